@@ -1,0 +1,68 @@
+"""The label request. Everything before the last message is the same every time, so providers can cache it."""
+
+from collections.abc import Sequence
+
+from shortlog_core import headers
+from shortlog_core.batch import Batch
+from shortlog_core.errors import ModelError
+from shortlog_core.events import Json
+from shortlog_core.headers import action
+from shortlog_core.labels.clean import clean_label
+from shortlog_core.labels.evidence import evidence, looks
+from shortlog_core.labels.language import language_hint
+from shortlog_core.reply import Reply
+from shortlog_core.secrets import mask_secrets
+
+TEMPERATURE = 0.3
+MAX_TOKENS = 60
+TIMEOUT_SECONDS = 10.0
+
+_SYSTEM = (
+    "Label the tool calls like a git subject: past tense, about 30 characters, at most 6 words. "
+    "Say only what the calls did. The goal is not done yet."
+)
+# Small models follow examples, not rules. Where one has a goal, its label does not claim it.
+_EXAMPLES = (
+    ("Goal: I'll fix the cart total.\nRead shop/cart.py\nRead shop/tax.py\nStart with: Read", "Read cart and tax code"),
+    ("Ran: go test ./billing\nFAILED: 2 failed, 9 passed\nStart with: Ran", "Ran billing tests, 2 failed"),
+    ("Goal: Make uploads reliable.\nEdited net/upload.rb\nOld: tries = 1\nNew: tries = 5", "Changed upload tries to 5"),
+    (
+        "Goal: Remove the old flag.\nRan: grep -rn legacy_mode src/app\nResult: no match\nStart with: Searched",
+        "Searched for legacy_mode",
+    ),
+)
+
+
+def label_messages(batch: Batch, intent: str = "", *, request: str = "", secrets: Sequence[str] = ()) -> list[Json]:
+    """Chat messages that ask for the batch's label.
+
+    `intent` is the assistant's latest text, `request` the user's, and `secrets` are values to keep out.
+    """
+    messages: list[Json] = [{"role": "system", "content": _SYSTEM}]
+    for question, answer in _EXAMPLES:
+        messages += [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
+    cue = language_hint(mask_secrets(intent or request, secrets)) or _opening(batch)
+    return [*messages, {"role": "user", "content": f"{evidence(batch, intent, secrets)}\n{cue}".rstrip()}]
+
+
+def finished_text(reply: Reply) -> str:
+    """Raises ModelError if the reply ran out of tokens before it had said anything."""
+    if reply.finish == "length" and not clean_label(reply.text):
+        raise ModelError("setup", f"The fast model spent its {MAX_TOKENS} tokens thinking. Choose one that can stop.")
+    return reply.text
+
+
+def _opening(batch: Batch) -> str:
+    """A first word that is sure to be true. What an edit did is best left to the model."""
+    step = next((step for step in batch.steps if not step.ok), batch.steps[0])
+    verbs = {action(each.call, batch.root)[0] for each in batch.steps}
+    verb = action(step.call, batch.root)[0]
+    if not step.ok:
+        ran = verb is headers.RUN and step.result is not None and step.result.status == "failed"
+        return "Start with: Ran" if ran else f"Start with: Failed to {verb.base}"
+    if verbs & {headers.EDIT, headers.WRITE, headers.COMMIT}:
+        return ""
+    if all(looks(each.call) for each in batch.steps):
+        verb = headers.READ if headers.READ in verbs else verb
+        return "Start with: " + ("Checked" if verb is headers.RUN else verb.past.capitalize())
+    return "Start with: " + ("Ran" if headers.RUN in verbs else verb.past.split()[0].title())

@@ -1,0 +1,13 @@
+"""Cutting evidence to size."""
+
+GAP = " … "
+
+
+def truncate(text: str, limit: int = 300, *, tail: int = 0) -> str:
+    """At most `limit` characters of `text`: its start and, if `tail` is given, that many from its end."""
+    if len(text) <= limit:
+        return text
+    tail = min(tail, limit - len(GAP))
+    if tail <= 0:
+        return text[: limit - 1] + "…" if limit > 0 else ""
+    return text[: limit - tail - len(GAP)] + GAP + text[-tail:]

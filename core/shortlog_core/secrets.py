@@ -1,0 +1,47 @@
+"""Masking secrets. It comes before any cut, because half a secret matches no pattern."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+MASK = "[secret]"
+_SECRET_FILE = (
+    r"(?i)\.env(?:\..+)?|.+\.env|\.envrc|id_(?:rsa|dsa|ecdsa|ed25519)\w*|.+\.(?:pem|key|p12|pfx|jks|keystore|ppk)"
+    r"|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials)|credentials(?:\.json)?"
+)
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
+# Where a pattern has a group, the group is kept and the rest is masked.
+_PATTERNS = (
+    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)",
+    r"(?m)^\W?[A-Za-z0-9+/]{60,}={0,2}$(?:\n\W?[A-Za-z0-9+/]+={0,2}$)*",  # the body of a key without its first line
+    r"\b(?:sk|pk|rk)[-_](?=[\w-]*[\dA-Z])[\w-]{16,}",
+    r"\b(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|hf_|gsk_|xai-|pplx-|r8_|pypi-|ya29\.)[\w.-]{16,}",
+    r"\b(?:npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9_=-]{24,}|\bSG\.[\w-]{16,}\.[\w-]{16,}",
+    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    r"(://[^\s/:@]{0,100}:)[^\s/]+(?=@)",
+    r"(://)[\w-]{20,}(?=@)",
+    r"(hooks\.slack\.com/services/|/api/webhooks/)\S+",
+    r"(?i)(\b(?:authorization|cookie)[\"']?\s*[:=]\s*[\"']?)[^\n\"']+",
+    r"(?i)(\bbearer\s+)[\w.~+/=-]{12,}",
+    r"(\b(?:mysql\w*\b[^\n]{0,200}? -p|sshpass -p ?|curl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:))\S+",
+    rf"(?i)(--[\w-]{{0,30}}{_NAME} +)(?:\"[^\"\n]*\"|'[^'\n]*'|[^\s-]\S*)",
+    # NAME=value and "name": "value"; not `token = next(tokens)` or `password: str`, which are code.
+    rf"(?i)({_NAME}(?:_\w{{1,20}})?\\?[\"']?(?:: ?\w{{1,12}})?[ \t]*(?:=>|:=|[:=])[ \t]*)"
+    r"(?:\\?\"[^\"\n]+\"?|'[^'\n]+'?|(?![=>]|[\w.]+[(\[]|(?:str|string|int|bool|none|null|true|false)\b)[^\s\"']+)",
+)
+
+
+def is_secret_file(path: str) -> bool:
+    name = posixpath.basename(path)
+    return bool(re.fullmatch(_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
+
+
+def mask_secrets(text: str, known: Iterable[str] = ()) -> str:
+    """`text` without the `known` values, and without anything shaped like a token, key or password."""
+    for value in sorted(known, key=len, reverse=True):
+        if len(value) >= 6:  # local servers take keys like "x", which are in every text
+            text = text.replace(value, MASK)
+    for pattern in _PATTERNS:
+        text = re.sub(pattern, lambda found: (found[1] if found.re.groups else "") + MASK, text)
+    return text
