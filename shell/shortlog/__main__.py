@@ -1,0 +1,3 @@
+from shortlog.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""The Python API."""
+
+import os
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import Any
+
+
+async def query(
+    prompt: str,
+    *,
+    cwd: str | os.PathLike[str] = ".",
+    model: str | None = None,
+    fast_model: str | None = None,
+    approval_mode: str | None = None,
+    allowed_tools: Sequence[str] = (),
+    sandbox: bool = False,
+    trust: bool = False,
+    resume: str | None = None,
+    max_session_turns: int | None = None,
+) -> AsyncGenerator[dict[str, Any], None]:
+    """Runs one turn and yields what `shortlog -p PROMPT -o stream-json` prints. The arguments are its flags.
+
+    Raises UserError where the command would exit with status 2.
+    """
+    # Imported here because `shortlog --version` imports this module too.
+    from shortlog.config import Config, Options
+    from shortlog.headless import turn_messages
+
+    options = Options(
+        model, fast_model, approval_mode, tuple(allowed_tools), sandbox, trust, resume, max_turns=max_session_turns
+    )
+    async with aclosing(turn_messages(Config(os.fspath(cwd), options), prompt)) as messages:
+        async for message in messages:
+            yield message

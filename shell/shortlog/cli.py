@@ -1,0 +1,130 @@
+"""Flags in, a front end out. Each branch imports only what it needs: start-up time is mostly imports."""
+
+import argparse
+import gc
+import os
+import sys
+from contextlib import ExitStack, suppress
+from typing import NoReturn
+
+from shortlog_core import limits
+from shortlog_core.errors import UserError
+from shortlog_core.text import printable
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. See shortlog --help.")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    flags = _Parser(
+        prog="shortlog",
+        usage="shortlog [options] [PROMPT]",
+        description="A terminal coding agent whose transcript reads like git log --oneline.",
+        allow_abbrev=False,
+    )
+    add = flags.add_argument
+    add("words", nargs="*", metavar="PROMPT", help="start the REPL with this message")
+    add("-p", "--prompt", metavar="TEXT", help="one turn with no REPL; piped input is added to TEXT")
+    add("-o", "--output-format", choices=["text", "json", "stream-json"], help="with -p; default: text")
+    add("-m", "--model", metavar="NAME", help="the main model for this run")
+    add("--fast-model", metavar="NAME", help="the model that writes labels for this run, or off")
+    add("--approval-mode", choices=["plan", "default", "auto-edit", "yolo"], help="what runs without asking")
+    add("-y", "--yolo", dest="approval_mode", action="store_const", const="yolo", help="run all that no rule denies")
+    add(
+        "--allowed-tools",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="allow this, like 'Bash(git *)'; repeatable",
+    )
+    add("--sandbox", action="store_true", help="commands write only to the project, and have no network")
+    add("--trust", action="store_true", help="apply this project's own settings in full")
+    add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")
+    add("-r", "--resume", nargs="?", const="", metavar="ID", help="resume a session, or pick one")
+    add("--log", nargs="?", const="", metavar="ID", help="print a session's batches (default: this folder's latest)")
+    add("--max-session-turns", type=_positive, metavar="N", help="stop after N main requests")
+    add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
+    add("--version", action="store_true", help="print the version")
+    return flags
+
+
+def _piped_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    data = sys.stdin.buffer.read(limits.MESSAGE_CHARS + 1)
+    if len(data) > limits.MESSAGE_CHARS:
+        raise UserError(
+            f"The piped input is over {limits.size(limits.MESSAGE_CHARS)}. Save it to a file and name that."
+        )
+    return data.decode("utf-8-sig", "replace")
+
+
+def _run(args: argparse.Namespace) -> int:
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"shortlog {version('shortlog')}")
+        return 0
+    if args.log is not None:
+        from shortlog.log import print_log
+
+        print_log(args.log)
+        return 0
+
+    import asyncio
+
+    from shortlog.config import Config, Options
+
+    options = Options(
+        *(args.model, args.fast_model, args.approval_mode, tuple(args.allowed_tools), args.sandbox, args.trust),
+        *(args.resume, args.latest, args.max_session_turns),
+    )
+    prompt, script = " ".join([*filter(None, [args.prompt]), *args.words]), None
+    with ExitStack() as cleanup:
+        if args.demo:
+            from shortlog import demo
+
+            config, script, prompt = cleanup.enter_context(demo.project()), demo.Script(), demo.REQUEST
+        else:
+            config = Config(".", options)
+        if args.prompt is not None or not (os.isatty(0) and os.isatty(1)):
+            from shortlog import headless
+
+            piped = "" if args.demo else _piped_input()
+            if args.prompt is None and not (prompt + piped).strip():
+                raise UserError("The REPL needs a terminal. For a single turn, use -p TEXT.")
+            work = headless.run(config, prompt, piped, args.output_format or "text", script)
+        elif args.output_format:
+            raise UserError("--output-format goes with -p.")
+        else:
+            from shortlog.repl import app
+
+            work = app.run(config, prompt, script)
+        gc.freeze()
+        gc.enable()
+        # Not asyncio.run, which would wait for threads that are still importing.
+        return asyncio.new_event_loop().run_until_complete(work)
+
+
+def main() -> NoReturn:
+    gc.disable()  # imports make many objects and no garbage
+    try:
+        status = _run(parser().parse_intermixed_args())
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 141
+    except KeyboardInterrupt:
+        status = 130
+    except (UserError, OSError) as error:
+        status = 2 if isinstance(error, UserError) else 1
+        with suppress(OSError):
+            print(f"shortlog: {printable(str(error))}", file=sys.stderr, flush=True)
+    os._exit(status)  # everything is closed; tearing litellm down, or waiting for it to load, takes seconds

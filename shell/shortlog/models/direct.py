@@ -1,0 +1,102 @@
+"""An OpenAI-compatible endpoint given by URL, spoken to without litellm, whose import takes seconds."""
+
+import asyncio
+import json
+import ssl
+import time
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+import httpx2
+
+from shortlog_core.context import Request, request_body
+from shortlog_core.errors import ModelError, error_from, seconds_to_wait
+from shortlog_core.events import Json
+from shortlog_core.providers import Model
+
+
+class Direct:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
+        self._clients: dict[tuple[str, str], httpx2.AsyncClient] = {}
+
+    def _client(self, model: Model) -> httpx2.AsyncClient:
+        """One for each model, so that no key, cookie or stuck connection is shared."""
+        if (model.name, model.base_url) not in self._clients:
+            key = self._environment.get(model.env_key, "").strip()
+            if model.env_key and not (key and key.isascii() and key.isprintable()):
+                problem = "holds characters that no key has" if key else "is not set"
+                raise ModelError(
+                    "setup", f"{model.env_key}, the key of {model.name}, {problem}. Export it and restart."
+                )
+            self._clients[model.name, model.base_url] = httpx2.AsyncClient(
+                base_url=model.base_url,
+                headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {}),
+                timeout=httpx2.Timeout(None, connect=20),
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=60),
+                # Loading certificates takes some 50 ms; plain HTTP gets a context that trusts none.
+                verify=model.base_url.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            )
+        return self._clients[model.name, model.base_url]
+
+    async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
+        with _as_model_errors(model):
+            body = request_body(model.name, request, model.extra_body)
+            async with self._client(model).sse("chat/completions", method="POST", content=body) as source:
+                await _check(source.response)
+                events = aiter(source)
+                async for event in events:
+                    if event.data == "[DONE]":
+                        break
+                    if event.data:
+                        yield json.loads(event.data)
+                else:
+                    return
+                with suppress(TimeoutError, httpx2.HTTPError):  # a connection is reused only if read to its end
+                    async with asyncio.timeout(0.2):
+                        async for _ in events:
+                            pass
+                yield {"done": True}
+
+    async def model_names(self, model: Model) -> list[str]:
+        with _as_model_errors(model):
+            response = await self._client(model).get("models", timeout=10)
+            await _check(response)
+            try:
+                return [str(entry["id"]) for entry in response.json()["data"]]
+            except (KeyError, TypeError) as error:
+                raise ModelError("rejected", "its list of models has an unknown form") from error
+
+    async def aclose(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+
+async def _check(response: httpx2.Response) -> None:
+    streams = response.request.method == "GET" or "event-stream" in response.headers.get("content-type", "")
+    if response.is_success and streams:
+        return
+    await response.aread()
+    body: object = response.text or response.headers.get("location") or response.reason_phrase
+    with suppress(ValueError):
+        body = response.json()
+    if response.is_success and not (isinstance(body, dict) and body.get("error")):
+        raise ModelError("not_found", f"{response.url.path} did not answer with a stream of events")
+    wait = seconds_to_wait(response.headers.get("retry-after"), time.time())
+    raise error_from(None if response.is_success else response.status_code, body, wait)
+
+
+@contextmanager
+def _as_model_errors(model: Model) -> Iterator[None]:
+    try:
+        yield
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+        raise ModelError("unreachable", f"cannot connect to {model.provider} ({str(error) or 'timed out'})") from error
+    except httpx2.HTTPError as error:
+        raise ModelError("transient", "the connection was lost") from error
+    except json.JSONDecodeError as error:
+        raise ModelError("transient", f"the reply is not JSON: {error.doc[:100]}") from error
+    except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
+        raise ModelError(
+            "setup", f"{model.name}: {error}. Check baseUrl and the proxy and SSL_CERT variables."
+        ) from error

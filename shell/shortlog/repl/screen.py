@@ -1,0 +1,94 @@
+"""The one writer to the terminal: sealed rows, then the live rows, then prompt-toolkit's input and status lines.
+
+Each frame is a single write inside synchronised output. The live rows are written here and not by prompt-toolkit,
+which lays out every cell at each key. While there are any, the cursor waits, hidden, at the first of them: however
+the terminal rewraps them on a resize, erasing from the cursor down then removes exactly the live part.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.data_structures import Point
+from prompt_toolkit.layout import Layout
+from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.renderer import Renderer
+
+# Takes the width and the rows free for the live part. Returns new sealed rows, and the live rows.
+Frame = Callable[[int, int], tuple[list[str], list[str]]]
+
+
+class FramedOutput(Vt100_Output):
+    _depth = 0
+
+    @contextmanager
+    def frame(self) -> Iterator[None]:
+        self.write_raw("" if self._depth else "\x1b[?2026h")
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+            self.write_raw("" if self._depth else "\x1b[?2026l")
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._depth:
+            try:
+                super().flush()
+            except OSError:  # the terminal has gone, and SIGHUP is about to end the program
+                return
+
+
+class Screen(Renderer):
+    def __init__(self, app: Application[Any], output: FramedOutput, frame: Frame) -> None:
+        super().__init__(app.renderer.style, output)
+        self.live: list[str] = []
+        self._framed = output
+        self._frame = frame
+        self._input_cursor = Point(0, 0)  # where prompt-toolkit believes the cursor is, from its first row
+        self._height = 0
+
+    def render(self, app: Application[Any], layout: Layout, is_done: bool = False) -> None:
+        output, size = self._framed, self.output.get_size()
+        height = layout.container.preferred_height(size.columns, size.rows).preferred
+        # One row stays free: tmux copies the screen to the scrollback when it is erased from the top row.
+        room = max(0, size.rows - height - 1)
+        sealed, live = self._frame(size.columns, room)
+        live = live[-room:] if room else []
+        with output.frame():
+            output.hide_cursor()
+            if sealed or len(live) != len(self.live) or height < self._height:
+                self.erase()
+                output.write_raw("".join(f"{row}\r\n" for row in sealed))
+                output.disable_autowrap()  # a live row must stay one row, however the terminal counts its cells
+                output.write_raw("".join(f"{row}\r\n" for row in live))
+            elif live:
+                self._repaint(live)
+            self.live, self._height = live, height
+            super().render(app, layout, is_done)
+            if self.last_rendered_screen:
+                self._input_cursor = self.last_rendered_screen.get_cursor_position(layout.current_window)
+            if live:
+                output.hide_cursor()
+                output.cursor_up(len(live) + self._input_cursor.y)
+                output.write_raw("\r")
+
+    def _repaint(self, live: list[str]) -> None:
+        output, at = self.output, 0
+        output.disable_autowrap()
+        for number, (old, new) in enumerate(zip(self.live, live, strict=True)):
+            if old != new:
+                output.cursor_down(number - at)
+                output.write_raw(f"\x1b[K{new}\r")
+                at = number
+        output.cursor_down(len(live) - at + self._input_cursor.y)
+        output.cursor_forward(self._input_cursor.x)
+
+    def erase(self, leave_alternate_screen: bool = True) -> None:
+        with self._framed.frame():
+            if self.live:
+                self.output.cursor_down(self._input_cursor.y)  # prompt-toolkit will go up by as much
+            self.live = []
+            super().erase(leave_alternate_screen)

@@ -1,0 +1,122 @@
+"""One connection through the MCP SDK. This module is imported only when a server is set."""
+
+import asyncio
+import json
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from typing import IO, TextIO, cast
+
+import httpx2
+from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.output import head_and_tail
+from shortlog_core.settings import McpServer
+from shortlog_core.text import one_line
+from shortlog_core.tools import Tool, ToolError
+
+_START_SECONDS = 60  # `npx` and `uvx` may have to download the server first
+_MOST_PAGES = 100
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its warnings are printed through the prompt
+
+
+class Connection:
+    def __init__(self, settings: McpServer) -> None:
+        self._settings = settings
+        self._client: Client | None = None
+        self._lost = asyncio.Event()
+
+    async def serve(self, root: str, environment: dict[str, str], ready: Callable[[Sequence[Tool]], None]) -> str:
+        """Connects, reports the tools, and stays until cancelled. Returns only on failure, with the reason."""
+        if not self._settings.command and not self._settings.url:
+            return "its settings need a command or an httpUrl"
+        with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            try:
+                async with (
+                    asyncio.timeout(min(_START_SECONDS, self._settings.timeout)) as limit,
+                    AsyncExitStack() as stack,
+                ):
+                    self._client = await self._connect(stack, root, environment, errors)
+                    ready(await _list_tools(self._client))
+                    limit.reschedule(None)
+                    await self._lost.wait()
+                problem = "the connection closed"
+            except Exception as error:
+                problem = _reason(error)
+            errors.seek(0)
+            last_words = errors.read(limits.MIB).strip().rpartition("\n")[2]
+        return one_line(f"{problem} ({last_words})" if last_words else problem, 300)
+
+    async def _connect(self, stack: AsyncExitStack, root: str, environment: dict[str, str], errors: IO[str]) -> Client:
+        settings = self._settings
+        if settings.url:
+            http = httpx2.AsyncClient(headers=settings.headers, timeout=httpx2.Timeout(None, connect=20))
+            transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
+        else:
+            parameters = StdioServerParameters(
+                command=settings.command,
+                args=list(settings.args),
+                env=environment | settings.env,
+                cwd=os.path.join(root, settings.cwd),
+            )
+            transport = stdio_client(parameters, cast(TextIO, errors))
+        return await stack.enter_async_context(Client(transport))
+
+    async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
+        assert self._client
+        try:
+            async with asyncio.timeout(self._settings.timeout):
+                result = await self._client.call_tool(name, args)
+        except Exception as error:
+            if getattr(error, "code", None) == types.CONNECTION_CLOSED:
+                self._lost.set()
+            raise ToolError(f"MCP server {self._settings.name}: {_reason(error)}") from error
+        images = [part for part in result.content if isinstance(part, types.ImageContent) and _usable(part)]
+        texts = ["The image follows." if part in images[:1] else _as_text(part) for part in result.content]
+        text = "\n".join(texts) or (json.dumps(result.structured_content) if result.structured_content else "")
+        image = f"data:{images[0].mime_type};base64,{images[0].data}" if images else ""
+        return ev.ToolResult(call_id, "failed" if result.is_error else "ok", head_and_tail(text), image=image)
+
+
+async def _list_tools(client: Client) -> list[Tool]:
+    tools: dict[str, Tool] = {}
+    cursor = None
+    for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
+        page = await client.list_tools(cursor=cursor)
+        for tool in page.tools:
+            schema = {"type": "object", "properties": {}, **tool.input_schema}  # some providers insist on both
+            tools[tool.name] = Tool(tool.name, tool.description or "", schema)
+        if not (cursor := page.next_cursor):
+            break
+    return list(tools.values())
+
+
+def _usable(image: types.ImageContent) -> bool:
+    return image.mime_type in _IMAGE_TYPES and len(image.data) <= limits.IMAGE_BYTES
+
+
+def _as_text(part: types.ContentBlock) -> str:
+    match part:
+        case types.TextContent():
+            return part.text
+        case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
+            return f"{resource.uri}:\n{resource.text}"
+        case types.EmbeddedResource():
+            return f"[Binary resource {part.resource.uri}, left out.]"
+        case types.ResourceLink():
+            return f"[Link to the resource {part.uri}]"
+    return f"[Content of type {part.mime_type}, left out.]"
+
+
+def _reason(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return "it did not answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__

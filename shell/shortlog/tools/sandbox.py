@@ -1,0 +1,65 @@
+"""`--sandbox`: commands run under bubblewrap, and never without it."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from shortlog.config import Config
+from shortlog_core.errors import UserError
+
+
+class Sandbox:
+    def __init__(self, config: Config, scratch: str) -> None:
+        program = shutil.which("bwrap")
+        if not program:
+            raise UserError("--sandbox needs Linux and bubblewrap, and bwrap is not on PATH. Install bubblewrap.")
+        self._program = program
+        self._root = Path(config.root)
+        self._temporary = os.path.join(scratch, "tmp")
+        self._own = [
+            path for path in (config.folder.resolve(), config.data.resolve()) if path.is_relative_to(self._root)
+        ]
+        self._made: set[Path] = set()
+        os.mkdir(self._temporary)
+        try:
+            trial = subprocess.run([*self.prefix(), "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+            problem = trial.stderr.strip() or f"bwrap exited with {trial.returncode}" if trial.returncode else ""
+        except OSError as error:
+            problem = str(error)
+        if problem:
+            self.close()
+            raise UserError(f"The sandbox cannot be set up: {problem}")
+
+    def prefix(self) -> list[str]:
+        """Made for each command, since the last one may have run `git init`."""
+        root, git = str(self._root), self._root / ".git"
+        words = [self._program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+        words += ["--dev", "/dev", "--proc", "/proc", "--setenv", "TMPDIR", self._temporary]
+        for writable in (self._temporary, root, *([str(git)] if git.is_dir() else [])):  # a mount cannot be renamed
+            words += ["--bind", writable, writable]
+        for folder in (self._root / ".shortlog", *self._own, *([git / "hooks"] if git.is_dir() else [])):
+            if not folder.exists():  # only what exists can be made read-only
+                folder.mkdir(parents=True)
+                self._made.add(folder)
+            words += ["--ro-bind", str(folder.resolve()), str(folder.resolve())]
+        config = str(git / "config" if git.is_dir() else git)
+        words += ["--ro-bind-try", config, config]
+        for socket in self._sockets():
+            words += ["--ro-bind", "/dev/null", socket]
+        return [*words, "--"]
+
+    def _sockets(self) -> Iterator[str]:
+        """A read-only mount does not stop a connection to a socket file, such as Docker's."""
+        rows = (row.split(None, 7) for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines())
+        for path in {os.path.realpath(row[7]) for row in rows if row[7:] and row[7].startswith("/")}:
+            with suppress(OSError):
+                if not path.startswith("/dev/") and Path(path).is_socket():
+                    yield path
+
+    def close(self) -> None:
+        for folder in self._made:
+            with suppress(OSError):
+                folder.rmdir()
