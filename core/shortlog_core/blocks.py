@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from shortlog_core.batch import Batch
 from shortlog_core.events import Level
 
+Progress = tuple[tuple[str, str], ...]  # the latest lines from running calls, each with its call's id
+
 
 @dataclass(frozen=True)
 class Said:
@@ -45,6 +47,7 @@ class Group:
 
     batches: tuple[Batch, ...]
     label: str = ""
+    progress: Progress = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Calls:
 
     batch: Batch
     whole: bool = False
+    progress: Progress = ()
 
 
 @dataclass(frozen=True)

@@ -24,14 +24,18 @@ def is_binary(data: bytes) -> bool:
 
 def as_text(data: bytes) -> str:
     """A file as the model reads it."""
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return _with_newlines(data.decode("utf-8-sig", "replace"))
+
+
+def _with_newlines(text: str) -> str:
+    return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r" in text else text
 
 
 def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) -> bytes:
     """`old` and `new` are in the terms of `as_text`: a newline stands for CRLF too, and U+FFFD for stray bytes."""
     if is_binary(data):
         raise ToolError(f"{name} is binary or UTF-16, so it cannot be edited as text.")
-    old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    old, new = _with_newlines(old), _with_newlines(new)
     if not old:
         raise ToolError(f"old_string is empty, and {name} is not. Give the text to replace, or use write_file.")
     if old == new:
@@ -46,7 +50,7 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
     if not matches:
         raise ToolError(f"old_string is not in {name}. {_hint(as_text(data), old)}")
     second = matches[1] if matches[1:] else re.compile(pattern).search(text, matches[0].start() + 1)
-    if second and not replace_all:
+    if second and second.span(1) != matches[0].span(1) and not replace_all:
         found = matches if matches[1:] else [matches[0], second]
         lines = ", ".join(str(text.count("\n", 0, match.start()) + 1) for match in found[:10])
         raise ToolError(
@@ -61,7 +65,7 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
 
 
 def _pattern(text: str) -> str:
-    special = {"\n": r"(?:\r\n|(?<!\r)\n)", "\ufffd": "(?:\ufffd|[\udc80-\udcff]{1,3}?)"}
+    special = {"\n": r"(?<!\r)\r*\n", "\ufffd": "(?:\ufffd|[\udc80-\udcff]{1,3}?)"}
     return "".join(special.get(piece) or re.escape(piece) for piece in re.split("([\n\ufffd])", text))
 
 

@@ -56,6 +56,7 @@ class Target(NamedTuple):
     facts: tuple[str, ...] = ()
     status: Status | None = None  # None while it runs
     plain: bool = False  # a read that went well: it can share a row with others
+    call_id: str = ""
 
 
 def header(batches: Sequence[Batch]) -> str:
@@ -203,7 +204,7 @@ def in_full(call: ToolCall) -> str:
     return "\n".join(f"{key}: {value}" for key, value in call.args.items())
 
 
-def facts(step: Step) -> tuple[str, ...]:
+def facts(step: Step, root: str) -> tuple[str, ...]:
     """What came of a call: `exit 1`, `1 failed, 11 passed`, `+2 -1`."""
     result = step.result
     if result is None:
@@ -212,6 +213,7 @@ def facts(step: Step) -> tuple[str, ...]:
         return (one_line(result.verdict) or result.status, *_changed(result.changes))
     exit_status = f"exit {result.exit_code}" if result.exit_code and not step.ok else ""
     error = "" if step.ok or result.exit_code is not None else result.output.strip().partition("\n")[0]
+    error = error.removeprefix(subject(step.call, root) + " ")
     verdict = one_line(result.verdict or re.split(r"(?<=\.) (?=[A-Z])", error)[0].rstrip("."), 100)
     own_file = step.call.name in tools.EDITING
     changed = (line_counts(result.changes),) if own_file else _changed(result.changes)
@@ -244,7 +246,9 @@ def targets(batches: Sequence[Batch]) -> list[Target]:
                 edits.setdefault(name, []).extend(step.result.changes)
                 found["edit", name] = Target(f"{name} {line_counts(edits[name])}".rstrip(), status=status)
             else:
-                found["call", step.call.id] = Target(name or title(step.call), facts(step), status)
+                found["call", step.call.id] = Target(
+                    name or title(step.call), facts(step, batch.root), status, call_id=step.call.id
+                )
     return list(found.values())
 
 

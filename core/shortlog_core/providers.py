@@ -1,6 +1,7 @@
 """Models, their names, and what each provider wants said in its own way."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -9,15 +10,15 @@ from shortlog_core.events import Json
 
 # The variable that holds each provider's key, and a model to suggest on a first run.
 PROVIDERS = {
-    "anthropic": ("ANTHROPIC_API_KEY", "claude-sonnet-4-6"),
-    "openai": ("OPENAI_API_KEY", "gpt-5.2"),
-    "gemini": ("GEMINI_API_KEY", "gemini-2.5-pro"),
+    "anthropic": ("ANTHROPIC_API_KEY", "claude-sonnet-5-5"),
+    "openai": ("OPENAI_API_KEY", "gpt-5.6"),
+    "gemini": ("GEMINI_API_KEY", "gemini-3.8-flash"),
     "dashscope": ("DASHSCOPE_API_KEY", "qwen3-coder-plus"),
-    "deepseek": ("DEEPSEEK_API_KEY", "deepseek-chat"),
+    "deepseek": ("DEEPSEEK_API_KEY", "deepseek-v4-pro"),
     "openrouter": ("OPENROUTER_API_KEY", "qwen/qwen3-coder"),
-    "mistral": ("MISTRAL_API_KEY", "devstral-medium-latest"),
+    "mistral": ("MISTRAL_API_KEY", "mistral-large-latest"),
     "groq": ("GROQ_API_KEY", "openai/gpt-oss-120b"),
-    "xai": ("XAI_API_KEY", "grok-code-fast-1"),
+    "xai": ("XAI_API_KEY", "grok-build-latest"),
 }
 _OTHER_KEYS = (
     *("ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN"),
@@ -33,9 +34,9 @@ _THINKING_OFF: dict[str, Json] = {
     "bigmodel": {"thinking": {"type": "disabled"}},
     "api.z.ai": {"thinking": {"type": "disabled"}},
     "hosted_vllm": {"chat_template_kwargs": {"enable_thinking": False}},
-    "anthropic": {},  # off unless asked for
+    "anthropic.com": {"thinking": {"type": "disabled"}},
 }
-_SHORTEST_CACHED_PREFIX = 1024  # tokens; some Claude models need more, and then ignore the marker
+_SHORTEST_CACHED_PREFIX = 4096  # characters, for 1,024 tokens; models that need more ignore the marker
 
 
 class Model(NamedTuple):
@@ -109,13 +110,14 @@ def thinking_off(model: Model) -> Json:
     if model.base_url and not model.provider.endswith(("openai.com", "googleapis.com", "azure.com")):
         # Ollama reads the first; llama.cpp and vLLM the second.
         return {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
-    return {"reasoning_effort": "none"}
+    return {"reasoning_effort": "none"}  # litellm turns it into Claude's, Gemini's and Ollama's own
 
 
-def with_cache_markers(messages: Sequence[Json], model: Model, tokens: int) -> Sequence[Json]:
+def with_cache_markers(messages: Sequence[Json], model: Model, tools: Sequence[Json]) -> Sequence[Json]:
     """Claude caches only up to a marker, and so does Qwen at DashScope. Other providers need none."""
     wanted = "claude" in model.name.lower() or model.provider == "anthropic" or "dashscope" in model.provider
-    if not wanted or tokens < _SHORTEST_CACHED_PREFIX:
+    lengths = accumulate(len(str(part)) for part in (*tools, *messages))
+    if not wanted or not any(length >= _SHORTEST_CACHED_PREFIX for length in lengths):
         return messages
     # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
     replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]

@@ -57,6 +57,8 @@ class Reply:
         for key in _REASONING_BLOCKS:
             for piece in delta.get(key) or ():
                 _add_block(self.echo.setdefault(key, []), piece)
+        if items := delta.get("reasoning_items"):  # OpenAI's, from litellm's bridge to the Responses API
+            self.echo.setdefault("reasoning_items", []).extend(items)
         if signatures := (delta.get("provider_specific_fields") or {}).get("thought_signatures"):
             self.echo.setdefault("provider_specific_fields", {}).setdefault("thought_signatures", []).extend(signatures)
         for piece in delta.get("tool_calls") or ():

@@ -11,18 +11,19 @@ _SECRET_FILE = (
 )
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # of a word, also after a newline spelled out as in JSON
 # Where a pattern has a group, the group is kept and the rest is masked.
 _PATTERNS = (
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)",
     r"(?m)^\W?[A-Za-z0-9+/]{60,}={0,2}$(?:\n\W?[A-Za-z0-9+/]+={0,2}$)*",  # the body of a key without its first line
-    r"\b(?:sk|pk|rk)[-_](?=[\w-]*[\dA-Z])[\w-]{16,}",
-    r"\b(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|hf_|gsk_|xai-|pplx-|r8_|pypi-|ya29\.)[\w.-]{16,}",
-    r"\b(?:npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9_=-]{24,}|\bSG\.[\w-]{16,}\.[\w-]{16,}",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    _START + r"(?:sk|pk|rk)[-_](?=[\w-]{0,100}[\dA-Z])[\w-]{16,}",
+    _START + r"(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|ya29\.|SG\.)[\w.-]{16,}",
+    _START + r"(?:hf_|gsk_|xai-|pplx-|r8_|pypi-|npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9]{16}[\w=-]*",
+    _START + r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     r"(://[^\s/:@]{0,100}:)[^\s/]+(?=@)",
     r"(://)[\w-]{20,}(?=@)",
     r"(hooks\.slack\.com/services/|/api/webhooks/)\S+",
-    r"(?i)(\b(?:authorization|cookie)[\"']?\s*[:=]\s*[\"']?)[^\n\"']+",
+    r"(?i)((?:authorization|cookie)[\"']?\s*[:=]\s*[\"']?)[^\n\"']+",
     r"(?i)(\bbearer\s+)[\w.~+/=-]{12,}",
     r"(\b(?:mysql\w*\b[^\n]{0,200}? -p|sshpass -p ?|curl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:))\S+",
     rf"(?i)(--[\w-]{{0,30}}{_NAME} +)(?:\"[^\"\n]*\"|'[^'\n]*'|[^\s-]\S*)",

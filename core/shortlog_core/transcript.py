@@ -36,6 +36,7 @@ class Transcript:
         self._held: dict[str, _Held] = {}  # by the id of the first call, like the labels
         self._labels: dict[str, str] = {}
         self._running: Batch | None = None
+        self._progress: dict[str, tuple[str, ...]] = {}
         self._in_turn = False
         self._lines = MarkdownLines()
         self._streamed = False
@@ -78,6 +79,9 @@ class Transcript:
                     self._running = Batch.begun_by(event, self._root)
             case ev.ToolResult() if self._running:
                 self._running = self._running.with_result(event)
+                self._progress.pop(event.call_id, None)
+            case ev.Activity() if self._running and event.call_id:
+                self._progress[event.call_id] = event.lines
             case ev.BatchEnded() if self._running:
                 self._hold(self._running, event.labelling, now)
                 self._running = None
@@ -180,8 +184,13 @@ class Transcript:
         if not self._repeat:
             blocks += self._lines.unfinished()
         if self._running:
-            blocks.append(Group((self._running,)) if self.compact else Calls(self._running))
-        return [Group((b.batch,)) if folded and isinstance(b, Calls) and not b.whole else b for b in blocks]
+            progress = tuple((call_id, line) for call_id, lines in self._progress.items() for line in lines if line)
+            blocks.append(
+                Group((self._running,), "", progress) if self.compact else Calls(self._running, False, progress)
+            )
+        return [
+            Group((b.batch,), "", b.progress) if folded and isinstance(b, Calls) and not b.whole else b for b in blocks
+        ]
 
     def _drawn(self, group: tuple[Batch, ...]) -> Iterator[Block]:
         label = label_of(group, self._labels) if group else ""

@@ -89,15 +89,14 @@ class Loop:
     async def _ask(self, model: Model) -> Reply:
         conversation, emit = self.session.conversation, self.session.emit
         if compaction.nearly_full(conversation.tokens, model.window):
-            await self.compact(model)
+            await self._make_room(model)
         overflows = 0
         while True:
             images = model.images is not False and model.name not in self._text_only
             messages = [Message(role="system", content=self.system()), *conversation.messages(model.provider, images)]
             tools = self.runner.schemas()
-            tokens = max(conversation.tokens, (len(messages[0]["content"]) + 400 * len(tools)) // 4)
             try:
-                return await self._with_retries(model, Request(with_cache_markers(messages, model, tokens), tools))
+                return await self._with_retries(model, Request(with_cache_markers(messages, model, tools), tools))
             except ModelError as error:
                 if images and conversation.has_images and rejects_images(error):
                     self._text_only.add(model.name)
@@ -132,15 +131,16 @@ class Loop:
                 emit(ev.Activity("Waiting to retry"))
                 await asyncio.sleep(delay)
 
-    async def compact(self, model: Model, focus: str | None = None) -> bool:
-        """Trims, then summarises if that is not enough or if the user asked (`focus` is not None)."""
-        keep_from = compaction.first_recent_batch(
-            self.session.conversation, self.session.history.next_batch, model.window
-        )
-        trimmed = self._trim(keep_from)
-        if focus is None and compaction.roomy(self.session.conversation.tokens, model.window):
-            return trimmed
-        return await self._summarise(model, keep_from, focus or "") or trimmed
+    async def compact(self, model: Model, focus: str) -> bool:
+        """/compact: everything that the model has answered gives way to a summary."""
+        return await self._summarise(model, self.session.history.next_batch, focus)
+
+    async def _make_room(self, model: Model) -> None:
+        conversation = self.session.conversation
+        keep_from = compaction.first_recent_batch(conversation, self.session.history.next_batch, model.window)
+        self._trim(keep_from)
+        if not compaction.roomy(conversation.tokens, model.window):
+            await self._summarise(model, keep_from)
 
     async def _shrink(self, model: Model) -> bool:
         """After an overflow: takes the cheapest step that still saves something."""

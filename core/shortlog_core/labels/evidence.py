@@ -93,7 +93,7 @@ def _result(step: Step, mask: _Mask) -> str:
     name, verdict = step.call.name, mask(step.result.verdict) if step.result else ""
     if step.ok and name in (tools.READ, *tools.EDITING):
         return ""  # a file's first lines say less than its name
-    if verdict and name == tools.SHELL:
+    if verdict and name == tools.SHELL and not verdict.endswith("…"):  # one that was cut may end in half a secret
         return truncate(verdict, FIELD_CHARS)
     # Lines of a search that come from a file of secrets.
     lines = [line for line in step.output.split("\n") if not is_secret_file(re.split(r":|-\d+-", line[:300])[0])]

@@ -44,6 +44,8 @@ def contradiction(label: str, batch: Batch) -> str | None:
 
     if re.match(_NO_LABEL, claim):
         return "is a remark, not a label"
+    if any(label in map(str.strip, step.output.split("\n")) for step in batch.steps if looks(step.call)):
+        return "only repeats a line of output"
     for name in re.findall(_NAME, claim, re.ASCII):
         if name not in known and name not in _NOT_FILES:
             return f"names {name}, which is not in the batch"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from shortlog.repl.layout import cut, diff_lines, hang, plain
+from shortlog.repl.layout import cut, diff_lines, hang, plain, with_facts
 from shortlog_core import headers, tools
-from shortlog_core.batch import Batch, Step
+from shortlog_core.batch import Step
 from shortlog_core.blocks import Calls, Group, LogRow
 from shortlog_core.events import Status
 from shortlog_core.text import count
@@ -45,6 +45,7 @@ def group(block: Group, width: int) -> Iterator[Text]:
     if len(targets) == 1 and title.endswith(f" {targets[0].subject}"):  # it would only repeat the line above
         if targets[0].facts:
             yield from hang(_INDENT, _facts(targets[0].facts, targets[0].status), width, _TARGET_ROWS)
+        yield from _progress(block, targets[0].call_id, width)
         return
     yield from _names([target.subject for target in targets if target.plain], width)
     own = [target for target in targets if not target.plain]
@@ -52,9 +53,14 @@ def group(block: Group, width: int) -> Iterator[Text]:
     for target in shown:
         facts = _facts(target.facts, target.status)
         subject = cut(plain(target.subject, "dim"), 2 * (width - 4))
-        yield from hang(_INDENT, Text.assemble(subject, (" · ", "dim"), facts) if facts else subject, width)
+        yield from with_facts(_INDENT, subject, facts, width)
+        yield from _progress(block, target.call_id, width)
     if len(shown) < len(own):
         yield Text(f"  and {len(own) - len(shown)} more", "dim")
+
+
+def _progress(block: Group | Calls, call_id: str, width: int) -> Iterator[Text]:
+    return (cut(plain(f"  │ {line}", "dim"), width) for each, line in block.progress if each == call_id)
 
 
 def _names(names: Sequence[str], width: int) -> Iterator[Text]:
@@ -73,7 +79,7 @@ def _names(names: Sequence[str], width: int) -> Iterator[Text]:
 
 def calls(block: Calls, width: int) -> Iterator[Text]:
     number, room = f" #{block.batch.number} ", width - 4
-    rows = [row for step in block.batch.steps for row in _call(step, block.batch, room, block.whole)]
+    rows = [row for step in block.batch.steps for row in _call(step, block, room)]
     inner = min(room, max(len(number) + 2, *(row.cell_len for row in rows)))
     yield Text(f"╭{'─' * (inner + 1 - len(number))}{number}─╮", "dim")
     for row in rows:
@@ -82,8 +88,8 @@ def calls(block: Calls, width: int) -> Iterator[Text]:
     yield Text(f"╰{'─' * (inner + 2)}╯", "dim")
 
 
-def _call(step: Step, batch: Batch, width: int, whole: bool) -> Iterator[Text]:
-    call, result = step
+def _call(step: Step, block: Calls, width: int) -> Iterator[Text]:
+    (call, result), batch, whole = step, block.batch, block.whole
     status, title = result.status if result else None, headers.title(call)
     subject = (
         headers.subject(call, batch.root).removeprefix(title + " ").removeprefix(title * (call.name[:5] == "mcp__"))
@@ -92,9 +98,8 @@ def _call(step: Step, batch: Batch, width: int, whole: bool) -> Iterator[Text]:
         subject = headers.in_full(call)
     line = Text.assemble(plain(title, "bold"), " ", plain(subject))
     line = line if whole else cut(line, 2 * (width - 4))
-    if facts := _facts(headers.facts(step), status):
-        line = Text.assemble(line, (" · ", "dim"), facts)
-    yield from hang(_mark(status), line, width)
+    yield from with_facts(_mark(status), line, _facts(headers.facts(step, batch.root), status), width)
+    yield from _progress(block, call.id, width)
     if result is None or (whole and result.diff):  # /show prints whole diffs below the box
         return
     lines = [*filter(None, result.output.split("\n"))] if not whole else result.output.rstrip().split("\n")

@@ -11,9 +11,9 @@ from shortlog.approvals import Question
 from shortlog.session import Session
 from shortlog_core import events as ev
 from shortlog_core import undo as undoing
-from shortlog_core.blocks import Calls, Divider, LogRow, Note, Preview, Table
+from shortlog_core.blocks import Calls, Divider, Note, Preview, Table
 from shortlog_core.errors import ModelError, UserError
-from shortlog_core.headers import line_counts
+from shortlog_core.headers import header, line_counts
 from shortlog_core.labels.health import Health
 from shortlog_core.providers import privacy_notice, suggested_models
 from shortlog_core.text import count, duration, one_line
@@ -137,7 +137,8 @@ def show(repl: Repl, argument: str) -> None:
     batch = history.batches.get(history.next_batch - 1 if number is None else number)
     if batch is None:
         raise UserError(f"There is no batch {'yet' if number is None else f'#{number}'}. /log lists them.")
-    repl.view.show(LogRow(batch, history.labels.get(batch.ids[0], ""), 0), Calls(batch, whole=True))
+    label = history.labels.get(batch.ids[0]) or header([batch])
+    repl.view.show(Divider(f"#{batch.number} {label}"), Calls(batch, whole=True))
     for change, diff in repl.agent.toolbox.checkpoints.diffs(batch.changes):
         kind = " (new)" if not change.before else " (deleted)" if not change.after else ""
         repl.view.show(Preview(diff, diff=True, title=f"{change.path}{kind} {line_counts([change])}"))

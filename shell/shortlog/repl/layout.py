@@ -15,6 +15,7 @@ def plain(text: str, style: str = "") -> Text:
 
 def cut(text: Text, width: int) -> Text:
     text = text.copy()
+    text.plain = text.plain.replace("\n", " ")
     text.truncate(max(1, width), overflow="ellipsis")
     return text
 
@@ -29,6 +30,14 @@ def hang(marker: Text, text: Text, width: int, most: int | None = None) -> list[
         rows = [*rows[: most - 1], cut(rows[most - 1] + "…", room)]
     indent = marker if marker.plain.endswith("│ ") else Text(" " * marker.cell_len)
     return [Text.assemble(indent if at else marker, row) for at, row in enumerate(rows)]
+
+
+def with_facts(marker: Text, subject: Text, facts: Text, width: int) -> list[Text]:
+    """On one row if both fit. The facts are never cut, and otherwise start a row of their own."""
+    both = Text.assemble(subject, (" · ", "dim"), facts) if facts else subject
+    if not facts or marker.cell_len + both.cell_len <= width:
+        return hang(marker, both, width)
+    return [*hang(marker, subject, width), *hang(Text(" " * marker.cell_len), facts, width)]
 
 
 def diff_lines(diff: str) -> list[Text]:

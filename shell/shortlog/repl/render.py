@@ -91,7 +91,7 @@ def _draw(block: Block, width: int) -> Iterator[Text]:
             marker, style = _NOTES[block.level]
             yield from hang(Text(marker, style), plain(block.text, style), width)
         case blocks.Divider():
-            yield cut(plain(f"── {block.text} ".ljust(min(width, 60), "─"), "dim"), width)
+            yield cut(plain(f"── {block.text} ──".ljust(min(width, 60), "─"), "dim"), width)
 
 
 def _output(block: blocks.Output, width: int) -> Iterator[Text]:

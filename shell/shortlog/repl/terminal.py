@@ -23,6 +23,7 @@ from prompt_toolkit.layout import BufferControl, CompletionsMenu, FormattedTextC
 from prompt_toolkit.layout.dimension import Dimension
 from prompt_toolkit.layout.processors import Processor, Transformation, TransformationInput
 from prompt_toolkit.layout.utils import explode_text_fragments
+from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
@@ -96,7 +97,12 @@ class Terminal:
         assert isinstance(output, FramedOutput)
         output.enable_cpr = False  # with the cursor's row known, prompt-toolkit would claim the rest of the window
         self._app: Application[None] = Application(
-            self._layout(), Style.from_dict(_STYLE), key_bindings=self._keys(), erase_when_done=True, output=output
+            self._layout(),
+            Style.from_dict(_STYLE),
+            key_bindings=self._keys(),
+            erase_when_done=True,
+            output=output,
+            color_depth=ColorDepth.from_env(),
         )
         self._app.ttimeoutlen = 0.03  # how long a lone Esc waits to be sure it starts no sequence
         self._app.max_render_postpone_time = None

@@ -29,7 +29,8 @@ class View:
         self.doing = ""
         self.since = 0.0
         self._root = root
-        self._progress: dict[str, tuple[str, ...]] = {}
+        self._begun: set[str] = set()
+        self._own_output: tuple[str, ...] = ()  # the last lines of a running `!command`
         self._unprinted: list[Block] = []
         self._above: type[Block] | None = None
 
@@ -45,15 +46,14 @@ class View:
         match event:
             case ev.Activity(call_id=""):
                 self.doing, self.since = event.text, now
-            case ev.Activity():
-                if event.call_id not in self._progress and history.running:
-                    begun = [s for s in history.running.steps if s.call.id in (*self._progress, event.call_id)]
-                    self.doing, self.since = header([Batch(tuple(begun), root=self._root)]), now
-                self._progress[event.call_id] = event.lines
-            case ev.ToolResult():
-                self._progress.pop(event.call_id, None)
+            case ev.Activity() if not history.running:
+                self._own_output = event.lines
+            case ev.Activity() if history.running and event.call_id not in self._begun:
+                self._begun.add(event.call_id)
+                begun = tuple(step for step in history.running.steps if step.call.id in self._begun and not step.result)
+                self.doing, self.since = header([Batch(begun, root=self._root)]), now
             case ev.BatchEnded() | ev.UserCommand():
-                self._progress.clear()
+                self._begun, self._own_output = set(), ()
 
     def show(self, *blocks: Block) -> None:
         for block in blocks:
@@ -85,7 +85,7 @@ class View:
     def frame(self, width: int, room: int) -> tuple[list[str], list[str]]:
         now = time.monotonic()
         self._unprinted += self.transcript.seal(now)
-        if not (self._unprinted or self.dialog or self.queued or self._progress or self.transcript.live()):
+        if not (self._unprinted or self.dialog or self.queued or self._own_output or self.transcript.live()):
             return [], []
         below = self._below(width, room)
         sealed = self._print(width)
@@ -109,9 +109,7 @@ class View:
 
     def _below(self, width: int, room: int) -> list[str]:
         painter = self._painter
-        rows = [
-            painter.line(width, (f"  {line}", "dim")) for lines in self._progress.values() for line in lines if line
-        ]
+        rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._own_output if line]
         rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
         if isinstance(self.dialog, Choosing):
             return rows + self.dialog.rows(painter, width, room)

@@ -1,0 +1,1 @@
+"""Benchmarks. Run one from tests/ as `python -m bench.NAME`."""

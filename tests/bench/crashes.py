@@ -1,0 +1,61 @@
+"""Kills the REPL with SIGKILL at random moments, and checks what `--continue` brings back.
+
+python -m bench.crashes [RUNS]
+"""
+
+import itertools
+import random
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from support.provider import Reply
+from support.world import World, calls, grep, shell, until, write
+
+WORD = r"(?:said|label)-\d+-\d+\b(?=[ .])"
+
+
+def kill_and_resume(world, seed):
+    """What is wrong after one run; nothing, if all is well."""
+    chance, numbers = random.Random(seed), itertools.count(1)
+
+    def main(request):
+        number = next(numbers)
+        call = chance.choice([grep(f"x{number}"), write(f"f{number}", "text"), shell(f"sleep 0.05; touch t{number}")])
+        text = "".join(f"said-{number}-{word} and" + chance.choice(" \n") for word in range(6))
+        return calls(call, grep("y"), text=text, chunk_size=9, chunk_delay=0.004) if number < 30 else Reply("End.")
+
+    labels = itertools.count(1)
+    world.main = main
+    world.labels(lambda request: Reply(f"label-{next(labels)}-0 here", delay=0.05))
+    with world.repl("-y", "go") as screen:
+        until(world.requests)
+        time.sleep(chance.uniform(0, 1.5))
+        screen.proc.kill()
+        screen.proc.wait()
+        shown = set(re.findall(WORD, screen.text()))
+    world.main = lambda request: Reply("Back again.")
+    with world.repl("-c", "go on") as screen:
+        replayed = set(re.findall(WORD, screen.see("Back again.")))
+    sent = str(world.requests()[-1].messages)
+    unsent = [f"{word} was not sent" for word in shown if word.startswith("said") and word not in sent]
+    return [*(f"{word} was not replayed" for word in shown - replayed), *unsent, *world.provider.violations]
+
+
+def main(runs):
+    bad = 0
+    for seed in range(runs):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            world = World(Path(folder))
+            with world.provider:
+                if problems := kill_and_resume(world, seed):
+                    bad += 1
+                    print(f"seed {seed}: {problems}")
+    print(f"{runs - bad} of {runs} killed sessions resumed with all that was shown and a valid next request")
+    return bool(bad)
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100))

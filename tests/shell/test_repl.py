@@ -1,0 +1,270 @@
+"""The installed command on a pty."""
+
+import json
+import re
+import threading
+import time
+
+import pytest
+
+from support.provider import Provider, Reply
+from support.world import IDLE, calls, edit, grep, processes_in, read, shell, until
+
+
+def test_a_turn_with_labels_a_question_and_a_replay(either):
+    either.labels(
+        lambda request: Reply("Changed one to two" if "Edited" in str(request.messages[-1]) else "Read the notes")
+    )
+    path = either.file("a.txt", "one\n")
+    either.script(calls(read("a.txt"), grep("one"), text="Looking."), calls(edit("a.txt", "one", "two")))
+    with either.repl() as screen:
+        screen.see(IDLE)
+        screen.say("change it")
+        assert "│ -one\n│ +two\nAllow editing a.txt?" in screen.see("Allow")
+        screen.answer("y")
+        text = screen.idle("Changed one to two  #2")
+        assert '✓ Read the notes · 2 tools  #1\n  a.txt, "one"\n' in text and "●" not in text and "Allow" not in text
+        assert path.read_text() == "two\n"
+        screen.send("\x0f")
+        assert screen.see("● Changed one to two").count("Read the notes") == 2
+        screen.say("/stats")
+        assert re.search(r"main +3 .*\nlabels +2 ", screen.see("2 shown"))
+        assert screen.quit() == 0
+        assert len(either.provider.requests) == 5
+        assert not re.search(rb"\x1b\[(?:[23]J|\?1049h|\?47h)", screen.raw)
+
+
+def test_twenty_batches_all_keep_their_labels_in_order(either):
+    either.set(ui={"compactMode": False})
+    either.labels(lambda request: Reply("Read " + re.search(r"part\d+", request.messages[-1]["content"])[0], delay=1))
+    for number in range(20):
+        names = [either.file(f"part{number}{letter}").name for letter in "abcd"]
+        either.script(calls(*map(read, names), delay=0.3))
+    with either.repl("go", rows=24) as screen:
+        screen.see("● Read part19", 90)
+        text = screen.idle("All done.")
+    assert re.findall(r"part(\d+)d +│\n╰─+╯\n● Read part(\d+)\n", text) == [(str(n), str(n)) for n in range(20)]
+
+
+def test_a_hanging_label_holds_up_no_text_and_ctrl_c_cancels_it(world):
+    release = threading.Event()
+    world.labels(lambda request: release.wait(60) and Reply("Too late"))
+    world.script(calls(grep("x")))
+    with world.repl("go") as screen:
+        screen.idle("All done.")
+        until(lambda: world.requests("quick"))
+        screen.send("\x03")
+        until(lambda: world.events("label"))
+        release.set()
+        assert world.events("label")[0]["outcome"] == "cancelled"
+        assert screen.quit() == 0 and '✓ Searched for "x"' in screen.text()
+
+
+def test_a_message_during_a_batch_waits_and_an_interrupt_leaves_a_valid_history(world):
+    world.script(
+        calls(shell("echo tick; until [ -e go ]; do sleep 0.05; done")), calls(shell("echo begun; sleep 99"), read("a"))
+    )
+    with world.repl("-y", "start") as screen:
+        assert "Running" in screen.see("│ tick")
+        screen.say("also this")
+        screen.see("queued: also this")
+        world.file("go")
+        screen.see("│ begun")
+        assert [message["role"] for message in world.requests()[1].messages[-2:]] == ["tool", "user"]
+        screen.send("\x1b")
+        assert "✗ Stopped running" in screen.idle("Interrupted.")
+        screen.say("do something else")
+        screen.idle("All done.")
+        assert "begun" in world.results()[1] and "interrupted" in world.results()[2]
+        assert processes_in(world.project) == [screen.proc.pid]
+
+
+def test_a_retry_is_visible_and_can_be_interrupted(world):
+    world.script(Reply("First line.\n" + "x" * 900, cut=True), Reply(status=429, headers={"Retry-After": "99"}))
+    with world.repl("go") as screen:
+        screen.see("Retrying in 1m 39s")
+        screen.send("\x03")
+        assert screen.idle("Interrupted.").count("First line.") == 1
+
+
+def test_keys_typed_as_a_question_appears_go_to_the_input_line(world):
+    world.script(calls(shell("touch made"), delay=0.3))
+    with world.repl("go") as screen:
+        screen.see("> go")
+        typed = ""
+        while "Allow" not in screen.screen() or len(typed) < 9:
+            screen.send("any")
+            typed += "any"
+            time.sleep(0.1)
+        screen.send("any")
+        screen.see(f"> {typed}any")
+        screen.answer("n")
+        assert "Did not run touch made" in screen.see("All done.")
+    assert not (world.project / "made").exists()
+
+
+def test_a_tall_command_is_printed_whole_and_always_covers_it(world):
+    command = "".join(f"touch f{number}\n" for number in range(40)) + "echo '\x1b[2K\r[/bold]'"
+    world.script(calls(shell(command)), calls(shell(command)))
+    with world.repl("go", cols=40, rows=10) as screen:
+        text = screen.see("Allow")
+        assert re.findall(r"│ touch f(\d+)", text) == [str(number) for number in range(40)]
+        assert text.index(r"echo '\x1b[2K\r[/bold]'") < text.index("Allow")
+        screen.answer("a")
+        screen.see("All done.")
+    assert [event["status"] for event in world.events("tool_result")] == ["ok", "ok"]
+
+
+def test_resizing_while_streaming_leaves_no_ghosts(world):
+    world.script(
+        Reply(
+            "".join(f"行{number}号 😀 some words\n\n" for number in range(60)) + "End.", chunk_size=7, chunk_delay=0.01
+        )
+    )
+    with world.repl("go") as screen:
+        for number, size in ((5, (40, 30)), (20, (120, 40)), (35, (40, 40))):
+            screen.see(f"行{number}号")
+            screen.resize(*size)
+        text = screen.idle("End.")
+    assert re.findall(r"行(\d+)号", text) == [str(number) for number in range(60)]
+    assert text.count("main · default") == 1
+
+
+def test_a_huge_paste_is_one_message_and_a_huge_code_block_seals_line_by_line(world):
+    pasted = "a line of the log\r" * 60_000
+    world.script(
+        Reply("```python\n" + "".join(f"x{number} = 1\n" for number in range(5000)) + "```\nEnd.", chunk_size=500)
+    )
+    with world.repl() as screen:
+        screen.see(IDLE)
+        screen.send(f"see \x1b[200~{pasted}\x1b[201~")
+        screen.see("> see [Pasted #1: 60,000 lines]")
+        screen.send("\r")
+        until(lambda: b"End." in screen.raw, 90)
+        assert re.findall(r"x(\d+) = 1", screen.idle("End.")) == [str(number) for number in range(5000)]
+    assert world.requests()[0].messages[-1]["content"] == "see " + pasted.replace("\r", "\n").strip()
+
+
+def test_the_input_line(world):
+    world.file("src/login.py", "the code"), world.file("ignored/login.py"), world.file(".gitignore", "ignored/")
+    world.file(".shortlog/commands/review.md", "---\ndescription: Review a file\n---\nReview $ARGUMENTS well.")
+    editor = world.file("editor", '#!/bin/sh\necho " and more" >> "$1"')
+    editor.chmod(0o755)
+    world.env["EDITOR"] = str(editor)
+
+    def sent(number):
+        until(lambda: len(world.requests()) == number)
+        screen.idle(re.compile(rf"(?s)(All done.*?){{{number}}}"))
+        return world.requests()[-1].messages[-1]["content"]
+
+    with world.repl() as screen:
+        screen.see(IDLE)
+        screen.send("one\ntwo\x1b\rthree\r")
+        assert sent(1) == "one\ntwo\nthree"
+        screen.send("/rev")
+        screen.see("Review a file")
+        screen.send("\t@lgn")
+        assert "ignored" not in screen.see("src/login.py")
+        screen.send("\t\r")
+        assert sent(2) == 'Review @src/login.py well.\n\n<file path="src/login.py">\nthe code\n</file>'
+        screen.say("!echo from me")
+        screen.idle("\n  from me")
+        screen.send("draft\x07")
+        screen.see("> draft and more")
+        screen.send("\r")
+        assert sent(3) == "draft and more" and "from me" in world.requests()[-1].messages[-2]["content"]
+        screen.send("\x12thre")
+        screen.see("search: thre")
+        screen.send("\r\x1b[Z\r")
+        assert sent(4) == "one\ntwo\nthree"
+        screen.see("main · auto-edit")
+        screen.say("/nope")
+        screen.see("There is no command /nope")
+
+
+def test_model_fast_is_saved_warns_and_backfills_nothing(world):
+    with Provider(lambda request: Reply("Searched afar")) as other:
+        world.settings["modelProviders"]["openai"].append({"id": "far", "baseUrl": other.url})
+        path = world.config / "settings.json"
+        path.write_text(before := "// mine\n" + json.dumps(world.settings))
+        world.script(calls(grep("x")), "First.", calls(grep("y")))
+        with world.repl("go") as screen:
+            screen.idle("First.")
+            screen.say("/model --fast far")
+            screen.idle("Labels send pieces of your files")
+            screen.say("again")
+            screen.see("Searched afar  #2")
+    assert len(other.requests) == 1
+    assert path.read_text().replace('"fastModel": "far", ', "") == before
+
+
+def test_stats_and_model_say_why_labels_fail(world):
+    world.labels(lambda request: Reply(status=401, error="bad key"))
+    world.script(calls(grep("x")))
+    with world.repl("go") as screen:
+        until(lambda: world.sessions() and world.events("label"))
+        assert "bad key" not in screen.idle("All done.")
+        screen.say("/stats"), screen.say("/model")
+        assert screen.see("Last failure").count("bad key. Check MY_KEY") == 2
+
+
+def test_the_first_run_asks_for_a_model_and_saves_it(world):
+    (world.config / "settings.json").unlink()
+    world.env["DEEPSEEK_API_KEY"] = "unused-key"
+    with world.repl("hello") as screen:
+        assert "1. deepseek/" in screen.see("Which model?")
+        assert world.provider.connections == []
+        screen.say(f"main {world.provider.url}")
+        screen.idle("All done.")
+    assert world.run("-p", "again").stdout == "All done.\n"
+
+
+@pytest.mark.parametrize("on", [True, False])
+def test_suggestions(world, on):
+    world.labels(lambda request: Reply("run the tests"))
+    world.set(ui={"enableFollowupSuggestions": on} if on else {})
+    with world.repl("go") as screen:
+        screen.idle("> run the tests" if on else "All done.")
+        if on:
+            screen.send("\t\r")
+            screen.see(re.compile(r"(?s)All done.*All done.*> run the tests"))
+            screen.send("x")
+            screen.see("> x\n")
+            assert world.requests()[1].messages[-1]["content"] == "run the tests"
+        screen.send("\x15/stats\r")
+        assert ("\nsuggestions" in screen.see("Labels: 0 shown")) is on
+
+
+def test_at_rest_nothing_is_written_and_no_color_is_honoured(world):
+    world.env["NO_COLOR"] = "1"
+    world.script(calls(read("nope")), "```py\nimport x\n```\nDone.")
+    with world.repl("go") as screen:
+        screen.idle("Done.")
+        time.sleep(0.5)
+        written = len(screen.raw)
+        time.sleep(1)
+        assert len(screen.raw) == written
+        assert not re.search(rb"\x1b\[(?:\d+;)*[349]\d[;m]", screen.raw)
+
+
+def test_a_dumb_terminal_gets_plain_output(world):
+    world.env["TERM"] = "dumb"
+    world.script(calls(shell("touch made")))
+    with world.repl() as screen:
+        screen.see(">")
+        screen.say("go")
+        screen.answer("y\r")
+        screen.see("All done.")
+        assert screen.quit() == 0 and b"\x1b" not in screen.raw
+    assert (world.project / "made").exists()
+
+
+def test_the_demo_needs_nothing_and_leaves_nothing(world):
+    (world.config / "settings.json").unlink()
+    with world.repl("--demo") as screen:
+        text = screen.idle("Reran the login tests")
+        assert "scripted" in text and "1 failed, 2 passed" in text and "3 passed" in text
+        screen.send("\x0f")
+        screen.see("● Fixed the session expiry check")
+        assert screen.quit() == 0
+    assert not world.data.exists() and not list((world.home.parent / "tmp").iterdir())

@@ -1,0 +1,220 @@
+import errno
+import os
+import re
+import shutil
+import socket
+import tempfile
+import tracemalloc
+
+import pytest
+
+from shortlog import UserError, disk
+from shortlog_core import limits
+from support.provider import Reply
+from support.world import calls, edit, grep, processes_in, read, shell, until, write
+
+
+def statuses(world):
+    return [event["status"] for event in world.events("tool_result")]
+
+
+def test_an_edit_keeps_every_other_byte_the_mode_and_the_links(world):
+    target = world.file("real.sh", b"\xef\xbb\xbfone\r\ncaf\xe9\r\ntwo")
+    target.chmod(0o751)
+    (world.project / "link").symlink_to("real.sh")
+    os.link(world.file("hard", "x"), world.project / "twin")
+    world.use(read("link"), edit("link", "one\n", "1\n"), edit("link", "1\n", "1\n1b\n"), edit("hard", "x", "y"))
+    assert target.read_bytes() == b"\xef\xbb\xbf1\r\n1b\r\ncaf\xe9\r\ntwo"
+    assert target.stat().st_mode & 0o777 == 0o751 and (world.project / "link").is_symlink()
+    assert (world.project / "twin").read_text() == "y"
+
+
+def test_a_file_that_changed_since_it_was_read_is_not_edited(world):
+    path = world.file("a", "one\n")
+    results = world.use(read("a"), shell("touch a"), edit("a", "one", "1"), shell("echo two >> a"), write("a", "lost"))
+    assert "has changed since you read it" in results[-1]
+    assert path.read_text() == "1\ntwo\n"
+
+
+def test_a_full_disk_leaves_the_file_whole(world, monkeypatch):
+    def full_in_the_project(name, *args, **options):
+        file = open(name, *args, **options)  # noqa: SIM115
+        if str(world.project) in name:
+            file.close()
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return file
+
+    monkeypatch.setattr(disk, "open", full_in_the_project, raising=False)
+    path = world.file("a", "one")
+    assert "No space left" in world.use(edit("a", "one", "two"))[0]
+    assert path.read_text() == "one" and os.listdir(world.project) == ["a"]
+
+
+def test_reading_is_bounded_and_never_blocks(world):
+    os.mkfifo(world.project / "pipe")
+    with world.file("huge.log", "line\n" * 3000).open("ab") as file:
+        file.truncate(2**31)
+    world.file("long", "x" * 100_000), world.file("blob", b"\0\1")
+    some = [
+        read("pipe"),
+        read("/dev/zero"),
+        read("huge.log"),
+        read("huge.log", offset=10**9),
+        read("long"),
+        read("blob"),
+    ]
+    results = world.use(*some, edit("huge.log", "a", "b"), read("huge.log", offset=2, limit=1), read("."))
+    expected = [
+        "not a regular",
+        "not a regular",
+        "offset=2000",
+        "Use tail",
+        "first 60,000 bytes",
+        "binary",
+        "10 MiB",
+        "line\n[Lines 3-3",
+        "folder",
+    ]
+    assert [said in result for said, result in zip(expected, results, strict=True)] == [True] * 9
+
+
+@pytest.fixture(params=["ripgrep", "without"])
+def searching(world, request, monkeypatch):
+    if request.param == "without":
+        monkeypatch.setattr(shutil, "which", lambda name: None)
+    elif not shutil.which("rg", path=world.env["PATH"]):
+        pytest.skip("ripgrep is not installed")
+    files = [
+        "src/a.py",
+        "src/b.ts",
+        "src/deep/c.py",
+        "src/made.py",
+        "build/d.py",
+        "secrets/e.py",
+        ".env",
+        ".ci/run",
+        ".git/x",
+    ]
+    for name in files:
+        world.file(name, "one\r\nNeedle here\r\n")
+    world.file(".gitignore", "build/\n"), world.file("src/.gitignore", "made.py\n"), world.file("blob", b"\0needle")
+    (world.project / "link.py").symlink_to("secrets/e.py")
+    world.set(permissions={"deny": ["Read(secrets/**)"]})
+    return world
+
+
+def test_searches_honour_gitignore_and_read_rules(searching):
+    globs = [("glob", {"pattern": pattern}) for pattern in ("**/*.py", "src/*.{py,ts}")]
+    greps = [grep("needle"), grep("here$", path="src", glob="*.py"), grep("NEEDLE"), grep("("), grep("needle", limit=1)]
+    everywhere, some, none, invalid, limited, python, braces = searching.use(*greps, *globs, mode="default")
+    assert re.findall(r"(?m)^(\S+):2:Needle here$", everywhere) == [".ci/run", "src/a.py", "src/b.ts", "src/deep/c.py"]
+    assert "need the user's approval" in everywhere
+    assert some == "src/a.py:2:Needle here\nsrc/deep/c.py:2:Needle here"
+    assert none == "No matches." and "not a valid regular expression" in invalid and "Stopped at 1" in limited
+    assert (python, braces) == ("src/a.py\nsrc/deep/c.py", "src/a.py\nsrc/b.ts")
+
+
+def test_a_pattern_that_backtracks_for_ever_ends(searching, monkeypatch):
+    monkeypatch.setattr(limits, "SEARCH_SECONDS", 2)
+    searching.file("slow", "a" * 60 + "b")
+    assert re.match("No matches|The search took over", searching.use(grep("^(a+)+$"))[0])
+
+
+def test_a_link_out_of_the_project_is_judged_by_its_real_path(world):
+    (world.home / "private").write_text("mine")
+    (world.project / "out").symlink_to(world.home)
+    world.use(
+        read("out/private"),
+        shell("cat out/private"),
+        write("out/x", ""),
+        write(".git/hooks/x", ""),
+        write("in", ""),
+        mode="auto-edit",
+    )
+    assert statuses(world) == ["refused"] * 4 + ["ok"]
+
+
+def test_a_command_cannot_wait_for_input_or_hold_the_call_open(world):
+    world.git("init", "-q")
+    waiting = [
+        shell("cat"),
+        shell("read x < /dev/tty"),
+        shell("git -c user.name=a -c user.email=a@b commit --allow-empty"),
+    ]
+    results = world.use(*waiting, shell("sleep 99 & echo started"), shell("pwd", directory=".git"))
+    assert statuses(world) == ["ok", "failed", "failed", "ok", "ok"]
+    assert results[3:] == ["started", f"{world.project}/.git"]
+    until(lambda: not processes_in(world.project))
+
+
+def test_a_timeout_ends_the_group_and_keeps_the_output(world):
+    result, left = world.use(
+        shell("echo so far; sleep 99 & echo $! > pid; wait", timeout=1000), shell("readlink /proc/$(cat pid)/cwd")
+    )
+    assert result == "so far\n[timed out after 1 s; the command was ended]" and "project" not in left
+
+
+def test_a_flood_of_output_takes_bounded_memory(world):
+    world.use(shell("true"))
+    tracemalloc.start()
+    (result,) = world.use(shell("echo first; head -c 200000000 /dev/zero | tr '\\0' x; echo; echo last"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(result) <= 30_000 and result.startswith("first") and result.endswith("last")
+    assert peak < 20 * 2**20
+
+
+def test_marks_follow_the_output_and_not_only_the_status(world):
+    world.file("test_a.py", "def test_a():\n    assert False\n")
+    world.use(shell("pytest -q -p no:cacheprovider | tail -3"), shell("grep nothing test_a.py"), shell("x" * 100_001))
+    assert [(e["status"], e.get("verdict")) for e in world.events("tool_result")] == [
+        ("failed", "1 failed"),
+        ("ok", "no match"),
+        ("failed", None),
+    ]
+
+
+def test_a_background_command_gives_a_log_and_ends_with_the_program(world):
+    def main(request):
+        if len(world.requests()) == 1:
+            return calls(shell("echo listening; sleep 99", is_background=True))
+        log = re.search(r"\S+\.log", request.messages[3]["content"])[0]
+        until(lambda: os.path.getsize(log))
+        assert int(re.search(r"process id (\d+)", request.messages[3]["content"])[1]) in processes_in(world.project)
+        return calls(read(log)) if len(world.requests()) == 2 else Reply("Done.")
+
+    world.main = main
+    world.query(allowed_tools=["Bash(sleep *)"])
+    assert world.results()[1] == "listening\n"
+    until(lambda: not processes_in(world.project))
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_the_sandbox(world):
+    world.git("init", "-q")
+    with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryDirectory() as short:
+        listener.bind(f"{short}/s"), listener.listen()
+        reaching = [f"echo > /dev/tcp/127.0.0.1/{world.provider.server_port}", f"test -S {short}/s"]
+        allowed = ["echo a > file", "echo a > $TMPDIR/file", "git add file"]
+        barred = [
+            "touch ~/file",
+            "touch .git/hooks/x",
+            "echo >> .git/config",
+            "mkdir -p .shortlog; touch .shortlog/x",
+            "mv .git g",
+        ]
+        world.use(*map(shell, [*allowed, *barred, *reaching]), sandbox=True)
+        assert [event["exit_code"] != 0 for event in world.events("tool_result")] == [False] * 3 + [True] * 7
+        assert sorted(os.listdir(world.project)) == [".git", "file"]
+        world.use(*map(shell, reaching))
+        assert [event["exit_code"] for event in world.events("tool_result")] == [0, 0]
+
+
+def test_a_sandbox_that_cannot_be_set_up_is_an_error(world):
+    world.env["PATH"] = str(world.project)
+    with pytest.raises(UserError, match="Install bubblewrap"):
+        world.query(sandbox=True)
+    world.file("bwrap", "#!/bin/sh\necho no namespaces >&2; exit 1").chmod(0o755)
+    with pytest.raises(UserError, match="no namespaces"):
+        world.query(sandbox=True)
+    assert world.provider.requests == []

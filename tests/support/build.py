@@ -1,0 +1,31 @@
+"""Short ways to write the core's values."""
+
+import itertools
+import json
+
+from shortlog_core import events as ev
+from shortlog_core.batch import Batch, Step
+from shortlog_core.outcomes import judge_command
+
+_ids = itertools.count()
+
+
+def step(call, output="", status="ok", **result):
+    name, args = call
+    call_id = f"c{next(_ids)}"
+    return Step(ev.ToolCall(call_id, name, json.dumps(args)), ev.ToolResult(call_id, status, output, **result))
+
+
+def ran(command, output="", exit_code=0):
+    failed, verdict = judge_command(command, exit_code, output)
+    call = ("run_shell_command", {"command": command})
+    return step(call, output, "failed" if failed else "ok", exit_code=exit_code, verdict=verdict)
+
+
+def batch(*steps, number=1):
+    return Batch(steps, number, "/project")
+
+
+def events_of(done, text="", labelling=False):
+    message = ev.AssistantMessage(text, tuple(each.call for each in done.steps), done.number)
+    return [message, *(each.result for each in done.steps), ev.BatchEnded(labelling)]

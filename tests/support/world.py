@@ -1,0 +1,184 @@
+"""A user's machine in a temporary folder: a home, a project, and a scripted server for both models."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from unittest import mock
+
+import shortlog
+from support.provider import Provider, Reply
+from support.term import Term
+
+COMMAND = str(Path(sys.executable).with_name("shortlog"))
+KEY = "main-key-0123456789"
+IDLE = re.compile(r"(?m)^>.*\n  \S+ · (?:plan|default|auto-edit|yolo)[^\n]*\s*\Z")
+
+
+def read(path, **more):
+    return "read_file", {"file_path": path, **more}
+
+
+def shell(command, **more):
+    return "run_shell_command", {"command": command, **more}
+
+
+def edit(path, old, new, **more):
+    return "edit", {"file_path": path, "old_string": old, "new_string": new, **more}
+
+
+def write(path, content):
+    return "write_file", {"file_path": path, "content": content}
+
+
+def grep(pattern, **more):
+    return "grep_search", {"pattern": pattern, **more}
+
+
+def calls(*some, **more):
+    return Reply(tool_calls=some, **more)
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)
+    return found
+
+
+def processes_in(folder):
+    """The live processes whose working folder this is."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            found += [int(process.name)] * (process.joinpath("cwd").readlink() == Path(folder))
+    return found
+
+
+class Screen(Term):
+    def say(self, text):
+        self.send(text + "\r")
+
+    def see(self, what, seconds=40):
+        """Waits until the text is on the screen or in the scrollback, and returns all of both."""
+        pattern = re.compile(re.escape(what)) if isinstance(what, str) else what
+        deadline = time.monotonic() + seconds
+        while not pattern.search(text := self.text()):
+            assert time.monotonic() < deadline, f"{what!r} did not appear in:\n{text}"
+            time.sleep(0.02)
+        return text
+
+    def idle(self, after):
+        self.see(after)
+        return self.see(IDLE)
+
+    def answer(self, key, question="Allow"):
+        self.see(question)
+        time.sleep(0.6)
+        self.send(key)
+
+    def quit(self):
+        self.send("\x04")
+        return self.proc.wait(20)
+
+
+class World:
+    def __init__(self, folder, route="direct"):
+        self.home, self.project = folder / "home", folder / "project"
+        self.config, self.data = self.home / ".config/shortlog", self.home / ".local/share/shortlog"
+        for each in (self.config, self.project, folder / "tmp"):
+            each.mkdir(parents=True)
+        self.replies = deque()
+        self.main = lambda request: self.replies.popleft() if self.replies else Reply("All done.")
+        self.fast = lambda request: Reply("Looked around")
+        self.provider = Provider(self._answer)
+        self.env = {"HOME": str(self.home), "TMPDIR": str(folder / "tmp"), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
+        self.env["PATH"] = f"{Path(COMMAND).parent}:{os.defpath}"
+        self.settings = {}
+        self._prefix = "" if route == "direct" else "openai/"
+        if route == "direct":
+            self.env["MY_KEY"] = KEY
+            self.endpoints()
+        else:
+            self.env |= {"OPENAI_BASE_URL": self.provider.url, "OPENAI_API_KEY": KEY}
+        self.set(model={"name": f"{self._prefix}main"})
+
+    def _answer(self, request):
+        return self.fast(request) if re.search("quick|haiku|lite", request.model) else self.main(request)
+
+    def endpoints(self, **generation):
+        endpoint = {"baseUrl": self.provider.url, "envKey": "MY_KEY", "generationConfig": generation}
+        self.set(modelProviders={"openai": [{"id": name, **endpoint} for name in ("main", "quick")]})
+
+    def set(self, **settings):
+        self.settings |= settings
+        (self.config / "settings.json").write_text(json.dumps(self.settings))
+
+    def labels(self, answer=None):
+        self.set(fastModel=f"{self._prefix}quick")
+        self.fast = answer or self.fast
+
+    def script(self, *replies):
+        self.replies.extend(Reply(reply) if isinstance(reply, str) else reply for reply in replies)
+
+    def file(self, name, content="text\n"):
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def git(self, *words):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words]
+        return subprocess.run(
+            command, cwd=self.project, env=self.env, check=True, capture_output=True, text=True
+        ).stdout
+
+    def requests(self, model="main"):
+        return [request for request in self.provider.requests if request.model == model]
+
+    def results(self):
+        """What the model was last told about its calls."""
+        return [message["content"] for message in self.requests()[-1].messages if message["role"] == "tool"]
+
+    def sessions(self):
+        return sorted(self.data.glob("sessions/*/*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
+
+    def events(self, kind):
+        records = map(json.loads, self.sessions()[-1].read_bytes().split(b"\n")[:-1])
+        return [record for record in records if record["type"] == kind]
+
+    def run(self, *flags, stdin=""):
+        return subprocess.run(
+            [COMMAND, *flags], cwd=self.project, env=self.env, input=stdin, capture_output=True, text=True, timeout=120
+        )
+
+    def start(self, *flags):
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            [COMMAND, *flags], cwd=self.project, env=self.env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        )
+
+    def repl(self, *flags, cols=100, rows=30):
+        return Screen([COMMAND, *flags], self.env, self.project, cols, rows)
+
+    def query(self, prompt="go", **options):
+        """A turn through the Python API, in this process, so that litellm is imported only once."""
+
+        async def collect():
+            return [message async for message in shortlog.query(prompt, cwd=self.project, **options)]
+
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            return asyncio.run(collect())
+
+    def use(self, *some, mode="yolo", **options):
+        """Runs one batch, and returns what the model is told."""
+        self.script(calls(*some))
+        self.query(approval_mode=mode, **options)
+        return self.results()
