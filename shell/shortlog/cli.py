@@ -4,12 +4,17 @@ import argparse
 import gc
 import os
 import sys
-from contextlib import ExitStack, suppress
-from typing import NoReturn
+from collections.abc import Coroutine
+from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING, NoReturn
 
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.text import printable
+
+if TYPE_CHECKING:
+    from shortlog.config import Config
+    from shortlog.models import Route
 
 
 class _Parser(argparse.ArgumentParser):
@@ -79,39 +84,52 @@ def _run(args: argparse.Namespace) -> int:
         print_log(args.log)
         return 0
 
-    import asyncio
+    interactive = args.prompt is None and os.isatty(0) and os.isatty(1)
+    if interactive and args.output_format:
+        raise UserError("--output-format goes with -p.")
+    with ExitStack() as cleanup:
+        work = _repl(args, cleanup) if interactive else _headless(args, cleanup)
+        import asyncio
 
+        gc.freeze()
+        gc.enable()
+        # Not asyncio.run, which would wait for threads that are still importing.
+        return asyncio.new_event_loop().run_until_complete(work)
+
+
+def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str, Route | None]":
+    """The configuration, the first message, and the demo's script."""
+    if args.demo:
+        from shortlog import demo
+
+        return cleanup.enter_context(demo.project()), demo.REQUEST, demo.Script()
     from shortlog.config import Config, Options
 
     options = Options(
         *(args.model, args.fast_model, args.approval_mode, tuple(args.allowed_tools), args.sandbox, args.trust),
         *(args.resume, args.latest, args.max_session_turns),
     )
-    prompt, script = " ".join([*filter(None, [args.prompt]), *args.words]), None
-    with ExitStack() as cleanup:
-        if args.demo:
-            from shortlog import demo
+    return Config(".", options), " ".join([*filter(None, [args.prompt]), *args.words]), None
 
-            config, script, prompt = cleanup.enter_context(demo.project()), demo.Script(), demo.REQUEST
-        else:
-            config = Config(".", options)
-        if args.prompt is not None or not (os.isatty(0) and os.isatty(1)):
-            from shortlog import headless
 
-            piped = "" if args.demo else _piped_input()
-            if args.prompt is None and not (prompt + piped).strip():
-                raise UserError("The REPL needs a terminal. For a single turn, use -p TEXT.")
-            work = headless.run(config, prompt, piped, args.output_format or "text", script)
-        elif args.output_format:
-            raise UserError("--output-format goes with -p.")
-        else:
-            from shortlog.repl import app
+def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+    from shortlog.repl.opening import EarlyKeys, print_banner
 
-            work = app.run(config, prompt, script)
-        gc.freeze()
-        gc.enable()
-        # Not asyncio.run, which would wait for threads that are still importing.
-        return asyncio.new_event_loop().run_until_complete(work)
+    print_banner(args.demo)
+    early = None if os.environ.get("TERM") == "dumb" else cleanup.enter_context(closing(EarlyKeys()))
+    from shortlog.repl import app
+
+    return app.run(*_inputs(args, cleanup), early)
+
+
+def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+    from shortlog import headless
+
+    config, prompt, script = _inputs(args, cleanup)
+    piped = "" if args.demo else _piped_input()
+    if args.prompt is None and not (prompt + piped).strip():
+        raise UserError("The REPL needs a terminal. For a single turn, use -p TEXT.")
+    return headless.run(config, prompt, piped, args.output_format or "text", script)
 
 
 def main() -> NoReturn:

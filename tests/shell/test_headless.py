@@ -136,4 +136,5 @@ def test_heavy_modules_stay_off_the_start_up_path(world):
     assert "httpx2" in headless and not headless & {*HEAVY, "prompt_toolkit"}
     repl = imports(world, "-c", "import shortlog.cli, shortlog.repl.app")
     assert "prompt_toolkit" in repl and not repl & {*HEAVY, "httpx2"}
-    assert not imports(world, COMMAND, "--help") & {*HEAVY, "asyncio", "json5"}
+    opening = imports(world, "-c", "import shortlog.cli, shortlog.repl.opening")
+    assert "termios" in opening and not opening & {*HEAVY, "asyncio", "json5", "prompt_toolkit"}

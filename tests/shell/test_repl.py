@@ -268,3 +268,46 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
         screen.see("● Fixed the session expiry check")
         assert screen.quit() == 0
     assert not world.data.exists() and not list((world.home.parent / "tmp").iterdir())
+
+
+def held_at_the_start(world):
+    """Makes the import of prompt-toolkit wait until the returned file exists."""
+    gate, site = world.home / "gate", world.home / "site"
+    site.mkdir()
+    (site / "sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        "def hold(event, details):\n"
+        f"    while event == 'import' and details[0] == 'prompt_toolkit' and not os.path.exists({str(gate)!r}):\n"
+        "        time.sleep(0.01)\n"
+        "sys.addaudithook(hold)\n"
+    )
+    world.env["PYTHONPATH"] = str(site)
+    return gate
+
+
+def test_keys_typed_before_the_input_line_has_loaded_are_echoed_and_kept(world):
+    gate = held_at_the_start(world)
+    with world.repl() as screen:
+        screen.see(">")
+        screen.send("héllx\x7fo")
+        assert not IDLE.search(screen.see("> héllo")) and not screen.kernel_echo()
+        screen.send(" \x1b[200~one\rtwo\x1b[201~\rnext")
+        gate.touch()
+        text = screen.idle("All done.")
+        assert world.requests()[0].messages[-1]["content"] == "héllo one\ntwo"
+        assert text.count("héllo") == 1 and "\n> next\n" in text
+        screen.send("\x15")
+        assert screen.quit() == 0 and screen.kernel_echo()
+
+
+@pytest.mark.parametrize(("key", "status"), [("\x03", 130), ("", 2)])
+def test_a_start_that_is_given_up_leaves_the_terminal_as_it_was(world, key, status):
+    gate = held_at_the_start(world)
+    world.set(fastModel=5)
+    with world.repl() as screen:
+        screen.see(">")
+        screen.send(key) if key else gate.touch()
+        assert screen.proc.wait(20) == status and screen.kernel_echo()
+        text = screen.see("" if key else "fastModel must be a string")
+        assert "Traceback" not in text
+        until(lambda: ">" not in screen.text())

@@ -21,6 +21,7 @@ from shortlog.models import Route
 from shortlog.repl import commands, status
 from shortlog.repl.dialogs import Asking, Choosing
 from shortlog.repl.dumb import DumbTerminal
+from shortlog.repl.opening import EarlyKeys
 from shortlog.repl.terminal import Terminal
 from shortlog.repl.view import View
 from shortlog.signals import Signals
@@ -29,21 +30,18 @@ from shortlog_core.blocks import Note, Preview
 from shortlog_core.errors import ModelError, UserError
 from shortlog_core.permissions import next_mode
 from shortlog_core.prompts import expand_command
-from shortlog_core.text import one_line
 
 _LONG_TURN_SECONDS = 10
 _QUIT_SECONDS = 2.0
 
 
 class Repl:
-    def __init__(self, config: Config, prompt: str, script: Route | None) -> None:
+    def __init__(self, config: Config, prompt: str, script: Route | None, early: EarlyKeys | None) -> None:
         self.config = config
         self.agent = Agent(config, self.ask, script)
         self.view = View(config.root, config.settings.compact)
         self.suggestion = ""
-        self.terminal: Terminal | DumbTerminal = (
-            DumbTerminal(self) if os.environ.get("TERM") == "dumb" else Terminal(self)
-        )
+        self.terminal: Terminal | DumbTerminal = Terminal(self, early) if early else DumbTerminal(self)
         self._first_message = prompt
         self._work: asyncio.Task[None] | None = None
         self._later: list[tuple[str, str]] = []  # typed while something other than a turn was running
@@ -234,7 +232,7 @@ class Repl:
             self.terminal.refresh()
 
     def begin(self) -> None:
-        """Runs once the prompt is on screen."""
+        """What it starts runs once the prompt is on screen."""
         if self._first_message:
             self._later.append((self._first_message, self._first_message))
         self._start(self._open())
@@ -289,13 +287,9 @@ def _import_ahead(direct: bool) -> None:
         importlib.import_module(name)
 
 
-async def run(config: Config, prompt: str, script: Route | None) -> int:
-    styled = os.environ.get("TERM") != "dumb" and not os.environ.get("NO_COLOR")
-    async with aclosing(Repl(config, prompt, script)) as repl:
-        folder = config.root.replace(os.path.expanduser("~") + "/", "~/", 1)
-        about = "demo: the model is scripted; the tools and the screen are real" if script else one_line(folder)
-        bold, dim, normal = ("\x1b[1m", "\x1b[2m", "\x1b[0m") if styled else ("", "", "")
-        print(f"{bold}shortlog{normal} {dim}{about} · /help{normal}", flush=True)
+async def run(config: Config, prompt: str, script: Route | None, early: EarlyKeys | None) -> int:
+    """With no `early` line, the terminal is one whose cursor cannot be moved."""
+    async with aclosing(Repl(config, prompt, script, early)) as repl:
         signals = Signals(repl.terminal.exit, repl.interrupt)
         with suppress(EOFError):  # the terminal was closed
             await repl.terminal.run(repl.begin)

@@ -17,6 +17,8 @@ from prompt_toolkit.completion import Completion
 from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory
+from prompt_toolkit.input.typeahead import store_typeahead
+from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import BufferControl, CompletionsMenu, FormattedTextControl, HSplit, Layout, Window
@@ -30,6 +32,7 @@ from prompt_toolkit.widgets import SearchToolbar
 from shortlog import disk
 from shortlog.repl.completion import Completions
 from shortlog.repl.dialogs import Asking, Choosing
+from shortlog.repl.opening import EarlyKeys
 from shortlog.repl.screen import FramedOutput, Screen
 from shortlog_core import limits
 from shortlog_core.pastes import Pastes
@@ -77,8 +80,9 @@ class _Decorations(Processor):
 
 
 class Terminal:
-    def __init__(self, repl: Repl) -> None:
+    def __init__(self, repl: Repl, early: EarlyKeys) -> None:
         self._repl = repl
+        self._early = early
         self._pastes = Pastes()
         self._last_key = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -164,12 +168,11 @@ class Terminal:
         self._buffer.insert_text(self._pastes.fold(text) + "\n" * bool(self._buffer.text))
 
     async def run(self, started: Callable[[], None]) -> None:
-        def once(_: object) -> None:
-            self._app.after_render -= once
-            asyncio.get_running_loop().call_soon(started)
-
-        self._app.after_render += once
-        await self._app.run_async(handle_sigint=False)
+        keyboard = self._app.input
+        assert isinstance(keyboard, Vt100Input)
+        keyboard.vt100_parser.feed(self._early.hand_over())
+        store_typeahead(keyboard, keyboard.read_keys())
+        await self._app.run_async(started, handle_sigint=False)
 
     def exit(self) -> None:
         if self._app.is_running and not self._app.is_done:
