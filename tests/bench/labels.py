@@ -1,6 +1,6 @@
 """Labels a file of recorded batches with a real model, and reports what came of it.
 
-    python tests/bench/labels.py BATCHES.jsonl --model NAME [--base-url URL] [--usual]
+    python -m bench.labels BATCHES.jsonl --model NAME [--base-url URL] [--usual]
 
 Each line of the file is {"intent": …, "calls": [{"name", "args", "output", "ok", "exit_code"}], "failed": …}, where
 `failed` says whether a reader would call the batch a failure. With no model, only marks and secrets are reported.

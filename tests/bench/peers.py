@@ -1,0 +1,96 @@
+"""How each agent is set up against the scripted server.
+
+PEERS names a folder in which this was run: npm install @openai/codex@0.177.3 @qwen-code/qwen-code@0.24.4 node@22
+Settings are the defaults, except: no telemetry, update checks or downloads, and a context window so large that
+nothing compacts. The models are "main" and "quick".
+"""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from support.world import COMMAND
+
+NPM = Path(os.environ.get("PEERS", "peers")).resolve() / "node_modules"
+KEY, WINDOW = "mock-key", 1_000_000
+Env = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Agent:
+    command: list[str | Path]
+    setup: Callable[[Path, Path, str], Env]  # (home, project, server's URL): writes settings, returns variables
+    ready: str  # a pattern for its input prompt
+    headless: str = "-p"
+    interactive: tuple[str, ...] = ()
+    read: Callable[[Path], tuple[str, dict[str, Any]]] = lambda path: ("read_file", {"file_path": str(path)})
+
+
+def write(path: Path, content: str | dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def shortlog(home: Path, project: Path, url: str) -> Env:
+    route = {"envKey": "MOCK_KEY", "baseUrl": url, "generationConfig": {"contextWindowSize": WINDOW}}
+    models = {"openai": [{"id": model, **route} for model in ("main", "quick")]}
+    settings = {"model": {"name": "main"}, "fastModel": "quick", "modelProviders": models}
+    write(home / ".config/shortlog/settings.json", settings)
+    return {"MOCK_KEY": KEY}
+
+
+def shortlog_litellm(home: Path, project: Path, url: str) -> Env:
+    write(home / ".config/shortlog/settings.json", {"model": {"name": "openai/main"}, "fastModel": "openai/quick"})
+    return {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY}
+
+
+def qwen(home: Path, project: Path, url: str) -> Env:
+    route = {"envKey": "OPENAI_API_KEY", "baseUrl": url, "generationConfig": {"contextWindowSize": WINDOW}}
+    settings = {
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+        "security": {"auth": {"selectedType": "openai"}},
+        "modelProviders": {"openai": [{"id": model, **route} for model in ("main", "quick")]},
+        "model": {"name": "main"},
+        "fastModel": "quick",
+    }
+    write(home / ".qwen/settings.json", settings)
+    return {"OPENAI_API_KEY": KEY, "QWEN_CODE_DISABLE_PRECONNECT": "1"}
+
+
+def codex(home: Path, project: Path, url: str) -> Env:
+    config = f"""
+        model = "main"
+        model_provider = "mock"
+        model_context_window = {WINDOW}
+        check_for_update_on_startup = false
+        analytics.enabled = false
+        feedback.enabled = false
+        otel.metrics_exporter = "none"
+        tui.show_tooltips = false
+        features = {{ daemon_auto_start = false, daemon_updates = false, in_app_updates = false, plugins = false }}
+        model_providers.mock = {{ name = "mock", base_url = "{url}", env_key = "MOCK_KEY", wire_api = "responses" }}
+        projects."{project}".trust_level = "trusted"
+    """
+    write(home / ".codex/config.toml", config)
+    return {"MOCK_KEY": KEY}
+
+
+SHORTLOG = Agent([COMMAND], shortlog, r"(?m)^>")
+AGENTS = {
+    "direct": SHORTLOG,
+    "litellm": replace(SHORTLOG, setup=shortlog_litellm),
+    "codex": Agent(
+        [NPM / ".bin/codex"],
+        codex,
+        "›",
+        headless="exec",
+        interactive=("--no-daemon",),  # keeps all of it inside the measured process tree
+        read=lambda path: ("exec_command", {"cmd": f"cat {path}"}),  # it has no read tool
+    ),
+    "qwen": Agent([NPM / ".bin/qwen"], qwen, "Type your message"),
+}

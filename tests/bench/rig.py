@@ -1,0 +1,156 @@
+"""One agent as a black box: a fresh home, a small git project, a pty and the scripted server."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from bench.peers import NPM, Agent, write
+from support.provider import Provider, Reply, Request
+from support.term import Term
+from support.world import until
+
+BATCHES, WIDTH, TURNS = 50, 4, 4
+SIDE_REPLY = Reply("Read four notes", delay=0.3)  # what every side request, such as a label's, gets
+KEYS = "zqxjkvbwpfgmyhdlcrntsuoiaezjqkxbvpwgfymd"
+
+
+@dataclass
+class Turn:
+    """A user prompt and the main model's scripted replies to it."""
+
+    prompt: str
+    replies: list[Reply]
+    requests: list[Request] = field(default_factory=list)
+    served: threading.Event = field(default_factory=threading.Event)
+
+
+class Rig:
+    def __init__(self, agent: Agent, root: Path) -> None:
+        self.agent, self.project, self.provider = agent, root / "project", Provider(self.answer)
+        self.turn, self.turns = Turn("", []), 0
+        self.files = [self.project / f"notes/n{i:03}.txt" for i in range(BATCHES * WIDTH * TURNS)]
+        for path in self.files:  # all different, so that no agent can dedupe a read or suspect a loop
+            write(path, "".join(f"{path.stem} line {n:02} of a short note\n" for n in range(20)))
+        home = root / "home"
+        write(home / ".gitconfig", "[user]\nname = rig\nemail = rig@example.invalid\n")
+        (root / "tmp").mkdir()
+        self.env = {"HOME": str(home), "TMPDIR": str(root / "tmp"), "PATH": f"{NPM}/node/bin:{os.defpath}"}
+        self.env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
+        self.env |= {"DO_NOT_TRACK": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+        subprocess.run(["git", "init", "-q"], cwd=self.project, env=self.env, check=True)
+        self.env |= agent.setup(home, self.project, self.provider.url)
+
+    def answer(self, request: Request) -> Reply:
+        turn, step = self.turn, len(self.turn.requests)
+        cue = turn.replies[step - 1].ids[-1] if 0 < step < len(turn.replies) else turn.prompt
+        main = request.model == "main" and request.body.get("tools")
+        if not (main and step < len(turn.replies) and cue in json.dumps(request.messages[-12:])):
+            return SIDE_REPLY
+        turn.requests.append(request)
+        if step + 1 == len(turn.replies):
+            turn.served.set()
+        return turn.replies[step]
+
+    def script(self, *replies: Reply, text: str = "", **options: Any) -> Turn:
+        self.turns += 1
+        self.turn = Turn(f"job{self.turns}go", [*replies, Reply(f"{text}Finished{self.turns}ok", **options)])
+        return self.turn
+
+    def headless(self) -> tuple[float, Request]:
+        """Seconds from launch to the first request, and that request."""
+        turn = self.script()
+        cmd, start = [*self.agent.command, self.agent.headless, turn.prompt], time.monotonic()
+        run = subprocess.run(
+            cmd, env=self.env, cwd=self.project, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=90
+        )
+        if run.returncode or turn.replies[-1].text not in run.stdout:
+            raise RuntimeError(f"exit {run.returncode}: {run.stdout[-1000:]} {run.stderr[-1000:]}")
+        return turn.requests[0].t - start, turn.requests[0]
+
+    @contextmanager
+    def session(self) -> Iterator[tuple[Term, float]]:
+        """The agent at its prompt, and the seconds from launch until it echoed a key there."""
+        with Term([*map(str, self.agent.command), *self.agent.interactive], self.env, self.project) as term:
+            term.wait_for(re.compile(self.agent.ready), 60)
+            typed = 0
+            while (typed := typed + 1) < 300:  # keys typed early may be dropped
+                until(lambda: not term.kernel_echo())
+                term.send("Z")
+                try:
+                    echoed = term.wait_for(re.compile(r"(?m) Z+(?=\s|$)"), 0.1)
+                    break
+                except TimeoutError:
+                    continue
+            else:
+                raise TimeoutError(f"no echo:\n{term.screen()}")
+            erase(term, typed)
+            yield term, echoed - term.started
+
+    def submit(self, term: Term, turn: Turn) -> float:
+        """Type the prompt; return when Enter was pressed."""
+        term.screen()
+        term.send(turn.prompt)
+        term.wait_for(turn.prompt)
+        time.sleep(0.6)  # an Enter sooner than this looks like part of a paste
+        return term.send("\r")
+
+    def finish(self, term: Term, turn: Turn, timeout: float = 100) -> float:
+        """When the end of the last reply appeared."""
+        if not turn.served.wait(timeout):
+            raise TimeoutError(f"{len(turn.requests)} of {len(turn.replies)} requests:\n{term.screen()}")
+        until(lambda: turn.requests[-1].done)
+        return term.wait_for(turn.replies[-1].text.split()[-1])
+
+    def chat(self, term: Term) -> float:
+        """One short exchange; returns the seconds from Enter to its request."""
+        turn = self.script()
+        enter = self.submit(term, turn)
+        self.finish(term, turn, 40)
+        time.sleep(1)
+        return turn.requests[0].t - enter
+
+    def read_batches(self, term: Term, nth: int) -> tuple[list[float], int]:
+        """One turn of BATCHES replies, each with WIDTH parallel reads: the gaps between requests, and bytes shown."""
+        files = self.files[nth * BATCHES * WIDTH :][: BATCHES * WIDTH]
+        batches = [files[i : i + WIDTH] for i in range(0, len(files), WIDTH)]
+        turn = self.script(
+            *(Reply(tool_calls=[self.agent.read(f) for f in b], ids=[f"call_{f.stem}" for f in b]) for b in batches)
+        )
+        self.submit(term, turn)
+        mark = len(term.raw)
+        turn.served.wait(100)
+        time.sleep(1)  # late labels and repaints count too
+        written = len(term.raw) - mark
+        self.finish(term, turn, 0)
+        for batch, request in zip(batches, turn.requests[1:], strict=True):
+            results = json.dumps(request.messages[-12:])
+            if not all(f"{file.stem} line 19" in results for file in batch):
+                raise RuntimeError(f"a read failed: {results[-1000:]}")
+        return [after.t - before.done for before, after in pairwise(turn.requests)], written
+
+
+def erase(term: Term, count: int) -> None:
+    for _ in range(count):
+        time.sleep(0.03)
+        term.send("\x7f")
+    time.sleep(0.3)
+
+
+def type_keys(term: Term) -> list[float]:
+    """Type at a human pace, then replay the output to see when each key appeared."""
+    term.screen()
+    pace, sent = random.Random(0), []
+    for key in KEYS:
+        sent.append(term.send(key))
+        time.sleep(pace.uniform(0.08, 0.16))
+    return [term.wait_for(re.compile(f"(?<![a-z]){KEYS[: i + 1]}"), 15) - t for i, t in enumerate(sent)]
