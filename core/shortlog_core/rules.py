@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from shortlog_core import tools
 
@@ -65,11 +66,14 @@ def _wildcard(pattern: str, text: str) -> bool:
 def covers_path(rule: Rule, path: str, root: str, home: str, restrictive: bool) -> bool:
     """Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
 
-    A deny or ask rule is read widely: `*.pem` and `/etc/**` then also hold outside the project.
+    A deny or ask rule is read widely: `*.pem` and `/etc/**` then also hold outside the project, and an
+    accent counts whether it is one character or two.
     """
     pattern = rule.pattern
     if pattern is None:
         return True
+    if restrictive:
+        pattern, path, root, home = (normalize("NFC", text) for text in (pattern, path, root, home))
     if pattern.startswith(("~/", "//", "../")):
         full = home + pattern[1:] if pattern[0] == "~" else posixpath.normpath(posixpath.join(root, pattern))
         return path_matcher("/" + full.lstrip("/"))(path)

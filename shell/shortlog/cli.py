@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Coroutine
@@ -134,6 +135,8 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, N
 
 def main() -> NoReturn:
     gc.disable()  # imports make many objects and no garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every locale has ✓
     try:
         status = _run(parser().parse_intermixed_args())
         sys.stdout.flush()

@@ -176,6 +176,11 @@ def test_deny_beats_ask_beats_allow():
     assert verdict(shell("make"), "plan", **rules) == "deny"
 
 
+@pytest.mark.parametrize(("rule", "path"), [("cafe\u0301", "caf\u00e9"), ("caf\u00e9", "cafe\u0301")])
+def test_a_deny_rule_holds_however_an_accent_is_encoded(rule, path):
+    assert verdict(read(f"{path}/a"), "yolo", deny=[f"Read({rule}/**)"]) == "deny"
+
+
 def test_path_rules():
     deny = ["Read(secrets/**)", "Read(~/.ssh/**)", "Read(*.pem)", "Read(//var/**)", "Read(./top.txt)"]
     for path in ("secrets/a", "alias/a", "src/../secrets/a", "/home/u/.ssh/id", "/tmp/a.pem", "/var/x", "top.txt"):

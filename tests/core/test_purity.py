@@ -5,7 +5,7 @@ import shortlog_core
 
 ALLOWED = {
     *("__future__", "collections", "dataclasses", "difflib", "email", "functools", "heapq", "itertools", "json"),
-    *("posixpath", "re", "shlex", "string", "typing", "urllib", "zlib"),
+    *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "urllib", "zlib"),
     *("json5", "pathspec", "tree_sitter", "tree_sitter_bash", "yaml", "shortlog_core"),
 }
 

@@ -115,6 +115,13 @@ def test_a_closed_stdout_is_a_quiet_exit(world):
     until(lambda: not processes_in(world.project))
 
 
+def test_a_locale_without_a_character_is_no_crash(world):
+    world.env["PYTHONIOENCODING"] = "ascii"
+    world.script(calls(shell("ls")), "Done ✓")
+    assert world.run("-p", "go").stdout == "Done ?\n"
+    assert "? Listed" in world.run("--log").stdout
+
+
 HEAVY = {"litellm", "openai", "mcp", "pydantic", "yaml", "pygments", "tree_sitter", "pathspec", "rich", "markdown_it"}
 
 

@@ -1,7 +1,10 @@
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -48,6 +51,16 @@ def test_a_server_that_dies_is_named_and_the_turn_goes_on(served):
     assert served.query(approval_mode="yolo")[-1]["result"] == "All done."
     assert all("MCP server t" in result for result in served.results())
     assert "MCP server t stopped" in served.events("notice")[0]["text"]
+
+
+def test_a_server_that_dies_between_calls_is_named_at_once(world):
+    world.set(mcpServers={"t": STDIO})
+    with world.repl("go") as screen:
+        screen.idle("All done.")
+        until(lambda: screen.say("/mcp") or time.sleep(0.3) or "t: ready" in screen.text())
+        (server,) = set(processes_in(world.project)) - {screen.proc.pid}
+        os.kill(server, signal.SIGKILL)
+        screen.see("MCP server t stopped")
 
 
 def test_a_call_that_hangs_times_out(world, monkeypatch):

@@ -5,12 +5,14 @@ import json
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
-from typing import IO, TextIO, cast
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import IO, Any, TextIO, cast
 
+import anyio
 import httpx2
 from mcp import Client, StdioServerParameters, types
+from mcp.client import Transport
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -67,8 +69,26 @@ class Connection:
                 env=environment | settings.env,
                 cwd=os.path.join(root, settings.cwd),
             )
-            transport = stdio_client(parameters, cast(TextIO, errors))
+            transport = self._noticing_the_end(stdio_client(parameters, cast(TextIO, errors)))
         return await stack.enter_async_context(Client(transport))
+
+    @asynccontextmanager
+    async def _noticing_the_end(self, transport: Transport) -> AsyncIterator[tuple[Any, Any]]:
+        """The SDK tells of a dead server only at the next call."""
+        passed, received = anyio.create_memory_object_stream[Any]()
+
+        async def relay() -> None:
+            with passed, suppress(anyio.BrokenResourceError):
+                async for message in incoming:
+                    await passed.send(message)
+            self._lost.set()
+
+        async with transport as (incoming, outgoing):
+            relaying = asyncio.create_task(relay())
+            try:
+                yield received, outgoing
+            finally:
+                relaying.cancel()
 
     async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
         assert self._client
