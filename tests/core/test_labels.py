@@ -158,6 +158,9 @@ def test_staleness():
         ("Fixed the failing test", FAILED),
         ("Created notes.md", batch(step(write("notes.md", "x"), status="failed"))),
         ("Found the handler", batch(ran("grep -r handler .", "", 1))),
+        ('Changed "freq" to "freq" in the check', EDITED),
+        ("Read app.py", batch(step(("glob", {"pattern": "app.py"}), "app.py"))),
+        ("Looked for routes in app.py", batch(ran("find . -name '*.py'", "./app.py"))),
     ],
 )
 def test_the_guard_rejects(label, done):
@@ -176,11 +179,20 @@ def test_the_guard_rejects(label, done):
         ("Ran the login tests", FAILED),
         ("Führte die Tests aus", FAILED),
         ("Verified the fix, 12 passed", PASSED),
+        ("Searched for routes, found app.py", batch(ran("grep -rl route .", "./app.py"))),
+        ("Looked for app.py", batch(step(("glob", {"pattern": "app.py"}), "app.py"))),
         ("Installed requests", batch(ran("pip install requests"))),
     ],
 )
 def test_the_guard_lets_through(label, done):
     assert contradiction(label, done) is None
+
+
+def test_a_label_that_runs_on_keeps_its_first_claim():
+    long = "Checked the commit history and found the commit that fixes the issue"
+    assert judge_reply(long, batch(ran("git log"))).text == "Checked the commit history"
+    both = "Raised the limit on upload attempts and restarted the service"
+    assert judge_reply(both, batch(step(edit("a.py", "1", "5")), ran("./restart"))).text == both
 
 
 def test_a_label_that_hit_the_cap_ends_at_a_clause():
@@ -266,6 +278,8 @@ def test_the_whole_is_capped_and_failures_go_first():
 def test_the_intent_is_left_out_where_it_would_be_taken_for_the_result():
     assert "Goal: fix it" in evidence(READS, "fix it")
     assert "fix it" not in evidence(FAILED, "fix it")
+    assert "fix it" not in evidence(batch(step(edit("a.py", "import os", "import os, sys"))), "fix it")
+    assert "fix it" in evidence(batch(step(edit("a.py", "pass", "a long new body " * 20))), "fix it")
 
 
 def test_requests_share_all_but_their_last_message():

@@ -15,6 +15,7 @@ from shortlog_core.text import common_start, count, printable, short_path
 FIELD_CHARS = 300
 INTENT_CHARS = 200
 TOTAL_CHARS = 4_000
+_SMALL_EDIT_CHARS = 200  # the evidence holds all of such a change
 _Mask = Callable[[str], str]
 
 
@@ -22,9 +23,7 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
     def mask(text: str) -> str:
         return mask_secrets(printable(text), secrets)
 
-    # Beside a command or a failure, a small model reports what was intended as if it had happened.
-    telling = not batch.failed and all(step.call.name != tools.SHELL or looks(step.call) for step in batch.steps)
-    note = truncate(_squeezed(mask(intent)), INTENT_CHARS) if telling else ""
+    note = "" if any(map(_falls_short_of_intent, batch.steps)) else truncate(_squeezed(mask(intent)), INTENT_CHARS)
     lines = [f"Goal: {note}"] if note else []
     room = TOTAL_CHARS - sum(len(line) + 1 for line in lines) - 50
     steps = sorted(batch.steps, key=lambda step: step.ok)
@@ -37,6 +36,14 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
             break
         lines.append(entry)
     return "\n".join(lines)
+
+
+def _falls_short_of_intent(step: Step) -> bool:
+    """Beside a failure, a command or a small edit, a small model reports what was intended as if it had happened."""
+    call = step.call
+    if step.ok and call.name == tools.EDIT:
+        return sum(map(len, _difference(call.text("old_string"), call.text("new_string")))) < _SMALL_EDIT_CHARS
+    return not step.ok or (call.name == tools.SHELL and not looks(call))
 
 
 def looks(call: ToolCall) -> bool:
@@ -110,12 +117,17 @@ def _touches_secret_file(call: ToolCall) -> bool:
     return any(is_secret_file(word) and word != "process.env" for word in (*words, *paths))
 
 
-def _changed_lines(old: str, new: str, room: int) -> str:
-    """The lines that differ, from near the first difference: the start of an edit is mostly unchanged context."""
+def _difference(old: str, new: str) -> tuple[str, str]:
+    """The lines removed, and those added."""
     old_lines, new_lines = ([line.strip() for line in text.split("\n") if line.strip()] for text in (old, new))
     in_old, in_new = set(old_lines), set(new_lines)
     removed = _squeezed(" ".join(line for line in old_lines if line not in in_new))
-    added = _squeezed(" ".join(line for line in new_lines if line not in in_old))
+    return removed, _squeezed(" ".join(line for line in new_lines if line not in in_old))
+
+
+def _changed_lines(old: str, new: str, room: int) -> str:
+    """The lines that differ, from near the first difference: the start of an edit is mostly unchanged context."""
+    removed, added = _difference(old, new)
     start = max(0, common_start(removed, added) - 40)
     removed = truncate(removed[start:], room // 3 if added else room)
     added = truncate(added[start:], room - len(removed))

@@ -15,7 +15,8 @@ _EXTENSIONS = (
     "pyi?|[cm]?[jt]sx?|jsonl?|ya?ml|toml|md|rst|txt|cfg|ini|lock|log|csv|html?|s?css|vue|svelte|xml|sql|sh|rs|go|rb"
     "|exs?|java|kt|swift|php|lua|cs|cc|[ch]pp|[ch]|png|jpg|svg|ipynb"
 )
-_NAME = rf"\w[\w.-]*\.(?:{_EXTENSIONS})\b|\b[a-z]+(?:_[a-z]+)+\b"
+_FILE = rf"\w[\w.-]*\.(?:{_EXTENSIONS})\b"
+_NAME = rf"{_FILE}|\b[a-z]+(?:_[a-z]+)+\b"
 _NOT_FILES = {"node.js", "next.js", "vue.js", "react.js", "express.js", "three.js"}
 _CLAUSE = r"(?:^|[,;] |\b(?:and|then|successfully) )"
 _CHANGED = (
@@ -30,6 +31,7 @@ _SUCCESS = (
     r"\b(?:success\w*|succeeded|pass(?:ed|es|ing)?|green|works|verified|confirmed|no (?:errors|issues))\b|通过|成功"
 )
 _FAILURE = r"\b(?:fail\w*|unsuccessful\w*|tried|attempted|(?<!no )errors?|not)\b|n['’]t\b|失败|失敗|未"
+_RUNS_ON_CHARS = 50
 _NO_LABEL = r"(?:let me|let['’]s|i['’]ll|i will|now |here is|here['’]s|goal:|start with|the (?:goal|user)|please )"
 
 
@@ -44,11 +46,15 @@ def contradiction(label: str, batch: Batch) -> str | None:
 
     if re.match(_NO_LABEL, claim):
         return "is a remark, not a label"
+    if re.search(r"(?i:changed|renamed|replaced) (\S+) (?:to|with) \1(?: in |$)", label):
+        return "says that something became what it was"
     if any(label in map(str.strip, step.output.split("\n")) for step in batch.steps if looks(step.call)):
         return "only repeats a line of output"
     for name in re.findall(_NAME, claim, re.ASCII):
         if name not in known and name not in _NOT_FILES:
             return f"names {name}, which is not in the batch"
+    if unopened := _only_listed(claim, batch):
+        return f"names {unopened}, which was only listed"
     if changed and not any(step.ok and not looks(step.call) for step in batch.steps) and not batch.changes:
         return "claims a change, but nothing was changed"
     if changed and not batch.changes and all(looks(s.call) or _is_check(s) for s in batch.steps):
@@ -71,6 +77,19 @@ def contradiction(label: str, batch: Batch) -> str | None:
     return None
 
 
+def _only_listed(claim: str, batch: Batch) -> str:
+    """A file that the label says was read or searched, though it only came up in a listing or among matches."""
+    said = re.match(r"(read|searched|looked)\b(.*?)(?:[,;] (?:then )?\w+ed\b| and \w+ed\b|\bfound\b|$)", claim)
+    if not said:
+        return ""
+    steps = [s for s in batch.steps if said[1] != "read" or s.call.name not in (tools.GLOB, tools.LIST)]
+    if not all(looks(step.call) for step in steps):
+        return ""
+    given = " ".join(str(value) for step in steps for value in step.call.args.values()).lower()
+    names = re.findall(_FILE, said[2], re.ASCII)
+    return next((name for name in names if name not in given and name not in _NOT_FILES), "")
+
+
 def _is_check(step: Step) -> bool:
     return bool(step.result and re.search(r"\d+ (?:passed|failed)", step.result.verdict))
 
@@ -82,11 +101,17 @@ def _claims_success(claim: str) -> bool:
     return bool(done) and not re.search(_FAILURE, re.sub(rf"^{_CHANGED}[^,;]*", "", claim))
 
 
+def _first_claim(label: str, batch: Batch) -> str:
+    """A small model that runs on starts to invent. But where several calls acted, each may need its clause."""
+    if len(label) > _RUNS_ON_CHARS and (len(batch.steps) == 1 or all(looks(step.call) for step in batch.steps)):
+        label = re.sub(r"(?<=.{15})(?:,| and|, and) (?:\w+ed|found|got) .*", "", label)
+    # One that ran into the cap on length reads better ended at its first clause.
+    clause = re.match(r"(.{15,}?)(?:[,:;.] | \(| and | to | in the following)", label)
+    return clause[1] if clause and label.endswith("…") else label
+
+
 def judge_reply(reply: str, batch: Batch) -> Label:
     """The event for what the fast model answered."""
-    label = clean_label(reply)
-    # One that ran into the cap on length reads better ended at its first clause.
-    if label.endswith("…") and (clause := re.match(r"(.{15,}?)(?:[,:;.] | \(| and | to | in the following)", label)):
-        label = clause[1]
+    label = _first_claim(clean_label(reply), batch)
     reason = contradiction(label, batch) if label else "is empty, an error or a refusal"
     return Label(batch.ids, "rejected", reason=reason) if reason else Label(batch.ids, "shown", label)
