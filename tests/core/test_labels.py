@@ -159,6 +159,8 @@ def test_staleness():
         ("Created notes.md", batch(step(write("notes.md", "x"), status="failed"))),
         ("Found the handler", batch(ran("grep -r handler .", "", 1))),
         ('Changed "freq" to "freq" in the check', EDITED),
+        ("Tested the expiry check", EDITED),
+        ("Read the files you specified", READS),
         ("Read app.py", batch(step(("glob", {"pattern": "app.py"}), "app.py"))),
         ("Looked for routes in app.py", batch(ran("find . -name '*.py'", "./app.py"))),
     ],

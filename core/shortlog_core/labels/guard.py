@@ -27,6 +27,7 @@ _CHANGED_ELSEWHERE = (
     r"^已?(?:修复|修改|添加|创建|更新|删除|重构|实现)|(?:修正|追加|作成|更新|削除)(?:した|しました)?$"
     r"|^(?:исправ|добав|удал|обнов|созда|corrig|ajout|añad|agreg|actualiz|atualiz|modific)|\b(?:behoben|hinzugefügt)$"
 )
+_RAN = r"(?:(?:re-?)?ran|tested|completed .*testing)\b|\btests? pass(?:ed)?\b"
 _SUCCESS = (
     r"\b(?:success\w*|succeeded|pass(?:ed|es|ing)?|green|works|verified|confirmed|no (?:errors|issues))\b|通过|成功"
 )
@@ -44,7 +45,7 @@ def contradiction(label: str, batch: Batch) -> str | None:
     changed = re.search(_CLAUSE + _CHANGED, claim) or re.search(_CHANGED_ELSEWHERE, claim)
     only_file_tools = all(step.call.name in tools.READ_ONLY | tools.EDITING for step in batch.steps)
 
-    if re.match(_NO_LABEL, claim):
+    if re.match(_NO_LABEL, claim) or re.search(r"\byour?\b", claim):
         return "is a remark, not a label"
     if re.search(r"(?i:changed|renamed|replaced) (\S+) (?:to|with) \1(?: in |$)", label):
         return "says that something became what it was"
@@ -63,7 +64,7 @@ def contradiction(label: str, batch: Batch) -> str | None:
         return "claims success, but a call failed"
     if not batch.failed and re.search(r"^failed\b|\b[1-9]\d* (?:tests? )?failed\b", claim) and "fail" not in known:
         return "claims a failure, but every call worked"
-    if only_file_tools and re.search(_CLAUSE + r"(?:re-?)?ran\b|\btests? pass(?:ed)?\b", claim):
+    if only_file_tools and re.search(_CLAUSE + _RAN, claim):
         return "claims that something ran, but no command did"
     for said, command in (("committed", "commit"), ("pushed", "push")):
         if re.search(_CLAUSE + said, claim) and command not in calls:
