@@ -76,7 +76,11 @@ class Runner:
         if decision.verdict == "ask":
             preview = Preview(change.diff.text, diff=True) if change else Preview(headers.in_full(call))
             question = Question(headers.asking(call, self._toolbox.root, self._who), preview)
-            if refusal := await self._approvals.ask(call.name, args, question):
+            try:
+                refusal = await self._approvals.ask(call.name, args, question)
+            except asyncio.CancelledError:
+                refusal = "The user interrupted the turn instead of allowing this call. It did not run."
+            if refusal:
                 return ev.ToolResult(call.id, "refused", refusal)
         self._emit(ev.Activity("", call.id))
         if change:

@@ -130,6 +130,25 @@ def test_resizing_while_streaming_leaves_no_ghosts(world):
     assert text.count("main · default") == 1
 
 
+def test_a_window_that_loses_rows_loses_no_printed_line(world):
+    lines = [f"Line {number} of some words." for number in range(40)]
+    world.script(Reply("\n\n".join(lines), chunk_size=5, chunk_delay=0.01))
+    with world.repl("go") as screen:
+        for number, rows in enumerate((25, 20, 15, 10), 3):
+            screen.see(lines[5 * number])
+            screen.resize(100, rows)
+        text = screen.idle(lines[-1])
+    assert [line for line in text.split("\n") if line.startswith("L")] == lines
+
+
+def test_an_interrupt_at_a_question_does_not_say_that_the_command_ran(world):
+    world.script(calls(shell("make")))
+    with world.repl("go") as screen:
+        screen.answer("\x1b")
+        assert "✗ Did not run make" in screen.idle("Interrupted.")
+    assert len(world.requests()) == 1
+
+
 def test_a_huge_paste_is_one_message_and_a_huge_code_block_seals_line_by_line(world):
     pasted = "a line of the log\r" * 60_000
     world.script(

@@ -30,6 +30,10 @@ class Checkpoints:
         self._since = 0
         self._lock = threading.Lock()
 
+    @property
+    def begun(self) -> bool:
+        return self._tree is not None or self._unavailable
+
     @asynccontextmanager
     async def watching(self, changes: list[ev.FileChange], needed: bool) -> AsyncIterator[None]:
         """Adds to `changes` what changed in the project while the block ran, even if it was interrupted."""

@@ -76,19 +76,19 @@ class Screen(Renderer):
                 output.write_raw("\r")
 
     def _repaint(self, live: list[str]) -> None:
+        """Goes down by newlines: a window that has just shrunk may have dropped the rows below the cursor."""
         output, at = self.output, 0
         output.disable_autowrap()
         for number, (old, new) in enumerate(zip(self.live, live, strict=True)):
             if old != new:
-                output.cursor_down(number - at)
-                output.write_raw(f"\x1b[K{new}\r")
+                output.write_raw("\n" * (number - at) + f"\x1b[K{new}\r")
                 at = number
-        output.cursor_down(len(live) - at + self._input_cursor.y)
+        output.write_raw("\n" * (len(live) - at + self._input_cursor.y))
         output.cursor_forward(self._input_cursor.x)
 
     def erase(self, leave_alternate_screen: bool = True) -> None:
         with self._framed.frame():
             if self.live:
-                self.output.cursor_down(self._input_cursor.y)  # prompt-toolkit will go up by as much
+                self._cursor_pos = Point(0, 0)  # or prompt-toolkit would first go up from the input line
             self.live = []
             super().erase(leave_alternate_screen)

@@ -60,7 +60,11 @@ class Commands:
             return await self._background(call_id, command, folder)
         seconds = min((args.get("timeout") or limits.COMMAND_SECONDS * 1000) / 1000, limits.COMMAND_MAX_SECONDS)
         changes: list[ev.FileChange] = []
-        async with self._checkpoints.watching(changes, needed=not cannot_change_files(command)):
+        needed = not cannot_change_files(command)
+        if needed and not self._checkpoints.begun:  # in a large project, the first takes seconds
+            emit(ev.Activity("", call_id, ("(recording the project's files for /undo)",)))
+        async with self._checkpoints.watching(changes, needed):
+            emit(ev.Activity("", call_id))
             result = await self.foreground(call_id, command, folder, seconds, emit)
         if result.exit_code:
             result = result._replace(output=f"{result.output}\n[exit code {result.exit_code}]".lstrip("\n"))
