@@ -20,6 +20,7 @@ from shortlog_core.providers import Model
 
 # Without these, litellm loads the project's .env and fetches catalogues from the network.
 _VARIABLES = {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+_VARIABLES |= {"MAX_BASE64_LENGTH_FOR_LOGGING": "0"}  # or it copies the history at each request, for a log nobody reads
 _displaced: dict[str, str | None] = {}
 _STANDARD_OPTIONS = {"temperature", "max_tokens", "max_completion_tokens", "reasoning_effort", "thinking"}
 
