@@ -50,7 +50,7 @@ BUILT_IN = (
         GREP,
         "Search file contents with a regular expression. Skips what .gitignore names.",
         required=1,
-        pattern="string: Ignores case if all lower case",
+        pattern="string: Start it with (?i) to ignore case",
         path="string: File or folder",
         glob="string: Only files like *.py",
         limit="integer: Most lines to return",

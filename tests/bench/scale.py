@@ -57,8 +57,9 @@ def long_session(world):
     world.labels(lambda request: Reply("Read four notes"))
     with world.repl() as screen:
         for count, requests in ((200, 201), (2000, 2002)):
+            screen.see(IDLE)
             screen.say("go")
-            until(lambda: len(sizes) == requests, 900)  # noqa: B023
+            until(lambda: len(sizes) == requests, 400)  # noqa: B023
             time.sleep(3)
             memory, conversation = screen.memory()["rss"], sizes[-1] / 2**20
             print(f"after {count:,} batches: memory {memory:.0f} MiB, conversation {conversation:.1f} MiB")

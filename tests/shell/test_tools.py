@@ -105,7 +105,7 @@ def searching(world, request, monkeypatch):
 
 def test_searches_honour_gitignore_and_read_rules(searching):
     globs = [("glob", {"pattern": pattern}) for pattern in ("**/*.py", "src/*.{py,ts}")]
-    greps = [grep("needle"), grep("here$", path="src", glob="*.py"), grep("NEEDLE"), grep("("), grep("needle", limit=1)]
+    greps = [grep("(?i)NEEDLE"), grep("here$", path="src", glob="*.py"), grep("needle"), grep("("), grep("e", limit=1)]
     everywhere, some, none, invalid, limited, python, braces = searching.use(*greps, *globs, mode="default")
     assert re.findall(r"(?m)^(\S+):2:Needle here$", everywhere) == [".ci/run", "src/a.py", "src/b.ts", "src/deep/c.py"]
     assert "need the user's approval" in everywhere

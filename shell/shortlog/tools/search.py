@@ -19,7 +19,7 @@ from shortlog_core.text import count, short_path
 from shortlog_core.tools import ToolError
 
 _RIPGREP = ["--no-config", "--hidden", "--no-require-git", "--null", "--no-messages", "--glob=!.git"]
-_RIPGREP_LINES = ["--smart-case", "--crlf", "-nH", "--no-heading", "--max-columns=300", "--max-columns-preview"]
+_RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=300", "--max-columns-preview"]
 
 
 async def _records(path: str, pattern: str | None, glob: str = "") -> AsyncGenerator[list[str], None]:

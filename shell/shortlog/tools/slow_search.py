@@ -69,8 +69,7 @@ def main(path: str, source: str | None = None) -> None:
         sys.stdout.buffer.writelines(os.fsencode(file) + b"\0" for file in files)
         return
     try:
-        literal = re.sub(r"\\.", "", source)
-        pattern = re.compile(source, re.IGNORECASE if literal == literal.lower() else 0)
+        pattern = re.compile(source)
     except re.error as error:
         print(error, file=sys.stderr)
         sys.exit(2)
