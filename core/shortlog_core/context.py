@@ -38,12 +38,14 @@ class Request(NamedTuple):
     timeout: float = 300.0  # of silence
 
 
-def request_body(model: str, request: Request, extra: Json | None) -> bytes:
-    """A Chat Completions request. What the user put in `extra` wins."""
+def request_body(model: str, request: Request, extra: Json | None) -> list[bytes]:
+    """A Chat Completions request, in parts: joined, it would be a copy of the history. The user's `extra` wins."""
     fields = {"model": model, "stream": True, "stream_options": {"include_usage": True}, **(request.options or {})}
     fields |= {"tools": request.tools} if request.tools else {}
-    messages = (each.encoded if isinstance(each, Message) else encode(each) for each in request.messages)
-    return b'%s,"messages":[%s]}' % (encode(fields | (extra or {}))[:-1], b",".join(messages))
+    parts = [encode(fields | (extra or {}))[:-1], b',"messages":[']
+    for each in request.messages:
+        parts += each.encoded if isinstance(each, Message) else encode(each), b","
+    return [*parts[:-1], b"]}"]
 
 
 class Exchange(NamedTuple):

@@ -26,7 +26,7 @@ class Folds:
             self.conversation.apply(event)
 
     def sent(self, provider=""):
-        return json.loads(request_body("m", Request(self.conversation.messages(provider)), None))["messages"]
+        return json.loads(b"".join(request_body("m", Request(self.conversation.messages(provider)), None)))["messages"]
 
 
 @st.composite

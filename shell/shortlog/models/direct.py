@@ -14,6 +14,8 @@ from shortlog_core.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.events import Json
 from shortlog_core.providers import Model
 
+_PARTS_IN_A_WRITE = 500
+
 
 class Direct:
     def __init__(self, environment: Mapping[str, str]) -> None:
@@ -42,7 +44,8 @@ class Direct:
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
         with _as_model_errors(model):
             body = request_body(model.name, request, model.extra_body)
-            async with self._client(model).sse("chat/completions", method="POST", content=body) as source:
+            client, length = self._client(model), {"Content-Length": str(sum(map(len, body)))}
+            async with client.sse("chat/completions", method="POST", content=_writes(body), headers=length) as source:
                 await _check(source.response)
                 events = aiter(source)
                 async for event in events:
@@ -70,6 +73,11 @@ class Direct:
     async def aclose(self) -> None:
         for client in self._clients.values():
             await client.aclose()
+
+
+async def _writes(parts: list[bytes]) -> AsyncGenerator[bytes, None]:
+    for at in range(0, len(parts), _PARTS_IN_A_WRITE):
+        yield b"".join(parts[at : at + _PARTS_IN_A_WRITE])
 
 
 async def _check(response: httpx2.Response) -> None:
