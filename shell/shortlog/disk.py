@@ -37,8 +37,13 @@ def private_folder(path: Path) -> Path:
 def up_to_repository(root: str) -> Iterator[Path]:
     """The folders from the repository's top down to `root`; only `root` if there is no repository."""
     folders = [Path(root), *Path(root).parents]
-    top = next((at for at, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
+    top = next((at for at, folder in enumerate(folders) if _is_repository(folder)), 0)
     return reversed(folders[: top + 1])
+
+
+def _is_repository(folder: Path) -> bool:
+    """An empty `.git`, which some sandboxes leave behind, makes none. A worktree's is a file."""
+    return os.path.exists(folder / ".git/HEAD") or os.path.isfile(folder / ".git")
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -51,6 +51,8 @@ def test_an_interrupt_at_any_event_leaves_a_valid_next_request(events, data):
     sent = folds.sent()
     assert violation(sent) is None
     assert all(message["content"] or message.get("tool_calls") for message in sent)
+    results = [message["content"] for message in sent if message["role"] == "tool"]
+    assert all(result.startswith(("xxx", "[Output removed", "The program ended before")) for result in results)
     assert (sent[0]["content"], sent[-1]["content"]) == ("go", "next")
 
 

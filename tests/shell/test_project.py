@@ -38,6 +38,14 @@ def test_instructions_come_from_the_user_and_from_each_folder_down_to_here(world
     assert "Git branch: trunk" in system(world) and str(world.project) in system(world)
 
 
+def test_an_empty_git_folder_above_the_project_is_no_repository(world):
+    world.file("AGENTS.md", "RULE-stranger"), world.file("mine/AGENTS.md", "RULE-mine")
+    (world.project / ".git").mkdir()
+    world.project /= "mine"
+    world.query()
+    assert "RULE-mine" in system(world) and "RULE-stranger" not in system(world)
+
+
 def test_a_link_cannot_put_a_private_file_in_the_prompt(world, capsys):
     (world.home / "diary").write_text("private")
     (world.project / "AGENTS.md").symlink_to(world.home / "diary")

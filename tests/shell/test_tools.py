@@ -117,7 +117,8 @@ def test_searches_honour_gitignore_and_read_rules(searching):
 def test_a_pattern_that_backtracks_for_ever_ends(searching, monkeypatch):
     monkeypatch.setattr(limits, "SEARCH_SECONDS", 2)
     searching.file("slow", "a" * 60 + "b")
-    assert re.match("No matches|The search took over", searching.use(grep("^(a+)+$"))[0])
+    expected = "No matches" if shutil.which("rg") else "The search took over"  # ripgrep never backtracks
+    assert searching.use(grep("^(a+)+$"))[0].startswith(expected)
 
 
 def test_a_link_out_of_the_project_is_judged_by_its_real_path(world):
@@ -134,17 +135,22 @@ def test_a_link_out_of_the_project_is_judged_by_its_real_path(world):
     assert statuses(world) == ["refused"] * 4 + ["ok"]
 
 
-def test_a_command_cannot_wait_for_input_or_hold_the_call_open(world):
+def test_a_command_cannot_take_the_keyboard(world):
     world.git("init", "-q")
-    waiting = [
-        shell("cat"),
-        shell("read x < /dev/tty"),
-        shell("git -c user.name=a -c user.email=a@b commit --allow-empty"),
-    ]
-    results = world.use(*waiting, shell("sleep 99 & echo started"), shell("pwd", directory=".git"))
-    assert statuses(world) == ["ok", "failed", "failed", "ok", "ok"]
-    assert results[3:] == ["started", f"{world.project}/.git"]
-    until(lambda: not processes_in(world.project))
+    world.env |= {"EDITOR": "touch opened; true", "PAGER": "touch opened"}
+    commit = "git -c user.name=a -c user.email=a@b commit --allow-empty"
+    world.script(calls(*(shell(each, timeout=20_000) for each in ("cat", ": < /dev/tty", commit, "echo | $PAGER"))))
+    with world.repl("-y", "go") as screen:
+        screen.see("All done.")
+    assert statuses(world) == ["ok", "failed", "failed", "ok"]
+    assert not (world.project / "opened").exists()
+
+
+def test_a_call_returns_when_its_shell_exits(world):
+    world.file("sub/a")
+    server = shell("sleep 99 & echo $! > ../pid; echo started", directory="sub")
+    assert world.use(server, shell("readlink /proc/$(cat pid)/cwd")) == ["started", f"{world.project}/sub"]
+    until(lambda: not processes_in(world.project / "sub"))
 
 
 def test_a_timeout_ends_the_group_and_keeps_the_output(world):
