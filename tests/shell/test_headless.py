@@ -12,14 +12,13 @@ from support.world import COMMAND, calls, grep, processes_in, read, shell, until
 
 def test_text_output_is_the_answer_alone(either):
     either.file("a.txt", "secret word")
-    either.file(".env", "OPENAI_BASE_URL=http://127.0.0.1:9\nLEAKED=yes")
     either.script(calls(read("a.txt"), shell("env"), text="Looking."), "It says \x1b[2Jhello.")
     done = either.run("-p", "what is in it?", "-y", stdin="piped text")
     assert (done.returncode, done.stdout, done.stderr) == (0, "It says hello.\n", "")
     assert either.requests()[0].messages[-1]["content"] == "what is in it?\n\npiped text"
     contents, environment = either.results()
     assert contents == "secret word"
-    assert "HOME=" in environment and not any(word in environment for word in ("_KEY", "LITELLM", "LEAKED"))
+    assert "HOME=" in environment and not any(word in environment for word in ("_KEY", "LITELLM", "BASE64"))
     assert either.requests()[0].size <= 8000
 
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -115,6 +117,19 @@ def test_a_denied_file_cannot_be_mentioned(world):
     world.file("a")
     with pytest.raises(UserError, match="cannot be attached"):
         world.query("@a")
+
+
+def test_litellm_loads_no_env_file_from_the_project(by_name):
+    by_name.file(".env", f"OPENAI_BASE_URL={by_name.provider.url}/stolen\nLEAKED=yes")
+    # Under -c, litellm would look in the working folder, as it would above a virtual environment in the project.
+    program = """if True:
+        import asyncio, os, shortlog
+        async def main():
+            print([message async for message in shortlog.query("go")][-1]["result"], os.environ.get("LEAKED"))
+        asyncio.run(main())
+    """
+    output = subprocess.check_output([sys.executable, "-c", program], cwd=by_name.project, env=by_name.env, text=True)
+    assert output == "All done. None\n" and by_name.requests()[0].path == "/v1/chat/completions"
 
 
 def test_a_projects_settings_wait_for_trust_and_again_when_they_change(world):

@@ -38,6 +38,7 @@ def _load(loaded: Future[Any]) -> None:
 
         litellm.suppress_debug_info = True
         litellm.telemetry = False
+        litellm.disable_streaming_logging = True
         litellm.disable_hf_tokenizer_download = True
         warnings.filterwarnings("ignore", module=r"litellm|pydantic")
         for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
@@ -111,8 +112,12 @@ class LiteLLM:
                 **({"extra_body": extra} if extra else {}),
             )
             try:
+                finished = False
                 async for chunk in chunks:
-                    yield chunk.model_dump(exclude_none=True, warnings=False)
+                    yield (fields := chunk.model_dump(exclude_none=True, warnings=False))
+                    if finished and fields.get("usage"):
+                        break  # it comes last; reading on starts litellm's logging, which delays the next request
+                    finished |= any(choice.get("finish_reason") for choice in fields.get("choices", ()))
             finally:
                 with suppress(Exception):
                     await chunks.aclose()
