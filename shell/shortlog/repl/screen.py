@@ -15,6 +15,8 @@ from prompt_toolkit.layout import Layout
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.renderer import Renderer
 
+from shortlog_core.text import common_start
+
 # Takes the width and the rows free for the live part. Returns new sealed rows, and the live rows.
 Frame = Callable[[int, int], tuple[list[str], list[str]]]
 
@@ -60,10 +62,13 @@ class Screen(Renderer):
         with output.frame():
             output.hide_cursor()
             if sealed or len(live) != len(self.live) or height < self._height:
+                # Rows that seal are always written anew: an unnoticed resize may have rewrapped them.
+                kept = 0 if sealed else common_start(self.live, live)
+                output.write_raw("\n" * kept)
                 self.erase()
                 output.write_raw("".join(f"{row}\r\n" for row in sealed))
                 output.disable_autowrap()  # a live row must stay one row, however the terminal counts its cells
-                output.write_raw("".join(f"{row}\r\n" for row in live))
+                output.write_raw("".join(f"{row}\r\n" for row in live[kept:]))
             elif live:
                 self._repaint(live)
             self.live, self._height = live, height
