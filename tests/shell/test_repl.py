@@ -128,6 +128,8 @@ def test_resizing_while_streaming_leaves_no_ghosts(world):
         text = screen.idle("End.")
     assert re.findall(r"行(\d+)号", text) == [str(number) for number in range(60)]
     assert text.count("main · default") == 1
+    # A resize can put the cursor in the corner, and tmux keeps a copy of a screen that is erased from there.
+    assert screen.raw.count(b"\x1b[J") == screen.raw.count(b"\x1b[C\x1b[J") > 0
 
 
 def test_a_window_that_loses_rows_loses_no_printed_line(world):

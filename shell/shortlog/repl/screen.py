@@ -35,6 +35,10 @@ class FramedOutput(Vt100_Output):
             self.write_raw("" if self._depth else "\x1b[?2026l")
             self.flush()
 
+    def erase_down(self) -> None:
+        """From a row's start, in two steps: tmux copies a screen erased from its corner to the scrollback."""
+        self.write_raw("\x1b[K\x1b[C\x1b[J\r")
+
     def flush(self) -> None:
         if not self._depth:
             try:
@@ -55,8 +59,7 @@ class Screen(Renderer):
     def render(self, app: Application[Any], layout: Layout, is_done: bool = False) -> None:
         output, size = self._framed, self.output.get_size()
         height = layout.container.preferred_height(size.columns, size.rows).preferred
-        # One row stays free: tmux copies the screen to the scrollback when it is erased from the top row.
-        room = max(0, size.rows - height - 1)
+        room = max(0, size.rows - height - 1)  # the last printed row stays in sight
         sealed, live = self._frame(size.columns, room)
         live = live[-room:] if room else []
         with output.frame():
