@@ -61,6 +61,7 @@ class FileChange(NamedTuple):
     after: str
     added: int = 0
     removed: int = 0
+    folders: int = 0  # above a new file, how many folders may be new too; an undo removes those, if empty
 
 
 class SessionStarted(NamedTuple):

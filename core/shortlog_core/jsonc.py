@@ -32,7 +32,7 @@ def loads(text: str, source: str) -> object:
 
 
 def with_value(text: str, path: Sequence[str], value: object) -> str:
-    """`text`, which must be an object or empty, with `value` at `path`."""
+    """`text`, which must be an object or empty, with `value` at `path`. A number names an object in a list."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _tokens(text):
         text += newline * bool(text.strip("\ufeff")) + "{" + newline + "}" + newline
@@ -48,6 +48,11 @@ def _set(text: str, tokens: _Tokens, start: int, path: Sequence[str], value: obj
             if path[1:2] == (APPEND,) and tokens[first][0] == "[":
                 end = tokens[last - 1]
                 return text[: end.end()] + ", " * (end[0] not in "[,") + _nested((), value) + text[end.end() :]
+            if path[2:] and path[1].isdecimal() and tokens[first][0] == "[":
+                item = first + 1
+                for _ in range(int(path[1])):
+                    item = _end_of_value(tokens, item) + 2
+                return _set(text, tokens, item, path[2:], value, newline)
             if path[1:] and tokens[first][0] == "{":
                 return _set(text, tokens, first, path[1:], value, newline)
             return text[: tokens[first].start()] + _nested(path[1:], value) + text[tokens[last].end() :]

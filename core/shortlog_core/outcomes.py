@@ -61,6 +61,7 @@ _LAST_WORDS = (
     r"^((?:fatal|error|panic|ERROR|FATAL)(?:\[\w+\])?: .*)",
     r"^(thread '.*' .*panicked at .*)",
     r"^(?:\S*sh|\(eval\)): ?(?:line \d+: |\d+: )?(.*(?i:not found|no such file|permission denied|syntax error).*)",
+    r"^((?:rm|rmdir|cp|mv|mkdir|chmod|chown|ln|touch|sed|tar): .*(?i:cannot |can't |failed to |no such file).*)",
     r"^(\S+: No module named .*)",
     r"^(npm (?:error|ERR!) .*| ?ELIFECYCLE .*|make(?:\[\d+\])?: \*\*\* .*)",
     r"^(?:\[\w+\] |> )?(BUILD FAIL\w+|Build FAILED|Build error occurred|Failed to compile|Segmentation fault)",

@@ -73,6 +73,12 @@ def _description(front_matter: str, path: str) -> str:
         raise UserError(f"{path}, line {line}: the description is not valid YAML; check its quotes.") from error
 
 
+def slash_command(text: str) -> tuple[str, str]:
+    """The name and the argument in `/NAME argument`; both empty for any other text."""
+    found = re.fullmatch(r"(?s)/([\w:.-]+)(?:\s+(.*))?", text)
+    return (found[1], found[2] or "") if found else ("", "")
+
+
 def expand_command(command: Document, arguments: str) -> str:
     if "$ARGUMENTS" in command.body:
         return command.body.replace("$ARGUMENTS", arguments)

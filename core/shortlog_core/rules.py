@@ -40,6 +40,17 @@ def parse_rule(text: str) -> Rule:
     return Rule(READ if pattern and kind in tools.READ_ONLY else kind, pattern, text)
 
 
+def meant_tool(rule: Rule) -> str:
+    """The name that an unknown one is a near miss for. Others, such as WebFetch, are some other agent's tools."""
+    names = [BASH, READ, EDIT, "Write", *(tool.name for tool in tools.BUILT_IN)]
+    if rule.kind in names or "*" in rule.kind or rule.kind.startswith("mcp__"):
+        return ""
+    from difflib import get_close_matches
+
+    by_lower = {name.lower(): name for name in names}
+    return "".join(by_lower[name] for name in get_close_matches(rule.kind, by_lower, 1, 0.75))
+
+
 def covers_tool(rule: Rule, name: str) -> bool:
     """Whether the rule is about every call of the tool."""
     family = READ if name in tools.READ_ONLY else EDIT if name in tools.EDITING else BASH * (name == tools.SHELL)

@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
+from shortlog_core.jsonc import APPEND
 from shortlog_core.permissions import MODES, Mode
 from shortlog_core.providers import Model
-from shortlog_core.rules import Rule, parse_rule
+from shortlog_core.rules import Rule, meant_tool, parse_rule
 
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
 # A list holds its items' shape, and "*" stands for any key.
@@ -37,6 +38,8 @@ _SHAPE: Json = {
     },
 }
 _TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", dict: "an object", list: "a list"}
+# Qwen Code's keys on which a user may rely for safety.
+_RESTRICTIONS = r"tools\.(?:exclude|core|sandbox)|(?:mcpServers\..*\.)?(?:exclude|include|core)Tools|sandbox"
 _NEEDS_TRUST = ("model", "fastModel", "modelProviders", "mcpServers", "tools")
 
 
@@ -80,9 +83,12 @@ def check(document: object, source: str) -> tuple[Json, list[str]]:
         document = {**document, "model": {"name": document["model"]}}
     try:
         layer: Json = _checked(document, _SHAPE, "", warnings)
-        combine([layer])
+        combined = combine([layer])
     except ValueError as error:
         raise UserError(f"{source}: {error}.") from error
+    for rule in (*combined.deny, *combined.ask, *combined.allow):
+        if meant := meant_tool(rule):
+            warnings.append(f"the rule {rule.text} names no tool, so it does nothing; did you mean {meant}?")
     return layer, [f"{source}: {warning}" for warning in warnings]
 
 
@@ -101,6 +107,8 @@ def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
         where = f"{path}.{key}".lstrip(".")
         if inner := shape.get(key, shape.get("*")):
             known |= {} if item is None else {key: _checked(item, inner, where, warnings)}
+        elif item and re.fullmatch(_RESTRICTIONS, where):
+            warnings.append(f"{where} is ignored, so it restricts nothing; use permissions.deny or --sandbox.")
         elif meant := _near_miss(key, shape):
             warnings.append(f"{where} is ignored; did you mean {meant}?")
     return known
@@ -168,6 +176,19 @@ def _endpoints(entries: Sequence[Json]) -> Iterator[Model]:
             window=config.get("contextWindowSize"),
             images=config.get("modalities", {}).get("image"),
         )
+
+
+def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> tuple[tuple[str, ...], object]:
+    """The path and the value that give the model `name` this URL in the user's settings. No key changes host."""
+    check({"modelProviders": {"openai": [{"id": name, "baseUrl": url}]}}, "/model")
+    wanted, endpoints = Model(name, url.rstrip("/")), combine([saved]).endpoints
+    for at, old in reversed(list(enumerate(endpoints))):
+        if old.name == name:
+            if old.env_key and old.provider != wanted.provider:
+                raise UserError(f"{name} is at {old.provider}, with {old.env_key}. To move it, edit settings.json.")
+            return ("modelProviders", "openai", str(at), "baseUrl"), url
+    env_key = env_key or next((old.env_key for old in endpoints if old.base_url == wanted.base_url), "")
+    return ("modelProviders", "openai", APPEND), {"id": name, "baseUrl": url} | ({"envKey": env_key} if env_key else {})
 
 
 def _url(url: str, what: str) -> str:

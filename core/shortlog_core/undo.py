@@ -12,6 +12,7 @@ class NetChange(NamedTuple):
     before: str
     after: str
     unbroken: bool  # nobody else changed the file between two of the batches
+    folders: int
 
 
 class UndoPlan(NamedTuple):
@@ -32,8 +33,9 @@ def first_to_undo(batches: Mapping[int, Batch], number: int | None) -> int:
 def net_changes(changes: Iterable[FileChange]) -> dict[str, NetChange]:
     net: dict[str, NetChange] = {}
     for change in changes:
-        before, after, unbroken = net.get(change.path, NetChange(change.before, change.before, True))
-        net[change.path] = NetChange(before, change.after, unbroken and after == change.before)
+        so_far = net.get(change.path, NetChange(change.before, change.before, True, change.folders))
+        unbroken = so_far.unbroken and so_far.after == change.before
+        net[change.path] = so_far._replace(after=change.after, unbroken=unbroken)
     return net
 
 
@@ -41,8 +43,14 @@ def plan_undo(back_to: int, net: Mapping[str, NetChange], current: Mapping[str, 
     """`current` gives each file's present version."""
     differing = {path: change for path, change in net.items() if current[path] != change.before}
     ours = [path for path, change in differing.items() if change.unbroken and current[path] == change.after]
-    restore = tuple(FileChange(path, current[path], net[path].before) for path in ours)
+    restore = tuple(FileChange(path, current[path], net[path].before, folders=net[path].folders) for path in ours)
     return UndoPlan(back_to, restore, tuple(sorted(differing.keys() - set(ours))))
+
+
+def kind(change: FileChange) -> str:
+    """What a diff would not show."""
+    old, new = (version.partition(":")[0] for version in (change.before, change.after))
+    return " (new)" if not old else " (deleted)" if not new else f" (mode {old} → {new})" * (old != new)
 
 
 def describe(change: FileChange) -> str:

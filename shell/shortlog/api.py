@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Any
 
+from shortlog_core.errors import UserError
+
 
 async def query(
     prompt: str,
@@ -27,6 +29,10 @@ async def query(
     from shortlog.config import Config, Options
     from shortlog.headless import turn_messages
 
+    if isinstance(allowed_tools, str):
+        raise UserError(f"allowed_tools takes a list of rules, like [{allowed_tools!r}].")
+    if max_session_turns is not None and max_session_turns < 1:
+        raise UserError(f"max_session_turns must be a number from 1 up, not {max_session_turns}.")
     options = Options(
         model, fast_model, approval_mode, tuple(allowed_tools), sandbox, trust, resume, max_turns=max_session_turns
     )

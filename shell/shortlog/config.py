@@ -45,7 +45,8 @@ class Config:
             "tools": {"approvalMode": options.approval_mode},
             "permissions": {"allow": [*options.allowed_tools]},
         }
-        self._flags, _ = settings.check(flags, "The command line")
+        self._flags, warnings = settings.check(flags, "The command line")
+        self.warnings += warnings
         self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
         self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings
 
@@ -83,6 +84,4 @@ class Config:
         self._user = self._load(self.user_file)
 
     def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
-        entry = {"id": name, "baseUrl": url} | ({"envKey": env_key} if env_key else {})
-        settings.check({"modelProviders": {"openai": [entry]}}, "/model")
-        self.save(("modelProviders", "openai", jsonc.APPEND), entry)
+        self.save(*settings.endpoint_change(self._load(self.user_file), name, url, env_key))

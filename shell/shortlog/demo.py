@@ -72,7 +72,7 @@ _REPLIES: list[tuple[str, list[tuple[str, Json]]]] = [
     ("", [_TEST]),
     (
         "A session was still valid at the very second it expired. `is_valid` now compares with `<`, "
-        "and all three tests pass.",
+        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log`, `/show 4` or `/undo`.",
         [],
     ),
 ]

@@ -34,6 +34,11 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def missing_folders(path: str) -> int:
+    """How many folders writing this file would make."""
+    return sum(not os.path.isdir(folder) for folder in Path(path).parents)
+
+
 def up_to_repository(root: str) -> Iterator[Path]:
     """The folders from the repository's top down to `root`; only `root` if there is no repository."""
     folders = [Path(root), *Path(root).parents]

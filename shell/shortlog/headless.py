@@ -14,6 +14,7 @@ from shortlog.signals import Signals
 from shortlog_core import events as ev
 from shortlog_core.errors import ModelError, UserError
 from shortlog_core.messages import TurnReport
+from shortlog_core.prompts import expand_command, slash_command
 from shortlog_core.text import printable, well_formed
 
 
@@ -38,13 +39,18 @@ async def turn_messages(
         for warning in agent.warnings():
             on_notice(warning)
         if not agent.models.main_name:
-            raise UserError(f'No model is set. Pass --model PROVIDER/MODEL, or set "model.name" in {config.user_file}.')
+            raise UserError(
+                f'No model is set. Pass --model PROVIDER/MODEL, or set "model.name" in {config.user_file}, '
+                "as /model NAME [URL] in the REPL does."
+            )
         agent.start()
         try:
             await agent.models.resolve(agent.models.main_name, agent.session.emit)
         except ModelError as error:
             raise UserError(str(error)) from error
-        message = agent.message(prompt, f"{prompt}\n\n{piped}".strip("\n") if piped else "")
+        name, argument = slash_command(prompt)
+        text = expand_command(custom, argument) if (custom := agent.project.commands.get(name)) else prompt
+        message = agent.message(prompt, f"{text}\n\n{piped}".strip("\n") if piped else text)
 
         def stamped(fields: ev.Json) -> ev.Json:
             return {**fields, "uuid": _uuid(), "session_id": agent.session.id}
@@ -94,7 +100,7 @@ async def run(config: Config, prompt: str, piped: str, output_format: str, scrip
         print(json.dumps(seen))
     elif output_format == "text":
         if denied := dict.fromkeys(denial["tool_name"] for denial in result["permission_denials"]):
-            warn(f"Calls of {', '.join(denied)} were refused. See --approval-mode and --allowed-tools.")
+            warn(f"Calls of {', '.join(denied)} were refused. See --approval-mode, --allowed-tools and deny rules.")
         if result["is_error"]:
             warn(result["result"])
         else:

@@ -3,7 +3,6 @@
 python -m bench.picture
 """
 
-import re
 import tempfile
 import time
 from html import escape
@@ -24,7 +23,7 @@ def demo_screen():
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
         with world.provider, world.repl("--demo", cols=COLUMNS) as screen:
-            screen.idle(re.compile(r"tests\s+pass\."))
+            screen.idle("/undo.")
             time.sleep(1)
             return screen.cells()
 
@@ -42,8 +41,10 @@ def svg(rows):
     for y, row in enumerate(rows):
         for look, run in groupby(enumerate(row), lambda at: style(at[1])):
             places, cells = zip(*run, strict=True)
-            if text := "".join(cell.data for cell in cells).rstrip().replace(" ", "\N{NO-BREAK SPACE}"):
-                yield f'<text x="{MARGIN + places[0] * CELL}" y="{MARGIN + 15 + y * ROW}" {look}>{escape(text)}</text>'
+            spaced = "".join(cell.data for cell in cells)
+            x = MARGIN + (places[0] + len(spaced) - len(spaced.lstrip())) * CELL  # renderers drop leading spaces
+            if text := spaced.strip().replace(" ", "\N{NO-BREAK SPACE}"):
+                yield f'<text x="{x}" y="{MARGIN + 15 + y * ROW}" {look}>{escape(text)}</text>'
     yield "</g></svg>\n"
 
 

@@ -87,6 +87,7 @@ def test_the_output_decides_where_a_pipe_hides_the_status(command, output, faile
         ("./build && grep x y", 1, "", True, ""),
         ("python show_log.py", 0, TRACEBACK, False, ""),
         ("pytest --cov", 1, "3 passed in 1s", True, "3 passed"),
+        ("rm a; mkdir b", 0, "rm: cannot remove a", True, "rm: cannot remove a"),
     ],
 )
 def test_exit_statuses(command, exit_code, output, failed, verdict):

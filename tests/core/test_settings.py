@@ -35,6 +35,32 @@ def test_bad_settings_name_the_cause(text, message):
         checked(text)
 
 
+def test_a_restriction_that_does_nothing_gets_a_warning():
+    rules = '"permissions": {"deny": ["Bsh(rm *)", "Raed", "WebFetch", "TodoWrite", "mcp__x", "Grep", "glob"]}'
+    _, warnings = checked('{"tools": {"exclude": ["edit"], "sandbox": false}, ' + rules + "}")
+    assert warnings == [
+        "s.json: tools.exclude is ignored, so it restricts nothing; use permissions.deny or --sandbox.",
+        "s.json: the rule Bsh(rm *) names no tool, so it does nothing; did you mean Bash?",
+        "s.json: the rule Raed names no tool, so it does nothing; did you mean Read?",
+    ]
+
+
+def test_giving_a_model_a_url_keeps_its_entry_and_moves_no_key():
+    text = """{"modelProviders": {"openai": [{"id": "a", "baseUrl": "http://one"}, // local
+        {"id": "b", "baseUrl": "http://two/v1", "envKey": "KEY", "generationConfig": {"timeout": 5}},]}}"""
+
+    def changed(name, url):
+        return jsonc.with_value(text, *settings.endpoint_change(checked(text)[0], name, url))
+
+    assert changed("b", "http://two/v1") == text
+    assert changed("b", "http://two/v2") == text.replace("v1", "v2")
+    assert changed("a", "http://three") == text.replace("one", "three")
+    assert '{"id": "c", "baseUrl": "http://two/v1", "envKey": "KEY"}' in changed("c", "http://two/v1")
+    assert '{"id": "c", "baseUrl": "http://three"}' in changed("c", "http://three")
+    with pytest.raises(UserError, match="b is at two, with KEY"):
+        changed("b", "http://three")
+
+
 def test_a_project_adds_rules_but_drops_none():
     project = {
         "model": {"name": "x"},

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from shortlog import UserError
 from support.provider import Reply
 from support.world import COMMAND, calls, grep, processes_in, read, shell, until, write
 
@@ -70,6 +71,18 @@ def test_wrong_usage_exits_2_with_one_line(world, flags, said):
     done = world.run(*flags)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert said in done.stderr
+
+
+@pytest.mark.parametrize(("name", "value"), [("allowed_tools", "Edit"), ("max_session_turns", 0)])
+def test_the_api_names_a_wrong_argument(world, name, value):
+    with pytest.raises(UserError, match=name):
+        world.query(**{name: value})
+
+
+def test_a_custom_command_is_expanded(world):
+    world.file(".shortlog/commands/review.md", "Review $ARGUMENTS well.")
+    world.query("/review a.py")
+    assert world.requests()[0].messages[-1]["content"] == "Review a.py well."
 
 
 def test_too_much_piped_input_is_refused(world):

@@ -114,6 +114,12 @@ def test_searches_honour_gitignore_and_read_rules(searching):
     assert (python, braces) == ("src/a.py\nsrc/deep/c.py", "src/a.py\nsrc/b.ts")
 
 
+def test_a_listing_says_that_rules_hide_entries(world):
+    world.set(permissions={"deny": ["Read(*.pem)"]})
+    world.file("a"), world.file("b.pem")
+    assert world.use(("list_directory", {"path": "."})) == ["a\n[The user's rules hide others.]"]
+
+
 def test_a_pattern_that_backtracks_for_ever_ends(searching, monkeypatch):
     monkeypatch.setattr(limits, "SEARCH_SECONDS", 2)
     searching.file("slow", "a" * 60 + "b")

@@ -28,7 +28,7 @@ def test_a_commands_changes_are_shown_and_reverted_byte_for_byte(world, reposito
         world.file("edited", b"one\r\n\xff"),
         world.file("old/deleted", "bye\n").chmod(0o600),
         world.file("staged"),
-        world.file("tool"),
+        world.file("tool").chmod(0o644),
     )
     world.file(".gitattributes", "* text eol=lf"), world.file(".gitignore", "*.log"), world.file("ignored.log", "a")
     (world.project / "link").symlink_to("staged")
@@ -37,7 +37,7 @@ def test_a_commands_changes_are_shown_and_reverted_byte_for_byte(world, reposito
         world.file("staged", "staged\n"), world.git("add", "staged"), world.file("staged", "unstaged\n")
     before = contents(world.project)
     command = (
-        "sed -i s/one/two/ edited; rm -r old; mkdir 'new é'; echo hi > 'new é/added'; chmod +x tool; ln -sf tool link"
+        "sed -i s/one/two/ edited; rm -r old; mkdir 'new é'; echo hi > 'new é/added'; chmod 755 tool; ln -sf tool link"
     )
     world.script(calls(shell(command), edit("ignored.log", "a", "b")), calls(read("edited")))
     with world.repl("-y", "go") as screen:
@@ -46,6 +46,7 @@ def test_a_commands_changes_are_shown_and_reverted_byte_for_byte(world, reposito
         screen.say("/show 1")
         text = screen.see("│ -a\n│ +b")
         assert all(part in text for part in ("│ -one", "│ +two", "old/deleted (deleted) -1", "new é/added (new) +1"))
+        assert "tool (mode 644 → 755)" in text
         undo(screen, 3)
         assert contents(world.project) == before and not (world.project / "new é").exists()
         screen.say("and now?")
@@ -66,6 +67,17 @@ def test_the_users_later_edits_are_named_and_left_alone(world):
         undo(screen, 4, "2")
         assert "Left alone, since changed by someone else: b" in screen.text()
     assert {path.name: path.read_text() for path in world.project.iterdir()} == {"a": "1", "b": "mine"}
+
+
+@pytest.mark.parametrize("making", [lambda path: write(path, "x"), lambda path: shell(f"install -D /dev/null {path}")])
+def test_an_undo_removes_the_folders_that_were_made_and_no_others(world, making):
+    (world.project / "uploads/empty").mkdir(parents=True)
+    world.use(making("uploads/empty/a"), making("new/deep/a"), making("new/deep/b"))
+    with world.repl("-c") as screen:
+        screen.idle("All done.")
+        for number in (2, 3, 4):  # back, forth and back
+            undo(screen, number)
+    assert sorted(world.project.rglob("*")) == [world.project / "uploads", world.project / "uploads/empty"]
 
 
 def test_reading_costs_no_checkpoint(world):

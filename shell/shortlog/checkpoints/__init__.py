@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from shortlog import disk
 from shortlog.checkpoints.tree import Tree, Unavailable
 from shortlog.checkpoints.versions import Versions
 from shortlog.session import Emit
@@ -28,6 +29,7 @@ class Checkpoints:
         self._unavailable = False
         self._watchers = 0
         self._since = 0
+        self._empty_folders: tuple[str, ...] = ()
         self._lock = threading.Lock()
 
     @property
@@ -78,10 +80,14 @@ class Checkpoints:
                         continue  # not new: only no longer ignored
                     before = f"{old[path].mode}:{self.versions.store(old[path].data)}" if path in old else ""
                     after = self.versions.keep(os.path.join(self._root, path)) if state else ""
-                    changes += [self._counted(ev.FileChange(path, before, after))] if before != after else []
+                    folders = 0 if before or path.startswith(self._empty_folders) else path.count("/")
+                    change = ev.FileChange(path, before, after, folders=folders)
+                    changes += [self._counted(change)] if before != after else []
             else:
                 self._since = time.time_ns() - _CLOCK_SLACK_NS
             tree.record(states | {path: None for path, entry in differences.items() if entry and path not in states})
+            if not report:
+                self._empty_folders = tree.untracked_folders()
             return changes
 
     def _diff(self, change: ev.FileChange) -> edits.Diff:
@@ -110,22 +116,30 @@ class Checkpoints:
 
     def undo(self, plan: undo.UndoPlan) -> tuple[tuple[ev.FileChange, ...], list[str]]:
         """What was restored, and what was not, with the reason."""
-        restored, problems = [], []
-        for change in sorted(plan.restore, key=lambda change: bool(change.after)):  # deletions make way for files
+        restored: list[ev.FileChange] = []
+        problems: list[str] = []
+        deletions = [change for change in plan.restore if not change.after]
+        restored += self._restore(deletions, problems)
+        made = {folder for change in restored for folder in Path(self._root, change.path).parents[: change.folders]}
+        for folder in sorted(made, reverse=True):  # now, since a file may come back in a folder's place
+            with suppress(OSError):
+                folder.rmdir()
+        restored += self._restore([change for change in plan.restore if change.after], problems)
+        return tuple(restored), problems
+
+    def _restore(self, changes: Sequence[ev.FileChange], problems: list[str]) -> Iterator[ev.FileChange]:
+        for change in changes:
             path = os.path.join(self._root, change.path)
             try:
                 if self.versions.current(path) != change.before:
                     problems.append(f"{change.path} (it changed while you were asked)")
                     continue
+                folders = disk.missing_folders(path) if change.after else change.folders
                 self.versions.keep(path)
                 self.versions.restore(path, change.after)
-                restored.append(change)
+                yield change._replace(folders=folders)
             except OSError as error:
                 problems.append(f"{change.path} ({error.strerror})")
-            with suppress(OSError):  # like git, leave no folder that is now empty
-                while not change.after and (path := os.path.dirname(path)).startswith(self._root + "/"):
-                    os.rmdir(path)
-        return tuple(restored), problems
 
     def close(self) -> None:
         if self._tree:

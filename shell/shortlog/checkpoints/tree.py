@@ -97,6 +97,11 @@ class Tree:
             found[path] = ("link" if mode == "120000" else self._modes.get(path, mode[3:]), blob)
         return found
 
+    def untracked_folders(self) -> tuple[str, ...]:
+        """The topmost folders with no file in the index, each ending in a slash."""
+        listed = os.fsdecode(self._git("ls-files", "-z", "--others", "--exclude-standard", "--directory"))
+        return tuple(path for path in listed.split("\0") if path.endswith("/"))
+
     def trackable(self, paths: Iterable[str]) -> dict[str, os.stat_result | None]:
         """The paths' present state, None for one that is gone; without those too large now or a moment ago."""
         states = {path: _state(os.path.join(self._root, path)) for path in paths}

@@ -4,7 +4,6 @@ import asyncio
 import importlib
 import json
 import os
-import re
 import shutil
 import threading
 import time
@@ -21,6 +20,7 @@ from shortlog.models import Route
 from shortlog.repl import commands, status
 from shortlog.repl.dialogs import Asking, Choosing
 from shortlog.repl.dumb import DumbTerminal
+from shortlog.repl.model_choice import choose_model
 from shortlog.repl.opening import EarlyKeys
 from shortlog.repl.terminal import Terminal
 from shortlog.repl.view import View
@@ -29,7 +29,7 @@ from shortlog_core import events as ev
 from shortlog_core.blocks import Note, Preview
 from shortlog_core.errors import ModelError, UserError
 from shortlog_core.permissions import next_mode
-from shortlog_core.prompts import expand_command
+from shortlog_core.prompts import expand_command, slash_command
 
 _LONG_TURN_SECONDS = 10
 _QUIT_SECONDS = 2.0
@@ -87,8 +87,7 @@ class Repl:
         """`text` is `typed` with its pastes unfolded. Returns False to leave it in the input line."""
         dialog = self.view.dialog
         self.terminal.refresh()
-        slash = re.fullmatch(r"(?s)/([\w:.-]+)(?:\s+(.*))?", text)
-        name, argument = (slash[1], slash[2] or "") if slash else ("", "")
+        name, argument = slash_command(text)
         command = commands.COMMANDS.get(commands.ALIASES.get(name, name))
         if isinstance(dialog, Choosing) and not command:
             dialog.submit(text)
@@ -111,7 +110,7 @@ class Repl:
                 self._send(self.agent.message(typed, self._expanded(name, argument) or text))
         except UserError as error:
             self.note(str(error), "error")
-            return bool(slash)
+            return bool(name)
         self._show_queue()
         return True
 
@@ -129,7 +128,7 @@ class Repl:
             self._start(self._turn(message))
 
     async def _turn(self, message: ev.UserMessage) -> None:
-        if not self.agent.models.main_name and not await commands.choose_model(self):
+        if not self.agent.models.main_name and not await choose_model(self):
             self.terminal.put_back(message.text)
             return
         started = time.monotonic()
@@ -251,7 +250,7 @@ class Repl:
         if self.config.options.resume == "":
             await commands.resume(self, "")
         if not agent.models.main_name:
-            await commands.choose_model(self)
+            await choose_model(self)
 
     async def _ask_for_trust(self) -> None:
         settings = Preview(

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shortlog.approvals import Question
+from shortlog.repl.model_choice import model
 from shortlog.session import Session
 from shortlog_core import events as ev
 from shortlog_core import undo as undoing
 from shortlog_core.blocks import Calls, Divider, Note, Preview, Table
-from shortlog_core.errors import ModelError, UserError
+from shortlog_core.errors import UserError
 from shortlog_core.headers import header, line_counts
-from shortlog_core.labels.health import Health
-from shortlog_core.providers import privacy_notice, suggested_models
 from shortlog_core.text import count, duration, one_line
 
 if TYPE_CHECKING:
@@ -58,69 +56,6 @@ def stats(repl: Repl, _: str) -> None:
     repl.view.show(Table(figures.table()), Note("\n".join([figures.label_summary(), *health, *last_error])))
 
 
-def _describe_models(repl: Repl) -> None:
-    models, labeller = repl.agent.models, repl.agent.labeller
-    fast = models.fast_name or "none, so there are no labels; /model --fast NAME sets one"
-    fast += " (labels are turned off)" * bool(models.fast_name and not labeller.enabled)
-    failure = [f"Last failure: {labeller.health.reason}"] * bool(labeller.health.reason)
-    lines = [f"Model: {models.main_name or 'none'}", f"Fast model: {fast}", *labeller.health.describe(time.monotonic())]
-    repl.note("\n".join([*lines, *failure]))
-
-
-def model(repl: Repl, argument: str) -> None:
-    if argument.split() in ([], ["--fast"]):
-        _describe_models(repl)
-    else:
-        repl.alongside(_set_model(repl, argument))
-
-
-async def _set_model(repl: Repl, argument: str) -> None:
-    fast = "--fast" in argument.split()
-    name, *url = [word for word in argument.split() if word != "--fast"]
-    if url[1:] or name.startswith("-") or "://" in name:
-        raise UserError("Use /model [--fast] NAME, or NAME and then the URL of an OpenAI-compatible server.")
-    agent, config, models = repl.agent, repl.config, repl.agent.models
-    if url:
-        config.add_endpoint(name, url[0])
-        models.endpoints = config.settings.endpoints
-    chosen = None if fast and name == "off" else await models.resolve(name, agent.session.emit)
-    if chosen and not fast and chosen.base_url and chosen not in models.endpoints:  # found beside the old main model
-        config.add_endpoint(name, chosen.base_url, chosen.env_key)
-        models.endpoints = config.settings.endpoints
-    name = chosen.name if chosen else ""
-    config.save(("fastModel",) if fast else ("model", "name"), name)
-    if fast:
-        models.fast_name, agent.labeller.health = name, Health()
-    else:
-        models.main_name = name
-    repl.note(f"{'Fast model' if fast else 'Model'}: {name or 'off'}. Saved in {config.user_file}.")
-    if config.trusted and ("fastModel" if fast else "model") in config.guarded:
-        repl.note("This project's .shortlog/settings.json sets another, which wins at the next start.", "warning")
-    if (labelling := models.known(models.fast_name)) and (
-        notice := privacy_notice(models.known(models.main_name), labelling)
-    ):
-        repl.note(notice, "warning")
-    if not fast and not models.fast_name:
-        repl.note("For labelled batches, also set a small, quick model: /model --fast NAME")
-
-
-async def choose_model(repl: Repl) -> bool:
-    """The first run. It reads the environment and probes no address."""
-    options = [*(endpoint.name for endpoint in repl.agent.models.endpoints), *suggested_models(os.environ)]
-    title = (
-        "Which model? Type provider/model (with that provider's key in the environment), "
-        "or a name and the URL of an OpenAI-compatible server" + (". Or choose one:" if options else ".")
-    )
-    while not repl.agent.models.main_name:
-        if (answer := await repl.choose(title, options)) is None:
-            return False
-        try:
-            await _set_model(repl, options[answer] if isinstance(answer, int) else answer)
-        except (UserError, ModelError) as error:
-            repl.note(str(error), "error")
-    return True
-
-
 def log(repl: Repl, _: str) -> None:
     rows = list(repl.agent.session.history.log())
     repl.view.show(Divider("log") if rows else Note("Nothing has happened yet."), *rows)
@@ -140,8 +75,7 @@ def show(repl: Repl, argument: str) -> None:
     label = history.labels.get(batch.ids[0]) or header([batch])
     repl.view.show(Divider(f"#{batch.number} {label}"), Calls(batch, whole=True))
     for change, diff in repl.agent.toolbox.checkpoints.diffs(batch.changes):
-        kind = " (new)" if not change.before else " (deleted)" if not change.after else ""
-        repl.view.show(Preview(diff, diff=True, title=f"{change.path}{kind} {line_counts([change])}"))
+        repl.view.show(Preview(diff, diff=True, title=f"{change.path}{undoing.kind(change)} {line_counts([change])}"))
 
 
 async def undo(repl: Repl, argument: str) -> None:
@@ -157,7 +91,10 @@ async def undo(repl: Repl, argument: str) -> None:
         repl.note("There is nothing to restore.")
         return
     listed = Preview("\n".join(f"{undoing.describe(change)} {line_counts([change])}" for change in plan.restore))
-    if await repl.ask(Question(f"putting {count(len(plan.restore), 'file')} back as before #{first}", listed)) != "y":
+    if (
+        await repl.ask(Question(f"undoing the changes to {count(len(plan.restore), 'file')} from #{first} on", listed))
+        != "y"
+    ):
         repl.note("Nothing was undone.")
         return
     restored, problems = checkpoints.undo(plan)
@@ -226,7 +163,7 @@ COMMANDS = {
     "log": Command("", "every batch, one line each", log),
     "show": Command("[N]", "a batch's calls, output and diff", show),
     "undo": Command("[N]", "put files back as before a batch", in_turn=undo),
-    "model": Command("[--fast] [NAME]", "show the models, or set and save one", model),
+    "model": Command("[--fast] [NAME [URL]]", "show the models, or set and save one", model),
     "stats": Command("", "requests, tokens, cost and labels", stats),
     "compact": Command("[FOCUS]", "shrink the context", in_turn=compact),
     "clear": Command("", "start a new session", in_turn=clear),

@@ -79,6 +79,7 @@ class Files:
         name = short_path(change.path, self._root)
         if _stamp(change.path, name) != change.stamp or os.path.realpath(change.path) != change.path:
             raise ToolError(f"{name} changed while the edit waited. Read it again first.")
+        folders = disk.missing_folders(change.path)
         try:
             before = self._versions.keep(change.path)
             self._versions.store(change.after)
@@ -88,7 +89,7 @@ class Files:
         after = self._versions.keep(change.path)
         self._seen[change.path] = _stamp(change.path, name), hash(change.after)
         _, added, removed = change.diff
-        changes = (ev.FileChange(name, before, after, added, removed),) if before != after else ()
+        changes = (ev.FileChange(name, before, after, added, removed, folders),) if before != after else ()
         said = f"{'Created' if change.before is None else 'Changed'} {name}: +{added} -{removed} lines."
         return ev.ToolResult(call_id, "ok", said, diff=head_and_tail(change.diff.text), changes=changes)
 

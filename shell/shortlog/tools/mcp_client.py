@@ -43,7 +43,7 @@ class Connection:
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
             try:
                 async with (
-                    asyncio.timeout(min(_START_SECONDS, self._settings.timeout)) as limit,
+                    asyncio.timeout(_START_SECONDS) as limit,
                     AsyncExitStack() as stack,
                 ):
                     self._client = await self._connect(stack, root, environment, errors)

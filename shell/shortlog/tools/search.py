@@ -113,7 +113,8 @@ def list_directory(call_id: str, path: str, policy: Policy) -> ev.ToolResult:
     with os.scandir(path) as entries:
         names = [entry.name + "/" * entry.is_dir() for entry in entries if entry.name != ".git"]
     shown = sorted(name for name in names if permissions.may_name(os.path.join(path, name), policy))
-    return _listing(call_id, shown, "entry", "entries")
+    listing = _listing(call_id, shown, "entry", "entries")
+    return listing._replace(output=listing.output + "\n[The user's rules hide others.]" * (len(shown) < len(names)))
 
 
 def _listing(call_id: str, names: list[str], one: str, many: str) -> ev.ToolResult:
