@@ -118,6 +118,8 @@ def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None,
 
     print_banner(args.demo)
     early = None if os.environ.get("TERM") == "dumb" else cleanup.enter_context(closing(EarlyKeys()))
+    if early:
+        early.start()
     from shortlog.repl import app
 
     return app.run(*_inputs(args, cleanup), early)

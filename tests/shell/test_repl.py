@@ -332,3 +332,12 @@ def test_a_start_that_is_given_up_leaves_the_terminal_as_it_was(world, key, stat
         text = screen.see("" if key else "fastModel must be a string")
         assert "Traceback" not in text
         until(lambda: ">" not in screen.text())
+
+
+def test_an_interrupt_while_the_stand_in_line_starts_leaves_the_terminal_as_it_was(world):
+    (world.home / "sitecustomize.py").write_text(
+        "import signal, threading\nthreading.Thread.start = lambda self: signal.raise_signal(signal.SIGINT)\n"
+    )
+    world.env["PYTHONPATH"] = str(world.home)
+    with world.repl() as screen:
+        assert screen.proc.wait(20) == 130 and screen.kernel_echo()

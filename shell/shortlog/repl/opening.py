@@ -28,6 +28,11 @@ class EarlyKeys:
     def __init__(self) -> None:
         self._typed = b""
         self._modes = termios.tcgetattr(0)
+        self._stopped, self._stop = os.pipe()
+        self._reader: threading.Thread | None = threading.Thread(target=self._read, daemon=True)
+
+    def start(self) -> None:
+        """Call it once `close` is sure to follow: Ctrl+C can come at any moment."""
         quiet = termios.tcgetattr(0)
         quiet[_IFLAG] &= ~termios.ICRNL  # Enter must stay apart from Ctrl+J
         quiet[_LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
@@ -35,8 +40,7 @@ class EarlyKeys:
         termios.tcsetattr(0, termios.TCSANOW, quiet)
         os.write(1, b"\x1b[?2004h\n")  # a paste arrives marked as one
         self._draw()
-        self._stopped, self._stop = os.pipe()
-        self._reader: threading.Thread | None = threading.Thread(target=self._read, daemon=True)
+        assert self._reader
         self._reader.start()
 
     def _read(self) -> None:
@@ -58,7 +62,8 @@ class EarlyKeys:
         """Returns the keys, and puts the cursor where the real line starts to draw over this one."""
         if self._reader:
             os.close(self._stop)
-            self._reader.join()
+            if self._reader.is_alive():
+                self._reader.join()
             self._reader = None
             os.close(self._stopped)
             os.write(1, b"\r\x1b[A")
