@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from shortlog_core import tools
+from shortlog_core.text import closest
 
 BASH, READ, EDIT = "Bash", "Read", "Edit"
 _FAMILIES = {
@@ -45,10 +46,7 @@ def meant_tool(rule: Rule) -> str:
     names = [BASH, READ, EDIT, "Write", *(tool.name for tool in tools.BUILT_IN)]
     if rule.kind in names or "*" in rule.kind or rule.kind.startswith("mcp__"):
         return ""
-    from difflib import get_close_matches
-
-    by_lower = {name.lower(): name for name in names}
-    return "".join(by_lower[name] for name in get_close_matches(rule.kind, by_lower, 1, 0.75))
+    return closest(rule.kind, names, 0.75)
 
 
 def covers_tool(rule: Rule, name: str) -> bool:

@@ -14,6 +14,7 @@ from shortlog_core.jsonc import APPEND
 from shortlog_core.permissions import MODES, Mode
 from shortlog_core.providers import Model
 from shortlog_core.rules import Rule, meant_tool, parse_rule
+from shortlog_core.text import closest
 
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
 # A list holds its items' shape, and "*" stands for any key.
@@ -109,16 +110,9 @@ def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
             known |= {} if item is None else {key: _checked(item, inner, where, warnings)}
         elif item and re.fullmatch(_RESTRICTIONS, where):
             warnings.append(f"{where} is ignored, so it restricts nothing; use permissions.deny or --sandbox.")
-        elif meant := _near_miss(key, shape):
+        elif meant := closest(re.sub("[_-]", "", key), shape, 0.87):
             warnings.append(f"{where} is ignored; did you mean {meant}?")
     return known
-
-
-def _near_miss(key: str, shape: Json) -> str:
-    from difflib import get_close_matches
-
-    names = {name.lower(): name for name in shape}
-    return "".join(names[name] for name in get_close_matches(re.sub("[_-]", "", key.lower()), names, 1, 0.87))
 
 
 def split_by_trust(layer: Json) -> tuple[Json, Json]:
@@ -180,15 +174,16 @@ def _endpoints(entries: Sequence[Json]) -> Iterator[Model]:
 
 def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> tuple[tuple[str, ...], object]:
     """The path and the value that give the model `name` this URL in the user's settings. No key changes host."""
-    check({"modelProviders": {"openai": [{"id": name, "baseUrl": url}]}}, "/model")
-    wanted, endpoints = Model(name, url.rstrip("/")), combine([saved]).endpoints
+    entry = {"id": name, "baseUrl": url}
+    layer, _ = check({"modelProviders": {"openai": [entry]}}, "/model")
+    *endpoints, wanted = combine([saved, layer]).endpoints
     for at, old in reversed(list(enumerate(endpoints))):
         if old.name == name:
             if old.env_key and old.provider != wanted.provider:
                 raise UserError(f"{name} is at {old.provider}, with {old.env_key}. To move it, edit settings.json.")
             return ("modelProviders", "openai", str(at), "baseUrl"), url
     env_key = env_key or next((old.env_key for old in endpoints if old.base_url == wanted.base_url), "")
-    return ("modelProviders", "openai", APPEND), {"id": name, "baseUrl": url} | ({"envKey": env_key} if env_key else {})
+    return ("modelProviders", "openai", APPEND), entry | ({"envKey": env_key} if env_key else {})
 
 
 def _url(url: str, what: str) -> str:

@@ -1,7 +1,7 @@
 """Making other people's text safe and short enough to show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 # C0 and C1 controls but for tab and newline, direction marks and overrides, line separators, lone surrogates.
@@ -35,6 +35,14 @@ def common_start(first: Sequence[object], second: Sequence[object]) -> int:
     """How many items the two begin with in common."""
     differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differing, min(len(first), len(second)))
+
+
+def closest(word: str, names: Iterable[str], cutoff: float) -> str:
+    """The name most like `word`, whatever their case; "" if none is as alike as `cutoff`, from 0 to 1."""
+    from difflib import get_close_matches
+
+    by_lower = {name.lower(): name for name in names}
+    return "".join(by_lower[name] for name in get_close_matches(word.lower(), by_lower, 1, cutoff))
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

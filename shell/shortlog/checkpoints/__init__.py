@@ -116,16 +116,14 @@ class Checkpoints:
 
     def undo(self, plan: undo.UndoPlan) -> tuple[tuple[ev.FileChange, ...], list[str]]:
         """What was restored, and what was not, with the reason."""
-        restored: list[ev.FileChange] = []
         problems: list[str] = []
-        deletions = [change for change in plan.restore if not change.after]
-        restored += self._restore(deletions, problems)
-        made = {folder for change in restored for folder in Path(self._root, change.path).parents[: change.folders]}
+        deleted = tuple(self._restore([change for change in plan.restore if not change.after], problems))
+        made = {folder for change in deleted for folder in Path(self._root, change.path).parents[: change.folders]}
         for folder in sorted(made, reverse=True):  # now, since a file may come back in a folder's place
             with suppress(OSError):
                 folder.rmdir()
-        restored += self._restore([change for change in plan.restore if change.after], problems)
-        return tuple(restored), problems
+        written = tuple(self._restore([change for change in plan.restore if change.after], problems))
+        return deleted + written, problems
 
     def _restore(self, changes: Sequence[ev.FileChange], problems: list[str]) -> Iterator[ev.FileChange]:
         for change in changes:

@@ -38,7 +38,6 @@ def _load(loaded: Future[Any]) -> None:
 
         litellm.suppress_debug_info = True
         litellm.telemetry = False
-        litellm.disable_streaming_logging = True
         litellm.disable_hf_tokenizer_download = True
         warnings.filterwarnings("ignore", module=r"litellm|pydantic")
         for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):

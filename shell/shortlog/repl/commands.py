@@ -91,10 +91,8 @@ async def undo(repl: Repl, argument: str) -> None:
         repl.note("There is nothing to restore.")
         return
     listed = Preview("\n".join(f"{undoing.describe(change)} {line_counts([change])}" for change in plan.restore))
-    if (
-        await repl.ask(Question(f"undoing the changes to {count(len(plan.restore), 'file')} from #{first} on", listed))
-        != "y"
-    ):
+    question = Question(f"undoing the changes to {count(len(plan.restore), 'file')} from #{first} on", listed)
+    if await repl.ask(question) != "y":
         repl.note("Nothing was undone.")
         return
     restored, problems = checkpoints.undo(plan)
