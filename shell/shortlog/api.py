@@ -26,8 +26,8 @@ async def query(
     Raises UserError where the command would exit with status 2.
     """
     # Imported here because `shortlog --version` imports this module too.
-    from shortlog.config import Config, Options
-    from shortlog.headless import turn_messages
+    from shortlog.frontends.headless import turn_messages
+    from shortlog.settings.config import Config, Options
 
     if isinstance(allowed_tools, str):
         raise UserError(f"allowed_tools takes a list of rules, like [{allowed_tools!r}].")

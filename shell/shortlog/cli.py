@@ -14,8 +14,8 @@ from shortlog_core.errors import UserError
 from shortlog_core.text import printable
 
 if TYPE_CHECKING:
-    from shortlog.config import Config
-    from shortlog.models import Route
+    from shortlog.models.client import Route
+    from shortlog.settings.config import Config
 
 
 class _Parser(argparse.ArgumentParser):
@@ -80,7 +80,7 @@ def _run(args: argparse.Namespace) -> int:
         print(f"shortlog {version('shortlog')}")
         return 0
     if args.log is not None:
-        from shortlog.log import print_log
+        from shortlog.frontends.log import print_log
 
         print_log(args.log)
         return 0
@@ -104,7 +104,7 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str,
         from shortlog import demo
 
         return cleanup.enter_context(demo.project()), demo.REQUEST, demo.Script()
-    from shortlog.config import Config, Options
+    from shortlog.settings.config import Config, Options
 
     options = Options(
         *(args.model, args.fast_model, args.approval_mode, tuple(args.allowed_tools), args.sandbox, args.trust),
@@ -114,19 +114,19 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str,
 
 
 def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
-    from shortlog.repl.opening import EarlyKeys, print_banner
+    from shortlog.frontends.repl.opening import EarlyKeys, print_banner
 
     print_banner(args.demo)
     early = None if os.environ.get("TERM") == "dumb" else cleanup.enter_context(closing(EarlyKeys()))
     if early:
         early.start()
-    from shortlog.repl import app
+    from shortlog.frontends.repl import app
 
     return app.run(*_inputs(args, cleanup), early)
 
 
 def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
-    from shortlog import headless
+    from shortlog.frontends import headless
 
     config, prompt, script = _inputs(args, cleanup)
     piped = "" if args.demo else _piped_input()

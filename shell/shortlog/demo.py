@@ -10,10 +10,10 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from shortlog.config import Config, Options
-from shortlog_core.context import Request
+from shortlog.settings.config import Config, Options
+from shortlog_core.context.conversation import Request
 from shortlog_core.events import Json
-from shortlog_core.providers import Model
+from shortlog_core.models.providers import Model
 
 REQUEST = "fix the failing login test"
 _FILES = {

@@ -15,14 +15,15 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from shortlog.labeller import Labeller
-from shortlog.models import Models
-from shortlog.session import Session
+from shortlog.agent.labeller import Labeller
+from shortlog.models.client import Models
+from shortlog.session.log import Session
 from shortlog_core import events as ev
-from shortlog_core import headers, settings
-from shortlog_core.context import Request
+from shortlog_core.context.conversation import Request
 from shortlog_core.errors import ModelError
 from shortlog_core.labels import batch_of, clean_label, label_messages
+from shortlog_core.screen import headers
+from shortlog_core.settings import layers as settings
 
 USUAL_PROMPT = (
     "Write a short label for what these tool calls did, in the past tense, like a git commit subject of about 30 "

@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from shortlog.checkpoints import Checkpoints
+from shortlog.session.checkpoints import Checkpoints
 from shortlog.tools import search
-from shortlog_core.permissions import Policy
+from shortlog_core.permissions.policy import Policy
 from support.provider import Reply
 from support.world import IDLE, World, calls, read, until
 

@@ -4,8 +4,8 @@ import itertools
 import json
 
 from shortlog_core import events as ev
-from shortlog_core.batch import Batch, Step
-from shortlog_core.outcomes import judge_command
+from shortlog_core.bash.outcomes import judge_command
+from shortlog_core.session.batch import Batch, Step
 
 _ids = itertools.count()
 

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 
-from shortlog_core import programs, tools
-from shortlog_core.batch import Batch, Step
+from shortlog_core.bash import programs
+from shortlog_core.bash.syntax import parse
 from shortlog_core.events import ToolCall
-from shortlog_core.headers import title
 from shortlog_core.labels.truncate import truncate
+from shortlog_core.screen.headers import title
 from shortlog_core.secrets import MASK, is_secret_file, mask_secrets
-from shortlog_core.shell_syntax import parse
+from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import common_start, count, printable, short_path
+from shortlog_core.tools import registry as tools
 
 FIELD_CHARS = 300
 INTENT_CHARS = 200

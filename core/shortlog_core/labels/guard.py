@@ -5,11 +5,11 @@ Each rule looks for a particular claim, so a label in a language that the rules 
 
 import re
 
-from shortlog_core import tools
-from shortlog_core.batch import Batch, Step
 from shortlog_core.events import Label
 from shortlog_core.labels.clean import clean_label
 from shortlog_core.labels.evidence import looks
+from shortlog_core.session.batch import Batch, Step
+from shortlog_core.tools import registry as tools
 
 _EXTENSIONS = (
     "pyi?|[cm]?[jt]sx?|jsonl?|ya?ml|toml|md|rst|txt|cfg|ini|lock|log|csv|html?|s?css|vue|svelte|xml|sql|sh|rs|go|rb"

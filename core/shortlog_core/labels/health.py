@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from shortlog_core.errors import ModelError
 from shortlog_core.events import Json
 from shortlog_core.labels.prompt import MAX_TOKENS, TEMPERATURE
-from shortlog_core.providers import Model, thinking_off
+from shortlog_core.models.providers import Model, thinking_off
 
 _FAILURES_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 300

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from shortlog_core import headers
-from shortlog_core.batch import Batch
 from shortlog_core.errors import ModelError
 from shortlog_core.events import Json
-from shortlog_core.headers import action
 from shortlog_core.labels.clean import clean_label
 from shortlog_core.labels.evidence import evidence, looks
 from shortlog_core.labels.language import language_hint
-from shortlog_core.reply import Reply
+from shortlog_core.models.reply import Reply
+from shortlog_core.screen import headers
+from shortlog_core.screen.headers import action
 from shortlog_core.secrets import mask_secrets
+from shortlog_core.session.batch import Batch
 
 TEMPERATURE = 0.3
 MAX_TOKENS = 60

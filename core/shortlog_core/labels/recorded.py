@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from shortlog_core import tools
-from shortlog_core.batch import Batch, Step
+from shortlog_core.bash.outcomes import Outcome, judge_command
 from shortlog_core.events import ToolCall, ToolResult
-from shortlog_core.outcomes import Outcome, judge_command
+from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import printable
+from shortlog_core.tools import registry as tools
 
 
 def batch_of(calls: Iterable[Mapping[str, Any]]) -> Batch:

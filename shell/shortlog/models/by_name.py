@@ -13,10 +13,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from shortlog_core.context import Request
+from shortlog_core.context.conversation import Request
 from shortlog_core.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.events import Json, Usage
-from shortlog_core.providers import Model
+from shortlog_core.models.providers import Model
 
 # Without these, litellm loads the project's .env and fetches catalogues from the network.
 _VARIABLES = {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 
-from shortlog_core.context import Request, request_body
+from shortlog_core.context.conversation import Request, request_body
 from shortlog_core.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.events import Json
-from shortlog_core.providers import Model
+from shortlog_core.models.providers import Model
 
 _PARTS_IN_A_WRITE = 500
 

@@ -5,16 +5,16 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from shortlog.checkpoints import Checkpoints
-from shortlog.session import Emit
+from shortlog.session.checkpoints import Checkpoints
+from shortlog.session.log import Emit
 from shortlog.tools.process import Process
 from shortlog.tools.sandbox import Sandbox
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.outcomes import judge_command
-from shortlog_core.output import OutputWindow
-from shortlog_core.safe_commands import cannot_change_files
-from shortlog_core.tools import ToolError
+from shortlog_core.bash.outcomes import judge_command
+from shortlog_core.bash.output import OutputWindow
+from shortlog_core.bash.safe import cannot_change_files
+from shortlog_core.tools.registry import ToolError
 
 _UNATTENDED = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),

@@ -8,15 +8,18 @@ from collections.abc import Callable
 from typing import BinaryIO, NamedTuple
 
 from shortlog import disk
-from shortlog.checkpoints.versions import Versions
+from shortlog.session.versions import Versions
 from shortlog.tools.search import list_directory
-from shortlog_core import edits, limits, permissions, tools
 from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.bash.output import head_and_tail
+from shortlog_core.context.mentions import mentions
 from shortlog_core.errors import UserError
-from shortlog_core.mentions import mentions
-from shortlog_core.output import head_and_tail
+from shortlog_core.permissions import policy as permissions
 from shortlog_core.text import count, short_path
-from shortlog_core.tools import ToolError
+from shortlog_core.tools import file_edits as edits
+from shortlog_core.tools import registry as tools
+from shortlog_core.tools.registry import ToolError
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _IMAGE_STARTS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}

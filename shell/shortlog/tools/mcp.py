@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from shortlog.session import Emit
+from shortlog.session.log import Emit
 from shortlog_core import events as ev
-from shortlog_core.settings import McpServer
-from shortlog_core.tools import Tool, ToolError, mcp_tool_name
+from shortlog_core.settings.layers import McpServer
+from shortlog_core.tools.registry import Tool, ToolError, mcp_tool_name
 
 if TYPE_CHECKING:
     from shortlog.tools.mcp_client import Connection

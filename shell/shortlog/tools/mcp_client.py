@@ -18,10 +18,10 @@ from mcp.client.streamable_http import streamable_http_client
 
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.output import head_and_tail
-from shortlog_core.settings import McpServer
+from shortlog_core.bash.output import head_and_tail
+from shortlog_core.settings.layers import McpServer
 from shortlog_core.text import one_line
-from shortlog_core.tools import Tool, ToolError
+from shortlog_core.tools.registry import Tool, ToolError
 
 _START_SECONDS = 60  # `npx` and `uvx` may have to download the server first
 _MOST_PAGES = 100

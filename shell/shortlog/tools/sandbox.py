@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shortlog.config import Config
+from shortlog.settings.config import Config
 from shortlog_core.errors import UserError
 
 

@@ -11,12 +11,13 @@ from functools import cache
 from pathlib import Path
 
 from shortlog_core import events as ev
-from shortlog_core import limits, permissions
-from shortlog_core.output import head_and_tail
-from shortlog_core.permissions import Policy
-from shortlog_core.rules import path_matcher
+from shortlog_core import limits
+from shortlog_core.bash.output import head_and_tail
+from shortlog_core.permissions import policy as permissions
+from shortlog_core.permissions.policy import Policy
+from shortlog_core.permissions.rules import path_matcher
 from shortlog_core.text import count, short_path
-from shortlog_core.tools import ToolError
+from shortlog_core.tools.registry import ToolError
 
 _RIPGREP = ["--no-config", "--hidden", "--no-require-git", "--null", "--no-messages", "--glob=!.git"]
 _RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=300", "--max-columns-preview"]

@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from shortlog.disk import up_to_repository
 from shortlog_core import limits
-from shortlog_core.edits import is_binary
+from shortlog_core.tools.file_edits import is_binary
 
 _Rules = list[tuple[str, GitIgnoreSpec]]
 

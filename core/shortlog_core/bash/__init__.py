@@ -1,0 +1,1 @@
+"""One parse of a command: what it runs, reads and writes, and what came of it."""

@@ -1,0 +1,1 @@
+"""Providers, requests, replies and what can go wrong with them."""

@@ -1,0 +1,1 @@
+"""Rules, modes, questions and trust."""

@@ -1,0 +1,232 @@
+"""Whether a call runs, asks or is refused. Deny beats ask beats allow."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from shortlog_core.bash.safe import paths_read
+from shortlog_core.bash.syntax import Command, Script, parse
+from shortlog_core.events import Json
+from shortlog_core.permissions import rules
+from shortlog_core.permissions.rules import Rule, inside
+from shortlog_core.secrets import is_secret_file
+from shortlog_core.text import short_path
+from shortlog_core.tools import registry as tools
+
+Mode = Literal["plan", "default", "auto-edit", "yolo"]
+MODES: tuple[Mode, ...] = ("plan", "default", "auto-edit", "yolo")
+RealPath = Callable[[str], str]  # follows symbolic links; the shell passes os.path.realpath
+
+_PROTECTED_FOLDERS = {".git", ".shortlog"}
+_CHECKS = (
+    r"(?:(?:uv|poetry) run )?(?:python3? -m )?(?:pytest|unittest|mypy|ruff \w+)|(?:go|cargo|mix|npm|pnpm|yarn) test"
+)
+
+
+class Policy(NamedTuple):
+    root: str
+    home: str
+    mode: Mode = "default"
+    allow: tuple[Rule, ...] = ()
+    ask: tuple[Rule, ...] = ()
+    deny: tuple[Rule, ...] = ()
+    protected: tuple[str, ...] = ()  # the user's settings and shortlog's own data
+    readable: tuple[str, ...] = ()  # folders outside the project that the model is sent to: skills and logs
+    granted: frozenset[tuple[str, ...]] = frozenset()  # what `a` allowed
+
+
+class Decision(NamedTuple):
+    verdict: Literal["allow", "ask", "deny"]
+    reason: str = ""
+    grant: tuple[str, ...] = ()  # what `a` would allow; nothing where a rule says to ask
+    grant_text: str = ""
+
+
+ALLOW = Decision("allow")
+
+
+def next_mode(mode: Mode) -> Mode:
+    return MODES[(MODES.index(mode) + 1) % len(MODES)]
+
+
+def absolute(path: str, policy: Policy, folder: str = "") -> str:
+    return posixpath.join(folder or policy.root, policy.home + path[1:] if path[:2] in ("~", "~/") else path)
+
+
+def decide(name: str, args: Json, policy: Policy, real: RealPath) -> Decision:
+    whole = _by_rules(policy, lambda rule, _: rules.covers_tool(rule, name))
+    if name in tools.READ_ONLY:
+        decision = _read(absolute(args.get("file_path") or args.get("path") or ".", policy), policy, real)
+    elif name in tools.EDITING:
+        decision = _edit(absolute(args["file_path"], policy), policy, real)
+    elif name == tools.SHELL:
+        decision = _shell(args["command"], real(absolute(args.get("directory") or ".", policy)), policy, real)
+    else:
+        decision = ALLOW if name == tools.AGENT else Decision("ask", "", ("tool", name), f"any call of {name}")
+    if decision.verdict == "deny":
+        return decision
+    if whole and whole.verdict == "deny":
+        return whole
+    if policy.mode == "plan" and not _only_reads(name, args, policy, real):
+        return Decision("deny", "plan mode allows only reading; describe the change instead")
+    if policy.mode == "yolo" and decision.reason != _UNPARSED:
+        return ALLOW
+    if whole and (whole.verdict == "ask" or (decision.grant and name not in tools.EDITING)):
+        return whole
+    return ALLOW if decision.grant in policy.granted else decision
+
+
+def may_print(path: str, searched: str, policy: Policy, real: RealPath) -> bool:
+    """Whether a search that was allowed at `searched` may show what is in the file `path`."""
+    decision = _read(path, policy._replace(readable=(*policy.readable, real(searched))), real)
+    approved = policy.mode == "yolo" or path == searched or decision.grant in policy.granted
+    return decision.verdict == "allow" or (decision.verdict == "ask" and approved)
+
+
+def may_name(path: str, policy: Policy) -> bool:
+    denied = (rule for rule in policy.deny if rule.kind == rules.READ)
+    return not any(rules.covers_path(rule, path, policy.root, policy.home, True) for rule in denied)
+
+
+def _by_rules(policy: Policy, covers: Callable[[Rule, bool], bool]) -> Decision | None:
+    if rule := next((rule for rule in policy.deny if covers(rule, True)), None):
+        return Decision("deny", f"the rule {rule.text} forbids it")
+    if rule := next((rule for rule in policy.ask if covers(rule, True)), None):
+        return Decision("ask", f"the rule {rule.text} says to ask")
+    return ALLOW if any(covers(rule, False) for rule in policy.allow) else None
+
+
+def _by_path_rules(kind: str, path: str, policy: Policy, real: RealPath) -> Decision | None:
+    """An allow rule must hold for the real path; a deny or ask rule also counts if it names the link."""
+
+    def covers(rule: Rule, restrictive: bool) -> bool:
+        paths = {real(path), posixpath.normpath(path)} if restrictive else {real(path)}
+        return rule.kind == kind and any(
+            rules.covers_path(rule, p, policy.root, policy.home, restrictive) for p in paths
+        )
+
+    return _by_rules(policy, covers)
+
+
+def _read(path: str, policy: Policy, real: RealPath) -> Decision:
+    if ruled := _by_path_rules(rules.READ, path, policy, real):
+        return ruled
+    target = real(path)
+    if is_secret_file(target) or is_secret_file(path):
+        reason = "it may hold secrets"
+    elif not any(inside(target, folder) for folder in (policy.root, *policy.readable)):
+        reason = "it is outside the project"
+    else:
+        return ALLOW
+    return Decision("ask", reason, ("read", target), f"reading {short_path(target, policy.root)}")
+
+
+def _edit(path: str, policy: Policy, real: RealPath) -> Decision:
+    ruled, readable = (_by_path_rules(kind, path, policy, real) for kind in (rules.EDIT, rules.READ))
+    if ruled and ruled.verdict == "deny":
+        return ruled
+    if readable and readable.verdict == "deny":  # an edit's diff and errors would show the file
+        return readable
+    if ruled and ruled.verdict == "ask":
+        return ruled
+    target = real(path)
+    this_file = (("edit", target), f"editing {short_path(target, policy.root)}")
+    parts = {part.lower() for p in (target, posixpath.normpath(path)) for part in short_path(p, policy.root).split("/")}
+    if parts & _PROTECTED_FOLDERS or any(inside(target, folder) for folder in policy.protected):
+        return Decision("ask", "it can change what runs without asking", *this_file)
+    if ruled:
+        return ruled
+    if not inside(target, policy.root):
+        return Decision("ask", "it is outside the project", *this_file)
+    return ALLOW if policy.mode == "auto-edit" else Decision("ask", "", ("edit",), "edits inside the project")
+
+
+_UNPARSED = "it cannot be checked against the deny rules"
+
+
+def _shell(source: str, folder: str, policy: Policy, real: RealPath) -> Decision:
+    script = parse(source)
+    forms = list(_forms(script, depth=3))
+    restrictions = [
+        _by_rules(policy._replace(allow=()), lambda rule, _: any(rules.covers_command(rule, f) for f in forms)),
+        *_file_restrictions(script, folder, policy._replace(allow=()), real),
+    ]
+    for verdict in ("deny", "ask"):
+        if found := next((each for each in restrictions if each and each.verdict == verdict), None):
+            return found
+        if script.broken and any(rule.kind == rules.BASH for rule in policy.deny):
+            return Decision("ask", _UNPARSED)
+    if _each_part_allowed(script, folder, policy, real):
+        return ALLOW
+    plain = script.understood and len(script.commands) == 1 and not script.writes and not script.reads
+    if plain and inside(folder, policy.root) and not script.commands[0].assignments:
+        check = re.match(rf"({_CHECKS})(?: |$)", " ".join(script.commands[0].words))
+        if check and script.commands[0].words[: check[1].count(" ") + 1] == tuple(check[1].split()):
+            return Decision("ask", "", ("prefix", check[1]), f"{check[1]} with any arguments")
+    reason = "" if inside(folder, policy.root) else "it runs outside the project"
+    return Decision("ask", reason, ("command", source, folder), "this exact command")
+
+
+def _forms(script: Script, depth: int) -> Iterator[Sequence[str]]:
+    """Every way to read the commands that a deny rule should catch: behind `sudo` or a path, and inside `sh -c`."""
+    for command in script.commands:
+        words = command.words
+        yield (*command.assignments, *words)
+        wrapped = command.core != words or command.program == "find"
+        for start in range(min(len(words), 20) if wrapped else min(len(words), 1)):
+            yield words[start:]
+            yield (posixpath.basename(words[start]), *words[start + 1 :])
+        if depth and re.fullmatch(r"eval|(?:ba|da|z)?sh", command.program):
+            inner = [word for word in command.core[1:] if not word.startswith("-")]
+            yield from _forms(parse(" ".join(inner) if command.program == "eval" else "".join(inner[:1])), depth - 1)
+
+
+def _file_restrictions(script: Script, folder: str, policy: Policy, real: RealPath) -> Iterator[Decision | None]:
+    """Read and Edit rules hold for the files that a command plainly names."""
+    named = [word for command in script.commands for word in command.words[1:] if not word.startswith("-")]
+    for kind, paths in ((rules.READ, [*script.reads, *named]), (rules.EDIT, script.writes)):
+        patterns = policy._replace(
+            deny=tuple(rule for rule in policy.deny if rule.pattern or kind == rules.EDIT),
+            ask=tuple(rule for rule in policy.ask if rule.pattern or kind == rules.EDIT),
+        )
+        yield from (_by_path_rules(kind, absolute(path, policy, folder), patterns, real) for path in paths)
+
+
+def _each_part_allowed(script: Script, folder: str, policy: Policy, real: RealPath) -> bool:
+    if not script.understood or script.writes or not inside(folder, policy.root):
+        return False
+    # A `cd` may or may not take effect, so paths must be fine from every folder that the shell could be in.
+    folders = {folder}
+
+    def readable(paths: Sequence[str]) -> bool:
+        return all(_read(posixpath.join(at, path), policy, real).verdict == "allow" for at in folders for path in paths)
+
+    hidden_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
+    for command in script.commands:
+        paths = paths_read(command, hidden_files)
+        # A folder in the project can be a repository of its own, whose config names programs for git to run.
+        trusted_place = command.words[:1] != ("git",) or folders == {policy.root}
+        if not (_allowed_by_rule(command, policy) or (paths is not None and trusted_place and readable(paths))):
+            return False
+        if command.words[:1] in (("cd",), ("pushd",)):
+            if paths is None or len(folders) > 16:
+                return False
+            targets = [posixpath.join(at, paths[0]) for at in folders]
+            folders |= {real(form) for target in targets for form in (target, posixpath.normpath(target))}
+            if not all(inside(each, policy.root) for each in folders):
+                return False
+    return readable(script.reads)
+
+
+def _allowed_by_rule(command: Command, policy: Policy) -> bool:
+    granted = [Rule(rules.BASH, f"{grant[1]} *", "") for grant in policy.granted if grant[0] == "prefix"]
+    words = (*command.assignments, *command.words)
+    return any(rules.covers_command(rule, words) for rule in (*policy.allow, *granted))
+
+
+def _only_reads(name: str, args: Json, policy: Policy, real: RealPath) -> bool:
+    if name != tools.SHELL:
+        return name in tools.READ_ONLY or name == tools.AGENT
+    folder = real(absolute(args.get("directory") or ".", policy))
+    return _each_part_allowed(parse(args["command"]), folder, policy._replace(allow=(), granted=frozenset()), real)

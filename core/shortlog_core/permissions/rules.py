@@ -1,0 +1,116 @@
+"""Permission rules: `Bash(git *)`, `Read(secrets/**)`, `Edit(*.lock)`, or a tool's name."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import normalize
+
+from shortlog_core.text import closest
+from shortlog_core.tools import registry as tools
+
+BASH, READ, EDIT = "Bash", "Read", "Edit"
+_FAMILIES = {
+    **dict.fromkeys(("bash", "shell", "shelltool", tools.SHELL), BASH),
+    **dict.fromkeys(("read", "readfile", tools.READ), READ),
+    **dict.fromkeys(("edit", "write", "writefile", tools.WRITE), EDIT),
+}
+_TOOL_NAMES = {"grep": tools.GREP, "listfiles": tools.LIST, "ls": tools.LIST, "task": tools.AGENT}
+
+
+class Rule(NamedTuple):
+    kind: str  # BASH, READ, EDIT or a tool's name
+    pattern: str | None
+    text: str
+
+
+def parse_rule(text: str) -> Rule:
+    """Raises ValueError with the reason."""
+    found = re.fullmatch(r"(?s)([\w*.-]+)(?:\((.+)\))?", text.strip())
+    if not found:
+        raise ValueError(f"{text!r} is not a rule; write a tool's name, Bash(git *), Read(path) or Edit(path)")
+    name, pattern = found.groups()
+    lower = name.lower()
+    if lower in _FAMILIES:
+        kind = _FAMILIES[lower]
+        if pattern and kind != BASH:
+            path_matcher(pattern)
+        return Rule(kind, None if pattern in ("*", None) else pattern.strip(), text)
+    kind = name if lower.startswith("mcp__") else _TOOL_NAMES.get(lower, lower)
+    return Rule(READ if pattern and kind in tools.READ_ONLY else kind, pattern, text)
+
+
+def meant_tool(rule: Rule) -> str:
+    """The name that an unknown one is a near miss for. Others, such as WebFetch, are some other agent's tools."""
+    names = [BASH, READ, EDIT, "Write", *(tool.name for tool in tools.BUILT_IN)]
+    if rule.kind in names or "*" in rule.kind or rule.kind.startswith("mcp__"):
+        return ""
+    return closest(rule.kind, names, 0.75)
+
+
+def covers_tool(rule: Rule, name: str) -> bool:
+    """Whether the rule is about every call of the tool."""
+    family = READ if name in tools.READ_ONLY else EDIT if name in tools.EDITING else BASH * (name == tools.SHELL)
+    whole_server = rule.kind.startswith("mcp__") and name.startswith(rule.kind + "__")
+    return rule.pattern is None and (rule.kind == family or whole_server or _wildcard(rule.kind, name))
+
+
+def covers_command(rule: Rule, words: Sequence[str]) -> bool:
+    """`*` stands for any text, and a last ` *` or `:*` for any further arguments or none."""
+    if rule.kind != BASH or rule.pattern is None:
+        return rule.kind == BASH
+    # Spaces inside a word are set apart, so that the program "git x" is not `git` with an argument.
+    text = " ".join(word.replace(" ", "\0") for word in words)
+    quoted = r"""'([^']*)'|"([^"]*)\""""
+    pattern = " ".join(re.sub(quoted, lambda m: (m[1] or m[2] or "").replace(" ", "\0"), rule.pattern).split(" "))
+    stem = re.sub(r"[ :]\*$", "", pattern)
+    return _wildcard(stem, text) or (stem != pattern and _wildcard(stem + " *", text))
+
+
+def _wildcard(pattern: str, text: str) -> bool:
+    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.S) is not None
+
+
+def covers_path(rule: Rule, path: str, root: str, home: str, restrictive: bool) -> bool:
+    """Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
+
+    A deny or ask rule is read widely: `*.pem` and `/etc/**` then also hold outside the project, and an
+    accent counts whether it is one character or two.
+    """
+    pattern = rule.pattern
+    if pattern is None:
+        return True
+    if restrictive:
+        pattern, path, root, home = (normalize("NFC", text) for text in (pattern, path, root, home))
+    if pattern.startswith(("~/", "//", "../")):
+        full = home + pattern[1:] if pattern[0] == "~" else posixpath.normpath(posixpath.join(root, pattern))
+        return path_matcher("/" + full.lstrip("/"))(path)
+    matches = path_matcher(pattern.removeprefix(".") if pattern.startswith("./") else pattern)
+    if inside(path, root) and matches(path[len(root) :]):
+        return True
+    return (
+        (restrictive or pattern.startswith(root + "/"))
+        and (pattern[0] == "/" or not inside(path, root))
+        and matches(path)
+    )
+
+
+@lru_cache(maxsize=256)
+def path_matcher(pattern: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(_alternatives(pattern)).match_file
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` is `*.ts` and `*.tsx`."""
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    if not braces:
+        return [pattern]
+    patterns = (pattern[: braces.start()] + choice + pattern[braces.end() :] for choice in braces[1].split(","))
+    return [each for partly in patterns for each in _alternatives(partly)]
+
+
+def inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")

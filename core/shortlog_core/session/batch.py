@@ -1,0 +1,71 @@
+"""A batch: all the calls of one model reply, with their results."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from shortlog_core.events import AssistantMessage, FileChange, Status, ToolCall, ToolResult, Undone
+from shortlog_core.tools import registry as tools
+
+
+class Step(NamedTuple):
+    call: ToolCall
+    result: ToolResult | None = None  # None while it runs
+
+    @property
+    def ok(self) -> bool:
+        return self.result is not None and self.result.status == "ok"
+
+    @property
+    def output(self) -> str:
+        return self.result.output if self.result else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    steps: tuple[Step, ...]
+    number: int = 0
+    root: str = ""  # the project folder; paths are shown relative to it
+
+    @staticmethod
+    def begun_by(message: AssistantMessage, root: str) -> Batch:
+        return Batch(tuple(Step(call) for call in message.calls), message.batch, root)
+
+    @staticmethod
+    def of_undo(undone: Undone, root: str) -> Batch:
+        call = ToolCall(f"undo-{undone.batch}", tools.UNDO, json.dumps({"back_to": undone.back_to}))
+        return Batch((Step(call, ToolResult(call.id, "ok", "", changes=undone.changes)),), undone.batch, root)
+
+    def with_result(self, result: ToolResult) -> Batch:
+        steps = (Step(step.call, result) if step.call.id == result.call_id else step for step in self.steps)
+        return replace(self, steps=tuple(steps))
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(step.call.id for step in self.steps)
+
+    @property
+    def running(self) -> bool:
+        return any(step.result is None for step in self.steps)
+
+    @property
+    def failed(self) -> bool:
+        """Some call failed, was refused or was cut short."""
+        return any(step.result and not step.ok for step in self.steps)
+
+    @property
+    def status(self) -> Status | None:
+        """The worst of its calls'; None while it runs."""
+        statuses = {step.result.status if step.result else None for step in self.steps}
+        worst_first: tuple[Status | None, ...] = (None, "failed", "interrupted", "refused", "ok")
+        return next(status for status in worst_first if status in statuses)
+
+    @property
+    def read_only(self) -> bool:
+        return all(step.call.name in tools.READ_ONLY for step in self.steps)
+
+    @property
+    def changes(self) -> list[FileChange]:
+        return [change for step in self.steps if step.result for change in step.result.changes]

@@ -1,0 +1,104 @@
+"""The session as the user looks back on it: turns, numbered batches and their labels."""
+
+from collections.abc import Iterator
+
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.screen.blocks import LogRow, Said
+from shortlog_core.session.batch import Batch
+from shortlog_core.text import one_line
+
+_CRASHED = "The program ended before this call finished. It may or may not have taken effect."
+
+
+class History:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.batches: dict[int, Batch] = {}
+        self.labels: dict[str, str] = {}  # by the id of the batch's first call; "" if it settled without one
+        self.running: Batch | None = None
+        self.in_turn = False
+        self.request = ""  # the user's latest message
+        self.intent = ""  # the assistant's latest text since then
+        self._events: list[ev.Stored] = []
+        self._turn_start = 0
+        self._streamed: list[str] = []
+        self._awaiting_label: set[tuple[str, ...]] = set()
+
+    @property
+    def next_batch(self) -> int:
+        return next(reversed(self.batches), 0) + 1
+
+    @property
+    def streamed(self) -> str:
+        return "".join(self._streamed)
+
+    def apply(self, event: ev.Stored) -> None:
+        match event:
+            case ev.TextDelta():
+                self._streamed.append(event.text)
+                return
+            case ev.Retrying():
+                self._streamed.clear()
+                return
+            case ev.RequestEnded():
+                return
+            case ev.Label():
+                self.labels[event.call_ids[0]] = event.text
+                self._awaiting_label.discard(event.call_ids)
+                return
+            case ev.UserMessage():
+                self._turn_start = self._turn_start if self.in_turn else len(self._events)
+                self.in_turn, self.request, self.intent = True, event.text, ""
+            case ev.AssistantMessage():
+                self._streamed.clear()
+                self.intent = event.text.strip() or self.intent
+                self.running = Batch.begun_by(event, self.root) if event.calls else None
+            case ev.ToolResult() if self.running:
+                self.running = self.running.with_result(event)
+            case ev.BatchEnded() if self.running:
+                self.batches[self.running.number] = self.running
+                self._awaiting_label.update([self.running.ids] if event.labelling else [])
+                self.running = None
+            case ev.Undone():
+                self.batches[event.batch] = Batch.of_undo(event, self.root)
+            case ev.TurnEnded():
+                self.in_turn = False
+        self._events.append(event)
+
+    def closing_events(self, outcome: ev.TurnOutcome, error: str = "", why: str = _CRASHED) -> list[ev.Stored]:
+        """What ends the turn validly from any point: streamed text is kept, and every call gets a result."""
+        closing: list[ev.Stored] = [ev.AssistantMessage(self.streamed)] if self._streamed else []
+        if self.running:
+            unanswered = (step.call for step in self.running.steps if step.result is None)
+            closing += [*(ev.ToolResult(call.id, "interrupted", why) for call in unanswered), ev.BatchEnded()]
+        return closing + ([ev.TurnEnded(outcome, error)] if self.in_turn else [])
+
+    def abandoned_labels(self) -> list[ev.Label]:
+        return [ev.Label(ids, "cancelled") for ids in sorted(self._awaiting_label)]
+
+    def current_turn(self) -> list[ev.Stored]:
+        return [*self._events[self._turn_start :], *([ev.TextDelta(self.streamed)] if self._streamed else [])]
+
+    def recent(self, most: int) -> tuple[list[ev.Stored], int]:
+        """The events of the last `most` replies and messages, and the number of batches before them."""
+        start = len(self._events)
+        while start and most:
+            start -= 1
+            most -= isinstance(self._events[start], ev.UserMessage | ev.AssistantMessage)
+        return self._events[start:], sum(isinstance(e, ev.BatchEnded | ev.Undone) for e in self._events[:start])
+
+    def log(self) -> Iterator[Said | LogRow]:
+        for event in self._events:
+            if isinstance(event, ev.UserMessage):
+                yield Said(one_line(event.typed or event.text, 300))
+            elif isinstance(event, ev.AssistantMessage | ev.Undone) and (batch := self.batches.get(event.batch)):
+                yield LogRow(batch, self.labels.get(batch.ids[0], ""), len(str(self.next_batch - 1)))
+
+    def stuck(self, since: int) -> bool:
+        """Whether the last few batches, none of them before number `since`, made the same calls and failed."""
+        numbers = range(self.next_batch - limits.IDENTICAL_FAILURES, self.next_batch)
+        if numbers[0] < since or not all(number in self.batches and self.batches[number].failed for number in numbers):
+            return False
+        calls = [[(s.call.name, s.call.args or s.call.arguments) for s in self.batches[n].steps] for n in numbers]
+        return all(each == calls[0] for each in calls)

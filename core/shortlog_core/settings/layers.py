@@ -1,0 +1,209 @@
+"""What settings.json means: checking it, layering it, and what an untrusted project may not set."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from string import Template
+from typing import Any, NamedTuple, cast
+from urllib.parse import urlsplit
+
+from shortlog_core.errors import UserError
+from shortlog_core.events import Json
+from shortlog_core.models.providers import Model
+from shortlog_core.permissions.policy import MODES, Mode
+from shortlog_core.permissions.rules import Rule, meant_tool, parse_rule
+from shortlog_core.settings.jsonc import APPEND
+from shortlog_core.text import closest
+
+_GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
+# A list holds its items' shape, and "*" stands for any key.
+_SHAPE: Json = {
+    "model": {"name": str},
+    "fastModel": str,
+    "modelProviders": {"openai": [{"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}]},
+    "experimental": {"emitToolUseSummaries": bool},
+    "ui": {"compactMode": bool, "enableFollowupSuggestions": bool},
+    "tools": {"approvalMode": str},
+    "permissions": {"allow": [str], "ask": [str], "deny": [str]},
+    "mcpServers": {
+        "*": {
+            "command": str,
+            "args": [str],
+            "env": {"*": str},
+            "cwd": str,
+            "httpUrl": str,
+            "headers": {"*": str},
+            "timeout": int,
+        }
+    },
+}
+_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", dict: "an object", list: "a list"}
+# Qwen Code's keys on which a user may rely for safety.
+_RESTRICTIONS = r"tools\.(?:exclude|core|sandbox)|(?:mcpServers\..*\.)?(?:exclude|include|core)Tools|sandbox"
+_NEEDS_TRUST = ("model", "fastModel", "modelProviders", "mcpServers", "tools")
+
+
+class McpServer(NamedTuple):
+    name: str
+    command: str
+    args: tuple[str, ...]
+    env: dict[str, str]
+    cwd: str
+    url: str
+    headers: dict[str, str]
+    timeout: float
+
+    def expanded(self, variables: Mapping[str, str]) -> "McpServer":
+        """With `$NAME` and `${NAME}` filled in, so that a token need not stand in the file."""
+
+        def filled(values: dict[str, str]) -> dict[str, str]:
+            return {key: Template(value).safe_substitute(variables) for key, value in values.items()}
+
+        return self._replace(env=filled(self.env), headers=filled(self.headers))
+
+
+class Settings(NamedTuple):
+    model: str
+    fast_model: str
+    endpoints: tuple[Model, ...]
+    labels: bool | None
+    compact: bool
+    suggestions: bool
+    mode: Mode
+    allow: tuple[Rule, ...]
+    ask: tuple[Rule, ...]
+    deny: tuple[Rule, ...]
+    mcp_servers: tuple[McpServer, ...]
+
+
+def check(document: object, source: str) -> tuple[Json, list[str]]:
+    """The keys that shortlog knows, and a warning for each near miss. Raises UserError for a wrong value."""
+    warnings: list[str] = []
+    if isinstance(document, dict) and isinstance(document.get("model"), str):
+        document = {**document, "model": {"name": document["model"]}}
+    try:
+        layer: Json = _checked(document, _SHAPE, "", warnings)
+        combined = combine([layer])
+    except ValueError as error:
+        raise UserError(f"{source}: {error}.") from error
+    for rule in (*combined.deny, *combined.ask, *combined.allow):
+        if meant := meant_tool(rule):
+            warnings.append(f"the rule {rule.text} names no tool, so it does nothing; did you mean {meant}?")
+    return layer, [f"{source}: {warning}" for warning in warnings]
+
+
+def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
+    wanted: Any = shape if isinstance(shape, type) else type(shape)
+    if not isinstance(value, wanted) or (wanted is int and isinstance(value, bool)):
+        raise ValueError(f"{path or 'the file'} must be {_TYPE_NAMES[wanted]}, not {json.dumps(value)[:40]}")
+    if wanted is int and value <= 0:
+        raise ValueError(f"{path} must be more than 0")
+    if isinstance(shape, list):
+        return [_checked(item, shape[0], f"{path}[{at}]", warnings) for at, item in enumerate(value)]
+    if not isinstance(shape, dict):
+        return value
+    known: Json = {}
+    for key, item in value.items():
+        where = f"{path}.{key}".lstrip(".")
+        if inner := shape.get(key, shape.get("*")):
+            known |= {} if item is None else {key: _checked(item, inner, where, warnings)}
+        elif item and re.fullmatch(_RESTRICTIONS, where):
+            warnings.append(f"{where} is ignored, so it restricts nothing; use permissions.deny or --sandbox.")
+        elif meant := closest(re.sub("[_-]", "", key), shape, 0.87):
+            warnings.append(f"{where} is ignored; did you mean {meant}?")
+    return known
+
+
+def split_by_trust(layer: Json) -> tuple[Json, Json]:
+    """What any project may set, and what only a trusted one may."""
+    free = {key: value for key, value in layer.items() if key not in _NEEDS_TRUST}
+    guarded = {key: value for key, value in layer.items() if key in _NEEDS_TRUST and value != {}}
+    if allow := layer.get("permissions", {}).get("allow"):
+        free["permissions"] = {**layer["permissions"], "allow": []}
+        guarded["permissions"] = {"allow": allow}
+    return free, guarded
+
+
+def _merged(lower: Any, upper: Any) -> Any:
+    """Later wins, but rules and endpoints add up: a project cannot drop the user's deny rules."""
+    if isinstance(lower, dict) and isinstance(upper, dict):
+        return lower | {key: _merged(lower.get(key), value) for key, value in upper.items()}
+    return lower + upper if isinstance(lower, list) and isinstance(upper, list) else upper
+
+
+def combine(layers: Sequence[Json]) -> Settings:
+    merged: Json = reduce(_merged, layers, {})
+    servers = {name: server for layer in layers for name, server in layer.get("mcpServers", {}).items()}
+    ui, permissions = merged.get("ui", {}), merged.get("permissions", {})
+    mode = merged.get("tools", {}).get("approvalMode", "default").replace("_", "-")
+    if mode not in MODES:
+        raise ValueError(f"tools.approvalMode must be one of {', '.join(MODES)}, not {mode!r}")
+    allow, ask, deny = (tuple(map(parse_rule, permissions.get(key, ()))) for key in ("allow", "ask", "deny"))
+    fast_model = merged.get("fastModel", "").strip()
+    return Settings(
+        model=merged.get("model", {}).get("name", "").strip(),
+        fast_model="" if fast_model == "off" else fast_model,
+        endpoints=tuple(_endpoints(merged.get("modelProviders", {}).get("openai", ()))),
+        labels=merged.get("experimental", {}).get("emitToolUseSummaries"),
+        compact=ui.get("compactMode", True),
+        suggestions=ui.get("enableFollowupSuggestions", False),
+        mode=cast(Mode, mode),
+        allow=allow,
+        ask=ask,
+        deny=deny,
+        mcp_servers=tuple(_server(name, server) for name, server in servers.items()),
+    )
+
+
+def _endpoints(entries: Sequence[Json]) -> Iterator[Model]:
+    for at, entry in enumerate(entries):
+        if not entry.get("id"):
+            raise ValueError(f"modelProviders.openai[{at}] needs an id")
+        config = entry.get("generationConfig", {})
+        yield Model(
+            name=entry["id"],
+            base_url=_url(entry.get("baseUrl", "https://api.openai.com/v1"), f"the baseUrl of {entry['id']}"),
+            env_key=entry.get("envKey", ""),
+            timeout=config["timeout"] / 1000 if "timeout" in config else None,
+            extra_body=config.get("extra_body"),
+            window=config.get("contextWindowSize"),
+            images=config.get("modalities", {}).get("image"),
+        )
+
+
+def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> tuple[tuple[str, ...], object]:
+    """The path and the value that give the model `name` this URL in the user's settings. No key changes host."""
+    entry = {"id": name, "baseUrl": url}
+    layer, _ = check({"modelProviders": {"openai": [entry]}}, "/model")
+    *endpoints, wanted = combine([saved, layer]).endpoints
+    for at, old in reversed(list(enumerate(endpoints))):
+        if old.name == name:
+            if old.env_key and old.provider != wanted.provider:
+                raise UserError(f"{name} is at {old.provider}, with {old.env_key}. To move it, edit settings.json.")
+            return ("modelProviders", "openai", str(at), "baseUrl"), url
+    env_key = env_key or next((old.env_key for old in endpoints if old.base_url == wanted.base_url), "")
+    return ("modelProviders", "openai", APPEND), entry | ({"envKey": env_key} if env_key else {})
+
+
+def _url(url: str, what: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.strip().isprintable():
+            return url.strip().rstrip("/")
+    except ValueError:
+        pass
+    raise ValueError(f"{what} must be a URL like http://127.0.0.1:8080/v1, not {url!r}")
+
+
+def _server(name: str, entry: Json) -> McpServer:
+    return McpServer(
+        name,
+        command=entry.get("command", ""),
+        args=tuple(entry.get("args", ())),
+        env=entry.get("env", {}),
+        cwd=entry.get("cwd", ""),
+        url=entry.get("httpUrl", ""),
+        headers=entry.get("headers", {}),
+        timeout=entry.get("timeout", 300_000) / 1000,
+    )

@@ -1,0 +1,1 @@
+"""The ways to use the agent. Each calls its methods and reads its events."""

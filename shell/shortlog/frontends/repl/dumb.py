@@ -1,0 +1,69 @@
+"""The REPL where the cursor cannot be moved (`TERM=dumb`): whole lines in, sealed rows out."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shortlog.frontends.repl.dialogs import Asking, Choosing
+
+if TYPE_CHECKING:
+    from shortlog.frontends.repl.app import Repl
+
+
+class DumbTerminal:
+    draft = ""
+
+    def __init__(self, repl: Repl) -> None:
+        self._repl = repl
+        self._done = asyncio.Event()
+        self._announced: object = None
+        self._prompted = False
+
+    async def run(self, started: Callable[[], None]) -> None:
+        asyncio.get_running_loop().add_reader(0, self._read_line)
+        started()
+        await self._done.wait()
+
+    def _read_line(self) -> None:
+        data = os.read(0, 1 << 16)
+        line, dialog, self._prompted = data.decode(errors="replace").strip(), self._repl.view.dialog, False
+        if not data:
+            self.exit()
+        elif isinstance(dialog, Asking) and dialog.takes(line.lower(), asyncio.get_running_loop().time(), 0):
+            self._repl.answer(line.lower())
+        else:
+            self._repl.submit(line, line)
+        self.refresh()
+
+    def refresh(self, wait: float = 0.0) -> None:
+        asyncio.get_running_loop().call_later(wait, self._draw)
+
+    def _draw(self) -> None:
+        view, width = self._repl.view, shutil.get_terminal_size().columns
+        if announce := view.dialog is not None and view.dialog is not self._announced:
+            view.seal()
+        sealed, live = view.frame(width, 10_000)
+        self._announced = view.dialog
+        if rows := sealed + (live if announce else []):
+            print("\n" * self._prompted + "\n".join(rows), flush=True)
+            self._prompted = False
+        waits = isinstance(view.dialog, Asking | Choosing) or not (self._repl.busy or view.transcript.waiting)
+        if waits and not self._prompted:
+            print("\n> ", end="", flush=True)
+            self._prompted = True
+        if view.behind or view.transcript.waiting:
+            self.refresh(0.2)
+
+    def bell(self) -> None:
+        print("\a", end="", flush=True)
+
+    def put_back(self, text: str) -> None:
+        self._repl.note(f"Not sent: {text}")
+
+    def exit(self) -> None:
+        asyncio.get_running_loop().remove_reader(0)
+        self._done.set()

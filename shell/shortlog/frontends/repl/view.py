@@ -1,0 +1,124 @@
+"""What is on the screen: the transcript, and below it what the turn is doing and what the user is being asked."""
+
+import os
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog_core import events as ev
+from shortlog_core.screen.blocks import Block, Divider
+from shortlog_core.screen.headers import header
+from shortlog_core.screen.transcript import Transcript
+from shortlog_core.session.batch import Batch
+from shortlog_core.session.history import History
+from shortlog_core.text import count, one_line
+
+if TYPE_CHECKING:
+    from shortlog.screen.render import Painter
+
+_REPLAYED = 40  # messages, on resuming
+_BLOCKS_IN_A_FRAME = 100  # more wait for the next frame, so that keys are never held up for long
+
+
+class View:
+    def __init__(self, root: str, compact: bool) -> None:
+        self.transcript = Transcript(root, compact)
+        self.dialog: Asking | Choosing | None = None
+        self.queued: list[str] = []
+        self.doing = ""
+        self.since = 0.0
+        self._root = root
+        self._begun: set[str] = set()
+        self._own_output: tuple[str, ...] = ()  # the last lines of a running `!command`
+        self._unprinted: list[Block] = []
+        self._above: type[Block] | None = None
+
+    @cached_property
+    def _painter(self) -> "Painter":
+        from shortlog.screen.render import Painter
+
+        return Painter(colour=os.environ.get("TERM") != "dumb")
+
+    def apply(self, event: ev.Event, history: History) -> None:
+        now = time.monotonic()
+        self.transcript.apply(event, now)
+        match event:
+            case ev.Activity(call_id=""):
+                self.doing, self.since = event.text, now
+            case ev.Activity() if not history.running:
+                self._own_output = event.lines
+            case ev.Activity() if history.running and event.call_id not in self._begun:
+                self._begun.add(event.call_id)
+                begun = tuple(step for step in history.running.steps if step.call.id in self._begun and not step.result)
+                self.doing, self.since = header([Batch(begun, root=self._root)]), now
+            case ev.BatchEnded() | ev.UserCommand():
+                self._begun, self._own_output = set(), ()
+
+    def show(self, *blocks: Block) -> None:
+        for block in blocks:
+            self.transcript.show(block, time.monotonic())
+
+    def seal(self) -> None:
+        self._unprinted += self.transcript.seal(time.monotonic(), force=True)
+
+    def switch(self, history: History) -> None:
+        """Ctrl+O: the current turn again in the other view, from stored events and labels."""
+        compact = not self.transcript.compact
+        self.seal()
+        self._replay(Divider(f"{'compact' if compact else 'full'} view"), history.current_turn(), history, compact)
+
+    def resume(self, session_id: str, history: History) -> None:
+        events, earlier = history.recent(_REPLAYED)
+        before = f" · {count(earlier, 'earlier batch', 'earlier batches')} in /log" if earlier else ""
+        self.seal()
+        self._replay(Divider(f"session {session_id}{before}"), events, history, self.transcript.compact)
+
+    def _replay(self, divider: Divider, events: list[ev.Stored], history: History, compact: bool) -> None:
+        self._unprinted.append(divider)
+        self.transcript = Transcript.replay(events, history.labels, self._root, compact, time.monotonic())
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._unprinted)
+
+    def frame(self, width: int, room: int) -> tuple[list[str], list[str]]:
+        now = time.monotonic()
+        self._unprinted += self.transcript.seal(now)
+        if not (self._unprinted or self.dialog or self.queued or self._own_output or self.transcript.live()):
+            return [], []
+        below = self._below(width, room)
+        sealed = self._print(width)
+        if self._unprinted:
+            return sealed, []
+        live = self._painter.rows(self.transcript.live(), width, self._above)[0]
+        while len(live + below) > room:
+            live = self._painter.rows(self.transcript.live(folded=True), width, self._above)[0]
+            if len(live + below) <= room or not self.transcript.waiting or self._unprinted:
+                break
+            self._unprinted += [*self.transcript.seal_first(), *self.transcript.seal(now)]
+            sealed += self._print(width)
+        if isinstance(self.dialog, Asking) and not self._unprinted:
+            self.dialog.shown_at = self.dialog.shown_at or time.monotonic()
+        return sealed, live + below
+
+    def _print(self, width: int) -> list[str]:
+        blocks, self._unprinted = self._unprinted[:_BLOCKS_IN_A_FRAME], self._unprinted[_BLOCKS_IN_A_FRAME:]
+        rows, self._above = self._painter.rows(blocks, width, self._above)
+        return rows
+
+    def _below(self, width: int, room: int) -> list[str]:
+        painter = self._painter
+        rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._own_output if line]
+        rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
+        if isinstance(self.dialog, Choosing):
+            return rows + self.dialog.rows(painter, width, room)
+        if isinstance(asking := self.dialog, Asking):
+            preview = [] if asking.printed else painter.rows([asking.question.preview], width, None)[0]
+            question = asking.rows(painter, width)
+            if not asking.printed and len(preview + question) > room:  # the user must be able to scroll to all of it
+                asking.printed = True
+                self.show(asking.question.preview)
+                self.seal()
+            rows += ["", *question] if asking.printed else preview + question
+        return rows

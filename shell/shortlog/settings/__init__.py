@@ -1,0 +1,1 @@
+"""Reading and writing the user's and the project's files."""

@@ -1,0 +1,89 @@
+"""Loading and saving settings, and remembering which projects the user trusts."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shortlog import disk
+from shortlog_core import limits
+from shortlog_core.errors import UserError
+from shortlog_core.events import Json
+from shortlog_core.settings import jsonc
+from shortlog_core.settings import layers as settings
+
+
+class Options(NamedTuple):
+    """The flags."""
+
+    model: str | None = None
+    fast_model: str | None = None
+    approval_mode: str | None = None
+    allowed_tools: tuple[str, ...] = ()
+    sandbox: bool = False
+    trust: bool = False
+    resume: str | None = None  # "" asks for the picker
+    latest: bool = False
+    max_turns: int | None = None
+
+
+class Config:
+    def __init__(self, folder: str, options: Options, home: Path | None = None) -> None:
+        """`home`, if given, stands in for the user's config and data folders."""
+        self.root = os.path.realpath(folder)
+        if not os.path.isdir(self.root):
+            raise UserError(f"{folder} is not a folder.")
+        self.options = options
+        self.folder = home or disk.config_folder()
+        self.data = home or disk.data_folder()
+        self.user_file = self.folder / "settings.json"
+        self.warnings: list[str] = []
+        self._user = self._load(self.user_file)
+        self._free, self.guarded = settings.split_by_trust(self._load(Path(self.root, ".shortlog/settings.json")))
+        flags = {
+            "model": {"name": options.model},
+            "fastModel": options.fast_model,
+            "tools": {"approvalMode": options.approval_mode},
+            "permissions": {"allow": [*options.allowed_tools]},
+        }
+        self._flags, warnings = settings.check(flags, "The command line")
+        self.warnings += warnings
+        self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
+        self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings
+
+    def _load(self, path: Path) -> Json:
+        if not os.path.exists(path):
+            return {}
+        layer, warnings = settings.check(jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path)), str(path))
+        self.warnings += warnings
+        return layer
+
+    @property
+    def settings(self) -> settings.Settings:
+        return settings.combine([self._user, self._free, self.guarded if self.trusted else {}, self._flags])
+
+    def _trust_record(self, trusted: bool) -> bytes:
+        return json.dumps({"project": self.root, "settings": self.guarded, "trusted": trusted}, sort_keys=True).encode()
+
+    def _answer(self) -> bool | None:
+        stored = self._trust_file.read_bytes() if self._trust_file.is_file() else b""
+        return next((answer for answer in (True, False) if stored == self._trust_record(answer)), None)
+
+    def remember_trust(self, trusted: bool) -> None:
+        self.trusted = trusted
+        disk.private_folder(self._trust_file.parent)
+        disk.write_whole(self._trust_file, self._trust_record(trusted), 0o600)
+
+    def save(self, path: Sequence[str], value: object) -> None:
+        """Sets one value in the user's settings, leaving the rest of the file as it was."""
+        self._load(self.user_file)  # it may have been edited, and broken, since the start
+        text = self.user_file.read_bytes().decode() if self.user_file.exists() else ""
+        try:
+            disk.write_whole(self.user_file, jsonc.with_value(text, path, value).encode())
+        except OSError as error:
+            raise UserError(f"{self.user_file} cannot be written: {error.strerror}.") from error
+        self._user = self._load(self.user_file)
+
+    def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
+        self.save(*settings.endpoint_change(self._load(self.user_file), name, url, env_key))

@@ -1,0 +1,78 @@
+"""What the user and the project have written for the agent: instructions, custom commands and skills."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from shortlog import disk
+from shortlog_core import limits
+from shortlog_core.context.prompts import Document, Surroundings, parse_document
+from shortlog_core.errors import UserError
+from shortlog_core.secrets import is_secret_file
+
+_INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")
+
+
+class Project:
+    def __init__(self, root: str, user_folder: Path) -> None:
+        self.warnings: list[str] = []
+        self._user_folder = user_folder
+        folders = list(disk.up_to_repository(root))
+        self._top = folders[0]
+        self._own = [user_folder, *(folder / ".shortlog" for folder in folders)]
+        homes = [Path.home() / ".agents", *(folder / ".agents" for folder in folders), *self._own]
+        self._skills = self._documents(
+            (p.parent.name, p) for home in homes for p in sorted(home.glob("skills/*/SKILL.md"))
+        )
+        self.commands = self._documents((p.stem, p) for home in self._own for p in sorted(home.glob("commands/*.md")))
+        system = os.uname()
+        self.surroundings = Surroundings(
+            root,
+            f"{system.sysname} {system.machine}",
+            time.strftime("%Y-%m-%d"),
+            _branch(self._top),
+            list(self._instructions([user_folder, *folders])),
+            list(self._skills.values()),
+        )
+
+    def skill_folders(self) -> Iterator[str]:
+        return (os.path.realpath(os.path.dirname(skill.path)) for skill in self._skills.values())
+
+    def _read(self, path: Path) -> str:
+        users = path.is_relative_to(self._user_folder) or path.is_relative_to(Path.home() / ".agents")
+        real = Path(os.path.realpath(path))
+        leaves = not real.is_relative_to(self._top) or not path.parent.resolve().is_relative_to(self._top)
+        if not users and (leaves or is_secret_file(real.name)):  # a cloned link could send any file to the provider
+            raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
+        return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
+
+    def _instructions(self, folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
+        for folder in folders:
+            if path := next((folder / name for name in _INSTRUCTION_FILES if os.path.exists(folder / name)), None):
+                try:
+                    yield str(path), self._read(path)
+                except UserError as error:
+                    self.warnings.append(f"{error} It is left out.")
+
+    def _documents(self, named: Iterable[tuple[str, Path]]) -> dict[str, Document]:
+        documents = {}
+        for name, path in named:
+            try:
+                documents[name] = parse_document(name, self._read(path), str(path))
+            except UserError as error:
+                self.warnings.append(f"{error} It is left out.")
+        return documents
+
+
+def _branch(top: Path) -> str:
+    """Read from the files: running git would cost a process, and obey the repository's config."""
+    git = top / ".git"
+    try:
+        if git.is_file():
+            git = top / disk.read_text(git, 4096).removeprefix("gitdir:").strip()
+        head = disk.read_text(git / "HEAD", 4096).strip()
+    except UserError:
+        return ""
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else f"(detached at {head[:8]})"

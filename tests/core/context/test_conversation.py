@@ -1,0 +1,128 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shortlog_core import events as ev
+from shortlog_core.context import compaction
+from shortlog_core.context.conversation import Conversation, Request, request_body
+from shortlog_core.errors import UserError
+from shortlog_core.session import records
+from shortlog_core.session.history import History
+from support.build import batch, events_of, ran, step
+from support.provider import violation
+from support.world import read
+
+
+class Folds:
+    def __init__(self, events):
+        self.history = History("/project")
+        self.conversation = Conversation("/project", self.history.labels)
+        self.apply(events)
+
+    def apply(self, events):
+        for event in events:
+            self.history.apply(event)
+            self.conversation.apply(event)
+
+    def sent(self, provider=""):
+        return json.loads(b"".join(request_body("m", Request(self.conversation.messages(provider)), None)))["messages"]
+
+
+@st.composite
+def turns(draw):
+    events = [ev.UserMessage("go")]
+    for number in range(1, draw(st.integers(1, 5)) + 1):
+        steps = [
+            step(read("a"), "x" * 500, image=draw(st.sampled_from(["", "data:"])))
+            for _ in range(draw(st.integers(1, 3)))
+        ]
+        message, *results, end = events_of(batch(*steps, number=number), "Text")
+        events += [ev.TextDelta("Text"), message, *draw(st.permutations(results)), end]
+        between = [ev.UserMessage("also"), ev.Compacted(number), ev.Compacted(number, "Summary"), ev.Retrying("", 1, 0)]
+        events += draw(st.lists(st.sampled_from(between), max_size=2))
+    return events
+
+
+@given(turns(), st.data())
+def test_an_interrupt_at_any_event_leaves_a_valid_next_request(events, data):
+    folds = Folds(events[: data.draw(st.integers(1, len(events)))])
+    folds.apply([*folds.history.closing_events("interrupted"), ev.UserMessage("next")])
+    sent = folds.sent()
+    assert violation(sent) is None
+    assert all(message["content"] or message.get("tool_calls") for message in sent)
+    results = [message["content"] for message in sent if message["role"] == "tool"]
+    assert all(result.startswith(("xxx", "[Output removed", "The program ended before")) for result in results)
+    assert (sent[0]["content"], sent[-1]["content"]) == ("go", "next")
+
+
+def test_reasoning_goes_back_to_its_own_provider_only():
+    call = ev.ToolCall("call_1__thought__c2ln+/=", "bad name", "{oops", {"extra_content": {"signature": "c2ln"}})
+    message = ev.AssistantMessage("", (call,), 1, "gemini", {"reasoning_content": "c2ln"})
+    folds = Folds([ev.UserMessage("go"), message, ev.ToolResult(call.id, "failed", "no"), ev.BatchEnded()])
+    assert json.dumps(folds.sent("gemini")).count("c2ln") == 4
+    assert "c2ln" not in json.dumps(folds.sent("openai"))
+    assert violation(folds.sent("openai")) is None
+    assert folds.sent("openai")[1]["tool_calls"][0]["function"] == {"name": "bad_name", "arguments": "{}"}
+
+
+def long_session():
+    batches = [batch(step(read(f"{number}.txt"), "x" * 4000), number=number) for number in range(1, 9)]
+    events = [event for done in batches for event in events_of(done)]
+    return Folds([ev.UserMessage("my request"), *events, ev.Label(batches[0].ids, "shown", "Read the intro")])
+
+
+def test_old_output_gives_way_to_labels_and_targets():
+    folds = long_session()
+    before, keep_from = folds.conversation.tokens, compaction.first_recent_batch(folds.conversation, 9, 10_000)
+    folds.apply([compaction.trim(folds.conversation, keep_from)])
+    outputs = [message["content"] for message in folds.sent() if message["role"] == "tool"]
+    assert "Read the intro (1.txt)" in outputs[0]
+    assert [len(output) == 4000 for output in outputs] == [False] * 6 + [True] * 2
+    assert folds.conversation.tokens < before / 3
+    assert compaction.trim(folds.conversation, keep_from) is None
+
+
+def test_a_summary_keeps_the_users_messages_and_the_log():
+    folds = long_session()
+    folds.apply([ev.Compacted(8, "It went well.")])
+    assert [message["role"] for message in folds.sent()] == ["user", "user", "assistant", "tool"]
+    assert folds.sent()[0]["content"] == "my request"
+    assert len(list(folds.history.log())) == 9
+
+
+def test_three_identical_failures_are_stuck():
+    def stuck(*commands, exit_code=1, since=1):
+        batches = (batch(ran(command, "", exit_code), number=at) for at, command in enumerate(commands, 1))
+        return Folds(event for done in batches for event in events_of(done)).history.stuck(since)
+
+    assert stuck("b", "a", "a", "a")
+    assert not any([stuck("a", "a"), stuck("a", "b", "a"), stuck(*"aaa", exit_code=0), stuck(*"aaa", since=2)])
+
+
+@given(st.text(st.characters() | st.sampled_from("\u2028\ud800\n\r\\")).filter(lambda text: "\ud800" not in text[:-1]))
+def test_any_text_survives_the_session_file(text):
+    done = batch(step(read(text), text, changes=(ev.FileChange(text, "", "644:ab", 1),)))
+    events = [
+        ev.UserMessage(text, (ev.Attachment(text, text),)),
+        *events_of(done, text),
+        ev.Label(done.ids, "shown", text),
+    ]
+    for event in [*events, ev.RequestEnded("main", "m", ev.Usage(1, 2, 0, 0.5))]:
+        line = records.encode(event)
+        assert line.count(b"\n") == 1
+        assert repr(records.decode(line)) == repr(event)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([b'{"type":"session","format":2}\n'], "f is in format 2"),
+        ([b"hello\n"], "not a shortlog session"),
+        ([records.encode(ev.SessionStarted(1, "", "", 0)), b"{oops\n"], "f, line 2 is damaged"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_refused_by_name(lines, message):
+    with pytest.raises(UserError, match=message):
+        list(records.read_events(lines, "f"))

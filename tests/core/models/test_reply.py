@@ -1,0 +1,156 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shortlog_core.errors import ModelError, error_from, retry_delay, seconds_to_wait
+from shortlog_core.events import ToolCall
+from shortlog_core.models.providers import Model, choose_by_bare_name, thinking_off, with_cache_markers
+from shortlog_core.models.reply import Reply
+from shortlog_core.tools.registry import BUILT_IN, ToolError, checked_arguments, mcp_tool_name, stages
+
+STYLES = {
+    "standard": lambda n, first, name: {"index": n} | ({"id": f"id{n}", "name": name} if first else {}),
+    "index 0": lambda n, first, name: {"index": 0} | ({"id": f"id{n}", "name": name} if first else {}),
+    "no index": lambda n, first, name: {"id": f"id{n}", "name": name} if first else {},
+    "no id": lambda n, first, name: {"index": 0, "id": ""} | ({"name": name} if first else {}),
+    "one id": lambda n, first, name: {"index": 0, "id": "same"} | ({"name": name} if first else {}),
+    "name again": lambda n, first, name: {"index": n, "id": f"id{n}", "name": name},
+    "only the name": lambda n, first, name: {"name": name},
+}
+
+
+def assembled(deltas):
+    reply = Reply()
+    for delta in deltas:
+        reply.feed({"choices": [{"delta": delta}]})
+    return reply
+
+
+def pieces(data, text):
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=5)))
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+ARGUMENTS = st.dictionaries(st.sampled_from("ab"), st.sampled_from(["}", "{}", '"', {"x": {}}]), min_size=1).map(
+    json.dumps
+)
+
+
+@given(
+    st.text(),
+    st.lists(st.tuples(st.sampled_from(["read", "edit"]), ARGUMENTS), max_size=4),
+    st.sampled_from([*STYLES]),
+    st.data(),
+)
+def test_any_chunking_in_any_style_gives_the_same_message(text, calls, style, data):
+    deltas = [{"content": piece} for piece in pieces(data, text)]
+    for number, (name, arguments) in enumerate(calls):
+        for at, piece in enumerate(pieces(data, arguments)):
+            head = STYLES[style](number, at == 0, name)
+            deltas.append({"tool_calls": [{"function": {"name": head.pop("name", None), "arguments": piece}, **head}]})
+    reply = assembled(deltas)
+    made = reply.calls({"id1"}, "fresh")
+    assert reply.text == text
+    assert [(call.name, call.arguments) for call in made] == calls
+    assert len({call.id for call in made} - {"", "id1"}) == len(calls)
+
+
+def test_empty_arguments_and_a_split_surrogate_pair():
+    calls = [{"tool_calls": [{"index": 0, "id": name, "function": {"name": "ls", "arguments": ""}}]} for name in "ab"]
+    reply = assembled([{"content": "\ud83d"}, {"content": "\ude00\ud800"}, *calls])
+    assert reply.text == "😀\ufffd"
+    assert [(call.id, call.arguments) for call in reply.calls((), "")] == [("a", "{}"), ("b", "{}")]
+
+
+def test_reasoning_details_are_joined():
+    details = [
+        {"type": "reasoning.text", "index": 0, **part} for part in ({"text": "a"}, {"text": "b"}, {"signature": "s"})
+    ]
+    echo = assembled([{"reasoning_details": [detail]} for detail in details]).echo
+    assert echo == {"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "ab", "signature": "s"}]}
+
+
+@pytest.mark.parametrize("chunk", [[], {"choices": "x"}, {"choices": [{"delta": {"content": 5}}]}, {"error": "busy"}])
+def test_a_chunk_of_no_known_shape_is_an_error(chunk):
+    with pytest.raises(ModelError):
+        Reply().feed(chunk)
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "kind"),
+    [
+        (400, {"code": "context_length_exceeded", "message": "no"}, "overflow"),
+        (400, {"message": "prompt is too long: 210000 tokens > 200000 maximum"}, "overflow"),
+        (400, {"message": "the request exceeds the available context size"}, "overflow"),
+        (429, {"message": "Too many tokens, please wait"}, "transient"),
+        (429, {"code": "insufficient_quota", "message": "pay"}, "rejected"),
+        (None, {"code": 401, "message": "no"}, "auth"),
+        (529, "Overloaded", "transient"),
+    ],
+)
+def test_kinds_of_error(status, error, kind):
+    assert error_from(status, {"error": error}).kind == kind
+
+
+def test_backoff():
+    assert [retry_delay(ModelError("transient", ""), n, 0) for n in range(1, 7)] == [0.5, 1, 2, 4, 8, None]
+    assert retry_delay(ModelError("transient", "", 7), 1, 1) == 7
+    assert retry_delay(ModelError("auth", ""), 1, 0) is None
+    assert [seconds_to_wait(value, 0) for value in ("3", "Thu, 01 Jan 1970 00:00:09 GMT", "soon")] == [3, 9, None]
+
+
+def test_arguments_are_checked_and_not_repaired():
+    def checked(arguments):
+        return checked_arguments(ToolCall("id", "read_file", arguments), BUILT_IN[0])
+
+    assert checked('{"file_path": "a", "limit": "5", "offset": null, "x": 1}') == {"file_path": "a", "limit": 5}
+    for bad in ('{"file_path": "a",}', "[]", "{}", '{"file_path": 5}', '{"file_path": "a", "limit": true}'):
+        with pytest.raises(ToolError):
+            checked(bad)
+
+
+def test_only_neighbouring_reads_run_together():
+    names = ["read_file", "glob", "edit", "edit", "read_file", "agent"]
+    assert [len(stage) for stage in stages([ToolCall("", name, "") for name in names])] == [2, 1, 1, 2]
+
+
+def test_mcp_names_fit_every_provider():
+    first = mcp_tool_name("my server", "é.x" * 40, ())
+    second = mcp_tool_name("my server", "é.x" * 41, {first})
+    assert first.startswith("mcp__my_server____x") and first != second and len(first) == len(second) == 64
+
+
+def test_bare_names():
+    catalogue = {"a/one", "a/two", "b/two"}
+    assert choose_by_bare_name("one", "b", catalogue, []).name == "a/one"
+    assert choose_by_bare_name("two", "b", catalogue, []).name == "b/two"
+    with pytest.raises(ModelError, match="a/two, b/two"):
+        choose_by_bare_name("two", "c", catalogue, [])
+    with pytest.raises(ModelError, match="Choices: main, quick"):
+        choose_by_bare_name("three", "c", catalogue, ["main", "quick"])
+
+
+@pytest.mark.parametrize(
+    ("model", "option"),
+    [
+        (Model("dashscope/qwen3"), {"enable_thinking": False}),
+        (Model("qwen3", "https://dashscope-intl.aliyuncs.com/v1"), {"enable_thinking": False}),
+        (Model("openrouter/a/b"), {"reasoning": {"effort": "none"}}),
+        (Model("openai/gpt-5-mini"), {"reasoning_effort": "minimal"}),
+        (Model("gemini/gemini-2.5-flash"), {"reasoning_effort": "none"}),
+        (Model("anthropic/claude-haiku-5-5"), {"reasoning_effort": "none"}),
+    ],
+)
+def test_thinking_is_turned_off_in_each_providers_way(model, option):
+    assert thinking_off(model) == option
+
+
+def test_cache_markers_go_only_where_they_are_needed_and_can_count():
+    messages = [{"role": role, "content": "x"} for role in ("system", "user", "assistant", "user", "assistant", "tool")]
+    long_tools = [{"description": "x" * 5000}]
+    marked = with_cache_markers(messages, Model("anthropic/claude-x"), long_tools)
+    assert [at for at, message in enumerate(marked) if "cache_control" in str(message)] == [0, 3, 5]
+    assert with_cache_markers(messages, Model("anthropic/claude-x"), []) == messages
+    assert with_cache_markers(messages, Model("openai/gpt"), long_tools) == messages

@@ -1,0 +1,128 @@
+import pytest
+
+from shortlog_core.context.mentions import best_matches, mentions
+from shortlog_core.context.prompts import expand_command, parse_document
+from shortlog_core.errors import UserError
+from shortlog_core.screen.pastes import Pastes
+from shortlog_core.settings import jsonc
+from shortlog_core.settings import layers as settings
+
+
+def checked(text):
+    return settings.check(jsonc.loads(text, "s.json"), "s.json")
+
+
+def test_unknown_keys_are_ignored_and_a_near_miss_gets_a_warning():
+    layer, warnings = checked('// mine\n{"fastmodel": "a", "ui": {"theme": "x"}, "general": {}, "model": "m",}')
+    assert settings.combine([layer]).model == "m"
+    assert warnings == ["s.json: fastmodel is ignored; did you mean fastModel?"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{\r\n"a": 1\r\n"b": 2}', "s.json, line 3: Unexpected"),
+        ('{"a": 1, "a": 2}', "Duplicate key"),
+        ("[]", "the file must be an object"),
+        ("[" * 5000, "nested too deeply"),
+        ('{"ui": {"compactMode": "no"}}', 'ui.compactMode must be true or false, not "no"'),
+        ('{"tools": {"approvalMode": "all"}}', "one of plan, default"),
+        ('{"permissions": {"deny": ["Bash(rm"]}}', "is not a rule"),
+        ('{"modelProviders": {"openai": [{"id": "a", "baseUrl": "localhost:80"}]}}', "baseUrl of a must be a URL"),
+    ],
+)
+def test_bad_settings_name_the_cause(text, message):
+    with pytest.raises(UserError, match=message):
+        checked(text)
+
+
+def test_a_restriction_that_does_nothing_gets_a_warning():
+    rules = '"permissions": {"deny": ["Bsh(rm *)", "Raed", "WebFetch", "TodoWrite", "mcp__x", "Grep", "glob"]}'
+    _, warnings = checked('{"tools": {"exclude": ["edit"], "sandbox": false}, ' + rules + "}")
+    assert warnings == [
+        "s.json: tools.exclude is ignored, so it restricts nothing; use permissions.deny or --sandbox.",
+        "s.json: the rule Bsh(rm *) names no tool, so it does nothing; did you mean Bash?",
+        "s.json: the rule Raed names no tool, so it does nothing; did you mean Read?",
+    ]
+
+
+def test_giving_a_model_a_url_keeps_its_entry_and_moves_no_key():
+    text = """{"modelProviders": {"openai": [{"id": "a", "baseUrl": "http://one"}, // local
+        {"id": "b", "baseUrl": "http://two/v1", "envKey": "KEY", "generationConfig": {"timeout": 5}},]}}"""
+
+    def changed(name, url):
+        return jsonc.with_value(text, *settings.endpoint_change(checked(text)[0], name, url))
+
+    assert changed("b", "http://two/v1") == text
+    assert changed("b", "http://two/v2") == text.replace("v1", "v2")
+    assert changed("a", "http://three") == text.replace("one", "three")
+    assert '{"id": "c", "baseUrl": "http://two/v1", "envKey": "KEY"}' in changed("c", "http://two/v1")
+    assert '{"id": "c", "baseUrl": "http://three"}' in changed("c", "http://three")
+    with pytest.raises(UserError, match="b is at two, with KEY"):
+        changed("b", "http://three")
+
+
+def test_a_project_adds_rules_but_drops_none():
+    project = {
+        "model": {"name": "x"},
+        "ui": {"compactMode": False},
+        "permissions": {"allow": ["Bash"], "deny": ["Edit"]},
+    }
+    free, guarded = settings.split_by_trust(project)
+    combined = settings.combine([{"permissions": {"deny": ["Read"]}}, free])
+    assert (combined.model, combined.compact, combined.allow, len(combined.deny)) == ("", False, (), 2)
+    assert guarded == {"model": {"name": "x"}, "permissions": {"allow": ["Bash"]}}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", '{\n  "model": { "name": "new" }\n}\n'),
+        (
+            '\ufeff{ // "model"\r\n\t"a": "}",\r\n}',
+            '\ufeff{\r\n\t"model": { "name": "new" }, // "model"\r\n\t"a": "}",\r\n}',
+        ),
+        (
+            '{"x": {"model": 1}, model: {/* c */ "name": \'old\'}}',
+            '{"x": {"model": 1}, model: {/* c */ "name": "new"}}',
+        ),
+        ('{"model": {"other": [1, {}]}}', '{"model": {"name": "new", "other": [1, {}]}}'),
+        ('{"model": "old"} // end', '{"model": { "name": "new" }} // end'),
+    ],
+)
+def test_saving_keeps_the_rest_of_the_file(before, after):
+    assert jsonc.with_value(before, ("model", "name"), "new") == after
+
+
+@pytest.mark.parametrize(("before", "after"), [("{}", '{"a": [2]}'), ('{"a": [1 /* c */]}', '{"a": [1, 2 /* c */]}')])
+def test_appending_to_a_list(before, after):
+    assert jsonc.with_value(before, ("a", jsonc.APPEND), 2) == after
+
+
+@pytest.mark.parametrize(
+    ("front", "description"),
+    [
+        ("", "Review $ARGUMENTS"),
+        ("---\ndescription: Use when: asked\nargument-hint: [a] [b]\n---\n", "Use when: asked"),
+        ("---\ndescription: >\n  Two\n  lines\nname: x\n---\n", "Two lines"),
+    ],
+)
+def test_front_matter(front, description):
+    command = parse_document("review", front + "Review $ARGUMENTS\n", "f")
+    assert (command.description, expand_command(command, "a.py")) == (description, "Review a.py")
+
+
+def test_mentions_and_their_completion():
+    assert list(mentions('see @a.py, @"b c.txt" and me@example.com')) == [["a.py,", "a.py"], ["b c.txt"]]
+    assert best_matches("login", ["l/o/g/i/n.py", "login/x.py", "auth/login.py", "other"], 5) == [
+        "auth/login.py",
+        "login/x.py",
+        "l/o/g/i/n.py",
+    ]
+
+
+def test_only_large_pastes_are_folded():
+    pastes = Pastes()
+    assert pastes.fold("a\nb") == "a\nb"
+    assert pastes.fold("a\n" * 20) == "[Pasted #1: 20 lines]"
+    assert pastes.unfold("see [Pasted #1: 20 lines]!") == "see " + "a\n" * 20 + "!"

@@ -1,0 +1,159 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from shortlog import UserError
+from support.provider import Reply
+from support.world import COMMAND, calls, grep, processes_in, read, shell, until, write
+
+
+def test_text_output_is_the_answer_alone(either):
+    either.file("a.txt", "secret word")
+    either.script(calls(read("a.txt"), shell("env"), text="Looking."), "It says \x1b[2Jhello.")
+    done = either.run("-p", "what is in it?", "-y", stdin="piped text")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "It says hello.\n", "")
+    assert either.requests()[0].messages[-1]["content"] == "what is in it?\n\npiped text"
+    contents, environment = either.results()
+    assert contents == "secret word"
+    assert "HOME=" in environment and not any(word in environment for word in ("_KEY", "LITELLM", "BASE64"))
+    assert either.requests()[0].size <= 8000
+
+
+@pytest.mark.parametrize("form", ["json", "stream-json"])
+def test_json_output(world, form):
+    world.labels(lambda request: Reply("Searched the notes", delay=0.3))
+    world.script(calls(grep("x"), write("a", "b"), text="Hi", ids=["g", "w"]))
+    out = world.run("-p", "go", "-o", form).stdout
+    init, reply, *results, last, label, result = messages = (
+        json.loads(out) if form == "json" else [*map(json.loads, out.splitlines())]
+    )
+    assert len({m["uuid"] for m in messages}) == 7 and {m["session_id"] for m in messages} == {world.sessions()[0].stem}
+    assert (init["subtype"], init["model"], init["cwd"], len(init["tools"])) == ("init", "main", str(world.project), 8)
+    assert reply["message"]["content"][1] == {
+        "type": "tool_use",
+        "id": "g",
+        "name": "grep_search",
+        "input": {"pattern": "x"},
+    }
+    assert [each["message"]["content"][0]["is_error"] for each in results] == [False, True]
+    label, last = sorted([label, last], key=lambda m: m["type"], reverse=True)
+    assert label["summary"] == "Searched the notes" and label["precedingToolUseIds"] == label[
+        "preceding_tool_use_ids"
+    ] == ["g", "w"]
+    assert (result["subtype"], result["result"], result["num_turns"], last["parent_tool_use_id"]) == (
+        "success",
+        "All done.",
+        2,
+        None,
+    )
+    assert [denial["tool_use_id"] for denial in result["permission_denials"]] == ["w"]
+    assert "needs the user's approval" in world.results()[1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--nope"], "unrecognized arguments"),
+        ([], "needs a terminal"),
+        (["-p", " "], "empty"),
+        (["-p", "x", "--allowed-tools", "Bash(x"], "is not a rule"),
+        (["-p", "x", "-c"], "no saved session"),
+        (["-p", "x", "-r", "zz"], "No session's id starts with zz"),
+        (["--log"], "no saved session"),
+        (["-p", "x", "-m", ""], "No model is set"),
+    ],
+)
+def test_wrong_usage_exits_2_with_one_line(world, flags, said):
+    done = world.run(*flags)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize(("name", "value"), [("allowed_tools", "Edit"), ("max_session_turns", 0)])
+def test_the_api_names_a_wrong_argument(world, name, value):
+    with pytest.raises(UserError, match=name):
+        world.query(**{name: value})
+
+
+def test_a_custom_command_is_expanded(world):
+    world.file(".shortlog/commands/review.md", "Review $ARGUMENTS well.")
+    world.query("/review a.py")
+    assert world.requests()[0].messages[-1]["content"] == "Review a.py well."
+
+
+def test_too_much_piped_input_is_refused(world):
+    assert "over 4 MiB" in world.run("-p", "x", stdin="x" * (4 * 2**20 + 1)).stderr
+
+
+def test_a_failed_turn_exits_1(world):
+    world.main = lambda request: calls(("list_directory", {}))
+    done = world.run("-p", "go", "--max-session-turns", "2")
+    assert (done.returncode, len(world.requests())) == (1, 2)
+    world.main = lambda request: calls(read("nope"))
+    done = world.run("-p", "go")
+    assert (done.returncode, len(world.requests())) == (1, 5) and "failed 3 times in a row" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_process_group_and_keeps_the_output(world, number):
+    world.script(
+        calls(
+            shell("sleep 99", is_background=True),
+            shell("echo so far; trap '' TERM; touch up; sleep 99 & wait"),
+            read("a"),
+        )
+    )
+    process = world.start("-p", "go", "-y")
+    until((world.project / "up").exists)
+    process.send_signal(number)
+    _, errors = process.communicate(timeout=30)
+    assert process.returncode == 128 + number and b"Traceback" not in errors
+    until(lambda: not processes_in(world.project))
+    _, killed, never_run = world.events("tool_result")
+    assert killed["status"] == never_run["status"] == "interrupted" and "so far" in killed["output"]
+    assert world.run("-c", "-p", "and?").returncode == 0
+
+
+def test_a_closed_stdout_is_a_quiet_exit(world):
+    closed = threading.Event()
+    world.main = lambda request: closed.wait(20) and calls(shell("sleep 99"))
+    process = world.start("-p", "go", "-y", "-o", "stream-json")
+    process.stdout.readline(), process.stdout.close(), closed.set()
+    assert (process.stderr.read(), process.wait(30)) == (b"", 141)
+    until(lambda: not processes_in(world.project))
+
+
+def test_a_locale_without_a_character_is_no_crash(world):
+    world.env["PYTHONIOENCODING"] = "ascii"
+    world.script(calls(shell("ls")), "Done ✓")
+    assert world.run("-p", "go").stdout == "Done ?\n"
+    assert "? Listed" in world.run("--log").stdout
+
+
+HEAVY = {"litellm", "openai", "mcp", "pydantic", "yaml", "pygments", "tree_sitter", "pathspec", "rich", "markdown_it"}
+
+
+def imports(world, *command):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *command],
+        cwd=world.project,
+        env=world.env,
+        input="",
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+
+
+def test_heavy_modules_stay_off_the_start_up_path(world):
+    headless = imports(world, COMMAND, "-p", "go")
+    assert "httpx2" in headless and not headless & {*HEAVY, "prompt_toolkit"}
+    repl = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.app")
+    assert "prompt_toolkit" in repl and not repl & {*HEAVY, "httpx2"}
+    opening = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.opening")
+    assert "termios" in opening and not opening & {*HEAVY, "asyncio", "json5", "prompt_toolkit"}

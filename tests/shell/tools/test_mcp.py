@@ -1,0 +1,91 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from shortlog.tools import mcp
+from support.world import IDLE, calls, processes_in, until
+
+SERVER = str(Path(__file__).parents[2] / "support/mcp_server.py")
+STDIO = {"command": sys.executable, "args": ["-P", SERVER], "env": {"TOKEN": "$MINE"}}
+
+
+@pytest.fixture(params=["stdio", "http"])
+def served(world, request, monkeypatch):
+    monkeypatch.setattr(mcp, "_FIRST_REQUEST_WAITS", 60)
+    world.env["MINE"] = "filled"
+    if request.param == "stdio":
+        world.set(mcpServers={"t": STDIO})
+        yield world
+        return
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        server = subprocess.Popen(
+            [sys.executable, "-P", SERVER, str(listener.fileno())], pass_fds=[listener.fileno()], env={}
+        )
+    world.set(mcpServers={"t": {"httpUrl": url, "headers": {"X-Token": "${MINE}"}}})
+    yield world
+    server.kill(), server.wait()
+
+
+def test_paged_tools_odd_names_errors_and_other_content(served):
+    served.labels()
+    odd = ("mcp__t__odd_name_" + "x" * 80)[:64]
+    results = served.use(("mcp__t__echo", {"a": 1}), ("mcp__t__fail", {}), ("mcp__t__media", {}), (odd, {}))
+    assert results[0] == "echo {'a': 1} key=None token=filled" and results[3].startswith("odd ")
+    assert "audio/wav, left out" in results[2] and "data:image/png;base64,aGk=" in json.dumps(
+        served.requests()[-1].body
+    )
+    assert [event["status"] for event in served.events("tool_result")] == ["ok", "failed", "ok", "ok"]
+    assert len(served.requests()[0].body["tools"]) == 8 + 6 and len(served.requests("quick")) == 1
+
+
+def test_a_server_that_dies_is_named_and_the_turn_goes_on(served):
+    served.script(calls(("mcp__t__die", {})), calls(("mcp__t__echo", {}), delay=0.5))
+    assert served.query(approval_mode="yolo")[-1]["result"] == "All done."
+    assert all("MCP server t" in result for result in served.results())
+    assert "MCP server t stopped" in served.events("notice")[0]["text"]
+
+
+def test_a_server_that_dies_between_calls_is_named_at_once(world):
+    world.set(mcpServers={"t": STDIO})
+    with world.repl("go") as screen:
+        screen.idle("All done.")
+        until(lambda: screen.say("/mcp") or time.sleep(0.3) or "t: ready" in screen.text())
+        (server,) = set(processes_in(world.project)) - {screen.proc.pid}
+        os.kill(server, signal.SIGKILL)
+        screen.see("MCP server t stopped")
+
+
+def test_a_call_that_hangs_times_out(world, monkeypatch):
+    monkeypatch.setattr(mcp, "_FIRST_REQUEST_WAITS", 60)
+    world.set(mcpServers={"t": {**STDIO, "timeout": 1500}})
+    hung, after = world.use(("mcp__t__hang", {}), ("mcp__t__echo", {}))
+    assert "did not answer in time" in hung and after.startswith("echo")
+
+
+def test_bad_servers_delay_neither_the_prompt_nor_the_good_one(world):
+    broken = {"command": "sh", "args": ["-c", "echo no database >&2"]}
+    world.set(
+        mcpServers={
+            "t": STDIO,
+            "broken": broken,
+            "missing": {"command": "nope"},
+            "stuck": {"command": "sleep", "args": ["99"]},
+        }
+    )
+    with world.repl() as screen:
+        screen.see(IDLE)
+        screen.say("go")
+        text = screen.idle("All done.")
+        assert "stuck is still starting" in text and "no database" in text and "missing did not start" in text
+        screen.say("/mcp")
+        assert "t: ready, 6 tools\n  echo" in screen.see("stuck: starting")
+        assert screen.quit() == 0
+    until(lambda: not processes_in(world.project))
