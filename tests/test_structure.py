@@ -1,25 +1,100 @@
+"""The shape of the source, as docs/development.md describes it."""
+
 import ast
+import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
-import shortlog_core
+from shortlog_core.tools.registry import BUILT_IN
 
-ALLOWED = {
-    *("__future__", "collections", "dataclasses", "difflib", "email", "functools", "heapq", "itertools", "json"),
-    *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "urllib", "zlib"),
-    *("json5", "pathspec", "tree_sitter", "tree_sitter_bash", "yaml", "shortlog_core"),
+TOP = Path(__file__).parents[1]
+TREES = {
+    ".".join(path.relative_to(TOP / folder).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_text()
+    )
+    for folder in ("core", "shell")
+    for path in (TOP / folder).rglob("*.py")
 }
+# Whole modules in which nothing has an effect, and single names from those in which something does.
+PURE = {
+    *("__future__", "abc", "collections", "collections.abc", "dataclasses", "difflib", "functools", "hashlib", "heapq"),
+    *("itertools", "json", "re", "shlex", "string", "types", "typing", "unicodedata", "urllib.parse", "zlib"),
+    *("contextlib.suppress", "email.utils.mktime_tz", "email.utils.parsedate_tz", "pathspec.GitIgnoreSpec"),
+    *("json5", "posixpath", "tree_sitter", "tree_sitter_bash", "yaml"),
+}
+PURE_PATH_FUNCTIONS = {"basename", "dirname", "join", "normpath", "splitext"}
+
+
+def within(*packages):
+    return {name: tree for name, tree in TREES.items() if any(f"{name}.".startswith(f"{p}.") for p in packages)}
+
+
+def nodes(trees, kind):
+    return [(name, node) for name, tree in trees.items() for node in ast.walk(tree) if isinstance(node, kind)]
+
+
+def imports(tree):
+    """Every import, also those in functions and for types: the module, and the name taken from it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((node.module, f"{node.module}.{alias.name}") for alias in node.names)
 
 
 def test_the_core_imports_and_calls_nothing_that_has_effects():
-    imported, called = set(), set()
-    for path in Path(shortlog_core.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add(node.module.partition(".")[0])
-            elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-                called.add(node.func.id)
-    assert "re" in imported
-    assert imported <= ALLOWED
+    core = within("shortlog_core")
+    outside = {pair for tree in core.values() for pair in imports(tree) if pair[0] not in core}
+    assert ("re", "re") in outside
+    assert [name for module, name in outside if not {module, name} & PURE] == []
+    called = {node.func.id for _, node in nodes(core, ast.Call) if isinstance(node.func, ast.Name)}
     assert not called & {"open", "print", "input", "exec", "eval", "__import__"}
+    of_paths = {node.attr for _, node in nodes(core, ast.Attribute) if getattr(node.value, "id", "") == "posixpath"}
+    assert of_paths <= PURE_PATH_FUNCTIONS
+
+
+def test_imports_make_no_circle():
+    graph = {}
+    for name, tree in TREES.items():
+        direct = {full if full in TREES else module for module, full in imports(tree)} & TREES.keys()
+        above = {module.rsplit(".", up)[0] for module in direct for up in (1, 2, 3)}  # their __init__ runs too
+        graph[name] = direct | {package for package in above if not f"{name}.".startswith(f"{package}.")}
+    assert "shortlog_core.events" in graph["shortlog.agent.loop"]
+    TopologicalSorter(graph).prepare()
+
+
+def test_only_a_tools_own_files_know_its_name():
+    homes = within("shortlog_core.tools", "shortlog_core.formats", "shortlog.tools", "shortlog.demo")
+    others = {name: tree for name, tree in TREES.items() if name not in homes}
+    names = {spec.name for spec in BUILT_IN} - {"edit"} | {"mcp__"}  # "edit" is also a kind of tool, and of grant
+    assert [(name, node.value) for name, node in nodes(others, ast.Constant) if node.value in names] == []
+    compared = [(name, ast.unparse(node)) for name, node in nodes(others, ast.Compare)]
+    assert [pair for pair in compared if pair[1].startswith(("call.name", "step.call.name", "spec.name"))] == []
+
+
+def test_a_front_end_knows_only_the_agents_methods():
+    fronts = within("shortlog.frontends")
+    parts = ("shortlog.agent.", "shortlog.tools", "shortlog.session.log", "shortlog.session.checkpoints")
+    assert [module for tree in fronts.values() for module, _ in imports(tree) if module.startswith(parts)] == []
+    agent = next(node for _, node in nodes(within("shortlog.agent.agent"), ast.ClassDef) if node.name == "Agent")
+    kept = [node for node in ast.walk(agent) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
+    assert [node.attr for node in kept if ast.unparse(node.value) == "self" and node.attr[0] != "_"] == []
+
+
+def test_nothing_private_of_another_object_or_library_is_used():
+    for name, tree in TREES.items():
+        attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+        own = {
+            node.attr for node in attributes if isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self"
+        }
+        own |= {"_replace", "_asdict", "_field_defaults", "_exit"}  # documented, despite their names
+        own |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
+        used = {node.attr for node in attributes if node.attr[0] == "_" and node.attr[1] != "_"}
+        assert used <= own, name
+        assert [full for _, full in imports(tree) if "._" in full] == [], name
+
+
+def test_every_library_that_is_imported_is_a_dependency():
+    declared = (TOP / "pyproject.toml").read_text().replace("-", "_").lower()
+    used = {module.partition(".")[0] for tree in TREES.values() for module, _ in imports(tree)}
+    assert [name for name in used - sys.stdlib_module_names if name not in declared] == []

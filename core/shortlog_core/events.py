@@ -4,14 +4,15 @@ A turn is a UserMessage, then replies, then TurnEnded. A reply is TextDeltas and
 calls, a ToolResult for each (in any order) and BatchEnded follow. A Label can come at any time after its batch.
 """
 
-from __future__ import annotations
-
 import json
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import field
+from typing import Literal, NamedTuple
 
-Json = dict[str, Any]
+from shortlog_core.values import Json as Json
+from shortlog_core.values import Remembering, frozen
+
+Mode = Literal["plan", "default", "auto-edit", "yolo"]
 Status = Literal["ok", "failed", "refused", "interrupted"]
 Purpose = Literal["main", "tool_use_summary_generation", "subagent", "compaction", "suggestion", "model_lookup"]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
@@ -19,14 +20,26 @@ TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "stuck"]
 Level = Literal["info", "warning", "error"]
 
 
-@dataclass(frozen=True)
-class ToolCall:
+@frozen
+class Text:
+    text: str
+    opaque: Json | None = None  # in every part: the provider's own fields, which go back to it and to no other
+
+
+@frozen
+class Reasoning:
+    text: str = ""
+    opaque: Json | None = None
+
+
+@frozen
+class ToolCall(Remembering):
     id: str
     name: str
     arguments: str  # as the model wrote them, JSON or not
-    extra: Json | None = None  # the provider's own fields, such as a thought signature
+    opaque: Json | None = None
 
-    @cached_property
+    @property
     def args(self) -> Json:
         """The arguments, or nothing if they are not a JSON object."""
         try:
@@ -35,9 +48,8 @@ class ToolCall:
             return {}
         return value if isinstance(value, dict) else {}
 
-    def text(self, name: str) -> str:
-        value = self.args.get(name)
-        return "" if value is None else str(value)
+
+Part = Text | Reasoning | ToolCall
 
 
 class Usage(NamedTuple):
@@ -45,6 +57,14 @@ class Usage(NamedTuple):
     output: int = 0
     cached: int = 0  # the part of `input` that was read from the provider's cache
     cost: float | None = None  # US dollars, where the price is known
+
+
+class Seen(NamedTuple):
+    """A file as the model last knew it."""
+
+    path: str
+    version: str
+    read: bool = True  # False: it only edited a piece
 
 
 class Attachment(NamedTuple):
@@ -64,20 +84,53 @@ class FileChange(NamedTuple):
     folders: int = 0  # above a new file, how many folders may be new too; an undo removes those, if empty
 
 
-class SessionStarted(NamedTuple):
+@frozen
+class Stored:
+    """An event that is written to the session's file."""
+
+    time: float = field(default=0.0, compare=False)  # set when it is written; 0 if that is not known
+
+
+@frozen
+class SessionStarted(Stored):
     format: int
     id: str
     cwd: str
-    time: float
 
 
-class UserMessage(NamedTuple):
+@frozen
+class FormatChanged(Stored):
+    """The lines from here on were written in a later format than those above."""
+
+    format: int
+
+
+@frozen
+class ModeSet(Stored):
+    mode: Mode
+
+
+@frozen
+class ModelsSet(Stored):
+    main: str
+    fast: str = ""
+
+
+@frozen
+class ImagesRefused(Stored):
+    model: str
+
+
+@frozen
+class UserMessage(Stored):
     text: str
     attachments: tuple[Attachment, ...] = ()
     typed: str = ""  # what the user typed, where a custom command expanded it into `text`
+    seen: tuple[Seen, ...] = ()
 
 
-class UserCommand(NamedTuple):
+@frozen
+class UserCommand(Stored):
     """A command that the user ran with `!`."""
 
     command: str
@@ -85,11 +138,13 @@ class UserCommand(NamedTuple):
     exit_code: int | None
 
 
-class TextDelta(NamedTuple):
+@frozen
+class TextDelta(Stored):
     text: str
 
 
-class Retrying(NamedTuple):
+@frozen
+class Retrying(Stored):
     """The text streamed since the last AssistantMessage is void, and the request will be sent again."""
 
     reason: str
@@ -97,16 +152,30 @@ class Retrying(NamedTuple):
     delay: float
 
 
-class AssistantMessage(NamedTuple):
-    text: str
-    calls: tuple[ToolCall, ...] = ()
+@frozen
+class AssistantMessage(Stored):
+    parts: tuple[Part, ...] = ()  # in the provider's order, in which it wants them back
     batch: int = 0  # the number of the batch that the calls make
+    model: str = ""
     provider: str = ""
-    echo: Json | None = None  # reasoning, which goes back to that provider and no other
+    wire: str = ""  # the API that the opaque fields belong to
     context_tokens: int = 0  # the conversation's size with this message, as the provider counted it
 
+    @staticmethod
+    def of(text: str, calls: Sequence[ToolCall] = (), batch: int = 0) -> "AssistantMessage":
+        return AssistantMessage(parts=(Text(text=text), *calls) if text else tuple(calls), batch=batch)
 
-class ToolResult(NamedTuple):
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        return tuple(part for part in self.parts if isinstance(part, ToolCall))
+
+
+@frozen
+class ToolResult(Stored):
     call_id: str
     status: Status
     output: str
@@ -115,20 +184,39 @@ class ToolResult(NamedTuple):
     diff: str = ""
     changes: tuple[FileChange, ...] = ()
     image: str = ""
+    seen: tuple[Seen, ...] = ()
+    said: str = ""  # the words with which the user refused the call
 
 
-class BatchEnded(NamedTuple):
+@frozen
+class BatchEnded(Stored):
     labelling: bool = False  # a Label for this batch will follow
 
 
-class Label(NamedTuple):
+@frozen
+class Label(Stored):
     call_ids: tuple[str, ...]
     outcome: LabelOutcome
     text: str = ""  # empty unless the outcome is "shown" or "fast_path"
     reason: str = ""
 
 
-class RequestEnded(NamedTuple):
+@frozen
+class JobStarted(Stored):
+    """A command runs in the background."""
+
+    job: int
+    command: str
+
+
+@frozen
+class JobEnded(Stored):
+    job: int
+    exit_code: int | None = None  # None: shortlog ended it, or ended first
+
+
+@frozen
+class RequestEnded(Stored):
     """One for every request to a model's endpoint, whatever came of it."""
 
     purpose: Purpose
@@ -137,60 +225,48 @@ class RequestEnded(NamedTuple):
     error: str = ""
 
 
-class Compacted(NamedTuple):
+@frozen
+class Compacted(Stored):
     """Batches numbered below `keep_from` lose their output or, given a summary, leave the context."""
 
     keep_from: int
     summary: str = ""
 
 
-class Undone(NamedTuple):
+@frozen
+class Undone(Stored):
     batch: int  # an undo is numbered like a batch, so that it can be shown and undone like one
     back_to: int
     changes: tuple[FileChange, ...]
 
 
-class Notice(NamedTuple):
+@frozen
+class Notice(Stored):
     text: str
     level: Level = "info"
 
 
-class TurnEnded(NamedTuple):
+@frozen
+class TurnEnded(Stored):
     outcome: TurnOutcome
     error: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
+class Nested(Stored):
+    """An event of the subagent that the call `parent_id` started."""
+
+    parent_id: str
+    event: Stored
+
+
+@frozen
 class Activity:
     """What a running call, or the turn itself if `call_id` is empty, is doing now. Shown live and never stored."""
 
-    text: str
+    text: str = ""
     call_id: str = ""
     lines: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Nested:
-    """An event of the subagent that the call `parent_id` started. Never stored."""
-
-    parent_id: str
-    event: Event
-
-
-Stored = (
-    SessionStarted
-    | UserMessage
-    | UserCommand
-    | TextDelta
-    | Retrying
-    | AssistantMessage
-    | ToolResult
-    | BatchEnded
-    | Label
-    | RequestEnded
-    | Compacted
-    | Undone
-    | Notice
-    | TurnEnded
-)
-Event = Stored | Activity | Nested
+Event = Stored | Activity

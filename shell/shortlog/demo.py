@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shortlog.settings.config import Config, Options
-from shortlog_core.context.conversation import Request
 from shortlog_core.events import Json
 from shortlog_core.models.providers import Model
+from shortlog_core.models.request import Request, Said
 
 REQUEST = "fix the failing login test"
 _FILES = {
@@ -114,10 +114,8 @@ class Script:
         if request.tools:
             text, calls = next(self._replies, (_AFTERWARDS, []))
         else:
-            text, calls = (
-                next((label for cue, label in _LABELS.items() if cue in request.messages[-1]["content"]), ""),
-                [],
-            )
+            evidence = [turn.text for turn in request.turns if isinstance(turn, Said)][-1]
+            text, calls = next((label for cue, label in _LABELS.items() if cue in evidence), ""), []
         for start in range(0, len(text), 6):
             await asyncio.sleep(0.02)
             yield {"choices": [{"delta": {"content": text[start : start + 6]}}]}

@@ -19,9 +19,9 @@ from shortlog.agent.labeller import Labeller
 from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog_core import events as ev
-from shortlog_core.context.conversation import Request
-from shortlog_core.errors import ModelError
 from shortlog_core.labels import batch_of, clean_label, label_messages
+from shortlog_core.models.errors import ModelError
+from shortlog_core.models.request import Request
 from shortlog_core.screen import headers
 from shortlog_core.settings import layers as settings
 
@@ -86,16 +86,18 @@ async def label(row, models, usual):
         labeller.start(batch, session)
         await labeller.finish(3600)
     elif messages := usual_messages(row):
-        request = Request(messages, options={"temperature": 0.3, "max_tokens": 60})
+        request = Request.of_chat(messages)._replace(options={"temperature": 0.3, "max_tokens": 60})
         try:
             model = await models.resolve(models.fast_name, session.emit)
             text = clean_label(
                 (await models.complete(model, request, "tool_use_summary_generation", session.emit)).text
             )
-            events.append(ev.Label(batch.ids, "shown" if text else "rejected", text))
+            events.append(ev.Label(call_ids=batch.ids, outcome="shown" if text else "rejected", text=text))
         except ModelError as error:
-            events.append(ev.Label(batch.ids, "failed", reason=str(error)))
-    found = next((event for event in events if isinstance(event, ev.Label)), ev.Label(batch.ids, "cancelled"))
+            events.append(ev.Label(call_ids=batch.ids, outcome="failed", reason=str(error)))
+    found = next(
+        (event for event in events if isinstance(event, ev.Label)), ev.Label(call_ids=batch.ids, outcome="cancelled")
+    )
     return found, [event.usage for event in events if isinstance(event, ev.RequestEnded) and not event.error]
 
 

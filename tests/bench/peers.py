@@ -1,6 +1,7 @@
 """How each agent is set up against the scripted server.
 
 PEERS names a folder in which this was run: npm install @openai/codex@0.177.3 @qwen-code/qwen-code@0.24.4 node@22
+EARLIER names the command of another release of shortlog.
 Settings are the defaults, except: no telemetry, update checks or downloads, and a context window so large that
 nothing compacts. The models are "main" and "quick".
 """
@@ -15,6 +16,7 @@ from typing import Any
 from support.world import COMMAND
 
 NPM = Path(os.environ.get("PEERS", "peers")).resolve() / "node_modules"
+EARLIER = os.environ.get("EARLIER", "")
 KEY, WINDOW = "mock-key", 1_000_000
 Env = dict[str, str]
 
@@ -84,6 +86,8 @@ SHORTLOG = Agent([COMMAND], shortlog, r"(?m)^>")
 AGENTS = {
     "direct": SHORTLOG,
     "litellm": replace(SHORTLOG, setup=shortlog_litellm),
+    "earlier": replace(SHORTLOG, command=[EARLIER]),
+    "earlier-by-name": replace(SHORTLOG, command=[EARLIER], setup=shortlog_litellm),
     "codex": Agent(
         [NPM / ".bin/codex"],
         codex,

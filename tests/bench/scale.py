@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from shortlog.session.checkpoints import Checkpoints
-from shortlog.tools import search
+from shortlog.tools import grep_search
 from shortlog_core.permissions.policy import Policy
 from support.provider import Reply
 from support.world import IDLE, World, calls, read, until
@@ -99,8 +99,8 @@ def grep(world):
     root, pattern = str(world.project), r"function_1\d{2}77_3\b"
 
     async def ours():
-        result = await search.grep("call", root, {"pattern": pattern}, Policy(root, str(world.home)))
-        assert result.verdict == "100 matches"
+        _, verdict = await grep_search.grep(root, {"pattern": pattern}, Policy(root, str(world.home)))
+        assert verdict == "100 matches"
 
     def bare():
         assert subprocess.run(["rg", "-n", pattern, root], capture_output=True).stdout.count(b"\n") == 100

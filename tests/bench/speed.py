@@ -22,7 +22,7 @@ from statistics import median
 from bench.peers import AGENTS, SHORTLOG
 from bench.rig import KEYS, TURNS, Rig, erase, type_keys
 from support.term import Term
-from support.world import COMMAND, IDLE, until
+from support.world import IDLE, until
 
 PROSE = "".join(f"Part {i} has **bold**, `code` and enough plain words to fill most of a line.\n\n" for i in range(110))
 OFFLINE = {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
@@ -35,8 +35,8 @@ def p95(seconds):
 def start(rig):
     with rig.session() as (_, seconds):
         yield "launch to first echoed key, ms", seconds * 1000
-    if rig.agent.command == SHORTLOG.command:
-        with Term([COMMAND], rig.env, rig.project) as term:
+    if rig.agent.ready == SHORTLOG.ready:
+        with Term(rig.agent.command, rig.env, rig.project) as term:
             yield "launch to the full input line, ms", (term.wait_for(IDLE) - term.started) * 1000
 
 

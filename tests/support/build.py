@@ -5,7 +5,9 @@ import json
 
 from shortlog_core import events as ev
 from shortlog_core.bash.outcomes import judge_command
+from shortlog_core.bash.syntax import parse
 from shortlog_core.session.batch import Batch, Step
+from shortlog_core.tools.registry import use_of
 
 _ids = itertools.count()
 
@@ -13,11 +15,18 @@ _ids = itertools.count()
 def step(call, output="", status="ok", **result):
     name, args = call
     call_id = f"c{next(_ids)}"
-    return Step(ev.ToolCall(call_id, name, json.dumps(args)), ev.ToolResult(call_id, status, output, **result))
+    return Step(
+        ev.ToolCall(id=call_id, name=name, arguments=json.dumps(args)),
+        ev.ToolResult(call_id=call_id, status=status, output=output, **result),
+    )
+
+
+def use(call):
+    return use_of(step(call).call)
 
 
 def ran(command, output="", exit_code=0):
-    failed, verdict = judge_command(command, exit_code, output)
+    failed, verdict = judge_command(parse(command), exit_code, output)
     call = ("run_shell_command", {"command": command})
     return step(call, output, "failed" if failed else "ok", exit_code=exit_code, verdict=verdict)
 
@@ -27,5 +36,5 @@ def batch(*steps, number=1):
 
 
 def events_of(done, text="", labelling=False):
-    message = ev.AssistantMessage(text, tuple(each.call for each in done.steps), done.number)
-    return [message, *(each.result for each in done.steps), ev.BatchEnded(labelling)]
+    message = ev.AssistantMessage.of(text, tuple(each.call for each in done.steps), done.number)
+    return [message, *(each.result for each in done.steps), ev.BatchEnded(labelling=labelling)]

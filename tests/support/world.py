@@ -82,7 +82,7 @@ class Screen(Term):
     def answer(self, key, question="Allow"):
         self.see(question)
         time.sleep(0.6)
-        self.send(key)
+        self.send(key if key == "\x1b" else key + "\r")
 
     def quit(self):
         self.send("\x04")

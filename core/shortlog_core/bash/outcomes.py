@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shortlog_core.bash import programs
-from shortlog_core.bash.syntax import Script, parse
+from shortlog_core.bash.syntax import Script
 from shortlog_core.text import count, one_line
 
 
@@ -76,9 +76,8 @@ _ANSWERS_WITH_1 = {
 }
 
 
-def judge_command(command: str, exit_code: int | None, output: str) -> Outcome:
+def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome:
     """`exit_code` is None where it is not known."""
-    script = parse(command)
     output = "\n".join(line[:400].rstrip() for line in output.split("\n"))
     if programs.script_only_looks(script):
         return _judge_look(script, exit_code, output)

@@ -2,7 +2,7 @@
 
 import re
 
-from shortlog_core.bash.syntax import Command, parse
+from shortlog_core.bash.syntax import Command, Script
 
 _GIT_SUMMARY = (
     r"--(?:stat|shortstat|numstat|name-only|name-status|cached|staged|oneline|graph|decorate|all|no-color|no-merges"
@@ -52,8 +52,7 @@ def paths_read(command: Command, hidden_files: bool) -> list[str] | None:
     return [] if name in ("echo", "which") else operands[name == "grep" :]
 
 
-def cannot_change_files(source: str) -> bool:
+def cannot_change_files(script: Script) -> bool:
     """Such a command needs no checkpoint."""
-    script = parse(source)
     listed = all(paths_read(command, hidden_files=False) is not None for command in script.commands)
     return script.understood and not script.writes and listed

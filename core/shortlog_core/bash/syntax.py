@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ class Command(NamedTuple):
 
 
 class Script(NamedTuple):
+    source: str
     commands: tuple[Command, ...]
     writes: tuple[str, ...]  # files that output is redirected to
     reads: tuple[str, ...]
@@ -75,7 +76,6 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-@lru_cache(maxsize=64)
 def parse(source: str) -> Script:
     root = _parser().parse(source.encode(errors="replace")).root_node
     nodes = list(_descendants(root))
@@ -83,6 +83,7 @@ def parse(source: str) -> Script:
     redirects = [_redirect(node) for node in nodes if node.type == "file_redirect"]
     statements = [child for child in root.named_children if child.type != "comment"]
     return Script(
+        source,
         commands,
         writes=tuple(target for operator, target in redirects if target and ">" in operator),
         reads=tuple(target for operator, target in redirects if target and ">" not in operator),

@@ -1,14 +1,17 @@
 """Making room in the context. Old tool output gives way first, which costs no request; then comes a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.context.conversation import Conversation, Entry, Exchange, Summary, as_text, size
 from shortlog_core.labels.truncate import truncate
+from shortlog_core.models.request import Request, Said
 
 _FULL = 0.8  # of the window
 _ROOMY = 0.5
 _RECENT_BATCHES = 4
+_MOST_OVERFLOWS = 4
 _INSTRUCTION = (
     "Summarise this coding session for the agent that will continue it and will see only your summary and the "
     "user's messages. Keep what was decided and why, the files and names that matter, what was changed, what was "
@@ -16,12 +19,39 @@ _INSTRUCTION = (
 )
 
 
-def nearly_full(tokens: int, window: int | None) -> bool:
-    return window is not None and tokens > window * _FULL
+class Summarise(NamedTuple):
+    keep_from: int
 
 
-def roomy(tokens: int, window: int | None) -> bool:
-    return window is not None and tokens < window * _ROOMY
+Step = ev.Compacted | Summarise
+
+
+def before_request(conversation: Conversation, next_batch: int, window: int | None) -> Iterator[Step]:
+    """Take each step before asking for the next, which depends on how much that one saved."""
+    if window is None or conversation.tokens <= window * _FULL:
+        return
+    keep_from = first_recent_batch(conversation, next_batch, window)
+    if event := trim(conversation, keep_from):
+        yield event
+    if conversation.tokens >= window * _ROOMY and to_summarise(conversation, keep_from):
+        yield Summarise(keep_from)
+
+
+def after_overflow(conversation: Conversation, next_batch: int, window: int | None, overflows: int) -> Step | None:
+    """The cheapest step that still saves something."""
+    if overflows > _MOST_OVERFLOWS:
+        return None
+    for keep_from in (first_recent_batch(conversation, next_batch, window), next_batch):
+        if event := trim(conversation, keep_from):
+            return event
+        if to_summarise(conversation, keep_from):
+            return Summarise(keep_from)
+    return None
+
+
+def notice(event: ev.Compacted, before: int, after: int) -> ev.Notice:
+    what = "Summarised earlier work" if event.summary else "Replaced old tool output by its labels"
+    return ev.Notice(text=f"{what}: about {before:,} → {after:,} tokens.")
 
 
 def first_recent_batch(conversation: Conversation, next_batch: int, window: int | None) -> int:
@@ -38,7 +68,7 @@ def first_recent_batch(conversation: Conversation, next_batch: int, window: int 
 
 def trim(conversation: Conversation, keep_from: int) -> ev.Compacted | None:
     """The event that replaces the output of older batches by their labels and targets, if that saves anything."""
-    event = ev.Compacted(keep_from)
+    event = ev.Compacted(keep_from=keep_from)
     return event if sum(map(size, conversation.compacted(event))) < sum(map(size, conversation.entries)) else None
 
 
@@ -47,9 +77,21 @@ def to_summarise(conversation: Conversation, keep_from: int) -> list[Entry]:
     return old if any(isinstance(entry, Exchange) for entry in old) else []
 
 
-def summary_messages(conversation: Conversation, old: Sequence[Entry], chars: int, focus: str = "") -> list[ev.Json]:
+def summary_requests(conversation: Conversation, keep_from: int, window: int | None, focus: str) -> Iterator[Request]:
+    """The next one is smaller, for when one overflows too."""
     instruction = _INSTRUCTION + (f" The user asks you to keep this in mind: {focus}" if focus else "")
-    return [{"role": "system", "content": instruction}, {"role": "user", "content": digest(conversation, old, chars)}]
+    chars = 2 * (window or conversation.tokens)
+    for _ in range(3):
+        text = digest(conversation, to_summarise(conversation, keep_from), chars)
+        yield Request(instruction, [Said(text=text)])
+        chars = len(text) // 3
+
+
+def summarised(conversation: Conversation, keep_from: int, summary: str, last: Request) -> ev.Compacted:
+    """With no summary, a short digest stands in."""
+    room = min(4000, max(len(turn.text) for turn in last.turns if isinstance(turn, Said)))
+    summary = summary.strip() or digest(conversation, to_summarise(conversation, keep_from), room)
+    return ev.Compacted(keep_from=keep_from, summary=summary)
 
 
 def digest(conversation: Conversation, old: Sequence[Entry], chars: int) -> str:

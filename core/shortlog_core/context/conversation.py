@@ -1,51 +1,21 @@
 """The conversation as the model sees it: a fold from events to a request that is always valid."""
 
-import json
-import re
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.events import Json
+from shortlog_core.models.request import Answered, Result, Said, Turn
 from shortlog_core.screen.headers import header, targets
 from shortlog_core.screen.merge import label_of
 from shortlog_core.session.batch import Batch
 from shortlog_core.text import well_formed
+from shortlog_core.tools.read_file import IMAGE_FOLLOWS
 
 _CHARS_PER_TOKEN = 4
 _IMAGE_CHARS = 6_000  # about what an image costs, in characters of text
 _WORTH_TRIMMING = 400
-
-
-class Message(dict[str, Any]):
-    """A chat message that is encoded once, however many requests carry it."""
-
-    @cached_property
-    def encoded(self) -> bytes:
-        return encode(self)
-
-
-def encode(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-
-
-class Request(NamedTuple):
-    messages: Sequence[Json]
-    tools: Sequence[Json] = ()
-    options: Json | None = None
-    timeout: float = 300.0  # of silence
-
-
-def request_body(model: str, request: Request, extra: Json | None) -> list[bytes]:
-    """A Chat Completions request, in parts: joined, it would be a copy of the history. The user's `extra` wins."""
-    fields = {"model": model, "stream": True, "stream_options": {"include_usage": True}, **(request.options or {})}
-    fields |= {"tools": request.tools} if request.tools else {}
-    parts = [encode(fields | (extra or {}))[:-1], b',"messages":[']
-    for each in request.messages:
-        parts += each.encoded if isinstance(each, Message) else encode(each), b","
-    return [*parts[:-1], b"]}"]
+_IMAGE_LEFT_OUT = "[An image is left out: this model takes none.]"
 
 
 class Exchange(NamedTuple):
@@ -72,9 +42,8 @@ class Conversation:
         self._root = root
         self._labels = labels
         self._open: Exchange | None = None
-        self._messages: list[Message] = []
-        self._rendered = 0
-        self._reader = ("", True)
+        self._turns: list[Turn] = []
+        self._with_images = True
 
     def apply(self, event: ev.Event) -> None:
         match event:
@@ -89,7 +58,7 @@ class Conversation:
                     self.entries.append(Exchange(event))
             case ev.ToolResult() if self._open and self._open.batch:
                 self._open = self._open._replace(batch=self._open.batch.with_result(event))
-                self.tokens += (len(event.output) + _IMAGE_CHARS * bool(event.image)) // _CHARS_PER_TOKEN
+                self.tokens += (len(event.output) + (_IMAGE_CHARS if event.image else 0)) // _CHARS_PER_TOKEN
                 self.has_images |= bool(event.image)
             case ev.BatchEnded() if self._open:
                 self.entries.append(self._open)
@@ -99,20 +68,19 @@ class Conversation:
                 self.entries = self.compacted(event)
                 after = sum(map(size, self.entries))
                 self.tokens = max(self.tokens - (before - after) // _CHARS_PER_TOKEN, after // _CHARS_PER_TOKEN)
-                self._messages, self._rendered = [], 0
+                self._turns = []
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self.tokens += size(entry) // _CHARS_PER_TOKEN
         self.has_images |= isinstance(entry, ev.UserMessage) and any(file.image for file in entry.attachments)
 
-    def messages(self, provider: str, images: bool = True) -> list[Message]:
-        if self._reader != (provider, images):
-            self._messages, self._rendered, self._reader = [], 0, (provider, images)
-        for entry in self.entries[self._rendered :]:
-            self._messages += _messages(entry, provider, images)
-        self._rendered = len(self.entries)
-        return self._messages
+    def turns(self, images: bool = True) -> list[Turn]:
+        """The same objects from one request to the next, so that a wire encodes each only once."""
+        if self._with_images != images:
+            self._turns, self._with_images = [], images
+        self._turns += (_turn(entry, images) for entry in self.entries[len(self._turns) :])
+        return self._turns
 
     def split(self, keep_from: int) -> tuple[list[Entry], list[Entry]]:
         """The entries before batch `keep_from`, and the rest. A last message that awaits its answer is never old."""
@@ -127,12 +95,12 @@ class Conversation:
         old, recent = self.split(event.keep_from)
         if not event.summary:
             return [*map(self._trimmed, old), *recent]
-        said = [entry._replace(attachments=()) for entry in old if isinstance(entry, ev.UserMessage)]
+        said = [replace(entry, attachments=()) for entry in old if isinstance(entry, ev.UserMessage)]
         return [*said, Summary(event.summary), *recent]
 
     def _trimmed(self, entry: Entry) -> Entry:
         if isinstance(entry, ev.UserCommand) and len(entry.output) > _WORTH_TRIMMING:
-            return entry._replace(output="[Output removed to save space.]")
+            return replace(entry, output="[Output removed to save space.]")
         if not isinstance(entry, Exchange) or entry.batch is None or entry.stand_in:
             return entry
         return entry._replace(stand_in=self.log_line(entry.batch))
@@ -146,10 +114,9 @@ def size(entry: Entry) -> int:
     """Roughly, in characters."""
     match entry:
         case Exchange():
-            images = sum(bool(step.result and step.result.image) for step in entry.batch.steps) if entry.batch else 0
-            return (
-                _reply_size(entry.reply) + sum(map(len, _outputs(entry))) + _IMAGE_CHARS * images * (not entry.stand_in)
-            )
+            steps = entry.batch.steps if entry.batch and not entry.stand_in else ()
+            images = sum(1 for step in steps if step.result and step.result.image)
+            return _reply_size(entry.reply) + sum(map(len, _outputs(entry))) + _IMAGE_CHARS * images
         case ev.UserMessage():
             return len(entry.text) + sum(_IMAGE_CHARS if file.image else len(file.text) for file in entry.attachments)
     return len(as_text(entry))
@@ -187,38 +154,16 @@ def as_text(entry: ev.UserMessage | ev.UserCommand | ev.Undone | Summary) -> str
             return f"[Earlier work in this session was replaced by this summary:]\n{entry.text}"
 
 
-def _messages(entry: Entry, provider: str, images: bool) -> Iterator[Message]:
+def _turn(entry: Entry, images: bool) -> Turn:
     if not isinstance(entry, Exchange):
         attached = entry.attachments if isinstance(entry, ev.UserMessage) else ()
-        yield _user(as_text(entry), [file.image for file in attached if file.image], images)
-        return
-    reply = entry.reply
-    own = reply.provider == provider
-    message = Message(role="assistant", content=reply.text if reply.text.strip() else None)
-    message.update(reply.echo if own and reply.echo else {})
-    calls = [_call(call, own) for call in reply.calls]
-    message.update({"tool_calls": calls} if calls else {})
-    yield message
-    for call, output in zip(calls, _outputs(entry), strict=True):
-        yield Message(role="tool", tool_call_id=call["id"], content=well_formed(output))
-    steps = entry.batch.steps if entry.batch and not entry.stand_in else ()
-    if read := [step.result.image for step in steps if step.result and step.result.image]:
-        yield _user("[The images that you read:]", read, images)  # most providers take none in a tool's result
-
-
-def _user(text: str, urls: Sequence[str], images: bool) -> Message:
-    text = well_formed(text)
-    if not urls or not images:
-        return Message(role="user", content=text + "\n[An image is left out: this model takes none.]" * bool(urls))
-    parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-    return Message(role="user", content=[{"type": "text", "text": text}, *parts])
-
-
-def _call(call: ev.ToolCall, own: bool) -> Json:
-    call_id = call.id
-    if not own and not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", call_id):  # litellm puts Gemini's signatures in ids
-        call_id = f"call_{zlib.crc32(encode(call_id)):08x}{zlib.adler32(encode(call_id)):08x}"
-    # Providers reject a history with arguments that are not JSON, or with a name that no tool could have.
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
-    function = {"name": name, "arguments": call.arguments if call.args else "{}"}
-    return {"id": call_id, "type": "function", "function": function, **(call.extra if own and call.extra else {})}
+        text, urls = well_formed(as_text(entry)), tuple(file.image for file in attached if file.image)
+        return Said(text=f"{text}\n{_IMAGE_LEFT_OUT}") if urls and not images else Said(text=text, images=urls)
+    results = []
+    for step, output in zip(entry.batch.steps if entry.batch else (), _outputs(entry), strict=True):
+        image = step.result.image if step.result else ""
+        if image and (entry.stand_in or not images):
+            why = "[The image was removed to save space.]" if images else _IMAGE_LEFT_OUT
+            output, image = output.replace(IMAGE_FOLLOWS, why), ""
+        results.append(Result(well_formed(output), not step.ok, image))
+    return Answered(reply=entry.reply, results=tuple(results))

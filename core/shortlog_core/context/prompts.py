@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shortlog_core.errors import UserError
+from shortlog_core.permissions.rules import inside
+from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import one_line, well_formed
 
 _AGENT = """\
@@ -49,6 +51,16 @@ def system_prompt(around: Surroundings) -> str:
         parts.append(f"Skills. When one fits the task, read its file first and follow it:{skills}")
     parts += [f"Instructions from {path}:\n{text.strip()}" for path, text in around.instructions if text.strip()]
     return well_formed("\n\n".join(parts))
+
+
+def with_role(prompt: str, mode: str, subagent: bool) -> str:
+    return "\n\n".join([prompt, *([PLAN_MODE] if mode == "plan" else []), *([SUBAGENT] if subagent else [])])
+
+
+def check_link(path: str, real: str, real_folder: str, top: str) -> None:
+    """A link in a cloned project could send any file to the provider."""
+    if not inside(real, top) or not inside(real_folder, top) or is_secret_file(real):
+        raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
 
 
 def parse_document(name: str, text: str, path: str) -> Document:

@@ -11,7 +11,7 @@ class TurnReport:
     """Folds one turn's events into messages, and at last into its result."""
 
     def __init__(self) -> None:
-        self.ending = ev.TurnEnded("interrupted")
+        self.ending = ev.TurnEnded(outcome="interrupted")
         self.answer = ""
         self._replies = 0
         self._stats = Stats()
@@ -19,7 +19,8 @@ class TurnReport:
         self._denials: list[Json] = []
 
     def message(self, event: ev.Event, parent: str | None = None) -> Json | None:
-        self._stats.apply(event)
+        if parent is None:
+            self._stats.apply(event)
         match event:
             case ev.Nested():
                 return self.message(event.event, event.parent_id)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from shortlog_core.screen.headers import header
 from shortlog_core.session.batch import Batch
-from shortlog_core.tools import registry as tools
 
 VARIABLES = ("SHORTLOG_EMIT_TOOL_USE_SUMMARIES", "QWEN_CODE_EMIT_TOOL_USE_SUMMARIES")
 _SWITCH = {"1": True, "true": True, "0": False, "false": False}
@@ -26,5 +25,5 @@ def should_label(batch: Batch, *, enabled: bool, fast_model: str | None, interru
 
 def fast_path_label(batch: Batch) -> str | None:
     """The header, where it already says all that there is to say."""
-    simple = len(batch.steps) == 1 and batch.steps[0].call.name in (tools.READ, tools.GLOB, tools.LIST)
+    simple = len(batch.steps) == 1 and batch.steps[0].spec.header_is_label
     return header([batch]) if simple and batch.steps[0].ok else None

@@ -7,9 +7,8 @@ import re
 
 from shortlog_core.events import Label
 from shortlog_core.labels.clean import clean_label
-from shortlog_core.labels.evidence import looks
 from shortlog_core.session.batch import Batch, Step
-from shortlog_core.tools import registry as tools
+from shortlog_core.tools.wording import FIND, LIST
 
 _EXTENSIONS = (
     "pyi?|[cm]?[jt]sx?|jsonl?|ya?ml|toml|md|rst|txt|cfg|ini|lock|log|csv|html?|s?css|vue|svelte|xml|sql|sh|rs|go|rb"
@@ -39,26 +38,26 @@ _NO_LABEL = r"(?:let me|let['’]s|i['’]ll|i will|now |here is|here['’]s|goa
 def contradiction(label: str, batch: Batch) -> str | None:
     """Why the label cannot be shown for this batch, or None if nothing speaks against it."""
     claim = label.lower()
-    calls = " ".join(f"{s.call.name} {key} {value}" for s in batch.steps for key, value in s.call.args.items()).lower()
+    calls = " ".join(f"{s.call.name} {key} {value}" for s in batch.steps for key, value in s.use.args.items()).lower()
     verdicts = " ".join(step.result.verdict for step in batch.steps if step.result)
     known = f"{calls} {verdicts} {' '.join(step.call.name + ' ' + step.output for step in batch.steps)}".lower()
     changed = re.search(_CLAUSE + _CHANGED, claim) or re.search(_CHANGED_ELSEWHERE, claim)
-    only_file_tools = all(step.call.name in tools.READ_ONLY | tools.EDITING for step in batch.steps)
+    only_file_tools = all(step.spec.kind in ("read", "edit") for step in batch.steps)
 
     if re.match(_NO_LABEL, claim) or re.search(r"\byour?\b", claim):
         return "is a remark, not a label"
     if re.search(r"(?i:changed|renamed|replaced) (\S+) (?:to|with) \1(?: in |$)", label):
         return "says that something became what it was"
-    if any(label in map(str.strip, step.output.split("\n")) for step in batch.steps if looks(step.call)):
+    if any(label in map(str.strip, step.output.split("\n")) for step in batch.steps if step.use.only_looks):
         return "only repeats a line of output"
     for name in re.findall(_NAME, claim, re.ASCII):
         if name not in known and name not in _NOT_FILES:
             return f"names {name}, which is not in the batch"
     if unopened := _only_listed(claim, batch):
         return f"names {unopened}, which was only listed"
-    if changed and not any(step.ok and not looks(step.call) for step in batch.steps) and not batch.changes:
+    if changed and not any(step.ok and not step.use.only_looks for step in batch.steps) and not batch.changes:
         return "claims a change, but nothing was changed"
-    if changed and not batch.changes and all(looks(s.call) or _is_check(s) for s in batch.steps):
+    if changed and not batch.changes and all(s.use.only_looks or _is_check(s) for s in batch.steps):
         return "claims a change, but the calls only checked"
     if batch.failed and _claims_success(claim):
         return "claims success, but a call failed"
@@ -83,10 +82,10 @@ def _only_listed(claim: str, batch: Batch) -> str:
     said = re.match(r"(read|searched|looked)\b(.*?)(?:[,;] (?:then )?\w+ed\b| and \w+ed\b|\bfound\b|$)", claim)
     if not said:
         return ""
-    steps = [s for s in batch.steps if said[1] != "read" or s.call.name not in (tools.GLOB, tools.LIST)]
-    if not all(looks(step.call) for step in steps):
+    steps = [s for s in batch.steps if said[1] != "read" or s.spec.verb not in (FIND, LIST)]
+    if not all(step.use.only_looks for step in steps):
         return ""
-    given = " ".join(str(value) for step in steps for value in step.call.args.values()).lower()
+    given = " ".join(str(value) for step in steps for value in step.use.args.values()).lower()
     names = re.findall(_FILE, said[2], re.ASCII)
     return next((name for name in names if name not in given and name not in _NOT_FILES), "")
 
@@ -104,7 +103,7 @@ def _claims_success(claim: str) -> bool:
 
 def _first_claim(label: str, batch: Batch) -> str:
     """A small model that runs on starts to invent. But where several calls acted, each may need its clause."""
-    if len(label) > _RUNS_ON_CHARS and (len(batch.steps) == 1 or all(looks(step.call) for step in batch.steps)):
+    if len(label) > _RUNS_ON_CHARS and (len(batch.steps) == 1 or all(step.use.only_looks for step in batch.steps)):
         label = re.sub(r"(?<=.{15})(?:,| and|, and) (?:\w+ed|found|got) .*", "", label)
     # One that ran into the cap on length reads better ended at its first clause.
     clause = re.match(r"(.{15,}?)(?:[,:;.] | \(| and | to | in the following)", label)
@@ -115,4 +114,8 @@ def judge_reply(reply: str, batch: Batch) -> Label:
     """The event for what the fast model answered."""
     label = _first_claim(clean_label(reply), batch)
     reason = contradiction(label, batch) if label else "is empty, an error or a refusal"
-    return Label(batch.ids, "rejected", reason=reason) if reason else Label(batch.ids, "shown", label)
+    return (
+        Label(call_ids=batch.ids, outcome="rejected", reason=reason)
+        if reason
+        else Label(call_ids=batch.ids, outcome="shown", text=label)
+    )

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from shortlog_core.errors import ModelError
 from shortlog_core.events import Json
 from shortlog_core.labels.prompt import MAX_TOKENS, TEMPERATURE
+from shortlog_core.models.errors import ModelError
 from shortlog_core.models.providers import Model, thinking_off
 
 _FAILURES_BEFORE_PAUSE = 3
@@ -42,9 +42,9 @@ class Health:
         return replace(self, failures=self.failures + 1, last_failure=now, reason=str(error))
 
     def describe(self, now: float) -> list[str]:
-        lines = [f"Left out, since the fast model rejected it: {', '.join(sorted(self.left_out))}"] * bool(
-            self.left_out
-        )
+        lines = []
+        if self.left_out:
+            lines.append(f"Left out, since the fast model rejected it: {', '.join(sorted(self.left_out))}")
         if self.paused(now):
             lines.append(
                 f"Labels are paused for {_PAUSE_SECONDS // 60} minutes after {self.failures} failures in a row; "

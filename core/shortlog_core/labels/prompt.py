@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 
-from shortlog_core.errors import ModelError
 from shortlog_core.events import Json
 from shortlog_core.labels.clean import clean_label
-from shortlog_core.labels.evidence import evidence, looks
+from shortlog_core.labels.evidence import evidence
 from shortlog_core.labels.language import language_hint
+from shortlog_core.models.errors import ModelError
 from shortlog_core.models.reply import Reply
-from shortlog_core.screen import headers
-from shortlog_core.screen.headers import action
 from shortlog_core.secrets import mask_secrets
 from shortlog_core.session.batch import Batch
+from shortlog_core.tools import wording
 
 TEMPERATURE = 0.3
 MAX_TOKENS = 60
-TIMEOUT_SECONDS = 10.0
 
 _SYSTEM = (
     "Label the tool calls like a git subject: past tense, about 30 characters, at most 6 words. "
@@ -55,14 +53,14 @@ def finished_text(reply: Reply) -> str:
 def _opening(batch: Batch) -> str:
     """A first word that is sure to be true. What an edit did is best left to the model."""
     step = next((step for step in batch.steps if not step.ok), batch.steps[0])
-    verbs = {action(each.call, batch.root)[0] for each in batch.steps}
-    verb = action(step.call, batch.root)[0]
+    verbs = {each.action(batch.root)[0] for each in batch.steps}
+    verb = step.action(batch.root)[0]
     if not step.ok:
-        ran = verb is headers.RUN and step.result is not None and step.result.status == "failed"
+        ran = verb is wording.RUN and step.result is not None and step.result.status == "failed"
         return "Start with: Ran" if ran else f"Start with: Failed to {verb.base}"
-    if verbs & {headers.EDIT, headers.WRITE, headers.COMMIT}:
+    if verbs & {wording.EDIT, wording.WRITE, wording.COMMIT}:
         return ""
-    if all(looks(each.call) for each in batch.steps):
-        verb = headers.READ if headers.READ in verbs else verb
-        return "Start with: " + ("Checked" if verb is headers.RUN else verb.past.capitalize())
-    return "Start with: " + ("Ran" if headers.RUN in verbs else verb.past.split()[0].title())
+    if all(each.use.only_looks for each in batch.steps):
+        verb = wording.READ if wording.READ in verbs else verb
+        return "Start with: " + ("Checked" if verb is wording.RUN else verb.past.capitalize())
+    return "Start with: " + ("Ran" if wording.RUN in verbs else verb.past.split()[0].title())

@@ -1,12 +1,11 @@
 """Models, their names, and what each provider wants said in its own way."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from shortlog_core.errors import ModelError
 from shortlog_core.events import Json
+from shortlog_core.models.errors import ModelError
 
 # The variable that holds each provider's key, and a model to suggest on a first run.
 PROVIDERS = {
@@ -36,7 +35,6 @@ _THINKING_OFF: dict[str, Json] = {
     "hosted_vllm": {"chat_template_kwargs": {"enable_thinking": False}},
     "anthropic.com": {"thinking": {"type": "disabled"}},
 }
-_SHORTEST_CACHED_PREFIX = 4096  # characters, for 1,024 tokens; models that need more ignore the marker
 
 
 class Model(NamedTuple):
@@ -49,6 +47,7 @@ class Model(NamedTuple):
     extra_body: Json | None = None
     window: int | None = None
     images: bool | None = None  # None: not known
+    wire: str = "chat"
 
     @property
     def provider(self) -> str:
@@ -113,21 +112,9 @@ def thinking_off(model: Model) -> Json:
     return {"reasoning_effort": "none"}  # litellm turns it into Claude's, Gemini's and Ollama's own
 
 
-def with_cache_markers(messages: Sequence[Json], model: Model, tools: Sequence[Json]) -> Sequence[Json]:
-    """Claude caches only up to a marker, and so does Qwen at DashScope. Other providers need none."""
-    wanted = "claude" in model.name.lower() or model.provider == "anthropic" or "dashscope" in model.provider
-    lengths = accumulate(len(str(part)) for part in (*tools, *messages))
-    if not wanted or not any(length >= _SHORTEST_CACHED_PREFIX for length in lengths):
-        return messages
-    # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
-    replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
-    marked = list(messages)
-    for at in {0, len(messages) - 1, *(at - 1 for at in replies[-1:])}:
-        content = marked[at]["content"]
-        if content:
-            *parts, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
-            marked[at] = {**marked[at], "content": [*parts, {**last, "cache_control": {"type": "ephemeral"}}]}
-    return marked
+def needs_cache_markers(model: Model) -> bool:
+    """Claude caches only up to a marker, and so does Qwen at DashScope."""
+    return "claude" in model.name.lower() or model.provider == "anthropic" or "dashscope" in model.provider
 
 
 def explain(error: ModelError, model: Model) -> str:

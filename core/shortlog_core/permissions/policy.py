@@ -7,15 +7,13 @@ from typing import Literal, NamedTuple
 
 from shortlog_core.bash.safe import paths_read
 from shortlog_core.bash.syntax import Command, Script, parse
-from shortlog_core.events import Json
+from shortlog_core.events import Mode
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.rules import Rule, inside
 from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import short_path
-from shortlog_core.tools import registry as tools
+from shortlog_core.tools.spec import Access, Use
 
-Mode = Literal["plan", "default", "auto-edit", "yolo"]
-MODES: tuple[Mode, ...] = ("plan", "default", "auto-edit", "yolo")
 RealPath = Callable[[str], str]  # follows symbolic links; the shell passes os.path.realpath
 
 _PROTECTED_FOLDERS = {".git", ".shortlog"}
@@ -46,40 +44,44 @@ class Decision(NamedTuple):
 ALLOW = Decision("allow")
 
 
-def next_mode(mode: Mode) -> Mode:
-    return MODES[(MODES.index(mode) + 1) % len(MODES)]
-
-
 def absolute(path: str, policy: Policy, folder: str = "") -> str:
     return posixpath.join(folder or policy.root, policy.home + path[1:] if path[:2] in ("~", "~/") else path)
 
 
-def decide(name: str, args: Json, policy: Policy, real: RealPath) -> Decision:
-    whole = _by_rules(policy, lambda rule, _: rules.covers_tool(rule, name))
-    if name in tools.READ_ONLY:
-        decision = _read(absolute(args.get("file_path") or args.get("path") or ".", policy), policy, real)
-    elif name in tools.EDITING:
-        decision = _edit(absolute(args["file_path"], policy), policy, real)
-    elif name == tools.SHELL:
-        decision = _shell(args["command"], real(absolute(args.get("directory") or ".", policy)), policy, real)
-    else:
-        decision = ALLOW if name == tools.AGENT else Decision("ask", "", ("tool", name), f"any call of {name}")
-    if decision.verdict == "deny":
-        return decision
-    if whole and whole.verdict == "deny":
-        return whole
-    if policy.mode == "plan" and not _only_reads(name, args, policy, real):
+def decide(use: Use, policy: Policy, real: RealPath) -> Decision:
+    """The strictest of the decisions on each thing that the call would touch."""
+    access, name = use.access, use.spec.name
+    parts = [decide_read(absolute(path, policy), policy, real) for path in access.reads]
+    parts += [_edit(absolute(path, policy), policy, real) for path in access.writes]
+    if access.script:
+        parts.append(_shell(access.script, _folder(access, policy, real), policy, real))
+    if access.unknown:
+        parts.append(Decision("ask", "", ("tool", name), f"any call of {name}"))
+    whole = _by_rules(policy, lambda rule, _: rules.covers_tool(rule, use.spec))
+    if denied := next((each for each in (*parts, whole) if each and each.verdict == "deny"), None):
+        return denied
+    if policy.mode == "plan" and not _only_reads(access, policy, real):
         return Decision("deny", "plan mode allows only reading; describe the change instead")
-    if policy.mode == "yolo" and decision.reason != _UNPARSED:
+    settled = (_settled(part, whole, access, policy) for part in parts or [ALLOW])
+    return max(settled, key=lambda decision: (decision.verdict == "ask", bool(decision.reason)))
+
+
+def _settled(part: Decision, whole: Decision | None, access: Access, policy: Policy) -> Decision:
+    """`whole` is what a rule says of every call of the tool."""
+    if policy.mode == "yolo" and part.reason != _UNPARSED:
         return ALLOW
-    if whole and (whole.verdict == "ask" or (decision.grant and name not in tools.EDITING)):
+    if whole and (whole.verdict == "ask" or (part.grant and not access.writes)):
         return whole
-    return ALLOW if decision.grant in policy.granted else decision
+    return ALLOW if part.grant in policy.granted else part
+
+
+def _folder(access: Access, policy: Policy, real: RealPath) -> str:
+    return real(absolute(access.folder or ".", policy))
 
 
 def may_print(path: str, searched: str, policy: Policy, real: RealPath) -> bool:
     """Whether a search that was allowed at `searched` may show what is in the file `path`."""
-    decision = _read(path, policy._replace(readable=(*policy.readable, real(searched))), real)
+    decision = decide_read(path, policy._replace(readable=(*policy.readable, real(searched))), real)
     approved = policy.mode == "yolo" or path == searched or decision.grant in policy.granted
     return decision.verdict == "allow" or (decision.verdict == "ask" and approved)
 
@@ -109,7 +111,7 @@ def _by_path_rules(kind: str, path: str, policy: Policy, real: RealPath) -> Deci
     return _by_rules(policy, covers)
 
 
-def _read(path: str, policy: Policy, real: RealPath) -> Decision:
+def decide_read(path: str, policy: Policy, real: RealPath) -> Decision:
     if ruled := _by_path_rules(rules.READ, path, policy, real):
         return ruled
     target = real(path)
@@ -145,8 +147,7 @@ def _edit(path: str, policy: Policy, real: RealPath) -> Decision:
 _UNPARSED = "it cannot be checked against the deny rules"
 
 
-def _shell(source: str, folder: str, policy: Policy, real: RealPath) -> Decision:
-    script = parse(source)
+def _shell(script: Script, folder: str, policy: Policy, real: RealPath) -> Decision:
     forms = list(_forms(script, depth=3))
     restrictions = [
         _by_rules(policy._replace(allow=()), lambda rule, _: any(rules.covers_command(rule, f) for f in forms)),
@@ -165,7 +166,7 @@ def _shell(source: str, folder: str, policy: Policy, real: RealPath) -> Decision
         if check and script.commands[0].words[: check[1].count(" ") + 1] == tuple(check[1].split()):
             return Decision("ask", "", ("prefix", check[1]), f"{check[1]} with any arguments")
     reason = "" if inside(folder, policy.root) else "it runs outside the project"
-    return Decision("ask", reason, ("command", source, folder), "this exact command")
+    return Decision("ask", reason, ("command", script.source, folder), "this exact command")
 
 
 def _forms(script: Script, depth: int) -> Iterator[Sequence[str]]:
@@ -200,7 +201,9 @@ def _each_part_allowed(script: Script, folder: str, policy: Policy, real: RealPa
     folders = {folder}
 
     def readable(paths: Sequence[str]) -> bool:
-        return all(_read(posixpath.join(at, path), policy, real).verdict == "allow" for at in folders for path in paths)
+        return all(
+            decide_read(posixpath.join(at, path), policy, real).verdict == "allow" for at in folders for path in paths
+        )
 
     hidden_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
     for command in script.commands:
@@ -225,8 +228,8 @@ def _allowed_by_rule(command: Command, policy: Policy) -> bool:
     return any(rules.covers_command(rule, words) for rule in (*policy.allow, *granted))
 
 
-def _only_reads(name: str, args: Json, policy: Policy, real: RealPath) -> bool:
-    if name != tools.SHELL:
-        return name in tools.READ_ONLY or name == tools.AGENT
-    folder = real(absolute(args.get("directory") or ".", policy))
-    return _each_part_allowed(parse(args["command"]), folder, policy._replace(allow=(), granted=frozenset()), real)
+def _only_reads(access: Access, policy: Policy, real: RealPath) -> bool:
+    if access.writes or access.unknown:
+        return False
+    unaided = policy._replace(allow=(), granted=frozenset())
+    return not access.script or _each_part_allowed(access.script, _folder(access, policy, real), unaided, real)

@@ -8,15 +8,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from shortlog_core.text import closest
-from shortlog_core.tools import registry as tools
+from shortlog_core.tools.mcp import is_of_server
+from shortlog_core.tools.registry import BUILT_IN, spec_of
+from shortlog_core.tools.spec import Spec
 
 BASH, READ, EDIT = "Bash", "Read", "Edit"
-_FAMILIES = {
-    **dict.fromkeys(("bash", "shell", "shelltool", tools.SHELL), BASH),
-    **dict.fromkeys(("read", "readfile", tools.READ), READ),
-    **dict.fromkeys(("edit", "write", "writefile", tools.WRITE), EDIT),
-}
-_TOOL_NAMES = {"grep": tools.GREP, "listfiles": tools.LIST, "ls": tools.LIST, "task": tools.AGENT}
+_BY_KIND = {"execute": BASH, "read": READ, "edit": EDIT}
 
 
 class Rule(NamedTuple):
@@ -31,29 +28,30 @@ def parse_rule(text: str) -> Rule:
     if not found:
         raise ValueError(f"{text!r} is not a rule; write a tool's name, Bash(git *), Read(path) or Edit(path)")
     name, pattern = found.groups()
-    lower = name.lower()
-    if lower in _FAMILIES:
-        kind = _FAMILIES[lower]
-        if pattern and kind != BASH:
+    spec = spec_of(name)
+    if spec.rule:
+        if pattern and spec.rule != BASH:
             path_matcher(pattern)
-        return Rule(kind, None if pattern in ("*", None) else pattern.strip(), text)
-    kind = name if lower.startswith("mcp__") else _TOOL_NAMES.get(lower, lower)
-    return Rule(READ if pattern and kind in tools.READ_ONLY else kind, pattern, text)
+        return Rule(spec.rule, None if pattern in ("*", None) else pattern.strip(), text)
+    if pattern and spec.kind == "read":
+        return Rule(READ, pattern, text)
+    return Rule(spec.name if spec.known else name.lower(), pattern, text)
 
 
 def meant_tool(rule: Rule) -> str:
     """The name that an unknown one is a near miss for. Others, such as WebFetch, are some other agent's tools."""
-    names = [BASH, READ, EDIT, "Write", *(tool.name for tool in tools.BUILT_IN)]
-    if rule.kind in names or "*" in rule.kind or rule.kind.startswith("mcp__"):
+    names = [BASH, READ, EDIT, "Write", *(tool.name for tool in BUILT_IN)]
+    if rule.kind in names or "*" in rule.kind or spec_of(rule.kind).known:
         return ""
     return closest(rule.kind, names, 0.75)
 
 
-def covers_tool(rule: Rule, name: str) -> bool:
+def covers_tool(rule: Rule, spec: Spec) -> bool:
     """Whether the rule is about every call of the tool."""
-    family = READ if name in tools.READ_ONLY else EDIT if name in tools.EDITING else BASH * (name == tools.SHELL)
-    whole_server = rule.kind.startswith("mcp__") and name.startswith(rule.kind + "__")
-    return rule.pattern is None and (rule.kind == family or whole_server or _wildcard(rule.kind, name))
+    named = (
+        rule.kind == _BY_KIND.get(spec.kind) or is_of_server(spec.name, rule.kind) or _wildcard(rule.kind, spec.name)
+    )
+    return rule.pattern is None and named
 
 
 def covers_command(rule: Rule, words: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ MOST_MERGED = 4
 
 def can_merge(batch: Batch) -> bool:
     """The first batch's label stands for the group, so it must not hide an edit, a command or a failure."""
-    return batch.read_only and not batch.failed and not batch.running
+    return batch.merges and not batch.failed and not batch.running
 
 
 def merge_batches(batches: Sequence[Batch]) -> list[tuple[Batch, ...]]:

@@ -61,7 +61,7 @@ class Transcript:
                 self._in_turn = True
                 self.show(Said(event.typed or event.text, tuple(file.name for file in event.attachments)), now)
             case ev.UserCommand():
-                self.show(Output(*event), now)
+                self.show(Output(event.command, event.output, event.exit_code), now)
             case ev.TextDelta():
                 self._streamed = True
                 self._add_lines(self._lines.feed(event.text), now)
@@ -90,7 +90,7 @@ class Transcript:
             case ev.Undone():
                 self._hold(Batch.of_undo(event, self._root), False, now)
             case ev.Notice():
-                self.show(Note(*event), now)
+                self.show(Note(event.text, event.level), now)
             case ev.TurnEnded():
                 self._in_turn, self._repeat = False, deque()
                 if event.outcome != "done":
@@ -155,7 +155,7 @@ class Transcript:
 
     def _ready(self, now: float) -> bool:
         group, deadline = self._first_group(), self.deadline()
-        next_could_merge = self._running.read_only if self._running else not self._lines.unfinished()
+        next_could_merge = self._running.merges if self._running else not self._lines.unfinished()
         last = len(self._queue) == len(group)
         growing = self.compact and self._in_turn and last and has_room(group) and next_could_merge
         settled = not self._held[group[0].ids[0]].awaiting_label

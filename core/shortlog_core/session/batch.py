@@ -7,12 +7,29 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shortlog_core.events import AssistantMessage, FileChange, Status, ToolCall, ToolResult, Undone
-from shortlog_core.tools import registry as tools
+from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.spec import Spec, Use
+from shortlog_core.tools.undo import Undo
+from shortlog_core.tools.wording import Verb
 
 
 class Step(NamedTuple):
     call: ToolCall
     result: ToolResult | None = None  # None while it runs
+
+    @property
+    def use(self) -> Use:
+        return use_of(self.call)
+
+    @property
+    def spec(self) -> Spec:
+        return self.use.spec
+
+    def action(self, root: str) -> tuple[Verb, str]:
+        return self.spec.action(self.use, root)
+
+    def subject(self, root: str) -> str:
+        return self.spec.subject(self.use, root)
 
     @property
     def ok(self) -> bool:
@@ -35,8 +52,12 @@ class Batch:
 
     @staticmethod
     def of_undo(undone: Undone, root: str) -> Batch:
-        call = ToolCall(f"undo-{undone.batch}", tools.UNDO, json.dumps({"back_to": undone.back_to}))
-        return Batch((Step(call, ToolResult(call.id, "ok", "", changes=undone.changes)),), undone.batch, root)
+        call = ToolCall(id=f"undo-{undone.batch}", name=Undo.name, arguments=json.dumps({"back_to": undone.back_to}))
+        return Batch(
+            (Step(call, ToolResult(call_id=call.id, status="ok", output="", changes=undone.changes)),),
+            undone.batch,
+            root,
+        )
 
     def with_result(self, result: ToolResult) -> Batch:
         steps = (Step(step.call, result) if step.call.id == result.call_id else step for step in self.steps)
@@ -56,6 +77,11 @@ class Batch:
         return any(step.result and not step.ok for step in self.steps)
 
     @property
+    def refused_with_words(self) -> bool:
+        """The user has said what they want instead, so no more of it may run."""
+        return any(step.result and step.result.said for step in self.steps)
+
+    @property
     def status(self) -> Status | None:
         """The worst of its calls'; None while it runs."""
         statuses = {step.result.status if step.result else None for step in self.steps}
@@ -63,8 +89,8 @@ class Batch:
         return next(status for status in worst_first if status in statuses)
 
     @property
-    def read_only(self) -> bool:
-        return all(step.call.name in tools.READ_ONLY for step in self.steps)
+    def merges(self) -> bool:
+        return all(step.spec.merges for step in self.steps)
 
     @property
     def changes(self) -> list[FileChange]:

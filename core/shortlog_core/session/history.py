@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shortlog_core import events as ev
 from shortlog_core import limits
+from shortlog_core.models.providers import Model
 from shortlog_core.screen.blocks import LogRow, Said
 from shortlog_core.session.batch import Batch
 from shortlog_core.text import one_line
@@ -20,6 +21,12 @@ class History:
         self.in_turn = False
         self.request = ""  # the user's latest message
         self.intent = ""  # the assistant's latest text since then
+        self.subagents: dict[str, History] = {}  # by the id of the call that started each
+        self.jobs: dict[int, ev.JobStarted] = {}  # those still running
+        self.next_job = 1
+        self.mode: ev.ModeSet | None = None
+        self.models: ev.ModelsSet | None = None
+        self.text_only: set[str] = set()  # models that have refused images
         self._events: list[ev.Stored] = []
         self._turn_start = 0
         self._streamed: list[str] = []
@@ -43,6 +50,11 @@ class History:
                 return
             case ev.RequestEnded():
                 return
+            case ev.Nested():
+                if event.parent_id not in self.subagents:
+                    self.subagents[event.parent_id] = History(self.root)
+                self.subagents[event.parent_id].apply(event.event)
+                return
             case ev.Label():
                 self.labels[event.call_ids[0]] = event.text
                 self._awaiting_label.discard(event.call_ids)
@@ -64,21 +76,53 @@ class History:
                 self.batches[event.batch] = Batch.of_undo(event, self.root)
             case ev.TurnEnded():
                 self.in_turn = False
+            case ev.JobStarted():
+                self.jobs[event.job], self.next_job = event, event.job + 1
+            case ev.JobEnded():
+                self.jobs.pop(event.job, None)
+            case ev.ModeSet():
+                self.mode = event
+            case ev.ModelsSet():
+                self.models = event
+            case ev.ImagesRefused():
+                self.text_only.add(event.model)
         self._events.append(event)
+
+    def takes_images(self, model: Model | None) -> bool:
+        """True also where it is not known: the provider's answer then tells."""
+        return model is None or (model.images is not False and model.name not in self.text_only)
+
+    def changes(self, since: int = 0) -> tuple[ev.FileChange, ...]:
+        """What batch `since` and those after it changed."""
+        batches = (*self.batches.values(), *([self.running] if self.running else []))
+        return tuple(change for batch in batches if batch.number >= since for change in batch.changes)
 
     def closing_events(self, outcome: ev.TurnOutcome, error: str = "", why: str = _CRASHED) -> list[ev.Stored]:
         """What ends the turn validly from any point: streamed text is kept, and every call gets a result."""
-        closing: list[ev.Stored] = [ev.AssistantMessage(self.streamed)] if self._streamed else []
-        if self.running:
-            unanswered = (step.call for step in self.running.steps if step.result is None)
-            closing += [*(ev.ToolResult(call.id, "interrupted", why) for call in unanswered), ev.BatchEnded()]
-        return closing + ([ev.TurnEnded(outcome, error)] if self.in_turn else [])
+        closing: list[ev.Stored] = [ev.AssistantMessage.of(self.streamed)] if self._streamed else []
+        closing += self.closing_batch(why)
+        return closing + ([ev.TurnEnded(outcome=outcome, error=error)] if self.in_turn else [])
 
-    def abandoned_labels(self) -> list[ev.Label]:
-        return [ev.Label(ids, "cancelled") for ids in sorted(self._awaiting_label)]
+    def closing_batch(self, why: str) -> list[ev.Stored]:
+        if not self.running:
+            return []
+        closing: list[ev.Stored] = []
+        for call in (step.call for step in self.running.steps if step.result is None):
+            inner = self.subagents.get(call.id) or History(self.root)
+            closing += (ev.Nested(parent_id=call.id, event=e) for e in inner.closing_events("interrupted", why=why))
+            closing.append(ev.ToolResult(call_id=call.id, status="interrupted", output=why, changes=inner.changes()))
+        return [*closing, ev.BatchEnded()]
+
+    def left_open(self) -> list[ev.Stored]:
+        """What a program that ended without warning never got to write."""
+        return [
+            *self.closing_events("interrupted", "The program ended during this turn."),
+            *(ev.Label(call_ids=ids, outcome="cancelled") for ids in sorted(self._awaiting_label)),
+            *(ev.JobEnded(job=job) for job in self.jobs),
+        ]
 
     def current_turn(self) -> list[ev.Stored]:
-        return [*self._events[self._turn_start :], *([ev.TextDelta(self.streamed)] if self._streamed else [])]
+        return [*self._events[self._turn_start :], *([ev.TextDelta(text=self.streamed)] if self._streamed else [])]
 
     def recent(self, most: int) -> tuple[list[ev.Stored], int]:
         """The events of the last `most` replies and messages, and the number of batches before them."""
@@ -100,5 +144,5 @@ class History:
         numbers = range(self.next_batch - limits.IDENTICAL_FAILURES, self.next_batch)
         if numbers[0] < since or not all(number in self.batches and self.batches[number].failed for number in numbers):
             return False
-        calls = [[(s.call.name, s.call.args or s.call.arguments) for s in self.batches[n].steps] for n in numbers]
+        calls = [[(s.spec.name, s.use.args or s.call.arguments) for s in self.batches[n].steps] for n in numbers]
         return all(each == calls[0] for each in calls)

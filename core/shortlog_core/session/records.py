@@ -1,15 +1,21 @@
-"""The session file's format: one event a line. docs/sessions.md describes it, and names here must never change."""
+"""An event as one line of JSON. docs/sessions.md describes the format, and names here must never change."""
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, get_args, get_origin
 
 from shortlog_core import events as ev
-from shortlog_core.errors import UserError
 
-FORMAT = 1
-_TYPES: dict[str, Any] = {
+FORMAT = 2
+_TYPES: dict[str, type] = {
     "session": ev.SessionStarted,
+    "format": ev.FormatChanged,
+    "mode": ev.ModeSet,
+    "models": ev.ModelsSet,
+    "images_refused": ev.ImagesRefused,
     "user": ev.UserMessage,
     "user_command": ev.UserCommand,
     "text": ev.TextDelta,
@@ -18,95 +24,93 @@ _TYPES: dict[str, Any] = {
     "tool_result": ev.ToolResult,
     "batch_ended": ev.BatchEnded,
     "label": ev.Label,
+    "job_started": ev.JobStarted,
+    "job_ended": ev.JobEnded,
     "request": ev.RequestEnded,
     "compacted": ev.Compacted,
     "undone": ev.Undone,
     "notice": ev.Notice,
     "turn_ended": ev.TurnEnded,
+    "nested": ev.Nested,
 }
-_NAMES = {kind: name for name, kind in _TYPES.items()}
-_LISTS: dict[str, Any] = {"attachments": ev.Attachment, "calls": ev.ToolCall, "changes": ev.FileChange}
-_TEXT_PREFIX = b'{"type":"text",'
+_PARTS: dict[str, type] = {"text": ev.Text, "reasoning": ev.Reasoning, "call": ev.ToolCall}
+_NAMES = {kind: name for table in (_TYPES, _PARTS) for name, kind in table.items()}
+_Read = Callable[[Any], Any]
+
+
+class UnknownType(Exception):
+    """A later release wrote this record."""
+
+
+@cache
+def _fields(kind: Any) -> dict[str, tuple[Any, object]]:
+    """Each field's type and default, with `time` last."""
+    if is_dataclass(kind):
+        return {each.name: (each.type, each.default) for each in sorted(fields(kind), key=lambda f: f.name == "time")}
+    return {name: (hint, kind._field_defaults.get(name, MISSING)) for name, hint in kind.__annotations__.items()}
 
 
 def encode(event: ev.Stored) -> bytes:
-    record = {"type": _NAMES[type(event)], **_fields(event)}
     # backslashreplace writes a lone surrogate as the escape that JSON uses for it.
-    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"
+    return (
+        json.dumps(_plain(event), ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"
+    )
 
 
-def _fields(value: Any) -> ev.Json:
-    if isinstance(value, ev.ToolCall):
-        extra = {"extra": value.extra} if value.extra else {}
-        return {"id": value.id, "name": value.name, "arguments": value.arguments, **extra}
-    fields, defaults = {}, value._field_defaults
-    for name, item in value._asdict().items():
-        if name not in defaults or item != defaults[name]:
-            fields[name] = [*map(_fields, item)] if name in _LISTS else _fields(item) if name == "usage" else item
-    return fields
+def _plain(value: Any) -> object:
+    kind: Any = type(value)
+    if kind is tuple:
+        return [_plain(item) for item in value]
+    if kind not in _NAMES and not isinstance(value, tuple):
+        return value
+    record: ev.Json = {"type": _NAMES[kind]} if kind in _NAMES else {}
+    for name, (_, default) in _fields(kind).items():
+        if (item := getattr(value, name)) != default:
+            record[name] = _plain(item)
+    return record
 
 
-def decode(line: bytes) -> ev.Stored:
-    """Raises ValueError for a line that is not an event."""
+def event_of(record: object) -> ev.Stored:
+    """Raises UnknownType, or ValueError for what is no event. Fields that a later release added are passed over."""
     try:
-        record = json.loads(line)
-        kind = _TYPES[record.pop("type")]
-        for name in record.keys() & _LISTS.keys():
-            record[name] = tuple(_LISTS[name](**item) for item in record[name])
-        if "usage" in record:
-            record["usage"] = ev.Usage(**record["usage"])
-        if "call_ids" in record:
-            record["call_ids"] = tuple(record["call_ids"])
-        event: ev.Stored = kind(**record)
+        event: ev.Stored = _tagged(_TYPES, record)
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"not an event: {error}") from error
     return event
 
 
-def read_events(lines: Iterable[bytes], name: str) -> Iterator[ev.Stored]:
-    """A last line with no newline was cut by a crash before it was shown, and is passed over."""
-    streamed: list[tuple[int, bytes]] = []
-    for number, line in enumerate(lines, 1):
-        if not line.endswith(b"\n"):
-            break
-        if number == 1:
-            _check_format(line, name)
-        if line.startswith(_TEXT_PREFIX):
-            streamed.append((number, line))  # decoded only if no message came to repeat them
-        elif line.strip():
-            event = _decode_at(number, line, name)
-            if isinstance(event, ev.AssistantMessage | ev.Retrying):
-                streamed.clear()
-            yield event
-    yield from (_decode_at(number, line, name) for number, line in streamed)
+def _tagged(table: dict[str, type], record: Any) -> Any:
+    if record["type"] not in table:
+        raise UnknownType if table is _TYPES else ValueError(f"no part is a {record['type']}")
+    return _reader(table[record["type"]])(record)
 
 
-def _decode_at(number: int, line: bytes, name: str) -> ev.Stored:
-    try:
-        return decode(line)
-    except ValueError as error:
-        raise UserError(f"{name}, line {number} is damaged ({error}). The file was left as it is.") from error
+@cache
+def _reader(kind: Any) -> _Read:
+    """A function that makes a value of this type from JSON, and raises TypeError if it is of another."""
+    if kind in (ev.Stored, ev.Part):
+        return lambda record: _tagged(_TYPES if kind is ev.Stored else _PARTS, record)
+    if get_origin(kind) is tuple:
+        item, listed = _reader(get_args(kind)[0]), _reader(list)
+        return lambda items: tuple(map(item, listed(items)))
+    if is_dataclass(kind) or hasattr(kind, "_fields"):
+        readers = {name: _reader(hint) for name, (hint, _) in _fields(kind).items()}
+        make: Any = kind
+        return lambda record: make(**{key: readers[key](value) for key, value in record.items() if key in readers})
+    allowed = _json_types(kind)
+    choices = get_args(kind) if get_origin(kind) is Literal else None
+
+    def checked(value: object) -> object:
+        if type(value) not in allowed or (choices and value not in choices):
+            raise TypeError(f"{json.dumps(value)[:40]} is out of place")
+        return value
+
+    return checked
 
 
-def _check_format(line: bytes, name: str) -> None:
-    try:
-        version = int(json.loads(line)["format"])
-    except (KeyError, TypeError, ValueError) as error:
-        raise UserError(f"{name} is not a shortlog session: its first line gives no format.") from error
-    if version > FORMAT:
-        raise UserError(f"{name} is in format {version}, and this shortlog reads up to {FORMAT}. Upgrade to open it.")
-
-
-def glance(lines: Iterable[bytes]) -> tuple[str, str]:
-    """A session's first message and last label, without decoding the rest. Opening it reports any damage."""
-    message = label = b""
-    for line in lines:
-        if not message and line.startswith((b'{"type":"user",', b'{"type":"user_command",')):
-            message = line
-        elif line.startswith(b'{"type":"label",') and b'"text":' in line and line.endswith(b"\n"):
-            label = line
-    try:
-        said, labelled = (json.loads(line or "{}") for line in (message, label))
-    except ValueError:
-        return "(damaged)", ""
-    return said.get("typed") or said.get("text") or "!" + said.get("command", ""), labelled.get("text", "")
+def _json_types(kind: Any) -> set[type]:
+    if isinstance(kind, UnionType):
+        return {each for member in get_args(kind) for each in _json_types(member)}
+    if get_origin(kind) is Literal:
+        return {str}
+    return {int, float} if kind is float else {get_origin(kind) or kind or NoneType}

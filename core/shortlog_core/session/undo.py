@@ -50,7 +50,9 @@ def plan_undo(back_to: int, net: Mapping[str, NetChange], current: Mapping[str, 
 def kind(change: FileChange) -> str:
     """What a diff would not show."""
     old, new = (version.partition(":")[0] for version in (change.before, change.after))
-    return " (new)" if not old else " (deleted)" if not new else f" (mode {old} → {new})" * (old != new)
+    if not old or not new:
+        return " (deleted)" if old else " (new)"
+    return f" (mode {old} → {new})" if old != new else ""
 
 
 def describe(change: FileChange) -> str:

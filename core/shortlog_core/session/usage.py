@@ -34,7 +34,9 @@ class Stats:
         self.last_error = ""
 
     def apply(self, event: ev.Event) -> None:
-        if isinstance(event, ev.RequestEnded):
+        if isinstance(event, ev.Nested):
+            self.apply(event.event)
+        elif isinstance(event, ev.RequestEnded):
             requests, failed, usage = self.accounts.get(event.purpose, Account())
             self.accounts[event.purpose] = Account(requests + 1, failed + bool(event.error), total(usage, event.usage))
             self.last_error = f"({_TITLES[event.purpose]}) {event.error}" if event.error else self.last_error

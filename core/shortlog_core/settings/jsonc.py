@@ -35,7 +35,7 @@ def with_value(text: str, path: Sequence[str], value: object) -> str:
     """`text`, which must be an object or empty, with `value` at `path`. A number names an object in a list."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _tokens(text):
-        text += newline * bool(text.strip("\ufeff")) + "{" + newline + "}" + newline
+        text += (newline if text.strip("\ufeff") else "") + "{" + newline + "}" + newline
     return _set(text, _tokens(text), 0, tuple(path), value, newline)
 
 
@@ -47,7 +47,7 @@ def _set(text: str, tokens: _Tokens, start: int, path: Sequence[str], value: obj
         if tokens[at][0].strip("\"'") == path[0]:
             if path[1:2] == (APPEND,) and tokens[first][0] == "[":
                 end = tokens[last - 1]
-                return text[: end.end()] + ", " * (end[0] not in "[,") + _nested((), value) + text[end.end() :]
+                return text[: end.end()] + ("" if end[0] in "[," else ", ") + _nested((), value) + text[end.end() :]
             if path[2:] and path[1].isdecimal() and tokens[first][0] == "[":
                 item = first + 1
                 for _ in range(int(path[1])):

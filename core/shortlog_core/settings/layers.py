@@ -1,4 +1,4 @@
-"""What settings.json means: checking it, layering it, and what an untrusted project may not set."""
+"""What settings.json means: checking it and layering it."""
 
 import json
 import re
@@ -8,10 +8,11 @@ from string import Template
 from typing import Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
+from shortlog_core import limits
 from shortlog_core.errors import UserError
-from shortlog_core.events import Json
+from shortlog_core.events import Json, Mode
 from shortlog_core.models.providers import Model
-from shortlog_core.permissions.policy import MODES, Mode
+from shortlog_core.permissions.modes import MODES
 from shortlog_core.permissions.rules import Rule, meant_tool, parse_rule
 from shortlog_core.settings.jsonc import APPEND
 from shortlog_core.text import closest
@@ -41,7 +42,6 @@ _SHAPE: Json = {
 _TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", dict: "an object", list: "a list"}
 # Qwen Code's keys on which a user may rely for safety.
 _RESTRICTIONS = r"tools\.(?:exclude|core|sandbox)|(?:mcpServers\..*\.)?(?:exclude|include|core)Tools|sandbox"
-_NEEDS_TRUST = ("model", "fastModel", "modelProviders", "mcpServers", "tools")
 
 
 class McpServer(NamedTuple):
@@ -113,16 +113,6 @@ def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
         elif meant := closest(re.sub("[_-]", "", key), shape, 0.87):
             warnings.append(f"{where} is ignored; did you mean {meant}?")
     return known
-
-
-def split_by_trust(layer: Json) -> tuple[Json, Json]:
-    """What any project may set, and what only a trusted one may."""
-    free = {key: value for key, value in layer.items() if key not in _NEEDS_TRUST}
-    guarded = {key: value for key, value in layer.items() if key in _NEEDS_TRUST and value != {}}
-    if allow := layer.get("permissions", {}).get("allow"):
-        free["permissions"] = {**layer["permissions"], "allow": []}
-        guarded["permissions"] = {"allow": allow}
-    return free, guarded
 
 
 def _merged(lower: Any, upper: Any) -> Any:
@@ -205,5 +195,5 @@ def _server(name: str, entry: Json) -> McpServer:
         cwd=entry.get("cwd", ""),
         url=entry.get("httpUrl", ""),
         headers=entry.get("headers", {}),
-        timeout=entry.get("timeout", 300_000) / 1000,
+        timeout=entry.get("timeout", limits.MCP_CALL_SECONDS * 1000) / 1000,
     )

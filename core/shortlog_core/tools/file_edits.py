@@ -4,8 +4,8 @@ import re
 from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
+from shortlog_core.errors import ToolError
 from shortlog_core.text import common_start
-from shortlog_core.tools.registry import ToolError
 
 _BOM = b"\xef\xbb\xbf"
 _CONTEXT = 3

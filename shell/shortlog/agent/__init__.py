@@ -1,1 +1,6 @@
-"""The agent."""
+"""The agent. A front end takes these names, and nothing else from this package."""
+
+from shortlog.agent.agent import Agent, Status
+from shortlog.agent.user import User
+
+__all__ = ["Agent", "Status", "User"]

@@ -1,44 +1,79 @@
-"""Puts the parts together. The REPL, `-p` and the Python API all drive one of these."""
+"""The agent as a front end knows it: methods to call, events to hear, and folds of the log to read."""
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator
+import time
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
-from shortlog.agent.approvals import Approvals, Ask
+from shortlog.agent.approvals import Approvals
 from shortlog.agent.labeller import Labeller
 from shortlog.agent.loop import Loop
-from shortlog.agent.pipeline import Runner
+from shortlog.agent.model_choice import ModelChoice
+from shortlog.agent.pipeline import Pipeline
 from shortlog.agent.subagent import run_subagent
+from shortlog.agent.user import User
 from shortlog.models.by_name import user_environment
 from shortlog.models.client import Models, Route
-from shortlog.session.log import Session
+from shortlog.session.log import Emit, Session
 from shortlog.session.store import Store
 from shortlog.settings.config import Config
 from shortlog.settings.project import Project
-from shortlog.tools.files import attach
-from shortlog.tools.workspace import Toolbox
+from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.context import prompts
+from shortlog_core.context import compaction, prompts
 from shortlog_core.errors import UserError
 from shortlog_core.labels.gate import labels_enabled
+from shortlog_core.models.errors import ModelError
+from shortlog_core.permissions import trust
+from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.policy import Policy
+from shortlog_core.session.batch import Batch
+from shortlog_core.session.history import History
+from shortlog_core.session.reading import Summary
+from shortlog_core.session.usage import Stats
+from shortlog_core.text import one_line, short_path
+from shortlog_core.tools.mcp import ServerState
 
-_LABEL_WAIT_SECONDS = 3.0
+
+class Status(NamedTuple):
+    session: str
+    begun: bool  # the user has done something, so the session is saved
+    model: str
+    mode: ev.Mode
+    tokens: int
+    window: int | None
 
 
 class Agent:
-    def __init__(self, config: Config, ask: Ask | None = None, script: Route | None = None) -> None:
-        """Raises UserError. Starts nothing in the background: `start` does."""
-        settings, environment, options = config.settings, user_environment(), config.options
-        self.config = config
-        self.store = Store(config.data, config.root)
-        self.project = Project(config.root, config.folder)
-        self.models = Models(settings, environment, script)
-        self.labeller = Labeller(self.models, labels_enabled(environment, settings.labels))
-        resumed = self.store.find(options.resume or "") if options.resume or options.latest else None
-        self.toolbox = Toolbox(config, self.models, environment, lambda event: self.session.emit(event))
+    def __init__(self, config: Config, user: User, script: Route | None = None) -> None:
+        """Raises UserError, and then leaves nothing behind. Starts nothing in the background: `start` does."""
+        options = config.options
+        self._config = config
+        self._user = user
+        self._script = script
+        self._environment = user_environment()
+        self._store = Store(config.data, config.root)
+        self._project = Project(config.root, config.folder)
+        self._prompt = prompts.system_prompt(self._project.surroundings)
+        self._turn: asyncio.Task[object] | None = None
+        resumed = self._store.find(options.resume or "") if options.resume or options.latest else None
+        self._session = Session.resume(config.root, resumed) if resumed else Session.new(config.root, self._store)
+        try:
+            self._workspace = Workspace(config, self._session, self._child_environment)
+        except BaseException:
+            self._session.close()
+            raise
+        self._apply_settings()
+
+    def _apply_settings(self) -> None:
+        config, settings = self._config, self._config.settings
+        self._models = Models(settings, self._environment, self._script)
+        self._labeller = Labeller(self._models, labels_enabled(self._environment, settings.labels))
+        self._choice = ModelChoice(config, self._models, self._labeller, self._user, lambda e: self._session.emit(e))
         policy = Policy(
             config.root,
             os.path.realpath(os.path.expanduser("~")),
@@ -47,57 +82,143 @@ class Agent:
             settings.ask,
             settings.deny,
             protected=tuple(map(os.path.realpath, (config.folder, config.user_file, config.data))),
-            readable=(self.toolbox.commands.logs, *self.project.skill_folders()),
+            readable=(self._workspace.logs, *self._project.skill_folders()),
         )
-        self.approvals = Approvals(policy, ask)
-        self._prompt = prompts.system_prompt(self.project.surroundings)
-        self._enter(Session.resume(config.root, resumed) if resumed else Session.new(config.root, self.store))
+        self._approvals = Approvals(policy, self._user)
+        self._loop = self._new_loop(self._session)
 
-    def _enter(self, session: Session) -> None:
-        self.session = session
-        self.approvals.policy = self.approvals.policy._replace(granted=frozenset())
-        runner = Runner(self.toolbox, self.approvals, session.emit, self._delegate)
-        most = self.config.options.max_turns
-        self.loop = Loop(session, self.models, runner, self._system, labeller=self.labeller, requests_left=most)
+    def _new_loop(self, session: Session, subagent: str | None = None) -> Loop:
+        def system() -> str:
+            return prompts.with_role(self._prompt, self._approvals.policy.mode, subagent is not None)
 
-    def start(self) -> None:
-        self.models.warm_up()
-        self.toolbox.mcp.start()
+        pipeline = Pipeline(session, self._workspace, self._approvals, self._delegate, subagent)
+        if subagent is not None:
+            return Loop(session, self._models, pipeline, system, "subagent", None, limits.SUBAGENT_REQUESTS)
+        return Loop(session, self._models, pipeline, system, "main", self._labeller, self._config.options.max_turns)
+
+    def _child_environment(self) -> dict[str, str]:
+        keys = self._models.key_variables()
+        return {name: value for name, value in self._environment.items() if name not in keys}
+
+    async def _delegate(self, call_id: str, name: str, prompt: str) -> ev.ToolResult:
+        session = Session(self._config.root)
+        session.history.text_only = self.history.text_only
+        return await run_subagent(self._new_loop(session, name), call_id, prompt, self._session.emit)
+
+    # Starting and ending
+
+    def subscribe(self, listener: Emit) -> None:
+        """It hears every event from now on, also in the sessions that follow this one."""
+        self._session.listeners.append(listener)
+
+    async def start(self) -> None:
+        """Asks whether to trust the project, if that is open, and starts what runs in the background."""
+        if self._config.trusted is None:
+            with suppress(asyncio.CancelledError):  # Esc leaves the question open
+                answer = await self._user.approve(trust.question(self._config.guarded))
+                if answer.choice != "nobody":
+                    self._config.remember_trust(answer.allows)
+                    self._apply_settings()
+        self._models.warm_up()
+        self._workspace.mcp.start([each.expanded(self._environment) for each in self._config.settings.mcp_servers])
+
+    def load_ahead(self) -> None:
+        """Imports what the first request needs. For a thread, while the user types."""
+        self._models.load_ahead()
+
+    async def get_ready(self) -> None:
+        """Waits for what the first turn would wait for. Raises UserError if the model cannot be found."""
+        try:
+            await self._models.resolve(self._models.main_name, self._session.emit)
+        except ModelError as error:
+            raise UserError(str(error)) from error
+        await self._workspace.mcp.wait_briefly()
+
+    async def aclose(self) -> None:
+        await self._labeller.finish(0)
+        await self._workspace.aclose()
+        await self._models.aclose()
+        self._session.close()
+
+    # What there is to show
+
+    @property
+    def history(self) -> History:
+        return self._session.history
+
+    @property
+    def stats(self) -> Stats:
+        return self._session.stats
+
+    @property
+    def custom_commands(self) -> Mapping[str, prompts.Document]:
+        return self._project.commands
+
+    def status(self) -> Status:
+        session, name = self._session, self._models.main_name
+        model, mode = self._models.known(name), self._approvals.policy.mode
+        return Status(
+            session.id, session.begun, name, mode, session.conversation.tokens, model.window if model else None
+        )
 
     def warnings(self) -> list[str]:
-        found = [*self.config.warnings, *self.project.warnings]
-        if not self.config.trusted:
-            ignored = ", ".join(self.config.guarded)
+        config = self._config
+        found = [*config.warnings, *self._project.warnings]
+        if not config.trusted:
+            ignored = ", ".join(config.guarded)
             found.append(
                 f"This project is not trusted, so its settings for {ignored} are ignored. --trust applies them."
             )
-        if self.session.folder != self.config.root:
-            found.append(f"This session began in {self.session.folder}; it goes on in {self.config.root}.")
-        return found
+        return [*found, *self._session.warnings()]
 
-    def _system(self) -> str:
-        return f"{self._prompt}\n\n{prompts.PLAN_MODE}" if self.approvals.policy.mode == "plan" else self._prompt
+    def tool_names(self) -> list[str]:
+        return [spec.name for spec in self._loop.pipeline.specs()]
 
-    async def _delegate(self, call: ev.ToolCall, prompt: str) -> ev.ToolResult:
-        session = Session(self.config.root)
-        runner = Runner(self.toolbox, self.approvals, session.emit, None, who=call.text("description"))
-        loop = Loop(session, self.models, runner, lambda: f"{self._system()}\n\n{prompts.SUBAGENT}", "subagent")
-        return await run_subagent(loop, call.id, prompt, self.session.emit)
+    def servers(self) -> list[ServerState]:
+        return self._workspace.mcp.states()
+
+    def label_health(self) -> list[str]:
+        return self._labeller.health.describe(time.monotonic())
+
+    def diffs(self, batch: Batch) -> Iterator[tuple[ev.FileChange, str]]:
+        return self._workspace.checkpoints.diffs(batch.changes)
+
+    async def project_files(self) -> list[str]:
+        from shortlog.tools.search import project_files
+
+        return [short_path(file, self._config.root) for file in await project_files(self._config.root)]
+
+    # Turns
 
     def message(self, typed: str, text: str = "") -> ev.UserMessage:
         """`text` is what is sent, if it differs from what was typed; only what was typed can attach files."""
         if len(text or typed) > limits.MESSAGE_CHARS:
             most = limits.size(limits.MESSAGE_CHARS)
             raise UserError(f"The message is longer than the limit of {most}. Put the text in a file and name that.")
-        attachments = attach(typed, self.approvals.policy, self.toolbox.takes_images())
-        return ev.UserMessage(text or typed, attachments, typed if text not in ("", typed) else "")
+        files = []
+        if "@" in typed:
+            from shortlog.tools.attachments import attached
+
+            takes_images = self.history.takes_images(self._models.known(self._models.main_name))
+            files = list(attached(typed, self._approvals.policy, takes_images))
+        return ev.UserMessage(
+            text=text or typed,
+            attachments=tuple(file.found for file in files),
+            typed=typed if text not in ("", typed) else "",
+            seen=tuple(seen for file in files for seen in file.seen),
+        )
 
     async def turn(self, message: ev.UserMessage) -> ev.TurnEnded:
+        """Run it as a task of its own: `interrupt` cancels that."""
+        self._turn = asyncio.current_task()
+        self._record_choices()
         try:
-            return await self.loop.turn(message, self.toolbox.mcp.wait_briefly)
+            return await self._loop.turn(message, self._workspace.mcp.wait_briefly)
         except asyncio.CancelledError:
-            self.labeller.cancel()
+            self._labeller.cancel()
             raise
+        finally:
+            self._turn = None
 
     async def run(self, message: ev.UserMessage, stop: asyncio.Event) -> AsyncGenerator[ev.Event, None]:
         """One turn's events, then those of the labels that arrive soon after. `stop` interrupts it."""
@@ -105,12 +226,12 @@ class Agent:
         async def turn_and_labels() -> None:
             try:
                 await self.turn(message)
-                await self.labeller.finish(_LABEL_WAIT_SECONDS)
+                await self._labeller.finish(limits.LABEL_WAIT_SECONDS)
             finally:
-                await self.labeller.finish(0)
+                await self._labeller.finish(0)
 
         events: asyncio.Queue[ev.Event | None] = asyncio.Queue()
-        self.session.listeners.append(events.put_nowait)
+        self._session.listeners.append(events.put_nowait)
         work, stopped = asyncio.create_task(turn_and_labels()), asyncio.create_task(stop.wait())
         work.add_done_callback(lambda _: events.put_nowait(None))
         stopped.add_done_callback(lambda _: work.cancelling() or work.cancel())
@@ -121,19 +242,102 @@ class Agent:
             stopped.cancel()
             with suppress(asyncio.CancelledError):
                 await work
-            self.session.listeners.remove(events.put_nowait)
+            self._session.listeners.remove(events.put_nowait)
+
+    def queue(self, message: ev.UserMessage) -> None:
+        """It joins the running turn after the batch in hand."""
+        self._loop.queued.append(message)
+
+    @property
+    def queued(self) -> tuple[ev.UserMessage, ...]:
+        return tuple(self._loop.queued)
+
+    def unqueue(self, index: int = 0) -> ev.UserMessage:
+        return self._loop.queued.pop(index)
+
+    def interrupt(self) -> bool:
+        """Ends the turn and the labels on their way. Returns whether there were any."""
+        busy = self._turn is not None or self._labeller.busy
+        self._labeller.cancel()
+        if self._turn and not self._turn.cancelling():
+            self._turn.cancel()
+        return busy
+
+    async def suggest(self) -> str:
+        return await self._labeller.suggest(self._session) if self._config.settings.suggestions else ""
+
+    # The user's own commands
+
+    async def run_own(self, command: str) -> None:
+        """`!command`. It is the user's own, so no rule and no sandbox applies."""
+        emit = self._session.emit
+        emit(ev.Activity(text=f"Running {one_line(command)}"))
+        ran = await self._workspace.commands.foreground("!", command, self._config.root, None, emit, confined=False)
+        emit(ev.UserCommand(command=command, output=ran.text, exit_code=ran.exit_code))
+
+    async def undo(self, number: int | None) -> None:
+        from shortlog.agent.undo import undo
+
+        await undo(number, self._session, self._workspace.checkpoints, self._user)
 
     async def compact(self, focus: str) -> bool:
-        return await self.loop.compact(await self.models.resolve(self.models.main_name, self.session.emit), focus)
+        """Everything that the model has answered gives way to a summary. False if there is nothing of the kind."""
+        everything = self.history.next_batch
+        if not compaction.to_summarise(self._session.conversation, everything):
+            return False
+        model = await self._models.resolve(self._models.main_name, self._session.emit)
+        await self._loop.make_room(model, compaction.Summarise(everything), focus)
+        return True
 
-    async def switch_to(self, session: Session) -> None:
-        await self.labeller.finish(0)
-        session.listeners = self.session.listeners
-        self.session.close()
-        self._enter(session)
+    # Modes and models
 
-    async def aclose(self) -> None:
-        await self.labeller.finish(0)
-        await self.toolbox.aclose()
-        await self.models.aclose()
-        self.session.close()
+    def set_mode(self, mode: ev.Mode) -> None:
+        self._approvals.policy = self._approvals.policy._replace(mode=mode)
+        self._record_choices()
+
+    def next_mode(self) -> None:
+        self.set_mode(next_mode(self._approvals.policy.mode, self._config.settings.mode))
+
+    def describe_models(self) -> str:
+        return self._choice.describe()
+
+    async def set_model(self, given: str, fast: bool = False) -> None:
+        await self._choice.set(given, fast)
+        self._record_choices()
+
+    async def has_model(self) -> bool:
+        """Asks for one if none is set."""
+        return await self._choice.first_run()
+
+    def _record_choices(self) -> None:
+        mode = ev.ModeSet(mode=self._approvals.policy.mode)
+        models = ev.ModelsSet(main=self._models.main_name, fast=self._models.fast_name)
+        for event in (mode, models):
+            if event not in (self.history.mode, self.history.models):
+                self._session.emit(event)
+
+    # Sessions
+
+    def other_sessions(self, most: int) -> list[Summary]:
+        return [summary for summary in self._store.summaries(most) if summary.id != self._session.id]
+
+    async def new_session(self) -> None:
+        await self._switch_to(None)
+
+    async def resume(self, prefix: str) -> list[str]:
+        """Returns warnings."""
+        path = self._store.find(prefix)
+        if path.stem == self._session.id:
+            raise UserError("That is this session.")
+        await self._switch_to(path)
+        return self._session.warnings()
+
+    async def _switch_to(self, path: Path | None) -> None:
+        await self._labeller.finish(0)
+        root, old = self._config.root, self._session
+        self._session = Session.resume(root, path) if path else Session.new(root, self._store)
+        self._session.listeners = old.listeners
+        old.close()
+        self._workspace.move_to(self._session)
+        self._approvals.policy = self._approvals.policy._replace(granted=frozenset())
+        self._loop = self._new_loop(self._session)

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog_core import events as ev
-from shortlog_core.context.conversation import Request
+from shortlog_core import limits
 from shortlog_core.context.suggestions import clean_suggestion, suggestion_messages
-from shortlog_core.errors import ModelError
 from shortlog_core.labels import prompt
 from shortlog_core.labels.gate import fast_path_label, should_label
 from shortlog_core.labels.guard import judge_reply
 from shortlog_core.labels.health import Health
+from shortlog_core.models.errors import ModelError
+from shortlog_core.models.request import Request
 from shortlog_core.session.batch import Batch
 
 _HEAD_START = 0.02  # seconds for the next main request to reach the wire before a label takes the processor
@@ -33,15 +34,15 @@ class Labeller:
     def start(self, batch: Batch, session: Session) -> None:
         """Sees to it that exactly one Label follows for the batch."""
         if text := fast_path_label(batch):
-            session.emit(ev.Label(batch.ids, "fast_path", text))
+            session.emit(ev.Label(call_ids=batch.ids, outcome="fast_path", text=text))
             return
 
         def ended(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
             if task.cancelled():
-                session.emit(ev.Label(batch.ids, "cancelled"))
+                session.emit(ev.Label(call_ids=batch.ids, outcome="cancelled"))
             elif error := task.exception():
-                session.emit(ev.Label(batch.ids, "failed", reason=str(error)))
+                session.emit(ev.Label(call_ids=batch.ids, outcome="failed", reason=str(error)))
 
         history = session.history
         task = asyncio.create_task(self._label(batch, history.intent, history.request, self._models.fast_name, session))
@@ -69,7 +70,7 @@ class Labeller:
         try:
             model = await self._models.resolve(name, session.emit)
             options = self.health.options(model)
-            request = Request(messages, options=options, timeout=prompt.TIMEOUT_SECONDS)
+            request = Request.of_chat(messages)._replace(options=options, timeout=limits.LABEL_SECONDS)
             text = prompt.finished_text(await self._models.complete(model, request, purpose, session.emit))
         except ModelError as error:
             if name == self._models.fast_name:

@@ -1,94 +1,86 @@
-"""Running a batch: each call is checked, permitted, carried out and given exactly one result."""
+"""The way of every call: check, decide, preview, ask, run. Each gets exactly one result."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from shortlog.agent.approvals import Approvals, Question
-from shortlog.session.log import Emit
-from shortlog.tools.files import Files
-from shortlog.tools.workspace import Toolbox
+from shortlog.agent.approvals import Approvals
+from shortlog.session.log import Session
+from shortlog.tools.registry import effect_of
+from shortlog.tools.task import Delegate, Plan, Task
+from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
-from shortlog_core import limits
-from shortlog_core.screen import headers
-from shortlog_core.screen.blocks import Preview
-from shortlog_core.tools import registry as tools
-from shortlog_core.tools.registry import ToolError
-
-Delegate = Callable[[ev.ToolCall, str], Awaitable[ev.ToolResult]]
-_CUT_OFF = "Your reply hit the output limit, so its calls may be incomplete and none ran. Send less at a time."
-_TOO_MANY = f"A reply may hold at most {limits.CALLS_IN_BATCH} calls. None ran; send fewer."
+from shortlog_core.errors import ToolError
+from shortlog_core.permissions import questions
+from shortlog_core.tools import schedule
+from shortlog_core.tools.arguments import checked_arguments
+from shortlog_core.tools.registry import BUILT_IN, use_of
+from shortlog_core.tools.spec import Spec
 
 
-class Runner:
-    def __init__(
-        self, toolbox: Toolbox, approvals: Approvals, emit: Emit, delegate: Delegate | None, who: str = ""
-    ) -> None:
-        """A subagent's runner has no `delegate`, and `who` names it in questions."""
-        self._toolbox = toolbox
-        self._approvals = approvals
-        self._emit = emit
-        self._delegate = delegate
-        self._who = who
-        self._files = Files(toolbox.root, toolbox.versions, toolbox.takes_images)
-        self._built_in = {tool.name: tool for tool in tools.BUILT_IN if delegate or tool.name != tools.AGENT}
+@dataclass
+class Pipeline:
+    session: Session
+    workspace: Workspace
+    approvals: Approvals
+    delegate: Delegate
+    subagent: str | None = None  # its name, for questions
 
-    def tools(self) -> list[tools.Tool]:
-        return [*self._built_in.values(), *self._toolbox.mcp.tools()]
+    def specs(self, stopped_too: bool = False) -> list[Spec]:
+        built_in = [spec for spec in BUILT_IN if spec.for_subagents or self.subagent is None]
+        return [*built_in, *self.workspace.mcp.specs(stopped_too)]
 
-    def schemas(self) -> list[ev.Json]:
-        return [tool.schema() for tool in self.tools()]
-
-    async def run(self, calls: Sequence[ev.ToolCall], cut_off: bool) -> None:
-        if cut_off or len(calls) > limits.CALLS_IN_BATCH:
+    async def run(self, calls: Sequence[ev.ToolCall], cut_off: bool, takes_images: bool) -> None:
+        if reason := schedule.why_none_runs(calls, cut_off):
             for call in calls:
-                self._emit(ev.ToolResult(call.id, "failed", _CUT_OFF if cut_off else _TOO_MANY))
+                self.session.emit(ev.ToolResult(call_id=call.id, status="failed", output=reason))
             return
-        for stage in tools.stages(calls):
+        for stage in schedule.stages(calls):
             async with asyncio.TaskGroup() as group:
                 for call in stage:
-                    group.create_task(self._run(call))
+                    group.create_task(self._answer(call, takes_images))
 
-    async def _run(self, call: ev.ToolCall) -> None:
+    async def _answer(self, call: ev.ToolCall, takes_images: bool) -> None:
         try:
-            result = await self._permitted(call)
+            self.session.emit(await self._result(call, takes_images))
+            return
         except ToolError as error:
-            result = ev.ToolResult(call.id, "failed", str(error))
+            problem = str(error)
         except OSError as error:
-            result = ev.ToolResult(call.id, "failed", f"{error.strerror or error}: {error.filename or call.name}")
+            problem = f"{error.strerror or error}: {error.filename or call.name}"
         except UnicodeError as error:
-            result = ev.ToolResult(call.id, "failed", f"An argument is not valid text: {error}")
-        self._emit(result)
+            problem = f"An argument is not valid text: {error}"
+        self.session.emit(ev.ToolResult(call_id=call.id, status="failed", output=problem))
 
-    async def _permitted(self, call: ev.ToolCall) -> ev.ToolResult:
-        if call.name in self._built_in:
-            args = tools.checked_arguments(call, self._built_in[call.name])
-        elif self._toolbox.mcp.has(call.name):
-            args = tools.parse_arguments(call)
-        else:
-            raise ToolError(f"There is no tool named {call.name!r}. Use: {', '.join(t.name for t in self.tools())}.")
-        decision = self._approvals.decide(call.name, args)
+    async def _result(self, call: ev.ToolCall, takes_images: bool) -> ev.ToolResult:
+        if self._batch_refused():
+            return questions.refused_with_its_batch(call.id)
+        schedule.check_is_offered(call, self.specs(stopped_too=True))
+        use, session, policy = use_of(call), self.session, self.approvals.policy
+        args = checked_arguments(call)
+        task = Task(call.id, use, args, policy, self.workspace, session.seen, takes_images, session.emit, self.delegate)
+        decision = self.approvals.decide(use)
         if decision.verdict == "deny":
-            return ev.ToolResult(
-                call.id, "refused", f"Refused: {decision.reason}.", verdict=f"refused: {decision.reason}"
-            )
-        path = self._approvals.path(args) if call.name in self._built_in else ""
-        change = (
-            await asyncio.to_thread(self._files.plan, call.name, path, args) if call.name in tools.EDITING else None
-        )
-        if decision.verdict == "ask":
-            preview = Preview(change.diff.text, diff=True) if change else Preview(headers.in_full(call))
-            question = Question(headers.asking(call, self._toolbox.root, self._who), preview)
-            try:
-                refusal = await self._approvals.ask(call.name, args, question)
-            except asyncio.CancelledError:
-                refusal = "The user interrupted the turn instead of allowing this call. It did not run."
-            if refusal:
-                return ev.ToolResult(call.id, "refused", refusal)
-        self._emit(ev.Activity("", call.id))
-        if change:
-            return self._files.write(call.id, change)
-        if call.name == tools.READ:
-            return await self._files.read(call.id, path, args)
-        if call.name == tools.AGENT and self._delegate:
-            return await self._delegate(call, args["prompt"])
-        return await self._toolbox.run(call, path, args, self._approvals.policy, self._emit)
+            return questions.denied(call.id, decision)
+        plan = await effect_of(use.spec)(task)
+        if decision.verdict == "ask" and (refusal := await self._ask(task, plan)):
+            return refusal
+        session.emit(ev.Activity(call_id=call.id))
+        return await plan.run()
+
+    async def _ask(self, task: Task, plan: Plan) -> ev.ToolResult | None:
+        """The call's result, if it may not run."""
+        try:
+            async with self.approvals.one_at_a_time:
+                if self._batch_refused():
+                    return questions.refused_with_its_batch(task.id)
+                decision = self.approvals.decide(task.use)  # an earlier answer may have settled it
+                if decision.verdict != "ask":
+                    return questions.denied(task.id, decision) if decision.verdict == "deny" else None
+                answer = await self.approvals.ask(task.use, decision, plan.preview, self.subagent or "")
+        except asyncio.CancelledError:
+            return questions.interrupted_instead(task.id)
+        return None if answer.allows else questions.refusal(task.id, answer)
+
+    def _batch_refused(self) -> bool:
+        return bool((batch := self.session.history.running) and batch.refused_with_words)

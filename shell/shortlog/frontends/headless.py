@@ -4,17 +4,18 @@ import asyncio
 import json
 import sys
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
-from shortlog.agent.agent import Agent
+from shortlog.agent import Agent
 from shortlog.models.client import Route
 from shortlog.settings.config import Config
 from shortlog.signals import Signals
 from shortlog_core import events as ev
 from shortlog_core.context.prompts import expand_command, slash_command
-from shortlog_core.errors import ModelError, UserError
+from shortlog_core.errors import UserError
 from shortlog_core.formats.messages import TurnReport
+from shortlog_core.permissions.questions import Answer, Question
 from shortlog_core.text import printable, well_formed
 
 
@@ -22,43 +23,47 @@ def warn(text: str) -> None:
     print(f"shortlog: {printable(text)}", file=sys.stderr, flush=True)
 
 
+class Nobody:
+    """The user of a run in which nobody can be asked."""
+
+    async def approve(self, question: Question) -> Answer:
+        return Answer("nobody")
+
+    async def ask(self, title: str, options: Sequence[str]) -> None:
+        return None
+
+    def tell(self, text: str, level: ev.Level = "info") -> None:
+        warn(text)
+
+
 async def turn_messages(
-    config: Config,
-    prompt: str,
-    piped: str = "",
-    stop: asyncio.Event | None = None,
-    script: Route | None = None,
-    on_notice: Callable[[str], None] = warn,
+    config: Config, prompt: str, piped: str = "", stop: asyncio.Event | None = None, script: Route | None = None
 ) -> AsyncGenerator[ev.Json, None]:
     started = time.monotonic()
     if not (prompt + piped).strip():
         raise UserError("The prompt is empty.")
     if config.options.resume == "":
         raise UserError("Without the REPL there is no picker: give --resume an id, or use --continue.")
-    async with aclosing(Agent(config, script=script)) as agent:
+    async with aclosing(Agent(config, Nobody(), script)) as agent:
+        agent.subscribe(_notice)
         for warning in agent.warnings():
-            on_notice(warning)
-        if not agent.models.main_name:
+            warn(warning)
+        status = agent.status()
+        if not status.model:
             raise UserError(
                 f'No model is set. Pass --model PROVIDER/MODEL, or set "model.name" in {config.user_file}, '
                 "as /model NAME [URL] in the REPL does."
             )
-        agent.start()
-        try:
-            await agent.models.resolve(agent.models.main_name, agent.session.emit)
-        except ModelError as error:
-            raise UserError(str(error)) from error
+        await agent.start()
+        await agent.get_ready()
         name, argument = slash_command(prompt)
-        text = expand_command(custom, argument) if (custom := agent.project.commands.get(name)) else prompt
+        text = expand_command(custom, argument) if (custom := agent.custom_commands.get(name)) else prompt
         message = agent.message(prompt, f"{text}\n\n{piped}".strip("\n") if piped else text)
 
         def stamped(fields: ev.Json) -> ev.Json:
-            return {**fields, "uuid": _uuid(), "session_id": agent.session.id}
+            return {**fields, "uuid": _uuid(), "session_id": status.session}
 
-        agent.session.listeners.append(lambda event: _notice(event, on_notice))
-        await agent.toolbox.mcp.wait_briefly()
-        tools = [tool.name for tool in agent.loop.runner.tools()]
-        about = {"model": agent.models.main_name, "cwd": config.root, "tools": tools}
+        about = {"model": status.model, "cwd": config.root, "tools": agent.tool_names()}
         yield stamped({"type": "system", "subtype": "init", **about})
         report = TurnReport()
         async with aclosing(agent.run(message, stop or asyncio.Event())) as events:
@@ -74,11 +79,11 @@ def _uuid() -> str:
     return str(uuid4())
 
 
-def _notice(event: ev.Event, on_notice: Callable[[str], None]) -> None:
+def _notice(event: ev.Event) -> None:
     if isinstance(event, ev.Notice):
-        on_notice(event.text)
+        warn(event.text)
     elif isinstance(event, ev.Retrying):
-        on_notice(f"{event.reason} Retrying in {event.delay:.1f} s.")
+        warn(f"{event.reason} Retrying in {event.delay:.1f} s.")
 
 
 async def run(config: Config, prompt: str, piped: str, output_format: str, script: Route | None) -> int:

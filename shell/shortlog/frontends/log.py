@@ -9,11 +9,16 @@ from shortlog.screen.render import Painter
 from shortlog.session.store import Store, read_session
 from shortlog_core import events as ev
 from shortlog_core.session.history import History
+from shortlog_core.text import printable
 
 
 def print_log(prefix: str) -> None:
     root = os.path.realpath(".")
-    events = read_session(Store(disk.data_folder(), root).find(prefix))
+    path = Store(disk.data_folder(), root).find(prefix)
+    contents = read_session(path)
+    events = contents.events
+    if damage := contents.damage(str(path)):
+        print(f"shortlog: {printable(damage)}", file=sys.stderr)
     history = History(next((event.cwd for event in events if isinstance(event, ev.SessionStarted)), root))
     for event in events:
         history.apply(event)

@@ -13,10 +13,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from shortlog_core.context.conversation import Request
-from shortlog_core.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.events import Json, Usage
+from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.models.providers import Model
+from shortlog_core.models.request import Request
+from shortlog_core.models.wires import chat
 
 # Without these, litellm loads the project's .env and fetches catalogues from the network.
 _VARIABLES = {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
@@ -80,10 +81,10 @@ class LiteLLM:
 
     async def catalogue(self) -> set[str]:
         entries = (await self._litellm()).model_cost.items()
-        chat = (
+        chats = (
             (name, entry["litellm_provider"]) for name, entry in entries if entry.get("mode") in ("chat", "responses")
         )
-        named = ((name, re.sub("^vertex_ai-.*", "vertex_ai", provider)) for name, provider in chat)
+        named = ((name, re.sub("^vertex_ai-.*", "vertex_ai", provider)) for name, provider in chats)
         return {f"{provider}/{name.removeprefix(provider + '/')}" for name, provider in named}
 
     def priced(self, model: Model, usage: Usage) -> Usage:
@@ -101,8 +102,8 @@ class LiteLLM:
         try:
             chunks = await litellm.acompletion(
                 model=model.name,
-                messages=[dict(message) for message in request.messages],
-                tools=list(request.tools) or None,
+                messages=chat.messages(model, request),
+                tools=chat.tools(request) or None,
                 stream=True,
                 stream_options={"include_usage": True},
                 max_retries=0,  # or the SDK under it retries unseen

@@ -8,17 +8,18 @@ from typing import Protocol
 from shortlog.models.by_name import LiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
-from shortlog_core.context.conversation import Request
-from shortlog_core.errors import ModelError
+from shortlog_core.models.errors import ModelError
 from shortlog_core.models.providers import Model, choose_by_bare_name, explain, find_model, key_variables
 from shortlog_core.models.reply import Reply
+from shortlog_core.models.request import Request
+from shortlog_core.models.wires.registry import wire_of
 from shortlog_core.secrets import mask_secrets
 from shortlog_core.settings.layers import Settings
 
 
 class Route(Protocol):
     def stream(self, model: Model, request: Request) -> AsyncGenerator[ev.Json, None]:
-        """OpenAI-shaped chunks. Raises ModelError."""
+        """The events of the model's wire. Raises ModelError."""
 
     async def aclose(self) -> None: ...
 
@@ -50,6 +51,12 @@ class Models:
         main, fast = self.known(self.main_name), self.known(self.fast_name)
         if (self.main_name and not (main and main.base_url)) or (fast and not fast.base_url):
             self._by_name.start_loading()
+
+    def load_ahead(self) -> None:
+        if self.endpoints:
+            from shortlog.models.direct import load_ahead
+
+            load_ahead()
 
     async def resolve(self, name: str, emit: Emit) -> Model:
         found = find_model(name, self.endpoints)
@@ -86,7 +93,7 @@ class Models:
             problem = mask_secrets(explain(error, endpoint), self.secrets())
             return []
         finally:
-            emit(ev.RequestEnded("model_lookup", main.name, error=problem))
+            emit(ev.RequestEnded(purpose="model_lookup", model=main.name, error=problem))
 
     def _route(self, model: Model) -> Route:
         if not model.base_url:
@@ -106,7 +113,7 @@ class Models:
         on_chunk: Callable[[Reply, str], None] | None = None,
     ) -> Reply:
         """One attempt. The timeout is on silence if `on_chunk` watches the stream, and on the whole otherwise."""
-        reply, problem, seconds = Reply(), "", model.timeout or request.timeout
+        reply, problem, seconds = wire_of(model).reply(), "", model.timeout or request.timeout
         loop = asyncio.get_running_loop()
         try:
             try:
@@ -129,7 +136,7 @@ class Models:
             raise ModelError(error.kind, problem, error.retry_after) from error
         finally:
             usage = reply.usage if model.base_url else self._by_name.priced(model, reply.usage)
-            emit(ev.RequestEnded(purpose, model.name, usage, problem))
+            emit(ev.RequestEnded(purpose=purpose, model=model.name, usage=usage, error=problem))
 
     async def aclose(self) -> None:
         await self._by_name.aclose()

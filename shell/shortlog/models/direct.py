@@ -7,14 +7,22 @@ import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+import anyio
 import httpx2
 
-from shortlog_core.context.conversation import Request, request_body
-from shortlog_core.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.events import Json
+from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.models.providers import Model
+from shortlog_core.models.request import Request
+from shortlog_core.models.wires.registry import wire_of
 
 _PARTS_IN_A_WRITE = 500
+
+
+def load_ahead() -> None:
+    """httpx2 and anyio import most of themselves at first use. For a thread, while the user types."""
+    httpx2.AsyncHTTPTransport(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    anyio.run(anyio.sleep, 0)
 
 
 class Direct:
@@ -43,9 +51,9 @@ class Direct:
 
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
         with _as_model_errors(model):
-            body = request_body(model.name, request, model.extra_body)
+            path, body = wire_of(model).request(model, request)
             client, length = self._client(model), {"Content-Length": str(sum(map(len, body)))}
-            async with client.sse("chat/completions", method="POST", content=_writes(body), headers=length) as source:
+            async with client.sse(path, method="POST", content=_writes(body), headers=length) as source:
                 await _check(source.response)
                 events = aiter(source)
                 async for event in events:

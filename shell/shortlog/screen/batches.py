@@ -11,7 +11,6 @@ from shortlog_core.screen import headers
 from shortlog_core.screen.blocks import Calls, Group, LogRow
 from shortlog_core.session.batch import Step
 from shortlog_core.text import count
-from shortlog_core.tools import registry as tools
 
 _MARKS: dict[Status | None, tuple[str, str]] = {
     None: ("○", "dim"),
@@ -38,7 +37,7 @@ def _facts(facts: Sequence[str], status: Status | None) -> Text:
 def group(block: Group, width: int) -> Iterator[Text]:
     batches = block.batches
     title, calls = block.label or headers.header(batches), sum(len(batch.steps) for batch in batches)
-    tail = f" · {calls} tools" * bool(block.label and calls > 1) + f"  {headers.numbers(batches)}"
+    tail = (f" · {calls} tools" if block.label and calls > 1 else "") + f"  {headers.numbers(batches)}"
     *rows, last = hang(_mark(batches[-1].status), plain(title, "bold"), width, most=3)
     fits = last.cell_len + len(tail) <= width
     yield from (*rows, Text.assemble(last, (tail, "dim"))) if fits else (*rows, last, Text(f"  {tail.strip()}", "dim"))
@@ -73,7 +72,7 @@ def _names(names: Sequence[str], width: int) -> Iterator[Text]:
             rows.append([name])
     most = max(_TARGET_ROWS, 400 // width)
     for at, row in enumerate(rows[:most]):
-        yield from hang(_INDENT, plain(", ".join(row) + "," * (at + 1 < len(rows)), "dim"), width, most=2)
+        yield from hang(_INDENT, plain(", ".join(row) + ("," if at + 1 < len(rows) else ""), "dim"), width, most=2)
     if left_out := sum(map(len, rows[most:])):
         yield Text(f"  and {left_out} more", "dim")
 
@@ -91,12 +90,12 @@ def calls(block: Calls, width: int) -> Iterator[Text]:
 
 def _call(step: Step, block: Calls, width: int) -> Iterator[Text]:
     (call, result), batch, whole = step, block.batch, block.whole
-    status, title = result.status if result else None, headers.title(call)
-    subject = (
-        headers.subject(call, batch.root).removeprefix(title + " ").removeprefix(title * (call.name[:5] == "mcp__"))
-    )
-    if whole and call.name == tools.SHELL:
-        subject = headers.in_full(call)
+    status, spec, title = result.status if result else None, step.spec, step.spec.title
+    subject = step.subject(batch.root)
+    if spec.kind == "other":  # its subject starts with its title
+        subject = subject.removeprefix(title).lstrip()
+    elif whole and spec.kind == "execute":
+        subject = spec.in_full(step.use)
     line = Text.assemble(plain(title, "bold"), " ", plain(subject))
     line = line if whole else cut(line, 2 * (width - 4))
     yield from with_facts(_mark(status), line, _facts(headers.facts(step, batch.root), status), width)
@@ -110,11 +109,11 @@ def _call(step: Step, block: Calls, width: int) -> Iterator[Text]:
         changed = [line for line in diff_lines(result.diff) if not line.plain.startswith("@@")]
         yield from (Text.assemble(_INDENT, cut(line, width - 2)) for line in changed[:_DIFF_LINES])
         yield from _more(len(changed) - _DIFF_LINES)
-    elif call.name == tools.SHELL and status != "refused":
+    elif spec.excerpt == "tail" and status != "refused":
         lines = lines[:-1] if result.exit_code != 0 and lines and lines[-1].startswith("[") else lines
         yield from _more(len(lines) - _OUTPUT_LINES)
         yield from (plain("  " + line[:500], "dim") for line in lines[-_OUTPUT_LINES:])
-    elif call.name != tools.READ and (step.ok or len(lines) > 1):
+    elif spec.excerpt != "none" and (step.ok or len(lines) > 1):
         yield from (plain("  " + line[:500], "dim") for line in lines[:_OUTPUT_LINES])
         yield from _more(len(lines) - _OUTPUT_LINES)
 
@@ -130,4 +129,4 @@ def log_row(block: LogRow, width: int) -> Text:
     counts = headers.line_counts(batch.changes).split()
     tail = Text.assemble(*((f" {each}", "green" if each[0] == "+" else "red") for each in counts))
     title = cut(plain(block.label or headers.header([batch])), width - number.cell_len - tail.cell_len - 3)
-    return Text.assemble(number, _mark(batch.status), title, " " * bool(counts), tail)
+    return Text.assemble(number, _mark(batch.status), title, " " if counts else "", tail)

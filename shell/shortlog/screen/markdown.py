@@ -43,7 +43,7 @@ def inline(source: str) -> Text:
             if kind == "link" and not text.plain.endswith(address):
                 text.append(f" ({printable(address)})", "dim")
         else:
-            text.append(token.content, " ".join([*styles, *["cyan"] * (token.type == "code_inline")]))
+            text.append(token.content, " ".join([*styles, "cyan"] if token.type == "code_inline" else styles))
     return text
 
 

@@ -35,7 +35,7 @@ class Painter:
                 self._cache[block, width] = drawn
             if len(self._cache) > _CACHED_BLOCKS:
                 del self._cache[next(iter(self._cache))]
-            rows += [""] * gap_between(above, block) + drawn
+            rows += ["", *drawn] if gap_between(above, block) else drawn
             above = type(block)
         return rows, above
 

@@ -65,7 +65,9 @@ class Checkpoints:
         except (Unavailable, OSError) as error:
             if not self._unavailable:
                 self._unavailable = True
-                self._emit(ev.Notice(f"/undo covers edits here, but not what commands change: {error}.", "warning"))
+                self._emit(
+                    ev.Notice(text=f"/undo covers edits here, but not what commands change: {error}.", level="warning")
+                )
             return []
 
     def _compare(self, report: bool) -> list[ev.FileChange]:

@@ -1,8 +1,9 @@
-"""The one log of events. Each is written, then folded, then shown."""
+"""The one log of events. Each is folded and written before any listener hears of it."""
 
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from shortlog.session.store import SessionFile, Store
@@ -10,29 +11,32 @@ from shortlog_core import events as ev
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.session import records
 from shortlog_core.session.history import History
+from shortlog_core.session.seen import SeenFiles
 from shortlog_core.session.usage import Stats
 
 Emit = Callable[[ev.Event], None]
 
 
 class Session:
-    """With no file, as for a subagent, it lives in memory only."""
+    """A subagent's has no file: its events are written to its parent's."""
 
     def __init__(self, root: str, file: SessionFile | None = None) -> None:
         self.id = file.path.stem if file else ""
         self.history = History(root)
         self.conversation = Conversation(root, self.history.labels)
+        self.seen = SeenFiles()
         self.stats = Stats()
+        self._damage = ""  # what was wrong with the file that it was resumed from
         self.listeners: list[Emit] = []
         self.begun = False  # until the user does something, no file is made
-        self.folder = root
+        self._folder = root
         self._file = file
         self._saving = True
 
     @classmethod
     def new(cls, root: str, store: Store) -> "Session":
         session = cls(root, SessionFile(store.new_path(os.urandom(8).hex())))
-        session.emit(ev.SessionStarted(records.FORMAT, session.id, root, time.time()))
+        session.emit(ev.SessionStarted(format=records.FORMAT, id=session.id, cwd=root))
         return session
 
     @classmethod
@@ -40,31 +44,39 @@ class Session:
         file = SessionFile(path)
         session = cls(root, file)
         try:
-            for event in file.take_over():
+            contents = file.take_over()
+            for event in contents.events:
                 session._fold(event)
         except BaseException:
             file.close()
             raise
-        ending = session.history.closing_events("interrupted", "The program ended during this turn.")
-        for event in (*ending, *session.history.abandoned_labels()):
+        session._damage = contents.damage(str(path))
+        if (
+            contents.format != records.FORMAT
+        ):  # the old lines stay as they are, and this goes out with the first new one
+            file.append(ev.FormatChanged(format=records.FORMAT, time=time.time()), flush=False)
+        for event in session.history.left_open():
             session.emit(event)
         return session
 
     def emit(self, event: ev.Event) -> None:
         problem = ""
-        if not isinstance(event, ev.Activity | ev.Nested):
+        if isinstance(event, ev.Stored):
+            event = replace(event, time=time.time())
             self._fold(event)
             problem = self._save(event)
         for listener in self.listeners:
             listener(event)
         if problem:
-            self.emit(ev.Notice(f"The session is not being saved: {problem}. Saving goes on once it can.", "warning"))
+            text = f"The session is not being saved: {problem}. Saving goes on once it can."
+            self.emit(ev.Notice(text=text, level="warning"))
 
     def _fold(self, event: ev.Stored) -> None:
         self.begun |= isinstance(event, ev.UserMessage | ev.UserCommand)
-        self.folder = event.cwd if isinstance(event, ev.SessionStarted) else self.folder
+        self._folder = event.cwd if isinstance(event, ev.SessionStarted) else self._folder
         self.conversation.apply(event)
         self.history.apply(event)
+        self.seen.apply(event)
         self.stats.apply(event)
 
     def _save(self, event: ev.Stored) -> str:
@@ -77,6 +89,11 @@ class Session:
             self._saving = False
             return str(error.strerror) if was_saving else ""
         return ""
+
+    def warnings(self) -> list[str]:
+        root = self.history.root
+        moved = f"This session began in {self._folder}; it goes on in {root}." if self._folder != root else ""
+        return [warning for warning in (self._damage, moved) if warning]
 
     def close(self) -> None:
         if self._file:

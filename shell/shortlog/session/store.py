@@ -4,12 +4,12 @@ import fcntl
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
-from shortlog_core.session import records
+from shortlog_core.session import reading, records
 
 
 class SessionFile:
@@ -32,15 +32,15 @@ class SessionFile:
             self._file = file
         return self._file
 
-    def take_over(self) -> list[ev.Stored]:
+    def take_over(self) -> reading.Contents:
         """Locks the file and returns its events. Half a last line, which was never shown, is cut off."""
         file = self._open()
-        events = read_session(self.path)
+        contents = read_session(self.path)
         with self.path.open("rb") as lines:
             whole = sum(len(line) for line in lines if line.endswith(b"\n"))
         if whole < self.path.stat().st_size:
             file.truncate(whole)
-        return events
+        return contents
 
     def append(self, event: ev.Stored, flush: bool) -> None:
         """Raises OSError if the disk is full; what was not written then goes out before the next event."""
@@ -53,16 +53,9 @@ class SessionFile:
             self._file.close()
 
 
-def read_session(path: Path) -> list[ev.Stored]:
+def read_session(path: Path) -> reading.Contents:
     with path.open("rb") as lines:
-        return list(records.read_events(lines, str(path)))
-
-
-class Summary(NamedTuple):
-    path: Path
-    modified: float
-    first_message: str
-    last_label: str
+        return reading.read(lines, str(path))
 
 
 class Store:
@@ -90,7 +83,7 @@ class Store:
             raise UserError(f"Several sessions start with {prefix}: {', '.join(sorted(p.stem for p in paths)[:10])}")
         return paths[0]
 
-    def summaries(self, most: int) -> Iterator[Summary]:
+    def summaries(self, most: int) -> Iterator[reading.Summary]:
         for path in self._newest_first()[:most]:
             with path.open("rb") as lines:
-                yield Summary(path, path.stat().st_mtime, *records.glance(lines))
+                yield reading.Summary(path.stem, path.stat().st_mtime, *reading.glance(lines))

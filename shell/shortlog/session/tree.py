@@ -20,7 +20,6 @@ from shortlog import disk
 from shortlog.session.versions import expired
 from shortlog_core import limits
 
-_GIT_SECONDS = 60
 _CONFIG = (
     "core.autocrlf=false",
     "core.fileMode=true",
@@ -75,11 +74,11 @@ class Tree:
                 env=self._environment,
                 input=feed,
                 capture_output=True,
-                timeout=_GIT_SECONDS,
+                timeout=limits.CHECKPOINT_SECONDS,
                 start_new_session=True,
             )
         except subprocess.TimeoutExpired as error:
-            raise Unavailable(f"git took over {_GIT_SECONDS} s to look through the folder") from error
+            raise Unavailable(f"git took over {limits.CHECKPOINT_SECONDS} s to look through the folder") from error
         if done.returncode:
             raise Unavailable(f"git failed ({done.stderr.decode(errors='replace').strip()})")
         return done.stdout

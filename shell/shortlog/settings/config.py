@@ -1,6 +1,5 @@
 """Loading and saving settings, and remembering which projects the user trusts."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from shortlog import disk
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
+from shortlog_core.permissions import trust
 from shortlog_core.settings import jsonc
 from shortlog_core.settings import layers as settings
 
@@ -40,7 +40,7 @@ class Config:
         self.user_file = self.folder / "settings.json"
         self.warnings: list[str] = []
         self._user = self._load(self.user_file)
-        self._free, self.guarded = settings.split_by_trust(self._load(Path(self.root, ".shortlog/settings.json")))
+        self._free, self.guarded = trust.split_by_trust(self._load(Path(self.root, ".shortlog/settings.json")))
         flags = {
             "model": {"name": options.model},
             "fastModel": options.fast_model,
@@ -63,17 +63,14 @@ class Config:
     def settings(self) -> settings.Settings:
         return settings.combine([self._user, self._free, self.guarded if self.trusted else {}, self._flags])
 
-    def _trust_record(self, trusted: bool) -> bytes:
-        return json.dumps({"project": self.root, "settings": self.guarded, "trusted": trusted}, sort_keys=True).encode()
-
     def _answer(self) -> bool | None:
         stored = self._trust_file.read_bytes() if self._trust_file.is_file() else b""
-        return next((answer for answer in (True, False) if stored == self._trust_record(answer)), None)
+        return trust.recorded_answer(stored, self.root, self.guarded)
 
     def remember_trust(self, trusted: bool) -> None:
         self.trusted = trusted
         disk.private_folder(self._trust_file.parent)
-        disk.write_whole(self._trust_file, self._trust_record(trusted), 0o600)
+        disk.write_whole(self._trust_file, trust.record(self.root, self.guarded, trusted), 0o600)
 
     def save(self, path: Sequence[str], value: object) -> None:
         """Sets one value in the user's settings, leaving the rest of the file as it was."""

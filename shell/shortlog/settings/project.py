@@ -8,9 +8,8 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog_core import limits
-from shortlog_core.context.prompts import Document, Surroundings, parse_document
+from shortlog_core.context.prompts import Document, Surroundings, check_link, parse_document
 from shortlog_core.errors import UserError
-from shortlog_core.secrets import is_secret_file
 
 _INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")
 
@@ -41,11 +40,8 @@ class Project:
         return (os.path.realpath(os.path.dirname(skill.path)) for skill in self._skills.values())
 
     def _read(self, path: Path) -> str:
-        users = path.is_relative_to(self._user_folder) or path.is_relative_to(Path.home() / ".agents")
-        real = Path(os.path.realpath(path))
-        leaves = not real.is_relative_to(self._top) or not path.parent.resolve().is_relative_to(self._top)
-        if not users and (leaves or is_secret_file(real.name)):  # a cloned link could send any file to the provider
-            raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
+        if not (path.is_relative_to(self._user_folder) or path.is_relative_to(Path.home() / ".agents")):
+            check_link(str(path), os.path.realpath(path), os.path.realpath(path.parent), str(self._top))
         return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
 
     def _instructions(self, folders: Iterable[Path]) -> Iterator[tuple[str, str]]:

@@ -19,12 +19,12 @@ from mcp.client.streamable_http import streamable_http_client
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
+from shortlog_core.errors import ToolError
+from shortlog_core.models.request import Tool
 from shortlog_core.settings.layers import McpServer
 from shortlog_core.text import one_line
-from shortlog_core.tools.registry import Tool, ToolError
+from shortlog_core.tools.read_file import IMAGE_FOLLOWS
 
-_START_SECONDS = 60  # `npx` and `uvx` may have to download the server first
-_MOST_PAGES = 100
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its warnings are printed through the prompt
@@ -43,7 +43,7 @@ class Connection:
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
             try:
                 async with (
-                    asyncio.timeout(_START_SECONDS) as limit,
+                    asyncio.timeout(limits.MCP_START_SECONDS) as limit,
                     AsyncExitStack() as stack,
                 ):
                     self._client = await self._connect(stack, root, environment, errors)
@@ -100,20 +100,21 @@ class Connection:
                 self._lost.set()
             raise ToolError(f"MCP server {self._settings.name}: {_reason(error)}") from error
         images = [part for part in result.content if isinstance(part, types.ImageContent) and _usable(part)]
-        texts = ["The image follows." if part in images[:1] else _as_text(part) for part in result.content]
+        texts = [IMAGE_FOLLOWS if part in images[:1] else _as_text(part) for part in result.content]
         text = "\n".join(texts) or (json.dumps(result.structured_content) if result.structured_content else "")
         image = f"data:{images[0].mime_type};base64,{images[0].data}" if images else ""
-        return ev.ToolResult(call_id, "failed" if result.is_error else "ok", head_and_tail(text), image=image)
+        return ev.ToolResult(
+            call_id=call_id, status="failed" if result.is_error else "ok", output=head_and_tail(text), image=image
+        )
 
 
 async def _list_tools(client: Client) -> list[Tool]:
     tools: dict[str, Tool] = {}
     cursor = None
-    for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
+    for _ in range(limits.MCP_TOOL_PAGES if client.server_capabilities.tools else 0):
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
-            schema = {"type": "object", "properties": {}, **tool.input_schema}  # some providers insist on both
-            tools[tool.name] = Tool(tool.name, tool.description or "", schema)
+            tools[tool.name] = Tool(tool.name, tool.description or "", tool.input_schema)
         if not (cursor := page.next_cursor):
             break
     return list(tools.values())

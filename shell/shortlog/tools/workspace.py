@@ -1,59 +1,81 @@
-"""The tools' effects, and what the main agent and its subagents share of them."""
+"""What the main agent's tools and its subagents' share. Each part is made when it is first needed."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from shortlog.models.client import Models
-from shortlog.session.checkpoints import Checkpoints
-from shortlog.session.log import Emit
+from shortlog.session.log import Session
 from shortlog.settings.config import Config
-from shortlog.tools import sandbox, search
-from shortlog.tools.commands import Commands
-from shortlog.tools.mcp import McpServers
+from shortlog.tools.mcp_servers import McpServers
 from shortlog_core import events as ev
-from shortlog_core.permissions.policy import Policy
-from shortlog_core.tools import registry as tools
+
+if TYPE_CHECKING:
+    from shortlog.session.checkpoints import Checkpoints
+    from shortlog.tools.commands import Commands
+    from shortlog.tools.sandbox import Sandbox
 
 
-class Toolbox:
-    def __init__(self, config: Config, models: Models, environment: Mapping[str, str], emit: Emit) -> None:
+class Workspace:
+    def __init__(self, config: Config, session: Session, environment: Callable[[], dict[str, str]]) -> None:
+        """`environment` is what commands and servers inherit. Raises UserError, and then leaves nothing behind."""
         self.root = config.root
-        self._models = models
+        self._config = config
+        self._session = session
         self._environment = environment
-        self._scratch = tempfile.TemporaryDirectory(prefix="shortlog-", ignore_cleanup_errors=True)
-        scratch = os.path.realpath(self._scratch.name)
-        self._sandbox = sandbox.Sandbox(config, scratch) if config.options.sandbox else None
-        self.checkpoints = Checkpoints(config.root, config.data, emit)
-        self.versions = self.checkpoints.versions
-        self.commands = Commands(os.path.join(scratch, "logs"), self.checkpoints, self._sandbox, self.child_environment)
-        self.mcp = McpServers(config.settings.mcp_servers, config.root, environment, self.child_environment, emit)
+        self._cleanup = AsyncExitStack()
+        self._scratch = os.path.join(os.path.realpath(tempfile.gettempdir()), f"shortlog-{os.urandom(8).hex()}")
+        self._scratch_made = False
+        self.logs = os.path.join(self._scratch, "logs")
+        self.mcp = McpServers(config.root, environment, self._emit)
+        self._sandbox = self._confine() if config.options.sandbox else None
 
-    def child_environment(self) -> dict[str, str]:
-        keys = self._models.key_variables()
-        return {name: value for name, value in self._environment.items() if name not in keys}
+    def _emit(self, event: ev.Event) -> None:
+        self._session.emit(event)
 
-    def takes_images(self) -> bool:
-        """True also where it is not known: the provider's answer then tells."""
-        model = self._models.known(self._models.main_name)
-        return model is None or model.images is not False
+    def _make_scratch(self) -> None:
+        if not self._scratch_made:
+            os.mkdir(self._scratch, 0o700)
+            self._scratch_made = True
+            self._cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
 
-    async def run(self, call: ev.ToolCall, path: str, args: ev.Json, policy: Policy, emit: Emit) -> ev.ToolResult:
-        match call.name:
-            case tools.GREP:
-                return await search.grep(call.id, path, args, policy)
-            case tools.GLOB:
-                return await search.glob(call.id, path, args["pattern"], policy)
-            case tools.LIST:
-                return search.list_directory(call.id, path, policy)
-            case tools.SHELL:
-                return await self.commands.call(call.id, path, args, emit)
-        return await self.mcp.call(call, args)
+    def _confine(self) -> "Sandbox":
+        from shortlog.tools.sandbox import Sandbox
+
+        self._make_scratch()
+        try:
+            sandbox = Sandbox(self._config, self._scratch)
+        except BaseException:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            raise
+        self._cleanup.callback(sandbox.close)
+        return sandbox
+
+    @cached_property
+    def checkpoints(self) -> "Checkpoints":
+        from shortlog.session.checkpoints import Checkpoints
+
+        checkpoints = Checkpoints(self.root, self._config.data, self._emit)
+        self._cleanup.callback(checkpoints.close)
+        return checkpoints
+
+    @cached_property
+    def commands(self) -> "Commands":
+        from shortlog.tools.commands import Commands
+
+        self._make_scratch()
+        commands = Commands(self.logs, self._sandbox, self._environment, self._session)
+        self._cleanup.push_async_callback(commands.aclose)
+        return commands
+
+    def move_to(self, session: Session) -> None:
+        self._session = session
+        if "commands" in vars(self):
+            self.commands.move_to(session)
 
     async def aclose(self) -> None:
-        await self.commands.aclose()
+        await self._cleanup.aclose()
         await self.mcp.aclose()
-        self.checkpoints.close()
-        if self._sandbox:
-            self._sandbox.close()
-        self._scratch.cleanup()

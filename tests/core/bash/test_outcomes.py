@@ -2,6 +2,7 @@ import pytest
 
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.output import OutputWindow
+from shortlog_core.bash.syntax import parse
 from shortlog_core.screen.headers import facts, header, targets
 from support.build import batch, ran, step
 from support.world import edit, grep, read, shell
@@ -65,7 +66,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "x.py", line 1\nKeyError
     ],
 )
 def test_the_output_decides_where_a_pipe_hides_the_status(command, output, failed, verdict):
-    assert judge_command(f"{command} 2>&1 | tail -20", 0, output) == (failed, verdict)
+    assert judge_command(parse(f"{command} 2>&1 | tail -20"), 0, output) == (failed, verdict)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_the_output_decides_where_a_pipe_hides_the_status(command, output, faile
     ],
 )
 def test_exit_statuses(command, exit_code, output, failed, verdict):
-    assert judge_command(command, exit_code, output) == (failed, verdict)
+    assert judge_command(parse(command), exit_code, output) == (failed, verdict)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shortlog_core import events as ev
 from shortlog_core.context import compaction
-from shortlog_core.context.conversation import Conversation, Request, request_body
-from shortlog_core.errors import UserError
-from shortlog_core.session import records
+from shortlog_core.context.conversation import Conversation
+from shortlog_core.models.providers import Model
+from shortlog_core.models.request import Request
+from shortlog_core.models.wires import chat
 from shortlog_core.session.history import History
 from support.build import batch, events_of, ran, step
 from support.provider import violation
@@ -27,20 +27,26 @@ class Folds:
             self.conversation.apply(event)
 
     def sent(self, provider=""):
-        return json.loads(b"".join(request_body("m", Request(self.conversation.messages(provider)), None)))["messages"]
+        body = chat.request(Model(f"{provider}/m"), Request("", self.conversation.turns())).body
+        return json.loads(b"".join(body))["messages"][1:]
 
 
 @st.composite
 def turns(draw):
-    events = [ev.UserMessage("go")]
+    events = [ev.UserMessage(text="go")]
     for number in range(1, draw(st.integers(1, 5)) + 1):
         steps = [
             step(read("a"), "x" * 500, image=draw(st.sampled_from(["", "data:"])))
             for _ in range(draw(st.integers(1, 3)))
         ]
         message, *results, end = events_of(batch(*steps, number=number), "Text")
-        events += [ev.TextDelta("Text"), message, *draw(st.permutations(results)), end]
-        between = [ev.UserMessage("also"), ev.Compacted(number), ev.Compacted(number, "Summary"), ev.Retrying("", 1, 0)]
+        events += [ev.TextDelta(text="Text"), message, *draw(st.permutations(results)), end]
+        between = [
+            ev.UserMessage(text="also"),
+            ev.Compacted(keep_from=number),
+            ev.Compacted(keep_from=number, summary="Summary"),
+            ev.Retrying(reason="", attempt=1, delay=0),
+        ]
         events += draw(st.lists(st.sampled_from(between), max_size=2))
     return events
 
@@ -48,7 +54,7 @@ def turns(draw):
 @given(turns(), st.data())
 def test_an_interrupt_at_any_event_leaves_a_valid_next_request(events, data):
     folds = Folds(events[: data.draw(st.integers(1, len(events)))])
-    folds.apply([*folds.history.closing_events("interrupted"), ev.UserMessage("next")])
+    folds.apply([*folds.history.closing_events("interrupted"), ev.UserMessage(text="next")])
     sent = folds.sent()
     assert violation(sent) is None
     assert all(message["content"] or message.get("tool_calls") for message in sent)
@@ -58,9 +64,23 @@ def test_an_interrupt_at_any_event_leaves_a_valid_next_request(events, data):
 
 
 def test_reasoning_goes_back_to_its_own_provider_only():
-    call = ev.ToolCall("call_1__thought__c2ln+/=", "bad name", "{oops", {"extra_content": {"signature": "c2ln"}})
-    message = ev.AssistantMessage("", (call,), 1, "gemini", {"reasoning_content": "c2ln"})
-    folds = Folds([ev.UserMessage("go"), message, ev.ToolResult(call.id, "failed", "no"), ev.BatchEnded()])
+    call = ev.ToolCall(
+        id="call_1__thought__c2ln+/=",
+        name="bad name",
+        arguments="{oops",
+        opaque={"extra_content": {"signature": "c2ln"}},
+    )
+    message = ev.AssistantMessage(
+        parts=(*chat.reasoning_parts({"reasoning_content": "c2ln"}), call), batch=1, provider="gemini", wire="chat"
+    )
+    folds = Folds(
+        [
+            ev.UserMessage(text="go"),
+            message,
+            ev.ToolResult(call_id=call.id, status="failed", output="no"),
+            ev.BatchEnded(),
+        ]
+    )
     assert json.dumps(folds.sent("gemini")).count("c2ln") == 4
     assert "c2ln" not in json.dumps(folds.sent("openai"))
     assert violation(folds.sent("openai")) is None
@@ -70,7 +90,13 @@ def test_reasoning_goes_back_to_its_own_provider_only():
 def long_session():
     batches = [batch(step(read(f"{number}.txt"), "x" * 4000), number=number) for number in range(1, 9)]
     events = [event for done in batches for event in events_of(done)]
-    return Folds([ev.UserMessage("my request"), *events, ev.Label(batches[0].ids, "shown", "Read the intro")])
+    return Folds(
+        [
+            ev.UserMessage(text="my request"),
+            *events,
+            ev.Label(call_ids=batches[0].ids, outcome="shown", text="Read the intro"),
+        ]
+    )
 
 
 def test_old_output_gives_way_to_labels_and_targets():
@@ -86,7 +112,7 @@ def test_old_output_gives_way_to_labels_and_targets():
 
 def test_a_summary_keeps_the_users_messages_and_the_log():
     folds = long_session()
-    folds.apply([ev.Compacted(8, "It went well.")])
+    folds.apply([ev.Compacted(keep_from=8, summary="It went well.")])
     assert [message["role"] for message in folds.sent()] == ["user", "user", "assistant", "tool"]
     assert folds.sent()[0]["content"] == "my request"
     assert len(list(folds.history.log())) == 9
@@ -99,30 +125,3 @@ def test_three_identical_failures_are_stuck():
 
     assert stuck("b", "a", "a", "a")
     assert not any([stuck("a", "a"), stuck("a", "b", "a"), stuck(*"aaa", exit_code=0), stuck(*"aaa", since=2)])
-
-
-@given(st.text(st.characters() | st.sampled_from("\u2028\ud800\n\r\\")).filter(lambda text: "\ud800" not in text[:-1]))
-def test_any_text_survives_the_session_file(text):
-    done = batch(step(read(text), text, changes=(ev.FileChange(text, "", "644:ab", 1),)))
-    events = [
-        ev.UserMessage(text, (ev.Attachment(text, text),)),
-        *events_of(done, text),
-        ev.Label(done.ids, "shown", text),
-    ]
-    for event in [*events, ev.RequestEnded("main", "m", ev.Usage(1, 2, 0, 0.5))]:
-        line = records.encode(event)
-        assert line.count(b"\n") == 1
-        assert repr(records.decode(line)) == repr(event)
-
-
-@pytest.mark.parametrize(
-    ("lines", "message"),
-    [
-        ([b'{"type":"session","format":2}\n'], "f is in format 2"),
-        ([b"hello\n"], "not a shortlog session"),
-        ([records.encode(ev.SessionStarted(1, "", "", 0)), b"{oops\n"], "f, line 2 is damaged"),
-    ],
-)
-def test_a_file_that_cannot_be_read_is_refused_by_name(lines, message):
-    with pytest.raises(UserError, match=message):
-        list(records.read_events(lines, "f"))

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shortlog_core.context.suggestions import clean_suggestion
-from shortlog_core.errors import ModelError
 from shortlog_core.labels import (
     batch_of,
     clean_label,
@@ -21,6 +20,7 @@ from shortlog_core.labels.evidence import evidence
 from shortlog_core.labels.gate import VARIABLES, labels_enabled
 from shortlog_core.labels.guard import judge_reply
 from shortlog_core.labels.health import Health
+from shortlog_core.models.errors import ModelError
 from shortlog_core.models.providers import Model
 from support.build import batch, ran, step
 from support.world import edit, grep, read, write

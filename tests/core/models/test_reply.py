@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shortlog_core.errors import ModelError, error_from, retry_delay, seconds_to_wait
-from shortlog_core.events import ToolCall
-from shortlog_core.models.providers import Model, choose_by_bare_name, thinking_off, with_cache_markers
-from shortlog_core.models.reply import Reply
-from shortlog_core.tools.registry import BUILT_IN, ToolError, checked_arguments, mcp_tool_name, stages
+from shortlog_core.events import AssistantMessage, ToolCall
+from shortlog_core.models.errors import ModelError, error_from, retry_delay, seconds_to_wait
+from shortlog_core.models.providers import Model, choose_by_bare_name, thinking_off
+from shortlog_core.models.request import Answered, Request, Result, Said, Tool
+from shortlog_core.models.wires import chat
+from shortlog_core.models.wires.chat import ChatReply as Reply
 
 STYLES = {
     "standard": lambda n, first, name: {"index": n} | ({"id": f"id{n}", "name": name} if first else {}),
@@ -51,7 +52,7 @@ def test_any_chunking_in_any_style_gives_the_same_message(text, calls, style, da
             head = STYLES[style](number, at == 0, name)
             deltas.append({"tool_calls": [{"function": {"name": head.pop("name", None), "arguments": piece}, **head}]})
     reply = assembled(deltas)
-    made = reply.calls({"id1"}, "fresh")
+    made = reply.message(Model("m"), 1, {"id1"}, "fresh").calls
     assert reply.text == text
     assert [(call.name, call.arguments) for call in made] == calls
     assert len({call.id for call in made} - {"", "id1"}) == len(calls)
@@ -61,7 +62,10 @@ def test_empty_arguments_and_a_split_surrogate_pair():
     calls = [{"tool_calls": [{"index": 0, "id": name, "function": {"name": "ls", "arguments": ""}}]} for name in "ab"]
     reply = assembled([{"content": "\ud83d"}, {"content": "\ude00\ud800"}, *calls])
     assert reply.text == "😀\ufffd"
-    assert [(call.id, call.arguments) for call in reply.calls((), "")] == [("a", "{}"), ("b", "{}")]
+    assert [(call.id, call.arguments) for call in reply.message(Model("m"), 1, (), "").calls] == [
+        ("a", "{}"),
+        ("b", "{}"),
+    ]
 
 
 def test_reasoning_details_are_joined():
@@ -101,27 +105,6 @@ def test_backoff():
     assert [seconds_to_wait(value, 0) for value in ("3", "Thu, 01 Jan 1970 00:00:09 GMT", "soon")] == [3, 9, None]
 
 
-def test_arguments_are_checked_and_not_repaired():
-    def checked(arguments):
-        return checked_arguments(ToolCall("id", "read_file", arguments), BUILT_IN[0])
-
-    assert checked('{"file_path": "a", "limit": "5", "offset": null, "x": 1}') == {"file_path": "a", "limit": 5}
-    for bad in ('{"file_path": "a",}', "[]", "{}", '{"file_path": 5}', '{"file_path": "a", "limit": true}'):
-        with pytest.raises(ToolError):
-            checked(bad)
-
-
-def test_only_neighbouring_reads_run_together():
-    names = ["read_file", "glob", "edit", "edit", "read_file", "agent"]
-    assert [len(stage) for stage in stages([ToolCall("", name, "") for name in names])] == [2, 1, 1, 2]
-
-
-def test_mcp_names_fit_every_provider():
-    first = mcp_tool_name("my server", "é.x" * 40, ())
-    second = mcp_tool_name("my server", "é.x" * 41, {first})
-    assert first.startswith("mcp__my_server____x") and first != second and len(first) == len(second) == 64
-
-
 def test_bare_names():
     catalogue = {"a/one", "a/two", "b/two"}
     assert choose_by_bare_name("one", "b", catalogue, []).name == "a/one"
@@ -148,9 +131,20 @@ def test_thinking_is_turned_off_in_each_providers_way(model, option):
 
 
 def test_cache_markers_go_only_where_they_are_needed_and_can_count():
-    messages = [{"role": role, "content": "x"} for role in ("system", "user", "assistant", "user", "assistant", "tool")]
-    long_tools = [{"description": "x" * 5000}]
-    marked = with_cache_markers(messages, Model("anthropic/claude-x"), long_tools)
-    assert [at for at, message in enumerate(marked) if "cache_control" in str(message)] == [0, 3, 5]
-    assert with_cache_markers(messages, Model("anthropic/claude-x"), []) == messages
-    assert with_cache_markers(messages, Model("openai/gpt"), long_tools) == messages
+    calling = AssistantMessage.of("x", [ToolCall(id="a", name="t", arguments="{}")])
+    turns = [
+        Said(text="x"),
+        Answered(reply=AssistantMessage.of("x")),
+        Said(text="x"),
+        Answered(reply=calling, results=(Result("x"),)),
+    ]
+    long_tools = [Tool("t", "x" * 5000, {})]
+
+    def marked(name, tools):
+        model, request = Model(name), Request("x", turns, tools)
+        messages = chat.messages(model, request)
+        assert json.loads(b"".join(chat.request(model, request).body))["messages"] == messages
+        return [at for at, message in enumerate(messages) if "cache_control" in str(message)]
+
+    assert marked("anthropic/claude-x", long_tools) == [0, 3, 5]
+    assert marked("anthropic/claude-x", []) == marked("openai/gpt", long_tools) == []

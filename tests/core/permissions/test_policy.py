@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from shortlog_core.permissions.policy import Policy, decide
 from shortlog_core.permissions.rules import parse_rule
+from support.build import use
 from support.world import edit, grep, read, shell
 
 LINKS = {"/p/out": "/etc", "/p/alias": "/p/secrets", "/p/hook": "/p/.git/hooks"}
@@ -24,7 +25,7 @@ def policy(mode="default", **rules):
 
 
 def verdict(call, mode="default", **rules):
-    return decide(*call, policy(mode, **rules), real).verdict
+    return decide(use(call), policy(mode, **rules), real).verdict
 
 
 def change(path):
@@ -213,7 +214,7 @@ def test_tool_names():
     ],
 )
 def test_always_allows_no_more_than_the_question_said(asked, said, covered, not_covered):
-    decision = decide(*asked, policy(), real)
+    decision = decide(use(asked), policy(), real)
     granted = policy()._replace(granted=frozenset([decision.grant]))
     assert decision.grant_text == said
-    assert [decide(*call, granted, real).verdict for call in (covered, not_covered)] == ["allow", "ask"]
+    assert [decide(use(call), granted, real).verdict for call in (covered, not_covered)] == ["allow", "ask"]

@@ -19,7 +19,7 @@ def reading(number):
 
 def fed(events, compact=True):
     transcript = Transcript("/project", compact)
-    for event in (ev.UserMessage("go"), *events):
+    for event in (ev.UserMessage(text="go"), *events):
         transcript.apply(event, 0)
     return transcript
 
@@ -34,22 +34,22 @@ def test_only_successful_reads_merge_and_four_at_most():
 
 def test_text_shows_at_once_below_a_batch_that_waits_for_its_label():
     done = reading(1)
-    transcript = fed([*events_of(done, labelling=True), ev.TextDelta("One.\nTw")])
+    transcript = fed([*events_of(done, labelling=True), ev.TextDelta(text="One.\nTw")])
     assert len(transcript.seal(2.9)) == 1
     assert [type(block) for block in transcript.live()] == [Group, Prose, Prose]
-    transcript.apply(ev.Label(done.ids, "shown", "Read it"), 2.9)
+    transcript.apply(ev.Label(call_ids=done.ids, outcome="shown", text="Read it"), 2.9)
     group, prose = transcript.seal(2.9)
     assert (group.label, prose.text) == ("Read it", "One.")
 
 
 def test_a_late_label_is_stale_but_shows_in_a_replay():
     done = reading(1)
-    events = [*events_of(done, labelling=True), ev.AssistantMessage("Done."), ev.TurnEnded("done")]
+    events = [*events_of(done, labelling=True), ev.AssistantMessage.of("Done."), ev.TurnEnded(outcome="done")]
     transcript = fed(events)
     transcript.seal(0)
     assert transcript.deadline() == 3
     assert transcript.seal(3)[0].label == ""
-    transcript.apply(ev.Label(done.ids, "shown", "Read it"), 4)
+    transcript.apply(ev.Label(call_ids=done.ids, outcome="shown", text="Read it"), 4)
     assert transcript.seal(4) + transcript.live() == []
     assert Transcript.replay(events, {done.ids[0]: "Read it"}, "/project", True, 5).seal(5)[0].label == "Read it"
 
@@ -61,8 +61,10 @@ def test_with_nothing_after_it_a_batch_waits_however_long():
 
 
 def test_a_retry_doubles_no_text():
-    again = ev.Retrying("Lost.", 1, 1)
-    transcript = fed([ev.TextDelta("a\nb\nc"), again, ev.TextDelta("a\n"), again, ev.TextDelta("a\nb\ncd\n")])
+    again = ev.Retrying(reason="Lost.", attempt=1, delay=1)
+    transcript = fed(
+        [ev.TextDelta(text="a\nb\nc"), again, ev.TextDelta(text="a\n"), again, ev.TextDelta(text="a\nb\ncd\n")]
+    )
     assert [block.text for block in transcript.seal(0) if isinstance(block, Prose)] == ["a", "b", "cd"]
 
 
@@ -74,8 +76,8 @@ def timelines(draw):
         labelling = draw(st.booleans())
         events += events_of(done, draw(st.sampled_from(["", "", "Text."])), labelling)
         if labelling:
-            labels.append((len(events), ev.Label(done.ids, "shown", f"label {number}")))
-    events += [ev.AssistantMessage("Done."), ev.TurnEnded("done")]
+            labels.append((len(events), ev.Label(call_ids=done.ids, outcome="shown", text=f"label {number}")))
+    events += [ev.AssistantMessage.of("Done."), ev.TurnEnded(outcome="done")]
     placed = [*enumerate(events), *((draw(st.integers(at, len(events))) - 0.5, label) for at, label in labels)]
     waits = st.sampled_from([0, 0, 0.5, 4, "force", "full"])
     return [(event, draw(waits)) for _, event in sorted(placed, key=lambda pair: pair[0])]
@@ -96,7 +98,7 @@ def test_the_sealed_part_only_grows_and_labels_keep_their_place(timeline, compac
             if isinstance(block, Group):
                 numbers += [each.number for each in block.batches]
                 assert block.label in ("", f"label {block.batches[0].number}")
-                assert len(block.batches) == 1 or all(b.read_only and not b.failed for b in block.batches)
+                assert len(block.batches) == 1 or all(b.merges and not b.failed for b in block.batches)
                 labels += [block.label] * bool(block.label)
             elif isinstance(block, Calls):
                 numbers.append(block.batch.number)

@@ -3,6 +3,7 @@ import pytest
 from shortlog_core.context.mentions import best_matches, mentions
 from shortlog_core.context.prompts import expand_command, parse_document
 from shortlog_core.errors import UserError
+from shortlog_core.permissions.trust import split_by_trust
 from shortlog_core.screen.pastes import Pastes
 from shortlog_core.settings import jsonc
 from shortlog_core.settings import layers as settings
@@ -68,7 +69,7 @@ def test_a_project_adds_rules_but_drops_none():
         "ui": {"compactMode": False},
         "permissions": {"allow": ["Bash"], "deny": ["Edit"]},
     }
-    free, guarded = settings.split_by_trust(project)
+    free, guarded = split_by_trust(project)
     combined = settings.combine([{"permissions": {"deny": ["Read"]}}, free])
     assert (combined.model, combined.compact, combined.allow, len(combined.deny)) == ("", False, (), 2)
     assert guarded == {"model": {"name": "x"}, "permissions": {"allow": ["Bash"]}}

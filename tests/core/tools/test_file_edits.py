@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shortlog_core.errors import ToolError
 from shortlog_core.events import FileChange
 from shortlog_core.session import undo
 from shortlog_core.tools.file_edits import apply_edit, as_text, diff, overwritten
-from shortlog_core.tools.registry import ToolError
 
 AROUND = st.lists(
     st.sampled_from([b"a", b" ", b"\n", b"\r\n", b"\r", b"\xe9", b"\xef\xbb\xbf", "é".encode(), b"\xe2\x82"])

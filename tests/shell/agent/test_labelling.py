@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from shortlog.agent import agent
+from shortlog_core import limits
 from support.provider import Reply
 from support.world import calls, grep, read, shell, until
 
@@ -44,7 +44,7 @@ def test_no_request_when_the_gate_is_shut(world, why):
 
 
 def test_a_hanging_fast_model_delays_no_main_request(either, monkeypatch):
-    monkeypatch.setattr(agent, "_LABEL_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(limits, "LABEL_WAIT_SECONDS", 0.1)
     release = threading.Event()
     either.labels(lambda request: release.wait(60) and Reply("Late"))
     either.script(*(calls(grep(f"x{number}")) for number in range(5)))

@@ -1,7 +1,7 @@
 import threading
 
 from support.provider import Reply
-from support.world import calls, grep, processes_in, shell, until
+from support.world import calls, edit, grep, processes_in, shell, until
 
 
 def delegating(world, inner, *tasks):
@@ -45,3 +45,28 @@ def test_questions_come_one_at_a_time_and_ctrl_c_ends_the_subagents(world):
     results = world.events("tool_result")
     assert {result["status"] for result in results} == {"interrupted"}
     assert {change["path"] for result in results for change in result.get("changes", ())} == {"one", "two"}
+
+
+def test_a_killed_subagents_edit_is_in_the_log_and_undoes(world):
+    path, release = world.file("a", "one"), threading.Event()
+    delegating(
+        world, lambda r: release.wait(30) and Reply("") if r.messages[2:] else calls(edit("a", "one", "two")), "t"
+    )
+    process = world.start("-p", "go", "-y")
+    until(lambda: len(world.requests()) == 3)
+    process.kill(), process.communicate(), release.set()
+    assert path.read_text() == "two"
+    with world.repl("-c") as screen:
+        screen.idle("changed a +1 -1")
+        screen.say("/undo")
+        screen.answer("y")
+        screen.see("  #2\n")
+    assert path.read_text() == "one"
+
+
+def test_words_said_to_a_subagent_reach_its_parent_too(world):
+    delegating(world, lambda request: Reply("Stopped.") if request.messages[2:] else calls(shell("rm a")), "t")
+    with world.repl("go") as screen:
+        screen.answer("keep a")
+        screen.idle("All done.")
+    assert "keep a" in world.requests()[2].messages[-1]["content"] and "keep a" in world.results()[0]

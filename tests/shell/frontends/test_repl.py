@@ -98,6 +98,8 @@ def test_keys_typed_as_a_question_appears_go_to_the_input_line(world):
             time.sleep(0.1)
         screen.send("any")
         screen.see(f"> {typed}any")
+        screen.answer("")
+        screen.see(f"queued: {typed}any")
         screen.answer("n")
         assert "Did not run touch made" in screen.see("All done.")
     assert not (world.project / "made").exists()
@@ -274,7 +276,7 @@ def test_a_dumb_terminal_gets_plain_output(world):
     with world.repl() as screen:
         screen.see(">")
         screen.say("go")
-        screen.answer("y\r")
+        screen.answer("y")
         screen.see("All done.")
         assert screen.quit() == 0 and b"\x1b" not in screen.raw
     assert (world.project / "made").exists()
@@ -341,3 +343,26 @@ def test_an_interrupt_while_the_stand_in_line_starts_leaves_the_terminal_as_it_w
     world.env["PYTHONPATH"] = str(world.home)
     with world.repl() as screen:
         assert screen.proc.wait(20) == 130 and screen.kernel_echo()
+
+
+def test_words_at_a_question_refuse_the_rest_of_the_batch_and_reach_the_model(world):
+    path = world.file("data")
+    world.script(calls(shell("rm data"), shell("touch other"), read("data")))
+    with world.repl("go") as screen:
+        screen.see("Allow")
+        time.sleep(0.6)
+        screen.send("y")
+        time.sleep(0.3)
+        screen.say("ou must not delete that")
+        assert 'rm data · refused: "you must not delete that"' in screen.idle("All done.")
+    assert [*world.project.iterdir()] == [path]
+    assert [event["status"] for event in world.events("tool_result")] == ["refused"] * 3
+    assert world.results()[0].endswith("said:\nyou must not delete that")
+
+
+def test_shift_tab_does_not_pass_through_yolo(world):
+    with world.repl("--approval-mode", "auto-edit", "go") as screen:
+        screen.idle("All done.")
+        screen.send("\x1b[Z")
+        screen.see("main · plan")
+    assert [event["mode"] for event in world.events("mode")] == ["auto-edit", "plan"]

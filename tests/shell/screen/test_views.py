@@ -83,7 +83,7 @@ def f():
 
 @pytest.mark.parametrize("width", [40, 100])
 def test_markdown(width, snapshot):
-    assert "\n".join(drawn([ev.AssistantMessage(MARKDOWN)], True, width)) == snapshot
+    assert "\n".join(drawn([ev.AssistantMessage.of(MARKDOWN)], True, width)) == snapshot
 
 
 NASTY = [
@@ -117,10 +117,10 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
         step((text, {text: text}), text),
     )
     events = [
-        ev.UserMessage(text, (ev.Attachment(text),)),
+        ev.UserMessage(text=text, attachments=(ev.Attachment(text),)),
         *events_of(done, text),
-        ev.Notice(text),
-        ev.UserCommand(text, text, 1),
+        ev.Notice(text=text),
+        ev.UserCommand(command=text, output=text, exit_code=1),
     ]
     others = [
         blocks.Preview(text, compact, text),

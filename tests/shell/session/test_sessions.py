@@ -9,7 +9,7 @@ from bench.crashes import kill_and_resume
 from shortlog import UserError
 from shortlog.session.store import SessionFile
 from support.provider import Reply
-from support.world import IDLE, calls, edit, grep, read
+from support.world import IDLE, calls, edit, grep, read, shell
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
 
@@ -53,7 +53,7 @@ def test_a_killed_session_resumes_with_all_that_was_shown(world, seed):
 def test_a_newer_format_is_refused_and_left_alone(world):
     session = world.query()[-1]["session_id"]
     (path,) = world.sessions()
-    path.write_bytes(newer := path.read_bytes().replace(b'"format":1', b'"format":99') + b"half")
+    path.write_bytes(newer := path.read_bytes().replace(b'"format":2', b'"format":99') + b"half")
     with pytest.raises(UserError, match=f"{session}.jsonl is in format 99"):
         world.query(resume=session)
     assert path.read_bytes() == newer
@@ -132,3 +132,57 @@ def test_compact_on_request(world):
     assert "A long answer." not in json.dumps(world.requests()[2].body) and "The summary." in json.dumps(
         world.requests()[2].body
     )
+
+
+def test_a_killed_session_of_format_1_resumes_goes_on_and_undoes(world):
+    """Release 0.1.0 wrote it: a command's changes, a subagent's edit, then kill -9 in a command."""
+    shutil.copytree(FIXTURE.with_name("format-1-killed"), world.data, copy_function=shutil.copy)
+    (path,) = world.sessions()
+    old = path.read_bytes()
+    world.file("a.txt", "two\n").chmod(0o644), world.file("new/b.txt", "hi\n").chmod(0o644)
+    for number in (1, 2):  # the second time, the file has lines of both formats
+        world.script(calls(edit("a.txt", "\n", f" {number}\n"), text="More."))
+        assert world.query("next", resume=path.stem, approval_mode="yolo")[-1]["result"] == "All done."
+    assert [m["content"] for m in world.requests()[-1].messages if m.get("tool_calls")] == [
+        "Moving.",
+        None,
+        "Waiting.",
+        "More.",
+        "More.",
+    ]
+    with world.repl("-r", path.stem) as screen:
+        screen.idle("#5")
+        screen.say("/undo 1")
+        screen.answer("y")
+        screen.see("  #6\n")
+    files = {str(p.relative_to(world.project)): p.read_text() for p in world.project.rglob("*") if p.is_file()}
+    assert files == {"a.txt": "one\n", "old/gone.txt": "bye\n"}
+    assert path.read_bytes().startswith(old) and len(world.events("format")) == 1
+
+
+def test_a_damaged_line_is_named_and_the_rest_opens(world):
+    world.use(grep("x"), grep("y"))
+    (path,) = world.sessions()
+    lines = path.read_bytes().split(b"\n")
+    at = next(at for at, line in enumerate(lines) if b"tool_result" in line)
+    path.write_bytes(damaged := b"\n".join([*lines[:at], lines[at][:20], b'{"type":"later"}', *lines[at + 1 :]]))
+    logged, resumed = world.run("--log"), world.run("-c", "-p", "next")
+    assert "#1 " in logged.stdout and resumed.stdout == "All done.\n"
+    assert all(f"line {at + 1} is damaged" in done.stderr for done in (logged, resumed))
+    assert path.read_bytes().startswith(damaged)
+
+
+@pytest.mark.parametrize("flags", [(), ("--sandbox",)])
+def test_a_resume_that_fails_leaves_nothing(world, flags):
+    world.query()
+    world.sessions()[0].write_text("no session\n")
+    assert world.run("-c", "-p", "go", *flags).returncode == 2
+    assert [*(world.home.parent / "tmp").iterdir(), *world.project.iterdir()] == []
+
+
+def test_the_log_holds_times_jobs_and_choices(world):
+    world.use(shell("exit 3", is_background=True), shell("sleep 99", is_background=True), shell("sleep 0.5"))
+    assert all("time" in json.loads(line) for line in world.sessions()[0].read_bytes().splitlines())
+    assert [event["command"] for event in world.events("job_started")] == ["exit 3", "sleep 99"]
+    assert [(event["job"], event.get("exit_code")) for event in world.events("job_ended")] == [(1, 3), (2, None)]
+    assert (world.events("mode")[0]["mode"], world.events("models")[0]["main"]) == ("yolo", "main")

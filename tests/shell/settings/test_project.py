@@ -153,3 +153,11 @@ def test_a_projects_settings_wait_for_trust_and_again_when_they_change(world):
     with world.repl() as screen:
         screen.answer("n", "Allow this project's settings?")
         assert "main · default" in screen.idle("not trusted")
+
+
+def test_once_images_are_refused_a_read_says_why_there_is_none(world):
+    world.file("a.png", PNG)
+    world.script(calls(read("a.png")), Reply(status=400, error="no image input"), calls(read("a.png")))
+    session = world.query()[-1]["session_id"]
+    results = world.use(read("a.png"), resume=session)
+    assert len(results) == 3 and all("takes no" in result and "follows" not in result for result in results)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from shortlog.tools import mcp
+from shortlog_core import limits
 from support.world import IDLE, calls, processes_in, until
 
 SERVER = str(Path(__file__).parents[2] / "support/mcp_server.py")
@@ -18,7 +18,7 @@ STDIO = {"command": sys.executable, "args": ["-P", SERVER], "env": {"TOKEN": "$M
 
 @pytest.fixture(params=["stdio", "http"])
 def served(world, request, monkeypatch):
-    monkeypatch.setattr(mcp, "_FIRST_REQUEST_WAITS", 60)
+    monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 60)
     world.env["MINE"] = "filled"
     if request.param == "stdio":
         world.set(mcpServers={"t": STDIO})
@@ -64,7 +64,7 @@ def test_a_server_that_dies_between_calls_is_named_at_once(world):
 
 
 def test_a_call_that_hangs_times_out(world, monkeypatch):
-    monkeypatch.setattr(mcp, "_FIRST_REQUEST_WAITS", 60)
+    monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 60)
     world.set(mcpServers={"t": {**STDIO, "timeout": 1500}})
     hung, after = world.use(("mcp__t__hang", {}), ("mcp__t__echo", {}))
     assert "did not answer in time" in hung and after.startswith("echo")
@@ -89,3 +89,9 @@ def test_bad_servers_delay_neither_the_prompt_nor_the_good_one(world):
         assert "t: ready, 6 tools\n  echo" in screen.see("stuck: starting")
         assert screen.quit() == 0
     until(lambda: not processes_in(world.project))
+
+
+def test_a_server_that_cannot_start_is_named_while_the_model_loads(by_name):
+    by_name.set(mcpServers={"missing": {"command": "nope"}})
+    done = by_name.run("-p", "go")
+    assert done.stdout == "All done.\n" and "MCP server missing did not start" in done.stderr

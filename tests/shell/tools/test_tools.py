@@ -230,3 +230,28 @@ def test_a_sandbox_that_cannot_be_set_up_is_an_error(world):
     with pytest.raises(UserError, match="no namespaces"):
         world.query(sandbox=True)
     assert world.provider.requests == []
+
+
+def test_a_file_is_overwritten_only_once_it_has_been_read(world):
+    paths = [world.file(name, "mine\n") for name in ("unread", "edited", "read", "mentioned")]
+    world.script(calls(edit("edited", "mine", "mine still"), read("read"), *(write(p.name, "new") for p in paths)))
+    world.query("see @mentioned", approval_mode="yolo")
+    assert [path.read_text() for path in paths] == ["mine\n", "mine still\n", "new", "new"]
+    assert world.results()[2].startswith("unread exists, and you have not read it")
+
+
+def test_what_was_read_is_still_known_after_a_resume(world):
+    changed, same = world.file("changed", "one"), world.file("same", "one")
+    world.use(read("changed"), read("same"))
+    changed.write_text("one, and mine")
+    results = world.use(edit("changed", "one", "1"), write("same", "1"), resume=world.sessions()[0].stem)
+    assert "has changed since you read it" in results[2]
+    assert (changed.read_text(), same.read_text()) == ("one, and mine", "1")
+
+
+def test_a_command_with_an_unknown_argument_does_not_run(world):
+    world.file("sub/a")
+    refused, _ = world.use(shell("touch wrong", cwd="sub"), shell("touch right", workdir="sub"))
+    assert "no argument cwd" in refused and "directory" in refused
+    assert sorted(path.name for path in world.project.rglob("*")) == ["a", "right", "sub"]
+    assert (world.project / "sub/right").exists()

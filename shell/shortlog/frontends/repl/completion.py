@@ -3,23 +3,22 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from shortlog.tools.search import project_files
 from shortlog_core.context.mentions import as_mention, best_matches
-from shortlog_core.text import one_line, printable, short_path
-from shortlog_core.tools.registry import ToolError
+from shortlog_core.errors import ToolError
+from shortlog_core.text import one_line, printable
 
 _FRESH_SECONDS = 10
 
 
 class Completions(Completer):
-    def __init__(self, root: str, commands: Callable[[], Mapping[str, str]]) -> None:
-        self._root = root
+    def __init__(self, files: Callable[[], Awaitable[list[str]]], commands: Callable[[], Mapping[str, str]]) -> None:
+        self._files = files
         self._commands = commands
         self._paths: list[str] = []
         self._listed_at = -float("inf")
@@ -43,6 +42,6 @@ class Completions(Completer):
     async def _refresh(self) -> None:
         if time.monotonic() - self._listed_at > _FRESH_SECONDS:
             with suppress(ToolError):
-                files = [short_path(file, self._root) for file in await project_files(self._root) if file.isprintable()]
+                files = [file for file in await self._files() if file.isprintable()]
                 self._paths = [*files, *{file.rpartition("/")[0] + "/" for file in files if "/" in file}]
             self._listed_at = time.monotonic()

@@ -1,4 +1,4 @@
-"""The two ways the REPL asks the user something: a question with keys, and a list to choose from."""
+"""The two ways the REPL asks the user something: a question, and a list to choose from."""
 
 from __future__ import annotations
 
@@ -7,32 +7,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from shortlog.agent.approvals import Answer, Question
+from shortlog_core.permissions.questions import Answer, Question
 
 if TYPE_CHECKING:
     from shortlog.screen.render import Painter
-
-QUIET_SECONDS = 0.4
 
 
 @dataclass
 class Asking:
     question: Question
     answer: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
-    shown_at: float = 0.0
+    shown_at: float | None = None
     printed: bool = False  # its preview was too tall for the live part, and went to the scrollback
 
-    def takes(self, key: str, now: float, last_key: float) -> bool:
-        """Keys typed before the user can have read the question were meant for the input line."""
-        offered = key in ("y", "n") or (key == "a" and bool(self.question.always))
-        return offered and bool(self.shown_at) and now - max(self.shown_at, last_key) >= QUIET_SECONDS
-
     def rows(self, painter: Painter, width: int) -> list[str]:
-        text, _, reason, always = self.question
-        keys = [("y", " yes" + " · "), *([("a", f" always allow {always} · ")] if always else []), ("n", " no")]
+        question = self.question
+        answers = [("y", " yes · ")]
+        if question.for_session:
+            answers.append(("a", f" allow {question.for_session} for this session · "))
+        answers.append(
+            ("n", " no · or say what to do instead · then Enter" if question.takes_words else " no · then Enter")
+        )
+        reason = f" ({question.reason})" if question.reason else ""
         return [
-            *painter.wrapped(width, (f"Allow {text}?", "bold yellow"), (f" ({reason})" if reason else "", "")),
-            *painter.wrapped(width, *(part for key, what in keys for part in ((key, "bold"), (what, "dim")))),
+            *painter.wrapped(width, (f"Allow {question.text}?", "bold yellow"), (reason, "")),
+            *painter.wrapped(width, *(part for key, what in answers for part in ((key, "bold"), (what, "dim")))),
         ]
 
 

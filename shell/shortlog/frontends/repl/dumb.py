@@ -1,17 +1,13 @@
 """The REPL where the cursor cannot be moved (`TERM=dumb`): whole lines in, sealed rows out."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import shutil
+import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dialogs import Asking, Choosing
-
-if TYPE_CHECKING:
-    from shortlog.frontends.repl.app import Repl
 
 
 class DumbTerminal:
@@ -30,13 +26,11 @@ class DumbTerminal:
 
     def _read_line(self) -> None:
         data = os.read(0, 1 << 16)
-        line, dialog, self._prompted = data.decode(errors="replace").strip(), self._repl.view.dialog, False
-        if not data:
-            self.exit()
-        elif isinstance(dialog, Asking) and dialog.takes(line.lower(), asyncio.get_running_loop().time(), 0):
-            self._repl.answer(line.lower())
+        line, self._prompted = data.decode(errors="replace").strip(), False
+        if data:
+            self._repl.submit(line, line, time.monotonic())
         else:
-            self._repl.submit(line, line)
+            self.exit()
         self.refresh()
 
     def refresh(self, wait: float = 0.0) -> None:
@@ -49,7 +43,7 @@ class DumbTerminal:
         sealed, live = view.frame(width, 10_000)
         self._announced = view.dialog
         if rows := sealed + (live if announce else []):
-            print("\n" * self._prompted + "\n".join(rows), flush=True)
+            print(("\n" if self._prompted else "") + "\n".join(rows), flush=True)
             self._prompted = False
         waits = isinstance(view.dialog, Asking | Choosing) or not (self._repl.busy or view.transcript.waiting)
         if waits and not self._prompted:
@@ -62,7 +56,7 @@ class DumbTerminal:
         print("\a", end="", flush=True)
 
     def put_back(self, text: str) -> None:
-        self._repl.note(f"Not sent: {text}")
+        self._repl.desk.tell(f"Not sent: {text}")
 
     def exit(self) -> None:
         asyncio.get_running_loop().remove_reader(0)

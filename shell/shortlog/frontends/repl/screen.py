@@ -96,7 +96,11 @@ class Screen(Renderer):
 
     def erase(self, leave_alternate_screen: bool = True) -> None:
         with self._framed.frame():
-            if self.live:
-                self._cursor_pos = Point(0, 0)  # or prompt-toolkit would first go up from the input line
-            self.live = []
-            super().erase(leave_alternate_screen)
+            if not self.live:
+                super().erase(leave_alternate_screen)
+                return
+            self.live = []  # the cursor is at their first row already; prompt-toolkit would go up from the input line
+            self.output.erase_down()
+            self.output.reset_attributes()
+            self.output.enable_autowrap()
+            self.reset(leave_alternate_screen=leave_alternate_screen)

@@ -5,7 +5,7 @@ import time
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.utils import get_cwidth
 
-from shortlog.agent.agent import Agent
+from shortlog.frontends.repl.controller import Repl
 from shortlog_core.text import clip, duration, one_line
 
 TICK_SECONDS = 0.125
@@ -13,17 +13,25 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _MODE_STYLES = {"plan": "ansicyan", "default": "dim", "auto-edit": "ansiyellow", "yolo": "ansired"}
 
 
-def status_line(agent: Agent, doing: str, since: float | None, width: int) -> StyleAndTextTuples:
-    """`since` is None when nothing runs, and `doing` is then a hint or nothing."""
-    mode, model = agent.approvals.policy.mode, agent.models.known(agent.models.main_name)
-    tokens, background = agent.session.conversation.tokens, agent.toolbox.commands.in_background
-    used = (
-        f"{round(100 * tokens / model.window)}% context" if model and model.window else f"{tokens / 1000:.1f}k tokens"
-    )
+def next_frame(repl: Repl) -> float | None:
+    """Seconds until the screen changes by itself. At rest it never does."""
+    if repl.view.behind:
+        return 0.0
+    now = time.monotonic()
+    waits = [at - now for at in (repl.view.transcript.deadline(), repl.quit_until) if at and at > now - 0.01]
+    return min([*waits, TICK_SECONDS] if repl.busy and not repl.view.dialog else waits, default=None)
+
+
+def status_line(repl: Repl, width: int) -> StyleAndTextTuples:
+    status, view, background = repl.agent.status(), repl.view, len(repl.agent.history.jobs)
+    since = view.since if repl.busy and view.doing and not view.dialog else None
+    doing = view.doing if since else "Ctrl+C again quits" if time.monotonic() < repl.quit_until else ""
+    mode, tokens, window = status.mode, status.tokens, status.window
+    used = f"{round(100 * tokens / window)}% context" if window else f"{tokens / 1000:.1f}k tokens"
     # Each with its rank: when the line is too long, the highest goes first.
     parts = [
-        (3, "dim", one_line(agent.models.main_name, 40) or "no model"),
-        (1, _MODE_STYLES[mode], mode + " in a sandbox" * agent.config.options.sandbox),
+        (3, "dim", one_line(status.model, 40) or "no model"),
+        (1, _MODE_STYLES[mode], f"{mode} in a sandbox" if repl.config.options.sandbox else mode),
         (4, "dim", used),
         (2, "dim", f"{background} in background" if background else ""),
         (5, "dim", "Esc interrupts" if since else ""),

@@ -1,7 +1,5 @@
 """The input line, its keys, and the status line, on prompt-toolkit."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import sys
@@ -9,7 +7,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
@@ -30,16 +27,16 @@ from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
 from shortlog import disk
+from shortlog.frontends.repl import commands
 from shortlog.frontends.repl.completion import Completions
-from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog.frontends.repl.controller import Repl
+from shortlog.frontends.repl.dialogs import Choosing
 from shortlog.frontends.repl.opening import EarlyKeys
 from shortlog.frontends.repl.screen import FramedOutput, Screen
+from shortlog.frontends.repl.status import next_frame, status_line
 from shortlog_core import limits
 from shortlog_core.screen.pastes import Pastes
 from shortlog_core.text import printable
-
-if TYPE_CHECKING:
-    from shortlog.frontends.repl.app import Repl
 
 _STYLE = {
     "prompt": "bold ansicyan",
@@ -84,7 +81,7 @@ class Terminal:
         self._repl = repl
         self._early = early
         self._pastes = Pastes()
-        self._last_key = 0.0
+        self._draft_began = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._shown: tuple[int, int, list[str]] = (0, 0, [])
         self._stale = True
@@ -92,10 +89,10 @@ class Terminal:
         config = repl.config
         self._buffer = Buffer(
             history=_History(config.data / "history" / disk.project_key(config.root)),
-            completer=Completions(config.root, repl.command_names),
+            completer=Completions(repl.agent.project_files, partial(commands.names, repl.agent)),
             complete_while_typing=True,
             tempfile_suffix=".md",
-            on_text_changed=lambda _: repl.drop_suggestion(),
+            on_text_changed=self._text_changed,
         )
         output = FramedOutput.from_pty(sys.stdout, term=os.environ.get("TERM"))
         assert isinstance(output, FramedOutput)
@@ -112,7 +109,6 @@ class Terminal:
         self._app.max_render_postpone_time = None
         self._app.terminal_size_polling_interval = None
         self._app.renderer = self._screen = Screen(self._app, output, self._frame)
-        self._app.key_processor.after_key_press += self._key_pressed
 
     def _layout(self) -> Layout:
         search = SearchToolbar(backward_search_prompt="search: ", ignore_case=True)
@@ -127,7 +123,9 @@ class Terminal:
             wrap_lines=True,
             get_line_prefix=lambda number, wraps: "  " if number or wraps else [("class:prompt", "> ")],
         )
-        status = Window(FormattedTextControl(lambda: self._repl.status(self._app.output.get_size().columns)), height=1)
+        status = Window(
+            FormattedTextControl(lambda: status_line(self._repl, self._app.output.get_size().columns)), height=1
+        )
         return Layout(HSplit([Window(height=1), line, search, CompletionsMenu(max_height=6), status]), line)
 
     def _frame(self, width: int, room: int) -> tuple[list[str], list[str]]:
@@ -137,7 +135,7 @@ class Terminal:
         self._stale, self._drawn_at = False, time.monotonic()
         sealed, live = self._repl.view.frame(width, room)
         self._shown = (width, room, live)
-        if (wait := self._repl.next_frame()) is not None:
+        if (wait := next_frame(self._repl)) is not None:
             self.refresh(wait)
         return sealed, live
 
@@ -153,8 +151,9 @@ class Terminal:
         self._timer, self._stale = None, True
         self._app.invalidate()
 
-    def _key_pressed(self, _: object) -> None:
-        self._last_key = time.monotonic()
+    def _text_changed(self, buffer: Buffer) -> None:
+        self._repl.drop_suggestion()
+        self._draft_began = (self._draft_began or time.monotonic()) if buffer.text else 0.0
 
     def bell(self) -> None:
         self._app.output.bell()
@@ -164,8 +163,7 @@ class Terminal:
         return self._buffer.text
 
     def put_back(self, text: str) -> None:
-        """Returns a message that was not sent to the input line."""
-        self._buffer.insert_text(self._pastes.fold(text) + "\n" * bool(self._buffer.text))
+        self._buffer.insert_text(self._pastes.fold(text) + ("\n" if self._buffer.text else ""))
 
     async def run(self, started: Callable[[], None]) -> None:
         keyboard = self._app.input
@@ -190,10 +188,14 @@ class Terminal:
             buffer.insert_text("\n")
             return
         typed, text = buffer.text.strip(), self._pastes.unfold(buffer.text).strip()
-        if self._repl.submit(typed, text):
+        if self._repl.submit(typed, text, self._draft_began):
             if text and len(text) <= _LONGEST_IN_HISTORY and buffer.history.get_strings()[-1:] != [text]:
                 buffer.history.append_string(text)
-            buffer.reset()
+            self._clear()
+
+    def _clear(self) -> None:
+        self._buffer.reset()
+        self._draft_began = 0.0
 
     def _completion_for_enter(self) -> Completion | None:
         """Enter finishes a command's name. It takes a path only if one was picked, since `@word` may be just text."""
@@ -216,7 +218,7 @@ class Terminal:
 
     def _paste(self, text: str) -> None:
         if len(text) > limits.MESSAGE_CHARS:
-            self._repl.note(
+            self._repl.desk.tell(
                 f"That paste is over {limits.size(limits.MESSAGE_CHARS)}. Save it to a file instead.", "error"
             )
         else:
@@ -226,7 +228,7 @@ class Terminal:
 
     def _control_c(self) -> None:
         if not self._repl.interrupt() and self._buffer.text:
-            self._buffer.reset()
+            self._clear()
         elif not self._buffer.text:
             self._repl.maybe_quit()
 
@@ -246,13 +248,6 @@ class Terminal:
 
             keys.add(*sequence, filter=typing & Condition(when), eager=eager)(handler)
 
-        def answers(key: str) -> Callable[[], bool]:
-            def takes() -> bool:
-                dialog = repl.view.dialog
-                return isinstance(dialog, Asking) and dialog.takes(key, time.monotonic(), self._last_key)
-
-            return takes
-
         def choosing() -> bool:
             return isinstance(repl.view.dialog, Choosing)
 
@@ -263,7 +258,7 @@ class Terminal:
         bind("c-j", to=lambda: buffer.insert_text("\n"))
         bind("escape", "enter", to=lambda: buffer.insert_text("\n"))
         bind("tab", to=self._complete)
-        bind("s-tab", to=repl.next_mode)
+        bind("s-tab", to=repl.agent.next_mode)
         bind("c-o", to=repl.switch_view)
         bind("c-c", to=self._control_c)
         bind(
@@ -279,7 +274,5 @@ class Terminal:
         bind("c-l", to=self.refresh)  # prompt-toolkit's own would clear the screen
         bind("up", to=lambda: repl.move_choice(-1), when=choosing)
         bind("down", to=lambda: repl.move_choice(1), when=choosing)
-        for key in ("y", "a", "n", "Y", "A", "N"):
-            bind(key, to=partial(repl.answer, key.lower()), when=answers(key.lower()))
         keys.add(Keys.BracketedPaste)(lambda event: self._paste(event.data))
         return keys

@@ -1,0 +1,91 @@
+"""What a model is asked, in no provider's terms. A wire turns it into one's."""
+
+import json
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from shortlog_core import limits
+from shortlog_core.events import AssistantMessage
+from shortlog_core.values import Json, Remembering, frozen
+
+_SHORTEST_CACHED_PREFIX = 4096  # characters, for 1,024 tokens; models that need more ignore the marker
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: Json
+
+
+class Result(NamedTuple):
+    text: str
+    failed: bool = False
+    image: str = ""  # a data URL
+
+
+@frozen
+class Said(Remembering):
+    """A message in the user's role. A wire keeps its bytes with it, so it is encoded once for all requests."""
+
+    text: str
+    images: tuple[str, ...] = ()
+
+
+@frozen
+class Answered(Remembering):
+    """A reply, with a result for each of its calls."""
+
+    reply: AssistantMessage
+    results: tuple[Result, ...] = ()
+
+
+Turn = Said | Answered
+
+
+class Request(NamedTuple):
+    system: str
+    turns: Sequence[Turn]
+    tools: Sequence[Tool] = ()
+    options: Json | None = None
+    timeout: float = limits.SILENCE_SECONDS
+
+    @staticmethod
+    def of_chat(messages: Sequence[Json]) -> "Request":
+        """From a system message and plain text ones."""
+        system, *rest = messages
+        turns = [
+            Said(text=each["content"])
+            if each["role"] == "user"
+            else Answered(reply=AssistantMessage.of(each["content"]))
+            for each in rest
+        ]
+        return Request(system["content"], turns)
+
+
+class Outgoing(NamedTuple):
+    """What the shell sends. The body is in parts: joined, it would be a copy of the history."""
+
+    path: str
+    body: list[bytes]
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def body_with_list(fields: Json, key: str, items: Sequence[bytes]) -> list[bytes]:
+    """`fields` as JSON, with one more: a list of items that are encoded already."""
+    separated = [part for item in items for part in (b",", item)]
+    return [encode(fields)[:-1], b',"%s":[' % key.encode(), *separated[1:], b"]}"]
+
+
+def cache_points(request: Request) -> set[int]:
+    """The turns at whose end a cache marker belongs; none if the request is too short to be cached."""
+    lengths = accumulate(len(str(part)) for part in (request.system, *request.tools, *request.turns[:50]))
+    if not any(length >= _SHORTEST_CACHED_PREFIX for length in lengths):
+        return set()
+    # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
+    last = len(request.turns) - 1
+    reply = next((at for at in range(last, 0, -1) if isinstance(request.turns[at], Answered)), None)
+    return {last} if reply is None else {reply - 1, last}

@@ -1,0 +1,125 @@
+"""From a session file's lines to events that every fold can take, whatever has happened to the file."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import NamedTuple
+
+from shortlog_core import events as ev
+from shortlog_core.errors import UserError
+from shortlog_core.session.history import History
+from shortlog_core.session.records import FORMAT, UnknownType, event_of
+from shortlog_core.session.upgrades import upgraded
+
+_TEXT_PREFIX = b'{"type":"text",'
+_LOST = "[This was lost: the session's file is damaged here.]"
+
+
+@dataclass
+class Contents:
+    events: list[ev.Stored] = field(default_factory=list)
+    format: int = FORMAT  # of its last lines
+    damaged: list[int] = field(default_factory=list)  # line numbers
+
+    def damage(self, name: str) -> str:
+        if not self.damaged:
+            return ""
+        numbers = ", ".join(map(str, sorted(self.damaged)[:10])) + (" and more" if self.damaged[10:] else "")
+        lines = f"lines {numbers} are" if self.damaged[1:] else f"line {numbers} is"
+        return f"{name}, {lines} damaged and passed over. The rest is here, and the file keeps every line."
+
+
+def read(lines: Iterable[bytes], name: str) -> Contents:
+    """A last line with no newline was cut by a crash before it was shown, and is passed over."""
+    contents = Contents()
+    streamed: list[tuple[int, bytes]] = []
+
+    def take(number: int, line: bytes) -> None:
+        try:
+            event = event_of(upgraded(json.loads(line), contents.format))
+        except UnknownType:
+            return
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+            contents.damaged.append(number)
+            return
+        if isinstance(event, ev.FormatChanged):
+            contents.format = _readable(event.format, name)
+        elif isinstance(event, ev.AssistantMessage | ev.Retrying | ev.TurnEnded):
+            streamed.clear()
+        contents.events.append(event)
+
+    for number, line in enumerate(lines, 1):
+        if not line.endswith(b"\n"):
+            break
+        if number == 1:
+            contents.format = _readable(_format(line, name), name)
+        if line.startswith(_TEXT_PREFIX):
+            streamed.append((number, line))  # decoded only if no message came to repeat them
+        elif line.strip():
+            take(number, line)
+    for number, line in streamed:
+        take(number, line)
+    if contents.damaged:
+        contents.events = list(_mended(contents.events))
+    return contents
+
+
+def _format(first_line: bytes, name: str) -> int:
+    with suppress(KeyError, TypeError, ValueError):
+        return int(json.loads(first_line)["format"])
+    raise UserError(f"{name} is not a shortlog session: its first line gives no format.")
+
+
+def _readable(version: int, name: str) -> int:
+    if version > FORMAT:
+        raise UserError(f"{name} is in format {version}, and this shortlog reads up to {FORMAT}. Upgrade to open it.")
+    return version
+
+
+def _mended(events: Sequence[ev.Stored]) -> Iterator[ev.Stored]:
+    """With a stand-in for each lost line that others depend on, so that every call still has its result."""
+    history = History("")
+    for at, event in enumerate(events):
+        before: list[ev.Stored] = []
+        if isinstance(event, ev.BatchEnded):
+            before = history.closing_batch(_LOST)[:-1]
+        elif isinstance(event, ev.AssistantMessage | ev.UserMessage | ev.TurnEnded):
+            before = history.closing_batch(_LOST)
+        elif isinstance(event, ev.ToolResult) and not (history.running and event.call_id in history.running.ids):
+            before = [*history.closing_batch(_LOST), _lost_reply(events[at:], history)]
+        if not history.in_turn and any(isinstance(each, ev.AssistantMessage) for each in (*before, event)):
+            before.insert(0, ev.UserMessage(text=_LOST))
+        for each in (*before, event):
+            history.apply(each)
+            yield each
+
+
+def _lost_reply(following: Sequence[ev.Stored], history: History) -> ev.AssistantMessage:
+    """Its calls' results are kept, since an undo needs their changes."""
+    batch = takewhile(lambda event: not isinstance(event, ev.BatchEnded | ev.AssistantMessage), following)
+    calls = [ev.ToolCall(id=e.call_id, name="lost", arguments="{}") for e in batch if isinstance(e, ev.ToolResult)]
+    return ev.AssistantMessage.of("", calls, history.running.number + 1 if history.running else history.next_batch)
+
+
+class Summary(NamedTuple):
+    id: str
+    modified: float
+    first_message: str
+    last_label: str
+
+
+def glance(lines: Iterable[bytes]) -> tuple[str, str]:
+    """A session's first message and last label, without decoding the rest. Opening it reports any damage."""
+    message = label = b""
+    for line in lines:
+        if not message and line.startswith((b'{"type":"user",', b'{"type":"user_command",')):
+            message = line
+        elif line.startswith(b'{"type":"label",') and b'"text":' in line and line.endswith(b"\n"):
+            label = line
+    try:
+        said, labelled = (json.loads(line or "{}") for line in (message, label))
+    except ValueError:
+        return "(damaged)", ""
+    return said.get("typed") or said.get("text") or "!" + said.get("command", ""), labelled.get("text", "")

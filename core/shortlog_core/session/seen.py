@@ -1,0 +1,29 @@
+"""Which files the model has read, and at what version: the guard against changing a file unseen."""
+
+import hashlib
+
+from shortlog_core import events as ev
+from shortlog_core.errors import ToolError
+
+
+def version_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+class SeenFiles:
+    def __init__(self) -> None:
+        self._versions: dict[str, str] = {}
+        self._read: set[str] = set()
+
+    def apply(self, event: ev.Stored) -> None:
+        for seen in event.seen if isinstance(event, ev.ToolResult | ev.UserMessage) else ():
+            self._versions[seen.path] = seen.version
+            if seen.read:
+                self._read.add(seen.path)
+
+    def was_read(self, path: str) -> bool:
+        return path in self._read
+
+    def check_unchanged(self, path: str, data: bytes) -> None:
+        if path in self._versions and self._versions[path] != version_of(data):
+            raise ToolError(f"{path} has changed since you read it. Read it again first.")

@@ -1,0 +1,33 @@
+"""`agent`, which starts a subagent."""
+
+from shortlog_core.text import one_line
+from shortlog_core.tools import wording
+from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
+from shortlog_core.tools.wording import Verb
+
+
+class Agent(Spec):
+    name = "agent"
+    title = "Agent"
+    description = (
+        "Give a self-contained task, such as a wide search, to a subagent that has your tools but not this "
+        "conversation. Returns its final answer. Several in one reply run at once."
+    )
+    parameters = parameters(2, description="string: 3 to 5 words", prompt="string")
+    aliases = ("Task",)
+    kind = "delegate"
+    verb = wording.DELEGATE
+    parallel = True
+    for_subagents = False
+
+    def access(self, use: Use) -> Access:
+        return Access()  # each of the subagent's own calls is judged
+
+    def action(self, use: Use, root: str) -> tuple[Verb, str]:
+        return self.verb, wording.quoted(use.text("description"), 60)
+
+    def subject(self, use: Use, root: str) -> str:
+        return one_line(use.text("description"))
+
+    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        return "Asked a subagent: " + quote(f"{use.text('description')}. {use.text('prompt')}", 200)

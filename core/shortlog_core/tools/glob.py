@@ -1,0 +1,25 @@
+"""`glob`."""
+
+from shortlog_core.text import one_line
+from shortlog_core.tools import wording
+from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
+from shortlog_core.tools.wording import Verb
+
+
+class Glob(SearchSpec):
+    name = "glob"
+    title = "Glob"
+    description = "Find files by name."
+    parameters = parameters(1, pattern="string: Like src/**/*.ts", path="string: Folder")
+    aliases = ("find", "FindFiles")
+    verb = wording.FIND
+    header_is_label = True
+
+    def action(self, use: Use, root: str) -> tuple[Verb, str]:
+        return self.verb, one_line(use.text("pattern"), 40)
+
+    def subject(self, use: Use, root: str) -> str:
+        return wording.shown(use.text("pattern")) + wording.place(use.text("path"), root)
+
+    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        return f"Listed files: {quote(use.text('pattern'), 150)}"

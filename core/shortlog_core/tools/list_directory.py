@@ -1,0 +1,29 @@
+"""`list_directory`."""
+
+from collections.abc import Sequence
+
+from shortlog_core import limits
+from shortlog_core.tools import wording
+from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
+
+
+class ListDirectory(SearchSpec):
+    name = "list_directory"
+    title = "ListFiles"
+    description = "List a folder."
+    parameters = parameters(0, path="string")
+    aliases = ("LS", "ListFiles", "list_dir")
+    verb = wording.LIST
+    header_is_label = True
+
+    def subject(self, use: Use, root: str) -> str:
+        return wording.folder_name(use.text("path"), root)
+
+    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        return f"Listed files: {quote(use.text('path'), 150) or 'the project'}"
+
+
+def listing(names: Sequence[str], many: str) -> str:
+    more = len(names) - limits.SEARCH_RESULTS
+    lines = [*names[: limits.SEARCH_RESULTS], *([f"[And {more:,} more.]"] if more > 0 else [])]
+    return "\n".join(lines) or f"No {many}."

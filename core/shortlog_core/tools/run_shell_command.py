@@ -1,0 +1,119 @@
+"""`run_shell_command`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shortlog_core import limits
+from shortlog_core.bash import programs
+from shortlog_core.bash.outcomes import Outcome, judge_command
+from shortlog_core.bash.syntax import Script, parse
+from shortlog_core.events import Status, ToolResult
+from shortlog_core.text import short_path
+from shortlog_core.tools import wording
+from shortlog_core.tools.command_wording import command_action
+from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
+from shortlog_core.tools.wording import Verb
+from shortlog_core.values import Json
+
+
+class RunShellCommand(Spec):
+    name = "run_shell_command"
+    title = "Shell"
+    description = "Run a bash command, with no input, in a new shell that starts in the project folder."
+    parameters = parameters(
+        1,
+        command="string",
+        timeout="integer: Milliseconds; default 120000",
+        is_background="boolean: For servers and watchers: returns at once with a process id and a log file",
+        directory="string",
+        description="string: What it is for, in a few words",
+    )
+    aliases = ("Bash", "shell", "ShellTool", "shell_command", "exec_command")
+    argument_aliases = {
+        "cmd": "command",
+        "timeout_ms": "timeout",
+        "run_in_background": "is_background",
+        **dict.fromkeys(("workdir", "dir_path"), "directory"),
+    }
+    kind = "execute"
+    rule = "Bash"
+    verb = wording.RUN
+    excerpt = "tail"
+
+    def access(self, use: Use) -> Access:
+        return Access(script=parse(use.text("command")), folder=use.text("directory"))
+
+    def only_looks(self, use: Use) -> bool:
+        return programs.script_only_looks(script_of(use))
+
+    def action(self, use: Use, root: str) -> tuple[Verb, str]:
+        verb, thing = command_action(script_of(use), root)
+        return wording.START if _in_background(use) else verb, thing
+
+    def subject(self, use: Use, root: str) -> str:
+        command = re.sub(rf"^cd {re.escape(root)}/? && | 2>&1", "", use.text("command").strip())
+        folder = short_path(use.text("directory"), root)
+        return wording.shown(command) + ("" if folder == "." else f" (in {wording.shown(folder)})")
+
+    def asking(self, use: Use, root: str) -> str:
+        what = "this command in the background" if _in_background(use) else "this command"
+        return f"{what} in {wording.shown(use.text('directory'))}" if use.text("directory") else what
+
+    def in_full(self, use: Use) -> str:
+        return use.text("command")
+
+    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        if quote.hidden:
+            main = ", ".join(command.program for command in programs.main_commands(script_of(use)))
+            return f"Ran {quote(main, 100)} on a file of secrets"
+        noise = r"^cd \S+ && | 2>&1| 2>/dev/null| \| (?:head|tail)[ \dn-]*$"
+        return "Ran: " + quote(re.sub(noise, "", quote.masked(use.text("command")).strip()), 200, tail=50)
+
+    def falls_short_of_intent(self, use: Use) -> bool:
+        return not use.only_looks
+
+    def names(self, use: Use) -> Sequence[str]:
+        return re.split(r"""[\s"'<>|;&=():*]+""", use.text("command"))
+
+    def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
+        return judge_command(script_of(use), 1 if exit_code is None and not ok else exit_code, output)
+
+
+def script_of(use: Use) -> Script:
+    assert use.access.script
+    return use.access.script
+
+
+def _in_background(use: Use) -> bool:
+    return use.text("is_background").lower() == "true"
+
+
+def seconds_allowed(args: Json) -> float:
+    milliseconds: int = args.get("timeout") or limits.COMMAND_SECONDS * 1000
+    return min(milliseconds / 1000, limits.COMMAND_MAX_SECONDS)
+
+
+class Ran(NamedTuple):
+    output: str
+    exit_code: int | None  # None: it was ended
+    timed_out_after: float | None = None
+
+    @property
+    def stopped(self) -> str:
+        return "interrupted" if self.timed_out_after is None else f"timed out after {self.timed_out_after:g} s"
+
+    @property
+    def text(self) -> str:
+        ended = f"{self.output}\n[{self.stopped}; the command was ended]".lstrip("\n")
+        return ended if self.exit_code is None else self.output
+
+
+def result_of(call_id: str, script: Script, ran: Ran) -> ToolResult:
+    if ran.exit_code is None:
+        status: Status = "interrupted" if ran.timed_out_after is None else "failed"
+        return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped)
+    failed, verdict = judge_command(script, ran.exit_code, ran.output)
+    output = f"{ran.output}\n[exit code {ran.exit_code}]".lstrip("\n") if ran.exit_code else ran.output
+    status = "failed" if failed else "ok"
+    return ToolResult(call_id=call_id, status=status, output=output, exit_code=ran.exit_code, verdict=verdict)

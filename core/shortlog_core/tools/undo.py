@@ -1,0 +1,13 @@
+"""Not offered to the model: the name under which /undo stands in the log."""
+
+from shortlog_core.tools import wording
+from shortlog_core.tools.spec import Spec, Use
+
+
+class Undo(Spec):
+    name = "undo"
+    title = "Undo"
+    verb = wording.UNDO
+
+    def subject(self, use: Use, root: str) -> str:
+        return f"files as before #{use.text('back_to')}"

@@ -1,0 +1,17 @@
+"""All that the agent needs from a person. Each front end implements it."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from shortlog_core.events import Level
+from shortlog_core.permissions.questions import Answer, Question
+
+
+class User(Protocol):
+    async def approve(self, question: Question) -> Answer: ...
+
+    async def ask(self, title: str, options: Sequence[str]) -> int | str | None:
+        """The index of an option, text of their own, or None for no answer."""
+
+    def tell(self, text: str, level: Level = "info") -> None:
+        """A remark about a command of theirs. It is no part of the session."""

@@ -1,0 +1,56 @@
+"""The REPL as the agent's user: what it is told goes on the screen, and what it is asked waits there for an answer."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog.frontends.repl.view import View
+from shortlog_core.events import Level
+from shortlog_core.permissions.questions import Answer, Question
+from shortlog_core.screen.blocks import Note
+
+
+class Device(Protocol):
+    """A terminal, of either kind."""
+
+    @property
+    def draft(self) -> str: ...
+
+    def refresh(self, wait: float = 0.0) -> None: ...
+
+    def bell(self) -> None: ...
+
+    def put_back(self, text: str) -> None:
+        """Returns a message that was not sent to the input line."""
+
+    def exit(self) -> None: ...
+
+
+class Desk:
+    terminal: Device  # set once it is made, which takes the desk
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def tell(self, text: str, level: Level = "info") -> None:
+        self.view.show(Note(text, level))
+        self.terminal.refresh()
+
+    async def approve(self, question: Question) -> Answer:
+        self.terminal.bell()
+        self._put(dialog := Asking(question))
+        try:
+            return await dialog.answer
+        finally:
+            self._put(None)
+
+    async def ask(self, title: str, options: Sequence[str]) -> int | str | None:
+        self._put(dialog := Choosing(title, options))
+        try:
+            return await dialog.answer
+        finally:
+            self._put(None)
+
+    def _put(self, dialog: Asking | Choosing | None) -> None:
+        self.view.dialog = dialog
+        self.terminal.refresh()

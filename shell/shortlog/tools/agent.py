@@ -1,0 +1,9 @@
+"""`agent`."""
+
+from shortlog.tools.task import Task, directly
+from shortlog_core import events as ev
+
+
+@directly
+async def plan(task: Task) -> ev.ToolResult:
+    return await task.delegate(task.id, task.args["description"], task.args["prompt"])

@@ -1,0 +1,26 @@
+"""`run_shell_command`."""
+
+from dataclasses import replace
+
+from shortlog.tools.task import Task, directly
+from shortlog_core import events as ev
+from shortlog_core.bash.safe import cannot_change_files
+from shortlog_core.tools.run_shell_command import result_of, script_of, seconds_allowed
+
+
+@directly
+async def plan(task: Task) -> ev.ToolResult:
+    script, folder = script_of(task.use), task.path("directory")
+    commands, checkpoints = task.workspace.commands, task.workspace.checkpoints
+    if task.args.get("is_background"):
+        pid, log = await commands.background(script.source, folder)
+        said = f"Started with process id {pid}. Its output goes to {log}\nTo stop it: kill -- -{pid}"
+        return task.done(said, f"in the background, pid {pid}")
+    changes: list[ev.FileChange] = []
+    needed, seconds = not cannot_change_files(script), seconds_allowed(task.args)
+    if needed and not checkpoints.begun:  # in a large project, the first takes seconds
+        task.emit(ev.Activity(call_id=task.id, lines=("(recording the project's files for /undo)",)))
+    async with checkpoints.watching(changes, needed):
+        task.emit(ev.Activity(call_id=task.id))
+        ran = await commands.foreground(task.id, script.source, folder, seconds, task.emit)
+    return replace(result_of(task.id, script, ran), changes=tuple(changes))
