@@ -4,11 +4,18 @@ from typing import Literal, NamedTuple
 
 from shortlog_core.events import ToolResult
 from shortlog_core.permissions.policy import Decision, Policy
-from shortlog_core.screen.blocks import Preview
 from shortlog_core.text import one_line
 from shortlog_core.tools.spec import Use
 
 QUIET_SECONDS = 0.4
+
+
+class Preview(NamedTuple):
+    """What a question is about: a diff, a command or a list."""
+
+    text: str
+    diff: bool = False
+    title: str = ""
 
 
 class Question(NamedTuple):

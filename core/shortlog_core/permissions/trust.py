@@ -4,8 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from shortlog_core.permissions.questions import Question
-from shortlog_core.screen.blocks import Preview
+from shortlog_core.permissions.questions import Preview, Question
 from shortlog_core.values import Json
 
 _FREE: dict[tuple[str, str], Callable[[Any], bool]] = {

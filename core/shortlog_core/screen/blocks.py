@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shortlog_core.events import Level
+from shortlog_core.permissions.questions import Preview as Preview
 from shortlog_core.session.batch import Batch
 
 Progress = tuple[tuple[str, str], ...]  # the latest lines from running calls, each with its call's id
@@ -81,15 +82,6 @@ class Output:
     command: str
     text: str
     exit_code: int | None
-
-
-@dataclass(frozen=True)
-class Preview:
-    """What a question is about: a diff, a command or a list."""
-
-    text: str
-    diff: bool = False
-    title: str = ""
 
 
 @dataclass(frozen=True)

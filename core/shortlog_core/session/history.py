@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.models.providers import Model
-from shortlog_core.screen.blocks import LogRow, Said
 from shortlog_core.session.batch import Batch
-from shortlog_core.text import one_line
 
 _CRASHED = "The program ended before this call finished. It may or may not have taken effect."
 
@@ -132,12 +130,12 @@ class History:
             most -= isinstance(self._events[start], ev.UserMessage | ev.AssistantMessage)
         return self._events[start:], sum(isinstance(e, ev.BatchEnded | ev.Undone) for e in self._events[:start])
 
-    def log(self) -> Iterator[Said | LogRow]:
+    def timeline(self) -> Iterator[ev.UserMessage | Batch]:
         for event in self._events:
             if isinstance(event, ev.UserMessage):
-                yield Said(one_line(event.typed or event.text, 300))
+                yield event
             elif isinstance(event, ev.AssistantMessage | ev.Undone) and (batch := self.batches.get(event.batch)):
-                yield LogRow(batch, self.labels.get(batch.ids[0], ""), len(str(self.next_batch - 1)))
+                yield batch
 
     def stuck(self, since: int) -> bool:
         """Whether the last few batches, none of them before number `since`, made the same calls and failed."""

@@ -7,8 +7,7 @@ from shortlog.agent.user import User
 from shortlog_core.permissions import policy as permissions
 from shortlog_core.permissions import questions
 from shortlog_core.permissions.policy import Decision, Policy
-from shortlog_core.permissions.questions import Answer
-from shortlog_core.screen.blocks import Preview
+from shortlog_core.permissions.questions import Answer, Preview
 from shortlog_core.tools.spec import Use
 
 

@@ -4,8 +4,7 @@ from shortlog.agent.user import User
 from shortlog.session.checkpoints import Checkpoints
 from shortlog.session.log import Session
 from shortlog_core import events as ev
-from shortlog_core.permissions.questions import Question
-from shortlog_core.screen.blocks import Preview
+from shortlog_core.permissions.questions import Preview, Question
 from shortlog_core.screen.headers import line_counts
 from shortlog_core.session import undo as undoing
 from shortlog_core.text import count

@@ -8,6 +8,7 @@ from shortlog import disk
 from shortlog.screen.render import Painter
 from shortlog.session.store import Store, read_session
 from shortlog_core import events as ev
+from shortlog_core.screen.log import log_rows
 from shortlog_core.session.history import History
 from shortlog_core.text import printable
 
@@ -24,5 +25,5 @@ def print_log(prefix: str) -> None:
         history.apply(event)
     terminal = sys.stdout.isatty()
     painter = Painter(colour=terminal and os.environ.get("TERM") != "dumb")
-    rows, _ = painter.rows(history.log(), shutil.get_terminal_size().columns if terminal else 1000, None)
+    rows, _ = painter.rows(log_rows(history), shutil.get_terminal_size().columns if terminal else 1000, None)
     print("\n".join(rows).lstrip("\n"))

@@ -13,7 +13,7 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.errors import ToolError
-from shortlog_core.screen.blocks import Preview
+from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.seen import version_of
 from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import Diff, diff

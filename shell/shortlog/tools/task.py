@@ -8,7 +8,7 @@ from shortlog.session.log import Emit
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core.permissions.policy import Policy, absolute
-from shortlog_core.screen.blocks import Preview
+from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.seen import SeenFiles
 from shortlog_core.tools.spec import Use
 

@@ -9,6 +9,7 @@ from shortlog_core.context.conversation import Conversation
 from shortlog_core.models.providers import Model
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat
+from shortlog_core.screen.log import log_rows
 from shortlog_core.session.history import History
 from support.build import batch, events_of, ran, step
 from support.provider import violation
@@ -115,7 +116,7 @@ def test_a_summary_keeps_the_users_messages_and_the_log():
     folds.apply([ev.Compacted(keep_from=8, summary="It went well.")])
     assert [message["role"] for message in folds.sent()] == ["user", "user", "assistant", "tool"]
     assert folds.sent()[0]["content"] == "my request"
-    assert len(list(folds.history.log())) == 9
+    assert len(list(log_rows(folds.history))) == 9
 
 
 def test_three_identical_failures_are_stuck():

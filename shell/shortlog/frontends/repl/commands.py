@@ -9,6 +9,7 @@ from shortlog.frontends.repl.desk import Desk
 from shortlog_core.errors import UserError
 from shortlog_core.screen.blocks import Calls, Divider, Note, Preview, Table
 from shortlog_core.screen.headers import header, line_counts
+from shortlog_core.screen.log import log_rows
 from shortlog_core.session import undo as undoing
 from shortlog_core.session.reading import Summary
 from shortlog_core.text import duration, one_line
@@ -57,7 +58,7 @@ def stats(agent: Agent, desk: Desk, _: str) -> None:
 
 
 def log(agent: Agent, desk: Desk, _: str) -> None:
-    rows = list(agent.history.log())
+    rows = list(log_rows(agent.history))
     desk.view.show(Divider("log") if rows else Note("Nothing has happened yet."), *rows)
 
 
