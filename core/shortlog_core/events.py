@@ -13,6 +13,7 @@ from shortlog_core.values import Json as Json
 from shortlog_core.values import Remembering, frozen
 
 Mode = Literal["plan", "default", "auto-edit", "yolo"]
+Effort = Literal["off", "low", "medium", "high", "xhigh", "max"]
 Status = Literal["ok", "failed", "refused", "interrupted"]
 Purpose = Literal["main", "tool_use_summary_generation", "subagent", "compaction", "suggestion", "model_lookup"]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
@@ -57,6 +58,7 @@ class Usage(NamedTuple):
     output: int = 0
     cached: int = 0  # the part of `input` that was read from the provider's cache
     cost: float | None = None  # US dollars, where the price is known
+    cache_written: int = 0  # the part of `input` that was written to it
 
 
 class Seen(NamedTuple):

@@ -6,7 +6,9 @@ from typing import Literal
 from shortlog_core import limits
 from shortlog_core.text import one_line
 
-Kind = Literal["transient", "unreachable", "auth", "not_found", "overflow", "rejected", "setup"]
+Kind = Literal[
+    "transient", "unreachable", "auth", "not_found", "overflow", "rejected", "setup", "stale_thinking", "bad_call"
+]
 _OVERFLOW = (
     r"(?i)context.?(?:length|window|size|limit)|prompt is too long|too many (?:input )?tokens|input (?:is )?too long"
     r"|input token count.*exceeds|range of input length|maximum prompt length|request.too.large|reduce the length"

@@ -47,7 +47,11 @@ class Model(NamedTuple):
     extra_body: Json | None = None
     window: int | None = None
     images: bool | None = None  # None: not known
-    wire: str = "chat"
+    wire: str = "chat"  # "chat", "messages" or "responses"
+    remote_name: str = ""  # what its endpoint calls it, where that is not `name`
+    vendor: str = ""  # whose quirks it has, by litellm's name for the provider; from its prefix or its host
+    max_output: int | None = None
+    entry: Json | None = None  # what litellm's catalogue says of it
 
     @property
     def provider(self) -> str:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from shortlog_core import limits
-from shortlog_core.events import AssistantMessage
+from shortlog_core.events import AssistantMessage, Effort
 from shortlog_core.values import Json, Remembering, frozen
 
 _SHORTEST_CACHED_PREFIX = 4096  # characters, for 1,024 tokens; models that need more ignore the marker
@@ -49,6 +49,8 @@ class Request(NamedTuple):
     tools: Sequence[Tool] = ()
     options: Json | None = None
     timeout: float = limits.SILENCE_SECONDS
+    effort: Effort | None = None  # None: the model's own default
+    cache_key: str = ""  # the same for requests that share a prefix
 
     @staticmethod
     def of_chat(messages: Sequence[Json]) -> "Request":
