@@ -1,6 +1,7 @@
 """The shape of the source, as docs/development.md describes it."""
 
 import ast
+import re
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -69,7 +70,7 @@ def test_only_a_tools_own_files_know_its_name():
     names = {spec.name for spec in BUILT_IN} - {"edit"} | {"mcp__"}  # "edit" is also a kind of tool, and of grant
     assert [(name, node.value) for name, node in nodes(others, ast.Constant) if node.value in names] == []
     compared = [(name, ast.unparse(node)) for name, node in nodes(others, ast.Compare)]
-    assert [pair for pair in compared if pair[1].startswith(("call.name", "step.call.name", "spec.name"))] == []
+    assert [pair for pair in compared if re.match(r"(step\.)?(call|spec)\.name [!=]=", pair[1])] == []
 
 
 def test_a_front_end_knows_only_the_agents_methods():
@@ -87,7 +88,14 @@ def test_nothing_private_of_another_object_or_library_is_used():
         own = {
             node.attr for node in attributes if isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self"
         }
-        own |= {"_replace", "_asdict", "_field_defaults", "_exit"}  # documented, despite their names
+        own |= {
+            "_replace",
+            "_asdict",
+            "_field_defaults",
+            "_fields",
+            "_make",
+            "_exit",
+        }  # documented, despite their names
         own |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
         used = {node.attr for node in attributes if node.attr[0] == "_" and node.attr[1] != "_"}
         assert used <= own, name

@@ -15,9 +15,11 @@ from shortlog_core.values import Remembering, frozen
 Mode = Literal["plan", "default", "auto-edit", "yolo"]
 Effort = Literal["off", "low", "medium", "high", "xhigh", "max"]
 Status = Literal["ok", "failed", "refused", "interrupted"]
-Purpose = Literal["main", "tool_use_summary_generation", "subagent", "compaction", "suggestion", "model_lookup"]
+Purpose = Literal[
+    "main", "tool_use_summary_generation", "subagent", "compaction", "suggestion", "model_lookup", "key_check"
+]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
-TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "stuck"]
+TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "stuck"]
 Level = Literal["info", "warning", "error"]
 
 
@@ -31,6 +33,7 @@ class Text:
 class Reasoning:
     text: str = ""
     opaque: Json | None = None
+    update: bool = False  # it says what the next call is for, and is meant for the user
 
 
 @frozen
@@ -116,6 +119,27 @@ class ModeSet(Stored):
 class ModelsSet(Stored):
     main: str
     fast: str = ""
+    effort: Effort | None = None
+
+
+@frozen
+class Briefed(Stored):
+    """A session's first makes the system prompt and the tool list. A later one is a message about what has changed."""
+
+    facts: Json  # a paragraph for each subject; "" where one no longer holds
+    tools: tuple[Json, ...] = ()  # added to the list
+
+
+@frozen
+class Told(Stored):
+    """A message to the model from shortlog itself."""
+
+    text: str
+
+
+@frozen
+class ThinkingDropped(Stored):
+    """The provider has refused the reasoning so far, so it is no longer sent back."""
 
 
 @frozen
@@ -172,6 +196,10 @@ class AssistantMessage(Stored):
         return "".join(part.text for part in self.parts if isinstance(part, Text))
 
     @property
+    def updates(self) -> str:
+        return "\n\n".join(part.text.strip() for part in self.parts if isinstance(part, Reasoning) and part.update)
+
+    @property
     def calls(self) -> tuple[ToolCall, ...]:
         return tuple(part for part in self.parts if isinstance(part, ToolCall))
 
@@ -225,6 +253,7 @@ class RequestEnded(Stored):
     model: str
     usage: Usage = Usage()
     error: str = ""
+    seconds: float = field(default=0.0, compare=False)
 
 
 @frozen
@@ -269,6 +298,7 @@ class Activity:
     text: str = ""
     call_id: str = ""
     lines: tuple[str, ...] = ()
+    thought: str = ""  # all the reasoning so far of the reply that is streaming
 
 
 Event = Stored | Activity

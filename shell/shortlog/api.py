@@ -20,6 +20,10 @@ async def query(
     trust: bool = False,
     resume: str | None = None,
     max_session_turns: int | None = None,
+    effort: str | None = None,
+    max_budget_usd: float | None = None,
+    base_url: str | None = None,
+    env_key: str | None = None,
 ) -> AsyncGenerator[dict[str, Any], None]:
     """Runs one turn and yields what `shortlog -p PROMPT -o stream-json` prints. The arguments are its flags.
 
@@ -36,6 +40,7 @@ async def query(
     options = Options(
         model, fast_model, approval_mode, tuple(allowed_tools), sandbox, trust, resume, max_turns=max_session_turns
     )
+    options = options._replace(effort=effort, max_budget=max_budget_usd, base_url=base_url, env_key=env_key)
     async with aclosing(turn_messages(Config(os.fspath(cwd), options), prompt)) as messages:
         async for message in messages:
             yield message

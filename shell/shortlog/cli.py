@@ -42,6 +42,9 @@ def parser() -> argparse.ArgumentParser:
     add("-o", "--output-format", choices=["text", "json", "stream-json"], help="with -p; default: text")
     add("-m", "--model", metavar="NAME", help="the main model for this run")
     add("--fast-model", metavar="NAME", help="the model that writes labels for this run, or off")
+    add("--base-url", metavar="URL", help="with -m: an OpenAI-compatible endpoint for this run")
+    add("--env-key", metavar="NAME", help="with --base-url: the variable that holds its key")
+    add("--effort", choices=["off", "low", "medium", "high", "xhigh", "max"], help="how hard the main model thinks")
     add("--approval-mode", choices=["plan", "default", "auto-edit", "yolo"], help="what runs without asking")
     add("-y", "--yolo", dest="approval_mode", action="store_const", const="yolo", help="run all that no rule denies")
     add(
@@ -56,7 +59,8 @@ def parser() -> argparse.ArgumentParser:
     add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="resume a session, or pick one")
     add("--log", nargs="?", const="", metavar="ID", help="print a session's batches (default: this folder's latest)")
-    add("--max-session-turns", type=_positive, metavar="N", help="stop after N main requests")
+    add("--max-budget-usd", dest="max_budget", type=float, metavar="N", help="stop once the session has cost this much")
+    add("--max-session-turns", dest="max_turns", type=_positive, metavar="N", help="stop after N main requests")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
     add("--version", action="store_true", help="print the version")
     return flags
@@ -106,10 +110,8 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str,
         return cleanup.enter_context(demo.project()), demo.REQUEST, demo.Script()
     from shortlog.settings.config import Config, Options
 
-    options = Options(
-        *(args.model, args.fast_model, args.approval_mode, tuple(args.allowed_tools), args.sandbox, args.trust),
-        *(args.resume, args.latest, args.max_session_turns),
-    )
+    given = (getattr(args, name) for name in Options._fields)
+    options = Options._make(tuple(value) if isinstance(value, list) else value for value in given)
     return Config(".", options), " ".join([*filter(None, [args.prompt]), *args.words]), None
 
 

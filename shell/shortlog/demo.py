@@ -12,7 +12,7 @@ from pathlib import Path
 
 from shortlog.settings.config import Config, Options
 from shortlog_core.events import Json
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request, Said
 
 REQUEST = "fix the failing login test"

@@ -3,7 +3,7 @@
 PEERS names a folder in which this was run: npm install @openai/codex@0.177.3 @qwen-code/qwen-code@0.24.4 node@22
 EARLIER names the command of another release of shortlog.
 Settings are the defaults, except: no telemetry, update checks or downloads, and a context window so large that
-nothing compacts. The models are "main" and "quick".
+nothing compacts.
 """
 
 import json
@@ -44,9 +44,13 @@ def shortlog(home: Path, project: Path, url: str) -> Env:
     return {"MOCK_KEY": KEY}
 
 
-def shortlog_litellm(home: Path, project: Path, url: str) -> Env:
-    write(home / ".config/shortlog/settings.json", {"model": {"name": "openai/main"}, "fastModel": "openai/quick"})
-    return {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY}
+def by_name(main: str, fast: str) -> Callable[[Path, Path, str], Env]:
+    def setup(home: Path, project: Path, url: str) -> Env:
+        write(home / ".config/shortlog/settings.json", {"model": {"name": main}, "fastModel": fast})
+        anthropic = {"ANTHROPIC_BASE_URL": url.removesuffix("/v1"), "ANTHROPIC_API_KEY": KEY}
+        return {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY, **anthropic}
+
+    return setup
 
 
 def qwen(home: Path, project: Path, url: str) -> Env:
@@ -85,9 +89,10 @@ def codex(home: Path, project: Path, url: str) -> Env:
 SHORTLOG = Agent([COMMAND], shortlog, r"(?m)^>")
 AGENTS = {
     "direct": SHORTLOG,
-    "litellm": replace(SHORTLOG, setup=shortlog_litellm),
+    "anthropic": replace(SHORTLOG, setup=by_name("anthropic/claude-sonnet-5-5", "anthropic/claude-haiku-5-5")),
+    "openai": replace(SHORTLOG, setup=by_name("openai/gpt-5.6", "openai/gpt-5.6-luna")),
+    "litellm": replace(SHORTLOG, setup=by_name("litellm/openai/main", "litellm/openai/quick")),
     "earlier": replace(SHORTLOG, command=[EARLIER]),
-    "earlier-by-name": replace(SHORTLOG, command=[EARLIER], setup=shortlog_litellm),
     "codex": Agent(
         [NPM / ".bin/codex"],
         codex,

@@ -53,7 +53,7 @@ class Rig:
     def answer(self, request: Request) -> Reply:
         turn, step = self.turn, len(self.turn.requests)
         cue = turn.replies[step - 1].ids[-1] if 0 < step < len(turn.replies) else turn.prompt
-        main = request.model == "main" and request.body.get("tools")
+        main = request.model in ("main", "claude-sonnet-5-5", "gpt-5.6") and request.body.get("tools")
         if not (main and step < len(turn.replies) and cue in json.dumps(request.messages[-12:])):
             return SIDE_REPLY
         turn.requests.append(request)

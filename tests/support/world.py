@@ -18,6 +18,13 @@ from support.term import Term
 
 COMMAND = str(Path(sys.executable).with_name("shortlog"))
 KEY = "main-key-0123456789"
+PREFIXES = {
+    "direct": "",
+    "chat": "openai/",
+    "messages": "anthropic/",
+    "responses": "openai/responses/",
+    "litellm": "litellm/openai/",
+}
 IDLE = re.compile(r"(?m)^>.*\n  \S+ · (?:plan|default|auto-edit|yolo)[^\n]*\s*\Z")
 
 
@@ -58,7 +65,8 @@ def processes_in(folder):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            found += [int(process.name)] * (process.joinpath("cwd").readlink() == Path(folder))
+            if process.joinpath("cwd").readlink() == Path(folder):
+                found.append(int(process.name))
     return found
 
 
@@ -102,16 +110,23 @@ class World:
         self.env = {"HOME": str(self.home), "TMPDIR": str(folder / "tmp"), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
         self.env["PATH"] = f"{Path(COMMAND).parent}:{os.defpath}"
         self.settings = {}
-        self._prefix = "" if route == "direct" else "openai/"
+        self._prefix = PREFIXES[route]
         if route == "direct":
             self.env["MY_KEY"] = KEY
             self.endpoints()
         else:
-            self.env |= {"OPENAI_BASE_URL": self.provider.url, "OPENAI_API_KEY": KEY}
+            self.by_name()
         self.set(model={"name": f"{self._prefix}main"})
 
     def _answer(self, request):
         return self.fast(request) if re.search("quick|haiku|lite", request.model) else self.main(request)
+
+    def by_name(self):
+        """Points the providers' own variables at the scripted server."""
+        for name in ("OPENAI", "ANTHROPIC", "GEMINI", "DEEPSEEK", "GROQ", "MISTRAL", "OPENROUTER", "OLLAMA"):
+            url = self.provider.url.removesuffix("/v1") if name in ("ANTHROPIC", "GEMINI") else self.provider.url
+            variable = "BASE_URL" if name in ("OPENAI", "ANTHROPIC") else "API_BASE"
+            self.env |= {f"{name}_{variable}": url, f"{name}_API_KEY": KEY}
 
     def endpoints(self, **generation):
         endpoint = {"baseUrl": self.provider.url, "envKey": "MY_KEY", "generationConfig": generation}
@@ -145,7 +160,7 @@ class World:
 
     def results(self):
         """What the model was last told about its calls."""
-        return [message["content"] for message in self.requests()[-1].messages if message["role"] == "tool"]
+        return self.requests()[-1].results
 
     def sessions(self):
         return sorted(self.data.glob("sessions/*/*.jsonl"), key=lambda path: path.stat().st_mtime_ns)

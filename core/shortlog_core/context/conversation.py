@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from shortlog_core import events as ev
+from shortlog_core.context.briefing import Briefing
 from shortlog_core.models.request import Answered, Result, Said, Turn
 from shortlog_core.screen.headers import header, targets
 from shortlog_core.screen.merge import label_of
@@ -30,7 +31,7 @@ class Summary(NamedTuple):
     text: str
 
 
-Entry = ev.UserMessage | ev.UserCommand | ev.Undone | Exchange | Summary
+Entry = ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Exchange | Summary
 
 
 class Conversation:
@@ -38,7 +39,9 @@ class Conversation:
         self.entries: list[Entry] = []
         self.call_ids: set[str] = set()
         self.tokens = 0  # the provider's last count, plus an estimate for what came since
+        self.chars = 0  # roughly, of the entries
         self.has_images = False
+        self.briefing = Briefing()
         self._root = root
         self._labels = labels
         self._open: Exchange | None = None
@@ -47,8 +50,15 @@ class Conversation:
 
     def apply(self, event: ev.Event) -> None:
         match event:
-            case ev.UserMessage() | ev.UserCommand() | ev.Undone():
+            case ev.UserMessage() | ev.UserCommand() | ev.Undone() | ev.Told():
                 self._add(event)
+            case ev.Briefed() if text := self.briefing.apply(event):
+                waiting = [self.entries.pop()] if self.entries and isinstance(self.entries[-1], ev.UserMessage) else []
+                del self._turns[len(self.entries) :]
+                self._add(ev.Told(text=text))
+                self.entries += waiting  # the user has the last word
+            case ev.ThinkingDropped():
+                self.entries, self._turns = [*map(_without_thinking, self.entries)], []
             case ev.AssistantMessage():
                 self.call_ids.update(call.id for call in event.calls)
                 self.tokens = event.context_tokens or self.tokens + _reply_size(event) // _CHARS_PER_TOKEN
@@ -56,22 +66,25 @@ class Conversation:
                     self._open = Exchange(event, Batch.begun_by(event, self._root))
                 elif event.text.strip():
                     self.entries.append(Exchange(event))
+                    self.chars += len(event.text)
             case ev.ToolResult() if self._open and self._open.batch:
                 self._open = self._open._replace(batch=self._open.batch.with_result(event))
                 self.tokens += (len(event.output) + (_IMAGE_CHARS if event.image else 0)) // _CHARS_PER_TOKEN
                 self.has_images |= bool(event.image)
             case ev.BatchEnded() if self._open:
                 self.entries.append(self._open)
+                self.chars += size(self._open)
                 self._open = None
             case ev.Compacted():
-                before = sum(map(size, self.entries))
+                before = self.chars
                 self.entries = self.compacted(event)
-                after = sum(map(size, self.entries))
+                after = self.chars = sum(map(size, self.entries))
                 self.tokens = max(self.tokens - (before - after) // _CHARS_PER_TOKEN, after // _CHARS_PER_TOKEN)
                 self._turns = []
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
+        self.chars += size(entry)
         self.tokens += size(entry) // _CHARS_PER_TOKEN
         self.has_images |= isinstance(entry, ev.UserMessage) and any(file.image for file in entry.attachments)
 
@@ -95,7 +108,8 @@ class Conversation:
         old, recent = self.split(event.keep_from)
         if not event.summary:
             return [*map(self._trimmed, old), *recent]
-        said = [replace(entry, attachments=()) for entry in old if isinstance(entry, ev.UserMessage)]
+        kept = (entry for entry in old if isinstance(entry, ev.UserMessage | ev.Told))
+        said = [replace(entry, attachments=()) if isinstance(entry, ev.UserMessage) else entry for entry in kept]
         return [*said, Summary(event.summary), *recent]
 
     def _trimmed(self, entry: Entry) -> Entry:
@@ -108,6 +122,13 @@ class Conversation:
     def log_line(self, batch: Batch) -> str:
         touched = "; ".join(", ".join((target.subject, *target.facts)) for target in targets([batch]))
         return f"{label_of([batch], self._labels) or header([batch])} ({touched[:600]})"
+
+
+def _without_thinking(entry: Entry) -> Entry:
+    if not isinstance(entry, Exchange):
+        return entry
+    parts = tuple(part for part in entry.reply.parts if not isinstance(part, ev.Reasoning))
+    return entry._replace(reply=replace(entry.reply, parts=parts))
 
 
 def size(entry: Entry) -> int:
@@ -136,7 +157,7 @@ def _outputs(exchange: Exchange) -> Iterator[str]:
             yield step.output or "(no output)"
 
 
-def as_text(entry: ev.UserMessage | ev.UserCommand | ev.Undone | Summary) -> str:
+def as_text(entry: ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Summary) -> str:
     match entry:
         case ev.UserMessage():
             files = (f'\n\n<file path="{f.name}">\n{f.text}\n</file>' for f in entry.attachments if not f.image)
@@ -150,6 +171,8 @@ def as_text(entry: ev.UserMessage | ev.UserCommand | ev.Undone | Summary) -> str
                 f"[I undid file changes. These files are as they were before batch {entry.back_to} of your tool "
                 f"calls, so read them again before you edit them: {paths}]"
             )
+        case ev.Told():
+            return entry.text
         case Summary():
             return f"[Earlier work in this session was replaced by this summary:]\n{entry.text}"
 

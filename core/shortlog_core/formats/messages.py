@@ -4,7 +4,11 @@ from shortlog_core import events as ev
 from shortlog_core.events import Json
 from shortlog_core.session.usage import Stats, total
 
-_SUBTYPES: dict[ev.TurnOutcome, str] = {"done": "success", "max_turns": "error_max_turns"}
+_SUBTYPES: dict[ev.TurnOutcome, str] = {
+    "done": "success",
+    "max_turns": "error_max_turns",
+    "max_budget": "error_max_budget_usd",
+}
 
 
 class TurnReport:
@@ -30,7 +34,7 @@ class TurnReport:
                 self._calls |= {(parent, call.id): call for call in event.calls}
                 text = [{"type": "text", "text": event.text}] if event.text else []
                 uses = [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.args} for c in event.calls]
-                return _spoken("assistant", [*text, *uses], parent)
+                return _spoken("assistant", [*text, *uses], parent, model=event.model)
             case ev.ToolResult():
                 call = self._calls.pop((parent, event.call_id))
                 if event.status == "refused":
@@ -57,13 +61,15 @@ class TurnReport:
             "result": (self.ending.error or "Interrupted.") if failed else self.answer,
             "num_turns": self._replies,
             "duration_ms": round(seconds * 1000),
+            "duration_api_ms": round(self._stats.seconds * 1000),
+            **({} if usage.cost is None else {"total_cost_usd": usage.cost}),
             "usage": {**_tokens(usage), "by_purpose": by_purpose},
             "permission_denials": self._denials,
         }
 
 
-def _spoken(role: str, content: list[Json], parent: str | None) -> Json:
-    return {"type": role, "message": {"role": role, "content": content}, "parent_tool_use_id": parent}
+def _spoken(role: str, content: list[Json], parent: str | None, **more: str) -> Json:
+    return {"type": role, "message": {"role": role, "content": content, **more}, "parent_tool_use_id": parent}
 
 
 def _tokens(usage: ev.Usage) -> Json:

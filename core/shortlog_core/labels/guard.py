@@ -113,7 +113,7 @@ def _first_claim(label: str, batch: Batch) -> str:
 def judge_reply(reply: str, batch: Batch) -> Label:
     """The event for what the fast model answered."""
     label = _first_claim(clean_label(reply), batch)
-    reason = contradiction(label, batch) if label else "is empty, an error or a refusal"
+    reason = contradiction(label, batch) if label else "is empty, cut off, an error or a refusal"
     return (
         Label(call_ids=batch.ids, outcome="rejected", reason=reason)
         if reason

@@ -44,10 +44,12 @@ def label_messages(batch: Batch, intent: str = "", *, request: str = "", secrets
 
 
 def finished_text(reply: Reply) -> str:
-    """Raises ModelError if the reply ran out of tokens before it had said anything."""
-    if reply.finish == "length" and not clean_label(reply.text):
-        raise ModelError("setup", f"The fast model spent its {MAX_TOKENS} tokens thinking. Choose one that can stop.")
-    return reply.text
+    """Without a line that the limit on tokens cut. Raises ModelError if the reply never came to a label."""
+    if reply.finish != "length":
+        return reply.text
+    if not clean_label(reply.text):
+        raise ModelError("setup", "The fast model spent all its tokens thinking. Choose one that can stop.")
+    return reply.text.rpartition("\n")[0]
 
 
 def _opening(batch: Batch) -> str:

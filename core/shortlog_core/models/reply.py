@@ -5,29 +5,28 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from shortlog_core.events import AssistantMessage, Json, Part, Text, ToolCall, Usage
+from shortlog_core.events import AssistantMessage, Json, Part, Reasoning, Text, ToolCall, Usage
 from shortlog_core.models.errors import ModelError
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
+from shortlog_core.models.request import Request
 from shortlog_core.text import well_formed
+
+THINKING, WRITING, CALLING = "Thinking", "Writing", "Preparing calls"
 
 
 class Reply(ABC):
     wire: str
 
-    def __init__(self) -> None:
+    def __init__(self, model: Model, asked: Request) -> None:
         self.finish = ""  # in Chat Completions' words: "stop", "tool_calls", "length", "content_filter"
         self.usage = Usage()
+        self.doing = ""  # for the status line
 
     @abstractmethod
     def _take(self, event: Json) -> str: ...
 
     @abstractmethod
     def _parts(self) -> Iterator[Part]: ...
-
-    @property
-    @abstractmethod
-    def doing(self) -> str:
-        """What the model is busy with, for the status line."""
 
     def feed(self, event: Json) -> str:
         """Takes an event and returns its text. Raises ModelError for an error, or an event of no known shape."""
@@ -39,6 +38,16 @@ class Reply(ABC):
     @property
     def text(self) -> str:
         return well_formed("".join(part.text for part in self._parts() if isinstance(part, Text)))
+
+    @property
+    def reasoning(self) -> str:
+        return "\n\n".join(part.text for part in self._parts() if isinstance(part, Reasoning) and part.text)
+
+    @property
+    def call_so_far(self) -> tuple[str, str, int] | None:
+        """The last call's name, the start of its arguments, and their length."""
+        calls = [part for part in self._parts() if isinstance(part, ToolCall)]
+        return (calls[-1].name, calls[-1].arguments[:500], len(calls[-1].arguments)) if calls else None
 
     def parts(self, taken: Container[str], fresh: str) -> tuple[Part, ...]:
         """Its calls get ids that are not in `taken`. `fresh` is a new string to make ids from."""

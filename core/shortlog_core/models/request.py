@@ -2,14 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from shortlog_core import limits
 from shortlog_core.events import AssistantMessage, Effort
 from shortlog_core.values import Json, Remembering, frozen
-
-_SHORTEST_CACHED_PREFIX = 4096  # characters, for 1,024 tokens; models that need more ignore the marker
 
 
 class Tool(NamedTuple):
@@ -47,7 +44,7 @@ class Request(NamedTuple):
     system: str
     turns: Sequence[Turn]
     tools: Sequence[Tool] = ()
-    options: Json | None = None
+    options: Json | None = None  # in the wire's own words, in place of those for `effort`
     timeout: float = limits.SILENCE_SECONDS
     effort: Effort | None = None  # None: the model's own default
     cache_key: str = ""  # the same for requests that share a prefix
@@ -70,6 +67,7 @@ class Outgoing(NamedTuple):
 
     path: str
     body: list[bytes]
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 def encode(value: object) -> bytes:
@@ -83,9 +81,8 @@ def body_with_list(fields: Json, key: str, items: Sequence[bytes]) -> list[bytes
 
 
 def cache_points(request: Request) -> set[int]:
-    """The turns at whose end a cache marker belongs; none if the request is too short to be cached."""
-    lengths = accumulate(len(str(part)) for part in (request.system, *request.tools, *request.turns[:50]))
-    if not any(length >= _SHORTEST_CACHED_PREFIX for length in lengths):
+    """The turns at whose end a cache marker belongs; none in a side request, which nothing builds on."""
+    if not request.tools:
         return set()
     # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
     last = len(request.turns) - 1

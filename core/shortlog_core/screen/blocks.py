@@ -43,6 +43,14 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Thought:
+    """The model's reasoning: whole in the full view, and while it streams, its latest words on one line."""
+
+    text: str
+    whole: bool = True
+
+
+@dataclass(frozen=True)
 class Group:
     """Compact view: one batch or a few merged ones, under a label or else a header."""
 
@@ -96,7 +104,7 @@ class Divider:
 
 
 Line = Prose | Code | Table
-Block = Said | Line | Group | Calls | LabelLine | LogRow | Output | Preview | Note | Divider
+Block = Said | Line | Thought | Group | Calls | LabelLine | LogRow | Output | Preview | Note | Divider
 
 
 def gap_between(above: type[Block] | None, block: Block) -> bool:

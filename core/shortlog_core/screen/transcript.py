@@ -12,7 +12,7 @@ from itertools import groupby, islice, takewhile
 
 from shortlog_core import events as ev
 from shortlog_core.labels.stale import is_stale
-from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Line, Note, Output, Said
+from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Line, Note, Output, Said, Thought
 from shortlog_core.screen.markdown import MarkdownLines
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
 from shortlog_core.session.batch import Batch
@@ -40,6 +40,8 @@ class Transcript:
         self._in_turn = False
         self._lines = MarkdownLines()
         self._streamed = False
+        self._thought = ""  # of the reply that is streaming, until its text begins
+        self._thought_shown = 0
         self._reply: list[Line] = []  # the lines of this reply that have left `_lines`
         self._repeat: deque[Line] = deque()  # those that a retried request is expected to send again
 
@@ -63,6 +65,7 @@ class Transcript:
             case ev.UserCommand():
                 self.show(Output(event.command, event.output, event.exit_code), now)
             case ev.TextDelta():
+                self._show_thought(self._thought, now)
                 self._streamed = True
                 self._add_lines(self._lines.feed(event.text), now)
                 if self._lines.unfinished():
@@ -70,9 +73,18 @@ class Transcript:
             case ev.Retrying():
                 self._repeat = deque([*self._reply, *self._repeat])
                 self._lines, self._reply, self._streamed = MarkdownLines(), [], False
-                self.show(Note(f"{event.reason} Retrying in {duration(max(1, event.delay))}.", "warning"), now)
+                self._thought, self._thought_shown = "", 0
+                when = f" in {duration(max(1, event.delay))}" if event.delay else ""
+                self.show(Note(f"{event.reason} Retrying{when}.", "warning"), now)
+            case ev.Activity() if event.thought:
+                self._thought = event.thought
             case ev.AssistantMessage():
-                self._add_lines([*self._lines.feed("" if self._streamed else event.text), *self._lines.finish()], now)
+                if not self._thought_shown:
+                    thoughts = (p.text for p in event.parts if isinstance(p, ev.Reasoning) and not p.update)
+                    self._show_thought("\n\n".join(thoughts), now)
+                self._thought, self._thought_shown = "", 0
+                rest = ("" if self._streamed else event.text) + (f"\n\n{event.updates}" if event.updates else "")
+                self._add_lines([*self._lines.feed(rest), *self._lines.finish()], now)
                 self._lines, self._reply, self._repeat, self._streamed = MarkdownLines(), [], deque(), False
                 if event.calls:
                     self._follow(now)
@@ -92,7 +104,7 @@ class Transcript:
             case ev.Notice():
                 self.show(Note(event.text, event.level), now)
             case ev.TurnEnded():
-                self._in_turn, self._repeat = False, deque()
+                self._in_turn, self._repeat, self._thought, self._thought_shown = False, deque(), "", 0
                 if event.outcome != "done":
                     level: ev.Level = "error" if event.outcome == "failed" else "warning"
                     self.show(Note(event.error or "Interrupted.", level), now)
@@ -100,6 +112,11 @@ class Transcript:
     def show(self, block: Block, now: float) -> None:
         self._follow(now)
         self._queue.append(block)
+
+    def _show_thought(self, text: str, now: float) -> None:
+        if not self.compact and (new := text[self._thought_shown :].strip()):
+            self.show(Thought(new), now)
+        self._thought, self._thought_shown = "", max(len(text), self._thought_shown)
 
     def _hold(self, batch: Batch, awaiting_label: bool, now: float) -> None:
         if not self.compact:
@@ -183,6 +200,8 @@ class Transcript:
                 blocks += self._drawn(group)
         if not self._repeat:
             blocks += self._lines.unfinished()
+        if latest := self._thought[-400:].strip().rpartition("\n")[2]:
+            blocks.append(Thought(latest, whole=False))
         if self._running:
             progress = tuple((call_id, line) for call_id, lines in self._progress.items() for line in lines if line)
             blocks.append(

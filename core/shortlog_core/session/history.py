@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
 from shortlog_core.session.batch import Batch
 
 _CRASHED = "The program ended before this call finished. It may or may not have taken effect."
@@ -62,7 +62,7 @@ class History:
                 self.in_turn, self.request, self.intent = True, event.text, ""
             case ev.AssistantMessage():
                 self._streamed.clear()
-                self.intent = event.text.strip() or self.intent
+                self.intent = event.updates or event.text.strip() or self.intent
                 self.running = Batch.begun_by(event, self.root) if event.calls else None
             case ev.ToolResult() if self.running:
                 self.running = self.running.with_result(event)

@@ -1,12 +1,12 @@
 """Old records in today's form: one function for each format, which gives the next."""
 
-from shortlog_core.models.wires import chat
+from shortlog_core.models.wires import chat, chat_reply
 from shortlog_core.values import Json
 
 
 def _from_1(record: Json) -> Json:
     if record["type"] == "assistant" and "parts" not in record:
-        thoughts = chat.reasoning_parts(record.get("echo") or {})
+        thoughts = chat_reply.reasoning_parts(record.get("echo") or {})
         parts: list[Json] = [{"type": "reasoning", "text": each.text, "opaque": each.opaque} for each in thoughts]
         parts += [{"type": "text", "text": record["text"]}] if record["text"] else []
         parts += [{**call, "type": "call", "opaque": call.get("extra")} for call in record.get("calls", ())]

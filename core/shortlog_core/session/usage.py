@@ -12,6 +12,7 @@ _TITLES: dict[ev.Purpose, str] = {
     "compaction": "compaction",
     "suggestion": "suggestions",
     "model_lookup": "model lookup",
+    "key_check": "key check",
 }
 
 
@@ -24,7 +25,11 @@ class Account(NamedTuple):
 def total(first: ev.Usage, second: ev.Usage) -> ev.Usage:
     costs = [cost for cost in (first.cost, second.cost) if cost is not None]
     tokens = (first.input + second.input, first.output + second.output, first.cached + second.cached)
-    return ev.Usage(*tokens, sum(costs) if costs else None)
+    return ev.Usage(*tokens, sum(costs) if costs else None, first.cache_written + second.cache_written)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}".rstrip("0").ljust(5, "0")
 
 
 class Stats:
@@ -32,11 +37,15 @@ class Stats:
         self.accounts: dict[ev.Purpose, Account] = {}
         self.labels: Counter[ev.LabelOutcome] = Counter()
         self.last_error = ""
+        self.cost: float | None = None  # of the requests whose price is known
+        self.seconds = 0.0
 
     def apply(self, event: ev.Event) -> None:
         if isinstance(event, ev.Nested):
             self.apply(event.event)
         elif isinstance(event, ev.RequestEnded):
+            self.cost = self.cost if event.usage.cost is None else (self.cost or 0) + event.usage.cost
+            self.seconds += event.seconds
             requests, failed, usage = self.accounts.get(event.purpose, Account())
             self.accounts[event.purpose] = Account(requests + 1, failed + bool(event.error), total(usage, event.usage))
             self.last_error = f"({_TITLES[event.purpose]}) {event.error}" if event.error else self.last_error

@@ -5,24 +5,28 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from string import Template
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast, get_args
 from urllib.parse import urlsplit
 
 from shortlog_core import limits
 from shortlog_core.errors import UserError
-from shortlog_core.events import Json, Mode
-from shortlog_core.models.providers import Model
+from shortlog_core.events import Effort, Json, Mode
+from shortlog_core.models.model import Model
+from shortlog_core.models.providers import PROVIDERS, before_messages, vendor_at
 from shortlog_core.permissions.modes import MODES
 from shortlog_core.permissions.rules import Rule, meant_tool, parse_rule
 from shortlog_core.settings.jsonc import APPEND
 from shortlog_core.text import closest
 
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
+_ENDPOINT = {"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}
+_KINDS = ("anthropic", "openai")
+_WIRES = {"chat-completions": "chat", "responses": "responses"}
 # A list holds its items' shape, and "*" stands for any key.
 _SHAPE: Json = {
-    "model": {"name": str},
+    "model": {"name": str, "reasoningEffort": str, "generationConfig": _GENERATION},
     "fastModel": str,
-    "modelProviders": {"openai": [{"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}]},
+    "modelProviders": {"openai": [{**_ENDPOINT, "wireApi": str}], "anthropic": [_ENDPOINT]},
     "experimental": {"emitToolUseSummaries": bool},
     "ui": {"compactMode": bool, "enableFollowupSuggestions": bool},
     "tools": {"approvalMode": str},
@@ -66,6 +70,8 @@ class McpServer(NamedTuple):
 class Settings(NamedTuple):
     model: str
     fast_model: str
+    effort: Effort | None
+    generation: Json  # for a main model that is given by name
     endpoints: tuple[Model, ...]
     labels: bool | None
     compact: bool
@@ -131,10 +137,16 @@ def combine(layers: Sequence[Json]) -> Settings:
         raise ValueError(f"tools.approvalMode must be one of {', '.join(MODES)}, not {mode!r}")
     allow, ask, deny = (tuple(map(parse_rule, permissions.get(key, ()))) for key in ("allow", "ask", "deny"))
     fast_model = merged.get("fastModel", "").strip()
+    effort = merged.get("model", {}).get("reasoningEffort")
+    effort = {"none": "off", "minimal": "low", "": None}.get(effort, effort)
+    if effort not in (None, *get_args(Effort)):
+        raise ValueError(f"model.reasoningEffort must be one of {', '.join(get_args(Effort))}, not {effort!r}")
     return Settings(
+        effort=cast(Effort | None, effort),
+        generation=merged.get("model", {}).get("generationConfig", {}),
         model=merged.get("model", {}).get("name", "").strip(),
         fast_model="" if fast_model == "off" else fast_model,
-        endpoints=tuple(_endpoints(merged.get("modelProviders", {}).get("openai", ()))),
+        endpoints=tuple(each for layer in layers for kind in _KINDS for each in _endpoints(layer, kind)),
         labels=merged.get("experimental", {}).get("emitToolUseSummaries"),
         compact=ui.get("compactMode", True),
         suggestions=ui.get("enableFollowupSuggestions", False),
@@ -146,31 +158,43 @@ def combine(layers: Sequence[Json]) -> Settings:
     )
 
 
-def _endpoints(entries: Sequence[Json]) -> Iterator[Model]:
-    for at, entry in enumerate(entries):
-        if not entry.get("id"):
-            raise ValueError(f"modelProviders.openai[{at}] needs an id")
-        config = entry.get("generationConfig", {})
-        yield Model(
-            name=entry["id"],
-            base_url=_url(entry.get("baseUrl", "https://api.openai.com/v1"), f"the baseUrl of {entry['id']}"),
-            env_key=entry.get("envKey", ""),
-            timeout=config["timeout"] / 1000 if "timeout" in config else None,
-            extra_body=config.get("extra_body"),
-            window=config.get("contextWindowSize"),
-            images=config.get("modalities", {}).get("image"),
-        )
+def _endpoints(layer: Json, kind: str) -> Iterator[Model]:
+    for at, entry in enumerate(layer.get("modelProviders", {}).get(kind, ())):
+        if not (name := entry.get("id")):
+            raise ValueError(f"modelProviders.{kind}[{at}] needs an id")
+        url = _url(entry.get("baseUrl", PROVIDERS[kind].url), f"the baseUrl of {name}")
+        model = Model(name, url, entry.get("envKey", ""), vendor=vendor_at(url))
+        api = entry.get("wireApi", "responses" if model.vendor == "openai" else "chat-completions")
+        if api not in _WIRES:
+            raise ValueError(f"the wireApi of {name} must be one of {', '.join(_WIRES)}, not {api!r}")
+        if kind == "anthropic":
+            vendor = kind if name.startswith("claude") else model.vendor
+            model = model._replace(wire="messages", base_url=before_messages(url), vendor=vendor)
+        else:
+            model = model._replace(wire=_WIRES[api])
+        yield configured(model, entry.get("generationConfig", {}))
+
+
+def configured(model: Model, generation: Json) -> Model:
+    return model._replace(
+        timeout=generation["timeout"] / 1000 if "timeout" in generation else None,
+        extra_body=generation.get("extra_body"),
+        window=generation.get("contextWindowSize"),
+        images=generation.get("modalities", {}).get("image"),
+    )
 
 
 def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> tuple[tuple[str, ...], object]:
     """The path and the value that give the model `name` this URL in the user's settings. No key changes host."""
     entry = {"id": name, "baseUrl": url}
     layer, _ = check({"modelProviders": {"openai": [entry]}}, "/model")
-    *endpoints, wanted = combine([saved, layer]).endpoints
+    endpoints, (wanted,) = list(_endpoints(saved, "openai")), _endpoints(layer, "openai")
     for at, old in reversed(list(enumerate(endpoints))):
         if old.name == name:
             if old.env_key and old.provider != wanted.provider:
                 raise UserError(f"{name} is at {old.provider}, with {old.env_key}. To move it, edit settings.json.")
+            if env_key and env_key != old.env_key and old.base_url == wanted.base_url:
+                return ("modelProviders", "openai", str(at), "envKey"), env_key
             return ("modelProviders", "openai", str(at), "baseUrl"), url
     env_key = env_key or next((old.env_key for old in endpoints if old.base_url == wanted.base_url), "")
     return ("modelProviders", "openai", APPEND), entry | ({"envKey": env_key} if env_key else {})

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from shortlog_core.text import count, one_line
-from shortlog_core.tools.spec import Spec, Use
+from shortlog_core.tools.spec import Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
@@ -34,6 +34,15 @@ class Foreign(Spec):
     def names(self, use: Use) -> Sequence[str]:
         values = [value for value in use.args.values() if isinstance(value, str) and "\n" not in value]
         return [*values, *use.text("command").split()]
+
+
+class CallByName(Spec):
+    """The way to an MCP tool that came after the tool list was fixed. Such a call counts as one of that tool."""
+
+    name = "mcp_call"
+    title = "MCP"
+    description = "Call an MCP tool that a message has announced."
+    parameters = parameters(1, name="string", arguments="object")
 
 
 class ServerState(NamedTuple):

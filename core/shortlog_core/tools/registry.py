@@ -8,7 +8,7 @@ from shortlog_core.tools.edit import Edit
 from shortlog_core.tools.glob import Glob
 from shortlog_core.tools.grep_search import GrepSearch
 from shortlog_core.tools.list_directory import ListDirectory
-from shortlog_core.tools.mcp import Foreign
+from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign
 from shortlog_core.tools.read_file import ReadFile
 from shortlog_core.tools.run_shell_command import RunShellCommand
 from shortlog_core.tools.spec import Spec, Use
@@ -39,4 +39,9 @@ def use_of(call: ToolCall) -> Use:
 
 
 def _use(call: ToolCall, _: None) -> Use:
-    return Use(spec_of(call.name), call.args)
+    args = call.args
+    if call.name == CallByName.name and str(args.get("name")).startswith(PREFIX):
+        inner = args.get("arguments") or {}
+        if isinstance(inner, dict):
+            return Use(spec_of(args["name"]), inner)
+    return Use(spec_of(call.name), args)

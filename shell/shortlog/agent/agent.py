@@ -13,13 +13,16 @@ from shortlog.agent.labeller import Labeller
 from shortlog.agent.loop import Loop
 from shortlog.agent.model_choice import ModelChoice
 from shortlog.agent.pipeline import Pipeline
+from shortlog.agent.requests import Requests
+from shortlog.agent.spending import Spending
 from shortlog.agent.subagent import run_subagent
 from shortlog.agent.user import User
-from shortlog.models.by_name import user_environment
+from shortlog.models.bridge import user_environment
 from shortlog.models.client import Models, Route
 from shortlog.session.log import Emit, Session
 from shortlog.session.store import Store
 from shortlog.settings.config import Config
+from shortlog.settings.keys import Keys
 from shortlog.settings.project import Project
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
@@ -46,6 +49,7 @@ class Status(NamedTuple):
     mode: ev.Mode
     tokens: int
     window: int | None
+    effort: ev.Effort | None
 
 
 class Agent:
@@ -56,6 +60,8 @@ class Agent:
         self._user = user
         self._script = script
         self._environment = user_environment()
+        self._keys = Keys(config.data)
+        self._with_keys = self._keys.load() | {name: value for name, value in self._environment.items() if value}
         self._store = Store(config.data, config.root)
         self._project = Project(config.root, config.folder)
         self._prompt = prompts.system_prompt(self._project.surroundings)
@@ -71,9 +77,11 @@ class Agent:
 
     def _apply_settings(self) -> None:
         config, settings = self._config, self._config.settings
-        self._models = Models(settings, self._environment, self._script)
+        self._models = Models(settings, self._with_keys, self._script)
         self._labeller = Labeller(self._models, labels_enabled(self._environment, settings.labels))
-        self._choice = ModelChoice(config, self._models, self._labeller, self._user, lambda e: self._session.emit(e))
+        self._choice = ModelChoice(
+            config, self._models, self._labeller, self._user, lambda event: self._session.emit(event), settings.effort
+        )
         policy = Policy(
             config.root,
             os.path.realpath(os.path.expanduser("~")),
@@ -85,16 +93,19 @@ class Agent:
             readable=(self._workspace.logs, *self._project.skill_folders()),
         )
         self._approvals = Approvals(policy, self._user)
-        self._loop = self._new_loop(self._session)
+        self._begin_session()
 
-    def _new_loop(self, session: Session, subagent: str | None = None) -> Loop:
-        def system() -> str:
-            return prompts.with_role(self._prompt, self._approvals.policy.mode, subagent is not None)
+    def _begin_session(self) -> None:
+        options = self._config.options
+        self._spending = Spending(options.max_budget, self._session.stats, self._approvals)
+        self._loop = self._new_loop(self._session, None)
+        self._loop.labeller, self._loop.requests_left = self._labeller, options.max_turns
 
+    def _new_loop(self, session: Session, subagent: str | None) -> Loop:
+        prompt = self._prompt if subagent is None else {**self._prompt, "subagent": prompts.SUBAGENT}
+        requests = Requests(session, self._models, "main" if subagent is None else "subagent")
         pipeline = Pipeline(session, self._workspace, self._approvals, self._delegate, subagent)
-        if subagent is not None:
-            return Loop(session, self._models, pipeline, system, "subagent", None, limits.SUBAGENT_REQUESTS)
-        return Loop(session, self._models, pipeline, system, "main", self._labeller, self._config.options.max_turns)
+        return Loop(session, self._models, requests, pipeline, prompt, self._spending, lambda: self._choice.effort)
 
     def _child_environment(self) -> dict[str, str]:
         keys = self._models.key_variables()
@@ -103,7 +114,9 @@ class Agent:
     async def _delegate(self, call_id: str, name: str, prompt: str) -> ev.ToolResult:
         session = Session(self._config.root)
         session.history.text_only = self.history.text_only
-        return await run_subagent(self._new_loop(session, name), call_id, prompt, self._session.emit)
+        loop = self._new_loop(session, name)
+        loop.requests_left = limits.SUBAGENT_REQUESTS
+        return await run_subagent(loop, call_id, prompt, self._session.emit)
 
     # Starting and ending
 
@@ -158,7 +171,13 @@ class Agent:
         session, name = self._session, self._models.main_name
         model, mode = self._models.known(name), self._approvals.policy.mode
         return Status(
-            session.id, session.begun, name, mode, session.conversation.tokens, model.window if model else None
+            session.id,
+            session.begun,
+            name,
+            mode,
+            session.conversation.tokens,
+            model.window if model else None,
+            self._choice.effort,
         )
 
     def warnings(self) -> list[str]:
@@ -264,7 +283,11 @@ class Agent:
         return busy
 
     async def suggest(self) -> str:
-        return await self._labeller.suggest(self._session) if self._config.settings.suggestions else ""
+        return (
+            await self._labeller.suggest(self._session)
+            if self._config.settings.suggestions and not self._spending.spent
+            else ""
+        )
 
     # The user's own commands
 
@@ -286,7 +309,7 @@ class Agent:
         if not compaction.to_summarise(self._session.conversation, everything):
             return False
         model = await self._models.resolve(self._models.main_name, self._session.emit)
-        await self._loop.make_room(model, compaction.Summarise(everything), focus)
+        await self._loop.requests.make_room(model, compaction.Summarise(everything), focus)
         return True
 
     # Modes and models
@@ -307,11 +330,23 @@ class Agent:
 
     async def has_model(self) -> bool:
         """Asks for one if none is set."""
-        return await self._choice.first_run()
+        if not self._models.main_name:
+            await self.auth()
+        return bool(self._models.main_name)
+
+    async def auth(self) -> None:
+        from shortlog.agent.auth import Auth
+
+        await Auth(self._choice, self._keys, self._with_keys).run()
+        self._record_choices()
+
+    def set_effort(self, level: str) -> None:
+        self._choice.set_effort(level)
+        self._record_choices()
 
     def _record_choices(self) -> None:
         mode = ev.ModeSet(mode=self._approvals.policy.mode)
-        models = ev.ModelsSet(main=self._models.main_name, fast=self._models.fast_name)
+        models = ev.ModelsSet(main=self._models.main_name, fast=self._models.fast_name, effort=self._choice.effort)
         for event in (mode, models):
             if event not in (self.history.mode, self.history.models):
                 self._session.emit(event)
@@ -340,4 +375,4 @@ class Agent:
         old.close()
         self._workspace.move_to(self._session)
         self._approvals.policy = self._approvals.policy._replace(granted=frozenset())
-        self._loop = self._new_loop(self._session)
+        self._begin_session()

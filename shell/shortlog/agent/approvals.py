@@ -15,12 +15,12 @@ class Approvals:
     def __init__(self, policy: Policy, user: User) -> None:
         self.policy = policy
         self.one_at_a_time = asyncio.Lock()
-        self._user = user
+        self.user = user
 
     def decide(self, use: Use) -> Decision:
         return permissions.decide(use, self.policy, os.path.realpath)
 
     async def ask(self, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
-        answer = await self._user.approve(questions.about_call(use, decision, self.policy.root, preview, subagent))
+        answer = await self.user.approve(questions.about_call(use, decision, self.policy.root, preview, subagent))
         self.policy = questions.after(answer, decision, self.policy)
         return answer

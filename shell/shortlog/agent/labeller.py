@@ -71,7 +71,9 @@ class Labeller:
             model = await self._models.resolve(name, session.emit)
             options = self.health.options(model)
             request = Request.of_chat(messages)._replace(options=options, timeout=limits.LABEL_SECONDS)
-            text = prompt.finished_text(await self._models.complete(model, request, purpose, session.emit))
+            reply = await self._models.complete(model, request, purpose, session.emit)
+            self.health = self.health.having_seen(reply)
+            text = prompt.finished_text(reply)
         except ModelError as error:
             if name == self._models.fast_name:
                 self.health = self.health.after_failure(error, options, time.monotonic())

@@ -1,21 +1,17 @@
 """The loop: ask the model, run its calls, and again. The main agent and every subagent run this one."""
 
-import asyncio
 import os
-import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from shortlog.agent.labeller import Labeller
 from shortlog.agent.pipeline import Pipeline
+from shortlog.agent.requests import Requests
+from shortlog.agent.spending import Spending
 from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog_core import events as ev
-from shortlog_core.context import compaction
-from shortlog_core.models.errors import ModelError, rejects_images, retry_delay
-from shortlog_core.models.providers import Model
-from shortlog_core.models.reply import Reply
-from shortlog_core.models.request import Request, Tool
+from shortlog_core.models.errors import ModelError
 from shortlog_core.session import turns
 
 
@@ -23,9 +19,11 @@ from shortlog_core.session import turns
 class Loop:
     session: Session
     models: Models
+    requests: Requests
     pipeline: Pipeline
-    system: Callable[[], str]
-    purpose: ev.Purpose = "main"
+    prompt: Mapping[str, str]  # the system prompt, as it would be if the session began now
+    spending: Spending
+    effort: Callable[[], ev.Effort | None]
     labeller: Labeller | None = None
     requests_left: int | None = None
     queued: list[ev.UserMessage] = field(default_factory=list)  # sent during the turn; they join it between batches
@@ -57,7 +55,10 @@ class Loop:
                     return turns.OUT_OF_REQUESTS
                 self.requests_left -= 1
             model = await self.models.resolve(self.models.main_name, emit)
-            reply = await self._ask(model)
+            if ending := await self.spending.stop(model):
+                return ending
+            self._brief()
+            reply = await self.requests.reply(model, self.effort())
             emit(
                 message := reply.message(
                     model, history.next_batch, self.session.conversation.call_ids, os.urandom(6).hex()
@@ -73,77 +74,15 @@ class Loop:
             while self.queued:
                 emit(self.queued.pop(0))
 
+    def _brief(self) -> None:
+        pipeline, briefing = self.pipeline, self.session.conversation.briefing
+        mode, starting = pipeline.approvals.policy.mode, pipeline.workspace.mcp.starting
+        for event in briefing.news(self.prompt, mode, pipeline.specs(), starting):
+            self.session.emit(event)
+
     def _end_batch(self) -> None:
         batch = self.session.history.running
-        labelling = bool(batch and self.labeller and self.labeller.wants(batch))
+        labelling = bool(batch and self.labeller and self.labeller.wants(batch) and not self.spending.spent)
         self.session.emit(ev.BatchEnded(labelling=labelling))
         if labelling and batch and self.labeller:
             self.labeller.start(batch, self.session)
-
-    async def _ask(self, model: Model) -> Reply:
-        conversation, history, emit = self.session.conversation, self.session.history, self.session.emit
-        for step in compaction.before_request(conversation, history.next_batch, model.window):
-            await self.make_room(model, step)
-        overflows = 0
-        while True:
-            images = history.takes_images(model)
-            tools = [Tool(spec.name, spec.description, spec.parameters) for spec in self.pipeline.specs()]
-            try:
-                return await self._with_retries(model, Request(self.system(), conversation.turns(images), tools))
-            except ModelError as error:
-                if images and conversation.has_images and rejects_images(error):
-                    emit(ev.ImagesRefused(model=model.name))
-                    emit(ev.Notice(text=f"{model.name} takes no images, so they are left out.", level="warning"))
-                    continue
-                if error.kind != "overflow":
-                    raise
-                overflows += 1
-                if not (
-                    smaller := compaction.after_overflow(conversation, history.next_batch, model.window, overflows)
-                ):
-                    raise
-                await self.make_room(model, smaller)
-
-    async def _with_retries(self, model: Model, request: Request, summary: bool = False) -> Reply:
-        emit, doing = self.session.emit, ""
-
-        def on_chunk(reply: Reply, text: str) -> None:
-            nonlocal doing
-            if text and not summary:
-                emit(ev.TextDelta(text=text))
-            if reply.doing not in ("", doing) and not summary:
-                doing = reply.doing
-                emit(ev.Activity(text=doing))
-
-        attempt = 0
-        while True:
-            attempt, doing = attempt + 1, ""
-            emit(ev.Activity(text="Summarising" if summary else "Waiting for the model"))
-            try:
-                return await self.models.complete(
-                    model, request, "compaction" if summary else self.purpose, emit, on_chunk
-                )
-            except ModelError as error:
-                if (delay := retry_delay(error, attempt, random.random())) is None:
-                    raise
-                emit(ev.Retrying(reason=str(error), attempt=attempt, delay=delay))
-                emit(ev.Activity(text="Waiting to retry"))
-                await asyncio.sleep(delay)
-
-    async def make_room(self, model: Model, step: compaction.Step, focus: str = "") -> None:
-        conversation = self.session.conversation
-        event = step if isinstance(step, ev.Compacted) else await self._summarise(model, step.keep_from, focus)
-        before = conversation.tokens
-        self.session.emit(event)
-        self.session.emit(compaction.notice(event, before, conversation.tokens))
-
-    async def _summarise(self, model: Model, keep_from: int, focus: str) -> ev.Compacted:
-        conversation, summary = self.session.conversation, ""
-        for request in compaction.summary_requests(conversation, keep_from, model.window, focus):
-            try:
-                summary = (await self._with_retries(model, request, summary=True)).text
-                break
-            except ModelError as error:
-                if error.kind != "overflow":
-                    raise
-        return compaction.summarised(conversation, keep_from, summary, request)

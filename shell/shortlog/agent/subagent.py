@@ -19,7 +19,7 @@ async def run_subagent(loop: Loop, call_id: str, prompt: str, emit: Emit) -> ev.
             emit(ev.Activity(call_id=call_id, lines=(step, *event.lines[-2:])))
         elif isinstance(event, ev.ImagesRefused):  # true of the model, whoever found out
             emit(event)
-        elif not isinstance(event, ev.TextDelta):
+        elif not isinstance(event, ev.TextDelta | ev.Briefed):
             emit(ev.Nested(parent_id=call_id, event=event))
 
     loop.session.listeners.append(forward)

@@ -29,7 +29,7 @@ class Nobody:
     async def approve(self, question: Question) -> Answer:
         return Answer("nobody")
 
-    async def ask(self, title: str, options: Sequence[str]) -> None:
+    async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> None:
         return None
 
     def tell(self, text: str, level: ev.Level = "info") -> None:

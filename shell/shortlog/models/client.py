@@ -1,25 +1,29 @@
-"""A request in, a reply out. Every request passes through `Models.complete` or `_offered`, which account for it."""
+"""A request in, a reply out. Every request passes through `Models.complete` or `offered`, which account for it."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Protocol
 
-from shortlog.models.by_name import LiteLLM
+from shortlog.models import catalogue as catalogue_file
+from shortlog.models.bridge import LiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
-from shortlog_core.models.errors import ModelError
-from shortlog_core.models.providers import Model, choose_by_bare_name, explain, find_model, key_variables
+from shortlog_core.models import catalogue
+from shortlog_core.models.errors import ModelError, explain, without_refused
+from shortlog_core.models.model import LITELLM, Model
+from shortlog_core.models.providers import choose_by_bare_name, find_model, key_variables, vendor_at
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires.registry import wire_of
 from shortlog_core.secrets import mask_secrets
-from shortlog_core.settings.layers import Settings
+from shortlog_core.settings.layers import Settings, configured
 
 
 class Route(Protocol):
     def stream(self, model: Model, request: Request) -> AsyncGenerator[ev.Json, None]:
-        """The events of the model's wire. Raises ModelError."""
+        """The events of the model's wire. Raises ModelError, also after `request.timeout` of silence."""
 
     async def aclose(self) -> None: ...
 
@@ -30,14 +34,22 @@ class Models:
         self.main_name = settings.model
         self.fast_name = settings.fast_model
         self.endpoints: Sequence[Model] = settings.endpoints
+        self._generation = settings.generation
         self._environment = environment
-        self._by_name = LiteLLM()
+        self._bridge = LiteLLM(environment)
         self._direct = script
-        self._resolved: dict[tuple[str, str], Model] = {}
+        self._found: dict[tuple[str, str], Model] = {}  # bare names, which depend on the main model
+        self._described: dict[str, tuple[Model, Model]] = {}  # before and after
+        self._plainer: dict[str, Model] = {}
+
+    def _find(self, name: str) -> Model | None:
+        model = find_model(name, self.endpoints, self._environment) or self._found.get((name, self.main_name))
+        return configured(model, self._generation) if model and model.by_name and name == self.main_name else model
 
     def known(self, name: str) -> Model | None:
         """The model, as far as it is known without waiting."""
-        return self._resolved.get((name, self.main_name)) or find_model(name, self.endpoints)
+        found, last = self._find(name), self._described.get(name)
+        return last[1] if last and last[0] == found else found
 
     def key_variables(self) -> set[str]:
         in_use = (self.known(name) for name in (self.main_name, self.fast_name))
@@ -48,41 +60,43 @@ class Models:
 
     def warm_up(self) -> None:
         """Starts loading litellm in the background, if it is sure to be needed."""
-        main, fast = self.known(self.main_name), self.known(self.fast_name)
-        if (self.main_name and not (main and main.base_url)) or (fast and not fast.base_url):
-            self._by_name.start_loading()
+        if any(model and not model.base_url for model in map(self.known, (self.main_name, self.fast_name))):
+            self._bridge.start_loading()
 
     def load_ahead(self) -> None:
-        if self.endpoints:
-            from shortlog.models.direct import load_ahead
+        from shortlog.models.direct import load_ahead
 
-            load_ahead()
+        load_ahead()
 
     async def resolve(self, name: str, emit: Emit) -> Model:
-        found = find_model(name, self.endpoints)
-        if found and found.base_url:
-            return found
-        key = (name, self.main_name)
-        if key not in self._resolved:
-            self._resolved[key] = await (self._by_name.describe(found) if found else self._look_up(name, emit))
-        return self._resolved[key]
+        if (found := self._find(name)) is None:
+            self._found[name, self.main_name] = await self._look_up(name, emit)
+            return await self.resolve(name, emit)
+        if name not in self._described or self._described[name][0] != found:
+            if not found.base_url:
+                await self._bridge.check(found)
+            self._described[name] = found, catalogue.described(found, catalogue_file.entry)
+        return self._described[name][1]
 
     async def _look_up(self, name: str, emit: Emit) -> Model:
-        """A bare name is looked for beside the main model first, then among litellm's."""
-        main = self.known(self.main_name)
-        offered = await self._offered(main, emit) if main else []
+        """A bare name is looked for beside the main model first, then in the catalogue."""
+        main, offered = self.known(self.main_name), []
+        server = main if main and main.base_url else self._find(self.main_name.removeprefix(LITELLM))
+        if server and server.base_url and not (server.by_name and vendor_at(server.base_url)):
+            with suppress(ModelError):
+                offered = await self.offered(server, emit)
+        if main and name in offered and not main.by_name:
+            return Model(name, main.base_url, main.env_key, wire=main.wire, vendor=main.vendor)
         if main and name in offered:
-            model = Model(name, main.base_url, main.env_key) if main.base_url else Model(f"{main.provider}/{name}")
+            full = f"{main.provider}/{name}"
         else:
             nearby = [*dict.fromkeys([*(endpoint.name for endpoint in self.endpoints), *offered])]
-            model = choose_by_bare_name(name, main.provider if main else "", await self._by_name.catalogue(), nearby)
-        return model if model.base_url else await self._by_name.describe(model)
+            names = catalogue.names(await asyncio.to_thread(catalogue_file.everything))
+            full = choose_by_bare_name(name, main.provider if main else "", names, nearby)
+        return find_model(full, (), self._environment) or Model(full)
 
-    async def _offered(self, main: Model, emit: Emit) -> list[str]:
-        url = self._environment.get("OPENAI_BASE_URL", "") if main.provider == "openai" else ""
-        endpoint = main if main.base_url else Model(main.name, url.rstrip("/"), "OPENAI_API_KEY")
-        if not endpoint.base_url:
-            return []
+    async def offered(self, endpoint: Model, emit: Emit) -> list[str]:
+        """The names of the models at this one's URL."""
         from shortlog.models.direct import Direct
 
         problem = ""
@@ -90,14 +104,18 @@ class Models:
             async with aclosing(Direct(self._environment)) as route:
                 return await route.model_names(endpoint)
         except ModelError as error:
-            problem = mask_secrets(explain(error, endpoint), self.secrets())
-            return []
+            problem = self._explained(error, endpoint)
+            raise ModelError(error.kind, problem) from error
         finally:
-            emit(ev.RequestEnded(purpose="model_lookup", model=main.name, error=problem))
+            emit(ev.RequestEnded(purpose="model_lookup", model=endpoint.name, error=problem))
+
+    def _explained(self, error: ModelError, model: Model) -> str:
+        key = self._environment.get(model.key_variable, "").strip()
+        return mask_secrets(explain(error, model), [key, *self.secrets()])
 
     def _route(self, model: Model) -> Route:
         if not model.base_url:
-            return self._by_name
+            return self._bridge
         if self._direct is None:
             from shortlog.models.direct import Direct
 
@@ -113,32 +131,37 @@ class Models:
         on_chunk: Callable[[Reply, str], None] | None = None,
     ) -> Reply:
         """One attempt. The timeout is on silence if `on_chunk` watches the stream, and on the whole otherwise."""
-        reply, problem, seconds = wire_of(model).reply(), "", model.timeout or request.timeout
-        loop = asyncio.get_running_loop()
+        model, request = (
+            self._plainer.get(model.name, model),
+            request._replace(timeout=model.timeout or request.timeout),
+        )
+        reply, problem, began = wire_of(model).reply(model, request), "", time.monotonic()
         try:
             try:
                 async with (
-                    asyncio.timeout(seconds) as limit,
+                    asyncio.timeout(None if on_chunk else request.timeout),
                     aclosing(self._route(model).stream(model, request)) as chunks,
                 ):
                     async for chunk in chunks:
                         text = reply.feed(chunk)
                         if on_chunk:
-                            limit.reschedule(loop.time() + seconds)
                             on_chunk(reply, text)
             except TimeoutError as error:
-                raise ModelError("transient", f"no answer for {seconds:g} s") from error
+                raise ModelError("transient", f"no answer for {request.timeout:g} s") from error
             if reply.finish in ("", "error"):
                 raise ModelError("transient", "the reply was cut off")
             return reply
         except ModelError as error:
-            problem = mask_secrets(explain(error, model), self.secrets())
+            problem = self._explained(error, model)
+            if plainer := without_refused(model, error):
+                self._plainer[model.name] = plainer
+                raise ModelError("transient", f"{model.name} gives no summaries of its reasoning.", 0) from error
             raise ModelError(error.kind, problem, error.retry_after) from error
         finally:
-            usage = reply.usage if model.base_url else self._by_name.priced(model, reply.usage)
-            emit(ev.RequestEnded(purpose=purpose, model=model.name, usage=usage, error=problem))
+            usage, seconds = catalogue.priced(model, reply.usage), round(time.monotonic() - began, 4)
+            emit(ev.RequestEnded(purpose=purpose, model=model.name, usage=usage, error=problem, seconds=seconds))
 
     async def aclose(self) -> None:
-        await self._by_name.aclose()
+        await self._bridge.aclose()
         if self._direct:
             await self._direct.aclose()

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint given by URL, spoken to without litellm, whose import takes seconds."""
+"""Moving the bytes of our own wires, without litellm, whose import takes seconds."""
 
 import asyncio
 import json
@@ -12,7 +12,8 @@ import httpx2
 
 from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
+from shortlog_core.models.providers import missing_key
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires.registry import wire_of
 
@@ -33,27 +34,30 @@ class Direct:
     def _client(self, model: Model) -> httpx2.AsyncClient:
         """One for each model, so that no key, cookie or stuck connection is shared."""
         if (model.name, model.base_url) not in self._clients:
-            key = self._environment.get(model.env_key, "").strip()
-            if model.env_key and not (key and key.isascii() and key.isprintable()):
-                problem = "holds characters that no key has" if key else "is not set"
-                raise ModelError(
-                    "setup", f"{model.env_key}, the key of {model.name}, {problem}. Export it and restart."
-                )
             self._clients[model.name, model.base_url] = httpx2.AsyncClient(
                 base_url=model.base_url,
-                headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {}),
-                timeout=httpx2.Timeout(None, connect=20),
+                headers={"Content-Type": "application/json", **dict(model.headers)},
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=60),
                 # Loading certificates takes some 50 ms; plain HTTP gets a context that trusts none.
                 verify=model.base_url.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             )
         return self._clients[model.name, model.base_url]
 
+    def _key_headers(self, model: Model) -> dict[str, str]:
+        """Read each time, since /auth may have changed the key."""
+        key = self._environment.get(model.env_key, "").strip()
+        if model.env_key and not (key and key.isascii() and key.isprintable()):
+            raise missing_key(model, "holds characters that no key has" if key else "is not set")
+        return wire_of(model).key_headers(model, key)
+
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
         with _as_model_errors(model):
-            path, body = wire_of(model).request(model, request)
-            client, length = self._client(model), {"Content-Length": str(sum(map(len, body)))}
-            async with client.sse(path, method="POST", content=_writes(body), headers=length) as source:
+            path, body, own = wire_of(model).request(model, request)
+            headers = [*self._key_headers(model).items(), *own, ("Content-Length", str(sum(map(len, body))))]
+            silence = httpx2.Timeout(request.timeout, connect=20)  # any byte ends it: a ping, or a comment
+            async with self._client(model).sse(
+                path, method="POST", content=_writes(body), headers=headers, timeout=silence
+            ) as source:
                 await _check(source.response)
                 events = aiter(source)
                 async for event in events:
@@ -71,7 +75,9 @@ class Direct:
 
     async def model_names(self, model: Model) -> list[str]:
         with _as_model_errors(model):
-            response = await self._client(model).get("models", timeout=10)
+            response = await self._client(model).get(
+                wire_of(model).model_list, headers=self._key_headers(model), timeout=10
+            )
             await _check(response)
             try:
                 return [str(entry["id"]) for entry in response.json()["data"]]
@@ -107,7 +113,13 @@ def _as_model_errors(model: Model) -> Iterator[None]:
     try:
         yield
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-        raise ModelError("unreachable", f"cannot connect to {model.provider} ({str(error) or 'timed out'})") from error
+        raise ModelError("unreachable", f"cannot connect to {model.host} ({str(error) or 'timed out'})") from error
+    except httpx2.TimeoutException as error:
+        raise ModelError("transient", "no answer in time") from error
+    except httpx2.UnsupportedProtocol as error:
+        raise ModelError(
+            "setup", f"{model.name}: {model.base_url} is no URL. Check its provider's variables."
+        ) from error
     except httpx2.HTTPError as error:
         raise ModelError("transient", "the connection was lost") from error
     except json.JSONDecodeError as error:

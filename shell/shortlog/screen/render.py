@@ -73,6 +73,13 @@ def _draw(block: Block, width: int) -> Iterator[Text]:
         case blocks.Table():
             for line in console.render_lines(markdown.table(block), console.options.update_width(width), pad=False):
                 yield Text.assemble(*((segment.text, segment.style or "") for segment in line))
+        case blocks.Thought(whole=True):
+            yield from hang(Text("∴ ", "dim"), plain(block.text, "dim italic"), width)
+        case blocks.Thought():
+            words = " ".join(block.text.split())
+            yield cut(
+                plain(f"∴ {words}" if len(words) < width - 2 else f"∴ …{words[4 - width :]}", "dim italic"), width
+            )
         case blocks.Group():
             yield from batches.group(block, width)
         case blocks.Calls():

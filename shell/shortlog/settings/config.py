@@ -26,6 +26,24 @@ class Options(NamedTuple):
     resume: str | None = None  # "" asks for the picker
     latest: bool = False
     max_turns: int | None = None
+    effort: str | None = None
+    base_url: str | None = None
+    env_key: str | None = None
+    max_budget: float | None = None
+
+    def as_settings(self) -> Json:
+        if (self.base_url and not self.model) or (self.env_key and not self.base_url):
+            raise UserError("--base-url goes with --model, and --env-key with both.")
+        if self.max_budget is not None and not 0 < self.max_budget < float("inf"):
+            raise UserError(f"--max-budget-usd takes dollars, more than 0, not {self.max_budget:g}.")
+        endpoint = {"id": self.model, "baseUrl": self.base_url, "envKey": self.env_key}
+        return {
+            "model": {"name": self.model, "reasoningEffort": self.effort},
+            "fastModel": self.fast_model,
+            "modelProviders": {"openai": [endpoint] if self.base_url else []},
+            "tools": {"approvalMode": self.approval_mode},
+            "permissions": {"allow": [*self.allowed_tools]},
+        }
 
 
 class Config:
@@ -41,13 +59,7 @@ class Config:
         self.warnings: list[str] = []
         self._user = self._load(self.user_file)
         self._free, self.guarded = trust.split_by_trust(self._load(Path(self.root, ".shortlog/settings.json")))
-        flags = {
-            "model": {"name": options.model},
-            "fastModel": options.fast_model,
-            "tools": {"approvalMode": options.approval_mode},
-            "permissions": {"allow": [*options.allowed_tools]},
-        }
-        self._flags, warnings = settings.check(flags, "The command line")
+        self._flags, warnings = settings.check(options.as_settings(), "The command line")
         self.warnings += warnings
         self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
         self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings

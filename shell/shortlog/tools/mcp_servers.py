@@ -79,6 +79,10 @@ class McpServers:
             )
         self._waited = True
 
+    @property
+    def starting(self) -> bool:
+        return any(server.state == "starting" for server in self.servers)
+
     def states(self) -> list[ServerState]:
         return [
             ServerState(each.settings.name, each.state, each.problem, tuple(tool.name for tool in each.tools.values()))

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from shortlog_core import events as ev
 from shortlog_core.context import compaction
 from shortlog_core.context.conversation import Conversation
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
-from shortlog_core.models.wires import chat
+from shortlog_core.models.wires import chat, chat_reply
 from shortlog_core.screen.log import log_rows
 from shortlog_core.session.history import History
 from support.build import batch, events_of, ran, step
@@ -72,7 +72,10 @@ def test_reasoning_goes_back_to_its_own_provider_only():
         opaque={"extra_content": {"signature": "c2ln"}},
     )
     message = ev.AssistantMessage(
-        parts=(*chat.reasoning_parts({"reasoning_content": "c2ln"}), call), batch=1, provider="gemini", wire="chat"
+        parts=(*chat_reply.reasoning_parts({"reasoning_content": "c2ln"}), call),
+        batch=1,
+        provider="gemini",
+        wire="chat",
     )
     folds = Folds(
         [

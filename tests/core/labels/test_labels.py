@@ -21,7 +21,7 @@ from shortlog_core.labels.gate import VARIABLES, labels_enabled
 from shortlog_core.labels.guard import judge_reply
 from shortlog_core.labels.health import Health
 from shortlog_core.models.errors import ModelError
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
 from support.build import batch, ran, step
 from support.world import edit, grep, read, write
 
@@ -316,7 +316,7 @@ def test_a_rejected_option_is_left_out_and_three_failures_pause():
         "Thinking is required",
     ):
         health = health.after_failure(ModelError("rejected", message), health.options(model), 0)
-    assert health.options(model) == {"max_completion_tokens": 60}
+    assert health.options(model) == {"max_completion_tokens": 1560}
     for _ in range(3):
         assert not health.paused(1)
         health = health.after_failure(ModelError("auth", "bad key"), {}, 0)

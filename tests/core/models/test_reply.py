@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from shortlog_core.events import AssistantMessage, ToolCall
 from shortlog_core.models.errors import ModelError, error_from, retry_delay, seconds_to_wait
-from shortlog_core.models.providers import Model, choose_by_bare_name, thinking_off
+from shortlog_core.models.model import Model
+from shortlog_core.models.providers import choose_by_bare_name
 from shortlog_core.models.request import Answered, Request, Result, Said, Tool
 from shortlog_core.models.wires import chat
-from shortlog_core.models.wires.chat import ChatReply as Reply
+from shortlog_core.models.wires.chat_reply import ChatReply
 
 STYLES = {
     "standard": lambda n, first, name: {"index": n} | ({"id": f"id{n}", "name": name} if first else {}),
@@ -23,7 +24,7 @@ STYLES = {
 
 
 def assembled(deltas):
-    reply = Reply()
+    reply = ChatReply(Model("m"), Request("", []))
     for delta in deltas:
         reply.feed({"choices": [{"delta": delta}]})
     return reply
@@ -79,7 +80,7 @@ def test_reasoning_details_are_joined():
 @pytest.mark.parametrize("chunk", [[], {"choices": "x"}, {"choices": [{"delta": {"content": 5}}]}, {"error": "busy"}])
 def test_a_chunk_of_no_known_shape_is_an_error(chunk):
     with pytest.raises(ModelError):
-        Reply().feed(chunk)
+        ChatReply(Model("m"), Request("", [])).feed(chunk)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_a_chunk_of_no_known_shape_is_an_error(chunk):
         (400, {"message": "prompt is too long: 210000 tokens > 200000 maximum"}, "overflow"),
         (400, {"message": "the request exceeds the available context size"}, "overflow"),
         (429, {"message": "Too many tokens, please wait"}, "transient"),
-        (429, {"code": "insufficient_quota", "message": "pay"}, "rejected"),
+        (429, {"code": "insufficient_quota", "message": "pay"}, "quota"),
         (None, {"code": 401, "message": "no"}, "auth"),
         (529, "Overloaded", "transient"),
     ],
@@ -107,27 +108,12 @@ def test_backoff():
 
 def test_bare_names():
     catalogue = {"a/one", "a/two", "b/two"}
-    assert choose_by_bare_name("one", "b", catalogue, []).name == "a/one"
-    assert choose_by_bare_name("two", "b", catalogue, []).name == "b/two"
+    assert choose_by_bare_name("one", "b", catalogue, []) == "a/one"
+    assert choose_by_bare_name("two", "b", catalogue, []) == "b/two"
     with pytest.raises(ModelError, match="a/two, b/two"):
         choose_by_bare_name("two", "c", catalogue, [])
     with pytest.raises(ModelError, match="Choices: main, quick"):
         choose_by_bare_name("three", "c", catalogue, ["main", "quick"])
-
-
-@pytest.mark.parametrize(
-    ("model", "option"),
-    [
-        (Model("dashscope/qwen3"), {"enable_thinking": False}),
-        (Model("qwen3", "https://dashscope-intl.aliyuncs.com/v1"), {"enable_thinking": False}),
-        (Model("openrouter/a/b"), {"reasoning": {"effort": "none"}}),
-        (Model("openai/gpt-5-mini"), {"reasoning_effort": "minimal"}),
-        (Model("gemini/gemini-2.5-flash"), {"reasoning_effort": "none"}),
-        (Model("anthropic/claude-haiku-5-5"), {"reasoning_effort": "none"}),
-    ],
-)
-def test_thinking_is_turned_off_in_each_providers_way(model, option):
-    assert thinking_off(model) == option
 
 
 def test_cache_markers_go_only_where_they_are_needed_and_can_count():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shortlog_core import events as ev
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.errors import UserError
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat
 from shortlog_core.session import reading, records

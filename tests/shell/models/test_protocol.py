@@ -6,16 +6,9 @@ import socket
 import pytest
 
 from shortlog import UserError
-from shortlog.agent import loop
 from support.provider import Provider, Reply
 from support.wires import SIGNATURE
 from support.world import KEY, calls, read, write
-
-
-@pytest.fixture
-def no_waiting(monkeypatch):
-    real = loop.retry_delay
-    monkeypatch.setattr(loop, "retry_delay", lambda *args: real(*args) and 0)
 
 
 def piece(arguments, name="read_file", **head):

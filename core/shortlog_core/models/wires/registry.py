@@ -3,18 +3,28 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Outgoing, Request
-from shortlog_core.models.wires import chat
+from shortlog_core.models.wires import chat, chat_reply, messages, responses
+
+
+def _bearer(model: Model, key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 class Wire(NamedTuple):
     request: Callable[[Model, Request], Outgoing]
-    reply: Callable[[], Reply]
+    reply: Callable[[Model, Request], Reply]
+    key_headers: Callable[[Model, str], dict[str, str]] = _bearer
+    model_list: str = "models"
 
 
-_WIRES = {chat.NAME: Wire(chat.request, chat.ChatReply)}
+_WIRES = {
+    chat.NAME: Wire(chat.request, chat_reply.ChatReply),
+    messages.NAME: Wire(messages.request, messages.MessagesReply, messages.key_headers, "v1/models"),
+    responses.NAME: Wire(responses.request, responses.ResponsesReply),
+}
 
 
 def wire_of(model: Model) -> Wire:

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl.desk import Desk
 from shortlog_core.errors import UserError
+from shortlog_core.events import Effort
 from shortlog_core.screen.blocks import Calls, Divider, Note, Preview, Table
 from shortlog_core.screen.headers import header, line_counts
 from shortlog_core.screen.log import log_rows
@@ -90,6 +91,14 @@ def model(agent: Agent, desk: Desk, argument: str) -> Work | None:
     return None
 
 
+def effort(agent: Agent, desk: Desk, level: str) -> None:
+    if level:
+        agent.set_effort(level.lower())
+    else:
+        now = agent.status().effort or "the model's own default"
+        desk.tell(f"Effort: {now}. /effort LEVEL sets it: {', '.join(get_args(Effort))}.")
+
+
 async def compact(agent: Agent, desk: Desk, focus: str) -> None:
     if not await agent.compact(focus):
         desk.tell("There is nothing to compact yet.")
@@ -130,6 +139,8 @@ COMMANDS = {
     "show": Command("[N]", "a batch's calls, output and diff", show),
     "undo": Command("[N]", "put files back as before a batch", in_turn=undo),
     "model": Command("[--fast] [NAME [URL]]", "show the models, or set and save one", model),
+    "auth": Command("", "choose a provider, give its key, pick models", in_turn=lambda agent, desk, _: agent.auth()),
+    "effort": Command("[LEVEL]", "how hard the model thinks", effort),
     "stats": Command("", "requests, tokens, cost and labels", stats),
     "compact": Command("[FOCUS]", "shrink the context", in_turn=compact),
     "clear": Command("", "start a new session", in_turn=clear),

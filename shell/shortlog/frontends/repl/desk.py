@@ -23,6 +23,8 @@ class Device(Protocol):
     def put_back(self, text: str) -> None:
         """Returns a message that was not sent to the input line."""
 
+    def hide_typing(self, hidden: bool) -> None: ...
+
     def exit(self) -> None: ...
 
 
@@ -44,11 +46,13 @@ class Desk:
         finally:
             self._put(None)
 
-    async def ask(self, title: str, options: Sequence[str]) -> int | str | None:
+    async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
         self._put(dialog := Choosing(title, options))
+        self.terminal.hide_typing(secret)
         try:
             return await dialog.answer
         finally:
+            self.terminal.hide_typing(False)
             self._put(None)
 
     def _put(self, dialog: Asking | Choosing | None) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import termios
 import time
 from collections.abc import Callable
 
@@ -18,6 +19,7 @@ class DumbTerminal:
         self._done = asyncio.Event()
         self._announced: object = None
         self._prompted = False
+        self._hidden = False
 
     async def run(self, started: Callable[[], None]) -> None:
         asyncio.get_running_loop().add_reader(0, self._read_line)
@@ -57,6 +59,12 @@ class DumbTerminal:
 
     def put_back(self, text: str) -> None:
         self._repl.desk.tell(f"Not sent: {text}")
+
+    def hide_typing(self, hidden: bool) -> None:
+        if hidden != self._hidden:
+            self._hidden, modes = hidden, termios.tcgetattr(0)
+            modes[3] ^= termios.ECHO  # the local modes
+            termios.tcsetattr(0, termios.TCSANOW, modes)
 
     def exit(self) -> None:
         asyncio.get_running_loop().remove_reader(0)

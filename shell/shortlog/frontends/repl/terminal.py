@@ -20,7 +20,13 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import BufferControl, CompletionsMenu, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.layout.dimension import Dimension
-from prompt_toolkit.layout.processors import Processor, Transformation, TransformationInput
+from prompt_toolkit.layout.processors import (
+    ConditionalProcessor,
+    PasswordProcessor,
+    Processor,
+    Transformation,
+    TransformationInput,
+)
 from prompt_toolkit.layout.utils import explode_text_fragments
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.styles import Style
@@ -85,12 +91,13 @@ class Terminal:
         self._timer: asyncio.TimerHandle | None = None
         self._shown: tuple[int, int, list[str]] = (0, 0, [])
         self._stale = True
+        self._hidden = False
         self._drawn_at = 0.0
         config = repl.config
         self._buffer = Buffer(
             history=_History(config.data / "history" / disk.project_key(config.root)),
             completer=Completions(repl.agent.project_files, partial(commands.names, repl.agent)),
-            complete_while_typing=True,
+            complete_while_typing=Condition(lambda: not self._hidden),
             tempfile_suffix=".md",
             on_text_changed=self._text_changed,
         )
@@ -114,7 +121,11 @@ class Terminal:
         search = SearchToolbar(backward_search_prompt="search: ", ignore_case=True)
         decorations = _Decorations(lambda: self._repl.suggestion, lambda: bool(self._screen.live))
         control = BufferControl(
-            self._buffer, [decorations], False, preview_search=True, search_buffer_control=search.control
+            self._buffer,
+            [ConditionalProcessor(PasswordProcessor("•"), Condition(lambda: self._hidden)), decorations],
+            False,
+            preview_search=True,
+            search_buffer_control=search.control,
         )
         line = Window(
             control,
@@ -165,6 +176,11 @@ class Terminal:
     def put_back(self, text: str) -> None:
         self._buffer.insert_text(self._pastes.fold(text) + ("\n" if self._buffer.text else ""))
 
+    def hide_typing(self, hidden: bool) -> None:
+        if self._hidden and not hidden:  # half a key must not come to light
+            self._clear()
+        self._hidden = hidden
+
     async def run(self, started: Callable[[], None]) -> None:
         keyboard = self._app.input
         assert isinstance(keyboard, Vt100Input)
@@ -188,8 +204,9 @@ class Terminal:
             buffer.insert_text("\n")
             return
         typed, text = buffer.text.strip(), self._pastes.unfold(buffer.text).strip()
+        kept = 0 < len(text) <= _LONGEST_IN_HISTORY and not isinstance(self._repl.view.dialog, Choosing)
         if self._repl.submit(typed, text, self._draft_began):
-            if text and len(text) <= _LONGEST_IN_HISTORY and buffer.history.get_strings()[-1:] != [text]:
+            if kept and buffer.history.get_strings()[-1:] != [text]:
                 buffer.history.append_string(text)
             self._clear()
 

@@ -45,7 +45,9 @@ class View:
         self.transcript.apply(event, now)
         match event:
             case ev.Activity(call_id=""):
-                self.doing, self.since = event.text, now
+                if event.text.partition(",")[0] != self.doing.partition(",")[0]:  # more than a count has changed
+                    self.since = now
+                self.doing = event.text
             case ev.Activity() if not history.running:
                 self._own_output = event.lines
             case ev.Activity() if history.running and event.call_id not in self._begun:

@@ -1,21 +1,24 @@
-"""Providers given by name, through litellm. It loads in a thread that nothing but a request waits for."""
+"""The providers that have no wire of ours, through litellm. It loads in a thread, for which only a request waits."""
 
+import ast
 import asyncio
 import gc
+import json
 import logging
 import os
 import re
 import threading
 import time
 import warnings
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from shortlog_core.events import Json, Usage
+from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
-from shortlog_core.models.providers import Model
+from shortlog_core.models.model import LITELLM, Model
+from shortlog_core.models.providers import missing_key
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat
 
@@ -24,6 +27,11 @@ _VARIABLES = {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true", "LIT
 _VARIABLES |= {"MAX_BASE64_LENGTH_FOR_LOGGING": "0"}  # or it copies the history at each request, for a log nobody reads
 _displaced: dict[str, str | None] = {}
 _STANDARD_OPTIONS = {"temperature", "max_tokens", "max_completion_tokens", "reasoning_effort", "thinking"}
+# litellm would start a login on the terminal, unless it finds this file in the folder that the variable names.
+_LOGINS = {
+    "github_copilot": ("GITHUB_COPILOT_TOKEN_DIR", "access-token"),
+    "chatgpt": ("CHATGPT_TOKEN_DIR", "auth.json"),
+}
 
 
 def user_environment() -> dict[str, str]:
@@ -53,7 +61,8 @@ def _load(loaded: Future[Any]) -> None:
 
 
 class LiteLLM:
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._environment = environment
         self._loaded: Future[Any] | None = None
 
     def start_loading(self) -> Future[Any]:
@@ -70,38 +79,33 @@ class LiteLLM:
         loaded = self.start_loading()
         return loaded.result() if loaded.done() else await asyncio.wrap_future(loaded)
 
-    async def describe(self, model: Model) -> Model:
-        litellm = await self._litellm()
-        if model.provider not in litellm.provider_list:
+    async def check(self, model: Model) -> None:
+        if model.provider in _LOGINS:
+            variable, file = _LOGINS[model.provider]
+            folder = self._environment.get(variable) or os.path.expanduser(f"~/.config/litellm/{model.provider}")
+            if not os.path.exists(os.path.join(folder, file)):
+                raise ModelError(
+                    "setup",
+                    f"{model.provider} needs a login, which would take over the terminal. Log in once with litellm "
+                    f"itself, which stores {os.path.join(folder, file)}.",
+                )
+        if model.provider not in (await self._litellm()).provider_list:
             raise ModelError(
                 "setup", f"{model.provider} is no provider that litellm knows. Check the name {model.name}."
             )
-        entry = _entry(litellm, model)
-        return model._replace(window=entry.get("max_input_tokens"), images=entry.get("supports_vision"))
-
-    async def catalogue(self) -> set[str]:
-        entries = (await self._litellm()).model_cost.items()
-        chats = (
-            (name, entry["litellm_provider"]) for name, entry in entries if entry.get("mode") in ("chat", "responses")
-        )
-        named = ((name, re.sub("^vertex_ai-.*", "vertex_ai", provider)) for name, provider in chats)
-        return {f"{provider}/{name.removeprefix(provider + '/')}" for name, provider in named}
-
-    def priced(self, model: Model, usage: Usage) -> Usage:
-        entry = _entry(self.start_loading().result(), model)
-        if usage.cost is not None or "input_cost_per_token" not in entry:
-            return usage
-        price = entry["input_cost_per_token"]
-        cost = (usage.input - usage.cached) * price + usage.cached * (entry.get("cache_read_input_token_cost") or price)
-        return usage._replace(cost=cost + usage.output * entry.get("output_cost_per_token", 0))
 
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
-        litellm = await self._litellm()
-        options = {name: value for name, value in (request.options or {}).items() if name in _STANDARD_OPTIONS}
-        extra = {name: value for name, value in (request.options or {}).items() if name not in options}
+        litellm, given = await self._litellm(), chat.options(model, request)
+        options = {name: value for name, value in given.items() if name in _STANDARD_OPTIONS}
+        extra = {name: value for name, value in given.items() if name not in options} | (model.extra_body or {})
+        if "claude" in model.name and model.fact("max_output_tokens"):  # or Bedrock stops at 4,096
+            options.setdefault("max_tokens", model.fact("max_output_tokens"))
+        if (key := self._environment.get(model.key_variable)) != os.environ.get(model.key_variable):
+            options["api_key"] = key
         try:
             chunks = await litellm.acompletion(
-                model=model.name,
+                model=model.name.removeprefix(LITELLM),
+                timeout=request.timeout,
                 messages=chat.messages(model, request),
                 tools=chat.tools(request) or None,
                 stream=True,
@@ -126,13 +130,9 @@ class LiteLLM:
 
     async def aclose(self) -> None:
         if self._loaded and self._loaded.done() and not self._loaded.exception():
-            await self._loaded.result().close_litellm_async_clients()
-
-
-def _entry(litellm: Any, model: Model) -> Json:
-    """From the bundled catalogue only: `get_model_info` would ask some providers over the network."""
-    entry: Json = litellm.model_cost.get(model.name) or litellm.model_cost.get(model.name.partition("/")[2]) or {}
-    return entry if str(entry.get("litellm_provider")).startswith(model.provider) else {}
+            litellm = self._loaded.result()
+            await litellm.close_litellm_async_clients()
+            litellm.in_memory_llm_clients_cache.flush_cache()  # or the next query() is given a closed one
 
 
 def _model_error(error: Exception, model: Model) -> ModelError:
@@ -146,9 +146,20 @@ def _model_error(error: Exception, model: Model) -> ModelError:
     if re.search("RemoteProtocolError|ReadError|PayloadError|ServerDisconnected", names):
         return ModelError("transient", "the connection was lost")
     if re.search(r"(?i)missing.*(?:api.key|credentials)|api_key client option must be set", message):
-        return ModelError("setup", f"{model.name} needs a key. Export {model.key_variable} and restart.")
+        return missing_key(model)
+    if "Timeout" in names:
+        return ModelError("transient", "no answer in time")
     headers = getattr(causes[0], "litellm_response_headers", None) or {}
     wait = seconds_to_wait(headers.get("retry-after"), time.time())
-    return error_from(
-        413 if "ContextWindowExceeded" in names else getattr(causes[0], "status_code", 400), message, wait
-    )
+    status = 413 if "ContextWindowExceeded" in names else getattr(causes[0], "status_code", 400)
+    bodies = (getattr(cause, "body", None) for cause in reversed(causes))
+    return error_from(status, next((body for body in bodies if isinstance(body, dict)), _body_in(message)), wait)
+
+
+def _body_in(message: str) -> object:
+    """litellm puts the provider's JSON in its message, at times as the repr of bytes."""
+    with suppress(SyntaxError, ValueError):
+        if found := re.search(r"""\bb(['"])[\[{].*\1""", message):
+            message = ast.literal_eval(found[0]).decode(errors="replace")
+        return json.JSONDecoder().raw_decode(message[message.index("{") :])[0]
+    return message

@@ -1,0 +1,58 @@
+"""What to change when a request has gone wrong in a way that waiting will not mend."""
+
+from collections import Counter
+
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.context import compaction
+from shortlog_core.context.conversation import Conversation
+from shortlog_core.models.errors import ModelError, rejects_images
+from shortlog_core.models.model import Model
+from shortlog_core.session.history import History
+
+_MOST_CHARS_IN_A_TOKEN = 8  # twice the usual
+_SMALLEST_WINDOW = 1_000
+
+
+class Recovery:
+    """For the attempts at one reply."""
+
+    def __init__(self, conversation: Conversation, history: History, model: Model) -> None:
+        self._conversation = conversation
+        self._history = history
+        self._model = model
+        self._seen: Counter[str] = Counter()
+
+    def after(self, error: ModelError) -> list[ev.Stored] | compaction.Step | None:
+        """The events, or the compaction, after which to ask again. None: give up."""
+        conversation, model = self._conversation, self._model
+        self._seen[error.kind] += 1
+        times = self._seen[error.kind]
+        if self._history.takes_images(model) and conversation.has_images and rejects_images(error):
+            said = f"{model.name} takes no images, so they are left out."
+            return [ev.ImagesRefused(model=model.name), ev.Notice(text=said, level="warning")]
+        if error.kind == "overflow":
+            return compaction.after_overflow(conversation, self._history.next_batch, model.window, times)
+        if error.kind == "stale_thinking" and times == 1:
+            return [
+                ev.ThinkingDropped(),
+                ev.Notice(text=f"{model.name} refused its earlier thinking, which is left out."),
+            ]
+        if error.kind == "bad_call" and times < limits.BAD_REPLIES:
+            told = f"[Your last reply held a tool call that could not be read, so nothing ran. Send it again. {error}]"
+            return [ev.Retrying(reason=str(error), attempt=times, delay=0), ev.Told(text=told)]
+        return None
+
+
+def cut_prompt_warning(conversation: Conversation, model: Model, usage: ev.Usage) -> ev.Notice | None:
+    """Ollama drops what does not fit its context, and says nothing. Only the count of tokens shows it."""
+    if model.wire != "chat" or usage.input < _SMALLEST_WINDOW or (model.window and model.vendor != "ollama"):
+        return None
+    chars = len(conversation.briefing.system) + conversation.chars
+    if chars <= usage.input * _MOST_CHARS_IN_A_TOKEN:
+        return None
+    text = (
+        f"{model.name} counted {usage.input:,} tokens of the {chars // 4:,} or so that were sent, so its server is "
+        "probably cutting the prompt. Give it a larger context: for Ollama, start it with OLLAMA_CONTEXT_LENGTH=65536."
+    )
+    return ev.Notice(text=text, level="warning")

@@ -1,0 +1,46 @@
+"""A model, and how it is reached."""
+
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from shortlog_core.values import Json
+
+LITELLM = "litellm/"
+
+
+class Model(NamedTuple):
+    """With no `base_url`, it is reached through litellm."""
+
+    name: str
+    base_url: str = ""
+    env_key: str = ""
+    timeout: float | None = None
+    extra_body: Json | None = None
+    window: int | None = None
+    images: bool | None = None  # None: not known
+    wire: str = "chat"  # "chat", "messages" or "responses"
+    remote_name: str = ""  # what its endpoint calls it, if it was given as provider/model
+    vendor: str = ""  # whose quirks it has, by litellm's name for the provider; from its prefix or its host
+    headers: tuple[tuple[str, str], ...] = ()
+    entry: Json | None = None  # what the catalogue says of it
+
+    @property
+    def by_name(self) -> bool:
+        return bool(self.remote_name) or not self.base_url
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def provider(self) -> str:
+        """Who receives its requests."""
+        return self.name.removeprefix(LITELLM).partition("/")[0] if self.by_name else self.host
+
+    @property
+    def key_variable(self) -> str:
+        return self.env_key if self.base_url else f"{self.provider.upper()}_API_KEY"
+
+    def fact(self, name: str) -> Any:
+        """None where the catalogue does not say."""
+        return (self.entry or {}).get(name)
