@@ -6,7 +6,10 @@ from shortlog_core.text import clip, printable
 
 MOST_CHARS = 100
 _MOST_QUOTES = 10
-_QUOTES = {'"': '"', "'": "'", "`": "`", "‘": "’", "“": "”", "「": "」", "『": "』", "«": "»", "**": "**"}
+_QUOTES = (
+    *((mark, mark) for mark in ('"', "'", "`", "”", "＂", "**", '\\"')),
+    *((pair[0], pair[1]) for pair in ("‘’", "“”", "„“", "„”", "‚‘", "「」", "『』", "«»", "»«", "‹›")),
+)
 _THOUGHT = r"(?:think|thinking|thought|reasoning)"
 _PREFIX = (
     r"(?i)^(?:[-*•](?:\s+|$)|•|#+\s+|\d\.\s+|(?:\*\*)?(?:label|summary|result|output|标签|摘要)\s*[:：](?:\*\*)?\s*)"
@@ -57,12 +60,23 @@ def _settled(label: str) -> str:
 
 
 def _unquoted(label: str) -> str:
-    for opening, closing in _QUOTES.items():
-        text = label.removesuffix(".")
+    """Without its outer layer of quotes."""
+    for opening, closing in _QUOTES:
+        text = label.rstrip(".。 ")
         if len(text) >= len(opening + closing) and text.startswith(opening) and text.endswith(closing):
-            inner = text[len(opening) : -len(closing)]
-            # In "`a` and `b`" the outer marks are not a pair.
-            core = inner.strip(opening + closing)
-            if closing not in core or (closing in "'’" and not re.search(rf"{closing}(?!\w)", core)):
+            inner = text[len(opening) : -len(closing)].strip()
+            # In "`a` and `b`" the outer marks are not a pair. An apostrophe closes nothing.
+            closes = re.search(rf"{closing}(?!\w)", inner) if closing in "'’" else closing in inner
+            nested = opening != closing and 0 <= inner.find(opening) < inner.find(closing)
+            if not closes or nested or _is_layered(inner, opening, closing):
                 return inner
     return label
+
+
+def _is_layered(inner: str, opening: str, closing: str) -> bool:
+    """The same marks follow at once on both sides, or those inside pair with each other."""
+    marks = "".join(opening + closing for opening, closing in _QUOTES)
+    if inner.startswith(opening) and inner.rstrip(".。 ").endswith(closing):
+        return True
+    core = inner.strip(marks + ".。 ")
+    return closing not in re.sub(rf"(?<=\s){re.escape(opening)}\w.*?(?:{re.escape(closing)}|$)|(?<=\w)['’]\w", "", core)

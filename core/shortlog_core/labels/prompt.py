@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shortlog_core.events import Json
 from shortlog_core.labels.clean import clean_label
 from shortlog_core.labels.evidence import evidence
-from shortlog_core.labels.language import language_hint
+from shortlog_core.labels.language import cue
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.reply import Reply
 from shortlog_core.secrets import mask_secrets
@@ -39,8 +39,8 @@ def label_messages(batch: Batch, intent: str = "", *, request: str = "", secrets
     messages: list[Json] = [{"role": "system", "content": _SYSTEM}]
     for question, answer in _EXAMPLES:
         messages += [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
-    cue = language_hint(mask_secrets(intent or request, secrets)) or _opening(batch)
-    return [*messages, {"role": "user", "content": f"{evidence(batch, intent, secrets)}\n{cue}".rstrip()}]
+    last_line = cue(mask_secrets(intent or request, secrets), _opening(batch))
+    return [*messages, {"role": "user", "content": f"{evidence(batch, intent, secrets)}\n{last_line}".rstrip()}]
 
 
 def finished_text(reply: Reply) -> str:
@@ -59,10 +59,10 @@ def _opening(batch: Batch) -> str:
     verb = step.action(batch.root)[0]
     if not step.ok:
         ran = verb is wording.RUN and step.result is not None and step.result.status == "failed"
-        return "Start with: Ran" if ran else f"Start with: Failed to {verb.base}"
+        return "Ran" if ran else f"Failed to {verb.base}"
     if verbs & {wording.EDIT, wording.WRITE, wording.COMMIT}:
         return ""
     if all(each.use.only_looks for each in batch.steps):
         verb = wording.READ if wording.READ in verbs else verb
-        return "Start with: " + ("Checked" if verb is wording.RUN else verb.past.capitalize())
-    return "Start with: " + ("Ran" if wording.RUN in verbs else verb.past.split()[0].title())
+        return "Checked" if verb is wording.RUN else verb.past.capitalize()
+    return "Ran" if wording.RUN in verbs else verb.past.split()[0].title()

@@ -53,7 +53,7 @@ class Labeller:
         await asyncio.sleep(_HEAD_START)
         messages = prompt.label_messages(batch, intent, request=request, secrets=self._models.secrets())
         reply = await self._ask(name, messages, "tool_use_summary_generation", session)
-        session.emit(judge_reply(reply, batch))
+        session.emit(judge_reply(reply, batch, intent or request))
 
     async def suggest(self, session: Session) -> str:
         history = session.history
