@@ -89,6 +89,14 @@ class FileChange(NamedTuple):
     folders: int = 0  # above a new file, how many folders may be new too; an undo removes those, if empty
 
 
+class Check(NamedTuple):
+    """A test, lint, type check or build that a command ran."""
+
+    command: str
+    ok: bool
+    outcome: str = ""
+
+
 @frozen
 class Stored:
     """An event that is written to the session's file."""
@@ -145,6 +153,14 @@ class ThinkingDropped(Stored):
 @frozen
 class ImagesRefused(Stored):
     model: str
+
+
+@frozen
+class ImagesDropped(Stored):
+    """The provider has refused an image. Those that it has not accepted before are left out, or `every` one so far."""
+
+    reason: str
+    every: bool = False
 
 
 @frozen
@@ -215,6 +231,7 @@ class ToolResult(Stored):
     changes: tuple[FileChange, ...] = ()
     image: str = ""
     seen: tuple[Seen, ...] = ()
+    checks: tuple[Check, ...] = ()
     said: str = ""  # the words with which the user refused the call
 
 

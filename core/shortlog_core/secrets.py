@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable
 
 MASK = "[secret]"
-_SECRET_FILE = (
-    r"(?i)\.env(?:\..+)?|.+\.env|\.envrc|id_(?:rsa|dsa|ecdsa|ed25519)\w*|.+\.(?:pem|key|p12|pfx|jks|keystore|ppk)"
-    r"|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials)|credentials(?:\.json)?"
+_SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
+    *("credentials", "credentials.json", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
-_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
+_TEMPLATES = (".example", ".sample", ".template", ".dist", ".pub")
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # of a word, also after a newline spelled out as in JSON
 # Where a pattern has a group, the group is kept and the rest is masked.
@@ -36,6 +38,13 @@ _PATTERNS = (
 def is_secret_file(path: str) -> bool:
     name = posixpath.basename(path)
     return bool(re.fullmatch(_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
+
+
+def git_attributes(secrets: bool, denied: Iterable[str]) -> str:
+    """With these, git takes the files for binary, and prints of them only that they differ."""
+    lines = [*(f"{glob} -diff" for glob in _SECRET_FILES), *(f"*{end} !diff" for end in _TEMPLATES)] if secrets else []
+    patterns = (pattern.removeprefix("./").rstrip("/").replace(" ", "?") for pattern in denied)
+    return "".join(f"{line}\n" for line in [*lines, *(f"{p}{end} -diff" for p in patterns for end in ("", "/**"))])
 
 
 def mask_secrets(text: str, known: Iterable[str] = ()) -> str:

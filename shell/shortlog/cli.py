@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import os
+import select
 import sys
 from collections.abc import Coroutine
 from contextlib import ExitStack, closing, suppress
@@ -66,14 +67,20 @@ def parser() -> argparse.ArgumentParser:
     return flags
 
 
-def _piped_input() -> str:
+def _piped_input(optional: bool) -> str:
     if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if optional and not select.select([sys.stdin], [], [], limits.STDIN_WAIT_SECONDS)[0]:
+        said = f"Nothing came on stdin in {limits.STDIN_WAIT_SECONDS} s, so it is left out."
+        print(f"shortlog: {said} To skip this wait, add </dev/null.", file=sys.stderr, flush=True)
         return ""
     data = sys.stdin.buffer.read(limits.MESSAGE_CHARS + 1)
     if len(data) > limits.MESSAGE_CHARS:
         raise UserError(
             f"The piped input is over {limits.size(limits.MESSAGE_CHARS)}. Save it to a file and name that."
         )
+    if b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise UserError("The piped input is UTF-16 or binary, not UTF-8 text. Convert it, as with iconv -f UTF-16.")
     return data.decode("utf-8-sig", "replace")
 
 
@@ -131,7 +138,7 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, N
     from shortlog.frontends import headless
 
     config, prompt, script = _inputs(args, cleanup)
-    piped = "" if args.demo else _piped_input()
+    piped = "" if args.demo else _piped_input(optional=bool(prompt.strip()))
     if args.prompt is None and not (prompt + piped).strip():
         raise UserError("The REPL needs a terminal. For a single turn, use -p TEXT.")
     return headless.run(config, prompt, piped, args.output_format or "text", script)

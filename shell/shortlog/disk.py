@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
 import platformdirs
 
@@ -34,6 +35,21 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def as_stored(path: str) -> str:
+    """An accent can be one character or two, and looks the same. This finds the one file that `path` can mean."""
+    if path.isascii() or os.path.lexists(path):
+        return path
+    folder, name = os.path.split(path.rstrip("/"))
+    folder, alike = as_stored(folder), []
+    with suppress(OSError):
+        alike = [each for each in os.listdir(folder) if normalize("NFKC", each) == normalize("NFKC", name)]
+    return os.path.join(folder, alike[0] if len(alike) == 1 else name)
+
+
+def real_path(path: str) -> str:
+    return os.path.realpath(as_stored(path))
+
+
 def missing_folders(path: str) -> int:
     """How many folders writing this file would make."""
     return sum(not os.path.isdir(folder) for folder in Path(path).parents)
@@ -44,6 +60,17 @@ def up_to_repository(root: str) -> Iterator[Path]:
     folders = [Path(root), *Path(root).parents]
     top = next((at for at, folder in enumerate(folders) if _is_repository(folder)), 0)
     return reversed(folders[: top + 1])
+
+
+def git_folders(root: str) -> list[Path]:
+    """The repository's own folder and, for a linked worktree, the one that it shares with the others."""
+    git = next(up_to_repository(root)) / ".git"
+    with suppress(UserError):
+        if git.is_file():
+            git = (git.parent / read_text(git, 4096).removeprefix("gitdir:").strip()).resolve()
+        if (git / "commondir").is_file():
+            return [git, (git / read_text(git / "commondir", 4096).strip()).resolve()]
+    return [git] if (git / "HEAD").is_file() else []
 
 
 def _is_repository(folder: Path) -> bool:

@@ -22,14 +22,14 @@ class OutputWindow:
 
     def last_lines(self, number: int) -> tuple[str, ...]:
         recent = (self._head[-2000:] + self._tail[-2000:])[-2000:]
-        return tuple(_as_seen(recent).rstrip().split("\n")[-number:])
+        return tuple(as_seen(recent).rstrip().split("\n")[-number:])
 
     def text(self) -> str:
         note = f"\n[… middle left out; {self._total:,} bytes in all …]\n"
         if self._total > len(self._head) + len(self._tail):
-            head, tail = _as_seen(self._head), _as_seen(self._tail)
+            head, tail = as_seen(self._head), as_seen(self._tail)
             return head_and_tail(head[: limits.OUTPUT_CHARS // 3] + note + tail, note)
-        return head_and_tail(_as_seen(self._head + self._tail), note)
+        return head_and_tail(as_seen(self._head + self._tail), note)
 
 
 def head_and_tail(text: str, note: str = "\n[… middle left out …]\n") -> str:
@@ -41,7 +41,7 @@ def head_and_tail(text: str, note: str = "\n[… middle left out …]\n") -> str
     return text[:head] + note + text[-(room - head - len(note)) :]
 
 
-def _as_seen(data: bytes) -> str:
+def as_seen(data: bytes) -> str:
     """What would be left on a terminal: no colours, and of a progress bar only its last state."""
     lines = data.decode(errors="replace").split("\n")
     return printable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))

@@ -2,7 +2,7 @@
 
 import re
 
-from shortlog_core.bash.syntax import Command, Script
+from shortlog_core.bash.script import Command, Script
 
 _GIT_SUMMARY = (
     r"--(?:stat|shortstat|numstat|name-only|name-status|cached|staged|oneline|graph|decorate|all|no-color|no-merges"

@@ -59,6 +59,11 @@ class Conversation:
                 self.entries += waiting  # the user has the last word
             case ev.ThinkingDropped():
                 self.entries, self._turns = [*map(_without_thinking, self.entries)], []
+            case ev.ImagesDropped():
+                replies = [at for at, entry in enumerate(self.entries) if isinstance(entry, Exchange)]
+                first = 0 if event.every or not replies else replies[-1]
+                self.entries[first:] = (_without_images(entry, event.reason) for entry in self.entries[first:])
+                del self._turns[first:]
             case ev.AssistantMessage():
                 self.call_ids.update(call.id for call in event.calls)
                 self.tokens = event.context_tokens or self.tokens + _reply_size(event) // _CHARS_PER_TOKEN
@@ -129,6 +134,18 @@ def _without_thinking(entry: Entry) -> Entry:
         return entry
     parts = tuple(part for part in entry.reply.parts if not isinstance(part, ev.Reasoning))
     return entry._replace(reply=replace(entry.reply, parts=parts))
+
+
+def _without_images(entry: Entry, reason: str) -> Entry:
+    why = f"[The image is left out, since it or one sent with it was refused: {reason}]"
+    if isinstance(entry, ev.UserMessage):
+        files = (ev.Attachment(file.name, why) if file.image else file for file in entry.attachments)
+        return replace(entry, attachments=tuple(files))
+    if isinstance(entry, Exchange) and (batch := entry.batch):
+        for result in (step.result for step in batch.steps if step.result and step.result.image):
+            batch = batch.with_result(replace(result, image="", output=result.output.replace(IMAGE_FOLLOWS, why)))
+        return entry._replace(batch=batch)
+    return entry
 
 
 def size(entry: Entry) -> int:

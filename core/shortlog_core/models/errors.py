@@ -21,6 +21,7 @@ Kind = Literal[
     "setup",
     "stale_thinking",
     "bad_call",
+    "bad_reply",
 ]
 _OVERFLOW = (
     r"(?i)context.?(?:length|window|size|limit)|prompt is too long|too many (?:input )?tokens|input (?:is )?too long"
@@ -136,6 +137,11 @@ def seconds_to_wait(retry_after: str | None, now: float) -> float | None:
 
     date = parsedate_tz(retry_after)
     return mktime_tz(date) - now if date else None
+
+
+def rejects_one_image(error: ModelError) -> bool:
+    flaw = r"(?i)dimension|pixel|too (?:large|wide|tall|big|small)|exceed|width|height|aspect|format|media.type|decode"
+    return rejects_images(error) and bool(re.search(flaw + "|could not process|corrupt|valid image", str(error)))
 
 
 def rejects_images(error: ModelError) -> bool:

@@ -3,14 +3,18 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
+from shortlog_core.bash import programs
 from shortlog_core.bash.safe import paths_read
-from shortlog_core.bash.syntax import Command, Script, parse
+from shortlog_core.bash.script import Command, Script
+from shortlog_core.bash.syntax import parse
 from shortlog_core.events import Mode
 from shortlog_core.permissions import rules
+from shortlog_core.permissions.places import Disk, Places
 from shortlog_core.permissions.rules import Rule, inside
-from shortlog_core.secrets import is_secret_file
+from shortlog_core.secrets import git_attributes, is_secret_file
 from shortlog_core.text import short_path
 from shortlog_core.tools.spec import Access, Use
 
@@ -48,13 +52,13 @@ def absolute(path: str, policy: Policy, folder: str = "") -> str:
     return posixpath.join(folder or policy.root, policy.home + path[1:] if path[:2] in ("~", "~/") else path)
 
 
-def decide(use: Use, policy: Policy, real: RealPath) -> Decision:
+def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     """The strictest of the decisions on each thing that the call would touch."""
-    access, name = use.access, use.spec.name
+    access, name, real = use.access, use.spec.name, disk.real
     parts = [decide_read(absolute(path, policy), policy, real) for path in access.reads]
     parts += [_edit(absolute(path, policy), policy, real) for path in access.writes]
     if access.script:
-        parts.append(_shell(access.script, _folder(access, policy, real), policy, real))
+        parts.append(_shell(access.script, _folder(access, policy, real), policy, disk))
     if access.unknown:
         parts.append(Decision("ask", "", ("tool", name), f"any call of {name}"))
     whole = _by_rules(policy, lambda rule, _: rules.covers_tool(rule, use.spec))
@@ -84,6 +88,16 @@ def may_print(path: str, searched: str, policy: Policy, real: RealPath) -> bool:
     decision = decide_read(path, policy._replace(readable=(*policy.readable, real(searched))), real)
     approved = policy.mode == "yolo" or path == searched or decision.grant in policy.granted
     return decision.verdict == "allow" or (decision.verdict == "ask" and approved)
+
+
+def hidden_from_git(script: Script, policy: Policy) -> str:
+    """Git attributes that keep secrets and denied files out of its diffs, where the command only looks."""
+    looks = [command for command in script.commands if command.program == "git"]
+    if not looks or script.writes or not all(map(programs.only_looks, looks)):
+        return ""
+    asked_for = any(is_secret_file(word) for command in looks for word in command.words)
+    denied = (rule.pattern for rule in policy.deny if rule.kind == rules.READ and rule.pattern)
+    return git_attributes(policy.mode != "yolo" and not asked_for, denied)
 
 
 def may_name(path: str, policy: Policy) -> bool:
@@ -147,16 +161,16 @@ def _edit(path: str, policy: Policy, real: RealPath) -> Decision:
 _UNPARSED = "it cannot be checked against the deny rules"
 
 
-def _shell(script: Script, folder: str, policy: Policy, real: RealPath) -> Decision:
-    forms = list(_forms(script, depth=3))
+def _shell(script: Script, folder: str, policy: Policy, disk: Disk) -> Decision:
+    real, forms = disk.real, set(_forms(script, depth=3))
     restrictions = [
         _by_rules(policy._replace(allow=()), lambda rule, _: any(rules.covers_command(rule, f) for f in forms)),
-        *_file_restrictions(script, folder, policy._replace(allow=()), real),
+        *_file_restrictions(Places(script, folder, policy.home, disk), policy._replace(allow=()), real),
     ]
     for verdict in ("deny", "ask"):
         if found := next((each for each in restrictions if each and each.verdict == verdict), None):
             return found
-        if script.broken and any(rule.kind == rules.BASH for rule in policy.deny):
+        if script.broken and any(rules.may_cover_text(rule, script.source) for rule in policy.deny):
             return Decision("ask", _UNPARSED)
     if _each_part_allowed(script, folder, policy, real):
         return ALLOW
@@ -169,7 +183,7 @@ def _shell(script: Script, folder: str, policy: Policy, real: RealPath) -> Decis
     return Decision("ask", reason, ("command", script.source, folder), "this exact command")
 
 
-def _forms(script: Script, depth: int) -> Iterator[Sequence[str]]:
+def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
     """Every way to read the commands that a deny rule should catch: behind `sudo` or a path, and inside `sh -c`."""
     for command in script.commands:
         words = command.words
@@ -177,21 +191,34 @@ def _forms(script: Script, depth: int) -> Iterator[Sequence[str]]:
         wrapped = command.core != words or command.program == "find"
         for start in range(min(len(words), 20) if wrapped else min(len(words), 1)):
             yield words[start:]
-            yield (posixpath.basename(words[start]), *words[start + 1 :])
+            yield from _past_options(posixpath.basename(words[start]), words[start + 1 :])
         if depth and re.fullmatch(r"eval|(?:ba|da|z)?sh", command.program):
             inner = [word for word in command.core[1:] if not word.startswith("-")]
             yield from _forms(parse(" ".join(inner) if command.program == "eval" else "".join(inner[:1])), depth - 1)
 
 
-def _file_restrictions(script: Script, folder: str, policy: Policy, real: RealPath) -> Iterator[Decision | None]:
-    """Read and Edit rules hold for the files that a command plainly names."""
-    named = [word for command in script.commands for word in command.words[1:] if not word.startswith("-")]
-    for kind, paths in ((rules.READ, [*script.reads, *named]), (rules.EDIT, script.writes)):
-        patterns = policy._replace(
-            deny=tuple(rule for rule in policy.deny if rule.pattern or kind == rules.EDIT),
-            ask=tuple(rule for rule in policy.ask if rule.pattern or kind == rules.EDIT),
+def _past_options(program: str, arguments: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """`git -C . push` is a push. Nothing says which options take a value, so each may."""
+    yield (program, *arguments)
+    for at, word in enumerate(arguments[:20]):
+        if not word.startswith(("-", "+")) and not (at and arguments[at - 1].startswith("-")):
+            return
+        yield (program, *arguments[at + 1 :])
+
+
+def _file_restrictions(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision | None]:
+    """Read and Edit rules hold for the files that a command plainly touches."""
+    for kind in (rules.READ, rules.EDIT):
+        deny, ask = (
+            tuple(rule for rule in some if rule.kind == kind and (rule.pattern or kind == rules.EDIT))
+            for some in (policy.deny, policy.ask)
         )
-        yield from (_by_path_rules(kind, absolute(path, policy, folder), patterns, real) for path in paths)
+        if deny or ask:
+            named = list(places.named() if kind == rules.READ else places.written())
+            inner = (f"{path}/\x7f" for path in named if kind == rules.READ)  # a folder counts with its files
+            swept = places.swept() if kind == rules.READ else ()
+            only = policy._replace(deny=deny, ask=ask)
+            yield from filter(None, (_by_path_rules(kind, path, only, real) for path in chain(named, inner, swept)))
 
 
 def _each_part_allowed(script: Script, folder: str, policy: Policy, real: RealPath) -> bool:

@@ -35,7 +35,7 @@ def parse_rule(text: str) -> Rule:
         return Rule(spec.rule, None if pattern in ("*", None) else pattern.strip(), text)
     if pattern and spec.kind == "read":
         return Rule(READ, pattern, text)
-    return Rule(spec.name if spec.known else name.lower(), pattern, text)
+    return Rule(spec.name if spec.known else name.lower(), None if pattern == "*" else pattern, text)
 
 
 def meant_tool(rule: Rule) -> str:
@@ -44,6 +44,18 @@ def meant_tool(rule: Rule) -> str:
     if rule.kind in names or "*" in rule.kind or spec_of(rule.kind).known:
         return ""
     return closest(rule.kind, names, 0.75)
+
+
+def cannot_match(rule: Rule) -> bool:
+    """Only commands and paths have something for a pattern to match."""
+    return rule.pattern is not None and rule.kind not in (BASH, READ, EDIT)
+
+
+def may_cover_text(rule: Rule, source: str) -> bool:
+    """For a command that could not be parsed: whether all of the rule's words are somewhere in it."""
+    bare = re.sub(r"""\\\n|["'\\]""", "", source)
+    words = re.findall(r"[\w.-]+", rule.pattern or "")
+    return rule.kind == BASH and ("$'" in source or all(re.search(rf"(?<!\w){re.escape(w)}", bare) for w in words))
 
 
 def covers_tool(rule: Rule, spec: Spec) -> bool:
@@ -96,14 +108,16 @@ def covers_path(rule: Rule, path: str, root: str, home: str, restrictive: bool) 
 
 @lru_cache(maxsize=256)
 def path_matcher(pattern: str) -> Callable[[str], bool]:
+    """`[slug]` may be a set of letters or a name, so it matches as either."""
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(_alternatives(pattern)).match_file
+    names = [] if "\\" in pattern else [re.sub(r"[\[\]]", r"\\\g<0>", pattern)]
+    return GitIgnoreSpec.from_lines([each for form in (pattern, *names) for each in _alternatives(form)]).match_file
 
 
 def _alternatives(pattern: str) -> list[str]:
     """`*.{ts,tsx}` is `*.ts` and `*.tsx`."""
-    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    braces = re.search(r"(?<!\\)\{([^{}]*,[^{}]*)\}", pattern)
     if not braces:
         return [pattern]
     patterns = (pattern[: braces.start()] + choice + pattern[braces.end() :] for choice in braces[1].split(","))

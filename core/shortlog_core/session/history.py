@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from shortlog_core import events as ev
-from shortlog_core import limits
 from shortlog_core.models.model import Model
 from shortlog_core.session.batch import Batch
 
@@ -136,11 +135,3 @@ class History:
                 yield event
             elif isinstance(event, ev.AssistantMessage | ev.Undone) and (batch := self.batches.get(event.batch)):
                 yield batch
-
-    def stuck(self, since: int) -> bool:
-        """Whether the last few batches, none of them before number `since`, made the same calls and failed."""
-        numbers = range(self.next_batch - limits.IDENTICAL_FAILURES, self.next_batch)
-        if numbers[0] < since or not all(number in self.batches and self.batches[number].failed for number in numbers):
-            return False
-        calls = [[(s.spec.name, s.use.args or s.call.arguments) for s in self.batches[n].steps] for n in numbers]
-        return all(each == calls[0] for each in calls)

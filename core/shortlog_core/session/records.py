@@ -19,6 +19,7 @@ _TYPES: dict[str, type] = {
     "told": ev.Told,
     "thinking_dropped": ev.ThinkingDropped,
     "images_refused": ev.ImagesRefused,
+    "images_dropped": ev.ImagesDropped,
     "user": ev.UserMessage,
     "user_command": ev.UserCommand,
     "text": ev.TextDelta,

@@ -8,7 +8,7 @@ from shortlog_core.text import count
 
 INTERRUPTED = "The user interrupted the turn before this call finished."
 OUT_OF_REQUESTS = ev.TurnEnded(outcome="max_turns", error="Stopped at the limit on the number of requests.")
-_STUCK = f"Stopped: the same calls failed {limits.IDENTICAL_FAILURES} times in a row. What should I do differently?"
+_LONGEST_CYCLE = 3
 _ENDED_EARLY = {
     "length": "The reply was cut off at the model's output limit.",
     "content_filter": "The provider's content filter cut the reply off.",
@@ -16,16 +16,37 @@ _ENDED_EARLY = {
 
 
 def warning_about(reply: ev.AssistantMessage, finish: str) -> ev.Notice | None:
-    if reply.calls or (finish not in _ENDED_EARLY and reply.text.strip()):
-        return None
-    return ev.Notice(text=_ENDED_EARLY.get(finish, "The model's reply was empty."), level="warning")
+    return ev.Notice(text=_ENDED_EARLY[finish], level="warning") if finish in _ENDED_EARLY and not reply.calls else None
 
 
 def ending_after(reply: ev.AssistantMessage, history: History, first_batch: int) -> ev.TurnEnded | None:
     """None if the turn goes on."""
     if not reply.calls:
         return ev.TurnEnded(outcome="done")
-    return ev.TurnEnded(outcome="stuck", error=_STUCK) if history.stuck(first_batch) else None
+    for times, failed, what in (
+        (limits.IDENTICAL_FAILURES, True, "failed"),
+        (limits.IDENTICAL_SUCCESSES, False, "gave the same output"),
+    ):
+        if _repeats(history, first_batch, times, failed):
+            said = f"Stopped: the same calls {what} {times} times in a row. What should I do differently?"
+            return ev.TurnEnded(outcome="stuck", error=said)
+    return None
+
+
+def _repeats(history: History, since: int, times: int, failed: bool) -> bool:
+    """Whether the last batches, none before number `since`, are one batch or a short cycle over and over."""
+
+    def gist(number: int) -> object:
+        steps = history.batches[number].steps
+        return [(s.spec.name, s.use.args or s.call.arguments, "" if failed else s.output) for s in steps]
+
+    for period in range(1, _LONGEST_CYCLE + 1):
+        numbers = range(history.next_batch - times * period, history.next_batch)
+        if numbers[0] < since or (failed and not all(history.batches[number].failed for number in numbers)):
+            return False
+        if all(gist(number) == gist(number + period) for number in reversed(numbers[:-period])):
+            return True
+    return False
 
 
 def subagents_result(call_id: str, history: History, ending: ev.TurnEnded) -> ev.ToolResult:

@@ -14,9 +14,10 @@ from shortlog_core.events import Effort, Json, Mode
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import PROVIDERS, before_messages, vendor_at
 from shortlog_core.permissions.modes import MODES
-from shortlog_core.permissions.rules import Rule, meant_tool, parse_rule
+from shortlog_core.permissions.rules import Rule, cannot_match, meant_tool, parse_rule
 from shortlog_core.settings.jsonc import APPEND
 from shortlog_core.text import closest
+from shortlog_core.tools.registry import spec_of
 
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
 _ENDPOINT = {"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}
@@ -96,6 +97,11 @@ def check(document: object, source: str) -> tuple[Json, list[str]]:
     for rule in (*combined.deny, *combined.ask, *combined.allow):
         if meant := meant_tool(rule):
             warnings.append(f"the rule {rule.text} names no tool, so it does nothing; did you mean {meant}?")
+        elif cannot_match(rule) and spec_of(rule.kind).known:
+            whole = rule.text.partition("(")[0]
+            warnings.append(
+                f"the rule {rule.text} cannot match, since {whole} takes no pattern. {whole} covers every call."
+            )
     return layer, [f"{source}: {warning}" for warning in warnings]
 
 

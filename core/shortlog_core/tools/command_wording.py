@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from shortlog_core.bash import programs
-from shortlog_core.bash.syntax import Command, Script
+from shortlog_core.bash.script import Command, Script
 from shortlog_core.text import count, one_line, short_path
 from shortlog_core.tools.wording import (
     COMMIT,

@@ -1,6 +1,7 @@
 """Changing a file's bytes, and only those that the change is about."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
@@ -84,8 +85,16 @@ def _replacement(added: str, match: re.Match[str], name: str) -> str:
 def _hint(text: str, old: str) -> str:
     if " ".join(old.split()) in " ".join(text.split()):
         return "It matches but for white space; copy the indentation exactly."
-    lines = [line.strip() for line in text.split("\n", 5000)[:5000]]
-    close = get_close_matches(old.strip().partition("\n")[0][:200], [line[:200] for line in lines], 1, 0.7)
+    lines, wanted = ([line.strip() for line in each.split("\n")] for each in (text, old.strip()))
+    places = {line: at for at, line in enumerate(wanted) if line}
+    starts = Counter(at - places[line] for at, line in enumerate(lines) if line in places and at >= places[line])
+    for start, _ in starts.most_common(1):
+        for at, (have, want) in enumerate(zip(lines[start:], wanted, strict=False)):
+            if have != want and not (at == 0 and have.endswith(want)):
+                return (
+                    f"Its line {at + 1} is `{want[:200]}`, where line {start + at + 1} of the file is `{have[:200]}`."
+                )
+    close = get_close_matches(wanted[0][:200], [line[:200] for line in lines[:5000]], 1, 0.7)
     near = f" The closest to its first line is: {close[0]}" if close else ""
     return "Read the file again and copy the text exactly." + near
 

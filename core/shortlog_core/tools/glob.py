@@ -5,6 +5,8 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
+SKIPPED = "Links and ignored files are skipped; to look in one, give it as path."
+
 
 class Glob(SearchSpec):
     name = "glob"

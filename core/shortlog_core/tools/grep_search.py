@@ -6,6 +6,7 @@ from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.text import count
 from shortlog_core.tools import wording
+from shortlog_core.tools.glob import SKIPPED
 from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
@@ -52,7 +53,7 @@ def report(found: Sequence[tuple[str, str]], most: int, withheld: bool) -> tuple
     """The output and the verdict, from each match's file and line."""
     lines = [f"{file}:{line}" for file, line in sorted(found[:most], key=lambda hit: hit[0])]
     verdict = count(len(lines), "match", "matches") if lines else "no match"
-    lines = lines or ["No matches."]
+    lines = lines or [f"No matches. {SKIPPED}"]
     if len(found) > most:
         lines.append(f"[Stopped at {most} matches; narrow the search.]")
         verdict += " or more"

@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 from shortlog_core import limits
 from shortlog_core.bash import programs
-from shortlog_core.bash.outcomes import Outcome, judge_command
-from shortlog_core.bash.syntax import Script, parse
+from shortlog_core.bash.marks import mark
+from shortlog_core.bash.outcomes import judge_command
+from shortlog_core.bash.script import Script
+from shortlog_core.bash.syntax import parse
+from shortlog_core.bash.trace import Trace
+from shortlog_core.bash.verdicts import Outcome
 from shortlog_core.events import Status, ToolResult
 from shortlog_core.text import short_path
 from shortlog_core.tools import wording
@@ -15,6 +19,12 @@ from shortlog_core.tools.command_wording import command_action
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
+
+_HELD_BACK = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
+_SANDBOX = (
+    " It ran in the sandbox, which has no network, and in which only the project and $TMPDIR can be written. If it"
+    " needs more, ask the user to run it with ! or to start without --sandbox"
+)
 
 
 class RunShellCommand(Spec):
@@ -98,6 +108,7 @@ class Ran(NamedTuple):
     output: str
     exit_code: int | None  # None: it was ended
     timed_out_after: float | None = None
+    trace: Trace | None = None
 
     @property
     def stopped(self) -> str:
@@ -109,11 +120,20 @@ class Ran(NamedTuple):
         return ended if self.exit_code is None else self.output
 
 
-def result_of(call_id: str, script: Script, ran: Ran) -> ToolResult:
+def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -> ToolResult:
     if ran.exit_code is None:
         status: Status = "interrupted" if ran.timed_out_after is None else "failed"
         return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped)
-    failed, verdict = judge_command(script, ran.exit_code, ran.output)
-    output = f"{ran.output}\n[exit code {ran.exit_code}]".lstrip("\n") if ran.exit_code else ran.output
-    status = "failed" if failed else "ok"
-    return ToolResult(call_id=call_id, status=status, output=output, exit_code=ran.exit_code, verdict=verdict)
+    runs = ran.trace.runs(script, ran.exit_code) if ran.trace else []
+    found = mark(script, runs, ran.exit_code, ran.output, complete=bool(ran.trace and ran.trace.complete))
+    ending = f"exit code {ran.exit_code}" if ran.exit_code else found.hidden
+    if sandboxed and found.failed and re.search(_HELD_BACK, ran.output):
+        ending += "." + _SANDBOX
+    return ToolResult(
+        call_id=call_id,
+        status="failed" if found.failed else "ok",
+        output=f"{ran.output}\n[{ending}]".lstrip("\n") if ending else ran.output,
+        exit_code=ran.exit_code,
+        verdict=found.verdict,
+        checks=found.checks,
+    )

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol
 
-from shortlog_core.bash.outcomes import Outcome
-from shortlog_core.bash.syntax import Script
+from shortlog_core.bash.script import Script
+from shortlog_core.bash.verdicts import Outcome
 from shortlog_core.text import one_line, short_path
 from shortlog_core.tools.wording import CALL, Verb, file_name, shown
 from shortlog_core.values import Json

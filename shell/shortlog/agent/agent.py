@@ -219,7 +219,7 @@ class Agent:
             from shortlog.tools.attachments import attached
 
             takes_images = self.history.takes_images(self._models.known(self._models.main_name))
-            files = list(attached(typed, self._approvals.policy, takes_images))
+            files = list(attached(typed, self._approvals.policy, takes_images, self._user.tell))
         return ev.UserMessage(
             text=text or typed,
             attachments=tuple(file.found for file in files),
@@ -295,7 +295,7 @@ class Agent:
         """`!command`. It is the user's own, so no rule and no sandbox applies."""
         emit = self._session.emit
         emit(ev.Activity(text=f"Running {one_line(command)}"))
-        ran = await self._workspace.commands.foreground("!", command, self._config.root, None, emit, confined=False)
+        ran = await self._workspace.commands.foreground("!", command, self._config.root, None, emit)
         emit(ev.UserCommand(command=command, output=ran.text, exit_code=ran.exit_code))
 
     async def undo(self, number: int | None) -> None:

@@ -59,7 +59,7 @@ class Pipeline:
         use, session, policy = use_of(call), self.session, self.approvals.policy
         args = checked_arguments(call)
         task = Task(call.id, use, args, policy, self.workspace, session.seen, takes_images, session.emit, self.delegate)
-        decision = self.approvals.decide(use)
+        decision = await self.approvals.decide(use)
         if decision.verdict == "deny":
             return questions.denied(call.id, decision)
         plan = await effect_of(use.spec)(task)
@@ -74,7 +74,7 @@ class Pipeline:
             async with self.approvals.one_at_a_time:
                 if self._batch_refused():
                     return questions.refused_with_its_batch(task.id)
-                decision = self.approvals.decide(task.use)  # an earlier answer may have settled it
+                decision = await self.approvals.decide(task.use)  # an earlier answer may have settled it
                 if decision.verdict != "ask":
                     return questions.denied(task.id, decision) if decision.verdict == "deny" else None
                 answer = await self.approvals.ask(task.use, decision, plan.preview, self.subagent or "")

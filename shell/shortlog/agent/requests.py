@@ -9,7 +9,7 @@ from shortlog.models.client import Models
 from shortlog.session.log import Emit, Session
 from shortlog_core import events as ev
 from shortlog_core.context import compaction
-from shortlog_core.context.recovery import Recovery, cut_prompt_warning
+from shortlog_core.context.recovery import Recovery, check_reply, cut_prompt_warning
 from shortlog_core.models.errors import ModelError, retry_delay
 from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
@@ -58,6 +58,7 @@ class Requests:
             request = Request(briefing.system, turns, briefing.tools, effort=effort, cache_key=self.session.id)
             try:
                 reply = await self._with_retries(model, request)
+                check_reply(reply, conversation, model)
                 break
             except ModelError as error:
                 if (remedy := recovery.after(error)) is None:

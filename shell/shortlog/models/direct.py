@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import anyio
 import httpx2
 
+from shortlog.http import client_for
 from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.models.model import Model
@@ -34,12 +35,10 @@ class Direct:
     def _client(self, model: Model) -> httpx2.AsyncClient:
         """One for each model, so that no key, cookie or stuck connection is shared."""
         if (model.name, model.base_url) not in self._clients:
-            self._clients[model.name, model.base_url] = httpx2.AsyncClient(
+            self._clients[model.name, model.base_url] = client_for(
+                model.base_url,
                 base_url=model.base_url,
                 headers={"Content-Type": "application/json", **dict(model.headers)},
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=60),
-                # Loading certificates takes some 50 ms; plain HTTP gets a context that trusts none.
-                verify=model.base_url.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             )
         return self._clients[model.name, model.base_url]
 

@@ -16,8 +16,8 @@ _MARKS: dict[Status | None, tuple[str, str]] = {
     None: ("○", "dim"),
     "ok": ("✓", "green"),
     "failed": ("✗", "red"),
-    "refused": ("✗", "yellow"),
-    "interrupted": ("✗", "yellow"),
+    "refused": ("⊘", "yellow"),
+    "interrupted": ("■", "yellow"),
 }
 _INDENT = Text("  ")
 _TARGET_ROWS = 3

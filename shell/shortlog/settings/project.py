@@ -64,11 +64,8 @@ class Project:
 
 def _branch(top: Path) -> str:
     """Read from the files: running git would cost a process, and obey the repository's config."""
-    git = top / ".git"
     try:
-        if git.is_file():
-            git = top / disk.read_text(git, 4096).removeprefix("gitdir:").strip()
-        head = disk.read_text(git / "HEAD", 4096).strip()
-    except UserError:
+        head = disk.read_text(disk.git_folders(str(top))[0] / "HEAD", 4096).strip()
+    except (IndexError, UserError):
         return ""
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else f"(detached at {head[:8]})"

@@ -1,8 +1,9 @@
 """`@path` in a message."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from shortlog.disk import as_stored
 from shortlog.tools.files import stamp_of
 from shortlog.tools.list_directory import entries
 from shortlog.tools.read_file import Read, read
@@ -11,16 +12,19 @@ from shortlog_core.context.mentions import mentions
 from shortlog_core.errors import ToolError, UserError
 from shortlog_core.permissions import policy as permissions
 from shortlog_core.permissions.policy import Policy
+from shortlog_core.text import one_line
 
 
-def attached(typed: str, policy: Policy, takes_images: bool) -> Iterator[Read]:
+def attached(typed: str, policy: Policy, takes_images: bool, warn: Callable[[str], None]) -> Iterator[Read]:
     """The files that a message mentions. An `@word` that names no file is only text."""
-    existing = (
-        next((each for each in candidates if os.path.exists(permissions.absolute(each, policy))), "")
-        for candidates in mentions(typed)
-    )
-    for name in dict.fromkeys(filter(None, existing)):
-        path = permissions.absolute(name, policy)
+    paths: dict[str, str] = {}
+    for names in mentions(typed):
+        candidates = ((name, as_stored(permissions.absolute(name, policy))) for name in names)
+        if found_one := next((pair for pair in candidates if os.path.exists(pair[1])), None):
+            paths[found_one[0]] = found_one[1]
+        elif names:
+            warn(f"@{one_line(names[-1], 80)} is no file or folder, so nothing is attached for it.")
+    for name, path in paths.items():
         decision = permissions.decide_read(path, policy, os.path.realpath)
         if decision.verdict == "deny":
             raise UserError(f"{name} cannot be attached: {decision.reason}.")

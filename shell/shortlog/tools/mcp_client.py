@@ -16,6 +16,7 @@ from mcp.client import Transport
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from shortlog.http import client_for
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
@@ -60,7 +61,7 @@ class Connection:
     async def _connect(self, stack: AsyncExitStack, root: str, environment: dict[str, str], errors: IO[str]) -> Client:
         settings = self._settings
         if settings.url:
-            http = httpx2.AsyncClient(headers=settings.headers, timeout=httpx2.Timeout(None, connect=20))
+            http = client_for(settings.url, headers=settings.headers, timeout=httpx2.Timeout(None, connect=20))
             transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
         else:
             parameters = StdioServerParameters(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
+from shortlog_core.permissions.policy import hidden_from_git
 from shortlog_core.tools.run_shell_command import result_of, script_of, seconds_allowed
 
 
@@ -22,5 +23,7 @@ async def plan(task: Task) -> ev.ToolResult:
         task.emit(ev.Activity(call_id=task.id, lines=("(recording the project's files for /undo)",)))
     async with checkpoints.watching(changes, needed):
         task.emit(ev.Activity(call_id=task.id))
-        ran = await commands.foreground(task.id, script.source, folder, seconds, task.emit)
-    return replace(result_of(task.id, script, ran), changes=tuple(changes))
+        ran = await commands.foreground(
+            task.id, script, folder, seconds, task.emit, hidden_from_git(script, task.policy)
+        )
+    return replace(result_of(task.id, script, ran, commands.sandboxed), changes=tuple(changes))

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from shortlog import disk
 from shortlog.settings.config import Config
 from shortlog_core.errors import UserError
+
+_CACHES = ("XDG_CACHE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE")
 
 
 class Sandbox:
@@ -22,6 +25,7 @@ class Sandbox:
         self._own = [
             path for path in (config.folder.resolve(), config.data.resolve()) if path.is_relative_to(self._root)
         ]
+        self._gits = [git for git in disk.git_folders(config.root) if git != self._root / ".git"]
         self._made: set[Path] = set()
         os.mkdir(self._temporary)
         try:
@@ -35,18 +39,23 @@ class Sandbox:
 
     def prefix(self) -> list[str]:
         """Made for each command, since the last one may have run `git init`."""
-        root, git = str(self._root), self._root / ".git"
+        root, own = str(self._root), self._root / ".git"
+        # Those outside are as they were at the start, or a command could point .git at any folder and then write there.
+        gits = [*self._gits, *([own] if own.is_dir() else [])]
         words = [self._program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
         words += ["--dev", "/dev", "--proc", "/proc", "--setenv", "TMPDIR", self._temporary]
-        for writable in (self._temporary, root, *([str(git)] if git.is_dir() else [])):  # a mount cannot be renamed
+        for variable in _CACHES:
+            words += ["--setenv", variable, os.path.join(self._temporary, variable.lower())]
+        for writable in (self._temporary, root, *map(str, gits[::-1])):  # a mount cannot be renamed
             words += ["--bind", writable, writable]
-        for folder in (self._root / ".shortlog", *self._own, *([git / "hooks"] if git.is_dir() else [])):
+        for folder in (self._root / ".shortlog", *self._own, *(git / "hooks" for git in gits)):
             if not folder.exists():  # only what exists can be made read-only
                 folder.mkdir(parents=True)
                 self._made.add(folder)
             words += ["--ro-bind", str(folder.resolve()), str(folder.resolve())]
-        config = str(git / "config" if git.is_dir() else git)
-        words += ["--ro-bind-try", config, config]
+        pointers = (git / name for git in gits for name in ("config", "config.worktree", "commondir"))
+        for file in map(str, (*pointers, *([own] if own.is_file() else []))):
+            words += ["--ro-bind-try", file, file]
         for socket in self._sockets():
             words += ["--ro-bind", "/dev/null", socket]
         return [*words, "--"]

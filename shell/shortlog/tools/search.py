@@ -62,8 +62,12 @@ def place(path: str, policy: Policy) -> str:
 
 def matcher(glob: str, folder: str, policy: Policy) -> Callable[[str], bool]:
     """Models write a glob from the searched folder or from the project's, so either counts."""
+    parts = (glob.removeprefix(policy.root).removeprefix("./") or "*").split("/")
+    names = ("/".join(parts[:end]).lstrip("/") for end in range(len(parts), 0, -1))
+    existing = next((n for n in names if any(os.path.lexists(f"{base}/{n}") for base in (folder, policy.root))), "")
+    literal = re.sub(r"[\[\]*?{},!#\\]", r"\\\g<0>", existing)  # a name that exists is no pattern
     try:
-        matches = path_matcher(glob.removeprefix(policy.root).removeprefix("./") or "*")
+        matches = path_matcher("/".join(parts).replace(existing, literal, 1))
     except (ValueError, re.error) as error:
         raise ToolError(f"{glob!r} is not a valid glob.") from error
     return lambda path: matches(path.removeprefix(folder)) or matches(path.removeprefix(policy.root))

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
+from shortlog.disk import as_stored
 from shortlog.session.log import Emit
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
@@ -29,7 +30,7 @@ class Task(NamedTuple):
     delegate: Delegate
 
     def path(self, argument: str) -> str:
-        return absolute(self.args.get(argument) or ".", self.policy)
+        return as_stored(absolute(self.args.get(argument) or ".", self.policy))
 
     def done(self, output: str, verdict: str = "") -> ev.ToolResult:
         return ev.ToolResult(call_id=self.id, status="ok", output=output, verdict=verdict)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy, decide
 from shortlog_core.permissions.rules import parse_rule
 from support.build import use
@@ -25,7 +26,7 @@ def policy(mode="default", **rules):
 
 
 def verdict(call, mode="default", **rules):
-    return decide(use(call), policy(mode, **rules), real).verdict
+    return decide(use(call), policy(mode, **rules), Disk(real)).verdict
 
 
 def change(path):
@@ -214,7 +215,7 @@ def test_tool_names():
     ],
 )
 def test_always_allows_no_more_than_the_question_said(asked, said, covered, not_covered):
-    decision = decide(use(asked), policy(), real)
+    decision = decide(use(asked), policy(), Disk(real))
     granted = policy()._replace(granted=frozenset([decision.grant]))
     assert decision.grant_text == said
-    assert [decide(use(call), granted, real).verdict for call in (covered, not_covered)] == ["allow", "ask"]
+    assert [decide(use(call), granted, Disk(real)).verdict for call in (covered, not_covered)] == ["allow", "ask"]

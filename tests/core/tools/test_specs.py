@@ -4,6 +4,7 @@ from shortlog_core.bash import syntax
 from shortlog_core.errors import ToolError
 from shortlog_core.events import ToolCall
 from shortlog_core.labels import batch_of, contradiction, fast_path_label, label_messages
+from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy, decide
 from shortlog_core.screen.headers import header, targets
 from shortlog_core.tools.arguments import checked_arguments
@@ -73,6 +74,6 @@ def test_a_command_is_parsed_once(monkeypatch):
     real, parses = syntax._parser, []
     monkeypatch.setattr(syntax, "_parser", lambda: parses.append(None) or real())
     done = batch(step(shell("make test")))
-    decide(done.steps[0].use, Policy("/project", "/home", "plan"), str)
+    decide(done.steps[0].use, Policy("/project", "/home", "plan"), Disk(str))
     header([done]), targets([done]), label_messages(done), contradiction("Ran make", done)
     assert len(parses) == 1

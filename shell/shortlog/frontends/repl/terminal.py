@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import signal
 import sys
+import termios
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +16,7 @@ from prompt_toolkit.completion import Completion
 from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory
+from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.input.typeahead import store_typeahead
 from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -55,6 +58,11 @@ _STYLE = {
 }
 _FRAME_SECONDS = 1 / 30
 _LONGEST_IN_HISTORY = 20_000
+# Enter with Shift, Alt or Ctrl, as kitty's protocol, xterm and Konsole spell it.
+ANSI_SEQUENCES.update(
+    {f"\x1b[{form.format(held)}": Keys.ControlJ for held in range(2, 9) for form in ("13;{}u", "27;{};13~", "13;{}~")}
+    | {"\x1bOM": Keys.ControlJ, "\x1b[13u": Keys.ControlM}
+)
 
 
 class _History(FileHistory):
@@ -184,9 +192,18 @@ class Terminal:
     async def run(self, started: Callable[[], None]) -> None:
         keyboard = self._app.input
         assert isinstance(keyboard, Vt100Input)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, self._take_back)
         keyboard.vt100_parser.feed(self._early.hand_over())
         store_typeahead(keyboard, keyboard.read_keys())
         await self._app.run_async(started, handle_sigint=False)
+
+    def _take_back(self) -> None:
+        """After a stop from outside, the user's shell has put its own modes on the terminal and written to it."""
+        if self._app.is_running and termios.tcgetattr(0)[3] & termios.ICANON:
+            self._app.input.raw_mode().__enter__()  # the one that the application entered restores the modes
+            self._screen.live = []
+            self._screen.reset()
+            self.refresh()
 
     def exit(self) -> None:
         if self._app.is_running and not self._app.is_done:

@@ -1,0 +1,1 @@
+"""What the permission policy needs from the machine."""

@@ -1,0 +1,90 @@
+"""Marks of commands that really run, and that tracing them changes nothing."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shortlog_core.bash import trace
+from shortlog_core.bash.syntax import parse
+from support.world import shell
+
+FILES = {
+    "check.sh": "echo '2 failed, 5 passed in 0.3s'; exit 1",
+    "test_good.sh": "echo '4 passed in 0.1s'",
+    "crash.py": "raise LookupError('gone')",
+    "words": "alpha\nbeta\n",
+    "past.log": "9 failed, 1 passed in 2.0s\n",
+}
+CASES = [
+    ("sh check.sh | tail -1", "failed", "2 failed, 5 passed"),
+    ("sh check.sh >log; cat log", "failed", "2 failed, 5 passed"),
+    ("sh check.sh || true", "failed", "2 failed, 5 passed"),
+    ("if sh check.sh >/dev/null; then :; fi", "failed", "sh exited 1"),
+    ('said=$(sh check.sh); echo "$said"', "failed", "2 failed, 5 passed"),
+    ("(cd . && sh check.sh | cat); echo done", "failed", "2 failed, 5 passed"),
+    ("f() { python crash.py | cat; }; f; echo done", "failed", "LookupError: gone"),
+    ("sh test_good.sh && python crash.py 2>&1 | tail -1", "failed", "LookupError: gone"),
+    ("trap 'echo bye' EXIT; python crash.py | cat", "failed", "LookupError: gone"),
+    ("python - <<'EOF' 2>&1 | cat\nraise SystemExit(3)\nEOF", "failed", "python exited 3"),
+    ("for i in $(seq 999); do :; done; sh check.sh | cat", "failed", "2 failed, 5 passed"),
+    ("cat words absent | wc -l", "failed", "cat: absent: No such file or directory"),
+    ("bash -c 'sh check.sh | cat'", "failed", "2 failed, 5 passed"),
+    ("grep -q zeta words || exit 1", "failed", ""),
+    ("cat past.log; sh test_good.sh; cat past.log", "ok", "4 passed"),
+    ("python crash.py || echo fine", "ok", ""),
+    ("grep zeta words; (echo a; echo b); echo c", "ok", ""),
+    ("touch new && diff words past.log", "ok", "differences"),
+    ("[[ -d absent ]] && ls absent", "ok", "false"),
+    ("! grep zeta words", "ok", ""),
+    ("set -o pipefail; yes | head -1", "ok", ""),
+    ("python -c 'while 1: print(1)' 2>&1 | head -2", "ok", ""),
+    ("rmdir absent 2>/dev/null; echo done", "ok", ""),
+    ("sleep 9 & kill $!; wait $!; echo done", "ok", ""),
+]
+
+
+def test_marks_and_their_words(world):
+    for name, text in FILES.items():
+        world.file(name, text)
+    told = world.use(*(shell(command) for command, *_ in CASES))
+    results = world.events("tool_result")
+    assert [(c, r["status"], r.get("verdict", "")) for (c, *_), r in zip(CASES, results, strict=True)] == CASES
+    assert told[0] == "2 failed, 5 passed in 0.3s\n[`sh check.sh` failed with exit code 1]"
+    assert results[0]["checks"] == [{"command": "sh check.sh", "ok": False, "outcome": "2 failed, 5 passed"}]
+
+
+STEPS = st.sampled_from(
+    [
+        *("true", "false", "echo a b", 'echo "$_"', "echo $?", 'echo "${PIPESTATUS[@]}"', "exit 3", "printf x >>f"),
+        *("false | true", "echo a | cat", "(false; echo $?)", "x=$(false)", "x=$(echo a | cat); echo $x", "nothing"),
+        *("set -e", "set -u", "set -a", "set -o pipefail", "IFS=", "exec >out", "exec 3>g 9>h", "echo $LINENO"),
+        *("trap 'echo bye $?' EXIT", "trap 'echo err' ERR", "g() { return 4; }; g", "eval 'false | cat'", "wait"),
+        *("for i in 1 2; do echo $i $_; done", "echo a | while read w; do echo $w; done", "[[ a =~ (a) ]]"),
+        *("echo ${BASH_REMATCH[1]-}", "env | grep -c 'BASH_ENV\\|shortlog'", "set -x; echo t; set +x", "! true"),
+    ]
+)
+
+
+def run(source, traced):
+    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("w") as setup:
+        print(trace.prelude(parse(source), "mark", None), file=setup, flush=True)
+        environment = {"PATH": os.defpath} | ({"BASH_ENV": setup.name} if traced else {})
+        done = subprocess.run(
+            ["bash", "-c", source], cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        assert (b"\x1emark" in done.stdout) == traced
+        files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        return trace.Trace("mark").feed(done.stdout), done.returncode, files
+
+
+@settings(max_examples=120)
+@given(st.lists(st.tuples(STEPS, st.sampled_from(["; ", " && ", " || ", "\n"])), max_size=7), STEPS)
+def test_tracing_changes_no_output_status_or_effect(steps, last):
+    source = ": start; " + "".join(step + joint for step, joint in steps) + last
+    if "set -x" in source and ("|" in source.replace("||", "") or "$(" in source):
+        source = source.replace("set -x", ":")  # the order of a pipeline's traces is chance
+    assert run(source, True) == run(source, False)
