@@ -282,6 +282,36 @@ class Compacted(Stored):
 
 
 @frozen
+class Watching(Stored):
+    """A command is about to run. If no Watched follows, resuming compares the project with this picture."""
+
+    picture: str
+    root: str
+    since: int  # nanoseconds
+
+
+class Hashed(NamedTuple):
+    """A file that was not stored has been moved to where it is."""
+
+    identity: str
+    digest: str
+
+
+@frozen
+class Watched(Stored):
+    """What an undo needs to know of a command, or of an undo, besides the changes in its result."""
+
+    changes: tuple[FileChange, ...] = ()  # to folders, ignored files and files that are not stored
+    brought_in: tuple[str, ...] = ()  # files that are neither new nor from the project
+    replaced: tuple[str, ...] = ()  # files that were not written in place
+    hashes: tuple[Hashed, ...] = ()
+    bulky: tuple[str, ...] = ()  # folders in which a write in place goes unseen
+    gap: str = ""  # why nothing was recorded
+    by_edit: bool = False  # the model wrote the contents out, so they are new
+    late: bool = False  # recorded on resuming
+
+
+@frozen
 class Undone(Stored):
     batch: int  # an undo is numbered like a batch, so that it can be shown and undone like one
     back_to: int

@@ -77,7 +77,7 @@ def long_session(world):
 
 def checkpoint(world):
     fill(world, 10_000)
-    checkpoints, numbers = Checkpoints(str(world.project), world.data, print), itertools.count()
+    checkpoints, numbers = Checkpoints(str(world.project), world.data, lambda event: None), itertools.count()
 
     async def watch():
         async with checkpoints.watching(changes := [], needed=True):

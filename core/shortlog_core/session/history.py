@@ -24,6 +24,8 @@ class History:
         self.mode: ev.ModeSet | None = None
         self.models: ev.ModelsSet | None = None
         self.text_only: set[str] = set()  # models that have refused images
+        self.trail: list[tuple[int, ev.Watched]] = []  # all that an undo goes by, in order, with the batch's number
+        self.watching: ev.Watching | None = None
         self._events: list[ev.Stored] = []
         self._turn_start = 0
         self._streamed: list[str] = []
@@ -38,6 +40,7 @@ class History:
         return "".join(self._streamed)
 
     def apply(self, event: ev.Stored) -> None:
+        self._trace(event)
         match event:
             case ev.TextDelta():
                 self._streamed.append(event.text)
@@ -45,7 +48,7 @@ class History:
             case ev.Retrying():
                 self._streamed.clear()
                 return
-            case ev.RequestEnded():
+            case ev.RequestEnded() | ev.Watching() | ev.Watched():
                 return
             case ev.Nested():
                 if event.parent_id not in self.subagents:
@@ -84,6 +87,24 @@ class History:
             case ev.ImagesRefused():
                 self.text_only.add(event.model)
         self._events.append(event)
+
+    def _trace(self, event: ev.Stored) -> None:
+        number = self.running.number if self.running else self.next_batch
+        match event:
+            case ev.Watching():
+                self.watching = event
+            case ev.Watched():
+                self.watching = None
+                self.trail.append((number, event))
+            case ev.BatchEnded():
+                self.watching = None
+            case ev.Nested(event=ev.ToolResult()):
+                self._trace(event.event)
+            case ev.ToolResult() if event.call_id in self.subagents:
+                pass  # it repeats the subagent's own results
+            case ev.ToolResult() | ev.Undone() if event.changes:
+                by_edit = isinstance(event, ev.ToolResult) and bool(event.diff)
+                self.trail.append((number, ev.Watched(changes=event.changes, by_edit=by_edit)))
 
     def takes_images(self, model: Model | None) -> bool:
         """True also where it is not known: the provider's answer then tells."""

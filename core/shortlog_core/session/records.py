@@ -32,6 +32,8 @@ _TYPES: dict[str, type] = {
     "job_ended": ev.JobEnded,
     "request": ev.RequestEnded,
     "compacted": ev.Compacted,
+    "watching": ev.Watching,
+    "watched": ev.Watched,
     "undone": ev.Undone,
     "notice": ev.Notice,
     "turn_ended": ev.TurnEnded,

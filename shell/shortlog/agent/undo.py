@@ -5,28 +5,35 @@ from shortlog.session.checkpoints import Checkpoints
 from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core.permissions.questions import Preview, Question
-from shortlog_core.screen.headers import line_counts
 from shortlog_core.session import undo as undoing
+from shortlog_core.session import undo_text
 from shortlog_core.text import count
 
 
 async def undo(number: int | None, session: Session, checkpoints: Checkpoints, user: User) -> None:
     history = session.history
-    first = undoing.first_to_undo(history.batches, number)
-    plan = checkpoints.plan_undo(first, history.changes(since=first))
+    first = undoing.first_to_undo(history.batches, history.trail, number)
+    hashes = [each for _, step in history.trail for each in step.hashes]
+    plan = checkpoints.plan_undo([step for batch, step in history.trail if batch >= first], hashes)
     if plan.left_alone:
-        user.tell(f"Left alone, since changed by someone else: {', '.join(plan.left_alone)}", "warning")
+        user.tell(f"Left alone, since changed by someone else: {undo_text.names(plan.left_alone)}", "warning")
     if not plan.restore:
+        for line in undo_text.shortfalls(plan):
+            user.tell(line, "warning")
         user.tell("There is nothing to restore.")
         return
-    listed = Preview("\n".join(f"{undoing.describe(change)} {line_counts([change])}" for change in plan.restore))
-    question = Question(f"undoing the changes to {count(len(plan.restore), 'file')} from #{first} on", listed)
-    if not (await user.approve(question)).allows:
+    files = sum(not undoing.is_folder(change.before or change.after) for change in plan.restore)
+    what = count(files, "file") if files else count(len(plan.restore), "folder")
+    listed = Preview("\n".join([*undo_text.steps(plan), *undo_text.shortfalls(plan)]))
+    if not (await user.approve(Question(f"undoing the changes to {what} from #{first} on", listed))).allows:
         user.tell("Nothing was undone.")
         return
     restored, problems = checkpoints.undo(plan)
     if restored:
-        session.emit(ev.Undone(batch=history.next_batch, back_to=first, changes=restored))
+        others = tuple(change for change in restored if not undoing.is_plain(change))
+        session.emit(ev.Watched(changes=others, replaced=tuple(sorted(plan.replaced))))
+        changes = tuple(filter(undoing.is_plain, restored))
+        session.emit(ev.Undone(batch=history.next_batch, back_to=first, changes=changes))
         user.tell("/undo takes this back; /undo N goes further back.")
-    if problems:
-        user.tell(f"Not restored: {', '.join(problems)}", "error")
+    if missed := [*problems, *filter(None, [undo_text.names(plan.skipped)])]:
+        user.tell(f"Not restored: {', '.join(missed)}", "error" if problems else "warning")

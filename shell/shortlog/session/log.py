@@ -55,6 +55,11 @@ class Session:
             contents.format != records.FORMAT
         ):  # the old lines stay as they are, and this goes out with the first new one
             file.append(ev.FormatChanged(format=records.FORMAT, time=time.time()), flush=False)
+        if session.history.watching:
+            from shortlog.session.checkpoints import Checkpoints
+
+            data = path.parents[2]  # above sessions/PROJECT
+            Checkpoints(root, data, session.emit).recover(session.history.watching)
         for event in session.history.left_open():
             session.emit(event)
         return session

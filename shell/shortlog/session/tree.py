@@ -1,175 +1,229 @@
-"""Finding out what a command changed, with a git directory of shortlog's own.
+"""A picture of the project: every file, link and folder, with its version. Only what has changed is read again."""
 
-Its index mirrors the project. It is only a cache, and it never touches the user's repository or reads its config.
-"""
-
-import fcntl
+import hashlib
 import json
 import os
-import shutil
 import stat
-import subprocess
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
-from shortlog import disk
-from shortlog.session.versions import expired
+from shortlog.session.ignored import Ignored
+from shortlog.session.versions import Versions, contents
 from shortlog_core import limits
+from shortlog_core.session.undo import FOLDER, content, is_folder, is_stored
 
-_CONFIG = (
-    "core.autocrlf=false",
-    "core.fileMode=true",
-    "core.symlinks=true",
-    "core.looseCompression=1",
-    "core.fsync=none",
-)
+CLOCK_SLACK_NS = 20_000_000  # file times come from a coarser clock
+_STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
 
 
 class Unavailable(Exception):
     """Commands' changes cannot be tracked here. The message says why."""
 
 
-class Old(NamedTuple):
-    mode: str  # as in a version
-    data: bytes
+class Entry(NamedTuple):
+    changed: int  # 0 if it is so recent that another change could leave the same time
+    modified: int
+    size: int
+    inode: int
+    mode: int
+    version: str
+
+    @property
+    def identity(self) -> str:
+        """Stands for contents that are not stored. A move keeps it."""
+        return f"~{self.inode}-{self.modified}-{self.size}"
 
 
-class Tree:
-    def __init__(self, root: str, folder: Path, data: Path) -> None:
-        if not shutil.which("git"):
-            raise Unavailable("git is not installed")
-        self._root = root
-        top = next(disk.up_to_repository(root))
-        self._lock, self._git_dir = _claim(disk.private_folder(folder), disk.project_key(root))
-        self._environment = {
-            name: os.environ[name] for name in ("PATH", "HOME", "XDG_CONFIG_HOME") if name in os.environ
-        }
-        self._environment |= {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(top), "LC_ALL": "C"}
-        self._environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        self._too_large: set[str] = set()
-        (self._git_dir / "index.lock").unlink(missing_ok=True)  # a crash left it: the directory is ours alone
-        self._git("init", "--quiet", "--template=")
-        self._git("prune")
-        (self._git_dir / "info").mkdir(exist_ok=True)
-        (self._git_dir / "info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
-        own = f"/{data.resolve().relative_to(top)}/\n" if data.resolve().is_relative_to(top) else ""
-        theirs = top / ".git/info/exclude"
-        excluded = os.fsencode(f"__pycache__/\nnode_modules/\n{own}") + (
-            theirs.read_bytes() if theirs.is_file() else b""
-        )
-        (self._git_dir / "info/exclude").write_bytes(excluded)
-        self._modes_file = self._git_dir / "modes.json"  # git keeps only the run bit
-        self._modes: dict[str, str] = json.loads(self._modes_file.read_bytes()) if self._modes_file.exists() else {}
+@dataclass
+class Folder:
+    changed: int
+    files: dict[str, Entry]
+    folders: dict[str, "Folder"]
+    mode: int
+    bulky: bool = False  # ignored, and too large to store
+    digest: str = ""  # of its stored listing
 
-    def _git(self, *words: str, feed: bytes = b"") -> bytes:
-        command = ["git", *(word for setting in _CONFIG for word in ("-c", setting)), *words]
+    @cached_property
+    def stamps(self) -> list[tuple[int, ...]]:
+        return [entry[:5] for entry in self.files.values()]
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(0, 0, 0, 0, self.mode, f"{stat.S_IMODE(self.mode):o}:{FOLDER}")
+
+    def walk(self, path: str = "") -> Iterator[tuple[str, "Folder"]]:
+        yield path, self
+        for name, folder in self.folders.items():
+            yield from folder.walk(f"{path}{name}/")
+
+    def digests(self) -> set[str]:
+        versions = (entry.version for _, folder in self.walk() for entry in folder.files.values())
+        return {content(each) for each in versions if is_stored(each)} | {each.digest for _, each in self.walk()}
+
+
+NOTHING = Entry(0, 0, 0, 0, 0, "")
+_EMPTY = Folder(0, {}, {}, 0)
+
+
+def entry_of(state: os.stat_result) -> Entry:
+    entry = Entry._make((*_STAMP(state), ""))
+    name = FOLDER if stat.S_ISDIR(state.st_mode) else entry.identity
+    return entry._replace(version=f"{stat.S_IMODE(state.st_mode):o}:{name}")
+
+
+class Look:
+    """One pass over the project. Folders in which nothing has changed are shared with the picture before."""
+
+    def __init__(self, root: str, data: str, versions: Versions, missing: set[str]) -> None:
+        self.began = time.time_ns() - CLOCK_SLACK_NS
+        self.ignored = Ignored(root)
+        self.problem = ""  # why something could not be stored
+        self.unseen: set[str] = set()  # bulky folders in which a write in place would have been missed
+        self.locked: list[str] = []  # folders that have become unreadable
+        self._unstored = 0
+        self._root, self._data, self._versions, self._missing = root, data, versions, missing
+        self._deadline = time.monotonic() + limits.CHECKPOINT_SECONDS
+        self._files = self._bytes = self._ignored_bytes = 0
+
+    def at(self, old: Folder | None, path: str = "", bulky: bool = False) -> Folder:
+        if time.monotonic() > self._deadline:
+            raise Unavailable(f"it took over {limits.CHECKPOINT_SECONDS} s to look through the folder")
+        full, old = f"{self._root}/{path}", old or _EMPTY
+        state = os.lstat(full)
+        if path == ".git/" or full == f"{self._data}/":
+            return old if old.mode == state.st_mode else Folder(0, {}, {}, state.st_mode)
         try:
-            done = subprocess.run(
-                command,
-                cwd=self._root,
-                env=self._environment,
-                input=feed,
-                capture_output=True,
-                timeout=limits.CHECKPOINT_SECONDS,
-                start_new_session=True,
+            same = (
+                old.changed == state.st_ctime_ns
+                and not self._missing
+                and (self._passes(path, old) or _unchanged(full, old))
             )
-        except subprocess.TimeoutExpired as error:
-            raise Unavailable(f"git took over {limits.CHECKPOINT_SECONDS} s to look through the folder") from error
-        if done.returncode:
-            raise Unavailable(f"git failed ({done.stderr.decode(errors='replace').strip()})")
-        return done.stdout
+            if same and (old.bulky or not bulky):
+                files, names, bulky = old.files, list(old.folders), old.bulky
+            else:
+                bulky = bulky or (self.ignored(path) and not self._inside_ignored(path) and _is_bulky(full))
+                files, names = self._list(path, old, bulky)
+        except PermissionError:
+            self.locked += [path or "./"] if old.mode != state.st_mode else []
+            return Folder(0, old.files, old.folders, state.st_mode, old.bulky)
+        folders = {}
+        for name in names:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                folders[name] = self.at(old.folders.get(name), f"{path}{name}/", bulky)
+        if files is old.files and all(folders.get(name) is each for name, each in old.folders.items()):
+            return old
+        return Folder(self._settled(state.st_ctime_ns), files, folders, state.st_mode, bulky)
 
-    def differences(self) -> dict[str, tuple[str, str] | None]:
-        """The paths that may differ from the index, each with its old mode and object; None for a new one."""
-        with ThreadPoolExecutor(1) as pool:
-            others = pool.submit(self._git, "ls-files", "-z", "--others", "--exclude-standard")
-            fields = os.fsdecode(self._git("diff-files", "-z", "--raw", "--relative")).split("\0")
-        # A name that ends in a slash is a repository inside this one.
-        new = [path for path in os.fsdecode(others.result()).split("\0") if path and not path.endswith("/")]
-        found: dict[str, tuple[str, str] | None] = dict.fromkeys(new)
-        for line, path in zip(fields[::2], fields[1::2], strict=False):
-            mode, _, blob = line[1:].split()[:3]
-            found[path] = ("link" if mode == "120000" else self._modes.get(path, mode[3:]), blob)
-        return found
+    def _passes(self, path: str, folder: Folder) -> bool:
+        """Past a limit, a bulky folder's files are looked at only when one is added, moved or removed."""
+        if not folder.bulky or not folder.files:
+            return False
+        self._unstored += len(folder.files)
+        if over := self._unstored > limits.CHECKPOINT_UNSTORED_FILES:
+            self.unseen.add(path)
+        return over
 
-    def untracked_folders(self) -> tuple[str, ...]:
-        """The topmost folders with no file in the index, each ending in a slash."""
-        listed = os.fsdecode(self._git("ls-files", "-z", "--others", "--exclude-standard", "--directory"))
-        return tuple(path for path in listed.split("\0") if path.endswith("/"))
+    def _inside_ignored(self, path: str) -> bool:
+        return self.ignored("".join(path[:-1].rpartition("/")[:2]))
 
-    def trackable(self, paths: Iterable[str]) -> dict[str, os.stat_result | None]:
-        """The paths' present state, None for one that is gone; without those too large now or a moment ago."""
-        states = {path: _state(os.path.join(self._root, path)) for path in paths}
-        large = {path for path, state in states.items() if state and state.st_size > limits.EDIT_BYTES}
-        total = sum(state.st_size for path, state in states.items() if state and path not in large)
-        if len(states) > limits.CHECKPOINT_FILES or total > limits.CHECKPOINT_BYTES:
+    def _settled(self, changed: int) -> int:
+        return changed if changed < self.began else 0
+
+    def _list(self, path: str, old: Folder, bulky: bool) -> tuple[dict[str, Entry], list[str]]:
+        files, folders = {}, []
+        for name in sorted(os.listdir(f"{self._root}/{path}")):
+            with suppress(FileNotFoundError):
+                state, known = os.lstat(f"{self._root}/{path}{name}"), old.files.get(name, NOTHING)
+                if stat.S_ISDIR(state.st_mode):
+                    folders.append(name)
+                elif (
+                    known[:5] == _STAMP(state)
+                    and content(known.version) not in self._missing
+                    and (bulky or not old.bulky)
+                ):
+                    files[name] = known
+                else:
+                    files[name] = self._read(path + name, state, bulky and not is_stored(known.version))
+        return files, folders
+
+    def _read(self, path: str, state: os.stat_result, bulky: bool) -> Entry:
+        entry, full = entry_of(state)._replace(changed=self._settled(state.st_ctime_ns)), f"{self._root}/{path}"
+        if not stat.S_ISLNK(entry.mode):
+            if bulky or not stat.S_ISREG(entry.mode) or entry.size > limits.EDIT_BYTES or not os.access(full, os.R_OK):
+                return entry
+            if not self._fits(path, entry.size):
+                return entry
+        mode, data = contents(full)
+        try:
+            digest = self._versions.store(data)
+        except OSError as error:
+            self.problem, digest = str(error.strerror), hashlib.sha256(data).hexdigest()
+        return entry._replace(version=f"{mode}:{digest}") if mode else entry
+
+    def _fits(self, path: str, size: int) -> bool:
+        if self.ignored(path):
+            self._ignored_bytes += size
+            return self._ignored_bytes <= limits.CHECKPOINT_BYTES // 5
+        self._files, self._bytes = self._files + 1, self._bytes + size
+        if self._files > limits.CHECKPOINT_FILES or self._bytes > limits.CHECKPOINT_BYTES:
             most = f"{limits.CHECKPOINT_FILES:,} files or {limits.size(limits.CHECKPOINT_BYTES)}"
             raise Unavailable(f"the folder holds over {most} that .gitignore does not name")
-        left_out, self._too_large = large | self._too_large, large
-        return {path: state for path, state in states.items() if path not in left_out}
-
-    def old_contents(self, entries: list[tuple[str, str]]) -> Iterator[Old]:
-        output = (
-            self._git("cat-file", "--batch", feed="".join(f"{blob}\n" for _, blob in entries).encode())
-            if entries
-            else b""
-        )
-        at = 0
-        for mode, _ in entries:
-            start = output.index(b"\n", at) + 1
-            at = start + int(output[at:start].split()[2]) + 1
-            yield Old(mode, output[start : at - 1])
-
-    def record(self, states: dict[str, os.stat_result | None]) -> None:
-        modes = {path: mode for path, mode in self._modes.items() if path not in states}
-        present = {path: state for path, state in states.items() if state}
-        modes |= {
-            path: f"{m:o}"
-            for path, state in present.items()
-            if (m := stat.S_IMODE(state.st_mode)) not in (0o644, 0o755)
-        }
-        gone = [path for path in states if path not in present]
-        for paths, how in ((gone, ["--force-remove"]), (list(present), ["--add", "--remove", "--replace"])):
-            if paths:
-                self._git("update-index", *how, "-z", "--stdin", feed=os.fsencode("\0".join(paths) + "\0"))
-        if modes != self._modes:
-            self._modes = modes
-            disk.write_whole(self._modes_file, json.dumps(modes).encode())
-
-    def close(self) -> None:
-        os.close(self._lock)
+        return True
 
 
-def _state(path: str) -> os.stat_result | None:
+def _unchanged(path: str, folder: Folder) -> bool:
+    """Nearly all of a checkpoint's time is spent here."""
+    at = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        state = os.lstat(path)
-    except OSError:
-        return None
-    direct = os.path.realpath(os.path.dirname(path)) == os.path.dirname(path)
-    readable = stat.S_ISLNK(state.st_mode) or (stat.S_ISREG(state.st_mode) and os.access(path, os.R_OK))
-    return state if direct and readable else None
+        return [_STAMP(os.lstat(name, dir_fd=at)) for name in folder.files] == folder.stamps
+    except FileNotFoundError:
+        return False
+    finally:
+        os.close(at)
 
 
-def _try_lock(folder: Path) -> int | None:
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        return None
-    return lock
-
-
-def _claim(folder: Path, project: str) -> tuple[int, Path]:
-    """Two shortlogs in one project each get a directory. Those that nobody has used for long are removed."""
-    for other in folder.iterdir():
+def _is_bulky(path: str) -> bool:
+    count = size = 0
+    for folder, _, names in os.walk(path):
+        count += len(names)
+        if count > limits.CHECKPOINT_IGNORED_FILES:
+            return True
         with suppress(OSError):
-            if expired(other) and (lock := _try_lock(other)) is not None:
-                shutil.rmtree(other, ignore_errors=True)
-                os.close(lock)
-    candidates = (disk.private_folder(folder / f"{project}-{number}") for number in count())
-    return next((lock, path) for path in candidates if (lock := _try_lock(path)) is not None)
+            sizes = (os.lstat(f"{folder}/{name}").st_size for name in names)
+            size += sum(each for each in sizes if each <= limits.EDIT_BYTES)
+    return size > limits.CHECKPOINT_IGNORED_BYTES
+
+
+def differences(old: Folder, new: Folder, path: str = "") -> Iterator[tuple[str, Entry, Entry]]:
+    """Also files that were only replaced by their like."""
+    if old is new:
+        return
+    for name in sorted({*old.files, *new.files, *old.folders, *new.folders}):
+        before, after = (
+            side.folders[name].entry if name in side.folders else side.files.get(name, NOTHING) for side in (old, new)
+        )
+        if (before.version, before.inode) != (after.version, after.inode):
+            yield path + name, before, after
+        if is_folder(before.version) or is_folder(after.version):
+            yield from differences(old.folders.get(name, _EMPTY), new.folders.get(name, _EMPTY), f"{path}{name}/")
+
+
+def save(folder: Folder, versions: Versions) -> str:
+    """Each folder's listing is stored like a file, so only those that have changed are written."""
+    if not folder.digest:
+        below = {name: save(each, versions) for name, each in folder.folders.items()}
+        listing = [folder.changed, folder.files, below, folder.mode, folder.bulky]
+        folder.digest = versions.store(json.dumps(listing).encode())
+    return folder.digest
+
+
+def load(digest: str, versions: Versions) -> Folder:
+    """Raises FileNotFoundError if a part has been pruned."""
+    changed, files, below, mode, bulky = json.loads(versions.load(f":{digest}"))
+    folders = {name: load(each, versions) for name, each in below.items()}
+    return Folder(changed, {name: Entry(*entry) for name, entry in files.items()}, folders, mode, bulky, digest)

@@ -1,5 +1,4 @@
 import os
-import shutil
 
 import pytest
 
@@ -92,15 +91,12 @@ def test_a_file_that_is_only_no_longer_ignored_is_not_taken_for_new(world):
     assert [change["path"] for change in world.events("tool_result")[1]["changes"]] == [".gitignore"]
 
 
-@pytest.mark.parametrize("why", ["git is not installed", "over 1 files"])
-def test_without_the_tree_edits_are_still_covered_and_the_user_is_told_once(world, monkeypatch, why):
-    if "git" in why:
-        monkeypatch.setattr(shutil, "which", lambda name: None)
+def test_without_the_tree_edits_are_still_covered_and_the_user_is_told_once(world, monkeypatch):
     monkeypatch.setattr(limits, "CHECKPOINT_FILES", 1)
     world.file("a", "1"), world.file("b")
     world.use(shell("touch c"), shell("touch d"), edit("a", "1", "2"))
     (notice,) = world.events("notice")
-    assert why in notice["text"]
+    assert "over 1 files" in notice["text"]
     with world.repl("-c") as screen:
         screen.idle("All done.")
         undo(screen, 2)
@@ -109,6 +105,6 @@ def test_without_the_tree_edits_are_still_covered_and_the_user_is_told_once(worl
 
 def test_old_versions_are_pruned(tmp_path):
     old, used = (Versions(tmp_path).store(data) for data in (b"old", b"used"))
-    os.utime(tmp_path / old, (0, 0))
+    os.utime(tmp_path / f"{old}.gz", (0, 0))
     new = Versions(tmp_path).store(b"new")
-    assert set(os.listdir(tmp_path)) == {used, new}
+    assert Versions(tmp_path).digests() == {used, new}
