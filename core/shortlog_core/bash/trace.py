@@ -96,7 +96,7 @@ class Trace:
 
     def runs(self, script: Script, exit_code: int) -> list[Run]:
         """In the order in which they ended."""
-        finder, runs = _Finder(script), []
+        finder, runs = _Finder(script), list[Run]()
         running: dict[str, tuple[int, int, int]] = {}  # for each shell: its pipeline, its stage and its first record
 
         def end(shell: str, statuses: tuple[int, ...], at: int) -> None:

@@ -10,6 +10,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat, chat_reply
 from shortlog_core.screen.log import log_rows
+from shortlog_core.session.turns import ending_after
 from shortlog_core.session.history import History
 from support.build import batch, events_of, ran, step
 from support.provider import violation
@@ -125,7 +126,8 @@ def test_a_summary_keeps_the_users_messages_and_the_log():
 def test_three_identical_failures_are_stuck():
     def stuck(*commands, exit_code=1, since=1):
         batches = (batch(ran(command, "", exit_code), number=at) for at, command in enumerate(commands, 1))
-        return Folds(event for done in batches for event in events_of(done)).history.stuck(since)
+        events = [event for done in batches for event in events_of(done)]
+        return ending_after(events[0], Folds(events).history, since)
 
     assert stuck("b", "a", "a", "a")
     assert not any([stuck("a", "a"), stuck("a", "b", "a"), stuck(*"aaa", exit_code=0), stuck(*"aaa", since=2)])

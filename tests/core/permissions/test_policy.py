@@ -172,7 +172,7 @@ def test_deny_beats_ask_beats_allow():
         "ask": ["Bash(git push *)", "Bash(git status)"],
         "deny": ["Bash(git push --force:*)"],
     }
-    commands = ["make > log", "git push", "git status", "git push --force origin", "rm 'x"]
+    commands = ["make > log", "git push", "git status", "git push --force origin", "git push --force 'x"]
     assert [verdict(shell(command), **rules) for command in commands] == ["allow", "ask", "ask", "deny", "ask"]
     assert [verdict(change(path), **rules) for path in ("a", ".git/config")] == ["allow", "ask"]
     assert verdict(shell("make"), "plan", **rules) == "deny"

@@ -72,7 +72,7 @@ def test_a_message_during_a_batch_waits_and_an_interrupt_leaves_a_valid_history(
         screen.see("│ begun")
         assert [message["role"] for message in world.requests()[1].messages[-2:]] == ["tool", "user"]
         screen.send("\x1b")
-        assert "✗ Stopped running" in screen.idle("Interrupted.")
+        assert "■ Stopped running" in screen.idle("Interrupted.")
         screen.say("do something else")
         screen.idle("All done.")
         assert "begun" in world.results()[1] and "interrupted" in world.results()[2]
@@ -149,7 +149,7 @@ def test_an_interrupt_at_a_question_does_not_say_that_the_command_ran(world):
     world.script(calls(shell("make")))
     with world.repl("go") as screen:
         screen.answer("\x1b")
-        assert "✗ Did not run make" in screen.idle("Interrupted.")
+        assert "⊘ Did not run make" in screen.idle("Interrupted.")
     assert len(world.requests()) == 1
 
 

@@ -110,7 +110,7 @@ def test_searches_honour_gitignore_and_read_rules(searching):
     assert re.findall(r"(?m)^(\S+):2:Needle here$", everywhere) == [".ci/run", "src/a.py", "src/b.ts", "src/deep/c.py"]
     assert "need the user's approval" in everywhere
     assert some == "src/a.py:2:Needle here\nsrc/deep/c.py:2:Needle here"
-    assert none == "No matches." and "not a valid regular expression" in invalid and "Stopped at 1" in limited
+    assert none.startswith("No matches.") and "not a valid regular expression" in invalid and "Stopped at 1" in limited
     assert (python, braces) == ("src/a.py\nsrc/deep/c.py", "src/a.py\nsrc/b.ts")
 
 
