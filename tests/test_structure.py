@@ -21,7 +21,7 @@ PURE = {
     *("__future__", "abc", "collections", "collections.abc", "dataclasses", "difflib", "functools", "hashlib", "heapq"),
     *("itertools", "json", "re", "shlex", "string", "types", "typing", "unicodedata", "urllib.parse", "zlib"),
     *("contextlib.suppress", "email.utils.mktime_tz", "email.utils.parsedate_tz", "pathspec.GitIgnoreSpec"),
-    *("bisect", "json5", "posixpath", "tree_sitter", "tree_sitter_bash", "yaml"),
+    *("bisect", "ipaddress", "json5", "posixpath", "tree_sitter", "tree_sitter_bash", "yaml"),
 }
 PURE_PATH_FUNCTIONS = {"basename", "dirname", "join", "normpath", "splitext"}
 
@@ -67,7 +67,7 @@ def test_imports_make_no_circle():
 def test_only_a_tools_own_files_know_its_name():
     homes = within("shortlog_core.tools", "shortlog_core.formats", "shortlog.tools", "shortlog.demo")
     others = {name: tree for name, tree in TREES.items() if name not in homes}
-    names = {spec.name for spec in BUILT_IN} - {"edit"} | {"mcp__"}  # "edit" is also a kind of tool, and of grant
+    names = {spec.name for spec in BUILT_IN} - {"edit", "job", "web_fetch"} | {"mcp__"}  # these have other senses
     assert [(name, node.value) for name, node in nodes(others, ast.Constant) if node.value in names] == []
     compared = [(name, ast.unparse(node)) for name, node in nodes(others, ast.Compare)]
     assert [pair for pair in compared if re.match(r"(step\.)?(call|spec)\.name [!=]=", pair[1])] == []
@@ -103,6 +103,6 @@ def test_nothing_private_of_another_object_or_library_is_used():
 
 
 def test_every_library_that_is_imported_is_a_dependency():
-    declared = (TOP / "pyproject.toml").read_text().replace("-", "_").lower()
+    declared = (TOP / "pyproject.toml").read_text().replace("-", "_").replace("beautifulsoup4", "bs4").lower()
     used = {module.partition(".")[0] for tree in TREES.values() for module, _ in imports(tree)}
     assert [name for name in used - sys.stdlib_module_names if name not in declared] == []

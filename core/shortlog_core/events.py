@@ -16,7 +16,14 @@ Mode = Literal["plan", "default", "auto-edit", "yolo"]
 Effort = Literal["off", "low", "medium", "high", "xhigh", "max"]
 Status = Literal["ok", "failed", "refused", "interrupted"]
 Purpose = Literal[
-    "main", "tool_use_summary_generation", "subagent", "compaction", "suggestion", "model_lookup", "key_check"
+    "main",
+    "tool_use_summary_generation",
+    "subagent",
+    "compaction",
+    "suggestion",
+    "model_lookup",
+    "key_check",
+    "web_fetch",
 ]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
 TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "stuck"]
@@ -143,6 +150,8 @@ class Told(Stored):
     """A message to the model from shortlog itself."""
 
     text: str
+    aside: bool = False  # it goes before a message of the user's that awaits its answer
+    ended_jobs: tuple[int, ...] = ()  # here and in a result: those of whose end it tells
 
 
 @frozen
@@ -233,6 +242,8 @@ class ToolResult(Stored):
     seen: tuple[Seen, ...] = ()
     checks: tuple[Check, ...] = ()
     said: str = ""  # the words with which the user refused the call
+    instructions: tuple[Attachment, ...] = ()  # of the subfolders that this is the first result from
+    ended_jobs: tuple[int, ...] = ()
 
 
 @frozen
@@ -254,12 +265,28 @@ class JobStarted(Stored):
 
     job: int
     command: str
+    call_id: str = ""
 
 
 @frozen
 class JobEnded(Stored):
     job: int
-    exit_code: int | None = None  # None: shortlog ended it, or ended first
+    exit_code: int | None = None  # None: it was stopped, or shortlog ended first
+    command: str = ""
+    failed: bool = False
+    verdict: str = ""
+    tail: str = ""  # the last of its output
+    checks: tuple[Check, ...] = ()
+
+
+class Todo(NamedTuple):
+    content: str
+    status: Literal["pending", "in_progress", "completed"]
+
+
+@frozen
+class TodosSet(Stored):
+    todos: tuple[Todo, ...]
 
 
 @frozen

@@ -11,7 +11,14 @@ _SECRET_FILES = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
 _SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
-_TEMPLATES = (".example", ".sample", ".template", ".dist", ".pub")
+_TEMPLATES = (
+    ".example",
+    ".sample",
+    ".template",
+    ".dist",
+    ".pub",
+    "cacert.pem",
+)  # the last is in most virtual environments
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # of a word, also after a newline spelled out as in JSON
 # Where a pattern has a group, the group is kept and the rest is masked.

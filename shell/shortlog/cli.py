@@ -55,6 +55,15 @@ def parser() -> argparse.ArgumentParser:
         metavar="RULE",
         help="allow this, like 'Bash(git *)'; repeatable",
     )
+    add(
+        "--add-dir",
+        dest="add_dirs",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="count this folder as the project's too; repeatable",
+    )
+    add("--append-system-prompt", default="", metavar="TEXT", help="more instructions for the model")
     add("--sandbox", action="store_true", help="commands write only to the project, and have no network")
     add("--trust", action="store_true", help="apply this project's own settings in full")
     add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")

@@ -72,6 +72,7 @@ def processes_in(folder):
 
 class Screen(Term):
     def say(self, text):
+        until(lambda: b">" in self.raw)  # before that, the terminal's own line editor has the keys
         self.send(text + "\r")
 
     def see(self, what, seconds=40):

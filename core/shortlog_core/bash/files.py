@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from shortlog_core.bash import programs
@@ -10,7 +11,10 @@ from shortlog_core.bash.script import Command, Script
 _WRITE_ALL = {"rm", "rmdir", "unlink", "shred", "mv", "tee", "touch", "truncate", "chmod", "chown", "gzip", "patch"}
 _WRITE_LAST = {"cp", "ln", "install", "rsync"}
 _COPIERS = {"tar", "zip", "cp", "rsync", "scp"}
-_TAKE_A_VALUE = r"-[ABCmdgtTeEfjM]|--(?:include|exclude|exclude-dir|glob|type|type-not|regexp|max-count|context)"
+_TAKE_A_VALUE = (
+    r"-[TE]|-(?:(?![ABCmdgtefjMT])[A-Za-z])*[ABCmdgtefjM]|--(?:include|exclude|exclude-dir|glob|type|type-not|regexp"
+    r"|max-\w+|(?:after-|before-)?context|binary-files|sort)"
+)
 
 
 class Sweep(NamedTuple):
@@ -56,7 +60,7 @@ def _search_operands(command: Command) -> tuple[str, list[str]]:
         by_option |= bool(re.match(r"-[A-Za-z]*[ef]$|-[ef]|--(?:regexp|file)\b", word))
         if word == "--":
             found += words
-        elif re.fullmatch(_TAKE_A_VALUE, word) and not (command.program != "rg" and word in ("-E", "-T")):
+        elif (command.program == "rg") if word in ("-E", "-T", "--color") else re.fullmatch(_TAKE_A_VALUE, word):
             next(words, None)
         elif not word.startswith("-"):
             found.append(word)
@@ -72,7 +76,11 @@ def sweeps(script: Script) -> Iterator[Sweep]:
     for at, command in enumerate(script.commands):
         program, words = command.program, command.core[1:]
         recursive = any(re.match(r"-[A-Za-z]*[rR]|--(?:dereference-)?recursive", word) for word in words)
-        names_only = any(re.fullmatch(r"-[rRniwEF]*[lL][rRniwEF]*|--files(?:-with.*)?", word) for word in words)
+        names_only = any(
+            re.fullmatch(r"-[rRniwEF]*[lL][rRniwEF]*|--files(?:-with.*)?", word)
+            and not re.fullmatch(rf"{_TAKE_A_VALUE}|-\w*e", before)
+            for before, word in pairwise(takewhile("--".__ne__, command.core))
+        )
         if program in programs.SEARCHERS and names_only:
             continue
         if "xargs" in command.words and program in programs.SEARCHERS | programs.READERS and at:
@@ -80,7 +88,7 @@ def sweeps(script: Script) -> Iterator[Sweep]:
         elif program == "find" and {"-exec", "-execdir"} & set(words):
             yield _of_find(command)
         elif program in ("rg", "ag", "ack") and (_search_operands(command)[1] or not command.piped):
-            everything = any(re.match(r"-[A-Za-z]*[u.]|--hidden|--no-ignore|-g|--i?glob", word) for word in words)
+            everything = any(re.match(r"-[A-Za-z]*[u.g]|--hidden|--no-ignore|--i?glob", word) for word in words)
             globs = _values(command, "-g", "--glob")
             only = tuple(glob for glob in globs if not glob.startswith("!"))
             yield Sweep(tuple(_search_operands(command)[1] or ["."]), not everything, only)

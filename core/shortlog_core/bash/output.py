@@ -1,8 +1,11 @@
 """A command's output, kept within bounds however much there is."""
 
+from collections.abc import Callable
+
 from shortlog_core import limits
 from shortlog_core.text import printable
 
+_ROOM = limits.OUTPUT_CHARS - 400  # leaves space for a line about how the call ended
 _KEPT_BYTES = 4 * limits.OUTPUT_CHARS  # at each end; colour codes and progress bars shrink when cleaned
 
 
@@ -24,21 +27,32 @@ class OutputWindow:
         recent = (self._head[-2000:] + self._tail[-2000:])[-2000:]
         return tuple(as_seen(recent).rstrip().split("\n")[-number:])
 
-    def text(self) -> str:
-        note = f"\n[… middle left out; {self._total:,} bytes in all …]\n"
+    def text(self, where: Callable[[], str]) -> str:
+        """`where` keeps the whole, and says where; it is called only if something is left out."""
         if self._total > len(self._head) + len(self._tail):
-            head, tail = as_seen(self._head), as_seen(self._tail)
-            return head_and_tail(head[: limits.OUTPUT_CHARS // 3] + note + tail, note)
-        return head_and_tail(as_seen(self._head + self._tail), note)
+            return _joined(as_seen(self._head), as_seen(self._tail), where())
+        text = as_seen(self._head + self._tail)
+        return text if fits(text) else head_and_tail(text, where())
 
 
-def head_and_tail(text: str, note: str = "\n[… middle left out …]\n") -> str:
-    """`text` within the limit on a tool's output. The tail gets the larger share: verdicts come last."""
-    room = limits.OUTPUT_CHARS - 200  # leaves space for a line about how the call ended
-    if len(text) <= room:
-        return text
-    head = room // 3
-    return text[:head] + note + text[-(room - head - len(note)) :]
+def fits(text: str) -> bool:
+    return len(text) <= _ROOM
+
+
+def where_kept(path: str, size: int) -> str:
+    first = f"the first {limits.size(limits.KEPT_OUTPUT_BYTES)} of " if size > limits.KEPT_OUTPUT_BYTES else ""
+    return f"read or search {first}all {size:,} bytes in {path}"
+
+
+def head_and_tail(text: str, where: str = "") -> str:
+    """`text` within the limit on a tool's output."""
+    return text if fits(text) else _joined(text, text, where)
+
+
+def _joined(start: str, end: str, where: str) -> str:
+    """The tail gets the larger share: verdicts come last."""
+    note = f"\n[… middle left out{where and '; '}{where} …]\n"
+    return start[: _ROOM // 3] + note + end[-(_ROOM - _ROOM // 3 - len(note)) :]
 
 
 def as_seen(data: bytes) -> str:

@@ -1,58 +1,201 @@
-"""The short list of commands that run without asking, with the options known to do nothing but read."""
+"""The commands that run without asking. Each option must be known to do nothing but read."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from shortlog_core.bash.script import Command, Script
+from shortlog_core.bash.script import Script
 
-_GIT_SUMMARY = (
-    r"--(?:stat|shortstat|numstat|name-only|name-status|cached|staged|oneline|graph|decorate|all|no-color|no-merges"
-    r"|reverse|follow|summary)|--(?:pretty|format|since|until|author|grep|max-count|date)=[^%]*(?:%[^G][^%]*)*|-n?\d*|--"
+
+class _Usage(NamedTuple):
+    short: str = ""  # as for getopt: a colon follows a letter that takes a value
+    long: str = ""  # `name=` takes a value, and `name?` may have one after =
+    operands: str = "paths"  # or "text"; "program", for a pattern or script and then paths; "one" path; "none"
+
+
+_GREP = _Usage(
+    "EFGPHhicnolLvwxqsrIabzZA:B:C:m:e:",
+    "color? colour? include= exclude= exclude-dir= recursive line-number ignore-case count files-with-matches "
+    "files-without-match word-regexp extended-regexp fixed-strings invert-match only-matching no-filename "
+    "with-filename context= after-context= before-context= max-count= regexp= quiet no-messages binary-files=",
+    "program",
 )
-_GIT_PATCH = rf"{_GIT_SUMMARY}|-[pw]|--patch|-U\d+"
-_OPTIONS = {
-    "pwd": r"-[LP]",
-    "true": r"",
-    "echo": r"-.*",
-    "cd": r"",
-    "which": r"-a",
-    "ls": r"-[1AaFdhlpRrSt]+",
-    "wc": r"-[clmw]+",
-    "cat": r"-[nbsA]+",
-    "head": r"-[nc]?\d*",
-    "tail": r"-[nc]?\d*",
-    "sort": r"-[rnuh]+",
-    "grep": r"-[EFHhicnolLvwxqs]+|-[ABCm]\d+",
-    "git status": r"-[sb]+|--(?:short|branch|porcelain)",
-    "git branch": r"-[arv]+|--show-current",
-    "git rev-parse": r"--(?:abbrev-ref|show-toplevel|short)",
-    "git ls-files": r"",
-    "git log": _GIT_PATCH,
-    "git diff": _GIT_PATCH,
-    "git show": _GIT_PATCH,
+_GIT_SUMMARY = (
+    "stat? shortstat numstat name-only name-status cached staged oneline graph decorate? all no-color color? no-merges "
+    "merges reverse follow summary pretty? format= since= until= after= before= author= grep= max-count= date= "
+    "first-parent abbrev-commit no-patch no-ext-diff diff-filter= check quiet exit-code"
+)
+_GIT_PATCH = _Usage("pwbsiMU:n:S:G:", f"{_GIT_SUMMARY} patch unified= word-diff? ignore-all-space")
+_USAGES = {
+    **dict.fromkeys(("true", "whoami", "nproc", "git stash list"), _Usage(operands="none")),
+    **dict.fromkeys(("basename", "dirname", "which"), _Usage("a", operands="text")),
+    **dict.fromkeys(("grep", "egrep", "fgrep"), _GREP),
+    **dict.fromkeys(("head", "tail"), _Usage("qvn:c:", "lines= bytes=")),
+    **dict.fromkeys(("md5sum", "sha1sum", "sha256sum", "tac", "cmp"), _Usage()),
+    **dict.fromkeys(("realpath", "readlink"), _Usage("efm")),
+    **dict.fromkeys(("git log", "git diff", "git show"), _GIT_PATCH),
+    "pwd": _Usage("LP", operands="none"),
+    "uname": _Usage("amrs", operands="none"),
+    "date": _Usage("u", operands="none"),
+    "cd": _Usage(operands="one"),
+    "ls": _Usage("1AaFdhlpRrStiGgno", "color? all group-directories-first"),
+    "tree": _Usage("adfiFhsCL:I:P:", "dirsfirst noreport gitignore prune"),
+    "wc": _Usage("clmwL"),
+    "cat": _Usage("nbsAetv"),
+    "nl": _Usage("b:w:v:s:"),
+    "od": _Usage("bcxA:t:N:j:"),
+    "sort": _Usage("rnuhfVbgsk:t:"),
+    "uniq": _Usage("cdui", operands="one"),  # a second would be written
+    "cut": _Usage("sd:f:c:b:"),
+    "tr": _Usage("dsc", operands="text"),
+    "column": _Usage("ts:"),
+    "comm": _Usage("123"),
+    "stat": _Usage("Ltc:", "format= printf="),
+    "file": _Usage("biL", "mime mime-type"),
+    "du": _Usage("shackmd:", "max-depth= exclude="),
+    "df": _Usage("hkT"),
+    "diff": _Usage("uqrNwbBiycsU:x:", "brief recursive color? exclude= unified?"),
+    "sed": _Usage("nEre:", "quiet", "program"),
+    "awk": _Usage("F:", operands="program"),
+    "jq": _Usage("rcesSMCjn", "raw-output compact-output slurp sort-keys tab", "program"),
+    "rg": _Usage(
+        "FHIiSscnNolvwxqUPuA:B:C:m:e:g:t:T:M:",
+        "files hidden no-ignore no-heading heading line-number no-line-number ignore-case smart-case count "
+        "count-matches files-with-matches files-without-match fixed-strings word-regexp only-matching multiline "
+        "invert-match no-filename with-filename json stats column no-messages color= glob= type= type-not= regexp= "
+        "context= after-context= before-context= max-count= max-depth= max-columns= sort=",
+        "program",
+    ),
+    "git status": _Usage("sb", "short branch porcelain? untracked-files? ignored"),
+    "git branch": _Usage("arv", "show-current list all", "none"),
+    "git tag": _Usage("l", "list", "none"),
+    "git remote": _Usage("v", operands="none"),
+    "git rev-parse": _Usage("", "abbrev-ref show-toplevel short? verify is-inside-work-tree git-dir", "text"),
+    "git merge-base": _Usage("", "is-ancestor", "text"),
+    "git ls-files": _Usage("mos", "others modified exclude-standard"),
+    "git blame": _Usage("wsL:"),
+    "git grep": _Usage("EFicnlLvwIhA:B:C:e:", "count name-only line-number", "program"),
 }
+_ADDRESS = r"(?:\d+|\$|/(?:[^/\\\[\n]|\\.|\[[^\]/\[]+\])*/)"
+_PART = r"(?:(?!(?P=mark))[^\\\[\n]|\\.|\[(?:(?!(?P=mark))[^\]\[\n])+\])*(?P=mark)"
+_SUBSTITUTION = rf"s(?P<mark>[/|#]){_PART}{_PART}[gpI\d]*"
+# Scripts that can only print.
+_PROGRAMS = {
+    "sed": rf"(?: *(?:{_ADDRESS}(?:,(?:{_ADDRESS}|\+\d+))?)?(?:[pdq=]|{_SUBSTITUTION}) *(?:;|\Z))+",
+    "awk": r"(?s)(?!.*(?:system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print.*[>|])).*",
+    "jq": r"(?s)(?!.*(?:(?<!\.)\b(?:env|import|include)\b|ENV)).*",
+}
+_FIND_TESTS = (
+    r"-(?:i?name|i?path|i?regex|i?wholename|type|m(?:ax|in)depth|size|[acm](?:time|min)|newer|perm|user|printf)"
+)
+_FIND_WORDS = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
+_FOR_XARGS = ("grep", "wc", "cat", "head")  # none has an option that writes or runs, whatever a file is called
+_ONLY_A_GLOB = r"[\w.,@%+=/*?\[\]-]+"
 
 
-def paths_read(command: Command, hidden_files: bool) -> list[str] | None:
-    """The words that may name files, if the command is on the list; None if it is not.
+def paths_read(script: Script, at: int, hidden_files: bool) -> list[str] | None:
+    """The words of command `at` that may name files, if it only reads; None otherwise. Some may be globs.
 
     With `hidden_files`, some rule keeps files from the model, and git may then not print their contents.
     """
-    length = 2 if command.words[:1] == ("git",) else 1
-    name, arguments = " ".join(command.words[:length]), command.words[length:]
-    if name not in _OPTIONS or not command.literal or command.assignments or " " in command.words[0]:
+    command = script.commands[at]
+    words = command.words
+    if not words or command.assignments or not all(re.fullmatch(_ONLY_A_GLOB, word) for word in command.expanded):
         return None
-    if not all(re.fullmatch(_OPTIONS[name], word) for word in arguments if word.startswith("-")):
+    if words[0] == "xargs":
+        words = words[1:]
+        while words[:1] in (("-0",), ("-r",)):
+            words = words[1:]
+        if not (words and words[0] in _FOR_XARGS and at and _lists_files(script, at - 1)):
+            return None
+    if words[0] in ("echo", "printf"):
+        return None if command.expanded or (words[0] == "printf" and _printf_assigns(words)) else []
+    paths = _find(words[1:]) if words[0] == "find" else _listed(words, hidden_files)
+    # A glob anywhere else could become any number of words.
+    only_paths = paths is not None and all(words.count(word) == paths.count(word) for word in command.expanded)
+    return paths if only_paths and not (command.expanded and words[0] in ("cd", "uniq", "git")) else None
+
+
+def _printf_assigns(words: Sequence[str]) -> bool:
+    return any(re.search(r"^-v|%[^a-zA-Z%]*[hjlLtz]*n", word) for word in words[1:2]) or words[1:2] == ("--",)
+
+
+def _lists_files(script: Script, at: int) -> bool:
+    """Whether the command is a `find` whose names are piped to the next."""
+    lister, taker = script.commands[at : at + 2]
+    joined = any([stage.command for stage in each.stages[:2]] == [lister, taker] for each in script.pipelines)
+    return joined and taker.piped and lister.words[:1] == ("find",) and not {"-printf", "-ls"} & set(lister.words)
+
+
+def _find(arguments: Sequence[str]) -> list[str] | None:
+    first_test = next((at for at, word in enumerate(arguments) if word[:1] in "-(!"), len(arguments))
+    words = iter(arguments[first_test:])
+    for word in words:
+        if re.fullmatch(_FIND_TESTS, word):
+            next(words, None)
+        elif not re.fullmatch(_FIND_WORDS, word):
+            return None
+    return list(arguments[:first_test])
+
+
+def _listed(words: Sequence[str], hidden_files: bool) -> list[str] | None:
+    words = ["git", *words[2:]] if tuple(words[:2]) == ("git", "--no-pager") else words
+    length = next((n for n in (1, 2, 3) if " ".join(words[:n]) in _USAGES and " " not in "".join(words[:n])), 0)
+    name, arguments = " ".join(words[:length]), words[length:]
+    if not length or (split := _split(arguments, usage := _USAGES[name], name)) is None:
         return None
-    operands = [word for word in arguments if not word.startswith("-")]
-    if (name == "git branch" and operands) or (name == "cd" and len(operands) != 1):
+    options, operands = split
+    if usage.operands == "program" and not (name == "rg" and ("--files", "") in options):
+        given = [value for option, value in options if option in ("-e", "--regexp") and name != "jq"]
+        given, operands = (given, operands) if given else (operands[:1], operands[1:])
+        if not all(re.fullmatch(_PROGRAMS.get(name, "(?s).*"), each) for each in given):
+            return None
+    if (usage.operands == "none" and operands) or (usage.operands == "one" and operands[1:]):
         return None
-    if _OPTIONS[name] == _GIT_PATCH:
-        patch = name != "git log" or any(re.fullmatch(r"-p|--patch|-U\d+", word) for word in arguments)
-        return None if hidden_files and patch else [word.rpartition(":")[2] or "." for word in operands]
-    return [] if name in ("echo", "which") else operands[name == "grep" :]
+    if name == "cd" and operands in ([], ["-"]):
+        return None
+    if name.startswith("git ") and usage.operands != "text":
+        summary = name == "git log" and not any(option in ("-p", "--patch", "-U", "--unified") for option, _ in options)
+        prints_files = name == "git grep" or (usage is _GIT_PATCH and not summary)
+        if (hidden_files and prints_files) or any("%G" in word for word in arguments):  # %G runs gpg
+            return None
+        return [word.rpartition(":")[2] or "." for word in operands]
+    return [] if usage.operands == "text" else operands
+
+
+def _split(arguments: Sequence[str], usage: _Usage, name: str) -> tuple[list[tuple[str, str]], list[str]] | None:
+    """The options with their values, and the operands. None for an option that is not known."""
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    words, long = iter(arguments), usage.long.split()
+    # Git's values may be left out, so the word after an option is judged for itself.
+    values = iter(()) if name.startswith("git ") and name != "git grep" else words
+    for word in words:
+        option, equals, given = word[2:].partition("=")
+        if word == "--":
+            operands += words
+        elif word == "-" or not word.startswith("-"):
+            operands.append(word)
+        elif word.startswith("--"):
+            if f"{option}=" in long:
+                options.append((f"--{option}", given if equals else next(values, "")))
+            elif f"{option}?" in long or (option in long and not equals):
+                options.append((f"--{option}", given))
+            else:
+                return None
+        elif not word[1:].isdecimal():
+            for at, letter in enumerate(word[1:], 2):
+                if letter == ":" or letter not in usage.short:
+                    return None
+                takes_value = f"{letter}:" in usage.short
+                options.append((f"-{letter}", word[at:] or next(values, "") if takes_value else ""))
+                if takes_value:
+                    break
+    return options, operands
 
 
 def cannot_change_files(script: Script) -> bool:
-    """Such a command needs no checkpoint."""
-    listed = all(paths_read(command, hidden_files=False) is not None for command in script.commands)
-    return script.understood and not script.writes and listed
+    """Such a command needs no checkpoint. A bare glob might match a file whose name is an option."""
+    listed = all(paths_read(script, at, hidden_files=False) is not None for at in range(len(script.commands)))
+    bare_glob = any(word[0] in "*?[" for command in script.commands for word in command.expanded)
+    return script.understood and not script.writes and listed and not bare_glob

@@ -12,7 +12,7 @@ from shortlog_core.models.request import Tool
 from shortlog_core.tools.mcp import CallByName, Foreign
 from shortlog_core.tools.spec import Spec
 
-_PLAN = "Plan mode is on: only reading is allowed. Investigate, then propose a plan."
+_PLAN = "Plan mode is on: only reading is allowed. Investigate, then propose a plan, by the tool for that."
 _NO_PLAN = "Plan mode is off: you may make changes."
 
 

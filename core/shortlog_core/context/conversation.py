@@ -1,6 +1,6 @@
 """The conversation as the model sees it: a fold from events to a request that is always valid."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from shortlog_core.screen.merge import label_of
 from shortlog_core.session.batch import Batch
 from shortlog_core.text import well_formed
 from shortlog_core.tools.read_file import IMAGE_FOLLOWS
+from shortlog_core.tools.todo_write import as_reminder
 
 _CHARS_PER_TOKEN = 4
 _IMAGE_CHARS = 6_000  # about what an image costs, in characters of text
@@ -42,6 +43,8 @@ class Conversation:
         self.chars = 0  # roughly, of the entries
         self.has_images = False
         self.briefing = Briefing()
+        self.instructed: set[str] = set()  # the subfolders' instruction files that are in the context
+        self._todos: tuple[ev.Todo, ...] = ()
         self._root = root
         self._labels = labels
         self._open: Exchange | None = None
@@ -50,13 +53,14 @@ class Conversation:
 
     def apply(self, event: ev.Event) -> None:
         match event:
+            case ev.Told(aside=True):
+                self._tell(event)
             case ev.UserMessage() | ev.UserCommand() | ev.Undone() | ev.Told():
                 self._add(event)
+            case ev.TodosSet():
+                self._todos = event.todos
             case ev.Briefed() if text := self.briefing.apply(event):
-                waiting = [self.entries.pop()] if self.entries and isinstance(self.entries[-1], ev.UserMessage) else []
-                del self._turns[len(self.entries) :]
-                self._add(ev.Told(text=text))
-                self.entries += waiting  # the user has the last word
+                self._tell(ev.Told(text=text))
             case ev.ThinkingDropped():
                 self.entries, self._turns = [*map(_without_thinking, self.entries)], []
             case ev.ImagesDropped():
@@ -76,6 +80,7 @@ class Conversation:
                 self._open = self._open._replace(batch=self._open.batch.with_result(event))
                 self.tokens += (len(event.output) + (_IMAGE_CHARS if event.image else 0)) // _CHARS_PER_TOKEN
                 self.has_images |= bool(event.image)
+                self.instructed.update(file.name for file in event.instructions)
             case ev.BatchEnded() if self._open:
                 self.entries.append(self._open)
                 self.chars += size(self._open)
@@ -83,9 +88,16 @@ class Conversation:
             case ev.Compacted():
                 before = self.chars
                 self.entries = self.compacted(event)
+                self.instructed = {file.name for result in results_in(self.entries) for file in result.instructions}
                 after = self.chars = sum(map(size, self.entries))
                 self.tokens = max(self.tokens - (before - after) // _CHARS_PER_TOKEN, after // _CHARS_PER_TOKEN)
                 self._turns = []
+
+    def _tell(self, told: ev.Told) -> None:
+        waiting = [self.entries.pop()] if self.entries and isinstance(self.entries[-1], ev.UserMessage) else []
+        del self._turns[len(self.entries) :]
+        self._add(told)
+        self.entries += waiting  # the user has the last word
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -115,7 +127,7 @@ class Conversation:
             return [*map(self._trimmed, old), *recent]
         kept = (entry for entry in old if isinstance(entry, ev.UserMessage | ev.Told))
         said = [replace(entry, attachments=()) if isinstance(entry, ev.UserMessage) else entry for entry in kept]
-        return [*said, Summary(event.summary), *recent]
+        return [*said, Summary(event.summary + as_reminder(self._todos)), *recent]
 
     def _trimmed(self, entry: Entry) -> Entry:
         if isinstance(entry, ev.UserCommand) and len(entry.output) > _WORTH_TRIMMING:
@@ -127,6 +139,11 @@ class Conversation:
     def log_line(self, batch: Batch) -> str:
         touched = "; ".join(", ".join((target.subject, *target.facts)) for target in targets([batch]))
         return f"{label_of([batch], self._labels) or header([batch])} ({touched[:600]})"
+
+
+def results_in(entries: Iterable[Entry]) -> Iterator[ev.ToolResult]:
+    batches = (entry.batch for entry in entries if isinstance(entry, Exchange) and entry.batch)
+    return (step.result for batch in batches for step in batch.steps if step.result)
 
 
 def _without_thinking(entry: Entry) -> Entry:
@@ -167,11 +184,15 @@ def _reply_size(reply: ev.AssistantMessage) -> int:
 def _outputs(exchange: Exchange) -> Iterator[str]:
     stand_in = f"[Output removed to save space. This batch: {exchange.stand_in}]"
     for step in exchange.batch.steps if exchange.batch else ():
+        files = step.result.instructions if step.result else ()
+        added = "".join(
+            f"\n\n[From shortlog: the user's instructions for that folder, in {f.name}:]\n{f.text}" for f in files
+        )
         if exchange.stand_in and len(step.output) > _WORTH_TRIMMING:
-            yield stand_in
+            yield stand_in + added
             stand_in = "[Output removed to save space.]"
         else:
-            yield step.output or "(no output)"
+            yield (step.output or "(no output)") + added
 
 
 def as_text(entry: ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Summary) -> str:

@@ -20,6 +20,10 @@ class Disk(NamedTuple):
     under: Callable[[str, bool], Iterable[str]] = lambda folder, visible_only: ()
 
 
+def matching(disk: Disk, folder: str, glob: str) -> Iterable[str]:
+    return disk.matching(posixpath.join(re.sub(r"[*?\[]", r"[\g<0>]", folder), glob))
+
+
 class Places:
     def __init__(self, script: Script, folder: str, home: str, disk: Disk) -> None:
         self._script = script
@@ -38,8 +42,7 @@ class Places:
             for folder in self.folders if word and not word.startswith("-") else ():
                 yield posixpath.join(folder, word)
                 if re.search(r"[*?\[]", word):
-                    escaped = re.sub(r"[*?\[]", r"[\g<0>]", folder)
-                    yield from self._disk.matching(posixpath.join(escaped, re.sub(r"""["']""", "", word)))
+                    yield from matching(self._disk, folder, re.sub(r"""["']""", "", word))
 
     def named(self) -> Iterator[str]:
         script = self._script

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,9 @@ from shortlog_core.bash.script import Command, Script
 from shortlog_core.bash.syntax import parse
 from shortlog_core.events import Mode
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.places import Disk, Places
+from shortlog_core.permissions.hosts import host_of, nearness
+from shortlog_core.permissions.places import Disk, Places, matching
+from shortlog_core.permissions.remembering import prefix_of, rule_for, rule_for_path
 from shortlog_core.permissions.rules import Rule, inside
 from shortlog_core.secrets import git_attributes, is_secret_file
 from shortlog_core.text import short_path
@@ -21,9 +23,6 @@ from shortlog_core.tools.spec import Access, Use
 RealPath = Callable[[str], str]  # follows symbolic links; the shell passes os.path.realpath
 
 _PROTECTED_FOLDERS = {".git", ".shortlog"}
-_CHECKS = (
-    r"(?:(?:uv|poetry) run )?(?:python3? -m )?(?:pytest|unittest|mypy|ruff \w+)|(?:go|cargo|mix|npm|pnpm|yarn) test"
-)
 
 
 class Policy(NamedTuple):
@@ -36,6 +35,10 @@ class Policy(NamedTuple):
     protected: tuple[str, ...] = ()  # the user's settings and shortlog's own data
     readable: tuple[str, ...] = ()  # folders outside the project that the model is sent to: skills and logs
     granted: frozenset[tuple[str, ...]] = frozenset()  # what `a` allowed
+    added: tuple[str, ...] = ()  # other folders that count as the project's
+
+    def owns(self, path: str) -> bool:
+        return any(inside(path, folder) for folder in (self.root, *self.added))
 
 
 class Decision(NamedTuple):
@@ -43,6 +46,7 @@ class Decision(NamedTuple):
     reason: str = ""
     grant: tuple[str, ...] = ()  # what `a` would allow; nothing where a rule says to ask
     grant_text: str = ""
+    rules: tuple[str, ...] = ()  # what `always` would save
 
 
 ALLOW = Decision("allow")
@@ -60,11 +64,13 @@ def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     if access.script:
         parts.append(_shell(access.script, _folder(access, policy, real), policy, disk))
     if access.unknown:
-        parts.append(Decision("ask", "", ("tool", name), f"any call of {name}"))
+        parts.append(Decision("ask", "", ("tool", name), f"any call of {name}", (name,)))
+    if access.url:
+        parts.append(_fetch(access, policy))
     whole = _by_rules(policy, lambda rule, _: rules.covers_tool(rule, use.spec))
     if denied := next((each for each in (*parts, whole) if each and each.verdict == "deny"), None):
         return denied
-    if policy.mode == "plan" and not _only_reads(access, policy, real):
+    if policy.mode == "plan" and not _only_reads(access, policy, disk):
         return Decision("deny", "plan mode allows only reading; describe the change instead")
     settled = (_settled(part, whole, access, policy) for part in parts or [ALLOW])
     return max(settled, key=lambda decision: (decision.verdict == "ask", bool(decision.reason)))
@@ -131,11 +137,22 @@ def decide_read(path: str, policy: Policy, real: RealPath) -> Decision:
     target = real(path)
     if is_secret_file(target) or is_secret_file(path):
         reason = "it may hold secrets"
-    elif not any(inside(target, folder) for folder in (policy.root, *policy.readable)):
+    elif not any(inside(target, folder) for folder in (policy.root, *policy.added, *policy.readable)):
         reason = "it is outside the project"
     else:
         return ALLOW
-    return Decision("ask", reason, ("read", target), f"reading {short_path(target, policy.root)}")
+    saved = tuple(filter(None, [rule_for_path(rules.READ, target)]))
+    return Decision("ask", reason, ("read", target), f"reading {short_path(target, policy.root)}", saved)
+
+
+def _fetch(access: Access, policy: Policy) -> Decision:
+    host = host_of(access.url)
+    if ruled := _by_rules(policy, lambda rule, _: rules.covers_host(rule, host.name)):
+        return ruled
+    near = nearness(access.address or host.name)
+    reason = f"it leads to {access.address}, {near}" if access.address else f"it is {near}" if near else ""
+    grant = ("host", str(host), access.address)
+    return Decision("ask", reason, grant, f"any page at {host}", (f"{rules.FETCH}(domain:{host.name})",))
 
 
 def _edit(path: str, policy: Policy, real: RealPath) -> Decision:
@@ -153,9 +170,11 @@ def _edit(path: str, policy: Policy, real: RealPath) -> Decision:
         return Decision("ask", "it can change what runs without asking", *this_file)
     if ruled:
         return ruled
-    if not inside(target, policy.root):
-        return Decision("ask", "it is outside the project", *this_file)
-    return ALLOW if policy.mode == "auto-edit" else Decision("ask", "", ("edit",), "edits inside the project")
+    saved = tuple(filter(None, [rule_for_path(rules.EDIT, target)]))
+    if not policy.owns(target):
+        return Decision("ask", "it is outside the project", *this_file, saved)
+    saved = (f"{rules.EDIT}(./**)",) if inside(target, policy.root) else saved
+    return ALLOW if policy.mode == "auto-edit" else Decision("ask", "", ("edit",), "edits inside the project", saved)
 
 
 _UNPARSED = "it cannot be checked against the deny rules"
@@ -172,15 +191,28 @@ def _shell(script: Script, folder: str, policy: Policy, disk: Disk) -> Decision:
             return found
         if script.broken and any(rules.may_cover_text(rule, script.source) for rule in policy.deny):
             return Decision("ask", _UNPARSED)
-    if _each_part_allowed(script, folder, policy, real):
-        return ALLOW
-    plain = script.understood and len(script.commands) == 1 and not script.writes and not script.reads
-    if plain and inside(folder, policy.root) and not script.commands[0].assignments:
-        check = re.match(rf"({_CHECKS})(?: |$)", " ".join(script.commands[0].words))
-        if check and script.commands[0].words[: check[1].count(" ") + 1] == tuple(check[1].split()):
-            return Decision("ask", "", ("prefix", check[1]), f"{check[1]} with any arguments")
-    reason = "" if inside(folder, policy.root) else "it runs outside the project"
-    return Decision("ask", reason, ("command", script.source, folder), "this exact command")
+    exact = ("command", script.source, folder), "this exact command"
+    if (asking := _parts_that_ask(script, folder, policy, disk)) is None:
+        return Decision("ask", "" if policy.owns(folder) else "it runs outside the project", *exact)
+    if not asking:
+        secret = _secret_swept(script, folder, policy, disk)
+        return Decision("ask", f"it would print {secret}, which may hold secrets", *exact) if secret else ALLOW
+    saved = tuple(dict.fromkeys(map(rule_for, asking)))
+    saved = saved if all(saved) else ()
+    if len(asking) == 1 and programs.is_check(asking[0]) and (prefix := prefix_of(asking[0])):
+        return Decision("ask", "", ("prefix", prefix), f"{prefix} with any arguments", saved)
+    return Decision("ask", "", *exact, saved)
+
+
+def _secret_swept(script: Script, folder: str, policy: Policy, disk: Disk) -> str:
+    """A file that a recursive read would print, and that could not be read by name without asking."""
+    if policy.mode == "yolo" or all(_allowed_by_rule(command, policy) for command in script.commands):
+        return ""
+    follows_links = any(command.program == "diff" or "xargs" in command.words for command in script.commands)
+    for path in Places(script, folder, policy.home, disk).swept():
+        if (follows_links or is_secret_file(path)) and decide_read(path, policy, disk.real).verdict != "allow":
+            return short_path(posixpath.normpath(path), policy.root)
+    return ""
 
 
 def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
@@ -221,32 +253,45 @@ def _file_restrictions(places: Places, policy: Policy, real: RealPath) -> Iterat
             yield from filter(None, (_by_path_rules(kind, path, only, real) for path in chain(named, inner, swept)))
 
 
-def _each_part_allowed(script: Script, folder: str, policy: Policy, real: RealPath) -> bool:
-    if not script.understood or script.writes or not inside(folder, policy.root):
-        return False
+def _parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> list[Command] | None:
+    """None if the command cannot be judged by its parts."""
+    if not script.understood or script.writes or not policy.owns(folder):
+        return None
     # A `cd` may or may not take effect, so paths must be fine from every folder that the shell could be in.
-    folders = {folder}
+    folders, asking, real = {folder}, [], disk.real
 
-    def readable(paths: Sequence[str]) -> bool:
-        return all(
-            decide_read(posixpath.join(at, path), policy, real).verdict == "allow" for at in folders for path in paths
-        )
+    def readable(words: Sequence[str], globs: Container[str] = ()) -> bool:
+        paths = [posixpath.join(at, word) for at in folders for word in words]
+        matched = [path for at in folders for word in words if word in globs for path in matching(disk, at, word)]
+        like_option = any("/-" in path.removeprefix(policy.root) for path in matched)
+        return not like_option and all(decide_read(p, policy, real).verdict == "allow" for p in (*paths, *matched))
 
     hidden_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
-    for command in script.commands:
-        paths = paths_read(command, hidden_files)
-        # A folder in the project can be a repository of its own, whose config names programs for git to run.
-        trusted_place = command.words[:1] != ("git",) or folders == {policy.root}
-        if not (_allowed_by_rule(command, policy) or (paths is not None and trusted_place and readable(paths))):
-            return False
+    for number, command in enumerate(script.commands):
+        paths = paths_read(script, number, hidden_files)
+        trusted_place = command.words[:1] != ("git",) or not any(
+            _in_other_repository(at, policy, disk) for at in folders
+        )
+        looks = paths is not None and trusted_place and readable(paths, command.expanded)
+        if not looks and not _allowed_by_rule(command, policy):
+            asking.append(command)
         if command.words[:1] in (("cd",), ("pushd",)):
             if paths is None or len(folders) > 16:
-                return False
+                return None
             targets = [posixpath.join(at, paths[0]) for at in folders]
             folders |= {real(form) for target in targets for form in (target, posixpath.normpath(target))}
-            if not all(inside(each, policy.root) for each in folders):
-                return False
-    return readable(script.reads)
+            if not all(map(policy.owns, folders)):
+                return None
+    return asking if readable(script.reads) else None
+
+
+def _in_other_repository(folder: str, policy: Policy, disk: Disk) -> bool:
+    """A folder in the project can be a repository of its own, whose config names programs for git to run."""
+    while inside(folder, policy.root) and folder != policy.root:
+        if any(list(matching(disk, folder, name)) for name in (".git", "HEAD")):
+            return True
+        folder = posixpath.dirname(folder)
+    return folder not in (policy.root, *policy.added)
 
 
 def _allowed_by_rule(command: Command, policy: Policy) -> bool:
@@ -255,8 +300,8 @@ def _allowed_by_rule(command: Command, policy: Policy) -> bool:
     return any(rules.covers_command(rule, words) for rule in (*policy.allow, *granted))
 
 
-def _only_reads(access: Access, policy: Policy, real: RealPath) -> bool:
+def _only_reads(access: Access, policy: Policy, disk: Disk) -> bool:
     if access.writes or access.unknown:
         return False
     unaided = policy._replace(allow=(), granted=frozenset())
-    return not access.script or _each_part_allowed(access.script, _folder(access, policy, real), unaided, real)
+    return not access.script or _parts_that_ask(access.script, _folder(access, policy, disk.real), unaided, disk) == []

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from shortlog_core.events import ToolResult
 from shortlog_core.permissions.policy import Decision, Policy
+from shortlog_core.permissions.rules import parse_rule
 from shortlog_core.text import one_line
 from shortlog_core.tools.spec import Use
 
@@ -16,6 +17,7 @@ class Preview(NamedTuple):
     text: str
     diff: bool = False
     title: str = ""
+    path: str = ""  # whose language a diff is in
 
 
 class Question(NamedTuple):
@@ -24,20 +26,24 @@ class Question(NamedTuple):
     reason: str = ""
     for_session: str = ""  # what `a` would allow; if empty, `a` is not offered
     takes_words: bool = False  # other text is a refusal that the model gets
+    rules: tuple[str, ...] = ()  # what `always` would save; if none, it is not offered
+    purpose: str = ""  # in the model's own words
+    call_id: str = ""
 
 
 class Answer(NamedTuple):
-    choice: Literal["once", "session", "no", "nobody"]  # "nobody": there is no one to ask
+    choice: Literal["once", "session", "always", "no", "nobody"]  # "nobody": there is no one to ask
     words: str = ""
 
     @property
     def allows(self) -> bool:
-        return self.choice in ("once", "session")
+        return self.choice in ("once", "session", "always")
 
 
 def about_call(use: Use, decision: Decision, root: str, preview: Preview | None, subagent: str) -> Question:
     text = use.spec.asking(use, root) + (f" (subagent: {one_line(subagent, 40)})" if subagent else "")
-    return Question(text, preview or Preview(use.spec.in_full(use)), decision.reason, decision.grant_text, True)
+    preview, purpose = preview or Preview(use.spec.in_full(use)), one_line(use.spec.purpose(use))
+    return Question(text, preview, decision.reason, decision.grant_text, True, decision.rules, purpose)
 
 
 def is_reply(draft_began: float, shown_at: float | None) -> bool:
@@ -52,12 +58,16 @@ def read_answer(text: str, question: Question) -> Answer | None:
         return Answer("once")
     if word in ("n", "no"):
         return Answer("no")
-    if word in ("a", "always"):
-        return Answer("session") if word == "a" and question.for_session else None
+    if word == "a":
+        return Answer("session") if question.for_session else None
+    if word == "always":
+        return Answer("always") if question.rules else None
     return Answer("no", text.strip()) if text.strip() and question.takes_words else None
 
 
 def after(answer: Answer, decision: Decision, policy: Policy) -> Policy:
+    if answer.choice == "always":
+        return policy._replace(allow=(*policy.allow, *map(parse_rule, decision.rules)))
     granted = answer.choice == "session" and decision.grant
     return policy._replace(granted=policy.granted | {decision.grant}) if granted else policy
 

@@ -12,8 +12,8 @@ from shortlog_core.tools.mcp import is_of_server
 from shortlog_core.tools.registry import BUILT_IN, spec_of
 from shortlog_core.tools.spec import Spec
 
-BASH, READ, EDIT = "Bash", "Read", "Edit"
-_BY_KIND = {"execute": BASH, "read": READ, "edit": EDIT}
+BASH, READ, EDIT, FETCH = "Bash", "Read", "Edit", "WebFetch"
+_BY_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
 
 
 class Rule(NamedTuple):
@@ -30,7 +30,7 @@ def parse_rule(text: str) -> Rule:
     name, pattern = found.groups()
     spec = spec_of(name)
     if spec.rule:
-        if pattern and spec.rule != BASH:
+        if pattern and spec.rule in (READ, EDIT):
             path_matcher(pattern)
         return Rule(spec.rule, None if pattern in ("*", None) else pattern.strip(), text)
     if pattern and spec.kind == "read":
@@ -39,16 +39,22 @@ def parse_rule(text: str) -> Rule:
 
 
 def meant_tool(rule: Rule) -> str:
-    """The name that an unknown one is a near miss for. Others, such as WebFetch, are some other agent's tools."""
-    names = [BASH, READ, EDIT, "Write", *(tool.name for tool in BUILT_IN)]
+    """The name that an unknown one is a near miss for. Others, such as WebSearch, are some other agent's tools."""
+    names = [BASH, READ, EDIT, FETCH, "Write", *(tool.name for tool in BUILT_IN)]
     if rule.kind in names or "*" in rule.kind or spec_of(rule.kind).known:
         return ""
     return closest(rule.kind, names, 0.75)
 
 
 def cannot_match(rule: Rule) -> bool:
-    """Only commands and paths have something for a pattern to match."""
-    return rule.pattern is not None and rule.kind not in (BASH, READ, EDIT)
+    """Only commands, paths and hosts have something for a pattern to match."""
+    return rule.pattern is not None and rule.kind not in (BASH, READ, EDIT, FETCH)
+
+
+def covers_host(rule: Rule, name: str) -> bool:
+    """`domain:example.com`, or `domain:*.example.com` for those under it. A URL stands for its host."""
+    pattern = re.sub(r"^domain: *|^https?://|/.*", "", rule.pattern or "*").lower().rstrip(".")
+    return rule.kind == FETCH and _wildcard(pattern, name)
 
 
 def may_cover_text(rule: Rule, source: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shortlog_core.events import FileChange, Status
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import clip, count, one_line
-from shortlog_core.tools.wording import RUN, Verb, shown
+from shortlog_core.tools.wording import RUN, START, Verb, shown
 
 _HEADER_CHARS = 72
 
@@ -40,11 +40,15 @@ def header(batches: Sequence[Batch]) -> str:
 
 def _tense(verb: Verb, step: Step) -> str:
     status = step.result.status if step.result else "ok"
-    if status == "refused":
+    if status == "refused" and not step.spec.prose(step.use):  # a plan that is sent back was still proposed
         return f"did not {verb.base}"
     if status == "interrupted":
         return f"stopped {verb.running}"
-    ran_and_failed = verb is RUN and step.result is not None and bool(step.result.exit_code or step.result.verdict)
+    ran_and_failed = (
+        (verb is RUN or verb is START or step.spec.kind == "steer")
+        and step.result is not None
+        and bool(step.result.exit_code or step.result.verdict)
+    )
     return verb.past if status == "ok" or ran_and_failed else f"failed to {verb.base}"
 
 
@@ -87,8 +91,12 @@ def targets(batches: Sequence[Batch]) -> list[Target]:
             if step.spec.kind == "read" and status in ("ok", None):
                 found[name] = Target(name, status=status, plain=True)
             elif step.spec.kind == "edit" and step.result and step.ok:
-                edits.setdefault(name, []).extend(step.result.changes)
-                found["edit", name] = Target(f"{name} {line_counts(edits[name])}".rstrip(), status=status)
+                several = len(step.result.changes) > 1
+                for change in step.result.changes or (FileChange(name, "", ""),):
+                    file = shown(change.path) if several else name
+                    edits.setdefault(file, []).append(change)
+                    gone = ("deleted",) if change.before and not change.after else ()
+                    found["edit", file] = Target(f"{file} {line_counts(edits[file])}".rstrip(), gone, status)
             else:
                 found["call", step.call.id] = Target(
                     name or step.spec.title, facts(step, batch.root), status, call_id=step.call.id

@@ -17,6 +17,8 @@ from shortlog_core.screen.markdown import MarkdownLines
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
 from shortlog_core.session.batch import Batch
 from shortlog_core.text import duration
+from shortlog_core.tools import job
+from shortlog_core.tools.registry import use_of
 
 HOLD_SECONDS = 3.0
 
@@ -84,6 +86,8 @@ class Transcript:
                     self._show_thought("\n\n".join(thoughts), now)
                 self._thought, self._thought_shown = "", 0
                 rest = ("" if self._streamed else event.text) + (f"\n\n{event.updates}" if event.updates else "")
+                uses = map(use_of, event.calls)
+                rest += "".join(f"\n\n{text}" for use in uses if (text := use.spec.prose(use)))
                 self._add_lines([*self._lines.feed(rest), *self._lines.finish()], now)
                 self._lines, self._reply, self._repeat, self._streamed = MarkdownLines(), [], deque(), False
                 if event.calls:
@@ -103,6 +107,8 @@ class Transcript:
                 self._hold(Batch.of_undo(event, self._root), False, now)
             case ev.Notice():
                 self.show(Note(event.text, event.level), now)
+            case ev.JobEnded() if event.exit_code is not None:
+                self.apply(job.notice(event), now)
             case ev.TurnEnded():
                 self._in_turn, self._repeat, self._thought, self._thought_shown = False, deque(), "", 0
                 if event.outcome != "done":

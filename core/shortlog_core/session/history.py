@@ -1,6 +1,7 @@
 """The session as the user looks back on it: turns, numbered batches and their labels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from shortlog_core import events as ev
 from shortlog_core.models.model import Model
@@ -17,10 +18,13 @@ class History:
         self.running: Batch | None = None
         self.in_turn = False
         self.request = ""  # the user's latest message
+        self.answer = ""  # the assistant's latest text
         self.intent = ""  # the assistant's latest text since then
         self.subagents: dict[str, History] = {}  # by the id of the call that started each
         self.jobs: dict[int, ev.JobStarted] = {}  # those still running
         self.next_job = 1
+        self.unheard: dict[int, ev.JobEnded] = {}  # the model has not been told of these yet
+        self.todos: tuple[ev.Todo, ...] = ()
         self.mode: ev.ModeSet | None = None
         self.models: ev.ModelsSet | None = None
         self.text_only: set[str] = set()  # models that have refused images
@@ -28,6 +32,7 @@ class History:
         self.watching: ev.Watching | None = None
         self._events: list[ev.Stored] = []
         self._turn_start = 0
+        self._failed_jobs: dict[str, ev.JobEnded] = {}  # by the call that started each, until its batch is marked
         self._streamed: list[str] = []
         self._awaiting_label: set[tuple[str, ...]] = set()
 
@@ -41,6 +46,8 @@ class History:
 
     def apply(self, event: ev.Stored) -> None:
         self._trace(event)
+        for job in event.ended_jobs if isinstance(event, ev.ToolResult | ev.Told) else ():
+            self.unheard.pop(job, None)
         match event:
             case ev.TextDelta():
                 self._streamed.append(event.text)
@@ -64,6 +71,7 @@ class History:
                 self.in_turn, self.request, self.intent = True, event.text, ""
             case ev.AssistantMessage():
                 self._streamed.clear()
+                self.answer = event.text.strip() or self.answer
                 self.intent = event.updates or event.text.strip() or self.intent
                 self.running = Batch.begun_by(event, self.root) if event.calls else None
             case ev.ToolResult() if self.running:
@@ -72,6 +80,7 @@ class History:
                 self.batches[self.running.number] = self.running
                 self._awaiting_label.update([self.running.ids] if event.labelling else [])
                 self.running = None
+                self._mark_failed_jobs()
             case ev.Undone():
                 self.batches[event.batch] = Batch.of_undo(event, self.root)
             case ev.TurnEnded():
@@ -79,7 +88,12 @@ class History:
             case ev.JobStarted():
                 self.jobs[event.job], self.next_job = event, event.job + 1
             case ev.JobEnded():
-                self.jobs.pop(event.job, None)
+                self.unheard[event.job] = event
+                if (started := self.jobs.pop(event.job, None)) and started.call_id and event.failed:
+                    self._failed_jobs[started.call_id] = event
+                    self._mark_failed_jobs()
+            case ev.TodosSet():
+                self.todos = event.todos
             case ev.ModeSet():
                 self.mode = event
             case ev.ModelsSet():
@@ -87,6 +101,14 @@ class History:
             case ev.ImagesRefused():
                 self.text_only.add(event.model)
         self._events.append(event)
+
+    def _mark_failed_jobs(self) -> None:
+        """In the log, the batch that started a job answers for it."""
+        for batch in self.batches.values() if self._failed_jobs else ():
+            for result in (step.result for step in batch.steps if step.result):
+                if job := self._failed_jobs.pop(result.call_id, None):
+                    failed = replace(result, status="failed", exit_code=job.exit_code, verdict=job.verdict)
+                    self.batches[batch.number] = self.batches[batch.number].with_result(failed)
 
     def _trace(self, event: ev.Stored) -> None:
         number = self.running.number if self.running else self.next_batch
@@ -136,7 +158,7 @@ class History:
         return [
             *self.closing_events("interrupted", "The program ended during this turn."),
             *(ev.Label(call_ids=ids, outcome="cancelled") for ids in sorted(self._awaiting_label)),
-            *(ev.JobEnded(job=job) for job in self.jobs),
+            *(ev.JobEnded(job=each.job, command=each.command) for each in self.jobs.values()),
         ]
 
     def current_turn(self) -> list[ev.Stored]:

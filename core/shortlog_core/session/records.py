@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 from shortlog_core import events as ev
 
@@ -30,6 +30,7 @@ _TYPES: dict[str, type] = {
     "label": ev.Label,
     "job_started": ev.JobStarted,
     "job_ended": ev.JobEnded,
+    "todos": ev.TodosSet,
     "request": ev.RequestEnded,
     "compacted": ev.Compacted,
     "watching": ev.Watching,
@@ -115,7 +116,7 @@ def _reader(kind: Any) -> _Read:
 
 
 def _json_types(kind: Any) -> set[type]:
-    if isinstance(kind, UnionType):
+    if get_origin(kind) in (UnionType, Union):
         return {each for member in get_args(kind) for each in _json_types(member)}
     if get_origin(kind) is Literal:
         return {str}

@@ -2,7 +2,6 @@
 
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.bash.output import head_and_tail
 from shortlog_core.session.history import History
 from shortlog_core.text import count
 
@@ -61,6 +60,4 @@ def subagents_result(call_id: str, history: History, ending: ev.TurnEnded) -> ev
     for said in (step.result.said for step in steps if step.result and step.result.said):
         answer += f"\n[The user refused one of its calls, and said: {said}]"
     verdict = count(len(steps), "call") if status == "ok" else ""
-    return ev.ToolResult(
-        call_id=call_id, status=status, output=head_and_tail(answer), verdict=verdict, changes=history.changes()
-    )
+    return ev.ToolResult(call_id=call_id, status=status, output=answer, verdict=verdict, changes=history.changes())

@@ -13,6 +13,7 @@ _TITLES: dict[ev.Purpose, str] = {
     "suggestion": "suggestions",
     "model_lookup": "model lookup",
     "key_check": "key check",
+    "web_fetch": "web pages",
 }
 
 

@@ -39,6 +39,19 @@ def with_value(text: str, path: Sequence[str], value: object) -> str:
     return _set(text, _tokens(text), 0, tuple(path), value, newline)
 
 
+def without_item(text: str, key: str, item: str) -> str:
+    """`text` without the string `item` in the list under `key`."""
+    tokens = _tokens(text)
+    for start in (at + 2 for at, token in enumerate(tokens[:-2]) if token[0].strip("\"'") == key):
+        for at in range(start + 1, _end_of_value(tokens, start)) if tokens[start][0] == "[" else ():
+            if tokens[at][0][0] in "\"'" and json5.loads(tokens[at][0]) == item:
+                commas = [each for each in (tokens[at + 1], tokens[at - 1]) if each[0] == ","]
+                for gone in sorted([tokens[at], *commas[:1]], key=re.Match.start, reverse=True):
+                    text = text[: gone.start()] + text[gone.end() :]
+                return text
+    return text
+
+
 def _set(text: str, tokens: _Tokens, start: int, path: Sequence[str], value: object, newline: str) -> str:
     """`tokens[start]` opens the object to change."""
     at = start + 1

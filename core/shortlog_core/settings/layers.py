@@ -30,7 +30,7 @@ _SHAPE: Json = {
     "modelProviders": {"openai": [{**_ENDPOINT, "wireApi": str}], "anthropic": [_ENDPOINT]},
     "experimental": {"emitToolUseSummaries": bool},
     "ui": {"compactMode": bool, "enableFollowupSuggestions": bool},
-    "tools": {"approvalMode": str},
+    "tools": {"approvalMode": str, "disabled": [str]},
     "permissions": {"allow": [str], "ask": [str], "deny": [str]},
     "mcpServers": {
         "*": {
@@ -78,6 +78,7 @@ class Settings(NamedTuple):
     compact: bool
     suggestions: bool
     mode: Mode
+    disabled: tuple[str, ...]
     allow: tuple[Rule, ...]
     ask: tuple[Rule, ...]
     deny: tuple[Rule, ...]
@@ -157,6 +158,7 @@ def combine(layers: Sequence[Json]) -> Settings:
         compact=ui.get("compactMode", True),
         suggestions=ui.get("enableFollowupSuggestions", False),
         mode=cast(Mode, mode),
+        disabled=tuple(merged.get("tools", {}).get("disabled", ())),
         allow=allow,
         ask=ask,
         deny=deny,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from shortlog_core.errors import ToolError
 from shortlog_core.events import Json, ToolCall
@@ -27,7 +28,8 @@ def checked_arguments(call: ToolCall) -> Json:
     for key, value in given.items():
         if isinstance(value, str) and "\0" in value and key not in spec.free_text:
             raise ToolError(f"{key} holds a NUL character. Remove it.")
-    return {key: _typed(key, value, properties[key]["type"]) for key, value in given.items()}
+    chosen = {key: spec.value_aliases.get(str(given[key]), given[key]) for key in given if "enum" in properties[key]}
+    return {key: _typed(key, value, properties[key]) for key, value in (given | chosen).items()}
 
 
 def _check_is_object(arguments: str) -> None:
@@ -39,12 +41,30 @@ def _check_is_object(arguments: str) -> None:
         raise ToolError("The arguments must be a JSON object. Nothing ran; send the call again.")
 
 
-def _typed(key: str, value: object, kind: str) -> object:
-    if kind == "string" and isinstance(value, str):
+def _typed(key: str, value: object, schema: Json) -> object:
+    kind = schema["type"]
+    if kind == "array" and isinstance(value, str):  # some servers pass every argument on as a string
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if kind == "string" and isinstance(value, str) and value in schema.get("enum", [value]):
         return value
     if kind == "integer" and (digits := re.fullmatch(r"([0-9]{1,15})(\.0)?", str(value))):
         return int(digits[1])
     if kind == "boolean" and str(value).lower() in ("true", "false"):
         return str(value).lower() == "true"
-    wanted = {"string": "a string", "integer": "a whole number, 0 or more", "boolean": "true or false"}[kind]
-    raise ToolError(f"{key} must be {wanted}, not {json.dumps(value)[:60]}.")
+    if kind == "array" and isinstance(value, list):
+        return [_typed(f"{key}[{at}]", item, schema["items"]) for at, item in enumerate(value)]
+    if kind == "object" and isinstance(value, dict) and all(value.get(name) is not None for name in schema["required"]):
+        # Other agents' items have more fields, such as an id, which change nothing.
+        known = (name for name in schema["properties"] if value.get(name) is not None)
+        return {name: _typed(f"{key}.{name}", value[name], schema["properties"][name]) for name in known}
+    raise ToolError(f"{key} must be {_wanted(schema)}, not {json.dumps(value)[:60]}.")
+
+
+def _wanted(schema: Json) -> str:
+    if "enum" in schema:
+        return f"one of {', '.join(schema['enum'])}"
+    if schema["type"] == "object":
+        return f"an object with {' and '.join(schema['required'])}"
+    words = {"string": "a string", "integer": "a whole number, 0 or more", "boolean": "true or false"}
+    return words.get(schema["type"], "a list")

@@ -3,6 +3,7 @@
 from shortlog_core.errors import ToolError
 from shortlog_core.text import common_start
 from shortlog_core.tools import wording
+from shortlog_core.tools.apply_patch import knows_patches
 from shortlog_core.tools.file_edits import apply_edit, overwritten
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
@@ -26,6 +27,9 @@ class Edit(FileSpec):
     kind = "edit"
     rule = "Edit"
     verb = wording.EDIT
+
+    def suits(self, model: str) -> bool:
+        return not knows_patches(model)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """The lines that differ, from near the first difference: the start of an edit is mostly unchanged context."""

@@ -6,10 +6,11 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
 from shortlog_core.errors import ToolError
-from shortlog_core.text import common_start
+from shortlog_core.text import clip, common_start
 
 _BOM = b"\xef\xbb\xbf"
 _CONTEXT = 3
+_MOST_SHOWN = 40
 _MOST_COMPARED = 30_000  # lines; difflib can take quadratic time, so a larger changed stretch counts as replaced
 
 
@@ -49,7 +50,7 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
     pattern = f"{_pattern(old[:head])}({_pattern(removed)}){_pattern(old[len(old) - tail :])}"
     matches = list(re.finditer(pattern, text))
     if not matches:
-        raise ToolError(f"old_string is not in {name}. {_hint(as_text(data), old)}")
+        raise ToolError(f"old_string is not in {name}. {hint(as_text(data), old)}")
     second = matches[1] if matches[1:] else re.compile(pattern).search(text, matches[0].start() + 1)
     if second and second.span(1) != matches[0].span(1) and not replace_all:
         found = matches if matches[1:] else [matches[0], second]
@@ -82,7 +83,11 @@ def _replacement(added: str, match: re.Match[str], name: str) -> str:
     return added.replace("\n", "\r\n") if line_end > 0 and text[line_end - 1] == "\r" else added
 
 
-def _hint(text: str, old: str) -> str:
+def hint(text: str, old: str) -> str:
+    """Why `old` is not in `text`."""
+    filled = [line for line in old.split("\n") if line]
+    if filled and all(re.match(r" *\d+(?:[\t→]|$)", line) for line in filled[1:] or filled):
+        return "It has the line numbers that read_file shows. They are not in the file: leave them out, with their tab."
     if " ".join(old.split()) in " ".join(text.split()):
         return "It matches but for white space; copy the indentation exactly."
     lines, wanted = ([line.strip() for line in each.split("\n")] for each in (text, old.strip()))
@@ -134,3 +139,16 @@ def diff(before: bytes, after: bytes) -> Diff:
             lines += [b"+" + line for line in new[new_from:new_to] if tag != "equal"]
     text = b"\n".join(line.removesuffix(b"\n").removesuffix(b"\r") for line in lines).decode(errors="replace")
     return Diff(text.replace("\ufeff", ""), *(sum(line[:1] == sign for line in lines) for sign in (b"+", b"-")))
+
+
+def in_place(hunks: str) -> str:
+    """The changed lines and their neighbours, numbered as they now stand."""
+    rows, number = list[str](), 0
+    for line in hunks.split("\n"):
+        if start := re.match(r"@@ -\d+ \+(\d+)", line):
+            rows, number = [*rows, "…"] if rows else [], int(start[1])
+        elif line[:1] in (" ", "+"):
+            rows.append(f"{number}\t{clip(line[1:], 300)}")
+            number += 1
+    more = [f"[And {len(rows) - _MOST_SHOWN} more lines.]"] if rows[_MOST_SHOWN:] else []
+    return "\n".join([*rows[:_MOST_SHOWN], *more])

@@ -1,18 +1,25 @@
 """Every built-in tool, and the spec that a call's name means."""
 
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from shortlog_core.events import ToolCall
 from shortlog_core.tools.agent import Agent
+from shortlog_core.tools.apply_patch import ApplyPatch
+from shortlog_core.tools.ask_user_question import AskUserQuestion
 from shortlog_core.tools.edit import Edit
+from shortlog_core.tools.exit_plan_mode import ExitPlanMode
 from shortlog_core.tools.glob import Glob
 from shortlog_core.tools.grep_search import GrepSearch
+from shortlog_core.tools.job import Job
 from shortlog_core.tools.list_directory import ListDirectory
-from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign
+from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign, is_of_server
 from shortlog_core.tools.read_file import ReadFile
 from shortlog_core.tools.run_shell_command import RunShellCommand
 from shortlog_core.tools.spec import Spec, Use
+from shortlog_core.tools.todo_write import TodoWrite
 from shortlog_core.tools.undo import Undo
+from shortlog_core.tools.web_fetch import WebFetch
 from shortlog_core.tools.write_file import WriteFile
 
 BUILT_IN: tuple[Spec, ...] = (
@@ -22,8 +29,14 @@ BUILT_IN: tuple[Spec, ...] = (
     ListDirectory(),
     WriteFile(),
     Edit(),
+    ApplyPatch(),
     RunShellCommand(),
+    Job(),
+    WebFetch(),
     Agent(),
+    TodoWrite(),
+    AskUserQuestion(),
+    ExitPlanMode(),
 )
 _BY_NAME = {name.lower(): spec for spec in (*BUILT_IN, Undo()) for name in (spec.name, *spec.aliases)}
 
@@ -32,6 +45,14 @@ _BY_NAME = {name.lower(): spec for spec in (*BUILT_IN, Undo()) for name in (spec
 def spec_of(name: str) -> Spec:
     """By our name or another agent's, in any case."""
     return _BY_NAME.get(name.lower()) or Foreign(name)
+
+
+def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) -> list[Spec]:
+    """`edit` and `apply_patch` are one tool in two forms, so neither is a way round the other."""
+    names = {spec_of(name).name for name in disabled}
+    names |= {Edit.name, ApplyPatch.name} if names & {Edit.name, ApplyPatch.name} else set()
+    wanted = (spec for spec in specs if spec.for_subagents or not subagent)
+    return [spec for spec in wanted if not any(name == spec.name or is_of_server(spec.name, name) for name in names)]
 
 
 def use_of(call: ToolCall) -> Use:

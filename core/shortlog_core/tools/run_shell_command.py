@@ -12,10 +12,11 @@ from shortlog_core.bash.script import Script
 from shortlog_core.bash.syntax import parse
 from shortlog_core.bash.trace import Trace
 from shortlog_core.bash.verdicts import Outcome
-from shortlog_core.events import Status, ToolResult
+from shortlog_core.events import JobEnded, Status, ToolResult
 from shortlog_core.text import short_path
 from shortlog_core.tools import wording
 from shortlog_core.tools.command_wording import command_action
+from shortlog_core.tools.job import started
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
@@ -35,7 +36,7 @@ class RunShellCommand(Spec):
         1,
         command="string",
         timeout="integer: Milliseconds; default 120000",
-        is_background="boolean: For servers and watchers: returns at once with a process id and a log file",
+        is_background="boolean: For servers and watchers: returns at once with a job id",
         directory="string",
         description="string: What it is for, in a few words",
     )
@@ -50,6 +51,7 @@ class RunShellCommand(Spec):
     rule = "Bash"
     verb = wording.RUN
     excerpt = "tail"
+    cuts_own_output = True
 
     def access(self, use: Use) -> Access:
         return Access(script=parse(use.text("command")), folder=use.text("directory"))
@@ -72,6 +74,9 @@ class RunShellCommand(Spec):
 
     def in_full(self, use: Use) -> str:
         return use.text("command")
+
+    def purpose(self, use: Use) -> str:
+        return use.text("description")
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         if quote.hidden:
@@ -109,6 +114,7 @@ class Ran(NamedTuple):
     exit_code: int | None  # None: it was ended
     timed_out_after: float | None = None
     trace: Trace | None = None
+    job: int = 0  # as which it goes on, if the user has moved it to the background
 
     @property
     def stopped(self) -> str:
@@ -121,6 +127,8 @@ class Ran(NamedTuple):
 
 
 def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -> ToolResult:
+    if ran.job:
+        return started(call_id, ran.job, ran.output, by_user=True)
     if ran.exit_code is None:
         status: Status = "interrupted" if ran.timed_out_after is None else "failed"
         return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped)
@@ -136,4 +144,19 @@ def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -
         exit_code=ran.exit_code,
         verdict=found.verdict,
         checks=found.checks,
+    )
+
+
+def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
+    if ran.exit_code is None:
+        return JobEnded(job=job, command=script.source)
+    result = result_of("", script, ran)
+    return JobEnded(
+        job=job,
+        exit_code=ran.exit_code,
+        command=script.source,
+        failed=result.status == "failed",
+        verdict=result.verdict,
+        tail="\n".join(ran.output[-1500:].split("\n")[-15:]),
+        checks=result.checks,
     )

@@ -10,7 +10,7 @@ from shortlog_core.text import one_line, short_path
 from shortlog_core.tools.wording import CALL, Verb, file_name, shown
 from shortlog_core.values import Json
 
-Kind = Literal["read", "edit", "execute", "delegate", "other"]
+Kind = Literal["read", "edit", "execute", "delegate", "fetch", "steer", "other"]
 
 
 class Access(NamedTuple):
@@ -20,6 +20,8 @@ class Access(NamedTuple):
     writes: tuple[str, ...] = ()
     script: Script | None = None
     folder: str = ""  # where the script runs
+    url: str = ""
+    address: str = ""  # what the URL's host has turned out to be
     unknown: bool = False  # it may do anything
 
 
@@ -64,16 +66,32 @@ class Use:
         return self._access
 
     @property
+    def places(self) -> list[str]:
+        """The paths that it may be working in."""
+        access = self.access
+        words = (word for command in (access.script.commands if access.script else ()) for word in command.words[1:20])
+        named = [f"{access.folder or '.'}/{word}" if word[0] != "/" else word for word in words if 0 < len(word) < 200]
+        return [path for path in (*access.reads, *access.writes, access.folder, *named[:50]) if "\0" not in path]
+
+    @property
     def only_looks(self) -> bool:
         return self.spec.only_looks(self)
 
 
-def parameters(required: int, /, **kinds: str) -> Json:
-    """A schema. Each is "type" or "type: description"; the first `required` of them must be given."""
-    properties = {}
-    for key, text in kinds.items():
-        kind, _, about = text.partition(": ")
-        properties[key] = {"type": kind} | ({"description": about} if about else {})
+def parameters(required: int, /, **kinds: str | Json) -> Json:
+    """A schema. Each is "type", "type: description", "one|of|these", or the schema of a list's items.
+
+    The first `required` of them must be given.
+    """
+    properties: Json = {}
+    for key, given in kinds.items():
+        if isinstance(given, dict):
+            properties[key] = {"type": "array", "items": given}
+        elif "|" in given:
+            properties[key] = {"type": "string", "enum": given.split("|")}
+        else:
+            kind, _, about = given.partition(": ")
+            properties[key] = {"type": kind} | ({"description": about} if about else {})
     return {"type": "object", "properties": properties, "required": [*kinds][:required]}
 
 
@@ -93,12 +111,19 @@ class Spec:
     rule = ""  # the kind of permission rule that its name stands for, if not only for itself
     parallel = False  # it may run beside its neighbours in a batch
     for_subagents = True
+    needs_person = False
+    cuts_own_output = False  # and says how to get the rest
+    value_aliases: Mapping[str, str] = MappingProxyType({})  # other agents' words for an argument's choices
     known = True
 
     verb: Verb = CALL
     merges = False  # its batches may share a line on screen
     header_is_label = False  # alone in a batch, it needs no request for a label
     excerpt: Literal["none", "head", "tail"] = "head"  # what is worth showing of its output, if it worked
+
+    def suits(self, model: str) -> bool:
+        """Whether this model is offered it. It is taken from any."""
+        return True
 
     def access(self, use: Use) -> Access:
         return Access(unknown=True)
@@ -123,6 +148,14 @@ class Spec:
         """All of what a question is about, where its first line cannot say it."""
         return "" if self.kind == "read" else "\n".join(f"{key}: {value}" for key, value in use.args.items())
 
+    def purpose(self, use: Use) -> str:
+        """What the model says that the call is for."""
+        return ""
+
+    def prose(self, use: Use) -> str:
+        """Markdown in the call that is meant for the user."""
+        return ""
+
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """What the fast model is told of the call."""
         return f"Called {self.title}: " + quote(" ".join(f"{key}={value!r}" for key, value in use.args.items()), 200)
@@ -138,6 +171,19 @@ class Spec:
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
         """Of a call that some other program ran."""
         return Outcome(failed=not ok)
+
+
+class SteeringSpec(Spec):
+    """A tool that touches nothing but the session itself."""
+
+    kind = "steer"
+    header_is_label = True
+
+    def access(self, use: Use) -> Access:
+        return Access()
+
+    def only_looks(self, use: Use) -> bool:
+        return True
 
 
 class FileSpec(Spec):

@@ -25,6 +25,10 @@ COMMIT = Verb("commit", "committing", "committed", "{} times")
 DELETE = Verb("delete", "deleting", "deleted", "{} paths")
 DELEGATE = Verb("delegate", "delegating", "delegated", "{} tasks")
 CALL = Verb("call", "calling", "called", "{} tools")
+FETCH = Verb("fetch", "fetching", "fetched", "{} pages")
+UPDATE = Verb("update", "updating", "updated")
+ASK = Verb("ask", "asking", "asked", "{} questions")
+PROPOSE = Verb("propose", "proposing", "proposed", "{} plans")
 UNDO = Verb("restore", "restoring", "restored")
 
 

@@ -23,7 +23,7 @@ from shortlog.session.log import Emit, Session
 from shortlog.session.store import Store
 from shortlog.settings.config import Config
 from shortlog.settings.keys import Keys
-from shortlog.settings.project import Project
+from shortlog.settings.project import Project, git_status
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core import limits
@@ -32,13 +32,16 @@ from shortlog_core.errors import UserError
 from shortlog_core.labels.gate import labels_enabled
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions import trust
+from shortlog_core.permissions.listing import Entry
 from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.policy import Policy
+from shortlog_core.screen.blocks import Block
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.session.reading import Summary
 from shortlog_core.session.usage import Stats
 from shortlog_core.text import one_line, short_path
+from shortlog_core.tools import job
 from shortlog_core.tools.mcp import ServerState
 
 
@@ -50,6 +53,13 @@ class Status(NamedTuple):
     tokens: int
     window: int | None
     effort: ev.Effort | None
+
+
+class JobState(NamedTuple):
+    number: int
+    command: str
+    state: str
+    lines: tuple[str, ...]
 
 
 class Agent:
@@ -64,7 +74,11 @@ class Agent:
         self._with_keys = self._keys.load() | {name: value for name, value in self._environment.items() if value}
         self._store = Store(config.data, config.root)
         self._project = Project(config.root, config.folder)
-        self._prompt = prompts.system_prompt(self._project.surroundings)
+        self._prompt = prompts.system_prompt(
+            self._project.surroundings._replace(
+                added_folders=config.added_folders, appended=options.append_system_prompt
+            )
+        )
         self._turn: asyncio.Task[object] | None = None
         resumed = self._store.find(options.resume or "") if options.resume or options.latest else None
         self._session = Session.resume(config.root, resumed) if resumed else Session.new(config.root, self._store)
@@ -90,9 +104,10 @@ class Agent:
             settings.ask,
             settings.deny,
             protected=tuple(map(os.path.realpath, (config.folder, config.user_file, config.data))),
-            readable=(self._workspace.logs, *self._project.skill_folders()),
+            readable=(self._workspace.outputs, *self._project.skill_folders()),
+            added=config.added_folders,
         )
-        self._approvals = Approvals(policy, self._user)
+        self._approvals = Approvals(policy, self._user, config)
         self._begin_session()
 
     def _begin_session(self) -> None:
@@ -104,7 +119,15 @@ class Agent:
     def _new_loop(self, session: Session, subagent: str | None) -> Loop:
         prompt = self._prompt if subagent is None else {**self._prompt, "subagent": prompts.SUBAGENT}
         requests = Requests(session, self._models, "main" if subagent is None else "subagent")
-        pipeline = Pipeline(session, self._workspace, self._approvals, self._delegate, subagent)
+        pipeline = Pipeline(
+            session,
+            self._workspace,
+            self._approvals,
+            self._project,
+            self._delegate,
+            self._config.settings.disabled,
+            subagent,
+        )
         return Loop(session, self._models, requests, pipeline, prompt, self._spending, lambda: self._choice.effort)
 
     def _child_environment(self) -> dict[str, str]:
@@ -191,10 +214,29 @@ class Agent:
         return [*found, *self._session.warnings()]
 
     def tool_names(self) -> list[str]:
-        return [spec.name for spec in self._loop.pipeline.specs()]
+        return [spec.name for spec in self._loop.pipeline.specs(self._models.main_name)]
 
     def servers(self) -> list[ServerState]:
         return self._workspace.mcp.states()
+
+    def context(self) -> list[Block]:
+        from shortlog_core.context.filling import filling
+
+        return filling(self._session.conversation, self.status().window)
+
+    def rules(self) -> list[Entry]:
+        return self._approvals.rules()
+
+    def jobs(self) -> list[JobState]:
+        return [
+            JobState(
+                each.number,
+                each.script.source,
+                job.state(each.ending, each.seconds),
+                each.running.window.last_lines(20),
+            )
+            for each in self._workspace.commands.jobs.all
+        ]
 
     def label_health(self) -> list[str]:
         return self._labeller.health.describe(time.monotonic())
@@ -232,12 +274,19 @@ class Agent:
         self._turn = asyncio.current_task()
         self._record_choices()
         try:
-            return await self._loop.turn(message, self._workspace.mcp.wait_briefly)
+            return await self._loop.turn(message, self._before_first_request)
         except asyncio.CancelledError:
             self._labeller.cancel()
             raise
         finally:
             self._turn = None
+
+    async def _before_first_request(self) -> None:
+        if not self._session.conversation.briefing.system and (
+            status := await asyncio.to_thread(git_status, self._config.root)
+        ):
+            self._session.emit(ev.Told(text=prompts.git_state(status), aside=True))
+        await self._workspace.mcp.wait_briefly()
 
     async def run(self, message: ev.UserMessage, stop: asyncio.Event) -> AsyncGenerator[ev.Event, None]:
         """One turn's events, then those of the labels that arrive soon after. `stop` interrupts it."""
@@ -297,6 +346,16 @@ class Agent:
         emit(ev.Activity(text=f"Running {one_line(command)}"))
         ran = await self._workspace.commands.foreground("!", command, self._config.root, None, emit)
         emit(ev.UserCommand(command=command, output=ran.text, exit_code=ran.exit_code))
+
+    def move_to_background(self) -> bool:
+        """Whether a command of the model's was running."""
+        return self.history.running is not None and self._workspace.commands.move_to_background()
+
+    async def stop_job(self, number: int) -> None:
+        await self._workspace.commands.jobs.find(number).stop()
+
+    def remove_rule(self, entry: Entry) -> None:
+        self._approvals.remove(entry)
 
     async def undo(self, number: int | None) -> None:
         from shortlog.agent.undo import undo

@@ -4,8 +4,10 @@ import asyncio
 
 from shortlog.agent.user import User
 from shortlog.disk import real_path
+from shortlog.settings.config import Config
+from shortlog_core.errors import UserError
+from shortlog_core.permissions import listing, questions
 from shortlog_core.permissions import policy as permissions
-from shortlog_core.permissions import questions
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Decision, Policy
 from shortlog_core.permissions.questions import Answer, Preview
@@ -13,7 +15,8 @@ from shortlog_core.tools.spec import Use
 
 
 class Approvals:
-    def __init__(self, policy: Policy, user: User) -> None:
+    def __init__(self, policy: Policy, user: User, config: Config) -> None:
+        self._config = config
         self.policy = policy
         self.one_at_a_time = asyncio.Lock()
         self.user = user
@@ -25,7 +28,22 @@ class Approvals:
 
         return await asyncio.to_thread(permissions.decide, use, self.policy, DISK)  # it may have to walk a tree
 
-    async def ask(self, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
-        answer = await self.user.approve(questions.about_call(use, decision, self.policy.root, preview, subagent))
+    async def ask(self, call_id: str, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
+        question = questions.about_call(use, decision, self.policy.root, preview, subagent)
+        answer = await self.user.approve(question._replace(call_id=call_id))
         self.policy = questions.after(answer, decision, self.policy)
+        if answer.choice == "always":
+            try:
+                self._config.save_rules(decision.rules)
+                self.user.tell(f"Saved for this project: allow {', '.join(decision.rules)}. See /permissions.")
+            except (OSError, UserError) as error:
+                self.user.tell(f"The rule holds for this run, but could not be saved: {error}", "warning")
         return answer
+
+    def rules(self) -> list[listing.Entry]:
+        return list(listing.entries(self._config.layers, self.policy.granted))
+
+    def remove(self, entry: listing.Entry) -> None:
+        self._config.remove_rule(entry)
+        now, granted = self._config.settings, self.policy.granted - {entry.grant}
+        self.policy = self.policy._replace(allow=now.allow, ask=now.ask, deny=now.deny, granted=granted)

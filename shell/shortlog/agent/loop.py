@@ -13,6 +13,7 @@ from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core.models.errors import ModelError
 from shortlog_core.session import turns
+from shortlog_core.tools import job
 
 
 @dataclass
@@ -57,7 +58,7 @@ class Loop:
             model = await self.models.resolve(self.models.main_name, emit)
             if ending := await self.spending.stop(model):
                 return ending
-            self._brief()
+            self._brief(model.name)
             reply = await self.requests.reply(model, self.effort())
             emit(
                 message := reply.message(
@@ -74,11 +75,13 @@ class Loop:
             while self.queued:
                 emit(self.queued.pop(0))
 
-    def _brief(self) -> None:
+    def _brief(self, model: str) -> None:
         pipeline, briefing = self.pipeline, self.session.conversation.briefing
         mode, starting = pipeline.approvals.policy.mode, pipeline.workspace.mcp.starting
-        for event in briefing.news(self.prompt, mode, pipeline.specs(), starting):
+        for event in briefing.news(self.prompt, mode, pipeline.specs(model), starting):
             self.session.emit(event)
+        if unheard := self.session.history.unheard:
+            self.session.emit(job.news([*unheard.values()]))
 
     def _end_batch(self) -> None:
         batch = self.session.history.running

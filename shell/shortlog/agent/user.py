@@ -8,6 +8,8 @@ from shortlog_core.permissions.questions import Answer, Question
 
 
 class User(Protocol):
+    present: bool  # someone can answer
+
     async def approve(self, question: Question) -> Answer: ...
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:

@@ -17,6 +17,7 @@ from shortlog_core.errors import UserError
 from shortlog_core.formats.messages import TurnReport
 from shortlog_core.permissions.questions import Answer, Question
 from shortlog_core.text import printable, well_formed
+from shortlog_core.tools import job
 
 
 def warn(text: str) -> None:
@@ -25,6 +26,8 @@ def warn(text: str) -> None:
 
 class Nobody:
     """The user of a run in which nobody can be asked."""
+
+    present = False
 
     async def approve(self, question: Question) -> Answer:
         return Answer("nobody")
@@ -82,6 +85,8 @@ def _uuid() -> str:
 def _notice(event: ev.Event) -> None:
     if isinstance(event, ev.Notice):
         warn(event.text)
+    elif isinstance(event, ev.JobEnded) and event.failed:
+        warn(job.notice(event).text)
     elif isinstance(event, ev.Retrying):
         warn(f"{event.reason} Retrying in {event.delay:.1f} s.")
 

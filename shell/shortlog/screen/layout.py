@@ -41,5 +41,5 @@ def with_facts(marker: Text, subject: Text, facts: Text, width: int) -> list[Tex
 
 
 def diff_lines(diff: str) -> list[Text]:
-    styles = {"+": "green", "-": "red", "@": "dim"}
+    styles = {"+": "green", "-": "red", "@": "dim", "#": "bold"}
     return [Text(revealed(line).expandtabs(4), styles.get(line[:1], "")) for line in diff.split("\n")]

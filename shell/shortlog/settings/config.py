@@ -1,7 +1,8 @@
 """Loading and saving settings, and remembering which projects the user trusts."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from shortlog import disk
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
-from shortlog_core.permissions import trust
+from shortlog_core.permissions import listing, trust
 from shortlog_core.settings import jsonc
 from shortlog_core.settings import layers as settings
 
@@ -30,6 +31,8 @@ class Options(NamedTuple):
     base_url: str | None = None
     env_key: str | None = None
     max_budget: float | None = None
+    append_system_prompt: str = ""
+    add_dirs: tuple[str, ...] = ()
 
     def as_settings(self) -> Json:
         if (self.base_url and not self.model) or (self.env_key and not self.base_url):
@@ -53,6 +56,11 @@ class Config:
         if not os.path.isdir(self.root):
             raise UserError(f"{folder} is not a folder.")
         self.options = options
+        self.added_folders = tuple(
+            os.path.realpath(os.path.join(self.root, os.path.expanduser(each))) for each in options.add_dirs
+        )
+        if missing := [each for each in self.added_folders if not os.path.isdir(each)]:
+            raise UserError(f"--add-dir: {missing[0]} is not a folder.")
         self.folder = home or disk.config_folder()
         self.data = home or disk.data_folder()
         self.user_file = self.folder / "settings.json"
@@ -61,6 +69,8 @@ class Config:
         self._free, self.guarded = trust.split_by_trust(self._load(Path(self.root, ".shortlog/settings.json")))
         self._flags, warnings = settings.check(options.as_settings(), "The command line")
         self.warnings += warnings
+        self.rules_file = self.data / "rules" / f"{disk.project_key(self.root)}.json"
+        self._saved = self._load(self.rules_file)
         self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
         self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings
 
@@ -73,7 +83,36 @@ class Config:
 
     @property
     def settings(self) -> settings.Settings:
-        return settings.combine([self._user, self._free, self.guarded if self.trusted else {}, self._flags])
+        return settings.combine([layer for some in self.layers.values() for layer in some])
+
+    @property
+    def layers(self) -> dict[str, list[Json]]:
+        project = [self._free, self.guarded if self.trusted else {}]
+        return {
+            listing.USER: [self._user],
+            listing.PROJECT: project,
+            listing.SAVED: [self._saved],
+            listing.FLAGS: [self._flags],
+        }
+
+    def save_rules(self, added: Sequence[str] = (), removed: str = "") -> None:
+        """Those from `always`. They are kept outside the project, where it cannot add to them."""
+        rules = [*self._load(self.rules_file).get("permissions", {}).get("allow", ()), *added]
+        self._saved = {"permissions": {"allow": [rule for rule in dict.fromkeys(rules) if rule != removed]}}
+        disk.private_folder(self.rules_file.parent)
+        disk.write_whole(self.rules_file, json.dumps(self._saved, indent=2).encode() + b"\n", 0o600)
+
+    def remove_rule(self, entry: listing.Entry) -> None:
+        if entry.source == listing.PROJECT:
+            raise UserError(
+                "That rule is in the project's .shortlog/settings.json, which others may share. Edit it there."
+            )
+        if entry.source == listing.SAVED:
+            self.save_rules(removed=entry.text)
+        elif entry.source == listing.USER:
+            self._rewrite(lambda text: jsonc.without_item(text, entry.kind, entry.text))
+        elif entry.source == listing.FLAGS:
+            self._flags["permissions"][entry.kind].remove(entry.text)
 
     def _answer(self) -> bool | None:
         stored = self._trust_file.read_bytes() if self._trust_file.is_file() else b""
@@ -86,10 +125,13 @@ class Config:
 
     def save(self, path: Sequence[str], value: object) -> None:
         """Sets one value in the user's settings, leaving the rest of the file as it was."""
+        self._rewrite(lambda text: jsonc.with_value(text, path, value))
+
+    def _rewrite(self, change: Callable[[str], str]) -> None:
         self._load(self.user_file)  # it may have been edited, and broken, since the start
         text = self.user_file.read_bytes().decode() if self.user_file.exists() else ""
         try:
-            disk.write_whole(self.user_file, jsonc.with_value(text, path, value).encode())
+            disk.write_whole(self.user_file, change(text).encode())
         except OSError as error:
             raise UserError(f"{self.user_file} cannot be written: {error.strerror}.") from error
         self._user = self._load(self.user_file)

@@ -2,14 +2,17 @@
 
 import os
 import re
+import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from shortlog import disk
 from shortlog_core import limits
-from shortlog_core.context.prompts import Document, Surroundings, check_link, parse_document
+from shortlog_core.context.prompts import Document, Surroundings, check_link, parse_document, subfolders
 from shortlog_core.errors import UserError
+from shortlog_core.events import Attachment
+from shortlog_core.text import short_path
 
 _INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")
 
@@ -46,11 +49,21 @@ class Project:
 
     def _instructions(self, folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
         for folder in folders:
-            if path := next((folder / name for name in _INSTRUCTION_FILES if os.path.exists(folder / name)), None):
+            if path := _instruction_file(folder):
                 try:
                     yield str(path), self._read(path)
                 except UserError as error:
                     self.warnings.append(f"{error} It is left out.")
+
+    def instructions_near(self, paths: Iterable[str], known: Container[str]) -> Iterator[Attachment]:
+        """Those of the subfolders on the way to these paths, but for the `known` files."""
+        root = self.surroundings.folder
+        for folder in dict.fromkeys(folder for path in paths for folder in subfolders(path, root)):
+            if (path := _instruction_file(Path(folder))) and (name := short_path(str(path), root)) not in known:
+                try:
+                    yield Attachment(name, self._read(path).strip())
+                except UserError as error:
+                    yield Attachment(name, f"[Left out: {error}]")
 
     def _documents(self, named: Iterable[tuple[str, Path]]) -> dict[str, Document]:
         documents = {}
@@ -60,6 +73,29 @@ class Project:
             except UserError as error:
                 self.warnings.append(f"{error} It is left out.")
         return documents
+
+
+def _instruction_file(folder: Path) -> Path | None:
+    return next((folder / name for name in _INSTRUCTION_FILES if os.path.exists(folder / name)), None)
+
+
+def git_status(root: str) -> str:
+    """ "" where there is no repository, or where its own config could make git run a program."""
+    try:
+        gits = disk.git_folders(root)
+        configs = (path for git in gits for path in (git / "config", git / "config.worktree") if path.exists())
+        if not gits or any(re.search(rb"(?i)\[\s*(?:filter|include)", path.read_bytes()) for path in configs):
+            return ""
+        status = ["status", "--short", "--branch", "--ignore-submodules=all", "."]
+        return subprocess.run(
+            ["git", "-c", "core.fsmonitor=", "-c", "color.status=false", "--no-optional-locks", *status],
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=limits.GIT_STATUS_SECONDS,
+        ).stdout.decode(errors="replace")
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
 
 
 def _branch(top: Path) -> str:

@@ -6,4 +6,4 @@ from shortlog_core import events as ev
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    return await task.delegate(task.id, task.args["description"], task.args["prompt"])
+    return await task.caller.delegate(task.id, task.args["description"], task.args["prompt"])

@@ -3,17 +3,15 @@
 import asyncio
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
 
-from shortlog.session.log import Emit, Session
+from shortlog.session.log import Emit
+from shortlog.tools.jobs import Jobs, Running
 from shortlog.tools.process import Process
 from shortlog.tools.sandbox import Sandbox
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash import trace
 from shortlog_core.bash.environment import UNATTENDED, with_git_setting
-from shortlog_core.bash.output import OutputWindow
 from shortlog_core.bash.script import Script
 from shortlog_core.errors import ToolError
 from shortlog_core.tools.run_shell_command import Ran
@@ -21,40 +19,23 @@ from shortlog_core.tools.run_shell_command import Ran
 _LIVE_LINES = 4
 
 
-@dataclass
-class _Job:
-    command: str
-    number: int = 0
-
-
 class Commands:
     def __init__(
-        self, logs: str, sandbox: Sandbox | None, environment: Callable[[], dict[str, str]], session: Session
+        self, scratch: str, outputs: str, sandbox: Sandbox | None, environment: Callable[[], dict[str, str]], jobs: Jobs
     ) -> None:
-        self._logs = logs
-        self._sandbox = sandbox
+        self.jobs = jobs
         self.sandboxed = sandbox is not None
+        self._scratch, self._outputs = scratch, outputs
+        self._sandbox = sandbox
         self._environment = environment
-        self._session = session
         self._processes: list[Process] = []
         self._files: dict[str, str] = {}
         self._marker = os.urandom(6).hex()
-        self._jobs: dict[asyncio.Task[int], _Job] = {}
-
-    def move_to(self, session: Session) -> None:
-        """Jobs outlive /clear and /resume, so the next session's log takes them over."""
-        self._session = session
-        for job in self._jobs.values():
-            self._announce(job)
-
-    def _announce(self, job: _Job) -> None:
-        job.number = self._session.history.next_job
-        self._session.emit(ev.JobStarted(job=job.number, command=job.command))
+        self._movable: set[asyncio.Future[None]] = set()
 
     def _file(self, text: str) -> str:
-        """Outside the folder of logs, which the model may read."""
         if text not in self._files:
-            self._files[text] = os.path.join(os.path.dirname(self._logs), f"setup-{len(self._files)}")
+            self._files[text] = os.path.join(self._scratch, f"setup-{len(self._files)}")
             with open(self._files[text], "wb") as file:
                 file.write(os.fsencode(text))
         return self._files[text]
@@ -67,86 +48,67 @@ class Commands:
             variables |= with_git_setting(environment, "core.attributesFile", self._file(attributes))
         return variables
 
-    async def _start(
-        self, command: str, folder: str, sink: Callable[[bytes], None], confined: bool, variables: dict[str, str]
-    ) -> Process:
-        if len(os.fsencode(command)) > limits.COMMAND_CHARS:
+    async def _start(self, command: Script | str, folder: str, attributes: str) -> Running:
+        """Plain text is the user's own command."""
+        source, variables = (
+            (command, {}) if isinstance(command, str) else (command.source, self._variables(command, attributes))
+        )
+        if len(os.fsencode(source)) > limits.COMMAND_CHARS:
             raise ToolError(f"The command is over {limits.COMMAND_CHARS:,} bytes long. Put it in a file and run that.")
         if not os.path.isdir(folder):
             raise ToolError(f"{folder} is not a folder.")
-        words = ["bash", "-c", "--", command]
-        words = [*self._sandbox.prefix(), *words] if self._sandbox and confined else words
-        process = await Process.start(words, folder, self._environment() | UNATTENDED | variables, sink)
-        self._processes = [*(each for each in self._processes if each.alive), process]
-        return process
+        words = ["bash", "-c", "--", source]
+        words = [*self._sandbox.prefix(), *words] if self._sandbox and isinstance(command, Script) else words
+        running = Running(self._outputs, self._marker)
+        running.process = await Process.start(words, folder, self._environment() | UNATTENDED | variables, running.feed)
+        self._processes = [*(each for each in self._processes if each.alive), running.process]
+        return running
 
     async def foreground(
         self, call_id: str, command: Script | str, folder: str, seconds: float | None, emit: Emit, attributes: str = ""
     ) -> Ran:
-        """An interrupt becomes a result, so that the output so far is kept. Plain text is the user's own command."""
-        window, loop = OutputWindow(), asyncio.get_running_loop()
+        """An interrupt becomes a result, so that the output so far is kept."""
+        running, loop = await self._start(command, folder, attributes), asyncio.get_running_loop()
         timer: asyncio.TimerHandle | None = None
-        records = trace.Trace(self._marker)
 
         def show() -> None:
             nonlocal timer
             timer = None
-            emit(ev.Activity(call_id=call_id, lines=window.last_lines(_LIVE_LINES)))
+            emit(ev.Activity(call_id=call_id, lines=running.window.last_lines(_LIVE_LINES)))
 
-        def sink(data: bytes) -> None:
+        def show_soon() -> None:
             nonlocal timer
-            window.feed(records.feed(data))
             timer = timer or loop.call_later(0.1, show)
 
-        if isinstance(command, str):
-            process = await self._start(command, folder, sink, False, {})
-        else:
-            process = await self._start(command.source, folder, sink, True, self._variables(command, attributes))
+        running.on_output = show_soon
+        ended, moved = asyncio.create_task(running.process.wait()), loop.create_future()
+        self._movable |= {moved} if isinstance(command, Script) else set()
         try:
             async with asyncio.timeout(seconds):
-                exit_code = await process.wait()
+                await asyncio.wait([ended, moved], return_when=asyncio.FIRST_COMPLETED)
         except (TimeoutError, asyncio.CancelledError) as stop:
-            await process.end()
-            return Ran(window.text().rstrip(), None, seconds if isinstance(stop, TimeoutError) else None)
+            await running.process.end()
+            return Ran(running.take_output(), None, seconds if isinstance(stop, TimeoutError) else None)
         finally:
-            process.sink = lambda _: None
+            self._movable.discard(moved)
+            running.on_output = lambda: None
             if timer:
                 timer.cancel()
-        return Ran(window.text().rstrip(), exit_code, trace=records)
+        if isinstance(command, Script) and not ended.done():
+            return Ran(running.take_output(), None, job=self.jobs.adopt(running, command, call_id))
+        running.process.sink = lambda _: None
+        return Ran(running.take_output(), ended.result(), trace=running.trace)
 
-    async def background(self, command: str, folder: str) -> tuple[int, str]:
-        """Returns its process id and its log's path."""
-        os.makedirs(self._logs, exist_ok=True)
-        path = os.path.join(self._logs, f"{os.urandom(3).hex()}.log")
+    async def background(self, call_id: str, script: Script, folder: str, attributes: str) -> int:
+        """Returns the job's number."""
+        return self.jobs.adopt(await self._start(script, folder, attributes), script, call_id)
 
-        def log(data: bytes) -> None:
-            with suppress(OSError), open(path, "ab") as file:
-                if file.tell() > limits.BACKGROUND_LOG_BYTES:
-                    file.truncate(0)
-                    file.write(b"[earlier output was dropped]\n")
-                file.write(data)
-
-        async def watch() -> int:
-            status = await process.wait()
-            while process.running:  # `server &` outlives its shell
-                await asyncio.sleep(2)
-            log(b"\n[ended with exit code %d]\n" % status)
-            return status
-
-        def ended(task: asyncio.Task[int]) -> None:
-            exit_code = None if task.cancelled() else task.result()
-            self._session.emit(ev.JobEnded(job=self._jobs.pop(task).number, exit_code=exit_code))
-
-        log(b"")
-        process = await self._start(command, folder, log, True, {})
-        watcher = asyncio.create_task(watch())
-        watcher.add_done_callback(ended)
-        self._jobs[watcher] = _Job(command)
-        self._announce(self._jobs[watcher])
-        return process.pid, path
+    def move_to_background(self) -> bool:
+        """Whether any command was running."""
+        movable, self._movable = self._movable, set()
+        for moved in movable:
+            moved.set_result(None)
+        return bool(movable)
 
     async def aclose(self) -> None:
-        watchers = [*self._jobs]
-        for watcher in watchers:
-            watcher.cancel()
-        await asyncio.gather(*(process.end() for process in self._processes), *watchers, return_exceptions=True)
+        await asyncio.gather(self.jobs.aclose(), *(each.end() for each in self._processes), return_exceptions=True)

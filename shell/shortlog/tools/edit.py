@@ -6,4 +6,4 @@ from shortlog_core.tools.edit import edited
 
 
 async def plan(task: Task) -> Plan:
-    return await plan_change(task, lambda before, name: edited(before, task.args, name))
+    return await plan_change(task, lambda before, name: edited(before, task.args, name), shows_lines=True)

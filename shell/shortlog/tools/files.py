@@ -1,10 +1,12 @@
-"""Changing one file: what `edit` and `write_file` share."""
+"""Changing files, all or none: what `edit`, `write_file` and `apply_patch` share."""
 
 import asyncio
 import os
 import stat
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from shortlog import disk
@@ -13,10 +15,11 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.errors import ToolError
+from shortlog_core.permissions.policy import may_print
 from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.seen import version_of
 from shortlog_core.text import short_path
-from shortlog_core.tools.file_edits import Diff, diff
+from shortlog_core.tools.file_edits import Diff, diff, in_place
 
 Stamp = tuple[int, int, int] | None
 Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it exists, and its name
@@ -24,10 +27,11 @@ Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it e
 
 class Change(NamedTuple):
     path: str
+    name: str
     stamp: Stamp
     before: bytes | None
-    after: bytes
-    diff: Diff
+    after: bytes | None = None
+    mode: int | None = None  # of a file that is moved here
 
 
 def stamp_of(path: str, name: str) -> Stamp:
@@ -42,45 +46,99 @@ def stamp_of(path: str, name: str) -> Stamp:
     return status.st_size, status.st_mtime_ns, status.st_ino
 
 
-async def plan_change(task: Task, rewrite: Rewrite) -> Plan:
-    change = await asyncio.to_thread(_worked_out, task, rewrite)
-    return Plan(partial(_write, task, change), Preview(change.diff.text, diff=True))
+class Draft:
+    """Files as they would be. Nothing is written before every change has been worked out."""
 
+    def __init__(self, task: Task) -> None:
+        self.files: dict[str, Change] = {}
+        self._task = task
 
-def _worked_out(task: Task, rewrite: Rewrite) -> Change:
-    real = os.path.realpath(task.path("file_path"))
-    name = short_path(real, task.workspace.root)
-    stamp, before = stamp_of(real, name), None
-    if stamp:
-        if stamp[0] > limits.EDIT_BYTES:
+    def open(self, path: str, link_itself: bool = False) -> Change:
+        link = link_itself and os.path.islink(path)
+        real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        real = real if link else os.path.realpath(real)
+        if real not in self.files:
+            name = short_path(real, self._task.workspace.root)
+            stamp = stamp_of(real, name)
+            before = os.readlink(os.fsencode(real)) if link else self._read(real, name, stamp[0]) if stamp else None
+            self.files[real] = Change(real, name, stamp, before, before)
+        return self.files[real]
+
+    def _read(self, path: str, name: str, size: int) -> bytes:
+        if size > limits.EDIT_BYTES:
             raise ToolError(f"{name} is larger than the limit of {limits.size(limits.EDIT_BYTES)} for edits.")
-        if not os.access(real, os.W_OK):
+        if not os.access(path, os.W_OK):
             raise ToolError(f"{name} is read-only.")
-        with open(real, "rb") as file:
-            before = file.read()
-        task.seen.check_unchanged(name, before)
-    after = rewrite(before, name)
-    return Change(real, stamp, before, after, diff(before or b"", after))
+        with open(path, "rb") as file:
+            self._task.seen.check_unchanged(name, data := file.read())
+        return data
+
+    def put(self, file: Change, data: bytes | None, mode: int | None = None) -> None:
+        self.files[file.path] = file._replace(after=data, mode=mode or file.mode)
 
 
-async def _write(task: Task, change: Change) -> ev.ToolResult:
-    name, versions = short_path(change.path, task.workspace.root), task.workspace.checkpoints.versions
-    if stamp_of(change.path, name) != change.stamp or os.path.realpath(change.path) != change.path:
-        raise ToolError(f"{name} changed while the edit waited. Read it again first.")
-    folders = disk.missing_folders(change.path)
-    try:
-        before = versions.keep(change.path)
-        versions.store(change.after)
-        disk.write_whole(change.path, change.after)
-    except OSError as error:
-        raise ToolError(f"{name} was not changed: {error.strerror} ({error.filename or name}).") from error
-    after = versions.keep(change.path)
-    _, added, removed = change.diff
+async def plan_change(task: Task, rewrite: Rewrite, shows_lines: bool = False) -> Plan:
+    def work(draft: Draft) -> None:
+        file = draft.open(task.path("file_path"))
+        draft.put(file, rewrite(file.before, file.name))
+
+    return await plan_changes(task, work, shows_lines)
+
+
+async def plan_changes(task: Task, work: Callable[[Draft], None], shows_lines: bool) -> Plan:
+    def worked_out() -> dict[Change, Diff]:
+        work(draft := Draft(task))
+        return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
+
+    changes = await asyncio.to_thread(worked_out)
+    named = (f"# {file.name}{' (deleted)' if file.after is None else ''}\n{d.text}" for file, d in changes.items())
+    first, text = next(iter(changes)), "\n".join(named if len(changes) > 1 else (d.text for d in changes.values()))
+    preview = Preview(text, diff=True, path=first.name)
+    return Plan(partial(_carry_out, task, changes, text, shows_lines), preview)
+
+
+async def _carry_out(task: Task, changes: dict[Change, Diff], text: str, shows_lines: bool) -> ev.ToolResult:
+    for file in changes:
+        place = file.path if file.after is not None else os.path.dirname(file.path)
+        if stamp_of(file.path, file.name) != file.stamp or os.path.realpath(place) != place:
+            raise ToolError(f"{file.name} changed while the edit waited. Read it again first.")
+    said = []
+    for file, (hunks, added, removed) in changes.items():
+        verb = "Deleted" if file.after is None else "Created" if file.before is None else "Changed"
+        said.append(f"{verb} {file.name}: +{added} -{removed} lines.")
+        if shows_lines and verb == "Changed" and may_print(file.path, task.policy.root, task.policy, os.path.realpath):
+            said.append(in_place(hunks))
     return ev.ToolResult(
         call_id=task.id,
         status="ok",
-        output=f"{'Created' if change.before is None else 'Changed'} {name}: +{added} -{removed} lines.",
-        diff=head_and_tail(change.diff.text),
-        changes=(ev.FileChange(name, before, after, added, removed, folders),) if before != after else (),
-        seen=(ev.Seen(name, version_of(change.after), read=not change.before),),
+        output="\n".join(filter(None, said)),
+        diff=head_and_tail(text),
+        changes=tuple(change for change in _write_all(task, changes) if change.before != change.after),
+        seen=tuple(ev.Seen(f.name, version_of(f.after), read=not f.before) for f in changes if f.after is not None),
     )
+
+
+def _write_all(task: Task, changes: dict[Change, Diff]) -> list[ev.FileChange]:
+    versions, done = task.workspace.checkpoints.versions, []
+    with ExitStack() as back:
+        for file, (_, added, removed) in sorted(changes.items(), key=lambda item: item[0].after is None):
+            folders = disk.missing_folders(file.path)
+            try:
+                before = versions.keep(file.path)
+                for folder in reversed(Path(file.path).parents[:folders]):
+                    folder.mkdir()
+                    back.callback(folder.rmdir)
+                if file.after is None:
+                    Path(file.path).unlink(missing_ok=True)
+                else:
+                    versions.store(file.after)
+                    disk.write_whole(file.path, file.after, file.mode)
+                back.callback(versions.restore, file.path, before)
+                done.append(ev.FileChange(file.name, before, versions.keep(file.path), added, removed, folders))
+            except OSError as error:
+                cause = f"{error.strerror} ({error.filename or file.name})"
+                raise ToolError(
+                    f"{file.name if len(changes) == 1 else 'Every file'} was left unchanged: {cause}."
+                ) from error
+        back.pop_all()
+    return done

@@ -19,7 +19,6 @@ from mcp.client.streamable_http import streamable_http_client
 from shortlog.http import client_for
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.bash.output import head_and_tail
 from shortlog_core.errors import ToolError
 from shortlog_core.models.request import Tool
 from shortlog_core.settings.layers import McpServer
@@ -104,9 +103,7 @@ class Connection:
         texts = [IMAGE_FOLLOWS if part in images[:1] else _as_text(part) for part in result.content]
         text = "\n".join(texts) or (json.dumps(result.structured_content) if result.structured_content else "")
         image = f"data:{images[0].mime_type};base64,{images[0].data}" if images else ""
-        return ev.ToolResult(
-            call_id=call_id, status="failed" if result.is_error else "ok", output=head_and_tail(text), image=image
-        )
+        return ev.ToolResult(call_id=call_id, status="failed" if result.is_error else "ok", output=text, image=image)
 
 
 async def _list_tools(client: Client) -> list[Tool]:

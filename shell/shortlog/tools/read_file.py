@@ -29,13 +29,15 @@ async def plan(task: Task) -> ev.ToolResult:
     stamp = stamp_of(path, short_path(path, root))
     if stamp is None:
         raise ToolError(f"{short_path(path, root)} does not exist. Use glob to find the file.")
-    work = partial(read, path, root, task.takes_images, task.args.get("offset", 0), task.args.get("limit"))
+    work = partial(read, path, root, task.takes_images, task.args.get("offset", 0), task.args.get("limit"), True)
     small = stamp[0] <= limits.READ_CHARS  # read in less time than a thread takes to start
     found, seen = work() if small else await asyncio.to_thread(work)
     return ev.ToolResult(call_id=task.id, status="ok", output=found.text, image=found.image, seen=seen)
 
 
-def read(path: str, root: str, takes_images: bool, offset: int = 0, most_lines: int | None = None) -> Read:
+def read(
+    path: str, root: str, takes_images: bool, offset: int = 0, most_lines: int | None = None, numbers: bool = False
+) -> Read:
     name = short_path(path, root)
     with _open(path) as file:
         editable = os.fstat(file.fileno()).st_size <= limits.EDIT_BYTES
@@ -51,7 +53,7 @@ def read(path: str, root: str, takes_images: bool, offset: int = 0, most_lines: 
         if is_binary(data):
             raise ToolError(f"{name} is binary or UTF-16, not UTF-8 text.")
         file.seek(0)
-        lines = _lines(io.BytesIO(data) if editable else file, name, offset, most_lines or limits.READ_LINES)
+        lines = _lines(io.BytesIO(data) if editable else file, name, offset, most_lines or limits.READ_LINES, numbers)
         return Read(ev.Attachment(name, lines), seen)
 
 
@@ -60,13 +62,23 @@ def _open(path: str) -> BinaryIO:
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
 
 
-def _lines(file: BinaryIO, name: str, offset: int, most_lines: int) -> str:
-    skipped = 0
+def _lines(file: BinaryIO, name: str, offset: int, most_lines: int, numbers: bool) -> str:
+    total, skipped = _length(file), 0
     while skipped < offset and (line := file.readline(limits.MIB)):
         skipped += line.endswith(b"\n")
         if file.tell() > limits.READ_SCAN_BYTES:
             raise ToolError(f"That line is over {limits.size(limits.READ_SCAN_BYTES)} into {name}. Use tail or grep.")
     data = file.read(limits.READ_CHARS + 1) or b""
     if not data:
-        return f"({name} ends after {count(skipped, 'line')})" if offset else "(empty file)"
-    return piece(data, offset, most_lines)
+        return f"({name} ends after {count(total or skipped, 'line')})" if offset else "(empty file)"
+    return piece(data, offset, most_lines, total, numbers)
+
+
+def _length(file: BinaryIO) -> int | None:
+    """In lines; None if it is too large to count."""
+    lines, last = 0, b"\n"
+    while file.tell() <= limits.READ_SCAN_BYTES and (block := file.read(limits.MIB)):
+        lines, last = lines + block.count(b"\n"), block[-1:]
+    counted = file.tell() <= limits.READ_SCAN_BYTES
+    file.seek(0)
+    return lines + (last != b"\n") if counted else None

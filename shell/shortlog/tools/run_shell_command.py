@@ -6,6 +6,7 @@ from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
 from shortlog_core.permissions.policy import hidden_from_git
+from shortlog_core.tools.job import started
 from shortlog_core.tools.run_shell_command import result_of, script_of, seconds_allowed
 
 
@@ -14,9 +15,9 @@ async def plan(task: Task) -> ev.ToolResult:
     script, folder = script_of(task.use), task.path("directory")
     commands, checkpoints = task.workspace.commands, task.workspace.checkpoints
     if task.args.get("is_background"):
-        pid, log = await commands.background(script.source, folder)
-        said = f"Started with process id {pid}. Its output goes to {log}\nTo stop it: kill -- -{pid}"
-        return task.done(said, f"in the background, pid {pid}")
+        return started(
+            task.id, await commands.background(task.id, script, folder, hidden_from_git(script, task.policy))
+        )
     changes: list[ev.FileChange] = []
     needed, seconds = not cannot_change_files(script), seconds_allowed(task.args)
     if needed and not checkpoints.begun:  # in a large project, the first takes seconds

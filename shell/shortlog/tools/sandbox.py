@@ -27,7 +27,10 @@ class Sandbox:
         ]
         self._gits = [git for git in disk.git_folders(config.root) if git != self._root / ".git"]
         self._made: set[Path] = set()
+        self._added = config.added_folders
+        self._holder: subprocess.Popen[bytes] | None = None
         os.mkdir(self._temporary)
+        self._enter = self._shared_network()
         try:
             trial = subprocess.run([*self.prefix(), "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
             problem = trial.stderr.strip() or f"bwrap exited with {trial.returncode}" if trial.returncode else ""
@@ -37,16 +40,41 @@ class Sandbox:
             self.close()
             raise UserError(f"The sandbox cannot be set up: {problem}")
 
+    def _shared_network(self) -> list[str]:
+        """The words that put a command on a loopback shared with the others; none where that cannot be had."""
+        if not (nsenter := shutil.which("nsenter")):
+            return []
+        holding = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
+        pipe = subprocess.PIPE
+        with suppress(OSError, ValueError):
+            holder = [self._program, *holding, "sh", "-c", "echo $$; read _"]
+            self._holder = subprocess.Popen(
+                holder, stdin=pipe, stdout=pipe, stderr=pipe, cwd="/", start_new_session=True
+            )
+            assert self._holder.stdout
+            enter = [
+                nsenter,
+                f"--target={int(self._holder.stdout.readline())}",
+                "--user",
+                "--net",
+                "--preserve-credentials",
+            ]
+            trial = [*enter, self._program, "--unshare-all", "--share-net", "--ro-bind", "/", "/", "true"]
+            if subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+                return enter
+        return []
+
     def prefix(self) -> list[str]:
         """Made for each command, since the last one may have run `git init`."""
         root, own = str(self._root), self._root / ".git"
         # Those outside are as they were at the start, or a command could point .git at any folder and then write there.
-        gits = [*self._gits, *([own] if own.is_dir() else [])]
-        words = [self._program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+        gits = [*self._gits, *filter(Path.is_dir, (own, *(Path(folder, ".git") for folder in self._added)))]
+        words = [*self._enter, self._program, "--unshare-all", *(["--share-net"] if self._enter else [])]
+        words += ["--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
         words += ["--dev", "/dev", "--proc", "/proc", "--setenv", "TMPDIR", self._temporary]
         for variable in _CACHES:
             words += ["--setenv", variable, os.path.join(self._temporary, variable.lower())]
-        for writable in (self._temporary, root, *map(str, gits[::-1])):  # a mount cannot be renamed
+        for writable in (self._temporary, *self._added, root, *map(str, gits[::-1])):  # a mount cannot be renamed
             words += ["--bind", writable, writable]
         for folder in (self._root / ".shortlog", *self._own, *(git / "hooks" for git in gits)):
             if not folder.exists():  # only what exists can be made read-only
@@ -69,6 +97,8 @@ class Sandbox:
                     yield path
 
     def close(self) -> None:
+        if self._holder:
+            self._holder.communicate()
         for folder in self._made:
             with suppress(OSError):
                 folder.rmdir()

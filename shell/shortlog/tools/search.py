@@ -1,6 +1,7 @@
 """Walking a folder for names or lines, in another process, which a timeout can end."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -14,22 +15,23 @@ from shortlog_core.errors import ToolError
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.rules import path_matcher
 from shortlog_core.text import short_path
+from shortlog_core.tools.grep_search import Query
 
 _RIPGREP = ["--no-config", "--hidden", "--no-require-git", "--null", "--no-messages", "--glob=!.git"]
-_RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=300", "--max-columns-preview"]
+_RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=1300", "--max-columns-preview"]
 
 
-async def records(path: str, pattern: str | None, glob: str = "") -> AsyncGenerator[list[str], None]:
-    """Runs of file names or, given a pattern, of `name NUL number:line`. Leaves out what .gitignore names."""
+async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenerator[list[str], None]:
+    """Runs of file names or, given a query, of `name NUL number:line`. Leaves out what .gitignore names."""
     if ripgrep := shutil.which("rg"):
         name = glob.rpartition("/")[2]
         # A file type and not --glob, which would bring ignored files back.
         only = [f"--type-add=wanted:{name}", "--type=wanted"] if re.fullmatch(r"[\w.-]*\*[\w.-]*", name) else []
-        what = ["--files"] if pattern is None else [*_RIPGREP_LINES, f"--regexp={pattern}"]
+        what = ["--files"] if query is None else _ripgrep_options(query)
         command = [ripgrep, *_RIPGREP, *only, *what, "--", path]
     else:
         command = [sys.executable, "-P", str(Path(__file__).with_name("slow_search.py")), path]
-        command += [] if pattern is None else [pattern]
+        command += [] if query is None else [json.dumps(query)]
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe)
     assert process.stdout and process.stderr
@@ -40,11 +42,12 @@ async def records(path: str, pattern: str | None, glob: str = "") -> AsyncGenera
                 data = await process.stdout.read(1 << 16)
             if not data:
                 break
-            *whole, rest = (rest + data).split(b"\0" if pattern is None else b"\n")
+            *whole, rest = (rest + data).split(b"\0" if query is None else b"\n")
             yield [os.fsdecode(record) for record in whole]
         problem = (await process.stderr.read()).decode(errors="replace").strip()
         if problem and await process.wait() == 2:
-            raise ToolError(f"The pattern is not a valid regular expression.\n{problem}")
+            advice = "To match across lines, set multiline." if "multiline mode" in problem else problem
+            raise ToolError(f"The pattern is not a valid regular expression.\n{advice}")
     except TimeoutError as error:
         raise ToolError(f"The search took over {limits.SEARCH_SECONDS} s. Narrow the pattern or the path.") from error
     finally:
@@ -52,6 +55,13 @@ async def records(path: str, pattern: str | None, glob: str = "") -> AsyncGenera
             with suppress(ProcessLookupError):
                 process.kill()
         await process.communicate()
+
+
+def _ripgrep_options(query: Query) -> list[str]:
+    options = [*_RIPGREP_LINES, f"--context={query.context}", f"--regexp={query.pattern}"]
+    options += ["--ignore-case"] if query.ignore_case else []
+    options += ["--multiline", "--multiline-dotall"] if query.multiline else []
+    return [*options, "--max-count=1"] if query.mode == "files" else options
 
 
 def place(path: str, policy: Policy) -> str:

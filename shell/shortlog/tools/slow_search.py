@@ -1,10 +1,14 @@
-"""Stands in for ripgrep where that is not installed: `slow_search.py PATH [PATTERN]`, with the same output."""
+"""Stands in for ripgrep where that is not installed: `slow_search.py PATH [QUERY]`, with the same output."""
 
+import json
 import os
 import re
 import signal
 import sys
+from bisect import bisect
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -12,6 +16,7 @@ from pathspec import GitIgnoreSpec
 from shortlog.disk import up_to_repository
 from shortlog_core import limits
 from shortlog_core.tools.file_edits import is_binary
+from shortlog_core.tools.grep_search import Query
 
 _Rules = list[tuple[str, GitIgnoreSpec]]
 
@@ -48,17 +53,32 @@ def _files(folder: Path, inherited: _Rules) -> Iterator[str]:
             yield entry.path
 
 
-def _matches(path: str, pattern: re.Pattern[str]) -> Iterator[bytes]:
-    try:
-        with open(path, "rb") as file:
-            if is_binary(file.read(8000)):
-                return
-            file.seek(0)
-            for number, line in enumerate(iter(lambda: file.readline(16 * limits.MIB), b""), 1):
-                if pattern.search(text := line.decode("utf-8-sig", "replace").rstrip("\r\n")):
-                    yield b"%s\0%d:%s\n" % (os.fsencode(path), number, text[:300].encode())
-    except OSError:
-        return
+def _matches(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[bytes]:
+    with suppress(OSError), open(path, "rb") as file:
+        if is_binary(file.read(8000)):
+            return
+        file.seek(0)
+        spanned = _spanned(file.read().decode("utf-8-sig", "replace"), pattern) if query.multiline else None
+        file.seek(0)
+        before, until = deque[bytes](maxlen=query.context), 0
+        for number, line in enumerate(iter(lambda: file.readline(16 * limits.MIB), b""), 1):
+            text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
+            hit = pattern.search(text) if spanned is None else number in spanned
+            if hit or query.context:
+                record = os.fsencode(f"{path}\0{number}{':' if hit else '-'}{text[:1300]}\n")
+                if hit or number <= until:
+                    yield from (*before, record)
+                    before.clear()
+                    until = number + query.context if hit else until
+                else:
+                    before.append(record)
+
+
+def _spanned(text: str, pattern: re.Pattern[str]) -> set[int]:
+    """The numbers of the lines that its matches touch."""
+    starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+    spans = ((found.start(), max(found.start(), found.end() - 1)) for found in pattern.finditer(text))
+    return {line for first, last in spans for line in range(bisect(starts, first), bisect(starts, last) + 1)}
 
 
 def main(path: str, source: str | None = None) -> None:
@@ -68,12 +88,17 @@ def main(path: str, source: str | None = None) -> None:
     if source is None:
         sys.stdout.buffer.writelines(os.fsencode(file) + b"\0" for file in files)
         return
+    query = Query(*json.loads(source))
+    if not query.multiline and re.search(r"\n|(?<![\\^])\\n", query.pattern):
+        print("a newline needs multiline mode", file=sys.stderr)
+        sys.exit(2)
     try:
-        pattern = re.compile(source)
+        flags = (re.I if query.ignore_case else 0) | (re.S | re.M if query.multiline else 0)
+        pattern = re.compile(query.pattern, flags)
     except re.error as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    sys.stdout.buffer.writelines(line for file in files for line in _matches(file, pattern))
+    sys.stdout.buffer.writelines(line for file in files for line in _matches(file, pattern, query))
 
 
 if __name__ == "__main__":

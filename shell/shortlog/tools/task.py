@@ -1,19 +1,35 @@
 """What an effect is given, and what it gives back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from shortlog.disk import as_stored
 from shortlog.session.log import Emit
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core.permissions.policy import Policy, absolute
-from shortlog_core.permissions.questions import Preview
+from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.session.seen import SeenFiles
 from shortlog_core.tools.spec import Use
 
 Delegate = Callable[[str, str, str], Awaitable[ev.ToolResult]]  # the call's id, a name for the task, and the task
+
+
+class Caller(Protocol):
+    """What an effect may ask of the agent that called it."""
+
+    @property
+    def delegate(self) -> Delegate: ...
+
+    async def permit(self, call_id: str, use: Use) -> ev.ToolResult | None:
+        """Judges a further access, asking if need be. Returns the call's result if it is refused."""
+
+    async def approve(self, question: Question) -> Answer: ...
+
+    async def choose(self, title: str, options: Sequence[str]) -> int | str | None: ...
+
+    def set_mode(self, mode: ev.Mode) -> None: ...
 
 
 class Task(NamedTuple):
@@ -27,10 +43,13 @@ class Task(NamedTuple):
     seen: SeenFiles
     takes_images: bool
     emit: Emit
-    delegate: Delegate
+    caller: Caller
 
     def path(self, argument: str) -> str:
-        return as_stored(absolute(self.args.get(argument) or ".", self.policy))
+        return self.place(self.args.get(argument) or ".")
+
+    def place(self, path: str) -> str:
+        return as_stored(absolute(path, self.policy))
 
     def done(self, output: str, verdict: str = "") -> ev.ToolResult:
         return ev.ToolResult(call_id=self.id, status="ok", output=output, verdict=verdict)

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from shortlog.disk import project_key
 from shortlog.session.log import Session
 from shortlog.settings.config import Config
 from shortlog.tools.mcp_servers import McpServers
@@ -29,7 +30,8 @@ class Workspace:
         self._cleanup = AsyncExitStack()
         self._scratch = os.path.join(os.path.realpath(tempfile.gettempdir()), f"shortlog-{os.urandom(8).hex()}")
         self._scratch_made = False
-        self.logs = os.path.join(self._scratch, "logs")
+        self.outputs = os.path.realpath(config.data / "outputs" / project_key(config.root))
+        self.last_page: dict[str, str] = {}  # by its URL, so that its later pieces fit the first
         self.mcp = McpServers(config.root, environment, self._emit)
         self._sandbox = self._confine() if config.options.sandbox else None
 
@@ -65,16 +67,17 @@ class Workspace:
     @cached_property
     def commands(self) -> "Commands":
         from shortlog.tools.commands import Commands
+        from shortlog.tools.jobs import Jobs
 
         self._make_scratch()
-        commands = Commands(self.logs, self._sandbox, self._environment, self._session)
+        commands = Commands(self._scratch, self.outputs, self._sandbox, self._environment, Jobs(self._session))
         self._cleanup.push_async_callback(commands.aclose)
         return commands
 
     def move_to(self, session: Session) -> None:
         self._session = session
         if "commands" in vars(self):
-            self.commands.move_to(session)
+            self.commands.jobs.move_to(session)
 
     async def aclose(self) -> None:
         await self._cleanup.aclose()

@@ -131,7 +131,7 @@ def test_targets_and_facts():
 def test_output_is_what_a_terminal_would_have_left():
     window = OutputWindow()
     window.feed(b"\x1b[31mred\x1b[0m\r\n10%\r50%\r100%\n\xff\x00\x1b]0;title\x07end")
-    assert window.text() == "red\n100%\n\ufffdend"
+    assert window.text(str) == "red\n100%\n\ufffdend"
 
 
 @pytest.mark.parametrize("size", [40_000, 200_000, 5_000_000])
@@ -139,5 +139,5 @@ def test_long_output_keeps_its_head_and_its_last_line(size):
     window = OutputWindow()
     for piece in (b"first\n", *[b"x" * 1000] * (size // 1000), b"\nlast"):
         window.feed(piece)
-    text = window.text()
+    text = window.text(str)
     assert len(text) < 30_000 and text.startswith("first") and text.endswith("\nlast") and text.count("left out") == 1

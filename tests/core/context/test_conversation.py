@@ -10,8 +10,8 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat, chat_reply
 from shortlog_core.screen.log import log_rows
-from shortlog_core.session.turns import ending_after
 from shortlog_core.session.history import History
+from shortlog_core.session.turns import ending_after
 from support.build import batch, events_of, ran, step
 from support.provider import violation
 from support.world import read

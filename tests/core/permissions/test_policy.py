@@ -123,18 +123,17 @@ def test_plain_reading_runs_without_asking(command):
             "cat .env",
             "cat ../x",
             "cat out/passwd",
-            "cat *",
+            "cat ../*/$x",
             "cat $HOME/x",
             "cat ~/x",
             "cat .en''v",
             "cat .en\\v",
             "ls /",
         ),
-        *("cat {a,.env}", "grep -r x .", "grep -f /etc/x a", "sort -o a b", "git diff --output=x", "git branch new"),
+        *("cat {a,.env}", "grep -f /etc/x a", "sort -o a b", "git diff --output=x", "git branch new"),
         *("git -c a=b status", "git show HEAD:.env", "git diff /etc/a /etc/b", "tail -f a", "echo x > a", "cd; ls"),
         *(
             "cat 2>/dev/null /etc/passwd",
-            "cd vendor && git status",
             "cd src; cat ../../x",
             "cat - < .env",
             "cd - && ls",
@@ -172,7 +171,7 @@ def test_deny_beats_ask_beats_allow():
         "ask": ["Bash(git push *)", "Bash(git status)"],
         "deny": ["Bash(git push --force:*)"],
     }
-    commands = ["make > log", "git push", "git status", "git push --force origin", "git push --force 'x"]
+    commands = ["make > log", "git push", "git status", "git push --force origin", "'git push --force x"]
     assert [verdict(shell(command), **rules) for command in commands] == ["allow", "ask", "ask", "deny", "ask"]
     assert [verdict(change(path), **rules) for path in ("a", ".git/config")] == ["allow", "ask"]
     assert verdict(shell("make"), "plan", **rules) == "deny"

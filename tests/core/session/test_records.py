@@ -82,3 +82,8 @@ def test_damaged_lines_are_named_and_the_rest_makes_a_valid_session(numbers, dam
     assert violation(sent) is None and sent[1]["role"] == "user"
     assert len(history.changes()) == b"".join(lines).count(b'"changes"')
     assert not any(each.running for each in history.batches.values())
+
+
+def test_an_effort_is_read_back():
+    event = ev.ModelsSet(main="m", effort="high")
+    assert records.event_of(json.loads(records.encode(event))) == event

@@ -18,7 +18,7 @@ def test_text_output_is_the_answer_alone(either):
     assert (done.returncode, done.stdout, done.stderr) == (0, "It says hello.\n", "")
     assert either.requests()[0].messages[-1]["content"] == "what is in it?\n\npiped text"
     contents, environment = either.results()
-    assert contents == "secret word"
+    assert contents.startswith("1\tsecret word")
     assert "HOME=" in environment and not any(word in environment for word in ("_KEY", "LITELLM", "BASE64"))
     assert either.requests()[0].size <= 8000
 
@@ -32,7 +32,7 @@ def test_json_output(world, form):
         json.loads(out) if form == "json" else [*map(json.loads, out.splitlines())]
     )
     assert len({m["uuid"] for m in messages}) == 7 and {m["session_id"] for m in messages} == {world.sessions()[0].stem}
-    assert (init["subtype"], init["model"], init["cwd"], len(init["tools"])) == ("init", "main", str(world.project), 8)
+    assert (init["subtype"], init["model"], init["cwd"], len(init["tools"])) == ("init", "main", str(world.project), 12)
     assert reply["message"]["content"][1] == {
         "type": "tool_use",
         "id": "g",

@@ -32,7 +32,7 @@ def test_odd_streams_give_the_calls_that_were_meant(either, deltas):
     either.file("a", "A"), either.file("b", "B")
     either.script(Reply(deltas=deltas, finish="stop"), Reply(deltas=deltas, finish="stop"))
     either.query()
-    assert either.results() == ["A", "B", "A", "B"]
+    assert [result[2] for result in either.results()] == ["A", "B", "A", "B"]
     assert len({m["tool_call_id"] for m in either.requests()[-1].messages if m["role"] == "tool"}) == 4
 
 

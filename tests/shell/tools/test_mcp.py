@@ -43,7 +43,7 @@ def test_paged_tools_odd_names_errors_and_other_content(served):
         served.requests()[-1].body
     )
     assert [event["status"] for event in served.events("tool_result")] == ["ok", "failed", "ok", "ok"]
-    assert len(served.requests()[0].body["tools"]) == 8 + 6 and len(served.requests("quick")) == 1
+    assert len(served.requests()[0].body["tools"]) == 12 + 6 and len(served.requests("quick")) == 1
 
 
 def test_a_server_that_dies_is_named_and_the_turn_goes_on(served):

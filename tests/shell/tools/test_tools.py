@@ -10,7 +10,6 @@ import pytest
 
 from shortlog import UserError, disk
 from shortlog_core import limits
-from support.provider import Reply
 from support.world import calls, edit, grep, processes_in, read, shell, until, write
 
 
@@ -186,21 +185,6 @@ def test_marks_follow_the_output_and_not_only_the_status(world):
     ]
 
 
-def test_a_background_command_gives_a_log_and_ends_with_the_program(world):
-    def main(request):
-        if len(world.requests()) == 1:
-            return calls(shell("echo listening; sleep 99", is_background=True))
-        log = re.search(r"\S+\.log", request.messages[3]["content"])[0]
-        until(lambda: os.path.getsize(log))
-        assert int(re.search(r"process id (\d+)", request.messages[3]["content"])[1]) in processes_in(world.project)
-        return calls(read(log)) if len(world.requests()) == 2 else Reply("Done.")
-
-    world.main = main
-    world.query(allowed_tools=["Bash(sleep *)"])
-    assert world.results()[1] == "listening\n"
-    until(lambda: not processes_in(world.project))
-
-
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
 def test_the_sandbox(world):
     world.git("init", "-q")
@@ -255,3 +239,14 @@ def test_a_command_with_an_unknown_argument_does_not_run(world):
     assert "no argument cwd" in refused and "directory" in refused
     assert sorted(path.name for path in world.project.rglob("*")) == ["a", "right", "sub"]
     assert (world.project / "sub/right").exists()
+
+
+def test_the_modes_of_a_search(searching):
+    searching.file("m/a.txt", "1\nHit one\n3\n4\n5\n6\nhit two\r\n")
+    searching.file("m/b.txt", "hit\n")
+    modes = ({"context": 1, "glob": "a.txt"}, {"output_mode": "files_with_matches"}, {"output_mode": "count"})
+    some = [grep("hit", path="m", ignore_case=True, **more) for more in modes]
+    context, files, counts, spanning, lacking = searching.use(*some, grep(r"one.*?4", multiline=True), grep(r"a\nb"))
+    assert context == "m/a.txt-1-1\nm/a.txt:2:Hit one\nm/a.txt-3-3\n--\nm/a.txt-6-6\nm/a.txt:7:hit two"
+    assert (files, counts) == ("m/a.txt\nm/b.txt", "m/a.txt:2\nm/b.txt:1")
+    assert spanning == "m/a.txt:2:Hit one\nm/a.txt:3:3\nm/a.txt:4:4" and "set multiline" in lacking

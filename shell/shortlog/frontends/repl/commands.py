@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, get_args
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl.desk import Desk
+from shortlog_core.context.prompts import INIT
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
 from shortlog_core.screen.blocks import Calls, Divider, Note, Preview, Table
@@ -21,6 +22,8 @@ _KEYS = (
     ("!command", "run a command yourself; the model sees its output"),
     ("Ctrl+O", "compact or full view"),
     ("Esc, Ctrl+C", "interrupt"),
+    ("Ctrl+B", "move the running command to the background"),
+    ("↑", "take a queued message back"),
     ("Shift+Tab", "next approval mode"),
     ("Ctrl+J, Alt+Enter", "new line"),
     ("Ctrl+G", "edit the message in $EDITOR"),
@@ -106,6 +109,7 @@ async def compact(agent: Agent, desk: Desk, focus: str) -> None:
 
 async def clear(agent: Agent, desk: Desk, _: str) -> None:
     await agent.new_session()
+    desk.view.todos = ()
     desk.view.show(Divider("new session"))
 
 
@@ -134,6 +138,58 @@ def mcp(agent: Agent, desk: Desk, _: str) -> None:
         desk.tell(server.describe(), "error" if server.state == "failed" else "info")
 
 
+def jobs(agent: Agent, desk: Desk, argument: str) -> Work | None:
+    words, every = argument.split(), {str(job.number): job for job in agent.jobs()}
+    if not words:
+        rows = ((number, one_line(job.command, 60), job.state) for number, job in every.items())
+        hint = Note(
+            "/jobs N shows its last lines; /jobs stop N ends it." if every else "No command has run in the background."
+        )
+        desk.view.show(*([Table((("job", "command", "state"), *rows))] if every else []), hint)
+        return None
+    if len(named := [word for word in words if word not in ("stop", "tail")]) != 1 or named[0] not in every:
+        raise UserError("Give /jobs N or /jobs stop N, with a number that /jobs lists.")
+    job = every[named[0]]
+    if "stop" in words:
+        return _stop_job(agent, desk, job.number)
+    desk.view.show(Preview("\n".join(job.lines), title=f"Job {job.number}: {one_line(job.command, 60)} · {job.state}"))
+    return None
+
+
+async def _stop_job(agent: Agent, desk: Desk, number: int) -> None:
+    await agent.stop_job(number)
+    desk.tell(f"Job {number} is stopped.")
+
+
+def permissions(agent: Agent, desk: Desk, argument: str) -> None:
+    rules = {str(number): rule for number, rule in enumerate(agent.rules(), 1)}
+    if not argument:
+        rows = ((number, rule.kind, one_line(rule.text), rule.source) for number, rule in rules.items())
+        hint = "/permissions remove N removes one." if rules else "No rule is set; the answer `always` saves one."
+        desk.view.show(
+            *([Table((("", "", "rule", "from"), *rows))] if rules else []), Note(f"Mode: {agent.status().mode}. {hint}")
+        )
+        return
+    verb, _, which = argument.partition(" ")
+    rule = rules.get(which.strip()) or next((each for each in rules.values() if each.text == which.strip()), None)
+    if verb != "remove" or rule is None:
+        raise UserError("Give /permissions remove N, with a number that /permissions lists.")
+    agent.remove_rule(rule)
+    desk.tell(f"Removed: {rule.kind} {rule.text} ({rule.source}).")
+
+
+def copy(agent: Agent, desk: Desk, _: str) -> None:
+    if not agent.history.answer:
+        raise UserError("There is no answer to copy yet.")
+    desk.terminal.copy(agent.history.answer)
+    desk.tell("Sent the last answer to the clipboard.")
+
+
+async def init(agent: Agent, desk: Desk, argument: str) -> None:
+    if await agent.has_model():
+        await agent.turn(agent.message(f"/init {argument}".strip(), f"{INIT}\n\n{argument}".strip()))
+
+
 COMMANDS = {
     "log": Command("", "every batch, one line each", log),
     "show": Command("[N]", "a batch's calls, output and diff", show),
@@ -142,6 +198,11 @@ COMMANDS = {
     "auth": Command("", "choose a provider, give its key, pick models", in_turn=lambda agent, desk, _: agent.auth()),
     "effort": Command("[LEVEL]", "how hard the model thinks", effort),
     "stats": Command("", "requests, tokens, cost and labels", stats),
+    "jobs": Command("[[stop] N]", "list, tail or stop background commands", jobs),
+    "permissions": Command("[remove N]", "the rules, and where each comes from", permissions),
+    "context": Command("", "what fills the context window", lambda agent, desk, _: desk.view.show(*agent.context())),
+    "init": Command("", "have AGENTS.md written", in_turn=init),
+    "copy": Command("", "copy the last answer", copy),
     "compact": Command("[FOCUS]", "shrink the context", in_turn=compact),
     "clear": Command("", "start a new session", in_turn=clear),
     "resume": Command("[ID]", "go back to an earlier session", in_turn=resume),

@@ -55,7 +55,12 @@ class Repl:
         self.desk.terminal.refresh()
         name, argument = slash_command(text)
         command = commands.COMMANDS.get(commands.ALIASES.get(name, name))
-        if isinstance(dialog, Choosing) and not command:
+        in_turn = self.agent.history.in_turn  # the model's question may have come in the middle of a message
+        if (
+            isinstance(dialog, Choosing)
+            and not command
+            and (not in_turn or questions.is_reply(began or time.monotonic(), dialog.shown_at))
+        ):
             dialog.submit(text)
             return True
         if not text or (isinstance(dialog, Asking) and not command and self._answered(dialog, text, began)):
@@ -67,7 +72,7 @@ class Repl:
                     self._alongside(work)
             elif self.busy and (command or typed.startswith("!") or not self.agent.history.in_turn):
                 self._later.append((typed, text))
-                if isinstance(dialog, Choosing):
+                if isinstance(dialog, Choosing) and not in_turn:
                     dialog.dismiss()
             elif command and command.in_turn:
                 self._start(command.in_turn(self.agent, self.desk, argument))
@@ -142,7 +147,7 @@ class Repl:
             return
         self._side_work = asyncio.create_task(work)
         self._side_work.add_done_callback(self._report)
-        if isinstance(dialog := self.view.dialog, Choosing):
+        if isinstance(dialog := self.view.dialog, Choosing) and not self.agent.history.in_turn:
             self._side_work.add_done_callback(lambda _: dialog.dismiss())
 
     def _report(self, work: asyncio.Task[None]) -> None:
@@ -179,6 +184,14 @@ class Repl:
 
     def switch_view(self) -> None:
         self.view.switch(self.agent.history)
+        self.desk.terminal.refresh()
+
+    def take_back(self) -> None:
+        """The last queued message goes back into the input line."""
+        self.desk.terminal.put_back(
+            self._later.pop()[1] if self._later else (m := self.agent.unqueue(-1)).typed or m.text
+        )
+        self._show_queue()
         self.desk.terminal.refresh()
 
     def move_choice(self, by: int) -> None:

@@ -25,11 +25,14 @@ class Device(Protocol):
 
     def hide_typing(self, hidden: bool) -> None: ...
 
+    def copy(self, text: str) -> None: ...
+
     def exit(self) -> None: ...
 
 
 class Desk:
     terminal: Device  # set once it is made, which takes the desk
+    present = True
 
     def __init__(self, view: View) -> None:
         self.view = view

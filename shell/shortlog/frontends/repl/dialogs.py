@@ -22,16 +22,23 @@ class Asking:
 
     def rows(self, painter: Painter, width: int) -> list[str]:
         question = self.question
-        answers = [("y", " yes · ")]
-        if question.for_session:
-            answers.append(("a", f" allow {question.for_session} for this session · "))
-        answers.append(
-            ("n", " no · or say what to do instead · then Enter" if question.takes_words else " no · then Enter")
-        )
+        answers = [("y", "yes")]
+        answers += [("a", f"allow {question.for_session} for this session")] if question.for_session else []
+        answers += [("always", f"save the rule {', '.join(question.rules)}")] if question.rules else []
+        answers += [("n", "no · or say what to do instead · then Enter" if question.takes_words else "no · then Enter")]
         reason = f" ({question.reason})" if question.reason else ""
+        said = (
+            painter.wrapped(width, (f'The model says: "{question.purpose}"', "dim italic")) if question.purpose else []
+        )
+        lines: list[list[tuple[str, str]]] = [[]]
+        for key, what in answers:  # an answer is never split where it need not be
+            if lines[-1] and sum(len(text) for text, _ in lines[-1]) + len(key + what) + 4 > width:
+                lines.append([])
+            lines[-1] += [(" · " if lines[-1] else "", "dim"), (key, "bold"), (f" {what}", "dim")]
         return [
+            *said,
             *painter.wrapped(width, (f"Allow {question.text}?", "bold yellow"), (reason, "")),
-            *painter.wrapped(width, *(part for key, what in answers for part in ((key, "bold"), (what, "dim")))),
+            *(row for line in lines for row in painter.wrapped(width, *line)),
         ]
 
 
@@ -43,6 +50,7 @@ class Choosing:
     options: Sequence[str]
     answer: asyncio.Future[int | str | None] = field(default_factory=asyncio.Future)
     selected: int = 0
+    shown_at: float | None = None
 
     def dismiss(self) -> None:
         if not self.answer.done():
@@ -56,11 +64,16 @@ class Choosing:
         elif text or self.options:
             self.answer.set_result(text or self.selected)
 
-    def rows(self, painter: Painter, width: int, room: int) -> list[str]:
-        rows = ["", *painter.wrapped(width, (self.title, ""))]
+    def rows(self, painter: Painter, width: int, room: int, by_model: bool) -> list[str]:
+        rows = ["", *painter.wrapped(width, (self.title, "bold yellow" if by_model else ""))]
         most = max(1, min(10, room - len(rows)))
         first = max(0, self.selected - most + 1)
         for at, option in list(enumerate(self.options))[first : first + most]:
             chosen = at == self.selected
-            rows.append(painter.line(width, (f"{'❯' if chosen else ' '} {at + 1}. {option}", "cyan" if chosen else "")))
-        return rows
+            row = (f"{'❯' if chosen else ' '} {at + 1}. {option}", "cyan" if chosen else "")
+            rows += painter.wrapped(width, row)[:3] if chosen and by_model else [painter.line(width, row)]
+        return (
+            [*rows, painter.line(width, ("Choose by number or ↑ ↓, or type your own answer · then Enter", "dim"))]
+            if by_model
+            else rows
+        )

@@ -7,6 +7,7 @@ import termios
 import time
 from collections.abc import Callable
 
+from shortlog.frontends.repl import clipboard
 from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dialogs import Asking, Choosing
 
@@ -56,6 +57,9 @@ class DumbTerminal:
 
     def bell(self) -> None:
         print("\a", end="", flush=True)
+
+    def copy(self, text: str) -> None:
+        clipboard.copy(text)
 
     def put_back(self, text: str) -> None:
         self._repl.desk.tell(f"Not sent: {text}")

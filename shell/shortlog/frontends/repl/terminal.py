@@ -36,7 +36,7 @@ from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
 from shortlog import disk
-from shortlog.frontends.repl import commands
+from shortlog.frontends.repl import clipboard, commands
 from shortlog.frontends.repl.completion import Completions
 from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dialogs import Choosing
@@ -177,6 +177,10 @@ class Terminal:
     def bell(self) -> None:
         self._app.output.bell()
 
+    def copy(self, text: str) -> None:
+        self._app.output.write_raw(clipboard.copy(text))
+        self._app.output.flush()
+
     @property
     def draft(self) -> str:
         return self._buffer.text
@@ -306,6 +310,8 @@ class Terminal:
         bind("c-x", "c-e", to=self._edit)
         bind("c-z", to=lambda: self._app.suspend_to_background())
         bind("c-l", to=self.refresh)  # prompt-toolkit's own would clear the screen
+        bind("c-b", to=lambda: None if repl.agent.move_to_background() else buffer.cursor_left())
+        bind("up", to=repl.take_back, when=lambda: bool(repl.view.queued) and not buffer.text)
         bind("up", to=lambda: repl.move_choice(-1), when=choosing)
         bind("down", to=lambda: repl.move_choice(1), when=choosing)
         keys.add(Keys.BracketedPaste)(lambda event: self._paste(event.data))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog_core import events as ev
+from shortlog_core.screen import checklist
 from shortlog_core.screen.blocks import Block, Divider
 from shortlog_core.screen.headers import header
 from shortlog_core.screen.transcript import Transcript
@@ -17,6 +18,7 @@ from shortlog_core.text import count, one_line
 if TYPE_CHECKING:
     from shortlog.screen.render import Painter
 
+_TODO_STYLES = {"pending": "", "in_progress": "bold cyan", "completed": "dim"}
 _REPLAYED = 40  # messages, on resuming
 _BLOCKS_IN_A_FRAME = 100  # more wait for the next frame, so that keys are never held up for long
 
@@ -26,9 +28,11 @@ class View:
         self.transcript = Transcript(root, compact)
         self.dialog: Asking | Choosing | None = None
         self.queued: list[str] = []
+        self.todos: tuple[ev.Todo, ...] = ()
         self.doing = ""
         self.since = 0.0
         self._root = root
+        self._in_turn = False
         self._begun: set[str] = set()
         self._own_output: tuple[str, ...] = ()  # the last lines of a running `!command`
         self._unprinted: list[Block] = []
@@ -43,6 +47,7 @@ class View:
     def apply(self, event: ev.Event, history: History) -> None:
         now = time.monotonic()
         self.transcript.apply(event, now)
+        self.todos, self._in_turn = history.todos, history.in_turn
         match event:
             case ev.Activity(call_id=""):
                 if event.text.partition(",")[0] != self.doing.partition(",")[0]:  # more than a count has changed
@@ -71,6 +76,7 @@ class View:
         self._replay(Divider(f"{'compact' if compact else 'full'} view"), history.current_turn(), history, compact)
 
     def resume(self, session_id: str, history: History) -> None:
+        self.todos = history.todos
         events, earlier = history.recent(_REPLAYED)
         before = f" · {count(earlier, 'earlier batch', 'earlier batches')} in /log" if earlier else ""
         self.seal()
@@ -87,7 +93,9 @@ class View:
     def frame(self, width: int, room: int) -> tuple[list[str], list[str]]:
         now = time.monotonic()
         self._unprinted += self.transcript.seal(now)
-        if not (self._unprinted or self.dialog or self.queued or self._own_output or self.transcript.live()):
+        if not (
+            self._unprinted or self.dialog or self.queued or self.todos or self._own_output or self.transcript.live()
+        ):
             return [], []
         below = self._below(width, room)
         sealed = self._print(width)
@@ -100,7 +108,7 @@ class View:
                 break
             self._unprinted += [*self.transcript.seal_first(), *self.transcript.seal(now)]
             sealed += self._print(width)
-        if isinstance(self.dialog, Asking) and not self._unprinted:
+        if self.dialog and not self._unprinted:
             self.dialog.shown_at = self.dialog.shown_at or time.monotonic()
         return sealed, live + below
 
@@ -112,9 +120,11 @@ class View:
     def _below(self, width: int, room: int) -> list[str]:
         painter = self._painter
         rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._own_output if line]
+        if not self.dialog and (todos := checklist.rows(self.todos)):
+            rows += ["", *(painter.line(width, (f"  {text}", _TODO_STYLES[status])) for text, status in todos)]
         rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
         if isinstance(self.dialog, Choosing):
-            return rows + self.dialog.rows(painter, width, room)
+            return rows + self.dialog.rows(painter, width, room, self._in_turn)
         if isinstance(asking := self.dialog, Asking):
             preview = [] if asking.printed else painter.rows([asking.question.preview], width, None)[0]
             question = asking.rows(painter, width)

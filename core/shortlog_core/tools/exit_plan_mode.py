@@ -1,0 +1,24 @@
+"""`exit_plan_mode`."""
+
+from shortlog_core.tools import wording
+from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
+
+
+class ExitPlanMode(SteeringSpec):
+    name = "exit_plan_mode"
+    title = "Plan"
+    description = "Only in plan mode: show your plan, in Markdown, and ask to carry it out."
+    parameters = parameters(1, plan="string")
+    aliases = ("ExitPlanMode",)
+    verb = wording.PROPOSE
+    excerpt = "none"
+    for_subagents = False
+
+    def subject(self, use: Use, root: str) -> str:
+        return "a plan"
+
+    def prose(self, use: Use) -> str:
+        return use.text("plan")
+
+    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        return "Proposed a plan"

@@ -1,0 +1,15 @@
+"""`exit_plan_mode`."""
+
+from shortlog.tools.task import Task, directly
+from shortlog_core import events as ev
+from shortlog_core.errors import ToolError
+from shortlog_core.permissions import plans
+
+
+@directly
+async def plan(task: Task) -> ev.ToolResult:
+    if task.policy.mode != "plan":
+        raise ToolError("Plan mode is off, so there is nothing to leave. Go on with the work.")
+    mode, result = plans.outcome(task.id, await task.caller.approve(plans.QUESTION._replace(call_id=task.id)))
+    task.caller.set_mode(mode)
+    return result

@@ -1,0 +1,96 @@
+import re
+import shutil
+import socket
+
+import pytest
+
+from support.provider import Reply
+from support.world import calls, grep, processes_in, read, shell
+
+
+def job(number, action="output", **more):
+    return "job", {"id": number, "action": action, **more}
+
+
+def background(command):
+    return shell(command, is_background=True)
+
+
+def test_a_job_is_read_waited_for_and_stopped(world):
+    first, second = (
+        background("echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 3"),
+        background("sleep 99"),
+    )
+    said = world.use(
+        first, second, job(1), job(2, "wait", timeout=50), shell("touch go"), job(1, "wait"), job(2, "stop"), job(7)
+    )
+    assert said[2].startswith("one\n[Job 1: running") and "running" in said[3]
+    assert said[5].startswith("two\n[Job 1: failed with exit code 3") and "stopped" in said[6]
+    assert said[7] == "There is no job 7. The jobs are: 1, 2."
+    assert world.requests()[-1].messages[-1]["role"] == "tool"  # it has heard of both ends already
+    assert processes_in(world.project) == []
+
+
+def test_a_failure_is_shown_told_once_and_marked_in_the_log(world):
+    world.script(calls(background("until [ -e go ]; do sleep 0.05; done; ls nowhere | cat")))
+    with world.repl("-y") as screen:
+        screen.say("start")
+        screen.idle("All done.")
+        world.file("go")
+        screen.see("✗ Job 1 failed")
+        world.script("Heard.", "Again.")
+        for answer in ("Heard.", "Again."):
+            screen.say("and?")
+            screen.idle(answer)
+        screen.say("/log")
+        screen.see("#1 ✗ Started")
+    assert str(world.requests()[-1].messages).count("[Job 1,") == 1
+
+
+def test_a_running_command_moves_to_the_background_and_a_queued_message_comes_back(world):
+    world.script(calls(shell("echo so-$((1+1)); sleep 99")))
+    with world.repl("-y") as screen:
+        screen.say("start")
+        screen.see("so-2")
+        screen.say("oops")
+        screen.see("queued: oops")
+        screen.send("\x1b[A")
+        screen.see("> oops")
+        screen.send("\x15\x02")
+        screen.see("All done.")
+        screen.say("/jobs")
+        screen.see("running for")
+        screen.say("/jobs stop 1")
+        screen.see("Job 1 is stopped.")
+    assert re.match(r"so-2\n\[The user moved it to the background as job 1", world.results()[0])
+    assert "oops" not in str(world.requests()[-1].messages)
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_in_the_sandbox_a_jobs_server_is_reachable_and_the_machines_are_not(world):
+    connect = (
+        "for i in $(seq {}); do (echo >/dev/tcp/127.0.0.1/{}) 2>/dev/null && echo reached && break; sleep 0.1; done"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as outside:
+        port = outside.getsockname()[1]
+        _, inner, outer = world.use(
+            background("python -m http.server 8765 --bind 127.0.0.1"),
+            shell(connect.format(200, 8765)),
+            shell(connect.format(1, port)),
+            sandbox=True,
+        )
+    assert "reached" in inner and "reached" not in outer
+
+
+def test_output_that_was_cut_can_be_read_and_searched_unasked(world):
+    def main(request):
+        if len(request.results) != 1:
+            return Reply("Done.") if request.results else calls(shell("seq 300000"))
+        path = re.search(r"bytes in (\S+)", request.results[0])[1]
+        return calls(read(path, offset=149_999, limit=1), grep("^200000$", path=path))
+
+    world.main = main
+    world.query(allowed_tools=["Bash(seq *)"])
+    cut, line, found = world.results()
+    assert len(cut) <= 30_000 and line.startswith("150000\t150000\n[Lines 150000-150000 of 300000")
+    assert found.endswith(":200000:200000")
