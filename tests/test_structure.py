@@ -21,7 +21,7 @@ PURE = {
     *("__future__", "abc", "collections", "collections.abc", "dataclasses", "difflib", "functools", "hashlib", "heapq"),
     *("itertools", "json", "re", "shlex", "string", "types", "typing", "unicodedata", "urllib.parse", "zlib"),
     *("contextlib.suppress", "email.utils.mktime_tz", "email.utils.parsedate_tz", "pathspec.GitIgnoreSpec"),
-    *("bisect", "ipaddress", "json5", "posixpath", "tree_sitter", "tree_sitter_bash", "yaml"),
+    *("base64", "datetime", "bisect", "ipaddress", "json5", "posixpath", "tree_sitter", "tree_sitter_bash", "yaml"),
 }
 PURE_PATH_FUNCTIONS = {"basename", "dirname", "join", "normpath", "splitext"}
 
@@ -50,6 +50,7 @@ def test_the_core_imports_and_calls_nothing_that_has_effects():
     assert [name for module, name in outside if not {module, name} & PURE] == []
     called = {node.func.id for _, node in nodes(core, ast.Call) if isinstance(node.func, ast.Name)}
     assert not called & {"open", "print", "input", "exec", "eval", "__import__"}
+    assert not {node.attr for _, node in nodes(core, ast.Attribute)} & {"now", "today", "utcnow", "astimezone"}
     of_paths = {node.attr for _, node in nodes(core, ast.Attribute) if getattr(node.value, "id", "") == "posixpath"}
     assert of_paths <= PURE_PATH_FUNCTIONS
 

@@ -116,6 +116,7 @@ class SessionStarted(Stored):
     format: int
     id: str
     cwd: str
+    origin: str = ""  # the session, or another agent's file, that it began as a copy of
 
 
 @frozen
@@ -355,6 +356,29 @@ class Notice(Stored):
 class TurnEnded(Stored):
     outcome: TurnOutcome
     error: str = ""
+
+
+class NetFile(NamedTuple):
+    path: str
+    added: int
+    removed: int
+
+
+class LastRun(NamedTuple):
+    command: str
+    ok: bool
+    outcome: str
+    batch: int
+
+
+@frozen
+class Receipt(Stored):
+    """What code saw of the turn that has just ended."""
+
+    files: tuple[NetFile, ...] = ()
+    checks: tuple[LastRun, ...] = ()
+    unchecked_since: int = 0  # the first batch that changed a file after the last check
+    seconds: float = field(default=0.0, compare=False)
 
 
 @frozen

@@ -40,7 +40,12 @@ def parser() -> argparse.ArgumentParser:
     add = flags.add_argument
     add("words", nargs="*", metavar="PROMPT", help="start the REPL with this message")
     add("-p", "--prompt", metavar="TEXT", help="one turn with no REPL; piped input is added to TEXT")
-    add("-o", "--output-format", choices=["text", "json", "stream-json"], help="with -p; default: text")
+    add(
+        "-o",
+        "--output-format",
+        choices=["text", "json", "stream-json", "markdown"],
+        help="with -p or --log; default: text",
+    )
     add("-m", "--model", metavar="NAME", help="the main model for this run")
     add("--fast-model", metavar="NAME", help="the model that writes labels for this run, or off")
     add("--base-url", metavar="URL", help="with -m: an OpenAI-compatible endpoint for this run")
@@ -67,8 +72,26 @@ def parser() -> argparse.ArgumentParser:
     add("--sandbox", action="store_true", help="commands write only to the project, and have no network")
     add("--trust", action="store_true", help="apply this project's own settings in full")
     add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")
-    add("-r", "--resume", nargs="?", const="", metavar="ID", help="resume a session, or pick one")
-    add("--log", nargs="?", const="", metavar="ID", help="print a session's batches (default: this folder's latest)")
+    add("-r", "--resume", nargs="?", const="", metavar="ID|FILE", help="resume a session, or pick one")
+    add("--fork-session", action="store_true", help="with -c or -r: go on in a copy")
+    add(
+        "--from",
+        dest="agent",
+        choices=["claude", "codex", "qwen", "gemini", "pi"],
+        help="use that agent's sessions of this folder",
+    )
+    add(
+        "--log",
+        nargs="?",
+        const="",
+        metavar="ID|FILE",
+        help="print a session's batches (default: this folder's latest)",
+    )
+    add("--follow", action="store_true", help="with --log: go on printing as the session grows")
+    add("--label", action="store_true", help="with --log: ask the fast model for missing labels, and keep them")
+    add("--diff", nargs="?", const="", metavar="ID|FILE", help="print a session's net change, as a patch")
+    add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")
+    add("--grep", metavar="TEXT", help="search this folder's sessions")
     add("--max-budget-usd", dest="max_budget", type=float, metavar="N", help="stop once the session has cost this much")
     add("--max-session-turns", dest="max_turns", type=_positive, metavar="N", help="stop after N main requests")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
@@ -99,12 +122,18 @@ def _run(args: argparse.Namespace) -> int:
 
         print(f"shortlog {version('shortlog')}")
         return 0
-    if args.log is not None:
-        from shortlog.frontends.log import print_log
-
-        print_log(args.log)
-        return 0
-
+    if (args.follow or args.label) and args.log is None:
+        raise UserError("--follow and --label go with --log.")
+    if asked := [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]:
+        if asked[1:]:
+            raise UserError(f"Give --{asked[0]} or --{asked[1]}, not both.")
+        return _look_back(args)
+    if args.output_format == "markdown" or (args.agent and args.resume is None and not args.latest):
+        raise UserError(
+            "--from goes with --log, --diff, --blame, --grep, -c or -r."
+            if args.agent
+            else "-o markdown goes with --log."
+        )
     interactive = args.prompt is None and os.isatty(0) and os.isatty(1)
     if interactive and args.output_format:
         raise UserError("--output-format goes with -p.")
@@ -118,17 +147,53 @@ def _run(args: argparse.Namespace) -> int:
         return asyncio.new_event_loop().run_until_complete(work)
 
 
+def _look_back(args: argparse.Namespace) -> int:
+    from shortlog import disk
+    from shortlog.session import sources
+
+    root, data, form = os.path.realpath("."), disk.data_folder(), args.output_format or "text"
+    if form == "stream-json" and args.log is not None:
+        form = "text"
+    if form != "text" and (args.log is None or args.follow):
+        raise UserError(f"-o {form} goes with --log, without --follow.")
+    if args.log is None:
+        from shortlog.frontends import history
+
+        if args.grep is not None:
+            return int(not history.print_matches(args.grep, args.agent, root, data))
+        if args.blame is not None:
+            history.print_blame(args.blame, args.agent, root, data)
+        else:
+            history.print_diff(sources.Source(sources.find(args.diff, args.agent, root, data), root, data), root)
+        return 0
+    from shortlog.frontends.log import Log
+
+    source, relabelling = sources.Source(sources.find(args.log, args.agent, root, data), root, data), None
+    if args.label:
+        from shortlog.agent import Relabelling
+
+        relabelling = Relabelling(_config(args), source.kept_labels())
+    if not source.ours or args.follow:
+        gc.enable()
+    log = Log(source, root, form == "json", relabelling)
+    log.follow() if args.follow else log.print(form)
+    return 0
+
+
+def _config(args: argparse.Namespace) -> "Config":
+    from shortlog.settings.config import Config, Options
+
+    given = (getattr(args, name) for name in Options._fields)
+    return Config(".", Options._make(tuple(value) if isinstance(value, list) else value for value in given))
+
+
 def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str, Route | None]":
     """The configuration, the first message, and the demo's script."""
     if args.demo:
         from shortlog import demo
 
         return cleanup.enter_context(demo.project()), demo.REQUEST, demo.Script()
-    from shortlog.settings.config import Config, Options
-
-    given = (getattr(args, name) for name in Options._fields)
-    options = Options._make(tuple(value) if isinstance(value, list) else value for value in given)
-    return Config(".", options), " ".join([*filter(None, [args.prompt]), *args.words]), None
+    return _config(args), " ".join([*filter(None, [args.prompt]), *args.words]), None
 
 
 def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:

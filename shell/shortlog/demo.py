@@ -72,7 +72,7 @@ _REPLIES: list[tuple[str, list[tuple[str, Json]]]] = [
     ("", [_TEST]),
     (
         "A session was still valid at the very second it expired. `is_valid` now compares with `<`, "
-        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log`, `/show 4` or `/undo`.",
+        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log`, `/diff` or `/undo`.",
         [],
     ),
 ]
@@ -121,6 +121,8 @@ class Script:
             yield {"choices": [{"delta": {"content": text[start : start + 6]}}]}
         pieces = [{"index": at, "function": {"name": name, "arguments": args}} for at, (name, args) in enumerate(calls)]
         yield {"choices": [{"delta": {"tool_calls": pieces}, "finish_reason": "stop"}]}
+        sent, written = len(repr(request)), len(text) + len(json.dumps(pieces))
+        yield {"choices": [], "usage": {"prompt_tokens": sent // 4, "completion_tokens": written // 4}}  # estimates
 
     async def aclose(self) -> None:
         self._replies = iter(())

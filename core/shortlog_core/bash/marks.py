@@ -9,7 +9,7 @@ from shortlog_core.bash import programs
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.script import Command, Script, Stage
 from shortlog_core.bash.trace import Run
-from shortlog_core.bash.verdicts import last_line, last_words, summaries
+from shortlog_core.bash.verdicts import Outcome, last_line, last_words, summaries
 from shortlog_core.events import Check
 from shortlog_core.text import one_line
 
@@ -147,3 +147,13 @@ def _check(ended: _Ended) -> Check:
 
 def name_of(command: Command) -> str:
     return one_line(" ".join(word if word in command.expanded else shlex.quote(word) for word in command.words))
+
+
+def checks_by_text(script: Script, outcome: Outcome) -> tuple[Check, ...]:
+    """Where no stage's status is known. If one of several failed, nothing says which, so they stand as one."""
+    names = [*dict.fromkeys(name_of(command) for command in script.commands if programs.is_check(command))]
+    if not names and re.match(r"\d+ (?:passed|failed)", outcome.verdict):
+        names = [name_of(command) for command in script.commands if programs.runs_code(command)][-1:]
+    if outcome.failed and names:
+        return (Check(one_line(" && ".join(names)), False, outcome.verdict),)
+    return tuple(Check(name, True, "" if names[1:] else outcome.verdict) for name in names)

@@ -1,5 +1,6 @@
 """A command's output, kept within bounds however much there is."""
 
+import re
 from collections.abc import Callable
 
 from shortlog_core import limits
@@ -52,7 +53,9 @@ def head_and_tail(text: str, where: str = "") -> str:
 def _joined(start: str, end: str, where: str) -> str:
     """The tail gets the larger share: verdicts come last."""
     note = f"\n[… middle left out{where and '; '}{where} …]\n"
-    return start[: _ROOM // 3] + note + end[-(_ROOM - _ROOM // 3 - len(note)) :]
+    head, tail = start[: _ROOM // 3], end[-(_ROOM - _ROOM // 3 - len(note)) :]
+    # Half a line would pass for a whole one.
+    return re.sub(r"\n[^\n]{0,200}\Z", "", head) + note + re.sub(r"\A[^\n]{0,200}\n", "", tail)
 
 
 def as_seen(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from shortlog_core import events as ev
 from shortlog_core.events import Json
+from shortlog_core.session.receipt import as_json
 from shortlog_core.session.usage import Stats, total
 
 _SUBTYPES: dict[ev.TurnOutcome, str] = {
@@ -17,6 +18,7 @@ class TurnReport:
     def __init__(self) -> None:
         self.ending = ev.TurnEnded(outcome="interrupted")
         self.answer = ""
+        self.receipt = ev.Receipt()
         self._replies = 0
         self._stats = Stats()
         self._calls: dict[tuple[str | None, str], ev.ToolCall] = {}
@@ -44,6 +46,8 @@ class TurnReport:
             case ev.Label() if event.text:
                 ids = {key: [*event.call_ids] for key in ("precedingToolUseIds", "preceding_tool_use_ids")}
                 return {"type": "tool_use_summary", "summary": event.text, **ids}
+            case ev.Receipt():
+                self.receipt = event
             case ev.TurnEnded() if parent is None:
                 self.ending = event
         return None
@@ -65,6 +69,7 @@ class TurnReport:
             **({} if usage.cost is None else {"total_cost_usd": usage.cost}),
             "usage": {**_tokens(usage), "by_purpose": by_purpose},
             "permission_denials": self._denials,
+            "receipt": as_json(self.receipt),
         }
 
 

@@ -26,7 +26,7 @@ def host_of(url: str) -> Host:
             return Host(name, None if parts.port in (80, 443) else parts.port)
     except ValueError:
         pass
-    raise ToolError(f"{url[:100]!r} is not a URL like https://example.com/page.")
+    raise ToolError(f"{url[:100]!r} is not a URL that starts with http:// or https://.")
 
 
 def nearness(name: str) -> str:

@@ -17,6 +17,7 @@ class Preview(NamedTuple):
     text: str
     diff: bool = False
     title: str = ""
+    brief: bool = False  # of a new file, only the first lines are shown
     path: str = ""  # whose language a diff is in
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from shortlog_core.events import Level
 from shortlog_core.permissions.questions import Preview as Preview
+from shortlog_core.screen.rows import Row
 from shortlog_core.session.batch import Batch
 
 Progress = tuple[tuple[str, str], ...]  # the latest lines from running calls, each with its call's id
@@ -66,6 +67,7 @@ class Calls:
     batch: Batch
     whole: bool = False
     progress: Progress = ()
+    within: str = ""  # "7." for a batch of the subagent that batch 7 started
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,6 @@ class LabelLine:
 
     text: str
     batch: int
-
-
-@dataclass(frozen=True)
-class LogRow:
-    batch: Batch
-    label: str
-    digits: int
 
 
 @dataclass(frozen=True)
@@ -104,11 +99,13 @@ class Divider:
 
 
 Line = Prose | Code | Table
-Block = Said | Line | Thought | Group | Calls | LabelLine | LogRow | Output | Preview | Note | Divider
+Block = Said | Line | Thought | Group | Calls | LabelLine | Row | Output | Preview | Note | Divider
 
 
 def gap_between(above: type[Block] | None, block: Block) -> bool:
     if isinstance(block, Line) and above in (Prose, Code, Table):
         return block.gap
-    tight = {(Group, Group), (Calls, LabelLine), (Calls, Calls), (LabelLine, Calls), (Said, LogRow), (LogRow, LogRow)}
+    if isinstance(block, Row):
+        return block.gap
+    tight = {(Group, Group), (Calls, LabelLine), (Calls, Calls), (LabelLine, Calls)}
     return (above, type(block)) not in tight

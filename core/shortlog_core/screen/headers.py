@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from shortlog_core.events import FileChange, Status
+from shortlog_core.events import FileChange, NetFile, Status
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import clip, count, one_line
 from shortlog_core.tools.wording import RUN, START, Verb, shown
@@ -68,6 +69,17 @@ def facts(step: Step, root: str) -> tuple[str, ...]:
     return tuple(fact for fact in (exit_status, verdict, *changed) if fact)
 
 
+def outcome(batch: Batch) -> str:
+    """For a line of the log: what went wrong or, if nothing did, what the commands came to."""
+    failed = [step for step in batch.steps if not step.ok]
+    telling = failed or [step for step in batch.steps if step.spec.kind not in ("read", "edit")]
+    bare = (
+        Step(step.call, replace(step.result, changes=())) if step.result and step.result.changes else step
+        for step in telling
+    )
+    return clip("; ".join(dict.fromkeys(" · ".join(said) for step in bare if (said := facts(step, batch.root)))), 120)
+
+
 def _changed(changes: Sequence[FileChange]) -> tuple[str, ...]:
     paths = [*dict.fromkeys(change.path for change in changes)]
     if not paths:
@@ -76,7 +88,7 @@ def _changed(changes: Sequence[FileChange]) -> tuple[str, ...]:
     return (f"changed {what} {line_counts(changes)}".rstrip(),)
 
 
-def line_counts(changes: Sequence[FileChange]) -> str:
+def line_counts(changes: Sequence[FileChange | NetFile]) -> str:
     added, removed = sum(change.added for change in changes), sum(change.removed for change in changes)
     return " ".join(f"{sign}{number}" for sign, number in (("+", added), ("-", removed)) if number)
 

@@ -1,17 +1,54 @@
-"""The session as /log lists it."""
+"""The log and the receipt, as rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from shortlog_core.screen.blocks import LogRow, Said
-from shortlog_core.session.batch import Batch
-from shortlog_core.session.history import History
-from shortlog_core.text import one_line
+from shortlog_core.events import Receipt
+from shortlog_core.screen.headers import line_counts
+from shortlog_core.screen.rows import MARKS, Row, Span, counted
+from shortlog_core.session.logbook import Chapter, Line
+from shortlog_core.text import count, duration, one_line
+
+When = Callable[[float], str]  # the shell knows the time zone
+_DOT = (" · ", "dim")
 
 
-def log_rows(history: History) -> Iterator[Said | LogRow]:
-    digits = len(str(history.next_batch - 1))
-    for item in history.timeline():
-        if isinstance(item, Batch):
-            yield LogRow(item, history.labels.get(item.ids[0], ""), digits)
-        else:
-            yield Said(one_line(item.typed or item.text, 300))
+def log_rows(chapters: Sequence[Chapter], when: When) -> Iterator[Row]:
+    digits = len(str(max((chapter.lines[-1].number for chapter in chapters if chapter.lines), default=0)))
+    for chapter in chapters:
+        yield request_row(chapter, when)
+        yield from (line_row(line, f"#{line.number}".rjust(digits + 1)) for line in chapter.lines)
+        if chapter.receipt:
+            yield receipt_row(chapter.receipt)._replace(gap=False)
+
+
+def request_row(chapter: Chapter, when: When) -> Row:
+    time = [(f"  {when(chapter.time)}", "dim")] if chapter.time else []
+    return Row((("> ", "bold cyan"),), ((one_line(chapter.request, 300), "bold"), *time), gap=True)
+
+
+def line_row(line: Line, number: str) -> Row:
+    mark = MARKS[line.status]
+    outcome = [_DOT, (line.outcome, "dim" if line.status == "ok" else mark[1])] if line.outcome else []
+    counts = [(" ", ""), *counted(line.counts)] if line.counts else []
+    return Row(((f"{number} ", "dim"), mark, (" ", "")), ((line.label or line.header, ""), *outcome, *counts))
+
+
+def receipt_row(receipt: Receipt) -> Row:
+    files, parts = receipt.files, list[list[Span]]()
+    if files:
+        parts.append([(count(len(files), "file"), ""), *counted(line_counts(files))])
+    for check in receipt.checks:
+        mark = MARKS["ok" if check.ok else "failed"]
+        outcome = f": {one_line(check.outcome, 60)}" if check.outcome else ""
+        parts.append(
+            [
+                mark,
+                (f" {one_line(check.command, 60)}{outcome}", "" if check.ok else "red"),
+                (f" (#{check.batch})", "dim"),
+            ]
+        )
+    if receipt.unchecked_since:
+        parts.append([(f"not checked since #{receipt.unchecked_since}" if receipt.checks else "not checked", "yellow")])
+    if receipt.seconds >= 1:
+        parts.append([(duration(receipt.seconds), "dim")])
+    return Row((("── ", "dim"),), tuple(span for part in parts for span in (_DOT, *part))[1:], gap=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from shortlog_core.screen.headers import header
 from shortlog_core.session.batch import Batch
 
 MOST_MERGED = 4
@@ -28,5 +29,6 @@ def has_room(group: Sequence[Batch]) -> bool:
 
 
 def label_of(group: Sequence[Batch], labels: Mapping[str, str]) -> str:
-    """The first batch's label, looked up by tool-call id."""
-    return labels.get(group[0].steps[0].call.id, "")
+    """The first batch's label, looked up by tool-call id. One that is only its header is not true of the others."""
+    label = labels.get(group[0].steps[0].call.id, "")
+    return "" if group[1:] and label == header(group[:1]) else label

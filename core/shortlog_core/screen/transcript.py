@@ -13,6 +13,7 @@ from itertools import groupby, islice, takewhile
 from shortlog_core import events as ev
 from shortlog_core.labels.stale import is_stale
 from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Line, Note, Output, Said, Thought
+from shortlog_core.screen.log import receipt_row
 from shortlog_core.screen.markdown import MarkdownLines
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
 from shortlog_core.session.batch import Batch
@@ -109,6 +110,8 @@ class Transcript:
                 self.show(Note(event.text, event.level), now)
             case ev.JobEnded() if event.exit_code is not None:
                 self.apply(job.notice(event), now)
+            case ev.Receipt():
+                self.show(receipt_row(event), now)
             case ev.TurnEnded():
                 self._in_turn, self._repeat, self._thought, self._thought_shown = False, deque(), "", 0
                 if event.outcome != "done":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shortlog_core.events import AssistantMessage, FileChange, Status, ToolCall, ToolResult, Undone
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.registry import spec_for, use_of
 from shortlog_core.tools.spec import Spec, Use
 from shortlog_core.tools.undo import Undo
 from shortlog_core.tools.wording import Verb
@@ -23,7 +23,7 @@ class Step(NamedTuple):
 
     @property
     def spec(self) -> Spec:
-        return self.use.spec
+        return spec_for(self.call)
 
     def action(self, root: str) -> tuple[Verb, str]:
         return self.spec.action(self.use, root)

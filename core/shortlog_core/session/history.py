@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from shortlog_core import events as ev
+from shortlog_core.errors import UserError
 from shortlog_core.models.model import Model
 from shortlog_core.session.batch import Batch
 
@@ -32,7 +33,6 @@ class History:
         self.watching: ev.Watching | None = None
         self._events: list[ev.Stored] = []
         self._turn_start = 0
-        self._failed_jobs: dict[str, ev.JobEnded] = {}  # by the call that started each, until its batch is marked
         self._streamed: list[str] = []
         self._awaiting_label: set[tuple[str, ...]] = set()
 
@@ -80,7 +80,6 @@ class History:
                 self.batches[self.running.number] = self.running
                 self._awaiting_label.update([self.running.ids] if event.labelling else [])
                 self.running = None
-                self._mark_failed_jobs()
             case ev.Undone():
                 self.batches[event.batch] = Batch.of_undo(event, self.root)
             case ev.TurnEnded():
@@ -89,9 +88,7 @@ class History:
                 self.jobs[event.job], self.next_job = event, event.job + 1
             case ev.JobEnded():
                 self.unheard[event.job] = event
-                if (started := self.jobs.pop(event.job, None)) and started.call_id and event.failed:
-                    self._failed_jobs[started.call_id] = event
-                    self._mark_failed_jobs()
+                self.jobs.pop(event.job, None)
             case ev.TodosSet():
                 self.todos = event.todos
             case ev.ModeSet():
@@ -101,14 +98,6 @@ class History:
             case ev.ImagesRefused():
                 self.text_only.add(event.model)
         self._events.append(event)
-
-    def _mark_failed_jobs(self) -> None:
-        """In the log, the batch that started a job answers for it."""
-        for batch in self.batches.values() if self._failed_jobs else ():
-            for result in (step.result for step in batch.steps if step.result):
-                if job := self._failed_jobs.pop(result.call_id, None):
-                    failed = replace(result, status="failed", exit_code=job.exit_code, verdict=job.verdict)
-                    self.batches[batch.number] = self.batches[batch.number].with_result(failed)
 
     def _trace(self, event: ev.Stored) -> None:
         number = self.running.number if self.running else self.next_batch
@@ -153,10 +142,10 @@ class History:
             closing.append(ev.ToolResult(call_id=call.id, status="interrupted", output=why, changes=inner.changes()))
         return [*closing, ev.BatchEnded()]
 
-    def left_open(self) -> list[ev.Stored]:
+    def left_open(self, error: str = "The program ended during this turn.") -> list[ev.Stored]:
         """What a program that ended without warning never got to write."""
         return [
-            *self.closing_events("interrupted", "The program ended during this turn."),
+            *self.closing_events("interrupted", error),
             *(ev.Label(call_ids=ids, outcome="cancelled") for ids in sorted(self._awaiting_label)),
             *(ev.JobEnded(job=each.job, command=each.command) for each in self.jobs.values()),
         ]
@@ -172,9 +161,26 @@ class History:
             most -= isinstance(self._events[start], ev.UserMessage | ev.AssistantMessage)
         return self._events[start:], sum(isinstance(e, ev.BatchEnded | ev.Undone) for e in self._events[:start])
 
-    def timeline(self) -> Iterator[ev.UserMessage | Batch]:
+    def past(self) -> Iterator[ev.Stored]:
+        """The main agent's events, with the labels last."""
+        yield from self._events
+        yield from (ev.Label(call_ids=(first,), outcome="shown", text=text) for first, text in self.labels.items())
+
+    def request_before(self, number: int | None) -> tuple[int, ev.UserMessage, int]:
+        """The message that led to this batch, or the last one: its place among them, itself, and its first batch."""
+        found, place, following = None, 0, 1
         for event in self._events:
-            if isinstance(event, ev.UserMessage):
-                yield event
-            elif isinstance(event, ev.AssistantMessage | ev.Undone) and (batch := self.batches.get(event.batch)):
-                yield batch
+            if isinstance(event, ev.UserMessage) and (number is None or following <= number):
+                found, place = (place, event, following), place + 1
+            elif isinstance(event, ev.AssistantMessage | ev.Undone) and event.batch in self.batches:
+                following = event.batch + 1
+        if number is not None and number not in self.batches:
+            raise UserError(f"There is no batch #{number}. /log lists them.")
+        if found is None:
+            raise UserError("There is no request to go back to.")
+        return found
+
+    def inner_batches(self, batch: Batch) -> list[Batch]:
+        """Those of the subagents that it started, numbered through."""
+        inner = (each for call in batch.ids if call in self.subagents for each in self.subagents[call].batches.values())
+        return [replace(each, number=number) for number, each in enumerate(inner, 1)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.session.history import History
-from shortlog_core.session.records import FORMAT, UnknownType, event_of
+from shortlog_core.session.records import FORMAT, MALFORMED, UnknownType, event_of
 from shortlog_core.session.upgrades import upgraded
 
 _TEXT_PREFIX = b'{"type":"text",'
@@ -24,46 +24,69 @@ class Contents:
     damaged: list[int] = field(default_factory=list)  # line numbers
 
     def damage(self, name: str) -> str:
-        if not self.damaged:
-            return ""
-        numbers = ", ".join(map(str, sorted(self.damaged)[:10])) + (" and more" if self.damaged[10:] else "")
-        lines = f"lines {numbers} are" if self.damaged[1:] else f"line {numbers} is"
-        return f"{name}, {lines} damaged and passed over. The rest is here, and the file keeps every line."
+        return damage(name, self.damaged)
+
+
+def damage(name: str, lines: Sequence[int]) -> str:
+    if not lines:
+        return ""
+    numbers = ", ".join(map(str, sorted(lines)[:10])) + (" and more" if lines[10:] else "")
+    which = f"lines {numbers} are" if lines[1:] else f"line {numbers} is"
+    return f"{name}, {which} damaged and passed over. The rest is here, and the file keeps every line."
+
+
+class OwnFile:
+    """Decodes a file's lines as they come."""
+
+    def __init__(self, name: str, skipped: tuple[bytes, ...] = ()) -> None:
+        """Lines that start as one of `skipped` are not decoded."""
+        self.format = FORMAT
+        self.damaged: list[int] = []
+        self._name, self._skipped = name, skipped
+        self._number = 0
+
+    def take(self, lines: Iterable[bytes], ended: bool = True) -> Iterator[ev.Stored]:
+        """A last line with no newline was cut by a crash before it was shown, and is passed over."""
+        streamed: list[tuple[int, bytes]] = []
+        for line in takewhile(lambda line: line.endswith(b"\n"), lines):
+            self._number += 1
+            if self._number == 1:
+                self.format = _readable(_format(line, self._name), self._name)
+            if line.startswith(self._skipped):
+                continue
+            if line.startswith(_TEXT_PREFIX):
+                streamed.append((self._number, line))  # decoded only if no message came to repeat them
+            elif event := self._decoded(self._number, line):
+                if streamed and isinstance(event, ev.AssistantMessage | ev.Retrying | ev.TurnEnded):
+                    streamed.clear()
+                yield event
+        yield from filter(None, (self._decoded(*each) for each in streamed))
+
+    def _decoded(self, number: int, line: bytes) -> ev.Stored | None:
+        try:
+            event = event_of(upgraded(json.loads(line.decode()), self.format))
+        except UnknownType:
+            return None
+        except MALFORMED:
+            self.damaged += [number] if line.strip() else []
+            return None
+        if isinstance(event, ev.FormatChanged):
+            self.format = _readable(event.format, self._name)
+        return event
 
 
 def read(lines: Iterable[bytes], name: str) -> Contents:
-    """A last line with no newline was cut by a crash before it was shown, and is passed over."""
-    contents = Contents()
-    streamed: list[tuple[int, bytes]] = []
+    file = OwnFile(name)
+    events = list(file.take(lines))
+    return Contents(list(_mended(events)) if file.damaged else events, file.format, file.damaged)
 
-    def take(number: int, line: bytes) -> None:
-        try:
-            event = event_of(upgraded(json.loads(line), contents.format))
-        except UnknownType:
-            return
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-            contents.damaged.append(number)
-            return
-        if isinstance(event, ev.FormatChanged):
-            contents.format = _readable(event.format, name)
-        elif isinstance(event, ev.AssistantMessage | ev.Retrying | ev.TurnEnded):
-            streamed.clear()
-        contents.events.append(event)
 
-    for number, line in enumerate(lines, 1):
-        if not line.endswith(b"\n"):
-            break
-        if number == 1:
-            contents.format = _readable(_format(line, name), name)
-        if line.startswith(_TEXT_PREFIX):
-            streamed.append((number, line))  # decoded only if no message came to repeat them
-        elif line.strip():
-            take(number, line)
-    for number, line in streamed:
-        take(number, line)
-    if contents.damaged:
-        contents.events = list(_mended(contents.events))
-    return contents
+def is_ours(first_line: bytes) -> bool:
+    return first_line.startswith(b'{"type":"session","format":')
+
+
+def starts(*types: str) -> tuple[bytes, ...]:
+    return tuple(b'{"type":"%s"' % each.encode() for each in types)
 
 
 def _format(first_line: bytes, name: str) -> int:
@@ -123,3 +146,10 @@ def glance(lines: Iterable[bytes]) -> tuple[str, str]:
     except ValueError:
         return "(damaged)", ""
     return said.get("typed") or said.get("text") or "!" + said.get("command", ""), labelled.get("text", "")
+
+
+def before_message(events: Sequence[ev.Stored], place: int) -> list[ev.Stored]:
+    """The events before the user's message at this place among them, with the labels that came later."""
+    cut = [at for at, event in enumerate(events) if isinstance(event, ev.UserMessage)][place]
+    calls = {call.id for event in events[:cut] if isinstance(event, ev.AssistantMessage) for call in event.calls}
+    return [*events[:cut], *(e for e in events[cut:] if isinstance(e, ev.Label) and e.call_ids[0] in calls)]

@@ -10,6 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from shortlog_core import events as ev
 
 FORMAT = 2
+MALFORMED = (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError)  # what a bad record raises
 _TYPES: dict[str, type] = {
     "session": ev.SessionStarted,
     "format": ev.FormatChanged,
@@ -38,6 +39,7 @@ _TYPES: dict[str, type] = {
     "undone": ev.Undone,
     "notice": ev.Notice,
     "turn_ended": ev.TurnEnded,
+    "receipt": ev.Receipt,
     "nested": ev.Nested,
 }
 _PARTS: dict[str, type] = {"text": ev.Text, "reasoning": ev.Reasoning, "call": ev.ToolCall}

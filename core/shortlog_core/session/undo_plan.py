@@ -47,10 +47,12 @@ def completed(trail: Iterable[Watched], hashes: Iterable[Hashed]) -> list[Watche
     return steps
 
 
-def plan(trail: Sequence[Watched], now: Present) -> Plan:
+def plan(trail: Sequence[Watched], now: Present, only: Sequence[str] = ()) -> Plan:
     net = undo.net_changes(change for step in trail for change in step.changes)
     first = undo.plan_undo(0, net, now.versions)
     todo, skipped = {change.path: change for change in first.restore}, dict[str, str]()
+    unwanted = [path for path in todo if only and not is_wanted(path, only)]
+    todo = {path: change for path, change in todo.items() if not only or is_wanted(path, only)}
     places = {content(now.versions[path]): path for path in net}
 
     def skip(reasons: Mapping[str, str]) -> bool:
@@ -62,7 +64,7 @@ def plan(trail: Sequence[Watched], now: Present) -> Plan:
 
     skip({path: _why_not(change, net, places, now) for path, change in todo.items()})
     while True:
-        stay = [*skipped, *first.left_alone]
+        stay = [*skipped, *first.left_alone, *unwanted]
         reasons = dict.fromkeys(_only_copies(trail, net, todo, stay, now), _ONLY_COPY)
         if any(_repository(path) in net for path in stay):  # of one that was made, moved or removed
             reasons |= {path: "a repository is restored whole or not at all" for path in todo if _repository(path)}
@@ -71,7 +73,7 @@ def plan(trail: Sequence[Watched], now: Present) -> Plan:
     unstored = (c for c in todo.values() if _identity(c.after) and content(c.after) != content(c.before))
     return Plan(
         tuple(todo.values()),
-        first.left_alone,
+        tuple(path for path in first.left_alone if not only or is_wanted(path, only)),
         {path: why for path, why in skipped.items() if net[path].after != f":{FOLDER}"},  # it was only maybe new
         {change.path: places[content(change.after)] for change in unstored},
         {path for step in trail for path in step.replaced},
@@ -79,6 +81,11 @@ def plan(trail: Sequence[Watched], now: Present) -> Plan:
         sorted({folder for step in trail for folder in step.bulky}),
         any(step.late for step in trail),
     )
+
+
+def is_wanted(path: str, only: Sequence[str]) -> bool:
+    """It is one of these, inside one, or a folder that one is in."""
+    return any(each in (".", path, *parents(path)) or path in parents(each) for each in only)
 
 
 def _identity(version: str) -> tuple[str, int] | None:

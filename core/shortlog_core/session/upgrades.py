@@ -1,11 +1,12 @@
 """Old records in today's form: one function for each format, which gives the next."""
 
-from shortlog_core.models.wires import chat, chat_reply
 from shortlog_core.values import Json
 
 
 def _from_1(record: Json) -> Json:
     if record["type"] == "assistant" and "parts" not in record:
+        from shortlog_core.models.wires import chat, chat_reply
+
         thoughts = chat_reply.reasoning_parts(record.get("echo") or {})
         parts: list[Json] = [{"type": "reasoning", "text": each.text, "opaque": each.opaque} for each in thoughts]
         parts += [{"type": "text", "text": record["text"]}] if record["text"] else []

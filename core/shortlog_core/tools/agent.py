@@ -27,7 +27,7 @@ class Agent(Spec):
         return self.verb, wording.quoted(use.text("description"), 60)
 
     def subject(self, use: Use, root: str) -> str:
-        return one_line(use.text("description"))
+        return one_line(use.text("description"), 60)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         return "Asked a subagent: " + quote(f"{use.text('description')}. {use.text('prompt')}", 200)

@@ -16,7 +16,7 @@ class Edit(FileSpec):
     title = "Edit"
     description = "Replace text in a file. old_string must match exactly, and only once unless replace_all is set."
     parameters = parameters(3, file_path="string", old_string="string", new_string="string", replace_all="boolean")
-    aliases = ("replace", "str_replace")
+    aliases = ("replace", "str_replace", "MultiEdit")
     argument_aliases = {
         **FileSpec.argument_aliases,
         **dict.fromkeys(("oldText", "oldString", "old_str"), "old_string"),

@@ -9,9 +9,9 @@ from shortlog_core.errors import ToolError
 from shortlog_core.text import clip, common_start
 
 _BOM = b"\xef\xbb\xbf"
-_CONTEXT = 3
+CONTEXT = 3
 _MOST_SHOWN = 40
-_MOST_COMPARED = 30_000  # lines; difflib can take quadratic time, so a larger changed stretch counts as replaced
+MOST_COMPARED = 30_000  # lines; difflib can take quadratic time, so a larger changed stretch counts as replaced
 
 
 class Diff(NamedTuple):
@@ -100,7 +100,7 @@ def hint(text: str, old: str) -> str:
                     f"Its line {at + 1} is `{want[:200]}`, where line {start + at + 1} of the file is `{have[:200]}`."
                 )
     close = get_close_matches(wanted[0][:200], [line[:200] for line in lines[:5000]], 1, 0.7)
-    near = f" The closest to its first line is: {close[0]}" if close else ""
+    near = f" The closest to its first line is `{close[0]}`." if close else ""
     return "Read the file again and copy the text exactly." + near
 
 
@@ -124,13 +124,13 @@ def diff(before: bytes, after: bytes) -> Diff:
     if is_binary(before) or is_binary(after):
         return Diff("(binary file)", 0, 0)
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    start = max(0, common_start(old, new) - _CONTEXT)
-    end = max(0, common_start(old[start:][::-1], new[start:][::-1]) - 2 * _CONTEXT)
+    start = max(0, common_start(old, new) - CONTEXT)
+    end = max(0, common_start(old[start:][::-1], new[start:][::-1]) - 2 * CONTEXT)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if min(len(old), len(new)) > _MOST_COMPARED:
+    if min(len(old), len(new)) > MOST_COMPARED:
         groups = [[("replace", 0, len(old), 0, len(new))]]
     else:
-        groups = [list(group) for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)]
+        groups = [list(group) for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)]
     lines: list[bytes] = []
     for group in groups:
         lines.append(b"@@ -%d +%d @@" % (start + group[0][1] + 1, start + group[0][3] + 1))

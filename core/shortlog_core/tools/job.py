@@ -19,7 +19,8 @@ class Job(SteeringSpec):
     title = "Job"
     description = "Get a background command's new output, wait for its end, or stop it."
     parameters = parameters(1, id="integer", action="output|wait|stop", timeout="integer: Milliseconds to wait")
-    argument_aliases = dict.fromkeys(("job", "job_id"), "id")
+    aliases = ("write_stdin", "BashOutput")
+    argument_aliases = dict.fromkeys(("job", "job_id", "session_id", "bash_id"), "id")
     value_aliases = {"kill": "stop", "read": "output"}
     verb = Verb("check", "checking", "checked", "{} jobs")
     excerpt = "tail"

@@ -9,7 +9,7 @@ from shortlog_core.tools.file_edits import as_text, hint, is_binary, overwritten
 
 _HEADING = r"\*\*\* (Add|Update|Delete) File: *(\S.*?)\s*"
 _MOVE = r"\*\*\* Move to: *(\S.*?)\s*"
-_LIKENESS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+_LIKENESS: tuple[Callable[[str], str], ...] = (str, str.rstrip)
 
 
 @dataclass
@@ -93,9 +93,14 @@ def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
     mark = data[:3] if data.startswith(b"\xef\xbb\xbf") else b""
     unended = bool(data[len(mark) :]) and not data.endswith(b"\n")
     old = re.findall(rb"[^\n]*\n", data[len(mark) :] + (overwritten(data[len(mark) :], "\n") if unended else b""))
+    problems = []
     seen, new, done = [as_text(line)[:-1] for line in old], list[bytes](), 0
     for hunk in hunks:
-        at = _place(hunk, seen, done, name, alone=len(hunks) == 1)
+        try:
+            at = _place(hunk, seen, done, name, alone=len(hunks) == 1)
+        except ToolError as error:
+            problems.append(str(error))
+            continue
         new += old[done:at]
         for line in hunk.lines:
             if line[0] == "+":
@@ -106,6 +111,8 @@ def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
                 new += [old[at]] if line[0] == " " else []
                 at += 1
         done = at
+    if problems:
+        raise ToolError("\n".join(problems))
     result = b"".join([mark, *new, *old[done:]])
     return re.sub(rb"\r?\n\Z", b"", result) if unended else result
 
@@ -119,7 +126,7 @@ def _place(hunk: Hunk, lines: Sequence[str], start: int, name: str, alone: bool)
     wanted, anchored = hunk.side(" -"), False
     for anchor in hunk.anchors:
         starting = (at for at in range(start, len(lines)) if lines[at].strip().startswith(anchor))
-        if found := _matches([anchor], lines, start) or list(starting):
+        if found := _matches([anchor], [line.strip() for line in lines], start) or list(starting):
             start, anchored = found[0], True
         elif not any(line.strip().startswith(anchor) for line in lines):
             raise ToolError(f"The line `{anchor[:200]}`, given after @@, is not in {name}.")
@@ -136,7 +143,7 @@ def _place(hunk: Hunk, lines: Sequence[str], start: int, name: str, alone: bool)
 
 
 def _matches(wanted: Sequence[str], lines: Sequence[str], start: int) -> list[int]:
-    """Exact ones or, failing that, those that differ only in white space at the lines' ends."""
+    """Exact ones or, failing that, those that differ only in trailing white space."""
     for form in _LIKENESS:
         want, have = [*map(form, wanted)], [*map(form, lines)]
         firsts = (at for at in range(start, len(have)) if have[at] == want[0])

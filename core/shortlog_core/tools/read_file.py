@@ -1,5 +1,6 @@
 """`read_file`, and which piece of a file it gives."""
 
+import re
 from collections.abc import Iterable
 
 from shortlog_core import limits
@@ -32,6 +33,11 @@ def image_kind(path: str, start: bytes) -> str:
     """ "png" and the like, or "" for a file that is no image."""
     kinds = (kind for magic, kind in _IMAGE_STARTS.items() if start.startswith(magic))
     return next(kinds, "") if path.lower().endswith(_IMAGE_NAMES) else ""
+
+
+def goes_on(text: str) -> bool:
+    """Whether a piece stops before the file's end."""
+    return bool(re.search(r"go on with offset=\d+\.\]\Z", text[-50:]))
 
 
 def numbered(lines: Iterable[str], first: int) -> str:

@@ -55,6 +55,11 @@ def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) ->
     return [spec for spec in wanted if not any(name == spec.name or is_of_server(spec.name, name) for name in names)]
 
 
+def spec_for(call: ToolCall) -> Spec:
+    """As in `use_of`, but without reading the arguments where the name says it."""
+    return use_of(call).spec if call.name == CallByName.name else spec_of(call.name)
+
+
 def use_of(call: ToolCall) -> Use:
     return call.kept(_use)
 

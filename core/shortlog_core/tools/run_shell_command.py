@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shortlog_core import limits
 from shortlog_core.bash import programs
-from shortlog_core.bash.marks import mark
+from shortlog_core.bash.marks import checks_by_text, mark
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.syntax import parse
@@ -114,6 +114,7 @@ class Ran(NamedTuple):
     exit_code: int | None  # None: it was ended
     timed_out_after: float | None = None
     trace: Trace | None = None
+    lingers: bool = False  # something that it started is still running
     job: int = 0  # as which it goes on, if the user has moved it to the background
 
     @property
@@ -123,6 +124,7 @@ class Ran(NamedTuple):
     @property
     def text(self) -> str:
         ended = f"{self.output}\n[{self.stopped}; the command was ended]".lstrip("\n")
+        ended += " timeout is in milliseconds." if (self.timed_out_after or 1) < 1 else ""
         return ended if self.exit_code is None else self.output
 
 
@@ -131,10 +133,13 @@ def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -
         return started(call_id, ran.job, ran.output, by_user=True)
     if ran.exit_code is None:
         status: Status = "interrupted" if ran.timed_out_after is None else "failed"
-        return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped)
+        checks = checks_by_text(script, Outcome(True, ran.stopped))
+        return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)
     runs = ran.trace.runs(script, ran.exit_code) if ran.trace else []
     found = mark(script, runs, ran.exit_code, ran.output, complete=bool(ran.trace and ran.trace.complete))
     ending = f"exit code {ran.exit_code}" if ran.exit_code else found.hidden
+    if ran.lingers:
+        ending += f"{ending and '. '}A process that it started is still running, unwatched; is_background makes a job"
     if sandboxed and found.failed and re.search(_HELD_BACK, ran.output):
         ending += "." + _SANDBOX
     return ToolResult(

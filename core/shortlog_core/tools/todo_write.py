@@ -12,7 +12,7 @@ class TodoWrite(SteeringSpec):
     title = "Todo"
     description = "Set the checklist that the user sees, for work of several steps. Send all of it each time."
     parameters = parameters(1, todos=parameters(2, content="string", status="pending|in_progress|completed"))
-    aliases = ("TodoWrite",)
+    aliases = ("TodoWrite", "write_todos", "update_plan")
     verb = wording.UPDATE
     excerpt = "none"
     for_subagents = False

@@ -37,5 +37,5 @@ def written(before: bytes | None, args: Json, name: str, was_read: bool) -> byte
         raise ToolError(f"{name} is larger than the limit of {limits.size(limits.EDIT_BYTES)} for edits.")
     if before and not was_read:
         way = "It is not text, so delete it first if you mean to" if is_binary(before) else "Read it first, or use edit"
-        raise ToolError(f"{name} exists, and you have not read it, so it was not overwritten. {way}.")
+        raise ToolError(f"{name} exists, and you have not read it to its end, so it was not overwritten. {way}.")
     return overwritten(before, args["content"])

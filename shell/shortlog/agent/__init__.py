@@ -1,6 +1,7 @@
 """The agent. A front end takes these names, and nothing else from this package."""
 
 from shortlog.agent.agent import Agent, Status
+from shortlog.agent.relabelling import Relabelling
 from shortlog.agent.user import User
 
-__all__ = ["Agent", "Status", "User"]
+__all__ = ["Agent", "Relabelling", "Status", "User"]

@@ -3,9 +3,8 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from shortlog.agent.approvals import Approvals
@@ -14,13 +13,13 @@ from shortlog.agent.loop import Loop
 from shortlog.agent.model_choice import ModelChoice
 from shortlog.agent.pipeline import Pipeline
 from shortlog.agent.requests import Requests
+from shortlog.agent.sessions import Sessions
 from shortlog.agent.spending import Spending
 from shortlog.agent.subagent import run_subagent
 from shortlog.agent.user import User
 from shortlog.models.bridge import user_environment
 from shortlog.models.client import Models, Route
 from shortlog.session.log import Emit, Session
-from shortlog.session.store import Store
 from shortlog.settings.config import Config
 from shortlog.settings.keys import Keys
 from shortlog.settings.project import Project, git_status
@@ -35,10 +34,11 @@ from shortlog_core.permissions import trust
 from shortlog_core.permissions.listing import Entry
 from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.policy import Policy
-from shortlog_core.screen.blocks import Block
+from shortlog_core.screen.blocks import Block, Preview
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.session.reading import Summary
+from shortlog_core.session.receipt import receipt_of
 from shortlog_core.session.usage import Stats
 from shortlog_core.text import one_line, short_path
 from shortlog_core.tools import job
@@ -72,7 +72,7 @@ class Agent:
         self._environment = user_environment()
         self._keys = Keys(config.data)
         self._with_keys = self._keys.load() | {name: value for name, value in self._environment.items() if value}
-        self._store = Store(config.data, config.root)
+        self._sessions = Sessions(config)
         self._project = Project(config.root, config.folder)
         self._prompt = prompts.system_prompt(
             self._project.surroundings._replace(
@@ -80,8 +80,7 @@ class Agent:
             )
         )
         self._turn: asyncio.Task[object] | None = None
-        resumed = self._store.find(options.resume or "") if options.resume or options.latest else None
-        self._session = Session.resume(config.root, resumed) if resumed else Session.new(config.root, self._store)
+        self._session = self._sessions.first()
         try:
             self._workspace = Workspace(config, self._session, self._child_environment)
         except BaseException:
@@ -244,6 +243,18 @@ class Agent:
     def diffs(self, batch: Batch) -> Iterator[tuple[ev.FileChange, str]]:
         return self._workspace.checkpoints.diffs(batch.changes)
 
+    def net_change(self, batches: Container[int] | None) -> tuple[list[Preview], list[str]]:
+        """The diffs, and remarks on what they leave out."""
+        from shortlog_core.session.net import Net
+
+        net = Net(self._session.ledger, self._load, batches)
+        return list(net.previews()), net.remarks
+
+    def blame(self, given: str, when: Callable[[float], str]) -> list[Block]:
+        from shortlog.session.blame import blamed
+
+        return [*blamed(given, None, self._config.root, self._config.data, when)]
+
     async def project_files(self) -> list[str]:
         from shortlog.tools.search import project_files
 
@@ -280,6 +291,11 @@ class Agent:
             raise
         finally:
             self._turn = None
+            if receipt := receipt_of(self._session.ledger, self._load, time.time()):
+                self._session.emit(receipt)
+
+    def _load(self, version: str) -> bytes:
+        return self._workspace.checkpoints.versions.load(version)
 
     async def _before_first_request(self) -> None:
         if not self._session.conversation.briefing.system and (
@@ -357,10 +373,15 @@ class Agent:
     def remove_rule(self, entry: Entry) -> None:
         self._approvals.remove(entry)
 
-    async def undo(self, number: int | None) -> None:
+    async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
+        root = self._config.root
+        only = [short_path(os.path.normpath(os.path.join(root, os.path.expanduser(path))), root) for path in paths]
+        await self._undo(number, only, "/undo takes this back; /undo N goes further back.")
+
+    async def _undo(self, number: int | None, only: Sequence[str], hint: str) -> bool:
         from shortlog.agent.undo import undo
 
-        await undo(number, self._session, self._workspace.checkpoints, self._user)
+        return await undo(number, only, self._session, self._workspace.checkpoints, self._user, hint)
 
     async def compact(self, focus: str) -> bool:
         """Everything that the model has answered gives way to a summary. False if there is nothing of the kind."""
@@ -413,23 +434,33 @@ class Agent:
     # Sessions
 
     def other_sessions(self, most: int) -> list[Summary]:
-        return [summary for summary in self._store.summaries(most) if summary.id != self._session.id]
+        return [summary for summary in self._sessions.summaries(most) if summary.id != self._session.id]
 
     async def new_session(self) -> None:
-        await self._switch_to(None)
+        await self._switch_to(self._sessions.new)
 
     async def resume(self, prefix: str) -> list[str]:
         """Returns warnings."""
-        path = self._store.find(prefix)
+        path = self._sessions.find(prefix)
         if path.stem == self._session.id:
             raise UserError("That is this session.")
-        await self._switch_to(path)
+        await self._switch_to(lambda: self._sessions.open(path))
         return self._session.warnings()
 
-    async def _switch_to(self, path: Path | None) -> None:
+    async def rewind(self, number: int | None) -> ev.UserMessage | None:
+        """Goes on in a copy, from before the request that led to this batch. Returns that, unless the user said no."""
+        place, request, first = self.history.request_before(number)
+        changed = any(batch >= first and step.changes for batch, step in self.history.trail)
+        if changed and not await self._undo(
+            first, (), f"Session {self._session.id} keeps it all; there, /undo brings the files back."
+        ):
+            return None
+        await self._switch_to(lambda: self._sessions.before_message(self._session, place))
+        return request
+
+    async def _switch_to(self, other: Callable[[], Session]) -> None:
         await self._labeller.finish(0)
-        root, old = self._config.root, self._session
-        self._session = Session.resume(root, path) if path else Session.new(root, self._store)
+        old, self._session = self._session, other()
         self._session.listeners = old.listeners
         old.close()
         self._workspace.move_to(self._session)

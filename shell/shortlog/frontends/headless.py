@@ -9,6 +9,7 @@ from contextlib import aclosing
 
 from shortlog.agent import Agent
 from shortlog.models.client import Route
+from shortlog.screen.printing import warn
 from shortlog.settings.config import Config
 from shortlog.signals import Signals
 from shortlog_core import events as ev
@@ -16,12 +17,9 @@ from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.formats.messages import TurnReport
 from shortlog_core.permissions.questions import Answer, Question
+from shortlog_core.screen.log import receipt_row
 from shortlog_core.text import printable, well_formed
 from shortlog_core.tools import job
-
-
-def warn(text: str) -> None:
-    print(f"shortlog: {printable(text)}", file=sys.stderr, flush=True)
 
 
 class Nobody:
@@ -40,7 +38,12 @@ class Nobody:
 
 
 async def turn_messages(
-    config: Config, prompt: str, piped: str = "", stop: asyncio.Event | None = None, script: Route | None = None
+    config: Config,
+    prompt: str,
+    piped: str = "",
+    stop: asyncio.Event | None = None,
+    script: Route | None = None,
+    report: TurnReport | None = None,
 ) -> AsyncGenerator[ev.Json, None]:
     started = time.monotonic()
     if not (prompt + piped).strip():
@@ -68,7 +71,7 @@ async def turn_messages(
 
         about = {"model": status.model, "cwd": config.root, "tools": agent.tool_names()}
         yield stamped({"type": "system", "subtype": "init", **about})
-        report = TurnReport()
+        report = report or TurnReport()
         async with aclosing(agent.run(message, stop or asyncio.Event())) as events:
             async for event in events:
                 if fields := report.message(event):
@@ -94,10 +97,11 @@ def _notice(event: ev.Event) -> None:
 async def run(config: Config, prompt: str, piped: str, output_format: str, script: Route | None) -> int:
     stop, task = asyncio.Event(), asyncio.current_task()
     seen: list[ev.Json] = []
+    report = TurnReport()
     # Before the turn begins there is nothing to wind down.
     signals = Signals(lambda: stop.set() if seen or not task else task.cancel())
     try:
-        async with aclosing(turn_messages(config, prompt, piped, stop, script)) as messages:
+        async with aclosing(turn_messages(config, prompt, piped, stop, script, report)) as messages:
             async for message in messages:
                 seen = seen if output_format == "json" else []
                 seen.append(message)
@@ -114,5 +118,7 @@ async def run(config: Config, prompt: str, piped: str, output_format: str, scrip
         if result["is_error"]:
             warn(result["result"])
         else:
-            print(printable(well_formed(result["result"])).rstrip("\n"))
+            print(printable(well_formed(result["result"])).rstrip("\n"), flush=True)
+        if report.receipt != ev.Receipt():
+            print(printable(receipt_row(report.receipt).text), file=sys.stderr, flush=True)
     return signals.status or int(result["is_error"])

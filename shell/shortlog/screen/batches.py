@@ -5,33 +5,29 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from shortlog.screen.layout import cut, diff_lines, hang, plain, with_facts
+from shortlog.screen import diffs
+from shortlog.screen.layout import cut, hang, plain, with_facts
 from shortlog_core.events import Status
 from shortlog_core.screen import headers
-from shortlog_core.screen.blocks import Calls, Group, LogRow
+from shortlog_core.screen.blocks import Calls, Group
+from shortlog_core.screen.rows import MARKS
 from shortlog_core.session.batch import Step
 from shortlog_core.text import count
 
-_MARKS: dict[Status | None, tuple[str, str]] = {
-    None: ("○", "dim"),
-    "ok": ("✓", "green"),
-    "failed": ("✗", "red"),
-    "refused": ("⊘", "yellow"),
-    "interrupted": ("■", "yellow"),
-}
 _INDENT = Text("  ")
 _TARGET_ROWS = 3
+_WIDEST_BOX = 120
 _OWN_ROWS = 8
 _OUTPUT_LINES = 4
 _DIFF_LINES = 12
 
 
 def _mark(status: Status | None) -> Text:
-    return Text.assemble(_MARKS[status], " ")
+    return Text.assemble(MARKS[status], " ")
 
 
 def _facts(facts: Sequence[str], status: Status | None) -> Text:
-    return plain(" · ".join(facts), "dim" if status in ("ok", None) else _MARKS[status][1])
+    return plain(" · ".join(facts), "dim" if status in ("ok", None) else MARKS[status][1])
 
 
 def group(block: Group, width: int) -> Iterator[Text]:
@@ -42,7 +38,9 @@ def group(block: Group, width: int) -> Iterator[Text]:
     fits = last.cell_len + len(tail) <= width
     yield from (*rows, Text.assemble(last, (tail, "dim"))) if fits else (*rows, last, Text(f"  {tail.strip()}", "dim"))
     targets = headers.targets(batches)
-    if len(targets) == 1 and title.endswith(f" {targets[0].subject}"):  # it would only repeat the line above
+    if len(targets) == 1 and title.endswith(
+        (f" {targets[0].subject}", f' "{targets[0].subject}"')
+    ):  # it would only repeat the line above
         if targets[0].facts:
             yield from hang(_INDENT, _facts(targets[0].facts, targets[0].status), width, _TARGET_ROWS)
         yield from _progress(block, targets[0].call_id, width)
@@ -78,9 +76,8 @@ def _names(names: Sequence[str], width: int) -> Iterator[Text]:
 
 
 def calls(block: Calls, width: int) -> Iterator[Text]:
-    number, room = f" #{block.batch.number} ", width - 4
-    rows = [row for step in block.batch.steps for row in _call(step, block, room)]
-    inner = min(room, max(len(number) + 2, *(row.cell_len for row in rows)))
+    number, inner = f" #{block.within}{block.batch.number} ", min(width, _WIDEST_BOX) - 4
+    rows = [row for step in block.batch.steps for row in _call(step, block, inner)]
     yield Text(f"╭{'─' * (inner + 1 - len(number))}{number}─╮", "dim")
     for row in rows:
         row.truncate(inner, overflow="ellipsis", pad=True)
@@ -106,8 +103,8 @@ def _call(step: Step, block: Calls, width: int) -> Iterator[Text]:
     if whole:
         yield from (row for line in lines if result.output for row in hang(_INDENT, plain(line, "dim"), width))
     elif result.diff:
-        changed = [line for line in diff_lines(result.diff) if not line.plain.startswith("@@")]
-        yield from (Text.assemble(_INDENT, cut(line, width - 2)) for line in changed[:_DIFF_LINES])
+        changed = list(diffs.drawn(result.diff, subject, _OUTPUT_LINES + 2))
+        yield from (Text.assemble(_INDENT, *line) for line in changed[:_DIFF_LINES])
         yield from _more(len(changed) - _DIFF_LINES)
     elif spec.excerpt == "tail" and status != "refused":
         lines = lines[:-1] if result.exit_code != 0 and lines and lines[-1].startswith("[") else lines
@@ -121,12 +118,3 @@ def _call(step: Step, block: Calls, width: int) -> Iterator[Text]:
 def _more(lines: int) -> Iterator[Text]:
     if lines > 0:
         yield Text(f"  … {count(lines, 'more line')}", "dim")
-
-
-def log_row(block: LogRow, width: int) -> Text:
-    batch = block.batch
-    number = Text(f"#{batch.number}".rjust(block.digits + 1) + " ", "dim")
-    counts = headers.line_counts(batch.changes).split()
-    tail = Text.assemble(*((f" {each}", "green" if each[0] == "+" else "red") for each in counts))
-    title = cut(plain(block.label or headers.header([batch])), width - number.cell_len - tail.cell_len - 3)
-    return Text.assemble(number, _mark(batch.status), title, " " if counts else "", tail)

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from shortlog_core.text import printable, revealed
+from shortlog_core.text import printable
 
 console = Console(width=200, color_system="standard", force_terminal=True, legacy_windows=False)
 
@@ -38,8 +38,3 @@ def with_facts(marker: Text, subject: Text, facts: Text, width: int) -> list[Tex
     if not facts or marker.cell_len + both.cell_len <= width:
         return hang(marker, both, width)
     return [*hang(marker, subject, width), *hang(Text(" " * marker.cell_len), facts, width)]
-
-
-def diff_lines(diff: str) -> list[Text]:
-    styles = {"+": "green", "-": "red", "@": "dim", "#": "bold"}
-    return [Text(revealed(line).expandtabs(4), styles.get(line[:1], "")) for line in diff.split("\n")]

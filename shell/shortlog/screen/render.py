@@ -7,15 +7,17 @@ from rich.color import ColorSystem
 from rich.style import Style
 from rich.text import Text
 
-from shortlog.screen import batches, markdown
-from shortlog.screen.layout import console, cut, diff_lines, hang, plain
+from shortlog.screen import batches, diffs, markdown
+from shortlog.screen.layout import console, cut, hang, plain
 from shortlog_core.screen import blocks
 from shortlog_core.screen.blocks import Block, gap_between
+from shortlog_core.screen.rows import Row
 from shortlog_core.text import count, revealed
 
 _NOTES = {"info": ("", "dim"), "warning": ("! ", "yellow"), "error": ("✗ ", "red")}
 _SAID_ROWS = 12
 _COMMAND_LINES = 200
+_NEW_FILE_LINES = 15
 _CACHED_BLOCKS = 64
 
 
@@ -86,19 +88,28 @@ def _draw(block: Block, width: int) -> Iterator[Text]:
             yield from batches.calls(block, width)
         case blocks.LabelLine():
             yield from hang(Text("● ", "dim"), plain(block.text, "dim"), width)
-        case blocks.LogRow():
-            yield batches.log_row(block, width)
+        case Row():
+            lead, rest = (Text.assemble(*(plain(*span) for span in spans)) for spans in (block.lead, block.spans))
+            yield from hang(lead, rest, width)
         case blocks.Output():
             yield from _output(block, width)
         case blocks.Preview():
-            lines = diff_lines(block.text) if block.diff else [Text(revealed(block.text).expandtabs(4), "cyan")]
-            yield from hang(Text(), plain(block.title, "bold"), width) if block.title else ()
-            yield from (row for line in lines if block.text for row in hang(Text("│ ", "dim"), line, width))
+            yield from _preview(block, width)
         case blocks.Note():
             marker, style = _NOTES[block.level]
             yield from hang(Text(marker, style), plain(block.text, style), width)
         case blocks.Divider():
             yield cut(plain(f"── {block.text} ──".ljust(min(width, 60), "─"), "dim"), width)
+
+
+def _preview(block: blocks.Preview, width: int) -> Iterator[Text]:
+    yield from hang(Text(), plain(block.title, "bold"), width) if block.title else ()
+    bar = Text("│ ", "dim")
+    if block.diff:
+        for gutter, line in diffs.drawn(block.text, block.path, _NEW_FILE_LINES if block.brief else None):
+            yield from (Text.assemble(bar, row) for row in hang(gutter, line, width - 2))
+    elif block.text:
+        yield from hang(bar, Text(revealed(block.text).expandtabs(4), "cyan"), width)
 
 
 def _output(block: blocks.Output, width: int) -> Iterator[Text]:

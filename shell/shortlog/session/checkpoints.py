@@ -166,7 +166,9 @@ class Checkpoints:
             except FileNotFoundError:
                 yield change, "(no longer kept)"
 
-    def plan_undo(self, trail: Sequence[ev.Watched], hashes: Sequence[ev.Hashed] = ()) -> undo_plan.Plan:
+    def plan_undo(
+        self, trail: Sequence[ev.Watched], hashes: Sequence[ev.Hashed] = (), only: Sequence[str] = ()
+    ) -> undo_plan.Plan:
         """`hashes` are the whole session's."""
         trail = undo_plan.completed(trail, hashes)
         net = undo.net_changes(change for step in trail for change in step.changes)
@@ -178,7 +180,7 @@ class Checkpoints:
             with suppress(OSError):
                 sizes[path] = os.lstat(full[path]).st_size
                 inside[path] = os.listdir(full[path]) if undo.is_folder(now[path]) else []
-        plan = undo_plan.plan(trail, undo_plan.Present(now, sizes, inside, self.versions.digests()))
+        plan = undo_plan.plan(trail, undo_plan.Present(now, sizes, inside, self.versions.digests()), only)
         return plan._replace(restore=tuple(self._counted(c) if undo.is_plain(c) else c for c in plan.restore))
 
     def undo(self, plan: undo_plan.Plan) -> tuple[list[ev.FileChange], list[str]]:

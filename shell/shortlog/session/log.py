@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from shortlog_core import events as ev
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.session import records
 from shortlog_core.session.history import History
+from shortlog_core.session.ledger import Ledger
 from shortlog_core.session.seen import SeenFiles
 from shortlog_core.session.usage import Stats
 
@@ -26,6 +27,7 @@ class Session:
         self.conversation = Conversation(root, self.history.labels)
         self.seen = SeenFiles()
         self.stats = Stats()
+        self.ledger = Ledger()
         self._damage = ""  # what was wrong with the file that it was resumed from
         self.listeners: list[Emit] = []
         self.begun = False  # until the user does something, no file is made
@@ -37,6 +39,20 @@ class Session:
     def new(cls, root: str, store: Store) -> "Session":
         session = cls(root, SessionFile(store.new_path(os.urandom(8).hex())))
         session.emit(ev.SessionStarted(format=records.FORMAT, id=session.id, cwd=root))
+        return session
+
+    @classmethod
+    def copy(cls, root: str, store: Store, events: Iterable[ev.Stored], origin: str, damage: str = "") -> "Session":
+        file = SessionFile(store.new_path(os.urandom(8).hex()))
+        session = cls(root, file)
+        session._damage = damage
+        session.emit(ev.SessionStarted(format=records.FORMAT, id=session.id, cwd=root, origin=origin))
+        for event in events:
+            if not isinstance(event, ev.SessionStarted | ev.FormatChanged):
+                session._fold(event)
+                file.append(event, flush=False)
+        for event in (*session.history.left_open(error=""), ev.Notice(text=f"This session is a copy of {origin}.")):
+            session.emit(event)
         return session
 
     @classmethod
@@ -83,6 +99,7 @@ class Session:
         self.history.apply(event)
         self.seen.apply(event)
         self.stats.apply(event)
+        self.ledger.apply(event)
 
     def _save(self, event: ev.Stored) -> str:
         """Returns why saving has just stopped working, if it has."""
@@ -94,6 +111,11 @@ class Session:
             self._saving = False
             return str(error.strerror) if was_saving else ""
         return ""
+
+    @property
+    def path(self) -> Path:
+        assert self._file
+        return self._file.path
 
     def warnings(self) -> list[str]:
         root = self.history.root

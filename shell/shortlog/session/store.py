@@ -16,7 +16,7 @@ class SessionFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file: BinaryIO | None = None
-        self._unwritten = b""
+        self._unwritten = bytearray()
 
     def _open(self) -> BinaryIO:
         if self._file is None:
@@ -46,7 +46,7 @@ class SessionFile:
         """Raises OSError if the disk is full; what was not written then goes out before the next event."""
         self._unwritten += records.encode(event)
         while flush and self._unwritten:
-            self._unwritten = self._unwritten[self._open().write(self._unwritten) :]
+            del self._unwritten[: self._open().write(self._unwritten)]
 
     def close(self) -> None:
         if self._file:
@@ -66,7 +66,7 @@ class Store:
     def new_path(self, session_id: str) -> Path:
         return self._folder / f"{session_id}.jsonl"
 
-    def _newest_first(self) -> list[Path]:
+    def newest_first(self) -> list[Path]:
         paths = [path for path in self._folder.glob("*.jsonl") if path.stat().st_size]
         if not paths:
             raise UserError("This folder has no saved session yet.")
@@ -75,7 +75,7 @@ class Store:
     def find(self, prefix: str) -> Path:
         """The session with this id or unique prefix, in any project; with "", this folder's latest."""
         if not prefix:
-            return self._newest_first()[0]
+            return self.newest_first()[0]
         paths = [path for path in self._all.rglob("*.jsonl") if path.stem.startswith(prefix)]
         if not paths:
             raise UserError(f"No session's id starts with {prefix}. `shortlog --resume` lists this folder's.")
@@ -84,6 +84,6 @@ class Store:
         return paths[0]
 
     def summaries(self, most: int) -> Iterator[reading.Summary]:
-        for path in self._newest_first()[:most]:
+        for path in self.newest_first()[:most]:
             with path.open("rb") as lines:
                 yield reading.Summary(path.stem, path.stat().st_mtime, *reading.glance(lines))

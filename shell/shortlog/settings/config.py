@@ -33,10 +33,14 @@ class Options(NamedTuple):
     max_budget: float | None = None
     append_system_prompt: str = ""
     add_dirs: tuple[str, ...] = ()
+    agent: str | None = None  # whose sessions are resumed
+    fork_session: bool = False
 
     def as_settings(self) -> Json:
         if (self.base_url and not self.model) or (self.env_key and not self.base_url):
             raise UserError("--base-url goes with --model, and --env-key with both.")
+        if self.fork_session and self.resume is None and not self.latest:
+            raise UserError("--fork-session goes with --continue or --resume.")
         if self.max_budget is not None and not 0 < self.max_budget < float("inf"):
             raise UserError(f"--max-budget-usd takes dollars, more than 0, not {self.max_budget:g}.")
         endpoint = {"id": self.model, "baseUrl": self.base_url, "envKey": self.env_key}

@@ -12,13 +12,16 @@ from shortlog_core.tools.write_file import written
 
 async def plan(task: Task) -> Plan:
     def work(draft: Draft) -> None:
+        problems = []
         for patch in parse(task.args["patch"]):
-            _apply(task, draft, patch)
+            try:
+                _apply(task, draft, patch)
+            except ToolError as error:
+                problems.append(str(error).replace("use edit.", "use `*** Update File`."))
+        if problems:
+            raise ToolError("\n".join([*problems, "No file was changed."]))
 
-    try:
-        return await plan_changes(task, work, shows_lines=True)
-    except ToolError as error:
-        raise ToolError(f"{error} No file was changed.") from error
+    return await plan_changes(task, work, shows_lines=True)
 
 
 def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:

@@ -97,7 +97,12 @@ class Commands:
         if isinstance(command, Script) and not ended.done():
             return Ran(running.take_output(), None, job=self.jobs.adopt(running, command, call_id))
         running.process.sink = lambda _: None
-        return Ran(running.take_output(), ended.result(), trace=running.trace)
+        lingers = (
+            isinstance(command, Script)
+            and any(each.background for each in command.pipelines)
+            and running.process.running
+        )
+        return Ran(running.take_output(), ended.result(), trace=running.trace, lingers=lingers)
 
     async def background(self, call_id: str, script: Script, folder: str, attributes: str) -> int:
         """Returns the job's number."""

@@ -15,7 +15,7 @@ from shortlog_core.errors import ToolError
 from shortlog_core.session.seen import version_of
 from shortlog_core.text import count, short_path
 from shortlog_core.tools.file_edits import is_binary
-from shortlog_core.tools.read_file import IMAGE_FOLLOWS, image_kind, piece
+from shortlog_core.tools.read_file import IMAGE_FOLLOWS, goes_on, image_kind, piece
 
 
 class Read(NamedTuple):
@@ -54,7 +54,7 @@ def read(
             raise ToolError(f"{name} is binary or UTF-16, not UTF-8 text.")
         file.seek(0)
         lines = _lines(io.BytesIO(data) if editable else file, name, offset, most_lines or limits.READ_LINES, numbers)
-        return Read(ev.Attachment(name, lines), seen)
+        return Read(ev.Attachment(name, lines), tuple(each._replace(read=not goes_on(lines)) for each in seen))
 
 
 def _open(path: str) -> BinaryIO:

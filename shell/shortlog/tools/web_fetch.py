@@ -86,6 +86,7 @@ async def _get(task: Task, url: str) -> tuple[httpx2.Response, bytes]:
         problem = (
             f"It took over {limits.PAGE_SECONDS} s." if isinstance(error, TimeoutError) else str(error) or repr(error)
         )
+        problem = f"Nothing answers at {host_of(url)}: {problem}" if isinstance(error, httpx2.ConnectError) else problem
         raise ToolError(f"{url} was not fetched. {problem}") from error
     finally:
         task.emit(ev.RequestEnded(purpose="web_fetch", model=str(host_of(url)), error=problem))

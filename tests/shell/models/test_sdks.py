@@ -33,9 +33,11 @@ def whole(value):
 @pytest.mark.parametrize("model", MODELS)
 def test_every_body_is_valid_whichever_model_spoke_before(by_name, model):
     by_name.file("a.png", PNG), by_name.file("b", "text\n" * 2000)
-    session = None
+    session, turn = None, iter(())
+    batch = calls(read("a.png"), read("b"), read("no"), ("x y", "{"), text="Hm.", reasoning="So.")
+    by_name.main = by_name.fast = lambda request: next(turn) if request.body.get("tools") else Reply("Read b")
     for name, effort in [*((each, "high") for each in MODELS), (model, "off"), (model, "max"), (model, None)]:
-        by_name.script(calls(read("a.png"), read("b"), read("no"), ("x y", "{"), text="Hm.", reasoning="So."), "Done.")
+        turn = iter([batch, Reply("Done.")])
         result = by_name.query("see @a.png", model=name, fast_model=name, effort=effort, resume=session)[-1]
         session = result["session_id"]
         assert not result["is_error"]
@@ -43,6 +45,8 @@ def test_every_body_is_valid_whichever_model_spoke_before(by_name, model):
     bodies = [request.body for request in by_name.requests(model.partition("/")[2])]
     assert len(bodies) >= 8
     for body in bodies:
+        for message in body.get("messages", ()):
+            message.pop("reasoning_content", None)  # the scripted server's own field, sent back to it
         assert whole(adapter.validate_python(body)) == body  # equal, so no field is unknown to it
 
 

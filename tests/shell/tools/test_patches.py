@@ -3,7 +3,7 @@ import os
 import pytest
 
 from shortlog import disk
-from support.world import calls, edit, read
+from support.world import calls, edit, read, write
 
 
 def patch(*lines):
@@ -48,6 +48,7 @@ def test_a_patch_keeps_bytes_and_modes_and_is_undone(world):
         (("*** Update File: b.txt", " x", "-z"), "were not found in b.txt"),
         (("*** Update File: b.txt", "-x", "+y"), "fits b.txt at lines 1, 3"),
         (("*** Update File: b.txt", "@@ nowhere", "-y"), "given after @@"),
+        (("*** Update File: a.py", "-return 2", "+return 3"), "copy the indentation"),
         (("*** Update File: c.txt", "-x"), "c.txt does not exist"),
         (("*** Add File: b.txt", "+x"), "you have not read it"),
         (("*** Update File: b.txt", "*** Move to: a.py"), "nothing can be moved there"),
@@ -81,6 +82,11 @@ def test_a_write_that_fails_takes_the_earlier_ones_back(world, monkeypatch):
 def test_gpt_is_offered_patches_in_place_of_edit(by_name):
     for model, offered in (("openai/gpt-4.1", "apply_patch"), ("openai/main", "edit")):
         assert {"apply_patch", "edit"} & set(by_name.query(model=model)[0]["tools"]) == {offered}
+
+
+def test_a_file_is_not_overwritten_after_a_glimpse(world):
+    world.file("a", "one\ntwo\n")
+    assert "not read it to its end" in world.use(read("a", limit=1), write("a", "x"))[1]
 
 
 def test_reads_are_numbered_and_an_edit_shows_its_lines(world):

@@ -5,14 +5,12 @@ from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple, get_args
 
 from shortlog.agent import Agent
+from shortlog.frontends.repl import looking_back
 from shortlog.frontends.repl.desk import Desk
 from shortlog_core.context.prompts import INIT
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
-from shortlog_core.screen.blocks import Calls, Divider, Note, Preview, Table
-from shortlog_core.screen.headers import header, line_counts
-from shortlog_core.screen.log import log_rows
-from shortlog_core.session import undo as undoing
+from shortlog_core.screen.blocks import Divider, Note, Preview, Table
 from shortlog_core.session.reading import Summary
 from shortlog_core.text import duration, one_line
 
@@ -59,32 +57,6 @@ def stats(agent: Agent, desk: Desk, _: str) -> None:
     desk.view.show(
         Table(figures.table()), Note("\n".join([figures.label_summary(), *agent.label_health(), *last_error]))
     )
-
-
-def log(agent: Agent, desk: Desk, _: str) -> None:
-    rows = list(log_rows(agent.history))
-    desk.view.show(Divider("log") if rows else Note("Nothing has happened yet."), *rows)
-
-
-def _number(argument: str) -> int | None:
-    if argument and not argument.removeprefix("#").isdecimal():
-        raise UserError(f"{one_line(argument, 30)} is not a batch's number. /log lists them.")
-    return int(argument.removeprefix("#")[:18]) if argument else None
-
-
-def show(agent: Agent, desk: Desk, argument: str) -> None:
-    history, number = agent.history, _number(argument)
-    batch = history.batches.get(history.next_batch - 1 if number is None else number)
-    if batch is None:
-        raise UserError(f"There is no batch {'yet' if number is None else f'#{number}'}. /log lists them.")
-    label = history.labels.get(batch.ids[0]) or header([batch])
-    desk.view.show(Divider(f"#{batch.number} {label}"), Calls(batch, whole=True))
-    for change, diff in agent.diffs(batch):
-        desk.view.show(Preview(diff, diff=True, title=f"{change.path}{undoing.kind(change)} {line_counts([change])}"))
-
-
-async def undo(agent: Agent, desk: Desk, argument: str) -> None:
-    await agent.undo(_number(argument))
 
 
 def model(agent: Agent, desk: Desk, argument: str) -> Work | None:
@@ -191,9 +163,12 @@ async def init(agent: Agent, desk: Desk, argument: str) -> None:
 
 
 COMMANDS = {
-    "log": Command("", "every batch, one line each", log),
-    "show": Command("[N]", "a batch's calls, output and diff", show),
-    "undo": Command("[N]", "put files back as before a batch", in_turn=undo),
+    "log": Command("[TEXT]", "every batch, one line each", looking_back.log),
+    "show": Command("[N[.M]]", "a batch's calls, output and diff", looking_back.show),
+    "diff": Command("[N[-M]]", "the net change", looking_back.diff),
+    "blame": Command("PATH[:LINE]", "the batch and request behind each line", looking_back.blame),
+    "undo": Command("[N] [PATH…]", "put files back as before a batch", in_turn=looking_back.undo),
+    "rewind": Command("[N]", "go back to before a request, in a copy", in_turn=looking_back.rewind),
     "model": Command("[--fast] [NAME [URL]]", "show the models, or set and save one", model),
     "auth": Command("", "choose a provider, give its key, pick models", in_turn=lambda agent, desk, _: agent.auth()),
     "effort": Command("[LEVEL]", "how hard the model thinks", effort),

@@ -1,0 +1,81 @@
+"""`--diff`, `--blame` and `--grep`: questions about saved sessions, with no model and no lock."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from shortlog import disk
+from shortlog.screen.printing import in_colour, lines_of, page, warn, when
+from shortlog.session import peers, sources
+from shortlog_core.errors import UserError
+from shortlog_core.screen.log import log_rows
+from shortlog_core.screen.rows import Row
+from shortlog_core.session import reading
+from shortlog_core.session.logbook import Logbook
+from shortlog_core.session.searching import around, places_of
+
+_ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
+
+
+def print_diff(source: sources.Source, root: str) -> None:
+    from shortlog_core.session.ledger import Ledger
+    from shortlog_core.session.net import Net
+
+    ledger = Ledger()
+    for event in source.events():
+        ledger.apply(event)
+    net = Net(ledger, source.load)
+    if sys.stdout.isatty():
+        from shortlog.screen.render import Painter
+
+        page(Painter(in_colour()).rows(net.previews(), shutil.get_terminal_size().columns, None)[0])
+    else:
+        below_top = os.path.relpath(root, next(disk.up_to_repository(root)))
+        sys.stdout.buffer.writelines(net.patch("" if below_top == "." else f"{below_top}/"))
+    nothing = "" if any(entry.changes for entry in ledger.entries) else "That session changed no file."
+    for remark in filter(None, (source.damage, *net.remarks, nothing, "" if source.ours else _ONLY_EDITS)):
+        warn(remark)
+
+
+def print_blame(given: str, agent: str | None, root: str, data: Path) -> None:
+    from shortlog.session.blame import blamed
+
+    page(lines_of(blamed(given, agent, root, data, when)))
+    if agent:
+        warn(_ONLY_EDITS)
+
+
+def print_matches(text: str, agent: str | None, root: str, data: Path) -> bool:
+    """Whether there were any."""
+    if not text.strip():
+        raise UserError("--grep needs some text to look for.")
+    rows: list[Row] = []
+    for path in sources.of_folder(agent, root, data):
+        try:
+            rows += _matches(text, path, root, data)
+        except UserError as error:
+            warn(str(error))
+    page(lines_of(rows))
+    if not rows:
+        warn(f"No session of this folder mentions {text}.")
+    return bool(rows)
+
+
+def _matches(text: str, path: Path, root: str, data: Path) -> Iterator[Row]:
+    with peers.opened(path) as file:
+        ours = reading.is_ours(first := file.readline())
+        whole = first + file.read() if ours else b""
+        places = places_of(text, whole)
+        if ours and not places and not (data / "labels").exists():
+            return
+    source, book = sources.Source(path, root, data), Logbook(root, text)
+    labels = source.kept_labels()
+    for event in source.of_lines(around(whole, places)) if ours and not labels else source.events():
+        book.apply(event)
+    for label in labels:
+        book.apply(label)
+    if chapters := book.chapters():
+        yield Row((), ((f"session {source.id}", "yellow"),), gap=True)
+        yield from (row._replace(gap=False) for row in log_rows(chapters, when))
