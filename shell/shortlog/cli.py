@@ -76,7 +76,7 @@ def parser() -> argparse.ArgumentParser:
     add("--fork-session", action="store_true", help="with -c or -r: go on in a copy")
     add(
         "--from",
-        dest="agent",
+        dest="peer",
         choices=["claude", "codex", "qwen", "gemini", "pi"],
         help="use that agent's sessions of this folder",
     )
@@ -128,10 +128,10 @@ def _run(args: argparse.Namespace) -> int:
         if asked[1:]:
             raise UserError(f"Give --{asked[0]} or --{asked[1]}, not both.")
         return _look_back(args)
-    if args.output_format == "markdown" or (args.agent and args.resume is None and not args.latest):
+    if args.output_format == "markdown" or (args.peer and args.resume is None and not args.latest):
         raise UserError(
             "--from goes with --log, --diff, --blame, --grep, -c or -r."
-            if args.agent
+            if args.peer
             else "-o markdown goes with --log."
         )
     interactive = args.prompt is None and os.isatty(0) and os.isatty(1)
@@ -160,15 +160,15 @@ def _look_back(args: argparse.Namespace) -> int:
         from shortlog.frontends import history
 
         if args.grep is not None:
-            return int(not history.print_matches(args.grep, args.agent, root, data))
+            return int(not history.print_matches(args.grep, args.peer, root, data))
         if args.blame is not None:
-            history.print_blame(args.blame, args.agent, root, data)
+            history.print_blame(args.blame, args.peer, root, data)
         else:
-            history.print_diff(sources.Source(sources.find(args.diff, args.agent, root, data), root, data), root)
+            history.print_diff(sources.Source(sources.find(args.diff, args.peer, root, data), root, data), root)
         return 0
     from shortlog.frontends.log import Log
 
-    source, relabelling = sources.Source(sources.find(args.log, args.agent, root, data), root, data), None
+    source, relabelling = sources.Source(sources.find(args.log, args.peer, root, data), root, data), None
     if args.label:
         from shortlog.agent import Relabelling
 

@@ -7,7 +7,7 @@ from shortlog_core.bash.script import Command, Script
 SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
 READERS = {"cat", "head", "tail", "less", "more", "bat", "nl", "sed"}
 LISTERS = {"ls", "tree", "find", "fd"}
-SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "true", ":", "set", "export", "source", ".", "sleep"}
+SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "true", ":", "set", "export", "source", ".", "sleep", "exit"}
 _VIEWERS = {
     *SEARCHERS | READERS | LISTERS | SCAFFOLDING,
     *("wc", "sort", "uniq", "cut", "tr", "awk", "jq", "column", "diff", "cmp", "file", "stat", "du", "df", "pwd"),

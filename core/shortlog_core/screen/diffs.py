@@ -19,7 +19,7 @@ class DiffLine(NamedTuple):
 
 
 def diff_lines(diff: str, path: str, most_of_new_file: int | None) -> Iterator[DiffLine]:
-    for part in re.split(r"(?m)^(?=# )", diff):
+    for part in re.split(r"(?m)^(?=# )", diff.replace("\t", "    ")):
         if named := re.match(r"# (.*)\n?", part):
             yield DiffLine("#", path := named[1])
             part = part[named.end() :]
@@ -40,7 +40,7 @@ def _numbered(hunks: str, path: str) -> Iterator[DiffLine]:
             old, new = int(start[1] or 0), int(start[2] or 0)
             yield from [DiffLine("…", "")] if at else []
         elif sign in ("+", "-", " "):
-            yield DiffLine(sign, line[1:].expandtabs(4), old if sign == "-" else new, path)
+            yield DiffLine(sign, line[1:], old if sign == "-" else new, path)
             old, new = old + (sign != "+" and old > 0), new + (sign != "-" and new > 0)
         else:
             yield DiffLine("…", line)

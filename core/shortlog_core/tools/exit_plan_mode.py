@@ -6,7 +6,7 @@ from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 
 class ExitPlanMode(SteeringSpec):
     name = "exit_plan_mode"
-    title = "Plan"
+    title = "Propose"
     description = "Only in plan mode: show your plan, in Markdown, and ask to carry it out."
     parameters = parameters(1, plan="string")
     aliases = ("ExitPlanMode",)

@@ -9,7 +9,7 @@ from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 
 class TodoWrite(SteeringSpec):
     name = "todo_write"
-    title = "Todo"
+    title = "Update"
     description = "Set the checklist that the user sees, for work of several steps. Send all of it each time."
     parameters = parameters(1, todos=parameters(2, content="string", status="pending|in_progress|completed"))
     aliases = ("TodoWrite", "write_todos", "update_plan")

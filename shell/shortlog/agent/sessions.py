@@ -23,7 +23,7 @@ class Sessions:
     def find(self, name: str) -> Path:
         from shortlog.session import sources
 
-        return sources.find(name, self._config.options.agent, self._config.root, self._config.data)
+        return sources.find(name, self._config.options.peer, self._config.root, self._config.data)
 
     def open(self, path: Path) -> Session:
         """A file from outside the data folder is only ever read."""
@@ -48,13 +48,13 @@ class Sessions:
 
     def summaries(self, most: int) -> list[Summary]:
         config = self._config
-        if not config.options.agent:
+        if not config.options.peer:
             return list(self._store.summaries(most))
         from shortlog.session import sources
         from shortlog_core.events import UserMessage
 
         found = []
-        for path in sources.of_folder(config.options.agent, config.root, config.data)[:most]:
+        for path in sources.of_folder(config.options.peer, config.root, config.data)[:most]:
             events = sources.Source(path, config.root, config.data).events()
             first = next((event.text for event in events if isinstance(event, UserMessage)), "")
             found.append(Summary(str(path), path.stat().st_mtime, first, ""))

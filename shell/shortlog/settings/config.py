@@ -33,7 +33,7 @@ class Options(NamedTuple):
     max_budget: float | None = None
     append_system_prompt: str = ""
     add_dirs: tuple[str, ...] = ()
-    agent: str | None = None  # whose sessions are resumed
+    peer: str | None = None  # the other agent whose sessions are resumed
     fork_session: bool = False
 
     def as_settings(self) -> Json:

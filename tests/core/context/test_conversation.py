@@ -9,7 +9,6 @@ from shortlog_core.context.conversation import Conversation
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat, chat_reply
-from shortlog_core.screen.log import log_rows
 from shortlog_core.session.history import History
 from shortlog_core.session.turns import ending_after
 from support.build import batch, events_of, ran, step
@@ -120,7 +119,7 @@ def test_a_summary_keeps_the_users_messages_and_the_log():
     folds.apply([ev.Compacted(keep_from=8, summary="It went well.")])
     assert [message["role"] for message in folds.sent()] == ["user", "user", "assistant", "tool"]
     assert folds.sent()[0]["content"] == "my request"
-    assert len(list(log_rows(folds.history))) == 9
+    assert len(folds.history.batches) == 8
 
 
 def test_three_identical_failures_are_stuck():

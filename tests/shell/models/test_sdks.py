@@ -45,6 +45,7 @@ def test_every_body_is_valid_whichever_model_spoke_before(by_name, model):
     bodies = [request.body for request in by_name.requests(model.partition("/")[2])]
     assert len(bodies) >= 8
     for body in bodies:
+        body.pop("temperature", None)  # older Claude models take it, though the SDK no longer names it
         for message in body.get("messages", ()):
             message.pop("reasoning_content", None)  # the scripted server's own field, sent back to it
         assert whole(adapter.validate_python(body)) == body  # equal, so no field is unknown to it

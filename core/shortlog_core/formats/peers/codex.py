@@ -26,6 +26,7 @@ class Codex(Reader):
         self._round = 0  # older files do not say which items are one reply: those between two outputs are
         self._details: dict[str, ev.Json] = {}
         self._processes: dict[str, ev.ToolCall] = {}  # commands that outlived their call, by session id
+        self._printed: dict[str, str] = {}
         self._script: tuple[Reply, str] | None = None  # a running `exec` call, which makes calls of its own
 
     @staticmethod
@@ -113,6 +114,9 @@ class Codex(Reader):
         command = self._processes.get(str(call.args.get("session_id")))
         if process and exit_code is None:
             command = self._processes.setdefault(process, command or call)
+            self._printed[process] = self._printed.get(process, "")[-10_000:] + output
+        else:  # the verdict needs all that it printed
+            output = self._printed.pop(str(call.args.get("session_id")), "") + output
         self.result(their_id, output, status, exit_code, (*self._changes(call, details),), command)
 
     def _changes(self, call: ev.ToolCall, details: ev.Json) -> Iterator[ev.FileChange]:

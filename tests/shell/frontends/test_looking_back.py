@@ -1,0 +1,157 @@
+"""Receipts, the log, diffs, blame, search and going back, on our own sessions."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+
+import pytest
+
+from support.provider import Reply
+from support.world import IDLE, calls, edit, read, shell, write
+
+TEST = shell("pytest -qp no:cacheprovider test_a.py | tail -3")
+
+
+def fixing(world, *more):
+    world.file("a.py", "# by the user\nX = 1\n")
+    world.file("test_a.py", "from a import X\ndef test_x():\n    assert X == 33\n")
+    world.script(calls(TEST), calls(edit("a.py", "X = 1", "X = 2\nY = 0")), calls(edit("a.py", "= 2", "= 33")), *more)
+
+
+def test_the_receipt_shows_a_claim_that_was_never_tested(world):
+    fixing(world, "All tests pass.")
+    done = world.run("-p", "fix it", "-y")
+    assert done.stdout == "All tests pass.\n"
+    assert done.stderr.startswith(
+        "── 1 file +2 -1 · ✗ pytest -qp no:cacheprovider test_a.py: 1 failed (#1) · not checked since #2"
+    )
+    assert world.query()[-1]["receipt"] == {"files": [], "checks": [], "unchecked": False}
+
+
+@pytest.mark.parametrize(("last", "unchecked"), [("", False), ("; echo more >> a.py", True), ("; touch b", True)])
+def test_a_subagents_changes_and_checks_count(world, last, unchecked):
+    world.script(calls(("agent", {"description": "Fix it", "prompt": "p"})))
+    fixing(world, calls(shell(TEST[1]["command"] + last)), "Fixed.")
+    receipt = world.query(approval_mode="yolo")[-1]["receipt"]
+    assert receipt["files"][0] == {"path": "a.py", "added": 2 + ("echo" in last), "removed": 1}
+    assert [(check["ok"], check["outcome"], check["batch"]) for check in receipt["checks"]] == [(True, "1 passed", 1)]
+    assert receipt["unchecked"] == unchecked
+    with world.repl("-c") as screen:
+        screen.say("/show 1")
+        screen.see("#1.1 ✗ Ran pytest")
+        screen.say("/show 1.2")
+        screen.see("3 +Y = 0")
+
+
+def test_the_log_as_text_markdown_and_json_and_searched(world):
+    world.labels(lambda request: Reply("Edited the constant"))
+    fixing(world, calls(read("a.py")))
+    world.query("fix #12 <now> 修复", approval_mode="yolo")
+    world.query("another session")
+    name = world.sessions()[0].stem
+    assert "#1 ✗ Ran pytest -qp no:cacheprovider test_a.py · 1 failed\n#2 ✓ Edited the constant  +2 -1\n" in (
+        world.run("--log", name).stdout
+    )
+    assert world.run("--log", name, "-o", "markdown").stdout.startswith(
+        "### fix `#12` \\<now\\> 修复\n\n1. ✗ Ran pytest"
+    )
+    first, second, *_ = json.loads(world.run("--log", name, "-o", "json").stdout)
+    assert (first["ok"], first["label"], first["calls"][0]["outcome"]) == (False, None, "1 failed")
+    assert (second["number"], second["header"], second["request"]) == (2, "Edited a.py", "fix #12 <now> 修复")
+    for text, numbers in (("y = 0", "234"), ("THE CONSTANT", "23"), ("assert 1 == 33", "1"), ("修复", "")):
+        found = world.run("--grep", text).stdout
+        assert found.startswith(f"session {name}\n> fix") and "another" not in found
+        assert "".join(line[1] for line in found.splitlines() if line[0] == "#") == numbers
+    assert world.run("--grep", "nowhere").returncode == 1
+
+
+def test_a_long_log_goes_through_the_pager(world):
+    world.script(*(calls(shell(f"echo {number}")) for number in range(12)))
+    world.query()
+    world.env["PAGER"] = "sed s/^/paged:/"
+    with world.repl("--log", rows=8) as screen:
+        assert "paged:" in screen.see("echo 11")
+
+
+NAMES = ["a", "with space", "sub/b.py", 'é\t"q"', "-dash", "sub/deep/c"]
+COMMANDS = [
+    *(
+        "seq {n} > {a}",
+        "printf 'x\\r\\ny{n}' >> {a}",
+        "printf '\\0\\377{n}' > {a}",
+        ": > {a}",
+        "rm -f {a}",
+        "mv {a} {b}",
+    ),
+    *("chmod +x {a}", "ln -sfn nowhere{n} {a}", "cp {a} {b}", "sed -i '{n}s/$/!/;2d' {a}"),
+]
+
+
+def tree(folder):
+    paths = (p for p in folder.rglob("*") if (p.is_symlink() or p.is_file()) and ".git" not in p.parts)
+    return {
+        str(p.relative_to(folder)): os.readlink(p) if p.is_symlink() else (p.read_bytes(), os.access(p, os.X_OK))
+        for p in paths
+    }
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_diff_applied_to_the_starting_tree_gives_the_final_one(world, tmp_path, seed):
+    chance = random.Random(seed)
+    for name in [*chance.sample(NAMES, 4), "sub/deep/kept"]:
+        world.file(name, "".join(f"{line}\n" for line in range(chance.randrange(30))))
+    shutil.copytree(world.project, start := tmp_path / "start")
+    for _ in range(10):
+        a, b = (f"'./{name}'" for name in chance.sample(NAMES, 2))
+        world.script(calls(shell(chance.choice(COMMANDS).format(a=a, b=b, n=chance.randrange(1, 40)))))
+    world.query(approval_mode="yolo")
+    patch = world.start("--diff").communicate()[0]
+    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, cwd=start, env=world.env, check=True)
+    assert tree(start) == tree(world.project)
+
+
+def test_blame_follows_lines_across_sessions_moves_and_renames_and_claims_none_of_the_users(world):
+    world.file("a.py", "user one\nuser two\n")
+    world.script(calls(edit("a.py", "user two", "agent first\nuser two")))
+    world.query("add the first", approval_mode="yolo")
+    world.file("a.py", "user zero\nuser one\nuser two\nagent first\n")
+    world.script(
+        calls(shell("mv a.py b.py")),
+        calls(read("b.py"), write("b.py", "agent first\nagent second\nuser two\nuser zero\nuser one\n")),
+    )
+    world.query("add the second", approval_mode="yolo")
+    world.run("-c", "--fork-session", "-p", "hello")
+    world.file("b.py", "user last\n" + (world.project / "b.py").read_text())
+    rows = world.run("--blame", "b.py").stdout.splitlines()
+    assert [row for row in rows if row[:1] in (">", " ")] == [
+        *("> add the first", "  2 │ agent first", "> add the second", "  3 │ agent second")
+    ]
+    assert rows[0].startswith(f"{world.sessions()[0].stem[:8]} #1 Edited a.py")
+    assert "No recorded batch wrote line 4" in world.run("--blame", "b.py:4").stdout
+    assert "has 6 lines" in world.run("--blame", "b.py:9").stderr
+
+
+def test_some_files_are_undone_and_a_rewind_loses_nothing(world):
+    world.script(calls(write("a", "1\n")), "First.", calls(write("b", "2\n"), write("c", "3\n")), "Second.", "Third.")
+    with world.repl("-y") as screen:
+        for request, answer in (("make a", "First."), ("make more", "Second.")):
+            screen.say(request)
+            screen.idle(answer)
+        screen.say("/diff 2")
+        assert "a (new)" not in screen.see("c (new) +1")
+        screen.say("/undo 1 c")
+        screen.answer("y", "1 file from #1 on")
+        screen.idle("takes this back")
+        assert sorted(os.listdir(world.project)) == ["a", "b"]
+        screen.say("/rewind 2")
+        screen.answer("y", "from #2 on")
+        screen.see("is a copy of")
+        assert screen.see(IDLE).count("> make more") == 2
+        screen.say(", differently")
+        screen.idle("Third.")
+    assert os.listdir(world.project) == ["a"]
+    said = [message["content"] for message in world.requests()[-1].messages if message["role"] == "user"]
+    assert said == ["make a", "make more, differently"]
+    assert "#2 ✓ Wrote 2 files" in world.run("--log", world.sessions()[0].stem).stdout
