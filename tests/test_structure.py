@@ -21,7 +21,19 @@ PURE = {
     *("__future__", "abc", "collections", "collections.abc", "dataclasses", "difflib", "functools", "hashlib", "heapq"),
     *("itertools", "json", "re", "shlex", "string", "types", "typing", "unicodedata", "urllib.parse", "zlib"),
     *("contextlib.suppress", "email.utils.mktime_tz", "email.utils.parsedate_tz", "pathspec.GitIgnoreSpec"),
-    *("base64", "datetime", "bisect", "ipaddress", "json5", "posixpath", "tree_sitter", "tree_sitter_bash", "yaml"),
+    *(
+        "base64",
+        "copy",
+        "fnmatch.fnmatchcase",
+        "datetime",
+        "bisect",
+        "ipaddress",
+        "json5",
+        "posixpath",
+        "tree_sitter",
+        "tree_sitter_bash",
+        "yaml",
+    ),
 }
 PURE_PATH_FUNCTIONS = {"basename", "dirname", "join", "normpath", "splitext"}
 

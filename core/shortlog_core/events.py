@@ -24,6 +24,7 @@ Purpose = Literal[
     "model_lookup",
     "key_check",
     "web_fetch",
+    "speculation",
 ]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
 TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "stuck"]
@@ -243,6 +244,7 @@ class ToolResult(Stored):
     seen: tuple[Seen, ...] = ()
     checks: tuple[Check, ...] = ()
     said: str = ""  # the words with which the user refused the call
+    arguments: str = ""  # those that it ran with, if a hook changed them
     instructions: tuple[Attachment, ...] = ()  # of the subfolders that this is the first result from
     ended_jobs: tuple[int, ...] = ()
 

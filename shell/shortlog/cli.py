@@ -16,7 +16,7 @@ from shortlog_core.text import printable
 
 if TYPE_CHECKING:
     from shortlog.models.client import Route
-    from shortlog.settings.config import Config
+    from shortlog.settings.config import Config, Options
 
 
 class _Parser(argparse.ArgumentParser):
@@ -94,8 +94,11 @@ def parser() -> argparse.ArgumentParser:
     add("--grep", metavar="TEXT", help="search this folder's sessions")
     add("--max-budget-usd", dest="max_budget", type=float, metavar="N", help="stop once the session has cost this much")
     add("--max-session-turns", dest="max_turns", type=_positive, metavar="N", help="stop after N main requests")
+    add("--acp", action="store_true", help="serve an editor: the Agent Client Protocol on stdio")
+    add("--completion", choices=["bash", "zsh", "fish"], help="print a script that completes these flags")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
     add("--version", action="store_true", help="print the version")
+    flags.set_defaults(mcp_servers=None)
     return flags
 
 
@@ -122,6 +125,11 @@ def _run(args: argparse.Namespace) -> int:
 
         print(f"shortlog {version('shortlog')}")
         return 0
+    if args.completion:
+        import shtab
+
+        print(shtab.complete(parser(), args.completion))
+        return 0
     if (args.follow or args.label) and args.log is None:
         raise UserError("--follow and --label go with --log.")
     if asked := [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]:
@@ -138,7 +146,7 @@ def _run(args: argparse.Namespace) -> int:
     if interactive and args.output_format:
         raise UserError("--output-format goes with -p.")
     with ExitStack() as cleanup:
-        work = _repl(args, cleanup) if interactive else _headless(args, cleanup)
+        work = _acp(args) if args.acp else _repl(args, cleanup) if interactive else _headless(args, cleanup)
         import asyncio
 
         gc.freeze()
@@ -181,10 +189,16 @@ def _look_back(args: argparse.Namespace) -> int:
 
 
 def _config(args: argparse.Namespace) -> "Config":
-    from shortlog.settings.config import Config, Options
+    from shortlog.settings.config import Config
+
+    return Config(".", _options(args))
+
+
+def _options(args: argparse.Namespace) -> "Options":
+    from shortlog.settings.config import Options
 
     given = (getattr(args, name) for name in Options._fields)
-    return Config(".", Options._make(tuple(value) if isinstance(value, list) else value for value in given))
+    return Options._make(tuple(value) if isinstance(value, list) else value for value in given)
 
 
 def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str, Route | None]":
@@ -206,6 +220,12 @@ def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None,
     from shortlog.frontends.repl import app
 
     return app.run(*_inputs(args, cleanup), early)
+
+
+def _acp(args: argparse.Namespace) -> Coroutine[None, None, int]:
+    from shortlog.frontends import acp
+
+    return acp.run(_options(args))
 
 
 def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:

@@ -8,8 +8,10 @@ import json
 from collections.abc import Mapping, Sequence
 
 from shortlog_core import events as ev
+from shortlog_core import limits
 from shortlog_core.models.request import Tool
-from shortlog_core.tools.mcp import CallByName, Foreign
+from shortlog_core.tools.mcp import CallByName, Foreign, SchemaByName
+from shortlog_core.tools.schemas import can_be_listed
 from shortlog_core.tools.spec import Spec
 
 _PLAN = "Plan mode is on: only reading is allowed. Investigate, then propose a plan, by the tool for that."
@@ -33,26 +35,39 @@ class Briefing:
         return f"[From shortlog, in place of anything earlier on the same subject:]\n{text}" if text else ""
 
     def news(
-        self, prompt: Mapping[str, str], mode: ev.Mode, specs: Sequence[Spec], more_to_come: bool
+        self, prompt: Mapping[str, str], mode: ev.Mode, specs: Sequence[Spec], has_servers: bool
     ) -> list[ev.Briefed]:
-        """What must be said before the next request. `more_to_come`: an MCP server is still starting."""
-        events, known, listed = [], self._facts, {tool.name for tool in self.tools}
+        """What must be said before the next request."""
+        events, known, listed = [], self._facts, {tool.name: tool._asdict() for tool in self.tools}
+        foreign = [spec for spec in specs if isinstance(spec, Foreign)]
+        by_name = [CallByName(), SchemaByName()] if has_servers else []
         if not self.system:
-            first = [*specs, CallByName()] if more_to_come else specs
-            events.append(ev.Briefed(facts=dict(prompt), tools=tuple(map(_schema, first))))
-            known, listed = dict(prompt), {spec.name for spec in first}
-        late = [spec for spec in specs if isinstance(spec, Foreign) and spec.name not in listed]
-        facts = {**prompt, **{f"the details of {spec.name}": _announced(spec) for spec in late}}
+            fitting = [spec for spec in foreign if can_be_listed(spec.parameters)] if _are_few(foreign) else []
+            first = [*(spec for spec in specs if spec not in foreign), *fitting, *by_name]
+            listed = {spec.name: _schema(spec) for spec in first}
+            events.append(ev.Briefed(facts=dict(prompt), tools=(*listed.values(),)))
+            known = dict(prompt)
+        unlisted = [spec for spec in foreign if listed.get(spec.name) != _schema(spec)]
+        if _are_few(unlisted):
+            facts = {**prompt, **{f"the details of {spec.name}": announced(spec) for spec in unlisted}}
+        else:
+            names = ", ".join(spec.name for spec in unlisted)
+            how = f"Get one's arguments with {SchemaByName.name}, then call it through {CallByName.name}"
+            facts = {**prompt, "the MCP tools by name": f"More tools. {how}: {names}"}
         if mode == "plan" or "mode" in known:
             facts["mode"] = _PLAN if mode == "plan" else _NO_PLAN
         changed = {key: facts.get(key, "") for key in (*known, *facts) if facts.get(key, "") != known.get(key, "")}
-        added = (_schema(CallByName()),) if late and CallByName.name not in listed else ()
+        added = tuple(_schema(spec) for spec in by_name if unlisted and spec.name not in listed)
         return [*events, ev.Briefed(facts=changed, tools=added)] if changed else events
+
+
+def _are_few(specs: Sequence[Spec]) -> bool:
+    return len(json.dumps([*map(_schema, specs)])) <= limits.MCP_LISTED_CHARS
 
 
 def _schema(spec: Spec) -> ev.Json:
     return Tool(spec.name, spec.description, spec.parameters)._asdict()
 
 
-def _announced(spec: Spec) -> str:
+def announced(spec: Spec) -> str:
     return f"A tool to call through {CallByName.name}: {json.dumps(_schema(spec), ensure_ascii=False)}"

@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 
 def mentions(text: str) -> Iterator[list[str]]:
@@ -10,6 +10,12 @@ def mentions(text: str) -> Iterator[list[str]]:
     for quoted, bare in re.findall(r"""(?<![^\s(])@(?:"([^"\n]{1,1000})"|((?:\\ |\S){1,1000}))""", text):
         path = quoted or bare.replace("\\ ", " ")
         yield [each for each in dict.fromkeys([path, re.sub(r"(?:'s|[.,;:!?)'\"，。？！])+$", "", path)]) if each]
+
+
+def resource_named(mention: str, servers: Container[str]) -> tuple[str, str] | None:
+    """The server and the URI in `@server:uri`."""
+    server, _, uri = mention.partition(":")
+    return (server, uri) if uri and server in servers else None
 
 
 def as_mention(path: str) -> str:

@@ -40,6 +40,7 @@ class Document(NamedTuple):
     description: str
     body: str
     path: str
+    user_only: bool = False  # a skill that the model is not to start by itself
 
 
 class Surroundings(NamedTuple):
@@ -97,7 +98,8 @@ def parse_document(name: str, text: str, path: str) -> Document:
     front = re.match(r"(?s)\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", text)
     body = text[front.end() if front else 0 :].strip()
     description = _description(front[1] or "", path) if front else ""
-    return Document(name, one_line(description or body.partition("\n")[0].lstrip("# "), 1024), body, path)
+    user_only = bool(front and re.search(r"""(?mi)^disable-model-invocation: *["']?(?:true|yes)\b""", front[1] or ""))
+    return Document(name, one_line(description or body.partition("\n")[0].lstrip("# "), 1024), body, path, user_only)
 
 
 def _description(front_matter: str, path: str) -> str:

@@ -18,6 +18,7 @@ class Preview(NamedTuple):
     diff: bool = False
     title: str = ""
     brief: bool = False  # of a new file, only the first lines are shown
+    files: tuple[tuple[str, bytes | None, bytes | None], ...] = ()  # each path, before and after, for an editor
     path: str = ""  # whose language a diff is in
 
 
@@ -75,6 +76,12 @@ def after(answer: Answer, decision: Decision, policy: Policy) -> Policy:
 
 def denied(call_id: str, decision: Decision) -> ToolResult:
     return _refused(call_id, f"Refused: {decision.reason}.", f"refused: {decision.reason}")
+
+
+def blocked(call_id: str, reason: str) -> ToolResult:
+    return _refused(
+        call_id, f"The user's hook refused this call:\n{reason}", f"refused by a hook: {one_line(reason, 80)}"
+    )
 
 
 def refusal(call_id: str, answer: Answer) -> ToolResult:

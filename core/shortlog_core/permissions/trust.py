@@ -11,8 +11,9 @@ _FREE: dict[tuple[str, str], Callable[[Any], bool]] = {
     ("ui", "compactMode"): lambda _: True,
     ("permissions", "deny"): lambda _: True,
     ("permissions", "ask"): lambda _: True,
-    # Turned on, these two send text to the fast model.
+    # Turned on, these send text to the fast model.
     ("ui", "enableFollowupSuggestions"): lambda on: not on,
+    ("ui", "enableSpeculation"): lambda on: not on,
     ("experimental", "emitToolUseSummaries"): lambda on: not on,
 }
 _FREE_IN_FORMAT_1 = ("ui", "experimental")
@@ -31,7 +32,10 @@ def split_by_trust(layer: Json) -> tuple[Json, Json]:
 
 
 def question(guarded: Json) -> Question:
-    settings = Preview(json.dumps(guarded, indent=2, ensure_ascii=False), title=".shortlog/settings.json")
+    settings = Preview(
+        json.dumps(guarded, indent=2, ensure_ascii=False),
+        title=".shortlog/settings.json and .mcp.json" if "mcpServers" in guarded else ".shortlog/settings.json",
+    )
     reason = "trust it only if you know the project: they can run programs and send your code elsewhere"
     return Question("this project's settings", settings, reason)
 

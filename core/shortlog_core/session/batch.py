@@ -19,7 +19,8 @@ class Step(NamedTuple):
 
     @property
     def use(self) -> Use:
-        return use_of(self.call)
+        changed = self.result and self.result.arguments
+        return use_of(replace(self.call, arguments=changed) if changed else self.call)
 
     @property
     def spec(self) -> Spec:

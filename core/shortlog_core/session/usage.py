@@ -11,6 +11,7 @@ _TITLES: dict[ev.Purpose, str] = {
     "subagent": "subagents",
     "compaction": "compaction",
     "suggestion": "suggestions",
+    "speculation": "speculation",
     "model_lookup": "model lookup",
     "key_check": "key check",
     "web_fetch": "web pages",

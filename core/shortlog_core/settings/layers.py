@@ -4,18 +4,20 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from string import Template
+from types import MappingProxyType
 from typing import Any, NamedTuple, cast, get_args
 from urllib.parse import urlsplit
 
-from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort, Json, Mode
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import PROVIDERS, before_messages, vendor_at
 from shortlog_core.permissions.modes import MODES
 from shortlog_core.permissions.rules import Rule, cannot_match, meant_tool, parse_rule
+from shortlog_core.settings import hooks, servers
+from shortlog_core.settings.hooks import Hook
 from shortlog_core.settings.jsonc import APPEND
+from shortlog_core.settings.variables import expanded
 from shortlog_core.text import closest
 from shortlog_core.tools.registry import spec_of
 
@@ -29,43 +31,30 @@ _SHAPE: Json = {
     "fastModel": str,
     "modelProviders": {"openai": [{**_ENDPOINT, "wireApi": str}], "anthropic": [_ENDPOINT]},
     "experimental": {"emitToolUseSummaries": bool},
-    "ui": {"compactMode": bool, "enableFollowupSuggestions": bool},
+    "ui": {"compactMode": bool, "enableFollowupSuggestions": bool, "enableSpeculation": bool},
     "tools": {"approvalMode": str, "disabled": [str]},
     "permissions": {"allow": [str], "ask": [str], "deny": [str]},
-    "mcpServers": {
-        "*": {
-            "command": str,
-            "args": [str],
-            "env": {"*": str},
-            "cwd": str,
-            "httpUrl": str,
-            "headers": {"*": str},
-            "timeout": int,
-        }
-    },
+    "mcpServers": {"*": servers.SHAPE},
+    "mcp": {"allowed": [str], "excluded": [str]},
+    "hooks": hooks.SHAPE,
+    "disableAllHooks": bool,
+    "env": dict,
 }
-_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", dict: "an object", list: "a list"}
+_TYPE_NAMES = {
+    str: "a string",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    dict: "an object",
+    list: "a list",
+}
 # Qwen Code's keys on which a user may rely for safety.
-_RESTRICTIONS = r"tools\.(?:exclude|core|sandbox)|(?:mcpServers\..*\.)?(?:exclude|include|core)Tools|sandbox"
-
-
-class McpServer(NamedTuple):
-    name: str
-    command: str
-    args: tuple[str, ...]
-    env: dict[str, str]
-    cwd: str
-    url: str
-    headers: dict[str, str]
-    timeout: float
-
-    def expanded(self, variables: Mapping[str, str]) -> "McpServer":
-        """With `$NAME` and `${NAME}` filled in, so that a token need not stand in the file."""
-
-        def filled(values: dict[str, str]) -> dict[str, str]:
-            return {key: Template(value).safe_substitute(variables) for key, value in values.items()}
-
-        return self._replace(env=filled(self.env), headers=filled(self.headers))
+_RESTRICTIONS = (
+    r"tools\.(?:exclude|core|sandbox|executionSandbox)|(?:exclude|core)Tools|sandbox|proxy|hooks\.[A-Z]\w+"
+    r"|model\.(?:max(?:SessionTurns|WallTimeSeconds|ToolCalls|ToolCallsPerTurn)|sessionTokenLimit)"
+    r"|permissions\.(?:autoMode\.hints\.\w*[dD]eny|defaultMode|disable\w+)|security\.auth\.enforcedType"
+    r"|(?:skills|slashCommands)\.\w*[dD]isabled\w*|context\.fileFiltering\.(?:customIgnoreFiles|respectQwenIgnore)"
+)
 
 
 class Settings(NamedTuple):
@@ -82,19 +71,24 @@ class Settings(NamedTuple):
     allow: tuple[Rule, ...]
     ask: tuple[Rule, ...]
     deny: tuple[Rule, ...]
-    mcp_servers: tuple[McpServer, ...]
+    mcp_servers: tuple[servers.McpServer, ...]
+    hooks: tuple[Hook, ...]
+    speculation: bool
 
 
-def check(document: object, source: str) -> tuple[Json, list[str]]:
+def check(document: object, source: str, variables: Mapping[str, str] = MappingProxyType({})) -> tuple[Json, list[str]]:
     """The keys that shortlog knows, and a warning for each near miss. Raises UserError for a wrong value."""
     warnings: list[str] = []
     if isinstance(document, dict) and isinstance(document.get("model"), str):
         document = {**document, "model": {"name": document["model"]}}
     try:
         layer: Json = _checked(document, _SHAPE, "", warnings)
-        combined = combine([layer])
+        combined = combine([expanded(layer, {**given_variables(layer), **variables})])
     except ValueError as error:
         raise UserError(f"{source}: {error}.") from error
+    warnings += hooks.not_run(layer.get("hooks", {}))
+    if layer.get("tools", {}).get("approvalMode") == "auto":
+        warnings.append('approvalMode "auto" is taken as "auto-edit", the nearest mode that asks more.')
     for rule in (*combined.deny, *combined.ask, *combined.allow):
         if meant := meant_tool(rule):
             warnings.append(f"the rule {rule.text} names no tool, so it does nothing; did you mean {meant}?")
@@ -108,9 +102,11 @@ def check(document: object, source: str) -> tuple[Json, list[str]]:
 
 def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
     wanted: Any = shape if isinstance(shape, type) else type(shape)
-    if not isinstance(value, wanted) or (wanted is int and isinstance(value, bool)):
+    number = wanted in (int, float)
+    accepted: Any = (int, float) if wanted is float else wanted
+    if not isinstance(value, accepted) or (number and isinstance(value, bool)):
         raise ValueError(f"{path or 'the file'} must be {_TYPE_NAMES[wanted]}, not {json.dumps(value)[:40]}")
-    if wanted is int and value <= 0:
+    if number and value <= 0:
         raise ValueError(f"{path} must be more than 0")
     if isinstance(shape, list):
         return [_checked(item, shape[0], f"{path}[{at}]", warnings) for at, item in enumerate(value)]
@@ -121,11 +117,28 @@ def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
         where = f"{path}.{key}".lstrip(".")
         if inner := shape.get(key, shape.get("*")):
             known |= {} if item is None else {key: _checked(item, inner, where, warnings)}
-        elif item and re.fullmatch(_RESTRICTIONS, where):
-            warnings.append(f"{where} is ignored, so it restricts nothing; use permissions.deny or --sandbox.")
+        elif found := list(_restrictions(item, where)):
+            warnings += (
+                f"{each} is ignored, so it restricts nothing; use permissions.deny or --sandbox." for each in found
+            )
         elif meant := closest(re.sub("[_-]", "", key), shape, 0.87):
             warnings.append(f"{where} is ignored; did you mean {meant}?")
     return known
+
+
+def _restrictions(value: object, path: str) -> Iterator[str]:
+    if value and value != -1 and re.fullmatch(_RESTRICTIONS, path):  # -1 is no limit
+        yield path
+    elif isinstance(value, dict) and path.count(".") < 4:
+        yield from (found for key, item in value.items() for found in _restrictions(item, f"{path}.{key}"))
+
+
+def given_variables(layer: Json) -> dict[str, str]:
+    """Its `env` block."""
+    given = (
+        (name, value if isinstance(value, str) else json.dumps(value)) for name, value in layer.get("env", {}).items()
+    )
+    return {name: value for name, value in given if re.fullmatch(r"\w+", name) and "\0" not in value}
 
 
 def _merged(lower: Any, upper: Any) -> Any:
@@ -137,9 +150,9 @@ def _merged(lower: Any, upper: Any) -> Any:
 
 def combine(layers: Sequence[Json]) -> Settings:
     merged: Json = reduce(_merged, layers, {})
-    servers = {name: server for layer in layers for name, server in layer.get("mcpServers", {}).items()}
     ui, permissions = merged.get("ui", {}), merged.get("permissions", {})
     mode = merged.get("tools", {}).get("approvalMode", "default").replace("_", "-")
+    mode = "auto-edit" if mode == "auto" else mode
     if mode not in MODES:
         raise ValueError(f"tools.approvalMode must be one of {', '.join(MODES)}, not {mode!r}")
     allow, ask, deny = (tuple(map(parse_rule, permissions.get(key, ()))) for key in ("allow", "ask", "deny"))
@@ -162,7 +175,9 @@ def combine(layers: Sequence[Json]) -> Settings:
         allow=allow,
         ask=ask,
         deny=deny,
-        mcp_servers=tuple(_server(name, server) for name, server in servers.items()),
+        mcp_servers=tuple(servers.servers(layers, merged.get("mcp", {}))),
+        hooks=() if merged.get("disableAllHooks") else tuple(hooks.hooks(merged.get("hooks", {}))),
+        speculation=ui.get("enableSpeculation", False),
     )
 
 
@@ -216,16 +231,3 @@ def _url(url: str, what: str) -> str:
     except ValueError:
         pass
     raise ValueError(f"{what} must be a URL like http://127.0.0.1:8080/v1, not {url!r}")
-
-
-def _server(name: str, entry: Json) -> McpServer:
-    return McpServer(
-        name,
-        command=entry.get("command", ""),
-        args=tuple(entry.get("args", ())),
-        env=entry.get("env", {}),
-        cwd=entry.get("cwd", ""),
-        url=entry.get("httpUrl", ""),
-        headers=entry.get("headers", {}),
-        timeout=entry.get("timeout", limits.MCP_CALL_SECONDS * 1000) / 1000,
-    )

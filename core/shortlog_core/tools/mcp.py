@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from shortlog_core.text import count, one_line
-from shortlog_core.tools.spec import Spec, Use, parameters
+from shortlog_core.tools.spec import Spec, SteeringSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
@@ -19,7 +19,7 @@ class Foreign(Spec):
         self.name = name
         self.title = one_line(name.removeprefix(PREFIX).replace("__", " ", 1), 70) or "Tool"
         self.description = description
-        self.parameters = {"type": "object", "properties": {}, **(schema or {})}  # some providers insist on both
+        self.parameters = schema or {}
         self.known = name.startswith(PREFIX)
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
@@ -41,8 +41,20 @@ class CallByName(Spec):
 
     name = "mcp_call"
     title = "MCP"
-    description = "Call an MCP tool that a message has announced."
+    description = "Call an MCP tool that is not in this list, but has been named to you."
     parameters = parameters(1, name="string", arguments="object")
+
+
+class SchemaByName(SteeringSpec):
+    name = "mcp_schema"
+    title = "Schema"
+    description = "Get the description and arguments of an MCP tool that is not in this list."
+    parameters = parameters(1, name="string")
+    verb = Verb("look up", "looking up", "looked up", "{} tools")
+    parallel = True
+
+    def subject(self, use: Use, root: str) -> str:
+        return one_line(use.text("name"))
 
 
 class ServerState(NamedTuple):

@@ -13,7 +13,7 @@ from shortlog_core.tools.glob import Glob
 from shortlog_core.tools.grep_search import GrepSearch
 from shortlog_core.tools.job import Job
 from shortlog_core.tools.list_directory import ListDirectory
-from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign, is_of_server
+from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign, SchemaByName, is_of_server
 from shortlog_core.tools.read_file import ReadFile
 from shortlog_core.tools.run_shell_command import RunShellCommand
 from shortlog_core.tools.spec import Spec, Use
@@ -38,7 +38,8 @@ BUILT_IN: tuple[Spec, ...] = (
     AskUserQuestion(),
     ExitPlanMode(),
 )
-_BY_NAME = {name.lower(): spec for spec in (*BUILT_IN, Undo()) for name in (spec.name, *spec.aliases)}
+MCP_SCHEMA = SchemaByName()
+_BY_NAME = {name.lower(): spec for spec in (*BUILT_IN, MCP_SCHEMA, Undo()) for name in (spec.name, *spec.aliases)}
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import AsyncGenerator, Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog.agent.approvals import Approvals
 from shortlog.agent.labeller import Labeller
@@ -17,7 +17,6 @@ from shortlog.agent.sessions import Sessions
 from shortlog.agent.spending import Spending
 from shortlog.agent.subagent import run_subagent
 from shortlog.agent.user import User
-from shortlog.models.bridge import user_environment
 from shortlog.models.client import Models, Route
 from shortlog.session.log import Emit, Session
 from shortlog.settings.config import Config
@@ -44,6 +43,10 @@ from shortlog_core.text import one_line, short_path
 from shortlog_core.tools import job
 from shortlog_core.tools.mcp import ServerState
 
+if TYPE_CHECKING:
+    from shortlog.agent.hook_runner import HookRunner
+    from shortlog.agent.speculation import Speculation
+
 
 class Status(NamedTuple):
     session: str
@@ -69,7 +72,7 @@ class Agent:
         self._config = config
         self._user = user
         self._script = script
-        self._environment = user_environment()
+        self._environment = config.environment
         self._keys = Keys(config.data)
         self._with_keys = self._keys.load() | {name: value for name, value in self._environment.items() if value}
         self._sessions = Sessions(config)
@@ -79,6 +82,7 @@ class Agent:
                 added_folders=config.added_folders, appended=options.append_system_prompt
             )
         )
+        self._speculation: Speculation | None = None
         self._turn: asyncio.Task[object] | None = None
         self._session = self._sessions.first()
         try:
@@ -112,6 +116,11 @@ class Agent:
     def _begin_session(self) -> None:
         options = self._config.options
         self._spending = Spending(options.max_budget, self._session.stats, self._approvals)
+        self._hook_runner: HookRunner | None = None
+        if hooks := self._config.settings.hooks:
+            from shortlog.agent import hook_runner
+
+            self._hook_runner = hook_runner.HookRunner(hooks, self._session, self._approvals, self._child_environment)
         self._loop = self._new_loop(self._session, None)
         self._loop.labeller, self._loop.requests_left = self._labeller, options.max_turns
 
@@ -127,6 +136,10 @@ class Agent:
             self._config.settings.disabled,
             subagent,
         )
+        if self._hook_runner:
+            from shortlog.agent.hooks import Hooks
+
+            requests.hooks = pipeline.hooks = Hooks(self._hook_runner, session, self._workspace, subagent)
         return Loop(session, self._models, requests, pipeline, prompt, self._spending, lambda: self._choice.effort)
 
     def _child_environment(self) -> dict[str, str]:
@@ -152,10 +165,15 @@ class Agent:
             with suppress(asyncio.CancelledError):  # Esc leaves the question open
                 answer = await self._user.approve(trust.question(self._config.guarded))
                 if answer.choice != "nobody":
+                    chosen, default = self._approvals.policy.mode, self._config.settings.mode
                     self._config.remember_trust(answer.allows)
                     self._apply_settings()
+                    if chosen != default:
+                        self.set_mode(chosen)
         self._models.warm_up()
-        self._workspace.mcp.start([each.expanded(self._environment) for each in self._config.settings.mcp_servers])
+        self._workspace.mcp.start(self._config.settings.mcp_servers)
+        if hooks := self._loop.pipeline.hooks:
+            await hooks.session_start("resume" if self._session.begun else "startup")
 
     def load_ahead(self) -> None:
         """Imports what the first request needs. For a thread, while the user types."""
@@ -170,7 +188,7 @@ class Agent:
         await self._workspace.mcp.wait_briefly()
 
     async def aclose(self) -> None:
-        await self._labeller.finish(0)
+        await self._leave_session("other")
         await self._workspace.aclose()
         await self._models.aclose()
         self._session.close()
@@ -240,6 +258,10 @@ class Agent:
     def label_health(self) -> list[str]:
         return self._labeller.health.describe(time.monotonic())
 
+    def contents(self, version: str) -> bytes:
+        """Of one side of a change. Raises OSError if it is no longer kept."""
+        return self._workspace.checkpoints.versions.load(version)
+
     def diffs(self, batch: Batch) -> Iterator[tuple[ev.FileChange, str]]:
         return self._workspace.checkpoints.diffs(batch.changes)
 
@@ -247,7 +269,7 @@ class Agent:
         """The diffs, and remarks on what they leave out."""
         from shortlog_core.session.net import Net
 
-        net = Net(self._session.ledger, self._load, batches)
+        net = Net(self._session.ledger, self.contents, batches)
         return list(net.previews()), net.remarks
 
     def blame(self, given: str, when: Callable[[float], str]) -> list[Block]:
@@ -258,7 +280,8 @@ class Agent:
     async def project_files(self) -> list[str]:
         from shortlog.tools.search import project_files
 
-        return [short_path(file, self._config.root) for file in await project_files(self._config.root)]
+        files = await project_files(self._config.root)
+        return [*(short_path(file, self._config.root) for file in files), *self._workspace.mcp.resources()]
 
     # Turns
 
@@ -272,7 +295,11 @@ class Agent:
             from shortlog.tools.attachments import attached
 
             takes_images = self.history.takes_images(self._models.known(self._models.main_name))
-            files = list(attached(typed, self._approvals.policy, takes_images, self._user.tell))
+            files = list(
+                attached(
+                    typed, self._approvals.policy, takes_images, self._user.tell, [each.name for each in self.servers()]
+                )
+            )
         return ev.UserMessage(
             text=text or typed,
             attachments=tuple(file.found for file in files),
@@ -284,18 +311,25 @@ class Agent:
         """Run it as a task of its own: `interrupt` cancels that."""
         self._turn = asyncio.current_task()
         self._record_choices()
+        ledger, speculation, self._speculation = self._session.ledger, self._speculation, None
+        earlier = ledger.began
+
+        async def ready() -> None:
+            await self._before_first_request()
+            if speculation:
+                await speculation.hand_over(message)
+
         try:
-            return await self._loop.turn(message, self._before_first_request)
+            return await self._loop.turn(message, ready)
         except asyncio.CancelledError:
             self._labeller.cancel()
             raise
         finally:
             self._turn = None
-            if receipt := receipt_of(self._session.ledger, self._load, time.time()):
+            if speculation:
+                speculation.drop()
+            if ledger.began != earlier and (receipt := receipt_of(ledger, self.contents, time.time())):
                 self._session.emit(receipt)
-
-    def _load(self, version: str) -> bytes:
-        return self._workspace.checkpoints.versions.load(version)
 
     async def _before_first_request(self) -> None:
         if not self._session.conversation.briefing.system and (
@@ -354,6 +388,18 @@ class Agent:
             else ""
         )
 
+    def speculate(self, suggestion: str) -> None:
+        """Starts on a suggestion, if that is turned on. The next turn takes the work over if it is that suggestion."""
+        if suggestion and self._config.settings.speculation and not self._spending.spent:
+            from shortlog.agent.speculation import Speculation
+
+            self._speculation = Speculation(suggestion, self._loop)
+
+    def drop_speculation(self, unless: str = "") -> None:
+        if self._speculation and self._speculation.text != unless:
+            self._speculation.drop()
+            self._speculation = None
+
     # The user's own commands
 
     async def run_own(self, command: str) -> None:
@@ -369,6 +415,9 @@ class Agent:
 
     async def stop_job(self, number: int) -> None:
         await self._workspace.commands.jobs.find(number).stop()
+
+    async def sign_in(self, server: str) -> None:
+        await self._workspace.mcp.sign_in(server)
 
     def remove_rule(self, entry: Entry) -> None:
         self._approvals.remove(entry)
@@ -459,10 +508,21 @@ class Agent:
         return request
 
     async def _switch_to(self, other: Callable[[], Session]) -> None:
-        await self._labeller.finish(0)
-        old, self._session = self._session, other()
+        following = other()
+        await self._leave_session("resume" if following.begun else "clear")
+        old, self._session = self._session, following
         self._session.listeners = old.listeners
         old.close()
         self._workspace.move_to(self._session)
         self._approvals.policy = self._approvals.policy._replace(granted=frozenset())
         self._begin_session()
+        if hooks := self._loop.pipeline.hooks:
+            await hooks.session_start("resume" if following.begun else "clear")
+
+    async def _leave_session(self, reason: str) -> None:
+        if speculation := self._speculation:
+            await speculation.stop()
+        self._speculation = None
+        await self._labeller.finish(0)
+        if hooks := self._loop.pipeline.hooks:
+            await hooks.session_end(reason)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from shortlog.agent.labeller import Labeller
 from shortlog.agent.pipeline import Pipeline
@@ -11,6 +11,7 @@ from shortlog.agent.spending import Spending
 from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog_core import events as ev
+from shortlog_core.errors import ToolError
 from shortlog_core.models.errors import ModelError
 from shortlog_core.session import turns
 from shortlog_core.tools import job
@@ -31,7 +32,9 @@ class Loop:
 
     async def turn(self, message: ev.UserMessage, ready: Callable[[], Awaitable[None]] | None = None) -> ev.TurnEnded:
         """However it ends, the history is left valid."""
-        self.session.emit(message)
+        if objection := await self._admit(message):
+            self.session.emit(ending := ev.TurnEnded(outcome="failed", error=objection))
+            return ending
         ending, why = ev.TurnEnded(outcome="interrupted"), turns.INTERRUPTED
         try:
             if ready:
@@ -46,6 +49,21 @@ class Loop:
             for event in self.session.history.closing_events(ending.outcome, ending.error, why):
                 self.session.emit(event)
         return ending
+
+    async def _admit(self, message: ev.UserMessage) -> str:
+        """Puts it in the log, or says why not."""
+        hooks, mcp = self.pipeline.hooks, self.pipeline.workspace.mcp
+        if hooks and (objection := await hooks.objection(message)):
+            return objection
+        if mcp.servers and self.pipeline.subagent is None and "@" in message.text:
+            try:
+                message = replace(
+                    message, attachments=(*message.attachments, *await mcp.attached(message.typed or message.text))
+                )
+            except ToolError as error:
+                return f"{error} The message was not sent."
+        self.session.emit(message)
+        return ""
 
     async def _steps(self) -> ev.TurnEnded:
         history, emit = self.session.history, self.session.emit
@@ -67,23 +85,38 @@ class Loop:
             )
             if message.calls:
                 await self.pipeline.run(message.calls, reply.finish == "length", history.takes_images(model))
-                self._end_batch()
+                self.end_batch()
             if warning := turns.warning_about(message, reply.finish):
                 emit(warning)
-            if not self.queued and (ending := turns.ending_after(message, history, first_batch)):
+            if ending := await self._ending(message, first_batch):
                 return ending
-            while self.queued:
-                emit(self.queued.pop(0))
+
+    async def _ending(self, reply: ev.AssistantMessage, first_batch: int) -> ev.TurnEnded | None:
+        hooks, joined = self.pipeline.hooks, False
+        while self.queued and not (hooks and hooks.stop):
+            if objection := await self._admit(self.queued.pop(0)):
+                self.session.emit(ev.Notice(text=objection, level="error"))
+            joined |= not objection
+        ending = None if joined else turns.ending_after(reply, self.session.history, first_batch)
+        if hooks and ending and ending.outcome == "done" and await hooks.goes_on(reply.text):
+            return None
+        return (
+            ev.TurnEnded(outcome="stuck", error=f"A hook ended the turn. {hooks.stop}")
+            if hooks and hooks.stop
+            else ending
+        )
 
     def _brief(self, model: str) -> None:
         pipeline, briefing = self.pipeline, self.session.conversation.briefing
-        mode, starting = pipeline.approvals.policy.mode, pipeline.workspace.mcp.starting
-        for event in briefing.news(self.prompt, mode, pipeline.specs(model), starting):
+        mode, mcp = pipeline.approvals.policy.mode, pipeline.workspace.mcp
+        for event in briefing.news(
+            {**self.prompt, **mcp.instructions()}, mode, pipeline.specs(model), bool(mcp.servers)
+        ):
             self.session.emit(event)
         if unheard := self.session.history.unheard:
             self.session.emit(job.news([*unheard.values()]))
 
-    def _end_batch(self) -> None:
+    def end_batch(self) -> None:
         batch = self.session.history.running
         labelling = bool(batch and self.labeller and self.labeller.wants(batch) and not self.spending.spent)
         self.session.emit(ev.BatchEnded(labelling=labelling))

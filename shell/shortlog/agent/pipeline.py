@@ -1,9 +1,11 @@
-"""The way of every call: check, decide, preview, ask, run. Each gets exactly one result."""
+"""The way of every call: check, hooks, decide, preview, ask, run, hooks. Each gets exactly one result."""
 
 import asyncio
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import TYPE_CHECKING
 
 from shortlog.agent.approvals import Approvals
 from shortlog.session.log import Session
@@ -15,12 +17,17 @@ from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.permissions import questions
-from shortlog_core.permissions.policy import absolute, may_name
+from shortlog_core.permissions.policy import Decision, absolute, may_name
 from shortlog_core.permissions.questions import Answer, Preview, Question
+from shortlog_core.session.batch import Batch
 from shortlog_core.tools import schedule
 from shortlog_core.tools.arguments import checked_arguments
-from shortlog_core.tools.registry import BUILT_IN, available, use_of
+from shortlog_core.tools.registry import BUILT_IN, MCP_SCHEMA, available, use_of
 from shortlog_core.tools.spec import Spec, Use
+
+if TYPE_CHECKING:
+    from shortlog.agent.hooks import Hooks
+    from shortlog_core.formats.hooks import Said
 
 
 @dataclass
@@ -32,52 +39,83 @@ class Pipeline:
     delegate: Delegate
     disabled: Sequence[str]
     subagent: str | None = None  # its name, for questions
+    hooks: "Hooks | None" = None
+    _done: dict[str, ev.ToolResult] = field(default_factory=dict)
 
     def specs(self, model: str) -> list[Spec]:
         """Those that this model is offered."""
         present = self.approvals.user.present
-        return [spec for spec in self._taken(False) if spec.suits(model) and (present or not spec.needs_person)]
+        specs = (spec for spec in self._taken() if spec.suits(model) and spec is not MCP_SCHEMA)
+        return [spec for spec in specs if present or not spec.needs_person]
 
-    def _taken(self, stopped_too: bool) -> list[Spec]:
-        return available([*BUILT_IN, *self.workspace.mcp.specs(stopped_too)], self.disabled, self.subagent is not None)
+    def _taken(self) -> list[Spec]:
+        mcp = self.workspace.mcp
+        return available(
+            [*BUILT_IN, *mcp.specs(), *([MCP_SCHEMA] if mcp.servers else [])], self.disabled, self.subagent is not None
+        )
 
     async def run(self, calls: Sequence[ev.ToolCall], cut_off: bool, takes_images: bool) -> None:
         if reason := schedule.why_none_runs(calls, cut_off):
             for call in calls:
                 self.session.emit(ev.ToolResult(call_id=call.id, status="failed", output=reason))
             return
+        self._done = {}
         for stage in schedule.stages(calls):
             async with asyncio.TaskGroup() as group:
                 for call in stage:
                     group.create_task(self._answer(call, takes_images))
 
     async def _answer(self, call: ev.ToolCall, takes_images: bool) -> None:
+        asked, said = call, None
         try:
-            self.session.emit(self._completed(use_of(call), await self._result(call, takes_images)))
-            return
-        except ToolError as error:
-            problem = str(error)
-        except OSError as error:
-            problem = f"{error.strerror or error}: {error.filename or call.name}"
-        except UnicodeError as error:
-            problem = f"An argument is not valid text: {error}"
-        self.session.emit(ev.ToolResult(call_id=call.id, status="failed", output=problem))
+            if self._batch_refused():
+                result = questions.refused_with_its_batch(call.id)
+            else:
+                schedule.check_is_offered(call, self._taken())
+                if self.hooks:
+                    checked_arguments(call)
+                    call, said = await self.hooks.before(call)
+                result = await self._result(call, takes_images, said)
+        except (ToolError, OSError, UnicodeError) as error:
+            result = ev.ToolResult(call_id=call.id, status="failed", output=_problem(error, call))
+        result = self._completed(use_of(call), result)
+        if self.hooks:
+            notes = [said.context] if said and said.context else []
+            if call is not asked:
+                result = replace(result, arguments=call.arguments)
+                notes.append(f"It changed the arguments to {call.arguments[:2000]}")
+            result = await self._after_hooks(self.hooks, call, result)
+            result = replace(
+                result, output="\n".join([result.output, *(f"[From the user's hook: {n}]" for n in notes)])
+            )
+        self.session.emit(result)
 
-    async def _result(self, call: ev.ToolCall, takes_images: bool) -> ev.ToolResult:
-        if self._batch_refused():
-            return questions.refused_with_its_batch(call.id)
-        schedule.check_is_offered(call, self._taken(stopped_too=True))
+    async def _result(self, call: ev.ToolCall, takes_images: bool, said: "Said | None") -> ev.ToolResult:
+        if said and (reason := said.block or said.stop):
+            return questions.blocked(call.id, reason)
         use, session, policy = use_of(call), self.session, self.approvals.policy
         args = checked_arguments(call)
         task = Task(call.id, use, args, policy, self.workspace, session.seen, takes_images, session.emit, self)
-        decision = await self.approvals.decide(use)
+        decision = await self._decide(use, said)
         if decision.verdict == "deny":
             return questions.denied(call.id, decision)
         plan = await effect_of(use.spec)(task)
-        if decision.verdict == "ask" and (refusal := await self.permit(call.id, use, plan.preview)):
+        if decision.verdict == "ask" and (refusal := await self.permit(call.id, use, plan.preview, said)):
             return refusal
         session.emit(ev.Activity(call_id=call.id))
         return await plan.run()
+
+    async def _decide(self, use: Use, said: "Said | None") -> Decision:
+        decision = await self.approvals.decide(use)
+        return said.overrule(decision) if said else decision
+
+    async def _after_hooks(self, hooks: "Hooks", call: ev.ToolCall, result: ev.ToolResult) -> ev.ToolResult:
+        """The batch's own hooks run with its last call, so that what they change belongs to the batch."""
+        self._done[call.id] = result
+        whole = self.session.history.running
+        if whole and self._done.keys() >= set(whole.ids):
+            return await hooks.after(call, result, reduce(Batch.with_result, self._done.values(), whole))
+        return await hooks.after(call, result, None)
 
     def _completed(self, use: Use, result: ev.ToolResult) -> ev.ToolResult:
         """Cut to size, and with the instructions of any subfolder that it is the first to come from."""
@@ -90,15 +128,19 @@ class Pipeline:
             instructions=tuple(file for file in found if may_name(absolute(file.name, policy), policy)),
         )
 
-    async def permit(self, call_id: str, use: Use, preview: Preview | None = None) -> ev.ToolResult | None:
+    async def permit(
+        self, call_id: str, use: Use, preview: Preview | None = None, said: "Said | None" = None
+    ) -> ev.ToolResult | None:
         """The call's result, if it may not run."""
         try:
             async with self.approvals.one_at_a_time:
                 if self._batch_refused():
                     return questions.refused_with_its_batch(call_id)
-                decision = await self.approvals.decide(use)  # an earlier answer may have settled it
+                decision = await self._decide(use, said)  # an earlier answer may have settled it
                 if decision.verdict != "ask":
                     return questions.denied(call_id, decision) if decision.verdict == "deny" else None
+                if self.hooks and self.approvals.user.present:
+                    await self.hooks.notify(f"shortlog needs your permission to use {use.spec.title}")
                 answer = await self.approvals.ask(call_id, use, decision, preview, self.subagent or "")
         except asyncio.CancelledError:
             return questions.interrupted_instead(call_id)
@@ -118,3 +160,9 @@ class Pipeline:
 
     def _batch_refused(self) -> bool:
         return bool((batch := self.session.history.running) and batch.refused_with_words)
+
+
+def _problem(error: Exception, call: ev.ToolCall) -> str:
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}: {error.filename or call.name}"
+    return f"An argument is not valid text: {error}" if isinstance(error, UnicodeError) else str(error)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Iterable
 
 from shortlog.agent.labeller import Labeller
-from shortlog.models.bridge import user_environment
 from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog.settings.config import Config
@@ -19,7 +18,7 @@ _AT_ONCE = 4
 
 class Relabelling:
     def __init__(self, config: Config, settled: Iterable[ev.Label]) -> None:
-        self._models = Models(config.settings, Keys(config.data).load() | user_environment())
+        self._models = Models(config.settings, Keys(config.data).load() | config.environment)
         if not self._models.fast_name:
             raise UserError("--label needs a fast model. Give --fast-model NAME, or set one with /model --fast.")
         self._labeller = Labeller(self._models, enabled=True)

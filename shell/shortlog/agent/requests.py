@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from shortlog.models.client import Models
 from shortlog.session.log import Emit, Session
@@ -15,6 +16,9 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.screen import progress
+
+if TYPE_CHECKING:
+    from shortlog.agent.hooks import Hooks
 
 _REPORT_SECONDS = 0.1
 
@@ -46,6 +50,7 @@ class Requests:
     session: Session
     models: Models
     purpose: ev.Purpose
+    hooks: "Hooks | None" = None
     warned: set[str] = field(default_factory=set)  # of these models, that their prompts are cut
 
     async def reply(self, model: Model, effort: ev.Effort | None) -> Reply:
@@ -90,12 +95,17 @@ class Requests:
                 emit(ev.Activity(text="Waiting to retry"))
                 await asyncio.sleep(delay)
 
-    async def make_room(self, model: Model, step: compaction.Step, focus: str = "") -> None:
-        conversation = self.session.conversation
-        event = step if isinstance(step, ev.Compacted) else await self._summarise(model, step.keep_from, focus)
+    async def make_room(self, model: Model, step: compaction.Step, focus: str | None = None) -> None:
+        """`focus` is given only when the user has asked for it."""
+        conversation, hooks = self.session.conversation, self.hooks if isinstance(step, compaction.Summarise) else None
+        if hooks:
+            await hooks.before_compacting("auto" if focus is None else "manual", focus or "")
+        event = step if isinstance(step, ev.Compacted) else await self._summarise(model, step.keep_from, focus or "")
         before = conversation.tokens
         self.session.emit(event)
         self.session.emit(compaction.notice(event, before, conversation.tokens))
+        if hooks and hooks.subagent is None:
+            await hooks.session_start("compact")
 
     async def _summarise(self, model: Model, keep_from: int, focus: str) -> ev.Compacted:
         conversation, summary = self.session.conversation, ""

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shortlog import disk
+from shortlog.models.bridge import user_environment
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
 from shortlog_core.permissions import listing, trust
 from shortlog_core.settings import jsonc
 from shortlog_core.settings import layers as settings
+from shortlog_core.settings.variables import expanded
 
 
 class Options(NamedTuple):
@@ -35,6 +37,7 @@ class Options(NamedTuple):
     add_dirs: tuple[str, ...] = ()
     peer: str | None = None  # the other agent whose sessions are resumed
     fork_session: bool = False
+    mcp_servers: Json | None = None  # an editor's
 
     def as_settings(self) -> Json:
         if (self.base_url and not self.model) or (self.env_key and not self.base_url):
@@ -50,6 +53,7 @@ class Options(NamedTuple):
             "modelProviders": {"openai": [endpoint] if self.base_url else []},
             "tools": {"approvalMode": self.approval_mode},
             "permissions": {"allow": [*self.allowed_tools]},
+            "mcpServers": self.mcp_servers,
         }
 
 
@@ -69,8 +73,10 @@ class Config:
         self.data = home or disk.data_folder()
         self.user_file = self.folder / "settings.json"
         self.warnings: list[str] = []
+        self.environment = user_environment()
         self._user = self._load(self.user_file)
-        self._free, self.guarded = trust.split_by_trust(self._load(Path(self.root, ".shortlog/settings.json")))
+        self.environment = settings.given_variables(expanded(self._user, self.environment)) | self.environment
+        self._free, self.guarded = trust.split_by_trust(self._project())
         self._flags, warnings = settings.check(options.as_settings(), "The command line")
         self.warnings += warnings
         self.rules_file = self.data / "rules" / f"{disk.project_key(self.root)}.json"
@@ -78,16 +84,29 @@ class Config:
         self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
         self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings
 
+    def _project(self) -> Json:
+        layer = self._load(path := Path(self.root, ".shortlog/settings.json"))
+        if layer.pop("env", None):
+            self.warnings.append(f"{path}: env is ignored; only your own settings.json may set variables.")
+        try:
+            servers = self._load(Path(self.root, ".mcp.json")).get("mcpServers", {}) | layer.get("mcpServers", {})
+        except UserError as error:  # it may be there for some other client
+            self.warnings.append(f"{error} Its servers are left out.")
+            return layer
+        return layer | {"mcpServers": servers} if servers else layer
+
     def _load(self, path: Path) -> Json:
         if not os.path.exists(path):
             return {}
-        layer, warnings = settings.check(jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path)), str(path))
+        document = jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path))
+        layer, warnings = settings.check(document, str(path), self.environment)
         self.warnings += warnings
         return layer
 
     @property
     def settings(self) -> settings.Settings:
-        return settings.combine([layer for some in self.layers.values() for layer in some])
+        files = [layer for some in self.layers.values() for layer in some if layer is not self._flags]
+        return settings.combine([expanded(layer, self.environment) for layer in files] + [self._flags])
 
     @property
     def layers(self) -> dict[str, list[Json]]:
@@ -141,4 +160,4 @@ class Config:
         self._user = self._load(self.user_file)
 
     def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
-        self.save(*settings.endpoint_change(self._load(self.user_file), name, url, env_key))
+        self.save(*settings.endpoint_change(expanded(self._load(self.user_file), self.environment), name, url, env_key))

@@ -29,6 +29,9 @@ class Project:
             (p.parent.name, p) for home in homes for p in sorted(home.glob("skills/*/SKILL.md"))
         )
         self.commands = self._documents((p.stem, p) for home in self._own for p in sorted(home.glob("commands/*.md")))
+        for name, skill in self._skills.items():
+            if skill.user_only:
+                self.commands.setdefault(name, skill._replace(body=f"{skill.body}\n\n(From {skill.path})"))
         system = os.uname()
         self.surroundings = Surroundings(
             root,
@@ -36,7 +39,7 @@ class Project:
             time.strftime("%Y-%m-%d"),
             _branch(self._top),
             list(self._instructions([user_folder, *folders])),
-            list(self._skills.values()),
+            [skill for skill in self._skills.values() if not skill.user_only],
         )
 
     def skill_folders(self) -> Iterator[str]:

@@ -1,28 +1,30 @@
 """`@path` in a message."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from shortlog.disk import as_stored
 from shortlog.tools.files import stamp_of
 from shortlog.tools.list_directory import entries
 from shortlog.tools.read_file import Read, read
 from shortlog_core import events as ev
-from shortlog_core.context.mentions import mentions
+from shortlog_core.context.mentions import mentions, resource_named
 from shortlog_core.errors import ToolError, UserError
 from shortlog_core.permissions import policy as permissions
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.text import one_line
 
 
-def attached(typed: str, policy: Policy, takes_images: bool, warn: Callable[[str], None]) -> Iterator[Read]:
+def attached(
+    typed: str, policy: Policy, takes_images: bool, warn: Callable[[str], None], servers: Container[str]
+) -> Iterator[Read]:
     """The files that a message mentions. An `@word` that names no file is only text."""
     paths: dict[str, str] = {}
     for names in mentions(typed):
         candidates = ((name, as_stored(permissions.absolute(name, policy))) for name in names)
         if found_one := next((pair for pair in candidates if os.path.exists(pair[1])), None):
             paths[found_one[0]] = found_one[1]
-        elif names:
+        elif names and not resource_named(names[-1], servers):
             warn(f"@{one_line(names[-1], 80)} is no file or folder, so nothing is attached for it.")
     for name, path in paths.items():
         decision = permissions.decide_read(path, policy, os.path.realpath)

@@ -93,7 +93,9 @@ async def plan_changes(task: Task, work: Callable[[Draft], None], shows_lines: b
     changes = await asyncio.to_thread(worked_out)
     named = (f"# {file.name}{' (deleted)' if file.after is None else ''}\n{d.text}" for file, d in changes.items())
     first, text = next(iter(changes)), "\n".join(named if len(changes) > 1 else (d.text for d in changes.values()))
-    preview = Preview(text, diff=True, brief=True, path=first.name)
+    preview = Preview(
+        text, diff=True, brief=True, path=first.name, files=tuple((f.path, f.before, f.after) for f in changes)
+    )
     return Plan(partial(_carry_out, task, changes, text, shows_lines), preview)
 
 

@@ -3,10 +3,10 @@
 from importlib import import_module
 
 from shortlog.tools.task import Effect
-from shortlog_core.tools.registry import BUILT_IN
+from shortlog_core.tools.registry import BUILT_IN, MCP_SCHEMA
 from shortlog_core.tools.spec import Spec
 
 
 def effect_of(spec: Spec) -> Effect:
-    effect: Effect = import_module(f"shortlog.tools.{spec.name if spec in BUILT_IN else 'mcp'}").plan
+    effect: Effect = import_module(f"shortlog.tools.{spec.name if spec in (*BUILT_IN, MCP_SCHEMA) else 'mcp'}").plan
     return effect

@@ -32,7 +32,7 @@ class Workspace:
         self._scratch_made = False
         self.outputs = os.path.realpath(config.data / "outputs" / project_key(config.root))
         self.last_page: dict[str, str] = {}  # by its URL, so that its later pieces fit the first
-        self.mcp = McpServers(config.root, environment, self._emit)
+        self.mcp = McpServers(config.root, config.data, environment, self._emit)
         self._sandbox = self._confine() if config.options.sandbox else None
 
     def _emit(self, event: ev.Event) -> None:

@@ -157,3 +157,9 @@ def test_heavy_modules_stay_off_the_start_up_path(world):
     assert "prompt_toolkit" in repl and not repl & {*HEAVY, "httpx2"}
     opening = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.opening")
     assert "termios" in opening and not opening & {*HEAVY, "asyncio", "json5", "prompt_toolkit"}
+
+
+def test_bash_completes_flags_and_their_choices(world):
+    ask = 'COMP_WORDS=(shortlog --from c); COMP_CWORD=2; _shtab_shortlog; echo "${COMPREPLY[@]}"'
+    script = world.run("--completion", "bash").stdout
+    assert subprocess.run(["bash", "-c", f"{script}\n{ask}"], capture_output=True, text=True).stdout == "claude codex\n"

@@ -161,3 +161,32 @@ def test_once_images_are_refused_a_read_says_why_there_is_none(world):
     session = world.query()[-1]["session_id"]
     results = world.use(read("a.png"), resume=session)
     assert len(results) == 3 and all("takes no" in result and "follows" not in result for result in results)
+
+
+def test_a_qwen_code_file_works_and_says_what_it_cannot_honour(world):
+    endpoint = {"id": "main", "name": "Main", "baseUrl": "$THE_URL", "envKey": "THE_KEY"}
+    world.set(
+        env={"THE_URL": world.provider.url, "THE_KEY": "key-from-the-file", "OTHER": 1},
+        modelProviders={"openai": [endpoint]},
+        model={"name": "${WHICH:-main}", "maxSessionTurns": -1, "maxToolCalls": 9},
+        tools={"approvalMode": "auto"},
+        skills={"disabled": ["x"]},
+        hooks={"enabled": True, "PermissionRequest": [{"hooks": []}]},
+    )
+    world.file(".shortlog/settings.json", '{"env": {"OTHER": "2"}}')
+    world.script(calls(("write_file", {"file_path": "a", "content": "x"}), shell("echo $OTHER $THE_KEY")))
+    said = world.run("-p", "go", "--trust", "--allowed-tools", "Bash").stderr
+    assert world.requests()[0].headers["authorization"] == "Bearer key-from-the-file" and world.results()[1] == "1"
+    assert all(
+        word in said for word in ("maxToolCalls", "skills.disabled", "PermissionRequest", '"auto-edit"', "env is")
+    )
+    assert "maxSessionTurns" not in said and (world.project / "a").exists()
+
+
+def test_a_skill_that_the_model_may_not_start_is_a_command(world):
+    world.file(
+        ".agents/skills/deploy/SKILL.md", "---\ndescription: Ship\ndisable-model-invocation: true\n---\nPush it."
+    )
+    world.query("/deploy")
+    system, message = world.requests()[0].messages
+    assert "Ship" not in system["content"] and message["content"].startswith("Push it.")

@@ -16,7 +16,7 @@ SERVER = str(Path(__file__).parents[2] / "support/mcp_server.py")
 STDIO = {"command": sys.executable, "args": ["-P", SERVER], "env": {"TOKEN": "$MINE"}}
 
 
-@pytest.fixture(params=["stdio", "http"])
+@pytest.fixture(params=["stdio", "http", "sse"])
 def served(world, request, monkeypatch):
     monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 60)
     world.env["MINE"] = "filled"
@@ -27,9 +27,9 @@ def served(world, request, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
         server = subprocess.Popen(
-            [sys.executable, "-P", SERVER, str(listener.fileno())], pass_fds=[listener.fileno()], env={}
+            [sys.executable, "-P", SERVER, str(listener.fileno()), request.param], pass_fds=[listener.fileno()], env={}
         )
-    world.set(mcpServers={"t": {"httpUrl": url, "headers": {"X-Token": "${MINE}"}}})
+    world.set(mcpServers={"t": {"url": url, "headers": {"X-Token": "${MINE}"}}})
     yield world
     server.kill(), server.wait()
 
@@ -43,13 +43,17 @@ def test_paged_tools_odd_names_errors_and_other_content(served):
         served.requests()[-1].body
     )
     assert [event["status"] for event in served.events("tool_result")] == ["ok", "failed", "ok", "ok"]
-    assert len(served.requests()[0].body["tools"]) == 12 + 6 and len(served.requests("quick")) == 1
+    assert len(served.requests()[0].body["tools"]) == 12 + 2 + 7 and len(served.requests("quick")) == 1
 
 
-def test_a_server_that_dies_is_named_and_the_turn_goes_on(served):
+def test_a_server_that_dies_is_named_and_started_again(served):
     served.script(calls(("mcp__t__die", {})), calls(("mcp__t__echo", {}), delay=0.5))
     assert served.query(approval_mode="yolo")[-1]["result"] == "All done."
-    assert all("MCP server t" in result for result in served.results())
+    died, next_call = served.results()
+    assert "MCP server t" in died
+    assert next_call.startswith(
+        "echo" if "command" in served.settings["mcpServers"]["t"] else "MCP server t has stopped"
+    )
     assert "MCP server t stopped" in served.events("notice")[0]["text"]
 
 
@@ -86,7 +90,7 @@ def test_bad_servers_delay_neither_the_prompt_nor_the_good_one(world):
         text = screen.idle("All done.")
         assert "stuck is still starting" in text and "no database" in text and "missing did not start" in text
         screen.say("/mcp")
-        assert "t: ready, 6 tools\n  echo" in screen.see("stuck: starting")
+        assert "t: ready, 7 tools\n  echo" in screen.see("stuck: starting")
         assert screen.quit() == 0
     until(lambda: not processes_in(world.project))
 
@@ -95,3 +99,43 @@ def test_a_server_that_cannot_start_is_named_while_the_model_loads(by_name):
     by_name.set(mcpServers={"missing": {"command": "nope"}})
     done = by_name.run("-p", "go")
     assert done.stdout == "All done.\n" and "MCP server missing did not start" in done.stderr
+
+
+def test_instructions_resources_and_a_list_of_tools_that_outgrows_the_prompt(served):
+    last = "mcp__t__more99"
+    served.script(calls(("mcp__t__grow", {})), calls(("mcp_schema", {"name": last}), ("mcp_call", {"name": last})))
+    served.query("see @t:note://a.", approval_mode="yolo")
+    first, *_, final = served.requests()
+    assert "Ask nicely." in first.messages[0]["content"] and "the note" in first.messages[1]["content"]
+    assert "a long description" in served.results()[1] and served.results()[2].startswith("more")
+    assert final.body["tools"] == first.body["tools"] and str(final.messages).count("a long description") < 20
+
+
+def test_a_projects_mcp_json_waits_for_trust_and_servers_can_be_excluded(world, monkeypatch):
+    monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 60)
+    server = {"type": "stdio", "command": "${NOT_SET:-" + sys.executable + "}", "args": ["-P", "${WHERE}"]}
+    world.file(".mcp.json", json.dumps({"mcpServers": {"t": {**server, "includeTools": ["echo"]}, "other": server}}))
+    world.set(mcp={"excluded": ["oth*"]}, env={"WHERE": SERVER})
+    for trust, tools in ((False, []), (True, ["mcp__t__echo"])):
+        assert [name for name in world.query(trust=trust)[0]["tools"] if name.startswith("mcp__")] == tools
+
+
+def test_signing_in_waits_for_the_user_and_lasts(world):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        server = subprocess.Popen(
+            [sys.executable, "-P", SERVER, str(listener.fileno()), "oauth"], pass_fds=[listener.fileno()], env={}
+        )
+    visit = "import httpx2, sys; httpx2.Client(follow_redirects=True).get(sys.argv[1])"
+    world.env["BROWSER"] = f'{sys.executable} -c "{visit}" %s &'
+    world.set(mcpServers={"t": {"type": "http", "url": url}})
+    try:
+        with world.repl() as screen:
+            screen.see("/mcp login t")
+            screen.say("/mcp login t")
+            screen.see("t: ready")
+        world.env.pop("BROWSER")
+        with world.repl() as screen:
+            until(lambda: screen.say("/mcp") or time.sleep(0.3) or "t: ready" in screen.text())
+    finally:
+        server.kill(), server.wait()

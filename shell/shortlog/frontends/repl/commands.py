@@ -103,11 +103,19 @@ def _row(session: Summary) -> str:
     return f"{row}  → {one_line(session.last_label)}" if session.last_label else row
 
 
-def mcp(agent: Agent, desk: Desk, _: str) -> None:
+async def _sign_in(agent: Agent, desk: Desk, server: str) -> None:
+    await agent.sign_in(server)
+    mcp(agent, desk, "")
+
+
+def mcp(agent: Agent, desk: Desk, argument: str) -> Work | None:
+    if argument.partition(" ")[0] in ("login", "auth"):
+        return _sign_in(agent, desk, argument.partition(" ")[2].strip())
     if not agent.servers():
         desk.tell("No MCP server is set. Add one under mcpServers in your settings.json.")
     for server in agent.servers():
         desk.tell(server.describe(), "error" if server.state == "failed" else "info")
+    return None
 
 
 def jobs(agent: Agent, desk: Desk, argument: str) -> Work | None:
@@ -181,7 +189,7 @@ COMMANDS = {
     "compact": Command("[FOCUS]", "shrink the context", in_turn=compact),
     "clear": Command("", "start a new session", in_turn=clear),
     "resume": Command("[ID]", "go back to an earlier session", in_turn=resume),
-    "mcp": Command("", "MCP servers and their tools", mcp),
+    "mcp": Command("[login NAME]", "MCP servers and their tools; sign in to one", mcp),
     "help": Command("", "commands and keys", show_help),
     "quit": Command("", "leave (also Ctrl+D)", lambda agent, desk, _: desk.terminal.exit()),
 }

@@ -127,15 +127,19 @@ class Repl:
 
     async def _suggest(self) -> None:
         self.suggestion = await self.agent.suggest()
+        self.agent.speculate(self.suggestion)
         self.desk.terminal.refresh()
 
-    def drop_suggestion(self) -> None:
+    def drop_suggestion(self, draft: str | None = "") -> None:
+        """The work on it goes on while the `draft` is the suggestion, or with None, for a turn to decide on."""
+        if draft is not None:
+            self.agent.drop_speculation(unless=draft)
         self.suggestion = ""
         if self._suggesting:
             self._suggesting.cancel()
 
     def _start(self, work: Work) -> None:
-        self.drop_suggestion()
+        self.drop_suggestion(None)
         self.view.doing, self.view.since = "Working", time.monotonic()
         self._work = asyncio.create_task(work)
         self._work.add_done_callback(self._ended)

@@ -171,7 +171,7 @@ class Terminal:
         self._app.invalidate()
 
     def _text_changed(self, buffer: Buffer) -> None:
-        self._repl.drop_suggestion()
+        self._repl.drop_suggestion(buffer.text)
         self._draft_began = (self._draft_began or time.monotonic()) if buffer.text else 0.0
 
     def bell(self) -> None:

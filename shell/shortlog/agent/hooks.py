@@ -1,0 +1,146 @@
+"""The points at which hooks run, and what each can change there."""
+
+import asyncio
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shortlog.agent.hook_runner import HookRunner
+from shortlog.session.log import Session
+from shortlog.tools.workspace import Workspace
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.formats.hooks import Call, Said, calls_of, combined, outcome_fields
+from shortlog_core.session.batch import Batch
+from shortlog_core.session.seen import version_of
+from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.spec import Use
+
+_END_SECONDS = 10
+
+
+@dataclass
+class Hooks:
+    """Of one loop: the main agent's, or a subagent's."""
+
+    runner: HookRunner
+    session: Session
+    workspace: Workspace
+    subagent: str | None
+    stop: str = ""  # why a hook has ended the turn
+    _blocked_stops: int = 0
+
+    async def _run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> Said:
+        whose = {} if self.subagent is None else {"agent_id": self.subagent, "agent_type": "general-purpose"}
+        said = await self.runner.run(event, fields | whose, names, use)
+        self.stop = self.stop or said.stop
+        return said
+
+    def _tell(self, text: str, aside: bool = True) -> None:
+        if text:
+            self.session.emit(ev.Told(text=f"[From the user's hook:]\n{text}", aside=aside))
+
+    def _calls(self, use: Use) -> list[Call]:
+        root = self.workspace.root
+        return list(calls_of(use, lambda path: os.path.normpath(os.path.join(root, os.path.expanduser(path)))))
+
+    async def session_start(self, source: str) -> None:
+        self._tell((await self.runner.run("SessionStart", {"source": source}, [source])).context)
+
+    async def session_end(self, reason: str) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.runner.run("SessionEnd", {"reason": reason}, [reason]), _END_SECONDS)
+        await self.runner.finish(1)
+
+    async def before_compacting(self, trigger: str, focus: str) -> None:
+        await self._run("PreCompact", {"trigger": trigger, "custom_instructions": focus}, [trigger])
+
+    async def notify(self, message: str) -> None:
+        await self._run(
+            "Notification", {"message": message, "notification_type": "permission_prompt"}, ["permission_prompt"]
+        )
+
+    async def objection(self, message: ev.UserMessage) -> str:
+        """Why the message may not be sent, if it may not."""
+        self.stop, self._blocked_stops = "", 0
+        said = Said() if self.subagent is not None else await self._run("UserPromptSubmit", {"prompt": message.text})
+        if reason := said.block or said.stop:
+            self.stop = ""
+            return f"A hook kept the message from being sent: {reason}"
+        self._tell(said.context)
+        return ""
+
+    async def goes_on(self, answer: str) -> bool:
+        """Whether a hook wants more of a turn that is done."""
+        fields = {"last_assistant_message": answer, "stop_hook_active": self._blocked_stops > 0}
+        said = await self._run("Stop" if self.subagent is None else "SubagentStop", fields)
+        if not said.block or said.stop:
+            return False
+        self._blocked_stops += 1
+        if self._blocked_stops > limits.HOOK_STOP_BLOCKS:
+            self.stop = f"It has asked {self._blocked_stops} times to go on: {said.block}"
+            return False
+        self.session.emit(ev.Notice(text=f"A hook asks to go on: {said.block}"))
+        self._tell(said.block, aside=False)
+        return True
+
+    def watch(self, use: Use) -> bool:
+        """Whether any hook would hear of this call."""
+        events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+        return any(self.runner.matching(event, call.names) for event in events for call in self._calls(use))
+
+    async def before(self, call: ev.ToolCall) -> tuple[ev.ToolCall, Said]:
+        """The call as it is to run."""
+        use = use_of(call)
+        calls = self._calls(use)
+        answers = [await self._run("PreToolUse", each.fields(call.id), each.names, use) for each in calls]
+        said = combined(answers)
+        if said.permission == "allow" and not all(each.permission for each in answers):  # only some of a patch's files
+            said = said._replace(permission="")
+        if said.arguments is None or said.arguments == calls[0].input:
+            return call, said
+        return replace(
+            call, name=use.spec.name, arguments=json.dumps(use.args | Use(use.spec, said.arguments).args)
+        ), said
+
+    async def after(self, call: ev.ToolCall, result: ev.ToolResult, whole: Batch | None) -> ev.ToolResult:
+        """With what hooks said and changed. `whole` is the batch, if this is its last result."""
+        use, event = use_of(call), "PostToolUse" if result.status == "ok" else "PostToolUseFailure"
+        calls = self._calls(use) if result.status in ("ok", "failed") else []
+        own = [each for each in calls if self.runner.matching(event, each.names, use)]
+        whole = whole if whole and whole.status != "interrupted" and self.runner.matching("PostToolBatch") else None
+        answers: list[Said] = []
+        changes: list[ev.FileChange] = []
+        if own or whole:
+            changed = bool((own and result.changes) or (whole and whole.changes))
+            with suppress(asyncio.CancelledError):  # the call has run, so its result must stand
+                async with self.workspace.checkpoints.watching(changes, changed):
+                    for each in own:
+                        answers.append(
+                            await self._run(event, each.fields(call.id) | outcome_fields(each, result), each.names, use)
+                        )
+                    answers += [await self._run("PostToolBatch", {"tool_calls": self._all(whole)})] if whole else []
+        said = combined(answers)
+        if said.block:
+            self.session.emit(ev.Notice(text=f"A hook reports: {said.block[:500]}", level="warning"))
+        edited = ", ".join(change.path for change in changes[:20])
+        notes = filter(None, (said.block, said.context, edited and f"It changed {edited}."))
+        output = "\n".join([result.output, *(f"[From the user's hook: {note}]" for note in notes)])
+        return replace(
+            result, output=output, changes=(*result.changes, *changes), seen=(*result.seen, *self._seen(changes))
+        )
+
+    def _all(self, batch: Batch) -> list[ev.Json]:
+        return [
+            call.fields(step.call.id) | {"tool_response": step.output}
+            for step in batch.steps
+            for call in self._calls(step.use)
+        ]
+
+    def _seen(self, changes: Sequence[ev.FileChange]) -> list[ev.Seen]:
+        """So that a formatter's change does not block the next edit."""
+        paths = ((change.path, Path(self.workspace.root, change.path)) for change in changes)
+        return [ev.Seen(name, version_of(path.read_bytes()), read=False) for name, path in paths if path.is_file()]

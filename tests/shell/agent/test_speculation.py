@@ -1,0 +1,30 @@
+import pytest
+
+from support.provider import Reply
+from support.world import calls, read, until, write
+
+
+@pytest.mark.parametrize(
+    ("keys", "changed", "taken"), [("\t", False, True), ("\t", True, False), ("other", False, False)]
+)
+def test_work_on_a_suggestion_is_taken_over_or_leaves_no_trace(world, keys, changed, taken):
+    def fast(request):
+        if not request.body.get("tools"):
+            return Reply("check the notes")
+        return calls(read("notes"), write("made", "x")) if request.results else calls(read("notes"))
+
+    world.labels(fast)
+    world.set(ui={"enableFollowupSuggestions": True, "enableSpeculation": True})
+    world.file("notes", "the first version")
+    world.script("First.", "Second.")
+    with world.repl("-y", "go") as screen:
+        screen.see("> check the notes")
+        until(lambda: sum(event["purpose"] == "speculation" for event in world.events("request")) == 2)
+        assert world.events("tool_result") == []
+        if changed:
+            world.file("notes", "another version")
+        screen.say(keys)
+        assert ("Read notes" in screen.idle("Second.")) == taken
+        screen.say("/stats")
+        screen.see("speculation")
+    assert len(world.results()) == taken and not (world.project / "made").exists()
