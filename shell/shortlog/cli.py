@@ -239,6 +239,7 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, N
 
 
 def main() -> NoReturn:
+    sys.dont_write_bytecode = False  # uv compiles nothing as it installs, so without this every start would
     gc.disable()  # imports make many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale has ✓

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from shortlog_core import events as ev
@@ -13,6 +14,7 @@ from shortlog_core.permissions.policy import Decision
 from shortlog_core.settings.hooks import Hook
 from shortlog_core.text import clip, one_line
 from shortlog_core.tools import patches
+from shortlog_core.tools.registry import use_of
 from shortlog_core.tools.spec import Use
 
 MODES = {"plan": "plan", "default": "default", "auto-edit": "acceptEdits", "yolo": "bypassPermissions"}
@@ -78,6 +80,25 @@ def outcome_fields(call: Call, result: ev.ToolResult) -> ev.Json:
     path = {"filePath": call.input["file_path"]} if "file_path" in call.input else {}
     command = {"stdout": result.output, "stderr": "", "interrupted": False} if call.names[0] == "Bash" else {}
     return {"tool_response": {"success": True, **path, **(command or {"output": result.output})}}
+
+
+def transcript_row(event: ev.Stored, absolute: Callable[[str], str]) -> ev.Json | None:
+    """Many hooks read the transcript, and know only Claude Code's."""
+    content: object
+    match event:
+        case ev.UserMessage():
+            role, content = "user", event.text
+        case ev.AssistantMessage():
+            calls = ((call.id, each) for call in event.calls for each in calls_of(use_of(call), absolute))
+            uses = [{"type": "tool_use", "id": id_, "name": each.names[0], "input": each.input} for id_, each in calls]
+            role, content = "assistant", [{"type": "text", "text": event.text}, *uses] if event.text else uses
+        case ev.ToolResult():
+            result = {"tool_use_id": event.call_id, "content": event.output, "is_error": event.status != "ok"}
+            role, content = "user", [{"type": "tool_result", **result}]
+        case _:
+            return None
+    time = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
+    return {"type": role, "timestamp": time, "message": {"role": role, "content": content}}
 
 
 class Said(NamedTuple):

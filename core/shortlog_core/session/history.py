@@ -161,6 +161,10 @@ class History:
             most -= isinstance(self._events[start], ev.UserMessage | ev.AssistantMessage)
         return self._events[start:], sum(isinstance(e, ev.BatchEnded | ev.Undone) for e in self._events[:start])
 
+    def since(self, count: int) -> list[ev.Stored]:
+        """The main agent's events after the first so many."""
+        return self._events[count:]
+
     def past(self) -> Iterator[ev.Stored]:
         """The main agent's events, with the labels last."""
         yield from self._events

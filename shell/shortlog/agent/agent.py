@@ -120,7 +120,9 @@ class Agent:
         if hooks := self._config.settings.hooks:
             from shortlog.agent import hook_runner
 
-            self._hook_runner = hook_runner.HookRunner(hooks, self._session, self._approvals, self._child_environment)
+            self._hook_runner = hook_runner.HookRunner(
+                hooks, self._session, self._approvals, self._child_environment, self._workspace.scratch()
+            )
         self._loop = self._new_loop(self._session, None)
         self._loop.labeller, self._loop.requests_left = self._labeller, options.max_turns
 

@@ -14,19 +14,26 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.formats import hooks as formats
 from shortlog_core.formats.hooks import Said
-from shortlog_core.permissions.policy import decide
+from shortlog_core.permissions.policy import absolute, decide
 from shortlog_core.settings.hooks import Hook
 from shortlog_core.tools.spec import Use
 
 
 class HookRunner:
     def __init__(
-        self, hooks: Sequence[Hook], session: Session, approvals: Approvals, environment: Callable[[], dict[str, str]]
+        self,
+        hooks: Sequence[Hook],
+        session: Session,
+        approvals: Approvals,
+        environment: Callable[[], dict[str, str]],
+        scratch: str,
     ) -> None:
         self._hooks = hooks
         self._session = session
         self._approvals = approvals
         self._environment = environment
+        self._transcript = os.path.join(scratch, f"{session.id}.jsonl")
+        self._transcribed = 0
         self._background: set[asyncio.Task[Said]] = set()
 
     def matching(self, event: str, names: Sequence[str] = (), use: Use | None = None) -> list[Hook]:
@@ -43,10 +50,13 @@ class HookRunner:
     async def run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> Said:
         """All that match run at once."""
         policy, session = self._approvals.policy, self._session
-        common = {"session_id": session.id, "transcript_path": str(session.path), "cwd": policy.root}
+        if not (matching := self.matching(event, names, use)):
+            return Said()
+        self._transcribe()
+        common = {"session_id": session.id, "transcript_path": self._transcript, "cwd": policy.root}
         payload = {**common, "permission_mode": formats.MODES[policy.mode], "hook_event_name": event, **fields}
         awaited = []
-        for hook in self.matching(event, names, use):
+        for hook in matching:
             work = self._one(hook, json.dumps(payload).encode() + b"\n")
             if hook.in_background or event == "Notification":
                 self._background.add(task := asyncio.create_task(work))
@@ -54,6 +64,16 @@ class HookRunner:
             else:
                 awaited.append(work)
         return formats.combined(await asyncio.gather(*awaited))
+
+    def absolute(self, path: str) -> str:
+        return os.path.normpath(absolute(path, self._approvals.policy))
+
+    def _transcribe(self) -> None:
+        events = self._session.history.since(self._transcribed)
+        rows = filter(None, (formats.transcript_row(event, self.absolute) for event in events))
+        with suppress(OSError), open(self._transcript, "a" if self._transcribed else "w") as file:
+            file.writelines(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+            self._transcribed += len(events)
 
     async def _one(self, hook: Hook, payload: bytes) -> Said:
         try:

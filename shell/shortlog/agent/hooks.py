@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -44,8 +43,7 @@ class Hooks:
             self.session.emit(ev.Told(text=f"[From the user's hook:]\n{text}", aside=aside))
 
     def _calls(self, use: Use) -> list[Call]:
-        root = self.workspace.root
-        return list(calls_of(use, lambda path: os.path.normpath(os.path.join(root, os.path.expanduser(path)))))
+        return list(calls_of(use, self.runner.absolute))
 
     async def session_start(self, source: str) -> None:
         self._tell((await self.runner.run("SessionStart", {"source": source}, [source])).context)

@@ -38,16 +38,17 @@ class Workspace:
     def _emit(self, event: ev.Event) -> None:
         self._session.emit(event)
 
-    def _make_scratch(self) -> None:
+    def scratch(self) -> str:
         if not self._scratch_made:
             os.mkdir(self._scratch, 0o700)
             self._scratch_made = True
             self._cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
+        return self._scratch
 
     def _confine(self) -> "Sandbox":
         from shortlog.tools.sandbox import Sandbox
 
-        self._make_scratch()
+        self.scratch()
         try:
             sandbox = Sandbox(self._config, self._scratch)
         except BaseException:
@@ -69,7 +70,7 @@ class Workspace:
         from shortlog.tools.commands import Commands
         from shortlog.tools.jobs import Jobs
 
-        self._make_scratch()
+        self.scratch()
         commands = Commands(self._scratch, self.outputs, self._sandbox, self._environment, Jobs(self._session))
         self._cleanup.push_async_callback(commands.aclose)
         return commands

@@ -116,3 +116,10 @@ def test_a_projects_hooks_wait_for_trust(world):
     for trust in (False, True):
         world.query(trust=trust)
         assert (world.project / "ran").exists() == trust
+
+
+def test_the_transcript_is_in_claude_codes_form(world):
+    hooks(world, PreToolUse="true", Stop="""cp "$(cut -d'"' -f8)" ../heard""")
+    world.use(shell("ls"))
+    _, call, _, answer = (row["message"]["content"] for row in heard(world))
+    assert call[0]["name"] == "Bash" and answer == [{"type": "text", "text": "All done."}]
