@@ -338,6 +338,7 @@ class Watched(Stored):
     bulky: tuple[str, ...] = ()  # folders in which a write in place goes unseen
     gap: str = ""  # why nothing was recorded
     by_edit: bool = False  # the model wrote the contents out, so they are new
+    by_hook: bool = False  # it was made at the turn's end, and counts with the last batch
     late: bool = False  # recorded on resuming
 
 

@@ -176,7 +176,10 @@ def _look_back(args: argparse.Namespace) -> int:
         return 0
     from shortlog.frontends.log import Log
 
-    source, relabelling = sources.Source(sources.find(args.log, args.peer, root, data), root, data), None
+    source, relabelling = (
+        sources.Source(sources.find(args.log, args.peer, root, data), root, data, outputs=args.label),
+        None,
+    )
     if args.label:
         from shortlog.agent import Relabelling
 

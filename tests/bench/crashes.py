@@ -1,6 +1,6 @@
 """Kills the REPL with SIGKILL at random moments, and checks what `--continue` brings back.
 
-python -m bench.crashes [RUNS]
+python -m bench.crashes [RUNS [chat|messages|responses]]
 """
 
 import itertools
@@ -44,18 +44,18 @@ def kill_and_resume(world, seed):
     return [*(f"{word} was not replayed" for word in shown - replayed), *unsent, *world.provider.violations]
 
 
-def main(runs):
+def main(runs=100, wire="chat"):
     bad = 0
-    for seed in range(runs):
+    for seed in range(int(runs)):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            world = World(Path(folder))
+            world = World(Path(folder), wire)
             with world.provider:
                 if problems := kill_and_resume(world, seed):
                     bad += 1
                     print(f"seed {seed}: {problems}")
-    print(f"{runs - bad} of {runs} killed sessions resumed with all that was shown and a valid next request")
+    print(f"{int(runs) - bad} of {runs} killed sessions resumed with all that was shown and a valid next request")
     return bool(bad)
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100))
+    sys.exit(main(*sys.argv[1:]))

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from shortlog_core.bash import programs
@@ -41,7 +42,7 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, compl
     """Not `complete`: some stages ran untraced, and for those the text must serve."""
     if len(script.pipelines) == 1 and len(script.pipelines[0].stages) == 1 and not script.pipelines[0].background:
         runs, complete = [Run(script.pipelines[0], (exit_code,), output)], True
-    ended = list(_stages(runs))
+    ended = list(_stages(_without_retries(script, runs)))
     checks = tuple(_check(each) for each in ended if _is_check(each))
     if failures := [each for each in ended if _matters(each, last=each.run is runs[-1] and exit_code != 0)]:
         first = next(filter(_is_check, failures), failures[0])
@@ -55,7 +56,7 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, compl
         )
     last = next((each for each in reversed(ended) if each.status and each.run is runs[-1]), None)
     answer = programs.answer(last.command, last.status) if last and last.status == exit_code else ""
-    if not complete or any(_hides_a_script(each.command) for each in ended):
+    if not complete or any(_hides_a_script(each.command) for each in ended) or _runs_code_untraced(script, ended):
         failed, verdict = judge_command(script._replace(hides_status=True), 0 if answer else exit_code, output)
         if failed or not ended:
             return Mark(failed, verdict, checks=checks)
@@ -65,6 +66,25 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, compl
     return Mark(
         False, next((words for words in passed if words[0].isdigit()), passed[0] if passed else answer), checks=checks
     )
+
+
+def _without_retries(script: Script, runs: Sequence[Run]) -> Sequence[Run]:
+    """In a loop that breaks once it works, only the last attempt counts."""
+    if not any(command.program == "break" for command in script.commands):
+        return runs
+    last = {run.pipeline.start: run for run in runs}
+    leaves = {run.pipeline.start for run, after in pairwise(runs) if after.pipeline.stages[0].text == "break"}
+    worked = {start for start in leaves if not any(last[start].statuses)}
+    return [run for run in runs if run.pipeline.start not in worked or run is last[run.pipeline.start]]
+
+
+def _runs_code_untraced(script: Script, ended: Sequence[_Ended]) -> bool:
+    """Bash gives no status for what runs in the background, in an argument, or under `find -exec`."""
+    seen = {each.command for each in ended}
+    hidden = [c for c in script.commands if c.nested and c not in seen]
+    hidden += (stage.command for each in script.pipelines if each.background for stage in each.stages)
+    finds = any(c.program == "find" and "-exec" in c.words and not programs.only_looks(c) for c in script.commands)
+    return finds or any(programs.is_check(command) or programs.runs_code(command) for command in hidden)
 
 
 def _stages(runs: Sequence[Run]) -> Iterator[_Ended]:
@@ -77,18 +97,24 @@ def _stages(runs: Sequence[Run]) -> Iterator[_Ended]:
 
 def _matters(ended: _Ended, last: bool) -> bool:
     command, pipeline = ended.command, ended.run.pipeline
-    if not ended.status or programs.answer(command, ended.status) or _only_cut_short(ended) or pipeline.negated:
+    if not ended.status or programs.answer(command, ended.status) or _only_cut_short(ended):
         return False
     if _is_check(ended):
         return True
-    if not command.words or _is_empty_find(ended) or (command.program == "wait" and ended.status > 128):
+    if (
+        pipeline.negated
+        or not command.words
+        or _is_empty_find(ended)
+        or (command.program == "wait" and ended.status > 128)
+    ):
         return False  # a compound has the status of something inside it, which is judged there
     expected = ended.stage.silenced and not programs.runs_code(command) and not last
     return not (pipeline.handled or expected or (command.nested and not last and not programs.runs_code(command)))
 
 
 def _is_check(ended: _Ended) -> bool:
-    if ended.run.pipeline.negated or (ended.status == _NOT_FOUND and ended.run.pipeline.handled):
+    pipeline = ended.run.pipeline
+    if (pipeline.negated and not pipeline.handled) or (ended.status == _NOT_FOUND and pipeline.handled):
         return False
     if programs.is_check(ended.command):
         return True

@@ -38,6 +38,7 @@ _CHECKERS = {
     *("py_compile", "compileall", "pre-commit", "doctest"),
 }
 _RUNNERS = {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mix", "dotnet", "swift", "just", "rake", "ruff", "uv"}
+_RUNS_NOTHING = {"--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests"}
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh"
 _CHECKING = r"(?i)(?:^|[\W_])(?:tests?|spec|lint|(?:type)?checks?|build|compile|vet|clippy|nextest|credo|ci)(?:$|[\W_])"
 # What exit status 1 means, where it is an answer and not an error.
@@ -83,7 +84,7 @@ def runs_code(command: Command) -> bool:
 def is_check(command: Command) -> bool:
     """A test, a linter, a type check or a build."""
     arguments = command.core[1:]
-    if {"--version", "--help"} & set(arguments) or only_looks(command) or arguments in (("clean",), ("ci",)):
+    if _RUNS_NOTHING & set(arguments) or only_looks(command) or arguments in (("clean",), ("ci",)):
         return False
     if command.program in _CHECKERS or {"--check", "--test"} & set(arguments):
         return True

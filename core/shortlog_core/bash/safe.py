@@ -34,6 +34,8 @@ _USAGES = {
     **dict.fromkeys(("md5sum", "sha1sum", "sha256sum", "tac", "cmp"), _Usage()),
     **dict.fromkeys(("realpath", "readlink"), _Usage("efm")),
     **dict.fromkeys(("git log", "git diff", "git show"), _GIT_PATCH),
+    "test": _Usage("defrswxLzn"),
+    "command -v": _Usage(operands="text"),
     "pwd": _Usage("LP", operands="none"),
     "uname": _Usage("amrs", operands="none"),
     "date": _Usage("u", operands="none"),
@@ -67,7 +69,7 @@ _USAGES = {
         "program",
     ),
     "git status": _Usage("sb", "short branch porcelain? untracked-files? ignored"),
-    "git branch": _Usage("arv", "show-current list all", "none"),
+    "git branch": _Usage("arv", "show-current list all merged no-merged", "none"),
     "git tag": _Usage("l", "list", "none"),
     "git remote": _Usage("v", operands="none"),
     "git rev-parse": _Usage("", "abbrev-ref show-toplevel short? verify is-inside-work-tree git-dir", "text"),
@@ -112,7 +114,8 @@ def paths_read(script: Script, at: int, hidden_files: bool) -> list[str] | None:
         return None if command.expanded or (words[0] == "printf" and _printf_assigns(words)) else []
     paths = _find(words[1:]) if words[0] == "find" else _listed(words, hidden_files)
     # A glob anywhere else could become any number of words.
-    only_paths = paths is not None and all(words.count(word) == paths.count(word) for word in command.expanded)
+    globs = (word for word in command.expanded if not re.match(r"--(?:include|exclude|exclude-dir|glob)=", word))
+    only_paths = paths is not None and all(words.count(word) == paths.count(word) for word in globs)
     return paths if only_paths and not (command.expanded and words[0] in ("cd", "uniq", "git")) else None
 
 
@@ -121,10 +124,12 @@ def _printf_assigns(words: Sequence[str]) -> bool:
 
 
 def _lists_files(script: Script, at: int) -> bool:
-    """Whether the command is a `find` whose names are piped to the next."""
+    """Whether the command lists files, whose names are piped to the next."""
     lister, taker = script.commands[at : at + 2]
     joined = any([stage.command for stage in each.stages[:2]] == [lister, taker] for each in script.pipelines)
-    return joined and taker.piped and lister.words[:1] == ("find",) and not {"-printf", "-ls"} & set(lister.words)
+    finds = lister.words[:1] == ("find",) and not {"-printf", "-ls"} & set(lister.words)
+    counts_tracked = lister.words[:2] == ("git", "ls-files") and "wc" in taker.words[1:3]
+    return joined and taker.piped and (finds or counts_tracked)
 
 
 def _find(arguments: Sequence[str]) -> list[str] | None:

@@ -32,7 +32,8 @@ def prelude(script: Script, marker: str, users_own: str | None) -> str:
 
     def record(command: str) -> str:
         # The last argument keeps `$_`. An array is not exported by `set -a`, and 2>&- hides the trap from `set -x`.
-        fields = f'"${{BASHPID-}}.${{#FUNCNAME[@]}}" "${{PIPESTATUS[*]/%/,}}" {command} "$_"'
+        # No variable may be unset, or `set -u` would end the command.
+        fields = f'"${{BASHPID-}}.0${{FUNCNAME+${{#FUNCNAME[@]}}}}" "${{PIPESTATUS[*]/%/,}}" {command} "$_"'
         return f"builtin printf '\\036{marker} %s %s;%.160s\\036%.0s' {fields} >&217"
 
     at_exit = shlex.quote(f"{{ {record(repr(''))}; }} 2>/dev/null")

@@ -16,7 +16,7 @@ def blame_rows(path: str, owned: Owned, line: int | None, when: When) -> Iterato
     wanted = [(number, *each) for number, each in enumerate(owned, 1) if line in (None, number)]
     if not any(origin for _, _, origin in wanted):
         what = f"line {line} of {path}" if line else f"any line of {path}"
-        yield Row((), ((f"No recorded batch wrote {what}.", "dim"),), gap=True)
+        yield Row((), ((f"No batch is known to have written {what}.", "dim"),), gap=True)
     for origin, run in groupby(wanted, lambda each: each[2]):
         if origin:
             entry = origin.entry

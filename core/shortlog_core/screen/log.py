@@ -1,12 +1,17 @@
 """The log and the receipt, as rows."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from shortlog_core.events import Receipt
 from shortlog_core.screen.headers import line_counts
 from shortlog_core.screen.rows import MARKS, Row, Span, counted
-from shortlog_core.session.logbook import Chapter, Line
 from shortlog_core.text import count, duration, one_line
+
+if TYPE_CHECKING:
+    from shortlog_core.session.logbook import Chapter, Line
 
 When = Callable[[float], str]  # the shell knows the time zone
 _DOT = (" · ", "dim")

@@ -45,8 +45,8 @@ def blame(path: str, now: bytes, origins: Iterable[Origin], load: Load) -> Owned
                 old = _carried(files[change.path] or known or [], lines_of(load(change.before)), None)
                 before += old
                 states[undo.content(change.before)], files[change.path] = old, []
-            change, author = changes[-1], origin if origin.entry.authored else None
-            fresh = _carried(before, lines_of(load(change.after)), author)
+            change = changes[-1]
+            fresh = _carried(before, lines_of(load(change.after)), origin)
             files[change.path] = states.setdefault(undo.content(change.after), fresh)
     owned = _carried(files[path], lines_of(now), None)
     for origin, hunks in pieces:
@@ -84,7 +84,12 @@ def _carried(old: Owned, lines: Sequence[str], author: Origin | None) -> Owned:
             following = sources.get(at - 1, -2) + 1
             if following in places or len(line.strip()) >= _TELLING_CHARS:
                 places.remove(sources.setdefault(at, following if following in places else places[0]))
-    return [(line, old[sources[at]][1] if at in sources else author) for at, line in enumerate(lines)]
+    return [(line, old[sources[at]][1] if at in sources else _author_of(line, author)) for at, line in enumerate(lines)]
+
+
+def _author_of(line: str, origin: Origin | None) -> Origin | None:
+    text = origin.entry.only_from if origin else None
+    return origin if text is None or (len(line.strip()) >= _TELLING_CHARS and line in text) else None
 
 
 def _claim(owned: Owned, hunks: str, origin: Origin) -> None:

@@ -106,7 +106,7 @@ class History:
                 self.watching = event
             case ev.Watched():
                 self.watching = None
-                self.trail.append((number, event))
+                self.trail.append((self.next_batch - 1 if event.by_hook and not self.running else number, event))
             case ev.BatchEnded():
                 self.watching = None
             case ev.Nested(event=ev.ToolResult()):

@@ -104,8 +104,8 @@ class Logbook:
         first, call_id = self._jobs.pop(ending.job)
         if line := self._lines.get(first):
             self._settle(line)
-            line.status = "failed"
-            line.outcome = " · ".join(filter(None, (f"job {ending.job}: exit {ending.exit_code}", ending.verdict)))
+            line.status, how = "failed", f"exited {ending.exit_code}" if ending.exit_code else "failed"
+            line.outcome = " · ".join(filter(None, (f"job {ending.job} {how}", ending.verdict)))
             for call in (each for each in line.calls or () if each["id"] == call_id):
                 call |= {"ok": False, "outcome": line.outcome}
 

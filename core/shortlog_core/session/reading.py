@@ -1,6 +1,7 @@
 """From a session file's lines to events that every fold can take, whatever has happened to the file."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from shortlog_core.session.records import FORMAT, MALFORMED, UnknownType, event_
 from shortlog_core.session.upgrades import upgraded
 
 _TEXT_PREFIX = b'{"type":"text",'
+_SUCCESS = re.compile(rb'\{"type":"tool_result","call_id":"([\w-]+)","status":"ok","output":"')
 _LOST = "[This was lost: the session's file is damaged here.]"
 
 
@@ -38,11 +40,11 @@ def damage(name: str, lines: Sequence[int]) -> str:
 class OwnFile:
     """Decodes a file's lines as they come."""
 
-    def __init__(self, name: str, skipped: tuple[bytes, ...] = ()) -> None:
-        """Lines that start as one of `skipped` are not decoded."""
+    def __init__(self, name: str, skipped: tuple[bytes, ...] = (), outputs: bool = True) -> None:
+        """Lines that start as one of `skipped` are not decoded, and without `outputs`, nor are plain successes."""
         self.format = FORMAT
         self.damaged: list[int] = []
-        self._name, self._skipped = name, skipped
+        self._name, self._skipped, self._outputs = name, skipped, outputs
         self._number = 0
 
     def take(self, lines: Iterable[bytes], ended: bool = True) -> Iterator[ev.Stored]:
@@ -54,7 +56,9 @@ class OwnFile:
                 self.format = _readable(_format(line, self._name), self._name)
             if line.startswith(self._skipped):
                 continue
-            if line.startswith(_TEXT_PREFIX):
+            if not self._outputs and (call_id := _plain_success(line)):
+                yield ev.ToolResult(call_id=call_id, status="ok", output="")
+            elif line.startswith(_TEXT_PREFIX):
                 streamed.append((self._number, line))  # decoded only if no message came to repeat them
             elif event := self._decoded(self._number, line):
                 if streamed and isinstance(event, ev.AssistantMessage | ev.Retrying | ev.TurnEnded):
@@ -73,6 +77,15 @@ class OwnFile:
         if isinstance(event, ev.FormatChanged):
             self.format = _readable(event.format, self._name)
         return event
+
+
+def _plain_success(line: bytes) -> str:
+    """The call's id, if the line says no more than that it worked. Most of a session's bytes are in such lines."""
+    start = _SUCCESS.match(line) if line.endswith(b"}\n") else None
+    # A quote inside a string is escaped, so the first `","` from the output on starts the next field.
+    following = line.find(b'","', start.end()) if start else 0
+    plain = following < 0 or line.startswith((b'","seen":', b'","time":'), following)
+    return start[1].decode() if start and plain else ""
 
 
 def read(lines: Iterable[bytes], name: str) -> Contents:
@@ -145,7 +158,9 @@ def glance(lines: Iterable[bytes]) -> tuple[str, str]:
         said, labelled = (json.loads(line or "{}") for line in (message, label))
     except ValueError:
         return "(damaged)", ""
-    return said.get("typed") or said.get("text") or "!" + said.get("command", ""), labelled.get("text", "")
+    return said.get("typed") or said.get("text") or (f"!{said['command']}" if said else "(empty)"), labelled.get(
+        "text", ""
+    )
 
 
 def before_message(events: Sequence[ev.Stored], place: int) -> list[ev.Stored]:

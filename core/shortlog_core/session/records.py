@@ -103,9 +103,16 @@ def _reader(kind: Any) -> _Read:
         item, listed = _reader(get_args(kind)[0]), _reader(list)
         return lambda items: tuple(map(item, listed(items)))
     if is_dataclass(kind) or hasattr(kind, "_fields"):
-        readers = {name: _reader(hint) for name, (hint, _) in _fields(kind).items()}
+        hints = {name: hint for name, (hint, _) in _fields(kind).items()}
+        readers = {name: _reader(hint) for name, hint in hints.items()}
         make: Any = kind
-        return lambda record: make(**{key: readers[key](value) for key, value in record.items() if key in readers})
+        return lambda record: make(
+            **{
+                key: value if type(value) is hints[key] else readers[key](value)
+                for key, value in record.items()
+                if key in hints
+            }
+        )
     allowed = _json_types(kind)
     choices = get_args(kind) if get_origin(kind) is Literal else None
 

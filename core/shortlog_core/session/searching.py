@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from shortlog_core.session.reading import starts
 
@@ -12,23 +13,25 @@ _FIRST_CALL = re.compile(rb'\{(?:"type":"call",)?"id":("[^"]*")')
 
 
 def places_of(text: str, whole: bytes) -> list[int]:
-    """Where the text may be. In a call's arguments it is escaped twice, so only a plain piece of it is looked for."""
-    piece = max(re.findall(r"[ !#-.0-\[\]-~]*", text), key=len).lower().encode()
-    if len(piece) < 3 and not text.isascii():
-        forms = {text, text.lower(), text.upper(), text.title()}
-        spelled = {json.dumps(form, ensure_ascii=escaped)[1:-1] for form in forms for escaped in (True, False)}
-        pieces = {
-            form.encode(errors="replace").lower() for each in spelled for form in (each, each.replace("\\", "\\\\"))
-        }
-    else:
-        pieces = {piece or b"\\"}
+    """Where the text may be, once for each line."""
     lowered, found = whole.lower(), []
-    for each in pieces:
+    for each in _pieces(text):
         at = lowered.find(each)
         while at >= 0:
             found.append(at)
             at = lowered.find(each, (lowered.find(b"\n", at) + 1) or len(lowered))
     return sorted(found)
+
+
+@cache
+def _pieces(text: str) -> set[bytes]:
+    """In a call's arguments the text is escaped twice, so only a plain piece of it is looked for, if it has one."""
+    piece = max(re.findall(r"[ !#-.0-\[\]-~]*", text), key=len).lower().encode()
+    if len(piece) >= 3 or text.isascii():
+        return {piece or text[0].replace('"', "\\").encode()}
+    forms = {text, text.lower(), text.upper(), text.title()}
+    spelled = {json.dumps(form, ensure_ascii=escaped)[1:-1] for form in forms for escaped in (True, False)}
+    return {form.encode(errors="replace").lower() for each in spelled for form in (each, each.replace("\\", "\\\\"))}
 
 
 def around(data: bytes, places: Iterable[int]) -> Iterator[bytes]:

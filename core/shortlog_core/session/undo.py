@@ -1,6 +1,7 @@
 """Which files an undo restores, and which it leaves alone."""
 
 import re
+import shlex
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,16 @@ def is_cache(path: str) -> bool:
 def parents(path: str) -> list[str]:
     """The nearest first."""
     return [path[:at] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+
+
+def number_and_paths(argument: str) -> tuple[int | None, list[str]]:
+    """From what follows /undo."""
+    try:
+        words = shlex.split(argument)
+    except ValueError as error:
+        raise UserError(f"The paths cannot be read: {error}.") from error
+    number = int(words.pop(0).lstrip("#")) if words and re.fullmatch(r"#?\d{1,9}", words[0]) else None
+    return number, [word.removeprefix("@") for word in words]
 
 
 def first_to_undo(batches: Container[int], trail: Sequence[tuple[int, Watched]], number: int | None) -> int:

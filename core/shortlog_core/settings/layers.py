@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import reduce
 from types import MappingProxyType
 from typing import Any, NamedTuple, cast, get_args
@@ -40,6 +41,11 @@ _SHAPE: Json = {
     "disableAllHooks": bool,
     "env": dict,
 }
+_NEWER = (
+    *(("model", "reasoningEffort"), ("model", "generationConfig"), ("ui", "enableSpeculation"), ("tools", "disabled")),
+    *(("hooks", event) for event in hooks.EVENTS),
+    *(("", key) for key in ("hooks", "disableAllHooks", "mcp", "env")),
+)
 _TYPE_NAMES = {
     str: "a string",
     bool: "true or false",
@@ -74,6 +80,22 @@ class Settings(NamedTuple):
     mcp_servers: tuple[servers.McpServer, ...]
     hooks: tuple[Hook, ...]
     speculation: bool
+
+
+def without_wrong_newer_keys(document: object, source: str, variables: Mapping[str, str]) -> tuple[object, list[str]]:
+    """0.1.0 passed over these keys, so a file with a wrong value in one must still load."""
+    if not isinstance(document, dict):
+        return document, []
+    document, warnings = deepcopy(document), []
+    for group, key in _NEWER:
+        holder = document.get(group) if group else document
+        if isinstance(holder, dict) and key in holder:
+            try:
+                check({group: {key: holder[key]}} if group else {key: holder[key]}, source, variables)
+            except UserError as error:
+                del holder[key]
+                warnings.append(f"{error} {f'{group}.{key}'.lstrip('.')} is ignored.")
+    return document, warnings
 
 
 def check(document: object, source: str, variables: Mapping[str, str] = MappingProxyType({})) -> tuple[Json, list[str]]:

@@ -41,7 +41,8 @@ def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
         return f"running for {duration(seconds)}"
     if ending.exit_code is None:
         return "stopped"
-    how = f"{'failed' if ending.failed else 'ended'} with exit code {ending.exit_code}"
+    hidden = ending.failed and not ending.exit_code
+    how = "failed" if hidden else f"{'failed' if ending.failed else 'ended'} with exit code {ending.exit_code}"
     return f"{how}: {ending.verdict}" if ending.verdict else how
 
 
@@ -67,7 +68,7 @@ def news(endings: Sequence[ev.JobEnded]) -> ev.Told:
 
 
 def notice(ending: ev.JobEnded) -> ev.Notice:
-    status = "" if ending.exit_code is None else f"exit {ending.exit_code}"
-    how = "failed" if ending.failed else "ended" if status else "was stopped"
+    status = f"exit {ending.exit_code}" if ending.exit_code else ""
+    how = "failed" if ending.failed else "was stopped" if ending.exit_code is None else "ended"
     facts = " · ".join(filter(None, (one_line(ending.command, 100), status, ending.verdict)))
     return ev.Notice(text=f"Job {ending.job} {how}: {facts}", level="error" if ending.failed else "info")

@@ -93,11 +93,12 @@ def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
     mark = data[:3] if data.startswith(b"\xef\xbb\xbf") else b""
     unended = bool(data[len(mark) :]) and not data.endswith(b"\n")
     old = re.findall(rb"[^\n]*\n", data[len(mark) :] + (overwritten(data[len(mark) :], "\n") if unended else b""))
-    problems = []
+    problems, within = [], list[str]()
     seen, new, done = [as_text(line)[:-1] for line in old], list[bytes](), 0
     for hunk in hunks:
         try:
-            at = _place(hunk, seen, done, name, alone=len(hunks) == 1)
+            at = _place(hunk, seen, done, name, alone=len(hunks) == 1, within=within)
+            within = hunk.anchors or within
         except ToolError as error:
             problems.append(str(error))
             continue
@@ -122,13 +123,18 @@ def _check_nothing_stands_in(hunk: Hunk, name: str) -> None:
         raise ToolError(f"{name} is not UTF-8, and this would damage it. Use edit, around the \ufffd characters.")
 
 
-def _place(hunk: Hunk, lines: Sequence[str], start: int, name: str, alone: bool) -> int:
+def _place(hunk: Hunk, lines: Sequence[str], start: int, name: str, alone: bool, within: Sequence[str]) -> int:
+    """`within` are the @@ lines of the hunk before, which this one may repeat."""
     wanted, anchored = hunk.side(" -"), False
     for anchor in hunk.anchors:
         starting = (at for at in range(start, len(lines)) if lines[at].strip().startswith(anchor))
+        if anchor in within and not _matches([anchor], [line.strip() for line in lines], start):
+            continue
         if found := _matches([anchor], [line.strip() for line in lines], start) or list(starting):
             start, anchored = found[0], True
-        elif not any(line.strip().startswith(anchor) for line in lines):
+        elif any(line.strip().startswith(anchor) for line in lines):
+            raise ToolError(f"`{anchor[:200]}` comes before the previous hunk. Give the hunks in the order of {name}.")
+        else:
             raise ToolError(f"The line `{anchor[:200]}`, given after @@, is not in {name}.")
     if not wanted:
         return start + 1 if anchored and not hunk.at_end else len(lines)

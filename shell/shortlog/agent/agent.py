@@ -33,7 +33,7 @@ from shortlog_core.permissions import trust
 from shortlog_core.permissions.listing import Entry
 from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.policy import Policy
-from shortlog_core.screen.blocks import Block, Preview
+from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.session.reading import Summary
@@ -46,6 +46,7 @@ from shortlog_core.tools.mcp import ServerState
 if TYPE_CHECKING:
     from shortlog.agent.hook_runner import HookRunner
     from shortlog.agent.speculation import Speculation
+    from shortlog_core.screen.blocks import Block
 
 
 class Status(NamedTuple):
@@ -238,7 +239,7 @@ class Agent:
     def servers(self) -> list[ServerState]:
         return self._workspace.mcp.states()
 
-    def context(self) -> list[Block]:
+    def context(self) -> "list[Block]":
         from shortlog_core.context.filling import filling
 
         return filling(self._session.conversation, self.status().window)
@@ -274,7 +275,7 @@ class Agent:
         net = Net(self._session.ledger, self.contents, batches)
         return list(net.previews()), net.remarks
 
-    def blame(self, given: str, when: Callable[[float], str]) -> list[Block]:
+    def blame(self, given: str, when: Callable[[float], str]) -> "list[Block]":
         from shortlog.session.blame import blamed
 
         return [*blamed(given, None, self._config.root, self._config.data, when)]

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,7 +74,18 @@ class Hooks:
     async def goes_on(self, answer: str) -> bool:
         """Whether a hook wants more of a turn that is done."""
         fields = {"last_assistant_message": answer, "stop_hook_active": self._blocked_stops > 0}
-        said = await self._run("Stop" if self.subagent is None else "SubagentStop", fields)
+        event, ledger, changes = (
+            "Stop" if self.subagent is None else "SubagentStop",
+            self.session.ledger,
+            list[ev.FileChange](),
+        )
+        worked = self.runner.matching(event) and any(entry.changes for entry in ledger.entries[ledger.turn_start :])
+        try:
+            async with self.workspace.checkpoints.watching(changes, True) if worked else nullcontext():
+                said = await self._run(event, fields)
+        finally:
+            if changes:
+                self.session.emit(ev.Watched(changes=tuple(changes), by_hook=True))
         if not said.block or said.stop:
             return False
         self._blocked_stops += 1
@@ -113,7 +124,7 @@ class Hooks:
         answers: list[Said] = []
         changes: list[ev.FileChange] = []
         if own or whole:
-            changed = bool((own and result.changes) or (whole and whole.changes))
+            changed = any(not each.only_looks for each in ([step.use for step in whole.steps] if whole else [use]))
             with suppress(asyncio.CancelledError):  # the call has run, so its result must stand
                 async with self.workspace.checkpoints.watching(changes, changed):
                     for each in own:

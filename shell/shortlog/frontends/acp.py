@@ -18,6 +18,7 @@ from shortlog_core.formats import acp
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions.modes import MODES
 from shortlog_core.permissions.questions import Answer, Question
+from shortlog_core.session.undo import number_and_paths
 
 _COMMANDS = {"undo": "Put files back as before the last batch that changed any", "compact": "Shrink the context"}
 
@@ -92,11 +93,7 @@ class Thread:
             raise UserError("No model is set. Run shortlog once in a terminal to choose one.")
         if name in _COMMANDS:
             try:
-                await (
-                    agent.undo(int(argument) if argument.isdecimal() else None)
-                    if name == "undo"
-                    else agent.compact(argument)
-                )
+                await (agent.undo(*number_and_paths(argument)) if name == "undo" else agent.compact(argument))
             except (UserError, ModelError) as error:
                 self.tell(str(error))
             return ev.TurnEnded(outcome="done")
@@ -143,6 +140,8 @@ class Server:
         return {"sessionId": thread.id, "modes": acp.modes(thread.agent.status().mode)}
 
     async def load(self, params: Json) -> Json:
+        if (unused := self.threads.get(params["sessionId"])) and not unused.agent.status().begun:
+            return {"modes": acp.modes(unused.agent.status().mode)}  # it has no file yet
         if earlier := self.threads.pop(params["sessionId"], None):
             await earlier.aclose()
         return {"modes": (await self.open(params, params["sessionId"]))["modes"]}

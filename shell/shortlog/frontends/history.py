@@ -8,11 +8,10 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog.screen.printing import in_colour, lines_of, page, warn, when
-from shortlog.session import peers, sources
+from shortlog.session import sources
 from shortlog_core.errors import UserError
 from shortlog_core.screen.log import log_rows
 from shortlog_core.screen.rows import Row
-from shortlog_core.session import reading
 from shortlog_core.session.logbook import Logbook
 from shortlog_core.session.searching import around, places_of
 
@@ -52,9 +51,10 @@ def print_matches(text: str, agent: str | None, root: str, data: Path) -> bool:
     if not text.strip():
         raise UserError("--grep needs some text to look for.")
     rows: list[Row] = []
+    labelled = {path.stem.rpartition("-")[0] for path in data.glob("labels/*")}
     for path in sources.of_folder(agent, root, data):
         try:
-            rows += _matches(text, path, root, data)
+            rows += _matches(text, path, agent, labelled, root, data)
         except UserError as error:
             warn(str(error))
     page(lines_of(rows))
@@ -63,13 +63,11 @@ def print_matches(text: str, agent: str | None, root: str, data: Path) -> bool:
     return bool(rows)
 
 
-def _matches(text: str, path: Path, root: str, data: Path) -> Iterator[Row]:
-    with peers.opened(path) as file:
-        ours = reading.is_ours(first := file.readline())
-        whole = first + file.read() if ours else b""
-        places = places_of(text, whole)
-        if ours and not places and not (data / "labels").exists():
-            return
+def _matches(text: str, path: Path, agent: str | None, labelled: set[str], root: str, data: Path) -> Iterator[Row]:
+    ours = not agent
+    places = places_of(text, whole := path.read_bytes() if ours else b"")
+    if ours and not places and path.stem not in labelled:
+        return
     source, book = sources.Source(path, root, data), Logbook(root, text)
     labels = source.kept_labels()
     for event in source.of_lines(around(whole, places)) if ours and not labels else source.events():

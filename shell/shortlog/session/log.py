@@ -51,6 +51,7 @@ class Session:
             if not isinstance(event, ev.SessionStarted | ev.FormatChanged):
                 session._fold(event)
                 file.append(event, flush=False)
+        session.begun = True  # also an empty copy is now the folder's latest
         for event in (*session.history.left_open(error=""), ev.Notice(text=f"This session is a copy of {origin}.")):
             session.emit(event)
         return session

@@ -19,7 +19,13 @@ def opened(path: Path) -> BinaryIO:
         return path.open("rb")
     import zstandard
 
-    return io.BufferedReader(zstandard.open(path, "rb"))
+    file = io.BufferedReader(zstandard.open(path, "rb"))
+    try:
+        file.peek(1)
+    except zstandard.ZstdError as error:
+        file.close()
+        raise UserError(f"{path} cannot be read: {error}") from error
+    return file
 
 
 def sessions(agent: str, root: str) -> Iterator[Path]:
@@ -56,7 +62,7 @@ def _has_a_message(path: Path) -> bool:
 
 
 def _codex_folder(path: Path) -> str:
-    with suppress(*MALFORMED, OSError), opened(path) as file:
+    with suppress(*MALFORMED, OSError, UserError), opened(path) as file:
         start = json.loads(file.readline())["payload"]
         return "" if "subagent" in str(start.get("source")) else os.path.realpath(start["cwd"])
     return ""

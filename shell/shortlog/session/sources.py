@@ -19,13 +19,13 @@ from shortlog_core.session import reading, records
 if TYPE_CHECKING:
     from shortlog_core.formats.peers.files import PeerFile
 
-UNLISTED = reading.starts("text", "request", "watching", "briefed", "mode", "models", "notice")
+_UNLISTED = reading.starts("text", "request", "watching", "briefed", "mode", "models", "notice")
 
 
 class Source:
-    def __init__(self, path: Path, root: str, data: Path, skipped: tuple[bytes, ...] = UNLISTED) -> None:
+    def __init__(self, path: Path, root: str, data: Path, outputs: bool = True) -> None:
         self.path = path
-        self._root, self._data, self._skipped = root, data, skipped
+        self._root, self._data, self._outputs = root, data, outputs
         self._position = 0
         with peers.opened(path) as file:
             first = file.readline(200)
@@ -36,7 +36,7 @@ class Source:
     @cached_property
     def _file(self) -> "reading.OwnFile | PeerFile":
         if self.ours:
-            return reading.OwnFile(str(self.path), self._skipped)
+            return reading.OwnFile(str(self.path), _UNLISTED, self._outputs)
         from shortlog_core.formats.peers.files import PeerFile
 
         return PeerFile(str(self.path), self._root)

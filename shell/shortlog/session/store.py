@@ -67,10 +67,10 @@ class Store:
         return self._folder / f"{session_id}.jsonl"
 
     def newest_first(self) -> list[Path]:
-        paths = [path for path in self._folder.glob("*.jsonl") if path.stat().st_size]
-        if not paths:
+        times = {path: state.st_mtime_ns for path in self._folder.glob("*.jsonl") if (state := path.stat()).st_size}
+        if not times:
             raise UserError("This folder has no saved session yet.")
-        return sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
+        return sorted(times, key=times.__getitem__, reverse=True)
 
     def find(self, prefix: str) -> Path:
         """The session with this id or unique prefix, in any project; with "", this folder's latest."""

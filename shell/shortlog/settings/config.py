@@ -99,8 +99,9 @@ class Config:
         if not os.path.exists(path):
             return {}
         document = jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path))
+        document, dropped = settings.without_wrong_newer_keys(document, str(path), self.environment)
         layer, warnings = settings.check(document, str(path), self.environment)
-        self.warnings += warnings
+        self.warnings += [*dropped, *warnings]
         return layer
 
     @property

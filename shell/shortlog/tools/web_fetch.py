@@ -1,7 +1,6 @@
 """`web_fetch`."""
 
 import asyncio
-import re
 import socket
 from contextlib import suppress
 from functools import partial
@@ -14,7 +13,7 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.errors import ToolError
 from shortlog_core.permissions.hosts import Host, host_of, nearness
-from shortlog_core.text import count
+from shortlog_core.text import count, one_line
 from shortlog_core.tools.spec import Use
 from shortlog_core.tools.web_fetch import is_text, piece
 
@@ -75,12 +74,15 @@ async def _get(task: Task, url: str) -> tuple[httpx2.Response, bytes]:
             client.stream("GET", url) as response,
         ):
             if not response.has_redirect_location:
-                _check(response)
+                _check_is_text(response)
                 async for data in response.aiter_bytes():
                     if len(body := body + data) > limits.PAGE_BYTES:
                         raise ToolError(
                             f"The page is over {limits.size(limits.PAGE_BYTES)}. Download it with a command."
                         )
+                if not response.is_success:
+                    said = one_line(_as_text(response, bytes(body[:20_000])), 500)
+                    raise ToolError(f"The server answered {response.status_code} {response.reason_phrase}. {said}")
             return response, bytes(body)
     except (ToolError, TimeoutError, ValueError, httpx2.HTTPError, httpx2.InvalidURL) as error:
         problem = (
@@ -92,9 +94,7 @@ async def _get(task: Task, url: str) -> tuple[httpx2.Response, bytes]:
         task.emit(ev.RequestEnded(purpose="web_fetch", model=str(host_of(url)), error=problem))
 
 
-def _check(response: httpx2.Response) -> None:
-    if not response.is_success:
-        raise ToolError(f"The server answered {response.status_code} {response.reason_phrase}.")
+def _check_is_text(response: httpx2.Response) -> None:
     if not is_text(kind := response.headers.get("content-type", "").lower()):
         raise ToolError(f"It is {kind[:60]}, not text. Download it with a command.")
 
@@ -114,4 +114,4 @@ def _as_text(response: httpx2.Response, body: bytes) -> str:
         text = MarkdownConverter(heading_style="atx", escape_underscores=False).convert_soup(page)
     except RecursionError as error:
         raise ToolError(f"{response.url} is nested too deeply to convert. Download it with a command.") from error
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+    return text.strip()

@@ -30,6 +30,7 @@ def judge(tmp_path):
         *("find . -name '*.py' -not -path '*/.*' | sort", r"find src \( -name a -o -size +1k \)", "wc -l src/*.py"),
         *("find . -name '*.py' | xargs grep -n x", "sed -n '1,20p;40p' src/a.py", "sed 's/a/b/g' src/a.py", "ls -la"),
         *("git --no-pager log -n 5 --format='%h %s'", "cd src && git status", "git blame -L 1,5 src/a.py"),
+        *("test -f a && command -v python", "grep -rn x --include=*.py .", "git ls-files | xargs wc -l"),
         *("diff -u src/a.py src/b.py", "jq -r .name package.json", "stat -c %s src/a.py", "tree -L 2 || ls"),
         *("cat src/a.py | cut -d: -f1 | sort | uniq -c", "awk 'NR>=2 {print $1}' src/a.py", "tail -n +2 src/a.py"),
     ],

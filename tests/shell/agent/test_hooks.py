@@ -102,6 +102,12 @@ def test_a_formatters_change_is_the_batchs_and_does_not_block_the_next_edit(worl
     assert world.run("--diff").stdout.endswith("+x= 2\n+y= 3\n")
 
 
+def test_what_a_stop_hook_changes_is_in_the_diff(world):
+    hooks(world, Stop="echo more >> a")
+    world.use(write("a", "x\n"))
+    assert world.run("--diff").stdout.endswith("+x\n+more\n")
+
+
 def test_context_reaches_the_model_a_prompt_can_be_blocked_and_a_stop_refused(world):
     stop = """grep -q '"stop_hook_active": true' || echo '{"decision": "block", "reason": "run the tests"}'"""
     hooks(world, SessionStart="echo at-start", UserPromptSubmit="grep -q secret && exit 2; echo at-prompt", Stop=stop)

@@ -45,6 +45,28 @@ def test_a_subagents_changes_and_checks_count(world, last, unchecked):
         screen.see("3 +Y = 0")
 
 
+@pytest.mark.parametrize(
+    ("commands", "checks", "unchecked"),
+    [
+        (["cd bad && ./check.sh", "cd good; ./check.sh"], [False, True], False),
+        (["cd bad && ./check.sh", "cp good/* bad; cd $PWD && cd bad", "(cd bad; ./check.sh)"], [True], False),
+        (["for d in bad good; do sh $d/check.sh; done"], [False], False),
+        (["echo x >> a", "git stash -q && good/check.sh; git stash pop -q"], [], True),
+        (["good/check.sh && python -c \"open('a', 'w')\""], [True], True),
+        (["echo x >> a && good/check.sh && git add a"], [True], False),
+        (["echo x >> a", "pytest --collect-only -p no:cacheprovider"], [], True),
+    ],
+)
+def test_a_check_stands_only_for_what_it_checked(world, commands, checks, unchecked):
+    for folder, status in (("good", 0), ("bad", 1)):
+        world.file(f"{folder}/check.sh", f"#!/bin/sh\nexit {status}\n").chmod(0o755)
+    world.file("a")
+    world.git("init", "-q"), world.git("add", "."), world.git("commit", "-qm", "start")
+    world.script(*(calls(shell(command)) for command in commands))
+    receipt = world.query(approval_mode="yolo")[-1]["receipt"]
+    assert ([check["ok"] for check in receipt["checks"]], receipt["unchecked"]) == (checks, unchecked)
+
+
 def test_the_log_as_text_markdown_and_json_and_searched(world):
     world.labels(lambda request: Reply("Edited the constant"))
     fixing(world, calls(read("a.py")))
@@ -85,6 +107,7 @@ COMMANDS = [
         "rm -f {a}",
         "mv {a} {b}",
     ),
+    *("rm -f {a}; mkdir {a}; echo {n} > {a}/in", "rm -r {a}; echo {n} > {a}"),
     *("chmod +x {a}", "ln -sfn nowhere{n} {a}", "cp {a} {b}", "sed -i '{n}s/$/!/;2d' {a}"),
 ]
 
@@ -97,7 +120,7 @@ def tree(folder):
     }
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_diff_applied_to_the_starting_tree_gives_the_final_one(world, tmp_path, seed):
     chance = random.Random(seed)
     for name in [*chance.sample(NAMES, 4), "sub/deep/kept"]:
@@ -129,7 +152,7 @@ def test_blame_follows_lines_across_sessions_moves_and_renames_and_claims_none_o
         *("> add the first", "  2 │ agent first", "> add the second", "  3 │ agent second")
     ]
     assert rows[0].startswith(f"{world.sessions()[0].stem[:8]} #1 Edited a.py")
-    assert "No recorded batch wrote line 4" in world.run("--blame", "b.py:4").stdout
+    assert "No batch is known to have written line 4" in world.run("--blame", "b.py:4").stdout
     assert "has 6 lines" in world.run("--blame", "b.py:9").stderr
 
 

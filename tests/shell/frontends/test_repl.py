@@ -20,7 +20,7 @@ def test_a_turn_with_labels_a_question_and_a_replay(either):
     with either.repl() as screen:
         screen.see(IDLE)
         screen.say("change it")
-        assert "│ -one\n│ +two\nAllow editing a.txt?" in screen.see("Allow")
+        assert "│ 1 -one\n│ 1 +two\nAllow editing a.txt?" in screen.see("Allow")
         screen.answer("y")
         text = screen.idle("Changed one to two  #2")
         assert '✓ Read the notes · 2 tools  #1\n  a.txt, "one"\n' in text and "●" not in text and "Allow" not in text

@@ -23,7 +23,8 @@ def test_resuming_replays_merged_groups_with_no_request(world):
     requests = len(world.provider.requests)
     assert world.sessions()[0].stat().st_mode & 0o777 == 0o600
     log = world.run("--log", session[:6]).stdout
-    assert log == "> the first message\n#1 ✓ Looked around\n#2 ✓ Read a.txt\n#3 ✓ Looked around  +2 -1\n"
+    assert log.startswith("> the first message  2")
+    assert "\n#1 ✓ Looked around\n#2 ✓ Read a.txt\n#3 ✓ Looked around  +2 -1\n── " in log
     with world.repl("--resume") as screen:
         screen.see(re.compile(r"2\. +\d+s ago  the first message  → Looked around"))
         screen.send("\x1b[B\r")
@@ -69,7 +70,7 @@ def test_a_session_of_format_1_opens_whole(world, snapshot):
     with world.repl("-r", path.stem) as screen:
         screen.see(IDLE)
         screen.say("/show 3")
-        screen.see("│ -one\n│ +two")
+        screen.see("│ 1 -one\n│ 1 +two")
 
 
 def test_events_are_saved_once_the_disk_has_room_again(world, monkeypatch):

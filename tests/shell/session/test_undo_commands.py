@@ -61,7 +61,7 @@ class Project:
         return [change.path for change in changes]
 
     def undo(self, number=1):
-        asyncio.run(undo(number, self.session, self.checkpoints, self))
+        asyncio.run(undo(number, (), self.session, self.checkpoints, self, ""))
         return "\n".join(self.said)
 
     async def approve(self, question):

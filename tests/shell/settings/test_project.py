@@ -190,3 +190,10 @@ def test_a_skill_that_the_model_may_not_start_is_a_command(world):
     world.query("/deploy")
     system, message = world.requests()[0].messages
     assert "Ship" not in system["content"] and message["content"].startswith("Push it.")
+
+
+def test_a_wrong_value_that_the_first_release_passed_over_is_only_named(world):
+    model = {"name": "main", "reasoningEffort": "auto", "generationConfig": {"timeout": 0}}
+    world.set(model=model, hooks={"PreToolUse": [{"matcher": "*.py", "hooks": [{"command": "true"}]}]}, env=[])
+    done = world.run("-p", "go")
+    assert done.stdout == "All done.\n" and done.stderr.count("is ignored") == 4

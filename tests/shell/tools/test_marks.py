@@ -34,6 +34,12 @@ CASES = [
     ("cat words absent | wc -l", "failed", "cat: absent: No such file or directory"),
     ("bash -c 'sh check.sh | cat'", "failed", "2 failed, 5 passed"),
     ("grep -q zeta words || exit 1", "failed", ""),
+    ("set -u; sh check.sh | cat", "failed", "2 failed, 5 passed"),
+    ("if ! sh check.sh; then echo no; fi", "failed", "2 failed, 5 passed"),
+    ("sh check.sh & wait", "failed", "2 failed, 5 passed"),
+    ('echo "$(sh check.sh)"', "failed", "2 failed, 5 passed"),
+    ("set -euo pipefail; echo a | cat", "ok", ""),
+    ('for i in 1 2 3; do python -c "exit($i < 3)" && break; done', "ok", ""),
     ("cat past.log; sh test_good.sh; cat past.log", "ok", "4 passed"),
     ("python crash.py || echo fine", "ok", ""),
     ("grep zeta words; (echo a; echo b); echo c", "ok", ""),
@@ -81,10 +87,14 @@ def run(source, traced):
         return trace.Trace("mark").feed(done.stdout), done.returncode, files
 
 
-@settings(max_examples=120)
-@given(st.lists(st.tuples(STEPS, st.sampled_from(["; ", " && ", " || ", "\n"])), max_size=7), STEPS)
-def test_tracing_changes_no_output_status_or_effect(steps, last):
-    source = ": start; " + "".join(step + joint for step, joint in steps) + last
+@settings(max_examples=200)
+@given(
+    st.sampled_from([": start", "set -eu", "set -Eeuo pipefail"]),
+    st.lists(st.tuples(STEPS, st.sampled_from(["; ", " && ", " || ", "\n"])), max_size=7),
+    STEPS,
+)
+def test_tracing_changes_no_output_status_or_effect(first, steps, last):
+    source = f"{first}; " + "".join(step + joint for step, joint in steps) + last
     if "set -x" in source and ("|" in source.replace("||", "") or "$(" in source):
         source = source.replace("set -x", ":")  # the order of a pipeline's traces is chance
     assert run(source, True) == run(source, False)

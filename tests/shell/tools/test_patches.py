@@ -46,9 +46,10 @@ def test_a_patch_keeps_bytes_and_modes_and_is_undone(world):
     ("lines", "said"),
     [
         (("*** Update File: b.txt", " x", "-z"), "were not found in b.txt"),
-        (("*** Update File: b.txt", "-x", "+y"), "fits b.txt at lines 1, 3"),
+        (("*** Update File: b.txt", "-x", "+y"), "fits b.txt at lines 2, 4"),
         (("*** Update File: b.txt", "@@ nowhere", "-y"), "given after @@"),
         (("*** Update File: a.py", "-return 2", "+return 3"), "copy the indentation"),
+        (("*** Update File: b.txt", "@@ y", "+z", "@@ w", "-x"), "in the order of b.txt"),
         (("*** Update File: c.txt", "-x"), "c.txt does not exist"),
         (("*** Add File: b.txt", "+x"), "you have not read it"),
         (("*** Update File: b.txt", "*** Move to: a.py"), "nothing can be moved there"),
@@ -59,7 +60,7 @@ def test_a_patch_keeps_bytes_and_modes_and_is_undone(world):
 def test_a_patch_that_does_not_apply_changes_nothing(world, lines, said):
     world.set(permissions={"deny": ["Edit(*.lock)"]})
     world.file("a.py", "def two():\n    return 0\n")
-    world.file("b.txt", "x\ny\nx\n")
+    world.file("b.txt", "w\nx\ny\nx\n")
     before = tree(world)
     assert said in world.use(patch(*CHANGE, *lines))[0]
     assert tree(world) == before

@@ -154,7 +154,10 @@ def test_a_command_cannot_take_the_keyboard(world):
 def test_a_call_returns_when_its_shell_exits(world):
     world.file("sub/a")
     server = shell("sleep 99 & echo $! > ../pid; echo started", directory="sub")
-    assert world.use(server, shell("readlink /proc/$(cat pid)/cwd")) == ["started", f"{world.project}/sub"]
+    started, where = world.use(server, shell("readlink /proc/$(cat pid)/cwd"))
+    assert (
+        started.startswith("started\n[A process that it started is still running") and where == f"{world.project}/sub"
+    )
     until(lambda: not processes_in(world.project / "sub"))
 
 

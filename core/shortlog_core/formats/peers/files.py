@@ -40,7 +40,14 @@ class PeerFile:
             elif self._number > _MOST_UNKNOWN:
                 break
         if self.reader is None:
-            raise UserError(f"{self._name} is no session of shortlog, Claude Code, Codex, Qwen Code, Gemini CLI or pi.")
+            why = (
+                f" Line {self.damaged[0]} starts no whole JSON record; it may be cut or damaged."
+                if self.damaged
+                else ""
+            )
+            raise UserError(
+                f"{self._name} is no session of shortlog, Claude Code, Codex, Qwen Code, Gemini CLI or pi.{why}"
+            )
         yield from self.reader.events(idle=True, ended=ended)
 
     def _record(self, record: ev.Json) -> None:

@@ -13,6 +13,8 @@ class Pi(Reader):
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
+        if record.get("type") == "message":  # its first line is lost
+            return isinstance(record.get("message"), dict) and "role" in record["message"]
         return record.get("type") == "session" and "cwd" in record and "format" not in record
 
     def read(self, record: ev.Json) -> None:

@@ -113,12 +113,12 @@ class Reader:
         """`status` is what that agent said. A command's own output and exit code may say otherwise."""
         if not (found := self.awaiting(their_id)):
             return
-        (reply, call), output = found, head_and_tail(printable(output))
+        (reply, call), output = found, head_and_tail(output)
         result = ev.ToolResult(call_id=call.id, status=status, output=output, exit_code=exit_code, time=self._time)
-        use = use_of(judged_as or replace(call))  # a copy, so that its parse is not kept
+        use = use_of(judged_as or call)
         if use.spec.kind == "execute" and status in ("ok", "failed") and (script := use.access.script):
             background = use.text("is_background").lower() == "true"
-            outcome = use.spec.outcome(use, status == "ok", exit_code, output)
+            outcome = use.spec.outcome(use, status == "ok", exit_code, printable(output))
             outcome = Outcome(True, outcome.verdict) if "<tool_use_error>" in output[:20] else outcome
             checks = () if background or (exit_code is None and judged_as) else checks_by_text(script, outcome)
             result = replace(

@@ -1,7 +1,6 @@
 """The commands that list, open and take back what was done."""
 
 import re
-import shlex
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl.desk import Desk
@@ -83,12 +82,7 @@ def blame(agent: Agent, desk: Desk, argument: str) -> None:
 
 
 async def undo(agent: Agent, desk: Desk, argument: str) -> None:
-    try:
-        words = shlex.split(argument)
-    except ValueError as error:
-        raise UserError(f"The paths cannot be read: {error}.") from error
-    number = int(words.pop(0).lstrip("#")) if words and re.fullmatch(r"#?\d{1,9}", words[0]) else None
-    await agent.undo(number, [word.removeprefix("@") for word in words])
+    await agent.undo(*undoing.number_and_paths(argument))
 
 
 async def rewind(agent: Agent, desk: Desk, argument: str) -> None:
