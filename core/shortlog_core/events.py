@@ -10,7 +10,7 @@ from dataclasses import field
 from typing import Literal, NamedTuple
 
 from shortlog_core.values import Json as Json
-from shortlog_core.values import Remembering, frozen
+from shortlog_core.values import frozen
 
 Mode = Literal["plan", "default", "auto-edit", "yolo"]
 Effort = Literal["off", "low", "medium", "high", "xhigh", "max"]
@@ -45,7 +45,7 @@ class Reasoning:
 
 
 @frozen
-class ToolCall(Remembering):
+class ToolCall:
     id: str
     name: str
     arguments: str  # as the model wrote them, JSON or not

@@ -1,8 +1,9 @@
 """One long turn in the REPL while one request in ten fails, and what is wrong afterwards.
 
-python -m bench.soak [BATCHES]
+python -m bench.soak [BATCHES [chat|messages|responses]]
 """
 
+import json
 import random
 import sys
 import tempfile
@@ -24,6 +25,8 @@ FAULTS = {
     "stall": Reply("Too late", delay=TIMEOUT_MS / 1000 + 0.5),
     "overflow": Reply(status=400, error="This model's maximum context length is exceeded"),
 }
+_ERROR = {"type": "overloaded_error", "code": "server_error", "message": "Overloaded"}
+STREAM_ERROR = Reply(raw=f"event: error\ndata: {json.dumps({**_ERROR, 'type': 'error', 'error': _ERROR})}")
 
 
 def batch(number, chance):
@@ -40,7 +43,7 @@ def batch(number, chance):
     )
 
 
-def soak(world, batches):
+def soak(world, batches, wire):
     """What went wrong, if anything, and a count of the faults that were served."""
     chance, label_chance, faults, served, asked = random.Random(0), random.Random(1), Counter(), [], []
 
@@ -50,7 +53,7 @@ def soak(world, batches):
             asked.append(request.model)
             if dice.random() < 0.1:
                 faults[kind := dice.choice(list(FAULTS))] += 1
-                return FAULTS[kind]
+                return STREAM_ERROR if FAULTS[kind].deltas and wire in ("messages", "responses") else FAULTS[kind]
             return answer(request)
 
         return handler
@@ -64,7 +67,11 @@ def soak(world, batches):
         return calls(*some, text=f"Step {len(served)}." * (len(served) % 7 == 0))
 
     world.file("notes.txt", "a note that is long enough to be worth trimming\n" * 20)
-    world.endpoints(timeout=TIMEOUT_MS, contextWindowSize=100_000)
+    limits = {"timeout": TIMEOUT_MS, "contextWindowSize": 100_000}
+    each = {"baseUrl": world.provider.url, "envKey": "MY_KEY", "generationConfig": limits}
+    each |= {"wireApi": "responses"} if wire == "responses" else {}
+    kind = "anthropic" if wire == "messages" else "openai"
+    world.set(modelProviders={kind: [{"id": name, **each} for name in ("main", "quick")]})
     world.main = failing(main, chance)
     world.labels(failing(lambda request: Reply("Worked on the notes"), label_chance))
     with world.repl("-y", "go") as screen:
@@ -93,6 +100,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         machine = World(Path(folder).resolve())
         with machine.provider:
-            wrong, summary = soak(machine, int(sys.argv[1]) if sys.argv[1:] else 2000)
+            wrong, summary = soak(machine, int(sys.argv[1]) if sys.argv[1:] else 2000, "".join(sys.argv[2:3]))
     print(summary, *(wrong or ["nothing is wrong"]), sep="\n")
     sys.exit(bool(wrong))

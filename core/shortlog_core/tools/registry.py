@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from shortlog_core import limits
 from shortlog_core.events import ToolCall
 from shortlog_core.tools.agent import Agent
 from shortlog_core.tools.apply_patch import ApplyPatch
@@ -62,13 +63,15 @@ def spec_for(call: ToolCall) -> Spec:
 
 
 def use_of(call: ToolCall) -> Use:
-    return call.kept(_use)
+    return _use(call.name, call.arguments)
 
 
-def _use(call: ToolCall, _: None) -> Use:
-    args = call.args
-    if call.name == CallByName.name and str(args.get("name")).startswith(PREFIX):
+@lru_cache(maxsize=2 * limits.CALLS_IN_BATCH)
+def _use(name: str, arguments: str) -> Use:
+    """Kept while a batch is in hand, so that a command is parsed once; not for good, which would take much memory."""
+    args = ToolCall(id="", name=name, arguments=arguments).args
+    if name == CallByName.name and str(args.get("name")).startswith(PREFIX):
         inner = args.get("arguments") or {}
         if isinstance(inner, dict):
             return Use(spec_of(args["name"]), inner)
-    return Use(spec_of(call.name), args)
+    return Use(spec_of(name), args)

@@ -7,7 +7,7 @@ from shortlog.disk import real_path
 from shortlog.settings.config import Config
 from shortlog_core.errors import UserError
 from shortlog_core.permissions import listing, questions
-from shortlog_core.permissions import policy as permissions
+from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Decision, Policy
 from shortlog_core.permissions.questions import Answer, Preview
@@ -23,10 +23,10 @@ class Approvals:
 
     async def decide(self, use: Use) -> Decision:
         if use.access.script is None:
-            return permissions.decide(use, self.policy, Disk(real_path))
+            return decide(use, self.policy, Disk(real_path))
         from shortlog.permissions.disk import DISK
 
-        return await asyncio.to_thread(permissions.decide, use, self.policy, DISK)  # it may have to walk a tree
+        return await asyncio.to_thread(decide, use, self.policy, DISK)  # it may have to walk a tree
 
     async def ask(self, call_id: str, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
         question = questions.about_call(use, decision, self.policy.root, preview, subagent)

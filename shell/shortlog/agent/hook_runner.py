@@ -14,7 +14,8 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.formats import hooks as formats
 from shortlog_core.formats.hooks import Said
-from shortlog_core.permissions.policy import absolute, decide
+from shortlog_core.permissions.calls import decide
+from shortlog_core.permissions.policy import absolute
 from shortlog_core.settings.hooks import Hook
 from shortlog_core.tools.spec import Use
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
-from shortlog_core.permissions.policy import hidden_from_git
+from shortlog_core.permissions.commands import hidden_from_git
 from shortlog_core.tools.job import started
 from shortlog_core.tools.run_shell_command import result_of, script_of, seconds_allowed
 

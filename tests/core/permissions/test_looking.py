@@ -3,7 +3,8 @@
 import pytest
 
 from shortlog.permissions.disk import DISK
-from shortlog_core.permissions.policy import Policy, decide
+from shortlog_core.permissions.calls import decide
+from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.rules import parse_rule
 from support.build import use
 from support.world import shell

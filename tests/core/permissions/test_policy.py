@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
-from shortlog_core.permissions.policy import Policy, decide
+from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.rules import parse_rule
 from support.build import use
 from support.world import edit, grep, read, shell

@@ -4,8 +4,9 @@ from shortlog_core.bash import syntax
 from shortlog_core.errors import ToolError
 from shortlog_core.events import ToolCall
 from shortlog_core.labels import batch_of, contradiction, fast_path_label, label_messages
+from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
-from shortlog_core.permissions.policy import Policy, decide
+from shortlog_core.permissions.policy import Policy
 from shortlog_core.screen.headers import header, targets
 from shortlog_core.tools.arguments import checked_arguments
 from shortlog_core.tools.mcp import mcp_tool_name

@@ -4,8 +4,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
-from shortlog_core.permissions.policy import Policy, decide
+from shortlog_core.permissions.policy import Policy
 from support.build import use
 from support.world import calls
 

@@ -1,0 +1,89 @@
+"""The command line's flags."""
+
+import argparse
+from typing import NoReturn
+
+from shortlog_core.errors import UserError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. See shortlog --help.")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    flags = _Parser(
+        prog="shortlog",
+        usage="shortlog [options] [PROMPT]",
+        description="A terminal coding agent whose transcript reads like git log --oneline.",
+        allow_abbrev=False,
+    )
+    add = flags.add_argument
+    add("words", nargs="*", metavar="PROMPT", help="start the REPL with this message")
+    add("-p", "--prompt", metavar="TEXT", help="one turn with no REPL; piped input is added to TEXT")
+    add(
+        "-o",
+        "--output-format",
+        choices=["text", "json", "stream-json", "markdown"],
+        help="with -p or --log; default: text",
+    )
+    add("-m", "--model", metavar="NAME", help="the main model for this run")
+    add("--fast-model", metavar="NAME", help="the model that writes labels for this run, or off")
+    add("--base-url", metavar="URL", help="with -m: an OpenAI-compatible endpoint for this run")
+    add("--env-key", metavar="NAME", help="with --base-url: the variable that holds its key")
+    add("--effort", choices=["off", "low", "medium", "high", "xhigh", "max"], help="how hard the main model thinks")
+    add("--approval-mode", choices=["plan", "default", "auto-edit", "yolo"], help="what runs without asking")
+    add("-y", "--yolo", dest="approval_mode", action="store_const", const="yolo", help="run all that no rule denies")
+    add(
+        "--allowed-tools",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="allow this, like 'Bash(git *)'; repeatable",
+    )
+    add(
+        "--add-dir",
+        dest="add_dirs",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="count this folder as the project's too; repeatable",
+    )
+    add("--append-system-prompt", default="", metavar="TEXT", help="more instructions for the model")
+    add("--sandbox", action="store_true", help="commands write only to the project, and have no network")
+    add("--trust", action="store_true", help="apply this project's own settings in full")
+    add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")
+    add("-r", "--resume", nargs="?", const="", metavar="ID|FILE", help="resume a session, or pick one")
+    add("--fork-session", action="store_true", help="with -c or -r: go on in a copy")
+    add(
+        "--from",
+        dest="peer",
+        choices=["claude", "codex", "qwen", "gemini", "pi"],
+        help="use that agent's sessions of this folder",
+    )
+    add(
+        "--log",
+        nargs="?",
+        const="",
+        metavar="ID|FILE",
+        help="print a session's batches (default: this folder's latest)",
+    )
+    add("--follow", action="store_true", help="with --log: go on printing as the session grows")
+    add("--label", action="store_true", help="with --log: ask the fast model for missing labels, and keep them")
+    add("--diff", nargs="?", const="", metavar="ID|FILE", help="print a session's net change, as a patch")
+    add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")
+    add("--grep", metavar="TEXT", help="search this folder's sessions")
+    add("--max-budget-usd", dest="max_budget", type=float, metavar="N", help="stop once the session has cost this much")
+    add("--max-session-turns", dest="max_turns", type=_positive, metavar="N", help="stop after N main requests")
+    add("--acp", action="store_true", help="serve an editor: the Agent Client Protocol on stdio")
+    add("--completion", choices=["bash", "zsh", "fish"], help="print a script that completes these flags")
+    add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
+    add("--version", action="store_true", help="print the version")
+    flags.set_defaults(mcp_servers=None)
+    return flags
