@@ -1,8 +1,8 @@
 """What the core's values are made of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, Self, TypeVar, dataclass_transform
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
+from typing import Any, Self, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -12,9 +12,23 @@ Json = dict[str, Any]
 def frozen(cls: type[T]) -> type[T]:
     """A frozen dataclass with keyword fields. Compiling each class its own of these methods would slow the start."""
     cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass makes one up, by inspecting the class
-    for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _shown)):
-        setattr(cls, name, method)
-    return dataclass(frozen=True, kw_only=True, slots=True, eq=False, repr=False)(cls)
+    made: Any = dataclass(init=False, kw_only=True, slots=True, eq=False, repr=False, match_args=False)(cls)
+    defaults = {each.name: each.default for each in fields(made) if each.default is not MISSING}
+    setters = {each.name: getattr(made, each.name).__set__ for each in fields(made)}
+
+    def initialise(self: object, **given: object) -> None:
+        if (values := defaults | given).keys() != setters.keys():
+            raise TypeError(f"{cls.__name__} takes {', '.join(setters)}, not {', '.join(given)}")
+        for name, value in values.items():
+            setters[name](self, value)
+
+    made.__init__, made.__setattr__, made.__delattr__ = initialise, _refuse, _refuse
+    made.__eq__, made.__hash__, made.__repr__ = _equal, _hash, _shown
+    return cast(type[T], made)
+
+
+def _refuse(value: object, name: str, _: object = None) -> None:
+    raise FrozenInstanceError(f"{type(value).__name__}.{name} cannot be changed")
 
 
 def _compared(value: Any) -> tuple[object, ...]:

@@ -73,6 +73,8 @@ def outcome(batch: Batch) -> str:
     """For a line of the log: what went wrong or, if nothing did, what the commands came to."""
     failed = [step for step in batch.steps if not step.ok]
     telling = failed or [step for step in batch.steps if step.spec.kind not in ("read", "edit")]
+    if not telling:
+        return ""
     bare = (
         Step(step.call, replace(step.result, changes=())) if step.result and step.result.changes else step
         for step in telling

@@ -62,7 +62,7 @@ class Batch:
 
     def with_result(self, result: ToolResult) -> Batch:
         steps = (Step(step.call, result) if step.call.id == result.call_id else step for step in self.steps)
-        return replace(self, steps=tuple(steps))
+        return Batch(tuple(steps), self.number, self.root)
 
     @property
     def ids(self) -> tuple[str, ...]:

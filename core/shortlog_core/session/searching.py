@@ -15,7 +15,7 @@ _FIRST_CALL = re.compile(rb'\{(?:"type":"call",)?"id":("[^"]*")')
 def places_of(text: str, whole: bytes) -> list[int]:
     """Where the text may be, once for each line."""
     lowered, found = whole.lower(), []
-    for each in _pieces(text):
+    for each in pieces_of(text):
         at = lowered.find(each)
         while at >= 0:
             found.append(at)
@@ -24,7 +24,7 @@ def places_of(text: str, whole: bytes) -> list[int]:
 
 
 @cache
-def _pieces(text: str) -> set[bytes]:
+def pieces_of(text: str) -> set[bytes]:
     """In a call's arguments the text is escaped twice, so only a plain piece of it is looked for, if it has one."""
     piece = max(re.findall(r"[ !#-.0-\[\]-~]*", text), key=len).lower().encode()
     if len(piece) >= 3 or text.isascii():

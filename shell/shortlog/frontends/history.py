@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,7 @@ from shortlog_core.errors import UserError
 from shortlog_core.screen.log import log_rows
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.logbook import Logbook
-from shortlog_core.session.searching import around, places_of
+from shortlog_core.session.searching import around, pieces_of, places_of
 
 _ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
 
@@ -52,9 +53,11 @@ def print_matches(text: str, agent: str | None, root: str, data: Path) -> bool:
         raise UserError("--grep needs some text to look for.")
     rows: list[Row] = []
     labelled = {path.stem.rpartition("-")[0] for path in data.glob("labels/*")}
-    for path in sources.of_folder(agent, root, data):
+    paths = sources.of_folder(agent, root, data)
+    hits = None if agent else _holding(text, paths[0].parent)
+    for path in (each for each in paths if hits is None or each.stem in hits or each.stem in labelled):
         try:
-            rows += _matches(text, path, agent, labelled, root, data)
+            rows += _matches(text, path, agent, root, data)
         except UserError as error:
             warn(str(error))
     page(lines_of(rows))
@@ -63,11 +66,18 @@ def print_matches(text: str, agent: str | None, root: str, data: Path) -> bool:
     return bool(rows)
 
 
-def _matches(text: str, path: Path, agent: str | None, labelled: set[str], root: str, data: Path) -> Iterator[Row]:
+def _holding(text: str, folder: Path) -> set[str] | None:
+    """The sessions that may mention it, if ripgrep is there to say."""
+    if not (ripgrep := shutil.which("rg")):
+        return None
+    patterns = (b"--regexp=" + piece for piece in pieces_of(text))
+    listed = subprocess.run([ripgrep, "--no-config", "-ailFuu", *patterns, "."], cwd=folder, capture_output=True)
+    return {Path(name).stem for name in os.fsdecode(listed.stdout).split("\n")} if listed.returncode < 2 else None
+
+
+def _matches(text: str, path: Path, agent: str | None, root: str, data: Path) -> Iterator[Row]:
     ours = not agent
     places = places_of(text, whole := path.read_bytes() if ours else b"")
-    if ours and not places and path.stem not in labelled:
-        return
     source, book = sources.Source(path, root, data), Logbook(root, text)
     labels = source.kept_labels()
     for event in source.of_lines(around(whole, places)) if ours and not labels else source.events():
