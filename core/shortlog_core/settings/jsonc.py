@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-
-import json5
+from contextlib import suppress
 
 from shortlog_core.errors import UserError
 
@@ -18,6 +17,10 @@ def _tokens(text: str) -> _Tokens:
 
 
 def loads(text: str, source: str) -> object:
+    with suppress(ValueError, RecursionError):  # json5 would add a tenth of a second for each kilobyte or two
+        return json.loads(text, object_pairs_hook=_without_duplicates)
+    import json5
+
     if not _tokens(text):
         return {}
     try:
@@ -31,6 +34,12 @@ def loads(text: str, source: str) -> object:
     return value
 
 
+def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError
+    return found
+
+
 def with_value(text: str, path: Sequence[str], value: object) -> str:
     """`text`, which must be an object or empty, with `value` at `path`. A number names an object in a list."""
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -41,6 +50,8 @@ def with_value(text: str, path: Sequence[str], value: object) -> str:
 
 def without_item(text: str, key: str, item: str) -> str:
     """`text` without the string `item` in the list under `key`."""
+    import json5
+
     tokens = _tokens(text)
     for start in (at + 2 for at, token in enumerate(tokens[:-2]) if token[0].strip("\"'") == key):
         for at in range(start + 1, _end_of_value(tokens, start)) if tokens[start][0] == "[" else ():

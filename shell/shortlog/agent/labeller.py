@@ -8,7 +8,6 @@ from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.context.suggestions import clean_suggestion, suggestion_messages
 from shortlog_core.labels import prompt
 from shortlog_core.labels.gate import fast_path_label, should_label
 from shortlog_core.labels.guard import judge_reply
@@ -56,6 +55,8 @@ class Labeller:
         session.emit(judge_reply(reply, batch, intent or request))
 
     async def suggest(self, session: Session) -> str:
+        from shortlog_core.context.suggestions import clean_suggestion, suggestion_messages
+
         history = session.history
         if not self._models.fast_name or self.health.paused(time.monotonic()):
             return ""
