@@ -17,7 +17,7 @@ def _tokens(text: str) -> _Tokens:
 
 
 def loads(text: str, source: str) -> object:
-    with suppress(ValueError, RecursionError):  # json5 would add a tenth of a second for each kilobyte or two
+    with suppress(ValueError, RecursionError):  # json5 takes a tenth of a second for 4 kB
         return json.loads(text, object_pairs_hook=_without_duplicates)
     import json5
 
