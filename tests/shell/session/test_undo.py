@@ -44,7 +44,9 @@ def test_a_commands_changes_are_shown_and_reverted_byte_for_byte(world, reposito
         after = contents(world.project)
         screen.say("/show 1")
         text = screen.see("│ 1 -a\n│ 1 +b")
-        assert all(part in text for part in ("│ -one", "│ +two", "old/deleted (deleted) -1", "new é/added (new) +1"))
+        assert all(
+            part in text for part in ("│ 1 -one", "│ 1 +two", "old/deleted (deleted) -1", "new é/added (new) +1")
+        )
         assert "tool (mode 644 → 755)" in text
         undo(screen, 3)
         assert contents(world.project) == before and not (world.project / "new é").exists()
