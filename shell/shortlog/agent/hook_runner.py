@@ -56,9 +56,10 @@ class HookRunner:
         self._transcribe()
         common = {"session_id": session.id, "transcript_path": self._transcript, "cwd": policy.root}
         payload = {**common, "permission_mode": formats.MODES[policy.mode], "hook_event_name": event, **fields}
+        line = json.dumps(payload).encode() + b"\n"
         awaited = []
         for hook in matching:
-            work = self._one(hook, json.dumps(payload).encode() + b"\n")
+            work = self._one(hook, line)
             if hook.in_background or event == "Notification":
                 self._background.add(task := asyncio.create_task(work))
                 task.add_done_callback(self._background.discard)

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -137,10 +137,13 @@ class Hooks:
             self.session.emit(ev.Notice(text=f"A hook reports: {said.block[:500]}", level="warning"))
         edited = ", ".join(change.path for change in changes[:20])
         notes = filter(None, (said.block, said.context, edited and f"It changed {edited}."))
-        output = "\n".join([result.output, *(f"[From the user's hook: {note}]" for note in notes)])
-        return replace(
-            result, output=output, changes=(*result.changes, *changes), seen=(*result.seen, *self._seen(changes))
-        )
+        result = replace(result, changes=(*result.changes, *changes), seen=(*result.seen, *self._seen(changes)))
+        return self.with_notes(result, notes)
+
+    @staticmethod
+    def with_notes(result: ev.ToolResult, notes: Iterable[str]) -> ev.ToolResult:
+        lines = [result.output, *(f"[From the user's hook: {note}]" for note in notes)]
+        return replace(result, output="\n".join(lines))
 
     def _all(self, batch: Batch) -> list[ev.Json]:
         return [

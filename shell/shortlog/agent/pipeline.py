@@ -84,10 +84,7 @@ class Pipeline:
             if call is not asked:
                 result = replace(result, arguments=call.arguments)
                 notes.append(f"It changed the arguments to {call.arguments[:2000]}")
-            result = await self._after_hooks(self.hooks, call, result)
-            result = replace(
-                result, output="\n".join([result.output, *(f"[From the user's hook: {n}]" for n in notes)])
-            )
+            result = self.hooks.with_notes(await self._after_hooks(self.hooks, call, result), notes)
         self.session.emit(result)
 
     async def _result(self, call: ev.ToolCall, takes_images: bool, said: "Said | None") -> ev.ToolResult:
