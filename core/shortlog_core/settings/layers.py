@@ -54,6 +54,8 @@ _TYPE_NAMES = {
     dict: "an object",
     list: "a list",
 }
+# Elsewhere, an unknown key is some other agent's taste. Here it may change what a program does.
+_EVERY_KEY_COUNTS = ("hooks.", "mcpServers.")
 # Qwen Code's keys on which a user may rely for safety.
 _RESTRICTIONS = (
     r"tools\.(?:exclude|core|sandbox|executionSandbox)|(?:exclude|core)Tools|sandbox|proxy|hooks\.[A-Z]\w+"
@@ -145,6 +147,8 @@ def _checked(value: Any, shape: Any, path: str, warnings: list[str]) -> Any:
             )
         elif meant := closest(re.sub("[_-]", "", key), shape, 0.87):
             warnings.append(f"{where} is ignored; did you mean {meant}?")
+        elif where.startswith(_EVERY_KEY_COUNTS):
+            warnings.append(f"{where} is not supported, so it is ignored.")
     return known
 
 
