@@ -10,6 +10,7 @@ _SECRET_FILES = (
     *("credentials", "credentials.json", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
+SECRET_NAMES = tuple(glob.replace("*", "a") for glob in _SECRET_FILES)  # one of each kind
 _SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
 _TEMPLATES = (
     ".example",
@@ -47,11 +48,20 @@ def is_secret_file(path: str) -> bool:
     return bool(re.fullmatch(_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
 
 
-def git_attributes(secrets: bool, denied: Iterable[str]) -> str:
+def git_attributes(denied: Iterable[str], *, secrets: bool) -> str:
     """With these, git takes the files for binary, and prints of them only that they differ."""
-    lines = [*(f"{glob} -diff" for glob in _SECRET_FILES), *(f"*{end} !diff" for end in _TEMPLATES)] if secrets else []
-    patterns = (pattern.removeprefix("./").rstrip("/").replace(" ", "?") for pattern in denied)
-    return "".join(f"{line}\n" for line in [*lines, *(f"{p}{end} -diff" for p in patterns for end in ("", "/**"))])
+    lines: list[str] = []
+    if secrets:
+        lines += (f"{_in_any_case(glob)} -diff" for glob in _SECRET_FILES)
+        lines += (f"*{end} !diff" for end in _TEMPLATES)
+    for pattern in denied:
+        glob = pattern.removeprefix("./").rstrip("/").replace(" ", "?")
+        lines += (f"{glob} -diff", f"{glob}/** -diff")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _in_any_case(glob: str) -> str:
+    return "".join(f"[{char}{char.upper()}]" if char.isalpha() else char for char in glob)
 
 
 def mask_secrets(text: str, known: Iterable[str] = ()) -> str:

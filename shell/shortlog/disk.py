@@ -6,6 +6,7 @@ import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
 
@@ -13,6 +14,8 @@ import platformdirs
 
 from shortlog_core import limits
 from shortlog_core.errors import UserError
+
+_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
 
 
 def config_folder() -> Path:
@@ -36,14 +39,35 @@ def private_folder(path: Path) -> Path:
 
 
 def as_stored(path: str) -> str:
-    """An accent can be one character or two, and looks the same. This finds the one file that `path` can mean."""
-    if path.isascii() or os.path.lexists(path):
+    """The one file that `path` can mean, where a name on disk only looks like it.
+
+    An accent can be one character or two, and people's names for files have curly quotes and narrow spaces.
+    """
+    if os.path.lexists(path) or (path.isascii() and not re.search("""['" ]""", path)):
         return path
     folder, name = os.path.split(path.rstrip("/"))
-    folder, alike = as_stored(folder), []
+    folder = as_stored(folder)
+    alike = []
     with suppress(OSError):
-        alike = [each for each in os.listdir(folder) if normalize("NFKC", each) == normalize("NFKC", name)]
+        alike = [each for each in os.listdir(folder) if _looks(each) == _looks(name)]
     return os.path.join(folder, alike[0] if len(alike) == 1 else name)
+
+
+def _looks(name: str) -> str:
+    return normalize("NFKC", name).translate(_PLAIN_QUOTES)
+
+
+def ignores_case(folder: str) -> bool:
+    """Whether the folder's disk takes a name in another case for the same file."""
+    names = [folder]
+    with suppress(OSError), os.scandir(folder) as entries:
+        names[:0] = (entry.path for entry in islice(entries, 20))  # the folder may be where that disk begins
+    for path in names:
+        parent, name = os.path.split(path)
+        if name.isascii() and name != name.swapcase():
+            other = os.path.join(parent, name.swapcase())
+            return os.path.lexists(other) and name.swapcase() not in os.listdir(parent)
+    return False
 
 
 def real_path(path: str) -> str:

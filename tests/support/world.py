@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +18,7 @@ from support.provider import Provider, Reply
 from support.term import Term
 
 COMMAND = str(Path(sys.executable).with_name("shortlog"))
+BASH = os.path.abspath(os.environ.get("SHORTLOG_TEST_BASH") or shutil.which("bash"))
 KEY = "main-key-0123456789"
 PREFIXES = {
     "direct": "",
@@ -109,7 +111,9 @@ class World:
         self.fast = lambda request: Reply("Looked around")
         self.provider = Provider(self._answer)
         self.env = {"HOME": str(self.home), "TMPDIR": str(folder / "tmp"), "TERM": "xterm-256color", "LANG": "C.UTF-8"}
-        self.env["PATH"] = f"{Path(COMMAND).parent}:{os.defpath}"
+        (folder / "bin").mkdir()
+        (folder / "bin/bash").symlink_to(BASH)
+        self.env["PATH"] = f"{Path(COMMAND).parent}:{folder / 'bin'}:{os.defpath}"
         self.settings = {}
         self._prefix = PREFIXES[route]
         if route == "direct":

@@ -1,5 +1,7 @@
 """What a command finds in its environment, given that nobody is there to answer it."""
 
+from collections.abc import Mapping
+
 UNATTENDED = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
     **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),
@@ -8,10 +10,31 @@ UNATTENDED = {
     "PYTHONUNBUFFERED": "1",  # so that output shows live, and survives a timeout
     "CDPATH": "",  # `cd` must go where the permission check thinks it goes
 }
+# A script that reads the file "$1", and prints the environment that results.
+LIST_EXPORTS = r"""
+. "$1" >/dev/null
+unset IFS
+set +eu
+for __name in $(compgen -e); do printf '%s=%s\0' "$__name" "${!__name}"; done
+"""
+_BASHS_OWN = ("_", "PWD", "OLDPWD", "SHLVL", "__name")
 
 
-def with_git_setting(environment: dict[str, str], key: str, value: str) -> dict[str, str]:
-    """The variables that add one to the settings which git takes from its environment."""
+def exports_in(listed: str, before: Mapping[str, str]) -> dict[str, str | None]:
+    """How what LIST_EXPORTS printed differs from the environment before. None stands for a variable that is gone."""
+    after = dict(entry.split("=", 1) for entry in listed.split("\0")[:-1] if "=" in entry)
+    if not after:
+        return {}
+    names = (name for name in (*before, *after) if name.isidentifier() and name not in _BASHS_OWN)
+    return {name: after.get(name) for name in names if after.get(name) != before.get(name)}
+
+
+def with_git_attributes(environment: Mapping[str, str], path: str) -> dict[str, str]:
+    """The variables that add a file of attributes to the settings which git 2.31 takes from its environment."""
     given = environment.get("GIT_CONFIG_COUNT", "")
     at = int(given) if given.isdecimal() else 0
-    return {"GIT_CONFIG_COUNT": str(at + 1), f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
+    return {
+        "GIT_CONFIG_COUNT": str(at + 1),
+        f"GIT_CONFIG_KEY_{at}": "core.attributesFile",
+        f"GIT_CONFIG_VALUE_{at}": path,
+    }

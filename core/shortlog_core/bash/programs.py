@@ -81,6 +81,12 @@ def runs_code(command: Command) -> bool:
     return bool(command.words) and ("/" in command.core[0] or bool(re.fullmatch(_INTERPRETER, command.program)))
 
 
+def runs_its_input(command: Command) -> bool:
+    """An interpreter that is given no script."""
+    operands = [word for word in command.core[1:] if not word.startswith("-")]
+    return bool(re.fullmatch(_INTERPRETER, command.program)) and (not operands or command.core[1] in ("-", "-s"))
+
+
 def is_check(command: Command) -> bool:
     """A test, a linter, a type check or a build."""
     arguments = command.core[1:]

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from shortlog_core.bash import finding
 from shortlog_core.bash.script import Script
 
 
@@ -87,10 +89,6 @@ _PROGRAMS = {
     "awk": r"(?s)(?!.*(?:system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print.*[>|])).*",
     "jq": r"(?s)(?!.*(?:(?<!\.)\b(?:env|import|include)\b|ENV)).*",
 }
-_FIND_TESTS = (
-    r"-(?:i?name|i?path|i?regex|i?wholename|type|m(?:ax|in)depth|size|[acm](?:time|min)|newer|perm|user|printf)"
-)
-_FIND_WORDS = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
 _FOR_XARGS = ("grep", "wc", "cat", "head")  # none has an option that writes or runs, whatever a file is called
 _ONLY_A_GLOB = r"[\w.,@%+=/*?\[\]-]+"
 
@@ -102,7 +100,7 @@ def paths_read(script: Script, at: int, hidden_files: bool) -> list[str] | None:
     """
     command = script.commands[at]
     words = command.words
-    if not words or command.assignments or not all(re.fullmatch(_ONLY_A_GLOB, word) for word in command.expanded):
+    if not words or command.assignments or not all(map(_is_plain_glob, command.expanded)):
         return None
     if words[0] == "xargs":
         words = words[1:]
@@ -119,6 +117,13 @@ def paths_read(script: Script, at: int, hidden_files: bool) -> list[str] | None:
     return paths if only_paths and not (command.expanded and words[0] in ("cd", "uniq", "git")) else None
 
 
+def _is_plain_glob(word: str) -> bool:
+    """Whether every bash expands it as Python does. Before 5.2, `.*` gives `..`; before 5.0, `[A-Z]` may give `e`."""
+    climbs = any(part.startswith(".") and part != ".." and fnmatchcase("..", part) for part in word.split("/"))
+    by_locale = re.search(r"\[[^\]]*(?:\D-[^\]]|-[^\d\]])", word)
+    return bool(re.fullmatch(_ONLY_A_GLOB, word)) and not climbs and not by_locale
+
+
 def _printf_assigns(words: Sequence[str]) -> bool:
     return any(re.search(r"^-v|%[^a-zA-Z%]*[hjlLtz]*n", word) for word in words[1:2]) or words[1:2] == ("--",)
 
@@ -133,23 +138,51 @@ def _lists_files(script: Script, at: int) -> bool:
 
 
 def _find(arguments: Sequence[str]) -> list[str] | None:
-    first_test = next((at for at, word in enumerate(arguments) if word[:1] in "-(!"), len(arguments))
-    words = iter(arguments[first_test:])
-    for word in words:
-        if re.fullmatch(_FIND_TESTS, word):
-            next(words, None)
-        elif not re.fullmatch(_FIND_WORDS, word):
-            return None
-    return list(arguments[:first_test])
+    folders, expression = finding.split(arguments)
+    return folders if finding.only_lists(expression) else None
+
+
+class Arguments(NamedTuple):
+    """The words of a command whose every option is known."""
+
+    name: str  # such as `grep` or `git log`
+    options: list[tuple[str, str]]  # each with its value
+    operands: list[str]
+
+    def has(self, *names: str) -> bool:
+        return any(option in names for option, _ in self.options)
+
+
+def arguments_of(words: Sequence[str]) -> Arguments | None:
+    """None for a program or an option that is not known."""
+    if tuple(words[:2]) == ("git", "--no-pager"):
+        words = ["git", *words[2:]]
+    for length in (1, 2, 3):
+        name = " ".join(words[:length])
+        if name in _USAGES and " " not in "".join(words[:length]):
+            return _split(words[length:], _USAGES[name], name)
+    return None
+
+
+def prints_tracked_files(arguments: Arguments) -> bool:
+    """Whether it is a git command whose output tells of what is in files that it does not name."""
+    if arguments.name == "git log":
+        return arguments.has("-p", "--patch", "-U", "--unified", "--word-diff", "--check", "-S", "-G")
+    return arguments.name in ("git grep", "git diff", "git show")
+
+
+def paths_for_git(operand: str) -> list[str]:
+    """The path in `HEAD:a`, or both in `HEAD:a..HEAD:b`."""
+    ends = re.split(r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)", operand) if ":" in operand else []
+    return [end.rpartition(":")[2] or "." for end in (operand, *ends)]
 
 
 def _listed(words: Sequence[str], hidden_files: bool) -> list[str] | None:
-    words = ["git", *words[2:]] if tuple(words[:2]) == ("git", "--no-pager") else words
-    length = next((n for n in (1, 2, 3) if " ".join(words[:n]) in _USAGES and " " not in "".join(words[:n])), 0)
-    name, arguments = " ".join(words[:length]), words[length:]
-    if not length or (split := _split(arguments, usage := _USAGES[name], name)) is None:
+    arguments = arguments_of(words)
+    if arguments is None:
         return None
-    options, operands = split
+    name, options, operands = arguments
+    usage = _USAGES[name]
     if usage.operands == "program" and not (name == "rg" and ("--files", "") in options):
         given = [value for option, value in options if option in ("-e", "--regexp") and name != "jq"]
         given, operands = (given, operands) if given else (operands[:1], operands[1:])
@@ -160,16 +193,13 @@ def _listed(words: Sequence[str], hidden_files: bool) -> list[str] | None:
     if name == "cd" and operands in ([], ["-"]):
         return None
     if name.startswith("git ") and usage.operands != "text":
-        summary = name == "git log" and not any(option in ("-p", "--patch", "-U", "--unified") for option, _ in options)
-        prints_files = name == "git grep" or (usage is _GIT_PATCH and not summary)
-        if (hidden_files and prints_files) or any("%G" in word for word in arguments):  # %G runs gpg
+        if (hidden_files and prints_tracked_files(arguments)) or any("%G" in word for word in words):  # %G runs gpg
             return None
-        return [word.rpartition(":")[2] or "." for word in operands]
+        return [path for word in operands for path in paths_for_git(word)]
     return [] if usage.operands == "text" else operands
 
 
-def _split(arguments: Sequence[str], usage: _Usage, name: str) -> tuple[list[tuple[str, str]], list[str]] | None:
-    """The options with their values, and the operands. None for an option that is not known."""
+def _split(arguments: Sequence[str], usage: _Usage, name: str) -> Arguments | None:
     options: list[tuple[str, str]] = []
     operands: list[str] = []
     words, long = iter(arguments), usage.long.split()
@@ -196,7 +226,7 @@ def _split(arguments: Sequence[str], usage: _Usage, name: str) -> tuple[list[tup
                 options.append((f"-{letter}", word[at:] or next(values, "") if takes_value else ""))
                 if takes_value:
                     break
-    return options, operands
+    return Arguments(name, options, operands)
 
 
 def cannot_change_files(script: Script) -> bool:

@@ -69,3 +69,8 @@ class Script(NamedTuple):
     hides_status: bool  # a part can fail without the whole failing
     pipelines: tuple[Pipeline, ...] = ()  # a lone command is one too
     subshells: bool = False  # some of them run in a shell of their own
+    redirects_input: bool = False  # some command reads a file, a heredoc or a string in place of its input
+
+    def feeds(self, command: Command) -> bool:
+        """Whether the command may be given input."""
+        return command.piped or self.redirects_input

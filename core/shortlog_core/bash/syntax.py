@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from shortlog_core import limits
 from shortlog_core.bash.chains import COMPOUND, SIMPLE, chains_of, flat, source_of
 from shortlog_core.bash.script import Command, Pipeline, Script, Stage
 
@@ -38,6 +39,8 @@ def _parser() -> Parser:
 
 
 def parse(source: str) -> Script:
+    if len(source) > limits.COMMAND_CHARS:  # it will not run, and reading it can take a minute
+        return _unread(source)
     root = written = _parser().parse(data := source.encode(errors="replace")).root_node
     for _ in range(_MOST_HEREDOCS):
         if not root.has_error or (shorter := _without_a_heredoc(data, root)) is None:
@@ -47,7 +50,7 @@ def parse(source: str) -> Script:
     try:
         reader.body(root, handled=False, nested=False, piped=False)
     except RecursionError:
-        return Script(source, (), (), (), understood=False, broken=True, hides_status=True)
+        return _unread(source)
     redirects = [_redirect(node) for node in nodes if node.type == "file_redirect"]
     statements = [child for child in root.named_children if child.type != "comment"]
     in_order = sorted(reader.commands, key=lambda found: found[0])
@@ -61,7 +64,12 @@ def parse(source: str) -> Script:
         hides_status=len(statements) > 1 or any(node.type in ("|", "|&", "||", ";") for node in nodes),
         pipelines=tuple(sorted(reader.pipelines, key=lambda pipeline: pipeline.start)),
         subshells=reader.subshells,
+        redirects_input=any(_redirects_input(node) for node in nodes),
     )
+
+
+def _unread(source: str) -> Script:
+    return Script(source, (), (), (), understood=False, broken=True, hides_status=True)
 
 
 def _without_a_heredoc(data: bytes, root: Node) -> bytes | None:
@@ -180,6 +188,12 @@ def _command(node: Node, piped: bool, nested: bool) -> Command:
         nested=nested,
         expanded=frozenset(source_of(part) for part, value in zip(parts, values, strict=True) if value is None),
     )
+
+
+def _redirects_input(node: Node) -> bool:
+    if node.type == "file_redirect":
+        return "<" in _redirect(node)[0] or source_of(node).startswith("0")
+    return node.type in ("heredoc_redirect", "herestring_redirect")
 
 
 def _redirect(node: Node) -> tuple[str, str]:

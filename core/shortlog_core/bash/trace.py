@@ -1,55 +1,23 @@
-"""Asking bash for the status of every stage of every pipeline, without changing what a command does.
+"""Reading the records that bash writes of a command: the status of every stage of every pipeline.
 
-A DEBUG trap runs before each command, and an EXIT trap after the last. Both write a record into the command's own
-output pipe, so the records also say which pipeline printed what. They are taken out before anyone sees the output.
+They come through the command's own output pipe, so they also say which pipeline printed what. They are taken out
+before anyone sees the output. `prelude.py` makes bash write them.
 """
 
 import re
-import shlex
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from shortlog_core.bash.output import as_seen
+from shortlog_core.bash.prelude import BEFORE_COMMAND, MOST_STEPS, PARTLY, WAS_THE_END
 from shortlog_core.bash.script import Pipeline, Script
 from shortlog_core.text import common_start
 
-MOST_STEPS = 250  # a loop is traced this far, which bounds the cost; the last pipeline always is
 _MOST_RECORDS = 2_000
 _KEPT_BYTES = 8_000  # at each end of a pipeline's output
 _CANDIDATES = 30
-_WOULD_NOTICE = r"\bset +(?:-\w*v|-o verbose)|\btrap +-p|\$-"
-
-
-def is_needed(script: Script) -> bool:
-    several = sum(len(pipeline.stages) for pipeline in script.pipelines) > 1
-    return several and not re.search(_WOULD_NOTICE, script.source)
-
-
-def prelude(script: Script, marker: str, users_own: str | None) -> str:
-    """For bash to read through BASH_ENV, which leaves the command's text and line numbers as they are."""
-
-    def record(command: str) -> str:
-        # The last argument keeps `$_`. An array is not exported by `set -a`, and 2>&- hides the trap from `set -x`.
-        # No variable may be unset, or `set -u` would end the command.
-        fields = f'"${{BASHPID-}}.0${{FUNCNAME+${{#FUNCNAME[@]}}}}" "${{PIPESTATUS[*]/%/,}}" {command} "$_"'
-        return f"builtin printf '\\036{marker} %s %s;%.160s\\036%.0s' {fields} >&217"
-
-    at_exit = shlex.quote(f"{{ {record(repr(''))}; }} 2>/dev/null")
-    steps = [record('"${BASH_COMMAND%%$__shortlog*}"'), f"((++__shortlog[1] < {MOST_STEPS})) || trap -- - DEBUG"]
-    if script.subshells and not any(pipeline.background for pipeline in script.pipelines):  # it would change `$!`
-        steps.append(f"((${{BASHPID-$$}} == __shortlog[2])) || {{ __shortlog[2]=$BASHPID; trap {at_exit} EXIT; }}")
-    before_each = f'{{ {steps[0]}; __shortlog[3]=$_; {"; ".join(steps[1:])}; : "${{__shortlog[3]}}"; }} 2>/dev/null'
-    lines = [
-        "unset BASH_ENV"
-        if users_own is None
-        else f'BASH_ENV={shlex.quote(users_own)}; [ -r "$BASH_ENV" ] && . "$BASH_ENV"',
-        "exec 217>&1; __shortlog=($'\\n' 0 $$)",
-        f"set -T; trap {at_exit} RETURN" if script.subshells else "",
-        f"trap {at_exit} EXIT; trap {shlex.quote(before_each)} DEBUG",
-    ]
-    return "\n".join(lines) + "\n"
 
 
 class Run(NamedTuple):
@@ -60,6 +28,11 @@ class Run(NamedTuple):
     output: str
 
 
+class Traced(NamedTuple):
+    runs: list[Run]  # in the order in which they ended
+    complete: bool  # if not, some statuses are unknown
+
+
 @dataclass
 class _Record:
     shell: str  # the process, and the depth of functions and sourced files in it
@@ -67,6 +40,12 @@ class _Record:
     command: str  # the one about to run; "" at the shell's exit
     head: bytes = b""
     tail: bytes = b""
+
+    @staticmethod
+    def of(text: str) -> "_Record":
+        shell, _, rest = text.partition(" ")
+        statuses, _, command = rest.partition(BEFORE_COMMAND)
+        return _Record(shell, tuple(map(int, re.findall(r"\d+", statuses))), command)
 
     def add(self, data: bytes) -> None:
         room = _KEPT_BYTES - len(self.head)
@@ -77,26 +56,33 @@ class _Record:
 class Trace:
     def __init__(self, marker: str) -> None:
         self._marker = b"\x1e" + marker.encode()
-        self._pattern = re.compile(self._marker + rb" (\S+) ([^;]*);([^\x1e]*)\x1e")
+        self._pattern = re.compile(self._marker + rb" ([^\x1e]*)\x1e")
         self._records: list[_Record] = []
+        self._partly = False
 
     def feed(self, data: bytes) -> bytes:
         """Returns the command's own output. A record is one small write, so a read never has half of one."""
         pieces = self._pattern.split(data) if self._marker in data else [data]
-        for at in range(0, len(pieces), 4):
-            if at and (len(self._records) < _MOST_RECORDS):
-                shell, statuses, command = (piece.decode(errors="replace") for piece in pieces[at - 3 : at])
-                self._records.append(_Record(shell, tuple(map(int, re.findall(r"\d+", statuses))), command))
+        for at in range(0, len(pieces), 2):
+            if at and len(self._records) < _MOST_RECORDS:
+                self._add(_Record.of(pieces[at - 1].decode(errors="replace")))
             if self._records:
                 self._records[-1].add(pieces[at])
-        return b"".join(pieces[::4])
+        return b"".join(pieces[::2])
+
+    def _add(self, record: _Record) -> None:
+        if record.command == PARTLY:
+            self._partly = True
+        elif record.command != WAS_THE_END:
+            self._records.append(record)
+        elif last := next((each for each in reversed(self._records) if each.shell == record.shell), None):
+            last.command = ""
 
     @property
-    def complete(self) -> bool:
-        return 0 < len(self._records) < MOST_STEPS
+    def _cut_off(self) -> bool:
+        return len(self._records) >= MOST_STEPS
 
-    def runs(self, script: Script, exit_code: int) -> list[Run]:
-        """In the order in which they ended."""
+    def read(self, script: Script, exit_code: int) -> Traced:
         finder, runs = _Finder(script), list[Run]()
         running: dict[str, tuple[int, int, int]] = {}  # for each shell: its pipeline, its stage and its first record
 
@@ -110,7 +96,7 @@ class Trace:
 
         seen, previous = set[str](), ""
         for at, record in enumerate(self._records):
-            if not record.command and not self.complete and record.shell == self._records[0].shell:
+            if not record.command and self._cut_off and record.shell == self._records[0].shell:
                 running = {record.shell: (finder.last(len(record.statuses)), 0, at - 1)}
             place = finder.find(record.command)
             if own := running.get(record.shell):
@@ -125,9 +111,14 @@ class Trace:
             seen.add(previous := record.shell)
             if place:
                 running[record.shell] = (*place, at)
-        if self._records and self._records[0].shell in running:  # `exec`, or an EXIT trap that did nothing
-            end(self._records[0].shell, (exit_code,), len(self._records))
-        return runs
+        if not self._records:
+            return Traced([], complete=False)
+        top = self._records[0].shell
+        if top in running and len(script.pipelines[running[top][0]].stages) == 1:  # no EXIT trap of ours ran
+            end(top, (exit_code,), len(self._records))
+        unended = (script.pipelines[number] for number, _, _ in running.values())
+        all_ended = all(pipeline.handled or pipeline.background for pipeline in unended)
+        return Traced(runs, complete=all_ended and not self._cut_off and not self._partly)
 
     def _output(self, first: int, end: int) -> str:
         return as_seen(b"".join(record.head + record.tail for record in self._records[first:end]))

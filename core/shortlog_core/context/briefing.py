@@ -10,11 +10,13 @@ from collections.abc import Mapping, Sequence
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.models.request import Tool
+from shortlog_core.tools.exit_plan_mode import ExitPlanMode
 from shortlog_core.tools.mcp import CallByName, Foreign, SchemaByName
 from shortlog_core.tools.schemas import can_be_listed
 from shortlog_core.tools.spec import Spec
 
 _PLAN = "Plan mode is on: only reading is allowed. Investigate, then propose a plan, by the tool for that."
+_PLAN_BY_ANSWER = "Plan mode is on: only reading is allowed. Investigate, then answer with your findings or your plan."
 _NO_PLAN = "Plan mode is off: you may make changes."
 
 
@@ -55,10 +57,17 @@ class Briefing:
             how = f"Get one's arguments with {SchemaByName.name}, then call it through {CallByName.name}"
             facts = {**prompt, "the MCP tools by name": f"More tools. {how}: {names}"}
         if mode == "plan" or "mode" in known:
-            facts["mode"] = _PLAN if mode == "plan" else _NO_PLAN
+            facts["mode"] = _about_mode(mode, specs)
         changed = {key: facts.get(key, "") for key in (*known, *facts) if facts.get(key, "") != known.get(key, "")}
         added = tuple(_schema(spec) for spec in by_name if unlisted and spec.name not in listed)
         return [*events, ev.Briefed(facts=changed, tools=added)] if changed else events
+
+
+def _about_mode(mode: ev.Mode, specs: Sequence[Spec]) -> str:
+    """A subagent, or a run with nobody to ask, has no tool to propose a plan by."""
+    if mode != "plan":
+        return _NO_PLAN
+    return _PLAN if any(isinstance(spec, ExitPlanMode) for spec in specs) else _PLAN_BY_ANSWER
 
 
 def _are_few(specs: Sequence[Spec]) -> bool:

@@ -1,6 +1,5 @@
-"""What a hook reads and what its answer means, as in Claude Code."""
+"""What a hook reads, as in Claude Code."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -8,11 +7,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core import limits
 from shortlog_core.errors import ToolError
-from shortlog_core.permissions.policy import Decision
 from shortlog_core.settings.hooks import Hook
-from shortlog_core.text import clip, one_line
 from shortlog_core.tools import patches
 from shortlog_core.tools.registry import use_of
 from shortlog_core.tools.spec import Use
@@ -33,8 +29,6 @@ _NAMES = {
     "exit_plan_mode": "ExitPlanMode",
 }
 _ARGUMENTS = {"is_background": "run_in_background", "ignore_case": "-i"}
-_OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
-_STRICTEST_FIRST = ("ask", "allow")
 
 
 class Call(NamedTuple):
@@ -99,76 +93,3 @@ def transcript_row(event: ev.Stored, absolute: Callable[[str], str]) -> ev.Json 
             return None
     time = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
     return {"type": role, "timestamp": time, "message": {"role": role, "content": content}}
-
-
-class Said(NamedTuple):
-    """What one hook, or all for an event, came to."""
-
-    block: str = ""  # the reason
-    permission: str = ""  # allow or ask
-    why_ask: str = ""
-    context: str = ""  # for the model
-    arguments: ev.Json | None = None
-    stop: str = ""  # why the turn is to end
-    notices: tuple[ev.Notice, ...] = ()
-
-    def overrule(self, decision: Decision) -> Decision:
-        """A hook cannot lift a deny rule, plan mode, or a rule that says to ask."""
-        if decision.verdict == "deny":
-            return decision
-        if self.permission == "ask":
-            return Decision("ask", f"a hook says to ask{self.why_ask and ': '}{one_line(self.why_ask)}")
-        return Decision("allow") if self.permission == "allow" and decision.grant else decision
-
-
-def read_answer(hook: Hook, exit_code: int | None, stdout: str, stderr: str) -> Said:
-    """`exit_code` is None if it timed out."""
-    name = f"The {hook.event} hook `{one_line(hook.command, 60)}`"
-    stdout, stderr = stdout.strip(), clip(stderr.strip(), limits.HOOK_OUTPUT_CHARS)
-    if exit_code == 2:
-        return Said(block=stderr or f"{name} blocked it.")
-    if exit_code != 0:
-        how = f"timed out after {hook.timeout:g} s" if exit_code is None else f"failed with exit code {exit_code}"
-        text = f"{name} {how}. {one_line(stderr.rpartition(chr(10))[2])}".strip()
-        return Said(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
-    try:
-        return _of_json(json.loads(stdout), name) if stdout.startswith("{") else _of_text(hook, stdout)
-    except (ValueError, AttributeError, RecursionError):
-        warning = ev.Notice(text=f"{name} printed JSON that cannot be read.", level="warning")
-        return _of_text(hook, stdout)._replace(notices=(warning,))
-
-
-def _of_text(hook: Hook, stdout: str) -> Said:
-    return Said(context=clip(stdout, limits.HOOK_OUTPUT_CHARS) if hook.event in _OUTPUT_IS_CONTEXT else "")
-
-
-def _of_json(answer: ev.Json, name: str) -> Said:
-    specific = answer.get("hookSpecificOutput") or {}
-    older = {"block": "deny", "deny": "deny", "approve": "allow"}.get(str(answer.get("decision")))
-    verdict = specific.get("permissionDecision") or older
-    reason = clip(str(specific.get("permissionDecisionReason") or answer.get("reason") or ""), limits.HOOK_OUTPUT_CHARS)
-    return Said(
-        block=(reason or f"{name} blocked it.") if verdict == "deny" else "",
-        permission=verdict if verdict in ("allow", "ask") else "",
-        why_ask=reason if verdict == "ask" else "",
-        context=clip(str(specific.get("additionalContext") or ""), limits.HOOK_OUTPUT_CHARS),
-        arguments=specific["updatedInput"] if isinstance(specific.get("updatedInput"), dict) else None,
-        stop=str(answer.get("stopReason") or f"{name} ended the turn.") if answer.get("continue") is False else "",
-        notices=(ev.Notice(text=str(answer["systemMessage"])),) if answer.get("systemMessage") else (),
-    )
-
-
-def combined(answers: Sequence[Said]) -> Said:
-    def joined(field: str) -> str:
-        return "\n".join(dict.fromkeys(filter(None, (getattr(each, field) for each in answers))))
-
-    permissions = {each.permission for each in answers}
-    return Said(
-        joined("block"),
-        next((each for each in _STRICTEST_FIRST if each in permissions), ""),
-        joined("why_ask"),
-        joined("context"),
-        next((each.arguments for each in reversed(answers) if each.arguments is not None), None),
-        joined("stop"),
-        tuple(notice for each in answers for notice in each.notices),
-    )

@@ -1,7 +1,7 @@
 """Whether a call runs, asks or is refused."""
 
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.commands import UNPARSED, decide_command, parts_that_ask
+from shortlog_core.permissions.commands import decide_command, parts_that_ask
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import (
     ALLOW,
@@ -21,7 +21,9 @@ def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     """The strictest of the decisions on each thing that the call would touch."""
     access, name, real = use.access, use.spec.name, disk.real
     parts = [decide_read(absolute(path, policy), policy, real) for path in access.reads]
-    parts += [decide_edit(absolute(path, policy), policy, real) for path in access.writes]
+    for path in access.writes:
+        place = absolute(path, policy)
+        parts.append(decide_edit(place, policy, real, exists=disk.exists(real(place))))
     if access.script:
         parts.append(decide_command(access.script, _folder(access, policy, real), policy, disk))
     if access.unknown:
@@ -39,7 +41,7 @@ def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
 
 def _settled(part: Decision, whole: Decision | None, access: Access, policy: Policy) -> Decision:
     """`whole` is what a rule says of every call of the tool."""
-    if policy.mode == "yolo" and part.reason != UNPARSED:
+    if policy.mode == "yolo" and not part.even_in_yolo:
         return ALLOW
     if whole and (whole.verdict == "ask" or (part.grant and not access.writes)):
         return whole

@@ -8,8 +8,9 @@ from itertools import chain
 from shortlog_core.bash import programs
 from shortlog_core.bash.safe import paths_read
 from shortlog_core.bash.script import Command, Script
+from shortlog_core.bash.sweeps import sweeps
 from shortlog_core.bash.syntax import parse
-from shortlog_core.permissions import rules
+from shortlog_core.permissions import git, rules
 from shortlog_core.permissions.places import Disk, Places, matching
 from shortlog_core.permissions.policy import (
     ALLOW,
@@ -20,58 +21,60 @@ from shortlog_core.permissions.policy import (
     by_rules,
     decide_read,
 )
-from shortlog_core.permissions.remembering import prefix_of, rule_for
+from shortlog_core.permissions.remembering import is_all_in_its_words, prefix_of, rule_for
 from shortlog_core.permissions.rules import Rule, inside
-from shortlog_core.secrets import git_attributes, is_secret_file
+from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import short_path
 
-
-def hidden_from_git(script: Script, policy: Policy) -> str:
-    """Git attributes that keep secrets and denied files out of its diffs, where the command only looks."""
-    looks = [command for command in script.commands if command.program == "git"]
-    if not looks or script.writes or not all(map(programs.only_looks, looks)):
-        return ""
-    asked_for = any(is_secret_file(word) for command in looks for word in command.words)
-    denied = (rule.pattern for rule in policy.deny if rule.kind == rules.READ and rule.pattern)
-    return git_attributes(policy.mode != "yolo" and not asked_for, denied)
-
-
-UNPARSED = "it cannot be checked against the deny rules"
+_UNPARSED = "it cannot be checked against the deny rules"
 
 
 def decide_command(script: Script, folder: str, policy: Policy, disk: Disk) -> Decision:
-    real, forms = disk.real, set(_forms(script, depth=3))
+    real = disk.real
+    forms = set(_forms(script, depth=3))
+    if policy.ignores_case:  # there, `RM` finds rm
+        forms |= {(form[0].lower(), *form[1:]) for form in forms if form}
+    places = Places(script, folder, policy.home, disk)
     restrictions = [
         by_rules(policy._replace(allow=()), lambda rule, _: any(rules.covers_command(rule, f) for f in forms)),
-        *_file_restrictions(Places(script, folder, policy.home, disk), policy._replace(allow=()), real),
+        *_file_restrictions(places, policy._replace(allow=()), real),
     ]
     for verdict in ("deny", "ask"):
         if found := next((each for each in restrictions if each and each.verdict == verdict), None):
             return found
         if script.broken and any(rules.may_cover_text(rule, script.source) for rule in policy.deny):
-            return Decision("ask", UNPARSED)
+            return Decision("ask", _UNPARSED, even_in_yolo=True)
+    if shown := git.denied_file_shown(script, places, policy, disk):
+        return Decision("ask", f"git would not hide {shown}, which a rule denies", even_in_yolo=True)
     exact = ("command", script.source, folder), "this exact command"
     if (asking := parts_that_ask(script, folder, policy, disk)) is None:
         return Decision("ask", "" if policy.owns(folder) else "it runs outside the project", *exact)
     if not asking:
-        secret = _secret_swept(script, folder, policy, disk)
-        return Decision("ask", f"it would print {secret}, which may hold secrets", *exact) if secret else ALLOW
-    saved = tuple(dict.fromkeys(map(rule_for, asking)))
+        secret = next(_secrets_reached(script, places, policy, disk), "")
+        return Decision("ask", f"it would read {secret}, which may hold secrets", *exact) if secret else ALLOW
+    saved = tuple(dict.fromkeys(rule_for(command, script) for command in asking))
     saved = saved if all(saved) else ()
     if len(asking) == 1 and programs.is_check(asking[0]) and (prefix := prefix_of(asking[0])):
         return Decision("ask", "", ("prefix", prefix), f"{prefix} with any arguments", saved)
     return Decision("ask", "", *exact, saved)
 
 
-def _secret_swept(script: Script, folder: str, policy: Policy, disk: Disk) -> str:
-    """A file that a recursive read would print, and that could not be read by name without asking."""
-    if policy.mode == "yolo" or all(_allowed_by_rule(command, policy) for command in script.commands):
-        return ""
-    follows_links = any(command.program == "diff" or "xargs" in command.words for command in script.commands)
-    for path in Places(script, folder, policy.home, disk).swept():
-        if (follows_links or is_secret_file(path)) and decide_read(path, policy, disk.real).verdict != "allow":
-            return short_path(posixpath.normpath(path), policy.root)
-    return ""
+def _secrets_reached(script: Script, places: Places, policy: Policy, disk: Disk) -> Iterator[str]:
+    """What it would read without naming it, and could not read by name without asking."""
+    if policy.mode == "yolo" or all(_allowed_by_rule(command, script, policy) for command in script.commands):
+        return
+
+    def asks(path: str) -> bool:
+        return decide_read(path, policy, disk.real).verdict != "allow"
+
+    for sweep in sweeps(script):
+        for path in places.read_by(sweep):
+            if (sweep.follows_links or is_secret_file(path)) and asks(path):
+                yield short_path(posixpath.normpath(path), policy.root)
+        for word in places.split_by(sweep):
+            if re.match(r"-.", word) or any(map(asks, places.paths([word]))):
+                yield f"{word} (part of a file's name)"
+    yield from git.secrets_shown(script, places, policy, disk)
 
 
 def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
@@ -132,7 +135,7 @@ def parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> l
             _in_other_repository(at, policy, disk) for at in folders
         )
         looks = paths is not None and trusted_place and readable(paths, command.expanded)
-        if not looks and not _allowed_by_rule(command, policy):
+        if not looks and not _allowed_by_rule(command, script, policy):
             asking.append(command)
         if command.words[:1] in (("cd",), ("pushd",)):
             if paths is None or len(folders) > 16:
@@ -153,7 +156,15 @@ def _in_other_repository(folder: str, policy: Policy, disk: Disk) -> bool:
     return folder not in (policy.root, *policy.added)
 
 
-def _allowed_by_rule(command: Command, policy: Policy) -> bool:
+def _allowed_by_rule(command: Command, script: Script, policy: Policy) -> bool:
     granted = [Rule(rules.BASH, f"{grant[1]} *", "") for grant in policy.granted if grant[0] == "prefix"]
     words = (*command.assignments, *command.words)
-    return any(rules.covers_command(rule, words) for rule in (*policy.allow, *granted))
+    covering = (rule for rule in (*policy.allow, *granted) if rules.covers_command(rule, words))
+    return any(not rule.exact or _is_that_command(rule, command, script) for rule in covering)
+
+
+def _is_that_command(rule: Rule, command: Command, script: Script) -> bool:
+    """Whether a rule with the command's very words also says what it will do."""
+    if rule.saved:
+        return is_all_in_its_words(command, script)
+    return not (script.feeds(command) and programs.runs_its_input(command))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from shortlog_core.permissions.policy import EDITS, Policy
+from shortlog_core.text import count
 from shortlog_core.values import Json
 
 USER, PROJECT, SAVED, FLAGS, SESSION = "your settings", "the project's settings", "always", "flags", "this session"
@@ -30,3 +32,23 @@ def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[tuple[str, .
             )
     for grant in sorted(granted):
         yield Entry("allow", _GRANTS.get(grant[0], "{}").format(grant[1] if grant[1:] else "./**"), SESSION, grant)
+
+
+def only_saved(listed: Iterable[Entry]) -> set[str]:
+    """The allow rules that `always` saved, and that the user has not also written."""
+    allowing = [entry for entry in listed if entry.kind == "allow" and entry.source != SESSION]
+    written = {entry.text for entry in allowing if entry.source != SAVED}
+    return {entry.text for entry in allowing} - written
+
+
+def granted_in_brief(policy: Policy) -> str:
+    """What runs unasked in this session beyond what the mode says, for the status line."""
+    if policy.mode == "yolo":
+        return ""
+    # Plan mode refuses the rest, whatever was answered.
+    grants = {grant for grant in policy.granted if policy.mode != "plan" or grant[0] in ("read", "host")}
+    parts = ["edits"] if EDITS in grants and policy.mode == "default" else []
+    others = len(grants - {EDITS})
+    if others:
+        parts.append(f"{others} more" if parts else count(others, "kind of call", "kinds of call"))
+    return f"{' and '.join(parts)} allowed" if parts else ""

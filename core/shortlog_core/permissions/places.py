@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shortlog_core.bash import files
 from shortlog_core.bash.script import Script
-from shortlog_core.permissions.rules import path_matcher
+from shortlog_core.bash.sweeps import Sweep, sweeps
 
 _MOST_FOLDERS = 32
 
@@ -17,7 +17,13 @@ class Disk(NamedTuple):
 
     real: Callable[[str], str]  # follows symbolic links
     matching: Callable[[str], Iterable[str]] = lambda pattern: ()
-    under: Callable[[str, bool], Iterable[str]] = lambda folder, visible_only: ()
+    # All that is in a folder and, if asked, behind its links. A folder's path ends with a slash.
+    under: Callable[[str, bool], Iterable[str]] = lambda folder, follow_links: ()
+    # The files that ripgrep, run in a folder with some options, would search at a path.
+    searched: Callable[[str, Sequence[str], str], Iterable[str]] = lambda folder, options, path: ()
+    # What a git command prints, given its folder, words, input and attributes. None if it cannot be run.
+    git: Callable[[str, Sequence[str], str, str], str | None] = lambda folder, words, given, attributes: ""
+    exists: Callable[[str], bool] = lambda path: True
 
 
 def matching(disk: Disk, folder: str, glob: str) -> Iterable[str]:
@@ -50,13 +56,30 @@ class Places:
 
     def swept(self) -> Iterator[str]:
         """The files that its recursive reads reach."""
-        for sweep in files.sweeps(self._script):
-            only, skipped = ([path_matcher(glob) for glob in globs] for globs in (sweep.only, sweep.skipped))
-            for folder in self.paths(sweep.folders):
-                for path in self._disk.under(folder, sweep.visible_only):
-                    name = path.removeprefix(folder)
-                    if (not only or any(has(name) for has in only)) and not any(has(name) for has in skipped):
-                        yield path
+        return (path for sweep in sweeps(self._script) for path in self.read_by(sweep))
+
+    def read_by(self, sweep: Sweep) -> Iterator[str]:
+        if not sweep.only_counts:
+            yield from (path for path in self._reached(sweep) if not path.endswith("/"))
+
+    def split_by(self, sweep: Sweep) -> Iterator[str]:
+        """The words that xargs would make of names with blanks or quotes in them."""
+        if not sweep.splits_names:
+            return
+        for path in self._reached(sweep):
+            for folder in self.folders:
+                name = path.removeprefix(f"{folder}/").removeprefix("./")
+                if re.search(r"""^-|[\s'"\\]""", name):
+                    yield from re.sub(r"""['"\\]""", "", name).split()
+
+    def _reached(self, sweep: Sweep) -> Iterator[str]:
+        for start in self.paths(sweep.folders):
+            if sweep.ripgrep is None:
+                found = self._disk.under(start, sweep.follows_links)
+                yield from (path for path in found if sweep.reaches(path.removeprefix(start)))
+            else:
+                for folder in self.folders:
+                    yield from self._disk.searched(folder, sweep.ripgrep, start)
 
     def written(self) -> Iterator[str]:
         yield from self.paths(self._script.writes)
@@ -66,4 +89,4 @@ class Places:
                 if command.program in ("rm", "mv") and path not in self.paths(
                     files.operands(command)[-1:] if command.program == "mv" else ()
                 ):
-                    yield from self._disk.under(path, False)
+                    yield from (each.rstrip("/") for each in self._disk.under(path, False))

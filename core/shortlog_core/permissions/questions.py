@@ -69,7 +69,8 @@ def read_answer(text: str, question: Question) -> Answer | None:
 
 def after(answer: Answer, decision: Decision, policy: Policy) -> Policy:
     if answer.choice == "always":
-        return policy._replace(allow=(*policy.allow, *map(parse_rule, decision.rules)))
+        saved = (parse_rule(text)._replace(saved=True) for text in decision.rules)
+        return policy._replace(allow=(*policy.allow, *saved))
     granted = answer.choice == "session" and decision.grant
     return policy._replace(granted=policy.granted | {decision.grant}) if granted else policy
 

@@ -4,9 +4,11 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
+from shortlog_core.permissions.hosts import Host
 from shortlog_core.text import closest
 from shortlog_core.tools.mcp import is_of_server
 from shortlog_core.tools.registry import BUILT_IN, spec_of
@@ -20,6 +22,12 @@ class Rule(NamedTuple):
     kind: str  # BASH, READ, EDIT or a tool's name
     pattern: str | None
     text: str
+    saved: bool = False  # by `always`, so it covers no more than its question showed
+    resolved: str = ""  # a path's pattern from the real place of its folder, if a link leads there
+
+    @property
+    def exact(self) -> bool:
+        return self.pattern is not None and "*" not in self.pattern
 
 
 def parse_rule(text: str) -> Rule:
@@ -51,10 +59,14 @@ def cannot_match(rule: Rule) -> bool:
     return rule.pattern is not None and rule.kind not in (BASH, READ, EDIT, FETCH)
 
 
-def covers_host(rule: Rule, name: str) -> bool:
-    """`domain:example.com`, or `domain:*.example.com` for those under it. A URL stands for its host."""
+def covers_host(rule: Rule, host: Host) -> bool:
+    """`domain:example.com`, or `domain:*.example.com` for those under it. A URL stands for its host.
+
+    A rule with no port holds for every port, unless `always` saved it.
+    """
     pattern = re.sub(r"^domain: *|^https?://|/.*", "", rule.pattern or "*").lower().rstrip(".")
-    return rule.kind == FETCH and _wildcard(pattern, name)
+    names = [str(host)] if rule.saved else [str(host), host.name]
+    return rule.kind == FETCH and any(_wildcard(pattern, name) for name in names)
 
 
 def may_cover_text(rule: Rule, source: str) -> bool:
@@ -88,20 +100,71 @@ def _wildcard(pattern: str, text: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.S) is not None
 
 
-def covers_path(rule: Rule, path: str, root: str, home: str, restrictive: bool) -> bool:
-    """Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
+class Anchors(NamedTuple):
+    """What a path's pattern is read against."""
 
-    A deny or ask rule is read widely: `*.pem` and `/etc/**` then also hold outside the project, and an
-    accent counts whether it is one character or two.
+    root: str
+    home: str
+    ignores_case: bool = False  # the disk takes `Secrets` for `secrets`
+
+
+def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *, restrictive: bool) -> Rule:
+    """Paths are judged by where they really lead, so the folder in a rule must be too.
+
+    A link inside the project does not widen an allow rule: a clone can bring one.
     """
     pattern = rule.pattern
-    if pattern is None:
-        return True
-    if restrictive:
-        pattern, path, root, home = (normalize("NFC", text) for text in (pattern, path, root, home))
+    if rule.kind not in (READ, EDIT) or not pattern or rule.saved:
+        return rule
     if pattern.startswith(("~/", "//", "../")):
-        full = home + pattern[1:] if pattern[0] == "~" else posixpath.normpath(posixpath.join(root, pattern))
-        return path_matcher("/" + full.lstrip("/"))(path)
+        full = _from_top(pattern, anchors)
+    elif restrictive and "/" in pattern.rstrip("/"):
+        full = posixpath.normpath(f"{anchors.root}/{pattern}")
+    else:
+        return rule
+    parts = full.split("/")
+    plain = list(takewhile(lambda part: not re.search(r"[*?{\\]", part), parts))
+    folder = "/".join(plain)
+    if not folder or real(folder) == folder:
+        return rule
+    escaped = re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", real(folder))
+    return rule._replace(resolved="/".join([f"/{escaped}", *parts[len(plain) :]]))
+
+
+def _from_top(pattern: str, anchors: Anchors) -> str:
+    """A pattern that starts with `~/`, `//` or `../`, from the file system's root."""
+    if pattern[0] == "~":
+        full = anchors.home + pattern[1:]
+    else:
+        full = posixpath.normpath(posixpath.join(anchors.root, pattern))
+    return "/" + full.lstrip("/")
+
+
+def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
+    """Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
+
+    A deny or ask rule is read widely: `*.pem` and `/etc/**` then also hold outside the project, an accent counts
+    whether it is one character or two, and case counts only where it does for the disk.
+    """
+    if rule.pattern is None:
+        return True
+    if rule.saved and rule.exact and rule.pattern.startswith("//"):
+        return path == rule.pattern[1:]  # of a folder, the question showed none of its files
+
+    def spelled(text: str) -> str:
+        if not restrictive:
+            return text
+        return normalize("NFC", text.lower() if anchors.ignores_case else text)
+
+    bases = Anchors(spelled(anchors.root), spelled(anchors.home))
+    patterns = filter(None, (rule.pattern, rule.resolved))
+    return any(_matches(spelled(pattern), spelled(path), bases, restrictive=restrictive) for pattern in patterns)
+
+
+def _matches(pattern: str, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
+    root = anchors.root
+    if pattern.startswith(("~/", "//", "../")):
+        return path_matcher(_from_top(pattern, anchors))(path)
     matches = path_matcher(pattern.removeprefix(".") if pattern.startswith("./") else pattern)
     if inside(path, root) and matches(path[len(root) :]):
         return True

@@ -32,9 +32,10 @@ class ApplyPatch(Spec):
         return knows_patches(model)
 
     def access(self, use: Use) -> Access:
-        from shortlog_core.tools.patches import paths_in
+        from shortlog_core.tools.patches import moved_in, paths_in
 
-        return Access(writes=paths_in(use.text("patch")))
+        patch = use.text("patch")
+        return Access(reads=moved_in(patch), writes=paths_in(patch))  # under its new name, a file may be readable
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         paths, actions = use.access.writes, set(re.findall(r"(?m)^\*\*\* (\w+) File:", use.text("patch")))

@@ -29,7 +29,9 @@ def checked_arguments(call: ToolCall) -> Json:
         if isinstance(value, str) and "\0" in value and key not in spec.free_text:
             raise ToolError(f"{key} holds a NUL character. Remove it.")
     chosen = {key: spec.value_aliases.get(str(given[key]), given[key]) for key in given if "enum" in properties[key]}
-    return {key: _typed(key, value, properties[key]) for key, value in (given | chosen).items()}
+    typed = {key: _typed(key, value, properties[key]) for key, value in (given | chosen).items()}
+    spec.check(typed)
+    return typed
 
 
 def _check_is_object(arguments: str) -> None:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from shortlog_core import limits
 from shortlog_core.text import clip, count
 from shortlog_core.tools import wording
-from shortlog_core.tools.glob import SKIPPED
 from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
+# The same words whatever those files hold: that one of them matches is already something of its content.
+_SKIPPED = "Links, ignored files and files of secrets are skipped; to look in one, give it as path."
 _MOST_CONTEXT = 50
 
 
@@ -80,7 +81,6 @@ class Found:
     """Gathers a search's lines, which are `12:a match` or `13-a neighbour`."""
 
     def __init__(self, query: Query) -> None:
-        self.withheld = False
         self._query = query
         self._counts: Counter[str] = Counter()
         self._matches = 0
@@ -106,12 +106,10 @@ class Found:
         matches = min(self._matches, most) if mode == "content" else self._matches
         verdict = count(len(files), "file") if mode == "files" else count(matches, "match", "matches")
         if not lines:
-            lines, verdict = [f"No matches. {SKIPPED}"], "no match"
+            lines, verdict = [f"No matches. {_SKIPPED}"], "no match"
         if self.full:
             lines.append(f"[Stopped at {most} {'matches' if mode == 'content' else 'files'}; narrow the search.]")
             verdict += " or more"
-        if self.withheld:
-            lines.append("[Files that need the user's approval to read are left out.]")
         return "\n".join(lines), verdict
 
     def _content(self) -> list[str]:

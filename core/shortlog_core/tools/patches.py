@@ -41,6 +41,16 @@ def paths_in(patch: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each[2] or each[3] for each in found if each))
 
 
+def moved_in(patch: str) -> tuple[str, ...]:
+    """The files that it gives another name. None, if it is not valid."""
+    if "*** Move to:" not in patch:
+        return ()
+    try:
+        return tuple(file.path for file in parse(patch) if file.moved_to)
+    except ToolError:
+        return ()
+
+
 def parse(patch: str) -> list[FilePatch]:
     lines = re.split(r"\r?\n", patch.strip())
     if lines[0].strip() != "*** Begin Patch" or lines[-1].strip() != "*** End Patch":

@@ -10,17 +10,22 @@ from shortlog_core.bash.marks import checks_by_text, mark
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.syntax import parse
-from shortlog_core.bash.trace import Trace
+from shortlog_core.bash.trace import Trace, Traced
 from shortlog_core.bash.verdicts import Outcome
+from shortlog_core.errors import ToolError
 from shortlog_core.events import JobEnded, Status, ToolResult
 from shortlog_core.text import short_path
 from shortlog_core.tools import wording
+from shortlog_core.tools.apply_patch import ApplyPatch
 from shortlog_core.tools.command_wording import command_action
+from shortlog_core.tools.edit import Edit
 from shortlog_core.tools.job import started
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
+from shortlog_core.tools.write_file import WriteFile
 from shortlog_core.values import Json
 
+_PATCHERS = ("apply_patch", "applypatch")
 _HELD_BACK = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
 _SANDBOX = (
     " It ran in the sandbox, which has no network, and in which only the project and $TMPDIR can be written. If it"
@@ -56,6 +61,9 @@ class RunShellCommand(Spec):
     def access(self, use: Use) -> Access:
         return Access(script=parse(use.text("command")), folder=use.text("directory"))
 
+    def check(self, args: Json) -> None:
+        check_length(args["command"])
+
     def only_looks(self, use: Use) -> bool:
         return programs.script_only_looks(script_of(use))
 
@@ -79,6 +87,8 @@ class RunShellCommand(Spec):
         return use.text("description")
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        if len(use.text("command")) > limits.COMMAND_CHARS:  # masking it would take seconds
+            return "Tried a command that was too long to run"
         if quote.hidden:
             main = ", ".join(command.program for command in programs.main_commands(script_of(use)))
             return f"Ran {quote(main, 100)} on a file of secrets"
@@ -89,10 +99,26 @@ class RunShellCommand(Spec):
         return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:
-        return re.split(r"""[\s"'<>|;&=():*]+""", use.text("command"))
+        return re.split(r"""[\s"'<>|;&=():*]+""", use.text("command")[: limits.COMMAND_CHARS])
 
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
         return judge_command(script_of(use), 1 if exit_code is None and not ok else exit_code, output)
+
+
+def check_length(command: str) -> None:
+    if len(command.encode(errors="replace")) > limits.COMMAND_CHARS:
+        raise ToolError(f"The command is over {limits.COMMAND_CHARS:,} bytes long. Put it in a file and run that.")
+
+
+def borrowed_program(script: Script) -> str:
+    """Models that know Codex run its tool for patches as a program."""
+    return next((command.program for command in script.commands if command.program in _PATCHERS), "")
+
+
+def sent_to_a_tool(program: str, offered: Sequence[str]) -> ToolError:
+    editing = [spec.name for spec in (ApplyPatch, Edit, WriteFile) if spec.name in offered]
+    advice = f" Make the change with the tool {' or '.join(editing)}." if editing else ""
+    return ToolError(f"{program} is not a program here, so nothing ran.{advice}")
 
 
 def script_of(use: Use) -> Script:
@@ -135,8 +161,8 @@ def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -
         status: Status = "interrupted" if ran.timed_out_after is None else "failed"
         checks = checks_by_text(script, Outcome(True, ran.stopped))
         return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)
-    runs = ran.trace.runs(script, ran.exit_code) if ran.trace else []
-    found = mark(script, runs, ran.exit_code, ran.output, complete=bool(ran.trace and ran.trace.complete))
+    traced = ran.trace.read(script, ran.exit_code) if ran.trace else Traced([], complete=False)
+    found = mark(script, traced.runs, ran.exit_code, ran.output, complete=traced.complete)
     ending = f"exit code {ran.exit_code}" if ran.exit_code else found.hidden
     if ran.lingers:
         ending += f"{ending and '. '}A process that it started is still running, unwatched; is_background makes a job"

@@ -18,10 +18,12 @@ def why_none_runs(calls: Sequence[ToolCall], cut_off: bool) -> str:
     return ""
 
 
-def check_is_offered(call: ToolCall, offered: Sequence[Spec]) -> None:
-    names = [spec.name for spec in offered]
+def check_is_taken(call: ToolCall, taken: Sequence[Spec], offered: Sequence[str]) -> None:
+    """More tools are taken than are offered, such as `edit` from a model that is given patches."""
+    names = [spec.name for spec in taken]
     if use_of(call).spec.name not in names:
-        raise ToolError(f"There is no tool named {call.name!r}. Use: {', '.join(names)}.")
+        usable = (name for name in offered if name in names)
+        raise ToolError(f"There is no tool named {call.name!r}. Use: {', '.join(usable)}.")
 
 
 def stages(calls: Sequence[ToolCall]) -> Iterator[list[ToolCall]]:

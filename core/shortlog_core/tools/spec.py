@@ -125,6 +125,9 @@ class Spec:
         """Whether this model is offered it. It is taken from any."""
         return True
 
+    def check(self, args: Json) -> None:
+        """Raises ToolError for arguments that are of the right types, and still cannot be taken."""
+
     def access(self, use: Use) -> Access:
         return Access(unknown=True)
 

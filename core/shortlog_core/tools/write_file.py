@@ -9,6 +9,8 @@ from shortlog_core.tools.file_edits import is_binary, overwritten
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
+_READ_FIRST = "Read it first, or change only a part of it"
+
 
 class WriteFile(FileSpec):
     name = "write_file"
@@ -36,6 +38,6 @@ def written(before: bytes | None, args: Json, name: str, was_read: bool) -> byte
     if len(args["content"]) > limits.EDIT_BYTES:
         raise ToolError(f"{name} is larger than the limit of {limits.size(limits.EDIT_BYTES)} for edits.")
     if before and not was_read:
-        way = "It is not text, so delete it first if you mean to" if is_binary(before) else "Read it first, or use edit"
+        way = "It is not text, so delete it first if you mean to" if is_binary(before) else _READ_FIRST
         raise ToolError(f"{name} exists, and you have not read it to its end, so it was not overwritten. {way}.")
     return overwritten(before, args["content"])

@@ -30,7 +30,7 @@ from shortlog_core.errors import UserError
 from shortlog_core.labels.gate import labels_enabled
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions import trust
-from shortlog_core.permissions.listing import Entry
+from shortlog_core.permissions.listing import Entry, granted_in_brief
 from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.questions import Preview
@@ -57,6 +57,7 @@ class Status(NamedTuple):
     tokens: int
     window: int | None
     effort: ev.Effort | None
+    unasked: str  # what answers of `a` have let run
 
 
 class JobState(NamedTuple):
@@ -104,9 +105,6 @@ class Agent:
             config.root,
             os.path.realpath(os.path.expanduser("~")),
             settings.mode,
-            settings.allow,
-            settings.ask,
-            settings.deny,
             protected=tuple(map(os.path.realpath, (config.folder, config.user_file, config.data))),
             readable=(self._workspace.outputs, *self._project.skill_folders()),
             added=config.added_folders,
@@ -122,7 +120,7 @@ class Agent:
             from shortlog.agent import hook_runner
 
             self._hook_runner = hook_runner.HookRunner(
-                hooks, self._session, self._approvals, self._child_environment, self._workspace.scratch()
+                hooks, self._session, self._approvals, self._child_environment, self._workspace.scratch
             )
         self._loop = self._new_loop(self._session, None)
         self._loop.labeller, self._loop.requests_left = self._labeller, options.max_turns
@@ -221,6 +219,7 @@ class Agent:
             session.conversation.tokens,
             model.window if model else None,
             self._choice.effort,
+            granted_in_brief(self._approvals.policy),
         )
 
     def warnings(self) -> list[str]:

@@ -1,29 +1,42 @@
 """Holding the permission policy, and putting its questions to the user one at a time."""
 
 import asyncio
+import os
 
 from shortlog.agent.user import User
-from shortlog.disk import real_path
+from shortlog.disk import ignores_case, real_path
 from shortlog.settings.config import Config
 from shortlog_core.errors import UserError
 from shortlog_core.permissions import listing, questions
 from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
-from shortlog_core.permissions.policy import Decision, Policy
+from shortlog_core.permissions.policy import Decision, Policy, with_rules
 from shortlog_core.permissions.questions import Answer, Preview
 from shortlog_core.tools.spec import Use
 
 
 class Approvals:
     def __init__(self, policy: Policy, user: User, config: Config) -> None:
+        """`policy` is without rules, which are taken from `config`."""
         self._config = config
         self.policy = policy
         self.one_at_a_time = asyncio.Lock()
         self.user = user
+        self._load_rules()
+
+    def _load_rules(self) -> None:
+        settings = self._config.settings
+        policy = self.policy
+        if settings.ask or settings.deny:
+            folders = (policy.root, policy.home, *policy.added)
+            policy = policy._replace(ignores_case=any(map(ignores_case, folders)))
+        only_saved = listing.only_saved(self.rules())
+        allow = (rule._replace(saved=rule.text in only_saved) for rule in settings.allow)
+        self.policy = with_rules(policy, allow, settings.ask, settings.deny, real_path)
 
     async def decide(self, use: Use) -> Decision:
         if use.access.script is None:
-            return decide(use, self.policy, Disk(real_path))
+            return decide(use, self.policy, Disk(real_path, exists=os.path.lexists))
         from shortlog.permissions.disk import DISK
 
         return await asyncio.to_thread(decide, use, self.policy, DISK)  # it may have to walk a tree
@@ -45,5 +58,5 @@ class Approvals:
 
     def remove(self, entry: listing.Entry) -> None:
         self._config.remove_rule(entry)
-        now, granted = self._config.settings, self.policy.granted - {entry.grant}
-        self.policy = self.policy._replace(allow=now.allow, ask=now.ask, deny=now.deny, granted=granted)
+        self.policy = self.policy._replace(granted=self.policy.granted - {entry.grant})
+        self._load_rules()

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from shortlog.agent.hook_runner import HookRunner
 from shortlog.session.log import Session
+from shortlog.tools.outputs import shortened
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.formats.hooks import Call, Said, calls_of, combined, outcome_fields
+from shortlog_core.formats.hook_answers import Said, combined
+from shortlog_core.formats.hooks import Call, calls_of, outcome_fields
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.seen import version_of
 from shortlog_core.tools.registry import use_of
@@ -35,7 +37,8 @@ class Hooks:
     async def _run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> Said:
         whose = {} if self.subagent is None else {"agent_id": self.subagent, "agent_type": "general-purpose"}
         said = await self.runner.run(event, fields | whose, names, use)
-        self.stop = self.stop or said.stop
+        if said.stop and not self.stop:
+            self.stop = said.objection
         return said
 
     def _tell(self, text: str, aside: bool = True) -> None:
@@ -46,7 +49,9 @@ class Hooks:
         return list(calls_of(use, self.runner.absolute))
 
     async def session_start(self, source: str) -> None:
-        self._tell((await self.runner.run("SessionStart", {"source": source}, [source])).context)
+        said, exported = await self.runner.start_session(source)
+        self.workspace.exported |= exported  # a hook for `startup` does not run again after /clear
+        self._tell(said.context)
 
     async def session_end(self, reason: str) -> None:
         with suppress(TimeoutError):
@@ -65,9 +70,9 @@ class Hooks:
         """Why the message may not be sent, if it may not."""
         self.stop, self._blocked_stops = "", 0
         said = Said() if self.subagent is not None else await self._run("UserPromptSubmit", {"prompt": message.text})
-        if reason := said.block or said.stop:
+        if said.objection:
             self.stop = ""
-            return f"A hook kept the message from being sent: {reason}"
+            return f"A hook kept the message from being sent: {said.objection}"
         self._tell(said.context)
         return ""
 
@@ -135,10 +140,17 @@ class Hooks:
         said = combined(answers)
         if said.block:
             self.session.emit(ev.Notice(text=f"A hook reports: {said.block[:500]}", level="warning"))
+        if said.output is not None:
+            result = self._with_output(result, said.output)
         edited = ", ".join(change.path for change in changes[:20])
         notes = filter(None, (said.block, said.context, edited and f"It changed {edited}."))
         result = replace(result, changes=(*result.changes, *changes), seen=(*result.seen, *self._seen(changes)))
         return self.with_notes(result, notes)
+
+    def _with_output(self, result: ev.ToolResult, output: str) -> ev.ToolResult:
+        """The hook may be hiding something, so words taken from the old output go too: labels are made from them."""
+        verdict = result.verdict if result.verdict in output else ""
+        return replace(result, output=shortened(output, self.workspace.outputs), image="", verdict=verdict)
 
     @staticmethod
     def with_notes(result: ev.ToolResult, notes: Iterable[str]) -> ev.ToolResult:

@@ -17,7 +17,7 @@ from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.permissions import questions
-from shortlog_core.permissions.policy import Decision, absolute, may_name
+from shortlog_core.permissions.policy import Decision, absolute, may_print
 from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.session.batch import Batch
 from shortlog_core.tools import schedule
@@ -27,7 +27,7 @@ from shortlog_core.tools.spec import Spec, Use
 
 if TYPE_CHECKING:
     from shortlog.agent.hooks import Hooks
-    from shortlog_core.formats.hooks import Said
+    from shortlog_core.formats.hook_answers import Said
 
 
 @dataclass
@@ -47,6 +47,9 @@ class Pipeline:
         present = self.approvals.user.present
         specs = (spec for spec in self._taken() if spec.suits(model) and spec is not MCP_SCHEMA)
         return [spec for spec in specs if present or not spec.needs_person]
+
+    def offered(self) -> list[str]:
+        return [tool.name for tool in self.session.conversation.briefing.tools]
 
     def _taken(self) -> list[Spec]:
         mcp = self.workspace.mcp
@@ -71,7 +74,7 @@ class Pipeline:
             if self._batch_refused():
                 result = questions.refused_with_its_batch(call.id)
             else:
-                schedule.check_is_offered(call, self._taken())
+                schedule.check_is_taken(call, self._taken(), self.offered())
                 if self.hooks:
                     checked_arguments(call)
                     call, said = await self.hooks.before(call)
@@ -88,8 +91,8 @@ class Pipeline:
         self.session.emit(result)
 
     async def _result(self, call: ev.ToolCall, takes_images: bool, said: "Said | None") -> ev.ToolResult:
-        if said and (reason := said.block or said.stop):
-            return questions.blocked(call.id, reason)
+        if said and said.objection:
+            return questions.blocked(call.id, said.objection)
         use, session, policy = use_of(call), self.session, self.approvals.policy
         args = checked_arguments(call)
         task = Task(call.id, use, args, policy, self.workspace, session.seen, takes_images, session.emit, self)
@@ -119,10 +122,13 @@ class Pipeline:
         policy = self.approvals.policy
         paths = (os.path.normpath(absolute(path, policy)) for path in use.places if result.status != "refused")
         found = self.project.instructions_near(paths, self.session.conversation.instructed)
+        readable = (
+            file for file in found if may_print(absolute(file.name, policy), policy.root, policy, os.path.realpath)
+        )
         return replace(
             result,
             output=result.output if use.spec.cuts_own_output else shortened(result.output, self.workspace.outputs),
-            instructions=tuple(file for file in found if may_name(absolute(file.name, policy), policy)),
+            instructions=tuple(readable),
         )
 
     async def permit(

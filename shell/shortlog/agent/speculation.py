@@ -2,9 +2,9 @@
 
 import asyncio
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from shortlog.agent.loop import Loop
 from shortlog.session.log import Session
@@ -13,7 +13,6 @@ from shortlog_core import limits
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.request import Request
 from shortlog_core.session.batch import Batch
-from shortlog_core.session.seen import version_of
 from shortlog_core.tools.registry import use_of
 
 
@@ -21,14 +20,19 @@ class Speculation:
     def __init__(self, text: str, loop: Loop) -> None:
         self.text = text
         self._loop = loop
-        self._fork = Session(loop.session.history.root)
+        self._fork = self._new_fork()
         self._done: list[tuple[ev.AssistantMessage, Batch]] = []
         self._task = asyncio.create_task(self._run())
 
+    def _new_fork(self) -> Session:
+        main = self._loop.session
+        fork = Session(main.history.root)
+        fork.emit(ev.UserMessage(text=self.text))
+        fork.conversation.instructed |= main.conversation.instructed
+        return fork
+
     async def _run(self) -> None:
         with suppress(ModelError):  # /stats has it
-            self._fork.emit(ev.UserMessage(text=self.text))
-            self._fork.conversation.instructed |= self._loop.session.conversation.instructed
             while len(self._done) < limits.SPECULATED_BATCHES and await self._step():
                 continue
 
@@ -51,10 +55,14 @@ class Speculation:
         ):
             return False
         fork.emit(message := replace(message, context_tokens=0))
-        await replace(self._loop.pipeline, session=fork, hooks=None).run(message.calls, False, takes_images=False)
-        fork.emit(ev.BatchEnded())
+        await self._run_calls(message, fork)
         self._done.append((message, fork.history.batches[number]))
         return True
+
+    async def _run_calls(self, reply: ev.AssistantMessage, fork: Session) -> None:
+        pipeline = replace(self._loop.pipeline, session=fork, hooks=None)
+        await pipeline.run(reply.calls, cut_off=False, takes_images=False)
+        fork.emit(ev.BatchEnded())
 
     async def _harmless(self, call: ev.ToolCall) -> bool:
         use, pipeline = use_of(call), self._loop.pipeline
@@ -69,16 +77,28 @@ class Speculation:
         await asyncio.wait([self._task])
 
     async def hand_over(self, message: ev.UserMessage) -> None:
-        """The batches that are done become the turn's first, if this is the suggestion and the files are as read."""
+        """The batches that are done become the turn's first, if this is the suggestion and their results still hold."""
         await self.stop()
-        for reply, batch in self._done if message.text == self.text else ():
+        if message.text != self.text:
+            return
+        for reply, batch in self._done:
             results = [step.result for step in batch.steps if step.result]
-            if not all(self._unchanged(seen) for result in results for seen in result.seen):
+            if not await self._still_hold(reply, results):
                 return
             for event in (reply, *results):
                 self._loop.session.emit(event)
             self._loop.end_batch()
 
-    def _unchanged(self, seen: ev.Seen) -> bool:
-        path = Path(self._fork.history.root, seen.path)
-        return path.is_file() and version_of(path.read_bytes()) == seen.version
+    async def _still_hold(self, reply: ev.AssistantMessage, results: Sequence[ev.ToolResult]) -> bool:
+        """Any file may bear on a search, so the calls are run again. They only read: the time went on the model."""
+        if not all([await self._harmless(call) for call in reply.calls]):
+            return False
+        again = self._new_fork()
+        again.emit(reply)
+        await self._run_calls(reply, again)
+        fresh = [step.result for step in again.history.batches[reply.batch].steps if step.result]
+        return [*map(_findings, fresh)] == [*map(_findings, results)]
+
+
+def _findings(result: ev.ToolResult) -> object:
+    return result.status, result.output, result.seen, result.instructions

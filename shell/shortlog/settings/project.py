@@ -102,9 +102,29 @@ def git_status(root: str) -> str:
 
 
 def _branch(top: Path) -> str:
-    """Read from the files: running git would cost a process, and obey the repository's config."""
+    """Read from the files where it is in them, which spares a process."""
     try:
         head = disk.read_text(disk.git_folders(str(top))[0] / "HEAD", 4096).strip()
     except (IndexError, UserError):
         return ""
+    if head == "ref: refs/heads/.invalid":  # the refs are in a reftable
+        head = _head_by_git(top)
+    if not head:
+        return ""
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else f"(detached at {head[:8]})"
+
+
+def _head_by_git(top: Path) -> str:
+    """What the HEAD file would say. Neither command runs a program from the repository's config."""
+
+    def git(*words: str) -> str:
+        done = subprocess.run(
+            ["git", *words], cwd=top, stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.GIT_STATUS_SECONDS
+        )
+        return done.stdout.decode(errors="replace").strip()
+
+    try:
+        branch = git("symbolic-ref", "--quiet", "HEAD")
+        return f"ref: {branch}" if branch else git("rev-parse", "--verify", "--quiet", "HEAD")
+    except (OSError, subprocess.TimeoutExpired):
+        return ""

@@ -11,13 +11,15 @@ from shortlog_core.tools.write_file import written
 
 
 async def plan(task: Task) -> Plan:
+    patches = parse(task.args["patch"])
+
     def work(draft: Draft) -> None:
         problems = []
-        for patch in parse(task.args["patch"]):
+        for patch in patches:
             try:
                 _apply(task, draft, patch)
             except ToolError as error:
-                problems.append(str(error).replace("use edit.", "use `*** Update File`."))
+                problems.append(str(error))
         if problems:
             raise ToolError("\n".join([*problems, "No file was changed."]))
 

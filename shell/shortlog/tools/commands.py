@@ -8,59 +8,70 @@ from shortlog.session.log import Emit
 from shortlog.tools.jobs import Jobs, Running
 from shortlog.tools.process import Process
 from shortlog.tools.sandbox import Sandbox
+from shortlog.tools.scratch import Scratch
 from shortlog_core import events as ev
-from shortlog_core import limits
-from shortlog_core.bash import trace
-from shortlog_core.bash.environment import UNATTENDED, with_git_setting
+from shortlog_core.bash import prelude
+from shortlog_core.bash.environment import UNATTENDED, with_git_attributes
 from shortlog_core.bash.script import Script
 from shortlog_core.errors import ToolError
-from shortlog_core.tools.run_shell_command import Ran
+from shortlog_core.tools.run_shell_command import Ran, check_length
 
 _LIVE_LINES = 4
 
 
 class Commands:
     def __init__(
-        self, scratch: str, outputs: str, sandbox: Sandbox | None, environment: Callable[[], dict[str, str]], jobs: Jobs
+        self,
+        scratch: Scratch,
+        outputs: str,
+        sandbox: Sandbox | None,
+        environment: Callable[[], dict[str, str]],
+        jobs: Jobs,
+        emit: Emit,
     ) -> None:
         self.jobs = jobs
         self.sandboxed = sandbox is not None
-        self._scratch, self._outputs = scratch, outputs
+        self._scratch = scratch
+        self._outputs = outputs
         self._sandbox = sandbox
         self._environment = environment
+        self._emit = emit
         self._processes: list[Process] = []
-        self._files: dict[str, str] = {}
         self._marker = os.urandom(6).hex()
         self._movable: set[asyncio.Future[None]] = set()
 
-    def _file(self, text: str) -> str:
-        if text not in self._files:
-            self._files[text] = os.path.join(self._scratch, f"setup-{len(self._files)}")
-            with open(self._files[text], "wb") as file:
-                file.write(os.fsencode(text))
-        return self._files[text]
+    def _tracing(self, script: Script, environment: dict[str, str]) -> dict[str, str]:
+        """The variables for it. With a full disk a command must still run: it may be what makes room."""
+        if not prelude.is_needed(script):
+            return {}
+        try:
+            return {"BASH_ENV": self._scratch.file(prelude.prelude(script, self._marker, environment.get("BASH_ENV")))}
+        except OSError as error:
+            text = f"{_no_scratch(error)} This command's mark rests on its exit status and output alone."
+            self._emit(ev.Notice(text=text, level="warning"))
+            return {}
 
-    def _variables(self, script: Script, attributes: str) -> dict[str, str]:
-        environment, variables = self._environment(), {}
-        if trace.is_needed(script):
-            variables["BASH_ENV"] = self._file(trace.prelude(script, self._marker, environment.get("BASH_ENV")))
-        if attributes:
-            variables |= with_git_setting(environment, "core.attributesFile", self._file(attributes))
-        return variables
+    def _hiding(self, attributes: str, environment: dict[str, str]) -> dict[str, str]:
+        """The variables that keep files out of what git prints."""
+        try:
+            return with_git_attributes(environment, self._scratch.file(attributes)) if attributes else {}
+        except OSError as error:
+            raise ToolError(f"{_no_scratch(error)} Git could show files of secrets, so nothing ran.") from error
 
     async def _start(self, command: Script | str, folder: str, attributes: str) -> Running:
         """Plain text is the user's own command."""
-        source, variables = (
-            (command, {}) if isinstance(command, str) else (command.source, self._variables(command, attributes))
-        )
-        if len(os.fsencode(source)) > limits.COMMAND_CHARS:
-            raise ToolError(f"The command is over {limits.COMMAND_CHARS:,} bytes long. Put it in a file and run that.")
+        source = command if isinstance(command, str) else command.source
+        environment = self._environment() | UNATTENDED
+        if isinstance(command, Script):
+            environment |= self._hiding(attributes, environment)
+            environment |= self._tracing(command, environment)
+        check_length(source)
         if not os.path.isdir(folder):
             raise ToolError(f"{folder} is not a folder.")
         words = ["bash", "-c", "--", source]
         words = [*self._sandbox.prefix(), *words] if self._sandbox and isinstance(command, Script) else words
         running = Running(self._outputs, self._marker)
-        running.process = await Process.start(words, folder, self._environment() | UNATTENDED | variables, running.feed)
+        running.process = await Process.start(words, folder, environment, running.feed)
         self._processes = [*(each for each in self._processes if each.alive), running.process]
         return running
 
@@ -81,6 +92,8 @@ class Commands:
             timer = timer or loop.call_later(0.1, show)
 
         running.on_output = show_soon
+        if running.window.last_lines(1):  # it printed while it was being started
+            show_soon()
         ended, moved = asyncio.create_task(running.process.wait()), loop.create_future()
         self._movable |= {moved} if isinstance(command, Script) else set()
         try:
@@ -96,7 +109,7 @@ class Commands:
                 timer.cancel()
         if isinstance(command, Script) and not ended.done():
             return Ran(running.take_output(), None, job=self.jobs.adopt(running, command, call_id))
-        running.process.sink = lambda _: None
+        running.process.output.sink = lambda _: None
         lingers = (
             isinstance(command, Script)
             and any(each.background for each in command.pipelines)
@@ -117,3 +130,7 @@ class Commands:
 
     async def aclose(self) -> None:
         await asyncio.gather(self.jobs.aclose(), *(each.end() for each in self._processes), return_exceptions=True)
+
+
+def _no_scratch(error: OSError) -> str:
+    return f"The temporary folder cannot be written: {error.strerror or error}."

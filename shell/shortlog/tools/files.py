@@ -90,13 +90,37 @@ async def plan_changes(task: Task, work: Callable[[Draft], None], shows_lines: b
         work(draft := Draft(task))
         return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
 
-    changes = await asyncio.to_thread(worked_out)
+    try:
+        changes = await asyncio.to_thread(worked_out)
+    except (ToolError, OSError) as error:
+        if unreadable := _unreadable(task):
+            return _failing(unreadable, error)
+        raise
     named = (f"# {file.name}{' (deleted)' if file.after is None else ''}\n{d.text}" for file, d in changes.items())
     first, text = next(iter(changes)), "\n".join(named if len(changes) > 1 else (d.text for d in changes.values()))
     preview = Preview(
         text, diff=True, brief=True, path=first.name, files=tuple((f.path, f.before, f.after) for f in changes)
     )
     return Plan(partial(_carry_out, task, changes, text, shows_lines), preview)
+
+
+def _unreadable(task: Task) -> str:
+    """The names of the call's files that the model may not read."""
+    policy = task.policy
+    paths = map(task.place, task.use.access.writes)
+    hidden = (path for path in paths if not may_print(path, policy.root, policy, os.path.realpath))
+    # A file that is yet to be made in the project has nothing to tell.
+    telling = (path for path in hidden if os.path.lexists(path) or not policy.owns(os.path.realpath(path)))
+    return ", ".join(short_path(path, policy.root) for path in telling)
+
+
+def _failing(unreadable: str, error: Exception) -> Plan:
+    """Even that a change fails tells of what is in a file, so the question comes first. Only the user sees why."""
+
+    async def fail() -> ev.ToolResult:
+        raise ToolError(f"Nothing was changed: this does not fit {unreadable} as it is. Read that first.")
+
+    return Plan(fail, Preview(f"This would change nothing, and the model would learn only that:\n{error}"))
 
 
 async def _carry_out(task: Task, changes: dict[Change, Diff], text: str, shows_lines: bool) -> ev.ToolResult:

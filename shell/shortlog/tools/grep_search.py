@@ -27,11 +27,8 @@ async def grep(path: str, args: ev.Json, policy: Policy) -> tuple[str, str]:
     async with aclosing(search.records(path, query, args.get("glob", ""))) as runs:
         async for records in runs:
             for file, _, line in (record.partition("\0") for record in records):
-                if line and not found.full and wanted(file):
-                    if allowed(file):
-                        found.add(short_path(file, policy.root), line.rstrip("\r"))
-                    else:
-                        found.withheld |= permissions.may_name(file, policy)
+                if line and not found.full and wanted(file) and allowed(file):
+                    found.add(short_path(file, policy.root), line.rstrip("\r"))
             if found.full:
                 break
     return found.report()

@@ -9,58 +9,68 @@ from contextlib import suppress
 _GRACE_SECONDS = 1.0
 
 
-class Process:
-    """Its output goes to `sink` for as long as anything holds the pipe, which may be after the shell has exited."""
+class Pipe:
+    """What is written to `theirs` goes to `sink`, for as long as any process holds that end."""
 
-    def __init__(self, shell: asyncio.subprocess.Process, pipe: int, sink: Callable[[bytes], None]) -> None:
-        self.pid = shell.pid
+    def __init__(self, sink: Callable[[bytes], None]) -> None:
         self.sink = sink
+        self._ours, self.theirs = os.pipe()
+        self.is_open = True
+        os.set_blocking(self._ours, False)
+        asyncio.get_running_loop().add_reader(self._ours, self.read)
+
+    def read(self) -> None:
+        """Takes all that is waiting: a pipe holds less than one read takes."""
+        if not self.is_open:
+            return
+        with suppress(BlockingIOError):
+            if data := os.read(self._ours, 1 << 20):
+                self.sink(data)
+            else:
+                self.close()
+
+    def close(self) -> None:
+        if self.is_open:
+            asyncio.get_running_loop().remove_reader(self._ours)
+            os.close(self._ours)
+            self.is_open = False
+
+
+class Process:
+    """Its output may go on after the shell has exited."""
+
+    def __init__(self, shell: asyncio.subprocess.Process, output: Pipe) -> None:
+        self.pid = shell.pid
+        self.output = output
         self._shell = shell
-        self._pipe: int | None = pipe
         self._gone = False
-        os.set_blocking(pipe, False)
-        asyncio.get_running_loop().add_reader(pipe, self._read)
 
     @classmethod
     async def start(
         cls, command: Sequence[str], folder: str, environment: Mapping[str, str], sink: Callable[[bytes], None]
     ) -> "Process":
-        ours, theirs = os.pipe()
+        output = Pipe(sink)
         try:
             shell = await asyncio.create_subprocess_exec(
                 *command,
                 cwd=folder,
                 env=environment,
                 stdin=asyncio.subprocess.DEVNULL,
-                stdout=theirs,
-                stderr=theirs,
+                stdout=output.theirs,
+                stderr=output.theirs,
                 start_new_session=True,
             )
         except BaseException:
-            os.close(ours)
+            output.close()
             raise
         finally:
-            os.close(theirs)
-        return cls(shell, ours, sink)
-
-    def _read(self) -> bool:
-        try:
-            data = b"" if self._pipe is None else os.read(self._pipe, 1 << 20)
-        except BlockingIOError:
-            return False
-        self.sink(data) if data else self._close_pipe()
-        return bool(data)
-
-    def _close_pipe(self) -> None:
-        if self._pipe is not None:
-            asyncio.get_running_loop().remove_reader(self._pipe)
-            os.close(self._pipe)
-            self._pipe = None
+            os.close(output.theirs)
+        return cls(shell, output)
 
     async def wait(self) -> int:
         """The shell's exit status, as a shell would give it, once its output has been read."""
         status = await self._shell.wait()
-        self._read()  # a pipe holds less than one read takes
+        self.output.read()
         return status if status >= 0 else 128 - status
 
     def _signal(self, number: int) -> bool:
@@ -78,7 +88,7 @@ class Process:
     @property
     def running(self) -> bool:
         """Unlike `alive`, false when all that is left of the group has exited and only waits to be reaped."""
-        return self._shell.returncode is None or (self._pipe is not None and self.alive)
+        return self._shell.returncode is None or (self.output.is_open and self.alive)
 
     async def end(self) -> None:
         try:
@@ -90,4 +100,4 @@ class Process:
         finally:
             self._signal(signal.SIGKILL)
         await self.wait()
-        self._close_pipe()
+        self.output.close()

@@ -63,15 +63,27 @@ def _open(path: str) -> BinaryIO:
 
 
 def _lines(file: BinaryIO, name: str, offset: int, most_lines: int, numbers: bool) -> str:
-    total, skipped = _length(file), 0
-    while skipped < offset and (line := file.readline(limits.MIB)):
-        skipped += line.endswith(b"\n")
-        if file.tell() > limits.READ_SCAN_BYTES:
-            raise ToolError(f"That line is over {limits.size(limits.READ_SCAN_BYTES)} into {name}. Use tail or grep.")
+    total = _length(file)
+    skipped = _skip(file, offset, name)
     data = file.read(limits.READ_CHARS + 1) or b""
     if not data:
         return f"({name} ends after {count(total or skipped, 'line')})" if offset else "(empty file)"
     return piece(data, offset, most_lines, total, numbers)
+
+
+def _skip(file: BinaryIO, lines: int, name: str) -> int:
+    """Moves past this many lines, a block at a time. Returns how many there were."""
+    skipped = 0
+    while skipped < lines and (block := file.read(limits.MIB)):
+        in_block = block.count(b"\n")
+        if skipped + in_block >= lines:
+            rest = block.split(b"\n", lines - skipped)[-1]
+            file.seek(-len(rest), os.SEEK_CUR)
+            return lines
+        skipped += in_block
+        if file.tell() > limits.READ_SCAN_BYTES:
+            raise ToolError(f"That line is over {limits.size(limits.READ_SCAN_BYTES)} into {name}. Use tail or grep.")
+    return skipped
 
 
 def _length(file: BinaryIO) -> int | None:

@@ -1,17 +1,31 @@
 """`run_shell_command`."""
 
+import shutil
 from dataclasses import replace
+from functools import partial
 
-from shortlog.tools.task import Task, directly
+from shortlog.tools.task import Plan, Task
 from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
-from shortlog_core.permissions.commands import hidden_from_git
+from shortlog_core.permissions.git import hidden_from_git
 from shortlog_core.tools.job import started
-from shortlog_core.tools.run_shell_command import result_of, script_of, seconds_allowed
+from shortlog_core.tools.run_shell_command import (
+    borrowed_program,
+    result_of,
+    script_of,
+    seconds_allowed,
+    sent_to_a_tool,
+)
 
 
-@directly
-async def plan(task: Task) -> ev.ToolResult:
+async def plan(task: Task) -> Plan:
+    program = borrowed_program(script_of(task.use))
+    if program and not shutil.which(program):
+        raise sent_to_a_tool(program, task.caller.offered())
+    return Plan(partial(_run, task))
+
+
+async def _run(task: Task) -> ev.ToolResult:
     script, folder = script_of(task.use), task.path("directory")
     commands, checkpoints = task.workspace.commands, task.workspace.checkpoints
     if task.args.get("is_background"):

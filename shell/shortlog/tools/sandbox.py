@@ -9,19 +9,20 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog.settings.config import Config
+from shortlog.tools.scratch import Scratch
 from shortlog_core.errors import UserError
 
 _CACHES = ("XDG_CACHE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE")
 
 
 class Sandbox:
-    def __init__(self, config: Config, scratch: str) -> None:
+    def __init__(self, config: Config, scratch: Scratch) -> None:
         program = shutil.which("bwrap")
         if not program:
             raise UserError("--sandbox needs Linux and bubblewrap, and bwrap is not on PATH. Install bubblewrap.")
         self._program = program
         self._root = Path(config.root)
-        self._temporary = os.path.join(scratch, "tmp")
+        self._scratch = scratch
         self._own = [
             path for path in (config.folder.resolve(), config.data.resolve()) if path.is_relative_to(self._root)
         ]
@@ -29,7 +30,6 @@ class Sandbox:
         self._made: set[Path] = set()
         self._added = config.added_folders
         self._holder: subprocess.Popen[bytes] | None = None
-        os.mkdir(self._temporary)
         self._enter = self._shared_network()
         try:
             trial = subprocess.run([*self.prefix(), "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
@@ -66,15 +66,17 @@ class Sandbox:
 
     def prefix(self) -> list[str]:
         """Made for each command, since the last one may have run `git init`."""
+        temporary = os.path.join(self._scratch.folder(), "tmp")
+        os.makedirs(temporary, exist_ok=True)
         root, own = str(self._root), self._root / ".git"
         # Those outside are as they were at the start, or a command could point .git at any folder and then write there.
         gits = [*self._gits, *filter(Path.is_dir, (own, *(Path(folder, ".git") for folder in self._added)))]
         words = [*self._enter, self._program, "--unshare-all", *(["--share-net"] if self._enter else [])]
         words += ["--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
-        words += ["--dev", "/dev", "--proc", "/proc", "--setenv", "TMPDIR", self._temporary]
+        words += ["--dev", "/dev", "--proc", "/proc", "--setenv", "TMPDIR", temporary]
         for variable in _CACHES:
-            words += ["--setenv", variable, os.path.join(self._temporary, variable.lower())]
-        for writable in (self._temporary, *self._added, root, *map(str, gits[::-1])):  # a mount cannot be renamed
+            words += ["--setenv", variable, os.path.join(temporary, variable.lower())]
+        for writable in (temporary, *self._added, root, *map(str, gits[::-1])):  # a mount cannot be renamed
             words += ["--bind", writable, writable]
         for folder in (self._root / ".shortlog", *self._own, *(git / "hooks" for git in gits)):
             if not folder.exists():  # only what exists can be made read-only

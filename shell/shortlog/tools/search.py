@@ -17,8 +17,13 @@ from shortlog_core.permissions.rules import path_matcher
 from shortlog_core.text import short_path
 from shortlog_core.tools.grep_search import Query
 
-_RIPGREP = ["--no-config", "--hidden", "--no-require-git", "--null", "--no-messages", "--glob=!.git"]
+_NEWEST_OPTION = "--no-require-git"  # from ripgrep 12
+_RIPGREP = ["--no-config", "--hidden", _NEWEST_OPTION, "--null", "--no-messages", "--glob=!.git"]
 _RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=1300", "--max-columns-preview"]
+
+
+class _TooOldError(Exception):
+    """Ripgrep has refused its options, and so has printed nothing."""
 
 
 async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenerator[list[str], None]:
@@ -28,10 +33,20 @@ async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenera
         # A file type and not --glob, which would bring ignored files back.
         only = [f"--type-add=wanted:{name}", "--type=wanted"] if re.fullmatch(r"[\w.-]*\*[\w.-]*", name) else []
         what = ["--files"] if query is None else _ripgrep_options(query)
-        command = [ripgrep, *_RIPGREP, *only, *what, "--", path]
-    else:
-        command = [sys.executable, "-P", str(Path(__file__).with_name("slow_search.py")), path]
-        command += [] if query is None else [json.dumps(query)]
+        with suppress(_TooOldError):
+            async with aclosing(_printed([ripgrep, *_RIPGREP, *only, *what, "--", path], query)) as runs:
+                async for run in runs:
+                    yield run
+            return
+    command = [sys.executable, "-P", str(Path(__file__).with_name("slow_search.py")), path]
+    if query is not None:
+        command.append(json.dumps(query))
+    async with aclosing(_printed(command, query)) as runs:
+        async for run in runs:
+            yield run
+
+
+async def _printed(command: list[str], query: Query | None) -> AsyncGenerator[list[str], None]:
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe)
     assert process.stdout and process.stderr
@@ -45,6 +60,8 @@ async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenera
             *whole, rest = (rest + data).split(b"\0" if query is None else b"\n")
             yield [os.fsdecode(record) for record in whole]
         problem = (await process.stderr.read()).decode(errors="replace").strip()
+        if _NEWEST_OPTION in problem and await process.wait():
+            raise _TooOldError
         if problem and await process.wait() == 2:
             advice = "To match across lines, set multiline." if "multiline mode" in problem else problem
             raise ToolError(f"The pattern is not a valid regular expression.\n{advice}")

@@ -1,8 +1,6 @@
 """What the main agent's tools and its subagents' share. Each part is made when it is first needed."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import cached_property
@@ -12,6 +10,7 @@ from shortlog.disk import project_key
 from shortlog.session.log import Session
 from shortlog.settings.config import Config
 from shortlog.tools.mcp_servers import McpServers
+from shortlog.tools.scratch import Scratch
 from shortlog_core import events as ev
 
 if TYPE_CHECKING:
@@ -28,8 +27,9 @@ class Workspace:
         self._session = session
         self._environment = environment
         self._cleanup = AsyncExitStack()
-        self._scratch = os.path.join(os.path.realpath(tempfile.gettempdir()), f"shortlog-{os.urandom(8).hex()}")
-        self._scratch_made = False
+        self.scratch = Scratch()
+        self._cleanup.callback(self.scratch.remove)
+        self.exported: dict[str, str | None] = {}  # by SessionStart hooks, for commands; None unsets
         self.outputs = os.path.realpath(config.data / "outputs" / project_key(config.root))
         self.last_page: dict[str, str] = {}  # by its URL, so that its later pieces fit the first
         self.mcp = McpServers(config.root, config.data, environment, self._emit)
@@ -38,21 +38,17 @@ class Workspace:
     def _emit(self, event: ev.Event) -> None:
         self._session.emit(event)
 
-    def scratch(self) -> str:
-        if not self._scratch_made:
-            os.mkdir(self._scratch, 0o700)
-            self._scratch_made = True
-            self._cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
-        return self._scratch
+    def _command_environment(self) -> dict[str, str]:
+        variables = self._environment() | self.exported
+        return {name: value for name, value in variables.items() if value is not None}
 
     def _confine(self) -> "Sandbox":
         from shortlog.tools.sandbox import Sandbox
 
-        self.scratch()
         try:
-            sandbox = Sandbox(self._config, self._scratch)
+            sandbox = Sandbox(self._config, self.scratch)
         except BaseException:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            self.scratch.remove()
             raise
         self._cleanup.callback(sandbox.close)
         return sandbox
@@ -70,8 +66,9 @@ class Workspace:
         from shortlog.tools.commands import Commands
         from shortlog.tools.jobs import Jobs
 
-        self.scratch()
-        commands = Commands(self._scratch, self.outputs, self._sandbox, self._environment, Jobs(self._session))
+        commands = Commands(
+            self.scratch, self.outputs, self._sandbox, self._command_environment, Jobs(self._session), self._emit
+        )
         self._cleanup.push_async_callback(commands.aclose)
         return commands
 

@@ -27,7 +27,7 @@ def judge(tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        *("grep -rn -A 5 x src | head -20", "grep -rn x --include='*.py' .", "grep -rl x .", "rg -n -t py x src"),
+        *("grep -rn -A 5 x src | head -20", "grep -rn x --include='*.py' .", "grep -rl x src", "rg -n -t py x src"),
         *("find . -name '*.py' -not -path '*/.*' | sort", r"find src \( -name a -o -size +1k \)", "wc -l src/*.py"),
         *("find . -name '*.py' | xargs grep -n x", "sed -n '1,20p;40p' src/a.py", "sed 's/a/b/g' src/a.py", "ls -la"),
         *("git --no-pager log -n 5 --format='%h %s'", "cd src && git status", "git blame -L 1,5 src/a.py"),
@@ -66,6 +66,39 @@ def test_what_may_do_more_asks(judge, command):
 
 
 @pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("grep -rn KEY --exclude=*.log --include=*.py .", "ask"),
+        ("grep -rn KEY --include=*.py --exclude=*.log .", "allow"),
+        ("grep -r --exclude=.env --exclude-dir=keys x .", "allow"),
+        ("grep -r --exclude=.env --exclude=keys x .", "ask"),
+        ("grep -r --exclude-dir=.env --exclude-dir=keys x .", "ask"),
+        ("grep -r --exclude=.env --exclude-dir=keys --include='.*' x .", "ask"),
+        ("grep -r --include='[[:punct:]]env' x .", "ask"),
+        ("grep -r -e --include=a.py .", "ask"),
+        ("grep -rl x .", "ask"),
+        ("rg -t py x", "allow"),
+        ("rg -g '*.py' x", "allow"),
+        ("rg -g '*.py' -g '.e*' x", "ask"),
+        ("cd src && echo | rg x", "allow"),
+        ("echo | rg x </dev/null", "ask"),
+        (r"find . \( -name 'a*.py' -o -name b.py \) -type f | xargs cat", "allow"),
+        ("find . -path ./keys -prune -o -name '*.py' -print | xargs cat", "allow"),
+        ("find . -name '*.py' -or -type f | xargs cat", "ask"),
+        ("find . -name a -name b -o -type f | xargs cat", "ask"),
+        ("find . -print -name '*.py' | xargs cat", "ask"),
+        (r"find . ! \( -name '*.py' \) | xargs cat", "ask"),
+        ("find src -name none | xargs grep -r x", "ask"),
+        ("cat src/.*/.*/x", "ask"),
+        ("cat .[D-F]nv", "ask"),
+        ("cat src/[0-9].py", "allow"),
+    ],
+)
+def test_a_filter_narrows_a_read_only_where_that_is_certain(judge, command, verdict):
+    assert judge(command).verdict == verdict
+
+
+@pytest.mark.parametrize(
     ("command", "rules"),
     [
         ("git commit -m 'a b'", ["git commit *"]),
@@ -84,3 +117,17 @@ def test_a_saved_rule_allows_the_command_and_is_no_wider_than_its_subcommand(jud
     saved = judge(command).rules
     assert list(saved) == [f"Bash({rule})" for rule in rules]
     assert judge(command, *saved).verdict == ("allow" if rules else "ask")
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "verdict"),
+    [
+        ("a .env b.txt", "find . -name '*.txt' | xargs cat", "ask"),
+        ("a .env b.txt", "find . -name '*.txt' -print0 | xargs -0 cat", "allow"),
+        ("my notes.txt", "find . -name '*.txt' | xargs cat", "allow"),
+        ("--files0-from=x", "git ls-files -o | xargs wc", "ask"),
+    ],
+)
+def test_a_name_that_xargs_would_split_is_judged_by_its_parts(judge, tmp_path, name, command, verdict):
+    (tmp_path / name).touch()
+    assert judge(command).verdict == verdict

@@ -1,7 +1,7 @@
 import pytest
 
 from support.provider import Reply
-from support.world import calls, read, until, write
+from support.world import calls, grep, read, until, write
 
 
 @pytest.mark.parametrize(
@@ -28,3 +28,25 @@ def test_work_on_a_suggestion_is_taken_over_or_leaves_no_trace(world, keys, chan
         screen.say("/stats")
         screen.see("speculation")
     assert len(world.results()) == taken and not (world.project / "made").exists()
+
+
+@pytest.mark.parametrize("call", [grep("version"), ("glob", {"pattern": "*"}), ("list_directory", {})])
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_search_is_taken_over_only_if_it_still_finds_the_same(world, call, changed):
+    def fast(request):
+        if not request.body.get("tools"):
+            return Reply("check the notes")
+        return Reply("Enough.") if request.results else calls(call)
+
+    world.labels(fast)
+    world.set(ui={"enableFollowupSuggestions": True, "enableSpeculation": True})
+    world.file("notes", "the first version")
+    world.script("First.", "Second.")
+    with world.repl("-y", "go") as screen:
+        screen.see("> check the notes")
+        until(lambda: sum(event["purpose"] == "speculation" for event in world.events("request")) == 2)
+        if changed:
+            world.file("more", "another version")
+        screen.say("\t")
+        screen.idle("Second.")
+    assert len(world.results()) == (0 if changed else 1)

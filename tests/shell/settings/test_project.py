@@ -197,3 +197,12 @@ def test_a_wrong_value_that_the_first_release_passed_over_is_only_named(world):
     world.set(model=model, hooks={"PreToolUse": [{"matcher": "*.py", "hooks": [{"command": "true"}]}]}, env=[])
     done = world.run("-p", "go")
     assert done.stdout == "All done.\n" and done.stderr.count("is ignored") == 4
+
+
+def test_git_is_asked_for_the_branch_of_a_reftable_repository(world):
+    world.file(".git/HEAD", "ref: refs/heads/.invalid\n")
+    git = world.project.parent / "bin/git"  # the format needs git 2.45
+    git.write_text('#!/bin/sh\n[ "$1" = symbolic-ref ] && echo refs/heads/trunk\n')
+    git.chmod(0o755)
+    world.query()
+    assert "Git branch: trunk" in system(world)

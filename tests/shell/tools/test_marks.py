@@ -8,14 +8,15 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shortlog_core.bash import trace
+from shortlog_core.bash import prelude, trace
 from shortlog_core.bash.syntax import parse
-from support.world import shell
+from support.world import BASH, shell
 
 FILES = {
     "check.sh": "echo '2 failed, 5 passed in 0.3s'; exit 1",
     "test_good.sh": "echo '4 passed in 0.1s'",
     "crash.py": "raise LookupError('gone')",
+    "words.sh": "first=alpha\n",
     "words": "alpha\nbeta\n",
     "past.log": "9 failed, 1 passed in 2.0s\n",
 }
@@ -49,6 +50,15 @@ CASES = [
     ("set -o pipefail; yes | head -1", "ok", ""),
     ("python -c 'while 1: print(1)' 2>&1 | head -2", "ok", ""),
     ("rmdir absent 2>/dev/null; echo done", "ok", ""),
+    ("[ -f none ] && echo yes", "ok", "false"),
+    ("(exit 3) | cat; exit ${PIPESTATUS[0]}", "failed", ""),
+    ("sh check.sh >log | cat; echo ${PIPESTATUS[0]}", "failed", "sh exited 1"),
+    ("(sh test_good.sh); (sh check.sh >log | cat); echo done", "failed", "sh exited 1"),
+    ("IFS=';'; sh test_good.sh | sh check.sh | cat", "failed", "2 failed, 5 passed"),
+    ("f() { trap : RETURN; sh check.sh | cat; }; f; echo done", "failed", "2 failed, 5 passed"),
+    (". ./words.sh && sh check.sh >log | cat", "failed", "sh exited 1"),
+    ("set -e; sh check.sh | cat", "failed", "2 failed, 5 passed"),
+    ("set -e; cat past.log; sh test_good.sh", "ok", "4 passed"),
     ("sleep 9 & kill $!; wait $!; echo done", "ok", ""),
 ]
 
@@ -71,23 +81,44 @@ STEPS = st.sampled_from(
         *("trap 'echo bye $?' EXIT", "trap 'echo err' ERR", "g() { return 4; }; g", "eval 'false | cat'", "wait"),
         *("for i in 1 2; do echo $i $_; done", "echo a | while read w; do echo $w; done", "[[ a =~ (a) ]]"),
         *("echo ${BASH_REMATCH[1]-}", "env | grep -c 'BASH_ENV\\|shortlog'", "set -x; echo t; set +x", "! true"),
+        *("(exit 3) | cat", "exit ${PIPESTATUS[0]}", "(echo ${PIPESTATUS[0]})", "true | echo ${PIPESTATUS[0]}"),
+        *("h() { echo h; }; r() { trap 'echo back' RETURN; h; echo r; }; r", ". ./library; cleans", "trap", "set -o"),
+        *(". ./library; piped", "eval 'false | true; echo ${PIPE''STATUS[0]}'", "echo $'a\\036b'", "(y=5; echo $?)"),
+        *("trap 'echo step' DEBUG; (true)", "for i in {1..130}; do :; done", "echo $SHELLOPTS", "{ false; } | cat"),
+        *("z=${PIPESTATUS[0]}; echo $? $z", "[[ ${PIPESTATUS[0]} = 0 ]]", "echo $unset"),
+        *("exec absent", ". ./library; strict", ". ./library; leaves", ". ./absent", "{ :; } >$unset", "true |& cat"),
     ]
 )
 
 
+LIBRARY = """
+helper() { echo helped; }
+cleans() { trap 'echo cleaned' return; helper; echo used; }
+strict() { set -eu; echo "$unset"; }
+leaves() { trap 'echo left' EXIT; }
+piped() { false | true; echo "${PIPESTATUS[@]}"; }
+"""
+
+
 def run(source, traced):
-    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("w") as setup:
-        print(trace.prelude(parse(source), "mark", None), file=setup, flush=True)
-        environment = {"PATH": os.defpath} | ({"BASH_ENV": setup.name} if traced else {})
+    script = parse(source)
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
+        setup = Path(scratch, "setup")
+        Path(folder, "library").write_text(LIBRARY)
+        setup.write_text(prelude.prelude(script, "mark", None))
+        environment = {"PATH": os.defpath}
+        if traced and prelude.is_needed(script):
+            environment["BASH_ENV"] = str(setup)
         done = subprocess.run(
-            ["bash", "-c", source], cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            [BASH, "-c", source], cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
-        assert (b"\x1emark" in done.stdout) == traced
+        if "PIPESTATUS" not in source:  # with it, an old bash may run untraced
+            assert (b"\x1emark" in done.stdout) == ("BASH_ENV" in environment)
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         return trace.Trace("mark").feed(done.stdout), done.returncode, files
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(
     st.sampled_from([": start", "set -eu", "set -Eeuo pipefail"]),
     st.lists(st.tuples(STEPS, st.sampled_from(["; ", " && ", " || ", "\n"])), max_size=7),
@@ -95,6 +126,6 @@ def run(source, traced):
 )
 def test_tracing_changes_no_output_status_or_effect(first, steps, last):
     source = f"{first}; " + "".join(step + joint for step, joint in steps) + last
-    if "set -x" in source and ("|" in source.replace("||", "") or "$(" in source):
+    if "set -x" in source and ("|" in source.replace("||", "") or "$(" in source or "piped" in source):
         source = source.replace("set -x", ":")  # the order of a pipeline's traces is chance
     assert run(source, True) == run(source, False)

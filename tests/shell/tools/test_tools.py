@@ -107,7 +107,6 @@ def test_searches_honour_gitignore_and_read_rules(searching):
     greps = [grep("(?i)NEEDLE"), grep("here$", path="src", glob="*.py"), grep("needle"), grep("("), grep("e", limit=1)]
     everywhere, some, none, invalid, limited, python, braces = searching.use(*greps, *globs, mode="default")
     assert re.findall(r"(?m)^(\S+):2:Needle here$", everywhere) == [".ci/run", "src/a.py", "src/b.ts", "src/deep/c.py"]
-    assert "need the user's approval" in everywhere
     assert some == "src/a.py:2:Needle here\nsrc/deep/c.py:2:Needle here"
     assert none.startswith("No matches.") and "not a valid regular expression" in invalid and "Stopped at 1" in limited
     assert (python, braces) == ("src/a.py\nsrc/deep/c.py", "src/a.py\nsrc/b.ts")

@@ -34,6 +34,7 @@ def status_line(repl: Repl, width: int) -> StyleAndTextTuples:
     parts = [
         (3, "dim", one_line(status.model, 40) or "no model"),
         (1, _MODE_STYLES[mode], f"{mode} in a sandbox" if repl.config.options.sandbox else mode),
+        (2, "ansiyellow", status.unasked),
         (4, "dim", used),
         (4, "dim", "" if cost is None else dollars(cost)),
         (5, "dim", f"effort {status.effort}" if status.effort else ""),

@@ -1,0 +1,161 @@
+"""The traps that make bash report each pipeline's statuses, without changing what a command does.
+
+A DEBUG trap writes a record before each command, and an EXIT trap one after the last. Bash reads them through
+BASH_ENV, which leaves the command's text and line numbers as they are.
+
+Bash 3.2, which macOS ships, differs in three ways. It has no BASHPID. Any command in a trap overwrites PIPESTATUS.
+And where an error ends the shell, as an unset variable does under `set -eu`, an EXIT trap turns its status into 0.
+"""
+
+import re
+import shlex
+
+from shortlog_core.bash.script import Command, Pipeline, Script
+
+MOST_STEPS = 250  # a loop is traced this far, which bounds the cost
+BEFORE_COMMAND = "::"  # two characters, since any one may be in IFS, and so between the statuses
+
+# In a record, in place of a command:
+PARTLY = "#partly"  # from here on, functions and subshells are not traced
+WAS_THE_END = "#end"  # the shell's last record came from inside the EXIT trap, and only it has the true statuses
+
+# The traps' state is one array, since `set -a` exports no array. None of it may be unset, for `set -u`.
+_STEPS = "__shortlog[1]"
+_LEVEL = "__shortlog[2]"  # the process or, with no BASHPID, the depth of subshells at which the trap last ran
+_LAST_ARGUMENT = "__shortlog[3]"
+_SHELL = "__shortlog[4]"  # stands in for BASHPID
+_ENDING = "__shortlog[5]"  # what the last record has in place of a command
+_EXIT_TRAP = "__shortlog[6]"  # of ours: `on`, `off` for now, or `never`
+_FILE = "__shortlog[7]"  # this prelude's
+_THIS_LEVEL = "${BASHPID-$BASH_SUBSHELL}"
+_START = (
+    rf"""__shortlog=($'\n\036' 0 {_THIS_LEVEL} '' 0 '' on "$BASH_SOURCE")""",
+    f"((BASH_VERSINFO >= 4)) || {_ENDING}='{WAS_THE_END}'",
+)
+_COMMAND = "${BASH_COMMAND%%[$__shortlog]*}"  # up to what would split its record
+_KEEP_TRAPS_HERE = "[[ ! -o functrace ]] || { set +T; trap - RETURN; }"
+
+_SHOWS_TRACING = r"\$\{?(?:-|SHELLOPTS)|\bexport +SHELLOPTS|\b(?:DEBUG|functrace|extdebug)\b(?!=)"
+_MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
+_LISTING = ("set", "trap", "shopt", "declare", "typeset")
+
+
+def is_needed(script: Script) -> bool:
+    several = sum(len(pipeline.stages) for pipeline in script.pipelines) > 1
+    return several and not _would_notice(script)
+
+
+def _would_notice(script: Script) -> bool:
+    """Whether it looks at the shell's own traps, options or variables, or changes those that tracing uses."""
+    return bool(re.search(_SHOWS_TRACING, script.source)) or any(map(_inspects_the_shell, script.commands))
+
+
+def _inspects_the_shell(command: Command) -> bool:
+    if not command.words or command.words[0] not in _LISTING:
+        return False
+    program, *arguments = command.words
+    lists = arguments in ([], ["-o"], ["+o"]) or (program == "trap" and arguments[0] == "-p")
+    sets = program == "set" and any(re.fullmatch(r"[-+]\w*[vT]\w*|verbose", word) for word in arguments)
+    return lists or sets
+
+
+def prelude(script: Script, marker: str, users_own: str | None) -> str:
+    """`users_own` is the BASH_ENV that this one stands in for."""
+    at_exit = shlex.quote(_at_exit(marker))
+    lines = ["unset BASH_ENV"]
+    if users_own is not None:
+        lines = [f"BASH_ENV={shlex.quote(users_own)}", '[ -r "$BASH_ENV" ] && . "$BASH_ENV"']
+        lines.append(f"{_has_no_trap('$BASH_SOURCE.$$', 'EXIT DEBUG RETURN')} || return 0")
+    if _reads_statuses_late(script):
+        lines.append("((BASH_VERSINFO >= 5)) || return 0")
+    lines += ["exec 217>&1", *_START]
+    if script.subshells:  # -T hands the DEBUG and RETURN traps on to subshells and functions
+        lines += ["set -T", f"trap {at_exit} RETURN"]
+    lines.append(f"trap {at_exit} EXIT; trap {shlex.quote(_before_each(script, marker))} DEBUG")
+    return "\n".join(lines) + "\n"
+
+
+def _reads_statuses_late(script: Script) -> bool:
+    """Whether a trap may run between a pipeline and a use of its PIPESTATUS: at a call, or for an earlier stage."""
+    if "PIPESTATUS" not in script.source:
+        return False
+    in_a_pipe = any(len(each.stages) > 1 and "PIPESTATUS" in _text_of(script, each) for each in script.pipelines)
+    return script.subshells or in_a_pipe or "<<" in script.source
+
+
+def _text_of(script: Script, pipeline: Pipeline) -> str:
+    return script.source.encode(errors="replace")[pipeline.start : pipeline.end].decode(errors="replace")
+
+
+def _before_each(script: Script, marker: str) -> str:
+    """The DEBUG trap. Bash 3.2 keeps PIPESTATUS only across a `case`, so before a use of it, one does the writing."""
+    steps = [_write(marker, _COMMAND), f"{_LAST_ARGUMENT}=$_"]
+    at_the_limit = ["trap -- - DEBUG", f"{_ENDING}="]
+    if script.subshells:
+        at_the_limit.append(_KEEP_TRAPS_HERE)
+        steps.append(_on_entering_a_subshell(script, marker))
+        steps.append(_before_its_own_trap(marker))
+    steps.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_where_harmless(marker)}")
+    if re.search(_MAY_END_THE_SHELL, script.source):
+        at_the_limit.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_off()}")
+    steps.append(f"((++{_STEPS} < {MOST_STEPS})) || {_group(*at_the_limit)}")
+    steps.append(f': "${{{_LAST_ARGUMENT}}}"')
+    aside = f'case "$({_write(marker, _COMMAND)})" in esac'
+    return _quietly(f"case $BASH_VERSINFO:$BASH_COMMAND in 3:*PIPESTATUS*) {aside};; *) {'; '.join(steps)};; esac")
+
+
+def _exit_trap_where_harmless(marker: str) -> str:
+    """For an old bash: off under `set -e`, and during whatever could turn that on or set a trap unseen."""
+    program = '"${BASH_COMMAND%% *}"'
+    builtin = f"case {program} in .|source|eval|exec|set|shopt|trap|builtin|command|*[=$]*) ;; *) false;; esac"
+    risky = f"[[ -o errexit ]] || {builtin} || declare -F -- {program} >/dev/null"
+    free = _has_no_trap(f"${{{_FILE}}}.$$.${{BASHPID-${{{_SHELL}}}}}", "EXIT")
+    may_return = f"[[ ${{{_EXIT_TRAP}}} = off ]] && {free}"
+    return f"if {risky}; then {_exit_trap_off()}; elif {may_return}; then {_exit_trap_on(marker)}; fi"
+
+
+def _exit_trap_on(marker: str) -> str:
+    return _group(f"trap {shlex.quote(_at_exit(marker))} EXIT", f"{_EXIT_TRAP}=on")
+
+
+def _exit_trap_off() -> str:
+    return f"[[ ${{{_EXIT_TRAP}}} != on ]] || {_group('trap - EXIT', f'{_EXIT_TRAP}=off')}"
+
+
+def _has_no_trap(file: str, kinds: str) -> str:
+    """Through a file: in bash 3.2, `$(trap -p)` does not see them."""
+    return _quietly(f'trap -p {kinds} >|"{file}" && [[ ! -s "{file}" ]]')
+
+
+def _on_entering_a_subshell(script: Script, marker: str) -> str:
+    in_background = any(pipeline.background for pipeline in script.pipelines)  # there, a trap would change `$!`
+    exit_trap = f"{_EXIT_TRAP}=never" if in_background else _exit_trap_on(marker)
+    steps = [f"{_LEVEL}={_THIS_LEVEL}", f"{_SHELL}+=-${{{_STEPS}}}", exit_trap]
+    return f"(({_THIS_LEVEL} == {_LEVEL})) || {_group(*steps)}"
+
+
+def _before_its_own_trap(marker: str) -> str:
+    """Under -T, the command's own RETURN or DEBUG trap would fire in functions where it does not in plain bash."""
+    give_up = f"[[ ! -o functrace ]] || {_write(marker, PARTLY)}; {_KEEP_TRAPS_HERE}"
+    own = "*trap*[Rr][Ee][Tt][Uu][Rr][Nn]* | *trap*[Dd][Ee][Bb][Uu][Gg]*"
+    return f"case $BASH_COMMAND in *__shortlog*) ;; {own}) {give_up};; esac"
+
+
+def _at_exit(marker: str) -> str:
+    return _quietly(_write(marker, f"${{{_ENDING}}}"))
+
+
+def _write(marker: str, command: str) -> str:
+    """A record, in one small write. The last argument keeps `$_`."""
+    shell = f"${{BASHPID-${{{_SHELL}}}}}.0${{FUNCNAME+${{#FUNCNAME[@]}}}}"
+    record = f"{shell} ${{PIPESTATUS[*]/%/,}}{BEFORE_COMMAND}{command}"
+    return rf"""builtin printf '\036{marker} %.240s\036%.0s' "{record}" "$_" >&217"""
+
+
+def _group(*steps: str) -> str:
+    return f"{{ {'; '.join(steps)}; }}"
+
+
+def _quietly(*steps: str) -> str:
+    """Hidden from `set -x`."""
+    return f"{_group(*steps)} 2>/dev/null"

@@ -1,0 +1,175 @@
+"""What a hook's answer means, as in Claude Code."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.permissions.policy import Decision
+from shortlog_core.settings.hooks import Hook
+from shortlog_core.text import clip, one_line
+
+_BLOCKS = 2  # the exit status
+_STRICTEST_FIRST = ("ask", "allow")
+_OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
+_AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
+_CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", *_AFTER_A_CALL, "PostToolBatch", "Stop", "SubagentStop")
+_CAN_STOP = (*_CAN_BLOCK, "PreCompact")
+_OLDER_DECISIONS = {"block": "deny", "deny": "deny", "approve": "allow"}
+# Fields of an answer that ask for nothing more than is done anyway.
+_ALWAYS_HEEDED = {
+    *("continue", "stopReason", "decision", "reason", "systemMessage", "suppressOutput", "hookSpecificOutput"),
+}
+# The fields of `hookSpecificOutput`, and the events at which each has an effect.
+_SPECIFIC = {
+    "permissionDecision": _CAN_BLOCK,
+    "permissionDecisionReason": _CAN_BLOCK,
+    "updatedInput": ("PreToolUse",),
+    "additionalContext": (*_OUTPUT_IS_CONTEXT, "PreToolUse", *_AFTER_A_CALL, "PostToolBatch"),
+    "updatedToolOutput": _AFTER_A_CALL,
+    "updatedMCPToolOutput": _AFTER_A_CALL,
+}
+
+
+class Ended(NamedTuple):
+    """How a hook's process ended."""
+
+    exit_code: int | None  # None if we ended it
+    stdout: str = ""
+    stderr: str = ""
+    flooded: bool = False  # it was ended for printing too much, and not for its time
+
+
+class Said(NamedTuple):
+    """What one hook, or all for an event, came to."""
+
+    block: str = ""  # the reason
+    permission: str = ""  # allow or ask
+    why_ask: str = ""
+    context: str = ""  # for the model
+    arguments: ev.Json | None = None
+    stop: str = ""  # why the turn is to end
+    notices: tuple[ev.Notice, ...] = ()
+    output: str | None = None  # in place of the call's own
+    unheeded: tuple[str, ...] = ()  # warnings about parts of the answer that have no effect
+
+    @property
+    def objection(self) -> str:
+        """Why it blocks or stops, or ""."""
+        return "\n".join(dict.fromkeys(filter(None, (self.block, self.stop))))
+
+    def overrule(self, decision: Decision) -> Decision:
+        """A hook cannot lift a deny rule, plan mode, or a rule that says to ask."""
+        if decision.verdict == "deny":
+            return decision
+        if self.permission == "ask":
+            return Decision("ask", f"a hook says to ask{self.why_ask and ': '}{one_line(self.why_ask)}")
+        return Decision("allow") if self.permission == "allow" and decision.grant else decision
+
+
+def read_answer(hook: Hook, ended: Ended) -> Said:
+    name = f"The {hook.event} hook `{one_line(hook.text, 60)}`"
+    stderr = clip(ended.stderr.strip(), limits.HOOK_OUTPUT_CHARS)
+    if ended.exit_code not in (0, _BLOCKS):
+        last_line = "" if ended.flooded else one_line(stderr.rpartition("\n")[2])
+        text = f"{name} {_failure(hook, ended)}. {last_line}".strip()
+        return Said(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
+    said = _of_stdout(hook, ended.stdout.strip(), name)
+    if ended.exit_code == _BLOCKS:
+        reasons = dict.fromkeys(filter(None, (stderr, said.block)))
+        said = said._replace(block="\n".join(reasons) or said.stop or f"{name} blocked it.", permission="")
+    return said._replace(unheeded=(*said.unheeded, *_too_late(hook, said, name)))
+
+
+def _failure(hook: Hook, ended: Ended) -> str:
+    if ended.flooded:
+        return f"printed more than {limits.size(limits.HOOK_PRINTED_BYTES)}, and was ended"
+    if ended.exit_code is None:
+        return f"timed out after {hook.timeout:g} s"
+    return f"failed with exit code {ended.exit_code}"
+
+
+def _too_late(hook: Hook, said: Said, name: str) -> Iterator[str]:
+    """Where there is nothing to block or to stop, the user still gets the reason."""
+    cannot_block = said.block and (hook.in_background or hook.event not in _CAN_BLOCK)
+    cannot_stop = said.stop and (hook.in_background or hook.event not in _CAN_STOP)
+    if cannot_block or cannot_stop:
+        yield f"{name} cannot stop anything, but says: {one_line(said.objection, 500)}"
+
+
+def _of_stdout(hook: Hook, stdout: str, name: str) -> Said:
+    as_text = Said(context=clip(stdout, limits.HOOK_OUTPUT_CHARS) if hook.event in _OUTPUT_IS_CONTEXT else "")
+    if not stdout.startswith("{"):
+        return as_text
+    try:
+        return _of_json(hook, json.loads(stdout), name)
+    except (ValueError, AttributeError, RecursionError):
+        warning = ev.Notice(text=f"{name} printed JSON that cannot be read.", level="warning")
+        return as_text._replace(notices=(warning,))
+
+
+def _of_json(hook: Hook, answer: ev.Json, name: str) -> Said:
+    given = answer.get("hookSpecificOutput") or {}
+    specific = {key: value for key, value in given.items() if _is_heeded(hook, key, value)}
+    ignored = [key for key in answer if key not in _ALWAYS_HEEDED]
+    ignored += (key for key in given if key not in specific and key != "hookEventName" and given[key] is not None)
+    verdict = specific.get("permissionDecision") or _OLDER_DECISIONS.get(str(answer.get("decision")))
+    reason = clip(str(specific.get("permissionDecisionReason") or answer.get("reason") or ""), limits.HOOK_OUTPUT_CHARS)
+    if verdict not in (None, "deny", "allow", "ask"):  # it did not mean to let the call through
+        ignored.append(f"permissionDecision {json.dumps(verdict)}")
+        verdict = "ask"
+    if answer.get("decision") and str(answer["decision"]) not in _OLDER_DECISIONS:
+        ignored.append(f"decision {json.dumps(answer['decision'])}")
+    stop = str(answer.get("stopReason") or reason or f"{name} ended the turn.")
+    output = specific.get("updatedToolOutput", specific.get("updatedMCPToolOutput"))
+    warning = f"{name} answered with {one_line(', '.join(ignored), 200)}, which shortlog does not honour there."
+    return Said(
+        block=(reason or f"{name} blocked it.") if verdict == "deny" else "",
+        permission=verdict if verdict in ("allow", "ask") else "",
+        why_ask=reason if verdict == "ask" else "",
+        context=clip(str(specific.get("additionalContext", "")), limits.HOOK_OUTPUT_CHARS),
+        arguments=specific.get("updatedInput"),
+        stop=stop if answer.get("continue") is False else "",
+        notices=(ev.Notice(text=str(answer["systemMessage"])),) if answer.get("systemMessage") else (),
+        output=None if output is None else _as_output(output),
+        unheeded=(warning,) if ignored else (),
+    )
+
+
+def _is_heeded(hook: Hook, key: str, value: object) -> bool:
+    usable = isinstance(value, dict) if key == "updatedInput" else value is not None
+    return usable and not hook.in_background and hook.event in _SPECIFIC.get(key, ())
+
+
+def _as_output(value: object) -> str:
+    """A replacement is text, a `tool_response` as the hook was given it, or an MCP server's content."""
+    match value:
+        case str():
+            return value
+        case list():
+            return "\n".join(map(_as_output, value))
+        case {"stdout": str(stdout), **rest}:
+            return "\n".join(filter(None, (stdout, str(rest.get("stderr") or ""))))
+        case {"output": inner} | {"content": inner} | {"text": inner}:
+            return _as_output(inner)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def combined(answers: Sequence[Said]) -> Said:
+    """Of two that replace the same thing, the later in the settings counts."""
+
+    def joined(field: str) -> str:
+        return "\n".join(dict.fromkeys(filter(None, (getattr(each, field) for each in answers))))
+
+    permissions = {each.permission for each in answers}
+    return Said(
+        block=joined("block"),
+        permission=next((each for each in _STRICTEST_FIRST if each in permissions), ""),
+        why_ask=joined("why_ask"),
+        context=joined("context"),
+        arguments=next((each.arguments for each in reversed(answers) if each.arguments is not None), None),
+        stop=joined("stop"),
+        notices=tuple(notice for each in answers for notice in each.notices),
+        output=next((each.output for each in reversed(answers) if each.output is not None), None),
+    )
