@@ -1,71 +1,192 @@
-"""An MCP tool's schema in a form that every provider takes. One that is refused would fail every request."""
+"""An MCP tool's schema in a form that every provider takes. One that is refused would fail every request.
 
+The result is valid JSON Schema 2020-12 with no references. Keywords of older drafts are translated, and a keyword
+with a wrong value is left out. That is safe, since the schema only guides the model: the server checks the call.
+"""
+
+import json
 import re
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote
 
 from shortlog_core.values import Json
 
-_CHOICES = ("anyOf", "oneOf", "allOf")
-_DROPPED = {"$schema", "$id", "$comment", "$defs", "definitions", "$ref", "$anchor"}
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _MOST_REFERENCES = 200
+_MOST_COPIED_CHARS = 200_000
+_MOST_DEPTH = 40
+
+_DROPPED = {
+    *("$schema", "$id", "$comment", "$vocabulary", "$defs", "definitions", "additionalItems", "dependencies"),
+    *("$ref", "$anchor", "$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"),
+}
+_CHOICES = ("anyOf", "oneOf", "allOf")
+_SCHEMA_LISTS = (*_CHOICES, "prefixItems")
+_SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
+_ONE_SCHEMA = ("items", "contains", "propertyNames", "contentSchema", "not", "if", "then", "else")
+_SCHEMA_OR_BOOLEAN = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems")
+_EXCLUSIVE_BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
+_COUNTS = [f"{end}{what}" for end in ("min", "max") for what in ("Length", "Items", "Properties", "Contains")]
+_TEXTS = ("title", "description", "format", "contentEncoding", "contentMediaType")
+_BOOLEANS = ("uniqueItems", "deprecated", "readOnly", "writeOnly")
 
 
 def acceptable(schema: Json) -> Json:
-    """An object at the top, with no choice there, no references, and items for every array."""
-    top = _Cleaner(schema).clean(schema, ())
-    properties, required = dict(top.get("properties", {})), list(top.get("required", ()))
+    """The schema with an object at the top, no choice there, no references, and items for every array."""
+    top = _Cleaner(schema).clean(schema, inside=(), depth=0)
+    properties = top.get("properties", {})
+    required = top.get("required", [])
     for key in _CHOICES:
         for choice in top.get(key, ()):
             properties = choice.get("properties", {}) | properties
-            required += choice.get("required", ()) if key == "allOf" else ()
-    rest = {key: value for key, value in top.items() if key not in (*_CHOICES, "enum", "not", "const", "required")}
-    needed = [name for name in dict.fromkeys(required) if name in properties]
-    return {**rest, "type": "object", "properties": properties} | ({"required": needed} if needed else {})
+            if key == "allOf":
+                required += choice.get("required", [])
+    result = {key: value for key, value in top.items() if key not in (*_CHOICES, "enum", "not", "const", "required")}
+    result["type"] = "object"
+    result["properties"] = properties
+    needed = [name for name in _names(required) if name in properties]
+    if needed:
+        result["required"] = needed
+    return result
 
 
 def can_be_listed(schema: Json) -> bool:
-    """Anthropic refuses other names for arguments."""
+    """Whether the tool may stand in a request's list of tools. Anthropic refuses other names for arguments."""
     return all(re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name) for name in schema.get("properties", ()))
 
 
 class _Cleaner:
+    """A walk over one schema, which copies a bounded amount in place of its references."""
+
     def __init__(self, root: Json) -> None:
         self._root = root
-        self._left = _MOST_REFERENCES
+        self._references_left = _MOST_REFERENCES
+        self._chars_left = _MOST_COPIED_CHARS
 
-    def clean(self, node: object, inside: tuple[str, ...]) -> Json:
-        """`inside` are the references being followed; one that leads back allows anything."""
-        if not isinstance(node, dict):
+    def clean(self, node: object, inside: tuple[str, ...], depth: int) -> Json:
+        """A valid copy of `node`. `inside` are the references being followed; one that leads back allows anything."""
+        if not isinstance(node, dict) or depth > _MOST_DEPTH:
             return {}
-        if isinstance(reference := node.get("$ref"), str) and reference not in inside and self._left > 0:
-            self._left -= 1
+        reference = node.get("$ref")
+        if isinstance(reference, str) and reference not in inside:
             own = {key: value for key, value in node.items() if key != "$ref"}
-            return self.clean(self._target(reference) | own, (*inside, reference))
-        clean = {key: self._field(key, value, inside) for key, value in node.items() if key not in _DROPPED}
-        clean = {key: value for key, value in clean.items() if value is not None}
-        if "array" in str(clean.get("type")):
+            return self.clean(self._follow(reference) | own, (*inside, reference), depth)
+        clean: Json = {}
+        for key, given in _in_the_newest_draft(node).items():
+            value = _keyword(key, given, lambda inner: self.clean(inner, inside, depth + 1))
+            if value is not None:
+                clean[key] = value
+        if "array" in clean.get("type", ()):
             clean.setdefault("items", {})
         return clean
 
-    def _field(self, key: str, value: Any, inside: tuple[str, ...]) -> object:
-        match key, value:
-            case "properties" | "patternProperties", dict():
-                return {name: self.clean(each, inside) for name, each in value.items()}
-            case "anyOf" | "oneOf" | "allOf" | "prefixItems", list():
-                return [self.clean(each, inside) for each in value]
-            case ("items" | "not", _) | ("additionalProperties", dict()):
-                return self.clean(value, inside)
-            case "required", list():
-                return [name for name in value if isinstance(name, str)]
-            case "type", str():
-                return value if value in _TYPES else None
-            case "properties" | "required" | "anyOf" | "oneOf" | "allOf", _:
-                return None
-        return value
+    def _follow(self, reference: str) -> Json:
+        if self._references_left <= 0 or self._chars_left <= 0:
+            return {}
+        target = _pointed_at(reference, self._root)
+        self._references_left -= 1
+        self._chars_left -= len(json.dumps(target))
+        return target
 
-    def _target(self, reference: str) -> Json:
-        node: Any = self._root if reference.startswith("#") else {}
-        for part in reference.split("/")[1:]:
-            node = node.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(node, dict) else None
-        return node if isinstance(node, dict) else {}
+
+def _pointed_at(reference: str, root: Json) -> Json:
+    """The schema that a JSON pointer into `root` names, or {} for any other reference."""
+    start, *parts = unquote(reference).split("/")
+    node: object = root if start == "#" else None
+    for part in parts:
+        if isinstance(node, list):
+            node = {str(at): item for at, item in enumerate(node)}
+        if not isinstance(node, dict):
+            return {}
+        node = node.get(part.replace("~1", "/").replace("~0", "~"))
+    return node if isinstance(node, dict) else {}
+
+
+def _in_the_newest_draft(given: Json) -> Json:
+    """One level of a schema, with the forms of drafts 3 to 7 put as 2020-12 has them."""
+    node = dict(given)
+    for exclusive, bound in _EXCLUSIVE_BOUNDS.items():
+        if node.get(exclusive) is True:
+            node[exclusive] = node.pop(bound, None)
+    if isinstance(node.get("items"), list):
+        node["prefixItems"] = node["items"]
+        node["items"] = node.get("additionalItems", {})
+    for name, needs in _as_object(node.get("dependencies")).items():
+        key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
+        node[key] = _as_object(node.get(key)) | {name: needs}
+    properties = _as_object(node.get("properties"))
+    marked = [name for name, each in properties.items() if _as_object(each).get("required") is True]
+    if marked:
+        node["required"] = [*_names(node.get("required")), *marked]
+    return node
+
+
+def _keyword(key: str, value: Any, clean: Callable[[object], Json]) -> object:
+    """The valid value of one keyword, or None to leave it out. `clean` is for the schemas inside it."""
+    if key in _DROPPED:
+        return None
+    if key in _SCHEMA_OR_BOOLEAN and isinstance(value, bool):
+        return value
+    if key in _ONE_SCHEMA or key in _SCHEMA_OR_BOOLEAN:
+        return clean(value)
+    if key in _SCHEMA_LISTS:
+        return [clean(each) for each in value] if value and isinstance(value, list) else None
+    if key in _SCHEMAS_BY_NAME:
+        named = _as_object(value).items()
+        return {name: clean(each) for name, each in named if key != "patternProperties" or _is_pattern(name)}
+    if key == "dependentRequired":
+        return {name: _names(needs) for name, needs in _as_object(value).items()}
+    if key == "required":
+        return _names(value) or None
+    if key == "type" and isinstance(value, list):
+        return [name for name in _names(value) if name in _TYPES] or None
+    return value if _is_valid(key, value) else None
+
+
+def _is_valid(key: str, value: Any) -> bool:
+    """Whether a keyword that holds no schema may have this value."""
+    try:
+        json.dumps(value, allow_nan=False)
+    except ValueError:
+        return False
+    is_number = type(value) in (int, float)
+    if key == "type":
+        return value in _TYPES
+    if key == "pattern":
+        return isinstance(value, str) and _is_pattern(value)
+    if key == "multipleOf":
+        return is_number and value > 0
+    if key in _EXCLUSIVE_BOUNDS or key in _EXCLUSIVE_BOUNDS.values():
+        return is_number
+    if key in _COUNTS:
+        return is_number and value >= 0 and value == int(value)
+    if key in _TEXTS:
+        return isinstance(value, str)
+    if key in _BOOLEANS:
+        return isinstance(value, bool)
+    if key in ("enum", "examples"):
+        return isinstance(value, list)
+    return True
+
+
+def _is_pattern(text: str) -> bool:
+    """Whether it is a regular expression that a provider's validator can be expected to compile."""
+    if re.search(r"\[\[|--|&&|~~|\|\|", text):  # dialects disagree on these in a set, and Python prints a warning
+        return False
+    try:
+        re.compile(text)
+    except (re.error, OverflowError, RecursionError, ValueError):
+        return False
+    return True
+
+
+def _names(value: object) -> list[str]:
+    """The strings of a list, each once."""
+    if not isinstance(value, list):
+        return []
+    return list(dict.fromkeys(name for name in value if isinstance(name, str)))
+
+
+def _as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
