@@ -55,7 +55,7 @@ _TYPE_NAMES = {
     list: "a list",
 }
 # Elsewhere, an unknown key is some other agent's taste. Here it may change what a program does.
-_EVERY_KEY_COUNTS = ("hooks.", "mcpServers.")
+_EVERY_KEY_COUNTS = ("hooks.", "mcpServers.", "mcp.")
 # Qwen Code's keys on which a user may rely for safety.
 _RESTRICTIONS = (
     r"tools\.(?:exclude|core|sandbox|executionSandbox)|(?:exclude|core)Tools|sandbox|proxy|hooks\.[A-Z]\w+"
