@@ -44,11 +44,11 @@ def servers(given: Sequence[Json]) -> Json:
     def named(pairs: Sequence[Json] | None) -> Json:
         return {each["name"]: each["value"] for each in pairs or ()}
 
-    plain = ("type", "command", "args", "url")
-    return {
-        each["name"]: {key: each.get(key) for key in plain} | {key: named(each.get(key)) for key in ("env", "headers")}
-        for each in given
-    }
+    def entry(server: Json) -> Json:
+        plain = {key: value for key, value in server.items() if key not in ("name", "_meta")}
+        return plain | {key: named(server.get(key)) for key in ("env", "headers")}
+
+    return {each["name"]: entry(each) for each in given}
 
 
 def prompt(blocks: Sequence[Json]) -> tuple[str, tuple[ev.Attachment, ...]]:
