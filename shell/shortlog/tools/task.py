@@ -22,6 +22,9 @@ class Caller(Protocol):
     @property
     def delegate(self) -> Delegate: ...
 
+    @property
+    def disabled(self) -> Sequence[str]: ...
+
     async def permit(self, call_id: str, use: Use) -> ev.ToolResult | None:
         """Judges a further access, asking if need be. Returns the call's result if it is refused."""
 
