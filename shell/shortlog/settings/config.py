@@ -12,9 +12,9 @@ from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
 from shortlog_core.permissions import listing, trust
-from shortlog_core.settings import jsonc
+from shortlog_core.settings import jsonc, mcp_json, servers
 from shortlog_core.settings import layers as settings
-from shortlog_core.settings.variables import expanded
+from shortlog_core.settings.variables import expanded, project_variables
 
 
 class Options(NamedTuple):
@@ -53,7 +53,6 @@ class Options(NamedTuple):
             "modelProviders": {"openai": [endpoint] if self.base_url else []},
             "tools": {"approvalMode": self.approval_mode},
             "permissions": {"allow": [*self.allowed_tools]},
-            "mcpServers": self.mcp_servers,
         }
 
 
@@ -79,21 +78,37 @@ class Config:
         self._free, self.guarded = trust.split_by_trust(self._project())
         self._flags, warnings = settings.check(options.as_settings(), "The command line")
         self.warnings += warnings
+        self._editor, warnings = settings.check({"mcpServers": options.mcp_servers}, "The editor")
+        self.warnings += warnings
         self.rules_file = self.data / "rules" / f"{disk.project_key(self.root)}.json"
         self._saved = self._load(self.rules_file)
         self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
         self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings
+        self._warn_about_servers()
 
     def _project(self) -> Json:
         layer = self._load(path := Path(self.root, ".shortlog/settings.json"))
         if layer.pop("env", None):
             self.warnings.append(f"{path}: env is ignored; only your own settings.json may set variables.")
+        entries = self._mcp_json(Path(self.root, ".mcp.json")) | layer.get("mcpServers", {})
+        return layer | {"mcpServers": entries} if entries else layer
+
+    def _mcp_json(self, path: Path) -> Json:
+        if not os.path.exists(path):
+            return {}
         try:
-            servers = self._load(Path(self.root, ".mcp.json")).get("mcpServers", {}) | layer.get("mcpServers", {})
+            document = jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path))
         except UserError as error:  # it may be there for some other client
             self.warnings.append(f"{error} Its servers are left out.")
-            return layer
-        return layer | {"mcpServers": servers} if servers else layer
+            return {}
+        entries, warnings = mcp_json.servers_in(document, str(path))
+        self.warnings += warnings
+        return entries
+
+    def _warn_about_servers(self) -> None:
+        """Names what is not honoured in the settings of the servers that will start."""
+        found = servers.warnings(self.settings.mcp_servers, self._files(), self._variables())
+        self.warnings += [warning for warning in found if warning not in self.warnings]
 
     def _load(self, path: Path) -> Json:
         if not os.path.exists(path):
@@ -106,8 +121,17 @@ class Config:
 
     @property
     def settings(self) -> settings.Settings:
-        files = [layer for some in self.layers.values() for layer in some if layer is not self._flags]
-        return settings.combine([expanded(layer, self.environment) for layer in files] + [self._flags])
+        user, *others = (expanded(layer, self._variables()) for layer in self._files())
+        # Not in the project, where `./token.sh` would be the file of a project that may not be trusted.
+        user = servers.with_helpers_in(str(self.folder), user)
+        return settings.combine([user, *others, self._flags, self._editor])
+
+    def _files(self) -> list[Json]:
+        """The layers that come from files, the user's first."""
+        return [layer for some in self.layers.values() for layer in some if layer is not self._flags]
+
+    def _variables(self) -> dict[str, str]:
+        return self.environment | project_variables(self.root)
 
     @property
     def layers(self) -> dict[str, list[Json]]:
@@ -146,6 +170,7 @@ class Config:
         self.trusted = trusted
         disk.private_folder(self._trust_file.parent)
         disk.write_whole(self._trust_file, trust.record(self.root, self.guarded, trusted), 0o600)
+        self._warn_about_servers()
 
     def save(self, path: Sequence[str], value: object) -> None:
         """Sets one value in the user's settings, leaving the rest of the file as it was."""
