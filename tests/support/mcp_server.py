@@ -1,5 +1,6 @@
-"""An MCP server made with the SDK: `mcp_server.py` on stdio, or `mcp_server.py FD http|sse|oauth` on that socket."""
+"""An MCP server made with the SDK: `mcp_server.py` on stdio, or `mcp_server.py FD KIND` on that socket."""
 
+import json
 import os
 import socket
 import sys
@@ -70,7 +71,7 @@ async def sse(scope, receive, send):
 
 
 async def oauth(scope, receive, send):
-    """Its own authorisation server, which lets everyone in."""
+    """Its own authorisation server, which lets everyone in. As `known-client`, it registers no clients."""
     if scope["type"] != "http" or (request := Request(scope, receive)).headers.get("authorization") == "Bearer token":
         return await http(scope, receive, send)
     base, query = str(request.base_url).rstrip("/"), request.query_params
@@ -80,9 +81,12 @@ async def oauth(scope, receive, send):
         places = {f"{name}_endpoint": f"{base}/{name}" for name in ("authorization", "token", "registration")}
         methods = {"response_types_supported": ["code"], "code_challenge_methods_supported": ["S256"]}
         answer = JSONResponse({"issuer": base, **places, **methods})
+    elif scope["path"] == "/registration" and sys.argv[2] == "known-client":
+        answer = JSONResponse({}, 403)
     elif scope["path"] == "/registration":
         answer = JSONResponse({**await request.json(), "client_id": "client"}, 201)
     elif scope["path"] == "/authorization":
+        print(json.dumps(dict(query)), flush=True)
         answer = RedirectResponse(f"{query['redirect_uri']}?code=code&state={query['state']}", 302)
     elif scope["path"] == "/token":
         answer = JSONResponse({"access_token": "token", "token_type": "Bearer"})
@@ -94,7 +98,7 @@ async def oauth(scope, receive, send):
 if sys.argv[1:]:
     import uvicorn
 
-    app = {"http": http, "sse": sse, "oauth": oauth}[sys.argv[2]]
+    app = {"http": http, "sse": sse, "oauth": oauth, "known-client": oauth}[sys.argv[2]]
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([socket.socket(fileno=int(sys.argv[1]))])
 else:
     anyio.run(on_stdio)

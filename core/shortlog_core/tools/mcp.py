@@ -4,12 +4,14 @@ import re
 from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
+from shortlog_core.errors import ToolError
 from shortlog_core.text import count, one_line
 from shortlog_core.tools.spec import Spec, SteeringSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
 PREFIX = "mcp__"
+_MOST_NAMED = 10
 
 
 class Foreign(Spec):
@@ -57,16 +59,64 @@ class SchemaByName(SteeringSpec):
         return one_line(use.text("name"))
 
 
+class SessionForgotten(ToolError):
+    """The server refused a request without running it, so it is safe to repeat in a new session."""
+
+
+class ConnectionLost(ToolError):
+    """The connection ended during a request, which may have run. The message lacks the reason, which comes later."""
+
+
+class LeftOut(NamedTuple):
+    """A tool that a server has and the model does not get."""
+
+    name: str
+    reason: str
+
+    def describe(self) -> str:
+        return f"{one_line(self.name, 80)}, since {one_line(self.reason)}"
+
+
 class ServerState(NamedTuple):
     name: str
     state: Literal["starting", "ready", "failed"]
     problem: str
     tools: tuple[str, ...]
+    left_out: tuple[LeftOut, ...] = ()
 
     def describe(self) -> str:
-        about = {"starting": "", "ready": f", {count(len(self.tools), 'tool')}", "failed": f": {self.problem}"}
-        names = [f"  {one_line(name)}" for name in self.tools if self.state == "ready"]
-        return "\n".join([f"{self.name}: {self.state}{about[self.state]}", *names])
+        if self.state == "starting":
+            return f"{self.name}: starting"
+        if self.state == "failed":
+            return f"{self.name}: failed: {self.problem}"
+        lines = [f"{self.name}: ready, {count(len(self.tools), 'tool')}"]
+        lines += [f"  {one_line(name)}" for name in self.tools]
+        lines += [f"  left out: {each.describe()}" for each in self.left_out]
+        return "\n".join(lines)
+
+
+def left_out_warning(server: str, left_out: Sequence[LeftOut]) -> str:
+    """One line that names the first few."""
+    named = "; ".join(each.describe() for each in left_out[:_MOST_NAMED])
+    more = len(left_out) - _MOST_NAMED
+    rest = f"; and {more:,} more, which /mcp lists" if more > 0 else ""
+    return f"MCP server {server}: left out {named}{rest}."
+
+
+def still_starting(server: str) -> str:
+    """What the model is told of a server whose tools are not known yet."""
+    name = server_prefix(server).removesuffix("__")
+    return f'The MCP server {server} is still starting. To wait for its tools, call {SchemaByName.name} with "{name}".'
+
+
+def server_prefix(server: str) -> str:
+    """How the names of this server's tools begin."""
+    return mcp_tool_name(server, "", taken=())
+
+
+def may_be_of(server: str, name: str) -> bool:
+    """Whether `name` is that of this server, as in `mcp__docs`, or could be that of one of its tools."""
+    return f"{name}__".startswith(server_prefix(server))
 
 
 def is_of_server(name: str, server: str) -> bool:

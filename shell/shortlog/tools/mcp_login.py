@@ -2,23 +2,32 @@
 
 import asyncio
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx2
-from mcp.client.oauth import FileOAuthStore, OAuthApp, authorize_in_browser
+from mcp.client.oauth import (
+    Discovery,
+    FileOAuthStore,
+    OAuthApp,
+    OAuthSteps,
+    RegisteredClient,
+    ServerSettings,
+    StepContext,
+    authorize_in_browser,
+)
 
 from shortlog import disk
-from shortlog_core.permissions.hosts import nearness
-from shortlog_core.settings.servers import McpServer
+from shortlog_core.settings.servers import McpServer, OAuth
 
 
 def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] | None) -> httpx2.Auth | None:
-    """None where the settings give a token of their own, or one would travel unencrypted."""
-    safe = server.url.startswith("https:") or "this machine" in nearness(urlsplit(server.url).hostname or "")
-    if not safe or "authorization" in map(str.lower, server.headers):
+    """What adds the stored token to each request, or None for a server that is never signed in to.
+
+    With `tell`, the user has asked to sign in.
+    """
+    if server.oauth is None:
         return None
 
     async def open_url(url: str) -> None:
@@ -30,5 +39,25 @@ def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] |
         "shortlog",
         store=FileOAuthStore(disk.private_folder(tokens), encryption_key=None),
         authorization_handler=partial(authorize_in_browser, open_url=open_url) if tell else None,
+        server_settings={server.url: _settings(server.oauth)},
+        steps=_GivenClient(server.oauth.client_id) if server.oauth.client_id else None,
     )
     return app.auth(server.url, user_id="local")
+
+
+def _settings(oauth: OAuth) -> ServerSettings:
+    if not oauth.client_id and not oauth.callback_port:
+        return ServerSettings(scopes=oauth.scopes)
+    # A client that was registered for a .mcp.json has this address, and some servers compare it letter by letter.
+    callback = f"http://localhost:{oauth.callback_port}/callback"
+    return ServerSettings(scopes=oauth.scopes, redirect_uri=callback, allow_fixed_redirect_uri=True)
+
+
+class _GivenClient(OAuthSteps):
+    """Signs in as a client that is already registered. The SDK's setting for that needs the issuer beforehand."""
+
+    def __init__(self, client_id: str) -> None:
+        self._client_id = client_id
+
+    async def get_client(self, ctx: StepContext, discovery: Discovery, scopes: Sequence[str], /) -> RegisteredClient:
+        return RegisteredClient(issuer=discovery.authorization_server.issuer, client_id=self._client_id)

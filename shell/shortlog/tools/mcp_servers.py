@@ -2,25 +2,38 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.context.mentions import mentions, resource_named
 from shortlog_core.errors import ToolError, UserError
-from shortlog_core.models.request import Tool
 from shortlog_core.settings.servers import McpServer
 from shortlog_core.text import clip
-from shortlog_core.tools.mcp import Foreign, ServerState, mcp_tool_name
+from shortlog_core.tools.mcp import (
+    ConnectionLost,
+    Foreign,
+    LeftOut,
+    ServerState,
+    SessionForgotten,
+    left_out_warning,
+    may_be_of,
+    mcp_tool_name,
+    still_starting,
+)
 from shortlog_core.tools.schemas import acceptable
 from shortlog_core.tools.spec import Spec
 
 if TYPE_CHECKING:
     from shortlog.tools.mcp_client import Connection
+    from shortlog.tools.mcp_listing import Listing
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -29,6 +42,7 @@ class Server:
     state: Literal["starting", "ready", "failed"] = "starting"
     problem: str = ""
     tools: dict[str, tuple[str, Spec]] = field(default_factory=dict)  # its own names, by those that the model sees
+    left_out: tuple[LeftOut, ...] = ()
     task: asyncio.Task[None] | None = None
     connection: "Connection | None" = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
@@ -38,7 +52,8 @@ class McpServers:
     def __init__(self, root: str, data: Path, environment: Callable[[], dict[str, str]], emit: Emit) -> None:
         """`environment` is what a server inherits."""
         self.servers: list[Server] = []
-        self._root, self._data = root, data
+        self._root = root
+        self._data = data
         self._environment = environment
         self._emit = emit
         self._loaded = asyncio.Event()
@@ -58,28 +73,42 @@ class McpServers:
         await asyncio.to_thread(importlib.import_module, "shortlog.tools.mcp_client")  # it takes about a second
         from shortlog.tools.mcp_client import Connection
 
-        def ready(tools: Sequence[Tool]) -> None:
-            server.tools = {}
-            for tool in (each for each in tools if server.settings.offers(each.name)):
-                name = mcp_tool_name(server.settings.name, tool.name, {n for each in self.servers for n in each.tools})
-                about = clip(tool.description, limits.MCP_TEXT_CHARS)
-                server.tools[name] = tool.name, Foreign(name, about, acceptable(tool.parameters))
-            server.state = "ready"
-            server.settled.set()
-
         self._loaded.set()
         tell = (lambda text: self._emit(ev.Notice(text=text))) if signing_in else None
-        server.connection = Connection(server.settings, self._data / "oauth", tell)
-        server.problem = await server.connection.serve(self._root, self._environment(), ready)
+        server.connection = Connection(server.settings, self._root, self._environment(), self._data / "oauth", tell)
+        server.problem = await server.connection.serve(partial(self._ready, server))
         what = "stopped" if server.state == "ready" else "did not start"
         server.state = "failed"
         server.settled.set()
-        self._emit(ev.Notice(text=f"MCP server {server.settings.name} {what}: {server.problem}", level="warning"))
+        if not server.connection.forgotten:  # the request that found that out begins a new session
+            self._warn(f"MCP server {server.settings.name} {what}: {server.problem}")
+
+    def _ready(self, server: Server, listing: "Listing") -> None:
+        settings = server.settings
+        server.tools = {}
+        taken = {name for each in self.servers for name in each.tools}
+        for tool in listing.tools:
+            if settings.offers(tool.name):
+                name = mcp_tool_name(settings.name, tool.name, taken)
+                taken.add(name)
+                about = clip(tool.description, limits.MCP_TEXT_CHARS)
+                server.tools[name] = tool.name, Foreign(name, about, acceptable(tool.parameters))
+        left_out = [each for each in listing.left_out if settings.offers(each.name)]
+        if not listing.is_whole:
+            left_out.append(LeftOut("the rest of its tools", "its list is too long"))
+        already_named = set(server.left_out)
+        if news := [each for each in left_out if each not in already_named]:
+            self._warn(left_out_warning(settings.name, news))
+        server.left_out = tuple(left_out)
+        server.state = "ready"
+        server.settled.set()
+
+    def _warn(self, text: str) -> None:
+        self._emit(ev.Notice(text=text, level="warning"))
 
     async def sign_in(self, name: str) -> None:
-        if not (
-            server := next((each for each in self.servers if each.settings.name == name and each.settings.url), None)
-        ):
+        server = next((each for each in self.servers if each.settings.name == name and each.settings.url), None)
+        if server is None:
             raise UserError(f"No MCP server with a URL is named {name}. /mcp lists them.")
         await self._end(server)
         self._launch(server, signing_in=True)
@@ -96,14 +125,30 @@ class McpServers:
                     await server.settled.wait()
         except TimeoutError:
             slow = ", ".join(server.settings.name for server in self.servers if server.state == "starting")
-            self._emit(
-                ev.Notice(text=f"MCP server {slow} is still starting; going on without it for now.", level="warning")
-            )
+            self._warn(f"MCP server {slow} is still starting; a call to it will wait.")
         self._waited = True
+
+    async def wait_for(self, name: str) -> None:
+        """Waits for the server that may yet bring a tool of this name. Raises ToolError if it did not start."""
+        candidates = [each for each in self.servers if may_be_of(each.settings.name, name)]
+        for server in candidates:
+            if any(name in each.tools for each in candidates):
+                return
+            if server.state == "starting":
+                self._emit(ev.Activity(text=f"Waiting for MCP server {server.settings.name}"))
+                await server.settled.wait()
+        if candidates and all(each.state == "failed" and not each.tools for each in candidates):
+            raise ToolError(f"MCP server {candidates[0].settings.name} did not start: {candidates[0].problem}")
 
     def states(self) -> list[ServerState]:
         return [
-            ServerState(each.settings.name, each.state, each.problem, tuple(name for name, _ in each.tools.values()))
+            ServerState(
+                each.settings.name,
+                each.state,
+                each.problem,
+                tuple(name for name, _ in each.tools.values()),
+                each.left_out,
+            )
             for each in self.servers
         ]
 
@@ -112,12 +157,16 @@ class McpServers:
         return [spec for each in self.servers for _, spec in each.tools.values()]
 
     def instructions(self) -> dict[str, str]:
-        said = ((each.settings.name, each.connection.instructions) for each in self.servers if each.connection)
-        return {
-            f"what the MCP server {name} said": f"The MCP server {name} says: {clip(text, limits.MCP_TEXT_CHARS)}"
-            for name, text in said
-            if text
-        }
+        """What the model is told about the servers, by subject."""
+        facts = {}
+        for server in self.servers:
+            name = server.settings.name
+            if server.state == "starting" and not server.tools:
+                facts[f"the wait for the MCP server {name}"] = still_starting(name)
+            if server.connection and server.connection.instructions:
+                said = clip(server.connection.instructions, limits.MCP_TEXT_CHARS)
+                facts[f"what the MCP server {name} said"] = f"The MCP server {name} says: {said}"
+        return facts
 
     def resources(self) -> list[str]:
         """As they are mentioned, after an @."""
@@ -133,11 +182,29 @@ class McpServers:
         named = dict.fromkeys(
             found for forms in mentions(typed) if forms and (found := resource_named(forms[-1], by_name))
         )
-        return [await (await self._connected(by_name[server])).read(uri) for server, uri in named]
+        return [await self._read(by_name[server], uri) for server, uri in named]
+
+    async def _read(self, server: Server, uri: str) -> ev.Attachment:
+        return await self._ask(server, lambda connection: connection.read(uri))
+
+    async def _ask(self, server: Server, request: Callable[["Connection"], Awaitable[T]]) -> T:
+        """Makes a request. It is repeated only if it surely has not run: once, where the session was unknown."""
+        try:
+            try:
+                return await request(await self._connected(server))
+            except SessionForgotten:
+                return await request(await self._connected(server))
+        except ConnectionLost as error:
+            await self._wound_down(server)
+            raise ToolError(f"{error}: {server.problem}.") from error
+
+    async def _wound_down(self, server: Server) -> None:
+        """Waits until a connection that is lost has ended, and its problem is known."""
+        if server.state == "ready" and server.task and server.connection and server.connection.lost:
+            await asyncio.wait([server.task])
 
     async def _connected(self, server: Server) -> "Connection":
-        if server.task and server.connection and server.connection.lost:
-            await asyncio.wait([server.task])
+        await self._wound_down(server)
         if server.state == "failed":
             self._launch(server)
         await server.settled.wait()
@@ -146,10 +213,11 @@ class McpServers:
         return server.connection
 
     async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
-        if not (server := next((each for each in self.servers if name in each.tools), None)):
+        server = next((each for each in self.servers if name in each.tools), None)
+        if server is None:
             raise ToolError(f"Its server no longer has {name}.")
         own_name = server.tools[name][0]
-        return await (await self._connected(server)).call(call_id, own_name, args)
+        return await self._ask(server, lambda connection: connection.call(call_id, own_name, args))
 
     async def _end(self, server: Server) -> None:
         if server.task:

@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -120,22 +122,53 @@ def test_a_projects_mcp_json_waits_for_trust_and_servers_can_be_excluded(world, 
         assert [name for name in world.query(trust=trust)[0]["tools"] if name.startswith("mcp__")] == tools
 
 
-def test_signing_in_waits_for_the_user_and_lasts(world):
+@contextmanager
+def guarded_server(world, kind):
+    """Yields its URL and its process. The user's browser follows every redirect."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        server = subprocess.Popen(
-            [sys.executable, "-P", SERVER, str(listener.fileno()), "oauth"], pass_fds=[listener.fileno()], env={}
-        )
+        command = [sys.executable, "-P", SERVER, str(listener.fileno()), kind]
+        server = subprocess.Popen(command, pass_fds=[listener.fileno()], env={}, stdout=subprocess.PIPE)
     visit = "import httpx2, sys; httpx2.Client(follow_redirects=True).get(sys.argv[1])"
     world.env["BROWSER"] = f'{sys.executable} -c "{visit}" %s &'
-    world.set(mcpServers={"t": {"type": "http", "url": url}})
-    try:
-        with world.repl() as screen:
-            screen.see("/mcp login t")
-            screen.say("/mcp login t")
-            screen.see("t: ready")
+    with server:
+        try:
+            yield url, server
+        finally:
+            server.kill()
+
+
+def sign_in(world):
+    """Returns the screen's text once the attempt has ended."""
+    with world.repl() as screen:
+        screen.see("/mcp login t")
+        screen.say("/mcp login t")
+        return screen.see(re.compile("t: (ready|failed)"))
+
+
+def test_signing_in_waits_for_the_user_and_lasts(world):
+    with guarded_server(world, "oauth") as (url, _):
+        world.set(mcpServers={"t": {"type": "http", "url": url}})
+        assert "t: ready" in sign_in(world)
         world.env.pop("BROWSER")
-        with world.repl() as screen:
-            until(lambda: screen.say("/mcp") or time.sleep(0.3) or "t: ready" in screen.text())
-    finally:
-        server.kill(), server.wait()
+        assert world.use(("mcp__t__echo", {}))[0].startswith("echo")
+
+
+def test_signing_in_as_a_given_client_uses_its_id_port_and_scopes_and_lasts(world):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with guarded_server(world, "known-client") as (url, server):
+        oauth = {"clientId": "ours", "callbackPort": port, "scopes": "read write"}
+        world.set(mcpServers={"t": {"type": "http", "url": url, "oauth": oauth}})
+        assert "t: ready" in sign_in(world)
+        asked = json.loads(server.stdout.readline())
+        assert asked["client_id"] == "ours"
+        assert asked["redirect_uri"] == f"http://localhost:{port}/callback"
+        assert asked["scope"] == "read write"
+        assert world.use(("mcp__t__echo", {}))[0].startswith("echo")
+
+
+def test_a_server_that_registers_no_clients_asks_for_a_client_id(world):
+    with guarded_server(world, "known-client") as (url, _):
+        world.set(mcpServers={"t": {"type": "http", "url": url}})
+        assert "oauth.clientId" in sign_in(world)

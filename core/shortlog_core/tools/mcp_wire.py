@@ -1,0 +1,82 @@
+"""Reading what an MCP server, or its headers helper, sends."""
+
+import json
+import re
+
+from shortlog_core import limits
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_HEADER_VALUE = re.compile(r"[ -~\t]*")
+_UNKNOWN_SESSION = re.compile(rb"(?i)\bsession|not initiali[sz]ed")
+_INVALID_PARAMS = b"-32602"
+_INTERNAL_ERROR = -32603
+
+
+class ServerFault(Exception):
+    """A reason why a connection cannot begin or go on, in words that follow the server's name."""
+
+
+def too_long() -> ServerFault:
+    return ServerFault(f"it sent a message longer than the limit of {limits.size(limits.MCP_MESSAGE_BYTES)}")
+
+
+class Messages:
+    """The messages in a server's stdout, one to a line. It never holds much more than one message may take."""
+
+    def __init__(self) -> None:
+        self._unfinished = bytearray()
+
+    def feed(self, data: bytes) -> list[str]:
+        """The messages that `data` completes, without lines that cannot be one. Raises ServerFault past the limit."""
+        first, *others = data.split(b"\n")
+        self._unfinished += first
+        if len(self._unfinished) > limits.MCP_MESSAGE_BYTES:
+            raise too_long()
+        if not others:
+            return []
+        lines = [bytes(self._unfinished), *others[:-1]]
+        self._unfinished = bytearray(others[-1])
+        return [line.decode(errors="replace") for line in lines if line.lstrip().startswith(b"{")]
+
+
+def answered_id(line: str) -> int | str | None:
+    """The id of the request that a malformed message answers, if that much can be read."""
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    is_answer = "result" in message or "error" in message
+    return message["id"] if is_answer and type(message.get("id")) in (int, str) else None
+
+
+def last_words(stderr: bytes) -> str:
+    return stderr.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def refusal(status: int, body: bytes, in_session: bool) -> tuple[int, bytes]:
+    """An HTTP error as the specification would have it: 404 for an unknown session, and a JSON-RPC body."""
+    about_session = _UNKNOWN_SESSION.search(body) and _INVALID_PARAMS not in body  # an argument may be a session
+    if in_session and status == 400 and about_session:  # many servers answer so
+        status = 404
+    if b'"jsonrpc"' in body:
+        return status, body
+    error = {"code": _INTERNAL_ERROR, "message": f"it answered with HTTP status {status}"}
+    return status, json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode()
+
+
+def helper_headers(status: int, output: bytes) -> dict[str, str]:
+    """The headers that a helper printed. Raises ServerFault, which never quotes the output: it holds secrets."""
+    if len(output) > limits.MCP_HELPER_BYTES:
+        raise ServerFault(f"its headersHelper printed more than {limits.size(limits.MCP_HELPER_BYTES)}")
+    if status:
+        raise ServerFault(f"its headersHelper exited with status {status}")
+    try:
+        headers = json.loads(output)
+    except (ValueError, RecursionError):
+        headers = None
+    if not isinstance(headers, dict) or not all(isinstance(value, str) for value in headers.values()):
+        raise ServerFault("its headersHelper must print a JSON object of strings")
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name) or not _HEADER_VALUE.fullmatch(value.strip()):
+            raise ServerFault("its headersHelper printed a header that HTTP does not allow")
+    return {name: value.strip() for name, value in headers.items()}

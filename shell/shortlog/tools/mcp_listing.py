@@ -1,0 +1,84 @@
+"""Listing an MCP server's tools so that one malformed tool does not cost the others."""
+
+import json
+from typing import Any, NamedTuple
+
+from mcp import Client, ClientSession, types
+from mcp.client import MCPMessage, SendNext
+from mcp.types.methods import parse_server_result
+from pydantic import ValidationError
+
+from shortlog_core import limits
+from shortlog_core.models.request import Tool
+from shortlog_core.tools.mcp import LeftOut
+from shortlog_core.values import Json
+
+_LIST = "tools/list"
+
+
+class Listing(NamedTuple):
+    tools: list[Tool]
+    left_out: list[LeftOut]
+    is_whole: bool  # false if the server had more pages than are read
+
+
+class Lister:
+    """Its `sift` must be the client's middleware: the SDK refuses a whole page for one tool in it."""
+
+    def __init__(self) -> None:
+        self._problems: dict[str, str] = {}  # of each tool that the server has listed; "" if it is well formed
+        self._size = 0
+
+    async def sift(self, message: MCPMessage[ClientSession], send: SendNext) -> Json:
+        """Takes the malformed tools out of a page, and notes why."""
+        page = await send(message)
+        if message.method != _LIST or not isinstance(page.get("tools"), list):
+            return page
+        self._size += len(json.dumps(page))
+        version = message.context.protocol_version or types.DEFAULT_NEGOTIATED_VERSION
+        kept = []
+        for tool in page["tools"]:
+            problem = _problem(page | {"tools": [tool]}, version)
+            self._problems[_name(tool)] = problem
+            if not problem:
+                kept.append(tool)
+        return page | {"tools": kept}
+
+    async def tools(self, client: Client) -> Listing:
+        self._problems = {}
+        self._size = 0
+        if not client.server_capabilities.tools:
+            return Listing([], [], is_whole=True)
+        tools: dict[str, Tool] = {}
+        cursor = None
+        for _ in range(limits.MCP_TOOL_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            for tool in page.tools:
+                tools[tool.name] = Tool(tool.name, tool.description or "", tool.input_schema)
+            cursor = page.next_cursor
+            if not cursor or self._size > limits.MCP_MESSAGE_BYTES:
+                break
+        # The SDK itself drops a well-formed tool for this one reason, as the specification demands.
+        left_out = [
+            LeftOut(name, problem or "an x-mcp-header in its inputSchema is not valid")
+            for name, problem in self._problems.items()
+            if name not in tools
+        ]
+        return Listing(list(tools.values()), left_out, is_whole=not cursor)
+
+
+def _problem(page: Json, version: str) -> str:
+    """What is wrong with the one tool on this page, or ""."""
+    try:
+        parse_server_result(_LIST, version, page)
+    except ValidationError as error:
+        for each in error.errors():
+            if each["loc"][:1] == ("tools",):
+                where = ".".join(map(str, each["loc"][2:])) or "definition"
+                return f"its {where} is missing" if each["type"] == "missing" else f"its {where} is not valid"
+    return ""
+
+
+def _name(tool: Any) -> str:
+    name = tool.get("name") if isinstance(tool, dict) else None
+    return name if isinstance(name, str) else "a tool with no name"
