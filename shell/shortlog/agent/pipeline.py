@@ -71,6 +71,7 @@ class Pipeline:
             if self._batch_refused():
                 result = questions.refused_with_its_batch(call.id)
             else:
+                await self.workspace.mcp.wait_for(use_of(call).spec.name)
                 schedule.check_is_offered(call, self._taken())
                 if self.hooks:
                     checked_arguments(call)
