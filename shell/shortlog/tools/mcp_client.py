@@ -11,6 +11,7 @@ from typing import Any
 
 import anyio
 import httpx2
+from anyio.abc import ObjectSendStream
 from mcp import Client, MCPError, SessionNotFoundError, types
 from mcp.client import Transport
 from mcp.client.oauth import AuthorizationRequiredError, PreRegistrationRequiredError
@@ -33,6 +34,7 @@ from shortlog_core.tools.mcp_wire import ServerFault, last_words, too_long
 from shortlog_core.tools.read_file import IMAGE_FOLLOWS
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_MOST_UNSENT = 1_000
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its warnings are printed through the prompt
 
@@ -174,13 +176,16 @@ class Connection:
         async def relay() -> None:
             with passed, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 async for message in incoming:
+                    if counted.unsent > _MOST_UNSENT:  # each answer that waits holds a task
+                        self._fail(ServerFault("it sends requests faster than it takes the answers"))
                     await passed.send(message)
             self._lose()
 
         async with transport as (incoming, outgoing):
+            counted = _Counted(outgoing)
             self._relaying = asyncio.create_task(relay())
             try:
-                yield received, outgoing
+                yield received, counted
             finally:
                 self._relaying.cancel()
 
@@ -212,6 +217,7 @@ class Connection:
                 self._idle.set()
 
     async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
+        json.dumps(args, ensure_ascii=False).encode()  # a lone surrogate must fail here, not in the transport
         async with self._request(f"MCP server {self._settings.name}") as client:
             result = await client.call_tool(name, args)
         with suppress(TimeoutError):  # the call may have changed the tools, which the next request should know
@@ -230,6 +236,24 @@ class Connection:
             each.text if isinstance(each, types.TextResourceContents) else "[Binary, left out.]" for each in contents
         )
         return ev.Attachment(name, head_and_tail("\n".join(parts)))
+
+
+class _Counted(ObjectSendStream[Any]):
+    """A transport's outgoing stream, with the number of messages that wait to be sent."""
+
+    def __init__(self, stream: Any) -> None:
+        self.unsent = 0
+        self._stream = stream
+
+    async def send(self, item: Any) -> None:
+        self.unsent += 1
+        try:
+            await self._stream.send(item)
+        finally:
+            self.unsent -= 1
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def _usable(image: types.ImageContent) -> bool:

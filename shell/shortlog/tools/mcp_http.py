@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import UserAuth
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 
@@ -49,8 +50,8 @@ async def sse_transport(
         is_post = response.request.method == "POST"
         if is_post or not _is_event_stream(response):
             _cap(response, fail)
-        # The SDK would only log it, and the call would wait until its time is up. `auth` deals with 401 and 403.
-        if is_post and response.is_error and not (auth and response.status_code in (401, 403)):
+        # The SDK would only log it, and the call would wait until its time is up.
+        if is_post and response.is_error and not _deals_with(auth, response.status_code):
             fail(ServerFault(f"it refused a message with HTTP status {response.status_code}"))
 
     http = _client(url, headers, auth, {"response": [after]})
@@ -58,6 +59,13 @@ async def sse_transport(
         url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=limits.MCP_MESSAGE_BYTES
     ) as streams:
         yield streams
+
+
+def _deals_with(auth: httpx2.Auth | None, status: int) -> bool:
+    """Whether `auth` repeats, or fails, a request that gets this status."""
+    if isinstance(auth, UserAuth):
+        return status in (401, 403, 404)
+    return auth is not None and status in (401, 403)
 
 
 def _client(url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, hooks: dict[str, Any]) -> httpx2.AsyncClient:

@@ -77,6 +77,8 @@ async def _read(pipe: int, deliver: ObjectSendStream[SessionMessage], fail: Call
                     for line in messages.feed(data):
                         if message := _parsed(line):
                             await deliver.send(SessionMessage(message))
+                        else:
+                            await asyncio.sleep(0)  # one chunk may hold thousands of such lines
             except ServerFault as fault:
                 fail(fault)
     while await _chunk(pipe):  # a server that is stuck on a full pipe cannot exit

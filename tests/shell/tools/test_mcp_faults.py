@@ -93,9 +93,16 @@ def test_a_server_that_forgets_every_session_is_given_up(world):
         assert world.use(ECHO) == ["MCP server t: it has forgotten the session."]
 
 
+def test_an_sse_server_that_forgets_the_session_gets_a_new_one(world):
+    with Hosted("sse") as server:
+        world.set(mcpServers={"t": server.settings})
+        results = between_requests(world, calls(ECHO), lambda: restart(server), calls(ECHO))
+    assert results == ['{"session": 1}', '{"session": 2}']
+
+
 def test_a_message_that_an_sse_server_refuses_fails_at_once_and_the_next_call_works(world):
     with Hosted("sse") as server:
-        world.set(mcpServers={"t": server.settings | {"timeout": 10_000}})
+        world.set(mcpServers={"t": server.settings | {"timeout": 10_000, "oauth": False}})
         results = between_requests(world, calls(ECHO), lambda: restart(server), calls(ECHO, ECHO))
     assert results[1:] == ["MCP server t: it refused a message with HTTP status 404.", '{"session": 2}']
 
@@ -151,6 +158,20 @@ def test_a_server_that_floods_stdout_holds_up_nothing_and_is_ended(world, monkey
     world.set(mcpServers={"t": {"command": "yes"}})
     assert world.query()[-1]["result"] == "All done."
     assert processes_in(world.project) == []
+
+
+def test_a_server_that_floods_requests_and_reads_no_answer_is_ended(world, monkeypatch):
+    monkeypatch.setattr(limits, "MCP_START_SECONDS", 15)
+    world.set(mcpServers={"t": {"command": "yes", "args": ['{"jsonrpc": "2.0", "id": 1, "method": "ping"}']}})
+    world.query()
+    assert notices(world) == ["MCP server t did not start: it sends requests faster than it takes the answers"]
+
+
+def test_an_argument_that_is_not_valid_text_fails_only_its_call(world):
+    world.set(mcpServers={"t": STDIO})
+    (result,) = world.use(("mcp__t__echo", '{"a": "\\ud800"}'))
+    assert result.startswith("An argument is not valid text")
+    assert notices(world) == []
 
 
 def test_a_malformed_answer_fails_its_call_at_once(world):
