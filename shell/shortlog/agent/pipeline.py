@@ -74,6 +74,7 @@ class Pipeline:
             if self._batch_refused():
                 result = questions.refused_with_its_batch(call.id)
             else:
+                await self.workspace.mcp.wait_for(use_of(call).spec.name)
                 schedule.check_is_taken(call, self._taken(), self.offered())
                 if self.hooks:
                     checked_arguments(call)

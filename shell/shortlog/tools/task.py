@@ -22,6 +22,9 @@ class Caller(Protocol):
     @property
     def delegate(self) -> Delegate: ...
 
+    @property
+    def disabled(self) -> Sequence[str]: ...
+
     def offered(self) -> list[str]:
         """The names of the tools in its requests."""
 
