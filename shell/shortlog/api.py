@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Any
 
+from shortlog.system import require_posix
 from shortlog_core.errors import UserError
 
 
@@ -31,6 +32,7 @@ async def query(
 
     Raises UserError where the command would exit with status 2.
     """
+    require_posix()
     # Imported here because `shortlog --version` imports this module too.
     from shortlog.frontends.headless import turn_messages
     from shortlog.settings.config import Config, Options

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from shortlog.flags import parser
+from shortlog.system import require_posix
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.text import printable
@@ -48,6 +49,7 @@ def _run(args: argparse.Namespace) -> int:
 
         print(shtab.complete(parser(), args.completion))
         return 0
+    require_posix()
     if (args.follow or args.label) and args.log is None:
         raise UserError("--follow and --label go with --log.")
     if asked := [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]:
