@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import os
 import select
 import sys
@@ -11,6 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from shortlog.flags import parser
+from shortlog.screen.encoding import use_stand_ins
 from shortlog.system import require_posix
 from shortlog_core import limits
 from shortlog_core.errors import UserError
@@ -164,8 +164,7 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, N
 def main() -> NoReturn:
     sys.dont_write_bytecode = False  # uv compiles nothing as it installs, so without this every start would
     gc.disable()  # imports make many objects and no garbage
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every locale has ✓
+    use_stand_ins()
     try:
         status = _run(parser().parse_intermixed_args())
         sys.stdout.flush()

@@ -74,7 +74,7 @@ class Log:
             if form == "json":
                 print(json.dumps(formats.as_json(chapters)))
             else:
-                print("\n".join(formats.as_markdown(chapters)).rstrip("\n"))
+                _print_markdown(formats.as_markdown(chapters))
         if relabelling := self._relabelling:
             requests = sum(account.requests for account in relabelling.stats.accounts.values())
             error = f" Last error {relabelling.stats.last_error}" if relabelling.stats.last_error else ""
@@ -108,6 +108,12 @@ class Log:
             if chapter.receipt:
                 yield from [receipt_row(chapter.receipt)._replace(gap=False)] if start <= 0 else []
                 start -= 1
+
+
+def _print_markdown(lines: Iterable[str]) -> None:
+    """What the locale lacks becomes a character reference: a stand-in such as `+` would start a list."""
+    text = "\n".join(lines).rstrip("\n") + "\n"
+    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "xmlcharrefreplace"))
 
 
 def _progress(done: int, total: int) -> None:

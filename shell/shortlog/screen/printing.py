@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
+from shortlog.screen.encoding import encoded
 from shortlog_core.screen.rows import Row
 from shortlog_core.text import printable
 
@@ -48,7 +49,7 @@ def page(lines: Iterable[str]) -> None:
         import subprocess
 
         signal.signal(signal.SIGINT, lambda *_: None)  # it is the pager's to handle
-        ran = subprocess.run(pager, shell=True, input=text.encode(errors="replace"), env={"LESS": "FRX", **os.environ})
+        ran = subprocess.run(pager, shell=True, input=encoded(text), env={"LESS": "FRX", **os.environ})
         if ran.returncode not in (126, 127):
             return
     sys.stdout.write(text)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 import termios
 import time
 from collections.abc import Callable
@@ -29,7 +30,8 @@ class DumbTerminal:
 
     def _read_line(self) -> None:
         data = os.read(0, 1 << 16)
-        line, self._prompted = data.decode(errors="replace").strip(), False
+        line = data.decode(sys.stdin.encoding, "replace").strip()
+        self._prompted = False
         if data:
             self._repl.submit(line, line, time.monotonic())
         else:

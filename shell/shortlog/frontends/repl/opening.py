@@ -2,10 +2,12 @@
 
 import os
 import select
+import sys
 import termios
 import threading
 from contextlib import suppress
 
+from shortlog.screen.encoding import encoded
 from shortlog_core.text import one_line
 
 _IFLAG, _LFLAG, _CC = 0, 3, 6  # places in termios' list of attributes
@@ -51,12 +53,12 @@ class EarlyKeys:
 
     def _draw(self) -> None:
         shown = ""
-        for key in self._typed[:200].decode(errors="ignore"):
+        for key in self._typed[:200].decode(sys.stdin.encoding, "ignore"):
             if not key.isprintable() and key != "\x7f":
                 break
             shown = shown[:-1] if key == "\x7f" else shown + key
         # With wrapping off, it stays one row.
-        os.write(1, f"\r\x1b[?7l{_styled('1;36', '> ')}{shown}\x1b[K\x1b[?7h".encode())
+        os.write(1, encoded(f"\r\x1b[?7l{_styled('1;36', '> ')}{shown}\x1b[K\x1b[?7h"))
 
     def hand_over(self) -> str:
         """Returns the keys, and puts the cursor where the real line starts to draw over this one."""
@@ -67,7 +69,7 @@ class EarlyKeys:
             self._reader = None
             os.close(self._stopped)
             os.write(1, b"\r\x1b[A")
-        return self._typed.decode(errors="replace")
+        return self._typed.decode(sys.stdin.encoding, "replace")
 
     def close(self) -> None:
         """Only now are the modes restored: between the two lines, the terminal would echo a key itself."""

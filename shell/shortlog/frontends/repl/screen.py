@@ -15,6 +15,7 @@ from prompt_toolkit.layout import Layout
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.renderer import Renderer
 
+from shortlog.screen.encoding import encodable
 from shortlog_core.text import common_start
 
 # Takes the width and the rows free for the live part. Returns new sealed rows, and the live rows.
@@ -34,6 +35,13 @@ class FramedOutput(Vt100_Output):
             self._depth -= 1
             self.write_raw("" if self._depth else "\x1b[?2026l")
             self.flush()
+
+    # prompt-toolkit encodes what it writes by itself, with a `?` for all that the locale lacks.
+    def write(self, data: str) -> None:
+        super().write(encodable(data))
+
+    def write_raw(self, data: str) -> None:
+        super().write_raw(encodable(data))
 
     def erase_down(self) -> None:
         """From a row's start, in two steps: tmux copies a screen erased from its corner to the scrollback."""
