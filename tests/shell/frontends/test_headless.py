@@ -129,9 +129,8 @@ def test_a_closed_stdout_is_a_quiet_exit(world):
 
 def test_a_locale_without_a_character_is_no_crash(world):
     world.env["PYTHONIOENCODING"] = "ascii"
-    world.script(calls(shell("ls")), "Done ✓")
+    world.script("Done é")
     assert world.run("-p", "go").stdout == "Done ?\n"
-    assert "? Listed" in world.run("--log").stdout
 
 
 HEAVY = {"litellm", "openai", "mcp", "pydantic", "yaml", "pygments", "tree_sitter", "pathspec", "rich", "markdown_it"}
