@@ -27,7 +27,7 @@ Purpose = Literal[
     "speculation",
 ]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
-TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "stuck"]
+TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "max_tokens", "stuck"]
 Level = Literal["info", "warning", "error"]
 
 

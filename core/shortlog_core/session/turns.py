@@ -8,20 +8,25 @@ from shortlog_core.text import count
 INTERRUPTED = "The user interrupted the turn before this call finished."
 OUT_OF_REQUESTS = ev.TurnEnded(outcome="max_turns", error="Stopped at the limit on the number of requests.")
 _LONGEST_CYCLE = 3
-_ENDED_EARLY = {
-    "length": "The reply was cut off at the model's output limit.",
-    "content_filter": "The provider's content filter cut the reply off.",
+_CUT_OFF = {  # by a reply's `finish`
+    "length": ev.TurnEnded(outcome="max_tokens", error="The reply was cut off at the model's output limit."),
+    "content_filter": ev.TurnEnded(outcome="failed", error="The provider's content filter cut the reply off."),
 }
 
 
 def warning_about(reply: ev.AssistantMessage, finish: str) -> ev.Notice | None:
-    return ev.Notice(text=_ENDED_EARLY[finish], level="warning") if finish in _ENDED_EARLY and not reply.calls else None
+    """What is said of a reply that was cut off, when a queued message keeps the turn from ending on it."""
+    if reply.calls or finish not in _CUT_OFF:
+        return None
+    return ev.Notice(text=_CUT_OFF[finish].error, level="warning")
 
 
-def ending_after(reply: ev.AssistantMessage, history: History, first_batch: int) -> ev.TurnEnded | None:
-    """None if the turn goes on."""
+def ending_after(
+    reply: ev.AssistantMessage, history: History, first_batch: int, finish: str = "stop"
+) -> ev.TurnEnded | None:
+    """How the turn ends after this reply, or None if it goes on. A reply that was cut off is no answer."""
     if not reply.calls:
-        return ev.TurnEnded(outcome="done")
+        return _CUT_OFF.get(finish, ev.TurnEnded(outcome="done"))
     for times, failed, what in (
         (limits.IDENTICAL_FAILURES, True, "failed"),
         (limits.IDENTICAL_SUCCESSES, False, "gave the same output"),
