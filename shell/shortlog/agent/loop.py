@@ -86,18 +86,18 @@ class Loop:
             if message.calls:
                 await self.pipeline.run(message.calls, reply.finish == "length", history.takes_images(model))
                 self.end_batch()
+            if ending := await self._ending(message, first_batch, reply.finish):
+                return ending
             if warning := turns.warning_about(message, reply.finish):
                 emit(warning)
-            if ending := await self._ending(message, first_batch):
-                return ending
 
-    async def _ending(self, reply: ev.AssistantMessage, first_batch: int) -> ev.TurnEnded | None:
+    async def _ending(self, reply: ev.AssistantMessage, first_batch: int, finish: str) -> ev.TurnEnded | None:
         hooks, joined = self.pipeline.hooks, False
         while self.queued and not (hooks and hooks.stop):
             if objection := await self._admit(self.queued.pop(0)):
                 self.session.emit(ev.Notice(text=objection, level="error"))
             joined |= not objection
-        ending = None if joined else turns.ending_after(reply, self.session.history, first_batch)
+        ending = None if joined else turns.ending_after(reply, self.session.history, first_batch, finish)
         if hooks and ending and ending.outcome == "done" and await hooks.goes_on(reply.text):
             return None
         return (
