@@ -47,6 +47,11 @@ def is_secret_file(path: str) -> bool:
     return bool(re.fullmatch(_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
 
 
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, field or header of this name holds a secret."""
+    return bool(re.search(rf"(?i)(?:{_NAME}|authorization|cookie)\Z", name))
+
+
 def git_attributes(secrets: bool, denied: Iterable[str]) -> str:
     """With these, git takes the files for binary, and prints of them only that they differ."""
     lines = [*(f"{glob} -diff" for glob in _SECRET_FILES), *(f"*{end} !diff" for end in _TEMPLATES)] if secrets else []

@@ -96,18 +96,25 @@ def _look_back(args: argparse.Namespace) -> int:
         return 0
     from shortlog.frontends.log import Log
 
-    source, relabelling = (
-        sources.Source(sources.find(args.log, args.peer, root, data), root, data, outputs=args.label),
-        None,
-    )
+    source = sources.Source(sources.find(args.log, args.peer, root, data), root, data, outputs=args.label)
+    relabelling = None
     if args.label:
         from shortlog.agent import Relabelling
 
         relabelling = Relabelling(_config(args), source.kept_labels())
+    masking = None
+    if form == "markdown":
+        from shortlog.settings.known_secrets import known_secrets
+        from shortlog_core.session.masking import Masking
+
+        masking = Masking(known_secrets(root, _options(args)))
     if not source.ours or args.follow:
         gc.enable()
-    log = Log(source, root, form == "json", relabelling)
-    log.follow() if args.follow else log.print(form)
+    log = Log(source, root, detailed=form == "json", relabelling=relabelling, masking=masking)
+    if args.follow:
+        log.follow()
+    else:
+        log.print(form)
     return 0
 
 

@@ -19,35 +19,44 @@ from shortlog_core.text import count
 
 if TYPE_CHECKING:
     from shortlog.agent import Relabelling
+    from shortlog_core.session.masking import Masking
 
 _POLL_SECONDS = 0.25
 
 
 class Log:
-    def __init__(self, source: Source, root: str, detailed: bool, relabelling: "Relabelling | None") -> None:
+    def __init__(
+        self, source: Source, root: str, *, detailed: bool, relabelling: "Relabelling | None", masking: "Masking | None"
+    ) -> None:
         self._source = source
         self._book = Logbook(root, detailed=detailed)
         self._relabelling = relabelling
+        self._masking = masking
         self._kept = {label.call_ids[0]: label for label in source.kept_labels()}
         self._ledger = None if source.has_receipts else Ledger()
         self._warned = ""
 
     def _read(self, ended: bool) -> None:
-        book, relabelling, first_call = self._book, self._relabelling, ""
+        relabelling = self._relabelling
+        first_call = ""
         for event in self._with_receipts(self._source.events(ended)):
-            book.apply(event)
+            self._enter(event)
             if relabelling:
                 relabelling.apply(event)
             if self._kept and isinstance(event, ev.AssistantMessage) and event.calls:
                 first_call = event.calls[0].id
             elif first_call in self._kept and isinstance(event, ev.BatchEnded):
-                book.apply(self._kept[first_call])
+                self._enter(self._kept[first_call])
         if relabelling:
             relabelling.label(self._labelled, _progress)
             _progress(0, 0)
         if self._source.damage != self._warned:
             warn(self._source.damage)
             self._warned = self._source.damage
+
+    def _enter(self, event: ev.Stored) -> None:
+        """The one way into the logbook."""
+        self._book.apply(self._masking.masked(event) if self._masking else event)
 
     def _with_receipts(self, events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
         for event in events:
@@ -59,7 +68,7 @@ class Log:
                     ledger.entries.clear()
 
     def _labelled(self, label: ev.Label) -> None:
-        self._book.apply(label)
+        self._enter(label)
         if label.outcome not in ("failed", "cancelled"):
             self._source.keep(label)
 

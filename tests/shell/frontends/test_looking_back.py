@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support.provider import Reply
-from support.world import IDLE, calls, edit, read, shell, write
+from support.world import IDLE, KEY, calls, edit, read, shell, write
 
 TEST = shell("pytest -qp no:cacheprovider test_a.py | tail -3")
 
@@ -87,6 +87,34 @@ def test_the_log_as_text_markdown_and_json_and_searched(world):
         assert found.startswith(f"session {name}\n> fix") and "another" not in found
         assert "".join(line[1] for line in found.splitlines() if line[0] == "#") == numbers
     assert world.run("--grep", "nowhere").returncode == 1
+
+
+def test_markdown_masks_a_token_in_the_request_the_lines_and_the_receipt(world):
+    token = "ghp_" + "a1B2" * 9
+    world.file("check.sh", 'echo "error: $1 has expired"; exit 1\n')
+    world.script(calls(shell(f"sh check.sh {token}")))
+    world.query(f"deploy with {token}", approval_mode="yolo")
+    shared = world.run("--log", "-o", "markdown").stdout
+    assert shared.startswith("### deploy with \\[secret\\]\n\n1. ✗ Ran sh check.sh")
+    assert "ghp" not in shared
+
+
+@pytest.mark.parametrize("secret", [KEY, "stored-value", "named-value", "settings-value", "endpoint-value"])
+def test_markdown_masks_the_users_own_keys_whatever_their_shape(world, secret):
+    world.query(f"try {secret}")
+    (world.data / "credentials.json").write_text(json.dumps({"GROQ_API_KEY": "stored-value"}))
+    world.env |= {"DEPLOY_TOKEN": "named-value", "WORK": "endpoint-value"}
+    endpoint = {"id": "main", "baseUrl": world.provider.url, "envKey": "WORK"}
+    world.set(env={"DB_PASSWORD": "settings-value"}, modelProviders={"openai": [endpoint]})
+    assert world.run("--log", "-o", "markdown").stdout == "### try \\[secret\\]\n"
+
+
+def test_markdown_says_what_it_cannot_mask_when_the_settings_are_broken(world):
+    world.query(f"try {KEY}")
+    (world.config / "settings.json").write_text("{")
+    done = world.run("--log", "-o", "markdown")
+    assert done.stdout == "### try \\[secret\\]\n"
+    assert "by their shape alone" in done.stderr
 
 
 def test_a_long_log_goes_through_the_pager(world):

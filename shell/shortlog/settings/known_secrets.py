@@ -1,0 +1,30 @@
+"""The secrets whose values are known on this machine, so that they can be masked whatever their shape."""
+
+import os
+
+from shortlog import disk
+from shortlog.screen.printing import warn
+from shortlog.settings.config import Config, Options
+from shortlog.settings.keys import Keys
+from shortlog_core.errors import UserError
+from shortlog_core.models.providers import key_variables
+from shortlog_core.secrets import is_secret_name
+
+
+def known_secrets(root: str, options: Options) -> list[str]:
+    """The models' keys, and variables named like a secret. The log needs no settings, so broken ones only warn."""
+    variables = dict(os.environ)
+    key_names = key_variables(())
+    stored: dict[str, str] = {}
+    try:
+        config = Config(root, options)
+        variables = config.environment
+        key_names = key_variables(config.settings.endpoints)
+    except (UserError, OSError) as error:
+        warn(f"{error} Keys that only the settings know are masked by their shape alone.")
+    try:
+        stored = Keys(disk.data_folder()).load()
+    except (UserError, OSError) as error:
+        warn(f"{error} Stored keys are masked by their shape alone.")
+    named = [value.strip() for name, value in variables.items() if name in key_names or is_secret_name(name)]
+    return [*named, *stored.values()]
