@@ -359,6 +359,7 @@ class Notice(Stored):
 class TurnEnded(Stored):
     outcome: TurnOutcome
     error: str = ""
+    needs_key: bool = False  # the key is missing or was refused; only the caller of a turn learns this
 
 
 class NetFile(NamedTuple):

@@ -19,6 +19,7 @@ Kind = Literal[
     "overflow",
     "rejected",
     "setup",
+    "no_key",
     "stale_thinking",
     "bad_call",
     "bad_reply",
@@ -90,7 +91,7 @@ def _kind(status: int | None, said: str) -> Kind:
 
 def explain(error: ModelError, model: Model) -> str:
     """The cause and the fix, on one line."""
-    if error.kind == "setup":
+    if error.kind in ("setup", "no_key"):
         return str(error)
     key = f"Check {model.key_variable}." if model.key_variable else "Name the key's variable in this model's envKey."
     fixes = {

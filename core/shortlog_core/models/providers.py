@@ -140,7 +140,7 @@ def key_variables(models: Sequence[Model]) -> set[str]:
 
 def missing_key(model: Model, problem: str = "is not set") -> ModelError:
     fix = "Export it and restart, or use /auth."
-    return ModelError("setup", f"{model.key_variable}, the key of {model.name}, {problem}. {fix}")
+    return ModelError("no_key", f"{model.key_variable}, the key of {model.name}, {problem}. {fix}")
 
 
 def privacy_notice(main: Model | None, fast: Model) -> str:

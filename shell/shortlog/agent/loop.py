@@ -41,7 +41,7 @@ class Loop:
                 await ready()
             ending = await self._steps()
         except ModelError as error:
-            ending = ev.TurnEnded(outcome="failed", error=str(error))
+            ending = ev.TurnEnded(outcome="failed", error=str(error), needs_key=error.kind in ("auth", "no_key"))
         except Exception as error:
             why = f"shortlog failed unexpectedly: {error!r}"
             ending = ev.TurnEnded(outcome="failed", error=why)
