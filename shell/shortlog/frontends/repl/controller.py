@@ -209,6 +209,12 @@ class Repl:
             self._later.append((first_message, first_message))
         self._start(self._open())
 
+    def run_only(self, work: Work) -> None:
+        """In place of `begin`: the REPL quits when this work ends, and sends nothing that was typed meanwhile."""
+        self._work = asyncio.create_task(work)
+        self._work.add_done_callback(self._report)
+        self._work.add_done_callback(lambda _: self.desk.terminal.exit())
+
     async def _open(self) -> None:
         agent = self.agent
         await agent.start()
