@@ -17,6 +17,7 @@ from shortlog_core.errors import UserError
 from shortlog_core.text import printable
 
 if TYPE_CHECKING:
+    from shortlog.frontends.repl.opening import EarlyKeys
     from shortlog.models.client import Route
     from shortlog.settings.config import Config, Options
 
@@ -66,7 +67,14 @@ def _run(args: argparse.Namespace) -> int:
     if interactive and args.output_format:
         raise UserError("--output-format goes with -p.")
     with ExitStack() as cleanup:
-        work = _acp(args) if args.acp else _repl(args, cleanup) if interactive else _headless(args, cleanup)
+        if args.auth:  # before --acp: an editor adds this flag to the command that it serves with
+            work = _auth(args, cleanup)
+        elif args.acp:
+            work = _acp(args)
+        elif interactive:
+            work = _repl(args, cleanup)
+        else:
+            work = _headless(args, cleanup)
         import asyncio
 
         gc.freeze()
@@ -140,16 +148,34 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str,
     return _config(args), " ".join([*filter(None, [args.prompt]), *args.words]), None
 
 
-def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+def _open_screen(cleanup: ExitStack, *, demo: bool) -> "EarlyKeys | None":
+    """Prints the banner and starts to take keys, unless the terminal is dumb."""
     from shortlog.frontends.repl.opening import EarlyKeys, print_banner
 
-    print_banner(args.demo)
-    early = None if os.environ.get("TERM") == "dumb" else cleanup.enter_context(closing(EarlyKeys()))
-    if early:
-        early.start()
+    print_banner(demo)
+    if os.environ.get("TERM") == "dumb":
+        return None
+    early = cleanup.enter_context(closing(EarlyKeys()))
+    early.start()
+    return early
+
+
+def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+    early = _open_screen(cleanup, demo=args.demo)
     from shortlog.frontends.repl import app
 
     return app.run(*_inputs(args, cleanup), early)
+
+
+def _auth(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+    if args.prompt is not None or args.words or args.demo or args.latest or args.resume is not None:
+        raise UserError("--auth starts no session, so it does not go with a prompt, -c, -r or --demo.")
+    if not (os.isatty(0) and os.isatty(1)):
+        raise UserError("--auth asks questions, so it needs a terminal.")
+    early = _open_screen(cleanup, demo=False)
+    from shortlog.frontends.repl import app
+
+    return app.sign_in(_config(args), early)
 
 
 def _acp(args: argparse.Namespace) -> Coroutine[None, None, int]:

@@ -82,6 +82,7 @@ def parser() -> argparse.ArgumentParser:
     add("--max-budget-usd", dest="max_budget", type=float, metavar="N", help="stop once the session has cost this much")
     add("--max-session-turns", dest="max_turns", type=_positive, metavar="N", help="stop after N main requests")
     add("--acp", action="store_true", help="serve an editor: the Agent Client Protocol on stdio")
+    add("--auth", action="store_true", help="choose a provider, give its key, pick models, and quit")
     add("--completion", choices=["bash", "zsh", "fish"], help="print a script that completes these flags")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
     add("--version", action="store_true", help="print the version")

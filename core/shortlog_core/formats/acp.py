@@ -1,14 +1,11 @@
-"""The Agent Client Protocol, version 1: our events as its updates, and its prompts and answers as ours."""
+"""The Agent Client Protocol, version 1: our events as its updates, and our questions as its requests."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from urllib.parse import unquote, urlsplit
 
 from shortlog_core import events as ev
-from shortlog_core.context.mentions import as_mention
 from shortlog_core.events import Json
-from shortlog_core.permissions.modes import MODES
 from shortlog_core.permissions.questions import Question
 from shortlog_core.screen.headers import header
 from shortlog_core.screen.log import receipt_row
@@ -20,52 +17,9 @@ from shortlog_core.tools.file_edits import is_binary
 from shortlog_core.tools.registry import use_of
 from shortlog_core.tools.spec import SearchSpec
 
-CAPABILITIES = {
-    "loadSession": True,
-    "promptCapabilities": {"image": True, "embeddedContext": True},
-    "mcpCapabilities": {"http": True, "sse": True},
-}
-STOP_REASONS = {"interrupted": "cancelled", "max_turns": "max_turn_requests"}
+STOP_REASONS = {"interrupted": "cancelled", "max_turns": "max_turn_requests", "max_tokens": "max_tokens"}
 _KINDS = {"read": "read", "edit": "edit", "execute": "execute", "fetch": "fetch", "delegate": "think", "steer": "think"}
-_ABOUT_MODES = ("Only reads", "Asks before edits and commands", "Asks before commands", "Runs all that no rule denies")
 _MOST_DIFFS = 20
-
-
-def modes(current: ev.Mode) -> Json:
-    offered = [
-        {"id": mode, "name": mode, "description": about} for mode, about in zip(MODES, _ABOUT_MODES, strict=True)
-    ]
-    return {"currentModeId": current, "availableModes": offered}
-
-
-def servers(given: Sequence[Json]) -> Json:
-    """An editor's MCP servers, as settings would give them."""
-
-    def named(pairs: Sequence[Json] | None) -> Json:
-        return {each["name"]: each["value"] for each in pairs or ()}
-
-    plain = ("type", "command", "args", "url")
-    return {
-        each["name"]: {key: each.get(key) for key in plain} | {key: named(each.get(key)) for key in ("env", "headers")}
-        for each in given
-    }
-
-
-def prompt(blocks: Sequence[Json]) -> tuple[str, tuple[ev.Attachment, ...]]:
-    words, files = [], []
-    for block in blocks:
-        resource = block.get("resource") or block
-        uri = urlsplit(resource.get("uri") or "")
-        name = unquote(uri.path) if uri.scheme == "file" else uri.geturl()
-        if block["type"] == "text":
-            words.append(block["text"])
-        elif block["type"] == "image":
-            files.append(ev.Attachment(name or "image", image=f"data:{block['mimeType']};base64,{block['data']}"))
-        elif "text" in resource:
-            files.append(ev.Attachment(name, resource["text"]))
-        else:
-            words.append(as_mention(name) if uri.scheme == "file" else name)
-    return " ".join(words).strip(), tuple(files)
 
 
 def permission(question: Question, root: str, own_id: str) -> Json:

@@ -15,6 +15,7 @@ from shortlog_core.session.records import FORMAT, MALFORMED, UnknownType, event_
 from shortlog_core.session.upgrades import upgraded
 
 _TEXT_PREFIX = b'{"type":"text",'
+_MESSAGE_PREFIXES = (b'{"type":"user",', b'{"type":"user_command",')
 _SUCCESS = re.compile(rb'\{"type":"tool_result","call_id":"([\w-]+)","status":"ok","output":"')
 _LOST = "[This was lost: the session's file is damaged here.]"
 
@@ -146,21 +147,57 @@ class Summary(NamedTuple):
     last_label: str
 
 
+class Stamp(NamedTuple):
+    """A saved session as its folder lists it. Stamps sort by age."""
+
+    modified_ns: int
+    id: str
+
+
+class Opening(NamedTuple):
+    """How a session began."""
+
+    folder: str
+    first_message: str
+
+
+def opening(lines: Iterable[bytes]) -> Opening | None:
+    """Reads no further than the first message. None if the first line is not a session's."""
+    rest = iter(lines)
+    try:
+        started = event_of(json.loads(next(rest, b"")))
+    except (UnknownType, *MALFORMED):
+        return None
+    if not isinstance(started, ev.SessionStarted):
+        return None
+    message = next((line for line in rest if line.startswith(_MESSAGE_PREFIXES)), b"")
+    return Opening(started.cwd, _first_message(message))
+
+
 def glance(lines: Iterable[bytes]) -> tuple[str, str]:
     """A session's first message and last label, without decoding the rest. Opening it reports any damage."""
     message = label = b""
     for line in lines:
-        if not message and line.startswith((b'{"type":"user",', b'{"type":"user_command",')):
+        if not message and line.startswith(_MESSAGE_PREFIXES):
             message = line
         elif line.startswith(b'{"type":"label",') and b'"text":' in line and line.endswith(b"\n"):
             label = line
     try:
-        said, labelled = (json.loads(line or "{}") for line in (message, label))
+        return _first_message(message), json.loads(label or "{}").get("text", "")
     except ValueError:
         return "(damaged)", ""
-    return said.get("typed") or said.get("text") or (f"!{said['command']}" if said else "(empty)"), labelled.get(
-        "text", ""
-    )
+
+
+def _first_message(line: bytes) -> str:
+    if not line:
+        return "(empty)"
+    try:
+        said = json.loads(line)
+    except ValueError:
+        return "(damaged)"
+    if "command" in said:
+        return f"!{said['command']}"
+    return str(said.get("typed") or said.get("text") or "(empty)")
 
 
 def before_message(events: Sequence[ev.Stored], place: int) -> list[ev.Stored]:

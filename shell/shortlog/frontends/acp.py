@@ -1,177 +1,171 @@
-"""`--acp`: an editor as the front end."""
+"""`--acp`: an editor as the front end. A method for each of the protocol's."""
 
 import asyncio
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+import sys
 from importlib.metadata import version
 
-from shortlog.agent import Agent
-from shortlog.frontends.rpc import Rpc
+from shortlog import disk
+from shortlog.frontends.acp_thread import Thread
+from shortlog.frontends.rpc import Method, Rpc
+from shortlog.session.store import read_opening, saved_sessions
 from shortlog.settings.config import Config, Options
+from shortlog.settings.sign_in import read_sign_in
 from shortlog.signals import Signals
-from shortlog_core import events as ev
-from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
-from shortlog_core.formats import acp
-from shortlog_core.models.errors import ModelError
+from shortlog_core.formats import acp_offers, acp_requests
+from shortlog_core.formats.acp_requests import one_of, session_id
+from shortlog_core.formats.jsonrpc import optional, required
 from shortlog_core.permissions.modes import MODES
-from shortlog_core.permissions.questions import Answer, Question
-from shortlog_core.session.undo import number_and_paths
 
-_COMMANDS = {"undo": "Put files back as before the last batch that changed any", "compact": "Shrink the context"}
-
-
-class Thread:
-    """One session, with the editor as its user."""
-
-    present = True
-
-    def __init__(self, rpc: Rpc, config: Config) -> None:
-        self._rpc, self._config = rpc, config
-        self.agent = Agent(config, self)
-        self.id = self.agent.status().session
-        self._updates = acp.Updates(config.root, self.agent.contents)
-        self._work: asyncio.Task[ev.TurnEnded] | None = None
-        self._started = False
-
-    def _send(self, update: Json) -> None:
-        self._rpc.notify("session/update", {"sessionId": self.id, "update": update})
-
-    def show(self, event: ev.Event, replaying: bool = False) -> None:
-        for update in self._updates.of(event, replaying):
-            self._send(update)
-
-    def tell(self, text: str, level: ev.Level = "info") -> None:
-        self._send(acp.remark(text))
-
-    async def _chosen(self, request: Json) -> str:
-        outcome = (await self._rpc.request("session/request_permission", {"sessionId": self.id, **request})).get(
-            "outcome", {}
-        )
-        offered = [option["optionId"] for option in request["options"]]
-        return outcome["optionId"] if outcome.get("optionId") in offered else ""
-
-    async def approve(self, question: Question) -> Answer:
-        match await self._chosen(acp.permission(question, self._config.root, os.urandom(6).hex())):
-            case "once" | "session" | "always" | "no" as chosen:
-                return Answer(chosen)
-        return Answer("nobody")
-
-    async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | None:
-        chosen = await self._chosen(acp.choice(title, options, os.urandom(6).hex())) if options else ""
-        return int(chosen) if chosen.isdecimal() else None
-
-    def offer_commands(self) -> None:
-        commands = {name: each.description for name, each in self.agent.custom_commands.items()} | _COMMANDS
-        listed = [{"name": name, "description": about} for name, about in commands.items()]
-        self._send({"sessionUpdate": "available_commands_update", "availableCommands": listed})
-
-    async def prompt(self, blocks: Sequence[Json]) -> Json:
-        if self._work and not self._work.done():
-            raise UserError("A turn is running in this session. Cancel it first.")
-        self._work = work = asyncio.create_task(self._turn(*acp.prompt(blocks)))
-        await asyncio.wait([work])
-        ending = ev.TurnEnded(outcome="interrupted") if work.cancelled() else work.result()
-        if (status := self.agent.status()).window:
-            self._send({"sessionUpdate": "usage_update", "used": status.tokens, "size": status.window})
-        if ending.outcome == "failed":
-            raise UserError(ending.error)
-        if ending.error:
-            self.tell(ending.error)
-        return {"stopReason": acp.STOP_REASONS.get(ending.outcome, "end_turn")}
-
-    async def _turn(self, text: str, files: tuple[ev.Attachment, ...]) -> ev.TurnEnded:
-        agent, (name, argument) = self.agent, slash_command(text)
-        if not self._started:  # only now can the editor be asked whether to trust the project
-            self._started = True
-            await agent.start()
-            for warning in agent.warnings():
-                self.tell(warning)
-        if not agent.status().model:
-            raise UserError("No model is set. Run shortlog once in a terminal to choose one.")
-        if name in _COMMANDS:
-            try:
-                await (agent.undo(*number_and_paths(argument)) if name == "undo" else agent.compact(argument))
-            except (UserError, ModelError) as error:
-                self.tell(str(error))
-            return ev.TurnEnded(outcome="done")
-        custom = agent.custom_commands.get(name)
-        message = agent.message(text or "See the attachment.", expand_command(custom, argument) if custom else "")
-        return await agent.turn(replace(message, attachments=(*message.attachments, *files)))
-
-    def cancel(self) -> None:
-        self.agent.interrupt()
-        if self._work and not self._work.cancelling():
-            self._work.cancel()
-
-    async def aclose(self) -> None:
-        self.cancel()
-        if self._work:
-            await asyncio.wait([self._work])
-        await self.agent.aclose()
+_OWN_COMMAND = (sys.executable, "-P", "-m", "shortlog")  # -P: a project's files must not stand in for our modules
 
 
 class Server:
     def __init__(self, rpc: Rpc, options: Options) -> None:
-        self.threads: dict[str, Thread] = {}
-        self._rpc, self._options = rpc, options
+        self._rpc = rpc
+        self._options = options._replace(resume=None, latest=False)  # the editor says which session
+        self._threads: dict[str, Thread] = {}
+        self._closing: set[asyncio.Task[None]] = set()
 
-    def _thread(self, params: Json) -> Thread:
-        if params["sessionId"] not in self.threads:
-            raise UserError(f"No session {params['sessionId']} is open. Load it first.")
-        return self.threads[params["sessionId"]]
+    def methods(self) -> dict[str, Method]:
+        return {
+            "initialize": self._initialize,
+            "authenticate": self._authenticate,
+            "session/new": self._new,
+            "session/load": self._load,
+            "session/list": self._list,
+            "session/close": self._close,
+            "session/prompt": self._prompt,
+            "session/cancel": self._cancel,
+            "session/set_mode": self._set_mode,
+            "session/set_config_option": self._set_config_option,
+        }
 
-    async def initialize(self, _: Json) -> Json:
-        about = {"name": "shortlog", "version": version("shortlog")}
-        return {"protocolVersion": 1, "agentCapabilities": acp.CAPABILITIES, "agentInfo": about, "authMethods": []}
+    async def aclose(self) -> None:
+        await asyncio.gather(*self._closing, *(thread.aclose() for thread in self._threads.values()))
 
-    async def open(self, params: Json, resume: str | None = None) -> Json:
-        options = self._options._replace(
-            resume=resume, latest=False, mcp_servers=acp.servers(params.get("mcpServers") or ())
-        )
-        thread = Thread(self._rpc, Config(params["cwd"], options))
-        self.threads[thread.id] = thread
-        for event in thread.agent.history.past():
-            thread.show(event, replaying=True)
-        thread.agent.subscribe(thread.show)
-        asyncio.get_running_loop().call_soon(thread.offer_commands)  # after the answer, which gives the id
-        return {"sessionId": thread.id, "modes": acp.modes(thread.agent.status().mode)}
+    async def _initialize(self, params: Json) -> Json:
+        return {
+            "protocolVersion": 1,
+            "agentCapabilities": acp_offers.CAPABILITIES,
+            "agentInfo": {"name": "shortlog", "version": version("shortlog")},
+            "authMethods": [acp_offers.auth_method(params, _OWN_COMMAND)],
+        }
 
-    async def load(self, params: Json) -> Json:
-        if (unused := self.threads.get(params["sessionId"])) and not unused.agent.status().begun:
-            return {"modes": acp.modes(unused.agent.status().mode)}  # it has no file yet
-        if earlier := self.threads.pop(params["sessionId"], None):
-            await earlier.aclose()
-        return {"modes": (await self.open(params, params["sessionId"]))["modes"]}
+    async def _authenticate(self, params: Json) -> Json:
+        one_of(params, "methodId", [acp_offers.AUTH_METHOD])
+        _require_sign_in(Config(".", self._options))
+        return {}
 
-    async def prompt(self, params: Json) -> Json:
-        return await self._thread(params).prompt(params["prompt"])
+    async def _new(self, params: Json) -> Json:
+        config = self._config(params, resume=None)
+        _require_sign_in(config)
+        thread = self._open(config)
+        return {"sessionId": thread.id, **thread.pickers()}
 
-    async def cancel(self, params: Json) -> Json:
+    async def _load(self, params: Json) -> Json:
+        """It needs no key: a session can be read before the user has signed in."""
+        config = self._config(params, resume=session_id(params))
+        earlier = self._threads.get(session_id(params))
+        if earlier and not earlier.agent.status().begun:  # it has no file yet
+            return earlier.pickers()
+        if earlier:
+            await self._end(earlier)
+        thread = self._open(config)
+        thread.replay()
+        return thread.pickers()
+
+    async def _list(self, params: Json) -> Json:
+        return await asyncio.to_thread(_listing, optional(params, "cwd", str), optional(params, "cursor", str))
+
+    async def _close(self, params: Json) -> Json:
+        await self._end(self._thread(params))
+        return {}
+
+    async def _prompt(self, params: Json) -> Json:
+        prompt = acp_requests.prompt(params)
+        thread = self._thread(params)
+        config = thread.config_after_sign_in()
+        if config:  # an agent reads its models and keys only as it starts
+            await self._end(thread)
+            thread = self._open(config)
+        return await thread.prompt(prompt)
+
+    async def _cancel(self, params: Json) -> Json:
         self._thread(params).cancel()
         return {}
 
-    async def set_mode(self, params: Json) -> Json:
-        if params["modeId"] not in MODES:
-            raise UserError(f"The modes are {', '.join(MODES)}.")
-        self._thread(params).agent.set_mode(params["modeId"])
+    async def _set_mode(self, params: Json) -> Json:
+        mode = one_of(params, "modeId", MODES)
+        self._thread(params).agent.set_mode(mode)
         return {}
+
+    async def _set_config_option(self, params: Json) -> Json:
+        option = one_of(params, "configId", ("mode", "model"))
+        thread = self._thread(params)
+        if option == "mode":
+            thread.agent.set_mode(one_of(params, "value", MODES))
+        else:
+            await thread.set_model(one_of(params, "value", thread.models()))
+        return {"configOptions": thread.config_options()}
+
+    def _config(self, params: Json, resume: str | None) -> Config:
+        options = self._options._replace(resume=resume, mcp_servers=acp_requests.servers(params))
+        return Config(required(params, "cwd", str), options)
+
+    def _open(self, config: Config) -> Thread:
+        thread = Thread(self._rpc, config)
+        self._threads[thread.id] = thread
+        asyncio.get_running_loop().call_soon(thread.offer_commands)  # after the answer, which gives the id
+        return thread
+
+    def _thread(self, params: Json) -> Thread:
+        wanted = session_id(params)
+        if wanted not in self._threads:
+            raise UserError(f"No session {wanted} is open. Load it first.")
+        return self._threads[wanted]
+
+    async def _end(self, thread: Thread) -> None:
+        """The closing is kept track of, so that its commands end even if the editor hangs up meanwhile."""
+        del self._threads[thread.id]
+        closing = asyncio.create_task(thread.aclose())
+        self._closing.add(closing)
+        closing.add_done_callback(self._closing.discard)
+        await closing
+
+
+def _require_sign_in(config: Config) -> None:
+    if config.trusted is None and config.guarded.keys() & {"model", "modelProviders"}:
+        return  # the project may bring a model, and whether it is trusted is asked only with the first prompt
+    lack = read_sign_in(config).lack()
+    if lack:
+        raise acp_offers.sign_in_first(lack)
+
+
+def _listing(cwd: str, cursor: str) -> Json:
+    """A page of the sessions of this folder or, with none, of every folder."""
+    paths = saved_sessions(disk.data_folder(), os.path.realpath(cwd) if cwd else None)
+    stamps, next_cursor = acp_offers.page(paths, cursor)
+    sessions = []
+    for stamp in stamps:
+        opening = read_opening(paths[stamp])
+        if opening:
+            # The editor knows the folder by its own name for it, which may be a link.
+            sessions.append(acp_offers.session_info(stamp, opening._replace(folder=cwd or opening.folder)))
+    listing: Json = {"sessions": sessions}
+    if next_cursor:
+        listing["nextCursor"] = next_cursor
+    return listing
 
 
 async def run(options: Options) -> int:
-    server = Server(rpc := Rpc(), options)
+    rpc = Rpc()
+    server = Server(rpc, options)
     signals = Signals(rpc.close)
-    verbs = {
-        "new": server.open,
-        "load": server.load,
-        "prompt": server.prompt,
-        "cancel": server.cancel,
-        "set_mode": server.set_mode,
-    }
     try:
-        await rpc.serve({"initialize": server.initialize} | {f"session/{name}": each for name, each in verbs.items()})
+        await rpc.serve(server.methods())
     finally:
-        await asyncio.gather(*(thread.aclose() for thread in server.threads.values()))
+        await server.aclose()
     return signals.status

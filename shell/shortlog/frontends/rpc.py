@@ -8,11 +8,11 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
-from shortlog_core.errors import UserError
 from shortlog_core.events import Json
+from shortlog_core.formats import jsonrpc
+from shortlog_core.formats.jsonrpc import RpcError
 
 Method = Callable[[Json], Awaitable[Json]]
-_NOT_JSON, _NO_METHOD, _BAD_PARAMETERS, _FAILED = -32700, -32601, -32602, -32603
 
 
 class Rpc:
@@ -33,7 +33,9 @@ class Rpc:
 
     async def request(self, method: str, params: Json) -> Json:
         """The result; nothing if the other side answers with an error."""
-        self._awaited[number := next(self._ids)] = answer = asyncio.Future[Json]()
+        number = next(self._ids)
+        answer = asyncio.Future[Json]()
+        self._awaited[number] = answer
         self._send(id=number, method=method, params=params)
         try:
             return await answer
@@ -47,10 +49,8 @@ class Rpc:
         """Until stdin ends. Each request has a task of its own, so a later one can cancel it."""
         threading.Thread(target=self._read, args=(asyncio.get_running_loop(),), daemon=True).start()
         while line := await self._lines.get():
-            try:
-                self._take(json.loads(line) if line.strip() else {}, methods)
-            except (ValueError, AttributeError, TypeError, RecursionError):
-                self._send(id=None, error={"code": _NOT_JSON, "message": "That line is no JSON-RPC message."})
+            if line.strip():
+                self._take(line, methods)
             await asyncio.sleep(0)  # it begins before the next is read
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
@@ -58,26 +58,33 @@ class Rpc:
             for line in itertools.chain(sys.stdin.buffer, [b""]):
                 loop.call_soon_threadsafe(self._lines.put_nowait, line)
 
-    def _take(self, message: Json, methods: Mapping[str, Method]) -> None:
-        if message.get("method"):
-            self._serving.add(task := asyncio.create_task(self._answer(message, methods.get(message["method"]))))
-            task.add_done_callback(self._serving.discard)
-        elif (answer := self._awaited.get(message.get("id", 0))) and not answer.done():
-            answer.set_result(message.get("result") or {})
-
-    async def _answer(self, message: Json, method: Method | None) -> None:
-        def failure(code: int, text: str) -> Json:
-            return {"error": {"code": code, "message": text}}
-
+    def _take(self, line: bytes, methods: Mapping[str, Method]) -> None:
         try:
-            reply = (
-                {"result": await method(message.get("params") or {})}
-                if method
-                else failure(_NO_METHOD, "Method not found")
-            )
-        except (KeyError, TypeError, AttributeError) as error:
-            reply = failure(_BAD_PARAMETERS, f"A parameter is missing or of the wrong type: {error}")
+            message = jsonrpc.message_in(line)
+        except RpcError as error:
+            self._send(id=None, error=jsonrpc.error_object(error))
+            return
+        if "method" in message:
+            task = asyncio.create_task(self._answer(message, methods))
+            self._serving.add(task)
+            task.add_done_callback(self._serving.discard)
+        else:
+            self._take_answer(message)
+
+    def _take_answer(self, message: Json) -> None:
+        number = message.get("id")
+        answer = self._awaited.get(number) if isinstance(number, int) else None
+        if answer and not answer.done():
+            result = message.get("result")
+            answer.set_result(result if isinstance(result, dict) else {})
+
+    async def _answer(self, message: Json, methods: Mapping[str, Method]) -> None:
+        try:
+            method = methods.get(str(message["method"]))
+            if method is None:
+                raise RpcError(jsonrpc.NO_METHOD, "Method not found")
+            reply = {"result": await method(jsonrpc.optional(message, "params", dict))}
         except Exception as error:
-            reply = failure(_FAILED, str(error) if isinstance(error, UserError | OSError) else repr(error))
+            reply = {"error": jsonrpc.error_object(error)}
         if "id" in message:
             self._send(id=message["id"], **reply)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -56,6 +57,25 @@ class SessionFile:
 def read_session(path: Path) -> reading.Contents:
     with path.open("rb") as lines:
         return reading.read(lines, str(path))
+
+
+def read_opening(path: Path) -> reading.Opening | None:
+    """None if the file is no session, or cannot be read."""
+    try:
+        with path.open("rb") as lines:
+            return reading.opening(lines)
+    except OSError:
+        return None
+
+
+def saved_sessions(data: Path, root: str | None) -> dict[reading.Stamp, Path]:
+    """The files of one project's sessions or, with no `root`, of every project's."""
+    folder = disk.project_key(root) if root else "*"
+    found = {}
+    for path in data.glob(f"sessions/{folder}/*.jsonl"):
+        with suppress(OSError):  # it has just been deleted
+            found[reading.Stamp(path.stat().st_mtime_ns, path.stem)] = path
+    return found
 
 
 class Store:

@@ -1,6 +1,7 @@
 """Puts the REPL together, runs it, and says how to go on afterwards."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from functools import partial
 
@@ -13,22 +14,58 @@ from shortlog.frontends.repl.terminal import Terminal
 from shortlog.frontends.repl.view import View
 from shortlog.models.client import Route
 from shortlog.settings.config import Config
+from shortlog.settings.sign_in import read_sign_in
 from shortlog.signals import Signals
 from shortlog_core.screen.blocks import Note
 
 
 async def run(config: Config, prompt: str, script: Route | None, early: EarlyKeys | None) -> int:
     """With no `early` line, the terminal is one whose cursor cannot be moved."""
-    desk = Desk(view := View(config.root, config.settings.compact))
-    async with aclosing(Repl(config, agent := Agent(config, desk, script), desk)) as repl:
-        desk.terminal = terminal = Terminal(repl, early) if early else DumbTerminal(repl)
+    repl = _assemble(config, script)
+    status = await _interact(repl, early, partial(repl.begin, prompt))
+    session = repl.agent.status()
+    if session.begun and not script:
+        repl.view.show(Note(f"To go on: shortlog --resume {session.session}"))
+    _print_the_rest(repl.view)
+    return status
+
+
+async def sign_in(config: Config, early: EarlyKeys | None) -> int:
+    """`--auth`: the questions of /auth, and nothing else. An editor takes exit status 0 for success."""
+    repl = _assemble(config, script=None)
+    answered = False
+
+    async def ask() -> None:
+        nonlocal answered
+        await repl.agent.auth()
+        answered = True
+
+    status = await _interact(repl, early, lambda: repl.run_only(ask()))
+    lack = read_sign_in(Config(config.root, config.options)).lack()
+    if lack:
+        repl.view.show(Note(lack, "error"))
+    _print_the_rest(repl.view)
+    return status or int(bool(lack) or not answered)
+
+
+def _assemble(config: Config, script: Route | None) -> Repl:
+    desk = Desk(View(config.root, config.settings.compact))
+    return Repl(config, Agent(config, desk, script), desk)
+
+
+async def _interact(repl: Repl, early: EarlyKeys | None, begin: Callable[[], None]) -> int:
+    """Runs the REPL until it quits, and closes it. Returns the exit status that a signal calls for, or 0."""
+    async with aclosing(repl):
+        terminal = Terminal(repl, early) if early else DumbTerminal(repl)
+        repl.desk.terminal = terminal
         signals = Signals(terminal.exit, repl.interrupt)
         with suppress(EOFError):  # the terminal was closed
-            await terminal.run(partial(repl.begin, prompt))
+            await terminal.run(begin)
+    return signals.status
+
+
+def _print_the_rest(view: View) -> None:
     with suppress(OSError):
-        if agent.status().begun and not script:
-            view.show(Note(f"To go on: shortlog --resume {agent.status().session}"))
         view.seal()
         while view.behind:
             print("\n".join(view.frame(shutil.get_terminal_size().columns, 0)[0]), flush=True)
-    return signals.status

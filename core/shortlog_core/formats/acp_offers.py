@@ -1,0 +1,123 @@
+"""The Agent Client Protocol: what an editor is offered. Ways to sign in, pickers, commands and saved sessions."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+
+from shortlog_core.context.prompts import Document
+from shortlog_core.events import Json, Mode
+from shortlog_core.formats.jsonrpc import BAD_PARAMETERS, RpcError, optional
+from shortlog_core.session.reading import Opening, Stamp
+from shortlog_core.text import one_line
+
+CAPABILITIES = {
+    "loadSession": True,
+    "promptCapabilities": {"image": True, "embeddedContext": True},
+    "mcpCapabilities": {"http": True, "sse": True},
+    "sessionCapabilities": {"list": {}, "close": {}},
+}
+AUTH_METHOD = "auth"
+# Each with what it does, and a hint of its argument.
+COMMANDS = {
+    "undo": ("Put files back as before the last batch that changed any", "[N] [PATH…]"),
+    "compact": ("Shrink the context", "[FOCUS]"),
+}
+_AUTH_REQUIRED = -32000
+_AUTH_FLAG = "--auth"
+_MODES: dict[Mode, str] = {
+    "plan": "Only reads",
+    "default": "Asks before edits and commands",
+    "auto-edit": "Asks before commands",
+    "yolo": "Runs all that no rule denies",
+}
+_SESSIONS_IN_A_PAGE = 50
+
+
+def auth_method(params: Json, command: Sequence[str]) -> Json:
+    """The way to sign in that suits the editor which sent this `initialize`. `command` starts shortlog."""
+    capabilities = optional(params, "clientCapabilities", dict)
+    runs_args = optional(capabilities, "auth", dict).get("terminal")
+    runs_command = optional(capabilities, "_meta", dict).get("terminal-auth")  # from before the protocol had it
+    if not (runs_args or runs_command):  # the protocol forbids a terminal method then
+        about = f"Run `shortlog {_AUTH_FLAG}` in a terminal, then choose this."
+        return {"id": AUTH_METHOD, "type": "agent", "name": "Use the model set in a terminal", "description": about}
+    method: Json = {
+        "id": AUTH_METHOD,
+        "type": "terminal",
+        "name": "Choose a model",
+        "description": "Choose a provider, give its key and pick models, in a terminal.",
+        "args": [_AUTH_FLAG],
+    }
+    if runs_command:
+        launch = {"label": "shortlog", "command": command[0], "args": [*command[1:], _AUTH_FLAG]}
+        method["_meta"] = {"terminal-auth": launch}
+    return method
+
+
+def sign_in_first(cause: str) -> RpcError:
+    """The error at which an editor offers the ways to sign in."""
+    return RpcError(_AUTH_REQUIRED, f"{cause} To sign in, run `shortlog {_AUTH_FLAG}` in a terminal.")
+
+
+def modes(current: Mode) -> Json:
+    """The picker of modes, for an editor that knows no `configOptions`."""
+    offered = [{"id": mode, "name": mode, "description": about} for mode, about in _MODES.items()]
+    return {"currentModeId": current, "availableModes": offered}
+
+
+def config_options(mode: Mode, model: str, models: Iterable[str]) -> list[Json]:
+    mode_rows = [{"value": each, "name": each, "description": about} for each, about in _MODES.items()]
+    options = [_picker("mode", mode, mode_rows)]
+    if model:  # a picker must have a current value
+        options.append(_picker("model", model, [{"value": name, "name": name} for name in models]))
+    return options
+
+
+def _picker(subject: str, current: str, rows: list[Json]) -> Json:
+    return {
+        "id": subject,
+        "name": subject.capitalize(),
+        "category": subject,
+        "type": "select",
+        "currentValue": current,
+        "options": rows,
+    }
+
+
+def commands_update(custom: Mapping[str, Document]) -> Json:
+    """Every command takes an argument. An editor may send one that declares no `input` as soon as it is picked."""
+    commands = {name: (document.description, "[ARGUMENTS]") for name, document in custom.items()} | COMMANDS
+    listed = [{"name": name, "description": about, "input": {"hint": hint}} for name, (about, hint) in commands.items()]
+    return {"sessionUpdate": "available_commands_update", "availableCommands": listed}
+
+
+def page(stamps: Iterable[Stamp], cursor: str) -> tuple[list[Stamp], str]:
+    """The sessions that follow the cursor, newest first, and the next page's cursor, or "" after the last.
+
+    A cursor names a session rather than a position, so a session begun between two pages shifts nothing.
+    """
+    rest = sorted(stamps, reverse=True)
+    if cursor:
+        last_seen = _stamp_in(cursor)
+        rest = [stamp for stamp in rest if stamp < last_seen]
+    if len(rest) <= _SESSIONS_IN_A_PAGE:
+        return rest, ""
+    shown = rest[:_SESSIONS_IN_A_PAGE]
+    return shown, f"{shown[-1].modified_ns}:{shown[-1].id}"
+
+
+def _stamp_in(cursor: str) -> Stamp:
+    found = re.fullmatch(r"(-?\d{1,30}):(.+)", cursor)
+    if not found:
+        raise RpcError(BAD_PARAMETERS, "That cursor is not one that session/list gave.")
+    return Stamp(int(found[1]), found[2])
+
+
+def session_info(stamp: Stamp, opening: Opening) -> Json:
+    updated = datetime.fromtimestamp(stamp.modified_ns / 1e9, UTC)
+    return {
+        "sessionId": stamp.id,
+        "cwd": opening.folder,
+        "title": one_line(opening.first_message, 100),
+        "updatedAt": updated.isoformat(timespec="seconds"),
+    }

@@ -1,0 +1,178 @@
+"""One session of `--acp`, with the editor as its user."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shortlog.agent import Agent
+from shortlog.frontends.rpc import Rpc
+from shortlog.settings.config import Config
+from shortlog.settings.sign_in import read_sign_in
+from shortlog_core import events as ev
+from shortlog_core.context.prompts import expand_command, slash_command
+from shortlog_core.errors import UserError
+from shortlog_core.events import Json
+from shortlog_core.formats import acp, acp_offers
+from shortlog_core.formats.acp_requests import Prompt, chosen_option
+from shortlog_core.models.errors import ModelError
+from shortlog_core.models.sign_in import NO_MODEL
+from shortlog_core.permissions.questions import Answer, Question
+from shortlog_core.session.undo import number_and_paths
+
+
+class Thread:
+    present = True
+
+    def __init__(self, rpc: Rpc, config: Config) -> None:
+        self._rpc = rpc
+        self._config = config
+        self._sign_in = read_sign_in(config)  # as the agent found it
+        self._needs_key = False
+        self._work: asyncio.Task[ev.TurnEnded] | None = None
+        self._started = False
+        self.agent = Agent(config, self)
+        self.id = self.agent.status().session
+        self._updates = acp.Updates(config.root, self.agent.contents)
+        self._options_sent = self.config_options()
+        self.agent.subscribe(self._show)
+
+    # What the editor is shown
+
+    def _send(self, update: Json) -> None:
+        self._rpc.notify("session/update", {"sessionId": self.id, "update": update})
+
+    def _show(self, event: ev.Event) -> None:
+        for update in self._updates.of(event):
+            self._send(update)
+        if isinstance(event, ev.ModeSet | ev.ModelsSet):
+            self._update_options()
+
+    def _update_options(self) -> None:
+        options = self.config_options()
+        if options != self._options_sent:
+            self._options_sent = options
+            self._send({"sessionUpdate": "config_option_update", "configOptions": options})
+
+    def replay(self) -> None:
+        for event in self.agent.history.past():
+            for update in self._updates.of(event, replaying=True):
+                self._send(update)
+
+    def offer_commands(self) -> None:
+        self._send(acp_offers.commands_update(self.agent.custom_commands))
+
+    def models(self) -> list[str]:
+        """The names in the picker of models."""
+        names = self._sign_in.models()
+        current = self.agent.status().model
+        if current and current not in names:  # from a project that has been trusted since
+            names.insert(0, current)
+        return names
+
+    def config_options(self) -> list[Json]:
+        status = self.agent.status()
+        return acp_offers.config_options(status.mode, status.model, self.models())
+
+    def pickers(self) -> Json:
+        return {"modes": acp_offers.modes(self.agent.status().mode), "configOptions": self.config_options()}
+
+    # The editor as the agent's user
+
+    def tell(self, text: str, level: ev.Level = "info") -> None:
+        self._send(acp.remark(text))
+
+    async def _chosen(self, question: Json) -> str:
+        answer = await self._rpc.request("session/request_permission", {"sessionId": self.id, **question})
+        return chosen_option(answer, question)
+
+    async def approve(self, question: Question) -> Answer:
+        match await self._chosen(acp.permission(question, self._config.root, os.urandom(6).hex())):
+            case "once" | "session" | "always" | "no" as chosen:
+                return Answer(chosen)
+        return Answer("nobody")
+
+    async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | None:
+        if not options:
+            return None
+        chosen = await self._chosen(acp.choice(title, options, os.urandom(6).hex()))
+        return int(chosen) if chosen.isdecimal() else None
+
+    # What the editor asks for
+
+    async def set_model(self, name: str) -> None:
+        if name == self.agent.status().model:
+            return
+        try:
+            await self.agent.set_model(name)
+        except ModelError as error:
+            raise UserError(str(error)) from error
+
+    def config_after_sign_in(self) -> Config | None:
+        """The configuration to go on with, if the last turn lacked a key and the user has signed in since."""
+        status = self.agent.status()
+        if not (self._needs_key and status.begun):
+            return None
+        options = self._config.options._replace(resume=self.id, approval_mode=status.mode, fork_session=False)
+        config = Config(self._config.root, options)
+        return None if read_sign_in(config) == self._sign_in else config
+
+    async def prompt(self, prompt: Prompt) -> Json:
+        if self._work and not self._work.done():
+            raise UserError("A turn is running in this session. Cancel it first.")
+        self._needs_key = False
+        work = asyncio.create_task(self._turn(prompt))
+        self._work = work
+        await asyncio.wait([work])
+        ending = ev.TurnEnded(outcome="interrupted") if work.cancelled() else work.result()
+        status = self.agent.status()
+        if status.window:
+            self._send({"sessionUpdate": "usage_update", "used": status.tokens, "size": status.window})
+        if ending.needs_key:
+            self._needs_key = True
+            raise acp_offers.sign_in_first(ending.error)
+        if ending.outcome == "failed":
+            raise UserError(ending.error)
+        if ending.error:
+            self.tell(ending.error)
+        return {"stopReason": acp.STOP_REASONS.get(ending.outcome, "end_turn")}
+
+    async def _turn(self, prompt: Prompt) -> ev.TurnEnded:
+        agent = self.agent
+        if not self._started:  # only now can the editor be asked whether to trust the project
+            self._started = True
+            await agent.start()
+            for warning in agent.warnings():
+                self.tell(warning)
+        if not agent.status().model:
+            return ev.TurnEnded(outcome="failed", error=NO_MODEL, needs_key=True)
+        name, argument = slash_command(prompt.text)
+        if name in acp_offers.COMMANDS:
+            await self._command(name, argument, prompt.attachments)
+            return ev.TurnEnded(outcome="done")
+        custom = agent.custom_commands.get(name)
+        expanded = expand_command(custom, argument) if custom else ""
+        message = agent.message(prompt.text or "See the attachment.", expanded)
+        return await agent.turn(replace(message, attachments=(*message.attachments, *prompt.attachments)))
+
+    async def _command(self, name: str, argument: str, attachments: Sequence[ev.Attachment]) -> None:
+        try:
+            if name == "undo":
+                number, paths = number_and_paths(argument)
+                # A file that the user mentions may come as an attachment.
+                await self.agent.undo(number, [*paths, *(file.name for file in attachments)])
+            else:
+                await self.agent.compact(argument)
+        except (UserError, ModelError) as error:
+            self.tell(str(error))
+
+    def cancel(self) -> None:
+        self.agent.interrupt()
+        if self._work and not self._work.cancelling():
+            self._work.cancel()
+
+    async def aclose(self) -> None:
+        self.cancel()
+        if self._work:
+            await asyncio.wait([self._work])
+        await self.agent.aclose()
