@@ -47,8 +47,11 @@ def servers(params: Json) -> Json:
 
 
 def _server(server: Json) -> Json:
-    entry: Json = {key: optional(server, key, str) or None for key in ("type", "command", "url")}
-    entry["args"] = list_of(server, "args", str)
+    """Fields that the protocol does not have are passed on too, so that the settings can honour or name them."""
+    for key in ("type", "command", "url"):
+        optional(server, key, str)
+    list_of(server, "args", str)
+    entry = {key: value for key, value in server.items() if key not in ("name", "_meta")}
     for key in ("env", "headers"):
         pairs = list_of(server, key, dict)
         entry[key] = {required(pair, "name", str): required(pair, "value", str) for pair in pairs}

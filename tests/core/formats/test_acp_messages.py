@@ -45,6 +45,12 @@ def test_a_bad_parameter_is_named(read, params, named):
     assert raised.value.code == jsonrpc.BAD_PARAMETERS
 
 
+def test_every_field_of_an_editors_server_goes_to_the_settings():
+    server = {"name": "t", "command": "x", "env": [{"name": "A", "value": "1"}], "_meta": {}, "timeout": 5}
+    entry = {"command": "x", "env": {"A": "1"}, "headers": {}, "timeout": 5}
+    assert acp_requests.servers({"mcpServers": [server]}) == {"t": entry}
+
+
 @pytest.mark.parametrize("bug", [KeyError("a"), TypeError("a"), AttributeError("a"), ValueError("a")])
 def test_any_other_error_is_our_own(bug):
     assert jsonrpc.error_object(bug)["code"] == jsonrpc.FAILED
