@@ -27,7 +27,7 @@ Purpose = Literal[
     "speculation",
 ]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
-TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "stuck"]
+TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "max_tokens", "stuck"]
 Level = Literal["info", "warning", "error"]
 
 
@@ -359,6 +359,7 @@ class Notice(Stored):
 class TurnEnded(Stored):
     outcome: TurnOutcome
     error: str = ""
+    needs_key: bool = False  # the key is missing or was refused; only the caller of a turn learns this
 
 
 class NetFile(NamedTuple):

@@ -48,6 +48,11 @@ def is_secret_file(path: str) -> bool:
     return bool(re.fullmatch(_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
 
 
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, field or header of this name holds a secret."""
+    return bool(re.search(rf"(?i)(?:{_NAME}|authorization|cookie)\Z", name))
+
+
 def git_attributes(denied: Iterable[str], *, secrets: bool) -> str:
     """With these, git takes the files for binary, and prints of them only that they differ."""
     lines: list[str] = []

@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import os
 import select
 import sys
@@ -11,11 +10,14 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from shortlog.flags import parser
+from shortlog.screen.encoding import use_stand_ins
+from shortlog.system import require_posix
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.text import printable
 
 if TYPE_CHECKING:
+    from shortlog.frontends.repl.opening import EarlyKeys
     from shortlog.models.client import Route
     from shortlog.settings.config import Config, Options
 
@@ -48,6 +50,7 @@ def _run(args: argparse.Namespace) -> int:
 
         print(shtab.complete(parser(), args.completion))
         return 0
+    require_posix()
     if (args.follow or args.label) and args.log is None:
         raise UserError("--follow and --label go with --log.")
     if asked := [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]:
@@ -64,7 +67,14 @@ def _run(args: argparse.Namespace) -> int:
     if interactive and args.output_format:
         raise UserError("--output-format goes with -p.")
     with ExitStack() as cleanup:
-        work = _acp(args) if args.acp else _repl(args, cleanup) if interactive else _headless(args, cleanup)
+        if args.auth:  # before --acp: an editor adds this flag to the command that it serves with
+            work = _auth(args, cleanup)
+        elif args.acp:
+            work = _acp(args)
+        elif interactive:
+            work = _repl(args, cleanup)
+        else:
+            work = _headless(args, cleanup)
         import asyncio
 
         gc.freeze()
@@ -94,18 +104,25 @@ def _look_back(args: argparse.Namespace) -> int:
         return 0
     from shortlog.frontends.log import Log
 
-    source, relabelling = (
-        sources.Source(sources.find(args.log, args.peer, root, data), root, data, outputs=args.label),
-        None,
-    )
+    source = sources.Source(sources.find(args.log, args.peer, root, data), root, data, outputs=args.label)
+    relabelling = None
     if args.label:
         from shortlog.agent import Relabelling
 
         relabelling = Relabelling(_config(args), source.kept_labels())
+    masking = None
+    if form == "markdown":
+        from shortlog.settings.known_secrets import known_secrets
+        from shortlog_core.session.masking import Masking
+
+        masking = Masking(known_secrets(root, _options(args)))
     if not source.ours or args.follow:
         gc.enable()
-    log = Log(source, root, form == "json", relabelling)
-    log.follow() if args.follow else log.print(form)
+    log = Log(source, root, detailed=form == "json", relabelling=relabelling, masking=masking)
+    if args.follow:
+        log.follow()
+    else:
+        log.print(form)
     return 0
 
 
@@ -131,16 +148,34 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str,
     return _config(args), " ".join([*filter(None, [args.prompt]), *args.words]), None
 
 
-def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+def _open_screen(cleanup: ExitStack, *, demo: bool) -> "EarlyKeys | None":
+    """Prints the banner and starts to take keys, unless the terminal is dumb."""
     from shortlog.frontends.repl.opening import EarlyKeys, print_banner
 
-    print_banner(args.demo)
-    early = None if os.environ.get("TERM") == "dumb" else cleanup.enter_context(closing(EarlyKeys()))
-    if early:
-        early.start()
+    print_banner(demo)
+    if os.environ.get("TERM") == "dumb":
+        return None
+    early = cleanup.enter_context(closing(EarlyKeys()))
+    early.start()
+    return early
+
+
+def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+    early = _open_screen(cleanup, demo=args.demo)
     from shortlog.frontends.repl import app
 
     return app.run(*_inputs(args, cleanup), early)
+
+
+def _auth(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+    if args.prompt is not None or args.words or args.demo or args.latest or args.resume is not None:
+        raise UserError("--auth starts no session, so it does not go with a prompt, -c, -r or --demo.")
+    if not (os.isatty(0) and os.isatty(1)):
+        raise UserError("--auth asks questions, so it needs a terminal.")
+    early = _open_screen(cleanup, demo=False)
+    from shortlog.frontends.repl import app
+
+    return app.sign_in(_config(args), early)
 
 
 def _acp(args: argparse.Namespace) -> Coroutine[None, None, int]:
@@ -162,8 +197,7 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, N
 def main() -> NoReturn:
     sys.dont_write_bytecode = False  # uv compiles nothing as it installs, so without this every start would
     gc.disable()  # imports make many objects and no garbage
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every locale has ✓
+    use_stand_ins()
     try:
         status = _run(parser().parse_intermixed_args())
         sys.stdout.flush()

@@ -8,7 +8,7 @@ import pytest
 
 from shortlog.settings.config import Config, Options
 from shortlog_core import limits
-from shortlog_core.formats import acp
+from shortlog_core.formats import acp_requests
 from support.faulty_mcp_server import Hosted
 from support.provider import Reply
 from support.world import calls, processes_in
@@ -286,7 +286,9 @@ def test_a_field_that_is_not_honoured_is_named_with_its_file(world, file):
 
 
 def test_a_field_of_an_editors_server_that_is_not_honoured_is_named(world):
-    given = acp.servers([{"name": "t", "command": "x", "env": [], "_meta": {}, "alwaysLoad": True}])
+    given = acp_requests.servers(
+        {"mcpServers": [{"name": "t", "command": "x", "env": [], "_meta": {}, "alwaysLoad": True}]}
+    )
     config = Config(str(world.project), Options(mcp_servers=given), home=world.config)
     assert config.warnings == ["The editor: mcpServers.t.alwaysLoad is not supported, so it is ignored."]
 
