@@ -35,7 +35,7 @@ _START = (
 _COMMAND = "${BASH_COMMAND%%[$__shortlog]*}"  # up to what would split its record
 _KEEP_TRAPS_HERE = "[[ ! -o functrace ]] || { set +T; trap - RETURN; }"
 
-_SHOWS_TRACING = r"\$\{?(?:-|SHELLOPTS)|\bexport +SHELLOPTS|\b(?:DEBUG|functrace|extdebug)\b(?!=)"
+_SHOWS_TRACING = r"\$\{?(?:-|SHELLOPTS)|\bexport +SHELLOPTS"
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
 _LISTING = ("set", "trap", "shopt", "declare", "typeset")
 
@@ -55,8 +55,9 @@ def _inspects_the_shell(command: Command) -> bool:
         return False
     program, *arguments = command.words
     lists = arguments in ([], ["-o"], ["+o"]) or (program == "trap" and arguments[0] == "-p")
-    sets = program == "set" and any(re.fullmatch(r"[-+]\w*[vT]\w*|verbose", word) for word in arguments)
-    return lists or sets
+    sets = program == "set" and any(re.fullmatch(r"[-+]\w*[vT]\w*|verbose|functrace", word) for word in arguments)
+    debugs = any(word.lower() in ("debug", "extdebug") for word in arguments)
+    return lists or sets or debugs
 
 
 def prelude(script: Script, marker: str, users_own: str | None) -> str:

@@ -59,6 +59,7 @@ CASES = [
     (". ./words.sh && sh check.sh >log | cat", "failed", "sh exited 1"),
     ("set -e; sh check.sh | cat", "failed", "2 failed, 5 passed"),
     ("set -e; cat past.log; sh test_good.sh", "ok", "4 passed"),
+    ("set -o pipefail; python -c 'exit(1)' | grep -v DEBUG", "failed", ""),
     ("sleep 9 & kill $!; wait $!; echo done", "ok", ""),
 ]
 
