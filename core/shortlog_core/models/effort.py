@@ -70,6 +70,6 @@ def _for_chat(model: Model, effort: Effort) -> Json:
         return switch | ({"reasoning_effort": level} if not off and model.fact("reasoning_effort_levels") else {})
     if model.entry and not model.fact("supports_reasoning"):
         return {}
-    own_server = model.base_url and model.vendor in ("", "ollama", "hosted_vllm", "lm_studio")
-    # Ollama reads the first; llama.cpp and vLLM the second.
-    return {"reasoning_effort": level} | ({"chat_template_kwargs": {"enable_thinking": not off}} if own_server else {})
+    if model.on_own_server:  # Ollama reads the first; llama.cpp and vLLM the second
+        return {"reasoning_effort": level, "chat_template_kwargs": {"enable_thinking": not off}}
+    return {"reasoning_effort": level}

@@ -1,11 +1,13 @@
 """A model, and how it is reached."""
 
+import re
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from shortlog_core.values import Json
 
 LITELLM = "litellm/"
+_OWN_SERVERS = ("", "ollama", "hosted_vllm", "lm_studio")
 
 
 class Model(NamedTuple):
@@ -27,6 +29,20 @@ class Model(NamedTuple):
     @property
     def by_name(self) -> bool:
         return bool(self.remote_name) or not self.base_url
+
+    @property
+    def on_own_server(self) -> bool:
+        """Whether it is at a local server, or at an address that is no known provider's."""
+        return bool(self.base_url) and self.vendor in _OWN_SERVERS
+
+    @property
+    def is_claude(self) -> bool:
+        return "claude" in self.name.lower()
+
+    @property
+    def is_mistral(self) -> bool:
+        """Whether Mistral serves it or made it: Mistral, Ministral, Devstral, Mixtral and so on."""
+        return self.vendor == "mistral" or re.search(r"(?i)(?:st|xt)ral(?![a-z])", self.name) is not None
 
     @property
     def host(self) -> str:

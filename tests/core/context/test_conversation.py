@@ -61,7 +61,9 @@ def test_an_interrupt_at_any_event_leaves_a_valid_next_request(events, data):
     assert all(message["content"] or message.get("tool_calls") for message in sent)
     results = [message["content"] for message in sent if message["role"] == "tool"]
     assert all(result.startswith(("xxx", "[Output removed", "The program ended before")) for result in results)
-    assert (sent[0]["content"], sent[-1]["content"]) == ("go", "next")
+    assert sent[0]["content"].startswith("go")
+    last = sent[-1]["content"]
+    assert (last if isinstance(last, str) else last[0]["text"]).endswith("next")
 
 
 def test_reasoning_goes_back_to_its_own_provider_only():
@@ -117,8 +119,8 @@ def test_old_output_gives_way_to_labels_and_targets():
 def test_a_summary_keeps_the_users_messages_and_the_log():
     folds = long_session()
     folds.apply([ev.Compacted(keep_from=8, summary="It went well.")])
-    assert [message["role"] for message in folds.sent()] == ["user", "user", "assistant", "tool"]
-    assert folds.sent()[0]["content"] == "my request"
+    assert [message["role"] for message in folds.sent()] == ["user", "assistant", "tool"]
+    assert folds.sent()[0]["content"].startswith("my request\n\n")
     assert len(folds.history.batches) == 8
 
 

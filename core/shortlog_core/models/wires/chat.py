@@ -1,26 +1,28 @@
 """A request of OpenAI's Chat Completions, which most providers and litellm speak."""
 
-import re
+from collections.abc import Iterator
 
-from shortlog_core.events import Json, Reasoning, ToolCall
+from shortlog_core.events import AssistantMessage, Json, Reasoning, ToolCall
 from shortlog_core.models import effort
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Answered, Outgoing, Request, Said, Turn, body_with_list, cache_points, encode
 from shortlog_core.models.wires.calls import portable_id, valid_arguments, valid_name
+from shortlog_core.models.wires.ordering import alternating, joined, may_be_strict
 
 NAME = "chat"
-_BRIDGE = {"role": "assistant", "content": "(I have the results.)"}
+_MISTRAL_ID = r"[A-Za-z0-9]{9}"
 
 
 def request(model: Model, asked: Request) -> Outgoing:
     fields = {"model": model.remote_name or model.name, "stream": True, **options(model, asked)}
-    fields |= {} if model.vendor == "mistral" else {"stream_options": {"include_usage": True}}
-    fields |= {"tools": tools(asked)} if asked.tools else {}
-    points, bridged = _cache_points(model, asked), _bridged(model, asked)
-    encoded = [encode(_system(asked, bool(points)))]
+    if model.vendor != "mistral":
+        fields["stream_options"] = {"include_usage": True}
+    if asked.tools:
+        fields["tools"] = tools(asked)
+    asked = _in_order(model, asked)
+    points = _cache_points(model, asked)
+    encoded = [encode(_system(asked, marked=bool(points)))]
     for at, turn in enumerate(asked.turns):
-        if at in bridged:
-            encoded.append(encode(_BRIDGE))
         encoded.append(encode(_marked(_messages(turn, model)))[1:-1] if at in points else turn.kept(_encoded, model))
     return Outgoing("chat/completions", body_with_list(fields | (model.extra_body or {}), "messages", encoded))
 
@@ -30,41 +32,41 @@ def options(model: Model, asked: Request) -> Json:
 
 
 def messages(model: Model, asked: Request) -> list[Json]:
-    """As values, for litellm."""
-    points, bridged = _cache_points(model, asked), _bridged(model, asked)
-    found = [_system(asked, bool(points))]
+    """The messages as values, for litellm."""
+    asked = _in_order(model, asked)
+    points = _cache_points(model, asked)
+    found = [_system(asked, marked=bool(points))]
     for at, turn in enumerate(asked.turns):
-        found += [dict(_BRIDGE)] if at in bridged else []
         found += _marked(_messages(turn, model)) if at in points else _messages(turn, model)
     return found
-
-
-def _is_mistral(model: Model) -> bool:
-    return model.vendor == "mistral" or (not model.vendor and re.search(r"(?i)(?:st|xt)ral", model.name) is not None)
-
-
-def _bridged(model: Model, asked: Request) -> set[int]:
-    """The user's messages that follow a tool's result, which Mistral refuses."""
-    if not _is_mistral(model):
-        return set()
-    results = {at for at, turn in enumerate(asked.turns) if isinstance(turn, Answered) and turn.results}
-    results -= {at for at in results if _images(asked.turns[at])}  # these have their bridge
-    return {at for at, turn in enumerate(asked.turns) if isinstance(turn, Said) and at - 1 in results}
-
-
-def _images(turn: Turn) -> tuple[str, ...]:
-    return turn.images if isinstance(turn, Said) else tuple(result.image for result in turn.results if result.image)
 
 
 def tools(asked: Request) -> list[Json]:
     return [{"type": "function", "function": tool._asdict()} for tool in asked.tools]
 
 
+def _in_order(model: Model, asked: Request) -> Request:
+    return asked._replace(turns=alternating(joined(_with_images_apart(asked)), model))
+
+
+def _with_images_apart(asked: Request) -> Iterator[Turn]:
+    """Most providers take no image in a tool's result, so the images follow in the user's role."""
+    for turn in asked.turns:
+        if isinstance(turn, Answered) and any(result.image for result in turn.results):
+            yield from turn.kept(_split)
+        else:
+            yield turn
+
+
+def _split(turn: Answered, _: None) -> tuple[Answered, Said]:
+    results = tuple(result._replace(image="") for result in turn.results)
+    images = tuple(result.image for result in turn.results if result.image)
+    return Answered(reply=turn.reply, results=results), Said(text="[The images that you read:]", images=images)
+
+
 def _cache_points(model: Model, asked: Request) -> set[int]:
     """Claude caches only up to a marker, and so does Qwen at DashScope."""
-    return (
-        cache_points(asked) if "claude" in model.name.lower() or model.vendor in ("anthropic", "dashscope") else set()
-    )
+    return cache_points(asked) if model.is_claude or model.vendor in ("anthropic", "dashscope") else set()
 
 
 def _system(asked: Request, marked: bool) -> Json:
@@ -85,31 +87,40 @@ def _encoded(turn: Turn, model: Model) -> bytes:
 
 def _messages(turn: Turn, model: Model) -> list[Json]:
     if isinstance(turn, Said):
-        return [_user(turn.text, turn.images)]
-    reply = turn.reply
+        return [_user(turn)]
+    found = [_assistant(turn.reply, model)]
+    for call, result in zip(found[0].get("tool_calls", ()), turn.results, strict=True):
+        found.append({"role": "tool", "tool_call_id": call["id"], "content": result.text})
+    return found
+
+
+def _user(said: Said) -> Json:
+    parts = [{"type": "image_url", "image_url": {"url": url}} for url in said.images]
+    return {"role": "user", "content": [{"type": "text", "text": said.text}, *parts] if parts else said.text}
+
+
+def _assistant(reply: AssistantMessage, model: Model) -> Json:
     own = (reply.provider, reply.wire) == (model.provider, NAME)
     message: Json = {"role": "assistant", "content": reply.text if reply.text.strip() else None}
     for part in reply.parts:
         if own and isinstance(part, Reasoning) and part.opaque:
             message |= {part.opaque["as"]: part.text} if "as" in part.opaque else part.opaque
-    calls = [_call(call, own, model) for call in reply.calls]
-    if calls and (model.vendor in ("deepseek", "moonshot") or (not model.vendor and "deepseek" in model.name.lower())):
+    if reply.calls and (
+        model.vendor in ("deepseek", "moonshot") or (not model.vendor and "deepseek" in model.name.lower())
+    ):
         message.setdefault("reasoning_content", "")  # they refuse a call without it, whichever model made it
-    found = [message | {"tool_calls": calls} if calls else message]
-    for call, result in zip(calls, turn.results, strict=True):
-        found.append({"role": "tool", "tool_call_id": call["id"], "content": result.text})
-    if images := _images(turn):
-        found += [dict(_BRIDGE)] if _is_mistral(model) else []
-        found.append(_user("[The images that you read:]", images))  # most providers take none in a tool's result
-    return found
-
-
-def _user(text: str, images: tuple[str, ...]) -> Json:
-    parts = [{"type": "image_url", "image_url": {"url": url}} for url in images]
-    return {"role": "user", "content": [{"type": "text", "text": text}, *parts] if parts else text}
+    if reply.calls:
+        message["tool_calls"] = [_call(call, own, model) for call in reply.calls]
+    return message
 
 
 def _call(call: ToolCall, own: bool, model: Model) -> Json:
-    call_id = portable_id(call, r"[A-Za-z0-9]{9}") if _is_mistral(model) else call.id if own else portable_id(call)
     function = {"name": valid_name(call), "arguments": valid_arguments(call)}
-    return {"id": call_id, "type": "function", "function": function, **(call.opaque if own and call.opaque else {})}
+    extra = call.opaque if own and call.opaque else {}
+    return {"id": _call_id(call, own, model), "type": "function", "function": function, **extra}
+
+
+def _call_id(call: ToolCall, own: bool, model: Model) -> str:
+    if own and not model.is_mistral:
+        return call.id
+    return portable_id(call, _MISTRAL_ID) if may_be_strict(model) else portable_id(call)

@@ -10,6 +10,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
 from shortlog_core.models.request import Outgoing, Request, Result, Said, Turn, cache_points, encode
 from shortlog_core.models.wires.calls import portable_id, valid_name
+from shortlog_core.models.wires.ordering import alternating
 
 NAME = "messages"
 _ANSWER_TOKENS = 16_384  # the field is required, so this stands in for a limit that is not known
@@ -37,7 +38,9 @@ def _options(model: Model, asked: Request) -> Json:
 
 
 def request(model: Model, asked: Request) -> Outgoing:
-    options, points = _options(model, asked), cache_points(asked)
+    asked = asked._replace(turns=alternating(asked.turns, model))
+    options = _options(model, asked)
+    points = cache_points(asked)
     thinking = options.get("thinking") or {}
     fields = {
         "model": model.remote_name or model.name,

@@ -10,6 +10,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
 from shortlog_core.models.request import Answered, Outgoing, Request, Said, Turn, body_with_list, encode
 from shortlog_core.models.wires.calls import portable_id, valid_arguments, valid_name
+from shortlog_core.models.wires.ordering import alternating, joined
 
 NAME = "responses"
 _CALL_ID = r"[A-Za-z0-9_-]{1,64}"
@@ -32,7 +33,7 @@ def request(model: Model, asked: Request) -> Outgoing:
     if asked.cache_key:
         fields["prompt_cache_key"] = asked.cache_key
     fields |= effort.options(model, asked.effort) if asked.options is None else asked.options
-    items = [turn.kept(_encoded, model) for turn in asked.turns]
+    items = [turn.kept(_encoded, model) for turn in alternating(joined(asked.turns), model)]
     return Outgoing("responses", body_with_list(fields | (model.extra_body or {}), "input", items))
 
 
