@@ -113,7 +113,8 @@ def test_context_reaches_the_model_a_prompt_can_be_blocked_and_a_stop_refused(wo
     hooks(world, SessionStart="echo at-start", UserPromptSubmit="grep -q secret && exit 2; echo at-prompt", Stop=stop)
     assert world.query("a secret")[-1]["is_error"] and world.requests() == []
     assert world.query()[-1]["num_turns"] == 2
-    said = [message["content"].rpartition("\n")[2] for message in world.requests()[-1].messages[1:]]
+    paragraphs = "\n\n".join(message["content"] for message in world.requests()[-1].messages[1:]).split("\n\n")
+    said = [paragraph.rpartition("\n")[2] for paragraph in paragraphs]
     assert said == ["at-start", "at-prompt", "go", "All done.", "run the tests"]
 
 

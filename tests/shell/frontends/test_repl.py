@@ -70,7 +70,7 @@ def test_a_message_during_a_batch_waits_and_an_interrupt_leaves_a_valid_history(
         screen.see("queued: also this")
         world.file("go")
         screen.see("│ begun")
-        assert [message["role"] for message in world.requests()[1].messages[-2:]] == ["tool", "user"]
+        assert [message["role"] for message in world.requests()[1].messages[-3:]] == ["tool", "assistant", "user"]
         screen.send("\x1b")
         assert "■ Stopped running" in screen.idle("Interrupted.")
         screen.say("do something else")
@@ -195,7 +195,7 @@ def test_the_input_line(world):
         screen.send("draft\x07")
         screen.see("> draft and more")
         screen.send("\r")
-        assert sent(3) == "draft and more" and "from me" in world.requests()[-1].messages[-2]["content"]
+        assert sent(3).endswith("\n\ndraft and more") and "from me" in sent(3)
         screen.send("\x12thre")
         screen.see("search: thre")
         screen.send("\r\x1b[Z\r")

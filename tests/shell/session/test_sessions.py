@@ -113,9 +113,8 @@ def test_an_overflow_is_survived_even_during_compaction(either, summary_fits):
     result = reading_on(either, 25, lambda request: 24_000 if request.body.get("tools") else summary_fits)
     assert result["result"] == "All done."
     sent = either.requests()[-1].messages
-    assert (
-        sent[1]["content"] == "my request" and ("The summary." if summary_fits else "Tools: Read") in sent[2]["content"]
-    )
+    assert sent[1]["content"].startswith("my request\n\n")
+    assert ("The summary." if summary_fits else "Tools: Read") in sent[1]["content"]
     assert either.run("--log").stdout.count("✓") == 25
 
 

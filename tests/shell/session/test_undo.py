@@ -54,7 +54,7 @@ def test_a_commands_changes_are_shown_and_reverted_byte_for_byte(world, reposito
         screen.idle("> and now?")
         undo(screen, 4)
         assert contents(world.project) == after
-    assert "I undid file changes" in world.requests()[-1].messages[-2]["content"]
+    assert "I undid file changes" in world.requests()[-1].messages[-1]["content"]
 
 
 def test_the_users_later_edits_are_named_and_left_alone(world):
