@@ -124,10 +124,12 @@ class World:
 
     def by_name(self):
         """Points the providers' own variables at the scripted server."""
-        for name in ("OPENAI", "ANTHROPIC", "GEMINI", "DEEPSEEK", "GROQ", "MISTRAL", "OPENROUTER", "OLLAMA"):
+        names = ("OPENAI", "ANTHROPIC", "GEMINI", "DEEPSEEK", "GROQ", "MISTRAL", "OPENROUTER", "OLLAMA")
+        for name in (*names, "XAI", "DASHSCOPE", "ZAI"):
             url = self.provider.url.removesuffix("/v1") if name in ("ANTHROPIC", "GEMINI") else self.provider.url
             variable = "BASE_URL" if name in ("OPENAI", "ANTHROPIC") else "API_BASE"
             self.env |= {f"{name}_{variable}": url, f"{name}_API_KEY": KEY}
+        self.env["MISTRAL_AZURE_API_BASE"] = self.provider.url  # the only one that litellm reads for Mistral
 
     def endpoints(self, **generation):
         endpoint = {"baseUrl": self.provider.url, "envKey": "MY_KEY", "generationConfig": generation}

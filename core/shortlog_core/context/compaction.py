@@ -87,7 +87,7 @@ def summary_requests(conversation: Conversation, keep_from: int, window: int | N
     chars = 2 * (window or conversation.tokens)
     for _ in range(3):
         text = digest(conversation, to_summarise(conversation, keep_from), chars)
-        yield Request(instruction, [Said(text=text)])
+        yield Request(instruction, [Said(text=text)], tokens=len(text) // 2)  # a high estimate leaves it room
         chars = len(text) // 3
 
 

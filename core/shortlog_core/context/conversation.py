@@ -93,6 +93,12 @@ class Conversation:
                 self.tokens = max(self.tokens - (before - after) // _CHARS_PER_TOKEN, after // _CHARS_PER_TOKEN)
                 self._turns = []
 
+    @property
+    def request_tokens(self) -> int:
+        """Roughly, the size of the next request. Until the provider has counted, `tokens` lacks the briefing."""
+        briefing = len(self.briefing.system) + len(str(self.briefing.tools))
+        return max(self.tokens, (briefing + self.chars) // _CHARS_PER_TOKEN)
+
     def _tell(self, told: ev.Told) -> None:
         waiting = [self.entries.pop()] if self.entries and isinstance(self.entries[-1], ev.UserMessage) else []
         del self._turns[len(self.entries) :]

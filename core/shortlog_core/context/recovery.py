@@ -9,7 +9,9 @@ from shortlog_core.context import compaction
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.models.errors import ModelError, rejects_images, rejects_one_image
 from shortlog_core.models.model import Model
+from shortlog_core.models.output_limit import output_limit
 from shortlog_core.models.reply import Reply
+from shortlog_core.models.request import Request
 from shortlog_core.session.history import History
 
 _MOST_CHARS_IN_A_TOKEN = 8  # twice the usual
@@ -28,8 +30,14 @@ class Recovery:
         self._history = history
         self._model = model
         self._seen: Counter[str] = Counter()
+        self._trusts_estimate = True
 
-    def after(self, error: ModelError) -> list[ev.Stored] | compaction.Step | None:
+    @property
+    def request_tokens(self) -> int:
+        """The size that the next attempt states, from which the limit on its reply follows."""
+        return self._conversation.request_tokens if self._trusts_estimate else 0
+
+    def after(self, error: ModelError, asked: Request) -> list[ev.Stored] | compaction.Step | None:
         """The events, or the compaction, after which to ask again. None: give up."""
         conversation, model = self._conversation, self._model
         self._seen[error.kind] += 1
@@ -47,7 +55,12 @@ class Recovery:
             said = f"{model.name} takes no images, so they are left out."
             return [ev.ImagesRefused(model=model.name), ev.Notice(text=said, level="warning")]
         if error.kind == "overflow":
-            return compaction.after_overflow(conversation, self._history.next_batch, model.window, times)
+            step = compaction.after_overflow(conversation, self._history.next_batch, model.window, times)
+            if step is None and output_limit(model, asked):
+                self._trusts_estimate = False
+                why = f"{model.name} has no room for both this prompt and a reply of full length."
+                return [ev.Retrying(reason=why, attempt=times, delay=0)]
+            return step
         if error.kind == "stale_thinking" and times == 1:
             return [
                 ev.ThinkingDropped(),

@@ -4,7 +4,7 @@ from shortlog_core.events import Effort
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
-_SCALE = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+SCALE = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 24_576, "max": 31_999}  # tokens
 _WITH_A_SWITCH = ("deepseek", "moonshot", "zai")
 _BINDING = {"prefix_mismatch_behavior": "drop_block"}
@@ -17,23 +17,23 @@ def options(model: Model, effort: Effort | None) -> Json:
     if model.wire == "messages":
         return _for_messages(model, effort)
     if model.wire == "responses":
-        summary = effort != "off" and (effort or model.entry) and model.fact("supports_summary") is not False
+        summary = effort != "off" and (effort or model.entry) and "summary" not in model.refuses
         reasoning = ({"effort": nearest(model, effort)} if effort else {}) | ({"summary": "auto"} if summary else {})
         return {"reasoning": reasoning} if reasoning else {}
     return _for_chat(model, effort) if effort else {}
 
 
 def nearest(model: Model, effort: Effort) -> str:
-    """Of a model that the catalogue does not know, any level may be asked."""
+    """The model's level that is closest to `effort`. Where its levels are not known, any may be asked."""
     wanted = "none" if effort == "off" else effort
-    if not model.entry:
+    if not model.entry and not model.fact("reasoning_effort_levels"):
         return wanted
-    said = {level: model.fact(f"supports_{level}_reasoning_effort") for level in _SCALE}
+    said = {level: model.fact(f"supports_{level}_reasoning_effort") for level in SCALE}
     usual = ("low", "medium", "high") if model.base_url else ("none", "low", "medium", "high")  # litellm maps "none"
-    has = [level for level in _SCALE if (level in usual if said[level] is None else said[level])]
-    has = [level for level in model.fact("reasoning_effort_levels") or has if level in _SCALE]
+    has = [level for level in SCALE if (level in usual if said[level] is None else said[level])]
+    has = [level for level in model.fact("reasoning_effort_levels") or has if level in SCALE]
     has = [level for level in has if level != "none" or wanted == "none"] or has
-    return str(min(has, key=lambda level: abs(_SCALE.index(level) - _SCALE.index(wanted) - 0.1), default=wanted))
+    return str(min(has, key=lambda level: abs(SCALE.index(level) - SCALE.index(wanted) - 0.1), default=wanted))
 
 
 def cannot_stop(model: Model) -> bool:
@@ -50,7 +50,7 @@ def _for_messages(model: Model, effort: Effort | None) -> Json:
         return {"thinking": {"type": "between_tools" if always else "disabled"}}
     if effort is None and not (always or model.fact("thinking_on_by_default")):
         return {}
-    newer_than_the_catalogue = not model.entry and "claude" in model.name
+    newer_than_the_catalogue = not model.entry and model.is_claude
     if effort and not (model.fact("supports_adaptive_thinking") or newer_than_the_catalogue):
         return {"thinking": {"type": "enabled", "budget_tokens": _BUDGETS[effort]}}
     # A model that always thinks also says what it is doing in thinking blocks, which "updates" makes readable.

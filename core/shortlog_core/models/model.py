@@ -25,6 +25,8 @@ class Model(NamedTuple):
     vendor: str = ""  # whose quirks it has, by litellm's name for the provider; from its prefix or its host
     headers: tuple[tuple[str, str], ...] = ()
     entry: Json | None = None  # what the catalogue says of it
+    reported: Json | None = None  # what its endpoint has said of it, under the catalogue's keys
+    refuses: frozenset[str] = frozenset()  # optional fields that its endpoint has refused
 
     @property
     def by_name(self) -> bool:
@@ -58,5 +60,7 @@ class Model(NamedTuple):
         return self.env_key if self.base_url else f"{self.provider.upper()}_API_KEY"
 
     def fact(self, name: str) -> Any:
-        """None where the catalogue does not say."""
+        """What its endpoint says, or else the catalogue. None where neither does."""
+        if self.reported and name in self.reported:
+            return self.reported[name]
         return (self.entry or {}).get(name)

@@ -48,6 +48,7 @@ class Request(NamedTuple):
     timeout: float = limits.SILENCE_SECONDS
     effort: Effort | None = None  # None: the model's own default
     cache_key: str = ""  # the same for requests that share a prefix
+    tokens: int = 0  # roughly its size; with 0, the provider's own limit on the reply holds
 
     @staticmethod
     def of_chat(messages: Sequence[Json]) -> "Request":

@@ -1,6 +1,7 @@
 """Getting one reply from the main model: retries, making room, and what is shown meanwhile."""
 
 import asyncio
+import os
 import random
 import time
 from dataclasses import dataclass, field
@@ -52,6 +53,7 @@ class Requests:
     purpose: ev.Purpose
     hooks: "Hooks | None" = None
     warned: set[str] = field(default_factory=set)  # of these models, that their prompts are cut
+    _own_key: str = field(default_factory=lambda: os.urandom(8).hex())  # for the cache of a subagent, which has no id
 
     async def reply(self, model: Model, effort: ev.Effort | None) -> Reply:
         conversation, history, emit = self.session.conversation, self.session.history, self.session.emit
@@ -60,13 +62,20 @@ class Requests:
         recovery, briefing = Recovery(conversation, history, model), conversation.briefing
         while True:
             turns = conversation.turns(history.takes_images(model))
-            request = Request(briefing.system, turns, briefing.tools, effort=effort, cache_key=self.session.id)
+            request = Request(
+                briefing.system,
+                turns,
+                briefing.tools,
+                effort=effort,
+                cache_key=self.session.id or self._own_key,
+                tokens=recovery.request_tokens,
+            )
             try:
                 reply = await self._with_retries(model, request)
                 check_reply(reply, conversation, model)
                 break
             except ModelError as error:
-                if (remedy := recovery.after(error)) is None:
+                if (remedy := recovery.after(error, request)) is None:
                     raise
             if isinstance(remedy, list):
                 for event in remedy:

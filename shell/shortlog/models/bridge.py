@@ -20,13 +20,20 @@ from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.models.providers import missing_key
 from shortlog_core.models.request import Request
-from shortlog_core.models.wires import chat
+from shortlog_core.models.wires import chat, extras
 
 # Without these, litellm loads the project's .env and fetches catalogues from the network.
 _VARIABLES = {"LITELLM_MODE": "PRODUCTION", "LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 _VARIABLES |= {"MAX_BASE64_LENGTH_FOR_LOGGING": "0"}  # or it copies the history at each request, for a log nobody reads
 _displaced: dict[str, str | None] = {}
-_STANDARD_OPTIONS = {"temperature", "max_tokens", "max_completion_tokens", "reasoning_effort", "thinking"}
+_STANDARD_OPTIONS = {
+    "prompt_cache_key",
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "reasoning_effort",
+    "thinking",
+}
 # litellm would start a login on the terminal, unless it finds this file in the folder that the variable names.
 _LOGINS = {
     "github_copilot": ("GITHUB_COPILOT_TOKEN_DIR", "access-token"),
@@ -98,8 +105,11 @@ class LiteLLM:
         litellm, given = await self._litellm(), chat.options(model, request)
         options = {name: value for name, value in given.items() if name in _STANDARD_OPTIONS}
         extra = {name: value for name, value in given.items() if name not in options} | (model.extra_body or {})
-        if "claude" in model.name and model.fact("max_output_tokens"):  # or Bedrock stops at 4,096
-            options.setdefault("max_tokens", model.fact("max_output_tokens"))
+        if model.is_claude and model.fact("max_output_tokens") and request.options is None:
+            options["max_tokens"] = model.fact("max_output_tokens")  # it takes that however full the window is
+        if headers := extras.headers(model, request):
+            options["extra_headers"] = headers
+        tools = [tool | extras.tool_fields(model) for tool in chat.tools(request)]
         if (key := self._environment.get(model.key_variable)) != os.environ.get(model.key_variable):
             options["api_key"] = key
         try:
@@ -107,7 +117,7 @@ class LiteLLM:
                 model=model.name.removeprefix(LITELLM),
                 timeout=request.timeout,
                 messages=chat.messages(model, request),
-                tools=chat.tools(request) or None,
+                tools=tools or None,
                 stream=True,
                 stream_options={"include_usage": True},
                 max_retries=0,  # or the SDK under it retries unseen
@@ -153,7 +163,8 @@ def _model_error(error: Exception, model: Model) -> ModelError:
     wait = seconds_to_wait(headers.get("retry-after"), time.time())
     status = 413 if "ContextWindowExceeded" in names else getattr(causes[0], "status_code", 400)
     bodies = (getattr(cause, "body", None) for cause in reversed(causes))
-    return error_from(status, next((body for body in bodies if isinstance(body, dict)), _body_in(message)), wait)
+    body = next((body for body in bodies if isinstance(body, dict)), _body_in(message))
+    return error_from(status, body, wait, model.vendor)
 
 
 def _body_in(message: str) -> object:

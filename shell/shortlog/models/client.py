@@ -11,9 +11,10 @@ from shortlog.models.bridge import LiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core.models import catalogue
-from shortlog_core.models.errors import ModelError, explain, without_refused
+from shortlog_core.models.errors import ModelError, explain
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.models.providers import choose_by_bare_name, find_model, key_variables, vendor_at
+from shortlog_core.models.refusals import lesson_from
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires.registry import wire_of
@@ -40,7 +41,7 @@ class Models:
         self._direct = script
         self._found: dict[tuple[str, str], Model] = {}  # bare names, which depend on the main model
         self._described: dict[str, tuple[Model, Model]] = {}  # before and after
-        self._plainer: dict[str, Model] = {}
+        self._taught: dict[tuple[str, str], Model] = {}  # by name and URL: as their refusals have shown them to be
 
     def _find(self, name: str) -> Model | None:
         model = find_model(name, self.endpoints, self._environment) or self._found.get((name, self.main_name))
@@ -76,7 +77,11 @@ class Models:
             if not found.base_url:
                 await self._bridge.check(found)
             self._described[name] = found, catalogue.described(found, catalogue_file.entry)
-        return self._described[name][1]
+        return self._as_taught(self._described[name][1])
+
+    def _as_taught(self, model: Model) -> Model:
+        taught = self._taught.get((model.name, model.base_url))
+        return model._replace(refuses=taught.refuses, reported=taught.reported) if taught else model
 
     async def _look_up(self, name: str, emit: Emit) -> Model:
         """A bare name is looked for beside the main model first, then in the catalogue."""
@@ -131,11 +136,11 @@ class Models:
         on_chunk: Callable[[Reply, str], None] | None = None,
     ) -> Reply:
         """One attempt. The timeout is on silence if `on_chunk` watches the stream, and on the whole otherwise."""
-        model, request = (
-            self._plainer.get(model.name, model),
-            request._replace(timeout=model.timeout or request.timeout),
-        )
-        reply, problem, began = wire_of(model).reply(model, request), "", time.monotonic()
+        model = self._as_taught(model)
+        request = request._replace(timeout=model.timeout or request.timeout)
+        reply = wire_of(model).reply(model, request)
+        problem = ""
+        began = time.monotonic()
         try:
             try:
                 async with (
@@ -148,14 +153,14 @@ class Models:
                             on_chunk(reply, text)
             except TimeoutError as error:
                 raise ModelError("transient", f"no answer for {request.timeout:g} s") from error
-            if reply.finish in ("", "error"):
+            if not reply.finish:
                 raise ModelError("transient", "the reply was cut off")
             return reply
         except ModelError as error:
             problem = self._explained(error, model)
-            if plainer := without_refused(model, error):
-                self._plainer[model.name] = plainer
-                raise ModelError("transient", f"{model.name} gives no summaries of its reasoning.", 0) from error
+            if lesson := lesson_from(error, model, request):
+                self._taught[model.name, model.base_url] = lesson.model
+                raise ModelError("transient", lesson.notice, retry_after=0) from error
             raise ModelError(error.kind, problem, error.retry_after) from error
         finally:
             usage, seconds = catalogue.priced(model, reply.usage), round(time.monotonic() - began, 4)

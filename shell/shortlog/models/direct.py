@@ -16,6 +16,7 @@ from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import missing_key
 from shortlog_core.models.request import Request
+from shortlog_core.models.wires import extras
 from shortlog_core.models.wires.registry import wire_of
 
 _PARTS_IN_A_WRITE = 500
@@ -52,12 +53,13 @@ class Direct:
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
         with _as_model_errors(model):
             path, body, own = wire_of(model).request(model, request)
-            headers = [*self._key_headers(model).items(), *own, ("Content-Length", str(sum(map(len, body))))]
+            headers = [*self._key_headers(model).items(), *own, *extras.headers(model, request).items()]
+            headers.append(("Content-Length", str(sum(map(len, body)))))
             silence = httpx2.Timeout(request.timeout, connect=20)  # any byte ends it: a ping, or a comment
             async with self._client(model).sse(
                 path, method="POST", content=_writes(body), headers=headers, timeout=silence
             ) as source:
-                await _check(source.response)
+                await _check(source.response, model)
                 events = aiter(source)
                 async for event in events:
                     if event.data == "[DONE]":
@@ -77,7 +79,7 @@ class Direct:
             response = await self._client(model).get(
                 wire_of(model).model_list, headers=self._key_headers(model), timeout=10
             )
-            await _check(response)
+            await _check(response, model)
             try:
                 return [str(entry["id"]) for entry in response.json()["data"]]
             except (KeyError, TypeError) as error:
@@ -93,7 +95,7 @@ async def _writes(parts: list[bytes]) -> AsyncGenerator[bytes, None]:
         yield b"".join(parts[at : at + _PARTS_IN_A_WRITE])
 
 
-async def _check(response: httpx2.Response) -> None:
+async def _check(response: httpx2.Response, model: Model) -> None:
     streams = response.request.method == "GET" or "event-stream" in response.headers.get("content-type", "")
     if response.is_success and streams:
         return
@@ -104,7 +106,7 @@ async def _check(response: httpx2.Response) -> None:
     if response.is_success and not (isinstance(body, dict) and body.get("error")):
         raise ModelError("not_found", f"{response.url.path} did not answer with a stream of events")
     wait = seconds_to_wait(response.headers.get("retry-after"), time.time())
-    raise error_from(None if response.is_success else response.status_code, body, wait)
+    raise error_from(None if response.is_success else response.status_code, body, wait, model.vendor)
 
 
 @contextmanager

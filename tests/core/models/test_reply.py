@@ -89,7 +89,7 @@ def test_a_chunk_of_no_known_shape_is_an_error(chunk):
         (400, {"code": "context_length_exceeded", "message": "no"}, "overflow"),
         (400, {"message": "prompt is too long: 210000 tokens > 200000 maximum"}, "overflow"),
         (400, {"message": "the request exceeds the available context size"}, "overflow"),
-        (429, {"message": "Too many tokens, please wait"}, "transient"),
+        (429, {"message": "Too many tokens, please wait"}, "rate_limit"),
         (429, {"code": "insufficient_quota", "message": "pay"}, "quota"),
         (None, {"code": 401, "message": "no"}, "auth"),
         (529, "Overloaded", "transient"),

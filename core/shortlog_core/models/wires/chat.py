@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from shortlog_core.events import AssistantMessage, Json, Reasoning, ToolCall
 from shortlog_core.models import effort
 from shortlog_core.models.model import Model
+from shortlog_core.models.output_limit import output_limit
 from shortlog_core.models.request import Answered, Outgoing, Request, Said, Turn, body_with_list, cache_points, encode
 from shortlog_core.models.wires.calls import portable_id, valid_arguments, valid_name
 from shortlog_core.models.wires.ordering import alternating, joined, may_be_strict
 
 NAME = "chat"
+IN_CONTENT = "thinking"  # as a reasoning part's `as`: it goes back as a chunk of the content, as Mistral sent it
 _MISTRAL_ID = r"[A-Za-z0-9]{9}"
 
 
@@ -28,7 +30,15 @@ def request(model: Model, asked: Request) -> Outgoing:
 
 
 def options(model: Model, asked: Request) -> Json:
-    return effort.options(model, asked.effort) if asked.options is None else asked.options
+    """The fields of a request that say how to answer it."""
+    if asked.options is not None:
+        return asked.options
+    fields = effort.options(model, asked.effort)
+    if limit := output_limit(model, asked):
+        fields["max_tokens"] = limit
+    if asked.cache_key and model.vendor == "mistral" and "prompt_cache_key" not in model.refuses:
+        fields["prompt_cache_key"] = asked.cache_key
+    return fields
 
 
 def messages(model: Model, asked: Request) -> list[Json]:
@@ -105,13 +115,28 @@ def _assistant(reply: AssistantMessage, model: Model) -> Json:
     for part in reply.parts:
         if own and isinstance(part, Reasoning) and part.opaque:
             message |= {part.opaque["as"]: part.text} if "as" in part.opaque else part.opaque
-    if reply.calls and (
-        model.vendor in ("deepseek", "moonshot") or (not model.vendor and "deepseek" in model.name.lower())
-    ):
-        message.setdefault("reasoning_content", "")  # they refuse a call without it, whichever model made it
+    thought = message.pop(IN_CONTENT, "")
+    if thought and (reply.model == model.name or model.fact("supports_reasoning")):
+        message["content"] = _with_thinking(thought, message["content"])
+    if _needs_reasoning(reply, model):
+        message.setdefault("reasoning_content", "")
     if reply.calls:
         message["tool_calls"] = [_call(call, own, model) for call in reply.calls]
     return message
+
+
+def _with_thinking(thought: str, text: str | None) -> list[Json]:
+    chunks: list[Json] = [{"type": "thinking", "thinking": [{"type": "text", "text": thought}]}]
+    if text:
+        chunks.append({"type": "text", "text": text})
+    return chunks
+
+
+def _needs_reasoning(reply: AssistantMessage, model: Model) -> bool:
+    """DeepSeek refuses any reply without the field, and Moonshot one with calls, whichever model wrote it."""
+    if model.vendor == "moonshot":
+        return bool(reply.calls)
+    return model.vendor == "deepseek" or (model.vendor in ("", "openai") and "deepseek" in model.name.lower())
 
 
 def _call(call: ToolCall, own: bool, model: Model) -> Json:

@@ -10,12 +10,16 @@ from shortlog_core.models.errors import ModelError, error_from
 from shortlog_core.models.model import Model
 from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
 from shortlog_core.models.request import Request
-from shortlog_core.models.wires.chat import NAME
+from shortlog_core.models.wires.chat import IN_CONTENT, NAME
 from shortlog_core.models.wires.think_tags import ThinkTags
 
 _REASONING_TEXT = ("reasoning_content", "reasoning")
 _REASONING_BLOCKS = ("thinking_blocks", "reasoning_details")
 _CALL_EXTRAS = ("extra_content", "provider_specific_fields")
+# Providers' own reasons for ending a reply early. OpenRouter and litellm report most of them as "stop".
+_BAD_CALLS = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
+_FAILURES = ("malformed_response", "network_error", "insufficient_system_resource", "error")
+_FINISHES = {"model_length": "length", "model_context_window_exceeded": "length", "sensitive": "content_filter"}
 
 
 def reasoning_parts(fields: Json) -> list[Reasoning]:
@@ -46,7 +50,7 @@ class ChatReply(Reply):
         self.echo: Json = {}
         self._text: list[str] = []
         self._tags = ThinkTags()
-        self._thought = ""  # Mistral's, which comes among the content and does not go back
+        self._thought = ""  # Mistral's, which comes among the content
         self._drafts: list[_Draft] = []
 
     def _take(self, event: Json) -> str:
@@ -70,12 +74,7 @@ class ChatReply(Reply):
     def _choice(self, choice: Json) -> str:
         if choice.get("error"):
             raise error_from(None, choice)
-        self.finish = choice.get("finish_reason") or self.finish
-        native = choice.get("native_finish_reason") or (choice.get("provider_specific_fields") or {}).get(
-            "native_finish_reason"
-        )
-        if "malformed_function_call" in f"{self.finish} {native}".lower():
-            raise ModelError("bad_call", "the model wrote a malformed call")
+        self.finish = _finish(choice) or self.finish
         delta = choice.get("delta") or {}
         for key in _REASONING_TEXT:
             if delta.get(key):
@@ -111,12 +110,27 @@ class ChatReply(Reply):
 
     def _parts(self) -> Iterator[Part]:
         yield from reasoning_parts(self.echo)
-        if thought := self._thought + self._tags.thought:
-            yield Reasoning(text=thought)
+        if self._thought:
+            yield Reasoning(text=self._thought, opaque={"as": IN_CONTENT})
+        if self._tags.thought:
+            yield Reasoning(text=self._tags.thought)
         if text := "".join(self._text):
             yield Text(text=text)
         for draft in self._drafts:
             yield ToolCall(id=draft.id, name=draft.name, arguments="".join(draft.pieces), opaque=draft.extra or None)
+
+
+def _finish(choice: Json) -> str:
+    """Why the reply ended, or "" if it goes on. Raises ModelError if the reason is that it failed."""
+    finish = choice.get("finish_reason") or ""
+    passed_on = choice.get("provider_specific_fields") or {}
+    native = choice.get("native_finish_reason") or passed_on.get("native_finish_reason") or ""
+    for reason in (native, finish):
+        if reason.lower() in _BAD_CALLS:
+            raise ModelError("bad_call", "the model wrote a malformed call")
+        if reason.lower() in _FAILURES:
+            raise ModelError("transient", f"the reply ended with {reason}")
+    return _FINISHES.get(finish, finish)
 
 
 def _starts_another(draft: _Draft, call_id: str, name: str, arguments: str) -> bool:

@@ -7,8 +7,10 @@ from shortlog_core.events import Json, Part, Reasoning, Text, ToolCall, Usage
 from shortlog_core.models import effort
 from shortlog_core.models.errors import error_from
 from shortlog_core.models.model import Model
+from shortlog_core.models.output_limit import output_limit
 from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
 from shortlog_core.models.request import Outgoing, Request, Result, Said, Turn, cache_points, encode
+from shortlog_core.models.wires import extras
 from shortlog_core.models.wires.calls import portable_id, valid_name
 from shortlog_core.models.wires.ordering import alternating
 
@@ -37,6 +39,12 @@ def _options(model: Model, asked: Request) -> Json:
     return own | (model.extra_body or {})
 
 
+def _max_tokens(model: Model, asked: Request, thinking: Json) -> int:
+    # Claude takes its whole limit however full the window is. Others that speak this API do not.
+    limit = model.fact("max_output_tokens") if model.vendor == "anthropic" else output_limit(model, asked)
+    return int(limit or _ANSWER_TOKENS + thinking.get("budget_tokens", 0))
+
+
 def request(model: Model, asked: Request) -> Outgoing:
     asked = asked._replace(turns=alternating(asked.turns, model))
     options = _options(model, asked)
@@ -45,10 +53,11 @@ def request(model: Model, asked: Request) -> Outgoing:
     fields = {
         "model": model.remote_name or model.name,
         "stream": True,
-        "max_tokens": model.fact("max_output_tokens") or _ANSWER_TOKENS + thinking.get("budget_tokens", 0),
+        "max_tokens": _max_tokens(model, asked, thinking),
         "system": [{"type": "text", "text": asked.system, **(_MARKER if points else {})}],
     }
-    tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in asked.tools]
+    eager = extras.tool_fields(model)
+    tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters, **eager} for t in asked.tools]
     body, last_role = [encode(fields | ({"tools": tools} if tools else {}) | options)[:-1], b',"messages":['], b""
     for at, turn in enumerate(asked.turns):
         for role, blocks in _encoded(turn, model, True) if at in points else turn.kept(_encoded, model):

@@ -30,7 +30,7 @@ def request(model: Model, asked: Request) -> Outgoing:
         fields["include"] = ["reasoning.encrypted_content"]
     if asked.tools:  # strict is the default, and would make every argument required
         fields["tools"] = [{"type": "function", **tool._asdict(), "strict": False} for tool in asked.tools]
-    if asked.cache_key:
+    if asked.cache_key and "prompt_cache_key" not in model.refuses:
         fields["prompt_cache_key"] = asked.cache_key
     fields |= effort.options(model, asked.effort) if asked.options is None else asked.options
     items = [turn.kept(_encoded, model) for turn in alternating(joined(asked.turns), model)]
