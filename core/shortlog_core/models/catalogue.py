@@ -8,20 +8,20 @@ from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.values import Json
 
 
-def described(model: Model, look_up: Callable[[str], Json]) -> Model:
-    """What the user has set wins."""
-    entry = _entry(model, look_up)
+def described(model: Model, look_up: Callable[[str], Json], reported: Json | None = None) -> Model:
+    """The model with all that is known of it. What the user has set wins, and then what its endpoint has `reported`."""
+    entry = entry_of(model, look_up)
+    model = model._replace(entry=entry or None, reported=reported or None)
     # Only Responses can carry reasoning across turns, and the models that do so refuse tools without it.
     needs_responses = entry.get("mode") == "responses" or "all_turns" in entry.get("reasoning_contexts", ())
     return model._replace(
-        entry=entry or None,
-        window=model.window or entry.get("max_input_tokens"),
+        window=model.window or model.fact("max_input_tokens"),
         images=entry.get("supports_vision") if model.images is None else model.images,
         wire="responses" if needs_responses and model.remote_name and model.vendor == "openai" else model.wire,
     )
 
 
-def _entry(model: Model, look_up: Callable[[str], Json]) -> Json:
+def entry_of(model: Model, look_up: Callable[[str], Json]) -> Json:
     if not model.vendor:
         return {}
     name = model.remote_name or (model.name.removeprefix(LITELLM).partition("/")[2] if model.by_name else model.name)
@@ -31,6 +31,11 @@ def _entry(model: Model, look_up: Callable[[str], Json]) -> Json:
         if str(entry.get("litellm_provider")).startswith(model.vendor):
             return entry
     return {}
+
+
+def is_retired(entry: Json, today: str) -> bool:
+    """`today` is an ISO date, as the catalogue's are."""
+    return "deprecation_date" in entry and str(entry["deprecation_date"]) <= today
 
 
 def names(entries: Json) -> set[str]:
@@ -57,7 +62,7 @@ def priced(model: Model, usage: Usage) -> Usage:
 
 def _rates(model: Model, tokens: int) -> Json:
     """A long prompt moves the whole request to higher prices."""
-    rates = dict(model.entry or {})
+    rates = (model.entry or {}) | (model.reported or {})
     tiers = (re.fullmatch(r"(\w+)_above_(\d+)k_tokens", key) for key in rates)
     for tier in sorted(filter(None, tiers), key=lambda tier: int(tier[2])):
         if tokens > int(tier[2]) * 1000:

@@ -8,11 +8,27 @@ from urllib.parse import urlsplit
 from shortlog_core.errors import UserError
 
 
+class Region(NamedTuple):
+    title: str
+    url: str
+
+    @property
+    def row(self) -> str:
+        return f"{self.title:28}{urlsplit(self.url).netloc.rpartition('@')[2]}"
+
+
 class Offer(NamedTuple):
+    """A provider, with the models that come first among those that it still has."""
+
     prefix: str
     title: str
     main: tuple[str, ...]
-    fast: str
+    fast: tuple[str, ...]
+    regions: tuple[Region, ...] = ()  # where a key works in only one
+
+    @property
+    def url_variable(self) -> str:
+        return f"{self.prefix.upper()}_API_BASE"
 
     @property
     def key_variable(self) -> str:
@@ -23,16 +39,21 @@ class Offer(NamedTuple):
         return f"{self.prefix + '/…':14}{self.title}{known}"
 
 
+_DASHSCOPE_REGIONS = (
+    Region("International (Singapore)", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1"),
+    Region("China (Beijing)", "https://dashscope.aliyuncs.com/compatible-mode/v1"),
+    Region("US (Virginia)", "https://dashscope-us.aliyuncs.com/compatible-mode/v1"),
+)
 OFFERS = (
-    Offer("anthropic", "Claude", ("claude-sonnet-5-5", "claude-opus-5-5"), "claude-haiku-5-5"),
-    Offer("openai", "GPT", ("gpt-5.6",), "gpt-5.6-luna"),
-    Offer("openrouter", "many makers' models", ("qwen/qwen3-coder",), "qwen/qwen3-coder-flash"),
-    Offer("gemini", "Gemini", ("gemini-3.8-flash",), "gemini-3.5-flash-lite"),
-    Offer("dashscope", "Qwen", ("qwen3-coder-plus",), "qwen-flash"),
-    Offer("deepseek", "DeepSeek", ("deepseek-v4-pro",), "deepseek-v4-flash"),
-    Offer("mistral", "Mistral", ("mistral-large-latest",), "mistral-small-latest"),
-    Offer("groq", "open models", ("openai/gpt-oss-120b",), "openai/gpt-oss-20b"),
-    Offer("xai", "Grok", ("grok-build-latest",), "grok-4.20-non-reasoning"),
+    Offer("anthropic", "Claude", ("claude-sonnet-5-5", "claude-opus-5-5"), ("claude-haiku-5-5",)),
+    Offer("openai", "GPT", ("gpt-6.2-sol", "gpt-5.6-sol"), ("gpt-6-luna", "gpt-5.6-luna")),
+    Offer("openrouter", "many makers' models", ("qwen/qwen3-coder",), ("qwen/qwen3-coder-flash", "qwen/qwen3.8-flash")),
+    Offer("gemini", "Gemini", ("gemini-3.8-flash",), ("gemini-3.5-flash-lite",)),
+    Offer("dashscope", "Qwen", ("qwen3.7-plus", "qwen3.8-max"), ("qwen3.8-flash", "qwen3.7-flash"), _DASHSCOPE_REGIONS),
+    Offer("deepseek", "DeepSeek", ("deepseek-v4-pro",), ("deepseek-flash",)),
+    Offer("mistral", "Mistral", ("mistral-large-latest",), ("mistral-small-latest",)),
+    Offer("groq", "open models", ("openai/gpt-oss-120b",), ("openai/gpt-oss-20b",)),
+    Offer("xai", "Grok", ("grok-build-latest",), ("grok-4.20-non-reasoning",)),
 )
 
 
@@ -45,6 +66,14 @@ def offer_for(typed: str) -> Offer | None:
     """By its prefix or title, or by one of its models."""
     word = typed.lower().partition("/")[0]
     return next((offer for offer in OFFERS if word in (offer.prefix, offer.title.lower())), None)
+
+
+def regions(offer: Offer, present: str) -> dict[str, str]:
+    """The URL of each region, by its row. The one that is set already comes first."""
+    found = sorted(offer.regions, key=lambda region: region.url != present)
+    if present and found[0].url != present:
+        found.insert(0, Region(f"as in {offer.url_variable}", present))
+    return {region.row: region.url for region in found}
 
 
 def server_url(typed: str) -> str:

@@ -132,6 +132,16 @@ def choose_by_bare_name(name: str, main_provider: str, catalogue: Collection[str
     raise ModelError("setup", f"No model is named {name}.{listed} Give provider/model, or an id in modelProviders.")
 
 
+def with_fallbacks(environment: Mapping[str, str], *fallbacks: Mapping[str, str]) -> dict[str, str]:
+    """The variables that have a value, each from the first source that gives it one. A blank is no value."""
+    found: dict[str, str] = {}
+    for source in (environment, *fallbacks):
+        for name, value in source.items():
+            if value.strip():
+                found.setdefault(name, value)
+    return found
+
+
 def key_variables(models: Sequence[Model]) -> set[str]:
     """The variables that commands and MCP servers do not inherit."""
     known = (key for prefix in PROVIDERS for key in _keys(prefix))

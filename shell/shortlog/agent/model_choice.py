@@ -12,6 +12,7 @@ from shortlog.settings.config import Config
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
 from shortlog_core.labels.health import Health
+from shortlog_core.models.catalogue import is_retired
 from shortlog_core.models.providers import privacy_notice
 from shortlog_core.text import one_line
 
@@ -54,6 +55,9 @@ class ModelChoice:
         else:
             models.main_name = name
         self.user.tell(f"{'Fast model' if fast else 'Model'}: {name or 'off'}. Saved in {config.user_file}.")
+        if chosen and is_retired(chosen.entry or {}, time.strftime("%Y-%m-%d")):
+            date = chosen.fact("deprecation_date")
+            self.user.tell(f"{name} was due to be retired on {date}. /auth offers those that remain.", "warning")
         self._advise(fast)
         if hint and not fast and not models.fast_name:
             self.user.tell("For labelled batches, also set a small, quick model: /model --fast NAME")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 
 from shortlog.agent.labeller import Labeller
 from shortlog.models.client import Models
+from shortlog.models.listings import Listings
 from shortlog.session.log import Session
 from shortlog.settings.config import Config
-from shortlog.settings.keys import Keys
+from shortlog.settings.keys import provider_variables
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.session.batch import Batch
@@ -18,7 +19,7 @@ _AT_ONCE = 4
 
 class Relabelling:
     def __init__(self, config: Config, settled: Iterable[ev.Label]) -> None:
-        self._models = Models(config.settings, Keys(config.data).load() | config.environment)
+        self._models = Models(config.settings, provider_variables(config), listings=Listings(config.data))
         if not self._models.fast_name:
             raise UserError("--label needs a fast model. Give --fast-model NAME, or set one with /model --fast.")
         self._labeller = Labeller(self._models, enabled=True)

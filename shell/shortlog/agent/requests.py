@@ -53,7 +53,7 @@ class Requests:
     purpose: ev.Purpose
     hooks: "Hooks | None" = None
     warned: set[str] = field(default_factory=set)  # of these models, that their prompts are cut
-    _own_key: str = field(default_factory=lambda: os.urandom(8).hex())  # for the cache of a subagent, which has no id
+    spare_key: str = field(default_factory=lambda: os.urandom(8).hex())  # for the cache of a subagent, which has no id
 
     async def reply(self, model: Model, effort: ev.Effort | None) -> Reply:
         conversation, history, emit = self.session.conversation, self.session.history, self.session.emit
@@ -67,7 +67,7 @@ class Requests:
                 turns,
                 briefing.tools,
                 effort=effort,
-                cache_key=self.session.id or self._own_key,
+                cache_key=self.session.id or self.spare_key,
                 tokens=recovery.request_tokens,
             )
             try:

@@ -8,10 +8,12 @@ from typing import Protocol
 
 from shortlog.models import catalogue as catalogue_file
 from shortlog.models.bridge import LiteLLM
+from shortlog.models.listings import Listings
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core.models import catalogue
 from shortlog_core.models.errors import ModelError, explain
+from shortlog_core.models.listing import Listing
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.models.providers import choose_by_bare_name, find_model, key_variables, vendor_at
 from shortlog_core.models.refusals import lesson_from
@@ -30,7 +32,13 @@ class Route(Protocol):
 
 
 class Models:
-    def __init__(self, settings: Settings, environment: Mapping[str, str], script: Route | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        environment: Mapping[str, str],
+        script: Route | None = None,
+        listings: Listings | None = None,
+    ) -> None:
         """`script`, if given, answers in place of every endpoint."""
         self.main_name = settings.model
         self.fast_name = settings.fast_model
@@ -39,6 +47,7 @@ class Models:
         self._environment = environment
         self._bridge = LiteLLM(environment)
         self._direct = script
+        self._listings = listings
         self._found: dict[tuple[str, str], Model] = {}  # bare names, which depend on the main model
         self._described: dict[str, tuple[Model, Model]] = {}  # before and after
         self._taught: dict[tuple[str, str], Model] = {}  # by name and URL: as their refusals have shown them to be
@@ -76,7 +85,8 @@ class Models:
         if name not in self._described or self._described[name][0] != found:
             if not found.base_url:
                 await self._bridge.check(found)
-            self._described[name] = found, catalogue.described(found, catalogue_file.entry)
+            reported = self._listings.about(found) if self._listings else None
+            self._described[name] = found, catalogue.described(found, catalogue_file.entry, reported)
         return self._as_taught(self._described[name][1])
 
     def _as_taught(self, model: Model) -> Model:
@@ -85,7 +95,8 @@ class Models:
 
     async def _look_up(self, name: str, emit: Emit) -> Model:
         """A bare name is looked for beside the main model first, then in the catalogue."""
-        main, offered = self.known(self.main_name), []
+        main = self.known(self.main_name)
+        offered: Listing = {}
         server = main if main and main.base_url else self._find(self.main_name.removeprefix(LITELLM))
         if server and server.base_url and not (server.by_name and vendor_at(server.base_url)):
             with suppress(ModelError):
@@ -100,19 +111,26 @@ class Models:
             full = choose_by_bare_name(name, main.provider if main else "", names, nearby)
         return find_model(full, (), self._environment) or Model(full)
 
-    async def offered(self, endpoint: Model, emit: Emit) -> list[str]:
-        """The names of the models at this one's URL."""
+    async def offered(self, endpoint: Model, emit: Emit) -> Listing:
+        """The models at this one's URL."""
         from shortlog.models.direct import Direct
 
         problem = ""
         try:
             async with aclosing(Direct(self._environment)) as route:
-                return await route.model_names(endpoint)
+                return await route.listing(endpoint)
         except ModelError as error:
             problem = self._explained(error, endpoint)
             raise ModelError(error.kind, problem) from error
         finally:
             emit(ev.RequestEnded(purpose="model_lookup", model=endpoint.name, error=problem))
+
+    def keep_listing(self, url: str, listing: Listing) -> None:
+        """Its windows and prices hold from now on, and in later runs. Raises OSError."""
+        if self._listings:
+            self._listings.keep(url, listing)
+        self._described.clear()
+        self._taught.clear()
 
     def _explained(self, error: ModelError, model: Model) -> str:
         key = self._environment.get(model.key_variable, "").strip()

@@ -13,6 +13,7 @@ import httpx2
 from shortlog.http import client_for
 from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
+from shortlog_core.models.listing import Listing, read_listing
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import missing_key
 from shortlog_core.models.request import Request
@@ -74,16 +75,13 @@ class Direct:
                             pass
                 yield {"done": True}
 
-    async def model_names(self, model: Model) -> list[str]:
+    async def listing(self, model: Model) -> Listing:
         with _as_model_errors(model):
             response = await self._client(model).get(
                 wire_of(model).model_list, headers=self._key_headers(model), timeout=10
             )
             await _check(response, model)
-            try:
-                return [str(entry["id"]) for entry in response.json()["data"]]
-            except (KeyError, TypeError) as error:
-                raise ModelError("rejected", "its list of models has an unknown form") from error
+            return read_listing(response.json(), model.vendor)
 
     async def aclose(self) -> None:
         for client in self._clients.values():

@@ -4,8 +4,13 @@ import json
 from pathlib import Path
 
 from shortlog import disk
+from shortlog.settings.config import Config
 from shortlog_core import limits
 from shortlog_core.errors import UserError
+from shortlog_core.models.providers import with_fallbacks
+from shortlog_core.permissions.listing import USER
+from shortlog_core.settings.layers import given_variables
+from shortlog_core.settings.variables import expanded
 
 
 class Keys:
@@ -26,3 +31,10 @@ class Keys:
     def store(self, variable: str, key: str) -> None:
         disk.private_folder(self.path.parent)
         disk.write_whole(self.path, json.dumps(self.load() | {variable: key}, indent=2).encode() + b"\n", 0o600)
+
+
+def provider_variables(config: Config) -> dict[str, str]:
+    """Where every model finds its key and URL: the environment, then the user's `env` setting, then the stored keys."""
+    (user_settings,) = config.layers[USER]
+    given = given_variables(expanded(user_settings, config.environment))
+    return with_fallbacks(config.environment, given, Keys(config.data).load())

@@ -12,7 +12,8 @@ def test_from_nothing_to_a_labelled_batch(by_name):
     by_name.env = {name: value for name, value in by_name.env.items() if not name.endswith("_KEY")}
     by_name.fast = lambda r: Reply("Listed variables") if KEY in str(r.headers) else Reply(status=401, error="Wrong")
     by_name.file("a", KEY)
-    by_name.script(calls(shell("env"), read("a"), shell("cat a")))
+    by_name.provider.models = ["claude-haiku-5-5", "claude-sonnet-5-5"]
+    by_name.script("OK", calls(shell("env"), read("a"), shell("cat a")))
     with by_name.repl("-y", "go") as screen:
         screen.see("1. anthropic/"), screen.say("")
         screen.see("Paste your key"), screen.say("mistyped-key")
@@ -21,7 +22,7 @@ def test_from_nothing_to_a_labelled_batch(by_name):
         screen.see("Which fast model?"), screen.say("")
         screen.idle("✓ Listed variables")
         screen.say("/stats")
-        assert re.search(r"key check +2 +1 ", text := screen.see("Labels: 1 shown")) and "· $0.0" in text
+        assert re.search(r"key check +3 +1 ", text := screen.see("Labels: 1 shown")) and "· $0.0" in text
         assert KEY.encode() not in screen.raw and b"mistyped" not in screen.raw
     stored = by_name.data / "credentials.json"
     assert json.loads(stored.read_text()) == {"ANTHROPIC_API_KEY": KEY} and stored.stat().st_mode & 0o777 == 0o600

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -33,13 +34,25 @@ def bodies(world):
     return [request.body for request in world.provider.requests]
 
 
-def test_the_catalogue_can_be_read_in_pieces_and_has_what_is_offered():
+def test_the_catalogue_can_be_read_in_pieces():
     entries = catalogue_file.everything()
     assert all(catalogue_file.entry(name) == entries[name] for name in [*entries][::60])
     assert model("anthropic/claude-sonnet-latest").entry == entries["claude-sonnet-5-5"]
     assert model("gemini/claude-sonnet-5-5").entry is None
-    offered = [f"{o.prefix}/{name}" for o in OFFERS if o.prefix != "openrouter" for name in (*o.main, o.fast)]
-    assert [name for name in offered if not model(name).window] == []
+
+
+def picks():
+    return [f"{offer.prefix}/{name}" for offer in OFFERS for name in (*offer.main, *offer.fast)]
+
+
+def test_the_catalogue_has_every_model_that_auth_puts_first():
+    assert [name for name in picks() if not model(name).window and not name.startswith("openrouter/")] == []
+
+
+def test_no_model_that_auth_puts_first_is_past_its_date():
+    """It reads the clock on purpose. When it fails, replace the name in OFFERS."""
+    today = time.strftime("%Y-%m-%d")
+    assert [name for name in picks() if (model(name).fact("deprecation_date") or "never") <= today] == []
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ class Wire(NamedTuple):
 
 _WIRES = {
     chat.NAME: Wire(chat.request, chat_reply.ChatReply),
-    messages.NAME: Wire(messages.request, messages.MessagesReply, messages.key_headers, "v1/models"),
+    messages.NAME: Wire(messages.request, messages.MessagesReply, messages.key_headers, "v1/models?limit=1000"),
     responses.NAME: Wire(responses.request, responses.ResponsesReply),
 }
 

@@ -1,0 +1,34 @@
+"""The windows and prices that endpoints listed when /auth last asked them."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from shortlog import disk
+from shortlog_core.models.listing import Listing, lasting
+from shortlog_core.models.model import Model
+from shortlog_core.values import Json
+
+
+class Listings:
+    def __init__(self, data: Path) -> None:
+        self._path = data / "models.json"
+
+    def _load(self) -> Json:
+        """By URL. A damaged file counts as none: requests work without it, and /auth writes it anew."""
+        with suppress(OSError, ValueError):
+            stored = json.loads(self._path.read_bytes())
+            if isinstance(stored, dict):
+                return {url: listing for url, listing in stored.items() if isinstance(listing, dict)}
+        return {}
+
+    def about(self, model: Model) -> Json:
+        return lasting(self._load().get(model.base_url, {}).get(model.remote_name or model.name))
+
+    def keep(self, url: str, listing: Listing) -> None:
+        """Replaces what is kept for this URL. Raises OSError."""
+        stored = self._load()
+        kept = {name: lasting(facts) for name, facts in listing.items() if lasting(facts)}
+        if kept != stored.get(url, {}):
+            disk.private_folder(self._path.parent)
+            disk.write_whole(self._path, json.dumps(stored | {url: kept}).encode() + b"\n", 0o600)
