@@ -18,9 +18,10 @@ from shortlog.agent.spending import Spending
 from shortlog.agent.subagent import run_subagent
 from shortlog.agent.user import User
 from shortlog.models.client import Models, Route
+from shortlog.models.listings import Listings
 from shortlog.session.log import Emit, Session
 from shortlog.settings.config import Config
-from shortlog.settings.keys import Keys
+from shortlog.settings.keys import Keys, provider_variables
 from shortlog.settings.project import Project, git_status
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
@@ -75,7 +76,7 @@ class Agent:
         self._script = script
         self._environment = config.environment
         self._keys = Keys(config.data)
-        self._with_keys = self._keys.load() | {name: value for name, value in self._environment.items() if value}
+        self._with_keys = provider_variables(config)
         self._sessions = Sessions(config)
         self._project = Project(config.root, config.folder)
         self._prompt = prompts.system_prompt(
@@ -95,7 +96,7 @@ class Agent:
 
     def _apply_settings(self) -> None:
         config, settings = self._config, self._config.settings
-        self._models = Models(settings, self._with_keys, self._script)
+        self._models = Models(settings, self._with_keys, self._script, Listings(config.data))
         self._labeller = Labeller(self._models, labels_enabled(self._environment, settings.labels))
         self._choice = ModelChoice(
             config, self._models, self._labeller, self._user, lambda event: self._session.emit(event), settings.effort
