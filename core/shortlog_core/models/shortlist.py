@@ -29,7 +29,9 @@ def shortlist(offer: Offer, listing: Listing, entries: Json, today: str) -> Shor
         if _can_work(facts) and not catalogue.is_retired(facts, today):
             living[name] = facts
     others = [name for name, facts in living.items() if "alias_of" not in facts]
-    newest = sorted(others, key=lambda name: (_is_unknown(living[name]), -living[name].get("created", 0)))
+    # A model that nothing is known of may be a new one, or one for speech. It is offered only for want of others.
+    others = [name for name in others if "supports_function_calling" in living[name]] or others
+    newest = sorted(others, key=lambda name: -living[name].get("created", 0))
     cheapest = sorted(newest, key=lambda name: _price(living[name]))
 
     def best(picks: Sequence[str], rest: Sequence[str]) -> list[str]:
@@ -49,14 +51,10 @@ def _stand_in(offer: Offer, entries: Json) -> Listing:
 
 
 def _can_work(facts: Json) -> bool:
-    """A model that the catalogue does not know may just be newer than it."""
+    """Whether it can chat and call tools, as far as is known."""
     if "mode" not in facts:
         return facts.get("supports_function_calling") is not False
     return facts["mode"] in ("chat", "responses") and bool(facts.get("supports_function_calling"))
-
-
-def _is_unknown(facts: Json) -> bool:
-    return "supports_function_calling" not in facts
 
 
 def _price(facts: Json) -> float:

@@ -53,7 +53,8 @@ def test_an_alias_is_listed_but_is_no_model_of_its_own():
     ("listed", "today", "main", "fast"),
     [
         ("dear small pick", "2026-01-01", "pick small dear", "small pick dear"),
-        ("old embed cheap dear unknown", "2026-01-01", "dear cheap unknown", "cheap dear unknown"),
+        ("old embed cheap dear unknown", "2026-01-01", "dear cheap", "cheap dear"),
+        ("old embed unknown", "2026-01-01", "unknown", "unknown"),
         ("pick small", "2030-01-01", "small", "small"),
         ("", "2026-01-01", "pick", "small"),
         ("", "2030-01-01", "small dear cheap", "small"),

@@ -45,10 +45,10 @@ def saved(world):
 
 
 def test_only_models_that_the_provider_lists_and_has_not_retired_are_offered(new):
-    new.provider.models = ["deepseek-v4-flash", "deepseek-flash", "deepseek-v9"]
+    new.provider.models = ["deepseek-v4-flash", "deepseek-flash"]
     with new.repl() as screen:
         sign_in(screen, "deepseek")
-        assert rows(answer(screen, "Which main model?")) == ["deepseek/deepseek-flash", "deepseek/deepseek-v9"]
+        assert rows(answer(screen, "Which main model?")) == ["deepseek/deepseek-flash"]
 
 
 def test_gemini_is_asked_for_its_list_too(new):
