@@ -148,7 +148,7 @@ def explain(error: ModelError, model: Model) -> str:
     fixes = {
         "auth": _fix_for_key(model),
         "quota": f"The account has no quota left: add credit at {model.provider}, or choose another model.",
-        "rate_limit": "That is a limit on the rate of requests, which clears with time.",
+        "rate_limit": "That is a rate limit.",
         "daily_limit": "The account's limit for the day is used up: wait until it resets, or choose another model.",
         "over_allowance": (
             f"This request is larger than the tokens per minute that {model.provider} allows the account, so waiting "

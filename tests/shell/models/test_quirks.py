@@ -33,7 +33,7 @@ def test_dashscopes_limit_for_a_minute_is_waited_out(by_name, no_waiting):
 def test_the_wait_for_a_limit_is_shown(world):
     world.script(Reply(status=429, error="Slow down"))
     with world.repl("go") as screen:
-        assert re.search(r"rate of requests.*\s+Retrying\s+in\s+[56]s", screen.see(re.compile(r"Retrying\s+in\s+\d")))
+        assert re.search(r"Slow down\. That is a rate limit\. Retrying in [56]s", screen.see("Retrying in"))
 
 
 @pytest.mark.parametrize("name", [GEMINI, "openrouter/google/gemini-3.8-flash"])
