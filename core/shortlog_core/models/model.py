@@ -1,11 +1,13 @@
 """A model, and how it is reached."""
 
+import re
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from shortlog_core.values import Json
 
 LITELLM = "litellm/"
+_OWN_SERVERS = ("", "ollama", "hosted_vllm", "lm_studio")
 
 
 class Model(NamedTuple):
@@ -23,10 +25,26 @@ class Model(NamedTuple):
     vendor: str = ""  # whose quirks it has, by litellm's name for the provider; from its prefix or its host
     headers: tuple[tuple[str, str], ...] = ()
     entry: Json | None = None  # what the catalogue says of it
+    reported: Json | None = None  # what its endpoint has said of it, under the catalogue's keys
+    refuses: frozenset[str] = frozenset()  # optional fields that its endpoint has refused
 
     @property
     def by_name(self) -> bool:
         return bool(self.remote_name) or not self.base_url
+
+    @property
+    def on_own_server(self) -> bool:
+        """Whether it is at a local server, or at an address that is no known provider's."""
+        return bool(self.base_url) and self.vendor in _OWN_SERVERS
+
+    @property
+    def is_claude(self) -> bool:
+        return "claude" in self.name.lower()
+
+    @property
+    def is_mistral(self) -> bool:
+        """Whether Mistral serves it or made it: Mistral, Ministral, Devstral, Mixtral and so on."""
+        return self.vendor == "mistral" or re.search(r"(?i)(?:st|xt)ral(?![a-z])", self.name) is not None
 
     @property
     def host(self) -> str:
@@ -42,5 +60,7 @@ class Model(NamedTuple):
         return self.env_key if self.base_url else f"{self.provider.upper()}_API_KEY"
 
     def fact(self, name: str) -> Any:
-        """None where the catalogue does not say."""
+        """What its endpoint says, or else the catalogue. None where neither does."""
+        if self.reported and name in self.reported:
+            return self.reported[name]
         return (self.entry or {}).get(name)

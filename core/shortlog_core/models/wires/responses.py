@@ -10,6 +10,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
 from shortlog_core.models.request import Answered, Outgoing, Request, Said, Turn, body_with_list, encode
 from shortlog_core.models.wires.calls import portable_id, valid_arguments, valid_name
+from shortlog_core.models.wires.ordering import alternating, joined
 
 NAME = "responses"
 _CALL_ID = r"[A-Za-z0-9_-]{1,64}"
@@ -29,10 +30,10 @@ def request(model: Model, asked: Request) -> Outgoing:
         fields["include"] = ["reasoning.encrypted_content"]
     if asked.tools:  # strict is the default, and would make every argument required
         fields["tools"] = [{"type": "function", **tool._asdict(), "strict": False} for tool in asked.tools]
-    if asked.cache_key:
+    if asked.cache_key and "prompt_cache_key" not in model.refuses:
         fields["prompt_cache_key"] = asked.cache_key
     fields |= effort.options(model, asked.effort) if asked.options is None else asked.options
-    items = [turn.kept(_encoded, model) for turn in asked.turns]
+    items = [turn.kept(_encoded, model) for turn in alternating(joined(asked.turns), model)]
     return Outgoing("responses", body_with_list(fields | (model.extra_body or {}), "input", items))
 
 
