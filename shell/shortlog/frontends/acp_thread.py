@@ -18,6 +18,7 @@ from shortlog_core.formats.acp_requests import Prompt, chosen_option
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.sign_in import NO_MODEL
 from shortlog_core.permissions.questions import Answer, Question
+from shortlog_core.session.turns import FILTERED
 from shortlog_core.session.undo import number_and_paths
 
 
@@ -131,6 +132,8 @@ class Thread:
         if ending.needs_key:
             self._needs_key = True
             raise acp_offers.sign_in_first(ending.error)
+        if ending.error == FILTERED.error:
+            return {"stopReason": "refusal"}
         if ending.outcome == "failed":
             raise UserError(ending.error)
         if ending.error:

@@ -326,11 +326,12 @@ def embedded(uri, content):
     )
 
 
+@pytest.mark.parametrize(("finish", "reason"), [("length", "max_tokens"), ("content_filter", "refusal")])
 @synchronous
-async def test_a_cut_reply_stops_as_max_tokens(world):
-    world.script(Reply("It is", finish="length"))
+async def test_a_cut_reply_stops_with_its_reason(world, finish, reason):
+    world.script(Reply("It is", finish=finish))
     async with in_session(world) as (_, agent, session):
-        assert (await agent.prompt(session_id=session, prompt=[text("go")])).stop_reason == "max_tokens"
+        assert (await agent.prompt(session_id=session, prompt=[text("go")])).stop_reason == reason
 
 
 @pytest.mark.parametrize("sent", ["embedded", "linked"])
