@@ -120,7 +120,7 @@ def _failing(unreadable: str, error: Exception) -> Plan:
     async def fail() -> ev.ToolResult:
         raise ToolError(f"Nothing was changed: this does not fit {unreadable} as it is. Read that first.")
 
-    return Plan(fail, Preview(f"This would change nothing, and the model would learn only that:\n{error}"))
+    return Plan(fail, Preview(f"This edit does not fit. If you allow it, the model is told so, but not why:\n{error}"))
 
 
 async def _carry_out(task: Task, changes: dict[Change, Diff], text: str, shows_lines: bool) -> ev.ToolResult:

@@ -165,7 +165,7 @@ def test_only_the_user_sees_why_an_edit_of_a_secret_would_fail(world):
     world.script(calls(edit(".env", "NAME=app\nKEY=wrong", "x")))
     with world.repl() as screen:
         screen.say("go")
-        assert "This would change nothing" in screen.see("Allow editing .env? (it may hold secrets)")
+        assert "This edit does not fit" in screen.see("Allow editing .env? (it may hold secrets)")
         screen.answer("y")
         screen.idle("All done.")
     assert SECRET not in sent(world)
