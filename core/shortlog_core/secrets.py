@@ -11,6 +11,7 @@ _SECRET_FILES = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
 SECRET_NAMES = tuple(glob.replace("*", "a") for glob in _SECRET_FILES)  # one of each kind
+_BLANK = r"\s"
 _SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
 _TEMPLATES = (
     ".example",
@@ -53,16 +54,15 @@ def is_secret_name(name: str) -> bool:
     return bool(re.search(rf"(?i)(?:{_NAME}|authorization|cookie)\Z", name))
 
 
-def git_attributes(denied: Iterable[str], *, secrets: bool) -> str:
-    """With these, git takes the files for binary, and prints of them only that they differ."""
-    lines: list[str] = []
+def git_attributes(denied: Iterable[str], asked_for: Iterable[str], *, secrets: bool) -> str:
+    """With these, git takes the files for binary, and prints of them only that they differ. All are globs."""
+    states: list[tuple[str, str]] = []
     if secrets:
-        lines += (f"{_in_any_case(glob)} -diff" for glob in _SECRET_FILES)
-        lines += (f"*{end} !diff" for end in _TEMPLATES)
-    for pattern in denied:
-        glob = pattern.removeprefix("./").rstrip("/").replace(" ", "?")
-        lines += (f"{glob} -diff", f"{glob}/** -diff")
-    return "".join(f"{line}\n" for line in lines)
+        states += ((_in_any_case(glob), "-diff") for glob in _SECRET_FILES)
+        states += ((f"*{end}", "!diff") for end in _TEMPLATES)
+        states += ((glob, "!diff") for glob in asked_for)
+    states += ((glob, "-diff") for glob in denied)
+    return "".join(f"{re.sub(_BLANK, '?', glob)} {state}\n" for glob, state in states)
 
 
 def _in_any_case(glob: str) -> str:

@@ -58,6 +58,8 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, compl
     answer = programs.answer(last.command, last.status) if last and last.status == exit_code else ""
     if not complete or any(_hides_a_script(each.command) for each in ended) or _runs_code_untraced(script, ended):
         failed, verdict = judge_command(script._replace(hides_status=True), 0 if answer else exit_code, output)
+        if failed and not checks:
+            checks = checks_by_text(script, Outcome(failed, verdict))
         if failed or not ended:
             return Mark(failed, verdict, checks=checks)
     if exit_code and not answer and not (last and _only_cut_short(last)) and not _is_empty_find(last):

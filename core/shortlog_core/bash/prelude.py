@@ -9,10 +9,13 @@ And where an error ends the shell, as an unset variable does under `set -eu`, an
 
 import re
 import shlex
+from collections.abc import Sequence
+from itertools import islice
 
 from shortlog_core.bash.script import Command, Pipeline, Script
 
 MOST_STEPS = 250  # a loop is traced this far, which bounds the cost
+_MOST_PATTERNS = 20  # the trap is parsed anew at every step
 BEFORE_COMMAND = "::"  # two characters, since any one may be in IFS, and so between the statuses
 
 # In a record, in place of a command:
@@ -23,7 +26,7 @@ WAS_THE_END = "#end"  # the shell's last record came from inside the EXIT trap, 
 _STEPS = "__shortlog[1]"
 _LEVEL = "__shortlog[2]"  # the process or, with no BASHPID, the depth of subshells at which the trap last ran
 _LAST_ARGUMENT = "__shortlog[3]"
-_SHELL = "__shortlog[4]"  # stands in for BASHPID
+_BEGAN = "__shortlog[4]"  # the step at which this subshell did
 _ENDING = "__shortlog[5]"  # what the last record has in place of a command
 _EXIT_TRAP = "__shortlog[6]"  # of ours: `on`, `off` for now, or `never`
 _FILE = "__shortlog[7]"  # this prelude's
@@ -35,8 +38,10 @@ _START = (
 _COMMAND = "${BASH_COMMAND%%[$__shortlog]*}"  # up to what would split its record
 _KEEP_TRAPS_HERE = "[[ ! -o functrace ]] || { set +T; trap - RETURN; }"
 
-_SHOWS_TRACING = r"\$\{?(?:-|SHELLOPTS)|\bexport +SHELLOPTS"
+_SHOWS_TRACING = r"\$\{?(?:-|SHELLOPTS)|\bexport +SHELLOPTS|BASH_XTRACEFD|\bcompgen +-v"
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
+_REDIRECTS_A_COMPOUND = r"(?:\b(?:done|fi|esac)|[\s;]\}|\))\s*[\d&]?[<>]"
+_DEFINES_A_FUNCTION = r"\(\s*\)|\bfunction\s"
 _LISTING = ("set", "trap", "shopt", "declare", "typeset")
 
 
@@ -69,6 +74,8 @@ def prelude(script: Script, marker: str, users_own: str | None) -> str:
         lines.append(f"{_has_no_trap('$BASH_SOURCE.$$', 'EXIT DEBUG RETURN')} || return 0")
     if _reads_statuses_late(script):
         lines.append("((BASH_VERSINFO >= 5)) || return 0")
+    if re.search(_MAY_END_THE_SHELL, script.source):  # a syntax error comes between two commands
+        lines.append('((BASH_VERSINFO >= 5)) || "$BASH" -nc "$BASH_EXECUTION_STRING" 2>/dev/null || return 0')
     lines += ["exec 217>&1", *_START]
     if script.subshells:  # -T hands the DEBUG and RETURN traps on to subshells and functions
         lines += ["set -T", f"trap {at_exit} RETURN"]
@@ -81,7 +88,7 @@ def _reads_statuses_late(script: Script) -> bool:
     if "PIPESTATUS" not in script.source:
         return False
     in_a_pipe = any(len(each.stages) > 1 and "PIPESTATUS" in _text_of(script, each) for each in script.pipelines)
-    return script.subshells or in_a_pipe or "<<" in script.source
+    return in_a_pipe or "<<" in script.source or bool(re.search(_DEFINES_A_FUNCTION, script.source))
 
 
 def _text_of(script: Script, pipeline: Pipeline) -> str:
@@ -96,23 +103,44 @@ def _before_each(script: Script, marker: str) -> str:
         at_the_limit.append(_KEEP_TRAPS_HERE)
         steps.append(_on_entering_a_subshell(script, marker))
         steps.append(_before_its_own_trap(marker))
-    steps.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_where_harmless(marker)}")
+    steps.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_where_harmless(script, marker)}")
     if re.search(_MAY_END_THE_SHELL, script.source):
         at_the_limit.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_off()}")
     steps.append(f"((++{_STEPS} < {MOST_STEPS})) || {_group(*at_the_limit)}")
     steps.append(f': "${{{_LAST_ARGUMENT}}}"')
-    aside = f'case "$({_write(marker, _COMMAND)})" in esac'
+    aside = f'case "$({_write(marker, _COMMAND, forks=1)})" in esac'
     return _quietly(f"case $BASH_VERSINFO:$BASH_COMMAND in 3:*PIPESTATUS*) {aside};; *) {'; '.join(steps)};; esac")
 
 
-def _exit_trap_where_harmless(marker: str) -> str:
-    """For an old bash: off under `set -e`, and during whatever could turn that on or set a trap unseen."""
+def _exit_trap_where_harmless(script: Script, marker: str) -> str:
+    """For an old bash: off during a command that could end the shell with an error, or set a trap unseen."""
+    if re.search(_MAY_END_THE_SHELL, script.source) and re.search(_REDIRECTS_A_COMPOUND, script.source):
+        return _group(_exit_trap_off())  # no trap runs before that redirection
     program = '"${BASH_COMMAND%% *}"'
-    builtin = f"case {program} in .|source|eval|exec|set|shopt|trap|builtin|command|*[=$]*) ;; *) false;; esac"
-    risky = f"[[ -o errexit ]] || {builtin} || declare -F -- {program} >/dev/null"
-    free = _has_no_trap(f"${{{_FILE}}}.$$.${{BASHPID-${{{_SHELL}}}}}", "EXIT")
+    builtin = _matches(program, [".", "source", "eval", "exec", "set", "shopt", "trap", "builtin", "command", "*[=$]*"])
+    assigns = f"[[ -o errexit ]] && {_matches('$BASH_COMMAND', ['*=*'])}"
+    risky = f"{assigns} || {builtin} || declare -F -- {program} >/dev/null"
+    if forked := _always_forked(script):
+        risky = f"! {_matches('$BASH_COMMAND', forked)} && {_group(risky)}"
+    expands = _matches("$BASH_COMMAND", [r"*[\$\`]*"])
+    risky = f"[[ -o errexit ]] && {_group(f'{expands} || shopt -q failglob')} || {_group(risky)}"
+    if "PIPESTATUS" in script.source:  # before such a command, none of this can run
+        risky = f"[[ -o errexit ]] || {_group(risky)}"
+    free = _has_no_trap(f"${{{_FILE}}}.$$.{_shell(forks=0)}", "EXIT")
     may_return = f"[[ ${{{_EXIT_TRAP}}} = off ]] && {free}"
     return f"if {risky}; then {_exit_trap_off()}; elif {may_return}; then {_exit_trap_on(marker)}; fi"
+
+
+def _always_forked(script: Script) -> list[str]:
+    """Patterns for the last stages of pipelines. Each has its own process, so it cannot change the shell."""
+    alone = [each.stages[0].text for each in script.pipelines if len(each.stages) == 1]
+    last = dict.fromkeys(each.stages[-1].text for each in script.pipelines if len(each.stages) > 1)
+    texts = (text for text in last if text and not any(other.startswith(text) for other in alone))
+    return [f"{shlex.quote(text)}*" for text in islice(texts, _MOST_PATTERNS)]
+
+
+def _matches(text: str, patterns: Sequence[str]) -> str:
+    return f"case {text} in {'|'.join(patterns)}) ;; *) false;; esac"
 
 
 def _exit_trap_on(marker: str) -> str:
@@ -131,7 +159,7 @@ def _has_no_trap(file: str, kinds: str) -> str:
 def _on_entering_a_subshell(script: Script, marker: str) -> str:
     in_background = any(pipeline.background for pipeline in script.pipelines)  # there, a trap would change `$!`
     exit_trap = f"{_EXIT_TRAP}=never" if in_background else _exit_trap_on(marker)
-    steps = [f"{_LEVEL}={_THIS_LEVEL}", f"{_SHELL}+=-${{{_STEPS}}}", exit_trap]
+    steps = [f"{_LEVEL}={_THIS_LEVEL}", f"{_BEGAN}=${{{_STEPS}}}", exit_trap]
     return f"(({_THIS_LEVEL} == {_LEVEL})) || {_group(*steps)}"
 
 
@@ -146,9 +174,15 @@ def _at_exit(marker: str) -> str:
     return _quietly(_write(marker, f"${{{_ENDING}}}"))
 
 
-def _write(marker: str, command: str) -> str:
+def _shell(forks: int) -> str:
+    """A name for the process that is being traced, from within `forks` subshells of the trap's own."""
+    depth = f"BASH_SUBSHELL - {forks}"
+    return f"${{BASHPID-$(({depth}))-$(({depth} == {_LEVEL} ? {_BEGAN} : {_STEPS}))}}"
+
+
+def _write(marker: str, command: str, forks: int = 0) -> str:
     """A record, in one small write. The last argument keeps `$_`."""
-    shell = f"${{BASHPID-${{{_SHELL}}}}}.0${{FUNCNAME+${{#FUNCNAME[@]}}}}"
+    shell = f"{_shell(forks)}.0${{FUNCNAME+${{#FUNCNAME[@]}}}}"
     record = f"{shell} ${{PIPESTATUS[*]/%/,}}{BEFORE_COMMAND}{command}"
     return rf"""builtin printf '\036{marker} %.240s\036%.0s' "{record}" "$_" >&217"""
 

@@ -148,6 +148,7 @@ class Arguments(NamedTuple):
     name: str  # such as `grep` or `git log`
     options: list[tuple[str, str]]  # each with its value
     operands: list[str]
+    last_operands: list[str]  # those after `--`
 
     def has(self, *names: str) -> bool:
         return any(option in names for option, _ in self.options)
@@ -173,7 +174,9 @@ def prints_tracked_files(arguments: Arguments) -> bool:
 
 def paths_for_git(operand: str) -> list[str]:
     """The path in `HEAD:a`, or both in `HEAD:a..HEAD:b`."""
-    ends = re.split(r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)", operand) if ":" in operand else []
+    if ":" not in operand:
+        return [operand or "."]
+    ends = re.split(r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)", operand)
     return [end.rpartition(":")[2] or "." for end in (operand, *ends)]
 
 
@@ -181,7 +184,7 @@ def _listed(words: Sequence[str], hidden_files: bool) -> list[str] | None:
     arguments = arguments_of(words)
     if arguments is None:
         return None
-    name, options, operands = arguments
+    name, options, operands, _ = arguments
     usage = _USAGES[name]
     if usage.operands == "program" and not (name == "rg" and ("--files", "") in options):
         given = [value for option, value in options if option in ("-e", "--regexp") and name != "jq"]
@@ -202,13 +205,14 @@ def _listed(words: Sequence[str], hidden_files: bool) -> list[str] | None:
 def _split(arguments: Sequence[str], usage: _Usage, name: str) -> Arguments | None:
     options: list[tuple[str, str]] = []
     operands: list[str] = []
+    last_operands: list[str] = []
     words, long = iter(arguments), usage.long.split()
     # Git's values may be left out, so the word after an option is judged for itself.
     values = iter(()) if name.startswith("git ") and name != "git grep" else words
     for word in words:
         option, equals, given = word[2:].partition("=")
         if word == "--":
-            operands += words
+            last_operands += words
         elif word == "-" or not word.startswith("-"):
             operands.append(word)
         elif word.startswith("--"):
@@ -226,7 +230,7 @@ def _split(arguments: Sequence[str], usage: _Usage, name: str) -> Arguments | No
                 options.append((f"-{letter}", word[at:] or next(values, "") if takes_value else ""))
                 if takes_value:
                     break
-    return Arguments(name, options, operands)
+    return Arguments(name, options, [*operands, *last_operands], last_operands)
 
 
 def cannot_change_files(script: Script) -> bool:

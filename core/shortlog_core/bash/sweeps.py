@@ -10,7 +10,7 @@ from shortlog_core.bash.safe import Arguments, arguments_of
 from shortlog_core.bash.script import Command, Script
 
 _COPIERS = {"tar", "zip", "cp", "rsync", "scp"}
-_PLAIN_GLOB = r"[\w.*?+@-]+"  # which every program reads alike
+_PLAIN_GLOB = r"(?:[\w.*?+@-]|\[\w+\])+"  # which every program reads alike
 _RECURSIVE = r"-[A-Za-z]*[rR]|--(?:dereference-)?rec|(?:-d|--directories=)?recurse$"
 _CHOOSE_FILES = ("-g", "-t", "-T", "-u", "--glob", "--type", "--type-not", "--hidden", "--no-ignore", "--max-depth")
 _MAY_CHOOSE_MORE = r"-[A-Za-z]*[u.gtL]|--(?:hidden|no-ignore|unrestricted|i?glob|type|follow)"
@@ -24,7 +24,7 @@ class Sweep(NamedTuple):
     ripgrep: tuple[str, ...] | None = None  # the options with which `rg --files` lists the same files
     follows_links: bool = False
     splits_names: bool = False  # xargs does, at blanks, so a name can stand for other files or for options
-    only_counts: bool = False
+    git: tuple[str, ...] = ()  # the arguments with which `git ls-files` lists them
 
     def reaches(self, path: str) -> bool:
         """`path` is from the swept folder. BSD's grep tries `--include` on all of it, and GNU's on the name."""
@@ -118,7 +118,9 @@ def _of_find(command: Command) -> Sweep:
 
 def _of_xargs(lister: Command, taker: Command) -> Sweep:
     sweep = _of_find(lister) if lister.program == "find" else Sweep((".",), follows_links=True)
+    if lister.words[:2] == ("git", "ls-files") and arguments_of(lister.words):
+        sweep = sweep._replace(git=("-z", *lister.words[2:]))
     if _is_recursive(taker):  # the name may be a folder's
-        sweep = sweep._replace(only=())
+        sweep = sweep._replace(only=(), git=())
     before_program = taker.words[: len(taker.words) - len(taker.core)]
-    return sweep._replace(splits_names="-0" not in before_program, only_counts=taker.program == "wc")
+    return sweep._replace(splits_names="-0" not in before_program)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from shortlog_core import events as ev
@@ -16,7 +17,8 @@ _OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", *_AFTER_A_CALL, "PostToolBatch", "Stop", "SubagentStop")
 _CAN_STOP = (*_CAN_BLOCK, "PreCompact")
-_OLDER_DECISIONS = {"block": "deny", "deny": "deny", "approve": "allow"}
+_DECISIONS = {"block": "deny", "deny": "deny", "approve": "allow", "allow": ""}
+_PERMISSIONS = {"deny": "deny", "ask": "ask", "allow": "allow"}
 # Fields of an answer that ask for nothing more than is done anyway.
 _ALWAYS_HEEDED = {
     *("continue", "stopReason", "decision", "reason", "systemMessage", "suppressOutput", "hookSpecificOutput"),
@@ -73,13 +75,16 @@ def read_answer(hook: Hook, ended: Ended) -> Said:
     stderr = clip(ended.stderr.strip(), limits.HOOK_OUTPUT_CHARS)
     if ended.exit_code not in (0, _BLOCKS):
         last_line = "" if ended.flooded else one_line(stderr.rpartition("\n")[2])
-        text = f"{name} {_failure(hook, ended)}. {last_line}".strip()
-        return Said(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
+        return _failed(hook, f"{name} {_failure(hook, ended)}. {last_line}".strip())
     said = _of_stdout(hook, ended.stdout.strip(), name)
     if ended.exit_code == _BLOCKS:
         reasons = dict.fromkeys(filter(None, (stderr, said.block)))
         said = said._replace(block="\n".join(reasons) or said.stop or f"{name} blocked it.", permission="")
     return said._replace(unheeded=(*said.unheeded, *_too_late(hook, said, name)))
+
+
+def _failed(hook: Hook, text: str) -> Said:
+    return Said(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
 
 
 def _failure(hook: Hook, ended: Ended) -> str:
@@ -100,41 +105,70 @@ def _too_late(hook: Hook, said: Said, name: str) -> Iterator[str]:
 
 def _of_stdout(hook: Hook, stdout: str, name: str) -> Said:
     as_text = Said(context=clip(stdout, limits.HOOK_OUTPUT_CHARS) if hook.event in _OUTPUT_IS_CONTEXT else "")
+    if hook.in_background and as_text.context and not stdout.startswith("{"):
+        return Said(unheeded=(f"{name} is async, so the model does not get what it prints.",))
     if not stdout.startswith("{"):
-        return as_text
+        return _after_other_lines(hook, stdout, name) or as_text
     try:
         return _of_json(hook, json.loads(stdout), name)
     except (ValueError, AttributeError, RecursionError):
-        warning = ev.Notice(text=f"{name} printed JSON that cannot be read.", level="warning")
-        return as_text._replace(notices=(warning,))
+        return _failed(hook, f"{name} printed JSON that cannot be read.")._replace(context=as_text.context)
+
+
+def _after_other_lines(hook: Hook, stdout: str, name: str) -> Said | None:
+    """An answer that follows other output, as from a shell's profile."""
+    _, opening, rest = stdout.partition("\n{")
+    with suppress(ValueError, AttributeError, RecursionError):
+        answer = json.loads(opening + rest)
+        if answer.keys() & {"decision", "continue", "hookSpecificOutput"}:
+            return _of_json(hook, answer, name)
+    return None
 
 
 def _of_json(hook: Hook, answer: ev.Json, name: str) -> Said:
     given = answer.get("hookSpecificOutput") or {}
     specific = {key: value for key, value in given.items() if _is_heeded(hook, key, value)}
-    ignored = [key for key in answer if key not in _ALWAYS_HEEDED]
+    verdict, ignored = _verdict(hook, answer.get("decision"), specific.get("permissionDecision"))
+    ignored += (key for key in answer if key not in _ALWAYS_HEEDED)
     ignored += (key for key in given if key not in specific and key != "hookEventName" and given[key] is not None)
-    verdict = specific.get("permissionDecision") or _OLDER_DECISIONS.get(str(answer.get("decision")))
+    if not isinstance(answer.get("continue"), bool | None):
+        ignored.append(f"continue {json.dumps(answer['continue'])}")
     reason = clip(str(specific.get("permissionDecisionReason") or answer.get("reason") or ""), limits.HOOK_OUTPUT_CHARS)
-    if verdict not in (None, "deny", "allow", "ask"):  # it did not mean to let the call through
-        ignored.append(f"permissionDecision {json.dumps(verdict)}")
-        verdict = "ask"
-    if answer.get("decision") and str(answer["decision"]) not in _OLDER_DECISIONS:
-        ignored.append(f"decision {json.dumps(answer['decision'])}")
-    stop = str(answer.get("stopReason") or reason or f"{name} ended the turn.")
-    output = specific.get("updatedToolOutput", specific.get("updatedMCPToolOutput"))
-    warning = f"{name} answered with {one_line(', '.join(ignored), 200)}, which shortlog does not honour there."
-    return Said(
-        block=(reason or f"{name} blocked it.") if verdict == "deny" else "",
-        permission=verdict if verdict in ("allow", "ask") else "",
-        why_ask=reason if verdict == "ask" else "",
+    said = Said(
         context=clip(str(specific.get("additionalContext", "")), limits.HOOK_OUTPUT_CHARS),
         arguments=specific.get("updatedInput"),
-        stop=stop if answer.get("continue") is False else "",
-        notices=(ev.Notice(text=str(answer["systemMessage"])),) if answer.get("systemMessage") else (),
-        output=None if output is None else _as_output(output),
-        unheeded=(warning,) if ignored else (),
     )
+    if verdict == "deny":
+        said = said._replace(block=reason or f"{name} blocked it.")
+    elif verdict:
+        said = said._replace(permission=verdict, why_ask=reason if verdict == "ask" else "")
+    if answer.get("continue") is False:
+        said = said._replace(stop=str(answer.get("stopReason") or reason or f"{name} ended the turn."))
+    if answer.get("systemMessage"):
+        said = said._replace(notices=(ev.Notice(text=str(answer["systemMessage"])),))
+    output = specific.get("updatedToolOutput", specific.get("updatedMCPToolOutput"))
+    if output is not None:
+        said = said._replace(output=_as_output(output))
+    if ignored:
+        fields = one_line(", ".join(ignored), 200)
+        said = said._replace(unheeded=(f"{name} answered with {fields}, which shortlog does not honour there.",))
+    return said
+
+
+def _verdict(hook: Hook, decision: object, permission: object) -> tuple[str, list[str]]:
+    """The stricter of the two, and those of them that are not honoured. One that is not known asks."""
+    verdicts: set[str] = set()
+    ignored = []
+    for field, value, meanings in (
+        ("decision", decision, _DECISIONS),
+        ("permissionDecision", permission, _PERMISSIONS),
+    ):
+        if value:
+            verdict = meanings.get(str(value), "ask")
+            verdicts.add(verdict)
+            if str(value) not in meanings or (verdict == "ask" and hook.event != "PreToolUse"):
+                ignored.append(f"{field} {json.dumps(value)}")
+    return next((each for each in ("deny", *_STRICTEST_FIRST) if each in verdicts), ""), ignored
 
 
 def _is_heeded(hook: Hook, key: str, value: object) -> bool:

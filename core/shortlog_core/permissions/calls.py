@@ -12,6 +12,7 @@ from shortlog_core.permissions.policy import (
     by_rules,
     decide_edit,
     decide_fetch,
+    decide_listing,
     decide_read,
 )
 from shortlog_core.tools.spec import Access, Use
@@ -20,7 +21,8 @@ from shortlog_core.tools.spec import Access, Use
 def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     """The strictest of the decisions on each thing that the call would touch."""
     access, name, real = use.access, use.spec.name, disk.real
-    parts = [decide_read(absolute(path, policy), policy, real) for path in access.reads]
+    judge = decide_listing if access.names_only else decide_read
+    parts = [judge(absolute(path, policy), policy, real) for path in access.reads]
     for path in access.writes:
         place = absolute(path, policy)
         parts.append(decide_edit(place, policy, real, exists=disk.exists(real(place))))

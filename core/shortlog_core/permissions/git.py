@@ -5,107 +5,170 @@ the repository's own attributes say otherwise. So git is asked first.
 """
 
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from shortlog_core.bash import programs
 from shortlog_core.bash.safe import Arguments, arguments_of, paths_for_git, prints_tracked_files
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.places import Disk, Places
-from shortlog_core.permissions.policy import Policy, may_name
+from shortlog_core.permissions.policy import Policy
 from shortlog_core.secrets import SECRET_NAMES, git_attributes, is_secret_file
 
-_PRINTING = ("diff", "show", "log", "grep")
-_UNCHECKED = "files of secrets, since git could not be checked"
+_MAY_PRINT = ("diff", "show", "log", "grep", "blame")
+_EVER_ADDED = ("log", "--all", "--full-history", "--no-renames", "--diff-filter=A", "--format=", "--name-only", "-z")
+_ALL = ":/"  # the whole repository, as a path
+
+
+class _NoAnswerError(Exception):
+    """Git could not be run, or took too long."""
+
+
+class _Repository:
+    """Git, as a command in `folder` with these attributes would find it."""
+
+    def __init__(self, folder: str, attributes: str, disk: Disk) -> None:
+        self._folder = folder
+        self._attributes = attributes
+        self._disk = disk
+
+    def _ask(self, *words: str, given: str = "") -> str:
+        said = self._disk.git(self._folder, words, given, self._attributes)
+        if said is None:
+            raise _NoAnswerError
+        return said
+
+    def tracked(self, paths: Sequence[str]) -> list[str]:
+        return self._ask("ls-files", "-z", "--", *paths).split("\0")[:-1]
+
+    def ever_tracked(self, paths: Sequence[str]) -> list[str]:
+        """This walks all of the history."""
+        top = self._ask("rev-parse", "--show-cdup").strip()
+        names = self._ask(*_EVER_ADDED, "--no-show-signature", "--", *paths).split("\0")[:-1]
+        return [top + name.lstrip("\n") for name in names]
+
+    def not_hidden(self, names: Sequence[str]) -> list[str]:
+        if not names:
+            return []
+        fields = self._ask("check-attr", "-z", "--stdin", "diff", given="\0".join(names) + "\0").split("\0")
+        return [name for name, state in zip(fields[::3], fields[2::3], strict=False) if state != "unset"]
+
+    def kind(self, operand: str) -> str:
+        """`commit`, `tree` or `blob`, or "" for a path. Of a range, `blob` if either end is one."""
+        ends = [end for end in re.split(r"\.\.\.?|\n", operand.lstrip("^")) if end]
+        listed = "".join(f"{end}\n" if ":" in end else f"{end}^{{}}\n" for end in ends)
+        kinds = self._ask("cat-file", "--batch-check=%(objecttype)", given=listed).split("\n")
+        return next((kind for kind in ("blob", "tree", "commit") if kind in kinds), "")
 
 
 def hidden_from_git(script: Script, policy: Policy) -> str:
-    """The attributes for a command in which git only looks. One that names a file of secrets has asked for it."""
-    looks = [command for command in script.commands if command.program == "git"]
-    if not looks or script.writes or not all(map(programs.only_looks, looks)):
+    """The attributes for a command in which git may print files. None, where what it prints is kept or applied."""
+    gits = [command for command in script.commands if command.program == "git"]
+    applies = any(command.piped and not programs.only_looks(command) for command in gits)
+    if not any(map(_may_print, gits)) or script.writes or applies:
         return ""
-    asked_for = any(is_secret_file(path) for command in looks for path in _paths(command))
-    return git_attributes(_denied(policy), secrets=policy.mode != "yolo" and not asked_for)
+    return git_attributes(_denied(policy), _named_secrets(script), secrets=policy.mode != "yolo")
 
 
-def _paths(command: Command) -> list[str]:
+def _may_print(command: Command) -> bool:
     arguments = arguments_of(command.words)
-    if arguments is None:  # it does not run unasked
-        return list(command.words)
-    patterns = 1 if arguments.name == "git grep" and not arguments.has("-e") else 0
-    return [path for word in arguments.operands[patterns:] for path in paths_for_git(word)]
+    if arguments is None:
+        return command.program == "git" and bool(set(_MAY_PRINT) & set(command.core))
+    return prints_tracked_files(arguments)
+
+
+def _named_secrets(script: Script) -> list[str]:
+    """The files of secrets that a printing command names. Reading those has been allowed, if it runs."""
+    paths: list[str] = []
+    for command in filter(_may_print, script.commands):
+        arguments = arguments_of(command.words)
+        words = command.words if arguments is None else _operands(arguments)
+        paths += (path for word in words for path in paths_for_git(word))
+    return [posixpath.basename(path) for path in paths if is_secret_file(path)]
+
+
+def _operands(arguments: Arguments) -> list[str]:
+    has_a_pattern = arguments.name == "git grep" and not arguments.has("-e")
+    return arguments.operands[1:] if has_a_pattern else arguments.operands
 
 
 def _denied(policy: Policy) -> list[str]:
-    return [rule.pattern for rule in policy.deny if rule.kind == rules.READ and rule.pattern]
+    """Globs for the denied files. Each holds in any folder, since the project may be one of the repository's."""
+    denying = (rule for rule in policy.deny if rule.kind == rules.READ)
+    patterns = (pattern for rule in denying for pattern in (rule.pattern, rule.resolved) if pattern)
+    inside = filter(None, (_from_the_project(pattern, policy) for pattern in patterns))
+    globs = (f"**/{glob}" for pattern in inside for glob in rules.alternatives(pattern))
+    return [each for glob in globs for each in (glob, f"{glob}/**")]
+
+
+def _from_the_project(pattern: str, policy: Policy) -> str:
+    """Without the folders that it shares with the project's path, or "" if it is nowhere near the project."""
+    if not pattern.startswith(("~/", "//", "../", f"{policy.root}/")):
+        return pattern.removeprefix("./").strip("/")
+    parts = rules.from_top(pattern, policy.anchors).split("/")
+    pairs = zip(parts, policy.root.split("/"), strict=False)
+    shared = [part for part, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    is_near = "/".join(shared) == policy.root or not rules.inside(policy.home, "/".join(shared))
+    return ("/".join(parts[len(shared) :]).strip("/") or "*") if is_near else ""
+
+
+def _repositories(script: Script, places: Places, policy: Policy, disk: Disk) -> list[_Repository]:
+    attributes = hidden_from_git(script, policy)
+    return [_Repository(folder, attributes, disk) for folder in places.folders if disk.exists(folder)]
 
 
 def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk) -> str:
     """A denied file that git tracks and would not hide, or ""."""
-    printing = any(
-        command.program == "git" and programs.subcommand(command) in _PRINTING for command in script.commands
-    )
-    if not printing or not _denied(policy) or not hidden_from_git(script, policy):
+    globs = _denied(policy)
+    if not globs or not hidden_from_git(script, policy):
         return ""
-    for folder in places.folders:
-        tracked = _tracked(folder, disk)
-        if tracked is None:
-            return _UNCHECKED
-        denied = [name for name in tracked if not may_name(posixpath.normpath(f"{folder}/{name}"), policy)]
-        if shown := _not_hidden(denied, folder, hidden_from_git(script, policy), disk):
-            return shown
+    magic = ":(top,glob,icase)" if policy.ignores_case else ":(top,glob)"
+    try:
+        for repository in _repositories(script, places, policy, disk):
+            if shown := repository.not_hidden(repository.tracked([magic + glob for glob in globs])):
+                return shown[0]
+    except _NoAnswerError:
+        return "any file, as far as can be told"
     return ""
 
 
 def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) -> Iterator[str]:
-    """What git would show of files of secrets, in a command that would otherwise run unasked."""
-    known = filter(None, (arguments_of(command.words) for command in script.commands if command.program == "git"))
+    """What git would tell of files of secrets, in a command that would otherwise run unasked."""
+    known = filter(None, (arguments_of(command.words) for command in script.commands))
     printing = [arguments for arguments in known if prints_tracked_files(arguments)]
-    if not printing:
-        return
-    for folder in places.folders:
-        tracked = _tracked(folder, disk)
-        if tracked is None:
-            yield _UNCHECKED
-            continue
-        secrets = [name for name in tracked if is_secret_file(name)]
-        if any(map(_searches, printing)):  # binary files are searched too
-            yield from secrets
-        # An earlier commit may hold a file that the last does not.
-        if shown := _not_hidden([*secrets, *SECRET_NAMES], folder, git_attributes((), secrets=True), disk):
-            yield shown if shown in secrets else "any file of secrets that it has tracked"
-        yield from _blobs(printing, folder, disk)
+    named = _named_secrets(script)
+    try:
+        for arguments in printing:
+            for repository in _repositories(script, places, policy, disk):
+                yield from (name for name in _shown_by(arguments, repository) if posixpath.basename(name) not in named)
+    except _NoAnswerError:
+        yield "files that git could not be asked about"
 
 
-def _searches(arguments: Arguments) -> bool:
-    return arguments.name == "git grep" or arguments.has("-S")
+def _shown_by(arguments: Arguments, repository: _Repository) -> Iterator[str]:
+    kinds = {word: repository.kind(word) for word in _operands(arguments)}
+    if any(kind == "blob" and ":" not in word for word, kind in kinds.items()):
+        yield "a file by its id"  # which a diff shows, and under which it has no name to be judged by
+    is_grep = arguments.name == "git grep"
+    paths = _paths(arguments, kinds)
+    reads_history = any(kinds.values()) or arguments.name in ("git log", "git show")
+    secrets = list(filter(is_secret_file, repository.tracked(paths)))
+    searches = is_grep or arguments.has("-S")  # which they do in binary files too
+    yield from secrets if searches else repository.not_hidden(secrets)
+    if reads_history and (searches or repository.not_hidden(SECRET_NAMES)):
+        earlier = list(filter(is_secret_file, repository.ever_tracked(paths)))
+        yield from earlier if searches else repository.not_hidden(earlier)
 
 
-def _tracked(folder: str, disk: Disk) -> list[str] | None:
-    """The whole repository's files, from `folder`."""
-    if not disk.exists(folder):
-        return []
-    listed = disk.git(folder, ["ls-files", "-z", ":/"], "", "")
-    return None if listed is None else listed.split("\0")[:-1]
-
-
-def _not_hidden(names: list[str], folder: str, attributes: str, disk: Disk) -> str:
-    if not names or not disk.exists(folder):
-        return ""
-    said = disk.git(folder, ["check-attr", "-z", "--stdin", "diff"], "\0".join(names) + "\0", attributes)
-    if said is None:
-        return names[0]
-    fields = said.split("\0")[:-1]
-    states = zip(fields[::3], fields[2::3], strict=False)
-    return next((name for name, state in states if state != "unset"), "")
-
-
-def _blobs(printing: list[Arguments], folder: str, disk: Disk) -> Iterator[str]:
-    """A file's content has an id, which a diff shows, and under which it has no name to be judged by."""
-    operands = [word for arguments in printing for word in arguments.operands if ":" not in word]
-    ends = [end for word in operands for end in word.replace("...", "..").split("..") if end and "\n" not in end]
-    if not ends or not disk.exists(folder):
-        return
-    kinds = disk.git(folder, ["cat-file", "--batch-check=%(objecttype)"], "".join(f"{end}^{{}}\n" for end in ends), "")
-    if kinds is None or "blob" in kinds.split("\n"):
-        yield "a file by its id"
+def _paths(arguments: Arguments, kinds: dict[str, str]) -> list[str]:
+    """Where it looks. Only the words after `--` are sure to be paths: others may be an option's value."""
+    is_grep = arguments.name == "git grep"
+    paths = [word for word in arguments.last_operands if word in kinds]  # not grep's pattern
+    if not paths and (is_grep or not arguments.options):
+        paths = [word for word, kind in kinds.items() if not kind]
+    # `HEAD:src` has paths of its own, and `HEAD^!` is a revision, though it names no one object.
+    if "tree" in kinds.values() or any(re.search(r"[\^@:]", path) for path in paths):
+        return [_ALL]
+    return paths or ["." if is_grep else _ALL]

@@ -13,6 +13,7 @@ _GRANTS = {
     "command": "Bash({})",
     "host": "WebFetch({})",
     "read": "Read({})",
+    "list": "listing {}",
     "edit": "Edit({})",
 }
 
@@ -46,7 +47,7 @@ def granted_in_brief(policy: Policy) -> str:
     if policy.mode == "yolo":
         return ""
     # Plan mode refuses the rest, whatever was answered.
-    grants = {grant for grant in policy.granted if policy.mode != "plan" or grant[0] in ("read", "host")}
+    grants = {grant for grant in policy.granted if policy.mode != "plan" or grant[0] in ("read", "list", "host")}
     parts = ["edits"] if EDITS in grants and policy.mode == "default" else []
     others = len(grants - {EDITS})
     if others:

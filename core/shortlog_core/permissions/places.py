@@ -59,8 +59,7 @@ class Places:
         return (path for sweep in sweeps(self._script) for path in self.read_by(sweep))
 
     def read_by(self, sweep: Sweep) -> Iterator[str]:
-        if not sweep.only_counts:
-            yield from (path for path in self._reached(sweep) if not path.endswith("/"))
+        return (path for path in self._reached(sweep) if not path.endswith("/"))
 
     def split_by(self, sweep: Sweep) -> Iterator[str]:
         """The words that xargs would make of names with blanks or quotes in them."""
@@ -74,7 +73,10 @@ class Places:
 
     def _reached(self, sweep: Sweep) -> Iterator[str]:
         for start in self.paths(sweep.folders):
-            if sweep.ripgrep is None:
+            listed = self._disk.git(start, ("ls-files", *sweep.git), "", "") if sweep.git else None
+            if listed is not None:
+                yield from (posixpath.join(start, name) for name in listed.split("\0")[:-1])
+            elif sweep.ripgrep is None:
                 found = self._disk.under(start, sweep.follows_links)
                 yield from (path for path in found if sweep.reaches(path.removeprefix(start)))
             else:

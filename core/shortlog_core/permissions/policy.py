@@ -118,6 +118,15 @@ def decide_read(path: str, policy: Policy, real: RealPath) -> Decision:
     return Decision("ask", reason, ("read", target), f"reading {short_path(target, policy.root)}", saved)
 
 
+def decide_listing(path: str, policy: Policy, real: RealPath) -> Decision:
+    """As for reading, but an answer does not allow a search there. No rule can say that."""
+    reading = decide_read(path, policy, real)
+    if not reading.grant or reading.grant in policy.granted:
+        return reading
+    target = real(path)
+    return Decision("ask", reading.reason, ("list", target), f"listing {short_path(target, policy.root)}")
+
+
 def decide_fetch(access: Access, policy: Policy) -> Decision:
     host = host_of(access.url)
 

@@ -117,7 +117,7 @@ def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *
     if rule.kind not in (READ, EDIT) or not pattern or rule.saved:
         return rule
     if pattern.startswith(("~/", "//", "../")):
-        full = _from_top(pattern, anchors)
+        full = from_top(pattern, anchors)
     elif restrictive and "/" in pattern.rstrip("/"):
         full = posixpath.normpath(f"{anchors.root}/{pattern}")
     else:
@@ -131,7 +131,7 @@ def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *
     return rule._replace(resolved="/".join([f"/{escaped}", *parts[len(plain) :]]))
 
 
-def _from_top(pattern: str, anchors: Anchors) -> str:
+def from_top(pattern: str, anchors: Anchors) -> str:
     """A pattern that starts with `~/`, `//` or `../`, from the file system's root."""
     if pattern[0] == "~":
         full = anchors.home + pattern[1:]
@@ -164,7 +164,7 @@ def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -
 def _matches(pattern: str, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
     root = anchors.root
     if pattern.startswith(("~/", "//", "../")):
-        return path_matcher(_from_top(pattern, anchors))(path)
+        return path_matcher(from_top(pattern, anchors))(path)
     matches = path_matcher(pattern.removeprefix(".") if pattern.startswith("./") else pattern)
     if inside(path, root) and matches(path[len(root) :]):
         return True
@@ -181,16 +181,16 @@ def path_matcher(pattern: str) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     names = [] if "\\" in pattern else [re.sub(r"[\[\]]", r"\\\g<0>", pattern)]
-    return GitIgnoreSpec.from_lines([each for form in (pattern, *names) for each in _alternatives(form)]).match_file
+    return GitIgnoreSpec.from_lines([each for form in (pattern, *names) for each in alternatives(form)]).match_file
 
 
-def _alternatives(pattern: str) -> list[str]:
+def alternatives(pattern: str) -> list[str]:
     """`*.{ts,tsx}` is `*.ts` and `*.tsx`."""
     braces = re.search(r"(?<!\\)\{([^{}]*,[^{}]*)\}", pattern)
     if not braces:
         return [pattern]
     patterns = (pattern[: braces.start()] + choice + pattern[braces.end() :] for choice in braces[1].split(","))
-    return [each for partly in patterns for each in _alternatives(partly)]
+    return [each for partly in patterns for each in alternatives(partly)]
 
 
 def inside(path: str, folder: str) -> bool:

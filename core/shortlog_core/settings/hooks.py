@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from shortlog_core import limits
-from shortlog_core.permissions.rules import Rule, parse_rule
+from shortlog_core.permissions.rules import Rule, cannot_match, meant_tool, parse_rule
 from shortlog_core.values import Json
 
 EVENTS = (
@@ -66,8 +66,15 @@ def not_run(given: Json) -> Iterator[str]:
         if (kind := entry.get("type", "command")) != "command" or not entry.get("command"):
             why = "has no command" if kind == "command" else f"is of type {kind}"
             yield f"a hook for {event} {why}, so it does not run."
+        if entry.get("if") and _never_holds(parse_rule(entry["if"])):
+            yield f"a hook for {event} does not run, since its `if`, {entry['if']}, is not one rule that can match."
         if entry.get("onFailure", "continue") not in ("block", "continue"):
             yield f'a hook for {event} has onFailure "{entry["onFailure"]}", which is ignored; it can be "block".'
+
+
+def _never_holds(rule: Rule) -> bool:
+    joins_rules = re.search(r"\) *(?:[|,&]+| or ) *\w+\(", rule.pattern or "")
+    return bool(meant_tool(rule) or cannot_match(rule) or joins_rules)
 
 
 def _entries(given: Json) -> Iterator[tuple[str, str, Json]]:

@@ -19,6 +19,7 @@ _MOST_CONTEXT = 50
 
 class GrepSearch(SearchSpec):
     name = "grep_search"
+    names_only = False
     title = "Grep"
     description = "Search file contents with a regular expression. Skips what .gitignore names."
     parameters = parameters(

@@ -22,6 +22,7 @@ class Access(NamedTuple):
     folder: str = ""  # where the script runs
     url: str = ""
     address: str = ""  # what the URL's host has turned out to be
+    names_only: bool = False  # of `reads`, it shows no content
     unknown: bool = False  # it may do anything
 
 
@@ -212,6 +213,7 @@ class SearchSpec(Spec):
     argument_aliases: Mapping[str, str] = MappingProxyType({"dir_path": "path", "directory": "path"})
     kind = "read"
     parallel = merges = True
+    names_only = True
 
     def access(self, use: Use) -> Access:
-        return Access(reads=(use.text("path") or ".",))
+        return Access(reads=(use.text("path") or ".",), names_only=self.names_only)

@@ -125,7 +125,7 @@ def test_a_saved_rule_allows_the_command_and_is_no_wider_than_its_subcommand(jud
         ("a .env b.txt", "find . -name '*.txt' | xargs cat", "ask"),
         ("a .env b.txt", "find . -name '*.txt' -print0 | xargs -0 cat", "allow"),
         ("my notes.txt", "find . -name '*.txt' | xargs cat", "allow"),
-        ("--files0-from=x", "git ls-files -o | xargs wc", "ask"),
+        ("a --files0-from=x", "find . -name '*x' | xargs wc", "ask"),
     ],
 )
 def test_a_name_that_xargs_would_split_is_judged_by_its_parts(judge, tmp_path, name, command, verdict):

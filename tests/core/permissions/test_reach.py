@@ -9,7 +9,7 @@ from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy, with_rules
 from shortlog_core.permissions.rules import parse_rule
 from support.build import use
-from support.world import edit, read, shell
+from support.world import edit, grep, read, shell
 
 LINKS = {"/tmp": "/private/tmp", "/p/alias": "/p/secrets", "/p/docs": "/home/u/.ssh"}
 POLICY = Policy("/p", "/home/u")
@@ -45,6 +45,7 @@ def fetch(url, **more):
         shell("psql app <<'EOF'\nselect 1;\nEOF"),
         shell("echo ls | sh"),
         shell("sqlite3 app.db < change.sql"),
+        ("list_directory", {"path": "/x/docs"}),
         shell("TARGET=$HOME ./clean"),
         fetch("http://example.com", address="10.0.0.1"),
     ],
@@ -62,7 +63,7 @@ def test_always_is_not_offered_where_no_rule_can_say_it(call):
         (shell("rm '$X'"), shell("rm $X")),
         (shell("rm '?'"), shell("rm ?")),
         (shell("deno eval 'console.log(1)'"), shell("deno eval 'Deno.exit(1)'")),
-        (("list_directory", {"path": "/home/u"}), read("/home/u/.ssh/id_rsa")),
+        (grep("x", path="/home/u"), read("/home/u/.ssh/id_rsa")),
         (change("a.py"), change(".env")),
         (change("/x/new"), change("/x/new/inner")),
         (fetch("http://localhost:3000"), fetch("http://localhost:2375")),
@@ -75,6 +76,13 @@ def test_an_answer_covers_no_more_than_its_question_showed(asked, other, answer)
     policy = questions.after(questions.Answer(answer), decision(asked), POLICY)
     assert decision(asked, policy).verdict == "allow"
     assert decision(other, policy).verdict == "ask"
+
+
+def test_allowing_a_listing_allows_no_search():
+    listing = ("list_directory", {"path": "/x/docs"})
+    policy = questions.after(questions.Answer("session"), decision(listing), POLICY)
+    assert decision(listing, policy).verdict == "allow"
+    assert decision(grep("pin", path="/x/docs"), policy).verdict == "ask"
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,12 @@ def test_hooks_that_differ_only_in_their_args_both_run(world):
 
 @pytest.mark.parametrize(
     ("fields", "named"),
-    [({"shell": "powershell"}, "hooks[0].shell is not supported"), ({"onFailure": "deny"}, 'onFailure "deny"')],
+    [
+        ({"shell": "powershell"}, "hooks[0].shell is not supported"),
+        ({"onFailure": "deny"}, 'onFailure "deny"'),
+        ({"if": "Bsh(echo *)"}, "Bsh(echo *)"),
+        ({"if": "Bash(a)|Bash(b)"}, "not one rule"),
+    ],
 )
 def test_a_setting_that_is_not_honoured_is_named(world, fields, named):
     hook(world, "Stop", command="true", **fields)
@@ -50,6 +55,8 @@ def test_a_setting_that_is_not_honoured_is_named(world, fields, named):
         ("PreToolUse", {"terminalSequence": "x"}, "terminalSequence"),
         ("PreToolUse", {"decision": "refuse"}, 'decision "refuse"'),
         ("PreToolUse", {"hookSpecificOutput": {"updatedToolOutput": "x"}}, "updatedToolOutput"),
+        ("PreToolUse", {"continue": "false"}, 'continue "false"'),
+        ("PostToolUse", {"hookSpecificOutput": {"permissionDecision": "ask"}}, 'permissionDecision "ask"'),
         ("Stop", {"hookSpecificOutput": {"additionalContext": "x"}}, "additionalContext"),
         ("SessionStart", {"continue": False, "stopReason": "not on main"}, "not on main"),
     ],
@@ -60,9 +67,20 @@ def test_an_answer_that_is_not_honoured_is_named_once(world, event, answer, name
     assert [named in notice for notice in notices(world)] == [True]
 
 
-def test_a_decision_that_is_not_known_asks(world):
-    hook(world, "PreToolUse", command=prints({"hookSpecificOutput": {"permissionDecision": "defer"}}))
-    assert world.use(shell("echo ran"))[0].startswith("Refused")
+@pytest.mark.parametrize(
+    "command",
+    [
+        prints({"hookSpecificOutput": {"permissionDecision": "defer"}}),
+        prints({"decision": "Block"}),
+        prints({"decision": "block", "hookSpecificOutput": {"permissionDecision": "allow"}}),
+        "echo checking; " + prints({"decision": "block"}),
+        """echo '{"decision": "block",}'""",
+    ],
+)
+def test_an_answer_that_did_not_mean_to_allow_a_call_does_not(world, command):
+    hook(world, "PreToolUse", command=command, onFailure="block")
+    world.use(shell("echo ran"))
+    assert world.events("tool_result")[0]["status"] == "refused"
 
 
 @pytest.mark.parametrize(

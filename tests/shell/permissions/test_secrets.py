@@ -66,6 +66,7 @@ ON_A_FOLDER = st.sampled_from(
         *("rg -t sh KEY {}", "rg -g '*' KEY {}", "rg -uu KEY {}", "diff -rN {} src", "cd {} && cat * .[a-zA-Z]*"),
         *("find {} -name '*.py' | xargs cat", "find {} -name a -or -type f | xargs cat", "cd {} && git diff"),
         *("find {} -print -name '*.c' | xargs grep KEY", "find {} -name none | xargs grep -r KEY", "git grep KEY {}"),
+        *("git diff {}; git stash list", "git diff; git rev-parse .env", "git log -p -n 3 {}", "git diff HEAD^! {}"),
         *("git log -p {}", "git show", "git diff --word-diff {}", "cd {} && echo | rg --hidden KEY </dev/null"),
     ]
 )
@@ -136,6 +137,7 @@ GUESSES = [
     lambda guess: grep(f"KEY={guess}"),
     lambda guess: shell(f"grep -rl KEY={guess} ."),
     lambda guess: shell(f"rg -l --hidden KEY={guess}"),
+    lambda guess: shell(f"git grep -l KEY={guess} HEAD"),
     lambda guess: shell(f"git grep -c KEY={guess}"),
     lambda guess: shell(f"git log --oneline -S KEY={guess}"),
 ]
@@ -198,3 +200,56 @@ def test_a_git_that_would_not_hide_a_file_asks(world, hindrance, mode, rules):
     diff, status = world.use(shell("git diff"), shell("git status --short"), mode=mode)
     assert diff.startswith("Refused: this call needs the user's approval")
     assert "M .env" in status
+
+
+@pytest.mark.parametrize(
+    "command", ["git diff && git stash list", "git diff; git rev-parse .env", "git add .env && git diff --cached"]
+)
+def test_git_hides_a_secret_whatever_else_is_on_the_line(world, command):
+    plant(world)
+    [told] = world.use(shell(command), mode="default", allowed_tools=["Bash(git add *)"])
+    assert "Binary files a/.env and b/.env differ" in told
+
+
+@pytest.mark.parametrize(
+    ("command", "asks"),
+    [
+        ("git grep -l KEY HEAD~1", True),
+        ("git log -S KEY --oneline", True),
+        ("git log -n 5 -S KEY --oneline", True),
+        ("git log -S KEY --oneline -- a.py", False),
+        ("git grep KEY", False),
+        ("git grep KEY HEAD~1 -- '*.py'", False),
+        ("git log -p", False),
+        ("git ls-files | xargs wc -l", False),
+        ("find . -type f | xargs wc -L", True),
+    ],
+)
+def test_only_what_reaches_a_secret_of_the_past_asks(world, command, asks):
+    world.file("a.py", "KEY = 1\n")
+    world.file(".env", CONTENT)
+    world.file(".gitattributes", "*.key diff=lfs\n")
+    world.git("init", "-q")
+    world.git("add", ".")
+    world.git("commit", "-qm", "Start")
+    world.git("rm", "-q", "--cached", ".env")
+    world.git("commit", "-qm", "Forget it")
+    [told] = world.use(shell(command), mode="default")
+    assert told.startswith("Refused") == asks
+    assert SECRET not in told
+
+
+@pytest.mark.parametrize("pattern", ["vault/**", "vault/*.{txt,md}", "/PROJECT/vault/**", "./vault"])
+def test_git_hides_a_denied_file_in_a_subfolder_of_its_repository(world, pattern):
+    world.file("vault/a.txt", "old\n")
+    world.git("init", "-q", "..")
+    world.git("add", ".")
+    world.file("vault/a.txt", CONTENT)
+    world.set(permissions={"deny": [f"Read({pattern.replace('PROJECT', str(world.project))})"]})
+    assert "Binary files a/project/vault/a.txt" in world.use(shell("git diff"))[0]
+
+
+def test_git_hides_a_secret_outside_any_repository(world):
+    world.file("old/.env", "A=1\n")
+    world.file("new/.env", CONTENT)
+    assert SECRET not in world.use(shell("git diff old new"), mode="default")[0]

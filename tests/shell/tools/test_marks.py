@@ -60,6 +60,12 @@ CASES = [
     ("set -e; sh check.sh | cat", "failed", "2 failed, 5 passed"),
     ("set -e; cat past.log; sh test_good.sh", "ok", "4 passed"),
     ("set -o pipefail; python -c 'exit(1)' | grep -v DEBUG", "failed", ""),
+    ("set -e; sh check.sh >log | tail -5", "failed", "sh exited 1"),
+    ("sh check.sh >log | LC_ALL=C sort", "failed", "sh exited 1"),
+    ("sh check.sh >log | command tail -1", "failed", "sh exited 1"),
+    ("(set -e; sh check.sh >log); echo done", "failed", "sh exited 1"),
+    ('(sh check.sh >log | cat; echo "rc=${PIPESTATUS[0]}" >log)', "failed", "sh exited 1"),
+    ("(exit 3) & wait $!; echo done >log", "failed", "wait exited 3"),
     ("sleep 9 & kill $!; wait $!; echo done", "ok", ""),
 ]
 
@@ -88,6 +94,8 @@ STEPS = st.sampled_from(
         *("trap 'echo step' DEBUG; (true)", "for i in {1..130}; do :; done", "echo $SHELLOPTS", "{ false; } | cat"),
         *("z=${PIPESTATUS[0]}; echo $? $z", "[[ ${PIPESTATUS[0]} = 0 ]]", "echo $unset"),
         *("exec absent", ". ./library; strict", ". ./library; leaves", ". ./absent", "{ :; } >$unset", "true |& cat"),
+        *("echo ${unset?} | cat", "true | cat ${unset?}", "true | cat >${unset?}"),
+        *("true | echo $unset", "echo ${PIPESTATUS[5]}", "readonly c; c=1", "shopt -s failglob; ls no*", ": >no/f"),
     ]
 )
 
@@ -113,7 +121,7 @@ def run(source, traced):
         done = subprocess.run(
             [BASH, "-c", source], cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
-        if "PIPESTATUS" not in source:  # with it, an old bash may run untraced
+        if "PIPESTATUS" not in source and "|&" not in source:  # with these, an old bash may run untraced
             assert (b"\x1emark" in done.stdout) == ("BASH_ENV" in environment)
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         return trace.Trace("mark").feed(done.stdout), done.returncode, files
