@@ -12,7 +12,7 @@ import shlex
 from collections.abc import Sequence
 from itertools import islice
 
-from shortlog_core.bash.script import Command, Pipeline, Script
+from shortlog_core.bash.script import Command, Script
 
 MOST_STEPS = 250  # a loop is traced this far, which bounds the cost
 _MOST_PATTERNS = 20  # the trap is parsed anew at every step
@@ -79,37 +79,55 @@ def prelude(script: Script, marker: str, users_own: str | None) -> str:
     lines += ["exec 217>&1", *_START]
     if script.subshells:  # -T hands the DEBUG and RETURN traps on to subshells and functions
         lines += ["set -T", f"trap {at_exit} RETURN"]
-    lines.append(f"trap {at_exit} EXIT; trap {shlex.quote(_before_each(script, marker))} DEBUG")
+    # Bash parses a trap anew at every step, so a new one is spared what only an old one needs.
+    for_new = shlex.quote(_quietly(*_steps(script, marker, old_bash=False)))
+    for_old = shlex.quote(_before_each_in_old_bash(script, marker))
+    lines.append(f"trap {at_exit} EXIT")
+    if _may_fail_in_a_stage(script):
+        for_new = for_old
+    lines.append(f"if ((BASH_VERSINFO >= 5)); then trap {for_new} DEBUG; else trap {for_old} DEBUG; fi")
     return "\n".join(lines) + "\n"
+
+
+def _may_fail_in_a_stage(script: Script) -> bool:
+    """Under `set -eo pipefail`, an EXIT trap turns the status of a failed expansion from 1 into 127 in bash 5 too."""
+    return "pipefail" in script.source and _in_a_pipeline("$", script)
 
 
 def _reads_statuses_late(script: Script) -> bool:
     """Whether a trap may run between a pipeline and a use of its PIPESTATUS: at a call, or for an earlier stage."""
     if "PIPESTATUS" not in script.source:
         return False
-    in_a_pipe = any(len(each.stages) > 1 and "PIPESTATUS" in _text_of(script, each) for each in script.pipelines)
-    return in_a_pipe or "<<" in script.source or bool(re.search(_DEFINES_A_FUNCTION, script.source))
+    defines_a_function = bool(re.search(_DEFINES_A_FUNCTION, script.source))
+    return defines_a_function or "<<" in script.source or _in_a_pipeline("PIPESTATUS", script)
 
 
-def _text_of(script: Script, pipeline: Pipeline) -> str:
-    return script.source.encode(errors="replace")[pipeline.start : pipeline.end].decode(errors="replace")
+def _in_a_pipeline(text: str, script: Script) -> bool:
+    source = script.source.encode(errors="replace")  # a pipeline's span is in bytes
+    return any(len(each.stages) > 1 and text.encode() in source[each.start : each.end] for each in script.pipelines)
 
 
-def _before_each(script: Script, marker: str) -> str:
-    """The DEBUG trap. Bash 3.2 keeps PIPESTATUS only across a `case`, so before a use of it, one does the writing."""
+def _steps(script: Script, marker: str, *, old_bash: bool) -> list[str]:
+    """The commands of the DEBUG trap."""
     steps = [_write(marker, _COMMAND), f"{_LAST_ARGUMENT}=$_"]
     at_the_limit = ["trap -- - DEBUG", f"{_ENDING}="]
     if script.subshells:
         at_the_limit.append(_KEEP_TRAPS_HERE)
         steps.append(_on_entering_a_subshell(script, marker))
         steps.append(_before_its_own_trap(marker))
-    steps.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_where_harmless(script, marker)}")
-    if re.search(_MAY_END_THE_SHELL, script.source):
-        at_the_limit.append(f"((BASH_VERSINFO >= 5)) || {_exit_trap_off()}")
+    if old_bash:
+        steps.append(_exit_trap_where_harmless(script, marker))
+    if old_bash and re.search(_MAY_END_THE_SHELL, script.source):
+        at_the_limit.append(_exit_trap_off())
     steps.append(f"((++{_STEPS} < {MOST_STEPS})) || {_group(*at_the_limit)}")
-    steps.append(f': "${{{_LAST_ARGUMENT}}}"')
+    return [*steps, f': "${{{_LAST_ARGUMENT}}}"']
+
+
+def _before_each_in_old_bash(script: Script, marker: str) -> str:
+    """Bash 3.2 keeps PIPESTATUS only across a `case`, so before a use of it, one does the writing."""
     aside = f'case "$({_write(marker, _COMMAND, forks=1)})" in esac'
-    return _quietly(f"case $BASH_VERSINFO:$BASH_COMMAND in 3:*PIPESTATUS*) {aside};; *) {'; '.join(steps)};; esac")
+    steps = "; ".join(_steps(script, marker, old_bash=True))
+    return _quietly(f"case $BASH_VERSINFO:$BASH_COMMAND in 3:*PIPESTATUS*) {aside};; *) {steps};; esac")
 
 
 def _exit_trap_where_harmless(script: Script, marker: str) -> str:

@@ -66,6 +66,7 @@ CASES = [
     ("(set -e; sh check.sh >log); echo done", "failed", "sh exited 1"),
     ('(sh check.sh >log | cat; echo "rc=${PIPESTATUS[0]}" >log)', "failed", "sh exited 1"),
     ("(exit 3) & wait $!; echo done >log", "failed", "wait exited 3"),
+    ("set -euo pipefail; name=test_good.sh; sh ./test_good.sh $name | tail -1", "ok", "4 passed"),
     ("sleep 9 & kill $!; wait $!; echo done", "ok", ""),
 ]
 

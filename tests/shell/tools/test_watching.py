@@ -24,6 +24,7 @@ strict() { set -eu; echo "$absent"; }
         'false | true; echo "${PIPESTATUS[@]}"',
         "set -eu; echo $absent; echo done",
         ". ./library; strict; echo done",
+        "set -euo pipefail; echo a | cat; echo $absent | cat",
         "true; exec absent",
         "echo a; trap",
         "printf $'a\\036b'; echo",
