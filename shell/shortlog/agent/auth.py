@@ -188,7 +188,7 @@ class Auth:
             await check()
             self._tell("The key works.")
         except (UserError, ModelError) as error:
-            if isinstance(error, UserError) or error.kind in ("auth", "setup"):
+            if isinstance(error, UserError) or error.kind in ("auth", "no_key", "setup"):
                 self._tell(str(error), "error")
                 return False
             self._tell(f"The key could not be checked. {error}", "warning")

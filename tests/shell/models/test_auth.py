@@ -88,6 +88,15 @@ def test_a_wrong_key_that_xai_answers_with_a_400_is_not_stored(new):
     assert not (new.data / "credentials.json").exists()
 
 
+def test_a_variable_that_cannot_be_a_key_is_not_taken_for_one(new):
+    new.env["XAI_API_KEY"] = "\u201ckey\u201d"
+    with new.repl() as screen:
+        answer(screen, "Which model?", "xai")
+        answer(screen, "Paste your key")
+        shown = screen.see(re.compile(r"(?s)holds characters.*(Paste your key|Which main)"))
+    assert "Which main" not in shown
+
+
 def test_dashscopes_region_is_asked_for_and_holds_in_the_next_run(new):
     del new.env["DASHSCOPE_API_BASE"]
     new.provider.models = ["qwen3.7-plus"]
