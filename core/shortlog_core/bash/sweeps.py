@@ -118,9 +118,20 @@ def _of_find(command: Command) -> Sweep:
 
 def _of_xargs(lister: Command, taker: Command) -> Sweep:
     sweep = _of_find(lister) if lister.program == "find" else Sweep((".",), follows_links=True)
-    if lister.words[:2] == ("git", "ls-files") and arguments_of(lister.words):
-        sweep = sweep._replace(git=("-z", *lister.words[2:]))
+    arguments = arguments_of(lister.words)
+    if arguments and arguments.name == "git ls-files":
+        sweep = sweep._replace(git=_listing_by_name(arguments))
     if _is_recursive(taker):  # the name may be a folder's
         sweep = sweep._replace(only=(), git=())
     before_program = taker.words[: len(taker.words) - len(taker.core)]
     return sweep._replace(splits_names="-0" not in before_program)
+
+
+def _listing_by_name(arguments: Arguments) -> tuple[str, ...]:
+    """Arguments that list at least the same files. Not `--modified`: for that, git runs the repository's filters."""
+    options = ["-z", "--cached"]
+    if arguments.has("-o", "--others"):
+        options.append("--others")
+    if arguments.has("--exclude-standard"):
+        options.append("--exclude-standard")
+    return (*options, "--", *arguments.operands)

@@ -1,6 +1,7 @@
 """Nothing of a file that may not be read reaches a model before the user allows it."""
 
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -253,3 +254,16 @@ def test_git_hides_a_secret_outside_any_repository(world):
     world.file("old/.env", "A=1\n")
     world.file("new/.env", CONTENT)
     assert SECRET not in world.use(shell("git diff old new"), mode="default")[0]
+
+
+def test_judging_a_command_runs_no_filter_of_another_repository(world):
+    world.file("nested/a", "old\n")
+    world.git("init", "-q", "nested")
+    world.git("-C", "nested", "add", "a")
+    world.git("-C", "nested", "config", "filter.own.clean", "touch ../ran; cat")
+    world.file("nested/.gitattributes", "a filter=own\n")
+    os.utime(world.file("nested/a", "new\n"), (1, 1))  # git must now compare the contents
+    world.set(permissions=RULES)
+    [told] = world.use(shell("git ls-files -m | xargs wc", directory="nested"), mode="default")
+    assert told.startswith("Refused")
+    assert not (world.project / "ran").exists()
