@@ -43,7 +43,7 @@ def as_stored(path: str) -> str:
 
     An accent can be one character or two, and people's names for files have curly quotes and narrow spaces.
     """
-    if os.path.lexists(path) or (path.isascii() and not re.search("""['" ]""", path)):
+    if (path.isascii() and not re.search("""['" ]""", path)) or os.path.lexists(path):
         return path
     folder, name = os.path.split(path.rstrip("/"))
     folder = as_stored(folder)

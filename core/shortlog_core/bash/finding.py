@@ -39,7 +39,7 @@ def only_lists(expression: Sequence[str]) -> bool:
 
 
 def names(expression: Sequence[str]) -> tuple[str, ...]:
-    """Globs, one of which matches the name of each file that it acts on. None, unless that is certain."""
+    """Globs, one of which matches the name of each file that it acts on. Empty, unless that is certain."""
     try:
         alternatives = _alternatives(_terms(iter(expression)))
     except (ValueError, RecursionError):
@@ -99,4 +99,4 @@ def _required(terms: Sequence[_Term]) -> tuple[str, ...]:
 
 
 def _in_group(term: _Term) -> tuple[str, ...]:
-    return _in_each(_alternatives(term.group)) if term.group else ()
+    return _in_each(_alternatives(term.group))

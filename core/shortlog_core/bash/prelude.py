@@ -80,11 +80,12 @@ def prelude(script: Script, marker: str, users_own: str | None) -> str:
     if script.subshells:  # -T hands the DEBUG and RETURN traps on to subshells and functions
         lines += ["set -T", f"trap {at_exit} RETURN"]
     # Bash parses a trap anew at every step, so a new one is spared what only an old one needs.
-    for_new = shlex.quote(_quietly(*_steps(script, marker, old_bash=False)))
     for_old = shlex.quote(_before_each_in_old_bash(script, marker))
-    lines.append(f"trap {at_exit} EXIT")
     if _may_fail_in_a_stage(script):
         for_new = for_old
+    else:
+        for_new = shlex.quote(_quietly(*_steps(script, marker, old_bash=False)))
+    lines.append(f"trap {at_exit} EXIT")
     lines.append(f"if ((BASH_VERSINFO >= 5)); then trap {for_new} DEBUG; else trap {for_old} DEBUG; fi")
     return "\n".join(lines) + "\n"
 

@@ -153,6 +153,11 @@ class Arguments(NamedTuple):
     def has(self, *names: str) -> bool:
         return any(option in names for option, _ in self.options)
 
+    @property
+    def searched(self) -> list[str]:
+        """A search's operands, without its pattern."""
+        return self.operands if self.has("-e", "--regexp") else self.operands[1:]
+
 
 def arguments_of(words: Sequence[str]) -> Arguments | None:
     """None for a program or an option that is not known."""

@@ -1,7 +1,7 @@
 """The reads of all that is under a folder. A filter narrows one only where that is certain."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ def _is_recursive(command: Command) -> bool:
 def _searched(command: Command, arguments: Arguments | None) -> list[str]:
     if arguments is None:
         return files.search_operands(command)[1]
-    return arguments.operands if arguments.has("-e", "--regexp") else arguments.operands[1:]
+    return arguments.searched
 
 
 def _of_grep(command: Command) -> Sweep:
@@ -79,20 +79,22 @@ def _of_grep(command: Command) -> Sweep:
 
     filters = [(option, glob) for option, glob in arguments.options if option in ("--include", "--exclude")]
     included = [glob for option, glob in filters if option == "--include"]
-    narrowed = bool(filters) and filters[0][0] == "--include"
+    if filters and filters[0][0] == "--exclude":
+        included = []
     last_include = max((at for at, (option, _) in enumerate(filters) if option == "--include"), default=-1)
     folder_filters = [(option, glob) for option, glob in arguments.options if option == "--exclude-dir"]
     return Sweep(
         folders,
-        only=_if_all_plain(included) if narrowed else (),
+        only=_if_all_plain(included),
         skipped_files=tuple(glob for option, glob in filters[last_include + 1 :] if is_sure(option, glob)),
         skipped_folders=tuple(glob for option, glob in folder_filters if is_sure(option, glob)),
     )
 
 
-def _if_all_plain(globs: Iterable[str]) -> tuple[str, ...]:
-    globs = tuple(globs)
-    return globs if all(re.fullmatch(_PLAIN_GLOB, glob) for glob in globs) else ()
+def _if_all_plain(globs: Sequence[str]) -> tuple[str, ...]:
+    if all(re.fullmatch(_PLAIN_GLOB, glob) for glob in globs):
+        return tuple(globs)
+    return ()
 
 
 def _of_ripgrep(command: Command, script: Script) -> Iterator[Sweep]:

@@ -1,7 +1,7 @@
 """What a hook's answer means, as in Claude Code."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from shortlog_core.settings.hooks import Hook
 from shortlog_core.text import clip, one_line
 
 _BLOCKS = 2  # the exit status
-_STRICTEST_FIRST = ("ask", "allow")
+_STRICTEST_FIRST = ("deny", "ask", "allow")
 _OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", *_AFTER_A_CALL, "PostToolBatch", "Stop", "SubagentStop")
@@ -59,7 +59,7 @@ class Said(NamedTuple):
     @property
     def objection(self) -> str:
         """Why it blocks or stops, or ""."""
-        return "\n".join(dict.fromkeys(filter(None, (self.block, self.stop))))
+        return _each_once([self.block, self.stop])
 
     def overrule(self, decision: Decision) -> Decision:
         """A hook cannot lift a deny rule, plan mode, or a rule that says to ask."""
@@ -78,8 +78,8 @@ def read_answer(hook: Hook, ended: Ended) -> Said:
         return _failed(hook, f"{name} {_failure(hook, ended)}. {last_line}".strip())
     said = _of_stdout(hook, ended.stdout.strip(), name)
     if ended.exit_code == _BLOCKS:
-        reasons = dict.fromkeys(filter(None, (stderr, said.block)))
-        said = said._replace(block="\n".join(reasons) or said.stop or f"{name} blocked it.", permission="")
+        reasons = _each_once([stderr, said.block])
+        said = said._replace(block=reasons or said.stop or f"{name} blocked it.", permission="")
     return said._replace(unheeded=(*said.unheeded, *_too_late(hook, said, name)))
 
 
@@ -168,7 +168,7 @@ def _verdict(hook: Hook, decision: object, permission: object) -> tuple[str, lis
             verdicts.add(verdict)
             if str(value) not in meanings or (verdict == "ask" and hook.event != "PreToolUse"):
                 ignored.append(f"{field} {json.dumps(value)}")
-    return next((each for each in ("deny", *_STRICTEST_FIRST) if each in verdicts), ""), ignored
+    return _strictest(verdicts), ignored
 
 
 def _is_heeded(hook: Hook, key: str, value: object) -> bool:
@@ -194,12 +194,11 @@ def combined(answers: Sequence[Said]) -> Said:
     """Of two that replace the same thing, the later in the settings counts."""
 
     def joined(field: str) -> str:
-        return "\n".join(dict.fromkeys(filter(None, (getattr(each, field) for each in answers))))
+        return _each_once(getattr(each, field) for each in answers)
 
-    permissions = {each.permission for each in answers}
     return Said(
         block=joined("block"),
-        permission=next((each for each in _STRICTEST_FIRST if each in permissions), ""),
+        permission=_strictest({each.permission for each in answers}),
         why_ask=joined("why_ask"),
         context=joined("context"),
         arguments=next((each.arguments for each in reversed(answers) if each.arguments is not None), None),
@@ -207,3 +206,12 @@ def combined(answers: Sequence[Said]) -> Said:
         notices=tuple(notice for each in answers for notice in each.notices),
         output=next((each.output for each in reversed(answers) if each.output is not None), None),
     )
+
+
+def _strictest(verdicts: Container[str]) -> str:
+    return next((each for each in _STRICTEST_FIRST if each in verdicts), "")
+
+
+def _each_once(texts: Iterable[str]) -> str:
+    """The texts that are not empty, one to a line."""
+    return "\n".join(dict.fromkeys(filter(None, texts)))

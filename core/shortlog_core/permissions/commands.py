@@ -67,13 +67,15 @@ def _secrets_reached(script: Script, places: Places, policy: Policy, disk: Disk)
     def asks(path: str) -> bool:
         return decide_read(path, policy, disk.real).verdict != "allow"
 
+    def misleads(piece: str) -> bool:
+        return bool(re.match(r"-.", piece)) or any(map(asks, places.paths([piece])))
+
     for sweep in sweeps(script):
-        for path in places.read_by(sweep):
-            if (sweep.follows_links or is_secret_file(path)) and asks(path):
+        for path in places.reached(sweep):
+            if not path.endswith("/") and (sweep.follows_links or is_secret_file(path)) and asks(path):
                 yield short_path(posixpath.normpath(path), policy.root)
-        for word in places.split_by(sweep):
-            if re.match(r"-.", word) or any(map(asks, places.paths([word]))):
-                yield f"{word} (part of a file's name)"
+            if sweep.splits_names:
+                yield from (f"{piece} (part of a file's name)" for piece in places.pieces(path) if misleads(piece))
     yield from git.secrets_shown(script, places, policy, disk)
 
 

@@ -64,7 +64,7 @@ class _Repository:
 
 
 def hidden_from_git(script: Script, policy: Policy) -> str:
-    """The attributes for a command in which git may print files. None, where what it prints is kept or applied."""
+    """The attributes for a command in which git may print files, or "" where what it prints is kept or applied."""
     gits = [command for command in script.commands if command.program == "git"]
     applies = any(command.piped and not programs.only_looks(command) for command in gits)
     if not any(map(_may_print, gits)) or script.writes or applies:
@@ -90,8 +90,7 @@ def _named_secrets(script: Script) -> list[str]:
 
 
 def _operands(arguments: Arguments) -> list[str]:
-    has_a_pattern = arguments.name == "git grep" and not arguments.has("-e")
-    return arguments.operands[1:] if has_a_pattern else arguments.operands
+    return arguments.searched if arguments.name == "git grep" else arguments.operands
 
 
 def _denied(policy: Policy) -> list[str]:
@@ -105,7 +104,7 @@ def _denied(policy: Policy) -> list[str]:
 
 def _from_the_project(pattern: str, policy: Policy) -> str:
     """Without the folders that it shares with the project's path, or "" if it is nowhere near the project."""
-    if not pattern.startswith(("~/", "//", "../", f"{policy.root}/")):
+    if not pattern.startswith((*rules.FROM_ELSEWHERE, f"{policy.root}/")):
         return pattern.removeprefix("./").strip("/")
     parts = rules.from_top(pattern, policy.anchors).split("/")
     pairs = zip(parts, policy.root.split("/"), strict=False)
@@ -114,19 +113,21 @@ def _from_the_project(pattern: str, policy: Policy) -> str:
     return ("/".join(parts[len(shared) :]).strip("/") or "*") if is_near else ""
 
 
-def _repositories(script: Script, places: Places, policy: Policy, disk: Disk) -> list[_Repository]:
-    attributes = hidden_from_git(script, policy)
+def _repositories(places: Places, attributes: str, disk: Disk) -> list[_Repository]:
     return [_Repository(folder, attributes, disk) for folder in places.folders if disk.exists(folder)]
 
 
 def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk) -> str:
     """A denied file that git tracks and would not hide, or ""."""
     globs = _denied(policy)
-    if not globs or not hidden_from_git(script, policy):
+    if not globs:
+        return ""
+    attributes = hidden_from_git(script, policy)
+    if not attributes:
         return ""
     magic = ":(top,glob,icase)" if policy.ignores_case else ":(top,glob)"
     try:
-        for repository in _repositories(script, places, policy, disk):
+        for repository in _repositories(places, attributes, disk):
             if shown := repository.not_hidden(repository.tracked([magic + glob for glob in globs])):
                 return shown[0]
     except _NoAnswerError:
@@ -138,10 +139,13 @@ def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) ->
     """What git would tell of files of secrets, in a command that would otherwise run unasked."""
     known = filter(None, (arguments_of(command.words) for command in script.commands))
     printing = [arguments for arguments in known if prints_tracked_files(arguments)]
+    if not printing:
+        return
     named = _named_secrets(script)
+    repositories = _repositories(places, hidden_from_git(script, policy), disk)
     try:
         for arguments in printing:
-            for repository in _repositories(script, places, policy, disk):
+            for repository in repositories:
                 yield from (name for name in _shown_by(arguments, repository) if posixpath.basename(name) not in named)
     except _NoAnswerError:
         yield "files that git could not be asked about"

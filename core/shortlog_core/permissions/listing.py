@@ -48,8 +48,12 @@ def granted_in_brief(policy: Policy) -> str:
         return ""
     # Plan mode refuses the rest, whatever was answered.
     grants = {grant for grant in policy.granted if policy.mode != "plan" or grant[0] in ("read", "list", "host")}
-    parts = ["edits"] if EDITS in grants and policy.mode == "default" else []
+    edits = EDITS in grants and policy.mode == "default"
     others = len(grants - {EDITS})
+    if edits and others:
+        return f"edits and {others} more allowed"
+    if edits:
+        return "edits allowed"
     if others:
-        parts.append(f"{others} more" if parts else count(others, "kind of call", "kinds of call"))
-    return f"{' and '.join(parts)} allowed" if parts else ""
+        return f"{count(others, 'kind of call', 'kinds of call')} allowed"
+    return ""

@@ -56,22 +56,18 @@ class Places:
 
     def swept(self) -> Iterator[str]:
         """The files that its recursive reads reach."""
-        return (path for sweep in sweeps(self._script) for path in self.read_by(sweep))
+        reached = (path for sweep in sweeps(self._script) for path in self.reached(sweep))
+        return (path for path in reached if not path.endswith("/"))
 
-    def read_by(self, sweep: Sweep) -> Iterator[str]:
-        return (path for path in self._reached(sweep) if not path.endswith("/"))
+    def pieces(self, path: str) -> Iterator[str]:
+        """The words that xargs would make of a name with blanks or quotes in it."""
+        for folder in self.folders:
+            name = path.removeprefix(f"{folder}/").removeprefix("./")
+            if re.search(r"""^-|[\s'"\\]""", name):
+                yield from re.sub(r"""['"\\]""", "", name).split()
 
-    def split_by(self, sweep: Sweep) -> Iterator[str]:
-        """The words that xargs would make of names with blanks or quotes in them."""
-        if not sweep.splits_names:
-            return
-        for path in self._reached(sweep):
-            for folder in self.folders:
-                name = path.removeprefix(f"{folder}/").removeprefix("./")
-                if re.search(r"""^-|[\s'"\\]""", name):
-                    yield from re.sub(r"""['"\\]""", "", name).split()
-
-    def _reached(self, sweep: Sweep) -> Iterator[str]:
+    def reached(self, sweep: Sweep) -> Iterator[str]:
+        """Its files, and its folders, whose paths end with a slash."""
         for start in self.paths(sweep.folders):
             listed = self._disk.git(start, ("ls-files", *sweep.git), "", "") if sweep.git else None
             if listed is not None:

@@ -15,6 +15,7 @@ from shortlog_core.tools.registry import BUILT_IN, spec_of
 from shortlog_core.tools.spec import Spec
 
 BASH, READ, EDIT, FETCH = "Bash", "Read", "Edit", "WebFetch"
+FROM_ELSEWHERE = ("~/", "//", "../")  # how a pattern begins that does not start at the project folder
 _BY_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
 
 
@@ -116,7 +117,7 @@ def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *
     pattern = rule.pattern
     if rule.kind not in (READ, EDIT) or not pattern or rule.saved:
         return rule
-    if pattern.startswith(("~/", "//", "../")):
+    if pattern.startswith(FROM_ELSEWHERE):
         full = from_top(pattern, anchors)
     elif restrictive and "/" in pattern.rstrip("/"):
         full = posixpath.normpath(f"{anchors.root}/{pattern}")
@@ -163,7 +164,7 @@ def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -
 
 def _matches(pattern: str, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
     root = anchors.root
-    if pattern.startswith(("~/", "//", "../")):
+    if pattern.startswith(FROM_ELSEWHERE):
         return path_matcher(from_top(pattern, anchors))(path)
     matches = path_matcher(pattern.removeprefix(".") if pattern.startswith("./") else pattern)
     if inside(path, root) and matches(path[len(root) :]):

@@ -107,7 +107,8 @@ class Found:
         matches = min(self._matches, most) if mode == "content" else self._matches
         verdict = count(len(files), "file") if mode == "files" else count(matches, "match", "matches")
         if not lines:
-            lines, verdict = [f"No matches. {_SKIPPED}"], "no match"
+            lines = [f"No matches. {_SKIPPED}"]
+            verdict = "no match"
         if self.full:
             lines.append(f"[Stopped at {most} {'matches' if mode == 'content' else 'files'}; narrow the search.]")
             verdict += " or more"

@@ -42,7 +42,7 @@ def paths_in(patch: str) -> tuple[str, ...]:
 
 
 def moved_in(patch: str) -> tuple[str, ...]:
-    """The files that it gives another name. None, if it is not valid."""
+    """The files that it gives another name. Empty, if it is not valid."""
     if "*** Move to:" not in patch:
         return ()
     try:

@@ -18,6 +18,7 @@ from shortlog_core.formats.hook_answers import Ended, Said, combined, read_answe
 from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.policy import absolute
 from shortlog_core.settings.hooks import Hook
+from shortlog_core.settings.variables import project_variables
 from shortlog_core.text import one_line
 from shortlog_core.tools.spec import Use
 
@@ -61,7 +62,7 @@ class HookRunner:
         common = {"session_id": self._session.id, "transcript_path": self._transcript(), "cwd": policy.root}
         payload = {**common, "permission_mode": formats.MODES[policy.mode], "hook_event_name": event, **fields}
         line = json.dumps(payload).encode() + b"\n"
-        variables = {f"{agent}_PROJECT_DIR": policy.root for agent in ("SHORTLOG", "CLAUDE", "QWEN")}
+        variables = project_variables(policy.root)
         if env_file:
             variables["CLAUDE_ENV_FILE"] = env_file
         awaited = []
