@@ -6,7 +6,7 @@ import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from shortlog_core.tools.registry import BUILT_IN
+from shortlog_core.tools.calls.registry import BUILT_IN
 
 TOP = Path(__file__).parents[1]
 TREES = {
@@ -89,7 +89,7 @@ def test_only_a_tools_own_files_know_its_name():
 
 def test_a_front_end_knows_only_the_agents_methods():
     fronts = within("shortlog.frontends")
-    parts = ("shortlog.agent.", "shortlog.tools", "shortlog.session.log", "shortlog.session.checkpoints")
+    parts = ("shortlog.agent.", "shortlog.tools", "shortlog.session.log", "shortlog.changes.checkpoints")
     assert [module for tree in fronts.values() for module, _ in imports(tree) if module.startswith(parts)] == []
     agent = next(node for _, node in nodes(within("shortlog.agent.agent"), ast.ClassDef) if node.name == "Agent")
     kept = [node for node in ast.walk(agent) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]

@@ -85,7 +85,7 @@ def _run(args: argparse.Namespace) -> int:
 
 def _look_back(args: argparse.Namespace) -> int:
     from shortlog import disk
-    from shortlog.session import sources
+    from shortlog.session import saved
 
     root, data, form = os.path.realpath("."), disk.data_folder(), args.output_format or "text"
     if form == "stream-json" and args.log is not None:
@@ -100,11 +100,11 @@ def _look_back(args: argparse.Namespace) -> int:
         if args.blame is not None:
             history.print_blame(args.blame, args.peer, root, data)
         else:
-            history.print_diff(sources.Source(sources.find(args.diff, args.peer, root, data), root, data), root)
+            history.print_diff(saved.Source(saved.find(args.diff, args.peer, root, data), root, data), root)
         return 0
     from shortlog.frontends.log import Log
 
-    source = sources.Source(sources.find(args.log, args.peer, root, data), root, data, outputs=args.label)
+    source = saved.Source(saved.find(args.log, args.peer, root, data), root, data, outputs=args.label)
     relabelling = None
     if args.label:
         from shortlog.agent import Relabelling

@@ -22,7 +22,7 @@ from shortlog_core import events as ev
 from shortlog_core.labels import batch_of, clean_label, label_messages
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.request import Request
-from shortlog_core.screen import headers
+from shortlog_core.session import headers
 from shortlog_core.settings import layers as settings
 
 USUAL_PROMPT = (

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from shortlog.session.checkpoints import Checkpoints
-from shortlog.tools import grep_search
+from shortlog.changes.checkpoints import Checkpoints
+from shortlog.tools.builtin import grep_search
 from shortlog_core.permissions.policy import Policy
 from support.provider import Reply
 from support.world import IDLE, World, calls, read, until

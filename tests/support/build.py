@@ -7,7 +7,7 @@ from shortlog_core import events as ev
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.syntax import parse
 from shortlog_core.session.batch import Batch, Step
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 
 _ids = itertools.count()
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.models.request import Tool
-from shortlog_core.tools.exit_plan_mode import ExitPlanMode
+from shortlog_core.tools.builtin.exit_plan_mode import ExitPlanMode
 from shortlog_core.tools.mcp import CallByName, Foreign, SchemaByName
 from shortlog_core.tools.schemas import can_be_listed
 from shortlog_core.tools.spec import Spec

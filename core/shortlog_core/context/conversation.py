@@ -7,12 +7,12 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.context.briefing import Briefing
 from shortlog_core.models.request import Answered, Result, Said, Turn
-from shortlog_core.screen.headers import header, targets
 from shortlog_core.screen.merge import label_of
 from shortlog_core.session.batch import Batch
+from shortlog_core.session.headers import header, targets
 from shortlog_core.text import well_formed
-from shortlog_core.tools.read_file import IMAGE_FOLLOWS
-from shortlog_core.tools.todo_write import as_reminder
+from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS
+from shortlog_core.tools.builtin.todo_write import as_reminder
 
 _CHARS_PER_TOKEN = 4
 _IMAGE_CHARS = 6_000  # about what an image costs, in characters of text

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from shortlog_core import events as ev
+from shortlog_core.changes.log import Load
 from shortlog_core.events import Json
 from shortlog_core.permissions.questions import Question
-from shortlog_core.screen.headers import header
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.session.batch import Batch, Step
-from shortlog_core.session.ledger import Load
+from shortlog_core.session.headers import header
 from shortlog_core.text import printable
-from shortlog_core.tools import job
+from shortlog_core.tools.builtin import job
+from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.file_edits import is_binary
-from shortlog_core.tools.registry import use_of
 from shortlog_core.tools.spec import SearchSpec
 
 STOP_REASONS = {"interrupted": "cancelled", "max_turns": "max_turn_requests", "max_tokens": "max_tokens"}

@@ -10,7 +10,7 @@ from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.settings.hooks import Hook
 from shortlog_core.tools import patches
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 MODES = {"plan": "plan", "default": "default", "auto-edit": "acceptEdits", "yolo": "bypassPermissions"}

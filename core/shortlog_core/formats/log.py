@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from shortlog_core.events import Json
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.screen.rows import MARKS
-from shortlog_core.session.logbook import Chapter
+from shortlog_core.session.log_lines import Chapter
 from shortlog_core.text import one_line
 
 

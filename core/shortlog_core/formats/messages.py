@@ -1,8 +1,8 @@
 """The objects that `-o json`, `-o stream-json` and the Python API give. docs/scripting.md describes them."""
 
 from shortlog_core import events as ev
+from shortlog_core.checks.receipt import as_json
 from shortlog_core.events import Json
-from shortlog_core.session.receipt import as_json
 from shortlog_core.session.usage import Stats, total
 
 _SUBTYPES: dict[ev.TurnOutcome, str] = {

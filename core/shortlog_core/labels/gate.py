@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from shortlog_core.screen.headers import header
 from shortlog_core.session.batch import Batch
+from shortlog_core.session.headers import header
 
 VARIABLES = ("SHORTLOG_EMIT_TOOL_USE_SUMMARIES", "QWEN_CODE_EMIT_TOOL_USE_SUMMARIES")
 _SWITCH = {"1": True, "true": True, "0": False, "false": False}

@@ -7,7 +7,7 @@ from typing import Any
 from shortlog_core.events import ToolCall, ToolResult
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import printable
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 
 
 def batch_of(calls: Iterable[Mapping[str, Any]]) -> Batch:

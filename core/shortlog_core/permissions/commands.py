@@ -21,8 +21,8 @@ from shortlog_core.permissions.policy import (
     by_rules,
     decide_read,
 )
-from shortlog_core.permissions.remembering import is_all_in_its_words, prefix_of, rule_for
 from shortlog_core.permissions.rules import Rule, inside
+from shortlog_core.permissions.saved_rules import is_all_in_its_words, prefix_of, rule_for
 from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import short_path
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from shortlog_core.events import Mode
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.hosts import host_of, nearness
-from shortlog_core.permissions.remembering import rule_for_path
 from shortlog_core.permissions.rules import Rule, inside
+from shortlog_core.permissions.saved_rules import rule_for_path
 from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import short_path
 from shortlog_core.tools.spec import Access

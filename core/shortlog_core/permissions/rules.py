@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 from shortlog_core.permissions.hosts import Host
 from shortlog_core.text import closest
+from shortlog_core.tools.calls.registry import BUILT_IN, spec_of
 from shortlog_core.tools.mcp import is_of_server
-from shortlog_core.tools.registry import BUILT_IN, spec_of
 from shortlog_core.tools.spec import Spec
 
 BASH, READ, EDIT, FETCH = "Bash", "Read", "Edit", "WebFetch"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from shortlog_core.changes.blame import Owned
 from shortlog_core.errors import UserError
 from shortlog_core.screen.log import When
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.blame import Owned
 from shortlog_core.text import count, one_line, revealed
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from shortlog_core.events import Receipt
-from shortlog_core.screen.headers import line_counts
 from shortlog_core.screen.rows import MARKS, Row, Span, counted
+from shortlog_core.session.headers import line_counts
 from shortlog_core.text import count, duration, one_line
 
 if TYPE_CHECKING:
-    from shortlog_core.session.logbook import Chapter, Line
+    from shortlog_core.session.log_lines import Chapter, Line
 
 When = Callable[[float], str]  # the shell knows the time zone
 _DOT = (" · ", "dim")

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from shortlog_core.screen.headers import header
 from shortlog_core.session.batch import Batch
+from shortlog_core.session.headers import header
 
 MOST_MERGED = 4
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from shortlog_core.text import one_line
-from shortlog_core.tools.registry import spec_of
+from shortlog_core.tools.calls.registry import spec_of
 from shortlog_core.tools.spec import Use
 
 _LONG_CALL_CHARS = 1_000

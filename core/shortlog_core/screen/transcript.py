@@ -18,8 +18,8 @@ from shortlog_core.screen.markdown import MarkdownLines
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
 from shortlog_core.session.batch import Batch
 from shortlog_core.text import duration
-from shortlog_core.tools import job
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.builtin import job
+from shortlog_core.tools.calls.registry import use_of
 
 HOLD_SECONDS = 3.0
 

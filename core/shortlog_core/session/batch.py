@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shortlog_core.events import AssistantMessage, FileChange, Status, ToolCall, ToolResult, Undone
-from shortlog_core.tools.registry import spec_for, use_of
+from shortlog_core.tools.builtin.undo import Undo
+from shortlog_core.tools.calls.registry import spec_for, use_of
 from shortlog_core.tools.spec import Spec, Use
-from shortlog_core.tools.undo import Undo
 from shortlog_core.tools.wording import Verb
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from shortlog_core import events as ev
 from shortlog_core.secrets import MASK, is_secret_file, is_secret_name, mask_secrets
 from shortlog_core.text import printable
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 
 _DEEPEST = 20  # levels of a call's arguments; what lies deeper is masked whole
 

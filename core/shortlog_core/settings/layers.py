@@ -20,7 +20,7 @@ from shortlog_core.settings.hooks import Hook
 from shortlog_core.settings.jsonc import APPEND
 from shortlog_core.settings.variables import expanded
 from shortlog_core.text import closest
-from shortlog_core.tools.registry import spec_of
+from shortlog_core.tools.calls.registry import spec_of
 
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
 _ENDPOINT = {"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}

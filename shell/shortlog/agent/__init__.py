@@ -2,6 +2,6 @@
 
 from shortlog.agent.agent import Agent, Status
 from shortlog.agent.relabelling import Relabelling
-from shortlog.agent.user import User
+from shortlog.user import User
 
 __all__ = ["Agent", "Relabelling", "Status", "User"]

@@ -16,7 +16,6 @@ from shortlog.agent.requests import Requests
 from shortlog.agent.sessions import Sessions
 from shortlog.agent.spending import Spending
 from shortlog.agent.subagent import run_subagent
-from shortlog.agent.user import User
 from shortlog.models.client import Models, Route
 from shortlog.models.listings import Listings
 from shortlog.session.log import Emit, Session
@@ -24,8 +23,10 @@ from shortlog.settings.config import Config
 from shortlog.settings.keys import Keys, provider_variables
 from shortlog.settings.project import Project, git_status
 from shortlog.tools.workspace import Workspace
+from shortlog.user import User
 from shortlog_core import events as ev
 from shortlog_core import limits
+from shortlog_core.checks.receipt import receipt_of
 from shortlog_core.context import compaction, prompts
 from shortlog_core.errors import UserError
 from shortlog_core.labels.gate import labels_enabled
@@ -38,10 +39,9 @@ from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.session.reading import Summary
-from shortlog_core.session.receipt import receipt_of
 from shortlog_core.session.usage import Stats
 from shortlog_core.text import one_line, short_path
-from shortlog_core.tools import job
+from shortlog_core.tools.builtin import job
 from shortlog_core.tools.mcp import ServerState
 
 if TYPE_CHECKING:
@@ -240,7 +240,7 @@ class Agent:
         return self._workspace.mcp.states()
 
     def context(self) -> "list[Block]":
-        from shortlog_core.context.filling import filling
+        from shortlog_core.context.breakdown import filling
 
         return filling(self._session.conversation, self.status().window)
 
@@ -270,13 +270,13 @@ class Agent:
 
     def net_change(self, batches: Container[int] | None) -> tuple[list[Preview], list[str]]:
         """The diffs, and remarks on what they leave out."""
-        from shortlog_core.session.net import Net
+        from shortlog_core.changes.net_diff import Net
 
         net = Net(self._session.ledger, self.contents, batches)
         return list(net.previews()), net.remarks
 
     def blame(self, given: str, when: Callable[[float], str]) -> "list[Block]":
-        from shortlog.session.blame import blamed
+        from shortlog.verbs.blame import blamed
 
         return [*blamed(given, None, self._config.root, self._config.data, when)]
 
@@ -295,7 +295,7 @@ class Agent:
             raise UserError(f"The message is longer than the limit of {most}. Put the text in a file and name that.")
         files = []
         if "@" in typed:
-            from shortlog.tools.attachments import attached
+            from shortlog.agent.attachments import attached
 
             takes_images = self.history.takes_images(self._models.known(self._models.main_name))
             files = list(
@@ -431,7 +431,7 @@ class Agent:
         await self._undo(number, only, "/undo takes this back; /undo N goes further back.")
 
     async def _undo(self, number: int | None, only: Sequence[str], hint: str) -> bool:
-        from shortlog.agent.undo import undo
+        from shortlog.verbs.undo import undo
 
         return await undo(number, only, self._session, self._workspace.checkpoints, self._user, hint)
 

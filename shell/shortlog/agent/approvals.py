@@ -3,9 +3,9 @@
 import asyncio
 import os
 
-from shortlog.agent.user import User
 from shortlog.disk import ignores_case, real_path
 from shortlog.settings.config import Config
+from shortlog.user import User
 from shortlog_core.errors import UserError
 from shortlog_core.permissions import listing, questions
 from shortlog_core.permissions.calls import decide

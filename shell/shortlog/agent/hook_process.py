@@ -6,7 +6,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from shortlog.tools.process import Pipe
+from shortlog.tools.commands.process import Pipe
 from shortlog_core import limits
 from shortlog_core.formats.hook_answers import Ended
 

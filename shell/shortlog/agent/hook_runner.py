@@ -9,7 +9,7 @@ from shortlog.agent.approvals import Approvals
 from shortlog.agent.hook_process import run_hook
 from shortlog.disk import write_whole
 from shortlog.session.log import Session
-from shortlog.tools.scratch import Scratch
+from shortlog.tools.commands.scratch import Scratch
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.environment import LIST_EXPORTS, exports_in

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shortlog.agent.hook_runner import HookRunner
 from shortlog.session.log import Session
-from shortlog.tools.outputs import shortened
+from shortlog.tools.commands.outputs import shortened
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core import limits
@@ -17,7 +17,7 @@ from shortlog_core.formats.hook_answers import Said, combined
 from shortlog_core.formats.hooks import Call, calls_of, outcome_fields
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.seen import version_of
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 _END_SECONDS = 10

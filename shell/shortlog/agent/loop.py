@@ -14,7 +14,7 @@ from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.models.errors import ModelError
 from shortlog_core.session import turns
-from shortlog_core.tools import job
+from shortlog_core.tools.builtin import job
 
 
 @dataclass

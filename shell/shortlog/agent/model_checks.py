@@ -5,10 +5,10 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from shortlog.agent.user import User
 from shortlog.models import catalogue
 from shortlog.models.client import Models
 from shortlog.session.log import Emit
+from shortlog.user import User
 from shortlog_core import limits
 from shortlog_core.models.choices import Offer
 from shortlog_core.models.errors import ModelError

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import cast, get_args
 
 from shortlog.agent.labeller import Labeller
-from shortlog.agent.user import User
 from shortlog.models.client import Models
 from shortlog.session.log import Emit
 from shortlog.settings.config import Config
+from shortlog.user import User
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
 from shortlog_core.labels.health import Health

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from shortlog.agent.approvals import Approvals
 from shortlog.session.log import Session
 from shortlog.settings.project import Project
-from shortlog.tools.outputs import shortened
-from shortlog.tools.registry import effect_of
+from shortlog.tools.builtin.registry import effect_of
+from shortlog.tools.commands.outputs import shortened
 from shortlog.tools.task import Delegate, Task
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
@@ -20,9 +20,9 @@ from shortlog_core.permissions import questions
 from shortlog_core.permissions.policy import Decision, absolute, may_print
 from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.session.batch import Batch
-from shortlog_core.tools import schedule
-from shortlog_core.tools.arguments import checked_arguments
-from shortlog_core.tools.registry import BUILT_IN, MCP_SCHEMA, available, use_of
+from shortlog_core.tools.calls import schedule
+from shortlog_core.tools.calls.arguments import checked_arguments
+from shortlog_core.tools.calls.registry import BUILT_IN, MCP_SCHEMA, available, use_of
 from shortlog_core.tools.spec import Spec, Use
 
 if TYPE_CHECKING:

@@ -21,16 +21,16 @@ class Sessions:
         return Session.new(self._config.root, self._store)
 
     def find(self, name: str) -> Path:
-        from shortlog.session import sources
+        from shortlog.session import saved
 
-        return sources.find(name, self._config.options.peer, self._config.root, self._config.data)
+        return saved.find(name, self._config.options.peer, self._config.root, self._config.data)
 
     def open(self, path: Path) -> Session:
         """A file from outside the data folder is only ever read."""
         config = self._config
         if path.resolve().is_relative_to((config.data / "sessions").resolve()) and not config.options.fork_session:
             return Session.resume(config.root, path.resolve())
-        from shortlog.session.sources import Source
+        from shortlog.session.saved import Source
 
         if (source := Source(path, config.root, config.data)).ours:
             contents = read_session(path)
@@ -50,12 +50,12 @@ class Sessions:
         config = self._config
         if not config.options.peer:
             return list(self._store.summaries(most))
-        from shortlog.session import sources
+        from shortlog.session import saved
         from shortlog_core.events import UserMessage
 
         found = []
-        for path in sources.of_folder(config.options.peer, config.root, config.data)[:most]:
-            events = sources.Source(path, config.root, config.data).events()
+        for path in saved.of_folder(config.options.peer, config.root, config.data)[:most]:
+            events = saved.Source(path, config.root, config.data).events()
             first = next((event.text for event in events if isinstance(event, UserMessage)), "")
             found.append(Summary(str(path), path.stat().st_mtime, first, ""))
         return found

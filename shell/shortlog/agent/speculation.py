@@ -13,7 +13,7 @@ from shortlog_core import limits
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.request import Request
 from shortlog_core.session.batch import Batch
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 
 
 class Speculation:

@@ -5,7 +5,7 @@ import asyncio
 from shortlog.agent.loop import Loop
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
-from shortlog_core.screen.headers import header
+from shortlog_core.session.headers import header
 from shortlog_core.session.turns import subagents_result
 
 

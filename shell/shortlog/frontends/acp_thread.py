@@ -10,6 +10,7 @@ from shortlog.frontends.rpc import Rpc
 from shortlog.settings.config import Config
 from shortlog.settings.sign_in import read_sign_in
 from shortlog_core import events as ev
+from shortlog_core.changes.undo import number_and_paths
 from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
@@ -19,7 +20,6 @@ from shortlog_core.models.errors import ModelError
 from shortlog_core.models.sign_in import NO_MODEL
 from shortlog_core.permissions.questions import Answer, Question
 from shortlog_core.session.turns import FILTERED
-from shortlog_core.session.undo import number_and_paths
 
 
 class Thread:

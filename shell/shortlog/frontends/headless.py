@@ -19,7 +19,7 @@ from shortlog_core.formats.messages import TurnReport
 from shortlog_core.permissions.questions import Answer, Question
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.text import printable, well_formed
-from shortlog_core.tools import job
+from shortlog_core.tools.builtin import job
 
 
 class Nobody:

@@ -9,19 +9,19 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog.screen.printing import in_colour, lines_of, page, warn, when
-from shortlog.session import sources
+from shortlog.session import saved
 from shortlog_core.errors import UserError
 from shortlog_core.screen.log import log_rows
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.logbook import Logbook
+from shortlog_core.session.log_lines import Logbook
 from shortlog_core.session.searching import around, pieces_of, places_of
 
 _ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
 
 
-def print_diff(source: sources.Source, root: str) -> None:
-    from shortlog_core.session.ledger import Ledger
-    from shortlog_core.session.net import Net
+def print_diff(source: saved.Source, root: str) -> None:
+    from shortlog_core.changes.log import Ledger
+    from shortlog_core.changes.net_diff import Net
 
     ledger = Ledger()
     for event in source.events():
@@ -40,7 +40,7 @@ def print_diff(source: sources.Source, root: str) -> None:
 
 
 def print_blame(given: str, agent: str | None, root: str, data: Path) -> None:
-    from shortlog.session.blame import blamed
+    from shortlog.verbs.blame import blamed
 
     page(lines_of(blamed(given, agent, root, data, when)))
     if agent:
@@ -53,7 +53,7 @@ def print_matches(text: str, agent: str | None, root: str, data: Path) -> bool:
         raise UserError("--grep needs some text to look for.")
     rows: list[Row] = []
     labelled = {path.stem.rpartition("-")[0] for path in data.glob("labels/*")}
-    paths = sources.of_folder(agent, root, data)
+    paths = saved.of_folder(agent, root, data)
     hits = None if agent else _holding(text, paths[0].parent)
     for path in (each for each in paths if hits is None or each.stem in hits or each.stem in labelled):
         try:
@@ -78,7 +78,7 @@ def _holding(text: str, folder: Path) -> set[str] | None:
 def _matches(text: str, path: Path, agent: str | None, root: str, data: Path) -> Iterator[Row]:
     ours = not agent
     places = places_of(text, whole := path.read_bytes() if ours else b"")
-    source, book = sources.Source(path, root, data), Logbook(root, text)
+    source, book = saved.Source(path, root, data), Logbook(root, text)
     labels = source.kept_labels()
     for event in source.of_lines(around(whole, places)) if ours and not labels else source.events():
         book.apply(event)

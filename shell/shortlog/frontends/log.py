@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from shortlog.screen.printing import lines_of, page, warn, when
-from shortlog.session.sources import Source
+from shortlog.session.saved import Source
 from shortlog_core import events as ev
 from shortlog_core import limits
+from shortlog_core.changes.log import Ledger
+from shortlog_core.checks.receipt import receipt_of
 from shortlog_core.screen.log import line_row, log_rows, receipt_row, request_row
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.ledger import Ledger
-from shortlog_core.session.logbook import Logbook
-from shortlog_core.session.receipt import receipt_of
+from shortlog_core.session.log_lines import Logbook
 from shortlog_core.text import count
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from contextlib import aclosing, suppress
 from typing import Protocol
 
 from shortlog.models import catalogue as catalogue_file
-from shortlog.models.bridge import LiteLLM
 from shortlog.models.listings import Listings
+from shortlog.models.via_litellm import LiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core.models import catalogue
@@ -74,7 +74,7 @@ class Models:
             self._bridge.start_loading()
 
     def load_ahead(self) -> None:
-        from shortlog.models.direct import load_ahead
+        from shortlog.models.via_http import load_ahead
 
         load_ahead()
 
@@ -113,7 +113,7 @@ class Models:
 
     async def offered(self, endpoint: Model, emit: Emit) -> Listing:
         """The models at this one's URL."""
-        from shortlog.models.direct import Direct
+        from shortlog.models.via_http import Direct
 
         problem = ""
         try:
@@ -140,7 +140,7 @@ class Models:
         if not model.base_url:
             return self._bridge
         if self._direct is None:
-            from shortlog.models.direct import Direct
+            from shortlog.models.via_http import Direct
 
             self._direct = Direct(self._environment)
         return self._direct

@@ -8,9 +8,9 @@ from rich.text import Text
 from shortlog.screen import diffs
 from shortlog.screen.layout import cut, hang, plain, with_facts
 from shortlog_core.events import Status
-from shortlog_core.screen import headers
 from shortlog_core.screen.blocks import Calls, Group
 from shortlog_core.screen.rows import MARKS
+from shortlog_core.session import headers
 from shortlog_core.session.batch import Step
 from shortlog_core.text import count
 

@@ -1,1 +1,1 @@
-"""Session files and checkpoints."""
+"""Session files, ours and other agents'."""

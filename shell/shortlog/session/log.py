@@ -8,10 +8,10 @@ from pathlib import Path
 
 from shortlog.session.store import SessionFile, Store
 from shortlog_core import events as ev
+from shortlog_core.changes.log import Ledger
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.session import records
 from shortlog_core.session.history import History
-from shortlog_core.session.ledger import Ledger
 from shortlog_core.session.seen import SeenFiles
 from shortlog_core.session.usage import Stats
 
@@ -73,7 +73,7 @@ class Session:
         ):  # the old lines stay as they are, and this goes out with the first new one
             file.append(ev.FormatChanged(format=records.FORMAT, time=time.time()), flush=False)
         if session.history.watching:
-            from shortlog.session.checkpoints import Checkpoints
+            from shortlog.changes.checkpoints import Checkpoints
 
             data = path.parents[2]  # above sessions/PROJECT
             Checkpoints(root, data, session.emit).recover(session.history.watching)

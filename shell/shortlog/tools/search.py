@@ -15,7 +15,7 @@ from shortlog_core.errors import ToolError
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.rules import path_matcher
 from shortlog_core.text import short_path
-from shortlog_core.tools.grep_search import Query
+from shortlog_core.tools.builtin.grep_search import Query
 
 _NEWEST_OPTION = "--no-require-git"  # from ripgrep 12
 _RIPGREP = ["--no-config", "--hidden", _NEWEST_OPTION, "--null", "--no-messages", "--glob=!.git"]

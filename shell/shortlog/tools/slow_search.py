@@ -15,8 +15,8 @@ from pathspec import GitIgnoreSpec
 
 from shortlog.disk import up_to_repository
 from shortlog_core import limits
+from shortlog_core.tools.builtin.grep_search import Query
 from shortlog_core.tools.file_edits import is_binary
-from shortlog_core.tools.grep_search import Query
 
 _Rules = list[tuple[str, GitIgnoreSpec]]
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from shortlog.disk import project_key
 from shortlog.session.log import Session
 from shortlog.settings.config import Config
-from shortlog.tools.mcp_servers import McpServers
-from shortlog.tools.scratch import Scratch
+from shortlog.tools.commands.scratch import Scratch
+from shortlog.tools.mcp.servers import McpServers
 from shortlog_core import events as ev
 
 if TYPE_CHECKING:
-    from shortlog.session.checkpoints import Checkpoints
-    from shortlog.tools.commands import Commands
-    from shortlog.tools.sandbox import Sandbox
+    from shortlog.changes.checkpoints import Checkpoints
+    from shortlog.tools.commands.runner import Commands
+    from shortlog.tools.commands.sandbox import Sandbox
 
 
 class Workspace:
@@ -43,7 +43,7 @@ class Workspace:
         return {name: value for name, value in variables.items() if value is not None}
 
     def _confine(self) -> "Sandbox":
-        from shortlog.tools.sandbox import Sandbox
+        from shortlog.tools.commands.sandbox import Sandbox
 
         try:
             sandbox = Sandbox(self._config, self.scratch)
@@ -55,7 +55,7 @@ class Workspace:
 
     @cached_property
     def checkpoints(self) -> "Checkpoints":
-        from shortlog.session.checkpoints import Checkpoints
+        from shortlog.changes.checkpoints import Checkpoints
 
         checkpoints = Checkpoints(self.root, self._config.data, self._emit)
         self._cleanup.callback(checkpoints.close)
@@ -63,8 +63,8 @@ class Workspace:
 
     @cached_property
     def commands(self) -> "Commands":
-        from shortlog.tools.commands import Commands
-        from shortlog.tools.jobs import Jobs
+        from shortlog.tools.commands.jobs import Jobs
+        from shortlog.tools.commands.runner import Commands
 
         commands = Commands(
             self.scratch, self.outputs, self._sandbox, self._command_environment, Jobs(self._session), self._emit

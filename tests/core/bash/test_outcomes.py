@@ -3,7 +3,7 @@ import pytest
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.output import OutputWindow
 from shortlog_core.bash.syntax import parse
-from shortlog_core.screen.headers import facts, header, targets
+from shortlog_core.session.headers import facts, header, targets
 from support.build import batch, ran, step
 from support.world import edit, grep, read, shell
 

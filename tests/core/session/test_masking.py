@@ -4,7 +4,7 @@ import pytest
 
 from shortlog_core import events as ev
 from shortlog_core.formats.log import as_markdown
-from shortlog_core.session.logbook import Logbook
+from shortlog_core.session.log_lines import Logbook
 from shortlog_core.session.masking import Masking
 
 TOKEN = "ghp_Zq7" + "a1B2" * 9

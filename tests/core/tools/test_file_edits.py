@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shortlog_core.changes import undo
 from shortlog_core.errors import ToolError
 from shortlog_core.events import FileChange
-from shortlog_core.session import undo
 from shortlog_core.tools.file_edits import apply_edit, as_text, diff, overwritten
 
 AROUND = st.lists(

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shortlog_core.tools.registry import BUILT_IN
+from shortlog_core.tools.calls.registry import BUILT_IN
 from support.world import World, calls, edit, grep, read, shell, write
 
 SECRET = "zq7plantedzq7"

@@ -12,7 +12,7 @@ from shortlog_core import events as ev
 from shortlog_core.screen import blocks
 from shortlog_core.screen.log import line_row, receipt_row
 from shortlog_core.screen.transcript import Transcript
-from shortlog_core.session.logbook import Line
+from shortlog_core.session.log_lines import Line
 from support.build import batch, events_of, ran, step
 from support.world import edit, grep, read, shell
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from shortlog.session.versions import Versions
+from shortlog.changes.versions import Versions
 from shortlog_core import limits
 from support.world import calls, edit, grep, read, shell, write
 

@@ -9,10 +9,10 @@ import time
 
 import pytest
 
-from shortlog.agent.undo import undo
-from shortlog.session.checkpoints import Checkpoints
+from shortlog.changes.checkpoints import Checkpoints
+from shortlog.changes.versions import Versions
 from shortlog.session.log import Session
-from shortlog.session.versions import Versions
+from shortlog.verbs.undo import undo
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.permissions.questions import Answer

@@ -10,7 +10,7 @@ from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.formats.peers.reader import Reader, Reply, is_injected, text_of
 from shortlog_core.tools import patches
-from shortlog_core.tools.registry import spec_of, use_of
+from shortlog_core.tools.calls.registry import spec_of, use_of
 
 _REFUSED = r"(?:exec command|patch) rejected|.{0,80}rejected by user|approval policy is"
 _NEVER_RAN = (

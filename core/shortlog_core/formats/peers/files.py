@@ -14,7 +14,7 @@ from shortlog_core.formats.peers.pi import Pi
 from shortlog_core.formats.peers.qwen import Qwen
 from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.session.records import MALFORMED
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 
 _READERS = (Pi, Gemini, Codex, Qwen, Claude)
 _MOST_UNKNOWN = 2_000  # lines before one that says whose the file is

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from shortlog_core import events as ev
+from shortlog_core.changes.undo import parents
 from shortlog_core.formats.peers.reader import Reader, is_injected, text_of
 from shortlog_core.permissions.rules import inside
-from shortlog_core.session.undo import parents
-from shortlog_core.tools.registry import spec_of, use_of
+from shortlog_core.tools.calls.registry import spec_of, use_of
 
 
 class Gemini(Reader):

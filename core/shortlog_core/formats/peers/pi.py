@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from shortlog_core import events as ev
 from shortlog_core.formats.peers.reader import Reader, text_of
-from shortlog_core.tools.registry import use_of
+from shortlog_core.tools.calls.registry import use_of
 
 
 class Pi(Reader):

@@ -15,10 +15,10 @@ from shortlog_core import events as ev
 from shortlog_core.bash.marks import checks_by_text
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.bash.verdicts import Outcome
-from shortlog_core.session.ledger import HUNKS
+from shortlog_core.changes.log import HUNKS
 from shortlog_core.text import printable, short_path
+from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.file_edits import diff
-from shortlog_core.tools.registry import use_of
 
 _PATIENCE = 6  # how many later messages a reply's results may come after
 _NO_RESULT = "[The file has no result for this call.]"

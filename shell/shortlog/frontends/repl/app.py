@@ -7,10 +7,10 @@ from functools import partial
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl.controller import Repl
-from shortlog.frontends.repl.desk import Desk
 from shortlog.frontends.repl.dumb import DumbTerminal
 from shortlog.frontends.repl.opening import EarlyKeys
 from shortlog.frontends.repl.terminal import Terminal
+from shortlog.frontends.repl.user import Desk
 from shortlog.frontends.repl.view import View
 from shortlog.models.client import Route
 from shortlog.settings.config import Config

@@ -5,8 +5,8 @@ from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple, get_args
 
 from shortlog.agent import Agent
-from shortlog.frontends.repl import looking_back
-from shortlog.frontends.repl.desk import Desk
+from shortlog.frontends.repl import log_commands
+from shortlog.frontends.repl.user import Desk
 from shortlog_core.context.prompts import INIT
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
@@ -171,12 +171,12 @@ async def init(agent: Agent, desk: Desk, argument: str) -> None:
 
 
 COMMANDS = {
-    "log": Command("[TEXT]", "every batch, one line each", looking_back.log),
-    "show": Command("[N[.M]]", "a batch's calls, output and diff", looking_back.show),
-    "diff": Command("[N[-M]]", "the net change", looking_back.diff),
-    "blame": Command("PATH[:LINE]", "the batch and request behind each line", looking_back.blame),
-    "undo": Command("[N] [PATH…]", "put files back as before a batch", in_turn=looking_back.undo),
-    "rewind": Command("[N]", "go back to before a request, in a copy", in_turn=looking_back.rewind),
+    "log": Command("[TEXT]", "every batch, one line each", log_commands.log),
+    "show": Command("[N[.M]]", "a batch's calls, output and diff", log_commands.show),
+    "diff": Command("[N[-M]]", "the net change", log_commands.diff),
+    "blame": Command("PATH[:LINE]", "the batch and request behind each line", log_commands.blame),
+    "undo": Command("[N] [PATH…]", "put files back as before a batch", in_turn=log_commands.undo),
+    "rewind": Command("[N]", "go back to before a request, in a copy", in_turn=log_commands.rewind),
     "model": Command("[--fast] [NAME [URL]]", "show the models, or set and save one", model),
     "auth": Command("", "choose a provider, give its key, pick models", in_turn=lambda agent, desk, _: agent.auth()),
     "effort": Command("[LEVEL]", "how hard the model thinks", effort),

@@ -9,8 +9,8 @@ import time
 from shortlog.agent import Agent
 from shortlog.frontends.repl import commands
 from shortlog.frontends.repl.commands import Work
-from shortlog.frontends.repl.desk import Desk
 from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog.frontends.repl.user import Desk
 from shortlog.settings.config import Config
 from shortlog_core import events as ev
 from shortlog_core.context.prompts import expand_command, slash_command

@@ -9,9 +9,9 @@ from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog_core import events as ev
 from shortlog_core.screen import checklist
 from shortlog_core.screen.blocks import Block, Divider
-from shortlog_core.screen.headers import header
 from shortlog_core.screen.transcript import Transcript
 from shortlog_core.session.batch import Batch
+from shortlog_core.session.headers import header
 from shortlog_core.session.history import History
 from shortlog_core.text import count, one_line
 

@@ -1,0 +1,1 @@
+"""Tests, lints and builds that ran, and the receipt that sums a turn up."""

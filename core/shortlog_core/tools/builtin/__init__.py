@@ -1,0 +1,1 @@
+"""A spec for each built-in tool."""

@@ -1,0 +1,77 @@
+"""Every built-in tool, and the spec that a call's name means."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from shortlog_core import limits
+from shortlog_core.events import ToolCall
+from shortlog_core.tools.builtin.agent import Agent
+from shortlog_core.tools.builtin.apply_patch import ApplyPatch
+from shortlog_core.tools.builtin.ask_user_question import AskUserQuestion
+from shortlog_core.tools.builtin.edit import Edit
+from shortlog_core.tools.builtin.exit_plan_mode import ExitPlanMode
+from shortlog_core.tools.builtin.glob import Glob
+from shortlog_core.tools.builtin.grep_search import GrepSearch
+from shortlog_core.tools.builtin.job import Job
+from shortlog_core.tools.builtin.list_directory import ListDirectory
+from shortlog_core.tools.builtin.read_file import ReadFile
+from shortlog_core.tools.builtin.run_shell_command import RunShellCommand
+from shortlog_core.tools.builtin.todo_write import TodoWrite
+from shortlog_core.tools.builtin.undo import Undo
+from shortlog_core.tools.builtin.web_fetch import WebFetch
+from shortlog_core.tools.builtin.write_file import WriteFile
+from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign, SchemaByName, is_of_server
+from shortlog_core.tools.spec import Spec, Use
+
+BUILT_IN: tuple[Spec, ...] = (
+    ReadFile(),
+    GrepSearch(),
+    Glob(),
+    ListDirectory(),
+    WriteFile(),
+    Edit(),
+    ApplyPatch(),
+    RunShellCommand(),
+    Job(),
+    WebFetch(),
+    Agent(),
+    TodoWrite(),
+    AskUserQuestion(),
+    ExitPlanMode(),
+)
+MCP_SCHEMA = SchemaByName()
+_BY_NAME = {name.lower(): spec for spec in (*BUILT_IN, MCP_SCHEMA, Undo()) for name in (spec.name, *spec.aliases)}
+
+
+@lru_cache(maxsize=1024)
+def spec_of(name: str) -> Spec:
+    """By our name or another agent's, in any case."""
+    return _BY_NAME.get(name.lower()) or Foreign(name)
+
+
+def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) -> list[Spec]:
+    """`edit` and `apply_patch` are one tool in two forms, so neither is a way round the other."""
+    names = {spec_of(name).name for name in disabled}
+    names |= {Edit.name, ApplyPatch.name} if names & {Edit.name, ApplyPatch.name} else set()
+    wanted = (spec for spec in specs if spec.for_subagents or not subagent)
+    return [spec for spec in wanted if not any(name == spec.name or is_of_server(spec.name, name) for name in names)]
+
+
+def spec_for(call: ToolCall) -> Spec:
+    """As in `use_of`, but without reading the arguments where the name says it."""
+    return use_of(call).spec if call.name == CallByName.name else spec_of(call.name)
+
+
+def use_of(call: ToolCall) -> Use:
+    return _use(call.name, call.arguments)
+
+
+@lru_cache(maxsize=2 * limits.CALLS_IN_BATCH)
+def _use(name: str, arguments: str) -> Use:
+    """Kept while a batch is in hand, so that a command is parsed once; not for good, which would take much memory."""
+    args = ToolCall(id="", name=name, arguments=arguments).args
+    if name == CallByName.name and str(args.get("name")).startswith(PREFIX):
+        inner = args.get("arguments") or {}
+        if isinstance(inner, dict):
+            return Use(spec_of(args["name"]), inner)
+    return Use(spec_of(name), args)

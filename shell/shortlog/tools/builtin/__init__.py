@@ -1,0 +1,1 @@
+"""An effect for each built-in tool."""

@@ -1,0 +1,46 @@
+"""`apply_patch`."""
+
+import os
+import stat
+
+from shortlog.tools.files import Draft, plan_changes
+from shortlog.tools.task import Plan, Task
+from shortlog_core.errors import ToolError
+from shortlog_core.tools.builtin.write_file import written
+from shortlog_core.tools.patches import FilePatch, parse, patched
+
+
+async def plan(task: Task) -> Plan:
+    patches = parse(task.args["patch"])
+
+    def work(draft: Draft) -> None:
+        problems = []
+        for patch in patches:
+            try:
+                _apply(task, draft, patch)
+            except ToolError as error:
+                problems.append(str(error))
+        if problems:
+            raise ToolError("\n".join([*problems, "No file was changed."]))
+
+    return await plan_changes(task, work, shows_lines=True)
+
+
+def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
+    file = draft.open(task.place(patch.path), link_itself=patch.action == "Delete")
+    if patch.action == "Add":
+        draft.put(file, written(file.after, {"content": patch.content}, file.name, task.seen.was_read(file.name)))
+    elif file.after is None:
+        raise ToolError(f"{file.name} does not exist.")
+    elif patch.action == "Delete":
+        draft.put(file, None)
+    elif (target := draft.open(task.place(patch.moved_to or patch.path))) is file:
+        draft.put(file, patched(file.after, patch.hunks, file.name))
+    elif target.after is not None:
+        raise ToolError(f"{target.name} exists, so nothing can be moved there. Delete it first if you mean to.")
+    elif os.path.islink(task.place(patch.path)):
+        raise ToolError(f"{patch.path} is a link. Move it with a command.")
+    else:
+        mode = stat.S_IMODE(os.stat(file.path).st_mode) if file.stamp else None
+        draft.put(target, patched(file.after, patch.hunks, file.name), mode)
+        draft.put(file, None)

@@ -1,0 +1,20 @@
+"""`job`."""
+
+from shortlog.tools.task import Task, directly
+from shortlog_core import events as ev
+from shortlog_core.tools.builtin.job import report
+from shortlog_core.tools.builtin.run_shell_command import seconds_allowed
+
+_FIRST_WORDS_SECONDS = 1.0
+
+
+@directly
+async def plan(task: Task) -> ev.ToolResult:
+    job, action = task.workspace.commands.jobs.find(task.args["id"]), task.args.get("action")
+    if action == "stop" and not job.ending:
+        await job.stop()
+    elif action == "wait":
+        await job.wait(seconds_allowed(task.args))
+    else:  # one that has only just been started has had no time to print anything
+        await job.wait(max(0.0, _FIRST_WORDS_SECONDS - job.seconds))
+    return report(task.id, job.number, job.running.take_output(), job.ending, job.seconds)

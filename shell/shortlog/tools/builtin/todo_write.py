@@ -1,0 +1,12 @@
+"""`todo_write`."""
+
+from shortlog.tools.task import Task, directly
+from shortlog_core import events as ev
+from shortlog_core.tools.builtin.todo_write import progress
+
+
+@directly
+async def plan(task: Task) -> ev.ToolResult:
+    todos = tuple(ev.Todo(**each) for each in task.args["todos"])
+    task.emit(ev.TodosSet(todos=todos))
+    return task.done(f"Noted: {progress(todos)}.", progress(todos))

@@ -1,0 +1,1 @@
+"""Running commands: processes, jobs, the sandbox, and where output is kept."""

@@ -1,0 +1,1 @@
+"""MCP servers: starting them, reaching them, and calling their tools."""

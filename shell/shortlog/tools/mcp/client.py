@@ -1,0 +1,290 @@
+"""One connection through the MCP SDK. This module is imported only when a server is set."""
+
+import asyncio
+import json
+import logging
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+import httpx2
+from anyio.abc import ObjectSendStream
+from mcp import Client, MCPError, SessionNotFoundError, types
+from mcp.client import Transport
+from mcp.client.oauth import AuthorizationRequiredError, PreRegistrationRequiredError
+from pydantic import ValidationError
+
+from shortlog.tools.mcp.headers import HeadersHelper
+from shortlog.tools.mcp.http import http_transport, sse_transport
+from shortlog.tools.mcp.listing import Lister, Listing
+from shortlog.tools.mcp.login import authorisation
+from shortlog.tools.mcp.stdio import stdio_transport
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.bash.output import head_and_tail
+from shortlog_core.errors import ToolError
+from shortlog_core.settings.servers import McpServer
+from shortlog_core.settings.variables import project_variables
+from shortlog_core.text import one_line
+from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS
+from shortlog_core.tools.mcp import ConnectionLost, SessionForgotten
+from shortlog_core.tools.mcp_wire import ServerFault, last_words, too_long
+
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_MOST_UNSENT = 1_000
+
+logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its warnings are printed through the prompt
+
+
+class Connection:
+    def __init__(
+        self,
+        settings: McpServer,
+        root: str,
+        environment: dict[str, str],
+        tokens: Path,
+        tell: Callable[[str], None] | None,
+    ) -> None:
+        """With `tell`, the user has asked to sign in."""
+        self.instructions = ""
+        self.resources: list[str] = []
+        self.lost = False
+        self.forgotten = False  # it is lost because the server no longer knows its session
+        self._settings = settings
+        self._folder = os.path.join(root, settings.cwd)
+        self._environment = environment | project_variables(root) | settings.env
+        self._tokens = tokens
+        self._tell = tell
+        self._client: Client | None = None
+        self._lister = Lister()
+        self._stderr = b""
+        self._fault: ServerFault | None = None
+        self._relaying: asyncio.Task[None] | None = None
+        self._requests = 0
+        self._idle = asyncio.Event()  # no request waits for its answer
+        self._news = asyncio.Event()  # its tools have changed, or it is lost
+        self._listed = asyncio.Event()
+
+    async def serve(self, ready: Callable[[Listing], None]) -> str:
+        """Connects, reports the tools whenever they change, and stays until cancelled. Returns why it failed."""
+        problems = []
+        for kind in self._settings.transports:
+            self.lost = False
+            self._fault = None
+            try:
+                await self._serve_over(kind, ready)
+                problem = "the connection closed"
+            except Exception as error:
+                problem = _reason(error, self._settings.name)
+            problem = str(self._fault or problem)
+            if self._client or self._fault or "/mcp login" in problem:  # it was the right transport
+                problems = [problem]
+                break
+            problems.append(problem)
+        self.lost = True
+        self._listed.set()
+        problem = "; ".join(dict.fromkeys(problems)) or "its settings need a command, or a url of type http or sse"
+        words = last_words(self._stderr)
+        return one_line(f"{problem} ({words})" if words else problem, 300)
+
+    async def _serve_over(self, kind: str, ready: Callable[[Listing], None]) -> None:
+        async with asyncio.timeout(limits.MCP_LOGIN_SECONDS if self._tell else limits.MCP_START_SECONDS) as limit:
+            client = Client(
+                self._noticing_the_end(await self._transport(kind)),
+                message_handler=self._heard,
+                middleware=[self._lister.sift],
+                cache=None,
+                validate_tool_results=False,  # or a flawed outputSchema makes a call that has run look failed
+            )
+            async with client:
+                await self._stay(client, ready, limit)
+
+    async def _stay(self, client: Client, ready: Callable[[Listing], None], limit: asyncio.Timeout) -> None:
+        self._client = client
+        self.instructions = (client.instructions or "").strip()
+        listening = asyncio.create_task(self._listen(client))
+        try:
+            if client.server_capabilities.resources:
+                with suppress(MCPError, ValidationError):  # the list only completes an @mention
+                    self.resources = [str(each.uri) for each in (await client.list_resources()).resources]
+            while not self.lost:
+                self._news.clear()
+                ready(await self._lister.tools(client))
+                limit.reschedule(None)
+                self._listed.set()
+                await self._news.wait()
+            if self.forgotten:  # other requests are about to be refused too, and only then can they be repeated
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._idle.wait(), limits.MCP_WAIT_SECONDS)
+        finally:
+            listening.cancel()
+
+    async def _listen(self, client: Client) -> None:
+        """Asks to hear of changes. In the newer protocol, they are sent only to those who ask."""
+        tools = client.server_capabilities.tools
+        if tools and tools.list_changed:
+            with suppress(Exception):
+                async with client.listen(tools_list_changed=True) as changes:
+                    async for _ in changes:
+                        self._wake()
+
+    async def _heard(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._wake()
+
+    def _wake(self) -> None:
+        self._listed.clear()
+        self._news.set()
+
+    def _lose(self) -> None:
+        self.lost = True
+        self._wake()
+
+    def _fail(self, fault: ServerFault) -> None:
+        """Ends the connection for a reason that a transport has found."""
+        self._fault = self._fault or fault
+        self._lose()
+        if self._relaying:
+            self._relaying.cancel()  # which fails the requests that wait
+
+    def _keep_stderr(self, data: bytes) -> None:
+        self._stderr = (self._stderr + data)[-limits.MCP_STDERR_BYTES :]
+
+    async def _transport(self, kind: str) -> Transport:
+        settings = self._settings
+        if kind == "stdio":
+            command = [settings.command, *settings.args]
+            return stdio_transport(command, self._folder, self._environment, self._keep_stderr, self._fail)
+        headers = httpx2.Headers(settings.headers)
+        auth = authorisation(settings, self._tokens, self._tell)
+        if settings.headers_helper:
+            helper = HeadersHelper(settings, self._folder, self._environment, self._fail)
+            await helper.run()
+            headers.update(helper.headers)
+            auth = auth or helper
+        transport = sse_transport if kind == "sse" else http_transport
+        return transport(settings.url, headers, auth, self._fail)
+
+    @asynccontextmanager
+    async def _noticing_the_end(self, transport: Transport) -> AsyncIterator[tuple[Any, Any]]:
+        """The transport, watched: the SDK tells of a dead server only at the next call."""
+        passed, received = anyio.create_memory_object_stream[Any]()
+
+        async def relay() -> None:
+            with passed, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for message in incoming:
+                    if counted.unsent > _MOST_UNSENT:  # each answer that waits holds a task
+                        self._fail(ServerFault("it sends requests faster than it takes the answers"))
+                    await passed.send(message)
+            self._lose()
+
+        async with transport as (incoming, outgoing):
+            counted = _Counted(outgoing)
+            self._relaying = asyncio.create_task(relay())
+            try:
+                yield received, counted
+            finally:
+                self._relaying.cancel()
+
+    @asynccontextmanager
+    async def _request(self, failure: str) -> AsyncIterator[Client]:
+        """The client, for one request. An error becomes a ToolError whose message begins with `failure`."""
+        assert self._client
+        self._requests += 1
+        self._idle.clear()
+        try:
+            async with asyncio.timeout(self._settings.timeout):
+                yield self._client
+        except SessionNotFoundError as error:
+            self.forgotten = True
+            self._fault = ServerFault(_reason(error, self._settings.name))
+            self._lose()
+            raise SessionForgotten(f"{failure}: {self._fault}.") from error
+        except Exception as error:
+            reason = _reason(error, self._settings.name)
+            if reason == str(too_long()):
+                self._fail(too_long())
+            if getattr(error, "code", None) == types.CONNECTION_CLOSED:
+                self._lose()
+                raise ConnectionLost(failure) from error
+            raise ToolError(f"{failure}: {reason.removesuffix('.')}.") from error
+        finally:
+            self._requests -= 1
+            if not self._requests:
+                self._idle.set()
+
+    async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
+        json.dumps(args, ensure_ascii=False).encode()  # a lone surrogate must fail here, not in the transport
+        async with self._request(f"MCP server {self._settings.name}") as client:
+            result = await client.call_tool(name, args)
+        with suppress(TimeoutError):  # the call may have changed the tools, which the next request should know
+            await asyncio.wait_for(self._listed.wait(), limits.MCP_WAIT_SECONDS)
+        images = [part for part in result.content if isinstance(part, types.ImageContent) and _usable(part)]
+        texts = [IMAGE_FOLLOWS if part in images[:1] else _as_text(part) for part in result.content]
+        text = "\n".join(texts) or (json.dumps(result.structured_content) if result.structured_content else "")
+        image = f"data:{images[0].mime_type};base64,{images[0].data}" if images else ""
+        return ev.ToolResult(call_id=call_id, status="failed" if result.is_error else "ok", output=text, image=image)
+
+    async def read(self, uri: str) -> ev.Attachment:
+        name = f"{self._settings.name}:{uri}"
+        async with self._request(f"{name} cannot be read") as client:
+            contents = (await client.read_resource(uri)).contents
+        parts = (
+            each.text if isinstance(each, types.TextResourceContents) else "[Binary, left out.]" for each in contents
+        )
+        return ev.Attachment(name, head_and_tail("\n".join(parts)))
+
+
+class _Counted(ObjectSendStream[Any]):
+    """A transport's outgoing stream, with the number of messages that wait to be sent."""
+
+    def __init__(self, stream: Any) -> None:
+        self.unsent = 0
+        self._stream = stream
+
+    async def send(self, item: Any) -> None:
+        self.unsent += 1
+        try:
+            await self._stream.send(item)
+        finally:
+            self.unsent -= 1
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+def _usable(image: types.ImageContent) -> bool:
+    return image.mime_type in _IMAGE_TYPES and len(image.data) <= limits.IMAGE_BYTES
+
+
+def _as_text(part: types.ContentBlock) -> str:
+    match part:
+        case types.TextContent():
+            return part.text
+        case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
+            return f"{resource.uri}:\n{resource.text}"
+        case types.EmbeddedResource():
+            return f"[Binary resource {part.resource.uri}, left out.]"
+        case types.ResourceLink():
+            return f"[Link to the resource {part.uri}]"
+    return f"[Content of type {part.mime_type}, left out.]"
+
+
+def _reason(error: BaseException, server: str) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    match error:
+        case AuthorizationRequiredError():
+            return f"it needs you to sign in: /mcp login {server}"
+        case PreRegistrationRequiredError():
+            return f"it registers no new clients: set its oauth.clientId, then /mcp login {server}"
+        case SessionNotFoundError():
+            return "it has forgotten the session"
+        case TimeoutError():
+            return "it did not answer in time"
+    if "event exceeded" in str(error):  # the SDK passes on only the text of this error
+        return str(too_long())
+    return str(error) or type(error).__name__
