@@ -100,11 +100,11 @@ def _look_back(args: argparse.Namespace) -> int:
         if args.blame is not None:
             history.print_blame(args.blame, args.peer, root, data)
         else:
-            history.print_diff(saved.Source(saved.find(args.diff, args.peer, root, data), root, data), root)
+            history.print_diff(saved.SavedSession(saved.find(args.diff, args.peer, root, data), root, data), root)
         return 0
     from shortlog.frontends.log import Log
 
-    source = saved.Source(saved.find(args.log, args.peer, root, data), root, data, outputs=args.label)
+    source = saved.SavedSession(saved.find(args.log, args.peer, root, data), root, data, outputs=args.label)
     relabelling = None
     if args.label:
         from shortlog.agent import Relabelling
@@ -144,7 +144,7 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str,
     if args.demo:
         from shortlog import demo
 
-        return cleanup.enter_context(demo.project()), demo.REQUEST, demo.Script()
+        return cleanup.enter_context(demo.project()), demo.REQUEST, demo.ScriptedModel()
     return _config(args), " ".join([*filter(None, [args.prompt]), *args.words]), None
 
 

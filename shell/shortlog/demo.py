@@ -105,7 +105,7 @@ def project() -> Iterator[Config]:
         )
 
 
-class Script:
+class ScriptedModel:
     def __init__(self) -> None:
         self._replies = iter(_REPLIES)
 

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from shortlog_core.changes import undo
-from shortlog_core.changes.log import HUNKS, Entry, Load
+from shortlog_core.changes.log import HUNKS, Load, LoggedStep
 from shortlog_core.events import FileChange
 from shortlog_core.text import common_start
 from shortlog_core.tools.file_edits import as_text
@@ -19,7 +19,7 @@ _TELLING_CHARS = 4  # a shorter line, such as a brace, is too common to be recog
 class Origin(NamedTuple):
     session: str
     label: str
-    entry: Entry
+    entry: LoggedStep
 
 
 Owned = list[tuple[str, Origin | None]]

@@ -15,7 +15,7 @@ Load = Callable[[str], bytes]  # a stored version's contents; raises FileNotFoun
 HUNKS = "hunks:"  # starts a version that holds only the change itself, from an agent that does not keep whole files
 
 
-class Entry(NamedTuple):
+class LoggedStep(NamedTuple):
     batch: int
     first_call: str  # by which the batch's label is found
     request: str
@@ -27,13 +27,13 @@ class Entry(NamedTuple):
     only_from: str | None = None  # where contents may only have been brought here: the text that was surely its own
 
 
-class Ledger:
+class ChangeLog:
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[LoggedStep] = []
         self.turn_start = 0
         self.began = 0.0  # of the last turn
         self.unrecorded: list[tuple[int, str]] = []  # by batch, the paths that changed and are not stored
-        self._now = Entry(0, "", "", 0.0)
+        self._now = LoggedStep(0, "", "", 0.0)
         self._in_turn = False
         self._root = ""
         self._calls: dict[tuple[str, str], ev.ToolCall] = {}
@@ -60,7 +60,7 @@ class Ledger:
             case ev.TurnEnded() if not parent:
                 self._in_turn = False
             case ev.Undone():
-                self.entries.append(Entry(event.batch, "", "/undo", event.time, event.changes, only_from=""))
+                self.entries.append(LoggedStep(event.batch, "", "/undo", event.time, event.changes, only_from=""))
             case ev.SessionStarted():
                 self._root = event.cwd
             case ev.Watched():
@@ -99,7 +99,7 @@ class Ledger:
             self.entries.append(self._now._replace(time=event.time, changes=tuple(kept), only_from=""))
 
 
-def by_path(entries: list[Entry]) -> dict[str, list[ev.FileChange]]:
+def by_path(entries: list[LoggedStep]) -> dict[str, list[ev.FileChange]]:
     found: dict[str, list[ev.FileChange]] = {}
     for change in (change for entry in entries for change in entry.changes):
         found.setdefault(change.path, []).append(change)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from shortlog_core.changes import undo
 from shortlog_core.changes.git_patch import patch_of
-from shortlog_core.changes.log import HUNKS, Ledger, Load, by_path, is_whole
+from shortlog_core.changes.log import HUNKS, ChangeLog, Load, by_path, is_whole
 from shortlog_core.changes.undo_text import names
 from shortlog_core.events import FileChange
 from shortlog_core.permissions.questions import Preview
@@ -14,8 +14,8 @@ from shortlog_core.session.headers import line_counts
 from shortlog_core.tools.file_edits import diff
 
 
-class Net:
-    def __init__(self, ledger: Ledger, load: Load, batches: Container[int] | None = None) -> None:
+class NetDiff:
+    def __init__(self, ledger: ChangeLog, load: Load, batches: Container[int] | None = None) -> None:
         self._load = load
         self._changes: list[FileChange] = []
         self._remarks: dict[str, set[str]] = {}

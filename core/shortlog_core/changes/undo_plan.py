@@ -20,7 +20,7 @@ class Present(NamedTuple):
     stored: set[str]
 
 
-class Plan(NamedTuple):
+class RestorePlan(NamedTuple):
     restore: tuple[FileChange, ...]  # from how each path is now to how it was
     left_alone: tuple[str, ...]
     skipped: dict[str, str]  # with the reason
@@ -47,7 +47,7 @@ def completed(trail: Iterable[Watched], hashes: Iterable[Hashed]) -> list[Watche
     return steps
 
 
-def plan(trail: Sequence[Watched], now: Present, only: Sequence[str] = ()) -> Plan:
+def plan(trail: Sequence[Watched], now: Present, only: Sequence[str] = ()) -> RestorePlan:
     net = undo.net_changes(change for step in trail for change in step.changes)
     first = undo.plan_undo(0, net, now.versions)
     todo, skipped = {change.path: change for change in first.restore}, dict[str, str]()
@@ -71,7 +71,7 @@ def plan(trail: Sequence[Watched], now: Present, only: Sequence[str] = ()) -> Pl
         if not skip(reasons) and not skip({path: _obstacle(change, todo, now) for path, change in todo.items()}):
             break
     unstored = (c for c in todo.values() if _identity(c.after) and content(c.after) != content(c.before))
-    return Plan(
+    return RestorePlan(
         tuple(todo.values()),
         tuple(path for path in first.left_alone if not only or is_wanted(path, only)),
         {path: why for path, why in skipped.items() if net[path].after != f":{FOLDER}"},  # it was only maybe new

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from shortlog_core.changes.undo import is_folder, parents
-from shortlog_core.changes.undo_plan import Plan
+from shortlog_core.changes.undo_plan import RestorePlan
 from shortlog_core.session.headers import line_counts
 
 _MOST_IN_FOLDER = 50
@@ -25,7 +25,7 @@ def names(paths: Iterable[str]) -> str:
     return ", ".join(_grouped(paths).values())
 
 
-def steps(plan: Plan) -> Iterator[str]:
+def steps(plan: RestorePlan) -> Iterator[str]:
     implied = {folder for change in plan.restore for folder in parents(change.path)}
     for verb, deleting in (("restore", False), ("delete ", True)):
         changes = {
@@ -39,7 +39,7 @@ def steps(plan: Plan) -> Iterator[str]:
             yield f"{verb} {name}{detail if name == path else ''}".rstrip()
 
 
-def shortfalls(plan: Plan) -> Iterator[str]:
+def shortfalls(plan: RestorePlan) -> Iterator[str]:
     for reason in sorted(set(plan.skipped.values())):
         for name in _grouped(path for path, why in plan.skipped.items() if why == reason).values():
             yield f"cannot restore {name}: {reason}"

@@ -6,11 +6,11 @@ from itertools import chain, repeat
 
 from shortlog_core import events as ev
 from shortlog_core.bash.marks import CUT_SHORT
-from shortlog_core.changes.log import Entry, Ledger, Load, by_path, is_whole
+from shortlog_core.changes.log import ChangeLog, Load, LoggedStep, by_path, is_whole
 from shortlog_core.tools.file_edits import diff
 
 
-def receipt_of(ledger: Ledger, load: Load, ended: float) -> ev.Receipt | None:
+def receipt_of(ledger: ChangeLog, load: Load, ended: float) -> ev.Receipt | None:
     """Of the last turn; None if it neither changed nor checked anything."""
     entries = ledger.entries[ledger.turn_start :]
     files = tuple(file for path, changes in by_path(entries).items() if (file := _net(path, changes, load)))
@@ -43,7 +43,7 @@ def _net(path: str, changes: list[ev.FileChange], load: Load) -> ev.NetFile | No
     return ev.NetFile(path, sum(change.added for change in changes), sum(change.removed for change in changes))
 
 
-def _unchecked_since(entries: list[Entry]) -> int:
+def _unchecked_since(entries: list[LoggedStep]) -> int:
     since = 0
     for entry in entries:
         since = 0 if entry.checks else since

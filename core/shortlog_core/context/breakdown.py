@@ -8,7 +8,7 @@ from shortlog_core.context.conversation import Conversation, Exchange, Summary, 
 from shortlog_core.screen.blocks import Block, Note, Preview, Table
 
 
-def filling(conversation: Conversation, window: int | None) -> list[Block]:
+def breakdown(conversation: Conversation, window: int | None) -> list[Block]:
     briefing, shown = conversation.briefing, list[Block]()
     if not briefing.system:
         return [Note("Nothing has been sent yet.")]

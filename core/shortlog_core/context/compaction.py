@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.context.conversation import Conversation, Entry, Exchange, Summary, as_text, results_in, size
+from shortlog_core.context.conversation import ContextEntry, Conversation, Exchange, Summary, as_text, results_in, size
 from shortlog_core.labels.truncate import truncate
 from shortlog_core.models.request import Request, Said
 
@@ -27,10 +27,10 @@ class Summarise(NamedTuple):
     keep_from: int
 
 
-Step = ev.Compacted | Summarise
+CompactionStep = ev.Compacted | Summarise
 
 
-def before_request(conversation: Conversation, next_batch: int, window: int | None) -> Iterator[Step]:
+def before_request(conversation: Conversation, next_batch: int, window: int | None) -> Iterator[CompactionStep]:
     """Take each step before asking for the next, which depends on how much that one saved."""
     if window is None or conversation.tokens <= window * _FULL:
         return
@@ -41,7 +41,9 @@ def before_request(conversation: Conversation, next_batch: int, window: int | No
         yield Summarise(keep_from)
 
 
-def after_overflow(conversation: Conversation, next_batch: int, window: int | None, overflows: int) -> Step | None:
+def after_overflow(
+    conversation: Conversation, next_batch: int, window: int | None, overflows: int
+) -> CompactionStep | None:
     """The cheapest step that still saves something."""
     if overflows > _MOST_OVERFLOWS:
         return None
@@ -76,7 +78,7 @@ def trim(conversation: Conversation, keep_from: int) -> ev.Compacted | None:
     return event if sum(map(size, conversation.compacted(event))) < sum(map(size, conversation.entries)) else None
 
 
-def to_summarise(conversation: Conversation, keep_from: int) -> list[Entry]:
+def to_summarise(conversation: Conversation, keep_from: int) -> list[ContextEntry]:
     old = conversation.split(keep_from)[0]
     return old if any(isinstance(entry, Exchange) for entry in old) else []
 
@@ -98,7 +100,7 @@ def summarised(conversation: Conversation, keep_from: int, summary: str, last: R
     return ev.Compacted(keep_from=keep_from, summary=summary)
 
 
-def digest(conversation: Conversation, old: Sequence[Entry], chars: int) -> str:
+def digest(conversation: Conversation, old: Sequence[ContextEntry], chars: int) -> str:
     """The session as plain text of bounded size, which no cut can make invalid. It also serves if no summary comes."""
     lines = []
     for entry in old:
@@ -111,7 +113,7 @@ def digest(conversation: Conversation, old: Sequence[Entry], chars: int) -> str:
     return truncate("\n".join([*lines, *_standing(old)]), chars, tail=chars * 2 // 3)
 
 
-def _standing(old: Sequence[Entry]) -> Iterator[str]:
+def _standing(old: Sequence[ContextEntry]) -> Iterator[str]:
     """It comes last, where a cut spares it."""
     results = list(results_in(old))
     if paths := [*dict.fromkeys(change.path for result in results for change in result.changes)]:

@@ -32,12 +32,12 @@ class Summary(NamedTuple):
     text: str
 
 
-Entry = ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Exchange | Summary
+ContextEntry = ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Exchange | Summary
 
 
 class Conversation:
     def __init__(self, root: str, labels: Mapping[str, str]) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[ContextEntry] = []
         self.call_ids: set[str] = set()
         self.tokens = 0  # the provider's last count, plus an estimate for what came since
         self.chars = 0  # roughly, of the entries
@@ -105,7 +105,7 @@ class Conversation:
         self._add(told)
         self.entries += waiting  # the user has the last word
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ContextEntry) -> None:
         self.entries.append(entry)
         self.chars += size(entry)
         self.tokens += size(entry) // _CHARS_PER_TOKEN
@@ -118,7 +118,7 @@ class Conversation:
         self._turns += (_turn(entry, images) for entry in self.entries[len(self._turns) :])
         return self._turns
 
-    def split(self, keep_from: int) -> tuple[list[Entry], list[Entry]]:
+    def split(self, keep_from: int) -> tuple[list[ContextEntry], list[ContextEntry]]:
         """The entries before batch `keep_from`, and the rest. A last message that awaits its answer is never old."""
         cut = len(self.entries)
         while cut and not isinstance(self.entries[cut - 1], Exchange):
@@ -127,7 +127,7 @@ class Conversation:
         cut = next((at for at, number in numbers if number >= keep_from), cut)
         return self.entries[:cut], self.entries[cut:]
 
-    def compacted(self, event: ev.Compacted) -> list[Entry]:
+    def compacted(self, event: ev.Compacted) -> list[ContextEntry]:
         old, recent = self.split(event.keep_from)
         if not event.summary:
             return [*map(self._trimmed, old), *recent]
@@ -135,7 +135,7 @@ class Conversation:
         said = [replace(entry, attachments=()) if isinstance(entry, ev.UserMessage) else entry for entry in kept]
         return [*said, Summary(event.summary + as_reminder(self._todos)), *recent]
 
-    def _trimmed(self, entry: Entry) -> Entry:
+    def _trimmed(self, entry: ContextEntry) -> ContextEntry:
         if isinstance(entry, ev.UserCommand) and len(entry.output) > _WORTH_TRIMMING:
             return replace(entry, output="[Output removed to save space.]")
         if not isinstance(entry, Exchange) or entry.batch is None or entry.stand_in:
@@ -147,19 +147,19 @@ class Conversation:
         return f"{label_of([batch], self._labels) or header([batch])} ({touched[:600]})"
 
 
-def results_in(entries: Iterable[Entry]) -> Iterator[ev.ToolResult]:
+def results_in(entries: Iterable[ContextEntry]) -> Iterator[ev.ToolResult]:
     batches = (entry.batch for entry in entries if isinstance(entry, Exchange) and entry.batch)
     return (step.result for batch in batches for step in batch.steps if step.result)
 
 
-def _without_thinking(entry: Entry) -> Entry:
+def _without_thinking(entry: ContextEntry) -> ContextEntry:
     if not isinstance(entry, Exchange):
         return entry
     parts = tuple(part for part in entry.reply.parts if not isinstance(part, ev.Reasoning))
     return entry._replace(reply=replace(entry.reply, parts=parts))
 
 
-def _without_images(entry: Entry, reason: str) -> Entry:
+def _without_images(entry: ContextEntry, reason: str) -> ContextEntry:
     why = f"[The image is left out, since it or one sent with it was refused: {reason}]"
     if isinstance(entry, ev.UserMessage):
         files = (ev.Attachment(file.name, why) if file.image else file for file in entry.attachments)
@@ -171,7 +171,7 @@ def _without_images(entry: Entry, reason: str) -> Entry:
     return entry
 
 
-def size(entry: Entry) -> int:
+def size(entry: ContextEntry) -> int:
     """Roughly, in characters."""
     match entry:
         case Exchange():
@@ -221,7 +221,7 @@ def as_text(entry: ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Summa
             return f"[Earlier work in this session was replaced by this summary:]\n{entry.text}"
 
 
-def _turn(entry: Entry, images: bool) -> Turn:
+def _turn(entry: ContextEntry, images: bool) -> Turn:
     if not isinstance(entry, Exchange):
         attached = entry.attachments if isinstance(entry, ev.UserMessage) else ()
         text, urls = well_formed(as_text(entry)), tuple(file.image for file in attached if file.image)

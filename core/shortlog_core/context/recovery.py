@@ -37,7 +37,7 @@ class Recovery:
         """The size that the next attempt states, from which the limit on its reply follows."""
         return self._conversation.request_tokens if self._trusts_estimate else 0
 
-    def after(self, error: ModelError, asked: Request) -> list[ev.Stored] | compaction.Step | None:
+    def after(self, error: ModelError, asked: Request) -> list[ev.Stored] | compaction.CompactionStep | None:
         """The events, or the compaction, after which to ask again. None: give up."""
         conversation, model = self._conversation, self._model
         self._seen[error.kind] += 1

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from shortlog_core.context.prompts import Document
 from shortlog_core.events import Json, Mode
 from shortlog_core.formats.jsonrpc import BAD_PARAMETERS, RpcError, optional
-from shortlog_core.session.reading import Opening, Stamp
+from shortlog_core.session.reading import Opening, SessionStamp
 from shortlog_core.text import one_line
 
 CAPABILITIES = {
@@ -91,7 +91,7 @@ def commands_update(custom: Mapping[str, Document]) -> Json:
     return {"sessionUpdate": "available_commands_update", "availableCommands": listed}
 
 
-def page(stamps: Iterable[Stamp], cursor: str) -> tuple[list[Stamp], str]:
+def page(stamps: Iterable[SessionStamp], cursor: str) -> tuple[list[SessionStamp], str]:
     """The sessions that follow the cursor, newest first, and the next page's cursor, or "" after the last.
 
     A cursor names a session rather than a position, so a session begun between two pages shifts nothing.
@@ -106,14 +106,14 @@ def page(stamps: Iterable[Stamp], cursor: str) -> tuple[list[Stamp], str]:
     return shown, f"{shown[-1].modified_ns}:{shown[-1].id}"
 
 
-def _stamp_in(cursor: str) -> Stamp:
+def _stamp_in(cursor: str) -> SessionStamp:
     found = re.fullmatch(r"(-?\d{1,30}):(.+)", cursor)
     if not found:
         raise RpcError(BAD_PARAMETERS, "That cursor is not one that session/list gave.")
-    return Stamp(int(found[1]), found[2])
+    return SessionStamp(int(found[1]), found[2])
 
 
-def session_info(stamp: Stamp, opening: Opening) -> Json:
+def session_info(stamp: SessionStamp, opening: Opening) -> Json:
     updated = datetime.fromtimestamp(stamp.modified_ns / 1e9, UTC)
     return {
         "sessionId": stamp.id,

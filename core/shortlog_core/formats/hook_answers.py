@@ -43,7 +43,7 @@ class Ended(NamedTuple):
     flooded: bool = False  # it was ended for printing too much, and not for its time
 
 
-class Said(NamedTuple):
+class HookAnswer(NamedTuple):
     """What one hook, or all for an event, came to."""
 
     block: str = ""  # the reason
@@ -70,7 +70,7 @@ class Said(NamedTuple):
         return Decision("allow") if self.permission == "allow" and decision.grant else decision
 
 
-def read_answer(hook: Hook, ended: Ended) -> Said:
+def read_answer(hook: Hook, ended: Ended) -> HookAnswer:
     name = f"The {hook.event} hook `{one_line(hook.text, 60)}`"
     stderr = clip(ended.stderr.strip(), limits.HOOK_OUTPUT_CHARS)
     if ended.exit_code not in (0, _BLOCKS):
@@ -83,8 +83,8 @@ def read_answer(hook: Hook, ended: Ended) -> Said:
     return said._replace(unheeded=(*said.unheeded, *_too_late(hook, said, name)))
 
 
-def _failed(hook: Hook, text: str) -> Said:
-    return Said(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
+def _failed(hook: Hook, text: str) -> HookAnswer:
+    return HookAnswer(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
 
 
 def _failure(hook: Hook, ended: Ended) -> str:
@@ -95,7 +95,7 @@ def _failure(hook: Hook, ended: Ended) -> str:
     return f"failed with exit code {ended.exit_code}"
 
 
-def _too_late(hook: Hook, said: Said, name: str) -> Iterator[str]:
+def _too_late(hook: Hook, said: HookAnswer, name: str) -> Iterator[str]:
     """Where there is nothing to block or to stop, the user still gets the reason."""
     cannot_block = said.block and (hook.in_background or hook.event not in _CAN_BLOCK)
     cannot_stop = said.stop and (hook.in_background or hook.event not in _CAN_STOP)
@@ -103,10 +103,10 @@ def _too_late(hook: Hook, said: Said, name: str) -> Iterator[str]:
         yield f"{name} cannot stop anything, but says: {one_line(said.objection, 500)}"
 
 
-def _of_stdout(hook: Hook, stdout: str, name: str) -> Said:
-    as_text = Said(context=clip(stdout, limits.HOOK_OUTPUT_CHARS) if hook.event in _OUTPUT_IS_CONTEXT else "")
+def _of_stdout(hook: Hook, stdout: str, name: str) -> HookAnswer:
+    as_text = HookAnswer(context=clip(stdout, limits.HOOK_OUTPUT_CHARS) if hook.event in _OUTPUT_IS_CONTEXT else "")
     if hook.in_background and as_text.context and not stdout.startswith("{"):
-        return Said(unheeded=(f"{name} is async, so the model does not get what it prints.",))
+        return HookAnswer(unheeded=(f"{name} is async, so the model does not get what it prints.",))
     if not stdout.startswith("{"):
         return _after_other_lines(hook, stdout, name) or as_text
     try:
@@ -115,7 +115,7 @@ def _of_stdout(hook: Hook, stdout: str, name: str) -> Said:
         return _failed(hook, f"{name} printed JSON that cannot be read.")._replace(context=as_text.context)
 
 
-def _after_other_lines(hook: Hook, stdout: str, name: str) -> Said | None:
+def _after_other_lines(hook: Hook, stdout: str, name: str) -> HookAnswer | None:
     """An answer that follows other output, as from a shell's profile."""
     _, opening, rest = stdout.partition("\n{")
     with suppress(ValueError, AttributeError, RecursionError):
@@ -125,7 +125,7 @@ def _after_other_lines(hook: Hook, stdout: str, name: str) -> Said | None:
     return None
 
 
-def _of_json(hook: Hook, answer: ev.Json, name: str) -> Said:
+def _of_json(hook: Hook, answer: ev.Json, name: str) -> HookAnswer:
     given = answer.get("hookSpecificOutput") or {}
     specific = {key: value for key, value in given.items() if _is_heeded(hook, key, value)}
     verdict, ignored = _verdict(hook, answer.get("decision"), specific.get("permissionDecision"))
@@ -134,7 +134,7 @@ def _of_json(hook: Hook, answer: ev.Json, name: str) -> Said:
     if not isinstance(answer.get("continue"), bool | None):
         ignored.append(f"continue {json.dumps(answer['continue'])}")
     reason = clip(str(specific.get("permissionDecisionReason") or answer.get("reason") or ""), limits.HOOK_OUTPUT_CHARS)
-    said = Said(
+    said = HookAnswer(
         context=clip(str(specific.get("additionalContext", "")), limits.HOOK_OUTPUT_CHARS),
         arguments=specific.get("updatedInput"),
     )
@@ -190,13 +190,13 @@ def _as_output(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def combined(answers: Sequence[Said]) -> Said:
+def combined(answers: Sequence[HookAnswer]) -> HookAnswer:
     """Of two that replace the same thing, the later in the settings counts."""
 
     def joined(field: str) -> str:
         return _each_once(getattr(each, field) for each in answers)
 
-    return Said(
+    return HookAnswer(
         block=joined("block"),
         permission=_strictest({each.permission for each in answers}),
         why_ask=joined("why_ask"),

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from shortlog_core.events import Json
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.screen.rows import MARKS
-from shortlog_core.session.log_lines import Chapter
+from shortlog_core.session.log_lines import LoggedRequest
 from shortlog_core.text import one_line
 
 
-def as_json(chapters: Sequence[Chapter]) -> list[Json]:
+def as_json(chapters: Sequence[LoggedRequest]) -> list[Json]:
     return [
         {
             "number": line.number,
@@ -27,7 +27,7 @@ def as_json(chapters: Sequence[Chapter]) -> list[Json]:
     ]
 
 
-def as_markdown(chapters: Sequence[Chapter]) -> Iterator[str]:
+def as_markdown(chapters: Sequence[LoggedRequest]) -> Iterator[str]:
     for chapter in chapters:
         yield from (f"### {_escaped(chapter.request)}", "")
         for line in chapter.lines:

@@ -11,7 +11,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.text import one_line
 from shortlog_core.values import Json
 
-Kind = Literal[
+ErrorKind = Literal[
     "transient",
     "rate_limit",  # it clears within a minute, or when the provider says
     "daily_limit",
@@ -54,7 +54,7 @@ _STATUSES = {
 
 
 class ModelError(Exception):
-    def __init__(self, kind: Kind, message: str, retry_after: float | None = None) -> None:
+    def __init__(self, kind: ErrorKind, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
@@ -98,7 +98,7 @@ def _message(error: Json) -> str:
     return message[max(0, message.rfind("Jinja Exception:")) :]
 
 
-def _kind_of_limit(status: int | None, said: str, vendor: str) -> Kind | None:
+def _kind_of_limit(status: int | None, said: str, vendor: str) -> ErrorKind | None:
     """Which of the account's limits on its rate the error is about, if any."""
     if status not in (None, 413, 429):
         return None
@@ -109,7 +109,7 @@ def _kind_of_limit(status: int | None, said: str, vendor: str) -> Kind | None:
     return "over_allowance" if rate_limits.never_fits(status, said) else "rate_limit"
 
 
-def _kind(status: int | None, said: str) -> Kind:
+def _kind(status: int | None, said: str) -> ErrorKind:
     if "tool_use_failed" in said:
         return "bad_call"
     if status == 402 or re.search(_NO_QUOTA, said):

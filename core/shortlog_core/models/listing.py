@@ -8,7 +8,7 @@ from shortlog_core.models.errors import ModelError
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
-Listing = dict[str, Json]  # by the model's name at the endpoint
+ModelListing = dict[str, Json]  # by the model's name at the endpoint
 
 _WINDOWS = (
     "context_length",  # OpenRouter, Together
@@ -39,12 +39,12 @@ def lister(model: Model, environment: Mapping[str, str]) -> Model:
     return model
 
 
-def read_listing(body: object, vendor: str = "") -> Listing:
+def read_listing(body: object, vendor: str = "") -> ModelListing:
     """The models in an answer from `/models`. An alias is listed too, with `alias_of`."""
     items = body.get("data") if isinstance(body, dict) else body
     if not isinstance(items, list) or not all(isinstance(item, dict) and "id" in item for item in items):
         raise ModelError("rejected", "its list of models has an unknown form")
-    listing: Listing = {}
+    listing: ModelListing = {}
     for item in items:
         name = str(item["id"])
         if vendor == "gemini":
@@ -92,7 +92,7 @@ def _is_count(value: object) -> bool:
     return type(value) is int and value > 0
 
 
-def own_names(listing: Listing) -> list[str]:
+def own_names(listing: ModelListing) -> list[str]:
     """The names, without aliases."""
     return [name for name, facts in listing.items() if "alias_of" not in facts]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shortlog_core.models import catalogue
 from shortlog_core.models.choices import Offer
-from shortlog_core.models.listing import Listing
+from shortlog_core.models.listing import ModelListing
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
@@ -20,7 +20,7 @@ class Shortlist(NamedTuple):
     listed: bool  # the provider's own list has them
 
 
-def shortlist(offer: Offer, listing: Listing, entries: Json, today: str) -> Shortlist:
+def shortlist(offer: Offer, listing: ModelListing, entries: Json, today: str) -> Shortlist:
     """The models that the provider lists and the catalogue's `entries` have not retired. `listing` may be empty."""
     living = {}
     for name, reported in (listing or _stand_in(offer, entries)).items():
@@ -43,7 +43,7 @@ def shortlist(offer: Offer, listing: Listing, entries: Json, today: str) -> Shor
     return Shortlist(best(offer.main, newest), best(offer.fast, cheapest), listed=bool(listing))
 
 
-def _stand_in(offer: Offer, entries: Json) -> Listing:
+def _stand_in(offer: Offer, entries: Json) -> ModelListing:
     """What is believed to exist where the provider gives no list."""
     split = (name.partition("/") for name in sorted(catalogue.names(entries), reverse=True))
     known = [name for prefix, _, name in split if prefix == offer.prefix]

@@ -18,24 +18,24 @@ _GRANTS = {
 }
 
 
-class Entry(NamedTuple):
+class ListedRule(NamedTuple):
     kind: str  # allow, ask or deny
     text: str
     source: str
     grant: tuple[str, ...] = ()
 
 
-def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[tuple[str, ...]]) -> Iterator[Entry]:
+def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[tuple[str, ...]]) -> Iterator[ListedRule]:
     for kind in ("deny", "ask", "allow"):
         for source, some in layers.items():
             yield from (
-                Entry(kind, text, source) for each in some for text in each.get("permissions", {}).get(kind, ())
+                ListedRule(kind, text, source) for each in some for text in each.get("permissions", {}).get(kind, ())
             )
     for grant in sorted(granted):
-        yield Entry("allow", _GRANTS.get(grant[0], "{}").format(grant[1] if grant[1:] else "./**"), SESSION, grant)
+        yield ListedRule("allow", _GRANTS.get(grant[0], "{}").format(grant[1] if grant[1:] else "./**"), SESSION, grant)
 
 
-def only_saved(listed: Iterable[Entry]) -> set[str]:
+def only_saved(listed: Iterable[ListedRule]) -> set[str]:
     """The allow rules that `always` saved, and that the user has not also written."""
     allowing = [entry for entry in listed if entry.kind == "allow" and entry.source != SESSION]
     written = {entry.text for entry in allowing if entry.source != SAVED}

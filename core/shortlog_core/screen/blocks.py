@@ -11,7 +11,7 @@ Progress = tuple[tuple[str, str], ...]  # the latest lines from running calls, e
 
 
 @dataclass(frozen=True)
-class Said:
+class UserText:
     """The user's message."""
 
     text: str
@@ -98,12 +98,12 @@ class Divider:
     text: str
 
 
-Line = Prose | Code | Table
-Block = Said | Line | Thought | Group | Calls | LabelLine | Row | Output | Preview | Note | Divider
+MarkdownLine = Prose | Code | Table
+Block = UserText | MarkdownLine | Thought | Group | Calls | LabelLine | Row | Output | Preview | Note | Divider
 
 
 def gap_between(above: type[Block] | None, block: Block) -> bool:
-    if isinstance(block, Line) and above in (Prose, Code, Table):
+    if isinstance(block, MarkdownLine) and above in (Prose, Code, Table):
         return block.gap
     if isinstance(block, Row):
         return block.gap

@@ -11,13 +11,13 @@ from shortlog_core.session.headers import line_counts
 from shortlog_core.text import count, duration, one_line
 
 if TYPE_CHECKING:
-    from shortlog_core.session.log_lines import Chapter, Line
+    from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
 
 When = Callable[[float], str]  # the shell knows the time zone
 _DOT = (" · ", "dim")
 
 
-def log_rows(chapters: Sequence[Chapter], when: When) -> Iterator[Row]:
+def log_rows(chapters: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
     digits = len(str(max((chapter.lines[-1].number for chapter in chapters if chapter.lines), default=0)))
     for chapter in chapters:
         yield request_row(chapter, when)
@@ -26,12 +26,12 @@ def log_rows(chapters: Sequence[Chapter], when: When) -> Iterator[Row]:
             yield receipt_row(chapter.receipt)._replace(gap=False)
 
 
-def request_row(chapter: Chapter, when: When) -> Row:
+def request_row(chapter: LoggedRequest, when: When) -> Row:
     time = [(f"  {when(chapter.time)}", "dim")] if chapter.time else []
     return Row((("> ", "bold cyan"),), ((one_line(chapter.request, 300), "bold"), *time), gap=True)
 
 
-def line_row(line: Line, number: str) -> Row:
+def line_row(line: LoggedBatch, number: str) -> Row:
     mark = MARKS[line.status]
     outcome = [_DOT, (line.outcome, "dim" if line.status == "ok" else mark[1])] if line.outcome else []
     counts = [(" ", ""), *counted(line.counts)] if line.counts else []

@@ -12,7 +12,7 @@ from itertools import groupby, islice, takewhile
 
 from shortlog_core import events as ev
 from shortlog_core.labels.stale import is_stale
-from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Line, Note, Output, Said, Thought
+from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, MarkdownLine, Note, Output, Thought, UserText
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.screen.markdown import MarkdownLines
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
@@ -45,8 +45,8 @@ class Transcript:
         self._streamed = False
         self._thought = ""  # of the reply that is streaming, until its text begins
         self._thought_shown = 0
-        self._reply: list[Line] = []  # the lines of this reply that have left `_lines`
-        self._repeat: deque[Line] = deque()  # those that a retried request is expected to send again
+        self._reply: list[MarkdownLine] = []  # the lines of this reply that have left `_lines`
+        self._repeat: deque[MarkdownLine] = deque()  # those that a retried request is expected to send again
 
     @classmethod
     def replay(
@@ -64,7 +64,7 @@ class Transcript:
         match event:
             case ev.UserMessage():
                 self._in_turn = True
-                self.show(Said(event.typed or event.text, tuple(file.name for file in event.attachments)), now)
+                self.show(UserText(event.typed or event.text, tuple(file.name for file in event.attachments)), now)
             case ev.UserCommand():
                 self.show(Output(event.command, event.output, event.exit_code), now)
             case ev.TextDelta():
@@ -143,7 +143,7 @@ class Transcript:
             self._held[call_ids[0]].awaiting_label = False
             self._labels[call_ids[0]] = text
 
-    def _add_lines(self, lines: Iterable[Line], now: float) -> None:
+    def _add_lines(self, lines: Iterable[MarkdownLine], now: float) -> None:
         for line in lines:
             self._reply.append(line)
             if self._repeat and self._repeat.popleft() == line:

@@ -12,7 +12,7 @@ _UNSETTLED = 8  # batches that are kept whole, in case a label makes their heade
 
 
 @dataclass(slots=True)
-class Line:
+class LoggedBatch:
     number: int
     time: float
     status: ev.Status
@@ -27,23 +27,23 @@ class Line:
 
 
 @dataclass(slots=True)
-class Chapter:
+class LoggedRequest:
     request: str
     time: float
     matches: bool
-    lines: list[Line] = field(default_factory=list)
+    lines: list[LoggedBatch] = field(default_factory=list)
     receipt: ev.Receipt | None = None
 
 
-class Logbook:
+class LogLines:
     def __init__(self, root: str, wanted: str = "", detailed: bool = False) -> None:
         """`wanted` is text to look for. `detailed` keeps every call, and whole requests."""
         self.root = root
         self._wanted = wanted.casefold()
         self._detailed = detailed
-        self._chapters: list[Chapter] = []
-        self._lines: dict[str, Line] = {}  # by the id of the first call
-        self._unsettled: deque[Line] = deque()
+        self._chapters: list[LoggedRequest] = []
+        self._lines: dict[str, LoggedBatch] = {}  # by the id of the first call
+        self._unsettled: deque[LoggedBatch] = deque()
         self._reply: ev.AssistantMessage | None = None
         self._results: dict[str, ev.ToolResult] = {}
         self._jobs: dict[int, tuple[str, str]] = {}  # the first call of the batch that started each, and the call
@@ -67,11 +67,13 @@ class Logbook:
             case ev.UserMessage():
                 text = event.typed or event.text
                 matches = self._wanted in text.casefold()
-                self._chapters.append(Chapter(text if self._detailed else one_line(text, 300), event.time, matches))
+                self._chapters.append(
+                    LoggedRequest(text if self._detailed else one_line(text, 300), event.time, matches)
+                )
             case ev.Receipt() if self._chapters:
                 self._chapters[-1].receipt = event
             case ev.Undone():
-                self._chapters.append(Chapter("/undo", event.time, not self._wanted))
+                self._chapters.append(LoggedRequest("/undo", event.time, not self._wanted))
                 self._add(Batch.of_undo(event, self.root), event.time, False)
             case ev.JobStarted() if self._reply and self._reply.calls:
                 self._jobs[event.job] = self._reply.calls[0].id, event.call_id
@@ -84,15 +86,15 @@ class Logbook:
         if not batch.steps:
             return
         matches = not self._wanted or any(self._wanted in _text_of(step).casefold() for step in batch.steps)
-        line = Line(batch.number, time, batch.status or "interrupted", matches, batch, awaits_label=awaits_label)
-        self._chapters = self._chapters or [Chapter("", time, False)]
+        line = LoggedBatch(batch.number, time, batch.status or "interrupted", matches, batch, awaits_label=awaits_label)
+        self._chapters = self._chapters or [LoggedRequest("", time, False)]
         self._chapters[-1].lines.append(line)
         self._lines[batch.steps[0].call.id] = line
         self._unsettled.append(line)
         if len(self._unsettled) > _UNSETTLED:
             self._settle(self._unsettled.popleft())
 
-    def _settle(self, line: Line) -> None:
+    def _settle(self, line: LoggedBatch) -> None:
         batch, line.batch = line.batch, None
         if batch and (line.matches or line.awaits_label):
             line.header = headers.header([batch]) if self._detailed or not line.label else ""
@@ -109,14 +111,15 @@ class Logbook:
             for call in (each for each in line.calls or () if each["id"] == call_id):
                 call |= {"ok": False, "outcome": line.outcome}
 
-    def chapters(self) -> list[Chapter]:
+    def chapters(self) -> list[LoggedRequest]:
         """With only what was wanted."""
         while self._unsettled:
             self._settle(self._unsettled.popleft())
         if not self._wanted:
             return self._chapters
         cut = (
-            Chapter(c.request, c.time, c.matches, [line for line in c.lines if line.matches]) for c in self._chapters
+            LoggedRequest(c.request, c.time, c.matches, [line for line in c.lines if line.matches])
+            for c in self._chapters
         )
         return [chapter for chapter in cut if chapter.matches or chapter.lines]
 

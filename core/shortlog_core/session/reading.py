@@ -140,14 +140,14 @@ def _lost_reply(following: Sequence[ev.Stored], history: History) -> ev.Assistan
     return ev.AssistantMessage.of("", calls, history.running.number + 1 if history.running else history.next_batch)
 
 
-class Summary(NamedTuple):
+class SessionSummary(NamedTuple):
     id: str
     modified: float
     first_message: str
     last_label: str
 
 
-class Stamp(NamedTuple):
+class SessionStamp(NamedTuple):
     """A saved session as its folder lists it. Stamps sort by age."""
 
     modified_ns: int

@@ -10,7 +10,7 @@ from shortlog_core.text import one_line, short_path
 from shortlog_core.tools.wording import CALL, Verb, file_name, shown
 from shortlog_core.values import Json
 
-Kind = Literal["read", "edit", "execute", "delegate", "fetch", "steer", "other"]
+ToolKind = Literal["read", "edit", "execute", "delegate", "fetch", "steer", "other"]
 
 
 class Access(NamedTuple):
@@ -108,7 +108,7 @@ class Spec:
     free_text: Sequence[str] = ()  # arguments that are a file's content, and may hold any character
     checks_itself = False  # its arguments are passed on as they are
 
-    kind: Kind = "other"
+    kind: ToolKind = "other"
     rule = ""  # the kind of permission rule that its name stands for, if not only for itself
     parallel = False  # it may run beside its neighbours in a batch
     for_subagents = True

@@ -1,7 +1,7 @@
 """The agent. A front end takes these names, and nothing else from this package."""
 
-from shortlog.agent.agent import Agent, Status
+from shortlog.agent.agent import Agent, AgentStatus
 from shortlog.agent.relabelling import Relabelling
 from shortlog.user import User
 
-__all__ = ["Agent", "Relabelling", "Status", "User"]
+__all__ = ["Agent", "AgentStatus", "Relabelling", "User"]

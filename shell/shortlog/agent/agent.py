@@ -11,7 +11,7 @@ from shortlog.agent.approvals import Approvals
 from shortlog.agent.labeller import Labeller
 from shortlog.agent.loop import Loop
 from shortlog.agent.model_choice import ModelChoice
-from shortlog.agent.pipeline import Pipeline
+from shortlog.agent.pipeline import CallPipeline
 from shortlog.agent.requests import Requests
 from shortlog.agent.sessions import Sessions
 from shortlog.agent.spending import Spending
@@ -32,13 +32,13 @@ from shortlog_core.errors import UserError
 from shortlog_core.labels.gate import labels_enabled
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions import trust
-from shortlog_core.permissions.listing import Entry, granted_in_brief
+from shortlog_core.permissions.listing import ListedRule, granted_in_brief
 from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
-from shortlog_core.session.reading import Summary
+from shortlog_core.session.reading import SessionSummary
 from shortlog_core.session.usage import Stats
 from shortlog_core.text import one_line, short_path
 from shortlog_core.tools.builtin import job
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from shortlog_core.screen.blocks import Block
 
 
-class Status(NamedTuple):
+class AgentStatus(NamedTuple):
     session: str
     begun: bool  # the user has done something, so the session is saved
     model: str
@@ -129,7 +129,7 @@ class Agent:
     def _new_loop(self, session: Session, subagent: str | None) -> Loop:
         prompt = self._prompt if subagent is None else {**self._prompt, "subagent": prompts.SUBAGENT}
         requests = Requests(session, self._models, "main" if subagent is None else "subagent")
-        pipeline = Pipeline(
+        pipeline = CallPipeline(
             session,
             self._workspace,
             self._approvals,
@@ -209,10 +209,10 @@ class Agent:
     def custom_commands(self) -> Mapping[str, prompts.Document]:
         return self._project.commands
 
-    def status(self) -> Status:
+    def status(self) -> AgentStatus:
         session, name = self._session, self._models.main_name
         model, mode = self._models.known(name), self._approvals.policy.mode
-        return Status(
+        return AgentStatus(
             session.id,
             session.begun,
             name,
@@ -240,11 +240,11 @@ class Agent:
         return self._workspace.mcp.states()
 
     def context(self) -> "list[Block]":
-        from shortlog_core.context.breakdown import filling
+        from shortlog_core.context.breakdown import breakdown
 
-        return filling(self._session.conversation, self.status().window)
+        return breakdown(self._session.conversation, self.status().window)
 
-    def rules(self) -> list[Entry]:
+    def rules(self) -> list[ListedRule]:
         return self._approvals.rules()
 
     def jobs(self) -> list[JobState]:
@@ -270,9 +270,9 @@ class Agent:
 
     def net_change(self, batches: Container[int] | None) -> tuple[list[Preview], list[str]]:
         """The diffs, and remarks on what they leave out."""
-        from shortlog_core.changes.net_diff import Net
+        from shortlog_core.changes.net_diff import NetDiff
 
-        net = Net(self._session.ledger, self.contents, batches)
+        net = NetDiff(self._session.ledger, self.contents, batches)
         return list(net.previews()), net.remarks
 
     def blame(self, given: str, when: Callable[[float], str]) -> "list[Block]":
@@ -422,7 +422,7 @@ class Agent:
     async def sign_in(self, server: str) -> None:
         await self._workspace.mcp.sign_in(server)
 
-    def remove_rule(self, entry: Entry) -> None:
+    def remove_rule(self, entry: ListedRule) -> None:
         self._approvals.remove(entry)
 
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
@@ -485,7 +485,7 @@ class Agent:
 
     # Sessions
 
-    def other_sessions(self, most: int) -> list[Summary]:
+    def other_sessions(self, most: int) -> list[SessionSummary]:
         return [summary for summary in self._sessions.summaries(most) if summary.id != self._session.id]
 
     async def new_session(self) -> None:

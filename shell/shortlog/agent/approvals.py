@@ -53,10 +53,10 @@ class Approvals:
                 self.user.tell(f"The rule holds for this run, but could not be saved: {error}", "warning")
         return answer
 
-    def rules(self) -> list[listing.Entry]:
+    def rules(self) -> list[listing.ListedRule]:
         return list(listing.entries(self._config.layers, self.policy.granted))
 
-    def remove(self, entry: listing.Entry) -> None:
+    def remove(self, entry: listing.ListedRule) -> None:
         self._config.remove_rule(entry)
         self.policy = self.policy._replace(granted=self.policy.granted - {entry.grant})
         self._load_rules()

@@ -14,7 +14,7 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.environment import LIST_EXPORTS, exports_in
 from shortlog_core.formats import hooks as formats
-from shortlog_core.formats.hook_answers import Ended, Said, combined, read_answer
+from shortlog_core.formats.hook_answers import Ended, HookAnswer, combined, read_answer
 from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.policy import absolute
 from shortlog_core.settings.hooks import Hook
@@ -39,7 +39,7 @@ class HookRunner:
         self._scratch = scratch
         self._warned: set[str] = set()
         self._transcribed = 0
-        self._background: set[asyncio.Task[Said]] = set()
+        self._background: set[asyncio.Task[HookAnswer]] = set()
 
     def matching(self, event: str, names: Sequence[str] = (), use: Use | None = None) -> list[Hook]:
         found = (hook for hook in self._hooks if hook.event == event and formats.matches(hook, names))
@@ -54,11 +54,11 @@ class HookRunner:
 
     async def run(
         self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None, env_file: str = ""
-    ) -> Said:
+    ) -> HookAnswer:
         """All that match run at once."""
         policy = self._approvals.policy
         if not (matching := self.matching(event, names, use)):
-            return Said()
+            return HookAnswer()
         common = {"session_id": self._session.id, "transcript_path": self._transcript(), "cwd": policy.root}
         payload = {**common, "permission_mode": formats.MODES[policy.mode], "hook_event_name": event, **fields}
         line = json.dumps(payload).encode() + b"\n"
@@ -76,10 +76,10 @@ class HookRunner:
                 awaited.append(work)
         return combined(await asyncio.gather(*awaited))
 
-    async def start_session(self, source: str) -> tuple[Said, dict[str, str | None]]:
+    async def start_session(self, source: str) -> tuple[HookAnswer, dict[str, str | None]]:
         """What the SessionStart hooks say, and the variables that they set for commands."""
         if not self.matching("SessionStart", [source]):
-            return Said(), {}
+            return HookAnswer(), {}
         env_file = ""
         try:
             path = os.path.join(self._scratch.folder(), "exports")
@@ -128,7 +128,7 @@ class HookRunner:
         self._transcribed = written + len(events)
         return path
 
-    async def _one(self, hook: Hook, payload: bytes, variables: dict[str, str]) -> Said:
+    async def _one(self, hook: Hook, payload: bytes, variables: dict[str, str]) -> HookAnswer:
         environment = self._environment() | variables
         try:
             ended = await run_hook(

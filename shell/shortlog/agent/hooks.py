@@ -13,7 +13,7 @@ from shortlog.tools.commands.outputs import shortened
 from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.formats.hook_answers import Said, combined
+from shortlog_core.formats.hook_answers import HookAnswer, combined
 from shortlog_core.formats.hooks import Call, calls_of, outcome_fields
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.seen import version_of
@@ -34,7 +34,7 @@ class Hooks:
     stop: str = ""  # why a hook has ended the turn
     _blocked_stops: int = 0
 
-    async def _run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> Said:
+    async def _run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> HookAnswer:
         whose = {} if self.subagent is None else {"agent_id": self.subagent, "agent_type": "general-purpose"}
         said = await self.runner.run(event, fields | whose, names, use)
         if said.stop and not self.stop:
@@ -69,7 +69,9 @@ class Hooks:
     async def objection(self, message: ev.UserMessage) -> str:
         """Why the message may not be sent, if it may not."""
         self.stop, self._blocked_stops = "", 0
-        said = Said() if self.subagent is not None else await self._run("UserPromptSubmit", {"prompt": message.text})
+        said = (
+            HookAnswer() if self.subagent is not None else await self._run("UserPromptSubmit", {"prompt": message.text})
+        )
         if said.objection:
             self.stop = ""
             return f"A hook kept the message from being sent: {said.objection}"
@@ -106,7 +108,7 @@ class Hooks:
         events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
         return any(self.runner.matching(event, call.names) for event in events for call in self._calls(use))
 
-    async def before(self, call: ev.ToolCall) -> tuple[ev.ToolCall, Said]:
+    async def before(self, call: ev.ToolCall) -> tuple[ev.ToolCall, HookAnswer]:
         """The call as it is to run."""
         use = use_of(call)
         calls = self._calls(use)
@@ -126,7 +128,7 @@ class Hooks:
         calls = self._calls(use) if result.status in ("ok", "failed") else []
         own = [each for each in calls if self.runner.matching(event, each.names, use)]
         whole = whole if whole and whole.status != "interrupted" and self.runner.matching("PostToolBatch") else None
-        answers: list[Said] = []
+        answers: list[HookAnswer] = []
         changes: list[ev.FileChange] = []
         if own or whole:
             changed = any(not each.only_looks for each in ([step.use for step in whole.steps] if whole else [use]))

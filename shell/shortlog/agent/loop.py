@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from shortlog.agent.labeller import Labeller
-from shortlog.agent.pipeline import Pipeline
+from shortlog.agent.pipeline import CallPipeline
 from shortlog.agent.requests import Requests
 from shortlog.agent.spending import Spending
 from shortlog.models.client import Models
@@ -22,7 +22,7 @@ class Loop:
     session: Session
     models: Models
     requests: Requests
-    pipeline: Pipeline
+    pipeline: CallPipeline
     prompt: Mapping[str, str]  # the system prompt, as it would be if the session began now
     spending: Spending
     effort: Callable[[], ev.Effort | None]

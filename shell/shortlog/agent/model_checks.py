@@ -12,7 +12,7 @@ from shortlog.user import User
 from shortlog_core import limits
 from shortlog_core.models.choices import Offer
 from shortlog_core.models.errors import ModelError
-from shortlog_core.models.listing import Listing, lister
+from shortlog_core.models.listing import ModelListing, lister
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request, Said
 from shortlog_core.models.shortlist import Shortlist, shortlist
@@ -29,7 +29,7 @@ class ModelChecks:
     answered: set[str] = field(default_factory=set)  # the models that need no second check
     missing: set[str] = field(default_factory=set)  # those that the provider does not have, or not for this key
 
-    async def listing(self, endpoint: Model) -> Listing:
+    async def listing(self, endpoint: Model) -> ModelListing:
         """The endpoint's models, whose windows and prices are kept."""
         listing = await self.models.offered(lister(endpoint, self.environment), self.emit)
         try:

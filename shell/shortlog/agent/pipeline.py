@@ -27,11 +27,11 @@ from shortlog_core.tools.spec import Spec, Use
 
 if TYPE_CHECKING:
     from shortlog.agent.hooks import Hooks
-    from shortlog_core.formats.hook_answers import Said
+    from shortlog_core.formats.hook_answers import HookAnswer
 
 
 @dataclass
-class Pipeline:
+class CallPipeline:
     session: Session
     workspace: Workspace
     approvals: Approvals
@@ -91,7 +91,7 @@ class Pipeline:
             result = self.hooks.with_notes(await self._after_hooks(self.hooks, call, result), notes)
         self.session.emit(result)
 
-    async def _result(self, call: ev.ToolCall, takes_images: bool, said: "Said | None") -> ev.ToolResult:
+    async def _result(self, call: ev.ToolCall, takes_images: bool, said: "HookAnswer | None") -> ev.ToolResult:
         if said and said.objection:
             return questions.blocked(call.id, said.objection)
         use, session, policy = use_of(call), self.session, self.approvals.policy
@@ -106,7 +106,7 @@ class Pipeline:
         session.emit(ev.Activity(call_id=call.id))
         return await plan.run()
 
-    async def _decide(self, use: Use, said: "Said | None") -> Decision:
+    async def _decide(self, use: Use, said: "HookAnswer | None") -> Decision:
         decision = await self.approvals.decide(use)
         return said.overrule(decision) if said else decision
 
@@ -133,7 +133,7 @@ class Pipeline:
         )
 
     async def permit(
-        self, call_id: str, use: Use, preview: Preview | None = None, said: "Said | None" = None
+        self, call_id: str, use: Use, preview: Preview | None = None, said: "HookAnswer | None" = None
     ) -> ev.ToolResult | None:
         """The call's result, if it may not run."""
         try:

@@ -104,7 +104,7 @@ class Requests:
                 emit(ev.Activity(text="Waiting to retry"))
                 await asyncio.sleep(delay)
 
-    async def make_room(self, model: Model, step: compaction.Step, focus: str | None = None) -> None:
+    async def make_room(self, model: Model, step: compaction.CompactionStep, focus: str | None = None) -> None:
         """`focus` is given only when the user has asked for it."""
         conversation, hooks = self.session.conversation, self.hooks if isinstance(step, compaction.Summarise) else None
         if hooks:

@@ -5,7 +5,7 @@ from pathlib import Path
 from shortlog.session.log import Session
 from shortlog.session.store import Store, read_session
 from shortlog.settings.config import Config
-from shortlog_core.session.reading import Summary
+from shortlog_core.session.reading import SessionSummary
 
 
 class Sessions:
@@ -30,9 +30,9 @@ class Sessions:
         config = self._config
         if path.resolve().is_relative_to((config.data / "sessions").resolve()) and not config.options.fork_session:
             return Session.resume(config.root, path.resolve())
-        from shortlog.session.saved import Source
+        from shortlog.session.saved import SavedSession
 
-        if (source := Source(path, config.root, config.data)).ours:
+        if (source := SavedSession(path, config.root, config.data)).ours:
             contents = read_session(path)
             return Session.copy(config.root, self._store, contents.events, path.stem, contents.damage(str(path)))
         from shortlog_core.formats.peers.files import as_ours
@@ -46,7 +46,7 @@ class Sessions:
         events = before_message(read_session(session.path).events, place)
         return Session.copy(self._config.root, self._store, events, session.id)
 
-    def summaries(self, most: int) -> list[Summary]:
+    def summaries(self, most: int) -> list[SessionSummary]:
         config = self._config
         if not config.options.peer:
             return list(self._store.summaries(most))
@@ -55,7 +55,7 @@ class Sessions:
 
         found = []
         for path in saved.of_folder(config.options.peer, config.root, config.data)[:most]:
-            events = saved.Source(path, config.root, config.data).events()
+            events = saved.SavedSession(path, config.root, config.data).events()
             first = next((event.text for event in events if isinstance(event, UserMessage)), "")
-            found.append(Summary(str(path), path.stat().st_mtime, first, ""))
+            found.append(SessionSummary(str(path), path.stat().st_mtime, first, ""))
         return found

@@ -8,13 +8,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from shortlog.changes.snapshot import Entry, Folder
+from shortlog.changes.snapshot import FileState, Folder
 from shortlog_core.changes.undo import content, is_stored
 
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME, _BTIME_OFFSET = -100, 0x100, 0x800, 80
 
 
-def brought_in(root: str, old: Folder, changed: Sequence[tuple[str, Entry, Entry]], since: int) -> Iterator[str]:
+def brought_in(
+    root: str, old: Folder, changed: Sequence[tuple[str, FileState, FileState]], since: int
+) -> Iterator[str]:
     """The files whose contents were neither written after `since` nor in the project before."""
     doubtful = []
     for path, before, after in changed:

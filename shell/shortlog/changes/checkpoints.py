@@ -101,12 +101,12 @@ class Checkpoints:
                 self._unavailable = self._problem if isinstance(error, snapshot.Unavailable) else ""
                 return [], ev.Watched(gap=self._problem)
 
-    def _look(self, repair: bool) -> tuple[snapshot.Look, snapshot.Folder]:
+    def _look(self, repair: bool) -> tuple[snapshot.Scan, snapshot.Folder]:
         old = self._picture = self._picture or self._from_last_time()
         missing: set[str] = set()
         if old and repair and (self._problem or self.versions.stamp() != self._store_stamp):
             missing = old.digests() - self.versions.digests()  # the disk was full, or another shortlog pruned them
-        look = snapshot.Look(self._root, os.path.realpath(self._data), self.versions, missing)
+        look = snapshot.Scan(self._root, os.path.realpath(self._data), self.versions, missing)
         new = look.at(old)
         try:
             snapshot.save(new, self.versions)
@@ -126,7 +126,7 @@ class Checkpoints:
         return None
 
     def _report(
-        self, look: snapshot.Look, old: snapshot.Folder, new: snapshot.Folder, since: int
+        self, look: snapshot.Scan, old: snapshot.Folder, new: snapshot.Folder, since: int
     ) -> tuple[list[ev.FileChange], ev.Watched]:
         found = list(snapshot.differences(old, new))
         made = {path for path, before, after in found if undo.is_folder(after.version) and not before.version}
@@ -168,7 +168,7 @@ class Checkpoints:
 
     def plan_undo(
         self, trail: Sequence[ev.Watched], hashes: Sequence[ev.Hashed] = (), only: Sequence[str] = ()
-    ) -> undo_plan.Plan:
+    ) -> undo_plan.RestorePlan:
         """`hashes` are the whole session's."""
         trail = undo_plan.completed(trail, hashes)
         net = undo.net_changes(change for step in trail for change in step.changes)
@@ -183,7 +183,7 @@ class Checkpoints:
         plan = undo_plan.plan(trail, undo_plan.Present(now, sizes, inside, self.versions.digests()), only)
         return plan._replace(restore=tuple(self._counted(c) if undo.is_plain(c) else c for c in plan.restore))
 
-    def undo(self, plan: undo_plan.Plan) -> tuple[list[ev.FileChange], list[str]]:
+    def undo(self, plan: undo_plan.RestorePlan) -> tuple[list[ev.FileChange], list[str]]:
         """What was restored, and what was not, with the reason."""
         restoring = Restoring(self._root, self.versions, plan)
         restoring.run()
@@ -196,7 +196,7 @@ class Checkpoints:
                 disk.write_whole(self._latest, self._picture.digest.encode(), 0o600)
 
 
-def _hashes(found: Sequence[tuple[str, snapshot.Entry, snapshot.Entry]]) -> tuple[ev.Hashed, ...]:
+def _hashes(found: Sequence[tuple[str, snapshot.FileState, snapshot.FileState]]) -> tuple[ev.Hashed, ...]:
     before = {undo.content(entry.version) for _, entry, _ in found}
     stored = (entry for _, _, entry in found if undo.is_stored(entry.version))
     return tuple(ev.Hashed(entry.identity, undo.content(entry.version)) for entry in stored if entry.identity in before)

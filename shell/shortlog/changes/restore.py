@@ -10,7 +10,7 @@ from shortlog.changes.snapshot import entry_of
 from shortlog.changes.versions import Versions
 from shortlog_core import limits
 from shortlog_core.changes.undo import content, is_folder, is_stored, parents
-from shortlog_core.changes.undo_plan import Plan
+from shortlog_core.changes.undo_plan import RestorePlan
 from shortlog_core.events import FileChange
 
 
@@ -25,7 +25,7 @@ def version_at(path: str, like: str, versions: Versions) -> str:
 
 
 class Restoring:
-    def __init__(self, root: str, versions: Versions, plan: Plan) -> None:
+    def __init__(self, root: str, versions: Versions, plan: RestorePlan) -> None:
         self.done: list[FileChange] = []
         self.problems: list[str] = []
         self._root, self._versions, self._plan = root, versions, plan

@@ -25,7 +25,7 @@ class Unavailable(Exception):
     """Commands' changes cannot be tracked here. The message says why."""
 
 
-class Entry(NamedTuple):
+class FileState(NamedTuple):
     changed: int  # 0 if it is so recent that another change could leave the same time
     modified: int
     size: int
@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 @dataclass
 class Folder:
     changed: int
-    files: dict[str, Entry]
+    files: dict[str, FileState]
     folders: dict[str, "Folder"]
     mode: int
     bulky: bool = False  # ignored, and too large to store
@@ -53,8 +53,8 @@ class Folder:
         return [entry[:5] for entry in self.files.values()]
 
     @property
-    def entry(self) -> Entry:
-        return Entry(0, 0, 0, 0, self.mode, f"{stat.S_IMODE(self.mode):o}:{FOLDER}")
+    def entry(self) -> FileState:
+        return FileState(0, 0, 0, 0, self.mode, f"{stat.S_IMODE(self.mode):o}:{FOLDER}")
 
     def walk(self, path: str = "") -> Iterator[tuple[str, "Folder"]]:
         yield path, self
@@ -66,17 +66,17 @@ class Folder:
         return {content(each) for each in versions if is_stored(each)} | {each.digest for _, each in self.walk()}
 
 
-NOTHING = Entry(0, 0, 0, 0, 0, "")
+NOTHING = FileState(0, 0, 0, 0, 0, "")
 _EMPTY = Folder(0, {}, {}, 0)
 
 
-def entry_of(state: os.stat_result) -> Entry:
-    entry = Entry._make((*_STAMP(state), ""))
+def entry_of(state: os.stat_result) -> FileState:
+    entry = FileState._make((*_STAMP(state), ""))
     name = FOLDER if stat.S_ISDIR(state.st_mode) else entry.identity
     return entry._replace(version=f"{stat.S_IMODE(state.st_mode):o}:{name}")
 
 
-class Look:
+class Scan:
     """One pass over the project. Folders in which nothing has changed are shared with the picture before."""
 
     def __init__(self, root: str, data: str, versions: Versions, missing: set[str]) -> None:
@@ -134,7 +134,7 @@ class Look:
     def _settled(self, changed: int) -> int:
         return changed if changed < self.began else 0
 
-    def _list(self, path: str, old: Folder, bulky: bool) -> tuple[dict[str, Entry], list[str]]:
+    def _list(self, path: str, old: Folder, bulky: bool) -> tuple[dict[str, FileState], list[str]]:
         files, folders = {}, []
         for name in sorted(os.listdir(f"{self._root}/{path}")):
             with suppress(FileNotFoundError):
@@ -151,7 +151,7 @@ class Look:
                     files[name] = self._read(path + name, state, bulky and not is_stored(known.version))
         return files, folders
 
-    def _read(self, path: str, state: os.stat_result, bulky: bool) -> Entry:
+    def _read(self, path: str, state: os.stat_result, bulky: bool) -> FileState:
         entry, full = entry_of(state)._replace(changed=self._settled(state.st_ctime_ns)), f"{self._root}/{path}"
         if not stat.S_ISLNK(entry.mode):
             if bulky or not stat.S_ISREG(entry.mode) or entry.size > limits.EDIT_BYTES or not os.access(full, os.R_OK):
@@ -199,7 +199,7 @@ def _is_bulky(path: str) -> bool:
     return size > limits.CHECKPOINT_IGNORED_BYTES
 
 
-def differences(old: Folder, new: Folder, path: str = "") -> Iterator[tuple[str, Entry, Entry]]:
+def differences(old: Folder, new: Folder, path: str = "") -> Iterator[tuple[str, FileState, FileState]]:
     """Also files that were only replaced by their like."""
     if old is new:
         return
@@ -226,4 +226,4 @@ def load(digest: str, versions: Versions) -> Folder:
     """Raises FileNotFoundError if a part has been pruned."""
     changed, files, below, mode, bulky = json.loads(versions.load(f":{digest}"))
     folders = {name: load(each, versions) for name, each in below.items()}
-    return Folder(changed, {name: Entry(*entry) for name, entry in files.items()}, folders, mode, bulky, digest)
+    return Folder(changed, {name: FileState(*entry) for name, entry in files.items()}, folders, mode, bulky, digest)

@@ -22,7 +22,7 @@ from shortlog_core.permissions.modes import MODES
 _OWN_COMMAND = (sys.executable, "-P", "-m", "shortlog")  # -P: a project's files must not stand in for our modules
 
 
-class Server:
+class AcpServer:
     def __init__(self, rpc: Rpc, options: Options) -> None:
         self._rpc = rpc
         self._options = options._replace(resume=None, latest=False)  # the editor says which session
@@ -162,7 +162,7 @@ def _listing(cwd: str, cursor: str) -> Json:
 
 async def run(options: Options) -> int:
     rpc = Rpc()
-    server = Server(rpc, options)
+    server = AcpServer(rpc, options)
     signals = Signals(rpc.close)
     try:
         await rpc.serve(server.methods())

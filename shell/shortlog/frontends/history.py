@@ -13,20 +13,20 @@ from shortlog.session import saved
 from shortlog_core.errors import UserError
 from shortlog_core.screen.log import log_rows
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.log_lines import Logbook
+from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.searching import around, pieces_of, places_of
 
 _ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
 
 
-def print_diff(source: saved.Source, root: str) -> None:
-    from shortlog_core.changes.log import Ledger
-    from shortlog_core.changes.net_diff import Net
+def print_diff(source: saved.SavedSession, root: str) -> None:
+    from shortlog_core.changes.log import ChangeLog
+    from shortlog_core.changes.net_diff import NetDiff
 
-    ledger = Ledger()
+    ledger = ChangeLog()
     for event in source.events():
         ledger.apply(event)
-    net = Net(ledger, source.load)
+    net = NetDiff(ledger, source.load)
     if sys.stdout.isatty():
         from shortlog.screen.render import Painter
 
@@ -78,7 +78,7 @@ def _holding(text: str, folder: Path) -> set[str] | None:
 def _matches(text: str, path: Path, agent: str | None, root: str, data: Path) -> Iterator[Row]:
     ours = not agent
     places = places_of(text, whole := path.read_bytes() if ours else b"")
-    source, book = saved.Source(path, root, data), Logbook(root, text)
+    source, book = saved.SavedSession(path, root, data), LogLines(root, text)
     labels = source.kept_labels()
     for event in source.of_lines(around(whole, places)) if ours and not labels else source.events():
         book.apply(event)

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from shortlog.screen.printing import lines_of, page, warn, when
-from shortlog.session.saved import Source
+from shortlog.session.saved import SavedSession
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.changes.log import Ledger
+from shortlog_core.changes.log import ChangeLog
 from shortlog_core.checks.receipt import receipt_of
 from shortlog_core.screen.log import line_row, log_rows, receipt_row, request_row
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.log_lines import Logbook
+from shortlog_core.session.log_lines import LogLines
 from shortlog_core.text import count
 
 if TYPE_CHECKING:
@@ -26,14 +26,20 @@ _POLL_SECONDS = 0.25
 
 class Log:
     def __init__(
-        self, source: Source, root: str, *, detailed: bool, relabelling: "Relabelling | None", masking: "Masking | None"
+        self,
+        source: SavedSession,
+        root: str,
+        *,
+        detailed: bool,
+        relabelling: "Relabelling | None",
+        masking: "Masking | None",
     ) -> None:
         self._source = source
-        self._book = Logbook(root, detailed=detailed)
+        self._book = LogLines(root, detailed=detailed)
         self._relabelling = relabelling
         self._masking = masking
         self._kept = {label.call_ids[0]: label for label in source.kept_labels()}
-        self._ledger = None if source.has_receipts else Ledger()
+        self._ledger = None if source.has_receipts else ChangeLog()
         self._warned = ""
 
     def _read(self, ended: bool) -> None:

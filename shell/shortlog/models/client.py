@@ -8,12 +8,12 @@ from typing import Protocol
 
 from shortlog.models import catalogue as catalogue_file
 from shortlog.models.listings import Listings
-from shortlog.models.via_litellm import LiteLLM
+from shortlog.models.via_litellm import ViaLiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core.models import catalogue
 from shortlog_core.models.errors import ModelError, explain
-from shortlog_core.models.listing import Listing
+from shortlog_core.models.listing import ModelListing
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.models.providers import choose_by_bare_name, find_model, key_variables, vendor_at
 from shortlog_core.models.refusals import lesson_from
@@ -45,7 +45,7 @@ class Models:
         self.endpoints: Sequence[Model] = settings.endpoints
         self._generation = settings.generation
         self._environment = environment
-        self._bridge = LiteLLM(environment)
+        self._litellm = ViaLiteLLM(environment)
         self._direct = script
         self._listings = listings
         self._found: dict[tuple[str, str], Model] = {}  # bare names, which depend on the main model
@@ -71,7 +71,7 @@ class Models:
     def warm_up(self) -> None:
         """Starts loading litellm in the background, if it is sure to be needed."""
         if any(model and not model.base_url for model in map(self.known, (self.main_name, self.fast_name))):
-            self._bridge.start_loading()
+            self._litellm.start_loading()
 
     def load_ahead(self) -> None:
         from shortlog.models.via_http import load_ahead
@@ -84,7 +84,7 @@ class Models:
             return await self.resolve(name, emit)
         if name not in self._described or self._described[name][0] != found:
             if not found.base_url:
-                await self._bridge.check(found)
+                await self._litellm.check(found)
             reported = self._listings.about(found) if self._listings else None
             self._described[name] = found, catalogue.described(found, catalogue_file.entry, reported)
         return self._as_taught(self._described[name][1])
@@ -96,7 +96,7 @@ class Models:
     async def _look_up(self, name: str, emit: Emit) -> Model:
         """A bare name is looked for beside the main model first, then in the catalogue."""
         main = self.known(self.main_name)
-        offered: Listing = {}
+        offered: ModelListing = {}
         server = main if main and main.base_url else self._find(self.main_name.removeprefix(LITELLM))
         if server and server.base_url and not (server.by_name and vendor_at(server.base_url)):
             with suppress(ModelError):
@@ -111,13 +111,13 @@ class Models:
             full = choose_by_bare_name(name, main.provider if main else "", names, nearby)
         return find_model(full, (), self._environment) or Model(full)
 
-    async def offered(self, endpoint: Model, emit: Emit) -> Listing:
+    async def offered(self, endpoint: Model, emit: Emit) -> ModelListing:
         """The models at this one's URL."""
-        from shortlog.models.via_http import Direct
+        from shortlog.models.via_http import ViaHttp
 
         problem = ""
         try:
-            async with aclosing(Direct(self._environment)) as route:
+            async with aclosing(ViaHttp(self._environment)) as route:
                 return await route.listing(endpoint)
         except ModelError as error:
             problem = self._explained(error, endpoint)
@@ -125,7 +125,7 @@ class Models:
         finally:
             emit(ev.RequestEnded(purpose="model_lookup", model=endpoint.name, error=problem))
 
-    def keep_listing(self, url: str, listing: Listing) -> None:
+    def keep_listing(self, url: str, listing: ModelListing) -> None:
         """Its windows and prices hold from now on, and in later runs. Raises OSError."""
         if self._listings:
             self._listings.keep(url, listing)
@@ -138,11 +138,11 @@ class Models:
 
     def _route(self, model: Model) -> Route:
         if not model.base_url:
-            return self._bridge
+            return self._litellm
         if self._direct is None:
-            from shortlog.models.via_http import Direct
+            from shortlog.models.via_http import ViaHttp
 
-            self._direct = Direct(self._environment)
+            self._direct = ViaHttp(self._environment)
         return self._direct
 
     async def complete(
@@ -185,6 +185,6 @@ class Models:
             emit(ev.RequestEnded(purpose=purpose, model=model.name, usage=usage, error=problem, seconds=seconds))
 
     async def aclose(self) -> None:
-        await self._bridge.aclose()
+        await self._litellm.aclose()
         if self._direct:
             await self._direct.aclose()

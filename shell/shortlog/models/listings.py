@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shortlog import disk
-from shortlog_core.models.listing import Listing, lasting
+from shortlog_core.models.listing import ModelListing, lasting
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
@@ -25,7 +25,7 @@ class Listings:
     def about(self, model: Model) -> Json:
         return lasting(self._load().get(model.base_url, {}).get(model.remote_name or model.name))
 
-    def keep(self, url: str, listing: Listing) -> None:
+    def keep(self, url: str, listing: ModelListing) -> None:
         """Replaces what is kept for this URL. Raises OSError."""
         stored = self._load()
         kept = {name: lasting(facts) for name, facts in listing.items() if lasting(facts)}

@@ -13,7 +13,7 @@ import httpx2
 from shortlog.http import client_for
 from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
-from shortlog_core.models.listing import Listing, read_listing
+from shortlog_core.models.listing import ModelListing, read_listing
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import missing_key
 from shortlog_core.models.request import Request
@@ -29,7 +29,7 @@ def load_ahead() -> None:
     anyio.run(anyio.sleep, 0)
 
 
-class Direct:
+class ViaHttp:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
         self._clients: dict[tuple[str, str], httpx2.AsyncClient] = {}
@@ -75,7 +75,7 @@ class Direct:
                             pass
                 yield {"done": True}
 
-    async def listing(self, model: Model) -> Listing:
+    async def listing(self, model: Model) -> ModelListing:
         with _as_model_errors(model):
             response = await self._client(model).get(
                 wire_of(model).model_list, headers=self._key_headers(model), timeout=10

@@ -67,7 +67,7 @@ def _load(loaded: Future[Any]) -> None:
             gc.enable()
 
 
-class LiteLLM:
+class ViaLiteLLM:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
         self._loaded: Future[Any] | None = None

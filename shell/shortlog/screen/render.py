@@ -62,7 +62,7 @@ class Painter:
 
 def _draw(block: Block, width: int) -> Iterator[Text]:
     match block:
-        case blocks.Said():
+        case blocks.UserText():
             yield from hang(
                 Text("> ", "bold cyan"), plain(block.text[: 2 * _SAID_ROWS * width], "bold"), width, _SAID_ROWS
             )

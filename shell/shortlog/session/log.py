@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shortlog.session.store import SessionFile, Store
 from shortlog_core import events as ev
-from shortlog_core.changes.log import Ledger
+from shortlog_core.changes.log import ChangeLog
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.session import records
 from shortlog_core.session.history import History
@@ -27,7 +27,7 @@ class Session:
         self.conversation = Conversation(root, self.history.labels)
         self.seen = SeenFiles()
         self.stats = Stats()
-        self.ledger = Ledger()
+        self.ledger = ChangeLog()
         self._damage = ""  # what was wrong with the file that it was resumed from
         self.listeners: list[Emit] = []
         self.begun = False  # until the user does something, no file is made

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _UNLISTED = reading.starts("text", "request", "watching", "briefed", "mode", "models", "notice")
 
 
-class Source:
+class SavedSession:
     def __init__(self, path: Path, root: str, data: Path, outputs: bool = True) -> None:
         self.path = path
         self._root, self._data, self._outputs = root, data, outputs

@@ -68,13 +68,13 @@ def read_opening(path: Path) -> reading.Opening | None:
         return None
 
 
-def saved_sessions(data: Path, root: str | None) -> dict[reading.Stamp, Path]:
+def saved_sessions(data: Path, root: str | None) -> dict[reading.SessionStamp, Path]:
     """The files of one project's sessions or, with no `root`, of every project's."""
     folder = disk.project_key(root) if root else "*"
     found = {}
     for path in data.glob(f"sessions/{folder}/*.jsonl"):
         with suppress(OSError):  # it has just been deleted
-            found[reading.Stamp(path.stat().st_mtime_ns, path.stem)] = path
+            found[reading.SessionStamp(path.stat().st_mtime_ns, path.stem)] = path
     return found
 
 
@@ -103,7 +103,7 @@ class Store:
             raise UserError(f"Several sessions start with {prefix}: {', '.join(sorted(p.stem for p in paths)[:10])}")
         return paths[0]
 
-    def summaries(self, most: int) -> Iterator[reading.Summary]:
+    def summaries(self, most: int) -> Iterator[reading.SessionSummary]:
         for path in self.newest_first()[:most]:
             with path.open("rb") as lines:
-                yield reading.Summary(path.stem, path.stat().st_mtime, *reading.glance(lines))
+                yield reading.SessionSummary(path.stem, path.stat().st_mtime, *reading.glance(lines))

@@ -150,7 +150,7 @@ class Config:
         disk.private_folder(self.rules_file.parent)
         disk.write_whole(self.rules_file, json.dumps(self._saved, indent=2).encode() + b"\n", 0o600)
 
-    def remove_rule(self, entry: listing.Entry) -> None:
+    def remove_rule(self, entry: listing.ListedRule) -> None:
         if entry.source == listing.PROJECT:
             raise UserError(
                 "That rule is in the project's .shortlog/settings.json, which others may share. Edit it there."

@@ -21,20 +21,20 @@ from shortlog_core.session.seen import version_of
 from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import Diff, diff, in_place
 
-Stamp = tuple[int, int, int] | None
+FileStamp = tuple[int, int, int] | None
 Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it exists, and its name
 
 
 class Change(NamedTuple):
     path: str
     name: str
-    stamp: Stamp
+    stamp: FileStamp
     before: bytes | None
     after: bytes | None = None
     mode: int | None = None  # of a file that is moved here
 
 
-def stamp_of(path: str, name: str) -> Stamp:
+def stamp_of(path: str, name: str) -> FileStamp:
     try:
         status = os.stat(path)
     except FileNotFoundError:

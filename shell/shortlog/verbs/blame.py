@@ -9,12 +9,12 @@ from shortlog import disk
 from shortlog.session import saved
 from shortlog_core import limits
 from shortlog_core.changes.blame import Origin, blame
-from shortlog_core.changes.log import Ledger, Load
+from shortlog_core.changes.log import ChangeLog, Load
 from shortlog_core.errors import UserError
 from shortlog_core.screen.blame import blame_rows
 from shortlog_core.screen.log import When
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.log_lines import Logbook
+from shortlog_core.session.log_lines import LogLines
 from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import is_binary
 
@@ -31,7 +31,7 @@ def blamed(given: str, agent: str | None, root: str, data: Path, when: When) -> 
     found: dict[object, Origin] = {}
     loads: list[Load] = []
     for file in reversed(saved.of_folder(agent, root, data)):
-        source = saved.Source(file, root, data)
+        source = saved.SavedSession(file, root, data)
         for origin in _origins(source, root):
             found.setdefault((origin.entry.time, origin.entry.first_call, origin.entry.changes), origin)  # forks repeat
         loads += [source.load] if agent or not loads else []
@@ -48,8 +48,8 @@ def blamed(given: str, agent: str | None, root: str, data: Path, when: When) -> 
     return list(blame_rows(name, owned, int(split[2]) if split else None, when))
 
 
-def _origins(source: saved.Source, root: str) -> Iterator[Origin]:
-    ledger, book = Ledger(), Logbook(root)
+def _origins(source: saved.SavedSession, root: str) -> Iterator[Origin]:
+    ledger, book = ChangeLog(), LogLines(root)
     for event in source.events():
         ledger.apply(event)
         book.apply(event)

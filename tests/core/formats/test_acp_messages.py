@@ -4,7 +4,7 @@ from shortlog_core.events import Attachment
 from shortlog_core.formats import acp_offers, acp_requests, jsonrpc
 from shortlog_core.models.model import Model
 from shortlog_core.models.sign_in import SignIn
-from shortlog_core.session.reading import Opening, Stamp, opening
+from shortlog_core.session.reading import Opening, SessionStamp, opening
 
 
 @pytest.mark.parametrize(
@@ -75,9 +75,9 @@ def test_a_terminal_method_goes_only_to_an_editor_that_can_run_it(capabilities, 
 
 
 def test_a_session_begun_between_two_pages_shifts_nothing():
-    stamps = [Stamp(number // 3, f"id{number:02}") for number in range(70)]
+    stamps = [SessionStamp(number // 3, f"id{number:02}") for number in range(70)]
     first, cursor = acp_offers.page(stamps, "")
-    second, _ = acp_offers.page([*stamps, Stamp(99, "new")], cursor)
+    second, _ = acp_offers.page([*stamps, SessionStamp(99, "new")], cursor)
     assert first + second == stamps[::-1]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from shortlog_core import events as ev
 from shortlog_core.formats.log import as_markdown
-from shortlog_core.session.log_lines import Logbook
+from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.masking import Masking
 
 TOKEN = "ghp_Zq7" + "a1B2" * 9
@@ -32,7 +32,7 @@ def receipt(text, outcome):
 
 
 def markdown(events, masking=None):
-    book = Logbook("/project")
+    book = LogLines("/project")
     for event in events:
         book.apply(masking.masked(event) if masking else event)
     return "\n".join(as_markdown(book.chapters()))

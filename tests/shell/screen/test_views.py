@@ -12,7 +12,7 @@ from shortlog_core import events as ev
 from shortlog_core.screen import blocks
 from shortlog_core.screen.log import line_row, receipt_row
 from shortlog_core.screen.transcript import Transcript
-from shortlog_core.session.log_lines import Line
+from shortlog_core.session.log_lines import LoggedBatch
 from support.build import batch, events_of, ran, step
 from support.world import edit, grep, read, shell
 
@@ -127,7 +127,7 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
     others = [
         blocks.Preview(text, compact, text),
         blocks.Calls(done, True),
-        line_row(Line(1, 0, "ok", True, None, text, text, text), "#1"),
+        line_row(LoggedBatch(1, 0, "ok", True, None, text, text, text), "#1"),
         receipt_row(ev.Receipt(checks=(ev.LastRun(text, False, text, 1),))),
         blocks.Divider(text),
     ]

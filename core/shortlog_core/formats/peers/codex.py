@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
-from shortlog_core.formats.peers.reader import Reader, Reply, is_injected, text_of
+from shortlog_core.formats.peers.reader import PeerReply, Reader, is_injected, text_of
 from shortlog_core.tools import patches
 from shortlog_core.tools.calls.registry import spec_of, use_of
 
@@ -27,7 +27,7 @@ class Codex(Reader):
         self._details: dict[str, ev.Json] = {}
         self._processes: dict[str, ev.ToolCall] = {}  # commands that outlived their call, by session id
         self._printed: dict[str, str] = {}
-        self._script: tuple[Reply, str] | None = None  # a running `exec` call, which makes calls of its own
+        self._script: tuple[PeerReply, str] | None = None  # a running `exec` call, which makes calls of its own
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -84,7 +84,7 @@ class Codex(Reader):
             self._round += 1
             self._output(item["call_id"], item.get("output"))
 
-    def _inner_call(self, reply: Reply, script_id: str, their_id: str, item: ev.Json) -> None:
+    def _inner_call(self, reply: PeerReply, script_id: str, their_id: str, item: ev.Json) -> None:
         """Its script says "completed" whatever came of these, so they take its place."""
         reply.calls.pop(script_id, None)
         if "command" in item:

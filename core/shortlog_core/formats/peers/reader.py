@@ -25,7 +25,7 @@ _NO_RESULT = "[The file has no result for this call.]"
 
 
 @dataclass
-class Reply:
+class PeerReply:
     key: object
     time: float
     text: str = ""
@@ -40,7 +40,7 @@ class Reader:
         """`folder` stands for the project's until the file names that."""
         self.root = folder
         self._versions: dict[str, bytes] = {}  # the contents that changes refer to, compressed
-        self._queue: deque[Reply | ev.Stored] = deque()
+        self._queue: deque[PeerReply | ev.Stored] = deque()
         self._time = 0.0
         self._turn_time: float | None = None  # of the open turn's latest event
         self._batches = 0
@@ -83,20 +83,20 @@ class Reader:
         if text.strip():
             self._queue.append(ev.Compacted(keep_from=0, summary=text, time=self._time))
 
-    def reply(self, key: object) -> Reply:
-        found = next((each for each in self._queue if isinstance(each, Reply) and each.key == key), None)
+    def reply(self, key: object) -> PeerReply:
+        found = next((each for each in self._queue if isinstance(each, PeerReply) and each.key == key), None)
         if found is None:
-            self._queue.append(found := Reply(key, self._time))
+            self._queue.append(found := PeerReply(key, self._time))
         return found
 
-    def call(self, reply: Reply, their_id: str, name: str, args: object) -> None:
+    def call(self, reply: PeerReply, their_id: str, name: str, args: object) -> None:
         if their_id not in reply.calls:
             ours = f"{their_id}-{len(self._ids)}" if their_id in self._ids or not their_id else str(their_id)
             self._ids.add(ours)
             reply.calls[their_id] = ev.ToolCall(id=ours, name=str(name), arguments=json.dumps(args, ensure_ascii=False))
 
-    def awaiting(self, their_id: str) -> tuple[Reply, ev.ToolCall] | None:
-        replies = (each for each in self._queue if isinstance(each, Reply))
+    def awaiting(self, their_id: str) -> tuple[PeerReply, ev.ToolCall] | None:
+        replies = (each for each in self._queue if isinstance(each, PeerReply))
         return next(
             ((r, r.calls[their_id]) for r in replies if their_id in r.calls and their_id not in r.results), None
         )
@@ -153,7 +153,7 @@ class Reader:
         """Those that are complete. `idle`: nothing more has been written for now. `ended`: nothing more will be."""
         while self._queue:
             head = self._queue[0]
-            if isinstance(head, Reply) and not ended and len(self._queue) <= _PATIENCE:
+            if isinstance(head, PeerReply) and not ended and len(self._queue) <= _PATIENCE:
                 followed = len(self._queue) > 1 or (idle and bool(head.calls))
                 if not followed or len(head.results) < len(head.calls):
                     return
@@ -166,7 +166,7 @@ class Reader:
             ended, self._turn_time = self._turn_time, None
             yield ev.TurnEnded(outcome="done", time=ended)
 
-    def _events_of(self, item: Reply | ev.Stored) -> Iterator[ev.Stored]:
+    def _events_of(self, item: PeerReply | ev.Stored) -> Iterator[ev.Stored]:
         match item:
             case ev.UserMessage():
                 yield from self._end_turn()
@@ -178,7 +178,7 @@ class Reader:
                 yield replace(item, keep_from=self._batches + 1)
             case ev.Stored():
                 yield item
-            case Reply() if item.calls or item.text.strip():
+            case PeerReply() if item.calls or item.text.strip():
                 if self._turn_time is None:
                     yield ev.UserMessage(text="(went on)", time=item.time)
                 self._turn_time = max([item.time, *(result.time for result in item.results.values())])

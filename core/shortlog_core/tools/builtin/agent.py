@@ -6,7 +6,7 @@ from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
 
-class Agent(Spec):
+class AgentTool(Spec):
     name = "agent"
     title = "Agent"
     description = (

@@ -14,7 +14,7 @@ _VERBS = {
 }
 
 
-class Job(SteeringSpec):
+class JobTool(SteeringSpec):
     name = "job"
     title = "Job"
     description = "Get a background command's new output, wait for its end, or stop it."

@@ -5,14 +5,14 @@ from functools import lru_cache
 
 from shortlog_core import limits
 from shortlog_core.events import ToolCall
-from shortlog_core.tools.builtin.agent import Agent
+from shortlog_core.tools.builtin.agent import AgentTool
 from shortlog_core.tools.builtin.apply_patch import ApplyPatch
 from shortlog_core.tools.builtin.ask_user_question import AskUserQuestion
 from shortlog_core.tools.builtin.edit import Edit
 from shortlog_core.tools.builtin.exit_plan_mode import ExitPlanMode
 from shortlog_core.tools.builtin.glob import Glob
 from shortlog_core.tools.builtin.grep_search import GrepSearch
-from shortlog_core.tools.builtin.job import Job
+from shortlog_core.tools.builtin.job import JobTool
 from shortlog_core.tools.builtin.list_directory import ListDirectory
 from shortlog_core.tools.builtin.read_file import ReadFile
 from shortlog_core.tools.builtin.run_shell_command import RunShellCommand
@@ -32,9 +32,9 @@ BUILT_IN: tuple[Spec, ...] = (
     Edit(),
     ApplyPatch(),
     RunShellCommand(),
-    Job(),
+    JobTool(),
     WebFetch(),
-    Agent(),
+    AgentTool(),
     TodoWrite(),
     AskUserQuestion(),
     ExitPlanMode(),

@@ -10,7 +10,7 @@ from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dumb import DumbTerminal
 from shortlog.frontends.repl.opening import EarlyKeys
 from shortlog.frontends.repl.terminal import Terminal
-from shortlog.frontends.repl.user import Desk
+from shortlog.frontends.repl.user import ReplUser
 from shortlog.frontends.repl.view import View
 from shortlog.models.client import Route
 from shortlog.settings.config import Config
@@ -49,15 +49,15 @@ async def sign_in(config: Config, early: EarlyKeys | None) -> int:
 
 
 def _assemble(config: Config, script: Route | None) -> Repl:
-    desk = Desk(View(config.root, config.settings.compact))
-    return Repl(config, Agent(config, desk, script), desk)
+    user = ReplUser(View(config.root, config.settings.compact))
+    return Repl(config, Agent(config, user, script), user)
 
 
 async def _interact(repl: Repl, early: EarlyKeys | None, begin: Callable[[], None]) -> int:
     """Runs the REPL until it quits, and closes it. Returns the exit status that a signal calls for, or 0."""
     async with aclosing(repl):
         terminal = Terminal(repl, early) if early else DumbTerminal(repl)
-        repl.desk.terminal = terminal
+        repl.user.terminal = terminal
         signals = Signals(terminal.exit, repl.interrupt)
         with suppress(EOFError):  # the terminal was closed
             await terminal.run(begin)

@@ -10,7 +10,7 @@ from shortlog.agent import Agent
 from shortlog.frontends.repl import commands
 from shortlog.frontends.repl.commands import Work
 from shortlog.frontends.repl.dialogs import Asking, Choosing
-from shortlog.frontends.repl.user import Desk
+from shortlog.frontends.repl.user import ReplUser
 from shortlog.settings.config import Config
 from shortlog_core import events as ev
 from shortlog_core.context.prompts import expand_command, slash_command
@@ -23,11 +23,11 @@ _QUIT_SECONDS = 2.0
 
 
 class Repl:
-    def __init__(self, config: Config, agent: Agent, desk: Desk) -> None:
+    def __init__(self, config: Config, agent: Agent, user: ReplUser) -> None:
         self.config = config
         self.agent = agent
-        self.desk = desk
-        self.view = desk.view
+        self.user = user
+        self.view = user.view
         self.suggestion = ""
         self.quit_until = 0.0  # till then, a second Ctrl+C quits
         self._work: asyncio.Task[None] | None = None
@@ -40,7 +40,7 @@ class Repl:
         self.view.apply(event, self.agent.history)
         if isinstance(event, ev.UserMessage):
             self._show_queue()
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
 
     def _show_queue(self) -> None:
         self.view.queued = [*(m.typed or m.text for m in self.agent.queued), *(typed for typed, _ in self._later)]
@@ -52,7 +52,7 @@ class Repl:
     def submit(self, typed: str, text: str, began: float = 0.0) -> bool:
         """`text` is `typed` with its pastes unfolded, begun at the time `began`. False leaves it in the line."""
         dialog = self.view.dialog
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
         name, argument = slash_command(text)
         command = commands.COMMANDS.get(commands.ALIASES.get(name, name))
         in_turn = self.agent.history.in_turn  # the model's question may have come in the middle of a message
@@ -68,14 +68,14 @@ class Repl:
         self.view.seal()
         try:
             if command and command.at_once:
-                if work := command.at_once(self.agent, self.desk, argument):
+                if work := command.at_once(self.agent, self.user, argument):
                     self._alongside(work)
             elif self.busy and (command or typed.startswith("!") or not self.agent.history.in_turn):
                 self._later.append((typed, text))
                 if isinstance(dialog, Choosing) and not in_turn:
                     dialog.dismiss()
             elif command and command.in_turn:
-                self._start(command.in_turn(self.agent, self.desk, argument))
+                self._start(command.in_turn(self.agent, self.user, argument))
             elif typed.startswith("!"):
                 if not text[1:].strip():
                     raise UserError("Put a command after the !, like !git status.")
@@ -83,7 +83,7 @@ class Repl:
             else:
                 self._send(self.agent.message(typed, self._expanded(name, argument) or text))
         except UserError as error:
-            self.desk.tell(str(error), "error")
+            self.user.tell(str(error), "error")
             return bool(name)
         self._show_queue()
         return True
@@ -95,7 +95,7 @@ class Repl:
         if answer := questions.read_answer(text, dialog.question):
             dialog.answer.set_result(answer)
         elif text.lower() in ("a", "always"):
-            self.desk.tell(f'"{text}" is not on offer for this question.', "warning")
+            self.user.tell(f'"{text}" is not on offer for this question.', "warning")
         else:
             return False
         return True
@@ -114,7 +114,7 @@ class Repl:
             self._start(self._turn(message))
 
     async def _turn(self, message: ev.UserMessage) -> None:
-        terminal = self.desk.terminal
+        terminal = self.user.terminal
         if not await self.agent.has_model():
             terminal.put_back(message.text)
             return
@@ -128,7 +128,7 @@ class Repl:
     async def _suggest(self) -> None:
         self.suggestion = await self.agent.suggest()
         self.agent.speculate(self.suggestion)
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
 
     def drop_suggestion(self, draft: str | None = "") -> None:
         """The work on it goes on while the `draft` is the suggestion, or with None, for a turn to decide on."""
@@ -157,7 +157,7 @@ class Repl:
     def _report(self, work: asyncio.Task[None]) -> None:
         if not work.cancelled() and (error := work.exception()):
             expected = isinstance(error, UserError | ModelError | OSError)
-            self.desk.tell(str(error) if expected else f"shortlog failed unexpectedly: {error!r}", "error")
+            self.user.tell(str(error) if expected else f"shortlog failed unexpectedly: {error!r}", "error")
 
     def _ended(self, work: asyncio.Task[None]) -> None:
         self._work = None
@@ -167,9 +167,9 @@ class Repl:
             self._start(self._turn(self.agent.unqueue()))
         for typed, text in later:
             if not self.submit(typed, text):
-                self.desk.terminal.put_back(text)
+                self.user.terminal.put_back(text)
         self._show_queue()
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
 
     def interrupt(self) -> bool:
         """Whether there was anything to interrupt."""
@@ -177,31 +177,31 @@ class Repl:
         self.drop_suggestion()
         if self._work and not self._work.cancelling():
             self._work.cancel()
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
         return interrupted
 
     def maybe_quit(self) -> None:
         if time.monotonic() < self.quit_until:
-            self.desk.terminal.exit()
+            self.user.terminal.exit()
         self.quit_until = time.monotonic() + _QUIT_SECONDS
-        self.desk.terminal.refresh(_QUIT_SECONDS)
+        self.user.terminal.refresh(_QUIT_SECONDS)
 
     def switch_view(self) -> None:
         self.view.switch(self.agent.history)
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
 
     def take_back(self) -> None:
         """The last queued message goes back into the input line."""
-        self.desk.terminal.put_back(
+        self.user.terminal.put_back(
             self._later.pop()[1] if self._later else (m := self.agent.unqueue(-1)).typed or m.text
         )
         self._show_queue()
-        self.desk.terminal.refresh()
+        self.user.terminal.refresh()
 
     def move_choice(self, by: int) -> None:
         if isinstance(dialog := self.view.dialog, Choosing) and dialog.options:
             dialog.selected = (dialog.selected + by) % len(dialog.options)
-            self.desk.terminal.refresh()
+            self.user.terminal.refresh()
 
     def begin(self, first_message: str) -> None:
         """What it starts runs once the prompt is on screen."""
@@ -213,7 +213,7 @@ class Repl:
         """In place of `begin`: the REPL quits when this work ends, and sends nothing that was typed meanwhile."""
         self._work = asyncio.create_task(work)
         self._work.add_done_callback(self._report)
-        self._work.add_done_callback(lambda _: self.desk.terminal.exit())
+        self._work.add_done_callback(lambda _: self.user.terminal.exit())
 
     async def _open(self) -> None:
         agent = self.agent
@@ -222,9 +222,9 @@ class Repl:
         if agent.status().begun:
             self.view.resume(agent.status().session, agent.history)
         for warning in agent.warnings():
-            self.desk.tell(warning, "warning")
+            self.user.tell(warning, "warning")
         if self.config.options.resume == "":
-            await commands.resume(agent, self.desk, "")
+            await commands.resume(agent, self.user, "")
         await agent.has_model()
 
     def _load_ahead(self) -> None:

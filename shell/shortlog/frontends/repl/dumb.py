@@ -64,7 +64,7 @@ class DumbTerminal:
         clipboard.copy(text)
 
     def put_back(self, text: str) -> None:
-        self._repl.desk.tell(f"Not sent: {text}")
+        self._repl.user.tell(f"Not sent: {text}")
 
     def hide_typing(self, hidden: bool) -> None:
         if hidden != self._hidden:

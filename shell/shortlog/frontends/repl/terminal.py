@@ -256,7 +256,7 @@ class Terminal:
 
     def _paste(self, text: str) -> None:
         if len(text) > limits.MESSAGE_CHARS:
-            self._repl.desk.tell(
+            self._repl.user.tell(
                 f"That paste is over {limits.size(limits.MESSAGE_CHARS)}. Save it to a file instead.", "error"
             )
         else:

@@ -30,8 +30,8 @@ class Device(Protocol):
     def exit(self) -> None: ...
 
 
-class Desk:
-    terminal: Device  # set once it is made, which takes the desk
+class ReplUser:
+    terminal: Device  # set once it is made, which takes the user
     present = True
 
     def __init__(self, view: View) -> None:

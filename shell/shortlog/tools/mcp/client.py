@@ -19,7 +19,7 @@ from pydantic import ValidationError
 
 from shortlog.tools.mcp.headers import HeadersHelper
 from shortlog.tools.mcp.http import http_transport, sse_transport
-from shortlog.tools.mcp.listing import Lister, Listing
+from shortlog.tools.mcp.listing import Lister, ServerListing
 from shortlog.tools.mcp.login import authorisation
 from shortlog.tools.mcp.stdio import stdio_transport
 from shortlog_core import events as ev
@@ -68,7 +68,7 @@ class Connection:
         self._news = asyncio.Event()  # its tools have changed, or it is lost
         self._listed = asyncio.Event()
 
-    async def serve(self, ready: Callable[[Listing], None]) -> str:
+    async def serve(self, ready: Callable[[ServerListing], None]) -> str:
         """Connects, reports the tools whenever they change, and stays until cancelled. Returns why it failed."""
         problems = []
         for kind in self._settings.transports:
@@ -90,7 +90,7 @@ class Connection:
         words = last_words(self._stderr)
         return one_line(f"{problem} ({words})" if words else problem, 300)
 
-    async def _serve_over(self, kind: str, ready: Callable[[Listing], None]) -> None:
+    async def _serve_over(self, kind: str, ready: Callable[[ServerListing], None]) -> None:
         async with asyncio.timeout(limits.MCP_LOGIN_SECONDS if self._tell else limits.MCP_START_SECONDS) as limit:
             client = Client(
                 self._noticing_the_end(await self._transport(kind)),
@@ -102,7 +102,7 @@ class Connection:
             async with client:
                 await self._stay(client, ready, limit)
 
-    async def _stay(self, client: Client, ready: Callable[[Listing], None], limit: asyncio.Timeout) -> None:
+    async def _stay(self, client: Client, ready: Callable[[ServerListing], None], limit: asyncio.Timeout) -> None:
         self._client = client
         self.instructions = (client.instructions or "").strip()
         listening = asyncio.create_task(self._listen(client))

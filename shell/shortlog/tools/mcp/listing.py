@@ -16,7 +16,7 @@ from shortlog_core.values import Json
 _LIST = "tools/list"
 
 
-class Listing(NamedTuple):
+class ServerListing(NamedTuple):
     tools: list[Tool]
     left_out: list[LeftOut]
     is_whole: bool  # false if the server had more pages than are read
@@ -44,11 +44,11 @@ class Lister:
                 kept.append(tool)
         return page | {"tools": kept}
 
-    async def tools(self, client: Client) -> Listing:
+    async def tools(self, client: Client) -> ServerListing:
         self._problems = {}
         self._size = 0
         if not client.server_capabilities.tools:
-            return Listing([], [], is_whole=True)
+            return ServerListing([], [], is_whole=True)
         tools: dict[str, Tool] = {}
         cursor = None
         for _ in range(limits.MCP_TOOL_PAGES):
@@ -64,7 +64,7 @@ class Lister:
             for name, problem in self._problems.items()
             if name not in tools
         ]
-        return Listing(list(tools.values()), left_out, is_whole=not cursor)
+        return ServerListing(list(tools.values()), left_out, is_whole=not cursor)
 
 
 def _problem(page: Json, version: str) -> str:

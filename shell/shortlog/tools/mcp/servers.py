@@ -31,7 +31,7 @@ from shortlog_core.tools.spec import Spec
 
 if TYPE_CHECKING:
     from shortlog.tools.mcp.client import Connection
-    from shortlog.tools.mcp.listing import Listing
+    from shortlog.tools.mcp.listing import ServerListing
 
 T = TypeVar("T")
 
@@ -83,7 +83,7 @@ class McpServers:
         if not server.connection.forgotten:  # the request that found that out begins a new session
             self._warn(f"MCP server {server.settings.name} {what}: {server.problem}")
 
-    def _ready(self, server: Server, listing: "Listing") -> None:
+    def _ready(self, server: Server, listing: "ServerListing") -> None:
         settings = server.settings
         server.tools = {}
         taken = {name for each in self.servers for name in each.tools}
