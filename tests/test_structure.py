@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -68,14 +69,45 @@ def test_the_core_imports_and_calls_nothing_that_has_effects():
     assert of_paths <= PURE_PATH_FUNCTIONS
 
 
+def modules_used_by(name):
+    return {full if full in TREES else module for module, full in imports(TREES[name])} & TREES.keys()
+
+
+def folder_of(module):
+    """A file at a package's top stands for itself, since both the first and the last layer are there."""
+    is_package = any(other.startswith(f"{module}.") for other in TREES)
+    if is_package or module.count(".") == 1:
+        return module
+    return module.rpartition(".")[0]
+
+
 def test_imports_make_no_circle():
     graph = {}
-    for name, tree in TREES.items():
-        direct = {full if full in TREES else module for module, full in imports(tree)} & TREES.keys()
+    for name in TREES:
+        direct = modules_used_by(name)
         above = {module.rsplit(".", up)[0] for module in direct for up in (1, 2, 3)}  # their __init__ runs too
         graph[name] = direct | {package for package in above if not f"{name}.".startswith(f"{package}.")}
     assert "shortlog_core.events" in graph["shortlog.agent.loop"]
     TopologicalSorter(graph).prepare()
+
+
+def test_folders_make_no_circle():
+    graph = defaultdict(set)
+    for name in TREES:
+        folder = folder_of(name)
+        graph[folder] |= {folder_of(module) for module in modules_used_by(name)} - {folder}
+    assert "shortlog_core.session" in graph["shortlog_core.screen"]
+    TopologicalSorter(graph).prepare()
+
+
+def test_a_types_name_means_one_thing():
+    names = Counter()
+    for tree in TREES.values():
+        names.update(node.name for node in tree.body if isinstance(node, ast.ClassDef))
+        assigned = (ast.unparse(node.targets[0]) for node in tree.body if isinstance(node, ast.Assign))
+        names.update(name for name in assigned if re.fullmatch(r"[A-Z]+[a-z]\w*", name))
+    assert names["Status"] == 1
+    assert [name for name, times in names.items() if times > 1 and name[0] != "_"] == []
 
 
 def test_only_a_tools_own_files_know_its_name():

@@ -111,7 +111,10 @@ def test_litellm_is_not_imported(by_name, name):
     by_name.script(calls(read("a"), read("b")))
     by_name.env["PYTHONPROFILEIMPORTTIME"] = "1"
     done = by_name.run("-p", "go", "-m", name, "--fast-model", "anthropic/claude-haiku-5-5")
-    assert done.stdout == "All done.\n" and "httpx2" in done.stderr and "litellm" not in done.stderr
+    imported = done.stderr.split()
+    assert done.stdout == "All done.\n"
+    assert "httpx2" in imported
+    assert "litellm" not in imported
 
 
 def test_a_second_query_through_litellm_and_its_settings(by_name):
