@@ -44,14 +44,14 @@ class CallByName(Spec):
     name = "mcp_call"
     title = "MCP"
     description = "Call an MCP tool that is not in this list, but has been named to you."
-    parameters = parameters(1, name="string", arguments="object")
+    parameters = parameters(name="string", optional={"arguments": "object"})
 
 
 class SchemaByName(SteeringSpec):
     name = "mcp_schema"
     title = "Schema"
     description = "Get the description and arguments of an MCP tool that is not in this list."
-    parameters = parameters(1, name="string")
+    parameters = parameters(name="string")
     verb = Verb("look up", "looking up", "looked up", "{} tools")
     parallel = True
 

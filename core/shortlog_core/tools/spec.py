@@ -79,21 +79,25 @@ class Use:
         return self.spec.only_looks(self)
 
 
-def parameters(required: int, /, **kinds: str | Json) -> Json:
-    """A schema. Each is "type", "type: description", "one|of|these", or the schema of a list's items.
+def parameters(*, optional: Json | None = None, **required: str | Json) -> Json:
+    """The JSON schema of a tool's arguments.
 
-    The first `required` of them must be given.
+    Each argument is written as "type", "type: description", "one|of|these", or the schema of a list's items.
     """
-    properties: Json = {}
-    for key, given in kinds.items():
-        if isinstance(given, dict):
-            properties[key] = {"type": "array", "items": given}
-        elif "|" in given:
-            properties[key] = {"type": "string", "enum": given.split("|")}
-        else:
-            kind, _, about = given.partition(": ")
-            properties[key] = {"type": kind} | ({"description": about} if about else {})
-    return {"type": "object", "properties": properties, "required": [*kinds][:required]}
+    arguments = required | (optional or {})
+    properties = {name: _argument_schema(shorthand) for name, shorthand in arguments.items()}
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def _argument_schema(shorthand: str | Json) -> Json:
+    if isinstance(shorthand, dict):
+        return {"type": "array", "items": shorthand}
+    if "|" in shorthand:
+        return {"type": "string", "enum": shorthand.split("|")}
+    kind, _, description = shorthand.partition(": ")
+    if description:
+        return {"type": kind, "description": description}
+    return {"type": kind}
 
 
 class Spec:

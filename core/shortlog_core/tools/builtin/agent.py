@@ -13,7 +13,7 @@ class AgentTool(Spec):
         "Give a self-contained task, such as a wide search, to a subagent that has your tools but not this "
         "conversation. Returns its final answer. Several in one reply run at once."
     )
-    parameters = parameters(2, description="string: 3 to 5 words", prompt="string")
+    parameters = parameters(description="string: 3 to 5 words", prompt="string")
     aliases = ("Task",)
     kind = "delegate"
     verb = wording.DELEGATE

@@ -20,7 +20,7 @@ class ApplyPatch(Spec):
         "@@ an earlier line (optional)\n context\n-old\n+new\n*** Add File: PATH\n+line\n*** Delete File: PATH\n"
         "*** End Patch"
     )
-    parameters = parameters(1, patch="string")
+    parameters = parameters(patch="string")
     argument_aliases = {"input": "patch", "patchText": "patch"}
     free_text = ("patch",)
     kind = "edit"

@@ -5,14 +5,14 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.values import Json
 
-_OPTION = parameters(1, label="string", description="string")
+_OPTION = parameters(label="string", optional={"description": "string"})
 
 
 class AskUserQuestion(SteeringSpec):
     name = "ask_user_question"
     title = "Ask"
     description = "Ask the user to decide what you cannot find out. They pick an option or type their own answer."
-    parameters = parameters(1, questions=parameters(1, question="string", options=_OPTION))
+    parameters = parameters(questions=parameters(question="string", optional={"options": _OPTION}))
     aliases = ("AskUserQuestion",)
     verb = wording.ASK
     for_subagents = False

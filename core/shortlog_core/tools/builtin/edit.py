@@ -15,7 +15,12 @@ class Edit(FileSpec):
     name = "edit"
     title = "Edit"
     description = "Replace text in a file. old_string must match exactly, and only once unless replace_all is set."
-    parameters = parameters(3, file_path="string", old_string="string", new_string="string", replace_all="boolean")
+    parameters = parameters(
+        file_path="string",
+        old_string="string",
+        new_string="string",
+        optional={"replace_all": "boolean"},
+    )
     aliases = ("replace", "str_replace", "MultiEdit")
     argument_aliases = {
         **FileSpec.argument_aliases,

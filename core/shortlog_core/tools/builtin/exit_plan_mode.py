@@ -8,7 +8,7 @@ class ExitPlanMode(SteeringSpec):
     name = "exit_plan_mode"
     title = "Propose"
     description = "Only in plan mode: show your plan, in Markdown, and ask to carry it out."
-    parameters = parameters(1, plan="string")
+    parameters = parameters(plan="string")
     aliases = ("ExitPlanMode",)
     verb = wording.PROPOSE
     excerpt = "none"

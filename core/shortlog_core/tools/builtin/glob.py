@@ -12,7 +12,7 @@ class Glob(SearchSpec):
     name = "glob"
     title = "Glob"
     description = "Find files by name."
-    parameters = parameters(1, pattern="string: Like src/**/*.ts", path="string: Folder")
+    parameters = parameters(pattern="string: Like src/**/*.ts", optional={"path": "string: Folder"})
     aliases = ("find", "FindFiles")
     verb = wording.FIND
     header_is_label = True

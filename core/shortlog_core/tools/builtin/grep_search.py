@@ -23,15 +23,16 @@ class GrepSearch(SearchSpec):
     title = "Grep"
     description = "Search file contents with a regular expression. Skips what .gitignore names."
     parameters = parameters(
-        1,
         pattern="string",
-        path="string: File or folder",
-        glob="string: Only files like *.py",
-        context="integer: Lines around each match",
-        ignore_case="boolean",
-        multiline="boolean: A match may span lines",
-        output_mode="content|files|count",
-        limit="integer",
+        optional={
+            "path": "string: File or folder",
+            "glob": "string: Only files like *.py",
+            "context": "integer: Lines around each match",
+            "ignore_case": "boolean",
+            "multiline": "boolean: A match may span lines",
+            "output_mode": "content|files|count",
+            "limit": "integer",
+        },
     )
     aliases = ("Grep", "search_file_content")
     argument_aliases = {

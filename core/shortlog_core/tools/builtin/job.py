@@ -18,7 +18,10 @@ class JobTool(SteeringSpec):
     name = "job"
     title = "Job"
     description = "Get a background command's new output, wait for its end, or stop it."
-    parameters = parameters(1, id="integer", action="output|wait|stop", timeout="integer: Milliseconds to wait")
+    parameters = parameters(
+        id="integer",
+        optional={"action": "output|wait|stop", "timeout": "integer: Milliseconds to wait"},
+    )
     aliases = ("write_stdin", "BashOutput")
     argument_aliases = dict.fromkeys(("job", "job_id", "session_id", "bash_id"), "id")
     value_aliases = {"kill": "stop", "read": "output"}

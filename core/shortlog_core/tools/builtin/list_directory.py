@@ -11,7 +11,7 @@ class ListDirectory(SearchSpec):
     name = "list_directory"
     title = "ListFiles"
     description = "List a folder."
-    parameters = parameters(0, path="string")
+    parameters = parameters(optional={"path": "string"})
     aliases = ("LS", "ListFiles", "list_dir")
     verb = wording.LIST
     header_is_label = True

@@ -18,7 +18,10 @@ class ReadFile(FileSpec):
     name = "read_file"
     title = "ReadFile"
     description = "Read an image, or a text file. Each line gets its number and a tab, which are not in the file."
-    parameters = parameters(1, file_path="string", offset="integer: Lines to skip", limit="integer: Lines to read")
+    parameters = parameters(
+        file_path="string",
+        optional={"offset": "integer: Lines to skip", "limit": "integer: Lines to read"},
+    )
     aliases = ("Read", "ReadFile")
     kind = "read"
     rule = "Read"

@@ -38,12 +38,13 @@ class RunShellCommand(Spec):
     title = "Shell"
     description = "Run a bash command, with no input, in a new shell that starts in the project folder."
     parameters = parameters(
-        1,
         command="string",
-        timeout="integer: Milliseconds; default 120000",
-        is_background="boolean: For servers and watchers: returns at once with a job id",
-        directory="string",
-        description="string: What it is for, in a few words",
+        optional={
+            "timeout": "integer: Milliseconds; default 120000",
+            "is_background": "boolean: For servers and watchers: returns at once with a job id",
+            "directory": "string",
+            "description": "string: What it is for, in a few words",
+        },
     )
     aliases = ("Bash", "shell", "ShellTool", "shell_command", "exec_command")
     argument_aliases = {

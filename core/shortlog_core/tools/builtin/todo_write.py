@@ -11,7 +11,7 @@ class TodoWrite(SteeringSpec):
     name = "todo_write"
     title = "Update"
     description = "Set the checklist that the user sees, for work of several steps. Send all of it each time."
-    parameters = parameters(1, todos=parameters(2, content="string", status="pending|in_progress|completed"))
+    parameters = parameters(todos=parameters(content="string", status="pending|in_progress|completed"))
     aliases = ("TodoWrite", "write_todos", "update_plan")
     verb = wording.UPDATE
     excerpt = "none"

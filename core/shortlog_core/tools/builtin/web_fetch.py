@@ -13,7 +13,7 @@ class WebFetch(Spec):
     name = "web_fetch"
     title = "Fetch"
     description = "Get a web page as Markdown."
-    parameters = parameters(1, url="string", offset="integer: Characters to skip")
+    parameters = parameters(url="string", optional={"offset": "integer: Characters to skip"})
     aliases = ("WebFetch",)
     kind = "fetch"
     rule = "WebFetch"

@@ -16,7 +16,7 @@ class WriteFile(FileSpec):
     name = "write_file"
     title = "WriteFile"
     description = "Create a file, or replace all of one that you have read."
-    parameters = parameters(2, file_path="string", content="string")
+    parameters = parameters(file_path="string", content="string")
     aliases = ("Write", "WriteFile")
     free_text = ("content",)
     kind = "edit"
