@@ -35,7 +35,7 @@ class Sessions:
         if (source := SavedSession(path, config.root, config.data)).ours:
             contents = read_session(path)
             return Session.copy(config.root, self._store, contents.events, path.stem, contents.damage(str(path)))
-        from shortlog_core.formats.peers.files import as_ours
+        from shortlog_core.formats.peers.resuming import as_ours
 
         events = list(as_ours([*source.events(), *source.kept_labels()]))
         return Session.copy(config.root, self._store, events, str(path), source.damage)

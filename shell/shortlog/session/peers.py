@@ -13,8 +13,11 @@ from typing import BinaryIO
 from shortlog_core.errors import UserError
 from shortlog_core.session.records import MALFORMED
 
+_LONGEST_CLAUDE_SLUG = 200  # a longer one is cut here, and a hash is added
+
 
 def opened(path: Path) -> BinaryIO:
+    """A session file to read, decompressed if need be."""
     if path.suffix != ".zst":
         return path.open("rb")
     import zstandard
@@ -29,20 +32,25 @@ def opened(path: Path) -> BinaryIO:
 
 
 def sessions(agent: str, root: str) -> Iterator[Path]:
-    """The newest first."""
+    """The files of that agent's sessions in this project, newest first."""
     paths = sorted(_FINDERS[agent](root), key=os.path.getmtime, reverse=True)
-    return (path for path in paths if agent != "codex" or _codex_folder(path) == root)
+    if agent == "codex":  # only a file's content names its project, so no more are opened than are asked for
+        return (path for path in paths if _codex_project(path) == root)
+    return iter(paths)
 
 
 def find(agent: str, root: str, prefix: str) -> Path:
-    if found := next(
-        (path for path in sessions(agent, root) if re.search(rf"(?:^|[-_]){re.escape(prefix)}", path.name)), None
-    ):
-        return found
-    raise UserError(f"{agent} has no session {f'with the id {prefix} ' if prefix else ''}for this folder, {root}.")
+    """The newest session whose id starts with `prefix`."""
+    id_in_name = re.compile(rf"(?:^|[-_]){re.escape(prefix)}")  # a word or a time may come before it
+    for path in sessions(agent, root):
+        if id_in_name.search(path.name):
+            return path
+    wanted = f"session with the id {prefix}" if prefix else "session"
+    raise UserError(f"{agent} has no {wanted} for this folder, {root}.")
 
 
 def _home(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else `default` in the user's home."""
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
@@ -51,9 +59,13 @@ def _slug(root: str) -> str:
 
 
 def _claude(root: str) -> Iterator[Path]:
-    folder = _slug(root) if len(root) <= 200 else f"{_slug(root)[:200]}*"
-    found = _home("CLAUDE_CONFIG_DIR", ".claude").glob(f"projects/{folder}/*.jsonl")
-    return (path for path in found if not path.name.startswith("agent-") and _has_a_message(path))
+    folder = _slug(root)
+    if len(folder) > _LONGEST_CLAUDE_SLUG:
+        folder = folder[:_LONGEST_CLAUDE_SLUG] + "*"
+    for path in _home("CLAUDE_CONFIG_DIR", default=".claude").glob(f"projects/{folder}/*.jsonl"):
+        is_subagents = path.name.startswith("agent-")
+        if not is_subagents and _has_a_message(path):
+            yield path
 
 
 def _has_a_message(path: Path) -> bool:
@@ -61,30 +73,40 @@ def _has_a_message(path: Path) -> bool:
         return any(b'"message"' in line for line in lines)
 
 
-def _codex_folder(path: Path) -> str:
+def _codex(root: str) -> Iterator[Path]:
+    """The sessions of every project, since Codex files them by date."""
+    return _home("CODEX_HOME", default=".codex").glob("sessions/**/rollout-*.jsonl*")
+
+
+def _codex_project(path: Path) -> str | None:
+    """The folder that a session ran in, or None if it is a subagent's or cannot be read."""
     with suppress(*MALFORMED, OSError, UserError), opened(path) as file:
-        start = json.loads(file.readline())["payload"]
-        return "" if "subagent" in str(start.get("source")) else os.path.realpath(start["cwd"])
-    return ""
+        header = json.loads(file.readline())["payload"]
+        if "subagent" not in str(header.get("source")):
+            return str(os.path.realpath(header["cwd"]))
+    return None
+
+
+def _qwen(root: str) -> Iterator[Path]:
+    return _home("QWEN_HOME", default=".qwen").glob(f"projects/{_slug(root)}/chats/*.jsonl")
 
 
 def _gemini(root: str) -> Iterator[Path]:
-    home, names = _home("GEMINI_CLI_HOME", "") / ".gemini", [hashlib.sha256(os.fsencode(root)).hexdigest()]
+    home = _home("GEMINI_CLI_HOME", default=".") / ".gemini"
+    # Older versions name a project's folder by a hash, and newer ones list the names in a file.
+    folders = [hashlib.sha256(os.fsencode(root)).hexdigest()]
     with suppress(*MALFORMED, OSError):
-        known = json.loads((home / "projects.json").read_bytes())
-        names.append(known.get("projects", known)[root])
-    return (path for name in names for path in (home / "tmp" / name).glob("chats/session-*.json*"))
+        listing = json.loads((home / "projects.json").read_bytes())
+        projects = listing.get("projects", listing)
+        folders.append(projects[root])
+    for folder in folders:
+        yield from (home / "tmp" / folder).glob("chats/session-*.json*")
 
 
 def _pi(root: str) -> Iterator[Path]:
-    folder = f"--{re.sub(r'[/:]', '-', root[1:])}--"
-    return (_home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / folder).glob("*.jsonl")
+    home = _home("PI_CODING_AGENT_DIR", default=".pi/agent")
+    slug = re.sub(r"[/:]", "-", root.removeprefix("/"))
+    return (home / "sessions" / f"--{slug}--").glob("*.jsonl")
 
 
-_FINDERS = {
-    "claude": _claude,
-    "codex": lambda root: _home("CODEX_HOME", ".codex").glob("sessions/**/rollout-*.jsonl*"),
-    "qwen": lambda root: _home("QWEN_HOME", ".qwen").glob(f"projects/{_slug(root)}/chats/*.jsonl"),
-    "gemini": _gemini,
-    "pi": _pi,
-}
+_FINDERS = {"claude": _claude, "codex": _codex, "qwen": _qwen, "gemini": _gemini, "pi": _pi}

@@ -1,20 +1,30 @@
-"""Claude Code: a row for each block, and a batch is the rows that share a message's id."""
+"""Claude Code's sessions. Each block has a record, and a batch is the records that share a message's id."""
 
 import re
-from collections.abc import Iterator
 
 from shortlog_core import events as ev
-from shortlog_core.formats.peers.reader import Reader, is_injected, text_of
+from shortlog_core.formats.peers.content import is_injected, text_of
+from shortlog_core.formats.peers.reader import Reader
 
-_REFUSED = (
-    r"The user doesn't want to|Permission (?:to use|for this)|Claude requested permissions"
-    r"|This command requires approval|(?:<tool_use_error>)?(?:Sibling tool call errored|Cancelled: parallel)"
+# How the output of a call that was not allowed to run begins.
+_REFUSALS = (
+    "The user doesn't want to",
+    "Permission to use",
+    "Permission for this",
+    "Claude requested permissions",
+    "This command requires approval",
+    "Sibling tool call errored",
+    "Cancelled: parallel",
+    "<tool_use_error>Sibling tool call errored",
+    "<tool_use_error>Cancelled: parallel",
 )
+_EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
+_COMMAND_NAME = re.compile(r"<command-name>(.*?)</command-name>")
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
 
 
 class Claude(Reader):
-    agent = "claude"
-    _subagent: bool | None = None  # whether the file is a subagent's own
+    _is_subagents_file: bool | None = None  # its first message tells
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -23,74 +33,124 @@ class Claude(Reader):
 
     def read(self, record: ev.Json) -> None:
         if record.get("subtype") == "turn_duration":
-            self.turn_ended()
+            self.end_turn()
         if not self.knows(record) or record.get("isMeta"):
             return
-        self._subagent = bool(record.get("isSidechain")) if self._subagent is None else self._subagent
-        if record.get("isSidechain") and not self._subagent:
+        from_subagent = bool(record.get("isSidechain"))
+        if self._is_subagents_file is None:
+            self._is_subagents_file = from_subagent
+        if from_subagent and not self._is_subagents_file:
             return
-        self.start(record.get("cwd"))
-        content = record["message"]["content"]
-        blocks = content if isinstance(content, list) else []
+        self.set_root(record.get("cwd"))
         if record["type"] == "assistant":
-            reply = self.reply(record["message"].get("id") or object())
-            reply.text += text_of(content)
-            for block in (each for each in blocks if each.get("type") == "tool_use"):
-                self.call(reply, block["id"], block["name"], block.get("input", {}))
-        elif results := [each for each in blocks if each.get("type") == "tool_result"]:
+            self._read_reply(record["message"])
+        else:
+            self._read_user_record(record)
+
+    def _read_reply(self, message: ev.Json) -> None:
+        reply = self.reply_for(message["id"]) if message.get("id") else self.new_reply()
+        reply.text += text_of(message["content"])
+        for block in _blocks(message["content"], "tool_use"):
+            self.add_call(reply, block["id"], block["name"], block.get("input", {}))
+
+    def _read_user_record(self, record: ev.Json) -> None:
+        content = record["message"]["content"]
+        results = _blocks(content, "tool_result")
+        if results:
+            details = record.get("toolUseResult")
             for block in results:
-                self._result(block, record.get("toolUseResult"))
+                self._read_result(block, details if isinstance(details, dict) else {})
         elif record.get("isCompactSummary"):
-            self.summary(text_of(content))
+            self.add_summary(text_of(content))
         else:
-            texts = [text_of([each]) for each in blocks] if blocks else [text_of(content)]
-            self.user("\n".join(filter(None, map(_typed, texts))))
+            self.add_user_message(_typed_in(content))
 
-    def _result(self, block: ev.Json, details: object) -> None:
-        output, details = text_of(block.get("content")), details if isinstance(details, dict) else {}
-        status: ev.Status = "failed" if block.get("is_error") else "ok"
-        if status == "failed" and re.match(_REFUSED, output):
-            status = "refused"
-        elif details.get("interrupted") or (status == "failed" and "[Request interrupted by user" in output[:80]):
-            status = "interrupted"
-        code = re.match(r"Exit code (\d+)\n?", output) if status == "failed" else None
-        exit_code = int(code[1]) if code else 0 if "stdout" in details and status == "ok" else None
-        self.result(
-            block["tool_use_id"], output[code.end() if code else 0 :], status, exit_code, (*self._changes(details),)
-        )
+    def _read_result(self, block: ev.Json, details: ev.Json) -> None:
+        output = text_of(block.get("content"))
+        status = _status(output, details, is_error=bool(block.get("is_error")))
+        exit_code = None
+        if status == "ok" and "stdout" in details:
+            exit_code = 0
+        elif status == "failed" and (heading := _EXIT_CODE.match(output)):
+            exit_code = int(heading[1])
+            output = output[heading.end() :]
+        changes = []
+        if "structuredPatch" in details and "filePath" in details:
+            changes.append(self._change(details))
+        self.add_result(block["tool_use_id"], output=output, status=status, exit_code=exit_code, changes=changes)
 
-    def _changes(self, details: ev.Json) -> Iterator[ev.FileChange]:
-        if "structuredPatch" not in details or "filePath" not in details:
-            return
-        path, before = details["filePath"], details.get("originalFile", details.get("originalFileContents"))
-        if details.get("type") == "create" or (before is not None and "content" in details):
-            yield self.whole_change(path, None if details.get("type") == "create" else before, details["content"])
-            return
-        edits = details.get("edits") or [
-            {
-                "old_string": details.get("oldString"),
-                "new_string": details.get("newString"),
-                "replace_all": details.get("replaceAll"),
-            }
-        ]
-        if before is not None and not details.get("userModified") and (after := _edited(before, edits)) is not None:
-            yield self.whole_change(path, before, after)
-        else:
-            head = "@@ -{oldStart},{oldLines} +{newStart},{newLines} @@"
-            lines = (line for hunk in details["structuredPatch"] for line in (head.format(**hunk), *hunk["lines"]))
-            yield self.partial_change(path, "\n".join(lines))
+    def _change(self, details: ev.Json) -> ev.FileChange:
+        path = details["filePath"]
+        if details.get("type") == "create":
+            return self.whole_change(path, before=None, after=details["content"])
+        before = details.get("originalFile", details.get("originalFileContents"))
+        if before is not None and "content" in details:
+            return self.whole_change(path, before=before, after=details["content"])
+        if before is not None and not details.get("userModified"):
+            after = _edited(before, _edits(details))
+            if after is not None:
+                return self.whole_change(path, before=before, after=after)
+        return self.partial_change(path, _unified(details["structuredPatch"]))
+
+
+def _blocks(content: object, kind: str) -> list[ev.Json]:
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if block.get("type") == kind]
+
+
+def _status(output: str, details: ev.Json, is_error: bool) -> ev.Status:
+    if is_error and output.startswith(_REFUSALS):
+        return "refused"
+    if details.get("interrupted"):
+        return "interrupted"
+    if is_error and "[Request interrupted by user" in output[:80]:
+        return "interrupted"
+    return "failed" if is_error else "ok"
+
+
+def _edits(details: ev.Json) -> list[ev.Json]:
+    """The replacements that an Edit or a MultiEdit made, in MultiEdit's form."""
+    single = {
+        "old_string": details.get("oldString"),
+        "new_string": details.get("newString"),
+        "replace_all": details.get("replaceAll"),
+    }
+    return details.get("edits") or [single]
 
 
 def _edited(text: str, edits: list[ev.Json]) -> str | None:
+    """The text after the edits, or None if one of them does not apply."""
     for edit in edits:
-        if edit["old_string"] is None or edit["old_string"] not in text:
+        old = edit["old_string"]
+        if old is None or old not in text:
             return None
-        text = text.replace(edit["old_string"], edit["new_string"], -1 if edit.get("replace_all") else 1)
+        times = text.count(old) if edit.get("replace_all") else 1
+        text = text.replace(old, edit["new_string"], times)
     return text
 
 
-def _typed(text: str) -> str:
-    if command := re.search(r"<command-name>(.*?)</command-name>", text[:500]):
-        arguments = re.search(r"(?s)<command-args>(.*?)</command-args>", text)
+def _unified(hunks: list[ev.Json]) -> str:
+    lines = []
+    for hunk in hunks:
+        lines.append("@@ -{oldStart},{oldLines} +{newStart},{newLines} @@".format(**hunk))
+        lines.extend(hunk["lines"])
+    return "\n".join(lines)
+
+
+def _typed_in(content: object) -> str:
+    """What the user typed, of all that a user's message holds."""
+    blocks = content if isinstance(content, list) else [{"text": text_of(content)}]
+    texts = [_as_typed(text_of([block])) for block in blocks]
+    return "\n".join(text for text in texts if text)
+
+
+def _as_typed(text: str) -> str:
+    """One block as the user typed it, or "" if Claude Code added it."""
+    command = _COMMAND_NAME.search(text[:500])
+    if command:
+        arguments = _COMMAND_ARGUMENTS.search(text)
         return f"{command[1]} {arguments[1] if arguments else ''}"
-    return "" if is_injected(text) or text.startswith("[Request interrupted") else text
+    if is_injected(text) or text.startswith("[Request interrupted"):
+        return ""
+    return text

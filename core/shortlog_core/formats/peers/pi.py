@@ -1,57 +1,93 @@
-"""pi: a row for each message, and a batch is the calls in one."""
+"""pi's sessions. Each message has a record, and a batch is the calls in one message."""
 
 import re
-from collections.abc import Iterator
 
 from shortlog_core import events as ev
-from shortlog_core.formats.peers.reader import Reader, text_of
+from shortlog_core.formats.peers.content import text_of
+from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.tools.calls.registry import use_of
+from shortlog_core.tools.spec import Use
+
+_TAIL = 200  # how near the end of an output pi says how the call ended
+_EXIT_CODE = re.compile(r"\s*Command exited with code (\d+)\s*\Z")
+_INTERRUPTED = re.compile(r"(?:Command|Operation) aborted\s*\Z|\ASkipped due to")
+_COMMAND_FAILED = re.compile(r"Command (?:failed|timed out[^\n]*)\s*\Z|\ACommand failed\n")
+_NUMBERED_LINE = re.compile(r"^(?P<sign>[ +-]) *\d+ ", re.MULTILINE)  # of a diff as pi shows it: "+ 12 text"
 
 
 class Pi(Reader):
-    agent = "pi"
-
     @staticmethod
     def knows(record: ev.Json) -> bool:
-        if record.get("type") == "message":  # its first line is lost
-            return isinstance(record.get("message"), dict) and "role" in record["message"]
-        return record.get("type") == "session" and "cwd" in record and "format" not in record
+        if record.get("type") == "message":  # in a file that has lost its first line
+            message = record.get("message")
+            return isinstance(message, dict) and "role" in message
+        is_ours = "format" in record
+        return record.get("type") == "session" and "cwd" in record and not is_ours
 
     def read(self, record: ev.Json) -> None:
-        message = record["message"] if record.get("type") == "message" else {}
-        if record.get("type") == "session":
-            self.start(record.get("cwd"))
-        elif record.get("type") == "compaction":
-            self.summary(record.get("summary", ""))
-        elif message.get("role") == "user":
-            self.user(text_of(message["content"]))
-        elif message.get("role") == "assistant":
-            reply = self.reply(object())
-            reply.text = text_of(message["content"])
-            for block in (each for each in message["content"] if each.get("type") == "toolCall"):
-                self.call(reply, block["id"], block["name"], block.get("arguments", {}))
-        elif message.get("role") == "toolResult" and (found := self.awaiting(message["toolCallId"])):
-            self._result(found[1], message)
+        match record.get("type"):
+            case "session":
+                self.set_root(record.get("cwd"))
+            case "compaction":
+                self.add_summary(record.get("summary", ""))
+            case "message":
+                self._read_message(record["message"])
 
-    def _result(self, call: ev.ToolCall, message: ev.Json) -> None:
-        output, is_command = text_of(message["content"]), use_of(call).spec.kind == "execute"
-        # Older versions do not count a failed command as an error.
-        code = re.search(r"\s*Command exited with code (\d+)\s*\Z", output[-200:]) if is_command else None
-        status: ev.Status = "failed" if message.get("isError") or code else "ok"
-        if re.search(r"(?:Command|Operation) aborted\s*\Z|\ASkipped due to", output[-200:]):
-            status = "interrupted"
-        elif is_command and re.search(r"Command (?:failed|timed out[^\n]*)\s*\Z|\ACommand failed\n", output):
-            status = "failed"
-        exit_code = int(code[1]) if code else 0 if is_command and status == "ok" else None
-        changes = (*self._changes(call, message.get("details") or {}),)
-        self.result(message["toolCallId"], output.removesuffix(code[0] if code else ""), status, exit_code, changes)
+    def _read_message(self, message: ev.Json) -> None:
+        match message.get("role"):
+            case "user":
+                self.add_user_message(text_of(message["content"]))
+            case "assistant":
+                self._read_reply(message["content"])
+            case "toolResult":
+                self._read_result(message)
 
-    def _changes(self, call: ev.ToolCall, details: ev.Json) -> Iterator[ev.FileChange]:
-        """Of a file that is written whole, it does not say what was there before."""
+    def _read_reply(self, blocks: list[ev.Json]) -> None:
+        reply = self.new_reply()
+        reply.text = text_of(blocks)
+        for block in blocks:
+            if block.get("type") == "toolCall":
+                self.add_call(reply, block["id"], block["name"], block.get("arguments", {}))
+
+    def _read_result(self, message: ev.Json) -> None:
+        their_id = message["toolCallId"]
+        call = self.open_call(their_id)
+        if call is None:
+            return
         use = use_of(call)
+        is_command = use.spec.kind == "execute"
+        output = text_of(message["content"])
+        status = _status(output, is_command, is_error=bool(message.get("isError")))
+        exit_code = None
+        if is_command and (trailer := _EXIT_CODE.search(output[-_TAIL:])):
+            exit_code = int(trailer[1])
+            output = output.removesuffix(trailer[0])
+        elif is_command and status == "ok":
+            exit_code = 0
+        changes = []
         if use.spec.kind == "edit":
-            written = "".join(f"+{line}\n" for line in use.text("content").splitlines())
-            yield self.partial_change(
-                use.text("file_path"),
-                details.get("patch") or re.sub(r"(?m)^([ +-]) *\d+ ", r"\1", details.get("diff", "")) or written,
-            )
+            patch = _patch(use, message.get("details") or {})
+            changes.append(self.partial_change(use.text("file_path"), patch))
+        self.add_result(their_id, output=output, status=status, exit_code=exit_code, changes=changes)
+
+
+def _status(output: str, is_command: bool, is_error: bool) -> ev.Status:
+    tail = output[-_TAIL:]
+    if _INTERRUPTED.search(tail):
+        return "interrupted"
+    # Older versions do not count a failed command as an error.
+    if is_command and (_EXIT_CODE.search(tail) or _COMMAND_FAILED.search(output)):
+        return "failed"
+    return "failed" if is_error else "ok"
+
+
+def _patch(use: Use, details: ev.Json) -> str:
+    """The lines that an edit or a write changed."""
+    if details.get("patch"):
+        patch: str = details["patch"]
+        return patch
+    diff = _NUMBERED_LINE.sub(r"\g<sign>", details.get("diff", ""))
+    if diff:
+        return diff
+    # Of a file that is written whole, pi does not say what was there before.
+    return "".join(f"+{line}\n" for line in use.text("content").splitlines())

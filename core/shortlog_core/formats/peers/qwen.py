@@ -1,31 +1,40 @@
-"""Qwen Code: a row for each reply, and one for each result."""
+"""Qwen Code's sessions. Each reply has a record, and so has each result."""
 
 from shortlog_core import events as ev
-from shortlog_core.formats.peers.gemini import take_result
-from shortlog_core.formats.peers.reader import Reader, text_of
+from shortlog_core.formats.peers.content import text_of
+from shortlog_core.formats.peers.gemini_results import read_result
+from shortlog_core.formats.peers.reader import Reader
 
 
 class Qwen(Reader):
-    agent = "qwen"
-
     @staticmethod
     def knows(record: ev.Json) -> bool:
-        return isinstance(message := record.get("message"), dict) and "parts" in message
+        message = record.get("message")
+        return isinstance(message, dict) and "parts" in message
 
     def read(self, record: ev.Json) -> None:
         if not self.knows(record) or record.get("isSidechain"):
             return
-        self.start(record.get("cwd"))
+        self.set_root(record.get("cwd"))
         parts = [part for part in record["message"]["parts"] if not part.get("thought")]
-        if record.get("type") == "user":
-            self.user(text_of(parts))
-        elif record.get("type") == "assistant":
-            reply = self.reply(object())
-            reply.text = text_of(parts)
-            for call in (part["functionCall"] for part in parts if "functionCall" in part):
-                self.call(reply, call.get("id", ""), call["name"], call.get("args", {}))
-        elif record.get("type") == "tool_result":
-            said = record.get("toolCallResult") or {}
-            for part in (each for each in parts if "functionResponse" in each):
-                their_id = part["functionResponse"].get("id") or said.get("callId", "")
-                take_result(self, their_id, [part], said.get("status"), said.get("resultDisplay"))
+        match record.get("type"):
+            case "user":
+                self.add_user_message(text_of(parts))
+            case "assistant":
+                self._read_reply(parts)
+            case "tool_result":
+                self._read_results(parts, record.get("toolCallResult") or {})
+
+    def _read_reply(self, parts: list[ev.Json]) -> None:
+        reply = self.new_reply()
+        reply.text = text_of(parts)
+        for part in parts:
+            if "functionCall" in part:
+                call = part["functionCall"]
+                self.add_call(reply, call.get("id", ""), call["name"], call.get("args", {}))
+
+    def _read_results(self, parts: list[ev.Json], report: ev.Json) -> None:
+        for part in parts:
+            if "functionResponse" in part:
+                their_id = part["functionResponse"].get("id") or report.get("callId", "")
+                read_result(self, their_id, parts=[part], report=report)

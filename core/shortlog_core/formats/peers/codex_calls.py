@@ -1,0 +1,143 @@
+"""Codex's calls and their outputs, each of which has had several forms."""
+
+import json
+import re
+import shlex
+from contextlib import suppress
+from typing import NamedTuple
+
+from shortlog_core import events as ev
+from shortlog_core.formats.peers.content import text_of
+
+_PATCH_COMMAND = re.compile(r"apply_?patch\b.*?(?P<patch>\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL)
+
+# In the heading of an output.
+_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)$", re.MULTILINE)
+_STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+
+# At the start of an output that has no heading.
+_SANDBOX_DENIED = re.compile(r"failed in sandbox.*?exit code: (\d+), stdout: ")
+_REFUSED = re.compile(r"(?:exec command|patch) rejected|.{0,80}rejected by user|approval policy is")
+_ABORTED = re.compile(r"(?:Wall time.*\n)?aborted")
+_NEVER_RAN = re.compile(
+    r"\w+ (?:verification )?failed"  # as in "apply_patch verification failed"
+    r"|failed in sandbox|failed to |execution error|unsupported|error:|err:|Script failed"
+)
+
+
+class CodexCall(NamedTuple):
+    name: str
+    args: object
+
+
+class CodexOutput(NamedTuple):
+    text: str
+    exit_code: int | None = None
+    process: str = ""  # the id of a command that is still running
+
+
+def call_in_item(item: ev.Json) -> CodexCall:
+    """The call that the model made. One that runs apply_patch as a command becomes a call of that tool."""
+    name = _tool_name(item)
+    args = _arguments(item)
+    if not isinstance(args, dict) or not isinstance(args.get("command"), list | str):
+        return CodexCall(name, args)
+    words = args["command"]
+    command = _command_line(words)
+    patch_command = _PATCH_COMMAND.match(command)
+    if not patch_command:
+        return CodexCall(name, {**args, "command": command})
+    if len(words) == 2:  # ["apply_patch", PATCH], which the command line has in quotes
+        return CodexCall("apply_patch", {"patch": words[1]})
+    return CodexCall("apply_patch", {"patch": patch_command["patch"]})
+
+
+def call_in_details(details: ev.Json) -> CodexCall:
+    """A call that a script made, of which the file has only the event that tells what it did."""
+    if "command" in details:
+        return CodexCall("exec_command", {"cmd": _command_line(details["command"])})
+    if "changes" in details:
+        headings = [f"*** {change['type'].title()} File: {path}" for path, change in details["changes"].items()]
+        patch = "\n".join(["*** Begin Patch", *headings, "*** End Patch"])
+        return CodexCall("apply_patch", {"patch": patch})
+    return CodexCall(f"mcp__{details.get('server')}__{details.get('tool')}", details.get("arguments") or {})
+
+
+def _tool_name(item: ev.Json) -> str:
+    name: str = item.get("name") or item["type"].removesuffix("_call").removeprefix("local_")
+    if str(item.get("namespace")).startswith("mcp__"):
+        return f"{item['namespace']}__{name}"
+    return name
+
+
+def _arguments(item: ev.Json) -> object:
+    args = item.get("arguments") or item.get("input") or item.get("action") or {}
+    if not isinstance(args, str):
+        return args
+    try:
+        return json.loads(args)
+    except ValueError:
+        return {"input": args}
+
+
+def _command_line(words: list[str] | str) -> str:
+    match words:
+        case str():
+            return words
+        case [_shell, "-c" | "-lc", script]:
+            return script
+        case _:
+            return shlex.join(words)
+
+
+def output_of(content: object, details: ev.Json) -> CodexOutput:
+    """A call's output. `details`, the event that tells what the call did, is trusted over what the model was sent."""
+    sent = _unwrapped(content)
+    text = details.get("aggregated_output") or sent.text
+    return sent._replace(text=text, exit_code=details.get("exit_code", sent.exit_code))
+
+
+def _unwrapped(content: object) -> CodexOutput:
+    if isinstance(content, dict):
+        content = content.get("content")
+    text = text_of(content)
+    if text.startswith('{"output"'):
+        with suppress(ValueError, KeyError):
+            wrapper = json.loads(text)
+            return CodexOutput(wrapper["output"], exit_code=wrapper["metadata"]["exit_code"])
+    heading, separator, printed = text.partition("\nOutput:\n")
+    exited = _EXIT_CODE.search(heading)
+    if separator and exited:
+        return CodexOutput(printed, exit_code=int(exited[1]))
+    running = _STILL_RUNNING.search(heading)
+    if running:
+        return CodexOutput(printed, process=running[1])
+    denied = _SANDBOX_DENIED.match(text)
+    if denied:
+        printed = text[denied.end() :].removesuffix(", stderr: ")
+        return CodexOutput(printed, exit_code=int(denied[1]))
+    return CodexOutput(text)
+
+
+def status_of(output: CodexOutput, details: ev.Json) -> ev.Status:
+    is_from_a_process = output.exit_code is not None or bool(output.process)
+    if not is_from_a_process:  # so its text is Codex's own
+        if details.get("status") == "declined" or _REFUSED.match(output.text):
+            return "refused"
+        if _ABORTED.match(output.text):
+            return "interrupted"
+        if _NEVER_RAN.match(output.text):
+            return "failed"
+    if output.exit_code or _tells_of_failure(details):
+        return "failed"
+    return "ok"
+
+
+def _tells_of_failure(details: ev.Json) -> bool:
+    if details.get("status") == "failed" or details.get("success") is False:
+        return True
+    mcp_result = details.get("result") or {}  # bare, or inside "Ok" or "Err"
+    if "Err" in mcp_result:
+        return True
+    answer = mcp_result.get("Ok") or mcp_result
+    return bool(answer.get("isError"))

@@ -1,0 +1,23 @@
+"""The text of a message, which all the agents store in much the same way."""
+
+import re
+
+_CONTEXT_TAG = re.compile(r"\s*<[a-z]+[_-][\w-]+[ >]")  # unlike HTML's tags, these have names of several words
+
+
+def text_of(content: object) -> str:
+    """The text of a message's content, which is a string or a list of blocks of which some have text."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(str(block["text"]) for block in content if _has_text(block))
+    return ""
+
+
+def _has_text(block: object) -> bool:
+    return isinstance(block, dict) and bool(block.get("text"))
+
+
+def is_injected(text: str) -> bool:
+    """Whether a user's message is context that the agent added, such as <environment_context>…</…>."""
+    return bool(_CONTEXT_TAG.match(text)) and text.rstrip().endswith(">")

@@ -1,0 +1,40 @@
+"""Making another agent's session one of ours, so that it can go on here."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from shortlog_core import events as ev
+from shortlog_core.tools.calls.registry import use_of
+
+# What every provider allows in a tool's name.
+_NOT_IN_A_NAME = re.compile(r"[^\w-]", re.ASCII)
+_LONGEST_NAME = 64
+
+
+def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
+    """The events with our tools' names, with ids that any provider takes, and with no changes for /undo."""
+    new_ids: dict[str, str] = {}
+    for event in events:
+        match event:
+            case ev.AssistantMessage():
+                for index, call in enumerate(event.calls):
+                    new_ids[call.id] = f"call_{event.batch}_{index}"
+                calls = [_renamed(call, new_ids[call.id]) for call in event.calls]
+                yield replace(ev.AssistantMessage.of(event.text, calls, event.batch), time=event.time)
+            case ev.ToolResult():
+                yield replace(event, call_id=new_ids[event.call_id], changes=())
+            case ev.Label():
+                if all(call_id in new_ids for call_id in event.call_ids):
+                    yield replace(event, call_ids=tuple(new_ids[call_id] for call_id in event.call_ids))
+            case ev.SessionStarted():
+                pass  # the new session has its own
+            case _:
+                yield event
+
+
+def _renamed(call: ev.ToolCall, new_id: str) -> ev.ToolCall:
+    use = use_of(call)
+    name = _NOT_IN_A_NAME.sub("_", use.spec.name)[:_LONGEST_NAME]
+    return ev.ToolCall(id=new_id, name=name or "tool", arguments=json.dumps(use.args, ensure_ascii=False))

@@ -1,0 +1,106 @@
+"""Putting another agent's scattered messages, calls and results into the order that our events have."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from shortlog_core import events as ev
+
+_PATIENCE = 6  # how many later messages a reply's results may come after
+_NO_RESULT = "[The file has no result for this call.]"
+
+
+@dataclass
+class PeerReply:
+    """One reply of the model, to which later records may still add text, calls and results."""
+
+    key: object  # what the records of this reply have in common
+    time: float
+    text: str = ""
+    # Both by the id that the other agent gave the call.
+    calls: dict[str, ev.ToolCall] = field(default_factory=dict)
+    results: dict[str, ev.ToolResult] = field(default_factory=dict)
+
+    def awaits(self, their_id: str) -> bool:
+        return their_id in self.calls and their_id not in self.results
+
+
+class Timeline:
+    """A queue that holds each reply back until it is whole, and then gives it as events."""
+
+    def __init__(self) -> None:
+        self._queue: deque[PeerReply | ev.Stored] = deque()
+        self._turn_time: float | None = None  # of the open turn's latest event; None between turns
+        self._batches = 0
+
+    def add(self, item: PeerReply | ev.Stored) -> None:
+        self._queue.append(item)
+
+    def add_first(self, event: ev.Stored) -> None:
+        self._queue.appendleft(event)
+
+    def open_replies(self) -> list[PeerReply]:
+        return [item for item in self._queue if isinstance(item, PeerReply)]
+
+    def events(self, *, idle: bool = False, ended: bool = False) -> Iterator[ev.Stored]:
+        """The events that are complete. `idle`: nothing more has been written for now. `ended`: nothing will be."""
+        while self._queue:
+            if not ended and self._first_may_grow(idle):
+                return
+            yield from self._events_of(self._queue.popleft())
+        if ended:
+            yield from self._end_turn()
+
+    def _first_may_grow(self, idle: bool) -> bool:
+        first = self._queue[0]
+        if not isinstance(first, PeerReply) or len(self._queue) > _PATIENCE:
+            return False
+        if len(first.results) < len(first.calls):
+            return True
+        is_followed = len(self._queue) > 1
+        is_finished_batch = idle and bool(first.calls)
+        return not (is_followed or is_finished_batch)
+
+    def _events_of(self, item: PeerReply | ev.Stored) -> Iterator[ev.Stored]:
+        match item:
+            case PeerReply():
+                yield from self._events_of_reply(item)
+            case ev.UserMessage():
+                yield from self._end_turn()
+                self._turn_time = item.time
+                yield item
+            case ev.TurnEnded():
+                yield from self._end_turn()
+            case ev.Compacted():
+                yield replace(item, keep_from=self._batches + 1)
+            case _:
+                yield item
+
+    def _events_of_reply(self, reply: PeerReply) -> Iterator[ev.Stored]:
+        if not reply.calls and not reply.text.strip():
+            return
+        if self._turn_time is None:  # every turn of ours starts with a message
+            yield ev.UserMessage(text="(went on)", time=reply.time)
+        result_times = [result.time for result in reply.results.values()]
+        self._turn_time = max([reply.time, *result_times])
+        if reply.calls:
+            yield from self._events_of_batch(reply)
+        else:
+            yield replace(ev.AssistantMessage.of(reply.text), time=reply.time)
+
+    def _events_of_batch(self, reply: PeerReply) -> Iterator[ev.Stored]:
+        self._batches += 1
+        message = ev.AssistantMessage.of(reply.text, list(reply.calls.values()), batch=self._batches)
+        yield replace(message, time=reply.time)
+        for their_id, call in reply.calls.items():
+            if their_id in reply.results:
+                yield reply.results[their_id]
+            else:
+                yield ev.ToolResult(call_id=call.id, status="interrupted", output=_NO_RESULT, verdict="no result")
+        yield ev.BatchEnded()
+
+    def _end_turn(self) -> Iterator[ev.Stored]:
+        if self._turn_time is not None:
+            ending = ev.TurnEnded(outcome="done", time=self._turn_time)
+            self._turn_time = None
+            yield ending
