@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections import deque
 from contextlib import suppress
@@ -14,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 import shortlog
+from shortlog_core.permissions.questions import QUIET_SECONDS
 from support.provider import Provider, Reply
 from support.term import Term
 
@@ -90,10 +92,22 @@ class Screen(Term):
         self.see(after)
         return self.see(IDLE)
 
-    def answer(self, key, question="Allow"):
+    def still_for(self, seconds):
+        """Whether the program has written nothing for that long."""
+        return time.monotonic() - self.last_output >= seconds
+
+    def read_question(self, question="Allow"):
+        """Waits until what is typed counts as an answer: the question is up, and has been for QUIET_SECONDS.
+
+        The program notes the time before it draws a question, and draws nothing more while it waits.
+        """
         self.see(question)
-        time.sleep(0.6)
-        self.send(key if key == "\x1b" else key + "\r")
+        until(lambda: self.still_for(QUIET_SECONDS))
+
+    def answer(self, text, question="Allow"):
+        self.read_question(question)
+        sent_at = self.send(text + "\r")
+        until(lambda: self.last_output > sent_at)  # or this question could pass for the next
 
     def quit(self):
         self.send("\x04")
@@ -196,7 +210,8 @@ class World:
         async def collect():
             return [message async for message in shortlog.query(prompt, cwd=self.project, **options)]
 
-        with mock.patch.dict(os.environ, self.env, clear=True):
+        forget_tmpdir = mock.patch.object(tempfile, "tempdir", None)  # tempfile reads TMPDIR only once
+        with mock.patch.dict(os.environ, self.env, clear=True), forget_tmpdir:
             return asyncio.run(collect())
 
     def use(self, *some, mode="yolo", **options):

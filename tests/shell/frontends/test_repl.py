@@ -148,7 +148,8 @@ def test_a_window_that_loses_rows_loses_no_printed_line(world):
 def test_an_interrupt_at_a_question_does_not_say_that_the_command_ran(world):
     world.script(calls(shell("make")))
     with world.repl("go") as screen:
-        screen.answer("\x1b")
+        screen.see("Allow")
+        screen.send("\x1b")
         assert "⊘ Did not run make" in screen.idle("Interrupted.")
     assert len(world.requests()) == 1
 
@@ -349,10 +350,9 @@ def test_words_at_a_question_refuse_the_rest_of_the_batch_and_reach_the_model(wo
     path = world.file("data")
     world.script(calls(shell("rm data"), shell("touch other"), read("data")))
     with world.repl("go") as screen:
-        screen.see("Allow")
-        time.sleep(0.6)
+        screen.read_question()
         screen.send("y")
-        time.sleep(0.3)
+        screen.see("> y\n")
         screen.say("ou must not delete that")
         assert 'rm data · refused: "you must not delete that"' in screen.idle("All done.")
     assert [*world.project.iterdir()] == [path]
