@@ -123,9 +123,14 @@ def test_a_front_end_knows_only_the_agents_methods():
     fronts = within("shortlog.frontends")
     parts = ("shortlog.agent.", "shortlog.tools", "shortlog.session.log", "shortlog.changes.checkpoints")
     assert [module for tree in fronts.values() for module, _ in imports(tree) if module.startswith(parts)] == []
-    agent = next(node for _, node in nodes(within("shortlog.agent.agent"), ast.ClassDef) if node.name == "Agent")
-    kept = [node for node in ast.walk(agent) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
-    assert [node.attr for node in kept if ast.unparse(node.value) == "self" and node.attr[0] != "_"] == []
+
+
+def test_the_agent_shows_a_front_end_only_its_controls():
+    seen_by_fronts = within("shortlog.agent.agent", "shortlog.agent.controls", "shortlog.agent.turns")
+    statements = [ast.unparse(node) for _, node in nodes(seen_by_fronts, ast.Assign | ast.AnnAssign)]
+    public_fields = [statement for statement in statements if re.match(r"self\.[a-z]", statement)]
+    assert public_fields
+    assert [field for field in public_fields if not re.match(r"self\.\w+ = \w+Controls\(", field)] == []
 
 
 def test_nothing_private_of_another_object_or_library_is_used():

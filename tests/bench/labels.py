@@ -15,7 +15,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from shortlog.agent.labeller import Labeller
+from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.models.client import Models
 from shortlog.session.log import Session
 from shortlog_core import events as ev
@@ -81,9 +81,8 @@ async def label(row, models, usual):
     batch, session, events = batch_of(row["calls"]), Session(""), []
     session.listeners.append(events.append)
     if not usual:
-        session.history.intent = row["intent"]
         labeller = Labeller(models, enabled=True)
-        labeller.start(batch, session)
+        labeller.start(LabelSubject(batch, row["intent"], request=""), session.emit)
         await labeller.finish(3600)
     elif messages := usual_messages(row):
         request = Request.of_chat(messages)._replace(options={"temperature": 0.3, "max_tokens": 60})

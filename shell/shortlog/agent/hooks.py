@@ -1,12 +1,14 @@
-"""The points at which hooks run, and what each can change there."""
+"""What the user's hooks do at each point. This module is imported only when one is set."""
 
 import asyncio
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
+from shortlog.agent.hook_points import HookPoints, Ruling
 from shortlog.agent.hook_runner import HookRunner
 from shortlog.session.log import Session
 from shortlog.tools.commands.outputs import shortened
@@ -17,22 +19,28 @@ from shortlog_core.formats.hook_answers import HookAnswer, combined
 from shortlog_core.formats.hooks import Call, calls_of, outcome_fields
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.seen import version_of
+from shortlog_core.tools.calls.arguments import checked_arguments
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 _END_SECONDS = 10
 
 
-@dataclass
-class Hooks:
-    """Of one loop: the main agent's, or a subagent's."""
+class Hooks(HookPoints):
+    """The hooks of one loop: the main agent's, or a subagent's."""
 
-    runner: HookRunner
-    session: Session
-    workspace: Workspace
-    subagent: str | None
-    stop: str = ""  # why a hook has ended the turn
-    _blocked_stops: int = 0
+    def __init__(self, runner: HookRunner, session: Session, workspace: Workspace, subagent: str | None) -> None:
+        self.runner = runner
+        self.session = session
+        self.workspace = workspace
+        self.subagent = subagent
+        self.stop = ""
+        self._blocked_stops = 0
+        self._results: dict[str, ev.ToolResult] = {}  # of the running batch, before any hook has changed them
+
+    @property
+    def stop_reason(self) -> str:
+        return self.stop
 
     async def _run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> HookAnswer:
         whose = {} if self.subagent is None else {"agent_id": self.subagent, "agent_type": "general-purpose"}
@@ -58,16 +66,20 @@ class Hooks:
             await asyncio.wait_for(self.runner.run("SessionEnd", {"reason": reason}, [reason]), _END_SECONDS)
         await self.runner.finish(1)
 
-    async def before_compacting(self, trigger: str, focus: str) -> None:
-        await self._run("PreCompact", {"trigger": trigger, "custom_instructions": focus}, [trigger])
+    async def before_compacting(self, focus: str | None) -> None:
+        trigger = "auto" if focus is None else "manual"
+        await self._run("PreCompact", {"trigger": trigger, "custom_instructions": focus or ""}, [trigger])
 
-    async def notify(self, message: str) -> None:
-        await self._run(
-            "Notification", {"message": message, "notification_type": "permission_prompt"}, ["permission_prompt"]
-        )
+    async def after_compacting(self) -> None:
+        if self.subagent is None:
+            await self.session_start("compact")
 
-    async def objection(self, message: ev.UserMessage) -> str:
-        """Why the message may not be sent, if it may not."""
+    async def before_asking(self, use: Use) -> None:
+        kind = "permission_prompt"
+        message = f"shortlog needs your permission to use {use.spec.title}"
+        await self._run("Notification", {"message": message, "notification_type": kind}, [kind])
+
+    async def objection_to(self, message: ev.UserMessage) -> str:
         self.stop, self._blocked_stops = "", 0
         said = (
             HookAnswer() if self.subagent is not None else await self._run("UserPromptSubmit", {"prompt": message.text})
@@ -103,12 +115,34 @@ class Hooks:
         self._tell(said.block, aside=False)
         return True
 
-    def watch(self, use: Use) -> bool:
+    def hears_of(self, use: Use) -> bool:
         """Whether any hook would hear of this call."""
         events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
         return any(self.runner.matching(event, call.names) for event in events for call in self._calls(use))
 
-    async def before(self, call: ev.ToolCall) -> tuple[ev.ToolCall, HookAnswer]:
+    def before_batch(self) -> None:
+        self._results = {}
+
+    async def before_call(self, call: ev.ToolCall) -> Ruling:
+        checked_arguments(call)
+        to_run, said = await self._before(call)
+        notes = [said.context] if said.context else []
+        if to_run is not call:
+            notes.append(f"It changed the arguments to {to_run.arguments[:2000]}")
+        return Ruling(to_run, said.objection, said.overrule, rewritten=to_run is not call, notes=tuple(notes))
+
+    async def after_call(self, ruling: Ruling, result: ev.ToolResult) -> ev.ToolResult:
+        """The batch's own hooks run with its last call, so that what they change belongs to the batch."""
+        if ruling.rewritten:
+            result = replace(result, arguments=ruling.call.arguments)
+        self._results[result.call_id] = result
+        running = self.session.history.running
+        whole = None
+        if running and self._results.keys() >= set(running.ids):
+            whole = reduce(Batch.with_result, self._results.values(), running)
+        return self.with_notes(await self._after(ruling.call, result, whole), ruling.notes)
+
+    async def _before(self, call: ev.ToolCall) -> tuple[ev.ToolCall, HookAnswer]:
         """The call as it is to run."""
         use = use_of(call)
         calls = self._calls(use)
@@ -122,7 +156,7 @@ class Hooks:
             call, name=use.spec.name, arguments=json.dumps(use.args | Use(use.spec, said.arguments).args)
         ), said
 
-    async def after(self, call: ev.ToolCall, result: ev.ToolResult, whole: Batch | None) -> ev.ToolResult:
+    async def _after(self, call: ev.ToolCall, result: ev.ToolResult, whole: Batch | None) -> ev.ToolResult:
         """With what hooks said and changed. `whole` is the batch, if this is its last result."""
         use, event = use_of(call), "PostToolUse" if result.status == "ok" else "PostToolUseFailure"
         calls = self._calls(use) if result.status in ("ok", "failed") else []

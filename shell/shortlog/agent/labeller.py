@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shortlog.models.client import Models
-from shortlog.session.log import Session
+from shortlog.session.log import Emit, Session
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.labels import prompt
@@ -16,7 +17,15 @@ from shortlog_core.models.errors import ModelError
 from shortlog_core.models.request import Request
 from shortlog_core.session.batch import Batch
 
-_HEAD_START = 0.02  # seconds for the next main request to reach the wire before a label takes the processor
+_HEAD_START_SECONDS = 0.02  # for the next main request to reach the wire before a label takes the processor
+
+
+class LabelSubject(NamedTuple):
+    """A batch to label, with the words that led to it."""
+
+    batch: Batch
+    intent: str  # the assistant's latest text
+    request: str  # the user's latest message
 
 
 class Labeller:
@@ -26,57 +35,65 @@ class Labeller:
         self._models = models
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def wants(self, batch: Batch) -> bool:
-        gate = should_label(batch, enabled=self.enabled, fast_model=self._models.fast_name)
-        return gate and (fast_path_label(batch) is not None or not self.health.paused(time.monotonic()))
+    @property
+    def _paused(self) -> bool:
+        return self.health.paused(time.monotonic())
 
-    def start(self, batch: Batch, session: Session) -> None:
+    def wants(self, batch: Batch) -> bool:
+        if not should_label(batch, enabled=self.enabled, fast_model=self._models.fast_name):
+            return False
+        return fast_path_label(batch) is not None or not self._paused
+
+    def start(self, subject: LabelSubject, emit: Emit) -> None:
         """Sees to it that exactly one Label follows for the batch."""
-        if text := fast_path_label(batch):
-            session.emit(ev.Label(call_ids=batch.ids, outcome="fast_path", text=text))
+        call_ids = subject.batch.ids
+        text = fast_path_label(subject.batch)
+        if text:
+            emit(ev.Label(call_ids=call_ids, outcome="fast_path", text=text))
             return
 
         def ended(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
             if task.cancelled():
-                session.emit(ev.Label(call_ids=batch.ids, outcome="cancelled"))
+                emit(ev.Label(call_ids=call_ids, outcome="cancelled"))
             elif error := task.exception():
-                session.emit(ev.Label(call_ids=batch.ids, outcome="failed", reason=str(error)))
+                emit(ev.Label(call_ids=call_ids, outcome="failed", reason=str(error)))
 
-        history = session.history
-        task = asyncio.create_task(self._label(batch, history.intent, history.request, self._models.fast_name, session))
+        task = asyncio.create_task(self._label(subject, self._models.fast_name, emit))
         task.add_done_callback(ended)
         self._tasks.add(task)
 
-    async def _label(self, batch: Batch, intent: str, request: str, name: str, session: Session) -> None:
-        await asyncio.sleep(_HEAD_START)
-        messages = prompt.label_messages(batch, intent, request=request, secrets=self._models.secrets())
-        reply = await self._ask(name, messages, "tool_use_summary_generation", session)
-        session.emit(judge_reply(reply, batch, intent or request))
+    async def _label(self, subject: LabelSubject, model_name: str, emit: Emit) -> None:
+        await asyncio.sleep(_HEAD_START_SECONDS)
+        secrets = self._models.secrets()
+        messages = prompt.label_messages(subject.batch, subject.intent, request=subject.request, secrets=secrets)
+        reply = await self._ask(model_name, messages, "tool_use_summary_generation", emit)
+        emit(judge_reply(reply, subject.batch, subject.intent or subject.request))
 
     async def suggest(self, session: Session) -> str:
+        """What the user may want to send next, or "" if there is no good guess."""
         from shortlog_core.context.suggestions import clean_suggestion, suggestion_messages
 
-        history = session.history
-        if not self._models.fast_name or self.health.paused(time.monotonic()):
+        if not self._models.fast_name or self._paused:
             return ""
-        messages = suggestion_messages(history.request, history.intent, self._models.secrets())
+        messages = suggestion_messages(session.history.request, session.history.intent, self._models.secrets())
         try:
-            return clean_suggestion(await self._ask(self._models.fast_name, messages, "suggestion", session))
+            reply = await self._ask(self._models.fast_name, messages, "suggestion", session.emit)
         except ModelError:
             return ""  # /stats has it
+        return clean_suggestion(reply)
 
-    async def _ask(self, name: str, messages: Sequence[ev.Json], purpose: ev.Purpose, session: Session) -> str:
+    async def _ask(self, model_name: str, messages: Sequence[ev.Json], purpose: ev.Purpose, emit: Emit) -> str:
         options: ev.Json = {}
         try:
-            model = await self._models.resolve(name, session.emit)
+            model = await self._models.resolve(model_name, emit)
             options = self.health.options(model)
             request = Request.of_chat(messages)._replace(options=options, timeout=limits.LABEL_SECONDS)
-            reply = await self._models.complete(model, request, purpose, session.emit)
+            reply = await self._models.complete(model, request, purpose, emit)
             self.health = self.health.having_seen(reply)
             text = prompt.finished_text(reply)
         except ModelError as error:
-            if name == self._models.fast_name:
+            if model_name == self._models.fast_name:  # the user may have chosen another meanwhile
                 self.health = self.health.after_failure(error, options, time.monotonic())
             raise
         self.health = self.health.after_success()

@@ -4,7 +4,8 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from shortlog.agent.labeller import Labeller
+from shortlog.agent.hook_points import HookPoints
+from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.agent.pipeline import CallPipeline
 from shortlog.agent.requests import Requests
 from shortlog.agent.spending import Spending
@@ -13,112 +14,149 @@ from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.models.errors import ModelError
+from shortlog_core.models.model import Model
 from shortlog_core.session import turns
 from shortlog_core.tools.builtin import job
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Loop:
     session: Session
     models: Models
     requests: Requests
     pipeline: CallPipeline
-    prompt: Mapping[str, str]  # the system prompt, as it would be if the session began now
+    hooks: HookPoints
+    labeller: Labeller
     spending: Spending
+    prompt: Mapping[str, str]  # the system prompt, as it would be if the session began now
     effort: Callable[[], ev.Effort | None]
-    labeller: Labeller | None = None
-    requests_left: int | None = None
+    requests_left: int | None  # None: no limit
     queued: list[ev.UserMessage] = field(default_factory=list)  # sent during the turn; they join it between batches
 
-    async def turn(self, message: ev.UserMessage, ready: Callable[[], Awaitable[None]] | None = None) -> ev.TurnEnded:
-        """However it ends, the history is left valid."""
-        if objection := await self._admit(message):
-            self.session.emit(ending := ev.TurnEnded(outcome="failed", error=objection))
+    async def turn(self, message: ev.UserMessage, prepare: Callable[[], Awaitable[None]] | None = None) -> ev.TurnEnded:
+        """Runs one turn, with `prepare` before its first request. However it ends, the history is left valid."""
+        objection = await self._admit(message)
+        if objection:
+            ending = ev.TurnEnded(outcome="failed", error=objection)
+            self.session.emit(ending)
             return ending
-        ending, why = ev.TurnEnded(outcome="interrupted"), turns.INTERRUPTED
+        ending = ev.TurnEnded(outcome="interrupted")
+        why_unfinished = turns.INTERRUPTED  # the result of each call that is left without one
         try:
-            if ready:
-                await ready()
+            if prepare:
+                await prepare()
             ending = await self._steps()
         except ModelError as error:
             ending = ev.TurnEnded(outcome="failed", error=str(error), needs_key=error.kind in ("auth", "no_key"))
         except Exception as error:
-            why = f"shortlog failed unexpectedly: {error!r}"
-            ending = ev.TurnEnded(outcome="failed", error=why)
+            why_unfinished = f"shortlog failed unexpectedly: {error!r}"
+            ending = ev.TurnEnded(outcome="failed", error=why_unfinished)
         finally:
-            for event in self.session.history.closing_events(ending.outcome, ending.error, why):
+            for event in self.session.history.closing_events(ending.outcome, ending.error, why_unfinished):
                 self.session.emit(event)
         return ending
 
     async def _admit(self, message: ev.UserMessage) -> str:
-        """Puts it in the log, or says why not."""
-        hooks, mcp = self.pipeline.hooks, self.pipeline.workspace.mcp
-        if hooks and (objection := await hooks.objection(message)):
+        """Puts the message in the log and returns "", or returns why it may not be sent."""
+        objection = await self.hooks.objection_to(message)
+        if objection:
             return objection
-        if mcp.servers and self.pipeline.subagent is None and "@" in message.text:
-            try:
-                message = replace(
-                    message, attachments=(*message.attachments, *await mcp.attached(message.typed or message.text))
-                )
-            except ToolError as error:
-                return f"{error} The message was not sent."
+        try:
+            message = await self._with_resources(message)
+        except ToolError as error:
+            return f"{error} The message was not sent."
         self.session.emit(message)
         return ""
 
-    async def _steps(self) -> ev.TurnEnded:
-        history, emit = self.session.history, self.session.emit
-        first_batch = history.next_batch
-        while True:
-            if self.requests_left is not None:
-                if self.requests_left <= 0:
-                    return turns.OUT_OF_REQUESTS
-                self.requests_left -= 1
-            model = await self.models.resolve(self.models.main_name, emit)
-            if ending := await self.spending.stop(model):
-                return ending
-            self._brief(model.name)
-            reply = await self.requests.reply(model, self.effort())
-            emit(
-                message := reply.message(
-                    model, history.next_batch, self.session.conversation.call_ids, os.urandom(6).hex()
-                )
-            )
-            if message.calls:
-                await self.pipeline.run(message.calls, reply.finish == "length", history.takes_images(model))
-                self.end_batch()
-            if ending := await self._ending(message, first_batch, reply.finish):
-                return ending
-            if warning := turns.warning_about(message, reply.finish):
-                emit(warning)
+    async def _with_resources(self, message: ev.UserMessage) -> ev.UserMessage:
+        """The message, with the resources of MCP servers that the user mentions in it."""
+        mcp = self.pipeline.workspace.mcp
+        is_users = self.pipeline.subagent is None
+        if not (mcp.servers and is_users and "@" in message.text):
+            return message
+        resources = await mcp.attached(message.typed or message.text)
+        return replace(message, attachments=(*message.attachments, *resources))
 
-    async def _ending(self, reply: ev.AssistantMessage, first_batch: int, finish: str) -> ev.TurnEnded | None:
-        hooks, joined = self.pipeline.hooks, False
-        while self.queued and not (hooks and hooks.stop):
-            if objection := await self._admit(self.queued.pop(0)):
-                self.session.emit(ev.Notice(text=objection, level="error"))
-            joined |= not objection
-        ending = None if joined else turns.ending_after(reply, self.session.history, first_batch, finish)
-        if hooks and ending and ending.outcome == "done" and await hooks.goes_on(reply.text):
-            return None
-        return (
-            ev.TurnEnded(outcome="stuck", error=f"A hook ended the turn. {hooks.stop}")
-            if hooks and hooks.stop
-            else ending
-        )
+    async def _steps(self) -> ev.TurnEnded:
+        first_batch = self.session.history.next_batch
+        while self._take_request():
+            model = await self.models.resolve(self.models.main_name, self.session.emit)
+            ending = await self.spending.stop(model) or await self._step(model, first_batch)
+            if ending:
+                return ending
+        return turns.OUT_OF_REQUESTS
+
+    def _take_request(self) -> bool:
+        """Counts one more request, if one is left."""
+        if self.requests_left is None:
+            return True
+        if self.requests_left <= 0:
+            return False
+        self.requests_left -= 1
+        return True
+
+    async def _step(self, model: Model, first_batch: int) -> ev.TurnEnded | None:
+        """Gets one reply and runs its calls. Returns how the turn ends, if it does."""
+        session = self.session
+        self._brief(model.name)
+        reply = await self.requests.reply(model, self.effort())
+        message = reply.message(model, session.history.next_batch, session.conversation.call_ids, os.urandom(6).hex())
+        session.emit(message)
+        if message.calls:
+            takes_images = session.history.takes_images(model)
+            await self.pipeline.run(message.calls, cut_off=reply.finish == "length", takes_images=takes_images)
+            self.end_batch()
+        ending = await self._ending(message, first_batch, reply.finish)
+        if ending:
+            return ending
+        warning = turns.warning_about(message, reply.finish)
+        if warning:
+            session.emit(warning)
+        return None
 
     def _brief(self, model: str) -> None:
-        pipeline, briefing = self.pipeline, self.session.conversation.briefing
-        mode, mcp = pipeline.approvals.policy.mode, pipeline.workspace.mcp
-        for event in briefing.news(
-            {**self.prompt, **mcp.instructions()}, mode, pipeline.specs(model), bool(mcp.servers)
-        ):
+        """Tells the model what is new since its last request."""
+        mcp = self.pipeline.workspace.mcp
+        news = self.session.conversation.briefing.news(
+            prompt={**self.prompt, **mcp.instructions()},
+            mode=self.pipeline.approvals.policy.mode,
+            specs=self.pipeline.specs(model),
+            has_servers=bool(mcp.servers),
+        )
+        for event in news:
             self.session.emit(event)
-        if unheard := self.session.history.unheard:
-            self.session.emit(job.news([*unheard.values()]))
+        ended_jobs = list(self.session.history.unheard.values())
+        if ended_jobs:
+            self.session.emit(job.news(ended_jobs))
 
     def end_batch(self) -> None:
-        batch = self.session.history.running
-        labelling = bool(batch and self.labeller and self.labeller.wants(batch) and not self.spending.spent)
-        self.session.emit(ev.BatchEnded(labelling=labelling))
-        if labelling and batch and self.labeller:
-            self.labeller.start(batch, self.session)
+        history = self.session.history
+        batch = history.running
+        if batch and self.labeller.wants(batch) and not self.spending.spent:
+            self.session.emit(ev.BatchEnded(labelling=True))
+            self.labeller.start(LabelSubject(batch, history.intent, history.request), self.session.emit)
+        else:
+            self.session.emit(ev.BatchEnded(labelling=False))
+
+    async def _ending(self, reply: ev.AssistantMessage, first_batch: int, finish: str) -> ev.TurnEnded | None:
+        """How the turn ends after this reply, or None if it goes on."""
+        ending = None
+        if not await self._admit_queued():
+            ending = turns.ending_after(reply, self.session.history, first_batch, finish)
+        is_done = ending is not None and ending.outcome == "done"
+        if is_done and await self.hooks.goes_on(reply.text):
+            return None
+        if self.hooks.stop_reason:
+            return ev.TurnEnded(outcome="stuck", error=f"A hook ended the turn. {self.hooks.stop_reason}")
+        return ending
+
+    async def _admit_queued(self) -> bool:
+        """Lets the queued messages join the turn. Returns whether any did."""
+        joined = False
+        while self.queued and not self.hooks.stop_reason:
+            objection = await self._admit(self.queued.pop(0))
+            if objection:
+                self.session.emit(ev.Notice(text=objection, level="error"))
+            else:
+                joined = True
+        return joined

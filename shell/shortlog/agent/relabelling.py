@@ -1,20 +1,26 @@
 """`--label`: labels for the batches of a saved session."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
-from shortlog.agent.labeller import Labeller
+from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.models.client import Models
 from shortlog.models.listings import Listings
-from shortlog.session.log import Session
+from shortlog.session.log import Emit
 from shortlog.settings.config import Config
 from shortlog.settings.keys import provider_variables
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
+from shortlog_core.session.usage import Stats
 
 _AT_ONCE = 4
+_GROUP_SECONDS = 3600  # in effect no limit: each request has its own
+
+_Progress = Callable[[int, int], None]  # given how many are done, and of how many
 
 
 class Relabelling:
@@ -24,32 +30,43 @@ class Relabelling:
             raise UserError("--label needs a fast model. Give --fast-model NAME, or set one with /model --fast.")
         self._labeller = Labeller(self._models, enabled=True)
         self._history = History(config.root)
-        self._session = Session(config.root)
+        self._root = config.root  # until the session names its own
         self._settled = {label.call_ids[0] for label in settled}
-        self._waiting: list[tuple[Batch, str, str]] = []
-        self._loop = asyncio.new_event_loop()
-        self.stats = self._session.stats
+        self._waiting: list[LabelSubject] = []
+        self._event_loop = asyncio.new_event_loop()
+        self.stats = Stats()
 
     def apply(self, event: ev.Stored) -> None:
         history = self._history
-        history.root = event.cwd if isinstance(event, ev.SessionStarted) else history.root
-        if isinstance(event, ev.BatchEnded) and history.running:
-            self._waiting.append((history.running, history.intent, history.request))
+        if isinstance(event, ev.SessionStarted):
+            self._root = event.cwd
+        elif isinstance(event, ev.BatchEnded) and history.running:
+            batch = replace(history.running, root=self._root)
+            self._waiting.append(LabelSubject(batch, history.intent, history.request))
         history.apply(event)
 
-    def label(self, found: Callable[[ev.Label], None], progress: Callable[[int, int], None]) -> None:
-        """Asks for those that are missing so far. It gives up where a session's labels would pause."""
-        waiting, self._waiting = self._waiting, []
-        missing = [w for w in waiting if w[0].ids[0] not in self._settled and not self._history.labels.get(w[0].ids[0])]
-        self._session.listeners = [lambda event: found(event) if isinstance(event, ev.Label) else None]
+    def label(self, on_label: Callable[[ev.Label], None], progress: _Progress) -> None:
+        """Asks for the labels that are missing so far. It gives up where a session's labels would pause."""
 
-        async def in_groups() -> None:
-            for start in range(0, len(missing), _AT_ONCE):
-                progress(start, len(missing))
-                for batch, intent, request in missing[start : start + _AT_ONCE]:
-                    if self._labeller.wants(batch):
-                        self._session.history.intent, self._session.history.request = intent, request
-                        self._labeller.start(batch, self._session)
-                await self._labeller.finish(3600)
+        def emit(event: ev.Event) -> None:
+            if isinstance(event, ev.Stored):
+                event = replace(event, time=time.time())
+                self.stats.apply(event)
+            if isinstance(event, ev.Label):
+                on_label(event)
 
-        self._loop.run_until_complete(in_groups())
+        missing = [subject for subject in self._waiting if self._lacks_label(subject.batch)]
+        self._waiting = []
+        self._event_loop.run_until_complete(self._in_groups(missing, emit, progress))
+
+    def _lacks_label(self, batch: Batch) -> bool:
+        first_call = batch.ids[0]
+        return first_call not in self._settled and not self._history.labels.get(first_call)
+
+    async def _in_groups(self, subjects: Sequence[LabelSubject], emit: Emit, progress: _Progress) -> None:
+        for start in range(0, len(subjects), _AT_ONCE):
+            progress(start, len(subjects))
+            for subject in subjects[start : start + _AT_ONCE]:
+                if self._labeller.wants(subject.batch):
+                    self._labeller.start(subject, emit)
+            await self._labeller.finish(_GROUP_SECONDS)

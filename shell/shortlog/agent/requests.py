@@ -4,9 +4,8 @@ import asyncio
 import os
 import random
 import time
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from shortlog.agent.hook_points import HookPoints
 from shortlog.models.client import Models
 from shortlog.session.log import Emit, Session
 from shortlog_core import events as ev
@@ -17,9 +16,6 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.screen import progress
-
-if TYPE_CHECKING:
-    from shortlog.agent.hooks import Hooks
 
 _REPORT_SECONDS = 0.1
 
@@ -35,94 +31,131 @@ class _Watcher:
         self._reported_at = 0.0
 
     def __call__(self, reply: Reply, text: str) -> None:
-        if reply.doing not in ("", self._doing) or time.monotonic() - self._reported_at > _REPORT_SECONDS:
-            self._doing, self._reported_at = reply.doing or self._doing, time.monotonic()
-            call, thought = reply.call_so_far, reply.reasoning
-            doing = progress.of_call(*call, self._root) if call else self._doing
-            if doing:
-                self._emit(ev.Activity(text=doing, thought=thought if thought != self._thought else ""))
-            self._thought = thought
+        has_moved_on = reply.doing not in ("", self._doing)
+        if has_moved_on or time.monotonic() - self._reported_at > _REPORT_SECONDS:
+            self._report(reply)
         if text:
             self._emit(ev.TextDelta(text=text))
 
+    def _report(self, reply: Reply) -> None:
+        self._reported_at = time.monotonic()
+        self._doing = reply.doing or self._doing
+        call = reply.call_so_far
+        doing = progress.of_call(*call, self._root) if call else self._doing
+        thought = reply.reasoning
+        if doing:
+            new_thought = "" if thought == self._thought else thought
+            self._emit(ev.Activity(text=doing, thought=new_thought))
+        self._thought = thought
 
-@dataclass
+
+def show_nothing(reply: Reply, text: str) -> None:
+    """Watches a stream and shows none of it. A watched request times out on silence, and not on its length."""
+
+
 class Requests:
-    session: Session
-    models: Models
-    purpose: ev.Purpose
-    hooks: "Hooks | None" = None
-    warned: set[str] = field(default_factory=set)  # of these models, that their prompts are cut
-    spare_key: str = field(default_factory=lambda: os.urandom(8).hex())  # for the cache of a subagent, which has no id
+    def __init__(self, session: Session, models: Models, hooks: HookPoints, purpose: ev.Purpose) -> None:
+        self._session = session
+        self._models = models
+        self._hooks = hooks
+        self._purpose = purpose
+        self._cache_key = session.id or os.urandom(8).hex()  # a subagent's session has no id
+        self._warned_of_cuts: set[str] = set()  # the names of models
 
     async def reply(self, model: Model, effort: ev.Effort | None) -> Reply:
-        conversation, history, emit = self.session.conversation, self.session.history, self.session.emit
-        for step in compaction.before_request(conversation, history.next_batch, model.window):
+        conversation = self._session.conversation
+        for step in compaction.before_request(conversation, self._session.history.next_batch, model.window):
             await self.make_room(model, step)
-        recovery, briefing = Recovery(conversation, history, model), conversation.briefing
+        reply = await self._with_remedies(model, effort)
+        self._warn_if_cut(model, reply.usage)
+        return reply
+
+    async def _with_remedies(self, model: Model, effort: ev.Effort | None) -> Reply:
+        """Asks again after each failure that a change to the conversation can mend."""
+        conversation = self._session.conversation
+        history = self._session.history
+        recovery = Recovery(conversation, history, model)
         while True:
-            turns = conversation.turns(history.takes_images(model))
             request = Request(
-                briefing.system,
-                turns,
-                briefing.tools,
+                system=conversation.briefing.system,
+                turns=conversation.turns(history.takes_images(model)),
+                tools=conversation.briefing.tools,
                 effort=effort,
-                cache_key=self.session.id or self.spare_key,
+                cache_key=self._cache_key,
                 tokens=recovery.request_tokens,
             )
             try:
-                reply = await self._with_retries(model, request)
+                reply = await self._with_retries(model, request, self._purpose)
                 check_reply(reply, conversation, model)
-                break
+                return reply
             except ModelError as error:
-                if (remedy := recovery.after(error, request)) is None:
+                remedy = recovery.after(error, request)
+                if remedy is None:
                     raise
             if isinstance(remedy, list):
                 for event in remedy:
-                    emit(event)
+                    self._session.emit(event)
             else:
                 await self.make_room(model, remedy)
-        if model.name not in self.warned and (warning := cut_prompt_warning(conversation, model, reply.usage)):
-            self.warned.add(model.name)
-            emit(warning)
-        return reply
 
-    async def _with_retries(self, model: Model, request: Request, summary: bool = False) -> Reply:
-        emit, attempt = self.session.emit, 0
+    async def _with_retries(self, model: Model, request: Request, purpose: ev.Purpose) -> Reply:
+        """Asks again after each failure that waiting can mend."""
+        emit = self._session.emit
+        attempt = 0
         while True:
             attempt += 1
-            emit(ev.Activity(text="Summarising" if summary else "Waiting for the model"))
-            watcher = _Watcher((lambda _: None) if summary else emit, self.session.history.root)
             try:
-                return await self.models.complete(
-                    model, request, "compaction" if summary else self.purpose, emit, watcher
-                )
+                return await self._attempt(model, request, purpose)
             except ModelError as error:
-                if (delay := retry_delay(error, attempt, random.random())) is None:
+                delay = retry_delay(error, attempt, random.random())
+                if delay is None:
                     raise
                 emit(ev.Retrying(reason=str(error), attempt=attempt, delay=delay))
                 emit(ev.Activity(text="Waiting to retry"))
                 await asyncio.sleep(delay)
 
+    async def _attempt(self, model: Model, request: Request, purpose: ev.Purpose) -> Reply:
+        emit = self._session.emit
+        if purpose == "compaction":
+            emit(ev.Activity(text="Summarising"))
+            return await self._models.complete(model, request, purpose, emit, show_nothing)
+        emit(ev.Activity(text="Waiting for the model"))
+        return await self._models.complete(model, request, purpose, emit, _Watcher(emit, self._session.history.root))
+
+    def _warn_if_cut(self, model: Model, usage: ev.Usage) -> None:
+        if model.name in self._warned_of_cuts:
+            return
+        warning = cut_prompt_warning(self._session.conversation, model, usage)
+        if warning:
+            self._warned_of_cuts.add(model.name)
+            self._session.emit(warning)
+
     async def make_room(self, model: Model, step: compaction.CompactionStep, focus: str | None = None) -> None:
-        """`focus` is given only when the user has asked for it."""
-        conversation, hooks = self.session.conversation, self.hooks if isinstance(step, compaction.Summarise) else None
-        if hooks:
-            await hooks.before_compacting("auto" if focus is None else "manual", focus or "")
-        event = step if isinstance(step, ev.Compacted) else await self._summarise(model, step.keep_from, focus or "")
-        before = conversation.tokens
-        self.session.emit(event)
-        self.session.emit(compaction.notice(event, before, conversation.tokens))
-        if hooks and hooks.subagent is None:
-            await hooks.session_start("compact")
+        """Takes one step of compaction. There is a `focus` only when the user has asked for the step."""
+        if isinstance(step, ev.Compacted):
+            self._compact(step)
+            return
+        await self._hooks.before_compacting(focus)
+        self._compact(await self._summarise(model, step.keep_from, focus or ""))
+        await self._hooks.after_compacting()
+
+    def _compact(self, event: ev.Compacted) -> None:
+        conversation = self._session.conversation
+        tokens_before = conversation.tokens
+        self._session.emit(event)
+        self._session.emit(compaction.notice(event, tokens_before, conversation.tokens))
 
     async def _summarise(self, model: Model, keep_from: int, focus: str) -> ev.Compacted:
-        conversation, summary = self.session.conversation, ""
+        """Tries ever smaller requests for a summary, until one fits."""
+        conversation = self._session.conversation
+        summary = ""
         for request in compaction.summary_requests(conversation, keep_from, model.window, focus):
             try:
-                summary = (await self._with_retries(model, request, summary=True)).text
-                break
+                reply = await self._with_retries(model, request, "compaction")
             except ModelError as error:
                 if error.kind != "overflow":
                     raise
+            else:
+                summary = reply.text
+                break
         return compaction.summarised(conversation, keep_from, summary, request)

@@ -25,10 +25,8 @@ class Speculation:
         self._task = asyncio.create_task(self._run())
 
     def _new_fork(self) -> Session:
-        main = self._loop.session
-        fork = Session(main.history.root)
+        fork = Session(self._loop.session.history.root)
         fork.emit(ev.UserMessage(text=self.text))
-        fork.conversation.instructed |= main.conversation.instructed
         return fork
 
     async def _run(self) -> None:
@@ -60,13 +58,13 @@ class Speculation:
         return True
 
     async def _run_calls(self, reply: ev.AssistantMessage, fork: Session) -> None:
-        pipeline = replace(self._loop.pipeline, session=fork, hooks=None)
+        pipeline = self._loop.pipeline.for_fork(fork)
         await pipeline.run(reply.calls, cut_off=False, takes_images=False)
         fork.emit(ev.BatchEnded())
 
     async def _harmless(self, call: ev.ToolCall) -> bool:
         use, pipeline = use_of(call), self._loop.pipeline
-        unwatched = not (pipeline.hooks and pipeline.hooks.watch(use))
+        unwatched = not pipeline.hooks.hears_of(use)
         return use.spec.kind == "read" and unwatched and (await pipeline.approvals.decide(use)).verdict == "allow"
 
     def drop(self) -> None:

@@ -3,28 +3,52 @@
 import asyncio
 
 from shortlog.agent.loop import Loop
-from shortlog.session.log import Emit
+from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core.session.headers import header
+from shortlog_core.session.history import History
 from shortlog_core.session.turns import subagents_result
 
+_LIVE_LINES = 2  # of a running command's output
 
-async def run_subagent(loop: Loop, call_id: str, prompt: str, emit: Emit) -> ev.ToolResult:
-    history = loop.session.history
 
-    def forward(event: ev.Event) -> None:
+async def run_subagent(loop: Loop, parent: Session, call_id: str, prompt: str) -> ev.ToolResult:
+    child = loop.session
+
+    def to_parent(event: ev.Event) -> None:
         if isinstance(event, ev.Activity):
-            last = history.running or history.batches.get(history.next_batch - 1)
-            step = f"{header([last])} (step {last.number})" if last else "Starting"
-            emit(ev.Activity(call_id=call_id, lines=(step, *event.lines[-2:])))
-        elif isinstance(event, ev.ImagesRefused):  # true of the model, whoever found out
-            emit(event)
+            lines = (_current_step(child.history), *event.lines[-_LIVE_LINES:])
+            parent.emit(ev.Activity(call_id=call_id, lines=lines))
+        elif isinstance(event, ev.ImagesRefused):
+            _share_refusal(event.model, parent)
         elif not isinstance(event, ev.TextDelta | ev.Briefed):
-            emit(ev.Nested(parent_id=call_id, event=event))
+            parent.emit(ev.Nested(parent_id=call_id, event=event))
 
-    loop.session.listeners.append(forward)
+    def from_parent(event: ev.Event) -> None:
+        if isinstance(event, ev.ImagesRefused):
+            _share_refusal(event.model, child)
+
+    for model in parent.history.text_only:
+        _share_refusal(model, child)
+    child.listeners.append(to_parent)
+    parent.listeners.append(from_parent)
     try:
         ending = await loop.turn(ev.UserMessage(text=prompt))
     except asyncio.CancelledError:
         ending = ev.TurnEnded(outcome="interrupted")
-    return subagents_result(call_id, history, ending)
+    finally:
+        parent.listeners.remove(from_parent)
+    return subagents_result(call_id, child.history, ending)
+
+
+def _share_refusal(model: str, session: Session) -> None:
+    """Tells a session that a model takes no images. That is true of the model, whoever found out."""
+    if model not in session.history.text_only:
+        session.emit(ev.ImagesRefused(model=model))
+
+
+def _current_step(history: History) -> str:
+    batch = history.running or history.batches.get(history.next_batch - 1)
+    if batch is None:
+        return "Starting"
+    return f"{header([batch])} (step {batch.number})"

@@ -99,14 +99,14 @@ class AcpServer:
 
     async def _set_mode(self, params: Json) -> Json:
         mode = one_of(params, "modeId", MODES)
-        self._thread(params).agent.set_mode(mode)
+        self._thread(params).agent.permissions.set_mode(mode)
         return {}
 
     async def _set_config_option(self, params: Json) -> Json:
         option = one_of(params, "configId", ("mode", "model"))
         thread = self._thread(params)
         if option == "mode":
-            thread.agent.set_mode(one_of(params, "value", MODES))
+            thread.agent.permissions.set_mode(one_of(params, "value", MODES))
         else:
             await thread.set_model(one_of(params, "value", thread.models()))
         return {"configOptions": thread.config_options()}

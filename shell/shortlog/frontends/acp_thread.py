@@ -105,7 +105,7 @@ class Thread:
         if name == self.agent.status().model:
             return
         try:
-            await self.agent.set_model(name)
+            await self.agent.models.choose(name)
         except ModelError as error:
             raise UserError(str(error)) from error
 
@@ -155,8 +155,8 @@ class Thread:
             return ev.TurnEnded(outcome="done")
         custom = agent.custom_commands.get(name)
         expanded = expand_command(custom, argument) if custom else ""
-        message = agent.message(prompt.text or "See the attachment.", expanded)
-        return await agent.turn(replace(message, attachments=(*message.attachments, *prompt.attachments)))
+        message = agent.turns.message(prompt.text or "See the attachment.", expanded)
+        return await agent.turns.run(replace(message, attachments=(*message.attachments, *prompt.attachments)))
 
     async def _command(self, name: str, argument: str, attachments: Sequence[ev.Attachment]) -> None:
         try:
@@ -165,12 +165,12 @@ class Thread:
                 # A file that the user mentions may come as an attachment.
                 await self.agent.undo(number, [*paths, *(file.name for file in attachments)])
             else:
-                await self.agent.compact(argument)
+                await self.agent.context.compact(argument)
         except (UserError, ModelError) as error:
             self.tell(str(error))
 
     def cancel(self) -> None:
-        self.agent.interrupt()
+        self.agent.turns.interrupt()
         if self._work and not self._work.cancelling():
             self._work.cancel()
 

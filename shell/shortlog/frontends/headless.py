@@ -64,15 +64,15 @@ async def turn_messages(
         await agent.get_ready()
         name, argument = slash_command(prompt)
         text = expand_command(custom, argument) if (custom := agent.custom_commands.get(name)) else prompt
-        message = agent.message(prompt, f"{text}\n\n{piped}".strip("\n") if piped else text)
+        message = agent.turns.message(prompt, f"{text}\n\n{piped}".strip("\n") if piped else text)
 
         def stamped(fields: ev.Json) -> ev.Json:
             return {**fields, "uuid": _uuid(), "session_id": status.session}
 
-        about = {"model": status.model, "cwd": config.root, "tools": agent.tool_names()}
+        about = {"model": status.model, "cwd": config.root, "tools": agent.tools.names()}
         yield stamped({"type": "system", "subtype": "init", **about})
         report = report or TurnReport()
-        async with aclosing(agent.run(message, stop or asyncio.Event())) as events:
+        async with aclosing(agent.turns.stream(message, stop or asyncio.Event())) as events:
             async for event in events:
                 if fields := report.message(event):
                     yield stamped(fields)

@@ -37,7 +37,7 @@ async def sign_in(config: Config, early: EarlyKeys | None) -> int:
 
     async def ask() -> None:
         nonlocal answered
-        await repl.agent.auth()
+        await repl.agent.models.auth()
         answered = True
 
     status = await _interact(repl, early, lambda: repl.run_only(ask()))

@@ -55,44 +55,44 @@ def stats(agent: Agent, user: ReplUser, _: str) -> None:
     figures = agent.stats
     last_error = [f"Last error {figures.last_error}"] if figures.last_error else []
     user.view.show(
-        Table(figures.table()), Note("\n".join([figures.label_summary(), *agent.label_health(), *last_error]))
+        Table(figures.table()), Note("\n".join([figures.label_summary(), *agent.models.label_health(), *last_error]))
     )
 
 
 def model(agent: Agent, user: ReplUser, argument: str) -> Work | None:
     if given := " ".join(word for word in argument.split() if word != "--fast"):
-        return agent.set_model(given, fast="--fast" in argument.split())
-    user.tell(agent.describe_models())
+        return agent.models.choose(given, fast="--fast" in argument.split())
+    user.tell(agent.models.describe())
     return None
 
 
 def effort(agent: Agent, user: ReplUser, level: str) -> None:
     if level:
-        agent.set_effort(level.lower())
+        agent.models.set_effort(level.lower())
     else:
         now = agent.status().effort or "the model's own default"
         user.tell(f"Effort: {now}. /effort LEVEL sets it: {', '.join(get_args(Effort))}.")
 
 
 async def compact(agent: Agent, user: ReplUser, focus: str) -> None:
-    if not await agent.compact(focus):
+    if not await agent.context.compact(focus):
         user.tell("There is nothing to compact yet.")
 
 
 async def clear(agent: Agent, user: ReplUser, _: str) -> None:
-    await agent.new_session()
+    await agent.sessions.new()
     user.view.todos = ()
     user.view.show(Divider("new session"))
 
 
 async def resume(agent: Agent, user: ReplUser, prefix: str) -> None:
     if not prefix:
-        if not (found := agent.other_sessions(30)):
+        if not (found := agent.sessions.others(30)):
             raise UserError("This folder has no other session.")
         if (answer := await user.ask("Resume which session? ↑ ↓ and Enter, or Esc.", [*map(_row, found)])) is None:
             return
         prefix = found[answer].id if isinstance(answer, int) else answer
-    warnings = await agent.resume(prefix)
+    warnings = await agent.sessions.resume(prefix)
     user.view.resume(agent.status().session, agent.history)
     for warning in warnings:
         user.tell(warning, "warning")
@@ -104,22 +104,22 @@ def _row(session: SessionSummary) -> str:
 
 
 async def _sign_in(agent: Agent, user: ReplUser, server: str) -> None:
-    await agent.sign_in(server)
+    await agent.tools.sign_in(server)
     mcp(agent, user, "")
 
 
 def mcp(agent: Agent, user: ReplUser, argument: str) -> Work | None:
     if argument.partition(" ")[0] in ("login", "auth"):
         return _sign_in(agent, user, argument.partition(" ")[2].strip())
-    if not agent.servers():
+    if not agent.tools.servers():
         user.tell("No MCP server is set. Add one under mcpServers in your settings.json.")
-    for server in agent.servers():
+    for server in agent.tools.servers():
         user.tell(server.describe(), "error" if server.state == "failed" else "info")
     return None
 
 
 def jobs(agent: Agent, user: ReplUser, argument: str) -> Work | None:
-    words, every = argument.split(), {str(job.number): job for job in agent.jobs()}
+    words, every = argument.split(), {str(job.number): job for job in agent.jobs.states()}
     if not words:
         rows = ((number, one_line(job.command, 60), job.state) for number, job in every.items())
         hint = Note(
@@ -137,12 +137,12 @@ def jobs(agent: Agent, user: ReplUser, argument: str) -> Work | None:
 
 
 async def _stop_job(agent: Agent, user: ReplUser, number: int) -> None:
-    await agent.stop_job(number)
+    await agent.jobs.stop(number)
     user.tell(f"Job {number} is stopped.")
 
 
 def permissions(agent: Agent, user: ReplUser, argument: str) -> None:
-    rules = {str(number): rule for number, rule in enumerate(agent.rules(), 1)}
+    rules = {str(number): rule for number, rule in enumerate(agent.permissions.rules(), 1)}
     if not argument:
         rows = ((number, rule.kind, one_line(rule.text), rule.source) for number, rule in rules.items())
         hint = "/permissions remove N removes one." if rules else "No rule is set; the answer `always` saves one."
@@ -154,7 +154,7 @@ def permissions(agent: Agent, user: ReplUser, argument: str) -> None:
     rule = rules.get(which.strip()) or next((each for each in rules.values() if each.text == which.strip()), None)
     if verb != "remove" or rule is None:
         raise UserError("Give /permissions remove N, with a number that /permissions lists.")
-    agent.remove_rule(rule)
+    agent.permissions.remove_rule(rule)
     user.tell(f"Removed: {rule.kind} {rule.text} ({rule.source}).")
 
 
@@ -166,8 +166,8 @@ def copy(agent: Agent, user: ReplUser, _: str) -> None:
 
 
 async def init(agent: Agent, user: ReplUser, argument: str) -> None:
-    if await agent.has_model():
-        await agent.turn(agent.message(f"/init {argument}".strip(), f"{INIT}\n\n{argument}".strip()))
+    if await agent.models.ask_if_none():
+        await agent.turns.run(agent.turns.message(f"/init {argument}".strip(), f"{INIT}\n\n{argument}".strip()))
 
 
 COMMANDS = {
@@ -179,14 +179,14 @@ COMMANDS = {
     "rewind": SlashCommand("[N]", "go back to before a request, in a copy", in_turn=log_commands.rewind),
     "model": SlashCommand("[--fast] [NAME [URL]]", "show the models, or set and save one", model),
     "auth": SlashCommand(
-        "", "choose a provider, give its key, pick models", in_turn=lambda agent, user, _: agent.auth()
+        "", "choose a provider, give its key, pick models", in_turn=lambda agent, user, _: agent.models.auth()
     ),
     "effort": SlashCommand("[LEVEL]", "how hard the model thinks", effort),
     "stats": SlashCommand("", "requests, tokens, cost and labels", stats),
     "jobs": SlashCommand("[[stop] N]", "list, tail or stop background commands", jobs),
     "permissions": SlashCommand("[remove N]", "the rules, and where each comes from", permissions),
     "context": SlashCommand(
-        "", "what fills the context window", lambda agent, user, _: user.view.show(*agent.context())
+        "", "what fills the context window", lambda agent, user, _: user.view.show(*agent.context.breakdown())
     ),
     "init": SlashCommand("", "have AGENTS.md written", in_turn=init),
     "copy": SlashCommand("", "copy the last answer", copy),

@@ -43,7 +43,7 @@ class Repl:
         self.user.terminal.refresh()
 
     def _show_queue(self) -> None:
-        self.view.queued = [*(m.typed or m.text for m in self.agent.queued), *(typed for typed, _ in self._later)]
+        self.view.queued = [*(m.typed or m.text for m in self.agent.turns.queued), *(typed for typed, _ in self._later)]
 
     @property
     def busy(self) -> bool:
@@ -79,9 +79,9 @@ class Repl:
             elif typed.startswith("!"):
                 if not text[1:].strip():
                     raise UserError("Put a command after the !, like !git status.")
-                self._start(self.agent.run_own(text[1:].strip()))
+                self._start(self.agent.jobs.run_own(text[1:].strip()))
             else:
-                self._send(self.agent.message(typed, self._expanded(name, argument) or text))
+                self._send(self.agent.turns.message(typed, self._expanded(name, argument) or text))
         except UserError as error:
             self.user.tell(str(error), "error")
             return bool(name)
@@ -109,31 +109,31 @@ class Repl:
 
     def _send(self, message: ev.UserMessage) -> None:
         if self.busy:
-            self.agent.queue(message)
+            self.agent.turns.queue(message)
         else:
             self._start(self._turn(message))
 
     async def _turn(self, message: ev.UserMessage) -> None:
         terminal = self.user.terminal
-        if not await self.agent.has_model():
+        if not await self.agent.models.ask_if_none():
             terminal.put_back(message.text)
             return
         started = time.monotonic()
-        ending = await self.agent.turn(message)
+        ending = await self.agent.turns.run(message)
         if time.monotonic() - started > _LONG_TURN_SECONDS or ending.outcome == "stuck":
             terminal.bell()
         if ending.outcome == "done" and not terminal.draft:
             self._suggesting = asyncio.create_task(self._suggest())
 
     async def _suggest(self) -> None:
-        self.suggestion = await self.agent.suggest()
-        self.agent.speculate(self.suggestion)
+        self.suggestion = await self.agent.turns.suggest()
+        self.agent.turns.speculate(self.suggestion)
         self.user.terminal.refresh()
 
     def drop_suggestion(self, draft: str | None = "") -> None:
         """The work on it goes on while the `draft` is the suggestion, or with None, for a turn to decide on."""
         if draft is not None:
-            self.agent.drop_speculation(unless=draft)
+            self.agent.turns.drop_speculation(unless=draft)
         self.suggestion = ""
         if self._suggesting:
             self._suggesting.cancel()
@@ -163,8 +163,8 @@ class Repl:
         self._work = None
         self._report(work)
         later, self._later = self._later, []
-        if self.agent.queued:  # sent during a turn that was interrupted or failed: the user's redirection
-            self._start(self._turn(self.agent.unqueue()))
+        if self.agent.turns.queued:  # sent during a turn that was interrupted or failed: the user's redirection
+            self._start(self._turn(self.agent.turns.unqueue()))
         for typed, text in later:
             if not self.submit(typed, text):
                 self.user.terminal.put_back(text)
@@ -173,7 +173,7 @@ class Repl:
 
     def interrupt(self) -> bool:
         """Whether there was anything to interrupt."""
-        interrupted = self.agent.interrupt() or self.busy
+        interrupted = self.agent.turns.interrupt() or self.busy
         self.drop_suggestion()
         if self._work and not self._work.cancelling():
             self._work.cancel()
@@ -193,7 +193,7 @@ class Repl:
     def take_back(self) -> None:
         """The last queued message goes back into the input line."""
         self.user.terminal.put_back(
-            self._later.pop()[1] if self._later else (m := self.agent.unqueue(-1)).typed or m.text
+            self._later.pop()[1] if self._later else (m := self.agent.turns.unqueue(-1)).typed or m.text
         )
         self._show_queue()
         self.user.terminal.refresh()
@@ -225,17 +225,17 @@ class Repl:
             self.user.tell(warning, "warning")
         if self.config.options.resume == "":
             await commands.resume(agent, self.user, "")
-        await agent.has_model()
+        await agent.models.ask_if_none()
 
     def _load_ahead(self) -> None:
         """What the first turn needs is loaded while the user types."""
         importlib.import_module("shortlog.screen.render")
-        self.agent.load_ahead()
+        self.agent.models.load_ahead()
 
     async def aclose(self) -> None:
         self._later.clear()
-        while self.agent.queued:
-            self.agent.unqueue()
+        while self.agent.turns.queued:
+            self.agent.turns.unqueue()
         if work := self._work:
             self.interrupt()
             await asyncio.wait([work])

@@ -104,7 +104,7 @@ class Terminal:
         config = repl.config
         self._buffer = Buffer(
             history=_History(config.data / "history" / disk.project_key(config.root)),
-            completer=Completions(repl.agent.project_files, partial(commands.names, repl.agent)),
+            completer=Completions(repl.agent.context.mentionable, partial(commands.names, repl.agent)),
             complete_while_typing=Condition(lambda: not self._hidden),
             tempfile_suffix=".md",
             on_text_changed=self._text_changed,
@@ -296,7 +296,7 @@ class Terminal:
         bind("c-j", to=lambda: buffer.insert_text("\n"))
         bind("escape", "enter", to=lambda: buffer.insert_text("\n"))
         bind("tab", to=self._complete)
-        bind("s-tab", to=repl.agent.next_mode)
+        bind("s-tab", to=repl.agent.permissions.next_mode)
         bind("c-o", to=repl.switch_view)
         bind("c-c", to=self._control_c)
         bind(
@@ -310,7 +310,7 @@ class Terminal:
         bind("c-x", "c-e", to=self._edit)
         bind("c-z", to=lambda: self._app.suspend_to_background())
         bind("c-l", to=self.refresh)  # prompt-toolkit's own would clear the screen
-        bind("c-b", to=lambda: None if repl.agent.move_to_background() else buffer.cursor_left())
+        bind("c-b", to=lambda: None if repl.agent.jobs.move_to_background() else buffer.cursor_left())
         bind("up", to=repl.take_back, when=lambda: bool(repl.view.queued) and not buffer.text)
         bind("up", to=lambda: repl.move_choice(-1), when=choosing)
         bind("down", to=lambda: repl.move_choice(1), when=choosing)

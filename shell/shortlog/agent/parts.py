@@ -1,0 +1,218 @@
+"""Putting an agent's parts together, and replacing some when its settings or its session change."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from shortlog.agent.approvals import Approvals
+from shortlog.agent.hook_points import NO_HOOKS, HookPoints
+from shortlog.agent.labeller import Labeller
+from shortlog.agent.loop import Loop
+from shortlog.agent.model_choice import ModelChoice
+from shortlog.agent.pipeline import CallPipeline
+from shortlog.agent.requests import Requests
+from shortlog.agent.sessions import Sessions
+from shortlog.agent.spending import Spending
+from shortlog.agent.subagent import run_subagent
+from shortlog.models.client import Models, Route
+from shortlog.models.listings import Listings
+from shortlog.session.log import Session
+from shortlog.settings.config import Config
+from shortlog.settings.keys import provider_variables
+from shortlog.settings.project import Project
+from shortlog.tools.workspace import Workspace
+from shortlog.user import User
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.context import prompts
+from shortlog_core.labels.gate import labels_enabled
+from shortlog_core.permissions.policy import Policy
+
+if TYPE_CHECKING:
+    from shortlog.agent.hook_runner import HookRunner
+    from shortlog.agent.speculation import Speculation
+
+
+class Parts:
+    """The parts in use now. Whoever needs one takes it from here each time, since it may have been replaced."""
+
+    def __init__(self, config: Config, user: User, script: Route | None) -> None:
+        """Raises UserError, and then leaves nothing behind."""
+        self.config = config
+        self.user = user
+        self._script = script
+        self.variables = provider_variables(config)  # where the models find their keys and URLs
+        self.sessions = Sessions(config)
+        self.project = Project(config.root, config.folder)
+        surroundings = self.project.surroundings._replace(
+            added_folders=config.added_folders, appended=config.options.append_system_prompt
+        )
+        self._prompt = prompts.system_prompt(surroundings)
+        self._environment = config.environment
+        self._speculation: Speculation | None = None
+        self.session = self.sessions.first()
+        try:
+            self.workspace = Workspace(config, self.session, self._child_environment)
+        except BaseException:
+            self.session.close()
+            raise
+        self.apply_settings()
+
+    @property
+    def window(self) -> int | None:
+        """The size of the main model's context window, if that is known by now."""
+        model = self.models.known(self.models.main_name)
+        return model.window if model else None
+
+    def emit(self, event: ev.Event) -> None:
+        self.session.emit(event)
+
+    def record_choices(self) -> None:
+        """Puts the mode and the models in the log, if they are not what it last says."""
+        history = self.session.history
+        mode = ev.ModeSet(mode=self.approvals.policy.mode)
+        if mode != history.mode:
+            self.emit(mode)
+        models = ev.ModelsSet(main=self.models.main_name, fast=self.models.fast_name, effort=self.choice.effort)
+        if models != history.models:
+            self.emit(models)
+
+    def _child_environment(self) -> dict[str, str]:
+        """What commands, hooks and servers inherit: everything but the models' keys."""
+        keys = self.models.key_variables()
+        return {name: value for name, value in self._environment.items() if name not in keys}
+
+    # What depends on the settings
+
+    def apply_settings(self) -> None:
+        config = self.config
+        settings = config.settings
+        self.models = Models(settings, self.variables, self._script, Listings(config.data))
+        self.labeller = Labeller(self.models, enabled=labels_enabled(self._environment, settings.labels))
+        self.choice = ModelChoice(
+            config=config,
+            models=self.models,
+            labeller=self.labeller,
+            user=self.user,
+            emit=self.emit,
+            effort=settings.effort,
+        )
+        self.approvals = Approvals(self._new_policy(), self.user, config)
+        self._begin_session()
+
+    def _new_policy(self) -> Policy:
+        config = self.config
+        our_own = (config.folder, config.user_file, config.data)
+        return Policy(
+            root=config.root,
+            home=os.path.realpath(os.path.expanduser("~")),
+            mode=config.settings.mode,
+            protected=tuple(os.path.realpath(path) for path in our_own),
+            readable=(self.workspace.outputs, *self.project.skill_folders()),
+            added=config.added_folders,
+        )
+
+    # What depends on the session
+
+    def _begin_session(self) -> None:
+        self.spending = Spending(self.config.options.max_budget, self.session.stats, self.approvals)
+        self._hook_runner = self._new_hook_runner()
+        self.loop = self._new_loop(self.session, subagent=None)
+
+    async def switch_to(self, open_session: Callable[[], Session]) -> None:
+        """Goes on in another session. If that cannot be opened, this one goes on."""
+        following = open_session()
+        reason = "resume" if following.begun else "clear"
+        await self._leave_session(reason)
+        following.listeners = self.session.listeners
+        self.session.close()
+        self.session = following
+        self.workspace.move_to(following)
+        self.approvals.policy = self.approvals.policy._replace(granted=frozenset())
+        self._begin_session()
+        await self.loop.hooks.session_start(reason)
+
+    async def _leave_session(self, reason: str) -> None:
+        speculation = self.take_speculation()
+        if speculation:
+            await speculation.stop()
+        await self.labeller.finish(seconds=0)
+        await self.loop.hooks.session_end(reason)
+
+    async def aclose(self) -> None:
+        await self._leave_session("other")
+        await self.workspace.aclose()
+        await self.models.aclose()
+        self.session.close()
+
+    # Work on a suggested message
+
+    def speculate(self, suggestion: str) -> None:
+        from shortlog.agent.speculation import Speculation
+
+        self._speculation = Speculation(suggestion, self.loop)
+
+    def take_speculation(self, unless: str = "") -> "Speculation | None":
+        """Hands over the work in progress, unless it is on this text. It is then the caller's to end."""
+        speculation = self._speculation
+        if speculation is None or speculation.text == unless:
+            return None
+        self._speculation = None
+        return speculation
+
+    # Loops: the main agent's, and one for each subagent
+
+    def _new_loop(self, session: Session, subagent: str | None) -> Loop:
+        purpose: ev.Purpose
+        if subagent is None:
+            purpose = "main"
+            prompt = self._prompt
+            labeller = self.labeller
+            most_requests = self.config.options.max_turns
+        else:
+            purpose = "subagent"
+            prompt = {**self._prompt, "subagent": prompts.SUBAGENT}
+            labeller = Labeller(self.models, enabled=False)  # only the batch that started it is labelled
+            most_requests = limits.SUBAGENT_REQUESTS
+        hooks = self._new_hooks(session, subagent)
+        pipeline = CallPipeline(
+            session=session,
+            workspace=self.workspace,
+            approvals=self.approvals,
+            project=self.project,
+            hooks=hooks,
+            delegate=self._delegate,
+            disabled=self.config.settings.disabled,
+            subagent=subagent,
+        )
+        return Loop(
+            session=session,
+            models=self.models,
+            requests=Requests(session, self.models, hooks, purpose),
+            pipeline=pipeline,
+            hooks=hooks,
+            labeller=labeller,
+            spending=self.spending,
+            prompt=prompt,
+            effort=lambda: self.choice.effort,
+            requests_left=most_requests,
+        )
+
+    async def _delegate(self, call_id: str, name: str, prompt: str) -> ev.ToolResult:
+        loop = self._new_loop(Session(self.config.root), subagent=name)
+        return await run_subagent(loop, self.session, call_id, prompt)
+
+    def _new_hook_runner(self) -> "HookRunner | None":
+        hooks = self.config.settings.hooks
+        if not hooks:
+            return None
+        from shortlog.agent.hook_runner import HookRunner
+
+        return HookRunner(hooks, self.session, self.approvals, self._child_environment, self.workspace.scratch)
+
+    def _new_hooks(self, session: Session, subagent: str | None) -> HookPoints:
+        if self._hook_runner is None:
+            return NO_HOOKS
+        from shortlog.agent.hooks import Hooks
+
+        return Hooks(self._hook_runner, session, self.workspace, subagent)

@@ -1,0 +1,153 @@
+"""What a front end does with turns: it makes a message, runs it, queues more, and interrupts."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from shortlog.agent.parts import Parts
+from shortlog.settings.project import git_status
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.context import prompts
+from shortlog_core.errors import UserError
+
+if TYPE_CHECKING:
+    from shortlog.agent.speculation import Speculation
+
+
+class TurnControls:
+    def __init__(self, parts: Parts, with_receipt: Callable[[], AbstractContextManager[None]]) -> None:
+        self._parts = parts
+        self._with_receipt = with_receipt
+        self._running: asyncio.Task[object] | None = None
+
+    # Messages
+
+    def message(self, typed: str, text: str = "") -> ev.UserMessage:
+        """The message for what was typed. `text` is what is sent, if that differs; it cannot attach files."""
+        text = text or typed
+        if len(text) > limits.MESSAGE_CHARS:
+            most = limits.size(limits.MESSAGE_CHARS)
+            raise UserError(f"The message is longer than the limit of {most}. Put the text in a file and name that.")
+        message = ev.UserMessage(text=text, typed="" if text == typed else typed)
+        if "@" in typed:
+            return self._with_files(message, typed)
+        return message
+
+    def _with_files(self, message: ev.UserMessage, typed: str) -> ev.UserMessage:
+        from shortlog.agent.attachments import attached
+
+        parts = self._parts
+        takes_images = parts.session.history.takes_images(parts.models.known(parts.models.main_name))
+        servers = [server.name for server in parts.workspace.mcp.states()]
+        files = list(attached(typed, parts.approvals.policy, takes_images, parts.user.tell, servers))
+        return replace(
+            message,
+            attachments=tuple(file.found for file in files),
+            seen=tuple(seen for file in files for seen in file.seen),
+        )
+
+    def queue(self, message: ev.UserMessage) -> None:
+        """Has the message join the running turn after the batch in hand."""
+        self._parts.loop.queued.append(message)
+
+    @property
+    def queued(self) -> tuple[ev.UserMessage, ...]:
+        return tuple(self._parts.loop.queued)
+
+    def unqueue(self, index: int = 0) -> ev.UserMessage:
+        return self._parts.loop.queued.pop(index)
+
+    # Running
+
+    async def run(self, message: ev.UserMessage) -> ev.TurnEnded:
+        """Runs one turn. Call it in a task of its own, since `interrupt` cancels that task."""
+        parts = self._parts
+        self._running = asyncio.current_task()
+        parts.record_choices()
+        speculation = parts.take_speculation()
+        with self._with_receipt():
+            try:
+                return await parts.loop.turn(message, partial(self._prepare, message, speculation))
+            except asyncio.CancelledError:
+                parts.labeller.cancel()
+                raise
+            finally:
+                self._running = None
+                if speculation:
+                    speculation.drop()
+
+    async def _prepare(self, message: ev.UserMessage, speculation: "Speculation | None") -> None:
+        """Does what comes between the message and the turn's first request."""
+        parts = self._parts
+        is_first_turn = not parts.session.conversation.briefing.system
+        if is_first_turn:
+            status = await asyncio.to_thread(git_status, parts.config.root)
+            if status:
+                parts.emit(ev.Told(text=prompts.git_state(status), aside=True))
+        await parts.workspace.mcp.wait_briefly()
+        if speculation:
+            await speculation.hand_over(message)
+
+    async def stream(self, message: ev.UserMessage, stop: asyncio.Event) -> AsyncGenerator[ev.Event, None]:
+        """Yields one turn's events, then those of the labels that arrive soon after. `stop` interrupts it."""
+        events: asyncio.Queue[ev.Event | None] = asyncio.Queue()  # None marks the end
+        listeners = self._parts.session.listeners
+        listeners.append(events.put_nowait)
+        work = asyncio.create_task(self._run_with_labels(message))
+        work.add_done_callback(lambda _: events.put_nowait(None))
+        stopped = asyncio.create_task(stop.wait())
+        stopped.add_done_callback(lambda _: _cancel_once(work))
+        try:
+            while (event := await events.get()) is not None:
+                yield event
+        finally:
+            stopped.cancel()  # which ends the work too, if the reader has left early
+            with suppress(asyncio.CancelledError):
+                await work
+            listeners.remove(events.put_nowait)
+
+    async def _run_with_labels(self, message: ev.UserMessage) -> None:
+        try:
+            await self.run(message)
+            await self._parts.labeller.finish(limits.LABEL_WAIT_SECONDS)
+        finally:
+            await self._parts.labeller.finish(seconds=0)
+
+    def interrupt(self) -> bool:
+        """Ends the turn and the labels on their way. Returns whether there were any."""
+        labeller = self._parts.labeller
+        was_busy = self._running is not None or labeller.busy
+        labeller.cancel()
+        if self._running:
+            _cancel_once(self._running)
+        return was_busy
+
+    # The turn that may come next
+
+    async def suggest(self) -> str:
+        """What the user may want to send next, or "" if there is no suggestion."""
+        parts = self._parts
+        if not parts.config.settings.suggestions or parts.spending.spent:
+            return ""
+        return await parts.labeller.suggest(parts.session)
+
+    def speculate(self, suggestion: str) -> None:
+        """Starts on a suggestion, if that is turned on. The next turn takes the work over if it is that suggestion."""
+        parts = self._parts
+        if suggestion and parts.config.settings.speculation and not parts.spending.spent:
+            parts.speculate(suggestion)
+
+    def drop_speculation(self, unless: str = "") -> None:
+        speculation = self._parts.take_speculation(unless)
+        if speculation:
+            speculation.drop()
+
+
+def _cancel_once(task: asyncio.Task[object]) -> None:
+    """Cancels a task that is not yet winding down: a second cancel would cut that short."""
+    if not task.cancelling():
+        task.cancel()
