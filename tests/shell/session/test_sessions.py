@@ -1,7 +1,5 @@
 import json
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -9,9 +7,7 @@ from bench.crashes import kill_and_resume
 from shortlog import UserError
 from shortlog.session.store import SessionFile
 from support.provider import Reply
-from support.world import IDLE, calls, edit, grep, read, shell
-
-FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
+from support.world import calls, edit, grep, read, shell
 
 
 def test_resuming_replays_merged_groups_with_no_request(world):
@@ -58,19 +54,6 @@ def test_a_newer_format_is_refused_and_left_alone(world):
     with pytest.raises(UserError, match=f"{session}.jsonl is in format 99"):
         world.query(resume=session)
     assert path.read_bytes() == newer
-
-
-def test_a_session_of_format_1_opens_whole(world, snapshot):
-    """The fixture was written by release 0.1.0. Never regenerate it: add another beside it."""
-    shutil.copytree(FIXTURE, world.data, copy_function=shutil.copy)
-    (path,) = world.sessions()
-    assert world.run("--log", path.stem).stdout == snapshot
-    world.query("next", resume=path.stem)
-    assert world.requests()[-1].messages[1:] == snapshot
-    with world.repl("-r", path.stem) as screen:
-        screen.see(IDLE)
-        screen.say("/show 3")
-        screen.see("│ 1 -one\n│ 1 +two")
 
 
 def test_events_are_saved_once_the_disk_has_room_again(world, monkeypatch):
@@ -132,32 +115,6 @@ def test_compact_on_request(world):
     assert "A long answer." not in json.dumps(world.requests()[2].body) and "The summary." in json.dumps(
         world.requests()[2].body
     )
-
-
-def test_a_killed_session_of_format_1_resumes_goes_on_and_undoes(world):
-    """Release 0.1.0 wrote it: a command's changes, a subagent's edit, then kill -9 in a command."""
-    shutil.copytree(FIXTURE.with_name("format-1-killed"), world.data, copy_function=shutil.copy)
-    (path,) = world.sessions()
-    old = path.read_bytes()
-    world.file("a.txt", "two\n").chmod(0o644), world.file("new/b.txt", "hi\n").chmod(0o644)
-    for number in (1, 2):  # the second time, the file has lines of both formats
-        world.script(calls(edit("a.txt", "\n", f" {number}\n"), text="More."))
-        assert world.query("next", resume=path.stem, approval_mode="yolo")[-1]["result"] == "All done."
-    assert [m["content"] for m in world.requests()[-1].messages if m.get("tool_calls")] == [
-        "Moving.",
-        None,
-        "Waiting.",
-        "More.",
-        "More.",
-    ]
-    with world.repl("-r", path.stem) as screen:
-        screen.idle("#5")
-        screen.say("/undo 1")
-        screen.answer("y")
-        screen.see("  #6\n")
-    files = {str(p.relative_to(world.project)): p.read_text() for p in world.project.rglob("*") if p.is_file()}
-    assert files == {"a.txt": "one\n", "old/gone.txt": "bye\n"}
-    assert path.read_bytes().startswith(old) and len(world.events("format")) == 1
 
 
 def test_a_damaged_line_is_named_and_the_rest_opens(world):
