@@ -1,13 +1,19 @@
 """The things that can stand on the screen. The shell draws them; their text may hold anything."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from shortlog_core.events import Level
 from shortlog_core.permissions.questions import Preview as Preview
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.batch import Batch
 
-Progress = tuple[tuple[str, str], ...]  # the latest lines from running calls, each with its call's id
+
+class ProgressLine(NamedTuple):
+    """One of the latest lines that a running call has printed."""
+
+    call_id: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Prose:
 
 @dataclass(frozen=True)
 class Code:
+    """A line of a fenced code block."""
+
     text: str
     language: str = ""
     gap: bool = False
@@ -36,7 +44,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Table:
-    """The first row is the heading. With `markdown`, the cells are the assistant's."""
+    """A table whose first row is its heading. With `markdown`, its cells are drawn as Markdown."""
 
     rows: tuple[tuple[str, ...], ...]
     gap: bool = True
@@ -53,26 +61,26 @@ class Thought:
 
 @dataclass(frozen=True)
 class Group:
-    """Compact view: one batch or a few merged ones, under a label or else a header."""
+    """In the compact view, one batch or a few merged ones, under a label or else a header."""
 
     batches: tuple[Batch, ...]
     label: str = ""
-    progress: Progress = ()
+    progress: tuple[ProgressLine, ...] = ()
 
 
 @dataclass(frozen=True)
 class Calls:
-    """Full view: a row for each call, with a few lines of its output or diff, or with all of them."""
+    """In the full view, a box with a row for each call and a few lines of its output or diff."""
 
     batch: Batch
-    whole: bool = False
-    progress: Progress = ()
+    whole: bool = False  # all of the output is shown
+    progress: tuple[ProgressLine, ...] = ()
     within: str = ""  # "7." for a batch of the subagent that batch 7 started
 
 
 @dataclass(frozen=True)
 class LabelLine:
-    """Full view: `● label`, under its batch."""
+    """In the full view, the `● label` under a batch's box."""
 
     text: str
     batch: int
@@ -89,23 +97,30 @@ class Output:
 
 @dataclass(frozen=True)
 class Note:
+    """A remark, a warning or an error from shortlog itself."""
+
     text: str
     level: Level = "info"
 
 
 @dataclass(frozen=True)
 class Divider:
+    """A rule with a title in it."""
+
     text: str
 
 
 MarkdownLine = Prose | Code | Table
 Block = UserText | MarkdownLine | Thought | Group | Calls | LabelLine | Row | Output | Preview | Note | Divider
 
+# The kinds of block, upper and lower, that stand together without a blank line.
+_TIGHT_PAIRS = {(Group, Group), (Calls, LabelLine), (Calls, Calls), (LabelLine, Calls)}
+
 
 def gap_between(above: type[Block] | None, block: Block) -> bool:
+    """Whether a blank line goes between this block and one of the kind `above`."""
     if isinstance(block, MarkdownLine) and above in (Prose, Code, Table):
         return block.gap
     if isinstance(block, Row):
         return block.gap
-    tight = {(Group, Group), (Calls, LabelLine), (Calls, Calls), (LabelLine, Calls)}
-    return (above, type(block)) not in tight
+    return (above, type(block)) not in _TIGHT_PAIRS

@@ -9,15 +9,23 @@ _MOST_ROWS = 7
 _BOXES = {"pending": "☐", "in_progress": "▸", "completed": "☑"}
 
 
-def rows(todos: Sequence[Todo]) -> list[tuple[str, str]]:
-    """Each row's text and status. A long list is shown from near its first open item, and a finished one not at all."""
-    first_open = next((at for at, todo in enumerate(todos) if todo.status != "completed"), None)
-    if first_open is None:
+def rows(todos: Sequence[Todo]) -> list[Todo]:
+    """The rows to draw, each with the status that styles it.
+
+    A long list is shown from near its first open item, and a finished one not at all.
+    """
+    open_places = [place for place, todo in enumerate(todos) if todo.status != "completed"]
+    if not open_places:
         return []
-    start = max(0, min(first_open - 1, len(todos) - _MOST_ROWS))
-    shown, rest = todos[start : start + _MOST_ROWS], len(todos) - start - _MOST_ROWS
-    return [
-        *([(f"… {start} done", "completed")] if start else []),
-        *((f"{_BOXES[todo.status]} {one_line(todo.content)}", todo.status) for todo in shown),
-        *([(f"… {rest} more", "pending")] if rest > 0 else []),
-    ]
+    latest_start = len(todos) - _MOST_ROWS
+    start = max(0, min(open_places[0] - 1, latest_start))
+    end = start + _MOST_ROWS
+
+    shown = []
+    if start > 0:
+        shown.append(Todo(f"… {start} done", "completed"))
+    for todo in todos[start:end]:
+        shown.append(Todo(f"{_BOXES[todo.status]} {one_line(todo.content)}", todo.status))
+    if end < len(todos):
+        shown.append(Todo(f"… {len(todos) - end} more", "pending"))
+    return shown

@@ -3,66 +3,102 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from itertools import chain, groupby, pairwise
+from typing import Literal, NamedTuple
 
-_ALIKE = 0.5
-_LONGEST_COMPARED = 400
+_LEAST_LIKENESS = 0.5  # below it, marking the changed words would not help
+_LONGEST_COMPARED = 400  # characters of a line
+_BEFORE_FILE_HEADING = re.compile(r"(?m)^(?=# )")
+_HUNK_HEADING = re.compile(r"@@(?: -(?P<old>\d{1,9})\S* \+(?P<new>\d{1,9}))?")
+_WORD = re.compile(r"\w+|\s+|.")
 
 
 class DiffLine(NamedTuple):
-    sign: str  # +, - or a space; # for a file's name, and … for what is left out
+    """A line to draw. An "omission" stands for what is left out, and a "heading" names a file."""
+
+    kind: Literal["added", "removed", "context", "heading", "omission"]
     text: str
-    number: int = 0
+    number: int = 0  # 0 where the diff does not say
     path: str = ""
-    changed: tuple[tuple[int, int], ...] = ()
+    changed: tuple[range, ...] = ()  # the characters that differ from the line's other version
 
 
 def diff_lines(diff: str, path: str, most_of_new_file: int | None) -> Iterator[DiffLine]:
-    for part in re.split(r"(?m)^(?=# )", diff.replace("\t", "    ")):
-        if named := re.match(r"# (.*)\n?", part):
-            yield DiffLine("#", path := named[1])
-            part = part[named.end() :]
-        lines = list(_numbered(part.removesuffix("\n"), path)) if part else []
-        new_file = all(line.sign == "+" for line in lines)
-        if new_file and most_of_new_file and lines[most_of_new_file + 1 :]:
-            more = f"{len(lines) - most_of_new_file:,} more; a new file of {len(lines):,} lines"
-            yield from (*lines[:most_of_new_file], DiffLine("…", more))
-        else:
-            yield from _with_changed_words(lines)
+    """The lines of a diff of `path`, or of several files that each begin with `# path`."""
+    for section in _BEFORE_FILE_HEADING.split(diff.replace("\t", "    ")):
+        hunks = section
+        if section.startswith("# "):
+            heading, _, hunks = section.partition("\n")
+            path = heading.removeprefix("# ")
+            yield DiffLine("heading", path)
+        if hunks:
+            yield from _file_lines(hunks.removesuffix("\n"), path, most_of_new_file)
+
+
+def _file_lines(hunks: str, path: str, most_of_new_file: int | None) -> list[DiffLine]:
+    lines = list(_numbered(hunks, path))
+    is_new_file = all(line.kind == "added" for line in lines)
+    if is_new_file and most_of_new_file:
+        left_out = len(lines) - most_of_new_file
+        if left_out > 1:  # a single line takes no more room than the remark
+            remark = DiffLine("omission", f"{left_out:,} more; a new file of {len(lines):,} lines")
+            return [*lines[:most_of_new_file], remark]
+    return _with_changed_words(lines)
 
 
 def _numbered(hunks: str, path: str) -> Iterator[DiffLine]:
-    old = new = 0
-    for at, line in enumerate(hunks.split("\n")):
-        sign = line[:1]
-        if start := re.match(r"@@(?: -(\d{1,9})\S* \+(\d{1,9}))?", line):
-            old, new = int(start[1] or 0), int(start[2] or 0)
-            yield from [DiffLine("…", "")] if at else []
-        elif sign in ("+", "-", " "):
-            yield DiffLine(sign, line[1:], old if sign == "-" else new, path)
-            old, new = old + (sign != "+" and old > 0), new + (sign != "-" and new > 0)
+    old_number = new_number = 0
+    for place, line in enumerate(hunks.split("\n")):
+        if heading := _HUNK_HEADING.match(line):
+            old_number = int(heading["old"] or 0)
+            new_number = int(heading["new"] or 0)
+            if place > 0:
+                yield DiffLine("omission", text="")
+        elif line.startswith("-"):
+            yield DiffLine("removed", line[1:], old_number, path)
+            old_number = _next_number(old_number)
+        elif line.startswith("+"):
+            yield DiffLine("added", line[1:], new_number, path)
+            new_number = _next_number(new_number)
+        elif line.startswith(" "):
+            yield DiffLine("context", line[1:], new_number, path)
+            old_number = _next_number(old_number)
+            new_number = _next_number(new_number)
         else:
-            yield DiffLine("…", line)
+            yield DiffLine("omission", line)
+
+
+def _next_number(number: int) -> int:
+    """The following line's number. A hunk that gives no numbers stays at 0."""
+    return number + 1 if number else 0
 
 
 def _with_changed_words(lines: list[DiffLine]) -> list[DiffLine]:
-    runs = [list(run) for _, run in groupby(lines, lambda line: line.sign)]
+    """Pairs each run of removed lines with the added lines right after it, and marks what differs in each pair."""
+    runs = [list(run) for _, run in groupby(lines, key=lambda line: line.kind)]
     for removed, added in pairwise(runs):
-        if (removed[0].sign, added[0].sign) == ("-", "+"):
-            for at, (old, new) in enumerate(zip(removed, added, strict=False)):
-                was, now = _differences(old.text, new.text)
-                removed[at], added[at] = old._replace(changed=was), new._replace(changed=now)
-    return [line for run in runs for line in run]
+        if removed[0].kind == "removed" and added[0].kind == "added":
+            for place in range(min(len(removed), len(added))):
+                removed[place], added[place] = _marked(removed[place], added[place])
+    return list(chain.from_iterable(runs))
 
 
-def _differences(old: str, new: str) -> tuple[tuple[tuple[int, int], ...], tuple[tuple[int, int], ...]]:
-    """None where the lines have too little in common for it to help."""
-    first, second = (re.findall(r"\w+|\s+|.", text[:_LONGEST_COMPARED]) for text in (old, new))
-    matcher = SequenceMatcher(None, first, second, autojunk=False)
-    changes = [each for each in matcher.get_opcodes() if each[0] != "equal"] if matcher.ratio() >= _ALIKE else []
+def _marked(old: DiffLine, new: DiffLine) -> tuple[DiffLine, DiffLine]:
+    """The two lines with their changed words marked, if they have enough in common."""
+    old_words = _WORD.findall(old.text[:_LONGEST_COMPARED])
+    new_words = _WORD.findall(new.text[:_LONGEST_COMPARED])
+    matcher = SequenceMatcher(a=old_words, b=new_words, autojunk=False)
+    if matcher.ratio() < _LEAST_LIKENESS:
+        return old, new
+    in_old = []
+    in_new = []
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if operation != "equal":
+            in_old.append(_characters(old_words, old_start, old_end))
+            in_new.append(_characters(new_words, new_start, new_end))
+    return old._replace(changed=tuple(in_old)), new._replace(changed=tuple(in_new))
 
-    def span(words: list[str], start: int, end: int) -> tuple[int, int]:
-        return len("".join(words[:start])), len("".join(words[:end]))
 
-    return tuple(span(first, *each[1:3]) for each in changes), tuple(span(second, *each[3:]) for each in changes)
+def _characters(words: list[str], start: int, end: int) -> range:
+    """Where `words[start:end]` lie in their line."""
+    return range(len("".join(words[:start])), len("".join(words[:end])))

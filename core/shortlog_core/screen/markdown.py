@@ -1,70 +1,125 @@
 """Cuts streamed Markdown into lines that can be printed for good as soon as they are complete."""
 
 import re
+from typing import NamedTuple
 
 from shortlog_core.screen.blocks import Code, MarkdownLine, Prose, Table
 
 _LONGEST_TABLE = 200  # rows; a longer one is printed in parts
+_LIVE_TABLE_ROWS = 40
 _LIVE_CHARS = 3_000
+_TRIPLE_QUOTES = '"""'
+_OPENING_FENCE = re.compile(r"(?P<indent>\s*)(?P<marks>`{3,}|~{3,})\s*(?P<language>[^\s`]*)[^`]*")
+_TABLE_RULE = re.compile(r"[\s|:-]+")  # the row under a table's heading
+_UNESCAPED_BAR = re.compile(r"(?<!\\)\|")
+
+
+class _Fence(NamedTuple):
+    """The line that opened a code block."""
+
+    indent: str
+    marks: str
+    language: str
+
+    def is_closed_by(self, source: str) -> bool:
+        line = source.strip()
+        return line.startswith(self.marks) and set(line) == set(self.marks)
 
 
 class MarkdownLines:
+    """Takes a reply's text piece by piece, and gives back each line once nothing can change it."""
+
     def __init__(self) -> None:
-        self._partial = ""
-        self._gap = True
-        self._fence: re.Match[str] | None = None
-        self._opened = ""
-        self._table: list[str] = []
+        self._partial = ""  # the text after the last newline
+        self._gap = True  # the next line wants a blank one above it
+        self._fence: _Fence | None = None
+        self._open_quotes = ""
+        self._table_rows: list[str] = []
 
     def feed(self, text: str) -> list[MarkdownLine]:
+        """The lines that this piece completes."""
+        self._partial += text
         if "\n" not in text:
-            self._partial += text
             return []
-        *complete, self._partial = (self._partial + text).split("\n")
-        return [line for source in complete for line in self._take(source.rstrip("\r"))]
+        *complete, self._partial = self._partial.split("\n")
+        lines = []
+        for source in complete:
+            lines += self._take(source.rstrip("\r"))
+        return lines
 
     def finish(self) -> list[MarkdownLine]:
-        return [*(self.feed("\n") if self._partial else ()), *self._end_table()]
+        """The lines that are left when the text has ended."""
+        lines = []
+        if self._partial:
+            lines += self.feed("\n")
+        return lines + self._end_table()
 
     def unfinished(self) -> list[MarkdownLine]:
+        """The table and the line that are still arriving, as they look so far."""
         partial = self._partial[-_LIVE_CHARS:]
-        lines = _table(self._table[-40:])
-        if not partial.strip(" `~") or (not self._fence and partial.lstrip().startswith(("|", "```"))):
+        lines = _as_table(self._table_rows[-_LIVE_TABLE_ROWS:])
+        if not partial.strip(" `~"):  # it may be the start of a fence
             return lines
-        return [*lines, self._code(partial) if self._fence else Prose(partial, self._gap)]
+        if self._fence:
+            lines.append(self._code(partial, self._fence))
+        elif not partial.lstrip().startswith(("|", "```")):
+            lines.append(Prose(partial, self._gap))
+        return lines
 
     def _take(self, source: str) -> list[MarkdownLine]:
         if self._fence:
-            if source.strip().startswith(self._fence[2]) and not source.strip().strip(self._fence[2][0]):
-                self._fence, self._gap = None, True
-                return []
-            code, self._gap = self._code(source), False
-            if source.count('"""') % 2:
-                self._opened = "" if self._opened else '"""'
-            return [code]
+            return self._take_code(source, self._fence)
         if source.lstrip().startswith("|"):
-            self._table.append(source.strip())
-            return self._end_table() if len(self._table) >= _LONGEST_TABLE else []
+            return self._take_table_row(source)
         lines = self._end_table()
-        self._fence, self._opened = re.fullmatch(r"(\s*)(`{3,}|~{3,})\s*([^\s`]*)[^`]*", source), ""
-        if self._fence or not source.strip():
+        if opening := _OPENING_FENCE.fullmatch(source):
+            self._fence = _Fence(**opening.groupdict())
+            self._open_quotes = ""
             self._gap = True
-            return lines
-        prose, self._gap = Prose(source, self._gap), False
-        return [*lines, prose]
+        elif not source.strip():
+            self._gap = True
+        else:
+            lines.append(Prose(source, self._gap))
+            self._gap = False
+        return lines
 
-    def _code(self, source: str) -> Code:
-        indent, _, language = self._fence.groups() if self._fence else ("", "", "")
-        return Code(source.removeprefix(indent), language, self._gap, self._opened)
+    def _take_code(self, source: str, fence: _Fence) -> list[MarkdownLine]:
+        if fence.is_closed_by(source):
+            self._fence = None
+            self._gap = True
+            return []
+        code = self._code(source, fence)
+        self._gap = False
+        if source.count(_TRIPLE_QUOTES) % 2 == 1:
+            self._open_quotes = "" if self._open_quotes else _TRIPLE_QUOTES
+        return [code]
+
+    def _code(self, source: str, fence: _Fence) -> Code:
+        return Code(source.removeprefix(fence.indent), fence.language, gap=self._gap, opened=self._open_quotes)
+
+    def _take_table_row(self, source: str) -> list[MarkdownLine]:
+        self._table_rows.append(source.strip())
+        if len(self._table_rows) < _LONGEST_TABLE:
+            return []
+        return self._end_table()
 
     def _end_table(self) -> list[MarkdownLine]:
-        lines, self._table = _table(self._table), []
-        self._gap |= bool(lines)
+        lines = _as_table(self._table_rows)
+        self._table_rows = []
+        if lines:
+            self._gap = True
         return lines
 
 
-def _table(sources: list[str]) -> list[MarkdownLine]:
-    if len(sources) < 2 or not re.fullmatch(r"[\s|:-]+", sources[1]):
-        return [Prose(source, gap=not at) for at, source in enumerate(sources)]
-    rows = (re.split(r"(?<!\\)\|", source[1:].removesuffix("|")) for source in (sources[0], *sources[2:]))
-    return [Table(tuple(tuple(cell.strip().replace("\\|", "|") for cell in row) for row in rows), markdown=True)]
+def _as_table(sources: list[str]) -> list[MarkdownLine]:
+    """Lines that start with a bar, as one table; or as prose, if no rule stands under the first."""
+    if len(sources) < 2 or not _TABLE_RULE.fullmatch(sources[1]):
+        return [Prose(source, gap=place == 0) for place, source in enumerate(sources)]
+    heading, _rule, *body = sources
+    rows = tuple(_cells(source) for source in (heading, *body))
+    return [Table(rows, markdown=True)]
+
+
+def _cells(source: str) -> tuple[str, ...]:
+    inside = source.removeprefix("|").removesuffix("|")
+    return tuple(cell.strip().replace("\\|", "|") for cell in _UNESCAPED_BAR.split(inside))

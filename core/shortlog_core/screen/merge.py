@@ -9,7 +9,7 @@ MOST_MERGED = 4
 
 
 def can_merge(batch: Batch) -> bool:
-    """The first batch's label stands for the group, so it must not hide an edit, a command or a failure."""
+    """Whether a batch may share a line. One label stands for all, and must hide no edit, command or failure."""
     return batch.merges and not batch.failed and not batch.running
 
 
@@ -29,6 +29,9 @@ def has_room(group: Sequence[Batch]) -> bool:
 
 
 def label_of(group: Sequence[Batch], labels: Mapping[str, str]) -> str:
-    """The first batch's label, looked up by tool-call id. One that is only its header is not true of the others."""
-    label = labels.get(group[0].steps[0].call.id, "")
-    return "" if group[1:] and label == header(group[:1]) else label
+    """The label that stands for a group: its first batch's, which `labels` holds under that batch's first call id."""
+    first = group[0]
+    label = labels.get(first.steps[0].call.id, "")
+    if len(group) > 1 and label == header([first]):  # a mere header is not true of the other batches
+        return ""
+    return label

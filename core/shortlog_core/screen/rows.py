@@ -15,9 +15,11 @@ MARKS: dict[Status | None, Span] = {
 
 
 class Row(NamedTuple):
-    lead: tuple[Span, ...]  # what it hangs from, if it must wrap
+    """A line of styled text. If it must wrap, its `spans` are indented by the width of its `lead`."""
+
+    lead: tuple[Span, ...]
     spans: tuple[Span, ...]
-    gap: bool = False
+    gap: bool = False  # a blank line goes above it
 
     @property
     def text(self) -> str:
@@ -25,4 +27,9 @@ class Row(NamedTuple):
 
 
 def counted(counts: str) -> list[Span]:
-    return [(f" {each}", "green" if each[0] == "+" else "red") for each in counts.split()]
+    """Line counts such as `+3 -1`, in green and red."""
+    spans = []
+    for figure in counts.split():
+        colour = "green" if figure.startswith("+") else "red"
+        spans.append((f" {figure}", colour))
+    return spans

@@ -39,5 +39,6 @@ _STAND_INS = {
 
 def stand_in(character: str) -> str:
     """What is shown for a character that cannot be encoded. One that is not ours is a `?` for each cell."""
-    unknown = "??" if east_asian_width(character) in ("W", "F") else "?"
+    is_wide = east_asian_width(character) in ("W", "F")
+    unknown = "??" if is_wide else "?"
     return _STAND_INS.get(character, unknown)

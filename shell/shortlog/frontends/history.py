@@ -30,7 +30,7 @@ def print_diff(source: saved.SavedSession, root: str) -> None:
     if sys.stdout.isatty():
         from shortlog.screen.render import Painter
 
-        page(Painter(in_colour()).rows(net.previews(), shutil.get_terminal_size().columns, None)[0])
+        page(Painter(in_colour()).paint(net.previews(), shutil.get_terminal_size().columns))
     else:
         below_top = os.path.relpath(root, next(disk.up_to_repository(root)))
         sys.stdout.buffer.writelines(net.patch("" if below_top == "." else f"{below_top}/"))

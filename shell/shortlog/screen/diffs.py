@@ -10,36 +10,48 @@ from shortlog_core.screen.blocks import Code
 from shortlog_core.screen.diffs import DiffLine, diff_lines
 from shortlog_core.text import revealed
 
-_COLOURS = {"+": "green", "-": "red", " ": "dim"}
-_MOST_COLOURED = 1_000  # lines; lexing is slow
+_SIGNS = {"added": "+", "removed": "-", "context": " "}
+_COLOURS = {"added": "green", "removed": "red", "context": "dim"}
+_MOST_HIGHLIGHTED = 1_000  # lines; lexing is slow
 
 
 def drawn(diff: str, path: str, most_of_new_file: int | None) -> Iterator[tuple[Text, Text]]:
     """Each line's gutter and text."""
     lines = list(diff_lines(diff, path, most_of_new_file))
-    digits = len(str(max((line.number for line in lines), default=0) or ""))
-    for at, line in enumerate(lines):
-        if line.sign == "#":
+    digits = max((len(_number(line)) for line in lines), default=0)
+    for place, line in enumerate(lines):
+        if line.kind == "heading":
             yield Text(), Text(revealed(line.text), "bold")
-        elif line.sign == "…":
-            yield Text(f"{'…':>{digits}} ", "dim"), Text(revealed(line.text), "dim")
+        elif line.kind == "omission":
+            yield Text("…".rjust(digits) + " ", "dim"), Text(revealed(line.text), "dim")
         else:
-            gutter = Text(f"{line.number or '':>{digits}} {line.sign}", _COLOURS[line.sign])
-            yield gutter, _text(line, coloured=at < _MOST_COLOURED)
+            gutter = Text(f"{_number(line).rjust(digits)} {_SIGNS[line.kind]}", _COLOURS[line.kind])
+            yield gutter, _text(line, highlighted=place < _MOST_HIGHLIGHTED)
 
 
-def _text(line: DiffLine, coloured: bool) -> Text:
+def _number(line: DiffLine) -> str:
+    return str(line.number) if line.number else ""
+
+
+def _text(line: DiffLine, highlighted: bool) -> Text:
     source = revealed(line.text)
-    language = _language(line.path) if coloured and line.sign != "-" else ""
-    text = code(Code(source, language)) if language else Text(source, _COLOURS[line.sign])
-    text.stylize("dim" if line.sign == " " else "")
-    for start, end in line.changed if source == line.text else ():
-        text.stylize(f"reverse {_COLOURS[line.sign]}", start, end)
+    colour = _COLOURS[line.kind]
+    if highlighted and line.kind != "removed" and _language(line.path):
+        text = code(Code(source, _language(line.path)))
+    else:
+        text = Text(source, colour)
+    if line.kind == "context":
+        text.stylize("dim")
+    if source == line.text:  # spelling out a control character moves the words
+        for characters in line.changed:
+            text.stylize(f"reverse {colour}", characters.start, characters.stop)
     return text
 
 
 @cache
 def _language(path: str) -> str:
+    """The name of the lexer for a file, or "" if it is plain text."""
     from rich.syntax import Syntax
 
-    return "" if (name := Syntax.guess_lexer(path)) in ("default", "text") else name
+    name = Syntax.guess_lexer(path)
+    return "" if name in ("default", "text") else name

@@ -30,5 +30,7 @@ def encoded(text: str) -> bytes:
 
 
 def encodable(text: str) -> str:
-    """`text` as stdout would show it."""
-    return text if text.isascii() else encoded(text).decode(sys.stdout.encoding)
+    """The text as stdout would show it."""
+    if text.isascii():
+        return text
+    return encoded(text).decode(sys.stdout.encoding)

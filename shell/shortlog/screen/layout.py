@@ -1,9 +1,16 @@
 """Fitting styled text to a width, counted in cells."""
 
+from collections.abc import Iterable, Iterator
+
 from rich.console import Console
 from rich.text import Text
 
-from shortlog_core.text import printable
+from shortlog_core.screen.rows import Span
+from shortlog_core.text import count, printable
+
+BAR = "│ "
+INDENT = Text("  ")
+_LEAST_ROOM = 4  # cells for the text, however wide its marker
 
 console = Console(width=200, color_system="standard", force_terminal=True, legacy_windows=False)
 
@@ -13,28 +20,50 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text).expandtabs(4), style)
 
 
+def assembled(spans: Iterable[Span]) -> Text:
+    """Pieces of text from outside, each in its own style."""
+    return Text.assemble(*(plain(text, style) for text, style in spans))
+
+
 def cut(text: Text, width: int) -> Text:
+    """The text on one row, ending in … if it is too long."""
     text = text.copy()
     text.plain = text.plain.replace("\n", " ")
     text.truncate(max(1, width), overflow="ellipsis")
     return text
 
 
-def hang(marker: Text, text: Text, width: int, most: int | None = None) -> list[Text]:
-    """`text` wrapped beside `marker`, in at most `most` rows."""
-    room = max(4, width - marker.cell_len)
-    rows = (
-        [text] if text.cell_len <= room and "\n" not in text.plain else list(text.wrap(console, room, overflow="fold"))
-    )
-    if most is not None and len(rows) > most:
-        rows = [*rows[: most - 1], cut(rows[most - 1] + "…", room)]
-    indent = marker if marker.plain.endswith("│ ") else Text(" " * marker.cell_len)
-    return [Text.assemble(indent if at else marker, row) for at, row in enumerate(rows)]
+def hang(marker: Text, text: Text, width: int, most_rows: int | None = None) -> list[Text]:
+    """The text wrapped beside a marker, such as a bullet, with the later rows indented to match."""
+    room = max(_LEAST_ROOM, width - marker.cell_len)
+    if text.cell_len <= room and "\n" not in text.plain:  # wrapping is slow
+        return [Text.assemble(marker, text)]
+    rows = list(text.wrap(console, room, overflow="fold"))
+    if most_rows is not None and len(rows) > most_rows:
+        rows = rows[:most_rows]
+        rows[-1] = cut(rows[-1] + "…", room)
+    indent = _indent_under(marker)
+    first, *rest = rows
+    return [Text.assemble(marker, first), *(Text.assemble(indent, row) for row in rest)]
+
+
+def _indent_under(marker: Text) -> Text:
+    if marker.plain.endswith(BAR):  # a bar goes on down the side
+        return marker
+    return Text(" " * marker.cell_len)
 
 
 def with_facts(marker: Text, subject: Text, facts: Text, width: int) -> list[Text]:
-    """On one row if both fit. The facts are never cut, and otherwise start a row of their own."""
-    both = Text.assemble(subject, (" · ", "dim"), facts) if facts else subject
-    if not facts or marker.cell_len + both.cell_len <= width:
+    """A subject and its facts, on one row if both fit. Otherwise the facts, which are never cut, start a new row."""
+    if not facts:
+        return hang(marker, subject, width)
+    both = Text.assemble(subject, (" · ", "dim"), facts)
+    if marker.cell_len + both.cell_len <= width:
         return hang(marker, both, width)
-    return [*hang(marker, subject, width), *hang(Text(" " * marker.cell_len), facts, width)]
+    return hang(marker, subject, width) + hang(_indent_under(marker), facts, width)
+
+
+def more_lines(left_out: int) -> Iterator[Text]:
+    """A row that says how many lines are left out, if any are."""
+    if left_out > 0:
+        yield Text(f"  … {count(left_out, 'more line')}", "dim")

@@ -1,7 +1,9 @@
 """Drawing the assistant's Markdown, a line at a time. Rich's own Markdown needs the whole text, and drops `<T>`."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
@@ -9,14 +11,36 @@ from rich import box
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from shortlog.screen.layout import BAR, console, hang
 from shortlog_core.screen.blocks import Code, Table
 from shortlog_core.text import printable
 
 if TYPE_CHECKING:
     from rich.syntax import Syntax
 
-_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
-_LONGEST_STYLED = 10_000
+_STYLES = {"strong_open": "bold", "em_open": "italic", "s_open": "strike", "link_open": "underline"}
+_MARKERS = {"-": "• ", "*": "• ", "+": "• ", ">": BAR}  # by the first character of Markdown's own
+_LONGEST_STYLED = 10_000  # characters of a line of prose
+_LONGEST_HIGHLIGHTED = 1_000  # characters of a line of code
+_DEEPEST_INDENT = 16
+_RULE_WIDTH = 12
+
+_INLINE_MARKUP = re.compile(r"[`*_~\[\\]")
+_HEADING = re.compile(r" {0,3}#{1,6} +(?P<title>.*)")
+_RULE = re.compile(r" {0,3}(?:-{3,}|\*{3,}|_{3,}) *")
+_LINE_START = re.compile(
+    r"""
+    (?P<indent> [ ]* )
+    (?P<marker>
+        [-*+] [ ]+           # a bullet
+      | \d{1,3} [.)] [ ]+    # a number
+      | > [ ]?               # a quotation
+      |                      # or none
+    )
+    """,
+    re.VERBOSE,
+)
+_FIGURE = re.compile(r"[\d,.$-]*")
 
 
 @cache
@@ -25,61 +49,77 @@ def _parser() -> MarkdownIt:
 
 
 def inline(source: str) -> Text:
+    """Text with its emphasis, code and links styled."""
     source = printable(source)
-    if len(source) > _LONGEST_STYLED or not re.search(r"[`*_~\[\\]", source):
+    if len(source) > _LONGEST_STYLED or not _INLINE_MARKUP.search(source):
         return Text(source)
     text = Text()
     styles: list[str] = []
     address = ""
     for token in _parser().parseInline(source)[0].children or ():
-        kind = token.type.rpartition("_")[0]
         if token.markup == "__":  # more likely __init__.py than bold
             text.append("__", " ".join(styles))
-        elif token.nesting > 0:
-            styles.append(_STYLES[kind])
+        elif token.type.endswith("_open"):
+            styles.append(_STYLES[token.type])
             address = str(token.attrs.get("href", address))
-        elif token.nesting < 0:
+        elif token.type.endswith("_close"):
             styles.pop()
-            if kind == "link" and not text.plain.endswith(address):
+            if token.type == "link_close" and not text.plain.endswith(address):
                 text.append(f" ({printable(address)})", "dim")
+        elif token.type == "code_inline":
+            text.append(token.content, " ".join([*styles, "cyan"]))
         else:
-            text.append(token.content, " ".join([*styles, "cyan"] if token.type == "code_inline" else styles))
+            text.append(token.content, " ".join(styles))
     return text
 
 
-def prose(source: str) -> tuple[Text, Text]:
-    """The marker that the line hangs from, and the line."""
+def prose(source: str, width: int) -> list[Text]:
+    """The rows of a heading, a rule, a list's item, a quotation or a plain line."""
     source = printable(source).expandtabs(4)
-    if heading := re.match(r" {0,3}#{1,6} +(.*)", source):
-        text = inline(heading[1])
-        text.stylize("bold")
-        return Text(), text
-    if re.fullmatch(r" {0,3}(?:-{3,}|\*{3,}|_{3,}) *", source):
-        return Text(), Text("─" * 12, "dim")
-    indent, marker, rest = re.split(r"(?s)\A( *)([-*+] +|\d{1,3}[.)] +|> ?|)", source, maxsplit=1)[1:]
-    marker = {"-": "• ", "*": "• ", "+": "• ", ">": "│ "}.get(marker[:1], marker)
-    return Text(indent[:16] + marker, "dim" if marker else ""), inline(rest)
+    if heading := _HEADING.match(source):
+        title = inline(heading["title"])
+        title.stylize("bold")
+        return hang(Text(), title, width)
+    if _RULE.fullmatch(source):
+        return hang(Text(), Text("─" * _RULE_WIDTH, "dim"), width)
+    start = _LINE_START.match(source)
+    assert start  # it can match nothing at all
+    indent = start["indent"][:_DEEPEST_INDENT]
+    marker = _MARKERS.get(start["marker"][:1], start["marker"])
+    style = "dim" if marker else ""
+    return hang(Text(indent + marker, style), inline(source[start.end() :]), width)
 
 
 @cache
 def _highlighter(language: str) -> "Syntax":
     from rich.syntax import Syntax
 
-    return Syntax("", Syntax("", language).lexer or "text", theme="ansi_dark", background_color="default")
+    lexer = Syntax(code="", lexer=language).lexer  # given by name, it would be looked up again for each line
+    return Syntax(code="", lexer=lexer or "text", theme="ansi_dark", background_color="default")
 
 
 def code(line: Code) -> Text:
     source = printable(line.text).expandtabs(4)
-    if not line.language or len(source) > 1000:
+    if not line.language or len(source) > _LONGEST_HIGHLIGHTED:
         return Text(source)
+    # The lexer sees one line, so it is shown the quotes that are still open. They are cut off again.
     text = _highlighter(line.language).highlight(line.opened + source)
     text.justify = None
-    return text[len(line.opened) : len(line.opened + source)]
+    start = len(line.opened)
+    return text[start : start + len(source)]
 
 
-def table(block: Table) -> RichTable:
+def table(block: Table, width: int) -> Iterator[Text]:
+    options = console.options.update_width(width)
+    for segments in console.render_lines(_rich_table(block), options, pad=False):
+        yield Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+
+
+def _rich_table(block: Table) -> RichTable:
     def cell(source: str) -> Text:
-        return inline(source) if block.markdown else Text(printable(source))
+        if block.markdown:
+            return inline(source)
+        return Text(printable(source))
 
     heading, *rows = block.rows
     drawn = RichTable(
@@ -90,9 +130,9 @@ def table(block: Table) -> RichTable:
         show_header=any(heading),
         header_style="bold" if block.markdown else "dim",
     )
-    for at in range(max(map(len, block.rows))):
-        numbers = all(re.fullmatch(r"[\d,.$-]*", "".join(row[at : at + 1])) for row in rows)
-        drawn.add_column(cell("".join(heading[at : at + 1])), justify="right" if numbers else "left", overflow="fold")
+    for title, *column in zip_longest(*block.rows, fillvalue=""):
+        all_figures = all(_FIGURE.fullmatch(source) for source in column)
+        drawn.add_column(cell(title), justify="right" if all_figures else "left", overflow="fold")
     for row in rows:
         drawn.add_row(*map(cell, row))
     return drawn

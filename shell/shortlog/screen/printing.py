@@ -12,6 +12,7 @@ from shortlog_core.screen.rows import Row
 from shortlog_core.text import printable
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_COULD_NOT_RUN = (126, 127)  # a shell's exit statuses for a command that it cannot find or start
 
 
 def when(moment: float) -> str:
@@ -29,27 +30,38 @@ def in_colour() -> bool:
 def lines_of(rows: Iterable[Row]) -> Iterator[str]:
     colour = in_colour()
     for row in rows:
-        yield from [""] if row.gap else []
-        yield "".join(_styled(*span) for span in (*row.lead, *row.spans)) if colour else printable(row.text)
+        if row.gap:
+            yield ""
+        if colour:
+            yield "".join(_styled(text, style) for text, style in (*row.lead, *row.spans))
+        else:
+            yield printable(row.text)
 
 
 def _styled(text: str, style: str) -> str:
-    return (
-        f"\x1b[{';'.join(map(_CODES.__getitem__, style.split()))}m{printable(text)}\x1b[0m"
-        if style
-        else printable(text)
-    )
+    if not style:
+        return printable(text)
+    codes = ";".join(_CODES[word] for word in style.split())
+    return f"\x1b[{codes}m{printable(text)}\x1b[0m"
 
 
 def page(lines: Iterable[str]) -> None:
-    """Through the pager, if they are more than a terminal shows."""
+    """Prints the lines, through the pager if they are more than the terminal shows."""
     text = "".join(f"{line}\n" for line in lines).lstrip("\n")
-    pager = os.environ.get("PAGER", "less" if sys.stdout.isatty() and shutil.which("less") else "")
-    if pager and sys.stdout.isatty() and text.count("\n") >= shutil.get_terminal_size().lines:
-        import subprocess
-
-        signal.signal(signal.SIGINT, lambda *_: None)  # it is the pager's to handle
-        ran = subprocess.run(pager, shell=True, input=encoded(text), env={"LESS": "FRX", **os.environ})
-        if ran.returncode not in (126, 127):
-            return
+    overflows = sys.stdout.isatty() and text.count("\n") >= shutil.get_terminal_size().lines
+    if overflows and _run_pager(text):
+        return
     sys.stdout.write(text)
+
+
+def _run_pager(text: str) -> bool:
+    """Shows the text in the user's pager. Returns whether there is one that runs."""
+    import subprocess
+
+    default = "less" if shutil.which("less") else ""
+    pager = os.environ.get("PAGER", default)
+    if not pager:
+        return False
+    signal.signal(signal.SIGINT, lambda *_: None)  # it is the pager's to handle
+    process = subprocess.run(pager, shell=True, input=encoded(text), env={"LESS": "FRX", **os.environ})
+    return process.returncode not in _COULD_NOT_RUN

@@ -7,18 +7,21 @@ from rich.color import ColorSystem
 from rich.style import Style
 from rich.text import Text
 
-from shortlog.screen import batches, diffs, markdown
-from shortlog.screen.layout import console, cut, hang, plain
+from shortlog.screen import calls, diffs, groups, markdown
+from shortlog.screen.layout import BAR, INDENT, assembled, console, cut, hang, more_lines, plain
 from shortlog_core.screen import blocks
 from shortlog_core.screen.blocks import Block, gap_between
-from shortlog_core.screen.rows import Row
-from shortlog_core.text import count, revealed
+from shortlog_core.screen.rows import Row, Span
+from shortlog_core.text import revealed
 
-_NOTES = {"info": ("", "dim"), "warning": ("! ", "yellow"), "error": ("✗ ", "red")}
-_SAID_ROWS = 12
+_NOTE_MARKS = {"info": ("", "dim"), "warning": ("! ", "yellow"), "error": ("✗ ", "red")}
+_LEAST_WIDTH = 12
+_DIVIDER_WIDTH = 60
+_MESSAGE_ROWS = 12
 _COMMAND_LINES = 200
 _NEW_FILE_LINES = 15
 _CACHED_BLOCKS = 64
+_TOO_TALL_TO_CACHE = 200  # rows
 
 
 class Painter:
@@ -26,97 +29,120 @@ class Painter:
         self._styled = colour and not os.environ.get("NO_COLOR")
         self._cache: dict[tuple[Block, int], list[str]] = {}  # the live part is asked for again at each frame
 
-    def rows(
-        self, some: Iterable[Block], width: int, above: type[Block] | None
-    ) -> tuple[list[str], type[Block] | None]:
-        """The rows, and the kind of the last block, which is the next call's `above`."""
+    def paint(self, column: Iterable[Block], width: int, above: type[Block] | None = None) -> list[str]:
+        """The rows of some blocks, one below the other. `above` is the kind of block that they will stand under."""
         rows: list[str] = []
-        for block in some:
-            drawn = self._cache.pop((block, width), None) or [self._ansi(row) for row in _draw(block, max(12, width))]
-            if len(drawn) < 200:
-                self._cache[block, width] = drawn
-            if len(self._cache) > _CACHED_BLOCKS:
-                del self._cache[next(iter(self._cache))]
-            rows += ["", *drawn] if gap_between(above, block) else drawn
+        for block in column:
+            if gap_between(above, block):
+                rows.append("")
+            rows += self._rows_of(block, width)
             above = type(block)
-        return rows, above
+        return rows
 
-    def line(self, width: int, *parts: tuple[str, str]) -> str:
-        return self._ansi(cut(Text.assemble(*(plain(text, style) for text, style in parts)), width))
+    def line(self, width: int, *spans: Span) -> str:
+        """Styled text, cut to one row."""
+        return self._ansi(cut(assembled(spans), width))
 
-    def wrapped(self, width: int, *parts: tuple[str, str]) -> list[str]:
-        text = Text.assemble(*(plain(text, style) for text, style in parts))
-        return [self._ansi(row) for row in hang(Text(), text, width)]
+    def wrapped(self, width: int, *spans: Span) -> list[str]:
+        """Styled text, on as many rows as it needs."""
+        return [self._ansi(row) for row in hang(Text(), assembled(spans), width)]
+
+    def _rows_of(self, block: Block, width: int) -> list[str]:
+        rows = self._cache.pop((block, width), None)  # put back below, so that the least recently used comes first
+        if rows is None:
+            rows = [self._ansi(row) for row in _draw(block, max(_LEAST_WIDTH, width))]
+        if len(rows) < _TOO_TALL_TO_CACHE:
+            self._cache[block, width] = rows
+        if len(self._cache) > _CACHED_BLOCKS:
+            oldest = next(iter(self._cache))
+            del self._cache[oldest]
+        return rows
 
     def _ansi(self, row: Text) -> str:
         row.rstrip()
         if not self._styled:
             return row.plain
         if not row.spans:
-            return console.get_style(row.style or Style.null()).render(row.plain, color_system=ColorSystem.STANDARD)
-        segments = row.render(console)
-        return "".join(
-            style.render(text, color_system=ColorSystem.STANDARD) if style else text for text, style, _ in segments
-        )
+            return _in_style(row.plain, console.get_style(row.style or Style.null()))
+        return "".join(_in_style(segment.text, segment.style) for segment in row.render(console))
 
 
-def _draw(block: Block, width: int) -> Iterator[Text]:
+def _in_style(text: str, style: Style | None) -> str:
+    if not style:
+        return text
+    return style.render(text, color_system=ColorSystem.STANDARD)
+
+
+def _draw(block: Block, width: int) -> Iterable[Text]:
     match block:
         case blocks.UserText():
-            yield from hang(
-                Text("> ", "bold cyan"), plain(block.text[: 2 * _SAID_ROWS * width], "bold"), width, _SAID_ROWS
-            )
-            if block.attached:
-                yield from hang(Text("  "), plain("attached " + ", ".join(block.attached), "dim"), width)
+            return _user_text(block, width)
         case blocks.Prose():
-            yield from hang(*markdown.prose(block.text), width)
+            return markdown.prose(block.text, width)
         case blocks.Code():
-            yield from hang(Text("  "), markdown.code(block), width)
+            return hang(INDENT, markdown.code(block), width)
         case blocks.Table():
-            for line in console.render_lines(markdown.table(block), console.options.update_width(width), pad=False):
-                yield Text.assemble(*((segment.text, segment.style or "") for segment in line))
-        case blocks.Thought(whole=True):
-            yield from hang(Text("∴ ", "dim"), plain(block.text, "dim italic"), width)
+            return markdown.table(block, width)
         case blocks.Thought():
-            words = " ".join(block.text.split())
-            yield cut(
-                plain(f"∴ {words}" if len(words) < width - 2 else f"∴ …{words[4 - width :]}", "dim italic"), width
-            )
+            return _thought(block, width)
         case blocks.Group():
-            yield from batches.group(block, width)
+            return groups.draw(block, width)
         case blocks.Calls():
-            yield from batches.calls(block, width)
+            return calls.draw(block, width)
         case blocks.LabelLine():
-            yield from hang(Text("● ", "dim"), plain(block.text, "dim"), width)
+            return hang(Text("● ", "dim"), plain(block.text, "dim"), width)
         case Row():
-            lead, rest = (Text.assemble(*(plain(*span) for span in spans)) for spans in (block.lead, block.spans))
-            yield from hang(lead, rest, width)
+            return hang(assembled(block.lead), assembled(block.spans), width)
         case blocks.Output():
-            yield from _output(block, width)
+            return _output(block, width)
         case blocks.Preview():
-            yield from _preview(block, width)
+            return _preview(block, width)
         case blocks.Note():
-            marker, style = _NOTES[block.level]
-            yield from hang(Text(marker, style), plain(block.text, style), width)
+            marker, style = _NOTE_MARKS[block.level]
+            return hang(Text(marker, style), plain(block.text, style), width)
         case blocks.Divider():
-            yield cut(plain(f"── {block.text} ──".ljust(min(width, 60), "─"), "dim"), width)
+            rule = f"── {block.text} ──".ljust(min(width, _DIVIDER_WIDTH), "─")
+            return [cut(plain(rule, "dim"), width)]
+
+
+def _user_text(block: blocks.UserText, width: int) -> Iterator[Text]:
+    more_than_fits = 2 * _MESSAGE_ROWS * width  # wrapping all of a huge paste would be slow
+    text = plain(block.text[:more_than_fits], "bold")
+    yield from hang(Text("> ", "bold cyan"), text, width, most_rows=_MESSAGE_ROWS)
+    if block.attached:
+        yield from hang(INDENT, plain("attached " + ", ".join(block.attached), "dim"), width)
+
+
+def _thought(block: blocks.Thought, width: int) -> list[Text]:
+    marker = "∴ "
+    if block.whole:
+        return hang(Text(marker, "dim"), plain(block.text, "dim italic"), width)
+    words = " ".join(block.text.split())
+    room = width - len(marker) - 1  # the last cell stays free
+    if len(words) > room:
+        words = "…" + words[-(room - 1) :]
+    return [cut(plain(marker + words, "dim italic"), width)]
 
 
 def _preview(block: blocks.Preview, width: int) -> Iterator[Text]:
-    yield from hang(Text(), plain(block.title, "bold"), width) if block.title else ()
-    bar = Text("│ ", "dim")
+    if block.title:
+        yield from hang(Text(), plain(block.title, "bold"), width)
+    bar = Text(BAR, "dim")
     if block.diff:
-        for gutter, line in diffs.drawn(block.text, block.path, _NEW_FILE_LINES if block.brief else None):
-            yield from (Text.assemble(bar, row) for row in hang(gutter, line, width - 2))
+        most_of_new_file = _NEW_FILE_LINES if block.brief else None
+        for gutter, line in diffs.drawn(block.text, block.path, most_of_new_file):
+            for row in hang(gutter, line, width - len(BAR)):
+                yield Text.assemble(bar, row)
     elif block.text:
         yield from hang(bar, Text(revealed(block.text).expandtabs(4), "cyan"), width)
 
 
 def _output(block: blocks.Output, width: int) -> Iterator[Text]:
     yield from hang(Text("! ", "bold cyan"), plain(block.command, "bold"), width)
-    lines = block.text.split("\n") if block.text else []
-    if len(lines) > _COMMAND_LINES:
-        yield Text(f"  … {count(len(lines) - _COMMAND_LINES, 'more line')}", "dim")
-    yield from (row for line in lines[-_COMMAND_LINES:] for row in hang(Text("  "), plain(line), width))
+    if block.text:
+        lines = block.text.split("\n")
+        yield from more_lines(len(lines) - _COMMAND_LINES)
+        for line in lines[-_COMMAND_LINES:]:
+            yield from hang(INDENT, plain(line), width)
     if block.exit_code:
         yield Text(f"  exit {block.exit_code}", "red")

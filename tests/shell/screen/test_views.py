@@ -51,7 +51,7 @@ CASES = {
 
 def drawn(events, compact, width, labels=None, colour=False):
     sealed = Transcript.replay(events, labels or {}, "/project", compact, 0).seal(0, force=True)
-    return Painter(colour).rows(sealed, width, None)[0]
+    return Painter(colour).paint(sealed, width)
 
 
 @pytest.mark.parametrize("width", [40, 100])
@@ -131,7 +131,7 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
         receipt_row(ev.Receipt(checks=(ev.LastRun(text, False, text, 1),))),
         blocks.Divider(text),
     ]
-    for row in drawn(events, compact, 40, {done.ids[0]: text}, colour=True) + Painter().rows(others, 40, None)[0]:
+    for row in drawn(events, compact, 40, {done.ids[0]: text}, colour=True) + Painter().paint(others, 40):
         bare = re.sub(r"\x1b\[[\d;]*m", "", row)
         assert not re.search("[\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]", bare)
         assert cell_len(bare) <= 40

@@ -101,9 +101,9 @@ class View:
         sealed = self._print(width)
         if self._unprinted:
             return sealed, []
-        live = self._painter.rows(self.transcript.live(), width, self._above)[0]
+        live = self._painter.paint(self.transcript.live(), width, self._above)
         while len(live + below) > room:
-            live = self._painter.rows(self.transcript.live(folded=True), width, self._above)[0]
+            live = self._painter.paint(self.transcript.live(folded=True), width, self._above)
             if len(live + below) <= room or not self.transcript.waiting or self._unprinted:
                 break
             self._unprinted += [*self.transcript.seal_first(), *self.transcript.seal(now)]
@@ -114,7 +114,9 @@ class View:
 
     def _print(self, width: int) -> list[str]:
         blocks, self._unprinted = self._unprinted[:_BLOCKS_IN_A_FRAME], self._unprinted[_BLOCKS_IN_A_FRAME:]
-        rows, self._above = self._painter.rows(blocks, width, self._above)
+        rows = self._painter.paint(blocks, width, self._above)
+        if blocks:
+            self._above = type(blocks[-1])
         return rows
 
     def _below(self, width: int, room: int) -> list[str]:
@@ -126,7 +128,7 @@ class View:
         if isinstance(self.dialog, Choosing):
             return rows + self.dialog.rows(painter, width, room, self._in_turn)
         if isinstance(asking := self.dialog, Asking):
-            preview = [] if asking.printed else painter.rows([asking.question.preview], width, None)[0]
+            preview = [] if asking.printed else painter.paint([asking.question.preview], width)
             question = asking.rows(painter, width)
             if not asking.printed and len(preview + question) > room:  # the user must be able to scroll to all of it
                 asking.printed = True

@@ -1,0 +1,93 @@
+"""Drawing a batch in the full view: a box, with each call and some or all of its result."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from shortlog.screen import diffs
+from shortlog.screen.batches import cut_to_two_rows, mark, progress_rows, styled_facts
+from shortlog.screen.layout import INDENT, hang, more_lines, plain, with_facts
+from shortlog_core.events import ToolResult
+from shortlog_core.screen.blocks import Calls
+from shortlog_core.session import headers
+from shortlog_core.session.batch import Step
+
+_WIDEST_BOX = 120
+_OUTPUT_LINES = 4
+_DIFF_LINES = 12
+_NEW_FILE_LINES = 6
+_LONGEST_LINE = 500  # characters; more than any box has room for
+
+
+def draw(block: Calls, width: int) -> Iterator[Text]:
+    box_width = min(width, _WIDEST_BOX)
+    room = box_width - len("│  │")
+    top_right = f" #{block.within}{block.batch.number} ─╮"
+    yield Text("╭" + top_right.rjust(box_width - 1, "─"), "dim")
+    for step in block.batch.steps:
+        for row in _call_rows(step, block, room):
+            row.truncate(room, overflow="ellipsis", pad=True)
+            yield Text.assemble(("│ ", "dim"), row, (" │", "dim"))
+    yield Text("╰" + "╯".rjust(box_width - 1, "─"), "dim")
+
+
+def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
+    result = step.result
+    status = result.status if result else None
+    subject = _subject(step, block)
+    heading = Text.assemble(plain(step.spec.title, "bold"), " ", plain(subject))
+    if not block.whole:
+        heading = cut_to_two_rows(heading, width)
+    facts = styled_facts(headers.facts(step, block.batch.root), status)
+    yield from with_facts(mark(status), heading, facts, width)
+    yield from progress_rows(block.progress, step.call.id, width)
+    if result is None:
+        return
+    if block.whole:
+        yield from _whole_output(result, width)
+    elif result.diff:
+        yield from _diff_excerpt(result.diff, subject)
+    else:
+        yield from _output_excerpt(step, result)
+
+
+def _subject(step: Step, block: Calls) -> str:
+    spec = step.spec
+    if block.whole and spec.kind == "execute":
+        return spec.in_full(step.use)
+    subject = step.subject(block.batch.root)
+    if spec.kind == "other":  # its subject starts with its title
+        return subject.removeprefix(spec.title).lstrip()
+    return subject
+
+
+def _whole_output(result: ToolResult, width: int) -> Iterator[Text]:
+    if result.diff or not result.output:  # /show prints whole diffs below the box
+        return
+    for line in result.output.rstrip().split("\n"):
+        yield from hang(INDENT, plain(line, "dim"), width)
+
+
+def _diff_excerpt(diff: str, path: str) -> Iterator[Text]:
+    lines = list(diffs.drawn(diff, path, _NEW_FILE_LINES))
+    for gutter, text in lines[:_DIFF_LINES]:
+        yield Text.assemble(INDENT, gutter, text)
+    yield from more_lines(len(lines) - _DIFF_LINES)
+
+
+def _output_excerpt(step: Step, result: ToolResult) -> Iterator[Text]:
+    lines = [line for line in result.output.split("\n") if line]
+    excerpt = step.spec.excerpt
+    if excerpt == "tail" and result.status != "refused":
+        # A last line in brackets tells the model how the command ended. The facts say that here.
+        if result.exit_code != 0 and lines and lines[-1].startswith("["):
+            lines.pop()
+        yield from more_lines(len(lines) - _OUTPUT_LINES)
+        yield from map(_output_row, lines[-_OUTPUT_LINES:])
+    elif excerpt != "none" and (step.ok or len(lines) > 1):  # an error of one line is among the facts
+        yield from map(_output_row, lines[:_OUTPUT_LINES])
+        yield from more_lines(len(lines) - _OUTPUT_LINES)
+
+
+def _output_row(line: str) -> Text:
+    return plain("  " + line[:_LONGEST_LINE], "dim")

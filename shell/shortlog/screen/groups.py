@@ -1,0 +1,91 @@
+"""Drawing batches in the compact view: a title, and under it what the calls were aimed at."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from shortlog.screen.batches import cut_to_two_rows, mark, progress_rows, styled_facts, went_wrong
+from shortlog.screen.layout import INDENT, hang, plain, with_facts
+from shortlog_core.screen.blocks import Group
+from shortlog_core.session import headers
+from shortlog_core.session.headers import Target
+
+_TITLE_ROWS = 3
+_FACT_ROWS = 3
+_TARGETS_ON_OWN_ROWS = 8  # beyond these, only those that went wrong are shown
+_NAME_CELLS = 400  # the list of names gets about this many,
+_LEAST_NAME_ROWS = 3  # but no fewer rows than this
+
+
+def draw(block: Group, width: int) -> Iterator[Text]:
+    title = block.label or headers.header(block.batches)
+    yield from _title_rows(block, title, width)
+    targets = headers.targets(block.batches)
+    if len(targets) == 1 and _ends_with_subject(title, targets[0]):
+        yield from _without_subject(block, targets[0], width)
+    else:
+        yield from _name_rows([target.subject for target in targets if target.plain], width)
+        yield from _own_rows(block, [target for target in targets if not target.plain], width)
+
+
+def _title_rows(block: Group, title: str, width: int) -> list[Text]:
+    rows = hang(mark(block.batches[-1].status), plain(title, "bold"), width, most_rows=_TITLE_ROWS)
+    tail = f"  {headers.numbers(block.batches)}"
+    calls = sum(len(batch.steps) for batch in block.batches)
+    if block.label and calls > 1:
+        tail = f" · {calls} tools{tail}"
+    if rows[-1].cell_len + len(tail) <= width:
+        rows[-1] = Text.assemble(rows[-1], (tail, "dim"))
+    else:
+        rows.append(Text(f"  {tail.strip()}", "dim"))
+    return rows
+
+
+def _ends_with_subject(title: str, target: Target) -> bool:
+    return title.endswith((f" {target.subject}", f' "{target.subject}"'))
+
+
+def _without_subject(block: Group, target: Target, width: int) -> Iterator[Text]:
+    """The rows of a target whose subject would only repeat the title."""
+    if target.facts:
+        yield from hang(INDENT, styled_facts(target.facts, target.status), width, most_rows=_FACT_ROWS)
+    yield from progress_rows(block.progress, target.call_id, width)
+
+
+def _name_rows(names: Sequence[str], width: int) -> Iterator[Text]:
+    """The targets of which there is nothing to say, as a list with commas."""
+    rows = _packed(names, room=width - INDENT.cell_len - len(","))
+    most_rows = max(_LEAST_NAME_ROWS, _NAME_CELLS // width)
+    for number, row in enumerate(rows[:most_rows], start=1):
+        text = ", ".join(row)
+        if number < len(rows):
+            text += ","
+        yield from hang(INDENT, plain(text, "dim"), width, most_rows=2)
+    yield from _and_more(sum(len(row) for row in rows[most_rows:]))
+
+
+def _packed(names: Sequence[str], room: int) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for name in names:
+        if rows and cell_len(", ".join([*rows[-1], name])) <= room:
+            rows[-1].append(name)
+        else:
+            rows.append([name])
+    return rows
+
+
+def _own_rows(block: Group, targets: Sequence[Target], width: int) -> Iterator[Text]:
+    """The targets that each start a row, with their facts and their progress."""
+    shown = list(targets[:_TARGETS_ON_OWN_ROWS])
+    shown += [target for target in targets[_TARGETS_ON_OWN_ROWS:] if went_wrong(target.status)]
+    for target in shown:
+        subject = cut_to_two_rows(plain(target.subject, "dim"), width)
+        yield from with_facts(INDENT, subject, styled_facts(target.facts, target.status), width)
+        yield from progress_rows(block.progress, target.call_id, width)
+    yield from _and_more(len(targets) - len(shown))
+
+
+def _and_more(left_out: int) -> Iterator[Text]:
+    if left_out:
+        yield Text(f"  and {left_out} more", "dim")
