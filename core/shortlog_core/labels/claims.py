@@ -9,104 +9,190 @@ from typing import Literal, NamedTuple
 
 Act = Literal["look", "run", "change"]
 
-# A row each for English, German, French, Spanish with Portuguese and Italian, Russian, Chinese, Japanese and Korean.
-_END = r"(?:し(?:まし)?た|済み|함|했\w+)?$"
+
+def _any_of(*patterns: str) -> str:
+    return f"(?:{'|'.join(patterns)})"
+
+
+def _words(spaced: str) -> str:
+    """A pattern for any of these as a whole word."""
+    return rf"\b{_any_of(*spaced.split())}\b"
+
+
+def _stems(spaced: str) -> str:
+    """A pattern for any of these at the start of a word."""
+    return rf"\b{_any_of(*spaced.split())}"
+
+
+def _anywhere(spaced: str) -> str:
+    """A pattern for any of these, even within a word. Chinese has no spaces to tell words by."""
+    return _any_of(*spaced.split())
+
+
+def _final_verbs(spaced: str) -> str:
+    """A pattern for any of these at the end of a clause, with or without a Japanese or Korean past ending."""
+    return rf"{_any_of(*spaced.split())}(?:した|しました|済み|함|했\w+)?$"
+
+
 _ACTS: dict[Act, str] = {
-    "look": (
-        r"\b(?:read|found|got|saw|(?:search|look|list|check|inspect|review|view|examin|explor|scann|locat|compar|count"
-        r"|analy[sz]|open|show|display|print|grepp|investigat|brows|fetch|retriev|identifi)ed"
-        r"|las|lese|gelesen|(?:ge|durch|unter)sucht|suchte?|(?:ge|über)prüft|prüfte|aufgelistet|angesehen|gefunden"
-        r"|lu|lecture|(?:re)?cherché|recherche|vérifié|listé"
-        r"|leí|leyó|leído|busc(?:ó|ado)|revis(?:ó|ado|ou)|leu|lido|buscou|letto|cercato|controllato)\b"
-        r"|\b(?:прочит|проч[её]л|просмотр|провер|поиск|искал|наш[её]л)"
-        r"|[读讀]取|[阅閱][读讀]|查看|搜[索尋]|查找|[检檢]查|列出|浏览|找到"
-        rf"|(?:読み込み|読んだ|読みました|確認|検索|읽음|읽었\w+|확인|검색){_END}"
+    "look": _any_of(
+        _words("read found got saw searched looked listed checked inspected reviewed viewed examined explored"),
+        _words("scanned located compared counted analy[sz]ed opened showed displayed printed grepped"),
+        _words("investigated browsed fetched retrieved identified"),
+        _words("las lese gelesen gesucht durchsucht untersucht suchte?"),  # German
+        _words("geprüft überprüft prüfte aufgelistet angesehen gefunden"),
+        _words("lu lecture cherché recherché recherche vérifié listé"),  # French
+        _words("leí leyó leído buscó buscado revisó revisado"),  # Spanish
+        _words("revisou leu lido buscou letto cercato controllato"),  # Portuguese and Italian
+        _stems("прочит проч[её]л просмотр провер поиск искал наш[её]л"),
+        _anywhere("[读讀]取 [阅閱][读讀] 查看 搜[索尋] 查找 [检檢]查 列出 浏览 找到"),
+        _final_verbs(r"読み込み 読んだ 読みました 確認 検索 읽음 읽었\w+ 확인 검색"),
     ),
-    "run": (
-        r"\b(?:(?:re-?)?ran|tested|executed|called|started|asked|delegated|linted|verified|confirmed"
-        r"|ausgeführt|führte|getestet|gestartet|aufgerufen"
-        r"|exécuté|lancé|testé"
-        r"|ejecut(?:ó|é|ado)|execut(?:ou|ado)|eseguito)\b"
-        r"|\b(?:запус|запущ)"
-        r"|[运運执執]行|调用|启动"
-        rf"|(?:実行|실행){_END}"
+    "run": _any_of(
+        _words("ran re-?ran tested executed called started asked delegated linted verified confirmed"),
+        _words("ausgeführt führte getestet gestartet aufgerufen"),  # German
+        _words("exécuté lancé testé"),  # French
+        _words("ejecutó ejecuté ejecutado executou executado eseguito"),  # Spanish, Portuguese and Italian
+        _stems("запус запущ"),
+        _anywhere("[运運执執]行 调用 启动"),
+        _final_verbs("実行 실행"),
     ),
-    "change": (
-        r"\b(?:(?:re)?wrote|built|made|fixed|added|created|updated|removed|deleted|changed"
-        r"|behoben|behob|bearbeitet|erstellt|entfernt|ersetzt|(?:an|hinzu|um)?ge\w{3,}t$|geschrieben|\w{3,}iert)\b"
-        r"|\b(?:corrig|ajout|modifi[éc]|supprim"
-        r"|añad|agreg|a[c]?tualiz"
-        r"|исправ|добав|удал|обнов|созда|измен)"
-        r"|修[复復改]|添加|新增|[创創]建|更新|[删刪]除|重构|实现|编辑|写入"
-        rf"|(?:修正|追加|作成|変更|削除|수정|추가|삭제){_END}"
+    "change": _any_of(
+        _words("wrote rewrote built made fixed added created updated removed deleted changed"),
+        _words("behoben behob bearbeitet erstellt entfernt ersetzt geschrieben"),  # German
+        _words(r"(?:an|hinzu|um)?ge\w{3,}t$ \w{3,}iert"),  # its regular participles, like "geändert" and "korrigiert"
+        _stems("corrig ajout modifi[éc] supprim añad agreg ac?tualiz"),  # French, Spanish and Portuguese
+        _stems("исправ добав удал обнов созда измен"),
+        _anywhere("修[复復改] 添加 新增 [创創]建 更新 [删刪]除 重构 实现 编辑 写入"),
+        _final_verbs("修正 追加 作成 変更 削除 수정 추가 삭제"),
     ),
 }
-_REPAIRED = r"^(?:fixed|resolved|completed|compiled|built)\b|\bbehob|\brepariert|\bcorrig|исправ|修[复復]|解决|修正"
-_PASSED = r"\b(?:pass(?:ed|es|ing)?|green|bestanden|grün|réussis?|pasaron)\b|прошл|пройден|通[过過]|合格|통과"
-_WORKED = rf"{_PASSED}|\b(?:succe(?:ss|eded)|works\b|verified|confirmed|erfolg|succès|éxito|успе)|成功|正常|성공"
-_FAILED = r"\b(?:fail|unsuccess|fehlgeschlagen|fehlschl|gescheitert|éch[eo]|fall[óoia]|falh|упал|сбой)\w*|失[败敗]|실패"
-_TROUBLE = (
-    r"\b(?:tried|attempted|errors?|issues?|problem\w*|\w*fehler|versucht|erreurs?|ошиб\w+)\b|[错錯][误誤]|报错|尝试"
+_REGULAR_PAST = _any_of(r"[a-z-]{2,}[a-df-z]ed\b", r"\w\w了")  # "tweaked" or "优化了", but not "need"
+
+_REPAIRED = _any_of(
+    "^" + _words("fixed resolved completed compiled built"),
+    _stems("behob repariert corrig"),
+    _anywhere("исправ 修[复復] 解决 修正"),
 )
-_FOUND = r"^(?:found|located)\b|gefunden|\bнаш[её]л|找到"
-_NOT = r"(?:\b(?:no|none|not|without|0|nicht|kein\w*|ohne|pas|sans|sin|не|без)\b|n['’]t\b|[未没沒无無不]|zero\b)"
-_BREAK = r"[,;:] |[，；：。(（]| [-–—] | (?:and|then|but|und|dann|aber|et|y|и) |并且?|並|然后|但"
+_PASSED = _any_of(
+    _words("pass passed passes passing green bestanden grün réussis? pasaron"),
+    _anywhere("прошл пройден 通[过過] 合格 통과"),
+)
+_WORKED = _any_of(
+    _PASSED,
+    _words("works"),
+    _stems("success succeeded verified confirmed erfolg succès éxito успе"),
+    _anywhere("成功 正常 성공"),
+)
+_FAILED = _any_of(
+    _stems("fail unsuccess fehlgeschlagen fehlschl gescheitert éch[eo] fall[óoia] falh упал сбой") + r"\w*",
+    _anywhere("失[败敗] 실패"),
+)
+_TROUBLE = _any_of(
+    _words(r"tried attempted errors? issues? problem\w* \w*fehler versucht erreurs? ошиб\w+"),
+    _anywhere("[错錯][误誤] 报错 尝试"),
+)
+_FOUND = _any_of("^" + _words("found located"), _stems("наш[её]л"), _anywhere("gefunden 找到"))
+_NOT = _any_of(
+    _words(r"no none not without 0 nicht kein\w* ohne pas sans sin не без"),
+    _anywhere(r"n['’]t\b zero\b [未没沒无無不]"),
+)
+
+# A denial counts only if it stands shortly before the word.
+_NO_TROUBLE = _any_of(_NOT + ".{0,12}" + _any_of(_FAILED, _TROUBLE), "fehlerfrei")
+_NO_SUCCESS = _NOT + ".{0,8}" + _any_of(_WORKED, _REPAIRED)
+_NO_FIND = _any_of(_NOT, _words("nothing nichts"))
+_FAILED_AT_AN_END = _any_of(f"^{_FAILED}", f"{_FAILED}$")
+
+_CLAUSE_BREAK = _any_of(
+    "[,;:] ",
+    "[，；：。(（]",
+    " [-–—] ",
+    " (?:and|then|but|und|dann|aber|et|y|и) ",
+    _anywhere("并且? 並 然后 但"),
+)
+_LIST_BREAK = _any_of("[,;，；、]", " and ", " und ")
+_BARE_NUMBER = r"(?<![a-z_.\d])\d+(?![a-z_\d]|\.\d)"  # not part of a name or a version
 
 
 class Clause(NamedTuple):
     text: str
     act: Act | None
     worked: bool  # it says that something went well
-    passed: bool  # of a check, in particular
+    passed: bool  # it says that a check did
     found: bool
     failed: bool
     troubled: bool  # it speaks of a failure or an error, perhaps only as its topic
 
 
+class ClaimedCount(NamedTuple):
+    number: int
+    outcome: Literal["passed", "failed"]
+
+
 def clauses(label: str) -> list[Clause]:
-    return [_clause(text.strip()) for text in re.split(_BREAK, label.lower()) if text.strip()]
+    texts = [text.strip() for text in re.split(_CLAUSE_BREAK, label.lower())]
+    return [_clause(text) for text in texts if text]
 
 
 def first_clause(label: str) -> str:
-    return re.split(_BREAK, label)[0].strip()
+    return re.split(_CLAUSE_BREAK, label)[0].strip()
 
 
-def counts(text: str) -> list[tuple[int, str]]:
-    """Each number that stands by a word for passing or failing, with "passed" or "failed"."""
-    found = []
-    for part in re.split(r"[,;，；、]| (?:and|und) ", text.lower()):
-        outcomes = [what for what, words in (("passed", _PASSED), ("failed", _FAILED)) if re.search(words, part)]
-        numbers = re.findall(r"(?<![a-z_.\d])\d+(?![a-z_\d]|\.\d)", part)
-        if len(outcomes) == len(numbers) == 1:
-            found.append((int(numbers[0]), outcomes[0]))
-    return found
+def counts(label: str) -> list[ClaimedCount]:
+    """The label's counts of what passed or failed. A part that has several numbers, or both outcomes, gives none."""
+    claimed = []
+    for part in re.split(_LIST_BREAK, label.lower()):
+        numbers = re.findall(_BARE_NUMBER, part)
+        passed = _has(_PASSED, part)
+        failed = _has(_FAILED, part)
+        if len(numbers) == 1 and passed != failed:
+            claimed.append(ClaimedCount(int(numbers[0]), "passed" if passed else "failed"))
+    return claimed
+
+
+def _has(pattern: str, text: str) -> bool:
+    return re.search(pattern, text) is not None
 
 
 def _clause(text: str) -> Clause:
-    no_trouble = bool(re.search(rf"{_NOT}.{{0,12}}(?:{_FAILED}|{_TROUBLE})|fehlerfrei", text))
-    undone = bool(re.search(rf"{_NOT}.{{0,8}}(?:{_WORKED}|{_REPAIRED})", text))
+    denies_trouble = _has(_NO_TROUBLE, text)
+    denies_success = _has(_NO_SUCCESS, text)
     act = _act(text)
-    # "Failed to fix" and "修复失败" claim no change, but "Fixed the failing test" does.
-    failed = undone or (not no_trouble and bool(re.search(rf"^(?:{_FAILED})|(?:{_FAILED})$", text)))
-    failed = failed or (act is None and not no_trouble and bool(re.search(_FAILED, text)))
-    act = None if failed and act == "change" else act
-    repaired = act == "change" and bool(re.search(_REPAIRED, text))
+    # Beside a verb, a failure may be only the topic: "Fixed the failing test", unlike "Failed to fix" and "修复失败".
+    names_failure = _has(_FAILED_AT_AN_END if act else _FAILED, text)
+    failed = denies_success or (names_failure and not denies_trouble)
+    if failed and act == "change":
+        act = None
+    repaired = act == "change" and _has(_REPAIRED, text)
+    names_success = _has(_WORKED, text) and not denies_success
+    names_trouble = _has(_any_of(_TROUBLE, _FAILED), text) and not denies_trouble
     return Clause(
-        text,
-        act,
-        worked=no_trouble or repaired or (not undone and bool(re.search(_WORKED, text))),
-        passed=not undone and act is None and bool(re.search(_PASSED, text)),
-        found=bool(re.search(_FOUND, text)) and not re.search(rf"{_NOT}|\bnothing\b|\bnichts\b", text),
+        text=text,
+        act=act,
+        worked=names_success or repaired or denies_trouble,
+        passed=act is None and _has(_PASSED, text) and not denies_success,
+        found=_has(_FOUND, text) and not _has(_NO_FIND, text),
         failed=failed,
-        troubled=failed or (not no_trouble and bool(re.search(f"{_TROUBLE}|{_FAILED}", text))),
+        troubled=failed or names_trouble,
     )
 
 
 def _act(text: str) -> Act | None:
-    """By the first verb. A past tense that is not known to be harmless counts as a change."""
+    """The kind of act that the clause's first verb names. A past tense that is not known counts as a change."""
     text = text.removeprefix("successfully ")
-    found = [(match.start(), act) for act, words in _ACTS.items() if (match := re.search(words, text))]
-    start, act = min(found, key=lambda each: each[0], default=(-1, None))
-    if start != 0 and re.match(r"[a-z-]{2,}[a-df-z]ed\b|已?\w\w了", text) and not re.match(f"已|{_FAILED}", text):
-        return None if re.match(f"{_TROUBLE}|{_PASSED}", text) else "change"
-    return act
+    positions: dict[Act, int] = {}
+    for act, verbs in _ACTS.items():
+        if verb := re.search(verbs, text):
+            positions[act] = verb.start()
+    starts_with_known_verb = 0 in positions.values()
+    if not starts_with_known_verb and _starts_with_past_tense(text):
+        tells_only_outcome = re.match(_any_of(_TROUBLE, _PASSED), text)  # "Tried…", "Passed…"
+        return None if tells_only_outcome else "change"
+    return min(positions, key=lambda act: positions[act], default=None)
+
+
+def _starts_with_past_tense(text: str) -> bool:
+    if text.startswith("已") or re.match(_FAILED, text):  # "already" and "failed" name no act
+        return False
+    return re.match(_REGULAR_PAST, text) is not None

@@ -9,71 +9,125 @@ from shortlog_core.secrets import MASK, is_secret_file, mask_secrets
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import count, printable, short_path
 
-FIELD_CHARS = 300
-INTENT_CHARS = 200
 TOTAL_CHARS = 4_000
+INTENT_CHARS = 200
+FIELD_CHARS = 300
+_PATH_CHARS = 80
+_OUTPUT_CHARS = 160  # of a call that worked; one that failed has a whole field
+_OUTPUT_TAIL_CHARS = 90
+_FAILURE_TAIL_CHARS = 200
+_LAST_LINE_CHARS = 50  # kept free for the line that counts the calls which did not fit
+
+_AFTER_MATCHED_FILE = r":|-\d+-"  # grep writes "FILE:" before a match, and "FILE-12-" before a line near one
+_DEEP_FOLDERS = r"""(?x)
+    (?<![\w:/.])            # at the start of an absolute path, and not in a URL
+    (?:/[\w.@~-]+){2,} /    # two folders or more
+    (?=[\w.-]+/[\w.-])      # before the last folder and the name
+"""
+_RULER = r"([^\w\s])\1{3,}"  # like "===="
 
 
 class _Quote(NamedTuple):
+    """The `Quote` that a tool's spec is given, to put a call's text into the evidence."""
+
     root: str
     secrets: Sequence[str]
     hidden: bool = False
 
     def __call__(self, text: str, limit: int, tail: int = 0) -> str:
-        masked = self.masked(text)
-        return truncate(_squeezed(masked.replace(f"{self.root}/", "") if self.root else masked), limit, tail=tail)
+        text = self.masked(text)
+        if self.root:
+            text = text.replace(f"{self.root}/", "")
+        return truncate(_squeezed(text), limit, tail=tail)
 
     def path(self, path: str) -> str:
-        return truncate("/".join(self.masked(short_path(path, self.root)).split("/")[-2:]), 80)
+        parts = self.masked(short_path(path, self.root)).split("/")
+        folder_and_name = "/".join(parts[-2:])
+        return truncate(folder_and_name, _PATH_CHARS)
 
     def masked(self, text: str) -> str:
         return mask_secrets(printable(text), self.secrets)
 
 
 def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str:
+    """The goal and an entry for each call, failures first, in at most TOTAL_CHARS characters."""
     quote = _Quote(batch.root, secrets)
-    misleads = any(not step.ok or step.spec.falls_short_of_intent(step.use) for step in batch.steps)
-    note = "" if misleads else quote(intent, INTENT_CHARS)
-    lines = [f"Goal: {note}"] if note else []
-    room = TOTAL_CHARS - sum(len(line) + 1 for line in lines) - 50
+    lines = []
+    room = TOTAL_CHARS - _LAST_LINE_CHARS
+    goal = _goal(batch, intent, quote)
+    if goal:
+        lines.append(goal)
+        room -= len(goal) + 1
     steps = sorted(batch.steps, key=lambda step: step.ok)
-    for at, step in enumerate(steps):
+    for index, step in enumerate(steps):
         entry = _entry(step, quote)
         room -= len(entry) + 1
         if room < 0:
-            failed = sum(not step.ok for step in steps[at:])
-            lines.append(f"And {count(len(steps) - at, 'more call')}" + (f", {failed} FAILED" if failed else ""))
+            lines.append(_left_out(steps[index:]))
             break
         lines.append(entry)
     return "\n".join(lines)
 
 
+def _goal(batch: Batch, intent: str, quote: _Quote) -> str:
+    """The line that gives the intent, or "" where a small model would take that for what was done."""
+    if any(not step.ok or step.spec.falls_short_of_intent(step.use) for step in batch.steps):
+        return ""
+    quoted = quote(intent, INTENT_CHARS)
+    return f"Goal: {quoted}" if quoted else ""
+
+
+def _left_out(steps: Sequence[Step]) -> str:
+    line = f"And {count(len(steps), 'more call')}"
+    failed = [step for step in steps if not step.ok]
+    if failed:
+        line += f", {len(failed)} FAILED"
+    return line
+
+
 def _entry(step: Step, quote: _Quote) -> str:
-    hidden = any(is_secret_file(name) and name != "process.env" for name in step.spec.names(step.use))
+    hidden = _touches_secrets(step)
     line = step.spec.evidence(step.use, quote._replace(hidden=hidden), step.ok)
     if step.result and step.result.status in ("refused", "interrupted"):
         return f"{line}\nNOT DONE: {step.result.status}"
-    result = MASK if hidden and step.spec.kind != "edit" else _result(step, quote)
+    may_print_secrets = hidden and step.spec.kind != "edit"
+    result = MASK if may_print_secrets else _result(step, quote)
     if not step.ok:
         return f"{line}\nFAILED: {result}"
-    return f"{line}\nResult: {result}" if result else line
+    if result:
+        return f"{line}\nResult: {result}"
+    return line
+
+
+def _touches_secrets(step: Step) -> bool:
+    names = step.spec.names(step.use)
+    return any(is_secret_file(name) for name in names if name != "process.env")  # that is JavaScript, not a file
 
 
 def _result(step: Step, quote: _Quote) -> str:
-    verdict = step.result.verdict if step.result else ""
     if step.ok and step.spec.excerpt == "none":
         return ""
-    if verdict and step.spec.kind == "execute" and not verdict.endswith("…"):  # it may be cut in the middle of a secret
+    verdict = step.result.verdict if step.result else ""
+    is_cut = verdict.endswith("…")  # perhaps in the middle of a secret, which could then not be masked
+    if step.spec.kind == "execute" and verdict and not is_cut:
         return truncate(quote.masked(verdict), FIELD_CHARS)
-    # Lines of a search that come from a file of secrets.
-    lines = [line for line in step.output.split("\n") if not is_secret_file(re.split(r":|-\d+-", line[:300])[0])]
-    output = "\n".join(lines)
+    output = "\n".join(line for line in step.output.split("\n") if not _is_match_in_secret_file(line))
     if step.spec.kind == "delegate":
-        return quote(output, 160)
-    return (quote(output, 160, tail=90) if step.ok else quote(output, FIELD_CHARS, tail=200)) or "no output"
+        return quote(output, _OUTPUT_CHARS)
+    if step.ok:
+        excerpt = quote(output, _OUTPUT_CHARS, tail=_OUTPUT_TAIL_CHARS)
+    else:
+        excerpt = quote(output, FIELD_CHARS, tail=_FAILURE_TAIL_CHARS)
+    return excerpt or "no output"
+
+
+def _is_match_in_secret_file(line: str) -> bool:
+    file = re.split(_AFTER_MATCHED_FILE, line[:FIELD_CHARS])[0]
+    return is_secret_file(file)
 
 
 def _squeezed(text: str) -> str:
-    """One line, without rulers or the deep part of paths: they cost tokens and say nothing."""
-    text = re.sub(r"(?<![\w:/.])(?:/[\w.@~-]+){2,}/(?=[\w.-]+/[\w.-])", "", text)
-    return " ".join(re.sub(r"([^\w\s])\1{3,}", " ", text).split())
+    """The text on one line, without rulers or the deep part of paths: they cost tokens and say nothing."""
+    text = re.sub(_DEEP_FOLDERS, "", text)
+    text = re.sub(_RULER, " ", text)
+    return " ".join(text.split())

@@ -1,60 +1,93 @@
 """What a batch can bear out, in no language: its kinds of act, its names and its numbers."""
 
 import re
+from collections.abc import Iterable
 
 from shortlog_core.labels.claims import Act
 from shortlog_core.session.batch import Batch, Step
 
-FILE = r"\w[\w.-]*\w\.[a-z][a-z\d]{0,5}\b|\b\w\.[a-z]{2,5}\b"
-_NAME = rf"{FILE}|\b[A-Za-z\d]+(?:_[A-Za-z\d]+)+\b|\b[a-z]{{2,}}(?:[A-Z][a-z]+)+\b|\b(?:[A-Z][a-z]+){{3,}}\b"
-_PRODUCTS = {"node.js", "next.js", "vue.js", "react.js", "express.js", "three.js"}
+_FILE = (
+    r"\w[\w.-]*\w\.[a-z][a-z\d]{0,5}\b"  # login.py
+    r"|\b\w\.[a-z]{2,5}\b"  # a.py, but not "e.g."
+)
+_IDENTIFIER = (
+    r"\b[A-Za-z\d]+(?:_[A-Za-z\d]+)+\b"  # next_token
+    r"|\b[a-z]{2,}(?:[A-Z][a-z]+)+\b"  # parseToken
+    r"|\b(?:[A-Z][a-z]+){3,}\b"  # UserLoginForm, but not GitHub
+)
+_NAME = f"{_FILE}|{_IDENTIFIER}"
+_PRODUCTS = {"node.js", "next.js", "vue.js", "react.js", "express.js", "three.js"}  # these only look like files
+_BARE_NUMBER = r"(?<![\w.-])\d+(?![\w-]|\.\d)"  # not part of a name, a date or a version
+_TEST_COUNT = r"(\d+) (?:passed|failed)"
 
 
 def acts(batch: Batch) -> set[Act]:
+    """The kinds of act that a label may claim."""
     possible: set[Act] = {"look"}
     if any(step.spec.kind not in ("read", "edit") for step in batch.steps):
         possible.add("run")
-    if batch.changes or any(step.ok and not step.use.only_looks and not _is_check(step) for step in batch.steps):
+    if batch.changes or any(_may_have_changed_something(step) for step in batch.steps):
         possible.add("change")
     return possible
 
 
-def given(*steps: Step) -> str:
+def _may_have_changed_something(step: Step) -> bool:
+    ran_tests = step.result and re.search(_TEST_COUNT, step.result.verdict)
+    return step.ok and not step.use.only_looks and not ran_tests
+
+
+def calls_text(steps: Iterable[Step]) -> str:
     """The calls' names and arguments, in lower case."""
-    return " ".join(f"{s.call.name} " + " ".join(f"{k} {v}" for k, v in s.use.args.items()) for s in steps).lower()
+    calls = []
+    for step in steps:
+        arguments = " ".join(f"{name} {value}" for name, value in step.use.args.items())
+        calls.append(f"{step.call.name} {arguments}")
+    return " ".join(calls).lower()
 
 
 def verdicts(batch: Batch) -> str:
     return ", ".join(step.result.verdict for step in batch.steps if step.result and step.result.verdict)
 
 
-def text_of(batch: Batch) -> str:
+def whole_text(batch: Batch) -> str:
+    """The calls and all that came of them, in lower case."""
     outputs = " ".join(step.output for step in batch.steps)
     changed = " ".join(change.path for change in batch.changes)
-    return f"{given(*batch.steps)} {verdicts(batch)} {outputs} {changed}".lower()
+    return f"{calls_text(batch.steps)} {verdicts(batch)} {outputs} {changed}".lower()
 
 
-def names_in(label: str, pattern: str = _NAME) -> list[str]:
-    """Files and identifiers, which are spelled alike in every language."""
-    return [name.lower() for name in re.findall(pattern, label, re.ASCII) if name.lower() not in _PRODUCTS]
+def numbers(batch: Batch) -> set[str]:
+    """The numbers that the batch states, and those that come of counting its calls, changes, tests and lines."""
+    # An output that the evidence leaves out, such as a file's lines, would supply any number.
+    outputs = [step.output for step in batch.steps if step.spec.excerpt != "none" or not step.ok]
+    stated = re.findall(r"\d+", " ".join([calls_text(batch.steps), verdicts(batch), *outputs]))
+    some_calls = range(len(batch.steps) + 1)
+    tests = sum(int(number) for number in re.findall(_TEST_COUNT, verdicts(batch)))
+    line_counts = [len(output.splitlines()) for output in outputs]
+    counted = [*some_calls, len(batch.changes), tests, *line_counts]
+    return set(stated) | {str(number) for number in counted}
+
+
+# What a label holds of these
+
+
+def names_in(label: str) -> list[str]:
+    """The label's files and identifiers, which are spelled alike in every language."""
+    return _matches(_NAME, label)
+
+
+def files_in(label: str) -> list[str]:
+    return _matches(_FILE, label)
+
+
+def _matches(pattern: str, label: str) -> list[str]:
+    names = [name.lower() for name in re.findall(pattern, label, re.ASCII)]
+    return [name for name in names if name not in _PRODUCTS]
 
 
 def without_names(label: str) -> str:
     return re.sub(_NAME, "_", label, flags=re.ASCII)
 
 
-def numbers_in(text: str) -> set[str]:
-    return set(re.findall(r"(?<![\w.-])\d+(?![\w-]|\.\d)", text, re.ASCII))
-
-
-def numbers(batch: Batch) -> set[str]:
-    """Those that it states, and those that come of counting it. A file's lines would supply any number."""
-    outputs = [step.output for step in batch.steps if step.spec.excerpt != "none" or not step.ok]
-    stated = re.findall(r"\d+", " ".join([given(*batch.steps), verdicts(batch), *outputs]))
-    tested = sum(int(number) for number in re.findall(r"(\d+) (?:passed|failed)", verdicts(batch)))
-    counted = [*range(len(batch.steps) + 1), len(batch.changes), tested, *(len(text.splitlines()) for text in outputs)]
-    return {*stated, *map(str, counted)}
-
-
-def _is_check(step: Step) -> bool:
-    return bool(step.result and re.search(r"\d+ (?:passed|failed)", step.result.verdict))
+def numbers_in(label: str) -> set[str]:
+    return set(re.findall(_BARE_NUMBER, label, re.ASCII))

@@ -10,20 +10,25 @@ _SWITCH = {"1": True, "true": True, "0": False, "false": False}
 
 
 def labels_enabled(environment: Mapping[str, str], setting: bool | None) -> bool:
-    """The environment variable, else the setting, else on."""
+    """Whether labels are on. A variable beats the setting, and with neither they are."""
     for name in VARIABLES:
-        if (value := _SWITCH.get(environment.get(name, "").strip().lower())) is not None:
-            return value
+        value = environment.get(name, "").strip().lower()
+        if value in _SWITCH:
+            return _SWITCH[value]
     return setting is not False
 
 
 def should_label(batch: Batch, *, enabled: bool, fast_model: str | None, interrupted: bool = False) -> bool:
-    """With no fast model there is no label: the main model never stands in, so the cost stays bounded."""
+    """Whether the batch gets a label. The main model never stands in for a fast one, so the cost stays bounded."""
     ran = any(step.result and step.result.status in ("ok", "failed") for step in batch.steps)
     return enabled and bool(fast_model) and ran and not interrupted
 
 
 def fast_path_label(batch: Batch) -> str | None:
-    """The header, where it already says all that there is to say."""
-    simple = len(batch.steps) == 1 and batch.steps[0].spec.header_is_label
-    return header([batch]) if simple and batch.steps[0].ok else None
+    """The batch's header if that already says all that there is to say, or else None."""
+    if len(batch.steps) != 1:
+        return None
+    step = batch.steps[0]
+    if step.ok and step.spec.header_is_label:
+        return header([batch])
+    return None

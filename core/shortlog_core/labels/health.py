@@ -13,49 +13,57 @@ from shortlog_core.models.reply import Reply
 _FAILURES_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 300
 _THINKING_TOKENS = 1_500
+_NOT_ABOUT_THINKING = {"temperature", "max_tokens"}  # any other option that may be left out turns thinking off
 
 
 @dataclass(frozen=True)
 class Health:
-    left_out: frozenset[str] = frozenset()
+    """What the requests so far have shown of the fast model."""
+
+    left_out: frozenset[str] = frozenset()  # the options that it has rejected
     failures: int = 0  # in a row
     last_failure: float = 0.0
-    reason: str = ""
-    thinks: bool = False  # it has run out of tokens by thinking, though told not to
+    reason: str = ""  # of the last failure
+    thinks: bool = False  # it thinks though told not to, so it needs more tokens
 
     def options(self, model: Model) -> Json:
-        renamed = "max_tokens" in self.left_out and model.wire == "chat"
-        limit = (
-            "max_output_tokens" if model.wire == "responses" else "max_completion_tokens" if renamed else "max_tokens"
-        )
-        thinks = self.thinks or effort.cannot_stop(model)
-        options = {limit: MAX_TOKENS + (_THINKING_TOKENS if thinks else 0), **effort.options(model, "off")}
-        if not effort.cannot_stop(model) and model.fact("supports_sampling_params") is not False:
+        """The options to send with a request for a label."""
+        always_thinks = effort.cannot_stop(model)
+        most_tokens = MAX_TOKENS
+        if self.thinks or always_thinks:
+            most_tokens += _THINKING_TOKENS
+        options = {self._name_of_limit(model): most_tokens, **effort.options(model, "off")}
+        if not always_thinks and model.fact("supports_sampling_params") is not False:
             options["temperature"] = TEMPERATURE
         return {name: value for name, value in options.items() if name not in self.left_out}
+
+    def _name_of_limit(self, model: Model) -> str:
+        if model.wire == "responses":
+            return "max_output_tokens"
+        if model.wire == "chat" and "max_tokens" in self.left_out:
+            return "max_completion_tokens"
+        return "max_tokens"
 
     def paused(self, now: float) -> bool:
         return self.failures >= _FAILURES_BEFORE_PAUSE and now < self.last_failure + _PAUSE_SECONDS
 
     def after_success(self) -> "Health":
-        return Health(self.left_out, thinks=self.thinks)
+        return Health(left_out=self.left_out, thinks=self.thinks)
 
     def having_seen(self, reply: Reply) -> "Health":
-        """A reply that reached the limit with little to show for it was spent on thinking, seen or not."""
+        # A reply that reached the limit with little to show for it was spent on thinking, seen or not.
         spent = reply.finish == "length" and len(reply.text) < 2 * MAX_TOKENS
-        return replace(self, thinks=True) if spent or reply.reasoning else self
+        if spent or reply.reasoning:
+            return replace(self, thinks=True)
+        return self
 
     def after_failure(self, error: ModelError, sent: Json, now: float) -> "Health":
-        """A rejected option is left out from then on, and does not count towards a pause."""
-        if error.kind == "rejected":
-            optional = sent.keys() - {"max_completion_tokens", "max_output_tokens"}
-            named = {name for name in optional if re.search(rf"\b{name}\b", str(error))}
-            if not named and re.search(r"(?i)think|reasoning", str(error)):
-                named = optional - {"temperature", "max_tokens"}
-            if named:
-                thinks = self.thinks or bool(named - {"temperature", "max_tokens"})
-                return replace(self, left_out=self.left_out | named, reason=str(error), thinks=thinks)
-        return replace(self, failures=self.failures + 1, last_failure=now, reason=str(error))
+        """The health after a request failed. A rejected option is left out, and does not count towards a pause."""
+        rejected = _rejected_options(error, sent)
+        if not rejected:
+            return replace(self, failures=self.failures + 1, last_failure=now, reason=str(error))
+        must_think = bool(rejected - _NOT_ABOUT_THINKING)
+        return replace(self, left_out=self.left_out | rejected, reason=str(error), thinks=self.thinks or must_think)
 
     def describe(self, now: float) -> list[str]:
         lines = []
@@ -67,3 +75,14 @@ class Health:
                 "/model --fast NAME resumes them."
             )
         return lines
+
+
+def _rejected_options(error: ModelError, sent: Json) -> set[str]:
+    """Those of the options that were sent which the error blames."""
+    if error.kind != "rejected":
+        return set()
+    optional = sent.keys() - {"max_completion_tokens", "max_output_tokens"}  # these limits have no other name to try
+    named = {name for name in optional if re.search(rf"\b{name}\b", str(error))}
+    if not named and re.search(r"(?i)think|reasoning", str(error)):
+        return optional - _NOT_ABOUT_THINKING
+    return named

@@ -4,9 +4,18 @@ import re
 
 from shortlog_core.labels.truncate import truncate
 
+_SAMPLE_CHARS = 400
+_QUOTED_CHARS = 60
+_ENOUGH_SIGNS = 2  # one could be a name or a borrowed word
+_CODE = (
+    r"```.*?```"
+    r"|`[^`]*`"
+    r"|[!-~]+[/_.]\w[!-~]*"  # a path or an identifier
+)
+# Japanese comes before Chinese, whose characters it also uses.
 _SIGNS = {
-    "Japanese": "[\u3040-\u30ff]",
-    "Korean": "[\uac00-\ud7af]",
+    "Japanese": "[\u3040-\u30ff]",  # kana
+    "Korean": "[\uac00-\ud7af]",  # hangul
     "Chinese": "[\u4e00-\u9fff]",
     "German": r"\b(?:der|das|und|ich|nicht|ist|den|dem|ein|eine|bitte|zu|jetzt|mir|für)\b|ß|\bdie [^\W\d]",
 }
@@ -15,6 +24,7 @@ _FOREIGN = (
     r"\b(?:que|les|des|une|est|dans|pour|vais|je|le|la|du|el|los|las|una|para|por|voy|vou|uma|não|del|il|che|della"
     r"|der|das|und|ich|nicht|ist|den|ein|eine|bitte|zu|het|een|ik|och|att|jag|nie|się|jest|bir|için|yang|saya|untuk)\b"
 )
+# For each English opening, the word to ask for.
 _VERBS = {
     "Chinese": {"Read": "读取", "Searched": "搜索", "Checked": "查看", "Ran": "运行", "Failed": "失败"},
     "German": {
@@ -30,30 +40,51 @@ _VERBS = {
 
 
 def language_of(text: str) -> str:
-    """Its name, or "" for one that is only known not to be English."""
+    """The name of the text's language, or "" for one that is only known not to be English."""
     prose = _prose(text).lower()
     for name, signs in _SIGNS.items():
-        if len(re.findall(signs, prose)) >= 2:
+        if len(re.findall(signs, prose)) >= _ENOUGH_SIGNS:
             return name
-    accented = sum(letter.isalpha() and not letter.isascii() for letter in prose)
-    return "English" if accented + len(re.findall(_FOREIGN, prose)) < 2 else ""
+    signs_of_another = foreign_letters(prose) + re.findall(_FOREIGN, prose)
+    return "" if len(signs_of_another) >= _ENOUGH_SIGNS else "English"
 
 
-def cue(text: str, opening: str) -> str:
+def foreign_letters(text: str) -> list[str]:
+    """The letters in the text that English does not have."""
+    return [letter for letter in text if letter.isalpha() and not letter.isascii()]
+
+
+def cue(conversation: str, opening: str) -> str:
     """The request's last line. `opening` is English, and "" where the verb is left to the model."""
-    language = language_of(text)
+    language = language_of(conversation)
     if language == "English":
         return f"Start with: {opening}" if opening else ""
-    verb = opening.partition(" ")[0]
-    verb = "Checked" if verb in ("Listed", "Looked") else verb
-    if not language:
-        ask = f'Write the label in the language of "{truncate(" ".join(_prose(text).split()), 60)}".'
-        return f'{ask} Its verb means "{opening}".' if opening else ask
-    ask = f"Write the label in {language}."
-    if word := _VERBS[language].get(verb):
-        return f"{ask} {'Start' if language == 'Chinese' and verb != 'Failed' else 'End'} with: {word}"
-    return ask
+    if language:
+        return _cue_in(language, opening)
+    return _cue_by_example(conversation, opening)
+
+
+def _cue_in(language: str, opening: str) -> str:
+    request = f"Write the label in {language}."
+    verb, _, _ = opening.partition(" ")
+    if verb in ("Listed", "Looked"):
+        verb = "Checked"
+    translated = _VERBS[language].get(verb)
+    if not translated:
+        return request
+    if language == "Chinese" and verb != "Failed":
+        return f"{request} Start with: {translated}"
+    return f"{request} End with: {translated}"
+
+
+def _cue_by_example(conversation: str, opening: str) -> str:
+    example = " ".join(_prose(conversation).split())
+    request = f'Write the label in the language of "{truncate(example, _QUOTED_CHARS)}".'
+    if opening:
+        request += f' Its verb means "{opening}".'
+    return request
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"(?s)```.*?```|`[^`]*`|[!-~]+[/_.]\w[!-~]*", " ", text[:400], flags=re.A)
+    """The start of the text, without its code."""
+    return re.sub(_CODE, " ", text[:_SAMPLE_CHARS], flags=re.ASCII | re.DOTALL)

@@ -11,27 +11,26 @@ from shortlog_core.tools.calls.registry import use_of
 
 
 def batch_of(calls: Iterable[Mapping[str, Any]]) -> Batch:
-    """Each call has a `name`, and may have `args`, `output`, `ok`, `exit_code` and `id`."""
-    steps = []
-    for number, given in enumerate(calls):
-        call = ToolCall(
-            id=given.get("id", f"call_{number}"), name=given["name"], arguments=json.dumps(given.get("args", {}))
-        )
-        output, ok, exit_code = printable(given.get("output", "")), given.get("ok", True), given.get("exit_code")
-        use = use_of(call)
-        outcome = use.spec.outcome(use, ok, exit_code, output)
-        steps.append(
-            Step(
-                call,
-                ToolResult(
-                    call_id=call.id,
-                    status="failed" if outcome.failed else "ok",
-                    output=output,
-                    exit_code=exit_code,
-                    verdict=outcome.verdict,
-                ),
-            )
-        )
+    """The batch that these calls make. Each has a `name`, and may have `args`, `output`, `ok`, `exit_code` and `id`."""
+    steps = tuple(_step(record, default_id=f"call_{number}") for number, record in enumerate(calls))
     if not steps:
         raise ValueError("a batch needs at least one call")
-    return Batch(tuple(steps))
+    return Batch(steps)
+
+
+def _step(record: Mapping[str, Any], default_id: str) -> Step:
+    arguments = json.dumps(record.get("args", {}))
+    call = ToolCall(id=record.get("id", default_id), name=record["name"], arguments=arguments)
+    ok = record.get("ok", True)
+    exit_code = record.get("exit_code")
+    output = printable(record.get("output", ""))
+    use = use_of(call)
+    outcome = use.spec.outcome(use, ok, exit_code, output)
+    result = ToolResult(
+        call_id=call.id,
+        status="failed" if outcome.failed else "ok",
+        output=output,
+        exit_code=exit_code,
+        verdict=outcome.verdict,
+    )
+    return Step(call, result)

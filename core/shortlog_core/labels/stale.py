@@ -1,4 +1,4 @@
-"""The staleness check."""
+"""Telling when a label has come too late to be shown."""
 
 from collections.abc import Container, Iterable
 

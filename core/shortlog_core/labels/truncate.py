@@ -7,7 +7,10 @@ def truncate(text: str, limit: int = 300, *, tail: int = 0) -> str:
     """At most `limit` characters of `text`: its start and, if `tail` is given, that many from its end."""
     if len(text) <= limit:
         return text
+    if limit <= 0:
+        return ""
     tail = min(tail, limit - len(GAP))
     if tail <= 0:
-        return text[: limit - 1] + "…" if limit > 0 else ""
-    return text[: limit - tail - len(GAP)] + GAP + text[-tail:]
+        return text[: limit - 1] + "…"
+    head = limit - tail - len(GAP)
+    return text[:head] + GAP + text[-tail:]
