@@ -360,6 +360,7 @@ class TurnEnded(Stored):
     outcome: TurnOutcome
     error: str = ""
     needs_key: bool = False  # the key is missing or was refused; only the caller of a turn learns this
+    filtered: bool = False  # the provider's content filter cut the reply off; only the caller learns this too
 
 
 class NetFile(NamedTuple):

@@ -7,11 +7,12 @@ from shortlog_core.text import count
 
 INTERRUPTED = "The user interrupted the turn before this call finished."
 OUT_OF_REQUESTS = ev.TurnEnded(outcome="max_turns", error="Stopped at the limit on the number of requests.")
-FILTERED = ev.TurnEnded(outcome="failed", error="The provider's content filter cut the reply off.")
 _LONGEST_CYCLE = 3
 _CUT_OFF = {  # by a reply's `finish`
     "length": ev.TurnEnded(outcome="max_tokens", error="The reply was cut off at the model's output limit."),
-    "content_filter": FILTERED,
+    "content_filter": ev.TurnEnded(
+        outcome="failed", error="The provider's content filter cut the reply off.", filtered=True
+    ),
 }
 
 

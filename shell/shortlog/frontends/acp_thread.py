@@ -19,7 +19,6 @@ from shortlog_core.formats.acp_requests import Prompt, chosen_option
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.sign_in import NO_MODEL
 from shortlog_core.permissions.questions import Answer, Question
-from shortlog_core.session.turns import FILTERED
 
 
 class Thread:
@@ -132,7 +131,7 @@ class Thread:
         if ending.needs_key:
             self._needs_key = True
             raise acp_offers.sign_in_first(ending.error)
-        if ending.error == FILTERED.error:
+        if ending.filtered:
             return {"stopReason": "refusal"}
         if ending.outcome == "failed":
             raise UserError(ending.error)
