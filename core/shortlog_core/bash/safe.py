@@ -241,5 +241,5 @@ def _split(arguments: Sequence[str], usage: _Usage, name: str) -> Arguments | No
 def cannot_change_files(script: Script) -> bool:
     """Such a command needs no checkpoint. A bare glob might match a file whose name is an option."""
     listed = all(paths_read(script, at, hidden_files=False) is not None for at in range(len(script.commands)))
-    bare_glob = any(word[0] in "*?[" for command in script.commands for word in command.expanded)
+    bare_glob = any(word.startswith(("*", "?", "[")) for each in script.commands for word in each.expanded)
     return script.understood and not script.writes and listed and not bare_glob
