@@ -4,73 +4,134 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from shortlog_core.bash.nodes import source_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 # These only join commands. Their tree is not bash's: in `a && b 2>&1 | c` it pipes `a && b`. So it is read flat.
 _GLUE = {"list", "pipeline", "redirected_statement", "negated_command", "heredoc_redirect", "ERROR"}
-SIMPLE = {"command", "test_command", "variable_assignment", "variable_assignments", "declaration_command"}
+_SIMPLE = {"command", "test_command", "variable_assignment", "variable_assignments", "declaration_command"}
 COMPOUND = {
     *("subshell", "compound_statement", "if_statement", "elif_clause", "else_clause", "while_statement", "do_group"),
     *("for_statement", "c_style_for_statement", "case_statement", "case_item", "function_definition", "unset_command"),
 }
+_COMMANDS = _SIMPLE | COMPOUND
+_PIPES = ("|", "|&")
+_AND_OR = ("&&", "||")
+_OPERATORS = (*_PIPES, *_AND_OR, "&", ";")
+_BEFORE_A_CONDITION = ("if", "elif", "while", "until")
+_DISCARDS_ERRORS = r"[2&]>>? */dev/null|2>&-"
 
 
-def source_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-@dataclass
 class Link:
-    """A pipeline in a chain of `&&` and `||`."""
+    """A pipeline in a chain."""
 
-    nodes: list[tuple[Node, bool]]  # each with whether its errors are silenced
-    negated: bool
-    after: str = ""
-    others: list[Node] = field(default_factory=list)
+    def __init__(self, first_stage: Node, *, negated: bool) -> None:
+        self.stages = [first_stage]
+        self.negated = negated
+        self.operator_after = ""
+        self.redirects: list[Node] = []
+        self.silenced: set[int] = set()  # the indexes of the stages whose errors go to /dev/null
 
 
-def flat(container: Node) -> Iterator[Node]:
-    stack = container.children[::-1]
+class CommandChain:
+    """Pipelines joined by `&&` and `||`."""
+
+    def __init__(self, first_link: Link, *, is_condition: bool) -> None:
+        self.links = [first_link]
+        self.is_condition = is_condition  # of an `if` or a loop
+
+    @property
+    def in_background(self) -> bool:
+        return self.links[-1].operator_after == "&"
+
+    def handled_links(self) -> range:
+        """The indexes of the links whose failure is acted on: by an `if`, a loop or a later `||`."""
+        if self.is_condition:
+            return range(len(self.links))
+        before_an_or = [index for index, link in enumerate(self.links) if link.operator_after == "||"]
+        return range(max(before_an_or, default=-1) + 1)
+
+
+def chains_of(container: Node) -> list[CommandChain]:
+    builder = _ChainBuilder()
+    for node in _flat(container):
+        builder.add(node)
+    return builder.chains
+
+
+def outside_chains(container: Node) -> list[Node]:
+    """The parts that are in no chain, such as the words that a `for` goes through."""
+    return [node for node in _flat(container) if node.type not in _COMMANDS and not _is_redirect(node)]
+
+
+def _flat(container: Node) -> Iterator[Node]:
+    stack = list(reversed(container.children))
     while stack:
-        if (node := stack.pop()).type in _GLUE:
+        node = stack.pop()
+        if node.type in _GLUE:
             stack.extend(reversed(node.children))
         else:
             yield node
 
 
-def chains_of(container: Node) -> list[tuple[list[Link], bool]]:
-    """Each with whether it is the condition of an `if` or a loop."""
-    chains: list[tuple[list[Link], bool]] = []
-    condition = negated = False
-    for node in flat(container):
-        last = chains[-1][0][-1] if chains else None
-        if node.type in SIMPLE | COMPOUND:
-            if last and last.after in ("|", "|&"):
-                last.nodes.append((node, False))
-                last.after = ""
-            elif last and last.after in ("&&", "||"):
-                chains[-1][0].append(Link([(node, False)], negated))
-            else:
-                chains.append(([Link([(node, False)], negated)], condition and node.type != "do_group"))
-            negated = False
-        elif node.type.endswith("_redirect"):
-            if last is None:
-                chains.append(([last := Link([(node, False)], False)], False))
-            else:
-                last.others.append(node)
-            if re.fullmatch(r"[2&]>>? */dev/null|2>&-", source_of(node)) or _both_to_null(last.others):
-                last.nodes[-1] = last.nodes[-1][0], True
-        elif last and node.type in ("|", "|&", "&&", "||", "&", ";"):
-            last.after = node.type
+def _is_redirect(node: Node) -> bool:
+    return node.type.endswith("_redirect")
+
+
+class _ChainBuilder:
+    """Takes commands, redirections, operators and keywords in the order of the source."""
+
+    def __init__(self) -> None:
+        self.chains: list[CommandChain] = []
+        self._in_condition = False
+        self._negated = False  # a `!` came just before
+
+    @property
+    def _last_link(self) -> Link:
+        return self.chains[-1].links[-1]
+
+    def add(self, node: Node) -> None:
+        if node.type in _COMMANDS:
+            self._add_command(node)
+        elif _is_redirect(node):
+            self._add_redirect(node)
+        elif node.type in _OPERATORS and self.chains:
+            self._last_link.operator_after = node.type
         else:
-            negated = node.type == "!"
-            condition = node.type in ("if", "elif", "while", "until") or (condition and node.type != "then")
-    return chains
+            self._add_keyword(node.type)
+
+    def _add_command(self, node: Node) -> None:
+        operator = self._last_link.operator_after if self.chains else ""
+        if operator in _PIPES:
+            self._last_link.stages.append(node)
+            self._last_link.operator_after = ""
+        elif operator in _AND_OR:
+            self.chains[-1].links.append(Link(node, negated=self._negated))
+        else:
+            is_condition = self._in_condition and node.type != "do_group"
+            self.chains.append(CommandChain(Link(node, negated=self._negated), is_condition=is_condition))
+        self._negated = False
+
+    def _add_redirect(self, node: Node) -> None:
+        if self.chains:
+            self._last_link.redirects.append(node)
+        else:  # with no command, as in `> file`, it is a stage itself
+            self.chains.append(CommandChain(Link(node, negated=False), is_condition=False))
+        link = self._last_link
+        if re.fullmatch(_DISCARDS_ERRORS, source_of(node)) or _send_both_to_null(link.redirects[-2:]):
+            link.silenced.add(len(link.stages) - 1)
+
+    def _add_keyword(self, keyword: str) -> None:
+        self._negated = keyword == "!"
+        if keyword in _BEFORE_A_CONDITION:
+            self._in_condition = True
+        elif keyword == "then":
+            self._in_condition = False
 
 
-def _both_to_null(redirects: list[Node]) -> bool:
-    return [source_of(node).replace(" ", "") for node in redirects[-2:]] == [">/dev/null", "2>&1"]
+def _send_both_to_null(redirects: list[Node]) -> bool:
+    return [source_of(node).replace(" ", "") for node in redirects] == [">/dev/null", "2>&1"]

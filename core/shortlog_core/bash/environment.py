@@ -3,8 +3,13 @@
 from collections.abc import Mapping
 
 UNATTENDED = {
-    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
-    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "MANPAGER": "cat",
+    "EDITOR": "false",
+    "VISUAL": "false",
+    "GIT_EDITOR": "false",
+    "GIT_SEQUENCE_EDITOR": "false",
     "GIT_TERMINAL_PROMPT": "0",
     "TERM": "dumb",
     "PYTHONUNBUFFERED": "1",  # so that output shows live, and survives a timeout
@@ -22,19 +27,20 @@ _BASHS_OWN = ("_", "PWD", "OLDPWD", "SHLVL", "__name")
 
 def exports_in(listed: str, before: Mapping[str, str]) -> dict[str, str | None]:
     """How what LIST_EXPORTS printed differs from the environment before. None stands for a variable that is gone."""
-    after = dict(entry.split("=", 1) for entry in listed.split("\0")[:-1] if "=" in entry)
+    entries = listed.split("\0")[:-1]  # each ends in a NUL
+    after = dict(entry.split("=", maxsplit=1) for entry in entries if "=" in entry)
     if not after:
         return {}
-    names = (name for name in (*before, *after) if name.isidentifier() and name not in _BASHS_OWN)
+    names = [name for name in (*before, *after) if name.isidentifier() and name not in _BASHS_OWN]
     return {name: after.get(name) for name in names if after.get(name) != before.get(name)}
 
 
 def with_git_attributes(environment: Mapping[str, str], path: str) -> dict[str, str]:
     """The variables that add a file of attributes to the settings which git 2.31 takes from its environment."""
-    given = environment.get("GIT_CONFIG_COUNT", "")
-    at = int(given) if given.isdecimal() else 0
+    count = environment.get("GIT_CONFIG_COUNT", "")
+    index = int(count) if count.isdecimal() else 0
     return {
-        "GIT_CONFIG_COUNT": str(at + 1),
-        f"GIT_CONFIG_KEY_{at}": "core.attributesFile",
-        f"GIT_CONFIG_VALUE_{at}": path,
+        "GIT_CONFIG_COUNT": str(index + 1),
+        f"GIT_CONFIG_KEY_{index}": "core.attributesFile",
+        f"GIT_CONFIG_VALUE_{index}": path,
     }

@@ -1,42 +1,59 @@
 """The files that a command plainly reads and writes, for the rules on paths."""
 
+import posixpath
 import re
 
 from shortlog_core.bash import programs
 from shortlog_core.bash.script import Command
 
+# Programs that write all of their operands, or only the last.
 _WRITE_ALL = {"rm", "rmdir", "unlink", "shred", "mv", "tee", "touch", "truncate", "chmod", "chown", "gzip", "patch"}
 WRITE_LAST = {"cp", "ln", "install", "rsync"}
+_GIT_WRITES = ("rm", "mv", "restore", "checkout")
+_IN_PLACE = r"-[A-Za-z]*i|--in-place"
+_OPTION_PREFIX = r"^[\w-]+="
+_REVISION_PREFIX = r"^[^:]*:"
+_TOO_LONG_FOR_A_PATH = 1000
 _TAKE_A_VALUE = (
     r"-[TE]|-(?:(?![ABCmdgtefjMT])[A-Za-z])*[ABCmdgtefjM]|--(?:include|exclude|exclude-dir|glob|type|type-not|regexp"
     r"|max-\w+|(?:after-|before-)?context|binary-files|sort)"
 )
 
 
-def operands(command: Command) -> list[str]:
-    return [word for word in command.core[1:] if not word.startswith("-")]
-
-
 def named(command: Command) -> list[str]:
     """Every word that may be a path, also as in `--file=PATH` and `HEAD:PATH`."""
-    words = [word for word in command.words[1:] if "\n" not in word and len(word) < 1000]
-    if command.program in programs.SEARCHERS and (pattern := search_operands(command)[0]) in words:
-        words.remove(pattern)
-    return [re.sub(r"^[\w-]+=" if command.program != "git" else r"^[^:]*:", "", word) for word in words]
+    words = [word for word in command.words[1:] if "\n" not in word and len(word) < _TOO_LONG_FOR_A_PATH]
+    if command.program in programs.SEARCHERS:
+        pattern = search_operands(command)[0]
+        if pattern in words:
+            words.remove(pattern)
+    prefix = _REVISION_PREFIX if command.program == "git" else _OPTION_PREFIX
+    return [re.sub(prefix, "", word) for word in words]
 
 
 def written(command: Command) -> list[str]:
-    program, words, paths = command.program, command.core[1:], operands(command)
-    in_place = any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in words)
-    if program in _WRITE_ALL or (program in ("sed", "perl", "awk") and in_place):
+    """The paths that the command may write, as far as its words tell."""
+    program = command.program
+    arguments = command.arguments
+    paths = command.operands
+    if program in _WRITE_ALL or _edits_in_place(command):
         return paths
     if program in WRITE_LAST and paths:
-        return [paths[-1], *(f"{paths[-1]}/{path.rpartition('/')[2]}" for path in paths[:-1])]
-    if program == "git" and (action := programs.subcommand(command)) in ("rm", "mv", "restore", "checkout"):
-        return paths[paths.index(action) + 1 :]
-    if program in ("sort", "curl") and "-o" in words[:-1]:
-        return [words[words.index("-o") + 1]]
-    return [word.removeprefix("of=") for word in words if program == "dd" and word.startswith("of=")]
+        *sources, target = paths
+        if_a_folder = [f"{target}/{posixpath.basename(source)}" for source in sources]
+        return [target, *if_a_folder]
+    if program == "git" and programs.subcommand(command) in _GIT_WRITES:
+        subcommand_index = paths.index(programs.subcommand(command))
+        return paths[subcommand_index + 1 :]
+    if program in ("sort", "curl"):
+        return programs.values_of(arguments, "-o")[:1]
+    if program == "dd":
+        return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+    return []
+
+
+def _edits_in_place(command: Command) -> bool:
+    return command.program in ("sed", "perl", "awk") and any(re.match(_IN_PLACE, word) for word in command.arguments)
 
 
 def search_operands(command: Command) -> tuple[str, list[str]]:

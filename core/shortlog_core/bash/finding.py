@@ -7,15 +7,21 @@ from typing import NamedTuple
 _WITH_A_VALUE = (
     r"-(?:i?name|i?path|i?regex|i?wholename|type|m(?:ax|in)depth|size|[acm](?:time|min)|newer|perm|user|printf)"
 )
-_ALONE = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
-_RUNNING = ("-exec", "-execdir")
-_ACTIONS = ("-print", "-print0", "-printf", "-ls", *_RUNNING)
+_WITHOUT_A_VALUE = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
+RUNNING = ("-exec", "-execdir")
+_ACTIONS = ("-print", "-print0", "-printf", "-ls", *RUNNING)
+
+
+class _UnknownWordError(Exception):
+    """The expression has a word that is not listed above, and so may do anything."""
 
 
 class _Term(NamedTuple):
+    """A test, an action, an operator, or a group in parentheses."""
+
     word: str
     value: str = ""
-    group: tuple["_Term", ...] = ()  # what is in parentheses
+    group: tuple["_Term", ...] = ()
 
     @property
     def acts(self) -> bool:
@@ -24,48 +30,60 @@ class _Term(NamedTuple):
 
 def split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     """The folders, and the expression."""
-    first = next((at for at, word in enumerate(arguments) if word[:1] in "-(!"), len(arguments))
-    return list(arguments[:first]), list(arguments[first:])
+    for index, word in enumerate(arguments):
+        if not word or word.startswith(("-", "(", "!")):
+            return list(arguments[:index]), list(arguments[index:])
+    return list(arguments), []
 
 
 def only_lists(expression: Sequence[str]) -> bool:
-    words = iter(expression)
-    for word in words:
-        if re.fullmatch(_WITH_A_VALUE, word):
-            next(words, None)
-        elif not re.fullmatch(_ALONE, word):
-            return False
-    return True
+    try:
+        return not any(term.word in RUNNING for term in _terms(expression))
+    except _UnknownWordError:
+        return False
 
 
 def names(expression: Sequence[str]) -> tuple[str, ...]:
-    """Globs, one of which matches the name of each file that it acts on. Empty, unless that is certain."""
+    """Globs, one of which matches the name of each file that it acts on. There are none unless that is certain."""
     try:
-        alternatives = _alternatives(_terms(iter(expression)))
-    except (ValueError, RecursionError):
+        alternatives = _alternatives(_grouped(_terms(expression)))
+    except (_UnknownWordError, RecursionError):
         return ()
     acting = [terms for terms in alternatives if any(term.acts for term in terms)]
-    return _in_each(acting or alternatives)  # with no action, find prints whatever passes
+    return _globs_of_all(acting or alternatives)  # with no action, find prints whatever passes
 
 
-def _terms(words: Iterator[str]) -> tuple[_Term, ...]:
-    """Up to the closing parenthesis. Raises ValueError at a word that is not known."""
-    terms = []
+def _terms(expression: Sequence[str]) -> Iterator[_Term]:
+    """The terms in a flat row, in which each parenthesis is one."""
+    words = iter(expression)
     for word in words:
-        if word == ")":
-            break
-        if word == "(":
-            terms.append(_Term(word, group=_terms(words)))
-        elif word in _RUNNING:
-            next((each for each in words if each in (";", "+")), None)
-            terms.append(_Term(word))
+        if word in RUNNING:
+            _skip_command(words)
+            yield _Term(word)
         elif re.fullmatch(_WITH_A_VALUE, word):
-            terms.append(_Term(word, next(words, "")))
-        elif re.fullmatch(_ALONE, word):
-            terms.append(_Term(word))
+            yield _Term(word, value=next(words, ""))
+        elif re.fullmatch(_WITHOUT_A_VALUE, word):
+            yield _Term(word)
         else:
-            raise ValueError(word)
-    return tuple(terms)
+            raise _UnknownWordError(word)
+
+
+def _skip_command(words: Iterator[str]) -> None:
+    for word in words:
+        if word in (";", "+"):
+            break
+
+
+def _grouped(terms: Iterator[_Term]) -> tuple[_Term, ...]:
+    """The terms up to the closing parenthesis, with each inner group as one."""
+    group = []
+    for term in terms:
+        if term.word == ")":
+            break
+        if term.word == "(":
+            term = term._replace(group=_grouped(terms))
+        group.append(term)
+    return tuple(group)
 
 
 def _alternatives(terms: Sequence[_Term]) -> list[list[_Term]]:
@@ -78,25 +96,28 @@ def _alternatives(terms: Sequence[_Term]) -> list[list[_Term]]:
     return alternatives
 
 
-def _in_each(alternatives: Sequence[Sequence[_Term]]) -> tuple[str, ...]:
-    required = [_required(terms) for terms in alternatives]
+def _globs_of_all(alternatives: Sequence[Sequence[_Term]]) -> tuple[str, ...]:
+    """The globs that the alternatives require. There are none if one of them lets any name pass."""
+    required = [_required_globs(terms) for terms in alternatives]
     if not all(required):
         return ()
     return tuple(glob for globs in required for glob in globs)
 
 
-def _required(terms: Sequence[_Term]) -> tuple[str, ...]:
+def _required_globs(terms: Sequence[_Term]) -> tuple[str, ...]:
     """The globs of the first test of names that a file must pass before anything acts on it."""
     negated = False
     for term in terms:
         if term.acts:
             break
-        globs = (term.value,) if term.word == "-name" else _in_group(term)
+        globs = _globs_of(term)
         if globs and not negated:
             return globs
         negated = term.word in ("!", "-not")
     return ()
 
 
-def _in_group(term: _Term) -> tuple[str, ...]:
-    return _in_each(_alternatives(term.group))
+def _globs_of(term: _Term) -> tuple[str, ...]:
+    if term.word == "-name":
+        return (term.value,)
+    return _globs_of_all(_alternatives(term.group))

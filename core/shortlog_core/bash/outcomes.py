@@ -8,41 +8,66 @@ import re
 
 from shortlog_core.bash import programs
 from shortlog_core.bash.script import Script
-from shortlog_core.bash.verdicts import Outcome, last_line, last_words, summaries
-from shortlog_core.text import one_line
+from shortlog_core.bash.verdicts import Outcome, as_verdict, last_line, last_words, summaries
 
-_VIEWER_ERROR = r"^(?:(?:{programs}|\S*sh): .*(?:No such file|Permission denied|not found).*|fatal: .*)"
+_COMPLAINT = r"^(?:(?:{programs}|\S*sh): .*(?:No such file|Permission denied|not found).*|fatal: .*)"
+_SEARCHED_CHARS = 30_000  # for a complaint, at the end of the output
 
 
 def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome:
-    """`exit_code` is None where it is not known."""
+    """Whether the command failed, and in what words. `exit_code` is None where it is not known."""
     if programs.script_only_looks(script):
         return _judge_look(script, exit_code, output)
+
     checks = summaries(output)
-    if failing := [check for check in checks if check.failed]:
-        return failing[0]
+    for check in checks:
+        if check.failed:
+            return check
     passed = checks[0].verdict if checks else ""
-    if exit_code and not (exit_code == 1 and script.commands and script.commands[-1].piped and _answer(script)):
-        return Outcome(True, last_words(output) or passed or last_line(output))
-    if not passed and (exit_code is None or script.hides_status) and (words := last_words(output)):
-        return Outcome(True, words)
-    return Outcome(False, passed or (_answer(script) if exit_code else ""))
+
+    answer = _answer_of_last_filter(script) if exit_code == programs.NO else ""
+    if exit_code and not answer:
+        return Outcome(failed=True, verdict=last_words(output) or passed or last_line(output))
+    if passed:
+        return Outcome(failed=False, verdict=passed)
+    if exit_code is None or script.hides_status:
+        error = last_words(output)
+        if error:
+            return Outcome(failed=True, verdict=error)
+    return Outcome(failed=False, verdict=answer)
 
 
 def _judge_look(script: Script, exit_code: int | None, output: str) -> Outcome:
-    names = "|".join({re.escape(command.program) for command in script.commands})
-    complaint = re.search(_VIEWER_ERROR.format(programs=names), output[-30_000:], re.M)
-    if exit_code in (1, 123) and not complaint and (answer := _answer(script)):  # xargs turns 1 into 123
-        return Outcome(False, answer)
+    complaint = _complaint(script, output)
+    answer = _answer(script)
+    if answer and not complaint and exit_code in (programs.NO, programs.NO_THROUGH_XARGS):
+        return Outcome(failed=False, verdict=answer)
     if exit_code:
-        return Outcome(True, one_line(complaint[0], 100) if complaint else last_line(output))
+        return Outcome(failed=True, verdict=as_verdict(complaint) or last_line(output))
     # `cat missing | head` exits 0. A complaint counts when it is all there is; otherwise it may be a log's text.
-    if complaint and script.hides_status and complaint[0] == output.strip():
-        return Outcome(True, one_line(complaint[0], 100))
-    return Outcome(False)
+    if complaint and script.hides_status and complaint == output.strip():
+        return Outcome(failed=True, verdict=as_verdict(complaint))
+    return Outcome(failed=False)
+
+
+def _complaint(script: Script, output: str) -> str:
+    """The line in which the shell or one of the script's programs says that it cannot read something, or ""."""
+    names = "|".join({re.escape(command.program) for command in script.commands})
+    match = re.search(_COMPLAINT.format(programs=names), output[-_SEARCHED_CHARS:], re.MULTILINE)
+    return match[0] if match else ""
 
 
 def _answer(script: Script) -> str:
     """What exit status 1 means, where the last command uses it as an answer and not as an error."""
-    commands = [command for command in script.commands if command.program not in ("echo", "printf")]
-    return programs.answer(commands[-1], 123 if "xargs" in commands[-1].words else 1) if commands else ""
+    for command in reversed(script.commands):
+        if command.program not in ("echo", "printf"):
+            status = programs.NO_THROUGH_XARGS if "xargs" in command.words else programs.NO
+            return programs.answer(command, status)
+    return ""
+
+
+def _answer_of_last_filter(script: Script) -> str:
+    """The answer in `pytest | grep FAILED`. In `./build && grep x y` there is none: the status may be the build's."""
+    if script.commands and script.commands[-1].piped:
+        return _answer(script)
+    return ""

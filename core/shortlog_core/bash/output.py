@@ -7,33 +7,54 @@ from shortlog_core import limits
 from shortlog_core.text import printable
 
 _ROOM = limits.OUTPUT_CHARS - 400  # leaves space for a line about how the call ended
+_HEAD_ROOM = _ROOM // 3  # the tail gets the larger share, since verdicts come last
 _KEPT_BYTES = 4 * limits.OUTPUT_CHARS  # at each end; colour codes and progress bars shrink when cleaned
+_RECENT_BYTES = 2000
+# The piece of a line that is left at a cut. It would pass for a whole line.
+_PIECE_AT_THE_END = r"\n[^\n]{0,200}\Z"
+_PIECE_AT_THE_START = r"\A[^\n]{0,200}\n"
+
+
+class StreamEnds:
+    """The first and the last `size` bytes of a stream. The two do not overlap."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self.head = b""
+        self.tail = b""
+
+    def feed(self, data: bytes) -> None:
+        room = self._size - len(self.head)
+        self.head += data[:room]
+        self.tail = (self.tail + data[room:])[-self._size :]
 
 
 class OutputWindow:
-    """Keeps the head and the tail of a stream of bytes."""
+    """The head and the tail of a command's output, as text."""
 
     def __init__(self) -> None:
-        self._head = b""
-        self._tail = b""
+        self._ends = StreamEnds(_KEPT_BYTES)
         self._total = 0
 
     def feed(self, data: bytes) -> None:
         self._total += len(data)
-        room = _KEPT_BYTES - len(self._head)
-        self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-_KEPT_BYTES:]
+        self._ends.feed(data)
 
     def last_lines(self, number: int) -> tuple[str, ...]:
-        recent = (self._head[-2000:] + self._tail[-2000:])[-2000:]
-        return tuple(as_seen(recent).rstrip().split("\n")[-number:])
+        recent = self._ends.head[-_RECENT_BYTES:] + self._ends.tail[-_RECENT_BYTES:]
+        lines = as_seen(recent[-_RECENT_BYTES:]).rstrip().split("\n")
+        return tuple(lines[-number:])
 
     def text(self, where: Callable[[], str]) -> str:
-        """`where` keeps the whole, and says where; it is called only if something is left out."""
-        if self._total > len(self._head) + len(self._tail):
-            return _joined(as_seen(self._head), as_seen(self._tail), where())
-        text = as_seen(self._head + self._tail)
-        return text if fits(text) else head_and_tail(text, where())
+        """The output, cut to fit. Only if something is left out is `where` called, to keep it all and say where."""
+        head = self._ends.head
+        tail = self._ends.tail
+        if self._total > len(head) + len(tail):
+            return _joined(as_seen(head), as_seen(tail), where())
+        text = as_seen(head + tail)
+        if fits(text):
+            return text
+        return head_and_tail(text, where())
 
 
 def fits(text: str) -> bool:
@@ -41,24 +62,37 @@ def fits(text: str) -> bool:
 
 
 def where_kept(path: str, size: int) -> str:
-    first = f"the first {limits.size(limits.KEPT_OUTPUT_BYTES)} of " if size > limits.KEPT_OUTPUT_BYTES else ""
-    return f"read or search {first}all {size:,} bytes in {path}"
+    amount = f"all {size:,} bytes"
+    if size > limits.KEPT_OUTPUT_BYTES:
+        amount = f"the first {limits.size(limits.KEPT_OUTPUT_BYTES)} of {amount}"
+    return f"read or search {amount} in {path}"
 
 
 def head_and_tail(text: str, where: str = "") -> str:
-    """`text` within the limit on a tool's output."""
-    return text if fits(text) else _joined(text, text, where)
+    """The text, cut in the middle to the limit on a tool's output. `where` tells the model how to get the rest."""
+    if fits(text):
+        return text
+    return _joined(text, text, where)
 
 
 def _joined(start: str, end: str, where: str) -> str:
-    """The tail gets the larger share: verdicts come last."""
-    note = f"\n[… middle left out{where and '; '}{where} …]\n"
-    head, tail = start[: _ROOM // 3], end[-(_ROOM - _ROOM // 3 - len(note)) :]
-    # Half a line would pass for a whole one.
-    return re.sub(r"\n[^\n]{0,200}\Z", "", head) + note + re.sub(r"\A[^\n]{0,200}\n", "", tail)
+    """As much of the beginning of `start` and of the end of `end` as fits, with a note between them."""
+    left_out = "middle left out"
+    if where:
+        left_out += f"; {where}"
+    note = f"\n[… {left_out} …]\n"
+    tail_room = _ROOM - _HEAD_ROOM - len(note)
+    head = re.sub(_PIECE_AT_THE_END, "", start[:_HEAD_ROOM])
+    tail = re.sub(_PIECE_AT_THE_START, "", end[-tail_room:])
+    return head + note + tail
 
 
 def as_seen(data: bytes) -> str:
     """What would be left on a terminal: no colours, and of a progress bar only its last state."""
     lines = data.decode(errors="replace").split("\n")
-    return printable("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+    return printable("\n".join(map(_last_state, lines)))
+
+
+def _last_state(line: str) -> str:
+    _, _, after_last_return = line.rstrip("\r").rpartition("\r")
+    return after_last_return

@@ -1,125 +1,164 @@
 """What common programs are for. This informs headers, marks and labels; it grants no permission."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
+from shortlog_core.bash import finding
 from shortlog_core.bash.script import Command, Script
 
 SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
 READERS = {"cat", "head", "tail", "less", "more", "bat", "nl", "sed"}
 LISTERS = {"ls", "tree", "find", "fd"}
 SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "true", ":", "set", "export", "source", ".", "sleep", "exit"}
-_VIEWERS = {
-    *SEARCHERS | READERS | LISTERS | SCAFFOLDING,
+_OTHER_VIEWERS = {
     *("wc", "sort", "uniq", "cut", "tr", "awk", "jq", "column", "diff", "cmp", "file", "stat", "du", "df", "pwd"),
     *("which", "type", "command", "test", "ps", "pgrep", "lsof", "date", "env", "printenv", "journalctl", "dmesg"),
     *("zcat", "zgrep", "xxd", "od", "strings", "basename", "dirname", "realpath", "whoami", "uname"),
 }
+_VIEWERS = SEARCHERS | READERS | LISTERS | SCAFFOLDING | _OTHER_VIEWERS
 _VIEWING_SUBCOMMANDS = {
     "git": {"status", "log", "diff", "show", "blame", "grep", "ls-files", "rev-parse", "shortlog", "reflog"},
     "docker": {"logs", "ps", "images", "inspect"},
     "kubectl": {"logs", "get", "describe"},
 }
+_GIT_LISTING_OPTIONS = ("-v", "-vv", "-a", "-r", "-l", "--list", "--show-current")
+
 _CHECKERS = {
     *("pytest", "py.test", "unittest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "bats"),
-    *(
-        "mypy",
-        "pyright",
-        "tsc",
-        "tsgo",
-        "flake8",
-        "pylint",
-        "eslint",
-        "biome",
-        "rubocop",
-        "shellcheck",
-        "golangci-lint",
-    ),
+    *("mypy", "pyright", "tsc", "tsgo"),
+    *("flake8", "pylint", "eslint", "biome", "rubocop", "shellcheck", "golangci-lint"),
     *("make", "cmake", "ninja", "gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "mvn", "gradle", "gradlew"),
     *("py_compile", "compileall", "pre-commit", "doctest"),
 }
 _RUNNERS = {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mix", "dotnet", "swift", "just", "rake", "ruff", "uv"}
 _RUNS_NOTHING = {"--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests"}
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh"
-_CHECKING = r"(?i)(?:^|[\W_])(?:tests?|spec|lint|(?:type)?checks?|build|compile|vet|clippy|nextest|credo|ci)(?:$|[\W_])"
+_NAME_OF_A_CHECK = r"""(?ix)
+    (?:^|[\W_])
+    (?:tests?|spec|lint|(?:type)?checks?|build|compile|vet|clippy|nextest|credo|ci)
+    (?:$|[\W_])
+"""
+
 # What exit status 1 means, where it is an answer and not an error.
 _ANSWERS = {
-    **dict.fromkeys((*SEARCHERS, "pgrep", "pkill", "zgrep", "lsof", "git grep", "git check-ignore"), "no match"),
-    **dict.fromkeys(("diff", "cmp", "git diff", "git diff-index", "git diff-files"), "differences"),
-    **dict.fromkeys(("which", "type", "command", "hash", "printenv", "git config", "git show-ref"), "not found"),
-    **dict.fromkeys(
-        ("test", "[", "expr", "let", "read", "git merge-base", "git rev-parse", "git symbolic-ref"), "false"
-    ),
+    "no match": {*SEARCHERS, "pgrep", "pkill", "zgrep", "lsof", "git grep", "git check-ignore"},
+    "differences": {"diff", "cmp", "git diff", "git diff-index", "git diff-files"},
+    "not found": {"which", "type", "command", "hash", "printenv", "git config", "git show-ref"},
+    "false": {"test", "[", "expr", "let", "read", "git merge-base", "git rev-parse", "git symbolic-ref"},
 }
+NO = 1
+NO_THROUGH_XARGS = 123  # xargs turns its command's 1 into this
 
 
 def subcommand(command: Command) -> str:
-    """`status` in `git -C app --no-pager status -s`."""
-    words = iter(command.core[1:])
+    """The word that says what the program is to do: `status` in `git -C app --no-pager status -s`."""
+    words = iter(command.arguments)
     for word in words:
         if word in ("-C", "-c"):
-            next(words, None)
+            next(words, None)  # its value
         elif not word.startswith("-"):
             return word
     return ""
 
 
+def values_of(words: Sequence[str], *options: str) -> list[str]:
+    """The word after each use of one of the options."""
+    return [value for option, value in pairwise(words) if option in options]
+
+
 def only_looks(command: Command) -> bool:
-    program, arguments = command.program, command.core[1:]
+    program = command.program
+    arguments = command.arguments
     if program == "sed":
         return not any(word.startswith(("-i", "--in-place", "-Ei")) for word in arguments)
     if program == "find":
-        run = [arguments[at + 1] for at, word in enumerate(arguments[:-1]) if word in ("-exec", "-execdir")]
-        return "-delete" not in arguments and all(name in _VIEWERS - {"sed"} for name in run)
+        executed = values_of(arguments, *finding.RUNNING)
+        return "-delete" not in arguments and all(name in _VIEWERS and name != "sed" for name in executed)
     if program == "gh":
-        return bool({"view", "list", "diff"} & set(arguments[:2]))
+        return any(word in ("view", "list", "diff") for word in arguments[:2])
     if program == "git" and subcommand(command) in ("branch", "remote", "tag"):
-        return all(word in ("-v", "-vv", "-a", "-r", "-l", "--list", "--show-current") for word in arguments[1:])
+        return all(word in _GIT_LISTING_OPTIONS for word in arguments[1:])
     return program in _VIEWERS or subcommand(command) in _VIEWING_SUBCOMMANDS.get(program, ())
-
-
-def runs_code(command: Command) -> bool:
-    return bool(command.words) and ("/" in command.core[0] or bool(re.fullmatch(_INTERPRETER, command.program)))
-
-
-def runs_its_input(command: Command) -> bool:
-    """An interpreter that is given no script."""
-    operands = [word for word in command.core[1:] if not word.startswith("-")]
-    return bool(re.fullmatch(_INTERPRETER, command.program)) and (not operands or command.core[1] in ("-", "-s"))
-
-
-def is_check(command: Command) -> bool:
-    """A test, a linter, a type check or a build."""
-    arguments = command.core[1:]
-    if _RUNS_NOTHING & set(arguments) or only_looks(command) or arguments in (("clean",), ("ci",)):
-        return False
-    if command.program in _CHECKERS or {"--check", "--test"} & set(arguments):
-        return True
-    operands = [word for word in arguments if not word.startswith("-")]
-    if command.program in _RUNNERS:
-        names = operands[1:2] if operands[:1] == ["run"] else operands[:1]
-    elif re.fullmatch(_INTERPRETER, command.program):
-        names = [] if {"-c", "-e"} & set(arguments) else operands[:2]
-    else:
-        names = list(command.core[:1]) if runs_code(command) else []
-    return any(re.search(_CHECKING, name) for name in names)
-
-
-def answer(command: Command, status: int) -> str:
-    """What the status means, if it is a "no" and not a failure. xargs turns 1 into 123."""
-    if status != (123 if "xargs" in command.words and command.program != "xargs" else 1):
-        return ""
-    if command.program == "jq" and {"-e", "--exit-status"} & set(command.words):
-        return "false"
-    return _ANSWERS.get(f"git {subcommand(command)}" if command.program == "git" else command.program, "")
 
 
 def script_only_looks(script: Script) -> bool:
     return not script.writes and not script.broken and all(map(only_looks, script.commands))
 
 
+def _is_interpreter(command: Command) -> bool:
+    return bool(re.fullmatch(_INTERPRETER, command.program))
+
+
+def runs_code(command: Command) -> bool:
+    """Whether it is an interpreter, or a program that is given by its path."""
+    if not command.words:
+        return False
+    return "/" in command.core[0] or _is_interpreter(command)
+
+
+def runs_its_input(command: Command) -> bool:
+    """Whether it is an interpreter that is given no script."""
+    if not _is_interpreter(command):
+        return False
+    return not command.operands or command.arguments[0] in ("-", "-s")
+
+
+def is_check(command: Command) -> bool:
+    """Whether it is a test, a linter, a type check or a build."""
+    arguments = command.arguments
+    is_housekeeping = arguments in (("clean",), ("ci",))  # `make clean`, `npm ci`
+    if is_housekeeping or _RUNS_NOTHING.intersection(arguments) or only_looks(command):
+        return False
+    if command.program in _CHECKERS or "--check" in arguments or "--test" in arguments:
+        return True
+    return any(re.search(_NAME_OF_A_CHECK, name) for name in _names_of_what_runs(command))
+
+
+def _names_of_what_runs(command: Command) -> Sequence[str]:
+    """The words that name a task or a script: `lint` in `npm run lint`, `manage.py test` after `python`."""
+    operands = command.operands
+    if command.program in _RUNNERS:
+        if operands[:1] == ["run"]:
+            return operands[1:2]
+        return operands[:1]
+    if _is_interpreter(command):
+        if "-c" in command.arguments or "-e" in command.arguments:  # the operand is code
+            return []
+        return operands[:2]
+    if runs_code(command):
+        return command.core[:1]
+    return []
+
+
+def answer(command: Command, status: int) -> str:
+    """What the status means, if it is a "no" and not a failure. Otherwise ""."""
+    through_xargs = "xargs" in command.words and command.program != "xargs"
+    status_for_no = NO_THROUGH_XARGS if through_xargs else NO
+    if status != status_for_no:
+        return ""
+    name = command.program
+    if name == "jq" and ("-e" in command.words or "--exit-status" in command.words):
+        return "false"
+    if name == "git":
+        name = f"git {subcommand(command)}"
+    for meaning, names in _ANSWERS.items():
+        if name in names:
+            return meaning
+    return ""
+
+
 def main_commands(script: Script) -> list[Command]:
     """The commands that are the point, without `cd x &&` before them or `| tail` after."""
     commands = [command for command in script.commands if command.words and not command.nested]
-    filters = _VIEWERS | {"tee"}
-    main = [c for c in commands if c.program not in SCAFFOLDING and not (c.piped and c.program in filters)]
-    return main or [command for command in commands if command.program != "cd"][:1] or commands
+    main = [command for command in commands if command.program not in SCAFFOLDING and not _is_filter(command)]
+    if main:
+        return main
+    for command in commands:
+        if command.program != "cd":
+            return [command]
+    return commands
+
+
+def _is_filter(command: Command) -> bool:
+    return command.piped and (command.program in _VIEWERS or command.program == "tee")

@@ -1,173 +1,77 @@
-"""The commands that run without asking. Each option must be known to do nothing but read."""
+"""The commands that run without asking, since they are known to do nothing but read."""
 
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from shortlog_core.bash import finding
-from shortlog_core.bash.script import Script
+from shortlog_core.bash.arguments import Arguments, arguments_of
+from shortlog_core.bash.script import Command, Script
+from shortlog_core.bash.usages import USAGES
 
+# A script for sed that can only print.
+_SED_ADDRESS = r"""(?:
+      \d+
+    | \$
+    | / (?: [^/\\\[\n] | \\. | \[[^\]/\[]+\] )* /  # a pattern: plain characters, escaped ones, and sets in brackets
+)"""
+_SED_RANGE = rf"{_SED_ADDRESS} (?: , (?: {_SED_ADDRESS} | \+\d+ ) )?"
+_SED_UP_TO_DELIMITER = r"""
+    (?:
+          (?!(?P=delimiter)) [^\\\[\n]                # a plain character
+        | \\.                                         # an escaped one
+        | \[ (?: (?!(?P=delimiter)) [^\]\[\n] )+ \]   # a set in brackets
+    )*
+    (?P=delimiter)
+"""
+_SED_SUBSTITUTION = rf"s (?P<delimiter>[/|\#]) {_SED_UP_TO_DELIMITER} {_SED_UP_TO_DELIMITER} [gpI\d]*"
+_SED_COMMAND = rf"(?:{_SED_RANGE})? (?: [pdq=] | {_SED_SUBSTITUTION} )"
+_SED_ONLY_PRINTS = rf"(?x) (?: [ ]* {_SED_COMMAND} [ ]* (?:;|\Z) )+"
+# The ways in which awk and jq can run something, write, or read more than their input.
+_AWK_DOES_MORE = r"(?s)system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print.*[>|]"
+_JQ_DOES_MORE = r"(?<!\.)\b(?:env|import|include)\b|ENV"
 
-class _Usage(NamedTuple):
-    short: str = ""  # as for getopt: a colon follows a letter that takes a value
-    long: str = ""  # `name=` takes a value, and `name?` may have one after =
-    operands: str = "paths"  # or "text"; "program", for a pattern or script and then paths; "one" path; "none"
-
-
-_GREP = _Usage(
-    "EFGPHhicnolLvwxqsrIabzZA:B:C:m:e:",
-    "color? colour? include= exclude= exclude-dir= recursive line-number ignore-case count files-with-matches "
-    "files-without-match word-regexp extended-regexp fixed-strings invert-match only-matching no-filename "
-    "with-filename context= after-context= before-context= max-count= regexp= quiet no-messages binary-files=",
-    "program",
-)
-_GIT_SUMMARY = (
-    "stat? shortstat numstat name-only name-status cached staged oneline graph decorate? all no-color color? no-merges "
-    "merges reverse follow summary pretty? format= since= until= after= before= author= grep= max-count= date= "
-    "first-parent abbrev-commit no-patch no-ext-diff diff-filter= check quiet exit-code"
-)
-_GIT_PATCH = _Usage("pwbsiMU:n:S:G:", f"{_GIT_SUMMARY} patch unified= word-diff? ignore-all-space")
-_USAGES = {
-    **dict.fromkeys(("true", "whoami", "nproc", "git stash list"), _Usage(operands="none")),
-    **dict.fromkeys(("basename", "dirname", "which"), _Usage("a", operands="text")),
-    **dict.fromkeys(("grep", "egrep", "fgrep"), _GREP),
-    **dict.fromkeys(("head", "tail"), _Usage("qvn:c:", "lines= bytes=")),
-    **dict.fromkeys(("md5sum", "sha1sum", "sha256sum", "tac", "cmp"), _Usage()),
-    **dict.fromkeys(("realpath", "readlink"), _Usage("efm")),
-    **dict.fromkeys(("git log", "git diff", "git show"), _GIT_PATCH),
-    "test": _Usage("defrswxLzn"),
-    "command -v": _Usage(operands="text"),
-    "pwd": _Usage("LP", operands="none"),
-    "uname": _Usage("amrs", operands="none"),
-    "date": _Usage("u", operands="none"),
-    "cd": _Usage(operands="one"),
-    "ls": _Usage("1AaFdhlpRrStiGgno", "color? all group-directories-first"),
-    "tree": _Usage("adfiFhsCL:I:P:", "dirsfirst noreport gitignore prune"),
-    "wc": _Usage("clmwL"),
-    "cat": _Usage("nbsAetv"),
-    "nl": _Usage("b:w:v:s:"),
-    "od": _Usage("bcxA:t:N:j:"),
-    "sort": _Usage("rnuhfVbgsk:t:"),
-    "uniq": _Usage("cdui", operands="one"),  # a second would be written
-    "cut": _Usage("sd:f:c:b:"),
-    "tr": _Usage("dsc", operands="text"),
-    "column": _Usage("ts:"),
-    "comm": _Usage("123"),
-    "stat": _Usage("Ltc:", "format= printf="),
-    "file": _Usage("biL", "mime mime-type"),
-    "du": _Usage("shackmd:", "max-depth= exclude="),
-    "df": _Usage("hkT"),
-    "diff": _Usage("uqrNwbBiycsU:x:", "brief recursive color? exclude= unified?"),
-    "sed": _Usage("nEre:", "quiet", "program"),
-    "awk": _Usage("F:", operands="program"),
-    "jq": _Usage("rcesSMCjn", "raw-output compact-output slurp sort-keys tab", "program"),
-    "rg": _Usage(
-        "FHIiSscnNolvwxqUPuA:B:C:m:e:g:t:T:M:",
-        "files hidden no-ignore no-heading heading line-number no-line-number ignore-case smart-case count "
-        "count-matches files-with-matches files-without-match fixed-strings word-regexp only-matching multiline "
-        "invert-match no-filename with-filename json stats column no-messages color= glob= type= type-not= regexp= "
-        "context= after-context= before-context= max-count= max-depth= max-columns= sort=",
-        "program",
-    ),
-    "git status": _Usage("sb", "short branch porcelain? untracked-files? ignored"),
-    "git branch": _Usage("arv", "show-current list all merged no-merged", "none"),
-    "git tag": _Usage("l", "list", "none"),
-    "git remote": _Usage("v", operands="none"),
-    "git rev-parse": _Usage("", "abbrev-ref show-toplevel short? verify is-inside-work-tree git-dir", "text"),
-    "git merge-base": _Usage("", "is-ancestor", "text"),
-    "git ls-files": _Usage("mos", "others modified exclude-standard"),
-    "git blame": _Usage("wsL:"),
-    "git grep": _Usage("EFicnlLvwIhA:B:C:e:", "count name-only line-number", "program"),
-}
-_ADDRESS = r"(?:\d+|\$|/(?:[^/\\\[\n]|\\.|\[[^\]/\[]+\])*/)"
-_PART = r"(?:(?!(?P=mark))[^\\\[\n]|\\.|\[(?:(?!(?P=mark))[^\]\[\n])+\])*(?P=mark)"
-_SUBSTITUTION = rf"s(?P<mark>[/|#]){_PART}{_PART}[gpI\d]*"
-# Scripts that can only print.
-_PROGRAMS = {
-    "sed": rf"(?: *(?:{_ADDRESS}(?:,(?:{_ADDRESS}|\+\d+))?)?(?:[pdq=]|{_SUBSTITUTION}) *(?:;|\Z))+",
-    "awk": r"(?s)(?!.*(?:system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print.*[>|])).*",
-    "jq": r"(?s)(?!.*(?:(?<!\.)\b(?:env|import|include)\b|ENV)).*",
-}
 _FOR_XARGS = ("grep", "wc", "cat", "head")  # none has an option that writes or runs, whatever a file is called
 _ONLY_A_GLOB = r"[\w.,@%+=/*?\[\]-]+"
+_RANGE_OF_NON_DIGITS = r"\[[^\]]*(?:\D-[^\]]|-[^\d\]])"  # `[A-Z]`, but not `[0-9]`
+_FILE_FILTER = r"--(?:include|exclude|exclude-dir|glob)="
+_PRINTF_ASSIGNS = r"^-v|%[^a-zA-Z%]*[hjlLtz]*n"  # `-v NAME`, or a `%n` in the format
+_REVISION_RANGE = r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)"  # `..` or `...`, unless it climbs a path
 
 
-def paths_read(script: Script, at: int, hidden_files: bool) -> list[str] | None:
-    """The words of command `at` that may name files, if it only reads; None otherwise. Some may be globs.
+def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | None:
+    """The words of a command that may name files, or None unless it only reads. Some may be globs.
 
     With `hidden_files`, some rule keeps files from the model, and git may then not print their contents.
     """
-    command = script.commands[at]
-    words = command.words
-    if not words or command.assignments or not all(map(_is_plain_glob, command.expanded)):
+    command = script.commands[index]
+    if command.assignments or not all(map(_is_plain_glob, command.expanded)):
         return None
-    if words[0] == "xargs":
-        words = words[1:]
-        while words[:1] in (("-0",), ("-r",)):
-            words = words[1:]
-        if not (words and words[0] in _FOR_XARGS and at and _lists_files(script, at - 1)):
-            return None
+    words = command.words
+    if words[:1] == ("xargs",):
+        words = _safely_run_by_xargs(script, index)
+    if not words:
+        return None
     if words[0] in ("echo", "printf"):
-        return None if command.expanded or (words[0] == "printf" and _printf_assigns(words)) else []
-    paths = _find(words[1:]) if words[0] == "find" else _listed(words, hidden_files)
-    # A glob anywhere else could become any number of words.
-    globs = (word for word in command.expanded if not re.match(r"--(?:include|exclude|exclude-dir|glob)=", word))
-    only_paths = paths is not None and all(words.count(word) == paths.count(word) for word in globs)
-    return paths if only_paths and not (command.expanded and words[0] in ("cd", "uniq", "git")) else None
+        if command.expanded or _printf_may_assign(words):
+            return None
+        return []
+    paths = _folders_of_find(words) if words[0] == "find" else _paths_by_usage(words, hidden_files)
+    if paths is None or not _globs_are_harmless(command, words, paths):
+        return None
+    return paths
 
 
-def _is_plain_glob(word: str) -> bool:
-    """Whether every bash expands it as Python does. Before 5.2, `.*` gives `..`; before 5.0, `[A-Z]` may give `e`."""
-    climbs = any(part.startswith(".") and part != ".." and fnmatchcase("..", part) for part in word.split("/"))
-    by_locale = re.search(r"\[[^\]]*(?:\D-[^\]]|-[^\d\]])", word)
-    return bool(re.fullmatch(_ONLY_A_GLOB, word)) and not climbs and not by_locale
-
-
-def _printf_assigns(words: Sequence[str]) -> bool:
-    return any(re.search(r"^-v|%[^a-zA-Z%]*[hjlLtz]*n", word) for word in words[1:2]) or words[1:2] == ("--",)
-
-
-def _lists_files(script: Script, at: int) -> bool:
-    """Whether the command lists files, whose names are piped to the next."""
-    lister, taker = script.commands[at : at + 2]
-    joined = any([stage.command for stage in each.stages[:2]] == [lister, taker] for each in script.pipelines)
-    finds = lister.words[:1] == ("find",) and not {"-printf", "-ls"} & set(lister.words)
-    counts_tracked = lister.words[:2] == ("git", "ls-files") and "wc" in taker.words[1:3]
-    return joined and taker.piped and (finds or counts_tracked)
-
-
-def _find(arguments: Sequence[str]) -> list[str] | None:
-    folders, expression = finding.split(arguments)
-    return folders if finding.only_lists(expression) else None
-
-
-class Arguments(NamedTuple):
-    """The words of a command whose every option is known."""
-
-    name: str  # such as `grep` or `git log`
-    options: list[tuple[str, str]]  # each with its value
-    operands: list[str]
-    last_operands: list[str]  # those after `--`
-
-    def has(self, *names: str) -> bool:
-        return any(option in names for option, _ in self.options)
-
-    @property
-    def searched(self) -> list[str]:
-        """A search's operands, without its pattern."""
-        return self.operands if self.has("-e", "--regexp") else self.operands[1:]
-
-
-def arguments_of(words: Sequence[str]) -> Arguments | None:
-    """None for a program or an option that is not known."""
-    if tuple(words[:2]) == ("git", "--no-pager"):
-        words = ["git", *words[2:]]
-    for length in (1, 2, 3):
-        name = " ".join(words[:length])
-        if name in _USAGES and " " not in "".join(words[:length]):
-            return _split(words[length:], _USAGES[name], name)
-    return None
+def cannot_change_files(script: Script) -> bool:
+    """Whether the script is sure to change no file, and so needs no checkpoint."""
+    if not script.understood or script.writes:
+        return False
+    for index, command in enumerate(script.commands):
+        if paths_read(script, index, hidden_files=False) is None:
+            return False
+        if any(word.startswith(("*", "?", "[")) for word in command.expanded):  # a file's name might be an option
+            return False
+    return True
 
 
 def prints_tracked_files(arguments: Arguments) -> bool:
@@ -178,68 +82,126 @@ def prints_tracked_files(arguments: Arguments) -> bool:
 
 
 def paths_for_git(operand: str) -> list[str]:
-    """The path in `HEAD:a`, or both in `HEAD:a..HEAD:b`."""
+    """The paths in an operand of git's: the one in `HEAD:a`, or both in `HEAD:a..HEAD:b`."""
     if ":" not in operand:
         return [operand or "."]
-    ends = re.split(r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)", operand)
-    return [end.rpartition(":")[2] or "." for end in (operand, *ends)]
+    paths = []
+    for revision in (operand, *re.split(_REVISION_RANGE, operand)):
+        _, _, path = revision.rpartition(":")
+        paths.append(path or ".")
+    return paths
 
 
-def _listed(words: Sequence[str], hidden_files: bool) -> list[str] | None:
+def _is_plain_glob(word: str) -> bool:
+    """Whether every bash expands it as Python does. Before 5.2, `.*` gives `..`; before 5.0, `[A-Z]` may give `e`."""
+    if not re.fullmatch(_ONLY_A_GLOB, word) or re.search(_RANGE_OF_NON_DIGITS, word):
+        return False
+    dotted_parts = [part for part in word.split("/") if part.startswith(".") and part != ".."]
+    return not any(fnmatchcase("..", part) for part in dotted_parts)
+
+
+def _globs_are_harmless(command: Command, words: Sequence[str], paths: Sequence[str]) -> bool:
+    """Whether each glob stands only for paths to read. Anywhere else, it could become any number of words."""
+    if command.expanded and words[0] in ("cd", "uniq", "git"):
+        return False
+    globs = [word for word in command.expanded if not re.match(_FILE_FILTER, word)]
+    return all(words.count(glob) == paths.count(glob) for glob in globs)
+
+
+def _printf_may_assign(words: Sequence[str]) -> bool:
+    if words[0] != "printf" or len(words) == 1:
+        return False
+    return words[1] == "--" or bool(re.search(_PRINTF_ASSIGNS, words[1]))
+
+
+def _safely_run_by_xargs(script: Script, index: int) -> tuple[str, ...]:
+    """The command that the `xargs` at `index` runs. It is empty unless that is a reader which is fed names of files."""
+    words = script.commands[index].words[1:]
+    while words and words[0] in ("-0", "-r"):
+        words = words[1:]
+    if words and words[0] in _FOR_XARGS and _is_fed_file_names(script, index):
+        return words
+    return ()
+
+
+def _is_fed_file_names(script: Script, index: int) -> bool:
+    """Whether the command is second in a pipeline that starts by listing files."""
+    taker = script.commands[index]
+    if index == 0 or not taker.piped:
+        return False
+    lister = script.commands[index - 1]
+    if not _start_a_pipeline([lister, taker], script):
+        return False
+    if lister.words[:1] == ("find",):
+        return "-printf" not in lister.words and "-ls" not in lister.words
+    return lister.words[:2] == ("git", "ls-files") and "wc" in taker.words[1:3]
+
+
+def _start_a_pipeline(commands: list[Command], script: Script) -> bool:
+    for pipeline in script.pipelines:
+        if [stage.command for stage in pipeline.stages[: len(commands)]] == commands:
+            return True
+    return False
+
+
+def _folders_of_find(words: Sequence[str]) -> list[str] | None:
+    folders, expression = finding.split(words[1:])
+    return folders if finding.only_lists(expression) else None
+
+
+def _paths_by_usage(words: Sequence[str], hidden_files: bool) -> list[str] | None:
+    """The paths that a program in USAGES reads, or None if it is used in any other way than that allows."""
     arguments = arguments_of(words)
     if arguments is None:
         return None
-    name, options, operands, _ = arguments
-    usage = _USAGES[name]
-    if usage.operands == "program" and not (name == "rg" and ("--files", "") in options):
-        given = [value for option, value in options if option in ("-e", "--regexp") and name != "jq"]
-        given, operands = (given, operands) if given else (operands[:1], operands[1:])
-        if not all(re.fullmatch(_PROGRAMS.get(name, "(?s).*"), each) for each in given):
-            return None
-    if (usage.operands == "none" and operands) or (usage.operands == "one" and operands[1:]):
+    if USAGES[arguments.name].operands == "text":
+        return []
+    paths = _path_operands(arguments)
+    if paths is None or not arguments.name.startswith("git "):
+        return paths
+    if hidden_files and prints_tracked_files(arguments):
         return None
-    if name == "cd" and operands in ([], ["-"]):
+    if any("%G" in word for word in words):  # in a format, this runs gpg
         return None
-    if name.startswith("git ") and usage.operands != "text":
-        if (hidden_files and prints_tracked_files(arguments)) or any("%G" in word for word in words):  # %G runs gpg
+    return [path for operand in paths for path in paths_for_git(operand)]
+
+
+def _path_operands(arguments: Arguments) -> list[str] | None:
+    """The operands that are paths, or None if the operands make the command do more than read."""
+    operands = arguments.operands
+    if arguments.name == "cd" and operands in ([], ["-"]):  # these go to a folder that is not named
+        return None
+    if arguments.name == "rg" and arguments.has("--files"):  # it has no pattern
+        return operands
+    match USAGES[arguments.name].operands:
+        case "none" if operands:
             return None
-        return [path for word in operands for path in paths_for_git(word)]
-    return [] if usage.operands == "text" else operands
+        case "one path" if len(operands) > 1:
+            return None
+        case "program and paths":
+            return _paths_after_program(arguments)
+    return operands
 
 
-def _split(arguments: Sequence[str], usage: _Usage, name: str) -> Arguments | None:
-    options: list[tuple[str, str]] = []
-    operands: list[str] = []
-    last_operands: list[str] = []
-    words, long = iter(arguments), usage.long.split()
-    # Git's values may be left out, so the word after an option is judged for itself.
-    values = iter(()) if name.startswith("git ") and name != "git grep" else words
-    for word in words:
-        option, equals, given = word[2:].partition("=")
-        if word == "--":
-            last_operands += words
-        elif word == "-" or not word.startswith("-"):
-            operands.append(word)
-        elif word.startswith("--"):
-            if f"{option}=" in long:
-                options.append((f"--{option}", given if equals else next(values, "")))
-            elif f"{option}?" in long or (option in long and not equals):
-                options.append((f"--{option}", given))
-            else:
-                return None
-        elif not word[1:].isdecimal():
-            for at, letter in enumerate(word[1:], 2):
-                if letter == ":" or letter not in usage.short:
-                    return None
-                takes_value = f"{letter}:" in usage.short
-                options.append((f"-{letter}", word[at:] or next(values, "") if takes_value else ""))
-                if takes_value:
-                    break
-    return Arguments(name, options, [*operands, *last_operands], last_operands)
+def _paths_after_program(arguments: Arguments) -> list[str] | None:
+    """The operands after a pattern or a script, or None if that script may do more than print."""
+    if arguments.has("-e", "--regexp") and arguments.name != "jq":  # jq's -e is about its exit status
+        scripts = [option.value for option in arguments.named("-e", "--regexp")]
+        paths = arguments.operands
+    else:
+        scripts = arguments.operands[:1]
+        paths = arguments.operands[1:]
+    if all(_only_prints(arguments.name, script) for script in scripts):
+        return paths
+    return None
 
 
-def cannot_change_files(script: Script) -> bool:
-    """Such a command needs no checkpoint. A bare glob might match a file whose name is an option."""
-    listed = all(paths_read(script, at, hidden_files=False) is not None for at in range(len(script.commands)))
-    bare_glob = any(word.startswith(("*", "?", "[")) for each in script.commands for word in each.expanded)
-    return script.understood and not script.writes and listed and not bare_glob
+def _only_prints(program: str, script: str) -> bool:
+    match program:
+        case "sed":
+            return bool(re.fullmatch(_SED_ONLY_PRINTS, script))
+        case "awk":
+            return not re.search(_AWK_DOES_MORE, script)
+        case "jq":
+            return not re.search(_JQ_DOES_MORE, script)
+    return True  # it is a search's pattern

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 _WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec", "xargs", "stdbuf", "npx", "bunx"}
 _LAUNCHERS = {("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("pnpm", "exec"), ("bundle", "exec")}
+_PYTHON = r"python[\d.]*"
+_WRAPPERS_ARGUMENT = r"-|\d|\w+=|\{\}"  # an option, a duration, a variable, or the `{}` of xargs
 
 
 class Command(NamedTuple):
     """One simple command. A word that the shell would expand is kept as it was written."""
 
     words: tuple[str, ...]
-    literal: bool = True
+    literal: bool = True  # the shell would expand none of its words
     assignments: tuple[str, ...] = ()
     piped: bool = False  # it reads another command's output
     nested: bool = False  # it is inside $(…)
@@ -22,24 +24,41 @@ class Command(NamedTuple):
     def core(self) -> tuple[str, ...]:
         """The words from the program that does the work: `timeout 5 uv run python -m pytest -q` gives `pytest -q`."""
         words = self.words
-        while words:
-            name = posixpath.basename(words[0])
-            if name in _WRAPPERS and words[1:2] != ("-v",):
-                rest = words[1:]
-            elif words[:2] in _LAUNCHERS or (re.fullmatch(r"python[\d.]*", name) and words[1:2] == ("-m",)):
-                rest = words[2:]
-            else:
-                break
-            while rest and re.match(r"-|\d|\w+=|\{\}", rest[0]):
-                rest = rest[1:]
-            if not rest:
-                break
-            words = rest
+        while inner := _wrapped(words):
+            words = inner
         return words
 
     @property
     def program(self) -> str:
-        return posixpath.basename(self.core[0]) if self.words else ""
+        if not self.words:
+            return ""
+        return posixpath.basename(self.core[0])
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return self.core[1:]
+
+    @property
+    def operands(self) -> list[str]:
+        """The arguments that are not options. An option's value is among them, if it is a word of its own."""
+        return [word for word in self.arguments if not word.startswith("-")]
+
+
+def _wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
+    """The command that a wrapper such as `sudo` runs. It is empty if `words` wrap nothing."""
+    if not words:
+        return ()
+    program = posixpath.basename(words[0])
+    first_argument = words[1:2]
+    if program in _WRAPPERS and first_argument != ("-v",):  # `command -v` only looks a name up
+        inner = words[1:]
+    elif words[:2] in _LAUNCHERS or (first_argument == ("-m",) and re.fullmatch(_PYTHON, program)):
+        inner = words[2:]
+    else:
+        return ()
+    while inner and re.match(_WRAPPERS_ARGUMENT, inner[0]):
+        inner = inner[1:]
+    return inner
 
 
 class Stage(NamedTuple):
@@ -51,24 +70,32 @@ class Stage(NamedTuple):
 
 
 class Pipeline(NamedTuple):
+    """Commands joined by `|`. A lone command is a pipeline of one stage."""
+
     stages: tuple[Stage, ...]
-    start: int
+    start: int  # in bytes of the source
     end: int
     handled: bool = False  # `||`, `if` or `while` acts on its status
     negated: bool = False
     background: bool = False
 
+    @property
+    def is_lone_command(self) -> bool:
+        return len(self.stages) == 1
+
 
 class Script(NamedTuple):
+    """A whole command line, parsed."""
+
     source: str
     commands: tuple[Command, ...]
     writes: tuple[str, ...]  # files that output is redirected to
-    reads: tuple[str, ...]
+    reads: tuple[str, ...]  # files that input is redirected from
     understood: bool  # `commands`, `writes` and `reads` are all that it does
     broken: bool  # it has a syntax error, so even `commands` may be incomplete
     hides_status: bool  # a part can fail without the whole failing
-    pipelines: tuple[Pipeline, ...] = ()  # a lone command is one too
-    subshells: bool = False  # some of them run in a shell of their own
+    pipelines: tuple[Pipeline, ...] = ()
+    subshells: bool = False  # some pipelines run in a shell of their own
     redirects_input: bool = False  # some command reads a file, a heredoc or a string in place of its input
 
     def feeds(self, command: Command) -> bool:

@@ -6,17 +6,25 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from shortlog_core.bash import files, finding, programs
-from shortlog_core.bash.safe import Arguments, arguments_of
+from shortlog_core.bash.arguments import Arguments, CommandOption, arguments_of
 from shortlog_core.bash.script import Command, Script
 
 _COPIERS = {"tar", "zip", "cp", "rsync", "scp"}
+_READ_CONTENTS = {*programs.SEARCHERS, *programs.READERS, "wc"}
 _PLAIN_GLOB = r"(?:[\w.*?+@-]|\[\w+\])+"  # which every program reads alike
-_RECURSIVE = r"-[A-Za-z]*[rR]|--(?:dereference-)?rec|(?:-d|--directories=)?recurse$"
+_RECURSIVE = r"""(?x)
+      -[A-Za-z]*[rR]
+    | --(?:dereference-)?rec              # a long option may be cut short
+    | (?:-d|--directories=)?recurse$
+"""
+# Options of ripgrep's that decide which files it reads: those that are known, and any that might add some.
 _CHOOSE_FILES = ("-g", "-t", "-T", "-u", "--glob", "--type", "--type-not", "--hidden", "--no-ignore", "--max-depth")
 _MAY_CHOOSE_MORE = r"-[A-Za-z]*[u.gtL]|--(?:hidden|no-ignore|unrestricted|i?glob|type|follow)"
 
 
 class Sweep(NamedTuple):
+    """One command's read of the files under some folders."""
+
     folders: tuple[str, ...]
     only: tuple[str, ...] = ()  # globs for names
     skipped_files: tuple[str, ...] = ()
@@ -27,8 +35,9 @@ class Sweep(NamedTuple):
     git: tuple[str, ...] = ()  # the arguments with which `git ls-files` lists them
 
     def reaches(self, path: str) -> bool:
-        """`path` is from the swept folder. BSD's grep tries `--include` on all of it, and GNU's on the name."""
+        """Whether the filters let a file through, given its path from the swept folder."""
         *folders, name = path.strip("/").split("/")
+        # BSD's grep tries `--include` on the whole path, and GNU's on the name.
         if self.only and not _any_matches(self.only, [name, path]):
             return False
         return not _any_matches(self.skipped_files, [name]) and not _any_matches(self.skipped_folders, folders)
@@ -39,26 +48,25 @@ def _any_matches(globs: tuple[str, ...], names: Iterable[str]) -> bool:
 
 
 def sweeps(script: Script) -> Iterator[Sweep]:
-    """A search for names only, as with `grep -l`, counts: that a file matches tells of what is in it."""
-    for at, command in enumerate(script.commands):
+    """The script's sweeps. A search for names only, such as `grep -l`, is one: a match tells of what is in a file."""
+    for index, command in enumerate(script.commands):
         program = command.program
-        if "xargs" in command.words and at and program in {*programs.SEARCHERS, *programs.READERS, "wc"}:
-            yield _of_xargs(script.commands[at - 1], command)
-        if program == "find" and {"-exec", "-execdir"} & set(command.core):
+        if index > 0 and "xargs" in command.words and program in _READ_CONTENTS:
+            yield _of_xargs(lister=script.commands[index - 1], taker=command)
+        if program == "find" and any(word in finding.RUNNING for word in command.arguments):
             yield _of_find(command)
         elif program in ("rg", "ag", "ack"):
             yield from _of_ripgrep(command, script)
         elif program in programs.SEARCHERS and _is_recursive(command):
             yield _of_grep(command)
         elif program == "diff":
-            yield Sweep(tuple(files.operands(command)), follows_links=True)
+            yield Sweep(tuple(command.operands), follows_links=True)
         elif program in _COPIERS:
-            operands = files.operands(command)
-            yield Sweep(tuple(operands[:-1] if program in files.WRITE_LAST else operands))
+            yield _of_copier(command)
 
 
 def _is_recursive(command: Command) -> bool:
-    return any(re.match(_RECURSIVE, word) for word in command.core[1:])
+    return any(re.match(_RECURSIVE, word) for word in command.arguments)
 
 
 def _searched(command: Command, arguments: Arguments | None) -> list[str]:
@@ -67,28 +75,47 @@ def _searched(command: Command, arguments: Arguments | None) -> list[str]:
     return arguments.searched
 
 
+def _of_copier(command: Command) -> Sweep:
+    sources = command.operands
+    if command.program in files.WRITE_LAST:
+        sources = sources[:-1]
+    return Sweep(tuple(sources))
+
+
 def _of_grep(command: Command) -> Sweep:
-    """The last filter that matches a file decides. One that none matches is searched, unless `--include` is first."""
     arguments = arguments_of(command.core)
     folders = tuple(_searched(command, arguments) or ["."])
     if arguments is None:
         return Sweep(folders)
 
-    def is_sure(option: str, glob: str) -> bool:
-        return bool(re.fullmatch(_PLAIN_GLOB, glob)) and f"{option}={glob}" not in command.expanded
+    # The last filter that matches a file decides. A file that none matches is searched, unless `--include` is first.
+    filters = arguments.named("--include", "--exclude")
+    included = []
+    if filters and filters[0].name == "--include":
+        included = [option.value for option in arguments.named("--include")]
+    final_excludes: list[CommandOption] = []
+    for option in filters:
+        if option.name == "--include":
+            final_excludes.clear()
+        else:
+            final_excludes.append(option)
 
-    filters = [(option, glob) for option, glob in arguments.options if option in ("--include", "--exclude")]
-    included = [glob for option, glob in filters if option == "--include"]
-    if filters and filters[0][0] == "--exclude":
-        included = []
-    last_include = max((at for at, (option, _) in enumerate(filters) if option == "--include"), default=-1)
-    folder_filters = [(option, glob) for option, glob in arguments.options if option == "--exclude-dir"]
     return Sweep(
         folders,
         only=_if_all_plain(included),
-        skipped_files=tuple(glob for option, glob in filters[last_include + 1 :] if is_sure(option, glob)),
-        skipped_folders=tuple(glob for option, glob in folder_filters if is_sure(option, glob)),
+        skipped_files=_sure_globs(final_excludes, command),
+        skipped_folders=_sure_globs(arguments.named("--exclude-dir"), command),
     )
+
+
+def _sure_globs(options: Sequence[CommandOption], command: Command) -> tuple[str, ...]:
+    """The options' globs that are plain, and that the shell cannot expand before the program sees them."""
+    globs = []
+    for option in options:
+        is_unquoted = f"{option.name}={option.value}" in command.expanded
+        if re.fullmatch(_PLAIN_GLOB, option.value) and not is_unquoted:
+            globs.append(option.value)
+    return tuple(globs)
 
 
 def _if_all_plain(globs: Sequence[str]) -> tuple[str, ...]:
@@ -101,35 +128,46 @@ def _of_ripgrep(command: Command, script: Script) -> Iterator[Sweep]:
     arguments = arguments_of(command.core)
     folders = _searched(command, arguments)
     reads_a_pipe = command.piped and not script.redirects_input and not folders
-    if reads_a_pipe or (arguments and arguments.has("--files")):
-        return
-    sweep = Sweep(tuple(folders or ["."]))
-    if arguments:
-        choosing = ((option, value) for option, value in arguments.options if option in _CHOOSE_FILES)
-        yield sweep._replace(ripgrep=tuple(word for pair in choosing for word in pair if word))
-    elif command.program == "ack" or any(re.match(_MAY_CHOOSE_MORE, word) for word in command.core[1:]):
-        yield sweep
-    else:
-        yield sweep._replace(ripgrep=())
+    only_lists = arguments is not None and arguments.has("--files")
+    if not reads_a_pipe and not only_lists:
+        yield Sweep(tuple(folders or ["."]), ripgrep=_ripgrep_listing(command, arguments))
+
+
+def _ripgrep_listing(command: Command, arguments: Arguments | None) -> tuple[str, ...] | None:
+    """The options with which `rg --files` lists what the command searches, or None if that cannot be told."""
+    if arguments is None:
+        may_choose_more = any(re.match(_MAY_CHOOSE_MORE, word) for word in command.arguments)
+        if may_choose_more or command.program == "ack":
+            return None
+        return ()
+    words = []
+    for option in arguments.named(*_CHOOSE_FILES):
+        words.append(option.name)
+        if option.value:
+            words.append(option.value)
+    return tuple(words)
 
 
 def _of_find(command: Command) -> Sweep:
-    folders, expression = finding.split(command.core[1:])
+    folders, expression = finding.split(command.arguments)
     return Sweep(tuple(folders or ["."]), only=_if_all_plain(finding.names(expression)), follows_links=True)
 
 
 def _of_xargs(lister: Command, taker: Command) -> Sweep:
-    sweep = _of_find(lister) if lister.program == "find" else Sweep((".",), follows_links=True)
+    """The sweep of `lister | xargs taker`."""
+    sweep = Sweep(folders=(".",), follows_links=True)
     arguments = arguments_of(lister.words)
-    if arguments and arguments.name == "git ls-files":
-        sweep = sweep._replace(git=_listing_by_name(arguments))
+    if lister.program == "find":
+        sweep = _of_find(lister)
+    elif arguments and arguments.name == "git ls-files":
+        sweep = sweep._replace(git=_git_listing(arguments))
     if _is_recursive(taker):  # the name may be a folder's
         sweep = sweep._replace(only=(), git=())
-    before_program = taker.words[: len(taker.words) - len(taker.core)]
-    return sweep._replace(splits_names="-0" not in before_program)
+    words_of_xargs = taker.words[: len(taker.words) - len(taker.core)]
+    return sweep._replace(splits_names="-0" not in words_of_xargs)
 
 
-def _listing_by_name(arguments: Arguments) -> tuple[str, ...]:
+def _git_listing(arguments: Arguments) -> tuple[str, ...]:
     """Arguments that list at least the same files. Not `--modified`: for that, git runs the repository's filters."""
     options = ["-z", "--cached"]
     if arguments.has("-o", "--others"):

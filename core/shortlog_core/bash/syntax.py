@@ -3,31 +3,42 @@
 from __future__ import annotations
 
 import re
-import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog_core import limits
-from shortlog_core.bash.chains import COMPOUND, SIMPLE, chains_of, flat, source_of
+from shortlog_core.bash.chains import COMPOUND, Link, chains_of, outside_chains
+from shortlog_core.bash.nodes import (
+    descendants,
+    file_redirect,
+    is_understood,
+    literal_value,
+    redirects_input,
+    source_of,
+)
 from shortlog_core.bash.script import Command, Pipeline, Script, Stage
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_LITERAL = {"command_name", "word", "number", "string", "string_content", "raw_string", "concatenation"}
-_UNDERSTOOD = _LITERAL | {
-    *("program", "list", "pipeline", "subshell", "command", "redirected_statement", "comment"),
-    *("variable_assignment", "variable_name", "simple_expansion", "special_variable_name", "command_substitution"),
-    *("file_redirect", "file_descriptor", "heredoc_redirect", "heredoc_start", "heredoc_body", "heredoc_end"),
-}
-# Where bash and tree-sitter part ways: odd white space, a line continued inside a word, and backticks, whose
-# contents bash unescapes and parses a second time.
-_TREACHEROUS = re.compile(r"[^\S \t\n]|[\x00-\x08\x0e-\x1f\ufeff]|(?<! )\\\n|\n\\|(?:^|\s)\\[ \t]")
-_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+# Where bash and tree-sitter part ways.
+_TREACHEROUS = r"""(?x)
+      [^\S \t\n]                  # odd white space
+    | [\x00-\x08\x0e-\x1f\ufeff]  # a control character, or a byte order mark
+    | (?<![ ])\\\n                # a line that is continued inside a word
+    | \n\\                        # a line that starts with a backslash
+    | (?:^|\s)\\[ \t]             # a word that starts with an escaped blank
+"""
+_HEREDOC = rb"""(?xm)
+    <<-?[ ]* (?P<quote>['"\\]?) (?P<delimiter>\w+) ['"]?
+    (?P<rest_of_line>[^\n]*\n)
+    (?P<body>(?s:.*?))
+    ^\t* (?P=delimiter) $\n?
+"""
+_RUNS_A_COMMAND = rb"`|\$\("
 _MOST_HEREDOCS = 20
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_HIDE_A_STATUS = ("|", "|&", "||", ";")
 
 
 @cache
@@ -41,165 +52,159 @@ def _parser() -> Parser:
 def parse(source: str) -> Script:
     if len(source) > limits.COMMAND_CHARS:  # it will not run, and reading it can take a minute
         return _unread(source)
-    root = written = _parser().parse(data := source.encode(errors="replace")).root_node
-    for _ in range(_MOST_HEREDOCS):
-        if not root.has_error or (shorter := _without_a_heredoc(data, root)) is None:
-            break
-        root = _parser().parse(data := shorter).root_node
-    nodes, reader = list(_descendants(root)), _Reader()
+    data = source.encode(errors="replace")
+    as_written = _parser().parse(data).root_node
+    root = _repaired(as_written, data)
+    reader = _Reader()
     try:
-        reader.body(root, handled=False, nested=False, piped=False)
+        reader.read_body(root, _Context())
     except RecursionError:
         return _unread(source)
-    redirects = [_redirect(node) for node in nodes if node.type == "file_redirect"]
+
+    nodes = list(descendants(root))
+    redirects = [file_redirect(node) for node in nodes if node.type == "file_redirect"]
     statements = [child for child in root.named_children if child.type != "comment"]
-    in_order = sorted(reader.commands, key=lambda found: found[0])
+    is_read_as_bash_would = not as_written.has_error and not re.search(_TREACHEROUS, source)
     return Script(
-        source,
-        tuple(command for _, command in in_order),
-        writes=tuple(target for operator, target in redirects if target and ">" in operator),
-        reads=tuple(target for operator, target in redirects if target and ">" not in operator),
-        understood=not written.has_error and not _TREACHEROUS.search(source) and all(map(_understood, nodes)),
+        source=source,
+        commands=tuple(placed.command for placed in sorted(reader.commands, key=lambda placed: placed.start)),
+        writes=tuple(redirect.file for redirect in redirects if redirect.file and redirect.writes),
+        reads=tuple(redirect.file for redirect in redirects if redirect.file and not redirect.writes),
+        understood=is_read_as_bash_would and all(map(is_understood, nodes)),
         broken=root.has_error,
-        hides_status=len(statements) > 1 or any(node.type in ("|", "|&", "||", ";") for node in nodes),
+        hides_status=len(statements) > 1 or any(node.type in _HIDE_A_STATUS for node in nodes),
         pipelines=tuple(sorted(reader.pipelines, key=lambda pipeline: pipeline.start)),
         subshells=reader.subshells,
-        redirects_input=any(_redirects_input(node) for node in nodes),
+        redirects_input=any(map(redirects_input, nodes)),
     )
 
 
 def _unread(source: str) -> Script:
-    return Script(source, (), (), (), understood=False, broken=True, hides_status=True)
+    return Script(source, commands=(), writes=(), reads=(), understood=False, broken=True, hides_status=True)
 
 
-def _without_a_heredoc(data: bytes, root: Node) -> bytes | None:
-    """tree-sitter fails on much that may follow `<<EOF` on its line. A body that runs nothing can be left out."""
-    start = next((node for node in _descendants(root) if node.type == "<<" or node.type == "<<-"), None)
-    pattern = re.compile(rb"""<<-? *(['"\\]?)(\w+)['"]?([^\n]*\n)((?s:.*?))^\t*\2$\n?""", re.M)
-    found = start and pattern.match(data, start.start_byte)
-    if not found or (not found[1] and re.search(rb"`|\$\(", found[4])):
+def _repaired(root: Node, data: bytes) -> Node:
+    """The tree with heredocs left out until it parses: tree-sitter fails on much that may follow `<<EOF` on a line."""
+    for _ in range(_MOST_HEREDOCS):
+        if not root.has_error:
+            break
+        shorter = _without_first_heredoc(root, data)
+        if shorter is None:
+            break
+        data = shorter
+        root = _parser().parse(data).root_node
+    return root
+
+
+def _without_first_heredoc(root: Node, data: bytes) -> bytes | None:
+    """The source with `</dev/null` for its first heredoc, or None if there is none or its body runs something."""
+    operator = next((node for node in descendants(root) if node.type in ("<<", "<<-")), None)
+    if operator is None:
         return None
-    return data[: found.start()] + b"</dev/null" + found[3] + data[found.end() :]
+    heredoc = re.compile(_HEREDOC).match(data, operator.start_byte)
+    if heredoc is None:
+        return None
+    if not heredoc["quote"] and re.search(_RUNS_A_COMMAND, heredoc["body"]):
+        return None
+    return data[: heredoc.start()] + b"</dev/null" + heredoc["rest_of_line"] + data[heredoc.end() :]
 
 
-@dataclass
+class _Context(NamedTuple):
+    """What a command takes over from the constructs around it."""
+
+    handled: bool = False  # `||`, `if` or `while` acts on its status
+    nested: bool = False  # it is inside $(…)
+    piped: bool = False  # it reads another command's output
+
+
+class _PlacedCommand(NamedTuple):
+    start: int
+    command: Command
+
+
 class _Reader:
-    commands: list[tuple[int, Command]] = field(default_factory=list)
-    pipelines: list[Pipeline] = field(default_factory=list)
-    subshells: bool = False
+    """Walks a tree and collects its commands and pipelines, inner ones first."""
 
-    def body(self, container: Node, handled: bool, nested: bool, piped: bool) -> None:
-        for chain, condition in chains_of(container):
-            last_or = max((at for at, link in enumerate(chain) if link.after == "||"), default=-1)
-            for at, link in enumerate(chain):
-                acted_on = handled or condition or at <= last_or
-                stages = tuple(
-                    self._stage(node, silenced, acted_on, nested, piped or place > 0, len(link.nodes) > 1)
-                    for place, (node, silenced) in enumerate(link.nodes)
-                )
-                span = link.nodes[0][0].start_byte, link.nodes[-1][0].end_byte
-                self.pipelines.append(Pipeline(stages, *span, acted_on, link.negated, chain[-1].after == "&"))
-                for node in link.others:
-                    self._substitutions(node, acted_on)
-        for node in flat(container):
-            if node.type not in SIMPLE | COMPOUND and not node.type.endswith("_redirect"):
-                self._substitutions(node, handled)
+    def __init__(self) -> None:
+        self.commands: list[_PlacedCommand] = []
+        self.pipelines: list[Pipeline] = []
+        self.subshells = False
 
-    def _stage(self, node: Node, silenced: bool, handled: bool, nested: bool, piped: bool, in_pipe: bool) -> Stage:
+    def read_body(self, container: Node, context: _Context) -> None:
+        for chain in chains_of(container):
+            handled_links = chain.handled_links()
+            for index, link in enumerate(chain.links):
+                handled = context.handled or index in handled_links
+                self._read_pipeline(link, context._replace(handled=handled), background=chain.in_background)
+        for node in outside_chains(container):
+            self._read_substitutions(node, context)
+
+    def _read_pipeline(self, link: Link, context: _Context, *, background: bool) -> None:
+        stages = []
+        for index, node in enumerate(link.stages):
+            stage_context = context._replace(piped=True) if index else context
+            stage = self._read_stage(node, stage_context, silenced=index in link.silenced, alone=len(link.stages) == 1)
+            stages.append(stage)
+        pipeline = Pipeline(
+            stages=tuple(stages),
+            start=link.stages[0].start_byte,
+            end=link.stages[-1].end_byte,
+            handled=context.handled,
+            negated=link.negated,
+            background=background,
+        )
+        self.pipelines.append(pipeline)
+        for redirect in link.redirects:
+            self._read_substitutions(redirect, context)
+
+    def _read_stage(self, node: Node, context: _Context, *, silenced: bool, alone: bool) -> Stage:
         text = source_of(node)
         if text.startswith("((") or node.type == "test_command":
-            self._substitutions(node, handled)
-            return Stage(Command(("test",)), text)
-        if node.type in COMPOUND:
-            self.subshells |= in_pipe or node.type in ("subshell", "function_definition")
-            self.body(node, handled, nested, piped)
-            return Stage(Command(()))
-        before = len(self.commands)
-        self._substitutions(node, handled)
-        if node.type == "command":
-            self.commands.append((node.start_byte, command := _command(node, piped, nested)))
-            return Stage(command, text, silenced)
-        # `out=$(pytest)` has the status of what it runs.
-        inner = self.commands[-1][1] if len(self.commands) > before else Command(("export",))
-        return Stage(inner, text, silenced or "2>/dev/null" in text)
+            self._read_substitutions(node, context)
+            return Stage(Command(words=("test",)), text)
 
-    def _substitutions(self, outer: Node, handled: bool) -> None:
+        if node.type in COMPOUND:
+            if not alone or node.type in ("subshell", "function_definition"):
+                self.subshells = True
+            self.read_body(node, context)
+            return Stage(Command(words=()))
+
+        commands_before = len(self.commands)
+        self._read_substitutions(node, context)
+        if node.type == "command":
+            command = _command(node, context)
+            self.commands.append(_PlacedCommand(node.start_byte, command))
+            return Stage(command, text, silenced)
+
+        # What is left is an assignment. `out=$(pytest)` has the status of what it runs.
+        runs_something = len(self.commands) > commands_before
+        command = self.commands[-1].command if runs_something else Command(words=("export",))
+        return Stage(command, text, silenced=silenced or "2>/dev/null" in text)
+
+    def _read_substitutions(self, outer: Node, context: _Context) -> None:
         stack = [outer]
         while stack:
-            if (node := stack.pop()).type in _SUBSTITUTIONS:
-                self.body(node, handled, nested=True, piped=False)
+            node = stack.pop()
+            if node.type in _SUBSTITUTIONS:
+                self.read_body(node, _Context(handled=context.handled, nested=True))
             else:
                 stack.extend(reversed(node.children))
 
 
-def _descendants(node: Node) -> Iterator[Node]:
-    stack = [node]
-    while stack:
-        yield (node := stack.pop())
-        stack.extend(reversed(node.children))
-
-
-def _understood(node: Node) -> bool:
-    if node.type != "command" and any(child.type == "variable_assignment" for child in node.children):
-        return False
-    if any(
-        after.type == "comment" and before.end_byte >= after.start_byte for before, after in pairwise(node.children)
-    ):
-        return False
-    match node.type:
-        case "`" | "$`" | "``":
-            return False
-        case "word" | "string_content":
-            return not re.search(r"`|\$[({\[]", source_of(node)) and (
-                node.type != "word" or "\n" not in source_of(node)
-            )
-        case "file_redirect":  # tree-sitter takes the arguments after a redirection for more targets
-            targets = node.children_by_field_name("destination")
-            return len(targets) == 1 and _literal(targets[0]) is not None
-        case "heredoc_redirect":  # only the quoted kind, whose body is not expanded
-            kinds = [child.type for child in node.named_children]
-            quoted = re.match(r"""<<-? ?(['"])\w+\1\n""", source_of(node))
-            return bool(quoted) and kinds == ["heredoc_start", "heredoc_body", "heredoc_end"]
-    return not node.is_named or node.type in _UNDERSTOOD
-
-
-def _literal(node: Node) -> str | None:
-    """The word's value, if the shell would expand nothing in it."""
-    for part in _descendants(node):
-        if part.type == "$" or (part.is_named and part.type not in _LITERAL):
-            return None
-        if part.type == "word" and re.search(r"[*?\[{$]|^~|[=:]~", source_of(part)):
-            return None
-    try:
-        words = shlex.split(source_of(node))
-    except ValueError:
-        return None
-    return words[0] if len(words) == 1 else None
-
-
-def _command(node: Node, piped: bool, nested: bool) -> Command:
-    parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-    values = [_literal(part) for part in parts]
+def _command(node: Node, context: _Context) -> Command:
+    words = []
+    expanded = set()
+    for word in node.children_by_field_name("name") + node.children_by_field_name("argument"):
+        value = literal_value(word)
+        if value is None:
+            value = source_of(word)
+            expanded.add(value)
+        words.append(value)
     return Command(
-        words=tuple(source_of(part) if value is None else value for part, value in zip(parts, values, strict=True)),
-        literal=None not in values,
+        words=tuple(words),
+        literal=not expanded,
         assignments=tuple(source_of(child) for child in node.children if child.type == "variable_assignment"),
-        piped=piped,
-        nested=nested,
-        expanded=frozenset(source_of(part) for part, value in zip(parts, values, strict=True) if value is None),
+        piped=context.piped,
+        nested=context.nested,
+        expanded=frozenset(expanded),
     )
-
-
-def _redirects_input(node: Node) -> bool:
-    if node.type == "file_redirect":
-        return "<" in _redirect(node)[0] or source_of(node).startswith("0")
-    return node.type in ("heredoc_redirect", "herestring_redirect")
-
-
-def _redirect(node: Node) -> tuple[str, str]:
-    """The operator, and the file; no file for /dev/null and for `2>&1`."""
-    operator = next((child.type for child in node.children if not child.is_named), "")
-    destination = node.child_by_field_name("destination")
-    target = (_literal(destination) or source_of(destination)) if destination else ""
-    harmless = target == "/dev/null" or (operator.endswith("&") and target.isdigit())
-    return operator, "" if harmless else target

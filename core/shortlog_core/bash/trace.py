@@ -1,23 +1,24 @@
 """Reading the records that bash writes of a command: the status of every stage of every pipeline.
 
 They come through the command's own output pipe, so they also say which pipeline printed what. They are taken out
-before anyone sees the output. `prelude.py` makes bash write them.
+before anyone sees the output. `traps.py` has their form, and `prelude.py` makes bash write them.
 """
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from shortlog_core.bash.output import as_seen
-from shortlog_core.bash.prelude import BEFORE_COMMAND, MOST_STEPS, PARTLY, WAS_THE_END
+from shortlog_core.bash.output import StreamEnds, as_seen
 from shortlog_core.bash.script import Pipeline, Script
+from shortlog_core.bash.traps import BEFORE_COMMAND, MOST_STEPS, PARTLY, WAS_THE_END
 from shortlog_core.text import common_start
 
 _MOST_RECORDS = 2_000
-_KEPT_BYTES = 8_000  # at each end of a pipeline's output
-_CANDIDATES = 30
+_KEPT_BYTES = 8_000  # at each end of what is printed after a record
+_CANDIDATES = 30  # the stages that a record is compared with, both ahead of the last one and behind it
+_COMPARED_CHARS = 200
+_FIRST_WORD = r"(?:time +)?(\(\(|[^\s=(]*)"  # after any `time`: `((`, or the name of a program or a variable
 
 
 class Run(NamedTuple):
@@ -33,27 +34,25 @@ class Traced(NamedTuple):
     complete: bool  # if not, some statuses are unknown
 
 
-@dataclass
 class _Record:
-    shell: str  # the process, and the depth of functions and sourced files in it
-    statuses: tuple[int, ...]  # of the pipeline before
-    command: str  # the one about to run; "" at the shell's exit
-    head: bytes = b""
-    tail: bytes = b""
+    """What one firing of a trap wrote, and the output from there to the next."""
 
-    @staticmethod
-    def of(text: str) -> "_Record":
+    def __init__(self, text: str) -> None:
         shell, _, rest = text.partition(" ")
         statuses, _, command = rest.partition(BEFORE_COMMAND)
-        return _Record(shell, tuple(map(int, re.findall(r"\d+", statuses))), command)
+        self.shell = shell  # the process, a dot, and the depth of functions and sourced files in it
+        self.statuses = tuple(int(status) for status in re.findall(r"\d+", statuses))  # of the pipeline before
+        self.command = command  # the one about to run; "" at the shell's exit
+        self.output = StreamEnds(_KEPT_BYTES)
 
-    def add(self, data: bytes) -> None:
-        room = _KEPT_BYTES - len(self.head)
-        self.head += data[:room]
-        self.tail = (self.tail + data[room:])[-_KEPT_BYTES:]
+    @property
+    def is_in_a_function(self) -> bool:
+        return not self.shell.endswith(".0")
 
 
 class Trace:
+    """Takes the records out of a command's output as it comes, and reads them once the command has ended."""
+
     def __init__(self, marker: str) -> None:
         self._marker = b"\x1e" + marker.encode()
         self._pattern = re.compile(self._marker + rb" ([^\x1e]*)\x1e")
@@ -62,99 +61,180 @@ class Trace:
 
     def feed(self, data: bytes) -> bytes:
         """Returns the command's own output. A record is one small write, so a read never has half of one."""
-        pieces = self._pattern.split(data) if self._marker in data else [data]
-        for at in range(0, len(pieces), 2):
-            if at and len(self._records) < _MOST_RECORDS:
-                self._add(_Record.of(pieces[at - 1].decode(errors="replace")))
-            if self._records:
-                self._records[-1].add(pieces[at])
-        return b"".join(pieces[::2])
+        if self._marker not in data:
+            self._add_output(data)
+            return data
+        pieces = self._pattern.split(data)  # output, a record, output, and so on
+        outputs = pieces[::2]
+        records = pieces[1::2]
+        self._add_output(outputs[0])
+        for record, output in zip(records, outputs[1:], strict=True):
+            if len(self._records) < _MOST_RECORDS:
+                self._add_record(_Record(record.decode(errors="replace")))
+            self._add_output(output)
+        return b"".join(outputs)
 
-    def _add(self, record: _Record) -> None:
+    def _add_output(self, data: bytes) -> None:
+        if self._records:
+            self._records[-1].output.feed(data)
+
+    def _add_record(self, record: _Record) -> None:
         if record.command == PARTLY:
             self._partly = True
-        elif record.command != WAS_THE_END:
+        elif record.command == WAS_THE_END:
+            self._take_last_record_for_exit(record.shell)
+        else:
             self._records.append(record)
-        elif last := next((each for each in reversed(self._records) if each.shell == record.shell), None):
-            last.command = ""
 
-    @property
-    def _cut_off(self) -> bool:
-        return len(self._records) >= MOST_STEPS
+    def _take_last_record_for_exit(self, shell: str) -> None:
+        for record in reversed(self._records):
+            if record.shell == shell:
+                record.command = ""
+                return
 
     def read(self, script: Script, exit_code: int) -> Traced:
-        finder, runs = _Finder(script), list[Run]()
-        running: dict[str, tuple[int, int, int]] = {}  # for each shell: its pipeline, its stage and its first record
-
-        def end(shell: str, statuses: tuple[int, ...], at: int) -> None:
-            number, _, first = running.pop(shell)
-            run = Run(pipeline := script.pipelines[number], statuses, self._output(first, at))
-            # In another trap, bash names the last command once more.
-            echo = runs and runs[-1].pipeline is pipeline and runs[-1].statuses == statuses
-            if len(statuses) == len(pipeline.stages) and not pipeline.background and not echo:
-                runs.append(run)
-
-        seen, previous = set[str](), ""
-        for at, record in enumerate(self._records):
-            if not record.command and self._cut_off and record.shell == self._records[0].shell:
-                running = {record.shell: (finder.last(len(record.statuses)), 0, at - 1)}
-            place = finder.find(record.command)
-            if own := running.get(record.shell):
-                if place and place[0] == own[0] and place[1] > own[1]:
-                    running[record.shell] = (*place, own[2])
-                    continue
-                end(record.shell, record.statuses, at)
-            elif place and record.shell not in seen and previous in running:
-                before, start = script.pipelines[running[previous][0]], script.pipelines[place[0]].start
-                if start >= before.end and record.shell.endswith(".0"):  # a subshell that follows it, and inherits
-                    end(previous, record.statuses, at)
-            seen.add(previous := record.shell)
-            if place:
-                running[record.shell] = (*place, at)
         if not self._records:
-            return Traced([], complete=False)
-        top = self._records[0].shell
-        if top in running and len(script.pipelines[running[top][0]].stages) == 1:  # no EXIT trap of ours ran
-            end(top, (exit_code,), len(self._records))
-        unended = (script.pipelines[number] for number, _, _ in running.values())
-        all_ended = all(pipeline.handled or pipeline.background for pipeline in unended)
-        return Traced(runs, complete=all_ended and not self._cut_off and not self._partly)
+            return Traced(runs=[], complete=False)
+        traced = _Replay(script, self._records).play(exit_code)
+        if self._partly:
+            return traced._replace(complete=False)
+        return traced
 
-    def _output(self, first: int, end: int) -> str:
-        return as_seen(b"".join(record.head + record.tail for record in self._records[first:end]))
+
+class _Place(NamedTuple):
+    """Where a stage is in its script, as two indexes. Places sort in the order of the source."""
+
+    pipeline: int
+    stage: int
+
+
+class _Underway(NamedTuple):
+    """A pipeline that has begun, and whose statuses have yet to come."""
+
+    place: _Place  # of the last of its stages to begin
+    first_record: int
+
+
+class _Replay:
+    """Follows the records through the script. A record begins one pipeline, and has the statuses of the one before."""
+
+    def __init__(self, script: Script, records: list[_Record]) -> None:
+        self._pipelines = script.pipelines
+        self._records = records
+        self._finder = _Finder(script)
+        self._top_shell = records[0].shell
+        self._was_cut_off = len(records) >= MOST_STEPS
+        self._seen_shells: set[str] = set()
+        self._previous_shell = ""  # the last in which a pipeline began or ended
+        self._underway: dict[str, _Underway] = {}  # by shell
+        self._runs: list[Run] = []
+
+    def play(self, exit_code: int) -> Traced:
+        for index, record in enumerate(self._records):
+            if self._was_cut_off and record.shell == self._top_shell and not record.command:
+                self._skip_to_last_pipeline(index)
+            self._follow(index)
+
+        no_exit_trap_ran = self._top_shell in self._underway
+        if no_exit_trap_ran and self._pipeline_in(self._top_shell).is_lone_command:
+            self._end(self._top_shell, statuses=(exit_code,), end_record=len(self._records))
+
+        unended = [self._pipeline_in(shell) for shell in self._underway]
+        none_matters = all(pipeline.handled or pipeline.background for pipeline in unended)
+        return Traced(self._runs, complete=none_matters and not self._was_cut_off)
+
+    def _skip_to_last_pipeline(self, index: int) -> None:
+        """Guesses whose statuses the exit record at `index` has, in a script that was too long to trace."""
+        place = self._finder.likely_last(stage_count=len(self._records[index].statuses))
+        self._underway = {self._top_shell: _Underway(place, first_record=index - 1)}
+
+    def _follow(self, index: int) -> None:
+        record = self._records[index]
+        place = self._finder.find(record.command)
+        underway = self._underway.get(record.shell)
+        if underway and place and _is_later_stage(place, underway.place):
+            self._underway[record.shell] = underway._replace(place=place)
+            return
+        if underway:
+            self._end(record.shell, record.statuses, end_record=index)
+        elif place and self._inherits_statuses(record, place):
+            self._end(self._previous_shell, record.statuses, end_record=index)
+        self._seen_shells.add(record.shell)
+        self._previous_shell = record.shell
+        if place:
+            self._underway[record.shell] = _Underway(place, first_record=index)
+
+    def _inherits_statuses(self, record: _Record, place: _Place) -> bool:
+        """Whether the record is the first of a subshell that follows a pipeline, and so has that one's statuses."""
+        if record.shell in self._seen_shells or record.is_in_a_function:
+            return False
+        if self._previous_shell not in self._underway:
+            return False
+        return self._pipelines[place.pipeline].start >= self._pipeline_in(self._previous_shell).end
+
+    def _pipeline_in(self, shell: str) -> Pipeline:
+        return self._pipelines[self._underway[shell].place.pipeline]
+
+    def _end(self, shell: str, statuses: tuple[int, ...], end_record: int) -> None:
+        pipeline = self._pipeline_in(shell)
+        first_record = self._underway.pop(shell).first_record
+        if len(statuses) != len(pipeline.stages) or pipeline.background:  # they are not its own
+            return
+        if self._runs and self._runs[-1].pipeline is pipeline and self._runs[-1].statuses == statuses:
+            return  # in another trap, bash names the last command once more
+        records = self._records[first_record:end_record]
+        output = b"".join(record.output.head + record.output.tail for record in records)
+        self._runs.append(Run(pipeline, statuses, as_seen(output)))
+
+
+def _is_later_stage(place: _Place, earlier: _Place) -> bool:
+    return place.pipeline == earlier.pipeline and place.stage > earlier.stage
 
 
 class _Finder:
-    """Bash gives a command in its own spelling, so the stage that it is most like is taken, and the next on a tie."""
+    """Finds the stage that a record names. Bash respells a command, so it is the likest stage; on a tie, the next."""
 
     def __init__(self, script: Script) -> None:
         self._pipelines = script.pipelines
-        self._at = (-1, 0)
-        self._places: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        for number, pipeline in enumerate(script.pipelines):
-            for place, stage in enumerate(pipeline.stages):
-                self._places[_first_word(stage.text)].append((number, place))
+        self._last_found = _Place(pipeline=-1, stage=0)  # before all others
+        self._by_first_word: dict[str, list[_Place]] = defaultdict(list)
+        for pipeline_index, pipeline in enumerate(script.pipelines):
+            for stage_index, stage in enumerate(pipeline.stages):
+                self._by_first_word[_first_word(stage.text)].append(_Place(pipeline_index, stage_index))
 
-    def find(self, command: str) -> tuple[int, int] | None:
-        if not command or not (places := self._places.get(_first_word(command))):
+    def find(self, command: str) -> _Place | None:
+        places = self._by_first_word.get(_first_word(command))
+        if not command or not places:
             return None
-        after, wanted = bisect_right(places, self._at), "".join(command.split())
+        wanted = _without_spaces(command)
 
-        def likeness(place: tuple[int, int]) -> tuple[int, bool]:
-            text = "".join(self._pipelines[place[0]].stages[place[1]].text[:200].split())
+        def likeness(place: _Place) -> tuple[int, bool]:
+            stage = self._pipelines[place.pipeline].stages[place.stage]
+            text = _without_spaces(stage.text[:_COMPARED_CHARS])
             return common_start(text, wanted), wanted.startswith(text)
 
-        self._at = max([*places[after : after + _CANDIDATES], *places[:after][-_CANDIDATES:]], key=likeness)
-        return self._at
+        next_index = bisect_right(places, self._last_found)
+        ahead = places[next_index : next_index + _CANDIDATES]
+        behind = places[:next_index][-_CANDIDATES:]
+        self._last_found = max(ahead + behind, key=likeness)
+        return self._last_found
 
-    def last(self, stages: int) -> int:
-        """The pipeline that a script which was too long to trace has most likely ended with."""
-        fitting = (at for at, pipeline in enumerate(self._pipelines) if len(pipeline.stages) == stages)
-        return max(
-            fitting, key=lambda at: (bool(self._pipelines[at].stages[0].text), self._pipelines[at].end), default=0
-        )
+    def likely_last(self, stage_count: int) -> _Place:
+        """The start of the last pipeline with so many stages. A compound is taken only if no other fits."""
+
+        def likelihood(index: int) -> tuple[bool, int]:
+            pipeline = self._pipelines[index]
+            is_compound = not pipeline.stages[0].text
+            return not is_compound, pipeline.end
+
+        fitting = [index for index, pipeline in enumerate(self._pipelines) if len(pipeline.stages) == stage_count]
+        return _Place(pipeline=max(fitting, key=likelihood, default=0), stage=0)
 
 
 def _first_word(text: str) -> str:
-    found = re.match(r"(?:time +)?(\(\(|[^\s=(]*)", text)
-    return found[1] if found else ""
+    match = re.match(_FIRST_WORD, text)
+    return match[1] if match else ""
+
+
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())

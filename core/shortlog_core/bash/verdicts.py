@@ -7,16 +7,29 @@ from typing import NamedTuple
 
 from shortlog_core.text import count, one_line
 
+_VERDICT_CHARS = 100
+_LINE_CHARS = 400  # the rest of a line is not searched
+
 
 class Outcome(NamedTuple):
+    """Whether something failed, and a few words on how it went."""
+
     failed: bool
     verdict: str = ""
 
 
-# Lines that sum up a test run. The numbers in all the lines of the first form that matches are added up.
+class _Finding(NamedTuple):
+    """A form of line in which a checker reports. Group 1, if there is one, is the number of findings."""
+
+    pattern: str
+    noun: str = "error"
+    is_final: bool = False  # where it matches, no later form is tried
+
+
+# Lines that sum up a test run. The numbers in all the lines of one form are added up.
 _TEST_SUMMARIES = (
     r"^=* ?(?:\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun|subtests \w+),? )+"
-    r"in \d.*",
+    r"in \d.*",  # pytest
     r"^ *Tests:? +\d+ (?:failed|passed|skipped|todo).*",  # jest, vitest
     r"^test result: \w+\. \d+ passed.*",  # cargo
     r"^ *Summary \[.*\] \d+.* tests? run: .*",  # cargo nextest
@@ -27,38 +40,71 @@ _TEST_SUMMARIES = (
     r"^(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$",  # Maven
     r"^(?:Passed|Failed)! +- Failed: .*",  # dotnet
 )
-# A checker's finding, with the number of findings as group 1 if the line gives it.
+_NUMBERS_COME_LAST = r"[#ℹ]|.*Failures: |.*Failed: "  # node --test, Maven, dotnet
+_FAILED_TEST_FILES = r"^ *Test (?:Suites:|Files) +(\d+) failed"  # jest, vitest
+_UNITTEST_SUMMARY = r"^Ran (\d+) tests? in .*\n+((?:OK|FAILED|NO TESTS).*)"
+_UNITTEST_COUNT = r"[(,] ?(\w+)=(\d+)"  # as in `FAILED (failures=1, errors=2)`
+_NO_TESTS = r"^=* ?no tests ran in \d|^No tests? (?:files )?found"
+_GO_TEST = r"^--- (PASS|FAIL|SKIP): "
+_GO_PACKAGE = r"^(ok|FAIL) *\t\S+"
+# What a word in a summary counts, by its first four letters: `fail`, `failed`, `failing` and `failures` are one.
+_COUNTED = {
+    "fail": "failed",
+    "erro": "errors",
+    "pass": "passed",
+    "skip": "skipped",
+    "excl": "excluded",
+    "test": "total",
+    "doct": "total",  # doctests
+    "exam": "total",  # examples
+    "run": "total",
+    "runs": "total",
+}
+
 _FINDINGS = (
-    (r"^Found \d+ errors? \(\d+ fixed, (\d+) remaining\)", "error"),  # ruff --fix
-    (r"^Found (\d+) (?:errors?|diagnostics?)\b", "error"),  # ruff, mypy, tsc, biome
-    (r"^(\d+) errors?, \d+ warnings?, \d+ (?:informations?|notes?)", "error"),  # pyright
-    (r"^✖ \d+ problems? \((\d+) errors?", "error"),  # eslint
-    (r"^error: could not compile .* due to (\d+) previous", "error"),  # cargo
-    (r"^(\d+) files? would be reformatted", "unformatted file"),  # ruff format, black
-    (r"^\d+ files? inspected, (\d+) offenses?", "offense"),  # rubocop
-    (r"^\d+ mods/funs, found (\d.*)", "issue"),  # credo
-    (r"^.*\berror (?:TS|CS)\d+:", "error"),  # tsc, dotnet
-    (r"^\S+:\d+(?::\d+)?: (?:fatal )?error\b", "error"),  # mypy, gcc, clang, javac
-    (r"^\S+\.go:\d+:\d+: ", "error"),
-    (r"^\S+\.pyi?:\d+:\d+: [A-Z]+\d+ ", "error"),  # ruff, flake8
-    (r"^error\[E\d+\]", "error"),  # rustc
-    (r"^(?:FAILED|ERROR) \S+\.py\b|^\S+::\S+ (?:FAILED|ERROR)\b(?=[^\n]*%\])", "failure"),  # pytest, its summary cut
-    (r"^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$", "failing file"),
-    (r"^ ?FAIL +\S+|^(?:FAIL|ERROR): \w+ \(|^ +\d+\) test .*\(\S+\)$", "failure"),
+    # The form after this one would count what was fixed.
+    _Finding(r"^Found \d+ errors? \(\d+ fixed, (\d+) remaining\)", is_final=True),  # ruff --fix
+    _Finding(r"^Found (\d+) (?:errors?|diagnostics?)\b"),  # ruff, mypy, tsc, biome
+    _Finding(r"^(\d+) errors?, \d+ warnings?, \d+ (?:informations?|notes?)"),  # pyright
+    _Finding(r"^✖ \d+ problems? \((\d+) errors?"),  # eslint
+    _Finding(r"^error: could not compile .* due to (\d+) previous"),  # cargo
+    _Finding(r"^(\d+) files? would be reformatted", noun="unformatted file"),  # ruff format, black
+    _Finding(r"^\d+ files? inspected, (\d+) offenses?", noun="offense"),  # rubocop
+    _Finding(r"^\d+ mods/funs, found (\d.*)", noun="issue"),  # credo
+    _Finding(r"^.*\berror (?:TS|CS)\d+:"),  # tsc, dotnet
+    _Finding(r"^\S+:\d+(?::\d+)?: (?:fatal )?error\b"),  # mypy, gcc, clang, javac
+    _Finding(r"^\S+\.go:\d+:\d+: "),  # go
+    _Finding(r"^\S+\.pyi?:\d+:\d+: [A-Z]+\d+ "),  # ruff, flake8
+    _Finding(r"^error\[E\d+\]"),  # rustc
+    # These are for a test run whose summary was cut off.
+    _Finding(
+        r"^(?:FAILED|ERROR) \S+\.py\b"  # pytest
+        r"|^\S+::\S+ (?:FAILED|ERROR)\b(?=[^\n]*%\])",  # pytest -v
+        noun="failure",
+    ),
+    _Finding(r"^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$", noun="failing file"),  # pytest's row of dots
+    _Finding(
+        r"^ ?FAIL +\S+"  # jest, vitest
+        r"|^(?:FAIL|ERROR): \w+ \("  # unittest
+        r"|^ +\d+\) test .*\(\S+\)$",  # ExUnit
+        noun="failure",
+    ),
 )
 _CLEAN = r"^(?:All checks passed!|Success: no issues found|\d+ mods/funs, found no issues|0 errors, 0 warnings)"
-# What programs print as they give up. These count only where the exit status cannot be seen.
+
+# What programs print as they give up, with the words to show as group 1.
 _LAST_WORDS = (
-    r"^Traceback \(most recent call last\):(?s:.*)^([\w.]+(?:Error|Exception|Exit|Interrupt)\b.*)",
-    r"^(Traceback) \(most recent call last\):",
-    r"^((?:\w+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: .*)",
-    r"^(\*\* \([\w.]+\) .*)",
-    r"^((?:fatal|error|panic|ERROR|FATAL)(?:\[\w+\])?: .*)",
-    r"^(thread '.*' .*panicked at .*)",
-    r"^(?:\S*sh|\(eval\)): ?(?:line \d+: |\d+: )?(.*(?i:not found|no such file|permission denied|syntax error).*)",
+    r"^Traceback \(most recent call last\):(?s:.*)^([\w.]+(?:Error|Exception|Exit|Interrupt)\b.*)",  # Python
+    r"^(Traceback) \(most recent call last\):",  # the same, with its end cut off
+    r"^((?:\w+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: .*)",  # node, Java
+    r"^(\*\* \([\w.]+\) .*)",  # Elixir
+    r"^((?:fatal|error|panic|ERROR|FATAL)(?:\[\w+\])?: .*)",  # git, cargo, Go, pip
+    r"^(thread '.*' .*panicked at .*)",  # Rust
+    r"^(?:\S*sh|\(eval\)): ?(?:line \d+: |\d+: )?"  # a shell's name and line, and then its complaint
+    r"(.*(?i:not found|no such file|permission denied|syntax error).*)",
     r"^((?:rm|rmdir|cp|mv|mkdir|chmod|chown|ln|touch|sed|tar): .*(?i:cannot |can't |failed to |no such file).*)",
-    r"^(\S+: No module named .*)",
-    r"^(npm (?:error|ERR!) .*| ?ELIFECYCLE .*|make(?:\[\d+\])?: \*\*\* .*)",
+    r"^(\S+: No module named .*)",  # python -m
+    r"^(npm (?:error|ERR!) .*| ?ELIFECYCLE .*|make(?:\[\d+\])?: \*\*\* .*)",  # npm, pnpm, make
     r"^(?:\[\w+\] |> )?(BUILD FAIL\w+|Build FAILED|Build error occurred|Failed to compile|Segmentation fault)",
     r"^(\S.*?)\.{5,}Failed$",  # pre-commit
 )
@@ -67,77 +113,125 @@ _LAST_WORDS = (
 def summaries(output: str) -> list[Outcome]:
     """What test runners, linters and compilers have said of their runs."""
     output = _short_lines(output)
-    clean = [Outcome(False, "no issues")] if re.search(_CLEAN, output, re.M) else []
-    return [*_test_outcomes(output), *_findings(output), *clean]
+    outcomes = [*_test_outcomes(output), *_go_test_outcomes(output), *_findings(output)]
+    if re.search(_CLEAN, output, re.MULTILINE):
+        outcomes.append(Outcome(failed=False, verdict="no issues"))
+    return outcomes
+
+
+def last_words(output: str) -> str:
+    """The error with which a program gave up, or "" if the output has none of a known form."""
+    output = _short_lines(output)
+    for pattern in _LAST_WORDS:
+        match = re.search(pattern, output, re.MULTILINE)
+        if match:
+            return as_verdict(match[1])
+    return ""
+
+
+def last_line(output: str) -> str:
+    _, _, line = output.strip().rpartition("\n")
+    return as_verdict(line)
+
+
+def as_verdict(line: str) -> str:
+    return one_line(line, _VERDICT_CHARS)
 
 
 def _short_lines(output: str) -> str:
-    return "\n".join(line[:400].rstrip() for line in output.split("\n"))
+    return "\n".join(line[:_LINE_CHARS].rstrip() for line in output.split("\n"))
+
+
+class _Tally:
+    """The numbers of one test run."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def add(self, word: str, number: int) -> None:
+        stem = word[:4]
+        if stem in _COUNTED:
+            self._counts[_COUNTED[stem]] += number
+
+    def outcome(self) -> Outcome:
+        failed = self._counts["failed"]
+        errors = self._counts["errors"]
+        skipped = self._counts["skipped"]
+        not_passed = failed + errors + skipped + self._counts["excluded"]
+        passed = self._counts["passed"] or max(0, self._counts["total"] - not_passed)
+        parts = []
+        if failed:
+            parts.append(f"{failed} failed")
+        if errors:
+            parts.append(count(errors, "error"))
+        if passed:
+            parts.append(f"{passed} passed")
+        if skipped:
+            parts.append(f"{skipped} skipped")
+        return Outcome(failed=bool(failed or errors), verdict=", ".join(parts) or "no tests ran")
 
 
 def _test_outcomes(output: str) -> Iterator[Outcome]:
     for pattern in _TEST_SUMMARIES:
-        if lines := re.findall(pattern, output, re.M):
-            yield _tally(_numbers(" ; ".join(lines)))
-    if suites := re.search(r"^ *Test (?:Suites:|Files) +(\d+) failed", output, re.M):
-        yield Outcome(True, count(int(suites[1]), "test file") + " failed")
-    for ran, ending in re.findall(r"^Ran (\d+) tests? in .*\n+((?:OK|FAILED|NO TESTS).*)", output, re.M):  # unittest
-        numbers = Counter({word[:4]: int(n) for word, n in re.findall(r"[(,] ?(\w+)=(\d+)", ending)})
-        yield _tally(numbers + Counter(test=int(ran)))
-    if re.search(r"^=* ?no tests ran in \d|^No tests? (?:files )?found", output, re.M):
-        yield Outcome(True, "no tests ran")
-    yield from _go_test(output)
+        lines = re.findall(pattern, output, re.MULTILINE)
+        if lines:
+            yield _summary_outcome(" ; ".join(lines))
+    failed_files = re.search(_FAILED_TEST_FILES, output, re.MULTILINE)
+    if failed_files:
+        yield Outcome(failed=True, verdict=count(int(failed_files[1]), "test file") + " failed")
+    for total, ending in re.findall(_UNITTEST_SUMMARY, output, re.MULTILINE):
+        yield _unittest_outcome(int(total), ending)
+    if re.search(_NO_TESTS, output, re.MULTILINE):
+        yield Outcome(failed=True, verdict="no tests ran")
 
 
-def _numbers(summary: str) -> Counter[str]:
-    """The counts in a summary, by the first four letters of what they count."""
-    if re.match(r"[#ℹ]|.*Failures: |.*Failed: ", summary):
-        pairs = [(n, word) for word, n in re.findall(r"(Tests run|\w+):? +(\d+)", summary)]
-    else:
-        pairs = re.findall(r"(\d+) (\w+)", summary)
-    numbers: Counter[str] = Counter()
-    for number, word in pairs:
-        stem = word.lower()[:4]
-        numbers[{"exam": "test", "doct": "test", "run": "test", "runs": "test"}.get(stem, stem)] += int(number)
-    return numbers
+def _summary_outcome(summary: str) -> Outcome:
+    pattern = r"(?P<number>\d+) (?P<word>\w+)"
+    if re.match(_NUMBERS_COME_LAST, summary):
+        pattern = r"(?P<word>Tests run|\w+):? +(?P<number>\d+)"
+    tally = _Tally()
+    for match in re.finditer(pattern, summary):
+        tally.add(match["word"].lower(), int(match["number"]))
+    return tally.outcome()
 
 
-def _tally(numbers: Counter[str]) -> Outcome:
-    failed, errors, skipped = numbers["fail"], numbers["erro"], numbers["skip"]
-    passed = numbers["pass"] or max(0, numbers["test"] - failed - errors - skipped - numbers["excl"])
-    parts = [(failed, f"{failed} failed"), (errors, count(errors, "error")), (passed, f"{passed} passed")]
-    verdict = ", ".join(text for number, text in (*parts, (skipped, f"{skipped} skipped")) if number)
-    return Outcome(bool(failed or errors), verdict or "no tests ran")
+def _unittest_outcome(total: int, ending: str) -> Outcome:
+    tally = _Tally()
+    tally.add("tests", total)
+    for word, number in re.findall(_UNITTEST_COUNT, ending):
+        tally.add(word, int(number))
+    return tally.outcome()
 
 
-def _go_test(output: str) -> Iterator[Outcome]:
-    tests = Counter(word.lower() for word in re.findall(r"^--- (PASS|FAIL|SKIP): ", output, re.M))
-    packages = Counter(re.findall(r"^(ok|FAIL) *\t\S+", output, re.M))
-    if tests["fail"] or (tests and not packages["FAIL"]):
-        yield _tally(tests)
-    elif packages["FAIL"]:
-        yield Outcome(True, count(packages["FAIL"], "package") + " failed")
+def _go_test_outcomes(output: str) -> Iterator[Outcome]:
+    tests = Counter(re.findall(_GO_TEST, output, re.MULTILINE))
+    packages = Counter(re.findall(_GO_PACKAGE, output, re.MULTILINE))
+    if packages["FAIL"] and not tests["FAIL"]:  # as when one does not build
+        yield Outcome(failed=True, verdict=count(packages["FAIL"], "package") + " failed")
+    elif tests:
+        tally = _Tally()
+        for word, number in tests.items():
+            tally.add(word.lower(), number)
+        yield tally.outcome()
     elif packages:
-        yield Outcome(False, count(packages["ok"], "package") + " passed")
+        yield Outcome(failed=False, verdict=count(packages["ok"], "package") + " passed")
 
 
 def _findings(output: str) -> Iterator[Outcome]:
-    for pattern, noun in _FINDINGS:
-        matches = list(re.finditer(pattern, output, re.M))
-        if not matches:
+    for finding in _FINDINGS:
+        lines = list(re.finditer(finding.pattern, output, re.MULTILINE))
+        if not lines:
             continue
-        stated = [int(n) for match in matches if match.groups() for n in re.findall(r"\d+", match[1])]
-        number = sum(stated) if stated else len(matches)
-        yield Outcome(number > 0, count(number, noun) if number else "no issues")
-        if "fixed" in pattern:  # the next pattern would count what was fixed
+        number = sum(map(_number_of_findings, lines))
+        if number:
+            yield Outcome(failed=True, verdict=count(number, finding.noun))
+        else:
+            yield Outcome(failed=False, verdict="no issues")
+        if finding.is_final:
             return
 
 
-def last_words(output: str) -> str:
-    short = _short_lines(output)
-    found = (re.search(pattern, short, re.M) for pattern in _LAST_WORDS)
-    return next((one_line(match[1], 100) for match in found if match), "")
-
-
-def last_line(output: str) -> str:
-    return one_line(output.strip().rpartition("\n")[2], 100)
+def _number_of_findings(line: re.Match[str]) -> int:
+    if not line.groups():  # the line is itself a finding
+        return 1
+    return sum(int(number) for number in re.findall(r"\d+", line[1]))

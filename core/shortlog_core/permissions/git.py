@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from shortlog_core.bash import programs
-from shortlog_core.bash.safe import Arguments, arguments_of, paths_for_git, prints_tracked_files
+from shortlog_core.bash.arguments import Arguments, arguments_of
+from shortlog_core.bash.safe import paths_for_git, prints_tracked_files
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.places import Disk, Places

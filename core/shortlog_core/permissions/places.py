@@ -38,7 +38,7 @@ class Places:
         self.folders = {folder}  # a `cd` may or may not take effect, so all that the shell could be in
         for command in script.commands:
             if len(self.folders) < _MOST_FOLDERS and command.program in ("cd", "pushd"):
-                self.folders |= {disk.real(path) for path in self.paths(files.operands(command)[:1] or ["~"])}
+                self.folders |= {disk.real(path) for path in self.paths(command.operands[:1] or ["~"])}
             elif len(self.folders) < _MOST_FOLDERS and command.program == "git" and command.core[1:2] == ("-C",):
                 self.folders |= {disk.real(path) for path in self.paths(command.core[2:3])}
 
@@ -85,6 +85,6 @@ class Places:
             for path in self.paths(files.written(command)):
                 yield path
                 if command.program in ("rm", "mv") and path not in self.paths(
-                    files.operands(command)[-1:] if command.program == "mv" else ()
+                    command.operands[-1:] if command.program == "mv" else ()
                 ):
                     yield from (each.rstrip("/") for each in self._disk.under(path, False))
