@@ -6,68 +6,118 @@ from itertools import pairwise
 from shortlog_core.bash import programs
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.text import count, one_line, short_path
-from shortlog_core.tools.wording import (
-    COMMIT,
-    DELETE,
-    FIND,
-    LIST,
-    READ,
-    RUN,
-    SEARCH,
-    WRITE,
-    Verb,
-    file_name,
-    folder_name,
-    quoted,
-)
+from shortlog_core.tools import wording
+from shortlog_core.tools.wording import Verb, file_name, folder_name, quoted
 
+_SOURCE_CHARS = 60
+_COMMIT_SUBJECT_CHARS = 58
+_GLOBS_CHARS = 40
 _OPTIONS_WITH_VALUE = {"-A", "-B", "-C", "-m", "-g", "-t", "-L", "-I", "--include", "--exclude", "--glob", "--type"}
+_HEREDOC_OPENING = r"""\A"?\$\(cat <<.*\n"""  # as in `git commit -m "$(cat <<'EOF'`
+_RUNS_SNIPPETS = r"python[\d.]*|node|ruby|perl|(ba|z)?sh"
+_SUBCOMMAND = r"[a-z][\w:.-]*"
+_SPACE_BEFORE_ANY_QUOTE = r"""[^"']* """
 
 
 def command_action(script: Script, root: str) -> tuple[Verb, str]:
-    main = programs.main_commands(script)
-    if script.broken or not main:
-        return RUN, one_line(script.source, 60) or "a command"
-    working = [command for command in main if command.program not in ("cat", "echo", "printf")]
-    if script.writes and not working:
-        return WRITE, ", ".join(map(file_name, script.writes))
-    main = working if script.writes else main
-    last = main[-1]
-    if last.program == "git" and programs.subcommand(last) == "commit":
-        messages = [last.core[at + 1] for at, word in enumerate(last.core[:-1]) if re.fullmatch(r"-a?m", word)]
-        if messages:
-            return COMMIT, quoted(re.sub(r"""\A"?\$\(cat <<.*\n""", "", messages[0]).strip().partition("\n")[0], 58)
-    if len(main) == 1 and not script.writes and (plain := _file_action(last, root)):
-        return plain
-    return RUN, ", ".join(dict.fromkeys(_brief(command, root, whole=len(main) == 1) for command in main))
+    """The verb for what the script does, and that verb's object."""
+    commands = programs.main_commands(script)
+    if script.broken or not commands:
+        return wording.RUN, one_line(script.source, _SOURCE_CHARS) or "a command"
+    if script.writes:
+        commands = [command for command in commands if command.program not in ("cat", "echo", "printf")]
+        if not commands:
+            return wording.WRITE, ", ".join(map(file_name, script.writes))
+
+    last = commands[-1]
+    subject = _commit_subject(last)
+    if subject is not None:
+        return wording.COMMIT, quoted(subject, _COMMIT_SUBJECT_CHARS)
+    if len(commands) > 1:
+        return wording.RUN, ", ".join(dict.fromkeys(map(_in_brief, commands)))
+    if not script.writes:
+        action = _file_action(last, root)
+        if action:
+            return action
+    return wording.RUN, _in_full(last, root)
+
+
+def _commit_subject(command: Command) -> str | None:
+    """The first line of the message of a `git commit -m`, or None for any other command."""
+    if command.program != "git" or programs.subcommand(command) != "commit":
+        return None
+    messages = programs.values_of(command.arguments, "-m", "-am")
+    if not messages:
+        return None
+    message = re.sub(_HEREDOC_OPENING, "", messages[0])
+    return message.strip().split("\n")[0]
 
 
 def _file_action(command: Command, root: str) -> tuple[Verb, str] | None:
-    """For the commands that do what a file tool does."""
-    program, words = command.program, command.core
-    operands = [w for before, w in pairwise(words) if w[:1] != "-" and before not in _OPTIONS_WITH_VALUE]
+    """The action of a command that does what a file tool does, or None for any other."""
+    program = command.program
+    operands = _operands_without_values(command)
+    if program == "rm" and len(operands) == 1:
+        return wording.DELETE, file_name(operands[0])
     if program == "rm" and operands:
-        return DELETE, file_name(operands[0]) if len(operands) == 1 else count(len(operands), "path")
+        return wording.DELETE, count(len(operands), "path")
     if not programs.only_looks(command):
         return None
-    if program in programs.SEARCHERS and operands and "--files" not in words:
-        return SEARCH, quoted(operands[0])
-    if program in ("ls", "tree") and len(operands) < 2:
-        return LIST, folder_name(operands[0] if operands else "", root)
-    if program == "find" and (names := [words[at + 1] for at, w in enumerate(words[:-1]) if w in ("-name", "-iname")]):
-        return FIND, one_line(", ".join(names), 40)
-    files = [word for word in operands[program == "sed" :] if not word.lstrip("+").isdigit()]
-    return (READ, file_name(files[0])) if program in programs.READERS and len(files) == 1 else None
+    if program in programs.SEARCHERS and operands and "--files" not in command.arguments:
+        return wording.SEARCH, quoted(operands[0])
+    if program in ("ls", "tree") and len(operands) <= 1:
+        folder = operands[0] if operands else ""
+        return wording.LIST, folder_name(folder, root)
+    if program == "find":
+        globs = programs.values_of(command.arguments, "-name", "-iname")
+        if globs:
+            return wording.FIND, one_line(", ".join(globs), _GLOBS_CHARS)
+    if program in programs.READERS:
+        paths = _paths_of_reader(program, operands)
+        if len(paths) == 1:
+            return wording.READ, file_name(paths[0])
+    return None
 
 
-def _brief(command: Command, root: str, whole: bool) -> str:
-    words = command.core
-    if re.fullmatch(r"python[\d.]*|node|ruby|perl|(ba|z)?sh", command.program) and words[1:2] in (
-        (), ("-",), ("-c",), ("-e",)
-    ):  # fmt: skip
+def _operands_without_values(command: Command) -> list[str]:
+    neighbours = pairwise(command.core)
+    return [word for before, word in neighbours if not word.startswith("-") and before not in _OPTIONS_WITH_VALUE]
+
+
+def _paths_of_reader(program: str, operands: list[str]) -> list[str]:
+    """The operands without sed's script, and without numbers of lines, as in `tail -n +5`."""
+    if program == "sed":
+        operands = operands[1:]
+    return [word for word in operands if not word.lstrip("+").isdigit()]
+
+
+def _in_brief(command: Command) -> str:
+    """The program and its subcommands, such as `npm run build`."""
+    if _is_snippet(command):
         return f"a {command.program} snippet"
-    if not whole:
-        return one_line(" ".join([command.program, *(w for w in words[1:3] if re.fullmatch(r"[a-z][\w:.-]*", w))]))
-    shown = [short_path(word, root) for word in words[1:]]
-    program = command.program if words[0].startswith(("/", ".venv/")) else words[0]
-    return one_line(" ".join([program, *(f'"{word}"' if re.match(r"""[^"']* """, word) else word for word in shown)]))
+    subcommands = [word for word in command.arguments[:2] if re.fullmatch(_SUBCOMMAND, word)]
+    return one_line(" ".join([command.program, *subcommands]))
+
+
+def _in_full(command: Command, root: str) -> str:
+    """The program and all of its arguments, with paths made short."""
+    if _is_snippet(command):
+        return _in_brief(command)
+    program = command.core[0]
+    if program.startswith(("/", ".venv/")):
+        program = command.program
+    arguments = [_quoted_if_spaced(short_path(word, root)) for word in command.arguments]
+    return one_line(" ".join([program, *arguments]))
+
+
+def _is_snippet(command: Command) -> bool:
+    """Whether it is an interpreter that takes its code from the command line or from its input."""
+    if not re.fullmatch(_RUNS_SNIPPETS, command.program):
+        return False
+    return not command.arguments or command.arguments[0] in ("-", "-c", "-e")
+
+
+def _quoted_if_spaced(word: str) -> str:
+    if re.match(_SPACE_BEFORE_ANY_QUOTE, word):
+        return f'"{word}"'
+    return word

@@ -1,4 +1,4 @@
-"""`job`, and what is said of a command that runs in the background."""
+"""The tool `job`, and what is said of a command that runs in the background."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
+_COMMAND_CHARS = 100  # in a notice
 _VERBS = {
     "wait": Verb("wait for", "waiting for", "waited for", "{} jobs"),
     "stop": Verb("stop", "stopping", "stopped", "{} jobs"),
@@ -23,55 +24,85 @@ class JobTool(SteeringSpec):
         optional={"action": "output|wait|stop", "timeout": "integer: Milliseconds to wait"},
     )
     aliases = ("write_stdin", "BashOutput")
-    argument_aliases = dict.fromkeys(("job", "job_id", "session_id", "bash_id"), "id")
+    argument_aliases = {"job": "id", "job_id": "id", "session_id": "id", "bash_id": "id"}
     value_aliases = {"kill": "stop", "read": "output"}
     verb = Verb("check", "checking", "checked", "{} jobs")
     excerpt = "tail"
     cuts_own_output = True
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        return _VERBS.get(use.text("action"), self.verb), self.subject(use, root)
+        return self._verb_of(use), self.subject(use, root)
 
     def subject(self, use: Use, root: str) -> str:
         return f"job {wording.shown(use.text('id'))}"
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        return f"{self.action(use, '')[0].past.capitalize()} a background command"
+        return f"{self._verb_of(use).past.capitalize()} a background command"
+
+    def _verb_of(self, use: Use) -> Verb:
+        return _VERBS.get(use.text("action"), self.verb)
 
 
 def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
+    """How a job stands, in a few words. With no `ending`, it has been running for `seconds`."""
     if ending is None:
         return f"running for {duration(seconds)}"
     if ending.exit_code is None:
         return "stopped"
-    hidden = ending.failed and not ending.exit_code
-    how = "failed" if hidden else f"{'failed' if ending.failed else 'ended'} with exit code {ending.exit_code}"
-    return f"{how}: {ending.verdict}" if ending.verdict else how
+    if not ending.failed:
+        how = f"ended with exit code {ending.exit_code}"
+    elif ending.exit_code:
+        how = f"failed with exit code {ending.exit_code}"
+    else:  # in a stage whose status was hidden
+        how = "failed"
+    if ending.verdict:
+        return f"{how}: {ending.verdict}"
+    return how
 
 
-def started(call_id: str, job: int, output: str = "", by_user: bool = False) -> ev.ToolResult:
-    said = f"{'The user moved it to the background' if by_user else 'Started'} as job {job}. You will hear of its end."
-    output = f"{output}\n[{said}]" if output else said
-    return ev.ToolResult(call_id=call_id, status="ok", output=output, verdict=f"in the background as job {job}")
+def started(call_id: str, job: int, output: str = "", *, by_user: bool = False) -> ev.ToolResult:
+    """The result of a call whose command goes on as a job."""
+    how = "The user moved it to the background" if by_user else "Started"
+    text = f"{how} as job {job}. You will hear of its end."
+    if output:
+        text = f"{output}\n[{text}]"
+    return ev.ToolResult(call_id=call_id, status="ok", output=text, verdict=f"in the background as job {job}")
 
 
 def report(call_id: str, job: int, output: str, ending: ev.JobEnded | None, seconds: float) -> ev.ToolResult:
+    """The result of a call of the tool: the job's new output, and how it stands."""
+    verdict = state(ending, seconds)
+    output = output or "(no new output)"
+    failed = ending is not None and ending.failed
     return ev.ToolResult(
         call_id=call_id,
-        status="failed" if ending and ending.failed else "ok",
-        output=f"{output or '(no new output)'}\n[Job {job}: {state(ending, seconds)}]",
-        verdict=state(ending, seconds),
+        status="failed" if failed else "ok",
+        output=f"{output}\n[Job {job}: {verdict}]",
+        verdict=verdict,
         ended_jobs=(job,) if ending else (),
     )
 
 
 def news(endings: Sequence[ev.JobEnded]) -> ev.Told:
-    said = (f"[Job {each.job}, `{one_line(each.command)}`: {state(each)}]\n{each.tail}".strip() for each in endings)
-    return ev.Told(text="\n".join(said), aside=True, ended_jobs=tuple(each.job for each in endings))
+    """What the model is told of jobs whose end it has not yet heard of."""
+    reports = []
+    for ending in endings:
+        heading = f"[Job {ending.job}, `{one_line(ending.command)}`: {state(ending)}]"
+        reports.append(f"{heading}\n{ending.tail}".strip())
+    return ev.Told(text="\n".join(reports), aside=True, ended_jobs=tuple(ending.job for ending in endings))
 
 
 def notice(ending: ev.JobEnded) -> ev.Notice:
-    status = f"exit {ending.exit_code}" if ending.exit_code else ""
-    how = "failed" if ending.failed else "was stopped" if ending.exit_code is None else "ended"
-    facts = " · ".join(filter(None, (one_line(ending.command, 100), status, ending.verdict)))
-    return ev.Notice(text=f"Job {ending.job} {how}: {facts}", level="error" if ending.failed else "info")
+    """What the user is shown when a job ends."""
+    if ending.failed:
+        how = "failed"
+    elif ending.exit_code is None:
+        how = "was stopped"
+    else:
+        how = "ended"
+    facts = [one_line(ending.command, _COMMAND_CHARS)]
+    if ending.exit_code:
+        facts.append(f"exit {ending.exit_code}")
+    facts.append(ending.verdict)
+    summary = " · ".join(fact for fact in facts if fact)
+    return ev.Notice(text=f"Job {ending.job} {how}: {summary}", level="error" if ending.failed else "info")

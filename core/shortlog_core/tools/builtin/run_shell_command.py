@@ -1,4 +1,4 @@
-"""`run_shell_command`."""
+"""The tool `run_shell_command`: how its calls are shown, and what the model is told of a command's end."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from shortlog_core import limits
 from shortlog_core.bash import programs
-from shortlog_core.bash.marks import checks_by_text, mark
+from shortlog_core.bash.marks import Mark, checks_by_text, mark
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.syntax import parse
-from shortlog_core.bash.trace import Trace, Traced
+from shortlog_core.bash.trace import Trace
 from shortlog_core.bash.verdicts import Outcome
 from shortlog_core.errors import ToolError
 from shortlog_core.events import JobEnded, Status, ToolResult
@@ -26,9 +26,14 @@ from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
 _PATCHERS = ("apply_patch", "applypatch")
-_HELD_BACK = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
-_SANDBOX = (
-    " It ran in the sandbox, which has no network, and in which only the project and $TMPDIR can be written. If it"
+_NOISE = r"^cd \S+ && | 2>&1| 2>/dev/null| \| (?:head|tail)[ \dn-]*$"  # it adds nothing to a label
+_BETWEEN_NAMES = r"""[\s"'<>|;&=():*]+"""
+_JOB_TAIL_CHARS = 1500
+_JOB_TAIL_LINES = 15
+_LINGERS = "A process that it started is still running, unwatched; is_background makes a job"
+_HELD_BACK_BY_SANDBOX = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
+_ABOUT_THE_SANDBOX = (
+    "It ran in the sandbox, which has no network, and in which only the project and $TMPDIR can be written. If it"
     " needs more, ask the user to run it with ! or to start without --sandbox"
 )
 
@@ -51,7 +56,8 @@ class RunShellCommand(Spec):
         "cmd": "command",
         "timeout_ms": "timeout",
         "run_in_background": "is_background",
-        **dict.fromkeys(("workdir", "dir_path"), "directory"),
+        "workdir": "directory",
+        "dir_path": "directory",
     }
     kind = "execute"
     rule = "Bash"
@@ -70,16 +76,26 @@ class RunShellCommand(Spec):
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         verb, thing = command_action(script_of(use), root)
-        return wording.START if _in_background(use) else verb, thing
+        if _in_background(use):
+            verb = wording.START
+        return verb, thing
 
     def subject(self, use: Use, root: str) -> str:
-        command = re.sub(rf"^cd {re.escape(root)}/? && | 2>&1", "", use.text("command").strip())
+        needless_cd = rf"^cd {re.escape(root)}/? && "
+        command = re.sub(f"{needless_cd}| 2>&1", "", use.text("command").strip())
         folder = short_path(use.text("directory"), root)
-        return wording.shown(command) + ("" if folder == "." else f" (in {wording.shown(folder)})")
+        if folder == ".":
+            return wording.shown(command)
+        return f"{wording.shown(command)} (in {wording.shown(folder)})"
 
     def asking(self, use: Use, root: str) -> str:
-        what = "this command in the background" if _in_background(use) else "this command"
-        return f"{what} in {wording.shown(use.text('directory'))}" if use.text("directory") else what
+        what = "this command"
+        if _in_background(use):
+            what += " in the background"
+        folder = use.text("directory")
+        if folder:
+            what += f" in {wording.shown(folder)}"
+        return what
 
     def in_full(self, use: Use) -> str:
         return use.text("command")
@@ -93,17 +109,19 @@ class RunShellCommand(Spec):
         if quote.hidden:
             main = ", ".join(command.program for command in programs.main_commands(script_of(use)))
             return f"Ran {quote(main, 100)} on a file of secrets"
-        noise = r"^cd \S+ && | 2>&1| 2>/dev/null| \| (?:head|tail)[ \dn-]*$"
-        return "Ran: " + quote(re.sub(noise, "", quote.masked(use.text("command")).strip()), 200, tail=50)
+        masked = quote.masked(use.text("command")).strip()
+        return "Ran: " + quote(re.sub(_NOISE, "", masked), 200, tail=50)
 
     def falls_short_of_intent(self, use: Use) -> bool:
         return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:
-        return re.split(r"""[\s"'<>|;&=():*]+""", use.text("command")[: limits.COMMAND_CHARS])
+        return re.split(_BETWEEN_NAMES, use.text("command")[: limits.COMMAND_CHARS])
 
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
-        return judge_command(script_of(use), 1 if exit_code is None and not ok else exit_code, output)
+        if exit_code is None and not ok:
+            exit_code = 1
+        return judge_command(script_of(use), exit_code, output)
 
 
 def check_length(command: str) -> None:
@@ -112,14 +130,17 @@ def check_length(command: str) -> None:
 
 
 def borrowed_program(script: Script) -> str:
-    """Models that know Codex run its tool for patches as a program."""
+    """The tool for patches that the script runs as if it were a program, or "". Models that know Codex do so."""
     return next((command.program for command in script.commands if command.program in _PATCHERS), "")
 
 
 def sent_to_a_tool(program: str, offered: Sequence[str]) -> ToolError:
-    editing = [spec.name for spec in (ApplyPatch, Edit, WriteFile) if spec.name in offered]
-    advice = f" Make the change with the tool {' or '.join(editing)}." if editing else ""
-    return ToolError(f"{program} is not a program here, so nothing ran.{advice}")
+    """The error for a borrowed program. It names those of the offered tools that can make the change."""
+    message = f"{program} is not a program here, so nothing ran."
+    editing_tools = [spec.name for spec in (ApplyPatch, Edit, WriteFile) if spec.name in offered]
+    if editing_tools:
+        message += f" Make the change with the tool {' or '.join(editing_tools)}."
+    return ToolError(message)
 
 
 def script_of(use: Use) -> Script:
@@ -137,58 +158,90 @@ def seconds_allowed(args: Json) -> float:
 
 
 class Ran(NamedTuple):
+    """What came of running a command."""
+
     output: str
-    exit_code: int | None  # None: it was ended
-    timed_out_after: float | None = None
+    exit_code: int | None  # None if it was stopped, or still runs
+    timed_out_after: float | None = None  # in seconds
     trace: Trace | None = None
     lingers: bool = False  # something that it started is still running
-    job: int = 0  # as which it goes on, if the user has moved it to the background
+    job: int = 0  # its number as a job, if the user has moved it to the background
 
     @property
     def stopped(self) -> str:
-        return "interrupted" if self.timed_out_after is None else f"timed out after {self.timed_out_after:g} s"
+        """Why a command with no exit code was stopped."""
+        if self.timed_out_after is None:
+            return "interrupted"
+        return f"timed out after {self.timed_out_after:g} s"
 
     @property
     def text(self) -> str:
-        ended = f"{self.output}\n[{self.stopped}; the command was ended]".lstrip("\n")
-        ended += " timeout is in milliseconds." if (self.timed_out_after or 1) < 1 else ""
-        return ended if self.exit_code is None else self.output
+        """The output, with a note if the command was stopped."""
+        if self.exit_code is not None:
+            return self.output
+        text = _with_note(self.output, f"{self.stopped}; the command was ended")
+        if self.timed_out_after and self.timed_out_after < 1:  # the model probably meant seconds
+            text += " timeout is in milliseconds."
+        return text
 
 
 def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -> ToolResult:
     if ran.job:
         return started(call_id, ran.job, ran.output, by_user=True)
     if ran.exit_code is None:
-        status: Status = "interrupted" if ran.timed_out_after is None else "failed"
-        checks = checks_by_text(script, Outcome(True, ran.stopped))
-        return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)
-    traced = ran.trace.read(script, ran.exit_code) if ran.trace else Traced([], complete=False)
-    found = mark(script, traced.runs, ran.exit_code, ran.output, complete=traced.complete)
-    ending = f"exit code {ran.exit_code}" if ran.exit_code else found.hidden
+        return _result_of_stopped(call_id, script, ran)
+
+    marked = _mark_of(script, ran, ran.exit_code)
+    notes = []
+    if ran.exit_code:
+        notes.append(f"exit code {ran.exit_code}")
+    elif marked.hidden:
+        notes.append(marked.hidden)
     if ran.lingers:
-        ending += f"{ending and '. '}A process that it started is still running, unwatched; is_background makes a job"
-    if sandboxed and found.failed and re.search(_HELD_BACK, ran.output):
-        ending += "." + _SANDBOX
+        notes.append(_LINGERS)
+    note = ". ".join(notes)
+    if sandboxed and marked.failed and re.search(_HELD_BACK_BY_SANDBOX, ran.output):
+        note += f". {_ABOUT_THE_SANDBOX}"
     return ToolResult(
         call_id=call_id,
-        status="failed" if found.failed else "ok",
-        output=f"{ran.output}\n[{ending}]".lstrip("\n") if ending else ran.output,
+        status="failed" if marked.failed else "ok",
+        output=_with_note(ran.output, note),
         exit_code=ran.exit_code,
-        verdict=found.verdict,
-        checks=found.checks,
+        verdict=marked.verdict,
+        checks=marked.checks,
     )
 
 
 def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
     if ran.exit_code is None:
         return JobEnded(job=job, command=script.source)
-    result = result_of("", script, ran)
+    marked = _mark_of(script, ran, ran.exit_code)
+    last_lines = ran.output[-_JOB_TAIL_CHARS:].split("\n")[-_JOB_TAIL_LINES:]
     return JobEnded(
         job=job,
         exit_code=ran.exit_code,
         command=script.source,
-        failed=result.status == "failed",
-        verdict=result.verdict,
-        tail="\n".join(ran.output[-1500:].split("\n")[-15:]),
-        checks=result.checks,
+        failed=marked.failed,
+        verdict=marked.verdict,
+        tail="\n".join(last_lines),
+        checks=marked.checks,
     )
+
+
+def _result_of_stopped(call_id: str, script: Script, ran: Ran) -> ToolResult:
+    status: Status = "interrupted" if ran.timed_out_after is None else "failed"
+    checks = checks_by_text(script, Outcome(failed=True, verdict=ran.stopped))
+    return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)
+
+
+def _mark_of(script: Script, ran: Ran, exit_code: int) -> Mark:
+    if ran.trace is None:
+        return mark(script, runs=[], exit_code=exit_code, output=ran.output, complete=False)
+    traced = ran.trace.read(script, exit_code)
+    return mark(script, traced.runs, exit_code, ran.output, complete=traced.complete)
+
+
+def _with_note(output: str, note: str) -> str:
+    if not note:
+        return output
+    return f"{output}\n[{note}]".lstrip("\n")
