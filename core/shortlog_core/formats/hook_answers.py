@@ -1,7 +1,7 @@
-"""What a hook's answer means, as in Claude Code."""
+"""Reading a hook's answer from its exit status and its output, as in Claude Code."""
 
 import json
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,26 +11,39 @@ from shortlog_core.permissions.policy import Decision
 from shortlog_core.settings.hooks import Hook
 from shortlog_core.text import clip, one_line
 
-_BLOCKS = 2  # the exit status
+_BLOCKING_STATUS = 2
 _STRICTEST_FIRST = ("deny", "ask", "allow")
+_UNREADABLE = (ValueError, AttributeError, RecursionError)  # from text that is no JSON, or JSON of the wrong shape
+
+# The events at which an answer can have each effect.
 _OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", *_AFTER_A_CALL, "PostToolBatch", "Stop", "SubagentStop")
 _CAN_STOP = (*_CAN_BLOCK, "PreCompact")
-_DECISIONS = {"block": "deny", "deny": "deny", "approve": "allow", "allow": ""}
-_PERMISSIONS = {"deny": "deny", "ask": "ask", "allow": "allow"}
-# Fields of an answer that ask for nothing more than is done anyway.
-_ALWAYS_HEEDED = {
-    *("continue", "stopReason", "decision", "reason", "systemMessage", "suppressOutput", "hookSpecificOutput"),
+
+# The fields at the top of an answer. `suppressOutput` asks for nothing more than is done anyway.
+_GENERAL_FIELDS = {
+    "continue",
+    "stopReason",
+    "decision",
+    "reason",
+    "systemMessage",
+    "suppressOutput",
+    "hookSpecificOutput",
 }
 # The fields of `hookSpecificOutput`, and the events at which each has an effect.
-_SPECIFIC = {
+_SPECIFIC_FIELDS = {
     "permissionDecision": _CAN_BLOCK,
     "permissionDecisionReason": _CAN_BLOCK,
     "updatedInput": ("PreToolUse",),
     "additionalContext": (*_OUTPUT_IS_CONTEXT, "PreToolUse", *_AFTER_A_CALL, "PostToolBatch"),
     "updatedToolOutput": _AFTER_A_CALL,
     "updatedMCPToolOutput": _AFTER_A_CALL,
+}
+# The two fields that give a verdict, and the verdict for each of their values.
+_VERDICTS = {
+    "decision": {"block": "deny", "deny": "deny", "approve": "allow", "allow": ""},
+    "permissionDecision": {"deny": "deny", "ask": "ask", "allow": "allow"},
 }
 
 
@@ -46,7 +59,7 @@ class Ended(NamedTuple):
 class HookAnswer(NamedTuple):
     """What one hook, or all for an event, came to."""
 
-    block: str = ""  # the reason
+    block: str = ""  # why it blocks
     permission: str = ""  # allow or ask
     why_ask: str = ""
     context: str = ""  # for the model
@@ -58,160 +71,206 @@ class HookAnswer(NamedTuple):
 
     @property
     def objection(self) -> str:
-        """Why it blocks or stops, or ""."""
+        """Why it blocks or stops, or "" if it does neither."""
         return _each_once([self.block, self.stop])
 
     def overrule(self, decision: Decision) -> Decision:
-        """A hook cannot lift a deny rule, plan mode, or a rule that says to ask."""
+        """The decision after this answer. A hook cannot lift a deny rule, plan mode, or a rule that says to ask."""
         if decision.verdict == "deny":
             return decision
         if self.permission == "ask":
-            return Decision("ask", f"a hook says to ask{self.why_ask and ': '}{one_line(self.why_ask)}")
-        return Decision("allow") if self.permission == "allow" and decision.grant else decision
+            reason = "a hook says to ask"
+            if self.why_ask:
+                reason += f": {one_line(self.why_ask)}"
+            return Decision("ask", reason)
+        if self.permission == "allow" and decision.grant:
+            return Decision("allow")
+        return decision
 
 
 def read_answer(hook: Hook, ended: Ended) -> HookAnswer:
-    name = f"The {hook.event} hook `{one_line(hook.text, 60)}`"
-    stderr = clip(ended.stderr.strip(), limits.HOOK_OUTPUT_CHARS)
-    if ended.exit_code not in (0, _BLOCKS):
-        last_line = "" if ended.flooded else one_line(stderr.rpartition("\n")[2])
-        return _failed(hook, f"{name} {_failure(hook, ended)}. {last_line}".strip())
-    said = _of_stdout(hook, ended.stdout.strip(), name)
-    if ended.exit_code == _BLOCKS:
-        reasons = _each_once([stderr, said.block])
-        said = said._replace(block=reasons or said.stop or f"{name} blocked it.", permission="")
-    return said._replace(unheeded=(*said.unheeded, *_too_late(hook, said, name)))
+    stderr = _clipped(ended.stderr.strip())
+    if ended.exit_code not in (0, _BLOCKING_STATUS):
+        return _failed(hook, _failure(hook, ended, stderr))
+    answer = _of_stdout(hook, ended.stdout.strip())
+    if ended.exit_code == _BLOCKING_STATUS:
+        reason = _each_once([stderr, answer.block]) or answer.stop or f"{_name(hook)} blocked it."
+        answer = answer._replace(block=reason, permission="")
+    if _is_too_late(hook, answer):
+        warning = f"{_name(hook)} cannot stop anything, but says: {one_line(answer.objection, 500)}"
+        answer = answer._replace(unheeded=(*answer.unheeded, warning))
+    return answer
 
 
-def _failed(hook: Hook, text: str) -> HookAnswer:
-    return HookAnswer(block=text if hook.failure_blocks else "", notices=(ev.Notice(text=text, level="warning"),))
+def _name(hook: Hook) -> str:
+    return f"The {hook.event} hook `{one_line(hook.text, 60)}`"
 
 
-def _failure(hook: Hook, ended: Ended) -> str:
+def _clipped(text: object) -> str:
+    return clip(str(text), limits.HOOK_OUTPUT_CHARS)
+
+
+def _failed(hook: Hook, failure: str) -> HookAnswer:
+    block = failure if hook.failure_blocks else ""
+    return HookAnswer(block=block, notices=(ev.Notice(text=failure, level="warning"),))
+
+
+def _failure(hook: Hook, ended: Ended, stderr: str) -> str:
     if ended.flooded:
-        return f"printed more than {limits.size(limits.HOOK_PRINTED_BYTES)}, and was ended"
+        return f"{_name(hook)} printed more than {limits.size(limits.HOOK_PRINTED_BYTES)}, and was ended."
     if ended.exit_code is None:
-        return f"timed out after {hook.timeout:g} s"
-    return f"failed with exit code {ended.exit_code}"
+        how = f"timed out after {hook.timeout:g} s"
+    else:
+        how = f"failed with exit code {ended.exit_code}"
+    last_line = one_line(stderr.split("\n")[-1])
+    return f"{_name(hook)} {how}. {last_line}".strip()
 
 
-def _too_late(hook: Hook, said: HookAnswer, name: str) -> Iterator[str]:
-    """Where there is nothing to block or to stop, the user still gets the reason."""
-    cannot_block = said.block and (hook.in_background or hook.event not in _CAN_BLOCK)
-    cannot_stop = said.stop and (hook.in_background or hook.event not in _CAN_STOP)
-    if cannot_block or cannot_stop:
-        yield f"{name} cannot stop anything, but says: {one_line(said.objection, 500)}"
+def _is_too_late(hook: Hook, answer: HookAnswer) -> bool:
+    """Whether the hook objects where there is nothing to block or to stop."""
+    if answer.block and (hook.in_background or hook.event not in _CAN_BLOCK):
+        return True
+    return bool(answer.stop) and (hook.in_background or hook.event not in _CAN_STOP)
 
 
-def _of_stdout(hook: Hook, stdout: str, name: str) -> HookAnswer:
-    as_text = HookAnswer(context=clip(stdout, limits.HOOK_OUTPUT_CHARS) if hook.event in _OUTPUT_IS_CONTEXT else "")
-    if hook.in_background and as_text.context and not stdout.startswith("{"):
-        return HookAnswer(unheeded=(f"{name} is async, so the model does not get what it prints.",))
-    if not stdout.startswith("{"):
-        return _after_other_lines(hook, stdout, name) or as_text
-    try:
-        return _of_json(hook, json.loads(stdout), name)
-    except (ValueError, AttributeError, RecursionError):
-        return _failed(hook, f"{name} printed JSON that cannot be read.")._replace(context=as_text.context)
+def _of_stdout(hook: Hook, stdout: str) -> HookAnswer:
+    context = _clipped(stdout) if hook.event in _OUTPUT_IS_CONTEXT else ""
+    if stdout.startswith("{"):
+        try:
+            return _of_json(hook, json.loads(stdout))
+        except _UNREADABLE:
+            return _failed(hook, f"{_name(hook)} printed JSON that cannot be read.")._replace(context=context)
+    if context and hook.in_background:
+        return HookAnswer(unheeded=(f"{_name(hook)} is async, so the model does not get what it prints.",))
+    return _after_other_lines(hook, stdout) or HookAnswer(context=context)
 
 
-def _after_other_lines(hook: Hook, stdout: str, name: str) -> HookAnswer | None:
-    """An answer that follows other output, as from a shell's profile."""
+def _after_other_lines(hook: Hook, stdout: str) -> HookAnswer | None:
+    """The answer that follows other output, as from a shell's profile, if there is one."""
     _, opening, rest = stdout.partition("\n{")
-    with suppress(ValueError, AttributeError, RecursionError):
-        answer = json.loads(opening + rest)
-        if answer.keys() & {"decision", "continue", "hookSpecificOutput"}:
-            return _of_json(hook, answer, name)
+    with suppress(*_UNREADABLE):
+        fields = json.loads(opening + rest)
+        if fields.keys() & {"decision", "continue", "hookSpecificOutput"}:
+            return _of_json(hook, fields)
     return None
 
 
-def _of_json(hook: Hook, answer: ev.Json, name: str) -> HookAnswer:
-    given = answer.get("hookSpecificOutput") or {}
-    specific = {key: value for key, value in given.items() if _is_heeded(hook, key, value)}
-    verdict, ignored = _verdict(hook, answer.get("decision"), specific.get("permissionDecision"))
-    ignored += (key for key in answer if key not in _ALWAYS_HEEDED)
-    ignored += (key for key in given if key not in specific and key != "hookEventName" and given[key] is not None)
-    if not isinstance(answer.get("continue"), bool | None):
-        ignored.append(f"continue {json.dumps(answer['continue'])}")
-    reason = clip(str(specific.get("permissionDecisionReason") or answer.get("reason") or ""), limits.HOOK_OUTPUT_CHARS)
-    said = HookAnswer(
-        context=clip(str(specific.get("additionalContext", "")), limits.HOOK_OUTPUT_CHARS),
-        arguments=specific.get("updatedInput"),
-    )
+def _of_json(hook: Hook, general: ev.Json) -> HookAnswer:
+    specific = general.get("hookSpecificOutput") or {}
+    heeded = {field: value for field, value in specific.items() if _is_heeded(hook, field, value)}
+    answer = HookAnswer(context=_clipped(heeded.get("additionalContext", "")), arguments=heeded.get("updatedInput"))
+
+    reason = _clipped(heeded.get("permissionDecisionReason") or general.get("reason") or "")
+    decisions = _decisions(general, heeded)
+    verdict = _strictest({_verdict_of(field, value) for field, value in decisions.items()})
     if verdict == "deny":
-        said = said._replace(block=reason or f"{name} blocked it.")
-    elif verdict:
-        said = said._replace(permission=verdict, why_ask=reason if verdict == "ask" else "")
-    if answer.get("continue") is False:
-        said = said._replace(stop=str(answer.get("stopReason") or reason or f"{name} ended the turn."))
-    if answer.get("systemMessage"):
-        said = said._replace(notices=(ev.Notice(text=str(answer["systemMessage"])),))
-    output = specific.get("updatedToolOutput", specific.get("updatedMCPToolOutput"))
+        answer = answer._replace(block=reason or f"{_name(hook)} blocked it.")
+    elif verdict == "ask":
+        answer = answer._replace(permission="ask", why_ask=reason)
+    elif verdict == "allow":
+        answer = answer._replace(permission="allow")
+
+    if general.get("continue") is False:
+        answer = answer._replace(stop=str(general.get("stopReason") or reason or f"{_name(hook)} ended the turn."))
+    if general.get("systemMessage"):
+        answer = answer._replace(notices=(ev.Notice(text=str(general["systemMessage"])),))
+    output = heeded.get("updatedToolOutput", heeded.get("updatedMCPToolOutput"))
     if output is not None:
-        said = said._replace(output=_as_output(output))
+        answer = answer._replace(output=_as_output(output))
+
+    ignored = [*_ignored_decisions(hook, decisions), *_ignored_fields(general, specific, heeded)]
     if ignored:
-        fields = one_line(", ".join(ignored), 200)
-        said = said._replace(unheeded=(f"{name} answered with {fields}, which shortlog does not honour there.",))
-    return said
+        listed = one_line(", ".join(ignored), 200)
+        warning = f"{_name(hook)} answered with {listed}, which shortlog does not honour there."
+        answer = answer._replace(unheeded=(warning,))
+    return answer
 
 
-def _verdict(hook: Hook, decision: object, permission: object) -> tuple[str, list[str]]:
-    """The stricter of the two, and those of them that are not honoured. One that is not known asks."""
-    verdicts: set[str] = set()
+def _is_heeded(hook: Hook, field: str, value: object) -> bool:
+    """Whether a field of `hookSpecificOutput` has an effect, coming from this hook."""
+    if hook.in_background or hook.event not in _SPECIFIC_FIELDS.get(field, ()):
+        return False
+    if field == "updatedInput":
+        return isinstance(value, dict)
+    return value is not None
+
+
+def _decisions(general: ev.Json, heeded: ev.Json) -> ev.Json:
+    """Those of the two fields with a verdict that the answer has filled in."""
+    both = {"decision": general.get("decision"), "permissionDecision": heeded.get("permissionDecision")}
+    return {field: value for field, value in both.items() if value}
+
+
+def _verdict_of(field: str, value: object) -> str:
+    """The verdict that a value stands for. One that is not known did not mean to allow, so it asks."""
+    return _VERDICTS[field].get(str(value), "ask")
+
+
+def _ignored_decisions(hook: Hook, decisions: ev.Json) -> list[str]:
     ignored = []
-    for field, value, meanings in (
-        ("decision", decision, _DECISIONS),
-        ("permissionDecision", permission, _PERMISSIONS),
-    ):
-        if value:
-            verdict = meanings.get(str(value), "ask")
-            verdicts.add(verdict)
-            if str(value) not in meanings or (verdict == "ask" and hook.event != "PreToolUse"):
-                ignored.append(f"{field} {json.dumps(value)}")
-    return _strictest(verdicts), ignored
+    for field, value in decisions.items():
+        is_unknown = str(value) not in _VERDICTS[field]
+        nobody_to_ask = _verdict_of(field, value) == "ask" and hook.event != "PreToolUse"
+        if is_unknown or nobody_to_ask:
+            ignored.append(f"{field} {json.dumps(value)}")
+    return ignored
 
 
-def _is_heeded(hook: Hook, key: str, value: object) -> bool:
-    usable = isinstance(value, dict) if key == "updatedInput" else value is not None
-    return usable and not hook.in_background and hook.event in _SPECIFIC.get(key, ())
+def _ignored_fields(general: ev.Json, specific: ev.Json, heeded: ev.Json) -> list[str]:
+    ignored = [field for field in general if field not in _GENERAL_FIELDS]
+    for field, value in specific.items():
+        asks_for_something = field != "hookEventName" and value is not None
+        if asks_for_something and field not in heeded:
+            ignored.append(field)
+    if not isinstance(general.get("continue"), bool | None):
+        ignored.append(f"continue {json.dumps(general['continue'])}")
+    return ignored
 
 
 def _as_output(value: object) -> str:
-    """A replacement is text, a `tool_response` as the hook was given it, or an MCP server's content."""
+    """The text of a replacement, which is text, a `tool_response` as the hook was given it, or MCP content."""
     match value:
         case str():
             return value
         case list():
-            return "\n".join(map(_as_output, value))
+            return "\n".join(_as_output(item) for item in value)
         case {"stdout": str(stdout), **rest}:
-            return "\n".join(filter(None, (stdout, str(rest.get("stderr") or ""))))
+            stderr = str(rest.get("stderr") or "")
+            return "\n".join(text for text in (stdout, stderr) if text)
         case {"output": inner} | {"content": inner} | {"text": inner}:
             return _as_output(inner)
     return json.dumps(value, ensure_ascii=False)
 
 
 def combined(answers: Sequence[HookAnswer]) -> HookAnswer:
-    """Of two that replace the same thing, the later in the settings counts."""
-
-    def joined(field: str) -> str:
-        return _each_once(getattr(each, field) for each in answers)
-
+    """Several hooks' answers as one. Of two that replace the same thing, the later in the settings counts."""
+    arguments = None
+    output = None
+    for answer in answers:
+        if answer.arguments is not None:
+            arguments = answer.arguments
+        if answer.output is not None:
+            output = answer.output
     return HookAnswer(
-        block=joined("block"),
-        permission=_strictest({each.permission for each in answers}),
-        why_ask=joined("why_ask"),
-        context=joined("context"),
-        arguments=next((each.arguments for each in reversed(answers) if each.arguments is not None), None),
-        stop=joined("stop"),
-        notices=tuple(notice for each in answers for notice in each.notices),
-        output=next((each.output for each in reversed(answers) if each.output is not None), None),
+        block=_each_once(answer.block for answer in answers),
+        permission=_strictest({answer.permission for answer in answers}),
+        why_ask=_each_once(answer.why_ask for answer in answers),
+        context=_each_once(answer.context for answer in answers),
+        arguments=arguments,
+        stop=_each_once(answer.stop for answer in answers),
+        notices=tuple(notice for answer in answers for notice in answer.notices),
+        output=output,
     )
 
 
 def _strictest(verdicts: Container[str]) -> str:
-    return next((each for each in _STRICTEST_FIRST if each in verdicts), "")
+    for verdict in _STRICTEST_FIRST:
+        if verdict in verdicts:
+            return verdict
+    return ""
 
 
 def _each_once(texts: Iterable[str]) -> str:
-    """The texts that are not empty, one to a line."""
-    return "\n".join(dict.fromkeys(filter(None, texts)))
+    """The texts that are not empty, one to a line, and none twice."""
+    distinct = dict.fromkeys(text for text in texts if text)
+    return "\n".join(distinct)

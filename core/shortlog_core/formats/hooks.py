@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 MODES = {"plan": "plan", "default": "default", "auto-edit": "acceptEdits", "yolo": "bypassPermissions"}
-_NAMES = {
+_THEIR_TOOLS = {
     "read_file": "Read",
     "write_file": "Write",
     "edit": "Edit",
@@ -28,68 +27,112 @@ _NAMES = {
     "ask_user_question": "AskUserQuestion",
     "exit_plan_mode": "ExitPlanMode",
 }
-_ARGUMENTS = {"is_background": "run_in_background", "ignore_case": "-i"}
+_THEIR_ARGUMENTS = {"is_background": "run_in_background", "ignore_case": "-i"}
+_PATCH = "apply_patch"
+_LIST_OF_NAMES = r"[\w|, -]+"  # a matcher such as "Edit|Write" or "Edit, Write"
+_BETWEEN_NAMES = r" *[|,] *"
+
+_Absolute = Callable[[str], str]  # makes a path absolute
 
 
 class Call(NamedTuple):
     """A call as Claude Code would have made it."""
 
-    names: tuple[str, ...]  # for matchers; the first is for stdin
+    names: tuple[str, ...]  # all that a matcher can know it by, with Claude Code's first
     input: ev.Json
 
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
     def fields(self, call_id: str) -> ev.Json:
-        return {"tool_name": self.names[0], "tool_input": self.input, "tool_use_id": call_id}
+        return {"tool_name": self.name, "tool_input": self.input, "tool_use_id": call_id}
 
 
-def calls_of(use: Use, absolute: Callable[[str], str]) -> Iterator[Call]:
-    """A patch is an edit of each of its files, so that a guard on paths holds for it."""
+def calls_of(use: Use, absolute: _Absolute) -> list[Call]:
+    """The calls that hooks hear of. A patch is an edit of each of its files, so that a guard on paths holds for it."""
     spec = use.spec
-    if spec.name != "apply_patch":
-        given = (
-            {_ARGUMENTS.get(key, key): value for key, value in use.args.items()} if spec.name in _NAMES else use.args
-        )
-        path = {"file_path": absolute(use.text("file_path"))} if "file_path" in given and spec.name in _NAMES else {}
-        yield Call((_NAMES.get(spec.name, spec.name), spec.name, *spec.aliases), given | path)
+    if spec.name == _PATCH:
+        return list(_edits_in(use.text("patch"), absolute))
+    if spec.name not in _THEIR_TOOLS:
+        return [Call((spec.name, *spec.aliases), dict(use.args))]
+    arguments = {_THEIR_ARGUMENTS.get(name, name): value for name, value in use.args.items()}
+    if "file_path" in arguments:
+        arguments["file_path"] = absolute(use.text("file_path"))
+    return [Call((_THEIR_TOOLS[spec.name], spec.name, *spec.aliases), arguments)]
+
+
+def _edits_in(patch: str, absolute: _Absolute) -> Iterator[Call]:
+    try:
+        files = patches.parse(patch)
+    except ToolError:
         return
-    with suppress(ToolError):
-        for file in patches.parse(use.text("patch")):
-            old, new = ("\n".join(line for hunk in file.hunks for line in hunk.side(signs)) for signs in (" -", " +"))
-            for each in map(absolute, filter(None, (file.path, file.moved_to))):
-                if file.action == "Add":
-                    yield Call(("Write", "write_file", spec.name), {"file_path": each, "content": file.content})
-                else:
-                    yield Call(("Edit", "edit", spec.name), {"file_path": each, "old_string": old, "new_string": new})
+    for file in files:
+        yield _edit_of(file, absolute(file.path))
+        if file.moved_to:
+            yield _edit_of(file, absolute(file.moved_to))
+
+
+def _edit_of(file: patches.FilePatch, path: str) -> Call:
+    if file.action == "Add":
+        return Call(("Write", "write_file", _PATCH), {"file_path": path, "content": file.content})
+    old = "\n".join(line for hunk in file.hunks for line in hunk.side(" -"))
+    new = "\n".join(line for hunk in file.hunks for line in hunk.side(" +"))
+    return Call(("Edit", "edit", _PATCH), {"file_path": path, "old_string": old, "new_string": new})
 
 
 def matches(hook: Hook, names: Sequence[str]) -> bool:
-    """Plain names must match whole; anything else is a regular expression."""
-    if re.fullmatch(r"[\w|, -]+", hook.matcher):
-        return not names or bool(set(re.split(r" *[|,] *", hook.matcher.strip())) & set(names))
-    return not names or any(re.search(hook.matcher, name) for name in names)
+    """Whether the hook's matcher takes one of these names. A list of names must match whole; all else is a pattern."""
+    if not names:  # the event has nothing to match
+        return True
+    if re.fullmatch(_LIST_OF_NAMES, hook.matcher):
+        listed = re.split(_BETWEEN_NAMES, hook.matcher.strip())
+        return any(name in listed for name in names)
+    return any(re.search(hook.matcher, name) for name in names)
 
 
 def outcome_fields(call: Call, result: ev.ToolResult) -> ev.Json:
+    """What a hook reads of a call's result."""
     if result.status != "ok":
-        return {"error": f"Exit code {result.exit_code}\n{result.output}" if result.exit_code else result.output}
-    path = {"filePath": call.input["file_path"]} if "file_path" in call.input else {}
-    command = {"stdout": result.output, "stderr": "", "interrupted": False} if call.names[0] == "Bash" else {}
-    return {"tool_response": {"success": True, **path, **(command or {"output": result.output})}}
+        if result.exit_code:
+            return {"error": f"Exit code {result.exit_code}\n{result.output}"}
+        return {"error": result.output}
+    response: ev.Json = {"success": True}
+    if "file_path" in call.input:
+        response["filePath"] = call.input["file_path"]
+    if call.name == "Bash":
+        response |= {"stdout": result.output, "stderr": "", "interrupted": False}
+    else:
+        response["output"] = result.output
+    return {"tool_response": response}
 
 
-def transcript_row(event: ev.Stored, absolute: Callable[[str], str]) -> ev.Json | None:
-    """Many hooks read the transcript, and know only Claude Code's."""
-    content: object
+def transcript_row(event: ev.Stored, absolute: _Absolute) -> ev.Json | None:
+    """The event's row in a transcript, if it has one. Many hooks read the transcript, and know only Claude Code's."""
     match event:
         case ev.UserMessage():
-            role, content = "user", event.text
+            return _row("user", event.text, event.time)
         case ev.AssistantMessage():
-            calls = ((call.id, each) for call in event.calls for each in calls_of(use_of(call), absolute))
-            uses = [{"type": "tool_use", "id": id_, "name": each.names[0], "input": each.input} for id_, each in calls]
-            role, content = "assistant", [{"type": "text", "text": event.text}, *uses] if event.text else uses
+            return _row("assistant", list(_blocks_of(event, absolute)), event.time)
         case ev.ToolResult():
-            result = {"tool_use_id": event.call_id, "content": event.output, "is_error": event.status != "ok"}
-            role, content = "user", [{"type": "tool_result", **result}]
-        case _:
-            return None
-    time = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
-    return {"type": role, "timestamp": time, "message": {"role": role, "content": content}}
+            block = {
+                "type": "tool_result",
+                "tool_use_id": event.call_id,
+                "content": event.output,
+                "is_error": event.status != "ok",
+            }
+            return _row("user", [block], event.time)
+    return None
+
+
+def _blocks_of(message: ev.AssistantMessage, absolute: _Absolute) -> Iterator[ev.Json]:
+    if message.text:
+        yield {"type": "text", "text": message.text}
+    for ours in message.calls:
+        for theirs in calls_of(use_of(ours), absolute):
+            yield {"type": "tool_use", "id": ours.id, "name": theirs.name, "input": theirs.input}
+
+
+def _row(role: str, content: object, time: float) -> ev.Json:
+    timestamp = datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
+    return {"type": role, "timestamp": timestamp, "message": {"role": role, "content": content}}

@@ -22,6 +22,10 @@ from shortlog_core.settings.variables import project_variables
 from shortlog_core.text import one_line
 from shortlog_core.tools.spec import Use
 
+_CANNOT_RUN = 126  # the exit status that a shell gives for such a program
+
+_Exports = dict[str, str | None]  # variables by name; None unsets one
+
 
 class HookRunner:
     def __init__(
@@ -38,36 +42,57 @@ class HookRunner:
         self._environment = environment
         self._scratch = scratch
         self._warned: set[str] = set()
-        self._transcribed = 0
+        self._transcribed = 0  # how many of the session's events are in the transcript
         self._background: set[asyncio.Task[HookAnswer]] = set()
 
-    def matching(self, event: str, names: Sequence[str] = (), use: Use | None = None) -> list[Hook]:
-        found = (hook for hook in self._hooks if hook.event == event and formats.matches(hook, names))
-        return [*{(hook.command, hook.args): hook for hook in found if self._applies(hook, use)}.values()]
+    @property
+    def _root(self) -> str:
+        return self._approvals.policy.root
 
-    def _applies(self, hook: Hook, use: Use | None) -> bool:
+    def absolute(self, path: str) -> str:
+        return os.path.normpath(absolute(path, self._approvals.policy))
+
+    def _warn(self, text: str) -> None:
+        """Gives a warning only once, since a hook may run at every call."""
+        if text not in self._warned:
+            self._warned.add(text)
+            self._session.emit(ev.Notice(text=text, level="warning"))
+
+    # Which hooks run
+
+    def matching(self, event: str, names: Sequence[str] = (), use: Use | None = None) -> list[Hook]:
+        """The hooks to run for an event. A command that the settings give twice runs once."""
+        by_command = {}
+        for hook in self._hooks:
+            if hook.event == event and formats.matches(hook, names) and self._meets_condition(hook, use):
+                by_command[hook.command, hook.args] = hook
+        return list(by_command.values())
+
+    def _meets_condition(self, hook: Hook, use: Use | None) -> bool:
+        """Whether the hook's `if` holds. It does wherever the same rule, as a deny rule, would stop the call."""
         if hook.only_if is None or use is None:
             return True
         from shortlog.permissions.disk import DISK
 
-        return decide(use, self._approvals.policy._replace(mode="yolo", deny=(hook.only_if,)), DISK).verdict != "allow"
+        only_that_rule = self._approvals.policy._replace(mode="yolo", deny=(hook.only_if,))
+        return decide(use, only_that_rule, DISK).verdict != "allow"
+
+    # Running them
 
     async def run(
         self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None, env_file: str = ""
     ) -> HookAnswer:
-        """All that match run at once."""
-        policy = self._approvals.policy
-        if not (matching := self.matching(event, names, use)):
+        """Runs all the matching hooks at once, and waits for those that are not async."""
+        hooks = self.matching(event, names, use)
+        if not hooks:
             return HookAnswer()
-        common = {"session_id": self._session.id, "transcript_path": self._transcript(), "cwd": policy.root}
-        payload = {**common, "permission_mode": formats.MODES[policy.mode], "hook_event_name": event, **fields}
-        line = json.dumps(payload).encode() + b"\n"
-        variables = project_variables(policy.root)
+        payload = self._payload(event, fields)
+        variables = project_variables(self._root)
         if env_file:
             variables["CLAUDE_ENV_FILE"] = env_file
         awaited = []
-        for hook in matching:
-            work = self._one(hook, line, variables)
+        for hook in hooks:
+            work = self._run_one(hook, payload, variables)
             if hook.in_background:
                 task = asyncio.create_task(work)
                 self._background.add(task)
@@ -76,76 +101,90 @@ class HookRunner:
                 awaited.append(work)
         return combined(await asyncio.gather(*awaited))
 
-    async def start_session(self, source: str) -> tuple[HookAnswer, dict[str, str | None]]:
-        """What the SessionStart hooks say, and the variables that they set for commands."""
+    def _payload(self, event: str, fields: ev.Json) -> bytes:
+        common = {
+            "session_id": self._session.id,
+            "transcript_path": self._transcript(),
+            "cwd": self._root,
+            "permission_mode": formats.MODES[self._approvals.policy.mode],
+            "hook_event_name": event,
+        }
+        return json.dumps(common | fields).encode() + b"\n"
+
+    async def _run_one(self, hook: Hook, payload: bytes, variables: dict[str, str]) -> HookAnswer:
+        environment = self._environment() | variables
+        try:
+            ended = await run_hook(hook.words(variables), self._root, environment, payload, hook.timeout)
+        except (OSError, ValueError) as error:
+            ended = Ended(_CANNOT_RUN, stderr=str(error))
+        answer = read_answer(hook, ended)
+        for notice in answer.notices:
+            self._session.emit(notice)
+        for warning in answer.unheeded:
+            self._warn(warning)
+        return answer
+
+    async def finish(self, seconds: float) -> None:
+        """Waits so long for the async hooks, then ends the rest."""
+        if not self._background:
+            return
+        _, late = await asyncio.wait(self._background, timeout=seconds)
+        for task in late:
+            task.cancel()
+        await asyncio.gather(*late, return_exceptions=True)
+
+    # The variables that hooks set as a session starts
+
+    async def start_session(self, source: str) -> tuple[HookAnswer, _Exports]:
+        """Runs the SessionStart hooks. Returns their answer, and the variables that they set for commands."""
         if not self.matching("SessionStart", [source]):
             return HookAnswer(), {}
-        env_file = ""
+        env_file = self._new_env_file()
+        answer = await self.run("SessionStart", {"source": source}, [source], env_file=env_file)
+        return answer, await self._exports(env_file)
+
+    def _new_env_file(self) -> str:
+        """The path of an empty file for hooks' exports, or "" if none can be made."""
         try:
             path = os.path.join(self._scratch.folder(), "exports")
             write_whole(path, b"")
-            env_file = path
         except OSError as error:
             self._warn(f"SessionStart hooks get no CLAUDE_ENV_FILE: {error.strerror or error}.")
-        said = await self.run("SessionStart", {"source": source}, [source], env_file=env_file)
-        if not os.path.isfile(env_file) or not os.path.getsize(env_file):
-            return said, {}
-        return said, await self._exports(env_file)
+            return ""
+        return path
 
-    async def _exports(self, env_file: str) -> dict[str, str | None]:
+    async def _exports(self, env_file: str) -> _Exports:
+        if not os.path.isfile(env_file) or os.path.getsize(env_file) == 0:
+            return {}
         environment = self._environment()
         words = ["bash", "-c", LIST_EXPORTS, "bash", env_file]
-        ended = await run_hook(words, self._approvals.policy.root, environment, b"", limits.HOOK_SECONDS)
+        no_input = b""
+        ended = await run_hook(words, self._root, environment, no_input, limits.HOOK_SECONDS)
         if ended.stderr.strip() or ended.exit_code != 0:
             cause = one_line(ended.stderr.replace(f"{env_file}: ", "")) or "it did not run to its end"
             self._warn(f"Not all of a hook's CLAUDE_ENV_FILE could be applied: {cause}")
         return exports_in(ended.stdout, environment)
 
-    def _warn(self, text: str) -> None:
-        """Once, since a hook may run at every call."""
-        if text not in self._warned:
-            self._warned.add(text)
-            self._session.emit(ev.Notice(text=text, level="warning"))
-
-    def absolute(self, path: str) -> str:
-        return os.path.normpath(absolute(path, self._approvals.policy))
+    # The transcript
 
     def _transcript(self) -> str:
-        """The path of the transcript, brought up to date; "" if it cannot be written."""
-        written = self._transcribed
-        self._transcribed = 0  # after a failure, the next hook starts it again
+        """The path of the transcript, brought up to date, or "" if it cannot be written."""
         try:
             path = os.path.join(self._scratch.folder(), f"{self._session.id}.jsonl")
-            if not os.path.exists(path):
-                written = 0
-            events = self._session.history.since(written)
-            rows = filter(None, (formats.transcript_row(event, self.absolute) for event in events))
-            with open(path, "a" if written else "w") as file:
-                file.writelines(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+            self._bring_up_to_date(path)
         except OSError as error:
+            self._transcribed = 0  # the next hook starts it again
             self._warn(f"Hooks get no transcript: {error.strerror or error}.")
             return ""
-        self._transcribed = written + len(events)
         return path
 
-    async def _one(self, hook: Hook, payload: bytes, variables: dict[str, str]) -> HookAnswer:
-        environment = self._environment() | variables
-        try:
-            ended = await run_hook(
-                hook.words(variables), self._approvals.policy.root, environment, payload, hook.timeout
-            )
-        except (OSError, ValueError) as error:
-            ended = Ended(126, stderr=str(error))
-        said = read_answer(hook, ended)
-        for notice in said.notices:
-            self._session.emit(notice)
-        for warning in said.unheeded:
-            self._warn(warning)
-        return said
-
-    async def finish(self, seconds: float) -> None:
-        if self._background:
-            _, late = await asyncio.wait(self._background, timeout=seconds)
-            for task in late:
-                task.cancel()
-            await asyncio.gather(*late, return_exceptions=True)
+    def _bring_up_to_date(self, path: str) -> None:
+        if not os.path.exists(path):  # a command may have cleaned the temporary folder
+            self._transcribed = 0
+        events = self._session.history.since(self._transcribed)
+        with open(path, "a" if self._transcribed else "w") as file:
+            for event in events:
+                row = formats.transcript_row(event, self.absolute)
+                if row:
+                    file.write(json.dumps(row, separators=(",", ":")) + "\n")
+        self._transcribed += len(events)

@@ -5,15 +5,24 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from shortlog.agent.loop import Loop
+from shortlog.agent.requests import show_nothing
 from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core import limits
+from shortlog_core.context.speculation import goes_unnoticed, has_room, only_reads, same_findings
 from shortlog_core.models.errors import ModelError
+from shortlog_core.models.model import Model
+from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
-from shortlog_core.session.batch import Batch
 from shortlog_core.tools.calls.registry import use_of
+
+
+class _BatchAhead(NamedTuple):
+    reply: ev.AssistantMessage
+    results: list[ev.ToolResult]
 
 
 class Speculation:
@@ -21,51 +30,63 @@ class Speculation:
         self.text = text
         self._loop = loop
         self._fork = self._new_fork()
-        self._done: list[tuple[ev.AssistantMessage, Batch]] = []
+        self._done: list[_BatchAhead] = []
         self._task = asyncio.create_task(self._run())
 
     def _new_fork(self) -> Session:
+        """A session with no file, which holds only what comes after the real one."""
         fork = Session(self._loop.session.history.root)
         fork.emit(ev.UserMessage(text=self.text))
         return fork
 
+    # Working ahead
+
     async def _run(self) -> None:
         with suppress(ModelError):  # /stats has it
-            while len(self._done) < limits.SPECULATED_BATCHES and await self._step():
-                continue
+            for _ in range(limits.SPECULATED_BATCHES):
+                reply = await self._next_reply()
+                if reply is None:
+                    return
+                self._done.append(_BatchAhead(reply, await self._run_calls(reply, self._fork)))
 
-    async def _step(self) -> bool:
-        models, main, fork = self._loop.models, self._loop.session, self._fork
-        model, conversation = await models.resolve(models.fast_name, main.emit), main.conversation
-        if self._loop.spending.spent or (
-            model.window and conversation.tokens + fork.conversation.tokens > model.window * 0.8
-        ):
-            return False
-        turns = [*conversation.turns(), *fork.conversation.turns()]
-        request = Request(conversation.briefing.system, turns, conversation.briefing.tools, effort="off")
-        reply = await models.complete(model, request, "speculation", main.emit, lambda *_: None)
-        number, taken = main.history.next_batch + len(self._done), conversation.call_ids | fork.conversation.call_ids
-        message = reply.message(model, number, taken, os.urandom(6).hex())
-        if (
-            not message.calls
-            or reply.finish == "length"
-            or not all([await self._harmless(each) for each in message.calls])
-        ):
-            return False
-        fork.emit(message := replace(message, context_tokens=0))
-        await self._run_calls(message, fork)
-        self._done.append((message, fork.history.batches[number]))
+    async def _next_reply(self) -> ev.AssistantMessage | None:
+        """The fast model's next reply, or None if there is none whose calls may run ahead."""
+        models = self._loop.models
+        main = self._loop.session
+        model = await models.resolve(models.fast_name, main.emit)
+        tokens = main.conversation.tokens + self._fork.conversation.tokens
+        if self._loop.spending.spent or not has_room(tokens, model.window):
+            return None
+        reply = await self._ask(model)
+        batch_number = main.history.next_batch + len(self._done)
+        taken_ids = main.conversation.call_ids | self._fork.conversation.call_ids
+        message = reply.message(model, batch_number, taken_ids, os.urandom(6).hex())
+        if only_reads(message.calls, reply.finish) and await self._go_unnoticed(message.calls):
+            return replace(message, context_tokens=0)  # the fast model's count says nothing of the main one's window
+        return None
+
+    async def _ask(self, model: Model) -> Reply:
+        main = self._loop.session
+        briefing = main.conversation.briefing
+        turns = [*main.conversation.turns(), *self._fork.conversation.turns()]
+        request = Request(briefing.system, turns, briefing.tools, effort="off")
+        return await self._loop.models.complete(model, request, "speculation", main.emit, show_nothing)
+
+    async def _go_unnoticed(self, calls: Sequence[ev.ToolCall]) -> bool:
+        for call in calls:
+            use = use_of(call)
+            decision = await self._loop.pipeline.approvals.decide(use)
+            if not goes_unnoticed(decision, has_hooks=self._loop.hooks.hears_of(use)):
+                return False
         return True
 
-    async def _run_calls(self, reply: ev.AssistantMessage, fork: Session) -> None:
-        pipeline = self._loop.pipeline.for_fork(fork)
-        await pipeline.run(reply.calls, cut_off=False, takes_images=False)
+    async def _run_calls(self, reply: ev.AssistantMessage, fork: Session) -> list[ev.ToolResult]:
+        fork.emit(reply)
+        await self._loop.pipeline.for_fork(fork).run(reply.calls, cut_off=False, takes_images=False)
         fork.emit(ev.BatchEnded())
+        return [step.result for step in fork.history.batches[reply.batch].steps if step.result]
 
-    async def _harmless(self, call: ev.ToolCall) -> bool:
-        use, pipeline = use_of(call), self._loop.pipeline
-        unwatched = not pipeline.hooks.hears_of(use)
-        return use.spec.kind == "read" and unwatched and (await pipeline.approvals.decide(use)).verdict == "allow"
+    # Ending
 
     def drop(self) -> None:
         self._task.cancel()
@@ -75,28 +96,19 @@ class Speculation:
         await asyncio.wait([self._task])
 
     async def hand_over(self, message: ev.UserMessage) -> None:
-        """The batches that are done become the turn's first, if this is the suggestion and their results still hold."""
+        """Makes the finished batches the turn's first, if this is the suggestion and their results still hold."""
         await self.stop()
         if message.text != self.text:
             return
-        for reply, batch in self._done:
-            results = [step.result for step in batch.steps if step.result]
-            if not await self._still_hold(reply, results):
+        for batch in self._done:
+            if not await self._still_holds(batch):
                 return
-            for event in (reply, *results):
+            for event in (batch.reply, *batch.results):
                 self._loop.session.emit(event)
             self._loop.end_batch()
 
-    async def _still_hold(self, reply: ev.AssistantMessage, results: Sequence[ev.ToolResult]) -> bool:
-        """Any file may bear on a search, so the calls are run again. They only read: the time went on the model."""
-        if not all([await self._harmless(call) for call in reply.calls]):
+    async def _still_holds(self, batch: _BatchAhead) -> bool:
+        """Runs the calls again, since any file may bear on a search. They only read: the time went on the model."""
+        if not await self._go_unnoticed(batch.reply.calls):
             return False
-        again = self._new_fork()
-        again.emit(reply)
-        await self._run_calls(reply, again)
-        fresh = [step.result for step in again.history.batches[reply.batch].steps if step.result]
-        return [*map(_findings, fresh)] == [*map(_findings, results)]
-
-
-def _findings(result: ev.ToolResult) -> object:
-    return result.status, result.output, result.seen, result.instructions
+        return same_findings(batch.results, await self._run_calls(batch.reply, self._new_fork()))

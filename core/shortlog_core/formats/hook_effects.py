@@ -1,0 +1,121 @@
+"""What hooks' answers do to a message, a call, a result and the end of a turn."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from shortlog_core import events as ev
+from shortlog_core import limits
+from shortlog_core.formats.hook_answers import HookAnswer, combined
+from shortlog_core.formats.hooks import Call
+from shortlog_core.tools.calls.registry import use_of
+from shortlog_core.tools.spec import Use
+
+_ARGUMENT_CHARS = 2000  # of new arguments, in the note for the model
+_REPORT_CHARS = 500  # of a hook's complaint, on the screen
+_NAMED_FILES = 20
+
+
+def told(text: str, aside: bool = True) -> ev.Told:
+    """A hook's words, for the model."""
+    return ev.Told(text=f"[From the user's hook:]\n{text}", aside=aside)
+
+
+def objection_to_message(answer: HookAnswer) -> str:
+    """Why a message may not be sent, or "" if it may."""
+    if not answer.objection:
+        return ""
+    return f"A hook kept the message from being sent: {answer.objection}"
+
+
+# Before a call
+
+
+def answer_for_call(answers: Sequence[HookAnswer]) -> HookAnswer:
+    """The answer for a whole call, from one for each file that it edits. To allow some files allows nothing."""
+    answer = combined(answers)
+    if answer.permission == "allow" and not all(for_file.permission for for_file in answers):
+        return answer._replace(permission="")
+    return answer
+
+
+def rewritten(call: ev.ToolCall, as_heard: Sequence[Call], answer: HookAnswer) -> ev.ToolCall | None:
+    """The call with a hook's arguments over its own, or None if the hook left the input that it was given."""
+    if answer.arguments is None or answer.arguments == as_heard[0].input:
+        return None
+    use = use_of(call)
+    under_our_names = Use(use.spec, answer.arguments).args
+    return replace(call, name=use.spec.name, arguments=json.dumps(use.args | under_our_names))
+
+
+def notes_before(answer: HookAnswer, new_call: ev.ToolCall | None) -> tuple[str, ...]:
+    """What the model is told, with the result, of the hooks that ran before its call."""
+    notes = []
+    if answer.context:
+        notes.append(answer.context)
+    if new_call:
+        notes.append(f"It changed the arguments to {new_call.arguments[:_ARGUMENT_CHARS]}")
+    return tuple(notes)
+
+
+# After a call
+
+
+def event_after(result: ev.ToolResult) -> str | None:
+    """The event at which hooks hear of this result. There is none for a call that was refused or interrupted."""
+    if result.status == "ok":
+        return "PostToolUse"
+    if result.status == "failed":
+        return "PostToolUseFailure"
+    return None
+
+
+def complaint(answer: HookAnswer) -> ev.Notice | None:
+    """What the user is shown when a hook blocks a call that has already run."""
+    if not answer.block:
+        return None
+    return ev.Notice(text=f"A hook reports: {answer.block[:_REPORT_CHARS]}", level="warning")
+
+
+def with_output(result: ev.ToolResult, answer: HookAnswer, shorten: Callable[[str], str]) -> ev.ToolResult:
+    """The result, with any output that a hook puts in place of its own."""
+    if answer.output is None:
+        return result
+    # The hook may be hiding something, so words taken from the old output go too: labels are made from them.
+    verdict = result.verdict if result.verdict in answer.output else ""
+    return replace(result, output=shorten(answer.output), image="", verdict=verdict)
+
+
+def notes_after(answer: HookAnswer, changed_paths: Sequence[str]) -> list[str]:
+    """What the model is told of the hooks that ran after its call."""
+    notes = [text for text in (answer.block, answer.context) if text]
+    if changed_paths:
+        notes.append(f"It changed {', '.join(changed_paths[:_NAMED_FILES])}.")
+    return notes
+
+
+def with_notes(result: ev.ToolResult, notes: Iterable[str]) -> ev.ToolResult:
+    lines = [f"[From the user's hook: {note}]" for note in notes]
+    return replace(result, output="\n".join([result.output, *lines]))
+
+
+# At the end of a turn
+
+
+class AtStop(NamedTuple):
+    """What follows from the hooks' answer to a turn that is done."""
+
+    goes_on: bool = False
+    events: tuple[ev.Stored, ...] = ()  # tell the user and the model why it goes on
+    gives_up: str = ""  # why it ends although a hook wants more
+
+
+def at_stop(answer: HookAnswer, times_blocked: int) -> AtStop:
+    """Whether the turn goes on, given how often hooks have already kept it from ending."""
+    if answer.stop or not answer.block:
+        return AtStop()
+    if times_blocked >= limits.HOOK_STOP_BLOCKS:
+        return AtStop(gives_up=f"It has asked {times_blocked + 1} times to go on: {answer.block}")
+    notice = ev.Notice(text=f"A hook asks to go on: {answer.block}")
+    return AtStop(goes_on=True, events=(notice, told(answer.block, aside=False)))
