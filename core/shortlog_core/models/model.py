@@ -29,7 +29,17 @@ class Model(NamedTuple):
     refuses: frozenset[str] = frozenset()  # optional fields that its endpoint has refused
 
     @property
+    def identity(self) -> tuple[str, str]:
+        """What tells it from every other model, since two servers may use one name."""
+        return self.name, self.base_url
+
+    @property
+    def name_at_endpoint(self) -> str:
+        return self.remote_name or self.name
+
+    @property
     def by_name(self) -> bool:
+        """Whether it was given as provider/model, and not as an endpoint in the settings."""
         return bool(self.remote_name) or not self.base_url
 
     @property

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError
 
+_MOST_ENTRY_BYTES = 32_768
+
 
 def _path() -> str:
     spec = find_spec("litellm")
@@ -19,14 +21,18 @@ def _path() -> str:
 
 @cache
 def entry(name: str) -> Json:
-    """Parsing all 5 MB would take 60 ms and 20 MiB, so it is searched for. A test holds litellm to this layout."""
-    opening = b"%s: " % json.dumps(name).encode()
-    with open(_path(), "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        if (start := text.find(opening + b"{")) < 0:
+    """The catalogue's entry under this name, or {} if it has none.
+
+    Parsing all 5 MB would take 60 ms and 20 MiB, so the entry is searched for. A test holds litellm to this layout.
+    """
+    key = b"%s: " % json.dumps(name).encode()
+    with open(_path(), "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as text:
+        start = text.find(key + b"{")
+        if start < 0:
             return {}
-        following = text[start + len(opening) : start + 32_768].decode(errors="replace")
-    found: Json = json.JSONDecoder().raw_decode(following)[0]
-    return found
+        following = text[start + len(key) : start + _MOST_ENTRY_BYTES].decode(errors="replace")
+    facts, _ = json.JSONDecoder().raw_decode(following)
+    return dict(facts)
 
 
 def everything() -> Json:

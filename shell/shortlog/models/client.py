@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
-from contextlib import aclosing, suppress
-from typing import Protocol
+from contextlib import aclosing
+from typing import NamedTuple, Protocol
 
 from shortlog.models import catalogue as catalogue_file
 from shortlog.models.listings import Listings
@@ -23,15 +23,26 @@ from shortlog_core.models.wires.registry import wire_of
 from shortlog_core.secrets import mask_secrets
 from shortlog_core.settings.layers import Settings, configured
 
+OnChunk = Callable[[Reply, str], None]  # is given the reply so far, and its new text
+
 
 class Route(Protocol):
+    """A way to reach a model: over HTTP, through litellm, or from a script."""
+
     def stream(self, model: Model, request: Request) -> AsyncGenerator[ev.Json, None]:
         """The events of the model's wire. Raises ModelError, also after `request.timeout` of silence."""
 
     async def aclose(self) -> None: ...
 
 
+class _Described(NamedTuple):
+    plain: Model  # as its name and the settings give it
+    full: Model  # with what the catalogue and its endpoint say
+
+
 class Models:
+    """The main and the fast model: finding one by its name, and asking it."""
+
     def __init__(
         self,
         settings: Settings,
@@ -48,29 +59,37 @@ class Models:
         self._litellm = ViaLiteLLM(environment)
         self._direct = script
         self._listings = listings
-        self._found: dict[tuple[str, str], Model] = {}  # bare names, which depend on the main model
-        self._described: dict[str, tuple[Model, Model]] = {}  # before and after
-        self._taught: dict[tuple[str, str], Model] = {}  # by name and URL: as their refusals have shown them to be
+        self._looked_up: dict[tuple[str, str], Model] = {}  # by bare name and the main model's, on which it depends
+        self._described: dict[str, _Described] = {}  # by name
+        self._taught: dict[tuple[str, str], Model] = {}  # by identity: as their refusals have shown them to be
 
     def _find(self, name: str) -> Model | None:
-        model = find_model(name, self.endpoints, self._environment) or self._found.get((name, self.main_name))
-        return configured(model, self._generation) if model and model.by_name and name == self.main_name else model
+        model = find_model(name, self.endpoints, self._environment) or self._looked_up.get((name, self.main_name))
+        if model and model.by_name and name == self.main_name:
+            return configured(model, self._generation)
+        return model
 
     def known(self, name: str) -> Model | None:
         """The model, as far as it is known without waiting."""
-        found, last = self._find(name), self._described.get(name)
-        return last[1] if last and last[0] == found else found
+        model = self._find(name)
+        described = self._described.get(name)
+        if described and described.plain == model:
+            return described.full
+        return model
+
+    def _in_use(self) -> list[Model]:
+        models = (self.known(self.main_name), self.known(self.fast_name))
+        return [model for model in models if model]
 
     def key_variables(self) -> set[str]:
-        in_use = (self.known(name) for name in (self.main_name, self.fast_name))
-        return key_variables([*self.endpoints, *(model for model in in_use if model)])
+        return key_variables([*self.endpoints, *self._in_use()])
 
     def secrets(self) -> list[str]:
         return [self._environment[name].strip() for name in self.key_variables() if name in self._environment]
 
     def warm_up(self) -> None:
         """Starts loading litellm in the background, if it is sure to be needed."""
-        if any(model and not model.base_url for model in map(self.known, (self.main_name, self.fast_name))):
+        if any(not model.base_url for model in self._in_use()):
             self._litellm.start_loading()
 
     def load_ahead(self) -> None:
@@ -79,37 +98,56 @@ class Models:
         load_ahead()
 
     async def resolve(self, name: str, emit: Emit) -> Model:
-        if (found := self._find(name)) is None:
-            self._found[name, self.main_name] = await self._look_up(name, emit)
+        """The model, with all that can be known of it. Raises ModelError if the name means none."""
+        model = self._find(name)
+        if model is None:
+            self._looked_up[name, self.main_name] = await self._look_up(name, emit)
             return await self.resolve(name, emit)
-        if name not in self._described or self._described[name][0] != found:
-            if not found.base_url:
-                await self._litellm.check(found)
-            reported = self._listings.about(found) if self._listings else None
-            self._described[name] = found, catalogue.described(found, catalogue_file.entry, reported)
-        return self._as_taught(self._described[name][1])
+        if name not in self._described or self._described[name].plain != model:
+            self._described[name] = _Described(plain=model, full=await self._describe(model))
+        return self._as_taught(self._described[name].full)
+
+    async def _describe(self, model: Model) -> Model:
+        if not model.base_url:
+            await self._litellm.check(model)
+        reported = self._listings.about(model) if self._listings else None
+        return catalogue.described(model, catalogue_file.entry, reported)
 
     def _as_taught(self, model: Model) -> Model:
-        taught = self._taught.get((model.name, model.base_url))
-        return model._replace(refuses=taught.refuses, reported=taught.reported) if taught else model
+        taught = self._taught.get(model.identity)
+        if taught is None:
+            return model
+        return model._replace(refuses=taught.refuses, reported=taught.reported)
 
     async def _look_up(self, name: str, emit: Emit) -> Model:
-        """A bare name is looked for beside the main model first, then in the catalogue."""
+        """The model that a bare name means. It is looked for beside the main model first, then in the catalogue."""
         main = self.known(self.main_name)
-        offered: ModelListing = {}
-        server = main if main and main.base_url else self._find(self.main_name.removeprefix(LITELLM))
-        if server and server.base_url and not (server.by_name and vendor_at(server.base_url)):
-            with suppress(ModelError):
-                offered = await self.offered(server, emit)
-        if main and name in offered and not main.by_name:
-            return Model(name, main.base_url, main.env_key, wire=main.wire, vendor=main.vendor)
-        if main and name in offered:
-            full = f"{main.provider}/{name}"
+        neighbours = await self._offered_beside(main, emit)
+        if main and name in neighbours:
+            if not main.by_name:
+                return Model(name, base_url=main.base_url, env_key=main.env_key, wire=main.wire, vendor=main.vendor)
+            full_name = f"{main.provider}/{name}"
         else:
-            nearby = [*dict.fromkeys([*(endpoint.name for endpoint in self.endpoints), *offered])]
-            names = catalogue.names(await asyncio.to_thread(catalogue_file.everything))
-            full = choose_by_bare_name(name, main.provider if main else "", names, nearby)
-        return find_model(full, (), self._environment) or Model(full)
+            endpoint_names = [endpoint.name for endpoint in self.endpoints]
+            nearby = list(dict.fromkeys([*endpoint_names, *neighbours]))
+            entries = await asyncio.to_thread(catalogue_file.everything)
+            main_provider = main.provider if main else ""
+            full_name = choose_by_bare_name(name, main_provider, catalogue.names(entries), nearby)
+        return find_model(full_name, endpoints=(), environment=self._environment) or Model(full_name)
+
+    async def _offered_beside(self, main: Model | None, emit: Emit) -> ModelListing:
+        """The models at the main model's server. A known provider is not asked, since the catalogue has its models."""
+        server = main
+        if not (server and server.base_url):
+            server = self._find(self.main_name.removeprefix(LITELLM))
+        if not (server and server.base_url):
+            return {}
+        if server.by_name and vendor_at(server.base_url):
+            return {}
+        try:
+            return await self.offered(server, emit)
+        except ModelError:
+            return {}
 
     async def offered(self, endpoint: Model, emit: Emit) -> ModelListing:
         """The models at this one's URL."""
@@ -126,7 +164,7 @@ class Models:
             emit(ev.RequestEnded(purpose="model_lookup", model=endpoint.name, error=problem))
 
     def keep_listing(self, url: str, listing: ModelListing) -> None:
-        """Its windows and prices hold from now on, and in later runs. Raises OSError."""
+        """Keeps a listing's windows and prices, for this run and later ones. Raises OSError."""
         if self._listings:
             self._listings.keep(url, listing)
         self._described.clear()
@@ -151,38 +189,41 @@ class Models:
         request: Request,
         purpose: ev.Purpose,
         emit: Emit,
-        on_chunk: Callable[[Reply, str], None] | None = None,
+        on_chunk: OnChunk | None = None,
     ) -> Reply:
-        """One attempt. The timeout is on silence if `on_chunk` watches the stream, and on the whole otherwise."""
+        """Makes one attempt at a request. Raises ModelError, whose message gives the cause and the fix."""
         model = self._as_taught(model)
         request = request._replace(timeout=model.timeout or request.timeout)
         reply = wire_of(model).reply(model, request)
         problem = ""
         began = time.monotonic()
         try:
-            try:
-                async with (
-                    asyncio.timeout(None if on_chunk else request.timeout),
-                    aclosing(self._route(model).stream(model, request)) as chunks,
-                ):
-                    async for chunk in chunks:
-                        text = reply.feed(chunk)
-                        if on_chunk:
-                            on_chunk(reply, text)
-            except TimeoutError as error:
-                raise ModelError("transient", f"no answer for {request.timeout:g} s") from error
-            if not reply.finish:
-                raise ModelError("transient", "the reply was cut off")
+            await self._stream_into(reply, model, request, on_chunk)
             return reply
         except ModelError as error:
             problem = self._explained(error, model)
             if lesson := lesson_from(error, model, request):
-                self._taught[model.name, model.base_url] = lesson.model
+                self._taught[model.identity] = lesson.model
                 raise ModelError("transient", lesson.notice, retry_after=0) from error
             raise ModelError(error.kind, problem, error.retry_after) from error
         finally:
-            usage, seconds = catalogue.priced(model, reply.usage), round(time.monotonic() - began, 4)
+            usage = catalogue.priced(model, reply.usage)
+            seconds = round(time.monotonic() - began, ndigits=4)
             emit(ev.RequestEnded(purpose=purpose, model=model.name, usage=usage, error=problem, seconds=seconds))
+
+    async def _stream_into(self, reply: Reply, model: Model, request: Request, on_chunk: OnChunk | None) -> None:
+        """Fills the reply. The timeout is on silence if `on_chunk` watches the stream, and on the whole otherwise."""
+        seconds_in_all = None if on_chunk else request.timeout
+        try:
+            async with asyncio.timeout(seconds_in_all), aclosing(self._route(model).stream(model, request)) as chunks:
+                async for chunk in chunks:
+                    text = reply.feed(chunk)
+                    if on_chunk:
+                        on_chunk(reply, text)
+        except TimeoutError as error:
+            raise ModelError("transient", f"no answer for {request.timeout:g} s") from error
+        if not reply.finish:
+            raise ModelError("transient", "the reply was cut off")
 
     async def aclose(self) -> None:
         await self._litellm.aclose()

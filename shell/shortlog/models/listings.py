@@ -15,7 +15,7 @@ class Listings:
         self._path = data / "models.json"
 
     def _load(self) -> Json:
-        """By URL. A damaged file counts as none: requests work without it, and /auth writes it anew."""
+        """Each URL's listing. A damaged file counts as none: requests work without it, and /auth writes it anew."""
         with suppress(OSError, ValueError):
             stored = json.loads(self._path.read_bytes())
             if isinstance(stored, dict):
@@ -23,12 +23,15 @@ class Listings:
         return {}
 
     def about(self, model: Model) -> Json:
-        return lasting(self._load().get(model.base_url, {}).get(model.remote_name or model.name))
+        listing = self._load().get(model.base_url, {})
+        return lasting(listing.get(model.name_at_endpoint))
 
     def keep(self, url: str, listing: ModelListing) -> None:
         """Replaces what is kept for this URL. Raises OSError."""
         stored = self._load()
         kept = {name: lasting(facts) for name, facts in listing.items() if lasting(facts)}
-        if kept != stored.get(url, {}):
-            disk.private_folder(self._path.parent)
-            disk.write_whole(self._path, json.dumps(stored | {url: kept}).encode() + b"\n", 0o600)
+        if kept == stored.get(url, {}):
+            return
+        stored[url] = kept
+        disk.private_folder(self._path.parent)
+        disk.write_whole(self._path, json.dumps(stored).encode() + b"\n", mode=0o600)

@@ -4,7 +4,7 @@ import asyncio
 import json
 import ssl
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import anyio
@@ -16,15 +16,18 @@ from shortlog_core.models.errors import ModelError, error_from, seconds_to_wait
 from shortlog_core.models.listing import ModelListing, read_listing
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import missing_key
-from shortlog_core.models.request import Request
+from shortlog_core.models.request import Outgoing, Request
 from shortlog_core.models.wires import extras
 from shortlog_core.models.wires.registry import wire_of
 
 _PARTS_IN_A_WRITE = 500
+_CONNECT_SECONDS = 20
+_LISTING_SECONDS = 10
+_DRAIN_SECONDS = 0.2
 
 
 def load_ahead() -> None:
-    """httpx2 and anyio import most of themselves at first use. For a thread, while the user types."""
+    """Makes httpx2 and anyio import what they leave until first use. It runs in a thread, while the user types."""
     httpx2.AsyncHTTPTransport(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     anyio.run(anyio.sleep, 0)
 
@@ -35,51 +38,53 @@ class ViaHttp:
         self._clients: dict[tuple[str, str], httpx2.AsyncClient] = {}
 
     def _client(self, model: Model) -> httpx2.AsyncClient:
-        """One for each model, so that no key, cookie or stuck connection is shared."""
-        if (model.name, model.base_url) not in self._clients:
-            self._clients[model.name, model.base_url] = client_for(
-                model.base_url,
-                base_url=model.base_url,
-                headers={"Content-Type": "application/json", **dict(model.headers)},
-            )
-        return self._clients[model.name, model.base_url]
+        """The model's own client, so that no key, cookie or stuck connection is shared."""
+        if model.identity not in self._clients:
+            headers = {"Content-Type": "application/json", **dict(model.headers)}
+            self._clients[model.identity] = client_for(model.base_url, base_url=model.base_url, headers=headers)
+        return self._clients[model.identity]
 
     def _key_headers(self, model: Model) -> dict[str, str]:
-        """Read each time, since /auth may have changed the key."""
+        """The headers that carry the key. It is read each time, since /auth may have changed it."""
         key = self._environment.get(model.env_key, "").strip()
-        if model.env_key and not (key and key.isascii() and key.isprintable()):
-            raise missing_key(model, "holds characters that no key has" if key else "is not set")
+        if model.env_key and not key:
+            raise missing_key(model)
+        if model.env_key and not (key.isascii() and key.isprintable()):
+            raise missing_key(model, "holds characters that no key has")
         return wire_of(model).key_headers(model, key)
+
+    def _headers(self, model: Model, request: Request, outgoing: Outgoing) -> list[tuple[str, str]]:
+        length = sum(map(len, outgoing.body))
+        return [
+            *self._key_headers(model).items(),
+            *outgoing.headers,
+            *extras.headers(model, request).items(),
+            ("Content-Length", str(length)),
+        ]
 
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
         with _as_model_errors(model):
-            path, body, own = wire_of(model).request(model, request)
-            headers = [*self._key_headers(model).items(), *own, *extras.headers(model, request).items()]
-            headers.append(("Content-Length", str(sum(map(len, body)))))
-            silence = httpx2.Timeout(request.timeout, connect=20)  # any byte ends it: a ping, or a comment
+            outgoing = wire_of(model).request(model, request)
+            headers = self._headers(model, request, outgoing)
+            # Any byte ends a silence, even a ping or a comment.
+            silence = httpx2.Timeout(request.timeout, connect=_CONNECT_SECONDS)
             async with self._client(model).sse(
-                path, method="POST", content=_writes(body), headers=headers, timeout=silence
+                outgoing.path, method="POST", content=_writes(outgoing.body), headers=headers, timeout=silence
             ) as source:
                 await _check(source.response, model)
                 events = aiter(source)
                 async for event in events:
                     if event.data == "[DONE]":
-                        break
+                        await _drain(events)
+                        yield {"done": True}
+                        return
                     if event.data:
                         yield json.loads(event.data)
-                else:
-                    return
-                with suppress(TimeoutError, httpx2.HTTPError):  # a connection is reused only if read to its end
-                    async with asyncio.timeout(0.2):
-                        async for _ in events:
-                            pass
-                yield {"done": True}
 
     async def listing(self, model: Model) -> ModelListing:
         with _as_model_errors(model):
-            response = await self._client(model).get(
-                wire_of(model).model_list, headers=self._key_headers(model), timeout=10
-            )
+            path = wire_of(model).model_list
+            response = await self._client(model).get(path, headers=self._key_headers(model), timeout=_LISTING_SECONDS)
             await _check(response, model)
             return read_listing(response.json(), model.vendor)
 
@@ -89,22 +94,34 @@ class ViaHttp:
 
 
 async def _writes(parts: list[bytes]) -> AsyncGenerator[bytes, None]:
-    for at in range(0, len(parts), _PARTS_IN_A_WRITE):
-        yield b"".join(parts[at : at + _PARTS_IN_A_WRITE])
+    for start in range(0, len(parts), _PARTS_IN_A_WRITE):
+        yield b"".join(parts[start : start + _PARTS_IN_A_WRITE])
+
+
+async def _drain(events: AsyncIterator[object]) -> None:
+    """Reads a stream to its end, since only then is its connection reused."""
+    with suppress(TimeoutError, httpx2.HTTPError):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            async for _ in events:
+                pass
 
 
 async def _check(response: httpx2.Response, model: Model) -> None:
-    streams = response.request.method == "GET" or "event-stream" in response.headers.get("content-type", "")
-    if response.is_success and streams:
+    """Raises ModelError unless the response is a success, and in the form that was asked for."""
+    is_listing = response.request.method == "GET"
+    is_stream = "event-stream" in response.headers.get("content-type", "")
+    if response.is_success and (is_listing or is_stream):
         return
     await response.aread()
     body: object = response.text or response.headers.get("location") or response.reason_phrase
     with suppress(ValueError):
         body = response.json()
-    if response.is_success and not (isinstance(body, dict) and body.get("error")):
+    holds_error = isinstance(body, dict) and body.get("error")
+    if response.is_success and not holds_error:
         raise ModelError("not_found", f"{response.url.path} did not answer with a stream of events")
+    status = None if response.is_success else response.status_code
     wait = seconds_to_wait(response.headers.get("retry-after"), time.time())
-    raise error_from(None if response.is_success else response.status_code, body, wait, model.vendor)
+    raise error_from(status, body, wait, model.vendor)
 
 
 @contextmanager
@@ -112,18 +129,17 @@ def _as_model_errors(model: Model) -> Iterator[None]:
     try:
         yield
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-        raise ModelError("unreachable", f"cannot connect to {model.host} ({str(error) or 'timed out'})") from error
+        reason = str(error) or "timed out"
+        raise ModelError("unreachable", f"cannot connect to {model.host} ({reason})") from error
     except httpx2.TimeoutException as error:
         raise ModelError("transient", "no answer in time") from error
     except httpx2.UnsupportedProtocol as error:
-        raise ModelError(
-            "setup", f"{model.name}: {model.base_url} is no URL. Check its provider's variables."
-        ) from error
+        problem = f"{model.name}: {model.base_url} is no URL. Check its provider's variables."
+        raise ModelError("setup", problem) from error
     except httpx2.HTTPError as error:
         raise ModelError("transient", "the connection was lost") from error
     except json.JSONDecodeError as error:
         raise ModelError("transient", f"the reply is not JSON: {error.doc[:100]}") from error
     except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
-        raise ModelError(
-            "setup", f"{model.name}: {error}. Check baseUrl and the proxy and SSL_CERT variables."
-        ) from error
+        problem = f"{model.name}: {error}. Check baseUrl and the proxy and SSL_CERT variables."
+        raise ModelError("setup", problem) from error
