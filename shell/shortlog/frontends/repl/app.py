@@ -20,18 +20,18 @@ from shortlog_core.screen.blocks import Note
 
 
 async def run(config: Config, prompt: str, script: Route | None, early: EarlyKeys | None) -> int:
-    """With no `early` line, the terminal is one whose cursor cannot be moved."""
+    """Runs the REPL, and returns the exit status. `early` is None in a terminal whose cursor cannot be moved."""
     repl = _assemble(config, script)
     status = await _interact(repl, early, partial(repl.begin, prompt))
     session = repl.agent.status()
     if session.begun and not script:
         repl.view.show(Note(f"To go on: shortlog --resume {session.session}"))
-    _print_the_rest(repl.view)
+    _print_the_rest(repl)
     return status
 
 
 async def sign_in(config: Config, early: EarlyKeys | None) -> int:
-    """`--auth`: the questions of /auth, and nothing else. An editor takes exit status 0 for success."""
+    """Asks the questions of /auth and nothing else, for `--auth`. An editor takes exit status 0 for success."""
     repl = _assemble(config, script=None)
     answered = False
 
@@ -44,8 +44,11 @@ async def sign_in(config: Config, early: EarlyKeys | None) -> int:
     lack = read_sign_in(Config(config.root, config.options)).lack()
     if lack:
         repl.view.show(Note(lack, "error"))
-    _print_the_rest(repl.view)
-    return status or int(bool(lack) or not answered)
+    _print_the_rest(repl)
+    if status:
+        return status
+    signed_in = answered and not lack
+    return 0 if signed_in else 1
 
 
 def _assemble(config: Config, script: Route | None) -> Repl:
@@ -64,8 +67,9 @@ async def _interact(repl: Repl, early: EarlyKeys | None, begin: Callable[[], Non
     return signals.status
 
 
-def _print_the_rest(view: View) -> None:
-    with suppress(OSError):
-        view.seal()
-        while view.behind:
-            print("\n".join(view.frame(shutil.get_terminal_size().columns, 0)[0]), flush=True)
+def _print_the_rest(repl: Repl) -> None:
+    with suppress(OSError):  # the terminal has gone
+        repl.view.seal()
+        while repl.view.behind:
+            frame = repl.frame(shutil.get_terminal_size().columns, room=0)
+            print("\n".join(frame.sealed), flush=True)

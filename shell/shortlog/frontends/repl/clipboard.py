@@ -5,13 +5,14 @@ import shutil
 import subprocess
 from contextlib import suppress
 
-_PROGRAMS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"])
+_COMMANDS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"])
 
 
 def copy(text: str) -> str:
     """Tries the desktop's own program, and returns the sequence that asks the terminal, which also works over SSH."""
-    data, quiet = text.encode(errors="replace"), subprocess.DEVNULL
-    for program in (each for each in _PROGRAMS if shutil.which(each[0])):
-        with suppress(OSError, subprocess.TimeoutExpired):
-            subprocess.run(program, input=data, stdout=quiet, stderr=quiet, timeout=2)
+    data = text.encode(errors="replace")
+    for command in _COMMANDS:
+        if shutil.which(command[0]):
+            with suppress(OSError, subprocess.TimeoutExpired):
+                subprocess.run(command, input=data, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=2)
     return f"\x1b]52;c;{base64.b64encode(data).decode()}\a"

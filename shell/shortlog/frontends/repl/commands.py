@@ -10,11 +10,14 @@ from shortlog.frontends.repl.user import ReplUser
 from shortlog_core.context.prompts import INIT
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
+from shortlog_core.permissions.listing import ListedRule
 from shortlog_core.screen.blocks import Divider, Note, Preview, Table
+from shortlog_core.screen.routing import CommandTiming
 from shortlog_core.session.reading import SessionSummary
 from shortlog_core.text import duration, one_line
 
 Work = Coroutine[Any, Any, None]
+_SESSIONS_OFFERED = 30
 _KEYS = (
     ("@path", "attach a file, folder or image"),
     ("!command", "run a command yourself; the model sees its output"),
@@ -31,47 +34,66 @@ _KEYS = (
 
 
 class SlashCommand(NamedTuple):
-    """A command runs at once, even in a turn, and may return work to do beside that; or it waits for its turn."""
+    """A built-in command. `run` does it there and then, or returns the work that will."""
 
-    arguments: str
     about: str
-    at_once: Callable[[Agent, ReplUser, str], Work | None] | None = None
-    in_turn: Callable[[Agent, ReplUser, str], Work] | None = None
+    run: Callable[[Agent, ReplUser, str], Work | None]
+    arguments: str = ""
+    timing: CommandTiming = "at_once"
 
 
-def names(agent: Agent) -> dict[str, str]:
-    """Every command, with what it does."""
-    built_in = {name: command.about for name, command in COMMANDS.items()}
-    return built_in | {name: each.description for name, each in agent.custom_commands.items() if name not in built_in}
+def find(name: str) -> SlashCommand | None:
+    return _COMMANDS.get(_ALIASES.get(name, name))
+
+
+def descriptions(agent: Agent) -> dict[str, str]:
+    """What each command does, by its name. A built-in command hides a custom one of the same name."""
+    about = {name: command.about for name, command in _COMMANDS.items()}
+    for name, custom in agent.custom_commands.items():
+        about.setdefault(name, custom.description)
+    return about
 
 
 def show_help(agent: Agent, user: ReplUser, _: str) -> None:
-    arguments = {name: command.arguments for name, command in COMMANDS.items()}
-    rows = [(f"/{name} {arguments.get(name, '')}", one_line(about, 80)) for name, about in names(agent).items()]
-    user.view.show(Table((("", ""), *rows)), Table((("", ""), *_KEYS)))
+    rows = []
+    for name, about in descriptions(agent).items():
+        arguments = _COMMANDS[name].arguments if name in _COMMANDS else ""
+        rows.append((f"/{name} {arguments}", one_line(about, 80)))
+    no_heading = ("", "")
+    user.view.show(Table((no_heading, *rows)), Table((no_heading, *_KEYS)))
 
 
 def stats(agent: Agent, user: ReplUser, _: str) -> None:
     figures = agent.stats
-    last_error = [f"Last error {figures.last_error}"] if figures.last_error else []
-    user.view.show(
-        Table(figures.table()), Note("\n".join([figures.label_summary(), *agent.models.label_health(), *last_error]))
-    )
+    remarks = [figures.label_summary(), *agent.models.label_health()]
+    if figures.last_error:
+        remarks.append(f"Last error {figures.last_error}")
+    user.view.show(Table(figures.table()), Note("\n".join(remarks)))
+
+
+def context(agent: Agent, user: ReplUser, _: str) -> None:
+    user.view.show(*agent.context.breakdown())
 
 
 def model(agent: Agent, user: ReplUser, argument: str) -> Work | None:
-    if given := " ".join(word for word in argument.split() if word != "--fast"):
-        return agent.models.choose(given, fast="--fast" in argument.split())
+    words = argument.split()
+    name_and_url = " ".join(word for word in words if word != "--fast")
+    if name_and_url:
+        return agent.models.choose(name_and_url, fast="--fast" in words)
     user.tell(agent.models.describe())
     return None
+
+
+async def auth(agent: Agent, user: ReplUser, _: str) -> None:
+    await agent.models.auth()
 
 
 def effort(agent: Agent, user: ReplUser, level: str) -> None:
     if level:
         agent.models.set_effort(level.lower())
     else:
-        now = agent.status().effort or "the model's own default"
-        user.tell(f"Effort: {now}. /effort LEVEL sets it: {', '.join(get_args(Effort))}.")
+        current = agent.status().effort or "the model's own default"
+        user.tell(f"Effort: {current}. /effort LEVEL sets it: {', '.join(get_args(Effort))}.")
 
 
 async def compact(agent: Agent, user: ReplUser, focus: str) -> None:
@@ -81,59 +103,86 @@ async def compact(agent: Agent, user: ReplUser, focus: str) -> None:
 
 async def clear(agent: Agent, user: ReplUser, _: str) -> None:
     await agent.sessions.new()
-    user.view.todos = ()
     user.view.show(Divider("new session"))
 
 
 async def resume(agent: Agent, user: ReplUser, prefix: str) -> None:
-    if not prefix:
-        if not (found := agent.sessions.others(30)):
-            raise UserError("This folder has no other session.")
-        if (answer := await user.ask("Resume which session? ↑ ↓ and Enter, or Esc.", [*map(_row, found)])) is None:
-            return
-        prefix = found[answer].id if isinstance(answer, int) else answer
-    warnings = await agent.sessions.resume(prefix)
+    wanted = prefix or await _pick_session(agent, user)
+    if not wanted:
+        return
+    warnings = await agent.sessions.resume(wanted)
     user.view.resume(agent.status().session, agent.history)
     for warning in warnings:
         user.tell(warning, "warning")
 
 
-def _row(session: SessionSummary) -> str:
-    row = f"{duration(time.time() - session.modified).split()[0]:>3} ago  {one_line(session.first_message, 44)}"
-    return f"{row}  → {one_line(session.last_label)}" if session.last_label else row
+async def _pick_session(agent: Agent, user: ReplUser) -> str | None:
+    """The id that the user picks or types, or None for Esc."""
+    sessions = agent.sessions.others(_SESSIONS_OFFERED)
+    if not sessions:
+        raise UserError("This folder has no other session.")
+    rows = [_session_row(session) for session in sessions]
+    answer = await user.ask("Resume which session? ↑ ↓ and Enter, or Esc.", rows)
+    if isinstance(answer, int):
+        return sessions[answer].id
+    return answer
+
+
+def _session_row(session: SessionSummary) -> str:
+    age = duration(time.time() - session.modified)
+    largest_unit = age.split()[0]
+    row = f"{largest_unit:>3} ago  {one_line(session.first_message, 44)}"
+    if session.last_label:
+        row += f"  → {one_line(session.last_label)}"
+    return row
+
+
+def mcp(agent: Agent, user: ReplUser, argument: str) -> Work | None:
+    verb, _, server = argument.partition(" ")
+    if verb in ("login", "auth"):
+        return _sign_in(agent, user, server.strip())
+    _list_servers(agent, user)
+    return None
 
 
 async def _sign_in(agent: Agent, user: ReplUser, server: str) -> None:
     await agent.tools.sign_in(server)
-    mcp(agent, user, "")
+    _list_servers(agent, user)
 
 
-def mcp(agent: Agent, user: ReplUser, argument: str) -> Work | None:
-    if argument.partition(" ")[0] in ("login", "auth"):
-        return _sign_in(agent, user, argument.partition(" ")[2].strip())
-    if not agent.tools.servers():
+def _list_servers(agent: Agent, user: ReplUser) -> None:
+    servers = agent.tools.servers()
+    if not servers:
         user.tell("No MCP server is set. Add one under mcpServers in your settings.json.")
-    for server in agent.tools.servers():
+    for server in servers:
         user.tell(server.describe(), "error" if server.state == "failed" else "info")
-    return None
 
 
 def jobs(agent: Agent, user: ReplUser, argument: str) -> Work | None:
-    words, every = argument.split(), {str(job.number): job for job in agent.jobs.states()}
+    words = argument.split()
     if not words:
-        rows = ((number, one_line(job.command, 60), job.state) for number, job in every.items())
-        hint = Note(
-            "/jobs N shows its last lines; /jobs stop N ends it." if every else "No command has run in the background."
-        )
-        user.view.show(*([Table((("job", "command", "state"), *rows))] if every else []), hint)
+        _list_jobs(agent, user)
         return None
-    if len(named := [word for word in words if word not in ("stop", "tail")]) != 1 or named[0] not in every:
+    by_number = {str(job.number): job for job in agent.jobs.states()}
+    numbers = [word for word in words if word not in ("stop", "tail")]
+    if len(numbers) != 1 or numbers[0] not in by_number:
         raise UserError("Give /jobs N or /jobs stop N, with a number that /jobs lists.")
-    job = every[named[0]]
+    job = by_number[numbers[0]]
     if "stop" in words:
         return _stop_job(agent, user, job.number)
-    user.view.show(Preview("\n".join(job.lines), title=f"Job {job.number}: {one_line(job.command, 60)} · {job.state}"))
+    title = f"Job {job.number}: {one_line(job.command, 60)} · {job.state}"
+    user.view.show(Preview("\n".join(job.lines), title=title))
     return None
+
+
+def _list_jobs(agent: Agent, user: ReplUser) -> None:
+    rows = [(str(job.number), one_line(job.command, 60), job.state) for job in agent.jobs.states()]
+    if not rows:
+        user.tell("No command has run in the background.")
+        return
+    heading = ("job", "command", "state")
+    user.view.show(Table((heading, *rows)))
+    user.tell("/jobs N shows its last lines; /jobs stop N ends it.")
 
 
 async def _stop_job(agent: Agent, user: ReplUser, number: int) -> None:
@@ -142,20 +191,35 @@ async def _stop_job(agent: Agent, user: ReplUser, number: int) -> None:
 
 
 def permissions(agent: Agent, user: ReplUser, argument: str) -> None:
-    rules = {str(number): rule for number, rule in enumerate(agent.permissions.rules(), 1)}
     if not argument:
-        rows = ((number, rule.kind, one_line(rule.text), rule.source) for number, rule in rules.items())
-        hint = "/permissions remove N removes one." if rules else "No rule is set; the answer `always` saves one."
-        user.view.show(
-            *([Table((("", "", "rule", "from"), *rows))] if rules else []), Note(f"Mode: {agent.status().mode}. {hint}")
-        )
+        _list_rules(agent, user)
         return
-    verb, _, which = argument.partition(" ")
-    rule = rules.get(which.strip()) or next((each for each in rules.values() if each.text == which.strip()), None)
+    verb, _, number_or_text = argument.partition(" ")
+    rule = _find_rule(agent.permissions.rules(), number_or_text.strip())
     if verb != "remove" or rule is None:
         raise UserError("Give /permissions remove N, with a number that /permissions lists.")
     agent.permissions.remove_rule(rule)
     user.tell(f"Removed: {rule.kind} {rule.text} ({rule.source}).")
+
+
+def _list_rules(agent: Agent, user: ReplUser) -> None:
+    mode = agent.status().mode
+    rules = agent.permissions.rules()
+    if not rules:
+        user.tell(f"Mode: {mode}. No rule is set; the answer `always` saves one.")
+        return
+    rows = [("", "", "rule", "from")]
+    for number, rule in enumerate(rules, start=1):
+        rows.append((str(number), rule.kind, one_line(rule.text), rule.source))
+    user.view.show(Table(tuple(rows)))
+    user.tell(f"Mode: {mode}. /permissions remove N removes one.")
+
+
+def _find_rule(rules: list[ListedRule], number_or_text: str) -> ListedRule | None:
+    for number, rule in enumerate(rules, start=1):
+        if number_or_text in (str(number), rule.text):
+            return rule
+    return None
 
 
 def copy(agent: Agent, user: ReplUser, _: str) -> None:
@@ -167,34 +231,36 @@ def copy(agent: Agent, user: ReplUser, _: str) -> None:
 
 async def init(agent: Agent, user: ReplUser, argument: str) -> None:
     if await agent.models.ask_if_none():
-        await agent.turns.run(agent.turns.message(f"/init {argument}".strip(), f"{INIT}\n\n{argument}".strip()))
+        typed = f"/init {argument}".strip()
+        prompt = f"{INIT}\n\n{argument}".strip()
+        await agent.turns.run(agent.turns.message(typed, prompt))
 
 
-COMMANDS = {
-    "log": SlashCommand("[TEXT]", "every batch, one line each", log_commands.log),
-    "show": SlashCommand("[N[.M]]", "a batch's calls, output and diff", log_commands.show),
-    "diff": SlashCommand("[N[-M]]", "the net change", log_commands.diff),
-    "blame": SlashCommand("PATH[:LINE]", "the batch and request behind each line", log_commands.blame),
-    "undo": SlashCommand("[N] [PATH…]", "put files back as before a batch", in_turn=log_commands.undo),
-    "rewind": SlashCommand("[N]", "go back to before a request, in a copy", in_turn=log_commands.rewind),
-    "model": SlashCommand("[--fast] [NAME [URL]]", "show the models, or set and save one", model),
-    "auth": SlashCommand(
-        "", "choose a provider, give its key, pick models", in_turn=lambda agent, user, _: agent.models.auth()
-    ),
-    "effort": SlashCommand("[LEVEL]", "how hard the model thinks", effort),
-    "stats": SlashCommand("", "requests, tokens, cost and labels", stats),
-    "jobs": SlashCommand("[[stop] N]", "list, tail or stop background commands", jobs),
-    "permissions": SlashCommand("[remove N]", "the rules, and where each comes from", permissions),
-    "context": SlashCommand(
-        "", "what fills the context window", lambda agent, user, _: user.view.show(*agent.context.breakdown())
-    ),
-    "init": SlashCommand("", "have AGENTS.md written", in_turn=init),
-    "copy": SlashCommand("", "copy the last answer", copy),
-    "compact": SlashCommand("[FOCUS]", "shrink the context", in_turn=compact),
-    "clear": SlashCommand("", "start a new session", in_turn=clear),
-    "resume": SlashCommand("[ID]", "go back to an earlier session", in_turn=resume),
-    "mcp": SlashCommand("[login NAME]", "MCP servers and their tools; sign in to one", mcp),
-    "help": SlashCommand("", "commands and keys", show_help),
-    "quit": SlashCommand("", "leave (also Ctrl+D)", lambda agent, user, _: user.terminal.exit()),
+def leave(agent: Agent, user: ReplUser, _: str) -> None:
+    user.terminal.exit()
+
+
+_COMMANDS = {
+    "log": SlashCommand("every batch, one line each", log_commands.log, "[TEXT]"),
+    "show": SlashCommand("a batch's calls, output and diff", log_commands.show, "[N[.M]]"),
+    "diff": SlashCommand("the net change", log_commands.diff, "[N[-M]]"),
+    "blame": SlashCommand("the batch and request behind each line", log_commands.blame, "PATH[:LINE]"),
+    "undo": SlashCommand("put files back as before a batch", log_commands.undo, "[N] [PATH…]", timing="at_rest"),
+    "rewind": SlashCommand("go back to before a request, in a copy", log_commands.rewind, "[N]", timing="at_rest"),
+    "model": SlashCommand("show the models, or set and save one", model, "[--fast] [NAME [URL]]"),
+    "auth": SlashCommand("choose a provider, give its key, pick models", auth, timing="at_rest"),
+    "effort": SlashCommand("how hard the model thinks", effort, "[LEVEL]"),
+    "stats": SlashCommand("requests, tokens, cost and labels", stats),
+    "jobs": SlashCommand("list, tail or stop background commands", jobs, "[[stop] N]"),
+    "permissions": SlashCommand("the rules, and where each comes from", permissions, "[remove N]"),
+    "context": SlashCommand("what fills the context window", context),
+    "init": SlashCommand("have AGENTS.md written", init, timing="at_rest"),
+    "copy": SlashCommand("copy the last answer", copy),
+    "compact": SlashCommand("shrink the context", compact, "[FOCUS]", timing="at_rest"),
+    "clear": SlashCommand("start a new session", clear, timing="at_rest"),
+    "resume": SlashCommand("go back to an earlier session", resume, "[ID]", timing="at_rest"),
+    "mcp": SlashCommand("MCP servers and their tools; sign in to one", mcp, "[login NAME]"),
+    "help": SlashCommand("commands and keys", show_help),
+    "quit": SlashCommand("leave (also Ctrl+D)", leave),
 }
-ALIASES = {"exit": "quit", "new": "clear", "compress": "compact"}
+_ALIASES = {"exit": "quit", "new": "clear", "compress": "compact"}

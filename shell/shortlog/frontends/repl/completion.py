@@ -13,7 +13,11 @@ from shortlog_core.context.mentions import as_mention, best_matches
 from shortlog_core.errors import ToolError
 from shortlog_core.text import one_line, printable
 
-_FRESH_SECONDS = 10
+_FRESH_SECONDS = 10  # for how long a listing of the project's files is used
+_MOST_PATHS = 20
+_LONGEST_MENTION = 300
+_COMMAND_SO_FAR = re.compile(r"/[\w:.-]*")
+_MENTION_AT_END = re.compile(r"(?<!\S)@(?P<path>\S*)\Z")
 
 
 class Completions(Completer):
@@ -24,24 +28,29 @@ class Completions(Completer):
         self._listed_at = -float("inf")
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        if re.fullmatch(r"/[\w:.-]*", typed := document.text):
-            for name, about in self._commands().items():
-                if f"/{name}".startswith(typed):
-                    yield Completion(printable(f"/{name}"), -len(typed), display_meta=one_line(about, 60))
+        typed = document.text
+        if not _COMMAND_SO_FAR.fullmatch(typed):
+            return
+        for name, about in self._commands().items():
+            if f"/{name}".startswith(typed):
+                yield Completion(printable(f"/{name}"), start_position=-len(typed), display_meta=one_line(about, 60))
 
     async def get_completions_async(
         self, document: Document, complete_event: CompleteEvent
     ) -> AsyncGenerator[Completion, None]:
         for completion in self.get_completions(document, complete_event):
             yield completion
-        if mention := re.search(r"(?<!\S)@(\S*)\Z", document.text_before_cursor[-300:]):
-            await self._refresh()
-            for path in await asyncio.to_thread(best_matches, mention[1], self._paths, 20):
-                yield Completion(as_mention(path), -len(mention[0]), display=path)
-
-    async def _refresh(self) -> None:
+        mention = _MENTION_AT_END.search(document.text_before_cursor[-_LONGEST_MENTION:])
+        if not mention:
+            return
         if time.monotonic() - self._listed_at > _FRESH_SECONDS:
-            with suppress(ToolError):
-                files = [file for file in await self._files() if file.isprintable()]
-                self._paths = [*files, *{file.rpartition("/")[0] + "/" for file in files if "/" in file}]
-            self._listed_at = time.monotonic()
+            await self._list_paths()
+        for path in await asyncio.to_thread(best_matches, mention["path"], self._paths, _MOST_PATHS):
+            yield Completion(as_mention(path), start_position=-len(mention.group()), display=path)
+
+    async def _list_paths(self) -> None:
+        with suppress(ToolError):
+            files = [file for file in await self._files() if file.isprintable()]
+            folders = {file.rpartition("/")[0] + "/" for file in files if "/" in file}
+            self._paths = [*files, *folders]
+        self._listed_at = time.monotonic()

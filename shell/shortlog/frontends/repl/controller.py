@@ -8,17 +8,19 @@ import time
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl import commands
-from shortlog.frontends.repl.commands import Work
+from shortlog.frontends.repl.commands import SlashCommand, Work
 from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog.frontends.repl.user import ReplUser
+from shortlog.frontends.repl.view import ScreenFrame
 from shortlog.settings.config import Config
 from shortlog_core import events as ev
 from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.models.errors import ModelError
-from shortlog_core.permissions import questions
+from shortlog_core.permissions.questions import Answer
+from shortlog_core.screen.routing import EnteredLine, ReplState, destination
 
-_LONG_TURN_SECONDS = 10
+_LONG_TURN_SECONDS = 10  # a longer one rings the bell when it ends
 _QUIT_SECONDS = 2.0
 
 
@@ -30,8 +32,8 @@ class Repl:
         self.view = user.view
         self.suggestion = ""
         self.quit_until = 0.0  # till then, a second Ctrl+C quits
-        self._work: asyncio.Task[None] | None = None
-        self._later: list[tuple[str, str]] = []  # typed while something other than a turn was running
+        self._work: asyncio.Task[None] | None = None  # the work in hand: a turn, a command or the start
+        self._later: list[EnteredLine] = []  # lines that wait for that work to end
         self._suggesting: asyncio.Task[None] | None = None
         self._side_work: asyncio.Task[None] | None = None
         agent.subscribe(self._on_event)
@@ -43,75 +45,105 @@ class Repl:
         self.user.terminal.refresh()
 
     def _show_queue(self) -> None:
-        self.view.queued = [*(m.typed or m.text for m in self.agent.turns.queued), *(typed for typed, _ in self._later)]
+        for_the_turn = [message.typed or message.text for message in self.agent.turns.queued]
+        self.view.queued = for_the_turn + [line.typed for line in self._later]
 
     @property
     def busy(self) -> bool:
         return self._work is not None
 
-    def submit(self, typed: str, text: str, began: float = 0.0) -> bool:
-        """`text` is `typed` with its pastes unfolded, begun at the time `began`. False leaves it in the line."""
-        dialog = self.view.dialog
+    def frame(self, width: int, room: int) -> ScreenFrame:
+        return self.view.frame(self.agent.history, width, room)
+
+    # Lines that the user enters
+
+    def submit(self, line: EnteredLine) -> bool:
+        """Acts on a line. Returns False if it was refused, and should stay in the input line to be mended."""
         self.user.terminal.refresh()
-        name, argument = slash_command(text)
-        command = commands.COMMANDS.get(commands.ALIASES.get(name, name))
-        in_turn = self.agent.history.in_turn  # the model's question may have come in the middle of a message
-        if (
-            isinstance(dialog, Choosing)
-            and not command
-            and (not in_turn or questions.is_reply(began or time.monotonic(), dialog.shown_at))
-        ):
-            dialog.submit(text)
-            return True
-        if not text or (isinstance(dialog, Asking) and not command and self._answered(dialog, text, began)):
-            return True
-        self.view.seal()
+        name, argument = slash_command(line.text)
+        command = commands.find(name)
+        timing = command.timing if command else None
+        dialog = self.view.dialog
         try:
-            if command and command.at_once:
-                if work := command.at_once(self.agent, self.user, argument):
-                    self._alongside(work)
-            elif self.busy and (command or typed.startswith("!") or not self.agent.history.in_turn):
-                self._later.append((typed, text))
-                if isinstance(dialog, Choosing) and not in_turn:
-                    dialog.dismiss()
-            elif command and command.in_turn:
-                self._start(command.in_turn(self.agent, self.user, argument))
-            elif typed.startswith("!"):
-                if not text[1:].strip():
-                    raise UserError("Put a command after the !, like !git status.")
-                self._start(self.agent.jobs.run_own(text[1:].strip()))
-            else:
-                self._send(self.agent.turns.message(typed, self._expanded(name, argument) or text))
+            match destination(line, timing, self._state(), time.monotonic()):
+                case Answer() as answer if isinstance(dialog, Asking):
+                    dialog.answer.set_result(answer)
+                case "choice" if isinstance(dialog, Choosing):
+                    dialog.submit(line.text)
+                case "not_on_offer":
+                    self.user.tell(f'"{line.text}" is not on offer for this question.', "warning")
+                case "command" if command:
+                    self._run_command(command, argument)
+                case "own_command":
+                    self._run_own_command(line)
+                case "later":
+                    self._put_off(line)
+                case "queue":
+                    self.agent.turns.queue(self._message(line))
+                    self._show_queue()
+                case "turn":
+                    self._start(self._turn(self._message(line)))
         except UserError as error:
             self.user.tell(str(error), "error")
-            return bool(name)
-        self._show_queue()
+            return bool(name)  # a mistaken slash command is not kept
         return True
 
-    def _answered(self, dialog: Asking, text: str, began: float) -> bool:
-        """False if the text is a message, which waits while the question stays."""
-        if dialog.answer.done() or not questions.is_reply(began, dialog.shown_at):
-            return False
-        if answer := questions.read_answer(text, dialog.question):
-            dialog.answer.set_result(answer)
-        elif text.lower() in ("a", "always"):
-            self.user.tell(f'"{text}" is not on offer for this question.', "warning")
-        else:
-            return False
-        return True
+    def _state(self) -> ReplState:
+        state = ReplState(busy=self.busy, in_turn=self.agent.history.in_turn)
+        dialog = self.view.dialog
+        if isinstance(dialog, Choosing):
+            return state._replace(choosing=True, shown_at=dialog.shown_at)
+        if isinstance(dialog, Asking) and not dialog.answer.done():
+            return state._replace(question=dialog.question, shown_at=dialog.shown_at)
+        return state
 
-    def _expanded(self, name: str, argument: str) -> str:
-        if name and name not in self.agent.custom_commands:
-            if os.path.exists(f"/{name}"):
-                return ""
-            raise UserError(f"There is no command /{name}. /help lists them.")
-        return expand_command(self.agent.custom_commands[name], argument) if name else ""
-
-    def _send(self, message: ev.UserMessage) -> None:
+    def _run_command(self, command: SlashCommand, argument: str) -> None:
+        self.view.seal()
+        work = command.run(self.agent, self.user, argument)
+        if work is None:
+            return
         if self.busy:
-            self.agent.turns.queue(message)
+            self._start_alongside(work)
         else:
-            self._start(self._turn(message))
+            self._start(work)
+
+    def _run_own_command(self, line: EnteredLine) -> None:
+        self.view.seal()
+        script = line.text.removeprefix("!").strip()
+        if not script:
+            raise UserError("Put a command after the !, like !git status.")
+        self._start(self.agent.jobs.run_own(script))
+
+    def _put_off(self, line: EnteredLine) -> None:
+        self.view.seal()
+        self._later.append(line._replace(began_at=None))  # by then, it can be the answer to no question
+        self._show_queue()
+        if users_list := self._users_list():
+            users_list.dismiss()
+
+    def _users_list(self) -> Choosing | None:
+        """The open list, unless the model asked it. A command typed at such a list takes the place of an answer."""
+        dialog = self.view.dialog
+        if isinstance(dialog, Choosing) and not self.agent.history.in_turn:
+            return dialog
+        return None
+
+    def _message(self, line: EnteredLine) -> ev.UserMessage:
+        self.view.seal()
+        return self.agent.turns.message(line.typed, self._expanded(line.text))
+
+    def _expanded(self, text: str) -> str:
+        """The prompt of the custom command that the text names, or else the text itself."""
+        name, argument = slash_command(text)
+        if not name:
+            return text
+        if name in self.agent.custom_commands:
+            return expand_command(self.agent.custom_commands[name], argument) or text
+        if not os.path.exists(f"/{name}"):  # a message may start with a path, such as /tmp
+            raise UserError(f"There is no command /{name}. /help lists them.")
+        return text
+
+    # Turns and other work
 
     async def _turn(self, message: ev.UserMessage) -> None:
         terminal = self.user.terminal
@@ -120,7 +152,8 @@ class Repl:
             return
         started = time.monotonic()
         ending = await self.agent.turns.run(message)
-        if time.monotonic() - started > _LONG_TURN_SECONDS or ending.outcome == "stuck":
+        took_long = time.monotonic() - started > _LONG_TURN_SECONDS
+        if took_long or ending.outcome == "stuck":
             terminal.bell()
         if ending.outcome == "done" and not terminal.draft:
             self._suggesting = asyncio.create_task(self._suggest())
@@ -130,57 +163,63 @@ class Repl:
         self.agent.turns.speculate(self.suggestion)
         self.user.terminal.refresh()
 
-    def drop_suggestion(self, draft: str | None = "") -> None:
-        """The work on it goes on while the `draft` is the suggestion, or with None, for a turn to decide on."""
-        if draft is not None:
-            self.agent.turns.drop_speculation(unless=draft)
+    def _drop_suggestion(self) -> None:
         self.suggestion = ""
         if self._suggesting:
             self._suggesting.cancel()
 
+    def draft_changed(self, draft: str) -> None:
+        """Hides the suggestion. The work begun on it goes on only while the draft is that very suggestion."""
+        self.agent.turns.drop_speculation(unless=draft)
+        self._drop_suggestion()
+
     def _start(self, work: Work) -> None:
-        self.drop_suggestion(None)
-        self.view.doing, self.view.since = "Working", time.monotonic()
+        self._drop_suggestion()  # but not the work begun on it, which a turn may take over
+        self.view.start_doing("Working")
         self._work = asyncio.create_task(work)
         self._work.add_done_callback(self._ended)
 
-    def _alongside(self, work: Work) -> None:
-        """Runs now, even during a turn. At rest it is the work in hand, so that the next message waits for it."""
-        if not self.busy:
-            self._start(work)
-            return
+    def _start_alongside(self, work: Work) -> None:
         self._side_work = asyncio.create_task(work)
-        self._side_work.add_done_callback(self._report)
-        if isinstance(dialog := self.view.dialog, Choosing) and not self.agent.history.in_turn:
-            self._side_work.add_done_callback(lambda _: dialog.dismiss())
+        self._side_work.add_done_callback(self._report_failure)
+        if users_list := self._users_list():
+            self._side_work.add_done_callback(lambda _: users_list.dismiss())
 
-    def _report(self, work: asyncio.Task[None]) -> None:
-        if not work.cancelled() and (error := work.exception()):
-            expected = isinstance(error, UserError | ModelError | OSError)
-            self.user.tell(str(error) if expected else f"shortlog failed unexpectedly: {error!r}", "error")
+    def _report_failure(self, work: asyncio.Task[None]) -> None:
+        if work.cancelled():
+            return
+        error = work.exception()
+        if isinstance(error, UserError | ModelError | OSError):
+            self.user.tell(str(error), "error")
+        elif error:
+            self.user.tell(f"shortlog failed unexpectedly: {error!r}", "error")
 
     def _ended(self, work: asyncio.Task[None]) -> None:
         self._work = None
-        self._report(work)
-        later, self._later = self._later, []
+        self._report_failure(work)
         if self.agent.turns.queued:  # sent during a turn that was interrupted or failed: the user's redirection
             self._start(self._turn(self.agent.turns.unqueue()))
-        for typed, text in later:
-            if not self.submit(typed, text):
-                self.user.terminal.put_back(text)
+        waiting = self._later
+        self._later = []
+        for line in waiting:
+            if not self.submit(line):
+                self.user.terminal.put_back(line.text)
         self._show_queue()
         self.user.terminal.refresh()
 
+    # Keys
+
     def interrupt(self) -> bool:
-        """Whether there was anything to interrupt."""
+        """Stops whatever is running. Returns whether anything was."""
         interrupted = self.agent.turns.interrupt() or self.busy
-        self.drop_suggestion()
+        self.agent.turns.drop_speculation()
+        self._drop_suggestion()
         if self._work and not self._work.cancelling():
             self._work.cancel()
         self.user.terminal.refresh()
         return interrupted
 
-    def maybe_quit(self) -> None:
+    def quit_if_repeated(self) -> None:
         if time.monotonic() < self.quit_until:
             self.user.terminal.exit()
         self.quit_until = time.monotonic() + _QUIT_SECONDS
@@ -191,28 +230,33 @@ class Repl:
         self.user.terminal.refresh()
 
     def take_back(self) -> None:
-        """The last queued message goes back into the input line."""
-        self.user.terminal.put_back(
-            self._later.pop()[1] if self._later else (m := self.agent.turns.unqueue(-1)).typed or m.text
-        )
+        """Moves the last queued message back into the input line."""
+        if self._later:
+            text = self._later.pop().text
+        else:
+            message = self.agent.turns.unqueue(-1)
+            text = message.typed or message.text
+        self.user.terminal.put_back(text)
         self._show_queue()
         self.user.terminal.refresh()
 
     def move_choice(self, by: int) -> None:
-        if isinstance(dialog := self.view.dialog, Choosing) and dialog.options:
-            dialog.selected = (dialog.selected + by) % len(dialog.options)
+        if isinstance(self.view.dialog, Choosing):
+            self.view.dialog.move(by)
             self.user.terminal.refresh()
 
+    # Starting and ending
+
     def begin(self, first_message: str) -> None:
-        """What it starts runs once the prompt is on screen."""
+        """Starts the agent, once the prompt is on screen, and then sends the message from the command line."""
         if first_message:
-            self._later.append((first_message, first_message))
+            self._later.append(EnteredLine(typed=first_message, text=first_message))
         self._start(self._open())
 
     def run_only(self, work: Work) -> None:
-        """In place of `begin`: the REPL quits when this work ends, and sends nothing that was typed meanwhile."""
+        """Runs this work in place of `begin`, and then quits. Nothing that was typed meanwhile is sent."""
         self._work = asyncio.create_task(work)
-        self._work.add_done_callback(self._report)
+        self._work.add_done_callback(self._report_failure)
         self._work.add_done_callback(lambda _: self.user.terminal.exit())
 
     async def _open(self) -> None:
@@ -223,12 +267,12 @@ class Repl:
             self.view.resume(agent.status().session, agent.history)
         for warning in agent.warnings():
             self.user.tell(warning, "warning")
-        if self.config.options.resume == "":
-            await commands.resume(agent, self.user, "")
+        if self.config.options.resume == "":  # --resume without an id
+            await commands.resume(agent, self.user, prefix="")
         await agent.models.ask_if_none()
 
     def _load_ahead(self) -> None:
-        """What the first turn needs is loaded while the user types."""
+        """Loads what the first turn needs, while the user types."""
         importlib.import_module("shortlog.screen.render")
         self.agent.models.load_ahead()
 
@@ -236,8 +280,9 @@ class Repl:
         self._later.clear()
         while self.agent.turns.queued:
             self.agent.turns.unqueue()
-        if work := self._work:
+        if self._work:
             self.interrupt()
-            await asyncio.wait([work])
-        self.drop_suggestion()
+            await asyncio.wait([self._work])
+        self.agent.turns.drop_speculation()
+        self._drop_suggestion()
         await self.agent.aclose()

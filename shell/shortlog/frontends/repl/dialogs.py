@@ -11,46 +11,81 @@ from shortlog_core.permissions.questions import Answer, Question
 
 if TYPE_CHECKING:
     from shortlog.screen.render import Painter
+    from shortlog_core.screen.rows import Span
+
+_SEPARATOR = " · "
+_MOST_OPTIONS_SHOWN = 10
+_SELECTED_OPTION_ROWS = 3
+_HOW_TO_CHOOSE = "Choose by number or ↑ ↓, or type your own answer · then Enter"
 
 
 @dataclass
 class Asking:
+    """A question of whether to allow something."""
+
     question: Question
     answer: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
     shown_at: float | None = None
-    printed: bool = False  # its preview was too tall for the live part, and went to the scrollback
+    preview_printed: bool = False  # it was too tall for the live part, and went to the scrollback
 
     def rows(self, painter: Painter, width: int) -> list[str]:
         question = self.question
-        answers = [("y", "yes")]
-        answers += [("a", f"allow {question.for_session} for this session")] if question.for_session else []
-        answers += [("always", f"save the rule {', '.join(question.rules)}")] if question.rules else []
-        answers += [("n", "no · or say what to do instead · then Enter" if question.takes_words else "no · then Enter")]
-        reason = f" ({question.reason})" if question.reason else ""
-        said = (
-            painter.wrapped(width, (f'The model says: "{question.purpose}"', "dim italic")) if question.purpose else []
-        )
-        lines: list[list[tuple[str, str]]] = [[]]
-        for key, what in answers:  # an answer is never split where it need not be
-            if lines[-1] and sum(len(text) for text, _ in lines[-1]) + len(key + what) + 4 > width:
-                lines.append([])
-            lines[-1] += [(" · " if lines[-1] else "", "dim"), (key, "bold"), (f" {what}", "dim")]
-        return [
-            *said,
-            *painter.wrapped(width, (f"Allow {question.text}?", "bold yellow"), (reason, "")),
-            *(row for line in lines for row in painter.wrapped(width, *line)),
-        ]
+        rows = []
+        if question.purpose:
+            rows += painter.wrapped(width, (f'The model says: "{question.purpose}"', "dim italic"))
+        spans = [(f"Allow {question.text}?", "bold yellow")]
+        if question.reason:
+            spans.append((f" ({question.reason})", ""))
+        rows += painter.wrapped(width, *spans)
+        for line in _packed(self._offers(), width):
+            rows += painter.wrapped(width, *line)
+        return rows
+
+    def _offers(self) -> dict[str, str]:
+        """What each answer that is on offer does."""
+        question = self.question
+        offers = {"y": "yes"}
+        if question.for_session:
+            offers["a"] = f"allow {question.for_session} for this session"
+        if question.rules:
+            offers["always"] = f"save the rule {', '.join(question.rules)}"
+        if question.takes_words:
+            offers["n"] = "no · or say what to do instead · then Enter"
+        else:
+            offers["n"] = "no · then Enter"
+        return offers
+
+
+def _packed(offers: dict[str, str], width: int) -> list[list[Span]]:
+    """The offers on as few lines as they fit, so that none is split where it need not be."""
+    lines: list[list[Span]] = []
+    for key, meaning in offers.items():
+        offer = [(key, "bold"), (f" {meaning}", "dim")]
+        appended = [(_SEPARATOR, "dim"), *offer]
+        if lines and _length(lines[-1] + appended) <= width:
+            lines[-1] += appended
+        else:
+            lines.append(offer)
+    return lines
+
+
+def _length(spans: list[Span]) -> int:
+    return sum(len(text) for text, _ in spans)
 
 
 @dataclass
 class Choosing:
-    """The answer is the text that was typed, the number of the selected row if none was, or None for Esc."""
+    """A list to choose from. The answer is an option's index, other text that was typed, or None if it is dismissed."""
 
     title: str
     options: Sequence[str]
     answer: asyncio.Future[int | str | None] = field(default_factory=asyncio.Future)
     selected: int = 0
     shown_at: float | None = None
+
+    def move(self, by: int) -> None:
+        if self.options:
+            self.selected = (self.selected + by) % len(self.options)
 
     def dismiss(self) -> None:
         if not self.answer.done():
@@ -61,19 +96,28 @@ class Choosing:
             return
         if text.isdecimal() and 1 <= int(text) <= len(self.options):
             self.answer.set_result(int(text) - 1)
-        elif text or self.options:
-            self.answer.set_result(text or self.selected)
+        elif text:
+            self.answer.set_result(text)
+        elif self.options:
+            self.answer.set_result(self.selected)
 
     def rows(self, painter: Painter, width: int, room: int, by_model: bool) -> list[str]:
-        rows = ["", *painter.wrapped(width, (self.title, "bold yellow" if by_model else ""))]
-        most = max(1, min(10, room - len(rows)))
+        title_style = "bold yellow" if by_model else ""
+        rows = ["", *painter.wrapped(width, (self.title, title_style))]
+        for index in self._in_sight(room - len(rows)):
+            option = f"{index + 1}. {self.options[index]}"
+            if index != self.selected:
+                rows.append(painter.line(width, (f"  {option}", "")))
+            elif by_model:  # its options may be long, and the selected one can be read in full
+                rows += painter.wrapped(width, (f"❯ {option}", "cyan"))[:_SELECTED_OPTION_ROWS]
+            else:
+                rows.append(painter.line(width, (f"❯ {option}", "cyan")))
+        if by_model:
+            rows.append(painter.line(width, (_HOW_TO_CHOOSE, "dim")))
+        return rows
+
+    def _in_sight(self, room: int) -> range:
+        """The indexes of the options to show, scrolled so that the selected one is among them."""
+        most = max(1, min(_MOST_OPTIONS_SHOWN, room))
         first = max(0, self.selected - most + 1)
-        for at, option in list(enumerate(self.options))[first : first + most]:
-            chosen = at == self.selected
-            row = (f"{'❯' if chosen else ' '} {at + 1}. {option}", "cyan" if chosen else "")
-            rows += painter.wrapped(width, row)[:3] if chosen and by_model else [painter.line(width, row)]
-        return (
-            [*rows, painter.line(width, ("Choose by number or ↑ ↓, or type your own answer · then Enter", "dim"))]
-            if by_model
-            else rows
-        )
+        return range(first, min(first + most, len(self.options)))

@@ -11,29 +11,34 @@ from collections.abc import Callable
 from shortlog.frontends.repl import clipboard
 from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog.frontends.repl.tty import LOCAL_MODES, READ_BYTES, STDIN
+from shortlog_core.screen.routing import EnteredLine
+
+_ENDLESS_ROOM = 10_000  # rows; nothing is redrawn, so nothing has to fit
+_POLL_SECONDS = 0.2
 
 
 class DumbTerminal:
-    draft = ""
+    draft = ""  # the terminal keeps a line to itself until Enter
 
     def __init__(self, repl: Repl) -> None:
         self._repl = repl
         self._done = asyncio.Event()
-        self._announced: object = None
-        self._prompted = False
+        self._printed_dialog: Asking | Choosing | None = None
+        self._prompted = False  # the cursor stands after a prompt
         self._hidden = False
 
     async def run(self, started: Callable[[], None]) -> None:
-        asyncio.get_running_loop().add_reader(0, self._read_line)
+        asyncio.get_running_loop().add_reader(STDIN, self._read_line)
         started()
         await self._done.wait()
 
     def _read_line(self) -> None:
-        data = os.read(0, 1 << 16)
-        line = data.decode(sys.stdin.encoding, "replace").strip()
+        data = os.read(STDIN, READ_BYTES)
         self._prompted = False
         if data:
-            self._repl.submit(line, line, time.monotonic())
+            text = data.decode(sys.stdin.encoding, "replace").strip()
+            self._repl.submit(EnteredLine(typed=text, text=text, began_at=time.monotonic()))
         else:
             self.exit()
         self.refresh()
@@ -42,20 +47,34 @@ class DumbTerminal:
         asyncio.get_running_loop().call_later(wait, self._draw)
 
     def _draw(self) -> None:
-        view, width = self._repl.view, shutil.get_terminal_size().columns
-        if announce := view.dialog is not None and view.dialog is not self._announced:
-            view.seal()
-        sealed, live = view.frame(width, 10_000)
-        self._announced = view.dialog
-        if rows := sealed + (live if announce else []):
-            print(("\n" if self._prompted else "") + "\n".join(rows), flush=True)
-            self._prompted = False
-        waits = isinstance(view.dialog, Asking | Choosing) or not (self._repl.busy or view.transcript.waiting)
-        if waits and not self._prompted:
+        view = self._repl.view
+        self._print_rows(self._new_rows())
+        at_rest = not self._repl.busy and not view.transcript.waiting
+        if (view.dialog or at_rest) and not self._prompted:
             print("\n> ", end="", flush=True)
             self._prompted = True
         if view.behind or view.transcript.waiting:
-            self.refresh(0.2)
+            self.refresh(_POLL_SECONDS)
+
+    def _new_rows(self) -> list[str]:
+        """The sealed rows. The live rows are added just once for each dialog, since it is among them."""
+        view = self._repl.view
+        has_new_dialog = view.dialog is not None and view.dialog is not self._printed_dialog
+        self._printed_dialog = view.dialog
+        if has_new_dialog:
+            view.seal()
+        frame = self._repl.frame(shutil.get_terminal_size().columns, _ENDLESS_ROOM)
+        if has_new_dialog:
+            return frame.sealed + frame.live
+        return frame.sealed
+
+    def _print_rows(self, rows: list[str]) -> None:
+        if not rows:
+            return
+        if self._prompted:
+            print()
+            self._prompted = False
+        print("\n".join(rows), flush=True)
 
     def bell(self) -> None:
         print("\a", end="", flush=True)
@@ -67,11 +86,13 @@ class DumbTerminal:
         self._repl.user.tell(f"Not sent: {text}")
 
     def hide_typing(self, hidden: bool) -> None:
-        if hidden != self._hidden:
-            self._hidden, modes = hidden, termios.tcgetattr(0)
-            modes[3] ^= termios.ECHO  # the local modes
-            termios.tcsetattr(0, termios.TCSANOW, modes)
+        if hidden == self._hidden:
+            return
+        self._hidden = hidden
+        modes = termios.tcgetattr(STDIN)
+        modes[LOCAL_MODES] ^= termios.ECHO
+        termios.tcsetattr(STDIN, termios.TCSANOW, modes)
 
     def exit(self) -> None:
-        asyncio.get_running_loop().remove_reader(0)
+        asyncio.get_running_loop().remove_reader(STDIN)
         self._done.set()

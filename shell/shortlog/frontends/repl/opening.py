@@ -7,21 +7,41 @@ import termios
 import threading
 from contextlib import suppress
 
+from shortlog.frontends.repl.tty import CONTROL_CHARACTERS, INPUT_MODES, LOCAL_MODES, READ_BYTES, STDIN, STDOUT
 from shortlog.screen.encoding import encoded
 from shortlog_core.text import one_line
 
-_IFLAG, _LFLAG, _CC = 0, 3, 6  # places in termios' list of attributes
+_BOLD = "1"
+_DIM = "2"
+_BOLD_CYAN = "1;36"
+_MARK_PASTES = "\x1b[?2004h"
+_STOP_MARKING_PASTES = "\x1b[?2004l"
+_WRAP_OFF = "\x1b[?7l"
+_WRAP_ON = "\x1b[?7h"
+_ERASE_RIGHT = "\x1b[K"
+_ERASE_DOWN = "\x1b[J"
+_CURSOR_UP = "\x1b[A"
+_BACKSPACE = "\x7f"
+_MOST_ECHOED = 200  # bytes
 
 
 def _styled(code: str, text: str) -> str:
-    plain = os.environ.get("TERM") == "dumb" or os.environ.get("NO_COLOR")
-    return text if plain else f"\x1b[{code}m{text}\x1b[0m"
+    if os.environ.get("TERM") == "dumb" or os.environ.get("NO_COLOR"):
+        return text
+    return f"\x1b[{code}m{text}\x1b[0m"
+
+
+def _write(text: str) -> None:
+    os.write(STDOUT, encoded(text))
 
 
 def print_banner(demo: bool) -> None:
-    folder = os.getcwd().replace(os.path.expanduser("~") + "/", "~/", 1)
-    about = "demo: the model is scripted; the tools and the screen are real" if demo else one_line(folder)
-    print(_styled("1", "shortlog"), _styled("2", f"{about} · /help"), flush=True)
+    if demo:
+        about = "demo: the model is scripted; the tools and the screen are real"
+    else:
+        home = os.path.expanduser("~")
+        about = one_line(os.getcwd().replace(f"{home}/", "~/", 1))
+    print(_styled(_BOLD, "shortlog"), _styled(_DIM, f"{about} · /help"), flush=True)
 
 
 class EarlyKeys:
@@ -29,52 +49,62 @@ class EarlyKeys:
 
     def __init__(self) -> None:
         self._typed = b""
-        self._modes = termios.tcgetattr(0)
-        self._stopped, self._stop = os.pipe()
-        self._reader: threading.Thread | None = threading.Thread(target=self._read, daemon=True)
+        self._original_modes = termios.tcgetattr(STDIN)
+        self._stop_reader, self._stop_writer = os.pipe()  # closing the writing end wakes the thread
+        self._thread = threading.Thread(target=self._read, daemon=True)
+        self._handed_over = False
 
     def start(self) -> None:
-        """Call it once `close` is sure to follow: Ctrl+C can come at any moment."""
-        quiet = termios.tcgetattr(0)
-        quiet[_IFLAG] &= ~termios.ICRNL  # Enter must stay apart from Ctrl+J
-        quiet[_LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
-        quiet[_CC][termios.VMIN] = 1
-        termios.tcsetattr(0, termios.TCSANOW, quiet)
-        os.write(1, b"\x1b[?2004h\n")  # a paste arrives marked as one
+        """Starts taking keys. Call it only once `close` is sure to follow: Ctrl+C can come at any moment."""
+        modes = termios.tcgetattr(STDIN)
+        modes[INPUT_MODES] &= ~termios.ICRNL  # Enter must stay apart from Ctrl+J
+        modes[LOCAL_MODES] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
+        modes[CONTROL_CHARACTERS][termios.VMIN] = 1
+        termios.tcsetattr(STDIN, termios.TCSANOW, modes)
+        _write(f"{_MARK_PASTES}\n")
         self._draw()
-        assert self._reader
-        self._reader.start()
+        self._thread.start()
 
     def _read(self) -> None:
         with suppress(OSError):  # the terminal has gone
-            while 0 in select.select([0, self._stopped], [], [])[0] and (data := os.read(0, 1 << 16)):
-                self._typed += data
+            while keys := self._next_keys():
+                self._typed += keys
                 self._draw()
+
+    def _next_keys(self) -> bytes:
+        """Waits for keys. Returns none once the input has ended or has been handed over."""
+        readable, _, _ = select.select([STDIN, self._stop_reader], [], [])
+        if STDIN not in readable:
+            return b""
+        return os.read(STDIN, READ_BYTES)
 
     def _draw(self) -> None:
         shown = ""
-        for key in self._typed[:200].decode(sys.stdin.encoding, "ignore"):
-            if not key.isprintable() and key != "\x7f":
+        for key in self._typed[:_MOST_ECHOED].decode(sys.stdin.encoding, "ignore"):
+            if key == _BACKSPACE:
+                shown = shown[:-1]
+            elif key.isprintable():
+                shown += key
+            else:
                 break
-            shown = shown[:-1] if key == "\x7f" else shown + key
-        # With wrapping off, it stays one row.
-        os.write(1, encoded(f"\r\x1b[?7l{_styled('1;36', '> ')}{shown}\x1b[K\x1b[?7h"))
+        prompt = _styled(_BOLD_CYAN, "> ")
+        _write(f"\r{_WRAP_OFF}{prompt}{shown}{_ERASE_RIGHT}{_WRAP_ON}")  # unwrapped, it stays one row
 
     def hand_over(self) -> str:
         """Returns the keys, and puts the cursor where the real line starts to draw over this one."""
-        if self._reader:
-            os.close(self._stop)
-            if self._reader.is_alive():
-                self._reader.join()
-            self._reader = None
-            os.close(self._stopped)
-            os.write(1, b"\r\x1b[A")
+        if not self._handed_over:
+            os.close(self._stop_writer)
+            if self._thread.is_alive():
+                self._thread.join()
+            self._handed_over = True
+            os.close(self._stop_reader)
+            _write(f"\r{_CURSOR_UP}")
         return self._typed.decode(sys.stdin.encoding, "replace")
 
     def close(self) -> None:
-        """Only now are the modes restored: between the two lines, the terminal would echo a key itself."""
+        """Restores the terminal's modes. Were that done at the handover, the terminal could echo a key itself."""
         with suppress(OSError, termios.error):
-            if self._reader:  # the real line never came
+            if not self._handed_over:  # the real line never came
                 self.hand_over()
-                os.write(1, b"\x1b[?2004l\x1b[J")
-            termios.tcsetattr(0, termios.TCSANOW, self._modes)
+                _write(_STOP_MARKING_PASTES + _ERASE_DOWN)
+            termios.tcsetattr(STDIN, termios.TCSANOW, self._original_modes)

@@ -6,7 +6,7 @@ the terminal rewraps them on a resize, erasing from the cursor down then removes
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from prompt_toolkit.application import Application
@@ -15,26 +15,31 @@ from prompt_toolkit.layout import Layout
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.renderer import Renderer
 
+from shortlog.frontends.repl.view import ScreenFrame
 from shortlog.screen.encoding import encodable
 from shortlog_core.text import common_start
 
-# Takes the width and the rows free for the live part. Returns new sealed rows, and the live rows.
-Frame = Callable[[int, int], tuple[list[str], list[str]]]
+_BEGIN_SYNCHRONISED = "\x1b[?2026h"
+_END_SYNCHRONISED = "\x1b[?2026l"
 
 
 class FramedOutput(Vt100_Output):
-    _depth = 0
+    """Output that holds back all that is written during a frame, and sends it in one piece."""
+
+    _depth = 0  # frames can nest
 
     @contextmanager
     def frame(self) -> Iterator[None]:
-        self.write_raw("" if self._depth else "\x1b[?2026h")
+        if self._depth == 0:
+            self.write_raw(_BEGIN_SYNCHRONISED)
         self._depth += 1
         try:
             yield
         finally:
             self._depth -= 1
-            self.write_raw("" if self._depth else "\x1b[?2026l")
-            self.flush()
+            if self._depth == 0:
+                self.write_raw(_END_SYNCHRONISED)
+                self.flush()
 
     # prompt-toolkit encodes what it writes by itself, with a `?` for all that the locale lacks.
     def write(self, data: str) -> None:
@@ -44,63 +49,89 @@ class FramedOutput(Vt100_Output):
         super().write_raw(encodable(data))
 
     def erase_down(self) -> None:
-        """From a row's start, in two steps: tmux copies a screen erased from its corner to the scrollback."""
-        self.write_raw("\x1b[K\x1b[C\x1b[J\r")
+        """Erases from a row's start, in two steps: tmux copies a screen erased from its corner to the scrollback."""
+        self.erase_end_of_line()
+        self.cursor_forward(1)
+        super().erase_down()
+        self.write_raw("\r")
+
+    def write_rows(self, rows: list[str]) -> None:
+        self.write_raw("".join(f"{row}\r\n" for row in rows))
+
+    def go_down(self, rows: int) -> None:
+        """Moves down by newlines: a window that has just shrunk may have dropped the rows below the cursor."""
+        self.write_raw("\n" * rows)
 
     def flush(self) -> None:
-        if not self._depth:
-            try:
+        if self._depth == 0:
+            with suppress(OSError):  # the terminal has gone, and SIGHUP is about to end the program
                 super().flush()
-            except OSError:  # the terminal has gone, and SIGHUP is about to end the program
-                return
 
 
 class Screen(Renderer):
-    def __init__(self, app: Application[Any], output: FramedOutput, frame: Frame) -> None:
+    def __init__(
+        self, app: Application[Any], output: FramedOutput, next_frame: Callable[[int, int], ScreenFrame]
+    ) -> None:
+        """`next_frame` is given the width, and the rows that are free for the live part."""
         super().__init__(app.renderer.style, output)
         self.live: list[str] = []
         self._framed = output
-        self._frame = frame
-        self._input_cursor = Point(0, 0)  # where prompt-toolkit believes the cursor is, from its first row
-        self._height = 0
+        self._next_frame = next_frame
+        self._input_cursor = Point(x=0, y=0)  # where prompt-toolkit believes the cursor is, from its first row
+        self._input_height = 0
 
     def render(self, app: Application[Any], layout: Layout, is_done: bool = False) -> None:
-        output, size = self._framed, self.output.get_size()
-        height = layout.container.preferred_height(size.columns, size.rows).preferred
-        room = max(0, size.rows - height - 1)  # the last printed row stays in sight
-        sealed, live = self._frame(size.columns, room)
-        live = live[-room:] if room else []
-        with output.frame():
-            output.hide_cursor()
-            if sealed or len(live) != len(self.live) or height < self._height:
-                # Rows that seal are always written anew: an unnoticed resize may have rewrapped them.
-                kept = 0 if sealed else common_start(self.live, live)
-                output.write_raw("\n" * kept)
-                self.erase()
-                output.write_raw("".join(f"{row}\r\n" for row in sealed))
-                output.disable_autowrap()  # a live row must stay one row, however the terminal counts its cells
-                output.write_raw("".join(f"{row}\r\n" for row in live[kept:]))
+        size = self.output.get_size()
+        input_height = layout.container.preferred_height(size.columns, size.rows).preferred
+        room = max(0, size.rows - input_height - 1)  # the last printed row stays in sight
+        sealed, live = self._next_frame(size.columns, room)
+        if len(live) > room:
+            live = live[len(live) - room :]
+        with self._framed.frame():
+            self.output.hide_cursor()
+            if sealed or len(live) != len(self.live) or input_height < self._input_height:
+                self._rewrite(sealed, live)
             elif live:
-                self._repaint(live)
-            self.live, self._height = live, height
+                self._repaint_changed(live)
+            self.live = live
+            self._input_height = input_height
             super().render(app, layout, is_done)
             if self.last_rendered_screen:
                 self._input_cursor = self.last_rendered_screen.get_cursor_position(layout.current_window)
             if live:
-                output.hide_cursor()
-                output.cursor_up(len(live) + self._input_cursor.y)
-                output.write_raw("\r")
+                self._park_cursor()
 
-    def _repaint(self, live: list[str]) -> None:
-        """Goes down by newlines: a window that has just shrunk may have dropped the rows below the cursor."""
-        output, at = self.output, 0
+    def _rewrite(self, sealed: list[str], live: list[str]) -> None:
+        """Erases from the first row that differs, and writes all from there on."""
+        output = self._framed
+        kept = 0
+        if not sealed:  # rows that seal are always written anew: an unnoticed resize may have rewrapped them
+            kept = common_start(self.live, live)
+        output.go_down(kept)
+        self.erase()
+        output.write_rows(sealed)
+        output.disable_autowrap()  # a live row must stay one row, however the terminal counts its cells
+        output.write_rows(live[kept:])
+
+    def _repaint_changed(self, live: list[str]) -> None:
+        """Overwrites the live rows that differ, and leaves the cursor where prompt-toolkit expects it."""
+        output = self._framed
         output.disable_autowrap()
-        for number, (old, new) in enumerate(zip(self.live, live, strict=True)):
-            if old != new:
-                output.write_raw("\n" * (number - at) + f"\x1b[K{new}\r")
-                at = number
-        output.write_raw("\n" * (len(live) - at + self._input_cursor.y))
+        cursor_row = 0
+        for number, row in enumerate(live):
+            if row != self.live[number]:
+                output.go_down(number - cursor_row)
+                output.erase_end_of_line()
+                output.write_raw(f"{row}\r")
+                cursor_row = number
+        output.go_down(len(live) - cursor_row + self._input_cursor.y)
         output.cursor_forward(self._input_cursor.x)
+
+    def _park_cursor(self) -> None:
+        """Hides the cursor at the start of the first live row."""
+        self.output.hide_cursor()
+        self.output.cursor_up(len(self.live) + self._input_cursor.y)
+        self.output.write_raw("\r")
 
     def erase(self, leave_alternate_screen: bool = True) -> None:
         with self._framed.frame():

@@ -1,6 +1,7 @@
 """The status line: what is running and for how long, the model, the approval mode, and the context used."""
 
 import time
+from typing import NamedTuple
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.utils import get_cwidth
@@ -9,47 +10,92 @@ from shortlog.frontends.repl.controller import Repl
 from shortlog_core.session.usage import dollars
 from shortlog_core.text import clip, duration, one_line
 
-TICK_SECONDS = 0.125
+_TICK_SECONDS = 0.125
+_TIMER_SLACK_SECONDS = 0.01  # a moment that has only just passed may not have been drawn yet
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_SEPARATOR = " · "
 _MODE_STYLES = {"plan": "ansicyan", "default": "dim", "auto-edit": "ansiyellow", "yolo": "ansired"}
 
 
-def next_frame(repl: Repl) -> float | None:
-    """Seconds until the screen changes by itself. At rest it never does."""
+class _Part(NamedTuple):
+    rank: int  # when the line is too long, the highest goes first
+    style: str
+    text: str
+
+
+def seconds_to_next_change(repl: Repl) -> float | None:
+    """How long until the screen changes by itself. At rest it never does."""
     if repl.view.behind:
         return 0.0
+    waits = []
     now = time.monotonic()
-    waits = [at - now for at in (repl.view.transcript.deadline(), repl.quit_until) if at and at > now - 0.01]
-    return min([*waits, TICK_SECONDS] if repl.busy and not repl.view.dialog else waits, default=None)
+    for moment in (repl.view.transcript.deadline(), repl.quit_until):
+        if moment and moment > now - _TIMER_SLACK_SECONDS:
+            waits.append(moment - now)
+    if repl.busy and not repl.view.dialog:
+        waits.append(_TICK_SECONDS)
+    return min(waits, default=None)
 
 
 def status_line(repl: Repl, width: int) -> StyleAndTextTuples:
-    status, view, background = repl.agent.status(), repl.view, len(repl.agent.history.jobs)
-    since = view.since if repl.busy and view.doing and not view.dialog else None
-    doing = view.doing if since else "Ctrl+C again quits" if time.monotonic() < repl.quit_until else ""
-    mode, tokens, window = status.mode, status.tokens, status.window
-    cost = repl.agent.stats.cost
-    used = f"{round(100 * tokens / window)}% context" if window else f"{tokens / 1000:.1f}k tokens"
-    # Each with its rank: when the line is too long, the highest goes first.
-    parts = [
-        (3, "dim", one_line(status.model, 40) or "no model"),
-        (1, _MODE_STYLES[mode], f"{mode} in a sandbox" if repl.config.options.sandbox else mode),
-        (2, "ansiyellow", status.unasked),
-        (4, "dim", used),
-        (4, "dim", "" if cost is None else dollars(cost)),
-        (5, "dim", f"effort {status.effort}" if status.effort else ""),
-        (2, "dim", f"{background} in background" if background else ""),
-        (6, "dim", "Esc interrupts" if since else ""),
-    ]
-    if since:
-        doing = clip(doing, max(12, width * 2 // 3 - 8))
-        spinner = _SPINNER[int(time.monotonic() / TICK_SECONDS) % len(_SPINNER)]
-        parts.insert(0, (0, "ansicyan", f"{spinner} {doing} {duration(time.monotonic() - since)}"))
-    else:
-        parts.insert(0, (0, "ansiyellow", doing))
-    parts = [part for part in parts if part[2]]
-    while len(parts) > 1 and sum(get_cwidth(text) + 3 for _, _, text in parts) > width:
+    parts = _parts(repl, width)
+    while len(parts) > 1 and _cells(parts) > width:
         parts.remove(max(parts))
-    return [
-        piece for at, (_, style, text) in enumerate(parts) for piece in (("dim", " · " if at else "  "), (style, text))
+    line: StyleAndTextTuples = []
+    for part in parts:
+        line.append(("dim", _SEPARATOR if line else "  "))
+        line.append((part.style, part.text))
+    return line
+
+
+def _cells(parts: list[_Part]) -> int:
+    return sum(get_cwidth(part.text) + len(_SEPARATOR) for part in parts)
+
+
+def _parts(repl: Repl, width: int) -> list[_Part]:
+    view = repl.view
+    parts = _session_parts(repl)
+    if repl.busy and view.doing and not view.dialog:
+        activity = _Part(rank=0, style="ansicyan", text=_activity(view.doing, view.doing_since, width))
+        hint = _Part(rank=6, style="dim", text="Esc interrupts")
+        return [activity, *parts, hint]
+    if time.monotonic() < repl.quit_until:
+        return [_Part(rank=0, style="ansiyellow", text="Ctrl+C again quits"), *parts]
+    return parts
+
+
+def _activity(doing: str, since: float, width: int) -> str:
+    now = time.monotonic()
+    spinner = _SPINNER[int(now / _TICK_SECONDS) % len(_SPINNER)]
+    room = max(12, width * 2 // 3 - 8)  # with the spinner and the time, two thirds of the line
+    return f"{spinner} {clip(doing, room)} {duration(now - since)}"
+
+
+def _session_parts(repl: Repl) -> list[_Part]:
+    status = repl.agent.status()
+    cost = repl.agent.stats.cost
+    jobs = repl.agent.history.jobs
+    mode: str = status.mode
+    if repl.config.options.sandbox:
+        mode += " in a sandbox"
+
+    parts = [
+        _Part(rank=3, style="dim", text=one_line(status.model, 40) or "no model"),
+        _Part(rank=1, style=_MODE_STYLES[status.mode], text=mode),
     ]
+    if status.unasked:
+        parts.append(_Part(rank=2, style="ansiyellow", text=status.unasked))
+    parts.append(_Part(rank=4, style="dim", text=_context_used(status.tokens, status.window)))
+    if cost is not None:
+        parts.append(_Part(rank=4, style="dim", text=dollars(cost)))
+    if status.effort:
+        parts.append(_Part(rank=5, style="dim", text=f"effort {status.effort}"))
+    if jobs:
+        parts.append(_Part(rank=2, style="dim", text=f"{len(jobs)} in background"))
+    return parts
+
+
+def _context_used(tokens: int, window: int | None) -> str:
+    if window:
+        return f"{round(100 * tokens / window)}% context"
+    return f"{tokens / 1000:.1f}k tokens"

@@ -11,12 +11,14 @@ from shortlog_core.screen.blocks import Note
 
 
 class Device(Protocol):
-    """A terminal, of either kind."""
+    """What the REPL needs of a terminal, whether or not its cursor can be moved."""
 
     @property
-    def draft(self) -> str: ...
+    def draft(self) -> str:
+        """What stands in the input line."""
 
-    def refresh(self, wait: float = 0.0) -> None: ...
+    def refresh(self, wait: float = 0.0) -> None:
+        """Draws a frame after `wait` seconds, or sooner."""
 
     def bell(self) -> None: ...
 
@@ -31,7 +33,7 @@ class Device(Protocol):
 
 
 class ReplUser:
-    terminal: Device  # set once it is made, which takes the user
+    terminal: Device  # set later, since a terminal is made from the REPL, and the REPL from this user
     present = True
 
     def __init__(self, view: View) -> None:
@@ -43,21 +45,23 @@ class ReplUser:
 
     async def approve(self, question: Question) -> Answer:
         self.terminal.bell()
-        self._put(dialog := Asking(question))
+        dialog = Asking(question)
+        self._set_dialog(dialog)
         try:
             return await dialog.answer
         finally:
-            self._put(None)
+            self._set_dialog(None)
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
-        self._put(dialog := Choosing(title, options))
+        dialog = Choosing(title, options)
+        self._set_dialog(dialog)
         self.terminal.hide_typing(secret)
         try:
             return await dialog.answer
         finally:
-            self.terminal.hide_typing(False)
-            self._put(None)
+            self.terminal.hide_typing(hidden=False)
+            self._set_dialog(None)
 
-    def _put(self, dialog: Asking | Choosing | None) -> None:
+    def _set_dialog(self, dialog: Asking | Choosing | None) -> None:
         self.view.dialog = dialog
         self.terminal.refresh()

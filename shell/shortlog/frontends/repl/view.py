@@ -3,7 +3,7 @@
 import os
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog_core import events as ev
@@ -19,8 +19,13 @@ if TYPE_CHECKING:
     from shortlog.screen.render import Painter
 
 _TODO_STYLES = {"pending": "", "in_progress": "bold cyan", "completed": "dim"}
-_REPLAYED = 40  # messages, on resuming
+_MESSAGES_REPLAYED = 40  # on resuming
 _BLOCKS_IN_A_FRAME = 100  # more wait for the next frame, so that keys are never held up for long
+
+
+class ScreenFrame(NamedTuple):
+    sealed: list[str]  # new rows, to print for good
+    live: list[str]  # the rows below them, which the next frame replaces
 
 
 class View:
@@ -28,15 +33,13 @@ class View:
         self.transcript = Transcript(root, compact)
         self.dialog: Asking | Choosing | None = None
         self.queued: list[str] = []
-        self.todos: tuple[ev.Todo, ...] = ()
-        self.doing = ""
-        self.since = 0.0
+        self.doing = ""  # for the status line
+        self.doing_since = 0.0
         self._root = root
-        self._in_turn = False
-        self._begun: set[str] = set()
+        self._begun_calls: set[str] = set()  # the ids of those in the running batch
         self._own_output: tuple[str, ...] = ()  # the last lines of a running `!command`
-        self._unprinted: list[Block] = []
-        self._above: type[Block] | None = None
+        self._unprinted: list[Block] = []  # sealed, and waiting for a frame
+        self._last_printed: type[Block] | None = None
 
     @cached_property
     def _painter(self) -> "Painter":
@@ -44,95 +47,143 @@ class View:
 
         return Painter(colour=os.environ.get("TERM") != "dumb")
 
+    # What comes in
+
     def apply(self, event: ev.Event, history: History) -> None:
-        now = time.monotonic()
-        self.transcript.apply(event, now)
-        self.todos, self._in_turn = history.todos, history.in_turn
-        match event:
-            case ev.Activity(call_id=""):
-                if event.text.partition(",")[0] != self.doing.partition(",")[0]:  # more than a count has changed
-                    self.since = now
-                self.doing = event.text
-            case ev.Activity() if not history.running:
-                self._own_output = event.lines
-            case ev.Activity() if history.running and event.call_id not in self._begun:
-                self._begun.add(event.call_id)
-                begun = tuple(step for step in history.running.steps if step.call.id in self._begun and not step.result)
-                self.doing, self.since = header([Batch(begun, root=self._root)]), now
-            case ev.BatchEnded() | ev.UserCommand():
-                self._begun, self._own_output = set(), ()
+        self.transcript.apply(event, time.monotonic())
+        if isinstance(event, ev.Activity):
+            self._note_activity(event, history.running)
+        elif isinstance(event, ev.BatchEnded | ev.UserCommand):
+            self._begun_calls = set()
+            self._own_output = ()
+
+    def _note_activity(self, activity: ev.Activity, running: Batch | None) -> None:
+        if not activity.call_id:
+            if _without_count(activity.text) != _without_count(self.doing):
+                self.doing_since = time.monotonic()
+            self.doing = activity.text
+        elif running is None:
+            self._own_output = activity.lines
+        elif activity.call_id not in self._begun_calls:
+            self._begun_calls.add(activity.call_id)
+            under_way = tuple(step for step in running.steps if step.call.id in self._begun_calls and not step.result)
+            self.start_doing(header([Batch(under_way, root=self._root)]))
+
+    def start_doing(self, what: str) -> None:
+        self.doing = what
+        self.doing_since = time.monotonic()
 
     def show(self, *blocks: Block) -> None:
         for block in blocks:
             self.transcript.show(block, time.monotonic())
 
     def seal(self) -> None:
+        """Stops waiting for labels: all that has ended is printed with the next frame."""
         self._unprinted += self.transcript.seal(time.monotonic(), force=True)
 
     def switch(self, history: History) -> None:
-        """Ctrl+O: the current turn again in the other view, from stored events and labels."""
+        """Shows the current turn again in the other view, from stored events and labels."""
         compact = not self.transcript.compact
-        self.seal()
-        self._replay(Divider(f"{'compact' if compact else 'full'} view"), history.current_turn(), history, compact)
+        title = "compact view" if compact else "full view"
+        self._replay(title, history.current_turn(), history, compact)
 
     def resume(self, session_id: str, history: History) -> None:
-        self.todos = history.todos
-        events, earlier = history.recent(_REPLAYED)
-        before = f" · {count(earlier, 'earlier batch', 'earlier batches')} in /log" if earlier else ""
-        self.seal()
-        self._replay(Divider(f"session {session_id}{before}"), events, history, self.transcript.compact)
+        events, earlier_batches = history.recent(_MESSAGES_REPLAYED)
+        title = f"session {session_id}"
+        if earlier_batches:
+            title += f" · {count(earlier_batches, 'earlier batch', 'earlier batches')} in /log"
+        self._replay(title, events, history, self.transcript.compact)
 
-    def _replay(self, divider: Divider, events: list[ev.Stored], history: History, compact: bool) -> None:
-        self._unprinted.append(divider)
+    def _replay(self, title: str, events: list[ev.Stored], history: History, compact: bool) -> None:
+        self.seal()
+        self._unprinted.append(Divider(title))
         self.transcript = Transcript.replay(events, history.labels, self._root, compact, time.monotonic())
+
+    # Frames
 
     @property
     def behind(self) -> bool:
+        """Whether sealed blocks are waiting for another frame."""
         return bool(self._unprinted)
 
-    def frame(self, width: int, room: int) -> tuple[list[str], list[str]]:
-        now = time.monotonic()
-        self._unprinted += self.transcript.seal(now)
-        if not (
-            self._unprinted or self.dialog or self.queued or self.todos or self._own_output or self.transcript.live()
-        ):
-            return [], []
-        below = self._below(width, room)
+    def frame(self, history: History, width: int, room: int) -> ScreenFrame:
+        """The next frame, for a screen with `room` rows free for the live part."""
+        self._unprinted += self.transcript.seal(time.monotonic())
+        if self._is_empty(history):  # so the first frame need not load the painter
+            return ScreenFrame(sealed=[], live=[])
+        footer = self._footer(history, width, room)
         sealed = self._print(width)
-        if self._unprinted:
-            return sealed, []
-        live = self._painter.paint(self.transcript.live(), width, self._above)
-        while len(live + below) > room:
-            live = self._painter.paint(self.transcript.live(folded=True), width, self._above)
-            if len(live + below) <= room or not self.transcript.waiting or self._unprinted:
-                break
-            self._unprinted += [*self.transcript.seal_first(), *self.transcript.seal(now)]
-            sealed += self._print(width)
-        if self.dialog and not self._unprinted:
-            self.dialog.shown_at = self.dialog.shown_at or time.monotonic()
-        return sealed, live + below
+        if self.behind:
+            return ScreenFrame(sealed, live=[])
+        fitted = self._fit_transcript(width, room - len(footer))
+        if self.dialog and self.dialog.shown_at is None and not self.behind:
+            self.dialog.shown_at = time.monotonic()
+        return ScreenFrame(sealed + fitted.sealed, fitted.live + footer)
+
+    def _is_empty(self, history: History) -> bool:
+        has_footer = self.dialog or self.queued or history.todos or self._own_output
+        return not (self._unprinted or has_footer or self.transcript.live())
 
     def _print(self, width: int) -> list[str]:
-        blocks, self._unprinted = self._unprinted[:_BLOCKS_IN_A_FRAME], self._unprinted[_BLOCKS_IN_A_FRAME:]
-        rows = self._painter.paint(blocks, width, self._above)
+        """Takes as many sealed blocks as a frame may have, and returns their rows."""
+        blocks = self._unprinted[:_BLOCKS_IN_A_FRAME]
+        del self._unprinted[:_BLOCKS_IN_A_FRAME]
+        rows = self._painter.paint(blocks, width, self._last_printed)
         if blocks:
-            self._above = type(blocks[-1])
+            self._last_printed = type(blocks[-1])
         return rows
 
-    def _below(self, width: int, room: int) -> list[str]:
+    def _fit_transcript(self, width: int, room: int) -> ScreenFrame:
+        """The transcript's live rows. If they are too many, its batches are folded, and then sealed early."""
+        sealed: list[str] = []
+        live = self._live_rows(width, folded=False)
+        if len(live) > room:
+            live = self._live_rows(width, folded=True)
+        while len(live) > room and self.transcript.waiting and not self.behind:
+            self._unprinted += self.transcript.seal_first()
+            self._unprinted += self.transcript.seal(time.monotonic())
+            sealed += self._print(width)
+            live = self._live_rows(width, folded=True)
+        return ScreenFrame(sealed, live)
+
+    def _live_rows(self, width: int, *, folded: bool) -> list[str]:
+        return self._painter.paint(self.transcript.live(folded), width, self._last_printed)
+
+    def _footer(self, history: History, width: int, room: int) -> list[str]:
+        """The live rows below the transcript."""
         painter = self._painter
         rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._own_output if line]
-        if not self.dialog and (todos := checklist.rows(self.todos)):
-            rows += ["", *(painter.line(width, (f"  {text}", _TODO_STYLES[status])) for text, status in todos)]
+        if not self.dialog:
+            rows += self._checklist_rows(history.todos, width)
         rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
         if isinstance(self.dialog, Choosing):
-            return rows + self.dialog.rows(painter, width, room, self._in_turn)
-        if isinstance(asking := self.dialog, Asking):
-            preview = [] if asking.printed else painter.paint([asking.question.preview], width)
-            question = asking.rows(painter, width)
-            if not asking.printed and len(preview + question) > room:  # the user must be able to scroll to all of it
-                asking.printed = True
-                self.show(asking.question.preview)
-                self.seal()
-            rows += ["", *question] if asking.printed else preview + question
+            rows += self.dialog.rows(painter, width, room, by_model=history.in_turn)
+        elif isinstance(self.dialog, Asking):
+            rows += self._question_rows(self.dialog, width, room)
         return rows
+
+    def _checklist_rows(self, todos: tuple[ev.Todo, ...], width: int) -> list[str]:
+        rows = [
+            self._painter.line(width, (f"  {todo.content}", _TODO_STYLES[todo.status]))
+            for todo in checklist.rows(todos)
+        ]
+        if rows:
+            rows.insert(0, "")
+        return rows
+
+    def _question_rows(self, asking: Asking, width: int, room: int) -> list[str]:
+        """The question under its preview. A preview that is too tall is printed, so the user can scroll through it."""
+        question = asking.rows(self._painter, width)
+        if not asking.preview_printed:
+            preview = self._painter.paint([asking.question.preview], width)
+            if len(preview) + len(question) <= room:
+                return preview + question
+            asking.preview_printed = True
+            self.show(asking.question.preview)
+            self.seal()
+        return ["", *question]
+
+
+def _without_count(doing: str) -> str:
+    """`Writing a.py` for `Writing a.py, 4 kB`."""
+    return doing.partition(",")[0]

@@ -1,0 +1,145 @@
+"""The line that the user types in: its history, pastes and completions, and what Enter does."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import Completion
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.history import FileHistory
+
+from shortlog import disk
+from shortlog.frontends.repl import commands
+from shortlog.frontends.repl.completion import Completions
+from shortlog.frontends.repl.controller import Repl
+from shortlog.frontends.repl.dialogs import Choosing
+from shortlog_core import limits
+from shortlog_core.screen.pastes import Pastes
+from shortlog_core.screen.routing import EnteredLine
+from shortlog_core.text import printable
+
+_LONGEST_IN_HISTORY = 20_000
+
+
+class _History(FileHistory):
+    def store_string(self, string: str) -> None:
+        with suppress(OSError):  # the session reports a full disk; the message must still go out
+            disk.private_folder(Path(os.fsdecode(self.filename)).parent)
+            super().store_string(string)
+
+
+class InputLine:
+    def __init__(self, repl: Repl) -> None:
+        self._repl = repl
+        self._pastes = Pastes()
+        self._began_at: float | None = None  # the time of the draft's first key
+        self.hidden = False  # a secret is being typed
+        config = repl.config
+        self.buffer = Buffer(
+            history=_History(config.data / "history" / disk.project_key(config.root)),
+            completer=Completions(repl.agent.context.mentionable, partial(commands.descriptions, repl.agent)),
+            complete_while_typing=Condition(lambda: not self.hidden),
+            tempfile_suffix=".md",
+            on_text_changed=self._text_changed,
+        )
+
+    def _text_changed(self, buffer: Buffer) -> None:
+        self._repl.draft_changed(buffer.text)
+        if not buffer.text:
+            self._began_at = None
+        elif self._began_at is None:
+            self._began_at = time.monotonic()
+
+    def clear(self) -> None:
+        self.buffer.reset()
+        self._began_at = None
+
+    def hide(self, hidden: bool) -> None:
+        if self.hidden and not hidden:  # half a key must not come to light
+            self.clear()
+        self.hidden = hidden
+
+    def new_line(self) -> None:
+        self.buffer.insert_text("\n")
+
+    def put_back(self, text: str) -> None:
+        folded = self._pastes.fold(text)
+        if self.buffer.text:
+            folded += "\n"
+        self.buffer.insert_text(folded)
+
+    def paste(self, text: str, into: Buffer) -> None:
+        """Inserts a paste into the buffer that has the focus, which may be the search's."""
+        if len(text) > limits.MESSAGE_CHARS:
+            limit = limits.size(limits.MESSAGE_CHARS)
+            self._repl.user.tell(f"That paste is over {limit}. Save it to a file instead.", "error")
+            return
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        into.insert_text(self._pastes.fold(printable(text)))
+
+    def open_in_editor(self) -> asyncio.Task[None]:
+        self.buffer.text = self._pastes.unfold(self.buffer.text)
+        return self.buffer.open_in_editor()
+
+    def complete(self) -> None:
+        """Takes the suggestion or a completion, or else opens the list of completions."""
+        buffer = self.buffer
+        menu = buffer.complete_state
+        if not buffer.text and self._repl.suggestion:
+            buffer.insert_text(self._repl.suggestion)
+        elif menu and menu.completions:
+            completion = menu.current_completion or menu.completions[0]
+            buffer.apply_completion(completion)
+            is_folder = completion.text.endswith("/")
+            buffer.insert_text("" if is_folder else " ")  # even nothing, once inserted, offers what is in the folder
+        else:
+            buffer.start_completion(select_first=True)
+
+    def enter(self) -> None:
+        """Sends the line, unless Enter only picks a path or follows a backslash."""
+        buffer = self.buffer
+        if completion := self._completion_for_enter():
+            buffer.apply_completion(completion)
+            if completion.text.startswith("@"):
+                buffer.insert_text(" ")
+                return
+        if buffer.document.text_before_cursor.endswith("\\"):
+            buffer.delete_before_cursor()
+            self.new_line()
+        else:
+            self._submit()
+
+    def _completion_for_enter(self) -> Completion | None:
+        """The completion that the user has picked, or the only command that the line can become.
+
+        A path must be picked, since `@word` may be just text.
+        """
+        menu = self.buffer.complete_state
+        if menu is None:
+            return None
+        if menu.current_completion:
+            return menu.current_completion
+        if len(menu.completions) != 1 or self.buffer.text == "/":
+            return None
+        only = menu.completions[0]
+        return only if only.text.startswith("/") else None
+
+    def _submit(self) -> None:
+        typed = self.buffer.text
+        line = EnteredLine(typed.strip(), self._pastes.unfold(typed).strip(), self._began_at)
+        at_a_list = isinstance(self._repl.view.dialog, Choosing)  # what is typed there may be a key
+        if not self._repl.submit(line):
+            return
+        if not at_a_list:
+            self._remember(line.text)
+        self.clear()
+
+    def _remember(self, text: str) -> None:
+        history = self.buffer.history
+        is_repeat = history.get_strings()[-1:] == [text]
+        if text and len(text) <= _LONGEST_IN_HISTORY and not is_repeat:
+            history.append_string(text)

@@ -1,0 +1,86 @@
+"""What each key does."""
+
+from collections.abc import Callable
+from functools import partial
+
+from prompt_toolkit.application import get_app
+from prompt_toolkit.filters import Condition, FilterOrBool, has_completions, has_focus, to_filter
+from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.keys import Keys
+
+from shortlog.frontends.repl.controller import Repl
+from shortlog.frontends.repl.dialogs import Choosing
+from shortlog.frontends.repl.input_line import InputLine
+
+_MODIFIER_CODES = range(2, 9)  # every mix of Shift, Alt and Ctrl
+
+
+def learn_modified_enter() -> None:
+    """Has prompt-toolkit read Enter with Shift, Alt or Ctrl as Ctrl+J, however the terminal spells it."""
+    for modifiers in _MODIFIER_CODES:
+        ANSI_SEQUENCES[f"\x1b[13;{modifiers}u"] = Keys.ControlJ  # kitty's protocol
+        ANSI_SEQUENCES[f"\x1b[27;{modifiers};13~"] = Keys.ControlJ  # xterm
+        ANSI_SEQUENCES[f"\x1b[13;{modifiers}~"] = Keys.ControlJ
+    ANSI_SEQUENCES["\x1bOM"] = Keys.ControlJ  # Konsole
+    ANSI_SEQUENCES["\x1b[13u"] = Keys.ControlM  # plain Enter, in kitty's protocol
+
+
+def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
+    bindings = KeyBindings()
+
+    def bind(*keys: str, to: Callable[[], object], when: FilterOrBool = True, eager: bool = False) -> None:
+        def handler(_event: object) -> None:
+            to()
+
+        bindings.add(*keys, filter=has_focus(line.buffer) & to_filter(when), eager=eager)(handler)
+
+    line_is_empty = Condition(lambda: not line.buffer.text)
+    has_queued = Condition(lambda: bool(repl.view.queued))
+    choosing = Condition(lambda: isinstance(repl.view.dialog, Choosing))
+    no_key_follows = Condition(lambda: not get_app().key_processor.input_queue)  # Alt+Enter is Esc, then Enter
+
+    bind("enter", to=line.enter)
+    bind("c-j", to=line.new_line)
+    bind("escape", "enter", to=line.new_line)
+    bind("tab", to=line.complete)
+    bind("s-tab", to=repl.agent.permissions.next_mode)
+    bind("c-o", to=repl.switch_view)
+    bind("c-c", to=partial(_interrupt_clear_or_quit, repl, line))
+    bind("escape", to=partial(_close_menu_or_interrupt, repl, line), when=no_key_follows, eager=True)
+    bind("c-d", to=lambda: repl.user.terminal.exit(), when=line_is_empty)
+    bind("c-g", to=partial(_edit, repl, line))
+    bind("c-x", "c-e", to=partial(_edit, repl, line))
+    bind("c-z", to=lambda: get_app().suspend_to_background())
+    bind("c-l", to=lambda: repl.user.terminal.refresh())  # prompt-toolkit's own would clear the screen
+    bind("c-b", to=partial(_background_or_left, repl, line))
+    bind("up", to=repl.take_back, when=has_queued & line_is_empty)
+    bind("up", to=partial(repl.move_choice, by=-1), when=choosing)
+    bind("down", to=partial(repl.move_choice, by=1), when=choosing)
+    bindings.add(Keys.BracketedPaste)(lambda event: line.paste(event.data, into=event.current_buffer))
+    return bindings
+
+
+def _interrupt_clear_or_quit(repl: Repl, line: InputLine) -> None:
+    interrupted = repl.interrupt()
+    if not line.buffer.text:
+        repl.quit_if_repeated()
+    elif not interrupted:
+        line.clear()
+
+
+def _close_menu_or_interrupt(repl: Repl, line: InputLine) -> None:
+    if has_completions():
+        line.buffer.cancel_completion()
+    else:
+        repl.interrupt()
+
+
+def _edit(repl: Repl, line: InputLine) -> None:
+    editing = line.open_in_editor()
+    editing.add_done_callback(lambda _: repl.user.terminal.refresh())
+
+
+def _background_or_left(repl: Repl, line: InputLine) -> None:
+    if not repl.agent.jobs.move_to_background():
+        line.buffer.cursor_left()
