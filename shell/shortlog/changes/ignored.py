@@ -1,6 +1,8 @@
 """Which of a project's paths are not its source: what `.gitignore` names and git does not track."""
 
+import codecs
 import os
+import re
 import subprocess
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -85,8 +87,8 @@ def _read(folder: str, name: str) -> list[tuple[str, GitIgnoreSpec]]:
 @lru_cache(64)
 def _parsed(data: bytes) -> GitIgnoreSpec:
     valid = []
-    for line in os.fsdecode(data).splitlines():
-        with suppress(ValueError):  # git passes over such a line too
+    for line in os.fsdecode(data.removeprefix(codecs.BOM_UTF8)).splitlines():
+        with suppress(ValueError, re.error):  # git passes over such a line too
             GitIgnoreSpec.from_lines([line])
             valid.append(line)
     return GitIgnoreSpec.from_lines(valid)
