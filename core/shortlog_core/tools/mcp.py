@@ -1,4 +1,4 @@
-"""Specs made at run time: an MCP server's tools, and names that nobody knows."""
+"""MCP tools as the core knows them: their specs, their names, and the state of their servers."""
 
 import re
 from collections.abc import Container, Sequence
@@ -12,14 +12,18 @@ from shortlog_core.values import Json
 
 PREFIX = "mcp__"
 _MOST_NAMED = 10
+_LONGEST_NAME = 64
 
 
 class Foreign(Spec):
+    """A spec made at run time, for an MCP server's tool or for a name that nobody knows."""
+
     checks_itself = True
 
     def __init__(self, name: str, description: str = "", schema: Json | None = None) -> None:
         self.name = name
-        self.title = one_line(name.removeprefix(PREFIX).replace("__", " ", 1), 70) or "Tool"
+        server_and_tool = name.removeprefix(PREFIX).replace("__", " ", 1)
+        self.title = one_line(server_and_tool, 70) or "Tool"
         self.description = description
         self.parameters = schema or {}
         self.known = name.startswith(PREFIX)
@@ -48,11 +52,13 @@ class CallByName(Spec):
 
 
 class SchemaByName(SteeringSpec):
+    """The way to read the schema of an MCP tool that is not in the tool list."""
+
     name = "mcp_schema"
     title = "Schema"
     description = "Get the description and arguments of an MCP tool that is not in this list."
     parameters = parameters(name="string")
-    verb = Verb("look up", "looking up", "looked up", "{} tools")
+    verb = Verb("look up", "looking up", "looked up", many="{} tools")
     parallel = True
 
     def subject(self, use: Use, root: str) -> str:
@@ -78,6 +84,8 @@ class LeftOut(NamedTuple):
 
 
 class ServerState(NamedTuple):
+    """A server as /mcp shows it."""
+
     name: str
     state: Literal["starting", "ready", "failed"]
     problem: str
@@ -91,16 +99,17 @@ class ServerState(NamedTuple):
             return f"{self.name}: failed: {self.problem}"
         lines = [f"{self.name}: ready, {count(len(self.tools), 'tool')}"]
         lines += [f"  {one_line(name)}" for name in self.tools]
-        lines += [f"  left out: {each.describe()}" for each in self.left_out]
+        lines += [f"  left out: {tool.describe()}" for tool in self.left_out]
         return "\n".join(lines)
 
 
 def left_out_warning(server: str, left_out: Sequence[LeftOut]) -> str:
     """One line that names the first few."""
-    named = "; ".join(each.describe() for each in left_out[:_MOST_NAMED])
-    more = len(left_out) - _MOST_NAMED
-    rest = f"; and {more:,} more, which /mcp lists" if more > 0 else ""
-    return f"MCP server {server}: left out {named}{rest}."
+    named = [tool.describe() for tool in left_out[:_MOST_NAMED]]
+    unnamed = len(left_out) - _MOST_NAMED
+    if unnamed > 0:
+        named.append(f"and {unnamed:,} more, which /mcp lists")
+    return f"MCP server {server}: left out {'; '.join(named)}."
 
 
 def still_starting(server: str) -> str:
@@ -111,7 +120,7 @@ def still_starting(server: str) -> str:
 
 def server_prefix(server: str) -> str:
     """How the names of this server's tools begin."""
-    return mcp_tool_name(server, "", taken=())
+    return mcp_tool_name(server, tool="", taken=())
 
 
 def may_be_of(server: str, name: str) -> bool:
@@ -120,15 +129,17 @@ def may_be_of(server: str, name: str) -> bool:
 
 
 def is_of_server(name: str, server: str) -> bool:
-    """`server` is written as in a rule: `mcp__docs`."""
+    """Whether `name` is a tool of `server`, which is written as in a rule: `mcp__docs`."""
     return server.startswith(PREFIX) and name.startswith(server + "__")
 
 
 def mcp_tool_name(server: str, tool: str, taken: Container[str]) -> str:
     """`mcp__SERVER__TOOL` in the 64 letters, digits, `_` and `-` that every provider accepts."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{server}__{tool}")
-    candidate, number = name[:64], 1
+    candidate = name[:_LONGEST_NAME]
+    number = 1
     while candidate in taken:
         number += 1
-        candidate = f"{name[: 63 - len(str(number))]}_{number}"
+        suffix = f"_{number}"
+        candidate = name[: _LONGEST_NAME - len(suffix)] + suffix
     return candidate

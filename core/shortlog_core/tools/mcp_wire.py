@@ -2,11 +2,12 @@
 
 import json
 import re
+from typing import NamedTuple
 
 from shortlog_core import limits
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
-_HEADER_VALUE = re.compile(r"[ -~\t]*")
+_HEADER_VALUE = re.compile(r"[ -~\t]*")  # printable ASCII and tabs
 _UNKNOWN_SESSION = re.compile(rb"(?i)\bsession|not initiali[sz]ed")
 _INVALID_PARAMS = b"-32602"
 _INTERNAL_ERROR = -32603
@@ -46,22 +47,32 @@ def answered_id(line: str) -> int | str | None:
     except (ValueError, RecursionError):
         return None
     is_answer = "result" in message or "error" in message
-    return message["id"] if is_answer and type(message.get("id")) in (int, str) else None
+    request_id: int | str | None = message.get("id")
+    if is_answer and type(request_id) in (int, str):
+        return request_id
+    return None
 
 
 def last_words(stderr: bytes) -> str:
+    """The last line that a server printed, which often says why it stopped."""
     return stderr.decode(errors="replace").strip().rpartition("\n")[2]
 
 
-def refusal(status: int, body: bytes, in_session: bool) -> tuple[int, bytes]:
+class HttpRefusal(NamedTuple):
+    status: int
+    body: bytes
+
+
+def refusal(status: int, body: bytes, in_session: bool) -> HttpRefusal:
     """An HTTP error as the specification would have it: 404 for an unknown session, and a JSON-RPC body."""
     about_session = _UNKNOWN_SESSION.search(body) and _INVALID_PARAMS not in body  # an argument may be a session
     if in_session and status == 400 and about_session:  # many servers answer so
         status = 404
     if b'"jsonrpc"' in body:
-        return status, body
+        return HttpRefusal(status, body)
     error = {"code": _INTERNAL_ERROR, "message": f"it answered with HTTP status {status}"}
-    return status, json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode()
+    message = {"jsonrpc": "2.0", "id": None, "error": error}
+    return HttpRefusal(status, json.dumps(message).encode())
 
 
 def helper_headers(status: int, output: bytes) -> dict[str, str]:

@@ -7,6 +7,7 @@ with a wrong value is left out. That is safe, since the schema only guides the m
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -18,18 +19,37 @@ _MOST_COPIED_CHARS = 200_000
 _MOST_DEPTH = 40
 
 _DROPPED = {
-    *("$schema", "$id", "$comment", "$vocabulary", "$defs", "definitions", "additionalItems", "dependencies"),
-    *("$ref", "$anchor", "$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"),
+    "$schema",
+    "$id",
+    "$comment",
+    "$vocabulary",
+    # References are replaced by what they point at.
+    "$ref",
+    "$defs",
+    "definitions",
+    "$anchor",
+    "$dynamicRef",
+    "$dynamicAnchor",
+    "$recursiveRef",
+    "$recursiveAnchor",
+    # These are translated.
+    "additionalItems",
+    "dependencies",
 }
 _CHOICES = ("anyOf", "oneOf", "allOf")
+_NOT_AT_THE_TOP = (*_CHOICES, "enum", "not", "const")
 _SCHEMA_LISTS = (*_CHOICES, "prefixItems")
-_SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
+_SCHEMAS_BY_NAME = ("properties", "dependentSchemas")
 _ONE_SCHEMA = ("items", "contains", "propertyNames", "contentSchema", "not", "if", "then", "else")
 _SCHEMA_OR_BOOLEAN = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems")
 _EXCLUSIVE_BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 _COUNTS = [f"{end}{what}" for end in ("min", "max") for what in ("Length", "Items", "Properties", "Contains")]
 _TEXTS = ("title", "description", "format", "contentEncoding", "contentMediaType")
 _BOOLEANS = ("uniqueItems", "deprecated", "readOnly", "writeOnly")
+
+_ARGUMENT_NAME = r"[A-Za-z0-9_.-]{1,64}"
+# Dialects of regular expressions disagree on these inside a set, and Python prints a warning for them.
+_SET_OPERATORS = ("[[", "--", "&&", "~~", "||")
 
 
 def acceptable(schema: Json) -> Json:
@@ -42,7 +62,8 @@ def acceptable(schema: Json) -> Json:
             properties = choice.get("properties", {}) | properties
             if key == "allOf":
                 required += choice.get("required", [])
-    result = {key: value for key, value in top.items() if key not in (*_CHOICES, "enum", "not", "const", "required")}
+    result = {key: value for key, value in top.items() if key not in _NOT_AT_THE_TOP}
+    result.pop("required", None)
     result["type"] = "object"
     result["properties"] = properties
     needed = [name for name in _names(required) if name in properties]
@@ -53,7 +74,7 @@ def acceptable(schema: Json) -> Json:
 
 def can_be_listed(schema: Json) -> bool:
     """Whether the tool may stand in a request's list of tools. Anthropic refuses other names for arguments."""
-    return all(re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name) for name in schema.get("properties", ()))
+    return all(re.fullmatch(_ARGUMENT_NAME, name) for name in schema.get("properties", ()))
 
 
 class _Cleaner:
@@ -72,14 +93,15 @@ class _Cleaner:
         if isinstance(reference, str) and reference not in inside:
             own = {key: value for key, value in node.items() if key != "$ref"}
             return self.clean(self._follow(reference) | own, (*inside, reference), depth)
-        clean: Json = {}
-        for key, given in _in_the_newest_draft(node).items():
-            value = _keyword(key, given, lambda inner: self.clean(inner, inside, depth + 1))
-            if value is not None:
-                clean[key] = value
-        if "array" in clean.get("type", ()):
-            clean.setdefault("items", {})
-        return clean
+        clean_inner = partial(self.clean, inside=inside, depth=depth + 1)
+        copy: Json = {}
+        for key, value in _in_the_newest_draft(node).items():
+            valid = _keyword(key, value, clean_inner)
+            if valid is not None:
+                copy[key] = valid
+        if "array" in copy.get("type", ()):
+            copy.setdefault("items", {})
+        return copy
 
     def _follow(self, reference: str) -> Json:
         if self._references_left <= 0 or self._chars_left <= 0:
@@ -93,19 +115,22 @@ class _Cleaner:
 def _pointed_at(reference: str, root: Json) -> Json:
     """The schema that a JSON pointer into `root` names, or {} for any other reference."""
     start, *parts = unquote(reference).split("/")
-    node: object = root if start == "#" else None
+    if start != "#":
+        return {}
+    node: object = root
     for part in parts:
         if isinstance(node, list):
-            node = {str(at): item for at, item in enumerate(node)}
+            node = {str(index): item for index, item in enumerate(node)}
         if not isinstance(node, dict):
             return {}
-        node = node.get(part.replace("~1", "/").replace("~0", "~"))
-    return node if isinstance(node, dict) else {}
+        unescaped = part.replace("~1", "/").replace("~0", "~")
+        node = node.get(unescaped)
+    return _as_object(node)
 
 
-def _in_the_newest_draft(given: Json) -> Json:
+def _in_the_newest_draft(schema: Json) -> Json:
     """One level of a schema, with the forms of drafts 3 to 7 put as 2020-12 has them."""
-    node = dict(given)
+    node = dict(schema)
     for exclusive, bound in _EXCLUSIVE_BOUNDS.items():
         if node.get(exclusive) is True:
             node[exclusive] = node.pop(bound, None)
@@ -116,7 +141,7 @@ def _in_the_newest_draft(given: Json) -> Json:
         key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
         node[key] = _as_object(node.get(key)) | {name: needs}
     properties = _as_object(node.get("properties"))
-    marked = [name for name, each in properties.items() if _as_object(each).get("required") is True]
+    marked = [name for name, inner in properties.items() if _as_object(inner).get("required") is True]
     if marked:
         node["required"] = [*_names(node.get("required")), *marked]
     return node
@@ -131,10 +156,13 @@ def _keyword(key: str, value: Any, clean: Callable[[object], Json]) -> object:
     if key in _ONE_SCHEMA or key in _SCHEMA_OR_BOOLEAN:
         return clean(value)
     if key in _SCHEMA_LISTS:
-        return [clean(each) for each in value] if value and isinstance(value, list) else None
+        if not isinstance(value, list) or not value:
+            return None
+        return [clean(inner) for inner in value]
+    if key == "patternProperties":
+        return {pattern: clean(inner) for pattern, inner in _as_object(value).items() if _is_pattern(pattern)}
     if key in _SCHEMAS_BY_NAME:
-        named = _as_object(value).items()
-        return {name: clean(each) for name, each in named if key != "patternProperties" or _is_pattern(name)}
+        return {name: clean(inner) for name, inner in _as_object(value).items()}
     if key == "dependentRequired":
         return {name: _names(needs) for name, needs in _as_object(value).items()}
     if key == "required":
@@ -172,7 +200,7 @@ def _is_valid(key: str, value: Any) -> bool:
 
 def _is_pattern(text: str) -> bool:
     """Whether it is a regular expression that a provider's validator can be expected to compile."""
-    if re.search(r"\[\[|--|&&|~~|\|\|", text):  # dialects disagree on these in a set, and Python prints a warning
+    if any(operator in text for operator in _SET_OPERATORS):
         return False
     try:
         re.compile(text)

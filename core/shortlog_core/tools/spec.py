@@ -12,6 +12,11 @@ from shortlog_core.values import Json
 
 ToolKind = Literal["read", "edit", "execute", "delegate", "fetch", "steer", "other"]
 
+# Bounds on the words of a command that are taken for paths.
+_MOST_WORDS_OF_A_COMMAND = 20
+_MOST_PATHS_OF_A_SCRIPT = 50
+_LONGEST_PATH = 199
+
 
 class Access(NamedTuple):
     """What a call would touch, with paths as the model gave them. Permissions judge this, not the tool's name."""
@@ -31,28 +36,25 @@ class Quote(Protocol):
 
     @property
     def hidden(self) -> bool:
-        """The call touches a file of secrets, so none of its content may be quoted."""
+        """Whether the call touches a file of secrets, so that none of its content may be quoted."""
 
     def __call__(self, text: str, limit: int, tail: int = 0) -> str:
-        """On one line, in at most `limit` characters, `tail` of them from the end."""
+        """The text on one line, in at most `limit` characters, `tail` of them from the end."""
 
     def path(self, path: str) -> str: ...
 
     def masked(self, text: str) -> str:
-        """Whole, and with its lines."""
+        """The whole text, with its lines kept and its secrets masked."""
 
 
 class Use:
-    """One call of a tool, with the arguments under our names. They may still be wrong: see `arguments.checked`."""
+    """One call of a tool, with the arguments under our names. They may be wrong: see `checked_arguments`."""
 
     __slots__ = ("_access", "args", "spec")
 
-    def __init__(self, spec: "Spec", given: Json) -> None:
+    def __init__(self, spec: "Spec", args: Json) -> None:
         self.spec = spec
-        self.args = given
-        for theirs, ours in spec.argument_aliases.items():
-            if theirs in given and self.args.get(ours) is None:  # given twice, it stays, and the check names it
-                self.args = {key: value for key, value in self.args.items() if key != theirs} | {ours: given[theirs]}
+        self.args = _under_our_names(args, spec.argument_aliases)
         self._access: Access | None = None
 
     def text(self, name: str) -> str:
@@ -61,7 +63,7 @@ class Use:
 
     @property
     def access(self) -> Access:
-        """Worked out once: for a command, this is the one parse."""
+        """What the call would touch. It is worked out once, since for a command that takes a parse."""
         if self._access is None:
             self._access = self.spec.access(self)
         return self._access
@@ -70,13 +72,33 @@ class Use:
     def places(self) -> list[str]:
         """The paths that it may be working in."""
         access = self.access
-        words = (word for command in (access.script.commands if access.script else ()) for word in command.words[1:20])
-        named = [f"{access.folder or '.'}/{word}" if word[0] != "/" else word for word in words if 0 < len(word) < 200]
-        return [path for path in (*access.reads, *access.writes, access.folder, *named[:50]) if "\0" not in path]
+        paths = [*access.reads, *access.writes, access.folder]
+        if access.script:
+            paths += _arguments_as_paths(access.script, access.folder or ".")
+        return [path for path in paths if "\0" not in path]
 
     @property
     def only_looks(self) -> bool:
         return self.spec.only_looks(self)
+
+
+def _under_our_names(args: Json, aliases: Mapping[str, str]) -> Json:
+    """The arguments with other agents' names replaced. One that comes under both names keeps both, and is refused."""
+    renamed = args
+    for theirs, ours in aliases.items():
+        if theirs in args and renamed.get(ours) is None:
+            renamed = renamed | {ours: args[theirs]}
+            del renamed[theirs]
+    return renamed
+
+
+def _arguments_as_paths(script: Script, folder: str) -> list[str]:
+    paths = []
+    for command in script.commands:
+        for word in command.words[1:_MOST_WORDS_OF_A_COMMAND]:
+            if word and len(word) <= _LONGEST_PATH:
+                paths.append(word if word.startswith("/") else f"{folder}/{word}")
+    return paths[:_MOST_PATHS_OF_A_SCRIPT]
 
 
 def parameters(*, optional: Json | None = None, **required: str | Json) -> Json:
@@ -101,26 +123,32 @@ def _argument_schema(shorthand: str | Json) -> Json:
 
 
 class Spec:
-    """The defaults are for a tool of which nothing is known: it asks, runs alone, and shows its arguments."""
+    """A tool's description: what the model is told of it, how its calls are judged, and how they are shown.
 
+    The defaults are for a tool of which nothing is known: it asks, runs alone, and shows its arguments.
+    """
+
+    # What it is called and what it takes.
     name: str
     title: str  # in the full view
     description = ""
     parameters: Json
     aliases: Sequence[str] = ()  # other agents' names for it
     argument_aliases: Mapping[str, str] = MappingProxyType({})  # theirs to ours
+    value_aliases: Mapping[str, str] = MappingProxyType({})  # other agents' words for an argument's choices
     free_text: Sequence[str] = ()  # arguments that are a file's content, and may hold any character
     checks_itself = False  # its arguments are passed on as they are
 
+    # How it is judged and run.
     kind: ToolKind = "other"
     rule = ""  # the kind of permission rule that its name stands for, if not only for itself
     parallel = False  # it may run beside its neighbours in a batch
     for_subagents = True
     needs_person = False
     cuts_own_output = False  # and says how to get the rest
-    value_aliases: Mapping[str, str] = MappingProxyType({})  # other agents' words for an argument's choices
-    known = True
+    known = True  # false for a name that is neither built in nor an MCP tool's
 
+    # How it is shown.
     verb: Verb = CALL
     merges = False  # its batches may share a line on screen
     header_is_label = False  # alone in a batch, it needs no request for a label
@@ -137,7 +165,7 @@ class Spec:
         return Access(unknown=True)
 
     def only_looks(self, use: Use) -> bool:
-        """It can only have read, listed or searched. This informs labels, and grants nothing."""
+        """Whether the call can only have read, listed or searched. This informs labels, and grants nothing."""
         return self.kind == "read"
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
@@ -154,7 +182,9 @@ class Spec:
 
     def in_full(self, use: Use) -> str:
         """All of what a question is about, where its first line cannot say it."""
-        return "" if self.kind == "read" else "\n".join(f"{key}: {value}" for key, value in use.args.items())
+        if self.kind == "read":
+            return ""
+        return "\n".join(f"{key}: {value}" for key, value in use.args.items())
 
     def purpose(self, use: Use) -> str:
         """What the model says that the call is for."""
@@ -166,10 +196,11 @@ class Spec:
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """What the fast model is told of the call."""
-        return f"Called {self.title}: " + quote(" ".join(f"{key}={value!r}" for key, value in use.args.items()), 200)
+        arguments = " ".join(f"{key}={value!r}" for key, value in use.args.items())
+        return f"Called {self.title}: {quote(arguments, 200)}"
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """Beside such a call, a small model reports what was intended as if it had happened."""
+        """Whether the call does so little that a small model would report its intent as if it had been met."""
         return False
 
     def names(self, use: Use) -> Sequence[str]:
@@ -177,7 +208,7 @@ class Spec:
         return (*use.access.reads, *use.access.writes)
 
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
-        """Of a call that some other program ran."""
+        """How a call went that some other program ran."""
         return Outcome(failed=not ok)
 
 
@@ -201,14 +232,19 @@ class FileSpec(Spec):
     excerpt = "none"  # a file's first lines say less than its name
 
     def access(self, use: Use) -> Access:
-        path = (use.text("file_path"),)
-        return Access(reads=path) if self.kind == "read" else Access(writes=path)
+        path = use.text("file_path")
+        if self.kind == "read":
+            return Access(reads=(path,))
+        return Access(writes=(path,))
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         return self.verb, file_name(use.text("file_path")) or "a file"
 
     def subject(self, use: Use, root: str) -> str:
-        return shown(short_path(use.text("file_path"), root)) if use.text("file_path") else ""
+        path = use.text("file_path")
+        if not path:
+            return ""
+        return shown(short_path(path, root))
 
 
 class SearchSpec(Spec):
@@ -216,8 +252,17 @@ class SearchSpec(Spec):
 
     argument_aliases: Mapping[str, str] = MappingProxyType({"dir_path": "path", "directory": "path"})
     kind = "read"
-    parallel = merges = True
+    parallel = True
+    merges = True
     names_only = True
 
     def access(self, use: Use) -> Access:
-        return Access(reads=(use.text("path") or ".",), names_only=self.names_only)
+        path = use.text("path") or "."
+        return Access(reads=(path,), names_only=self.names_only)
+
+
+class SearchReport(NamedTuple):
+    """What a search or a listing came to."""
+
+    output: str  # for the model
+    verdict: str  # a few words for the screen, such as "3 matches"

@@ -7,33 +7,37 @@ from shortlog_core.text import clip, one_line, revealed, short_path
 
 
 class Verb(NamedTuple):
+    """A verb's forms, as in "write", "writing" and "wrote"."""
+
     base: str
     running: str
     past: str
-    many: str = "{} files"
+    many: str = "{} files"  # its object when several calls are counted
 
 
 READ = Verb("read", "reading", "read")
-SEARCH = Verb("search for", "searching for", "searched for", "{} patterns")
-LIST = Verb("list", "listing", "listed", "{} folders")
-FIND = Verb("look for", "looking for", "looked for", "{} file patterns")
+SEARCH = Verb("search for", "searching for", "searched for", many="{} patterns")
+LIST = Verb("list", "listing", "listed", many="{} folders")
+FIND = Verb("look for", "looking for", "looked for", many="{} file patterns")
 WRITE = Verb("write", "writing", "wrote")
 EDIT = Verb("edit", "editing", "edited")
-RUN = Verb("run", "running", "ran", "{} commands")
-START = Verb("start", "starting", "started", "{} commands")
-COMMIT = Verb("commit", "committing", "committed", "{} times")
-DELETE = Verb("delete", "deleting", "deleted", "{} paths")
-DELEGATE = Verb("delegate", "delegating", "delegated", "{} tasks")
-CALL = Verb("call", "calling", "called", "{} tools")
-FETCH = Verb("fetch", "fetching", "fetched", "{} pages")
+RUN = Verb("run", "running", "ran", many="{} commands")
+START = Verb("start", "starting", "started", many="{} commands")
+COMMIT = Verb("commit", "committing", "committed", many="{} times")
+DELETE = Verb("delete", "deleting", "deleted", many="{} paths")
+DELEGATE = Verb("delegate", "delegating", "delegated", many="{} tasks")
+CALL = Verb("call", "calling", "called", many="{} tools")
+FETCH = Verb("fetch", "fetching", "fetched", many="{} pages")
 UPDATE = Verb("update", "updating", "updated")
-ASK = Verb("ask", "asking", "asked", "{} questions")
-PROPOSE = Verb("propose", "proposing", "proposed", "{} plans")
+ASK = Verb("ask", "asking", "asked", many="{} questions")
+PROPOSE = Verb("propose", "proposing", "proposed", many="{} plans")
 UNDO = Verb("restore", "restoring", "restored")
 
 
 def shown(text: str) -> str:
-    return clip(revealed(text[:400]).replace("\n", " ⏎ ").replace("\t", " "), 300)
+    """The start of a text on one line, with its control characters and line breaks made visible."""
+    start = revealed(text[:400])
+    return clip(start.replace("\n", " ⏎ ").replace("\t", " "), 300)
 
 
 def file_name(path: str) -> str:
@@ -45,7 +49,10 @@ def folder_name(path: str, root: str) -> str:
 
 
 def place(path: str, root: str) -> str:
-    return "" if path in ("", ".", root) else f" in {shown(short_path(path, root))}"
+    """The words " in PATH", or "" for the project's own folder."""
+    if path in ("", ".", root):
+        return ""
+    return f" in {shown(short_path(path, root))}"
 
 
 def quoted(text: str, limit: int = 40) -> str:

@@ -1,4 +1,4 @@
-"""`@path` in a message."""
+"""Attaching the files and folders that a message mentions as `@path`."""
 
 import os
 from collections.abc import Callable, Container, Iterator
@@ -19,23 +19,38 @@ def attached(
     typed: str, policy: Policy, takes_images: bool, warn: Callable[[str], None], servers: Container[str]
 ) -> Iterator[Read]:
     """The files that a message mentions. An `@word` that names no file is only text."""
-    paths: dict[str, str] = {}
-    for names in mentions(typed):
-        candidates = ((name, as_stored(permissions.absolute(name, policy))) for name in names)
-        if found_one := next((pair for pair in candidates if os.path.exists(pair[1])), None):
-            paths[found_one[0]] = found_one[1]
-        elif names and not resource_named(names[-1], servers):
-            warn(f"@{one_line(names[-1], 80)} is no file or folder, so nothing is attached for it.")
-    for name, path in paths.items():
+    for name, path in _mentioned_paths(typed, policy, warn, servers).items():
         decision = permissions.decide_read(path, policy, os.path.realpath)
         if decision.verdict == "deny":
             raise UserError(f"{name} cannot be attached: {decision.reason}.")
         try:
-            if os.path.isdir(path):
-                yield Read(ev.Attachment(name, entries(path, policy)[0]), ())
-            else:
-                stamp_of(path, name)
-                found, seen = read(path, policy.root, takes_images)
-                yield Read(found._replace(name=name), seen)
+            yield _read(name, path, policy, takes_images)
         except (ToolError, OSError) as error:
             raise UserError(f"{error} The message was not sent.") from error
+
+
+def _mentioned_paths(
+    typed: str, policy: Policy, warn: Callable[[str], None], servers: Container[str]
+) -> dict[str, str]:
+    """The absolute path of each mention that exists, by its name as typed."""
+    paths = {}
+    for spellings in mentions(typed):
+        existing = [name for name in spellings if os.path.exists(_path_of(name, policy))]
+        if existing:
+            name = existing[0]
+            paths[name] = _path_of(name, policy)
+        elif spellings and not resource_named(spellings[-1], servers):
+            warn(f"@{one_line(spellings[-1], 80)} is no file or folder, so nothing is attached for it.")
+    return paths
+
+
+def _path_of(name: str, policy: Policy) -> str:
+    return as_stored(permissions.absolute(name, policy))
+
+
+def _read(name: str, path: str, policy: Policy, takes_images: bool) -> Read:
+    if os.path.isdir(path):
+        return Read(ev.Attachment(name, entries(path, policy).output), seen=())
+    stamp_of(path, name)  # raises ToolError for a pipe or a device
+    content, seen = read(path, policy.root, takes_images)
+    return Read(content._replace(name=name), seen)

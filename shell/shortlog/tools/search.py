@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 
@@ -20,6 +20,10 @@ from shortlog_core.tools.builtin.grep_search import Query
 _NEWEST_OPTION = "--no-require-git"  # from ripgrep 12
 _RIPGREP = ["--no-config", "--hidden", _NEWEST_OPTION, "--null", "--no-messages", "--glob=!.git"]
 _RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=1300", "--max-columns-preview"]
+_BAD_PATTERN_STATUS = 2
+_CHUNK_BYTES = 64 * 1024
+_SIMPLE_GLOB = r"[\w.-]*\*[\w.-]*"  # a name with one star, such as *.py
+_GLOB_SYNTAX = r"[\[\]*?{},!#\\]"
 
 
 class _TooOldError(Exception):
@@ -27,44 +31,65 @@ class _TooOldError(Exception):
 
 
 async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenerator[list[str], None]:
-    """Runs of file names or, given a query, of `name NUL number:line`. Leaves out what .gitignore names."""
+    """A search's records, in runs as they arrive. What .gitignore names is left out.
+
+    Without a query, each is a file's path. With one, each is `path NUL number:line`, or `path NUL number-line` for a
+    line of context. `glob` only saves work: files that it does not match may still come.
+    """
+    terminator = b"\0" if query is None else b"\n"
     if ripgrep := shutil.which("rg"):
-        name = glob.rpartition("/")[2]
-        # A file type and not --glob, which would bring ignored files back.
-        only = [f"--type-add=wanted:{name}", "--type=wanted"] if re.fullmatch(r"[\w.-]*\*[\w.-]*", name) else []
-        what = ["--files"] if query is None else _ripgrep_options(query)
         with suppress(_TooOldError):
-            async with aclosing(_printed([ripgrep, *_RIPGREP, *only, *what, "--", path], query)) as runs:
+            async with aclosing(_printed(_ripgrep_command(ripgrep, path, query, glob), terminator)) as runs:
                 async for run in runs:
                     yield run
             return
-    command = [sys.executable, "-P", str(Path(__file__).with_name("slow_search.py")), path]
-    if query is not None:
-        command.append(json.dumps(query))
-    async with aclosing(_printed(command, query)) as runs:
+    async with aclosing(_printed(_slow_command(path, query), terminator)) as runs:
         async for run in runs:
             yield run
 
 
-async def _printed(command: list[str], query: Query | None) -> AsyncGenerator[list[str], None]:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe)
-    assert process.stdout and process.stderr
-    deadline, rest = asyncio.get_running_loop().time() + limits.SEARCH_SECONDS, b""
+def _ripgrep_command(ripgrep: str, path: str, query: Query | None, glob: str) -> list[str]:
+    command = [ripgrep, *_RIPGREP]
+    name = os.path.basename(glob)
+    if re.fullmatch(_SIMPLE_GLOB, name):  # a file type and not --glob, which would bring ignored files back
+        command += [f"--type-add=wanted:{name}", "--type=wanted"]
+    if query is None:
+        return [*command, "--files", "--", path]
+    command += [*_RIPGREP_LINES, f"--context={query.context}", f"--regexp={query.pattern}"]
+    if query.ignore_case:
+        command.append("--ignore-case")
+    if query.multiline:
+        command += ["--multiline", "--multiline-dotall"]
+    if query.mode == "files":
+        command.append("--max-count=1")
+    return [*command, "--", path]
+
+
+def _slow_command(path: str, query: Query | None) -> list[str]:
+    script = Path(__file__).with_name("slow_search.py")
+    command = [sys.executable, "-P", str(script), path]
+    if query is not None:
+        command.append(json.dumps(query))
+    return command
+
+
+async def _printed(command: list[str], terminator: bytes) -> AsyncGenerator[list[str], None]:
+    """The records that a command prints. It is killed if it takes too long, or if no more of them are wanted."""
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=asyncio.subprocess.DEVNULL, stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.PIPE
+    )
+    assert process.stdout
+    deadline = asyncio.get_running_loop().time() + limits.SEARCH_SECONDS
+    unfinished = b""
     try:
         while True:
             async with asyncio.timeout_at(deadline):
-                data = await process.stdout.read(1 << 16)
+                data = await process.stdout.read(_CHUNK_BYTES)
             if not data:
                 break
-            *whole, rest = (rest + data).split(b"\0" if query is None else b"\n")
+            *whole, unfinished = (unfinished + data).split(terminator)
             yield [os.fsdecode(record) for record in whole]
-        problem = (await process.stderr.read()).decode(errors="replace").strip()
-        if _NEWEST_OPTION in problem and await process.wait():
-            raise _TooOldError
-        if problem and await process.wait() == 2:
-            advice = "To match across lines, set multiline." if "multiline mode" in problem else problem
-            raise ToolError(f"The pattern is not a valid regular expression.\n{advice}")
+        await _check_ending(process)
     except TimeoutError as error:
         raise ToolError(f"The search took over {limits.SEARCH_SECONDS} s. Narrow the pattern or the path.") from error
     finally:
@@ -74,32 +99,56 @@ async def _printed(command: list[str], query: Query | None) -> AsyncGenerator[li
         await process.communicate()
 
 
-def _ripgrep_options(query: Query) -> list[str]:
-    options = [*_RIPGREP_LINES, f"--context={query.context}", f"--regexp={query.pattern}"]
-    options += ["--ignore-case"] if query.ignore_case else []
-    options += ["--multiline", "--multiline-dotall"] if query.multiline else []
-    return [*options, "--max-count=1"] if query.mode == "files" else options
+async def _check_ending(process: asyncio.subprocess.Process) -> None:
+    """Raises if the program refused its options or the pattern."""
+    assert process.stderr
+    stderr = await process.stderr.read()
+    problem = stderr.decode(errors="replace").strip()
+    if not problem:
+        return
+    status = await process.wait()
+    if status != 0 and _NEWEST_OPTION in problem:
+        raise _TooOldError
+    if status == _BAD_PATTERN_STATUS:
+        if "multiline mode" in problem:
+            problem = "To match across lines, set multiline."
+        raise ToolError(f"The pattern is not a valid regular expression.\n{problem}")
 
 
 def place(path: str, policy: Policy) -> str:
+    """The real path of the file or folder to search. Raises ToolError if it is neither."""
     if not os.path.isdir(path) and not os.path.isfile(path):
         raise ToolError(f"{short_path(path, policy.root)} is no file or folder.")
     return os.path.realpath(path)
 
 
 def matcher(glob: str, folder: str, policy: Policy) -> Callable[[str], bool]:
-    """Models write a glob from the searched folder or from the project's, so either counts."""
-    parts = (glob.removeprefix(policy.root).removeprefix("./") or "*").split("/")
-    names = ("/".join(parts[:end]).lstrip("/") for end in range(len(parts), 0, -1))
-    existing = next((n for n in names if any(os.path.lexists(f"{base}/{n}") for base in (folder, policy.root))), "")
-    literal = re.sub(r"[\[\]*?{},!#\\]", r"\\\g<0>", existing)  # a name that exists is no pattern
+    """A test of absolute paths. Models write a glob from the searched folder or from the project's: either counts."""
+    relative = glob.removeprefix(policy.root).removeprefix("./") or "*"
+    existing = _existing_start(relative, bases=(folder, policy.root))
+    escaped = re.sub(_GLOB_SYNTAX, r"\\\g<0>", existing)  # a name that exists, such as [id], is no pattern
     try:
-        matches = path_matcher("/".join(parts).replace(existing, literal, 1))
+        matches = path_matcher(relative.replace(existing, escaped, 1))
     except (ValueError, re.error) as error:
         raise ToolError(f"{glob!r} is not a valid glob.") from error
     return lambda path: matches(path.removeprefix(folder)) or matches(path.removeprefix(policy.root))
 
 
+def _existing_start(glob: str, bases: Sequence[str]) -> str:
+    """The longest start of a glob, in whole names, that is a path under one of `bases`; "" if there is none."""
+    names = glob.split("/")
+    while names:
+        start = "/".join(names).lstrip("/")
+        if any(os.path.lexists(f"{base}/{start}") for base in bases):
+            return start
+        names.pop()
+    return ""
+
+
 async def project_files(folder: str, glob: str = "") -> list[str]:
-    async with aclosing(records(folder, None, glob)) as runs:
-        return [file async for files in runs for file in files]
+    """The absolute paths of the files under a folder. `glob` is as for `records`."""
+    files = []
+    async with aclosing(records(folder, query=None, glob=glob)) as runs:
+        async for run in runs:
+            files += run
+    return files

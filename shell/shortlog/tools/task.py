@@ -33,7 +33,8 @@ class Caller(Protocol):
 
     async def approve(self, question: Question) -> Answer: ...
 
-    async def choose(self, title: str, options: Sequence[str]) -> int | str | None: ...
+    async def choose(self, title: str, options: Sequence[str]) -> int | str | None:
+        """Asks the user. Returns the index of an option, an answer of their own, or None if none came."""
 
     def set_mode(self, mode: ev.Mode) -> None: ...
 
@@ -52,9 +53,11 @@ class Task(NamedTuple):
     caller: Caller
 
     def path(self, argument: str) -> str:
+        """The absolute path that an argument names, or the project's folder if it is not given."""
         return self.place(self.args.get(argument) or ".")
 
     def place(self, path: str) -> str:
+        """A path of the model's, made absolute and spelt as it is on disk."""
         return as_stored(absolute(path, self.policy))
 
     def done(self, output: str, verdict: str = "") -> ev.ToolResult:
@@ -62,7 +65,7 @@ class Task(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Making a plan changes nothing, so it can come before the question."""
+    """A call that is ready to run. Making a plan changes nothing, so it can come before the question."""
 
     run: Callable[[], Awaitable[ev.ToolResult]]
     preview: Preview | None = None

@@ -30,4 +30,5 @@ class AgentTool(Spec):
         return one_line(use.text("description"), 60)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        return "Asked a subagent: " + quote(f"{use.text('description')}. {use.text('prompt')}", 200)
+        task = f"{use.text('description')}. {use.text('prompt')}"
+        return f"Asked a subagent: {quote(task, 200)}"

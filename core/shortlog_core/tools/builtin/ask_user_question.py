@@ -1,4 +1,4 @@
-"""`ask_user_question`."""
+"""`ask_user_question`, which puts questions with options to the user."""
 
 from shortlog_core.text import count, one_line
 from shortlog_core.tools import wording
@@ -6,13 +6,14 @@ from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.values import Json
 
 _OPTION = parameters(label="string", optional={"description": "string"})
+_QUESTION = parameters(question="string", optional={"options": _OPTION})
 
 
 class AskUserQuestion(SteeringSpec):
     name = "ask_user_question"
     title = "Ask"
     description = "Ask the user to decide what you cannot find out. They pick an option or type their own answer."
-    parameters = parameters(questions=parameters(question="string", optional={"options": _OPTION}))
+    parameters = parameters(questions=_QUESTION)
     aliases = ("AskUserQuestion",)
     verb = wording.ASK
     for_subagents = False
@@ -30,6 +31,10 @@ class AskUserQuestion(SteeringSpec):
         return "Asked the user"
 
 
-def rows(question: Json) -> list[str]:
-    parts = ((option["label"], option.get("description")) for option in question.get("options", ()))
-    return [one_line(" · ".join(filter(None, each)), 400) for each in parts]
+def option_rows(question: Json) -> list[str]:
+    """A question's options as the user sees them, one line each."""
+    rows = []
+    for option in question.get("options", ()):
+        parts = [part for part in (option["label"], option.get("description")) if part]
+        rows.append(one_line(" · ".join(parts), 400))
+    return rows

@@ -1,4 +1,4 @@
-"""`edit`."""
+"""`edit`, which replaces text in a file."""
 
 from shortlog_core.errors import ToolError
 from shortlog_core.text import common_start
@@ -9,6 +9,8 @@ from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
 _SMALL_CHARS = 200  # a label's evidence holds all of such a change
+_EVIDENCE_CHARS = 280  # for the path and the change together
+_LEAD_IN_CHARS = 40  # shown before the first difference
 
 
 class Edit(FileSpec):
@@ -39,32 +41,46 @@ class Edit(FileSpec):
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """The lines that differ, from near the first difference: the start of an edit is mostly unchanged context."""
         path = quote.path(use.text("file_path"))
-        line, room = f"{'Edited' if worked else 'Tried to edit'} {path}", 280 - len(path)
+        verb = "Edited" if worked else "Tried to edit"
+        heading = f"{verb} {path}"
         if quote.hidden:
-            return line
-        removed, added = _difference(quote.masked(use.text("old_string")), quote.masked(use.text("new_string")))
-        start = max(0, common_start(removed, added) - 40)
-        removed = quote(removed[start:], room // 3 if added else room)
+            return heading
+        old = quote.masked(use.text("old_string"))
+        new = quote.masked(use.text("new_string"))
+        removed = _lines_only_in(old, not_in=new)
+        added = _lines_only_in(new, not_in=old)
+        start = max(0, common_start(removed, added) - _LEAD_IN_CHARS)
+        room = _EVIDENCE_CHARS - len(path)
+        room_for_removed = room // 3 if added else room
+        removed = quote(removed[start:], room_for_removed)
         added = quote(added[start:], room - len(removed))
         if removed and added:
-            return f"{line}\nOld: {removed}\nNew: {added}"
-        return f"{line}\nAdded: {added}" if added else f"{line}\nRemoved: {removed}" if removed else line
+            return f"{heading}\nOld: {removed}\nNew: {added}"
+        if added:
+            return f"{heading}\nAdded: {added}"
+        if removed:
+            return f"{heading}\nRemoved: {removed}"
+        return heading
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        return sum(map(len, _difference(use.text("old_string"), use.text("new_string")))) < _SMALL_CHARS
+        old = use.text("old_string")
+        new = use.text("new_string")
+        changed = _lines_only_in(old, not_in=new) + _lines_only_in(new, not_in=old)
+        return len(changed) < _SMALL_CHARS
 
 
-def _difference(old: str, new: str) -> tuple[str, str]:
-    """The lines removed, and those added."""
-    old_lines, new_lines = (
-        [" ".join(line.split()) for line in text.split("\n") if line.strip()] for text in (old, new)
-    )
-    in_old, in_new = set(old_lines), set(new_lines)
-    removed = " ".join(line for line in old_lines if line not in in_new)
-    return removed, " ".join(line for line in new_lines if line not in in_old)
+def _lines_only_in(text: str, not_in: str) -> str:
+    """The lines of `text` that the other text lacks, joined by spaces. Indentation and spacing do not count."""
+    others = set(_squeezed_lines(not_in))
+    return " ".join(line for line in _squeezed_lines(text) if line not in others)
+
+
+def _squeezed_lines(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.split("\n") if line.strip()]
 
 
 def edited(before: bytes | None, args: Json, name: str) -> bytes:
+    """The file's content after the edit. `before` is None if the file does not exist."""
     if not before and not args["old_string"]:
         return overwritten(before, args["new_string"])
     if before is None:

@@ -1,4 +1,4 @@
-"""`exit_plan_mode`."""
+"""`exit_plan_mode`, which shows a plan and asks to carry it out."""
 
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters

@@ -1,4 +1,4 @@
-"""`glob`."""
+"""`glob`, which finds files by name."""
 
 from shortlog_core.text import one_line
 from shortlog_core.tools import wording

@@ -1,4 +1,4 @@
-"""`grep_search`."""
+"""`grep_search`, which searches the contents of files, and the report of what it found."""
 
 import re
 from collections import Counter
@@ -8,18 +8,19 @@ from typing import NamedTuple
 from shortlog_core import limits
 from shortlog_core.text import clip, count
 from shortlog_core.tools import wording
-from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
+from shortlog_core.tools.spec import Quote, SearchReport, SearchSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
 # The same words whatever those files hold: that one of them matches is already something of its content.
 _SKIPPED = "Links, ignored files and files of secrets are skipped; to look in one, give it as path."
 _MOST_CONTEXT = 50
+_LONGEST_LINE = 310
+_LINE_START = r"(?P<number>\d+)(?P<separator>[:-])"
 
 
 class GrepSearch(SearchSpec):
     name = "grep_search"
-    names_only = False
     title = "Grep"
     description = "Search file contents with a regular expression. Skips what .gitignore names."
     parameters = parameters(
@@ -43,6 +44,7 @@ class GrepSearch(SearchSpec):
         **dict.fromkeys(("-i", "ignoreCase", "case_insensitive"), "ignore_case"),
     }
     value_aliases = {"files_with_matches": "files"}
+    names_only = False
     verb = wording.SEARCH
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
@@ -59,24 +61,34 @@ class GrepSearch(SearchSpec):
 
 
 class Query(NamedTuple):
+    """What to search for, with the call's numbers brought within their limits."""
+
     pattern: str
     context: int = 0
     ignore_case: bool = False
     multiline: bool = False
-    mode: str = "content"
-    most: int = limits.SEARCH_RESULTS
+    mode: str = "content"  # or "files", or "count"
+    most: int = limits.SEARCH_RESULTS  # of matches in the mode "content", and otherwise of files
 
     @staticmethod
     def of(args: Json) -> "Query":
         mode = args.get("output_mode", "content")
+        context = args.get("context", 0) if mode == "content" else 0
+        most = args.get("limit") or limits.SEARCH_RESULTS
         return Query(
-            args["pattern"],
-            min(args.get("context", 0), _MOST_CONTEXT) if mode == "content" else 0,
-            args.get("ignore_case", False),
-            args.get("multiline", False),
-            mode,
-            min(args.get("limit") or limits.SEARCH_RESULTS, limits.MOST_SEARCH_RESULTS),
+            pattern=args["pattern"],
+            context=min(context, _MOST_CONTEXT),
+            ignore_case=args.get("ignore_case", False),
+            multiline=args.get("multiline", False),
+            mode=mode,
+            most=min(most, limits.MOST_SEARCH_RESULTS),
         )
+
+
+class _Line(NamedTuple):
+    file: str
+    number: int
+    shown: str
 
 
 class Found:
@@ -84,41 +96,62 @@ class Found:
 
     def __init__(self, query: Query) -> None:
         self._query = query
-        self._counts: Counter[str] = Counter()
+        self._shows_lines = query.mode == "content"
+        self._matches_by_file: Counter[str] = Counter()
         self._matches = 0
-        self._lines: list[tuple[str, int, str]] = []
+        self._lines: list[_Line] = []
 
     @property
     def full(self) -> bool:
-        return (self._matches if self._query.mode == "content" else len(self._counts)) > self._query.most
+        """Whether more has been found than may be shown."""
+        if self._shows_lines:
+            return self._matches > self._query.most
+        return len(self._matches_by_file) > self._query.most
 
     def add(self, file: str, line: str) -> None:
-        if start := re.match(r"(\d+)([:-])", line):
-            if start[2] == ":":
-                self._matches += 1
-                self._counts[file] += 1
-            if self._query.mode == "content" and not self.full:
-                self._lines.append((file, int(start[1]), f"{file}{start[2]}{clip(line, 310)}"))
+        start = re.match(_LINE_START, line)
+        if not start:
+            return
+        separator = start["separator"]
+        if separator == ":":
+            self._matches += 1
+            self._matches_by_file[file] += 1
+        if self._shows_lines and not self.full:
+            shown = f"{file}{separator}{clip(line, _LONGEST_LINE)}"
+            self._lines.append(_Line(file, int(start["number"]), shown))
 
-    def report(self) -> tuple[str, str]:
-        """The output and the verdict."""
-        mode, most = self._query.mode, self._query.most
-        files = sorted(list(self._counts)[:most])
-        lines = {"files": files, "count": [f"{file}:{self._counts[file]}" for file in files]}.get(mode, self._content())
-        matches = min(self._matches, most) if mode == "content" else self._matches
-        verdict = count(len(files), "file") if mode == "files" else count(matches, "match", "matches")
+    def report(self) -> SearchReport:
+        most = self._query.most
+        files = sorted(list(self._matches_by_file)[:most])
+        if self._query.mode == "files":
+            lines = files
+            verdict = count(len(files), "file")
+        elif self._query.mode == "count":
+            lines = [f"{file}:{self._matches_by_file[file]}" for file in files]
+            verdict = count(self._matches, "match", "matches")
+        else:
+            lines = self._content()
+            verdict = count(min(self._matches, most), "match", "matches")
         if not lines:
             lines = [f"No matches. {_SKIPPED}"]
             verdict = "no match"
         if self.full:
-            lines.append(f"[Stopped at {most} {'matches' if mode == 'content' else 'files'}; narrow the search.]")
+            counted = "matches" if self._shows_lines else "files"
+            lines.append(f"[Stopped at {most} {counted}; narrow the search.]")
             verdict += " or more"
-        return "\n".join(lines), verdict
+        return SearchReport("\n".join(lines), verdict)
 
     def _content(self) -> list[str]:
-        lines: list[str] = []
-        expected = None
-        for file, number, line in sorted(self._lines):
-            lines += ["--", line] if self._query.context and expected not in (None, (file, number)) else [line]
-            expected = file, number + 1
-        return lines
+        """The lines in order. With context, `--` stands wherever lines are passed over."""
+        shown = []
+        previous: _Line | None = None
+        for line in sorted(self._lines):
+            if self._query.context and previous and not _are_neighbours(previous, line):
+                shown.append("--")
+            shown.append(line.shown)
+            previous = line
+        return shown
+
+
+def _are_neighbours(first: _Line, second: _Line) -> bool:
+    return first.file == second.file and first.number + 1 == second.number

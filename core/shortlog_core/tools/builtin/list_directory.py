@@ -1,4 +1,4 @@
-"""`list_directory`."""
+"""`list_directory`, which lists one folder."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,12 @@ class ListDirectory(SearchSpec):
         return f"Listed files: {quote(use.text('path'), 150) or 'the project'}"
 
 
-def listing(names: Sequence[str], many: str) -> str:
-    more = len(names) - limits.SEARCH_RESULTS
-    lines = [*names[: limits.SEARCH_RESULTS], *([f"[And {more:,} more.]"] if more > 0 else [])]
-    return "\n".join(lines) or f"No {many}."
+def listing(names: Sequence[str], plural: str) -> str:
+    """The names, one to a line, up to the limit. `plural` says what they are, in case there are none."""
+    if not names:
+        return f"No {plural}."
+    lines = list(names[: limits.SEARCH_RESULTS])
+    left_out = len(names) - len(lines)
+    if left_out:
+        lines.append(f"[And {left_out:,} more.]")
+    return "\n".join(lines)

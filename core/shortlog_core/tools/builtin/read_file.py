@@ -26,16 +26,22 @@ class ReadFile(FileSpec):
     kind = "read"
     rule = "Read"
     verb = wording.READ
-    parallel = merges = header_is_label = cuts_own_output = True
+    parallel = True
+    merges = True
+    header_is_label = True
+    cuts_own_output = True
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         return f"Read {quote.path(use.text('file_path'))}"
 
 
 def image_kind(path: str, start: bytes) -> str:
-    """ "png" and the like, or "" for a file that is no image."""
-    kinds = (kind for magic, kind in _IMAGE_STARTS.items() if start.startswith(magic))
-    return next(kinds, "") if path.lower().endswith(_IMAGE_NAMES) else ""
+    """The format of an image, such as "png", or "" for a file that is no image."""
+    if path.lower().endswith(_IMAGE_NAMES):
+        for magic, kind in _IMAGE_STARTS.items():
+            if start.startswith(magic):
+                return kind
+    return ""
 
 
 def goes_on(text: str) -> bool:
@@ -48,16 +54,42 @@ def numbered(lines: Iterable[str], first: int) -> str:
 
 
 def piece(data: bytes, offset: int, most_lines: int, total: int | None, with_numbers: bool) -> str:
-    """`data` starts after `offset` lines, and is a byte longer than the limit if the file goes on."""
-    *lines, rest = data[: limits.READ_CHARS].split(b"\n", most_lines)
-    to_the_end = len(data) <= limits.READ_CHARS and (not rest or len(lines) < most_lines)
-    if to_the_end and not with_numbers:
+    """A piece of a file as the model gets it, with a note on where in the file it lies.
+
+    `data` starts after `offset` lines, and is a byte longer than the limit if the file goes on. `total` is the
+    file's length in lines, or None if it is too large to count.
+    """
+    *whole_lines, rest = data[: limits.READ_CHARS].split(b"\n", maxsplit=most_lines)
+    has_too_many_lines = len(whole_lines) == most_lines and rest != b""
+    reaches_the_end = len(data) <= limits.READ_CHARS and not has_too_many_lines
+    if reaches_the_end and not with_numbers:
         return as_text(data)
-    shown = as_text(data if to_the_end else b"\n".join(lines or [rest]) + b"\n").removesuffix("\n").split("\n")
-    end = offset + len(shown)
-    if to_the_end:
-        note = f"Lines {offset + 1}-{end} of {end}." if offset else f"{count(end, 'line')} in all."
+    if reaches_the_end:
+        lines = _text_lines(data)
+        note = _note_at_the_end(offset, len(lines))
+    elif whole_lines:
+        lines = _text_lines(b"\n".join(whole_lines) + b"\n")
+        note = _note_to_go_on(offset, len(lines), total)
     else:
-        cut = "" if lines else f"Only the first {limits.READ_CHARS:,} bytes of this line are shown. "
-        note = f"{cut}Lines {offset + 1}-{end} of {total or 'more'}; go on with offset={end}."
-    return "\n".join([*([numbered(shown, offset + 1)] if with_numbers else shown), f"[{note}]"])
+        lines = _text_lines(rest + b"\n")
+        note = f"Only the first {limits.READ_CHARS:,} bytes of this line are shown. "
+        note += _note_to_go_on(offset, len(lines), total)
+    if with_numbers:
+        return f"{numbered(lines, first=offset + 1)}\n[{note}]"
+    return "\n".join([*lines, f"[{note}]"])
+
+
+def _text_lines(data: bytes) -> list[str]:
+    return as_text(data).removesuffix("\n").split("\n")
+
+
+def _note_at_the_end(offset: int, lines_shown: int) -> str:
+    end = offset + lines_shown
+    if offset:
+        return f"Lines {offset + 1}-{end} of {end}."
+    return f"{count(end, 'line')} in all."
+
+
+def _note_to_go_on(offset: int, lines_shown: int, total: int | None) -> str:
+    end = offset + lines_shown
+    return f"Lines {offset + 1}-{end} of {total or 'more'}; go on with offset={end}."

@@ -1,4 +1,4 @@
-"""`todo_write`."""
+"""`todo_write`, which sets the checklist that the user sees."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,14 @@ from shortlog_core.events import Todo
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 
+_TODO = parameters(content="string", status="pending|in_progress|completed")
+
 
 class TodoWrite(SteeringSpec):
     name = "todo_write"
     title = "Update"
     description = "Set the checklist that the user sees, for work of several steps. Send all of it each time."
-    parameters = parameters(todos=parameters(content="string", status="pending|in_progress|completed"))
+    parameters = parameters(todos=_TODO)
     aliases = ("TodoWrite", "write_todos", "update_plan")
     verb = wording.UPDATE
     excerpt = "none"
@@ -25,8 +27,13 @@ class TodoWrite(SteeringSpec):
 
 
 def progress(todos: Sequence[Todo]) -> str:
-    return f"{sum(todo.status == 'completed' for todo in todos)} of {len(todos)} done"
+    completed = [todo for todo in todos if todo.status == "completed"]
+    return f"{len(completed)} of {len(todos)} done"
 
 
 def as_reminder(todos: Sequence[Todo]) -> str:
-    return "".join(["\n\nYour checklist:", *(f"\n- {each.status}: {each.content}" for each in todos)]) if todos else ""
+    """The checklist as a paragraph to add to a text for the model, or "" if it is empty."""
+    if not todos:
+        return ""
+    items = "\n".join(f"- {todo.status}: {todo.content}" for todo in todos)
+    return f"\n\nYour checklist:\n{items}"

@@ -1,4 +1,4 @@
-"""Not offered to the model: the name under which /undo stands in the log."""
+"""`undo`, the name under which /undo stands in the log. It is not offered to the model."""
 
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Spec, Use

@@ -1,4 +1,4 @@
-"""`web_fetch`."""
+"""`web_fetch`, and which piece of a page it gives."""
 
 import re
 
@@ -7,6 +7,10 @@ from shortlog_core.errors import ToolError
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
+
+_SCHEME_OR_QUERY = r"^https?://|[?#].*"
+_TEXT_FORMAT = r"application/(?:\S*\+)?(?:json|xml|javascript|(?:x-)?yaml|toml)\b"  # also as in application/atom+xml
+_LONGEST_URL_IN_A_LINE = 200
 
 
 class WebFetch(Spec):
@@ -18,7 +22,8 @@ class WebFetch(Spec):
     kind = "fetch"
     rule = "WebFetch"
     verb = wording.FETCH
-    parallel = cuts_own_output = True
+    parallel = True
+    cuts_own_output = True
 
     def access(self, use: Use) -> Access:
         return Access(url=use.text("url").strip() or "?", address=use.text("address"))
@@ -27,25 +32,34 @@ class WebFetch(Spec):
         return True
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        return self.verb, wording.shown(re.sub(r"^https?://|[?#].*", "", use.text("url")))
+        host_and_path = re.sub(_SCHEME_OR_QUERY, "", use.text("url"))
+        return self.verb, wording.shown(host_and_path)
 
     def subject(self, use: Use, root: str) -> str:
         return wording.shown(use.text("url"))
 
     def in_full(self, use: Use) -> str:
-        return use.text("url") if len(use.text("url")) > 200 else ""
+        url = use.text("url")
+        return url if len(url) > _LONGEST_URL_IN_A_LINE else ""
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         return f"Fetched {quote(use.text('url'), 150)}"
 
 
 def is_text(content_type: str) -> bool:
-    return bool(re.match(r"text/|$|application/(?:\S*\+)?(?:json|xml|javascript|(?:x-)?yaml|toml)\b", content_type))
+    """Whether a page of this type can be read. One that names no type is taken for text."""
+    if not content_type or content_type.startswith("text/"):
+        return True
+    return bool(re.match(_TEXT_FORMAT, content_type))
 
 
 def piece(text: str, offset: int) -> str:
+    """As much of a page as one call gives, with a note on how to get the rest."""
     if offset and offset >= len(text):
         raise ToolError(f"The page ends after {len(text)} characters.")
+    if not text:
+        return "(empty page)"
     end = offset + limits.PAGE_CHARS
-    more = f"\n[Characters {offset}-{end} of {len(text)}; go on with offset={end}.]" if end < len(text) else ""
-    return text[offset:end] + more or "(empty page)"
+    if end >= len(text):
+        return text[offset:]
+    return f"{text[offset:end]}\n[Characters {offset}-{end} of {len(text)}; go on with offset={end}.]"

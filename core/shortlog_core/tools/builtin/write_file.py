@@ -1,4 +1,4 @@
-"""`write_file`."""
+"""`write_file`, which creates a file or replaces all of one."""
 
 import re
 
@@ -9,7 +9,7 @@ from shortlog_core.tools.file_edits import is_binary, overwritten
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
-_READ_FIRST = "Read it first, or change only a part of it"
+_BOILERPLATE = r"""\s*(import |from |#!|use |['"]use )"""  # imports, a shebang, or "use strict"
 
 
 class WriteFile(FileSpec):
@@ -24,20 +24,26 @@ class WriteFile(FileSpec):
     verb = wording.WRITE
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        line = f"{'Wrote' if worked else 'Tried to write'} {quote.path(use.text('file_path'))}"
-        return line if quote.hidden else f"{line}\nContent: {quote(_gist(quote.masked(use.text('content'))), 125)}"
+        verb = "Wrote" if worked else "Tried to write"
+        heading = f"{verb} {quote.path(use.text('file_path'))}"
+        if quote.hidden:
+            return heading
+        gist = _without_boilerplate(quote.masked(use.text("content")))
+        return f"{heading}\nContent: {quote(gist, 125)}"
 
 
-def _gist(content: str) -> str:
-    """A new file from its first line that is not boilerplate."""
-    lines = content.split("\n")
-    return " ".join(line for line in lines if not re.match(r"""\s*(import |from |#!|use |['"]use )""", line))
+def _without_boilerplate(content: str) -> str:
+    """The lines of a new file that say what it is for, joined by spaces."""
+    return " ".join(line for line in content.split("\n") if not re.match(_BOILERPLATE, line))
 
 
 def written(before: bytes | None, args: Json, name: str, was_read: bool) -> bytes:
+    """The file's content after the write. Raises ToolError if the model has not read what it would replace."""
     if len(args["content"]) > limits.EDIT_BYTES:
         raise ToolError(f"{name} is larger than the limit of {limits.size(limits.EDIT_BYTES)} for edits.")
     if before and not was_read:
-        way = "It is not text, so delete it first if you mean to" if is_binary(before) else _READ_FIRST
-        raise ToolError(f"{name} exists, and you have not read it to its end, so it was not overwritten. {way}.")
+        problem = f"{name} exists, and you have not read it to its end, so it was not overwritten."
+        if is_binary(before):
+            raise ToolError(f"{problem} It is not text, so delete it first if you mean to.")
+        raise ToolError(f"{problem} Read it first, or change only a part of it.")
     return overwritten(before, args["content"])

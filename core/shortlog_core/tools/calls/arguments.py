@@ -8,28 +8,34 @@ from shortlog_core.errors import ToolError
 from shortlog_core.events import Json, ToolCall
 from shortlog_core.text import one_line
 from shortlog_core.tools.calls.registry import use_of
+from shortlog_core.tools.spec import Spec
+
+_WHOLE_NUMBER = r"(?P<digits>[0-9]{1,15})(\.0)?"
+_TYPE_IN_WORDS = {
+    "string": "a string",
+    "integer": "a whole number, 0 or more",
+    "boolean": "true or false",
+    "array": "a list",
+}
 
 
 def checked_arguments(call: ToolCall) -> Json:
-    """Under our names, and each of its declared type."""
+    """The call's arguments under our names, each of its declared type. Raises ToolError if they cannot be."""
     use = use_of(call)
     spec = use.spec
     if not use.args:
         _check_is_object(call.arguments)
     if spec.checks_itself:
         return use.args
-    given = {key: value for key, value in use.args.items() if value is not None}
-    properties = spec.parameters["properties"]
-    takes = f"It takes: {', '.join(properties)}."
-    if unknown := [key for key in given if key not in properties]:
-        raise ToolError(f"{spec.name} has no argument {one_line(' or '.join(unknown))}. Nothing ran. {takes}")
-    if missing := [key for key in spec.parameters["required"] if key not in given]:
-        raise ToolError(f"{spec.name} needs {' and '.join(missing)}. {takes}")
-    for key, value in given.items():
-        if isinstance(value, str) and "\0" in value and key not in spec.free_text:
-            raise ToolError(f"{key} holds a NUL character. Remove it.")
-    chosen = {key: spec.value_aliases.get(str(given[key]), given[key]) for key in given if "enum" in properties[key]}
-    typed = {key: _typed(key, value, properties[key]) for key, value in (given | chosen).items()}
+    args = {key: value for key, value in use.args.items() if value is not None}
+    _check_names(args, spec)
+    _check_for_nul(args, spec)
+    typed = {}
+    for key, value in args.items():
+        schema = spec.parameters["properties"][key]
+        if "enum" in schema:
+            value = spec.value_aliases.get(str(value), value)
+        typed[key] = _typed(key, value, schema)
     spec.check(typed)
     return typed
 
@@ -43,24 +49,55 @@ def _check_is_object(arguments: str) -> None:
         raise ToolError("The arguments must be a JSON object. Nothing ran; send the call again.")
 
 
+def _check_names(args: Json, spec: Spec) -> None:
+    properties = spec.parameters["properties"]
+    takes = f"It takes: {', '.join(properties)}."
+    unknown = [key for key in args if key not in properties]
+    if unknown:
+        raise ToolError(f"{spec.name} has no argument {one_line(' or '.join(unknown))}. Nothing ran. {takes}")
+    missing = [key for key in spec.parameters["required"] if key not in args]
+    if missing:
+        raise ToolError(f"{spec.name} needs {' and '.join(missing)}. {takes}")
+
+
+def _check_for_nul(args: Json, spec: Spec) -> None:
+    for key, value in args.items():
+        if isinstance(value, str) and "\0" in value and key not in spec.free_text:
+            raise ToolError(f"{key} holds a NUL character. Remove it.")
+
+
 def _typed(key: str, value: object, schema: Json) -> object:
-    kind = schema["type"]
-    if kind == "array" and isinstance(value, str):  # some servers pass every argument on as a string
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)
-    if kind == "string" and isinstance(value, str) and value in schema.get("enum", [value]):
-        return value
-    if kind == "integer" and (digits := re.fullmatch(r"([0-9]{1,15})(\.0)?", str(value))):
-        return int(digits[1])
-    if kind == "boolean" and str(value).lower() in ("true", "false"):
-        return str(value).lower() == "true"
-    if kind == "array" and isinstance(value, list):
-        return [_typed(f"{key}[{at}]", item, schema["items"]) for at, item in enumerate(value)]
-    if kind == "object" and isinstance(value, dict) and all(value.get(name) is not None for name in schema["required"]):
-        # Other agents' items have more fields, such as an id, which change nothing.
-        known = (name for name in schema["properties"] if value.get(name) is not None)
-        return {name: _typed(f"{key}.{name}", value[name], schema["properties"][name]) for name in known}
+    """The value as its schema's type. Some servers pass every argument on as a string, so that form is read too."""
+    match schema["type"]:
+        case "string" if isinstance(value, str):
+            if "enum" not in schema or value in schema["enum"]:
+                return value
+        case "integer":
+            if number := re.fullmatch(_WHOLE_NUMBER, str(value)):
+                return int(number["digits"])
+        case "boolean":
+            word = str(value).lower()
+            if word in ("true", "false"):
+                return word == "true"
+        case "array":
+            value = _decoded(value)
+            if isinstance(value, list):
+                return [_typed(f"{key}[{index}]", item, schema["items"]) for index, item in enumerate(value)]
+        case "object" if isinstance(value, dict):
+            # Other agents' items have more fields, such as an id, which change nothing.
+            fields = schema["properties"]
+            present = [name for name in fields if value.get(name) is not None]
+            if all(name in present for name in schema["required"]):
+                return {name: _typed(f"{key}.{name}", value[name], fields[name]) for name in present}
     raise ToolError(f"{key} must be {_wanted(schema)}, not {json.dumps(value)[:60]}.")
+
+
+def _decoded(value: object) -> object:
+    """What a string of JSON stands for. Any other value is returned as it is."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 def _wanted(schema: Json) -> str:
@@ -68,5 +105,4 @@ def _wanted(schema: Json) -> str:
         return f"one of {', '.join(schema['enum'])}"
     if schema["type"] == "object":
         return f"an object with {' and '.join(schema['required'])}"
-    words = {"string": "a string", "integer": "a whole number, 0 or more", "boolean": "true or false"}
-    return words.get(schema["type"], "a list")
+    return _TYPE_IN_WORDS[schema["type"]]

@@ -40,35 +40,45 @@ BUILT_IN: tuple[Spec, ...] = (
     ExitPlanMode(),
 )
 MCP_SCHEMA = SchemaByName()
-_BY_NAME = {name.lower(): spec for spec in (*BUILT_IN, MCP_SCHEMA, Undo()) for name in (spec.name, *spec.aliases)}
+_KNOWN = (*BUILT_IN, MCP_SCHEMA, Undo())
+_BY_NAME = {name.lower(): spec for spec in _KNOWN for name in (spec.name, *spec.aliases)}
+_FORMS_OF_EDIT = {Edit.name, ApplyPatch.name}
 
 
 @lru_cache(maxsize=1024)
 def spec_of(name: str) -> Spec:
-    """By our name or another agent's, in any case."""
+    """The spec that a name means. The name may be ours or another agent's, in upper or lower case."""
     return _BY_NAME.get(name.lower()) or Foreign(name)
 
 
 def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) -> list[Spec]:
-    """`edit` and `apply_patch` are one tool in two forms, so neither is a way round the other."""
-    names = {spec_of(name).name for name in disabled}
-    names |= {Edit.name, ApplyPatch.name} if names & {Edit.name, ApplyPatch.name} else set()
-    wanted = (spec for spec in specs if spec.for_subagents or not subagent)
-    return [spec for spec in wanted if not any(name == spec.name or is_of_server(spec.name, name) for name in names)]
+    """The specs that an agent may use. `disabled` holds the names of tools, or of whole MCP servers."""
+    disabled_names = {spec_of(name).name for name in disabled}
+    if disabled_names & _FORMS_OF_EDIT:  # they are one tool, so neither is a way round the other
+        disabled_names |= _FORMS_OF_EDIT
+    if subagent:
+        specs = [spec for spec in specs if spec.for_subagents]
+    return [spec for spec in specs if not _is_among(spec, disabled_names)]
+
+
+def _is_among(spec: Spec, names: set[str]) -> bool:
+    return spec.name in names or any(is_of_server(spec.name, name) for name in names)
 
 
 def spec_for(call: ToolCall) -> Spec:
-    """As in `use_of`, but without reading the arguments where the name says it."""
-    return use_of(call).spec if call.name == CallByName.name else spec_of(call.name)
+    """The spec that a call is for. Its arguments are read only if its name does not say."""
+    if call.name == CallByName.name:
+        return use_of(call).spec
+    return spec_of(call.name)
 
 
 def use_of(call: ToolCall) -> Use:
     return _use(call.name, call.arguments)
 
 
+# Kept while a batch is in hand, so that a command is parsed once; not for good, which would take much memory.
 @lru_cache(maxsize=2 * limits.CALLS_IN_BATCH)
 def _use(name: str, arguments: str) -> Use:
-    """Kept while a batch is in hand, so that a command is parsed once; not for good, which would take much memory."""
     args = ToolCall(id="", name=name, arguments=arguments).args
     if name == CallByName.name and str(args.get("name")).startswith(PREFIX):
         inner = args.get("arguments") or {}

@@ -11,6 +11,7 @@ from shortlog_core.tools.spec import Spec
 
 
 def why_none_runs(calls: Sequence[ToolCall], cut_off: bool) -> str:
+    """What the model is told if the whole batch is refused, or "" if it may run."""
     if cut_off:
         return "Your reply hit the output limit, so its calls may be incomplete and none ran. Send less at a time."
     if len(calls) > limits.CALLS_IN_BATCH:
@@ -19,7 +20,10 @@ def why_none_runs(calls: Sequence[ToolCall], cut_off: bool) -> str:
 
 
 def check_is_taken(call: ToolCall, taken: Sequence[Spec], offered: Sequence[str]) -> None:
-    """More tools are taken than are offered, such as `edit` from a model that is given patches."""
+    """Raises ToolError unless the call is for one of the tools in `taken`.
+
+    More tools are taken than are offered, such as `edit` from a model that is given patches.
+    """
     names = [spec.name for spec in taken]
     if use_of(call).spec.name not in names:
         usable = (name for name in offered if name in names)
@@ -27,7 +31,10 @@ def check_is_taken(call: ToolCall, taken: Sequence[Spec], offered: Sequence[str]
 
 
 def stages(calls: Sequence[ToolCall]) -> Iterator[list[ToolCall]]:
-    """Neighbours that may run in parallel share a stage; the rest keep the model's order."""
-    for together, run in groupby(calls, lambda call: use_of(call).spec.parallel):
-        stage = list(run)
-        yield from [stage] if together else ([call] for call in stage)
+    """The calls in groups that run one after another. Neighbours that may run in parallel share a group."""
+    for parallel, neighbours in groupby(calls, key=lambda call: use_of(call).spec.parallel):
+        if parallel:
+            yield list(neighbours)
+        else:
+            for call in neighbours:
+                yield [call]

@@ -1,4 +1,4 @@
-"""`agent`."""
+"""The effect of `agent`: handing a task to a subagent."""
 
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev

@@ -1,10 +1,10 @@
-"""`ask_user_question`."""
+"""The effect of `ask_user_question`: asking each question in turn."""
 
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.text import one_line
-from shortlog_core.tools.builtin.ask_user_question import rows
+from shortlog_core.tools.builtin.ask_user_question import option_rows
 
 
 @directly
@@ -12,11 +12,19 @@ async def plan(task: Task) -> ev.ToolResult:
     if not task.args["questions"]:
         raise ToolError("questions is empty.")
     answers = []
+    exchanges = []
     for question in task.args["questions"]:
-        answer = await task.caller.choose(question["question"], rows(question))
-        if answer is None:
-            raise ToolError("No answer came. Go on as you think best, and say what you assumed.")
-        answers.append(question["options"][answer]["label"] if isinstance(answer, int) else answer)
-    pairs = zip(task.args["questions"], answers, strict=True)
-    said = "\n".join(f"{question['question']}\nThe user answered: {answer}" for question, answer in pairs)
-    return task.done(said, one_line("; ".join(answers), 100))
+        answer = await _ask(task, question)
+        answers.append(answer)
+        exchanges.append(f"{question['question']}\nThe user answered: {answer}")
+    return task.done("\n".join(exchanges), verdict=one_line("; ".join(answers), 100))
+
+
+async def _ask(task: Task, question: ev.Json) -> str:
+    """The label of the option that the user picks, or what they type instead."""
+    answer = await task.caller.choose(question["question"], option_rows(question))
+    if answer is None:
+        raise ToolError("No answer came. Go on as you think best, and say what you assumed.")
+    if isinstance(answer, int):
+        return str(question["options"][answer]["label"])
+    return answer

@@ -1,4 +1,4 @@
-"""`edit`."""
+"""The effect of `edit`."""
 
 from shortlog.tools.files import plan_change
 from shortlog.tools.task import Plan, Task
@@ -6,4 +6,7 @@ from shortlog_core.tools.builtin.edit import edited
 
 
 async def plan(task: Task) -> Plan:
-    return await plan_change(task, lambda before, name: edited(before, task.args, name), shows_lines=True)
+    def change(before: bytes | None, name: str) -> bytes:
+        return edited(before, task.args, name)
+
+    return await plan_change(task, change, shows_lines=True)

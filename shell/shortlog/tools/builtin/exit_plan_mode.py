@@ -1,4 +1,4 @@
-"""`exit_plan_mode`."""
+"""The effect of `exit_plan_mode`: asking whether to carry the plan out."""
 
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
@@ -10,6 +10,7 @@ from shortlog_core.permissions import plans
 async def plan(task: Task) -> ev.ToolResult:
     if task.policy.mode != "plan":
         raise ToolError("Plan mode is off, so there is nothing to leave. Go on with the work.")
-    mode, result = plans.outcome(task.id, await task.caller.approve(plans.QUESTION._replace(call_id=task.id)))
+    answer = await task.caller.approve(plans.QUESTION._replace(call_id=task.id))
+    mode, result = plans.outcome(task.id, answer)
     task.caller.set_mode(mode)
     return result

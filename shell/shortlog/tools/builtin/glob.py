@@ -1,4 +1,4 @@
-"""`glob`."""
+"""The effect of `glob`: walking a folder for names."""
 
 import asyncio
 
@@ -13,9 +13,17 @@ from shortlog_core.tools.builtin.list_directory import listing
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    policy, pattern = task.policy, task.args["pattern"]
-    path = search.place(task.path("path"), policy)
-    wanted, files = search.matcher(pattern, path, policy), await search.project_files(path, pattern)
-    found = await asyncio.to_thread(lambda: sorted(f for f in files if wanted(f) and permissions.may_name(f, policy)))
-    listed = listing([short_path(file, policy.root) for file in found], "files")
-    return task.done(listed if found else f"{listed} {SKIPPED}", count(len(found), "file"))
+    policy = task.policy
+    pattern = task.args["pattern"]
+    folder = search.place(task.path("path"), policy)
+    matches_pattern = search.matcher(pattern, folder, policy)
+    candidates = await search.project_files(folder, pattern)
+
+    def select() -> list[str]:
+        return sorted(file for file in candidates if matches_pattern(file) and permissions.may_name(file, policy))
+
+    files = await asyncio.to_thread(select)
+    output = listing([short_path(file, policy.root) for file in files], plural="files")
+    if not files:
+        output += f" {SKIPPED}"
+    return task.done(output, verdict=count(len(files), "file"))

@@ -1,6 +1,7 @@
-"""`grep_search`."""
+"""The effect of `grep_search`: gathering the lines that the user's rules let the model see."""
 
 import os
+from collections.abc import Callable
 from contextlib import aclosing
 from functools import cache
 
@@ -11,24 +12,40 @@ from shortlog_core.permissions import policy as permissions
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.text import short_path
 from shortlog_core.tools.builtin.grep_search import Found, Query
+from shortlog_core.tools.spec import SearchReport
 
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    return task.done(*await grep(task.path("path"), task.args, task.policy))
+    report = await grep(task.path("path"), task.args, task.policy)
+    return task.done(report.output, report.verdict)
 
 
-async def grep(path: str, args: ev.Json, policy: Policy) -> tuple[str, str]:
-    """The output and the verdict."""
-    path, query = search.place(path, policy), Query.of(args)
-    wanted = cache(search.matcher(args["glob"], path, policy)) if args.get("glob") else lambda _: True
-    allowed = cache(lambda file: permissions.may_print(file, path, policy, os.path.realpath))
+async def grep(path: str, args: ev.Json, policy: Policy) -> SearchReport:
+    path = search.place(path, policy)
+    query = Query.of(args)
+    glob = args.get("glob", "")
+    is_shown = _file_filter(glob, path, policy)
     found = Found(query)
-    async with aclosing(search.records(path, query, args.get("glob", ""))) as runs:
+    async with aclosing(search.records(path, query, glob)) as runs:
         async for records in runs:
-            for file, _, line in (record.partition("\0") for record in records):
-                if line and not found.full and wanted(file) and allowed(file):
+            for record in records:
+                file, _, line = record.partition("\0")
+                if line and is_shown(file):
                     found.add(short_path(file, policy.root), line.rstrip("\r"))
-            if found.full:
-                break
+                    if found.full:
+                        return found.report()
     return found.report()
+
+
+def _file_filter(glob: str, searched: str, policy: Policy) -> Callable[[str], bool]:
+    """A test of whether a file's lines are wanted and may be shown. It is cached, since each line needs it."""
+    matches_glob = search.matcher(glob, searched, policy) if glob else None
+
+    @cache
+    def is_shown(file: str) -> bool:
+        if matches_glob and not matches_glob(file):
+            return False
+        return permissions.may_print(file, searched, policy, os.path.realpath)
+
+    return is_shown

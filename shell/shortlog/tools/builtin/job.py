@@ -1,4 +1,4 @@
-"""`job`."""
+"""The effect of `job`: reading from a background command, waiting for it or stopping it."""
 
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
@@ -10,7 +10,8 @@ _FIRST_WORDS_SECONDS = 1.0
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    job, action = task.workspace.commands.jobs.find(task.args["id"]), task.args.get("action")
+    job = task.workspace.commands.jobs.find(task.args["id"])
+    action = task.args.get("action")
     if action == "stop" and not job.ending:
         await job.stop()
     elif action == "wait":

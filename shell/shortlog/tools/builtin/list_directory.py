@@ -1,4 +1,4 @@
-"""`list_directory`."""
+"""The effect of `list_directory`."""
 
 import os
 
@@ -10,19 +10,27 @@ from shortlog_core.permissions import policy as permissions
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.text import count, short_path
 from shortlog_core.tools.builtin.list_directory import listing
+from shortlog_core.tools.spec import SearchReport
 
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    return task.done(*entries(task.path("path"), task.policy))
+    report = entries(task.path("path"), task.policy)
+    return task.done(report.output, report.verdict)
 
 
-def entries(path: str, policy: Policy) -> tuple[str, str]:
-    """The output and the verdict."""
-    if not os.path.isdir(path := search.place(path, policy)):
-        raise ToolError(f"{short_path(path, policy.root)} is a file. Use read_file.")
-    with os.scandir(path) as found:
-        names = [f"{entry.name}/" if entry.is_dir() else entry.name for entry in found if entry.name != ".git"]
-    shown = sorted(name for name in names if permissions.may_name(os.path.join(path, name), policy))
-    hidden = "\n[The user's rules hide others.]" if len(shown) < len(names) else ""
-    return listing(shown, "entries") + hidden, count(len(shown), "entry", "entries")
+def entries(path: str, policy: Policy) -> SearchReport:
+    folder = search.place(path, policy)
+    if not os.path.isdir(folder):
+        raise ToolError(f"{short_path(folder, policy.root)} is a file. Use read_file.")
+    with os.scandir(folder) as scan:
+        names = [_listed_name(entry) for entry in scan if entry.name != ".git"]
+    shown = sorted(name for name in names if permissions.may_name(os.path.join(folder, name), policy))
+    output = listing(shown, plural="entries")
+    if len(shown) < len(names):
+        output += "\n[The user's rules hide others.]"
+    return SearchReport(output, verdict=count(len(shown), "entry", "entries"))
+
+
+def _listed_name(entry: os.DirEntry[str]) -> str:
+    return f"{entry.name}/" if entry.is_dir() else entry.name

@@ -1,4 +1,4 @@
-"""`mcp_schema`."""
+"""The effect of `mcp_schema`."""
 
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
@@ -17,6 +17,7 @@ async def plan(task: Task) -> ev.ToolResult:
     for spec in specs:
         if spec.name == name:
             return task.done(announced(spec))
-    if names := [spec.name for spec in specs if is_of_server(spec.name, name)]:
+    names = [spec.name for spec in specs if is_of_server(spec.name, name)]
+    if names:
         return task.done(f"Its tools: {', '.join(names)}")
     raise ToolError(f"No MCP tool is named {name!r}. Give the whole name, as in mcp__SERVER__TOOL.")

@@ -1,4 +1,4 @@
-"""`read_file`."""
+"""The effect of `read_file`: reading an image, or a piece of a text file of any size."""
 
 import asyncio
 import base64
@@ -17,67 +17,107 @@ from shortlog_core.text import count, short_path
 from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS, goes_on, image_kind, piece
 from shortlog_core.tools.file_edits import is_binary
 
+_SAMPLE_BYTES = 8000  # enough to tell what kind of file it is
+
 
 class Read(NamedTuple):
+    """What was read, and the version of the file that the model then knows."""
+
     found: ev.Attachment
-    seen: tuple[ev.Seen, ...]
+    seen: tuple[ev.Seen, ...]  # empty for a file that is too large to edit
 
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    path, root = task.path("file_path"), task.workspace.root
-    stamp = stamp_of(path, short_path(path, root))
+    path = task.path("file_path")
+    root = task.workspace.root
+    name = short_path(path, root)
+    stamp = stamp_of(path, name)
     if stamp is None:
-        raise ToolError(f"{short_path(path, root)} does not exist. Use glob to find the file.")
-    work = partial(read, path, root, task.takes_images, task.args.get("offset", 0), task.args.get("limit"), True)
-    small = stamp[0] <= limits.READ_CHARS  # read in less time than a thread takes to start
-    found, seen = work() if small else await asyncio.to_thread(work)
-    return ev.ToolResult(call_id=task.id, status="ok", output=found.text, image=found.image, seen=seen)
+        raise ToolError(f"{name} does not exist. Use glob to find the file.")
+    read_piece = partial(
+        read,
+        path,
+        root,
+        task.takes_images,
+        offset=task.args.get("offset", 0),
+        most_lines=task.args.get("limit"),
+        with_numbers=True,
+    )
+    size, *_ = stamp
+    if size <= limits.READ_CHARS:  # it is read in less time than a thread takes to start
+        content, seen = read_piece()
+    else:
+        content, seen = await asyncio.to_thread(read_piece)
+    return ev.ToolResult(call_id=task.id, status="ok", output=content.text, image=content.image, seen=seen)
 
 
 def read(
-    path: str, root: str, takes_images: bool, offset: int = 0, most_lines: int | None = None, numbers: bool = False
+    path: str,
+    root: str,
+    takes_images: bool,
+    *,
+    offset: int = 0,
+    most_lines: int | None = None,
+    with_numbers: bool = False,
 ) -> Read:
     name = short_path(path, root)
+    real_path = os.path.realpath(path)
     with _open(path) as file:
-        editable = os.fstat(file.fileno()).st_size <= limits.EDIT_BYTES
-        data = file.read(limits.EDIT_BYTES if editable else 8000) or b""
-        seen = (ev.Seen(short_path(os.path.realpath(path), root), version_of(data)),) if editable else ()
-        if kind := image_kind(os.path.realpath(path), data):
-            if not takes_images:
-                raise ToolError(f"{name} is an image, and the current model takes no images.")
-            if not editable or len(data) > limits.IMAGE_BYTES:
-                raise ToolError(f"{name} is larger than the limit of {limits.size(limits.IMAGE_BYTES)} for images.")
+        size = os.fstat(file.fileno()).st_size
+        editable = size <= limits.EDIT_BYTES
+        data = file.read(limits.EDIT_BYTES if editable else _SAMPLE_BYTES) or b""
+        if kind := image_kind(real_path, data):
+            _check_image(name, size, takes_images)
             url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-            return Read(ev.Attachment(name, IMAGE_FOLLOWS, url), seen)
-        if is_binary(data):
+            content = ev.Attachment(name, IMAGE_FOLLOWS, image=url)
+        elif is_binary(data):
             raise ToolError(f"{name} is binary or UTF-16, not UTF-8 text.")
-        file.seek(0)
-        lines = _lines(io.BytesIO(data) if editable else file, name, offset, most_lines or limits.READ_LINES, numbers)
-        return Read(ev.Attachment(name, lines), tuple(each._replace(read=not goes_on(lines)) for each in seen))
+        else:
+            file.seek(0)
+            source = io.BytesIO(data) if editable else file  # so that the text is of the version that is noted
+            text = _lines(source, name, offset, most_lines or limits.READ_LINES, with_numbers)
+            content = ev.Attachment(name, text)
+    if not editable:
+        return Read(content, seen=())
+    version = ev.Seen(short_path(real_path, root), version_of(data), read=not goes_on(content.text))
+    return Read(content, seen=(version,))
+
+
+def _check_image(name: str, size: int, takes_images: bool) -> None:
+    if not takes_images:
+        raise ToolError(f"{name} is an image, and the current model takes no images.")
+    if size > limits.IMAGE_BYTES:
+        raise ToolError(f"{name} is larger than the limit of {limits.size(limits.IMAGE_BYTES)} for images.")
 
 
 def _open(path: str) -> BinaryIO:
-    """Some files under /proc and /sys look regular and then wait for ever."""
+    """Opens without blocking: some files under /proc and /sys look regular and then wait for ever."""
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
 
 
-def _lines(file: BinaryIO, name: str, offset: int, most_lines: int, numbers: bool) -> str:
-    total = _length(file)
+def _lines(file: BinaryIO, name: str, offset: int, most_lines: int, with_numbers: bool) -> str:
+    total = _count_lines(file)
+    file.seek(0)
     skipped = _skip(file, offset, name)
-    data = file.read(limits.READ_CHARS + 1) or b""
-    if not data:
-        return f"({name} ends after {count(total or skipped, 'line')})" if offset else "(empty file)"
-    return piece(data, offset, most_lines, total, numbers)
+    data = file.read(limits.READ_CHARS + 1)
+    if data:
+        return piece(data, offset, most_lines, total, with_numbers)
+    if offset:
+        return f"({name} ends after {count(total or skipped, 'line')})"
+    return "(empty file)"
 
 
 def _skip(file: BinaryIO, lines: int, name: str) -> int:
     """Moves past this many lines, a block at a time. Returns how many there were."""
     skipped = 0
-    while skipped < lines and (block := file.read(limits.MIB)):
+    while skipped < lines:
+        block = file.read(limits.MIB)
+        if not block:
+            break
         in_block = block.count(b"\n")
         if skipped + in_block >= lines:
-            rest = block.split(b"\n", lines - skipped)[-1]
+            rest = block.split(b"\n", maxsplit=lines - skipped)[-1]
             file.seek(-len(rest), os.SEEK_CUR)
             return lines
         skipped += in_block
@@ -86,11 +126,13 @@ def _skip(file: BinaryIO, lines: int, name: str) -> int:
     return skipped
 
 
-def _length(file: BinaryIO) -> int | None:
-    """In lines; None if it is too large to count."""
-    lines, last = 0, b"\n"
-    while file.tell() <= limits.READ_SCAN_BYTES and (block := file.read(limits.MIB)):
-        lines, last = lines + block.count(b"\n"), block[-1:]
-    counted = file.tell() <= limits.READ_SCAN_BYTES
-    file.seek(0)
-    return lines + (last != b"\n") if counted else None
+def _count_lines(file: BinaryIO) -> int | None:
+    """The number of lines in the file, or None if it is too large to count."""
+    lines = 0
+    ends_with_newline = True
+    while block := file.read(limits.MIB):
+        if file.tell() > limits.READ_SCAN_BYTES:
+            return None
+        lines += block.count(b"\n")
+        ends_with_newline = block.endswith(b"\n")
+    return lines if ends_with_newline else lines + 1

@@ -8,7 +8,7 @@ from shortlog_core.tools.spec import Spec
 
 
 def effect_of(spec: Spec) -> Effect:
-    effect: Effect = import_module(
-        f"shortlog.tools.builtin.{spec.name if spec in (*BUILT_IN, MCP_SCHEMA) else 'mcp'}"
-    ).plan
+    has_own_module = spec in BUILT_IN or spec is MCP_SCHEMA
+    module = spec.name if has_own_module else "mcp"
+    effect: Effect = import_module(f"shortlog.tools.builtin.{module}").plan
     return effect

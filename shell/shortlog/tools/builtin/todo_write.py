@@ -1,4 +1,4 @@
-"""`todo_write`."""
+"""The effect of `todo_write`."""
 
 from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
@@ -7,6 +7,6 @@ from shortlog_core.tools.builtin.todo_write import progress
 
 @directly
 async def plan(task: Task) -> ev.ToolResult:
-    todos = tuple(ev.Todo(**each) for each in task.args["todos"])
+    todos = tuple(ev.Todo(**todo) for todo in task.args["todos"])
     task.emit(ev.TodosSet(todos=todos))
-    return task.done(f"Noted: {progress(todos)}.", progress(todos))
+    return task.done(f"Noted: {progress(todos)}.", verdict=progress(todos))

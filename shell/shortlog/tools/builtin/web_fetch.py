@@ -1,8 +1,7 @@
-"""`web_fetch`."""
+"""The effect of `web_fetch`: following redirects to a page, with each host judged on the way."""
 
 import asyncio
 import socket
-from contextlib import suppress
 from functools import partial
 
 import httpx2
@@ -18,37 +17,40 @@ from shortlog_core.tools.builtin.web_fetch import is_text, piece
 from shortlog_core.tools.spec import Use
 
 _HEADERS = {"User-Agent": "shortlog", "Accept": "text/markdown, text/html, */*;q=0.5", "Accept-Encoding": "identity"}
+_ERROR_PAGE_BYTES = 20_000  # of a page that explains an error, only this much is converted
 
 
 async def plan(task: Task) -> Plan:
-    host_of(task.use.access.url)
+    host_of(task.use.access.url)  # raises ToolError for a bad URL, before the user is asked about it
     return Plan(partial(_run, task))
 
 
 async def _run(task: Task) -> ev.ToolResult:
-    url, offset, last = task.use.access.url, task.args.get("offset", 0), task.workspace.last_page
-    if (text := last.get(url) if offset else None) is None:
-        if isinstance(found := await _follow(task, url), ev.ToolResult):
-            return found
-        last.clear()
-        last[url] = text = found
-    return task.done(piece(text, offset), count(len(text), "character"))
+    url = task.use.access.url
+    offset = task.args.get("offset", 0)
+    last_page = task.workspace.last_page
+    if offset and url in last_page:
+        text = last_page[url]
+    else:
+        text_or_refusal = await _follow(task, url)
+        if isinstance(text_or_refusal, ev.ToolResult):
+            return text_or_refusal
+        text = text_or_refusal
+        last_page.clear()
+        last_page[url] = text
+    return task.done(piece(text, offset), verdict=count(len(text), "character"))
 
 
 async def _follow(task: Task, url: str) -> str | ev.ToolResult:
     """The page's text, or the refusal of a host on the way to it."""
-    allowed, looked_up = {host_of(url)}, set[Host]()
-    for _ in range(limits.REDIRECTS + 1):
+    judged: set[Host] = set()
+    for redirects in range(limits.REDIRECTS + 1):
         host = host_of(url)
-        if host not in allowed and (refusal := await task.caller.permit(task.id, Use(task.use.spec, {"url": url}))):
-            return refusal
-        # Looking a name up already sends it, so that comes after the first question.
-        address = "" if host in looked_up or nearness(host.name) else await _near_address(host.name)
-        if address and (
-            refusal := await task.caller.permit(task.id, Use(task.use.spec, {"url": url, "address": address}))
-        ):
-            return refusal
-        allowed, looked_up = allowed | {host}, looked_up | {host}
+        if host not in judged:
+            refusal = await _judge_host(task, url, name_is_allowed=redirects == 0)
+            if refusal:
+                return refusal
+            judged.add(host)
         response, body = await _get(task, url)
         if not response.has_redirect_location:
             return await asyncio.to_thread(_as_text, response, body)
@@ -56,54 +58,99 @@ async def _follow(task: Task, url: str) -> str | ev.ToolResult:
     raise ToolError(f"The page redirects more than {limits.REDIRECTS} times.")
 
 
+async def _judge_host(task: Task, url: str, name_is_allowed: bool) -> ev.ToolResult | None:
+    """Judges a host by its name, and then by its address if that is a near one. Returns the refusal, if any."""
+    if not name_is_allowed:
+        refusal = await task.caller.permit(task.id, Use(task.use.spec, {"url": url}))
+        if refusal:
+            return refusal
+    name = host_of(url).name
+    if nearness(name):  # the name itself has said so
+        return None
+    # Looking a name up already sends it, so that comes after the first question.
+    address = await _near_address(name)
+    if not address:
+        return None
+    return await task.caller.permit(task.id, Use(task.use.spec, {"url": url, "address": address}))
+
+
 async def _near_address(name: str) -> str:
-    with suppress(OSError):  # a proxy may know it; if not, the request says so
+    """An address of this name that is on this machine or a private network, or "" if it has none."""
+    try:
         async with asyncio.timeout(limits.PAGE_SECONDS):
-            found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
-        return next(filter(nearness, (str(each[4][0]) for each in found)), "")
+            records = await asyncio.get_running_loop().getaddrinfo(name, port=None, type=socket.SOCK_STREAM)
+    except OSError:  # a proxy may know it; if not, the request says so
+        return ""
+    for *_, socket_address in records:
+        address = str(socket_address[0])
+        if nearness(address):
+            return address
     return ""
 
 
 async def _get(task: Task, url: str) -> tuple[httpx2.Response, bytes]:
-    """Each request has a client of its own, so no cookie is kept."""
-    body, problem = bytearray(), ""
+    """The response to one request, and its body. Each request has a client of its own, so no cookie is kept."""
+    problem = ""
     try:
         async with (
             asyncio.timeout(limits.PAGE_SECONDS),
             client_for(url, headers=_HEADERS, timeout=None, trust_env=False) as client,
             client.stream("GET", url) as response,
         ):
-            if not response.has_redirect_location:
-                _check_is_text(response)
-                async for data in response.aiter_bytes():
-                    if len(body := body + data) > limits.PAGE_BYTES:
-                        raise ToolError(
-                            f"The page is over {limits.size(limits.PAGE_BYTES)}. Download it with a command."
-                        )
-                if not response.is_success:
-                    said = one_line(_as_text(response, bytes(body[:20_000])), 500)
-                    raise ToolError(f"The server answered {response.status_code} {response.reason_phrase}. {said}")
-            return response, bytes(body)
+            if response.has_redirect_location:
+                return response, b""
+            return response, await _body(response)
     except (ToolError, TimeoutError, ValueError, httpx2.HTTPError, httpx2.InvalidURL) as error:
-        problem = (
-            f"It took over {limits.PAGE_SECONDS} s." if isinstance(error, TimeoutError) else str(error) or repr(error)
-        )
-        problem = f"Nothing answers at {host_of(url)}: {problem}" if isinstance(error, httpx2.ConnectError) else problem
+        problem = _problem(error, url)
         raise ToolError(f"{url} was not fetched. {problem}") from error
     finally:
         task.emit(ev.RequestEnded(purpose="web_fetch", model=str(host_of(url)), error=problem))
 
 
+async def _body(response: httpx2.Response) -> bytes:
+    """Reads the page. Raises ToolError if it is not text, is too large, or reports an error."""
+    _check_is_text(response)
+    body = bytearray()
+    async for data in response.aiter_bytes():
+        body += data
+        if len(body) > limits.PAGE_BYTES:
+            raise ToolError(f"The page is over {limits.size(limits.PAGE_BYTES)}. Download it with a command.")
+    if not response.is_success:
+        explanation = one_line(_as_text(response, bytes(body[:_ERROR_PAGE_BYTES])), 500)
+        raise ToolError(f"The server answered {response.status_code} {response.reason_phrase}. {explanation}")
+    return bytes(body)
+
+
+def _problem(error: Exception, url: str) -> str:
+    if isinstance(error, TimeoutError):
+        return f"It took over {limits.PAGE_SECONDS} s."
+    message = str(error) or repr(error)
+    if isinstance(error, httpx2.ConnectError):
+        return f"Nothing answers at {host_of(url)}: {message}"
+    return message
+
+
+def _content_type(response: httpx2.Response) -> str:
+    content_type: str = response.headers.get("content-type", "")
+    return content_type.lower()
+
+
 def _check_is_text(response: httpx2.Response) -> None:
-    if not is_text(kind := response.headers.get("content-type", "").lower()):
-        raise ToolError(f"It is {kind[:60]}, not text. Download it with a command.")
+    content_type = _content_type(response)
+    if not is_text(content_type):
+        raise ToolError(f"It is {content_type[:60]}, not text. Download it with a command.")
 
 
 def _as_text(response: httpx2.Response, body: bytes) -> str:
-    if "html" not in response.headers.get("content-type", "").lower():
-        if "\0" in (text := body.decode(response.encoding or "utf-8", "replace")):
-            raise ToolError(f"{response.url} is binary, not text. Download it with a command.")
-        return text
+    if "html" in _content_type(response):
+        return _as_markdown(response, body)
+    text = body.decode(response.encoding or "utf-8", errors="replace")
+    if "\0" in text:
+        raise ToolError(f"{response.url} is binary, not text. Download it with a command.")
+    return text
+
+
+def _as_markdown(response: httpx2.Response, body: bytes) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 

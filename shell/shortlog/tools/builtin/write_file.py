@@ -1,4 +1,4 @@
-"""`write_file`."""
+"""The effect of `write_file`."""
 
 from shortlog.tools.files import plan_change
 from shortlog.tools.task import Plan, Task
@@ -6,4 +6,7 @@ from shortlog_core.tools.builtin.write_file import written
 
 
 async def plan(task: Task) -> Plan:
-    return await plan_change(task, lambda before, name: written(before, task.args, name, task.seen.was_read(name)))
+    def change(before: bytes | None, name: str) -> bytes:
+        return written(before, task.args, name, was_read=task.seen.was_read(name))
+
+    return await plan_change(task, change)
