@@ -9,96 +9,129 @@ from bisect import bisect
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from typing import BinaryIO, NoReturn
 
-from pathspec import GitIgnoreSpec
-
+from shortlog.changes.gitignore import EXCLUDE, GITIGNORE, IgnoreFile, ignore_files, is_ignored
 from shortlog.disk import up_to_repository
 from shortlog_core import limits
 from shortlog_core.tools.builtin.grep_search import Query
 from shortlog_core.tools.file_edits import is_binary
 
-_Rules = list[tuple[str, GitIgnoreSpec]]
+# These two are as ripgrep has them, or is given them.
+_BAD_PATTERN_STATUS = 2
+_MOST_COLUMNS = 1300
+
+_SAMPLE_BYTES = 8000  # enough to tell whether a file is binary
+_LONGEST_LINE_BYTES = 16 * limits.MIB
+_NEWLINE_IN_PATTERN = r"\n|(?<![\\^])\\n"  # as it is or as `\n`, but not in `\\n` or `[^\n]`
 
 
-def _rules_of(folder: Path) -> _Rules:
-    files = [path for path in (folder / ".git/info/exclude", folder / ".gitignore") if path.is_file()]
-    lines = [line for path in files for line in path.read_text("utf-8-sig", "replace").splitlines()]
-    return [(str(folder), GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))] if lines else []
+def main(path: str, query_json: str | None = None) -> None:
+    """Prints the files under `path` or, given a query, their matching lines."""
+    signal.alarm(2 * limits.SEARCH_SECONDS)  # in case shortlog is killed while a pattern backtracks
+    output = sys.stdout.buffer
+    if query_json is None:
+        for file in _files(path):
+            output.write(os.fsencode(file) + b"\0")
+        return
+    query = Query(*json.loads(query_json))
+    pattern = _compiled(query)
+    for file in _files(path):
+        output.writelines(_records(file, pattern, query))
 
 
-def _is_pattern(line: str) -> bool:
+def _compiled(query: Query) -> re.Pattern[str]:
+    flags = re.NOFLAG
+    if query.ignore_case:
+        flags |= re.IGNORECASE
+    if query.multiline:
+        flags |= re.DOTALL | re.MULTILINE
+    elif re.search(_NEWLINE_IN_PATTERN, query.pattern):
+        _refuse_pattern("a newline needs multiline mode")
     try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):  # git passes over such lines too
-        return False
-    return True
+        return re.compile(query.pattern, flags)
+    except re.error as error:
+        _refuse_pattern(str(error))
 
 
-def _ignored(path: str, rules: _Rules) -> bool:
-    verdicts = (spec.check_file(path[len(folder) :]).include for folder, spec in reversed(rules))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+def _refuse_pattern(problem: str) -> NoReturn:
+    print(problem, file=sys.stderr)
+    sys.exit(_BAD_PATTERN_STATUS)
 
 
-def _files(folder: Path, inherited: _Rules) -> Iterator[str]:
+def _files(path: str) -> Iterator[str]:
+    if not os.path.isdir(path):
+        yield path
+        return
+    *folders_above, _ = up_to_repository(path)
+    rules = []
+    for folder in folders_above:
+        rules += ignore_files(str(folder), EXCLUDE, GITIGNORE)
+    yield from _walk(path, rules)
+
+
+def _walk(folder: str, inherited: list[IgnoreFile]) -> Iterator[str]:
+    """The regular files under a folder that no rule names. Links are not followed."""
     try:
-        rules, entries = inherited + _rules_of(folder), list(os.scandir(folder))
+        rules = inherited + ignore_files(folder, EXCLUDE, GITIGNORE)
+        entries = [entry for entry in os.scandir(folder) if entry.name != ".git"]
     except OSError:
         return
     for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            if entry.name != ".git" and not _ignored(entry.path + "/", rules):
-                yield from _files(Path(entry.path), rules)
-        elif entry.is_file(follow_symlinks=False) and entry.name != ".git" and not _ignored(entry.path, rules):
+        if entry.is_dir(follow_symlinks=False) and not is_ignored(entry.path + "/", rules):
+            yield from _walk(entry.path, rules)
+        elif entry.is_file(follow_symlinks=False) and not is_ignored(entry.path, rules):
             yield entry.path
 
 
-def _matches(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[bytes]:
+def _records(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[bytes]:
+    """The records of a file's matching lines and of their context. A binary or unreadable file has none."""
     with suppress(OSError), open(path, "rb") as file:
-        if is_binary(file.read(8000)):
+        if is_binary(file.read(_SAMPLE_BYTES)):
             return
+        spanned: set[int] = set()
+        if query.multiline:
+            file.seek(0)
+            spanned = _spanned_lines(_decoded(file.read()), pattern)
         file.seek(0)
-        spanned = _spanned(file.read().decode("utf-8-sig", "replace"), pattern) if query.multiline else None
-        file.seek(0)
-        before, until = deque[bytes](maxlen=query.context), 0
-        for number, line in enumerate(iter(lambda: file.readline(16 * limits.MIB), b""), 1):
-            text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
-            hit = pattern.search(text) if spanned is None else number in spanned
-            if hit or query.context:
-                record = os.fsencode(f"{path}\0{number}{':' if hit else '-'}{text[:1300]}\n")
-                if hit or number <= until:
-                    yield from (*before, record)
-                    before.clear()
-                    until = number + query.context if hit else until
-                else:
-                    before.append(record)
+        context_before = deque[bytes](maxlen=query.context)
+        context_ends_at = 0
+        for number, text in enumerate(_lines(file), start=1):
+            is_match = number in spanned if query.multiline else pattern.search(text)
+            if is_match:
+                yield from context_before
+                context_before.clear()
+                yield _record(path, number, ":", text)
+                context_ends_at = number + query.context
+            elif number <= context_ends_at:
+                yield _record(path, number, "-", text)
+            elif query.context:
+                context_before.append(_record(path, number, "-", text))
 
 
-def _spanned(text: str, pattern: re.Pattern[str]) -> set[int]:
-    """The numbers of the lines that its matches touch."""
-    starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
-    spans = ((found.start(), max(found.start(), found.end() - 1)) for found in pattern.finditer(text))
-    return {line for first, last in spans for line in range(bisect(starts, first), bisect(starts, last) + 1)}
+def _record(path: str, number: int, separator: str, text: str) -> bytes:
+    return os.fsencode(f"{path}\0{number}{separator}{text[:_MOST_COLUMNS]}\n")
 
 
-def main(path: str, source: str | None = None) -> None:
-    signal.alarm(2 * limits.SEARCH_SECONDS)  # in case shortlog is killed while a pattern backtracks
-    above = [rule for folder in list(up_to_repository(path))[:-1] for rule in _rules_of(folder)]
-    files = _files(Path(path), above) if os.path.isdir(path) else iter([path])
-    if source is None:
-        sys.stdout.buffer.writelines(os.fsencode(file) + b"\0" for file in files)
-        return
-    query = Query(*json.loads(source))
-    if not query.multiline and re.search(r"\n|(?<![\\^])\\n", query.pattern):
-        print("a newline needs multiline mode", file=sys.stderr)
-        sys.exit(2)
-    try:
-        flags = (re.I if query.ignore_case else 0) | (re.S | re.M if query.multiline else 0)
-        pattern = re.compile(query.pattern, flags)
-    except re.error as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
-    sys.stdout.buffer.writelines(line for file in files for line in _matches(file, pattern, query))
+def _lines(file: BinaryIO) -> Iterator[str]:
+    while line := file.readline(_LONGEST_LINE_BYTES):
+        yield _decoded(line).rstrip("\r\n")
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def _spanned_lines(text: str, pattern: re.Pattern[str]) -> set[int]:
+    """The numbers of the lines that the pattern's matches touch."""
+    line_starts = [0] + [newline.end() for newline in re.finditer("\n", text)]
+    numbers: set[int] = set()
+    for match in pattern.finditer(text):
+        last_character = max(match.start(), match.end() - 1)
+        first_line = bisect(line_starts, match.start())
+        last_line = bisect(line_starts, last_character)
+        numbers.update(range(first_line, last_line + 1))
+    return numbers
 
 
 if __name__ == "__main__":

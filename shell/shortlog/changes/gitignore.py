@@ -1,0 +1,52 @@
+"""Reading files in the format of `.gitignore`, and asking what they name."""
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+GITIGNORE = ".gitignore"
+EXCLUDE = ".git/info/exclude"
+
+
+class IgnoreFile(NamedTuple):
+    folder: str  # from which its patterns count
+    patterns: GitIgnoreSpec
+
+
+def ignore_files(folder: str, *names: str) -> list[IgnoreFile]:
+    """Those of the named files in `folder` that exist and can be read."""
+    files = []
+    for name in names:
+        path = Path(folder, name)
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            files.append(IgnoreFile(folder, _patterns(path.read_bytes())))
+    return files
+
+
+def is_ignored(path: str, files: Sequence[IgnoreFile]) -> bool:
+    """Whether the files name an absolute path. A later file overrules an earlier. A folder's path ends in a slash."""
+    for file in reversed(files):
+        verdict = file.patterns.check_file(path.removeprefix(file.folder)).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+@lru_cache(maxsize=64)
+def _patterns(content: bytes) -> GitIgnoreSpec:
+    lines = os.fsdecode(content.removeprefix(codecs.BOM_UTF8)).splitlines()
+    return GitIgnoreSpec.from_lines([line for line in lines if _is_valid(line)])
+
+
+def _is_valid(line: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):  # git passes over such a line too
+        return False
+    return True
