@@ -15,37 +15,48 @@ from shortlog_core.bash.trace import Trace
 from shortlog_core.errors import ToolError
 from shortlog_core.tools.builtin.run_shell_command import Ran, job_ending
 
+_POLL_SECONDS = 0.2
+
 
 class Running:
-    process: Process
+    """A command that has been started, and what it has printed."""
+
+    process: Process  # set by whoever starts it, since the process needs `feed` first
 
     def __init__(self, outputs: str, marker: str) -> None:
         self.trace = Trace(marker)
         self.window = OutputWindow()
         self.began = time.monotonic()
-        self.on_output: Callable[[], None] = lambda: None
+        self.on_output: Callable[[], None] | None = None
         self._unread = OutputWindow()
         self._kept = Kept(outputs)
 
     def feed(self, data: bytes) -> None:
-        data = self.trace.feed(data)
-        for each in (self.window, self._unread, self._kept):
-            each.feed(data)
-        self.on_output()
+        output = self.trace.feed(data)
+        self.window.feed(output)
+        self._unread.feed(output)
+        self._kept.feed(output)
+        if self.on_output:
+            self.on_output()
 
     def take_output(self) -> str:
-        """What is new since the last time."""
-        window, self._unread = self._unread, OutputWindow()
-        return window.text(self._kept.note).rstrip()
+        """What it has printed since this was last called."""
+        unread = self._unread
+        self._unread = OutputWindow()
+        return unread.text(self._kept.note).rstrip()
 
 
 class Job:
+    """A command that goes on in the background."""
+
+    watcher: asyncio.Task[None]  # it ends once `ending` is set
+
     def __init__(self, running: Running, script: Script) -> None:
-        self.running, self.script = running, script
+        self.running = running
+        self.script = script
         self.number = 0
         self.ending: ev.JobEnded | None = None
         self.stopped = False
-        self.watcher: asyncio.Task[None]
 
     @property
     def seconds(self) -> float:
@@ -61,29 +72,37 @@ class Job:
 
 
 class Jobs:
+    """The jobs of this run of shortlog. Their starts and ends go into the session's log."""
+
     def __init__(self, session: Session) -> None:
         self.all: list[Job] = []
         self._session = session
 
     def adopt(self, running: Running, script: Script, call_id: str) -> int:
-        self.all.append(job := Job(running, script))
+        """Makes a job of a running command, and returns its number."""
+        job = Job(running, script)
+        self.all.append(job)
         job.watcher = asyncio.create_task(self._watch(job))
         self._announce(job, call_id)
         return job.number
 
     def find(self, number: int) -> Job:
-        if job := next((job for job in self.all if job.number == number), None):
-            return job
+        for job in self.all:
+            if job.number == number:
+                return job
         if 0 < number < self._session.history.next_job:
             raise ToolError(f"Job {number} ended with an earlier run of shortlog, and its output is gone.")
-        known = ", ".join(str(job.number) for job in self.all)
-        raise ToolError(f"There is no job {number}. {f'The jobs are: {known}.' if known else 'None has been started.'}")
+        if not self.all:
+            raise ToolError(f"There is no job {number}. None has been started.")
+        numbers = ", ".join(str(job.number) for job in self.all)
+        raise ToolError(f"There is no job {number}. The jobs are: {numbers}.")
 
     def move_to(self, session: Session) -> None:
-        """Jobs outlive /clear and /resume, so the next session's log takes them over."""
-        self._session, self.all = session, [job for job in self.all if not job.ending]
+        """Hands the jobs that still run to the next session's log: they outlive /clear and /resume."""
+        self._session = session
+        self.all = [job for job in self.all if not job.ending]
         for job in self.all:
-            self._announce(job, "")
+            self._announce(job, call_id="")
 
     def _announce(self, job: Job, call_id: str) -> None:
         job.number = self._session.history.next_job
@@ -93,8 +112,10 @@ class Jobs:
         running = job.running
         status = await running.process.wait()
         while running.process.running:  # `server &` outlives its shell
-            await asyncio.sleep(0.2)
-        ran = Ran(running.window.text(str).rstrip(), None if job.stopped else status, trace=running.trace)
+            await asyncio.sleep(_POLL_SECONDS)
+        output = running.window.text(lambda: "").rstrip()  # it is only judged, so it needs no note of where it is kept
+        exit_code = None if job.stopped else status
+        ran = Ran(output, exit_code, trace=running.trace)
         job.ending = job_ending(job.number, job.script, ran)
         self._session.emit(job.ending)
 

@@ -9,43 +9,53 @@ from shortlog import disk
 from shortlog_core import limits
 from shortlog_core.bash.output import fits, head_and_tail, where_kept
 
+_MOST_HELD_BYTES = limits.MIB
+_SECONDS_IN_A_DAY = 24 * 60 * 60
+
 
 class Kept:
     """One output. Its file is made only once its path is asked for, or it is too long to hold."""
 
     def __init__(self, folder: str) -> None:
         self._path = Path(folder, f"{os.urandom(4).hex()}.txt")
-        self._held: bytes | None = b""
+        self._held: bytes | None = b""  # None once it goes to the file
         self._size = 0
         self._problem = ""
 
     def feed(self, data: bytes) -> None:
-        room, self._size = max(0, limits.KEPT_OUTPUT_BYTES - self._size), self._size + len(data)
+        room = max(0, limits.KEPT_OUTPUT_BYTES - self._size)
+        self._size += len(data)
         if self._held is None:
             self._write(data[:room])
-        else:
-            self._held += data[:room]
-            if self._size > limits.MIB:
-                self.note()
+            return
+        self._held += data[:room]
+        if self._size > _MOST_HELD_BYTES:
+            self._move_to_file()
 
     def note(self) -> str:
-        """Where to find it, for the model."""
-        if self._held is not None:
-            held, self._held = self._held, None
-            _make_room(self._path.parent)
-            self._write(held)
+        """What the model is told of where to find the whole output."""
+        self._move_to_file()
         return self._problem or where_kept(str(self._path), self._size)
 
+    def _move_to_file(self) -> None:
+        if self._held is not None:
+            _make_room(self._path.parent.parent)
+            self._write(self._held)
+            self._held = None
+
     def _write(self, data: bytes) -> None:
+        if not data or self._problem:
+            return
         try:
-            if data and not self._problem:
-                with open(disk.private_folder(self._path.parent) / self._path.name, "ab") as file:
-                    file.write(data)
+            disk.private_folder(self._path.parent)
+            with open(self._path, "ab") as file:
+                file.write(data)
         except OSError as error:
             self._problem = f"it could not be kept: {error.strerror}"
 
 
 def shortened(text: str, folder: str) -> str:
+    """The text as the model gets it. One that is too long loses its middle, and is kept whole in `folder`."""
     if fits(text):
         return text
     kept = Kept(folder)
@@ -53,9 +63,14 @@ def shortened(text: str, folder: str) -> str:
     return head_and_tail(text, kept.note())
 
 
-def _make_room(folder: Path) -> None:
-    room, oldest = limits.KEPT_OUTPUTS_BYTES, time.time() - limits.KEPT_OUTPUT_DAYS * 86400
+def _make_room(all_outputs: Path) -> None:
+    """Deletes, in every project's folder, the outputs that are too old and the oldest of those that take too much."""
+    room = limits.KEPT_OUTPUTS_BYTES
+    oldest = time.time() - limits.KEPT_OUTPUT_DAYS * _SECONDS_IN_A_DAY
     with suppress(OSError):
-        for path in sorted(folder.parent.glob("*/*.txt"), key=os.path.getmtime, reverse=True):
-            if (room := room - path.stat().st_size) < 0 or path.stat().st_mtime < oldest:
+        newest_first = sorted(all_outputs.glob("*/*.txt"), key=os.path.getmtime, reverse=True)
+        for path in newest_first:
+            status = path.stat()
+            room -= status.st_size
+            if room < 0 or status.st_mtime < oldest:
                 path.unlink()

@@ -1,4 +1,4 @@
-"""A command in a process group of its own, with no terminal and no input."""
+"""A program in a process group of its own, and the pipe through which its output is read."""
 
 import asyncio
 import os
@@ -6,14 +6,31 @@ import signal
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-_GRACE_SECONDS = 1.0
+_GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
+_POLL_SECONDS = 0.01
+_READ_BYTES = 1024 * 1024
+_NO_SIGNAL = 0  # sending it only checks that there is a receiver
+
+
+async def start_group(
+    command: Sequence[str], folder: str, environment: Mapping[str, str], *, stdin: int, stdout: int, stderr: int
+) -> asyncio.subprocess.Process:
+    """Starts a program as the leader of a new process group, which has no terminal."""
+    return await asyncio.create_subprocess_exec(
+        *command, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
+
+
+def shell_status(returncode: int) -> int:
+    """An exit status as a shell gives it: 128 + N for a process that signal N ended."""
+    return returncode if returncode >= 0 else 128 - returncode
 
 
 class Pipe:
-    """What is written to `theirs` goes to `sink`, for as long as any process holds that end."""
+    """A pipe that passes whatever is written to `theirs` on to `sink`, for as long as any process holds that end."""
 
     def __init__(self, sink: Callable[[bytes], None]) -> None:
-        self.sink = sink
+        self._sink = sink
         self._ours, self.theirs = os.pipe()
         self.is_open = True
         os.set_blocking(self._ours, False)
@@ -24,10 +41,15 @@ class Pipe:
         if not self.is_open:
             return
         with suppress(BlockingIOError):
-            if data := os.read(self._ours, 1 << 20):
-                self.sink(data)
+            data = os.read(self._ours, _READ_BYTES)
+            if data:
+                self._sink(data)
             else:
                 self.close()
+
+    def discard_the_rest(self) -> None:
+        """Keeps reading, so that a writer neither blocks nor gets SIGPIPE, but passes nothing on."""
+        self._sink = lambda _: None
 
     def close(self) -> None:
         if self.is_open:
@@ -37,43 +59,44 @@ class Pipe:
 
 
 class Process:
-    """Its output may go on after the shell has exited."""
+    """A process group. Its other members, and so its output, may go on after its leader has exited."""
 
-    def __init__(self, shell: asyncio.subprocess.Process, output: Pipe) -> None:
-        self.pid = shell.pid
+    def __init__(self, leader: asyncio.subprocess.Process, output: Pipe) -> None:
+        self.pid = leader.pid
         self.output = output
-        self._shell = shell
+        self._leader = leader
         self._gone = False
 
     @classmethod
     async def start(
         cls, command: Sequence[str], folder: str, environment: Mapping[str, str], sink: Callable[[bytes], None]
     ) -> "Process":
+        """Starts a command with no input. Both of its outputs go to `sink`."""
         output = Pipe(sink)
         try:
-            shell = await asyncio.create_subprocess_exec(
-                *command,
-                cwd=folder,
-                env=environment,
+            leader = await start_group(
+                command,
+                folder,
+                environment,
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=output.theirs,
                 stderr=output.theirs,
-                start_new_session=True,
             )
         except BaseException:
             output.close()
             raise
         finally:
             os.close(output.theirs)
-        return cls(shell, output)
+        return cls(leader, output)
 
     async def wait(self) -> int:
-        """The shell's exit status, as a shell would give it, once its output has been read."""
-        status = await self._shell.wait()
+        """The leader's exit status, as a shell would give it, once its output has been read."""
+        returncode = await self._leader.wait()
         self.output.read()
-        return status if status >= 0 else 128 - status
+        return shell_status(returncode)
 
     def _signal(self, number: int) -> bool:
+        """Signals the whole group. Returns whether anything is left of it."""
         if not self._gone:  # once the group is empty, its number may be given to a stranger
             try:
                 os.killpg(self.pid, number)
@@ -83,20 +106,26 @@ class Process:
 
     @property
     def alive(self) -> bool:
-        return self._signal(0)
+        return self._signal(_NO_SIGNAL)
 
     @property
     def running(self) -> bool:
-        """Unlike `alive`, false when all that is left of the group has exited and only waits to be reaped."""
-        return self._shell.returncode is None or (self.output.is_open and self.alive)
+        """Whether any of the group is still at work. `alive` also counts what only waits to be reaped."""
+        return self._leader.returncode is None or (self.output.is_open and self.alive)
+
+    async def kill(self) -> None:
+        """Ends the group at once."""
+        self._signal(signal.SIGKILL)
+        await self.wait()
 
     async def end(self) -> None:
+        """Asks the group to end, and kills what is left of it after a moment."""
         try:
             self._signal(signal.SIGTERM)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_GRACE_SECONDS):
                     while self.running:
-                        await asyncio.sleep(0.01)
+                        await asyncio.sleep(_POLL_SECONDS)
         finally:
             self._signal(signal.SIGKILL)
         await self.wait()

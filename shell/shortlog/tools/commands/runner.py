@@ -17,9 +17,44 @@ from shortlog_core.errors import ToolError
 from shortlog_core.tools.builtin.run_shell_command import Ran, check_length
 
 _LIVE_LINES = 4
+_LIVE_SECONDS = 0.1
+
+
+class _LiveOutput:
+    """Shows a running command's last lines as they come, but no more often than every `_LIVE_SECONDS`."""
+
+    def __init__(self, running: Running, call_id: str, emit: Emit) -> None:
+        self._running = running
+        self._call_id = call_id
+        self._emit = emit
+        self._timer: asyncio.TimerHandle | None = None
+
+    def __enter__(self) -> None:
+        self._running.on_output = self._show_soon
+        if self._running.window.last_lines(1):  # it printed while it was being started
+            self._show_soon()
+
+    def __exit__(self, *_: object) -> None:
+        self._running.on_output = None
+        if self._timer:
+            self._timer.cancel()
+
+    def _show_soon(self) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_LIVE_SECONDS, self._show)
+
+    def _show(self) -> None:
+        self._timer = None
+        self._emit(ev.Activity(call_id=self._call_id, lines=self._running.window.last_lines(_LIVE_LINES)))
 
 
 class Commands:
+    """Starts commands, and ends whatever is left of them at the close.
+
+    The model's command comes as a `Script`. The user's own comes as plain text: it is not traced, sandboxed or moved
+    to the background. `attributes` are git attributes that keep files of secrets out of what git prints.
+    """
+
     def __init__(
         self,
         scratch: Scratch,
@@ -37,99 +72,103 @@ class Commands:
         self._environment = environment
         self._emit = emit
         self._processes: list[Process] = []
-        self._marker = os.urandom(6).hex()
-        self._movable: set[asyncio.Future[None]] = set()
-
-    def _tracing(self, script: Script, environment: dict[str, str]) -> dict[str, str]:
-        """The variables for it. With a full disk a command must still run: it may be what makes room."""
-        if not prelude.is_needed(script):
-            return {}
-        try:
-            return {"BASH_ENV": self._scratch.file(prelude.prelude(script, self._marker, environment.get("BASH_ENV")))}
-        except OSError as error:
-            text = f"{_no_scratch(error)} This command's mark rests on its exit status and output alone."
-            self._emit(ev.Notice(text=text, level="warning"))
-            return {}
-
-    def _hiding(self, attributes: str, environment: dict[str, str]) -> dict[str, str]:
-        """The variables that keep files out of what git prints."""
-        try:
-            return with_git_attributes(environment, self._scratch.file(attributes)) if attributes else {}
-        except OSError as error:
-            raise ToolError(f"{_no_scratch(error)} Git could show files of secrets, so nothing ran.") from error
-
-    async def _start(self, command: Script | str, folder: str, attributes: str) -> Running:
-        """Plain text is the user's own command."""
-        source = command if isinstance(command, str) else command.source
-        environment = self._environment() | UNATTENDED
-        if isinstance(command, Script):
-            environment |= self._hiding(attributes, environment)
-            environment |= self._tracing(command, environment)
-        check_length(source)
-        if not os.path.isdir(folder):
-            raise ToolError(f"{folder} is not a folder.")
-        words = ["bash", "-c", "--", source]
-        words = [*self._sandbox.prefix(), *words] if self._sandbox and isinstance(command, Script) else words
-        running = Running(self._outputs, self._marker)
-        running.process = await Process.start(words, folder, environment, running.feed)
-        self._processes = [*(each for each in self._processes if each.alive), running.process]
-        return running
+        self._marker = os.urandom(6).hex()  # it tells a trace's records from the command's own output
+        self._movable: set[asyncio.Future[None]] = set()  # one for each command that could become a job
 
     async def foreground(
         self, call_id: str, command: Script | str, folder: str, seconds: float | None, emit: Emit, attributes: str = ""
     ) -> Ran:
-        """An interrupt becomes a result, so that the output so far is kept."""
-        running, loop = await self._start(command, folder, attributes), asyncio.get_running_loop()
-        timer: asyncio.TimerHandle | None = None
-
-        def show() -> None:
-            nonlocal timer
-            timer = None
-            emit(ev.Activity(call_id=call_id, lines=running.window.last_lines(_LIVE_LINES)))
-
-        def show_soon() -> None:
-            nonlocal timer
-            timer = timer or loop.call_later(0.1, show)
-
-        running.on_output = show_soon
-        if running.window.last_lines(1):  # it printed while it was being started
-            show_soon()
-        ended, moved = asyncio.create_task(running.process.wait()), loop.create_future()
-        self._movable |= {moved} if isinstance(command, Script) else set()
-        try:
-            async with asyncio.timeout(seconds):
-                await asyncio.wait([ended, moved], return_when=asyncio.FIRST_COMPLETED)
-        except (TimeoutError, asyncio.CancelledError) as stop:
-            await running.process.end()
-            return Ran(running.take_output(), None, seconds if isinstance(stop, TimeoutError) else None)
-        finally:
-            self._movable.discard(moved)
-            running.on_output = lambda: None
-            if timer:
-                timer.cancel()
+        """Runs a command and waits for it. An interrupt becomes a result, so that the output so far is kept."""
+        running = await self._start(command, folder, attributes)
+        ended = asyncio.create_task(running.process.wait())
+        with _LiveOutput(running, call_id, emit):
+            try:
+                async with asyncio.timeout(seconds):
+                    await self._wait_unless_moved(ended, may_move=isinstance(command, Script))
+            except TimeoutError:
+                await running.process.end()
+                return Ran(running.take_output(), exit_code=None, timed_out_after=seconds)
+            except asyncio.CancelledError:
+                await running.process.end()
+                return Ran(running.take_output(), exit_code=None)
         if isinstance(command, Script) and not ended.done():
-            return Ran(running.take_output(), None, job=self.jobs.adopt(running, command, call_id))
-        running.process.output.sink = lambda _: None
-        lingers = (
-            isinstance(command, Script)
-            and any(each.background for each in command.pipelines)
-            and running.process.running
-        )
+            job = self.jobs.adopt(running, command, call_id)
+            return Ran(running.take_output(), exit_code=None, job=job)
+        running.process.output.discard_the_rest()
+        lingers = _starts_in_background(command) and running.process.running
         return Ran(running.take_output(), ended.result(), trace=running.trace, lingers=lingers)
 
+    async def _wait_unless_moved(self, ended: asyncio.Task[int], may_move: bool) -> None:
+        moved = asyncio.get_running_loop().create_future()
+        if may_move:
+            self._movable.add(moved)
+        try:
+            await asyncio.wait([ended, moved], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self._movable.discard(moved)
+
     async def background(self, call_id: str, script: Script, folder: str, attributes: str) -> int:
-        """Returns the job's number."""
-        return self.jobs.adopt(await self._start(script, folder, attributes), script, call_id)
+        """Starts a job, and returns its number."""
+        running = await self._start(script, folder, attributes)
+        return self.jobs.adopt(running, script, call_id)
 
     def move_to_background(self) -> bool:
-        """Whether any command was running."""
-        movable, self._movable = self._movable, set()
-        for moved in movable:
+        """Makes jobs of the model's commands that are running. Returns whether there were any."""
+        if not self._movable:
+            return False
+        for moved in self._movable:
             moved.set_result(None)
-        return bool(movable)
+        self._movable.clear()
+        return True
 
     async def aclose(self) -> None:
-        await asyncio.gather(self.jobs.aclose(), *(each.end() for each in self._processes), return_exceptions=True)
+        endings = [process.end() for process in self._processes]
+        await asyncio.gather(self.jobs.aclose(), *endings, return_exceptions=True)
+
+    async def _start(self, command: Script | str, folder: str, attributes: str) -> Running:
+        environment = self._environment() | UNATTENDED
+        if isinstance(command, Script):
+            source = command.source
+            environment |= self._hiding_variables(attributes, environment)
+            environment |= self._tracing_variables(command, environment)
+        else:
+            source = command
+        check_length(source)
+        if not os.path.isdir(folder):
+            raise ToolError(f"{folder} is not a folder.")
+        words = ["bash", "-c", "--", source]
+        if self._sandbox and isinstance(command, Script):
+            words = self._sandbox.prefix() + words
+        running = Running(self._outputs, self._marker)
+        running.process = await Process.start(words, folder, environment, running.feed)
+        self._processes = [process for process in self._processes if process.alive]
+        self._processes.append(running.process)
+        return running
+
+    def _hiding_variables(self, attributes: str, environment: dict[str, str]) -> dict[str, str]:
+        """The variables that keep files out of what git prints."""
+        if not attributes:
+            return {}
+        try:
+            return with_git_attributes(environment, self._scratch.file(attributes))
+        except OSError as error:
+            raise ToolError(f"{_no_scratch(error)} Git could show files of secrets, so nothing ran.") from error
+
+    def _tracing_variables(self, script: Script, environment: dict[str, str]) -> dict[str, str]:
+        """The variables that make bash report how each part of the script ended."""
+        if not prelude.is_needed(script):
+            return {}
+        setup = prelude.prelude(script, self._marker, environment.get("BASH_ENV"))
+        try:
+            return {"BASH_ENV": self._scratch.file(setup)}
+        except OSError as error:  # with a full disk a command must still run: it may be what makes room
+            text = f"{_no_scratch(error)} This command's mark rests on its exit status and output alone."
+            self._emit(ev.Notice(text=text, level="warning"))
+            return {}
+
+
+def _starts_in_background(command: Script | str) -> bool:
+    return isinstance(command, Script) and any(pipeline.background for pipeline in command.pipelines)
 
 
 def _no_scratch(error: OSError) -> str:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,94 +12,143 @@ from shortlog.tools.commands.scratch import Scratch
 from shortlog_core.errors import UserError
 
 _CACHES = ("XDG_CACHE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE")
+_GIT_SETTINGS = ("config", "config.worktree", "commondir")  # through these, a command could make git run a program
+_NAME_COLUMN = 7  # of /proc/net/unix; a socket with no name lacks it
 
 
 class Sandbox:
+    """Confines commands: they have no network, and can write only the project and a temporary folder."""
+
     def __init__(self, config: Config, scratch: Scratch) -> None:
-        program = shutil.which("bwrap")
-        if not program:
+        """Raises UserError if commands cannot be confined on this machine."""
+        bwrap = shutil.which("bwrap")
+        if not bwrap:
             raise UserError("--sandbox needs Linux and bubblewrap, and bwrap is not on PATH. Install bubblewrap.")
-        self._program = program
+        self._bwrap = bwrap
         self._root = Path(config.root)
         self._scratch = scratch
-        self._own = [
-            path for path in (config.folder.resolve(), config.data.resolve()) if path.is_relative_to(self._root)
-        ]
-        self._gits = [git for git in disk.git_folders(config.root) if git != self._root / ".git"]
-        self._made: set[Path] = set()
-        self._added = config.added_folders
-        self._holder: subprocess.Popen[bytes] | None = None
-        self._enter = self._shared_network()
-        try:
-            trial = subprocess.run([*self.prefix(), "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-            problem = trial.stderr.strip() or f"bwrap exited with {trial.returncode}" if trial.returncode else ""
-        except OSError as error:
-            problem = str(error)
+        self._added_folders = [Path(folder) for folder in config.added_folders]
+        settings_and_data = (config.folder.resolve(), config.data.resolve())
+        self._our_folders = [folder for folder in settings_and_data if folder.is_relative_to(self._root)]
+        # These are fixed at the start, or a command could point .git at any folder and then write there.
+        self._outer_git_folders = [git for git in disk.git_folders(config.root) if git != self._root / ".git"]
+        self._made_folders: set[Path] = set()
+        self._loopback = _SharedLoopback(bwrap)
+        problem = self._trial_problem()
         if problem:
             self.close()
             raise UserError(f"The sandbox cannot be set up: {problem}")
 
-    def _shared_network(self) -> list[str]:
-        """The words that put a command on a loopback shared with the others; none where that cannot be had."""
-        if not (nsenter := shutil.which("nsenter")):
-            return []
-        holding = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
-        pipe = subprocess.PIPE
-        with suppress(OSError, ValueError):
-            holder = [self._program, *holding, "sh", "-c", "echo $$; read _"]
-            self._holder = subprocess.Popen(
-                holder, stdin=pipe, stdout=pipe, stderr=pipe, cwd="/", start_new_session=True
-            )
-            assert self._holder.stdout
-            enter = [
-                nsenter,
-                f"--target={int(self._holder.stdout.readline())}",
-                "--user",
-                "--net",
-                "--preserve-credentials",
-            ]
-            trial = [*enter, self._program, "--unshare-all", "--share-net", "--ro-bind", "/", "/", "true"]
-            if subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
-                return enter
-        return []
+    def _trial_problem(self) -> str:
+        """Why a command cannot run in it, or "" if one can."""
+        try:
+            trial = subprocess.run([*self.prefix(), "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        except OSError as error:
+            return str(error)
+        if trial.returncode == 0:
+            return ""
+        return trial.stderr.strip() or f"bwrap exited with {trial.returncode}"
 
     def prefix(self) -> list[str]:
-        """Made for each command, since the last one may have run `git init`."""
+        """The words to put before a command. They are made anew each time: the last command may have run `git init`."""
         temporary = os.path.join(self._scratch.folder(), "tmp")
         os.makedirs(temporary, exist_ok=True)
-        root, own = str(self._root), self._root / ".git"
-        # Those outside are as they were at the start, or a command could point .git at any folder and then write there.
-        gits = [*self._gits, *filter(Path.is_dir, (own, *(Path(folder, ".git") for folder in self._added)))]
-        words = [*self._enter, self._program, "--unshare-all", *(["--share-net"] if self._enter else [])]
-        words += ["--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
-        words += ["--dev", "/dev", "--proc", "/proc", "--setenv", "TMPDIR", temporary]
+        git_folders = self._git_folders()
+
+        words = [*self._loopback.entry, self._bwrap, "--unshare-all"]
+        if self._loopback.entry:
+            words.append("--share-net")
+        words += ["--die-with-parent", "--cap-drop", "ALL"]
+        words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        words += ["--setenv", "TMPDIR", temporary]
         for variable in _CACHES:
             words += ["--setenv", variable, os.path.join(temporary, variable.lower())]
-        for writable in (temporary, *self._added, root, *map(str, gits[::-1])):  # a mount cannot be renamed
-            words += ["--bind", writable, writable]
-        for folder in (self._root / ".shortlog", *self._own, *(git / "hooks" for git in gits)):
-            if not folder.exists():  # only what exists can be made read-only
-                folder.mkdir(parents=True)
-                self._made.add(folder)
-            words += ["--ro-bind", str(folder.resolve()), str(folder.resolve())]
-        pointers = (git / name for git in gits for name in ("config", "config.worktree", "commondir"))
-        for file in map(str, (*pointers, *([own] if own.is_file() else []))):
-            words += ["--ro-bind-try", file, file]
-        for socket in self._sockets():
+        # A git folder gets a mount of its own, since a mount cannot be renamed.
+        for writable in (temporary, *self._added_folders, self._root, *reversed(git_folders)):
+            words += ["--bind", str(writable), str(writable)]
+        words += self._read_only_mounts(git_folders)
+        # A read-only mount does not stop a connection to a socket file, such as Docker's.
+        for socket in _socket_files():
             words += ["--ro-bind", "/dev/null", socket]
         return [*words, "--"]
 
-    def _sockets(self) -> Iterator[str]:
-        """A read-only mount does not stop a connection to a socket file, such as Docker's."""
-        rows = (row.split(None, 7) for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines())
-        for path in {os.path.realpath(row[7]) for row in rows if row[7:] and row[7].startswith("/")}:
+    def _git_folders(self) -> list[Path]:
+        inner = [folder / ".git" for folder in (self._root, *self._added_folders)]
+        return self._outer_git_folders + [git for git in inner if git.is_dir()]
+
+    def _read_only_mounts(self, git_folders: list[Path]) -> list[str]:
+        """The words that guard whatever would later be run or obeyed outside the sandbox."""
+        folders = [self._root / ".shortlog", *self._our_folders]
+        files = []
+        for git in git_folders:
+            folders.append(git / "hooks")
+            files += [git / name for name in _GIT_SETTINGS]
+        if (self._root / ".git").is_file():  # it points at the git folder
+            files.append(self._root / ".git")
+
+        words = []
+        for folder in folders:
+            if not folder.exists():  # only what exists can be made read-only
+                folder.mkdir(parents=True)
+                self._made_folders.add(folder)
+            real_path = str(folder.resolve())
+            words += ["--ro-bind", real_path, real_path]
+        for file in files:
+            words += ["--ro-bind-try", str(file), str(file)]
+        return words
+
+    def close(self) -> None:
+        self._loopback.close()
+        for folder in self._made_folders:
             with suppress(OSError):
-                if not path.startswith("/dev/") and Path(path).is_socket():
-                    yield path
+                folder.rmdir()
+
+
+class _SharedLoopback:
+    """A network with only a loopback, which all commands join, so that one can reach a server that another started."""
+
+    def __init__(self, bwrap: str) -> None:
+        self.entry: list[str] = []  # the words that put a command on it; none where it cannot be had
+        self._holder: subprocess.Popen[bytes] | None = None
+        nsenter = shutil.which("nsenter")
+        if not nsenter:
+            return
+        with suppress(OSError, ValueError):
+            holder_pid = self._start_holder(bwrap)
+            entry = [nsenter, f"--target={holder_pid}", "--user", "--net", "--preserve-credentials"]
+            trial = [*entry, bwrap, "--unshare-all", "--share-net", "--ro-bind", "/", "/", "true"]
+            if subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+                self.entry = entry
+
+    def _start_holder(self, bwrap: str) -> int:
+        """Starts a process that keeps the network alive until its input is closed, and returns its id."""
+        options = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
+        self._holder = subprocess.Popen(
+            [bwrap, *options, "sh", "-c", "echo $$; read _"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd="/",
+            start_new_session=True,
+        )
+        assert self._holder.stdout
+        return int(self._holder.stdout.readline())
 
     def close(self) -> None:
         if self._holder:
             self._holder.communicate()
-        for folder in self._made:
-            with suppress(OSError):
-                folder.rmdir()
+
+
+def _socket_files() -> list[str]:
+    """The socket files that are in use on this machine, but for those in /dev, which the sandbox replaces."""
+    paths = set()
+    for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines():
+        columns = row.split(maxsplit=_NAME_COLUMN)
+        if len(columns) > _NAME_COLUMN and columns[_NAME_COLUMN].startswith("/"):
+            paths.add(os.path.realpath(columns[_NAME_COLUMN]))
+    sockets = []
+    for path in paths:
+        with suppress(OSError):
+            if not path.startswith("/dev/") and Path(path).is_socket():
+                sockets.append(path)
+    return sockets

@@ -14,10 +14,11 @@ class Scratch:
         self._path = ""
 
     def folder(self) -> str:
-        """Raises OSError."""
+        """The folder's path, once it is sure to exist. Raises OSError."""
         if not self._path:
-            self._path = os.path.join(os.path.realpath(tempfile.gettempdir()), f"shortlog-{os.urandom(8).hex()}")
-        os.makedirs(self._path, 0o700, exist_ok=True)
+            temporary = os.path.realpath(tempfile.gettempdir())
+            self._path = os.path.join(temporary, f"shortlog-{os.urandom(8).hex()}")
+        os.makedirs(self._path, mode=0o700, exist_ok=True)
         status = os.lstat(self._path)
         if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid():  # others have seen its name by now
             raise PermissionError(f"{self._path} is no longer this user's folder")

@@ -1,18 +1,20 @@
 """An MCP server's `headersHelper`: a command that prints the headers to send, such as a short-lived token."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping
 
 import httpx2
 
-from shortlog.tools.commands.process import Process
+from shortlog.tools.commands.capped import CappedRun, run_capped
+from shortlog.tools.commands.process import shell_status
 from shortlog_core import limits
 from shortlog_core.settings.servers import McpServer
 from shortlog_core.tools.mcp_wire import ServerFault, helper_headers
 
+REFUSED_STATUSES = (401, 403)
+
 
 class HeadersHelper(httpx2.Auth):
-    """As a client's `auth`, it runs the command again when the server refuses a request, and repeats that once."""
+    """An HTTP client's `auth` that sends the helper's headers. If they are refused, it renews them and tries again."""
 
     def __init__(
         self, server: McpServer, folder: str, environment: Mapping[str, str], fail: Callable[[ServerFault], None]
@@ -30,44 +32,37 @@ class HeadersHelper(httpx2.Auth):
     async def run(self) -> None:
         """Sets `headers`. Raises ServerFault, and tells `fail` of it too, since the SDK swallows some errors."""
         try:
-            self.headers = helper_headers(*await self._status_and_output())
+            run = await self._run_command()
+            self.headers = helper_headers(shell_status(run.returncode), run.stdout)
         except ServerFault as fault:
             self._fail(fault)
             raise
 
-    async def _status_and_output(self) -> tuple[int, bytes]:
-        output = bytearray()
-        ended = asyncio.Event()
-
-        def keep(data: bytes) -> None:
-            if len(output) <= limits.MCP_HELPER_BYTES:
-                output.extend(data)
-            if len(output) > limits.MCP_HELPER_BYTES:
-                ended.set()
-
+    async def _run_command(self) -> CappedRun:
         script = f"exec 2>/dev/null\n{self._command}"  # its stderr may hold the token
         try:
-            process = await Process.start(["bash", "-c", script], self._folder, self._environment, keep)
+            run = await run_capped(
+                ["bash", "-c", script],
+                self._folder,
+                self._environment,
+                seconds=limits.MCP_HELPER_SECONDS,
+                most_bytes=limits.MCP_HELPER_BYTES,
+                leave_children=False,
+            )
         except OSError as error:
             raise ServerFault(f"its headersHelper cannot be run: {error}") from error
-        status = asyncio.create_task(process.wait())
-        status.add_done_callback(lambda _: ended.set())
-        try:
-            await asyncio.wait_for(ended.wait(), limits.MCP_HELPER_SECONDS)
-        except TimeoutError:
-            raise ServerFault(f"its headersHelper took more than {limits.MCP_HELPER_SECONDS} s") from None
-        finally:
-            await process.end()
-        return await status, bytes(output)
+        if run.timed_out:
+            raise ServerFault(f"its headersHelper took more than {limits.MCP_HELPER_SECONDS} s")
+        return run
 
     async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
         request.headers.update(self.headers)
         response = yield request
-        if response.status_code in (401, 403) and request.method != "DELETE":
-            await self.run()
-            request.headers.update(self.headers)
-            response = yield request
-            if response.status_code in (401, 403) and request.method == "POST":
-                self._fail(
-                    ServerFault(f"it refused its headersHelper's headers, with HTTP status {response.status_code}")
-                )
+        if response.status_code not in REFUSED_STATUSES or request.method == "DELETE":  # DELETE only says goodbye
+            return
+        await self.run()
+        request.headers.update(self.headers)
+        response = yield request
+        status = response.status_code
+        if status in REFUSED_STATUSES and request.method == "POST":
+            self._fail(ServerFault(f"it refused its headersHelper's headers, with HTTP status {status}"))
