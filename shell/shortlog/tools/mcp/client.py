@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,13 @@ from typing import Any
 import anyio
 import httpx2
 from anyio.abc import ObjectSendStream
+from anyio.streams.memory import MemoryObjectSendStream
 from mcp import Client, MCPError, SessionNotFoundError, types
 from mcp.client import Transport
 from mcp.client.oauth import AuthorizationRequiredError, PreRegistrationRequiredError
 from pydantic import ValidationError
 
+from shortlog.tools.mcp import content
 from shortlog.tools.mcp.headers import HeadersHelper
 from shortlog.tools.mcp.http import http_transport, sse_transport
 from shortlog.tools.mcp.listing import Lister, ServerListing
@@ -24,22 +26,22 @@ from shortlog.tools.mcp.login import authorisation
 from shortlog.tools.mcp.stdio import stdio_transport
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.bash.output import head_and_tail
 from shortlog_core.errors import ToolError
 from shortlog_core.settings.servers import McpServer
 from shortlog_core.settings.variables import project_variables
 from shortlog_core.text import one_line
-from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS
 from shortlog_core.tools.mcp import ConnectionLost, SessionForgotten
 from shortlog_core.tools.mcp_wire import ServerFault, last_words, too_long
 
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _MOST_UNSENT = 1_000
+_LOGIN_COMMAND = "/mcp login"
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its warnings are printed through the prompt
 
 
 class Connection:
+    """One connection to a server. `serve` keeps it up in a task, and meanwhile `call` and `read` make requests."""
+
     def __init__(
         self,
         settings: McpServer,
@@ -48,7 +50,7 @@ class Connection:
         tokens: Path,
         tell: Callable[[str], None] | None,
     ) -> None:
-        """With `tell`, the user has asked to sign in."""
+        """`tell` shows the user a message. It is given only when they have asked to sign in."""
         self.instructions = ""
         self.resources: list[str] = []
         self.lost = False
@@ -63,13 +65,22 @@ class Connection:
         self._stderr = b""
         self._fault: ServerFault | None = None
         self._relaying: asyncio.Task[None] | None = None
-        self._requests = 0
+        self._requests = 0  # that wait for their answers
         self._idle = asyncio.Event()  # no request waits for its answer
         self._news = asyncio.Event()  # its tools have changed, or it is lost
-        self._listed = asyncio.Event()
+        self._listed = asyncio.Event()  # its tools have been listed since the last news
 
     async def serve(self, ready: Callable[[ServerListing], None]) -> str:
         """Connects, reports the tools whenever they change, and stays until cancelled. Returns why it failed."""
+        problem = await self._try_transports(ready)
+        self.lost = True
+        self._listed.set()
+        if words := last_words(self._stderr):
+            problem += f" ({words})"
+        return one_line(problem, 300)
+
+    async def _try_transports(self, ready: Callable[[ServerListing], None]) -> str:
+        """Serves over the first transport that the server speaks. Returns why that ended, or why none worked."""
         problems = []
         for kind in self._settings.transports:
             self.lost = False
@@ -79,41 +90,43 @@ class Connection:
                 problem = "the connection closed"
             except Exception as error:
                 problem = _reason(error, self._settings.name)
-            problem = str(self._fault or problem)
-            if self._client or self._fault or "/mcp login" in problem:  # it was the right transport
-                problems = [problem]
-                break
-            problems.append(problem)
-        self.lost = True
-        self._listed.set()
-        problem = "; ".join(dict.fromkeys(problems)) or "its settings need a command, or a url of type http or sse"
-        words = last_words(self._stderr)
-        return one_line(f"{problem} ({words})" if words else problem, 300)
+            if self._fault:
+                return str(self._fault)
+            was_the_right_transport = self._client is not None or _LOGIN_COMMAND in problem
+            if was_the_right_transport:
+                return problem
+            if problem not in problems:
+                problems.append(problem)
+        return "; ".join(problems) or "its settings need a command, or a url of type http or sse"
 
     async def _serve_over(self, kind: str, ready: Callable[[ServerListing], None]) -> None:
-        async with asyncio.timeout(limits.MCP_LOGIN_SECONDS if self._tell else limits.MCP_START_SECONDS) as limit:
+        seconds = limits.MCP_LOGIN_SECONDS if self._tell else limits.MCP_START_SECONDS
+        async with asyncio.timeout(seconds) as start_limit:
+            transport = await self._transport(kind)
             client = Client(
-                self._noticing_the_end(await self._transport(kind)),
+                self._noticing_the_end(transport),
                 message_handler=self._heard,
                 middleware=[self._lister.sift],
                 cache=None,
                 validate_tool_results=False,  # or a flawed outputSchema makes a call that has run look failed
             )
             async with client:
-                await self._stay(client, ready, limit)
+                await self._stay(client, ready, start_limit)
 
-    async def _stay(self, client: Client, ready: Callable[[ServerListing], None], limit: asyncio.Timeout) -> None:
+    async def _stay(self, client: Client, ready: Callable[[ServerListing], None], start_limit: asyncio.Timeout) -> None:
+        """Lists the tools, and again at each change, until the connection is lost."""
         self._client = client
         self.instructions = (client.instructions or "").strip()
         listening = asyncio.create_task(self._listen(client))
         try:
             if client.server_capabilities.resources:
                 with suppress(MCPError, ValidationError):  # the list only completes an @mention
-                    self.resources = [str(each.uri) for each in (await client.list_resources()).resources]
+                    page = await client.list_resources()
+                    self.resources = [str(resource.uri) for resource in page.resources]
             while not self.lost:
                 self._news.clear()
                 ready(await self._lister.tools(client))
-                limit.reschedule(None)
+                start_limit.reschedule(when=None)
                 self._listed.set()
                 await self._news.wait()
             if self.forgotten:  # other requests are about to be refused too, and only then can they be repeated
@@ -171,23 +184,25 @@ class Connection:
     @asynccontextmanager
     async def _noticing_the_end(self, transport: Transport) -> AsyncIterator[tuple[Any, Any]]:
         """The transport, watched: the SDK tells of a dead server only at the next call."""
-        passed, received = anyio.create_memory_object_stream[Any]()
-
-        async def relay() -> None:
-            with passed, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-                async for message in incoming:
-                    if counted.unsent > _MOST_UNSENT:  # each answer that waits holds a task
-                        self._fail(ServerFault("it sends requests faster than it takes the answers"))
-                    await passed.send(message)
-            self._lose()
-
+        to_sdk, received = anyio.create_memory_object_stream[Any]()
         async with transport as (incoming, outgoing):
             counted = _Counted(outgoing)
-            self._relaying = asyncio.create_task(relay())
+            self._relaying = asyncio.create_task(self._relay(incoming, to_sdk, counted))
             try:
                 yield received, counted
             finally:
                 self._relaying.cancel()
+
+    async def _relay(
+        self, incoming: AsyncIterable[Any], to_sdk: MemoryObjectSendStream[Any], outgoing: "_Counted"
+    ) -> None:
+        """Passes the server's messages on to the SDK. When they end, the connection is lost."""
+        with to_sdk, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            async for message in incoming:
+                if outgoing.unsent > _MOST_UNSENT:  # each answer that waits holds a task
+                    self._fail(ServerFault("it sends requests faster than it takes the answers"))
+                await to_sdk.send(message)
+        self._lose()
 
     @asynccontextmanager
     async def _request(self, failure: str) -> AsyncIterator[Client]:
@@ -222,20 +237,13 @@ class Connection:
             result = await client.call_tool(name, args)
         with suppress(TimeoutError):  # the call may have changed the tools, which the next request should know
             await asyncio.wait_for(self._listed.wait(), limits.MCP_WAIT_SECONDS)
-        images = [part for part in result.content if isinstance(part, types.ImageContent) and _usable(part)]
-        texts = [IMAGE_FOLLOWS if part in images[:1] else _as_text(part) for part in result.content]
-        text = "\n".join(texts) or (json.dumps(result.structured_content) if result.structured_content else "")
-        image = f"data:{images[0].mime_type};base64,{images[0].data}" if images else ""
-        return ev.ToolResult(call_id=call_id, status="failed" if result.is_error else "ok", output=text, image=image)
+        return content.tool_result(call_id, result)
 
     async def read(self, uri: str) -> ev.Attachment:
         name = f"{self._settings.name}:{uri}"
         async with self._request(f"{name} cannot be read") as client:
-            contents = (await client.read_resource(uri)).contents
-        parts = (
-            each.text if isinstance(each, types.TextResourceContents) else "[Binary, left out.]" for each in contents
-        )
-        return ev.Attachment(name, head_and_tail("\n".join(parts)))
+            resource = await client.read_resource(uri)
+        return content.attachment(name, resource)
 
 
 class _Counted(ObjectSendStream[Any]):
@@ -256,31 +264,15 @@ class _Counted(ObjectSendStream[Any]):
         await self._stream.aclose()
 
 
-def _usable(image: types.ImageContent) -> bool:
-    return image.mime_type in _IMAGE_TYPES and len(image.data) <= limits.IMAGE_BYTES
-
-
-def _as_text(part: types.ContentBlock) -> str:
-    match part:
-        case types.TextContent():
-            return part.text
-        case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
-            return f"{resource.uri}:\n{resource.text}"
-        case types.EmbeddedResource():
-            return f"[Binary resource {part.resource.uri}, left out.]"
-        case types.ResourceLink():
-            return f"[Link to the resource {part.uri}]"
-    return f"[Content of type {part.mime_type}, left out.]"
-
-
 def _reason(error: BaseException, server: str) -> str:
+    """What an error of the SDK's means, in words that follow the server's name."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     match error:
         case AuthorizationRequiredError():
-            return f"it needs you to sign in: /mcp login {server}"
+            return f"it needs you to sign in: {_LOGIN_COMMAND} {server}"
         case PreRegistrationRequiredError():
-            return f"it registers no new clients: set its oauth.clientId, then /mcp login {server}"
+            return f"it registers no new clients: set its oauth.clientId, then {_LOGIN_COMMAND} {server}"
         case SessionNotFoundError():
             return "it has forgotten the session"
         case TimeoutError():

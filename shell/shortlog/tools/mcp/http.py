@@ -10,6 +10,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 
 from shortlog.http import client_for
+from shortlog.tools.mcp.headers import REFUSED_STATUSES
 from shortlog_core import limits
 from shortlog_core.tools.mcp_wire import ServerFault, refusal, too_long
 
@@ -21,7 +22,7 @@ _GOODBYE_SECONDS = 2
 async def http_transport(
     url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, fail: Callable[[ServerFault], None]
 ) -> AsyncIterator[tuple[Any, Any]]:
-    """Streamable HTTP."""
+    """The newer transport, streamable HTTP, in which each request gets its own response."""
 
     async def before(request: httpx2.Request) -> None:
         if request.method == "DELETE":  # it ends the session, and a server that hangs must not hold up quitting
@@ -64,8 +65,8 @@ async def sse_transport(
 def _deals_with(auth: httpx2.Auth | None, status: int) -> bool:
     """Whether `auth` repeats, or fails, a request that gets this status."""
     if isinstance(auth, UserAuth):
-        return status in (401, 403, 404)
-    return auth is not None and status in (401, 403)
+        return status in (*REFUSED_STATUSES, 404)
+    return auth is not None and status in REFUSED_STATUSES
 
 
 def _client(url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, hooks: dict[str, Any]) -> httpx2.AsyncClient:
@@ -80,11 +81,12 @@ def _is_event_stream(response: httpx2.Response) -> bool:
 
 async def _restate_error(response: httpx2.Response) -> None:
     """Puts an error in the form from which the SDK can tell its cause."""
-    given = httpx2.Response(response.status_code, stream=response.stream)
+    original = httpx2.Response(response.status_code, stream=response.stream)
     in_session = MCP_SESSION_ID in response.request.headers
-    response.status_code, body = refusal(response.status_code, await given.aread(), in_session)
+    restated = refusal(response.status_code, await original.aread(), in_session)
+    response.status_code = restated.status
     response.headers["content-type"] = "application/json"
-    response.stream = httpx2.ByteStream(body)
+    response.stream = httpx2.ByteStream(restated.body)
 
 
 def _cap(response: httpx2.Response, fail: Callable[[ServerFault], None]) -> None:

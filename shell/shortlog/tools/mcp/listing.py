@@ -1,7 +1,7 @@
 """Listing an MCP server's tools so that one malformed tool does not cost the others."""
 
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mcp import Client, ClientSession, types
 from mcp.client import MCPMessage, SendNext
@@ -14,6 +14,8 @@ from shortlog_core.tools.mcp import LeftOut
 from shortlog_core.values import Json
 
 _LIST = "tools/list"
+# The SDK itself drops a well-formed tool for this one reason, as the specification demands.
+_DROPPED_BY_THE_SDK = "an x-mcp-header in its inputSchema is not valid"
 
 
 class ServerListing(NamedTuple):
@@ -23,7 +25,7 @@ class ServerListing(NamedTuple):
 
 
 class Lister:
-    """Its `sift` must be the client's middleware: the SDK refuses a whole page for one tool in it."""
+    """Lists a server's tools. `sift` must be the client's middleware, or the SDK refuses a whole page for one tool."""
 
     def __init__(self) -> None:
         self._problems: dict[str, str] = {}  # of each tool that the server has listed; "" if it is well formed
@@ -48,7 +50,7 @@ class Lister:
         self._problems = {}
         self._size = 0
         if not client.server_capabilities.tools:
-            return ServerListing([], [], is_whole=True)
+            return ServerListing(tools=[], left_out=[], is_whole=True)
         tools: dict[str, Tool] = {}
         cursor = None
         for _ in range(limits.MCP_TOOL_PAGES):
@@ -58,12 +60,10 @@ class Lister:
             cursor = page.next_cursor
             if not cursor or self._size > limits.MCP_MESSAGE_BYTES:
                 break
-        # The SDK itself drops a well-formed tool for this one reason, as the specification demands.
-        left_out = [
-            LeftOut(name, problem or "an x-mcp-header in its inputSchema is not valid")
-            for name, problem in self._problems.items()
-            if name not in tools
-        ]
+        left_out = []
+        for name, problem in self._problems.items():
+            if name not in tools:
+                left_out.append(LeftOut(name, problem or _DROPPED_BY_THE_SDK))
         return ServerListing(list(tools.values()), left_out, is_whole=not cursor)
 
 
@@ -72,13 +72,17 @@ def _problem(page: Json, version: str) -> str:
     try:
         parse_server_result(_LIST, version, page)
     except ValidationError as error:
-        for each in error.errors():
-            if each["loc"][:1] == ("tools",):
-                where = ".".join(map(str, each["loc"][2:])) or "definition"
-                return f"its {where} is missing" if each["type"] == "missing" else f"its {where} is not valid"
+        for detail in error.errors():
+            location = detail["loc"]  # as in ("tools", 0, "inputSchema", "type")
+            if location and location[0] == "tools":
+                field = ".".join(str(part) for part in location[2:]) or "definition"
+                flaw = "missing" if detail["type"] == "missing" else "not valid"
+                return f"its {field} is {flaw}"
     return ""
 
 
-def _name(tool: Any) -> str:
-    name = tool.get("name") if isinstance(tool, dict) else None
-    return name if isinstance(name, str) else "a tool with no name"
+def _name(tool: object) -> str:
+    match tool:
+        case {"name": str(name)}:
+            return name
+    return "a tool with no name"

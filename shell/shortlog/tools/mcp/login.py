@@ -25,7 +25,7 @@ from shortlog_core.settings.servers import McpServer, OAuth
 def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] | None) -> httpx2.Auth | None:
     """What adds the stored token to each request, or None for a server that is never signed in to.
 
-    With `tell`, the user has asked to sign in.
+    `tell` shows the user a message. It is given only when they have asked to sign in.
     """
     if server.oauth is None:
         return None
@@ -35,12 +35,14 @@ def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] |
         tell(f"To sign in to {server.name}, open {url}")
         await asyncio.to_thread(webbrowser.open, url)
 
+    open_browser = partial(authorize_in_browser, open_url=open_url)
+    client_id = server.oauth.client_id
     app = OAuthApp(
         "shortlog",
         store=FileOAuthStore(disk.private_folder(tokens), encryption_key=None),
-        authorization_handler=partial(authorize_in_browser, open_url=open_url) if tell else None,
+        authorization_handler=open_browser if tell else None,
         server_settings={server.url: _settings(server.oauth)},
-        steps=_GivenClient(server.oauth.client_id) if server.oauth.client_id else None,
+        steps=_GivenClient(client_id) if client_id else None,
     )
     return app.auth(server.url, user_id="local")
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
@@ -36,19 +36,32 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class _ServerTool(NamedTuple):
+    own_name: str  # as its server knows it
+    spec: Spec
+
+
 @dataclass
 class Server:
+    """One server of the settings, and how it stands."""
+
     settings: McpServer
     state: Literal["starting", "ready", "failed"] = "starting"
     problem: str = ""
-    tools: dict[str, tuple[str, Spec]] = field(default_factory=dict)  # its own names, by those that the model sees
+    tools: dict[str, _ServerTool] = field(default_factory=dict)  # by the names that the model sees
     left_out: tuple[LeftOut, ...] = ()
     task: asyncio.Task[None] | None = None
     connection: "Connection | None" = None
-    settled: asyncio.Event = field(default_factory=asyncio.Event)
+    settled: asyncio.Event = field(default_factory=asyncio.Event)  # it is ready or has failed
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
 
 
 class McpServers:
+    """All the servers of a run. One that has stopped is started again by the next request to it."""
+
     def __init__(self, root: str, data: Path, environment: Callable[[], dict[str, str]], emit: Emit) -> None:
         """`environment` is what a server inherits."""
         self.servers: list[Server] = []
@@ -56,11 +69,11 @@ class McpServers:
         self._data = data
         self._environment = environment
         self._emit = emit
-        self._loaded = asyncio.Event()
+        self._sdk_loaded = asyncio.Event()
         self._waited = False
 
     def start(self, settings: Sequence[McpServer]) -> None:
-        self.servers = [Server(each) for each in settings]
+        self.servers = [Server(entry) for entry in settings]
         for server in self.servers:
             self._launch(server)
 
@@ -73,116 +86,134 @@ class McpServers:
         await asyncio.to_thread(importlib.import_module, "shortlog.tools.mcp.client")  # it takes about a second
         from shortlog.tools.mcp.client import Connection
 
-        self._loaded.set()
-        tell = (lambda text: self._emit(ev.Notice(text=text))) if signing_in else None
+        self._sdk_loaded.set()
+        tell = self._tell if signing_in else None
         server.connection = Connection(server.settings, self._root, self._environment(), self._data / "oauth", tell)
         server.problem = await server.connection.serve(partial(self._ready, server))
-        what = "stopped" if server.state == "ready" else "did not start"
+        outcome = "stopped" if server.state == "ready" else "did not start"
         server.state = "failed"
         server.settled.set()
         if not server.connection.forgotten:  # the request that found that out begins a new session
-            self._warn(f"MCP server {server.settings.name} {what}: {server.problem}")
+            self._warn(f"MCP server {server.name} {outcome}: {server.problem}")
 
     def _ready(self, server: Server, listing: "ServerListing") -> None:
-        settings = server.settings
+        """Takes a server's list of tools, at its start and after each change."""
+        self._take_tools(server, listing)
+        self._note_left_out(server, listing)
+        server.state = "ready"
+        server.settled.set()
+
+    def _take_tools(self, server: Server, listing: "ServerListing") -> None:
         server.tools = {}
-        taken = {name for each in self.servers for name in each.tools}
+        taken = {name for other in self.servers for name in other.tools}
         for tool in listing.tools:
-            if settings.offers(tool.name):
-                name = mcp_tool_name(settings.name, tool.name, taken)
+            if server.settings.offers(tool.name):
+                name = mcp_tool_name(server.name, tool.name, taken)
                 taken.add(name)
-                about = clip(tool.description, limits.MCP_TEXT_CHARS)
-                server.tools[name] = tool.name, Foreign(name, about, acceptable(tool.parameters))
-        left_out = [each for each in listing.left_out if settings.offers(each.name)]
+                description = clip(tool.description, limits.MCP_TEXT_CHARS)
+                spec = Foreign(name, description, acceptable(tool.parameters))
+                server.tools[name] = _ServerTool(tool.name, spec)
+
+    def _note_left_out(self, server: Server, listing: "ServerListing") -> None:
+        left_out = [tool for tool in listing.left_out if server.settings.offers(tool.name)]
         if not listing.is_whole:
             left_out.append(LeftOut("the rest of its tools", "its list is too long"))
         already_named = set(server.left_out)
-        if news := [each for each in left_out if each not in already_named]:
-            self._warn(left_out_warning(settings.name, news))
+        newly_left_out = [tool for tool in left_out if tool not in already_named]
+        if newly_left_out:
+            self._warn(left_out_warning(server.name, newly_left_out))
         server.left_out = tuple(left_out)
-        server.state = "ready"
-        server.settled.set()
+
+    def _tell(self, text: str) -> None:
+        self._emit(ev.Notice(text=text))
 
     def _warn(self, text: str) -> None:
         self._emit(ev.Notice(text=text, level="warning"))
 
     async def sign_in(self, name: str) -> None:
-        server = next((each for each in self.servers if each.settings.name == name and each.settings.url), None)
-        if server is None:
-            raise UserError(f"No MCP server with a URL is named {name}. /mcp lists them.")
-        await self._end(server)
-        self._launch(server, signing_in=True)
-        await server.settled.wait()
+        for server in self.servers:
+            if server.name == name and server.settings.url:
+                await self._end(server)
+                self._launch(server, signing_in=True)
+                await server.settled.wait()
+                return
+        raise UserError(f"No MCP server with a URL is named {name}. /mcp lists them.")
 
     async def wait_briefly(self) -> None:
+        """Gives the servers a few seconds to start, once, so that the first request can list their tools."""
         if self._waited or not self.servers:
             return
         self._emit(ev.Activity(text="Starting MCP servers"))
         try:
-            await self._loaded.wait()
+            await self._sdk_loaded.wait()
             async with asyncio.timeout(limits.MCP_WAIT_SECONDS):
                 for server in self.servers:
                     await server.settled.wait()
         except TimeoutError:
-            slow = ", ".join(server.settings.name for server in self.servers if server.state == "starting")
+            slow = ", ".join(server.name for server in self.servers if server.state == "starting")
             self._warn(f"MCP server {slow} is still starting; a call to it will wait.")
         self._waited = True
 
     async def wait_for(self, name: str) -> None:
         """Waits for the server that may yet bring a tool of this name. Raises ToolError if it did not start."""
-        candidates = [each for each in self.servers if may_be_of(each.settings.name, name)]
+        candidates = [server for server in self.servers if may_be_of(server.name, name)]
         for server in candidates:
-            if any(name in each.tools for each in candidates):
+            if any(name in candidate.tools for candidate in candidates):
                 return
             if server.state == "starting":
-                self._emit(ev.Activity(text=f"Waiting for MCP server {server.settings.name}"))
+                self._emit(ev.Activity(text=f"Waiting for MCP server {server.name}"))
                 await server.settled.wait()
-        if candidates and all(each.state == "failed" and not each.tools for each in candidates):
-            raise ToolError(f"MCP server {candidates[0].settings.name} did not start: {candidates[0].problem}")
+        none_started = all(server.state == "failed" and not server.tools for server in candidates)
+        if candidates and none_started:
+            raise ToolError(f"MCP server {candidates[0].name} did not start: {candidates[0].problem}")
 
     def states(self) -> list[ServerState]:
         return [
             ServerState(
-                each.settings.name,
-                each.state,
-                each.problem,
-                tuple(name for name, _ in each.tools.values()),
-                each.left_out,
+                name=server.name,
+                state=server.state,
+                problem=server.problem,
+                tools=tuple(tool.own_name for tool in server.tools.values()),
+                left_out=server.left_out,
             )
-            for each in self.servers
+            for server in self.servers
         ]
 
     def specs(self) -> list[Spec]:
-        """Also those of a server that has stopped, which a call starts again."""
-        return [spec for each in self.servers for _, spec in each.tools.values()]
+        """Every server's tools. A server that has stopped keeps its own, since a call starts it again."""
+        return [tool.spec for server in self.servers for tool in server.tools.values()]
 
     def instructions(self) -> dict[str, str]:
         """What the model is told about the servers, by subject."""
         facts = {}
         for server in self.servers:
-            name = server.settings.name
+            name = server.name
             if server.state == "starting" and not server.tools:
                 facts[f"the wait for the MCP server {name}"] = still_starting(name)
             if server.connection and server.connection.instructions:
-                said = clip(server.connection.instructions, limits.MCP_TEXT_CHARS)
-                facts[f"what the MCP server {name} said"] = f"The MCP server {name} says: {said}"
+                instructions = clip(server.connection.instructions, limits.MCP_TEXT_CHARS)
+                facts[f"what the MCP server {name} said"] = f"The MCP server {name} says: {instructions}"
         return facts
 
     def resources(self) -> list[str]:
-        """As they are mentioned, after an @."""
-        return [
-            f"{each.settings.name}:{uri}"
-            for each in self.servers
-            if each.connection
-            for uri in each.connection.resources
-        ]
+        """Every server's resources, as a message mentions them after an @."""
+        names = []
+        for server in self.servers:
+            if server.connection:
+                names += [f"{server.name}:{uri}" for uri in server.connection.resources]
+        return names
 
     async def attached(self, typed: str) -> list[ev.Attachment]:
-        by_name = {each.settings.name: each for each in self.servers}
-        named = dict.fromkeys(
-            found for forms in mentions(typed) if forms and (found := resource_named(forms[-1], by_name))
-        )
-        return [await self._read(by_name[server], uri) for server, uri in named]
+        """The resources that a message mentions, each once."""
+        by_name = {server.name: server for server in self.servers}
+        resources = []
+        for spellings in mentions(typed):
+            if not spellings:
+                continue
+            resource = resource_named(spellings[-1], by_name)
+            if resource and resource not in resources:
+                resources.append(resource)
+        return [await self._read(by_name[name], uri) for name, uri in resources]
 
     async def _read(self, server: Server, uri: str) -> ev.Attachment:
         return await self._ask(server, lambda connection: connection.read(uri))
@@ -209,15 +240,19 @@ class McpServers:
             self._launch(server)
         await server.settled.wait()
         if server.state != "ready" or server.connection is None:
-            raise ToolError(f"MCP server {server.settings.name} has stopped: {server.problem}")
+            raise ToolError(f"MCP server {server.name} has stopped: {server.problem}")
         return server.connection
 
     async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
-        server = next((each for each in self.servers if name in each.tools), None)
-        if server is None:
-            raise ToolError(f"Its server no longer has {name}.")
-        own_name = server.tools[name][0]
+        server = self._server_with(name)
+        own_name = server.tools[name].own_name
         return await self._ask(server, lambda connection: connection.call(call_id, own_name, args))
+
+    def _server_with(self, tool: str) -> Server:
+        for server in self.servers:
+            if tool in server.tools:
+                return server
+        raise ToolError(f"Its server no longer has {tool}.")
 
     async def _end(self, server: Server) -> None:
         if server.task:
@@ -225,4 +260,4 @@ class McpServers:
             await asyncio.wait([server.task])
 
     async def aclose(self) -> None:
-        await asyncio.gather(*map(self._end, self.servers))
+        await asyncio.gather(*(self._end(server) for server in self.servers))
