@@ -3,12 +3,24 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from shortlog_core.context.prompts import Document
 from shortlog_core.events import Json, Mode
 from shortlog_core.formats.jsonrpc import BAD_PARAMETERS, RpcError, optional
 from shortlog_core.session.reading import Opening, SessionStamp
 from shortlog_core.text import one_line
+
+
+class _OfferedCommand(NamedTuple):
+    description: str
+    hint: str  # of its argument
+
+
+class SessionPage(NamedTuple):
+    stamps: list[SessionStamp]  # newest first
+    next_cursor: str  # "" on the last page
+
 
 CAPABILITIES = {
     "loadSession": True,
@@ -17,10 +29,9 @@ CAPABILITIES = {
     "sessionCapabilities": {"list": {}, "close": {}},
 }
 AUTH_METHOD = "auth"
-# Each with what it does, and a hint of its argument.
 COMMANDS = {
-    "undo": ("Put files back as before the last batch that changed any", "[N] [PATH…]"),
-    "compact": ("Shrink the context", "[FOCUS]"),
+    "undo": _OfferedCommand("Put files back as before the last batch that changed any", hint="[N] [PATH…]"),
+    "compact": _OfferedCommand("Shrink the context", hint="[FOCUS]"),
 }
 _AUTH_REQUIRED = -32000
 _AUTH_FLAG = "--auth"
@@ -31,6 +42,8 @@ _MODES: dict[Mode, str] = {
     "yolo": "Runs all that no rule denies",
 }
 _SESSIONS_IN_A_PAGE = 50
+_CURSOR = r"(?P<modified_ns>-?\d{1,30}):(?P<id>.+)"
+_TITLE_CHARS = 100
 
 
 def auth_method(params: Json, command: Sequence[str]) -> Json:
@@ -66,7 +79,8 @@ def modes(current: Mode) -> Json:
 
 
 def config_options(mode: Mode, model: str, models: Iterable[str]) -> list[Json]:
-    mode_rows = [{"value": each, "name": each, "description": about} for each, about in _MODES.items()]
+    """The pickers of mode and model, with their current values."""
+    mode_rows = [{"value": name, "name": name, "description": about} for name, about in _MODES.items()]
     options = [_picker("mode", mode, mode_rows)]
     if model:  # a picker must have a current value
         options.append(_picker("model", model, [{"value": name, "name": name} for name in models]))
@@ -85,14 +99,18 @@ def _picker(subject: str, current: str, rows: list[Json]) -> Json:
 
 
 def commands_update(custom: Mapping[str, Document]) -> Json:
-    """Every command takes an argument. An editor may send one that declares no `input` as soon as it is picked."""
-    commands = {name: (document.description, "[ARGUMENTS]") for name, document in custom.items()} | COMMANDS
-    listed = [{"name": name, "description": about, "input": {"hint": hint}} for name, (about, hint) in commands.items()]
+    """The update that lists the commands. Each has an `input`, or an editor may send it as soon as it is picked."""
+    commands = {name: _OfferedCommand(document.description, hint="[ARGUMENTS]") for name, document in custom.items()}
+    commands.update(COMMANDS)
+    listed = [
+        {"name": name, "description": command.description, "input": {"hint": command.hint}}
+        for name, command in commands.items()
+    ]
     return {"sessionUpdate": "available_commands_update", "availableCommands": listed}
 
 
-def page(stamps: Iterable[SessionStamp], cursor: str) -> tuple[list[SessionStamp], str]:
-    """The sessions that follow the cursor, newest first, and the next page's cursor, or "" after the last.
+def page(stamps: Iterable[SessionStamp], cursor: str) -> SessionPage:
+    """The sessions that follow the cursor.
 
     A cursor names a session rather than a position, so a session begun between two pages shifts nothing.
     """
@@ -101,16 +119,17 @@ def page(stamps: Iterable[SessionStamp], cursor: str) -> tuple[list[SessionStamp
         last_seen = _stamp_in(cursor)
         rest = [stamp for stamp in rest if stamp < last_seen]
     if len(rest) <= _SESSIONS_IN_A_PAGE:
-        return rest, ""
+        return SessionPage(rest, next_cursor="")
     shown = rest[:_SESSIONS_IN_A_PAGE]
-    return shown, f"{shown[-1].modified_ns}:{shown[-1].id}"
+    last = shown[-1]
+    return SessionPage(shown, next_cursor=f"{last.modified_ns}:{last.id}")
 
 
 def _stamp_in(cursor: str) -> SessionStamp:
-    found = re.fullmatch(r"(-?\d{1,30}):(.+)", cursor)
-    if not found:
+    parts = re.fullmatch(_CURSOR, cursor)
+    if not parts:
         raise RpcError(BAD_PARAMETERS, "That cursor is not one that session/list gave.")
-    return SessionStamp(int(found[1]), found[2])
+    return SessionStamp(int(parts["modified_ns"]), parts["id"])
 
 
 def session_info(stamp: SessionStamp, opening: Opening) -> Json:
@@ -118,6 +137,6 @@ def session_info(stamp: SessionStamp, opening: Opening) -> Json:
     return {
         "sessionId": stamp.id,
         "cwd": opening.folder,
-        "title": one_line(opening.first_message, 100),
+        "title": one_line(opening.first_message, _TITLE_CHARS),
         "updatedAt": updated.isoformat(timespec="seconds"),
     }

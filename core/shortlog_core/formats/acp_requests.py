@@ -10,7 +10,8 @@ from shortlog_core.events import Attachment, Json
 from shortlog_core.formats.jsonrpc import BAD_PARAMETERS, RpcError, list_of, optional, required
 from shortlog_core.text import one_line
 
-Choice = TypeVar("Choice", bound=str)
+_Choice = TypeVar("_Choice", bound=str)
+_SELECTION = r"L(\d+)(?:[:-]L?(\d+))?"  # editors write L5:15, L5-15, L5-L15 or L5
 
 
 class Prompt(NamedTuple):
@@ -27,18 +28,19 @@ class _Place(NamedTuple):
 
 
 def session_id(params: Json) -> str:
-    given = required(params, "sessionId", str)
-    if not given:
+    value = required(params, "sessionId", str)
+    if not value:
         raise RpcError(BAD_PARAMETERS, "sessionId is empty.")
-    return given
+    return value
 
 
-def one_of(params: Json, name: str, offered: Collection[Choice]) -> Choice:
-    given = required(params, name, str)
+def one_of(params: Json, name: str, offered: Collection[_Choice]) -> _Choice:
+    """A parameter that must be one of these strings."""
+    value = required(params, name, str)
     for choice in offered:
-        if choice == given:
+        if choice == value:
             return choice
-    raise RpcError(BAD_PARAMETERS, f'{name} cannot be "{one_line(given, 60)}". Give one of {", ".join(offered)}.')
+    raise RpcError(BAD_PARAMETERS, f'{name} cannot be "{one_line(value, 60)}". Give one of {", ".join(offered)}.')
 
 
 def servers(params: Json) -> Json:
@@ -47,7 +49,8 @@ def servers(params: Json) -> Json:
 
 
 def _server(server: Json) -> Json:
-    """Fields that the protocol does not have are passed on too, so that the settings can honour or name them."""
+    """One server's entry. Fields that the protocol lacks are kept, so that the settings can honour or name them."""
+    # These are read only to check their types.
     for key in ("type", "command", "url"):
         optional(server, key, str)
     list_of(server, "args", str)
@@ -59,7 +62,7 @@ def _server(server: Json) -> Json:
 
 
 def prompt(params: Json) -> Prompt:
-    required(params, "prompt", list)
+    required(params, "prompt", list)  # `list_of` would let it be absent
     parts = [_part(block) for block in list_of(params, "prompt", dict)]
     words = [part for part in parts if isinstance(part, str)]
     attachments = [part for part in parts if isinstance(part, Attachment)]
@@ -71,13 +74,27 @@ def _part(block: Json) -> str | Attachment:
     if kind == "text":
         return required(block, "text", str)
     if kind == "image":
-        url = f"data:{required(block, 'mimeType', str)};base64,{required(block, 'data', str)}"
-        return Attachment(_place(optional(block, "uri", str)).name or "image", image=url)
-    resource = required(block, "resource", dict) if kind == "resource" else block
+        return _image(block)
+    if kind == "resource":
+        return _resource(required(block, "resource", dict))
+    return _resource(block)
+
+
+def _image(block: Json) -> Attachment:
+    media_type = required(block, "mimeType", str)
+    data = required(block, "data", str)
+    name = _place(optional(block, "uri", str)).name
+    return Attachment(name or "image", image=f"data:{media_type};base64,{data}")
+
+
+def _resource(resource: Json) -> str | Attachment:
+    """An attachment if the editor sent the resource's text, or else words that name it."""
     place = _place(required(resource, "uri", str))
     if "text" in resource:
-        return Attachment(place.name + place.lines, required(resource, "text", str))
-    return as_mention(place.name) + place.lines if place.is_file else place.name
+        return Attachment(place.name + place.lines, text=required(resource, "text", str))
+    if place.is_file:
+        return as_mention(place.name) + place.lines
+    return place.name
 
 
 def _place(uri: str) -> _Place:
@@ -91,17 +108,11 @@ def _place(uri: str) -> _Place:
 
 
 def _lines(fragment: str) -> str:
-    """A selection's lines, in words. Editors write L5:15, L5-15, L5-L15 or L5."""
-    found = re.fullmatch(r"L(\d+)(?:[:-]L?(\d+))?", fragment)
-    if not found:
+    """The lines that a URI's fragment selects, in words, or "" if it is no selection."""
+    selection = re.fullmatch(_SELECTION, fragment)
+    if not selection:
         return ""
-    first, last = found.groups()
-    return f" (line {first})" if last in (None, first) else f" (lines {first}-{last})"
-
-
-def chosen_option(answer: Json, question: Json) -> str:
-    """The id of the option that the user chose; "" if the answer names none that was offered."""
-    outcome = answer.get("outcome")
-    chosen = outcome.get("optionId") if isinstance(outcome, dict) else None
-    offered = [option["optionId"] for option in question["options"]]
-    return str(chosen) if chosen in offered else ""
+    first, last = selection.groups()
+    if last is None or last == first:
+        return f" (line {first})"
+    return f" (lines {first}-{last})"

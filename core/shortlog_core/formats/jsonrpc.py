@@ -54,7 +54,9 @@ def required(params: Json, name: str, kind: type[T]) -> T:
 
 def optional(params: Json, name: str, kind: type[T]) -> T:
     """The parameter, or an empty value of its type if it is absent or null."""
-    return kind() if params.get(name) is None else required(params, name, kind)
+    if params.get(name) is None:
+        return kind()
+    return required(params, name, kind)
 
 
 def list_of(params: Json, name: str, kind: type) -> list[Any]:

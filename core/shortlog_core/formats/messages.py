@@ -21,60 +21,94 @@ class TurnReport:
         self.receipt = ev.Receipt()
         self._replies = 0
         self._stats = Stats()
-        self._calls: dict[tuple[str | None, str], ev.ToolCall] = {}
+        self._running: dict[tuple[str | None, str], ev.ToolCall] = {}  # by parent and id
         self._denials: list[Json] = []
 
     def message(self, event: ev.Event, parent: str | None = None) -> Json | None:
+        """Takes an event, and gives its message if it has one. `parent` is the call that started its subagent."""
         if parent is None:
-            self._stats.apply(event)
+            self._apply(event)
         match event:
             case ev.Nested():
-                return self.message(event.event, event.parent_id)
+                return self.message(event.event, parent=event.parent_id)
             case ev.AssistantMessage():
-                if parent is None:
-                    self.answer, self._replies = event.text, self._replies + 1
-                self._calls |= {(parent, call.id): call for call in event.calls}
-                text = [{"type": "text", "text": event.text}] if event.text else []
-                uses = [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.args} for c in event.calls]
-                return _spoken("assistant", [*text, *uses], parent, model=event.model)
+                for call in event.calls:
+                    self._running[parent, call.id] = call
+                return _assistant_message(event, parent)
             case ev.ToolResult():
-                call = self._calls.pop((parent, event.call_id))
+                call = self._running.pop((parent, event.call_id))
                 if event.status == "refused":
                     self._denials.append({"tool_name": call.name, "tool_use_id": call.id, "tool_input": call.args})
-                result = {"tool_use_id": call.id, "content": event.output, "is_error": event.status != "ok"}
-                return _spoken("user", [{"type": "tool_result", **result}], parent)
+                return _result_message(event, parent)
             case ev.Label() if event.text:
-                ids = {key: [*event.call_ids] for key in ("precedingToolUseIds", "preceding_tool_use_ids")}
-                return {"type": "tool_use_summary", "summary": event.text, **ids}
+                return _label_message(event)
             case ev.Receipt():
                 self.receipt = event
-            case ev.TurnEnded() if parent is None:
-                self.ending = event
         return None
 
+    def _apply(self, event: ev.Event) -> None:
+        """Takes an event of the turn itself, rather than of a subagent."""
+        self._stats.apply(event)
+        if isinstance(event, ev.AssistantMessage):
+            self.answer = event.text
+            self._replies += 1
+        elif isinstance(event, ev.TurnEnded):
+            self.ending = event
+
     def result(self, seconds: float) -> Json:
+        """The turn's last message."""
         usage = ev.Usage()
-        for account in self._stats.accounts.values():
+        by_purpose = {}
+        for purpose, account in self._stats.accounts.items():
             usage = total(usage, account.usage)
-        by_purpose = {name: {"requests": a.requests, **_tokens(a.usage)} for name, a in self._stats.accounts.items()}
+            by_purpose[purpose] = {"requests": account.requests, **_tokens(account.usage)}
         failed = self.ending.outcome != "done"
-        return {
+        error = self.ending.error or "Interrupted."
+        result: Json = {
             "type": "result",
             "subtype": _SUBTYPES.get(self.ending.outcome, "error_during_execution"),
             "is_error": failed,
-            "result": (self.ending.error or "Interrupted.") if failed else self.answer,
+            "result": error if failed else self.answer,
             "num_turns": self._replies,
             "duration_ms": round(seconds * 1000),
             "duration_api_ms": round(self._stats.seconds * 1000),
-            **({} if usage.cost is None else {"total_cost_usd": usage.cost}),
+            "total_cost_usd": usage.cost,
             "usage": {**_tokens(usage), "by_purpose": by_purpose},
             "permission_denials": self._denials,
             "receipt": as_json(self.receipt),
         }
+        if usage.cost is None:
+            del result["total_cost_usd"]
+        return result
 
 
-def _spoken(role: str, content: list[Json], parent: str | None, **more: str) -> Json:
-    return {"type": role, "message": {"role": role, "content": content, **more}, "parent_tool_use_id": parent}
+def _assistant_message(reply: ev.AssistantMessage, parent: str | None) -> Json:
+    content: list[Json] = []
+    if reply.text:
+        content.append({"type": "text", "text": reply.text})
+    for call in reply.calls:
+        content.append({"type": "tool_use", "id": call.id, "name": call.name, "input": call.args})
+    message = {"role": "assistant", "content": content, "model": reply.model}
+    return {"type": "assistant", "message": message, "parent_tool_use_id": parent}
+
+
+def _result_message(result: ev.ToolResult, parent: str | None) -> Json:
+    block = {
+        "type": "tool_result",
+        "tool_use_id": result.call_id,
+        "content": result.output,
+        "is_error": result.status != "ok",
+    }
+    return {"type": "user", "message": {"role": "user", "content": [block]}, "parent_tool_use_id": parent}
+
+
+def _label_message(label: ev.Label) -> Json:
+    return {
+        "type": "tool_use_summary",
+        "summary": label.text,
+        "precedingToolUseIds": list(label.call_ids),
+        "preceding_tool_use_ids": list(label.call_ids),
+    }
 
 
 def _tokens(usage: ev.Usage) -> Json:

@@ -1,4 +1,4 @@
-"""`--acp`: an editor as the front end. A method for each of the protocol's."""
+"""`--acp`: an editor as the front end."""
 
 import asyncio
 import os
@@ -23,6 +23,8 @@ _OWN_COMMAND = (sys.executable, "-P", "-m", "shortlog")  # -P: a project's files
 
 
 class AcpServer:
+    """The editor's open sessions, and a method for each of the protocol's."""
+
     def __init__(self, rpc: Rpc, options: Options) -> None:
         self._rpc = rpc
         self._options = options._replace(resume=None, latest=False)  # the editor says which session
@@ -44,7 +46,8 @@ class AcpServer:
         }
 
     async def aclose(self) -> None:
-        await asyncio.gather(*self._closing, *(thread.aclose() for thread in self._threads.values()))
+        still_open = [thread.aclose() for thread in self._threads.values()]
+        await asyncio.gather(*self._closing, *still_open)
 
     async def _initialize(self, params: Json) -> Json:
         return {
@@ -66,7 +69,7 @@ class AcpServer:
         return {"sessionId": thread.id, **thread.pickers()}
 
     async def _load(self, params: Json) -> Json:
-        """It needs no key: a session can be read before the user has signed in."""
+        """Opens a saved session and replays it. That needs no key, so it works before the user has signed in."""
         config = self._config(params, resume=session_id(params))
         earlier = self._threads.get(session_id(params))
         if earlier and not earlier.agent.status().begun:  # it has no file yet
@@ -78,7 +81,9 @@ class AcpServer:
         return thread.pickers()
 
     async def _list(self, params: Json) -> Json:
-        return await asyncio.to_thread(_listing, optional(params, "cwd", str), optional(params, "cursor", str))
+        cwd = optional(params, "cwd", str)
+        cursor = optional(params, "cursor", str)
+        return await asyncio.to_thread(_listing, cwd, cursor)
 
     async def _close(self, params: Json) -> Json:
         await self._end(self._thread(params))
@@ -128,7 +133,7 @@ class AcpServer:
         return self._threads[wanted]
 
     async def _end(self, thread: Thread) -> None:
-        """The closing is kept track of, so that its commands end even if the editor hangs up meanwhile."""
+        """Closes a session. The task is kept, so that its commands end even if the editor hangs up meanwhile."""
         del self._threads[thread.id]
         closing = asyncio.create_task(thread.aclose())
         self._closing.add(closing)
@@ -137,8 +142,9 @@ class AcpServer:
 
 
 def _require_sign_in(config: Config) -> None:
-    if config.trusted is None and config.guarded.keys() & {"model", "modelProviders"}:
-        return  # the project may bring a model, and whether it is trusted is asked only with the first prompt
+    project_brings_model = "model" in config.guarded or "modelProviders" in config.guarded
+    if project_brings_model and config.trusted is None:
+        return  # whether the project is trusted is asked only with the first prompt
     lack = read_sign_in(config).lack()
     if lack:
         raise acp_offers.sign_in_first(lack)
@@ -146,17 +152,18 @@ def _require_sign_in(config: Config) -> None:
 
 def _listing(cwd: str, cursor: str) -> Json:
     """A page of the sessions of this folder or, with none, of every folder."""
-    paths = saved_sessions(disk.data_folder(), os.path.realpath(cwd) if cwd else None)
-    stamps, next_cursor = acp_offers.page(paths, cursor)
+    root = os.path.realpath(cwd) if cwd else None
+    paths = saved_sessions(disk.data_folder(), root)
+    page = acp_offers.page(paths, cursor)
     sessions = []
-    for stamp in stamps:
+    for stamp in page.stamps:
         opening = read_opening(paths[stamp])
         if opening:
             # The editor knows the folder by its own name for it, which may be a link.
             sessions.append(acp_offers.session_info(stamp, opening._replace(folder=cwd or opening.folder)))
     listing: Json = {"sessions": sessions}
-    if next_cursor:
-        listing["nextCursor"] = next_cursor
+    if page.next_cursor:
+        listing["nextCursor"] = page.next_cursor
     return listing
 
 

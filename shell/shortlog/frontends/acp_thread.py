@@ -14,14 +14,16 @@ from shortlog_core.changes.undo import number_and_paths
 from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
-from shortlog_core.formats import acp, acp_offers
-from shortlog_core.formats.acp_requests import Prompt, chosen_option
+from shortlog_core.formats import acp, acp_offers, acp_questions
+from shortlog_core.formats.acp_requests import Prompt
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.sign_in import NO_MODEL
 from shortlog_core.permissions.questions import Answer, Question
 
 
 class Thread:
+    """A session's agent, and its `User`: what the agent tells or asks goes to the editor."""
+
     present = True
 
     def __init__(self, rpc: Rpc, config: Config) -> None:
@@ -54,6 +56,11 @@ class Thread:
             self._options_sent = options
             self._send({"sessionUpdate": "config_option_update", "configOptions": options})
 
+    def _update_usage(self) -> None:
+        status = self.agent.status()
+        if status.window:
+            self._send({"sessionUpdate": "usage_update", "used": status.tokens, "size": status.window})
+
     def replay(self) -> None:
         for event in self.agent.history.past():
             for update in self._updates.of(event, replaying=True):
@@ -82,20 +89,21 @@ class Thread:
     def tell(self, text: str, level: ev.Level = "info") -> None:
         self._send(acp.remark(text))
 
-    async def _chosen(self, question: Json) -> str:
-        answer = await self._rpc.request("session/request_permission", {"sessionId": self.id, **question})
-        return chosen_option(answer, question)
+    async def _chosen(self, request: Json) -> str:
+        answer = await self._rpc.request("session/request_permission", {"sessionId": self.id, **request})
+        return acp_questions.chosen_option(answer, request)
 
     async def approve(self, question: Question) -> Answer:
-        match await self._chosen(acp.permission(question, self._config.root, os.urandom(6).hex())):
+        request = acp_questions.permission(question, self._config.root, own_id=_new_id())
+        match await self._chosen(request):
             case "once" | "session" | "always" | "no" as chosen:
                 return Answer(chosen)
         return Answer("nobody")
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | None:
-        if not options:
+        if not options:  # an editor cannot be asked for text
             return None
-        chosen = await self._chosen(acp.choice(title, options, os.urandom(6).hex()))
+        chosen = await self._chosen(acp_questions.choice(title, options, own_id=_new_id()))
         return int(chosen) if chosen.isdecimal() else None
 
     # What the editor asks for
@@ -115,7 +123,9 @@ class Thread:
             return None
         options = self._config.options._replace(resume=self.id, approval_mode=status.mode, fork_session=False)
         config = Config(self._config.root, options)
-        return None if read_sign_in(config) == self._sign_in else config
+        if read_sign_in(config) == self._sign_in:
+            return None
+        return config
 
     async def prompt(self, prompt: Prompt) -> Json:
         if self._work and not self._work.done():
@@ -125,9 +135,10 @@ class Thread:
         self._work = work
         await asyncio.wait([work])
         ending = ev.TurnEnded(outcome="interrupted") if work.cancelled() else work.result()
-        status = self.agent.status()
-        if status.window:
-            self._send({"sessionUpdate": "usage_update", "used": status.tokens, "size": status.window})
+        self._update_usage()
+        return self._answer_to_prompt(ending)
+
+    def _answer_to_prompt(self, ending: ev.TurnEnded) -> Json:
         if ending.needs_key:
             self._needs_key = True
             raise acp_offers.sign_in_first(ending.error)
@@ -155,14 +166,16 @@ class Thread:
         custom = agent.custom_commands.get(name)
         expanded = expand_command(custom, argument) if custom else ""
         message = agent.turns.message(prompt.text or "See the attachment.", expanded)
-        return await agent.turns.run(replace(message, attachments=(*message.attachments, *prompt.attachments)))
+        attachments = (*message.attachments, *prompt.attachments)
+        return await agent.turns.run(replace(message, attachments=attachments))
 
     async def _command(self, name: str, argument: str, attachments: Sequence[ev.Attachment]) -> None:
         try:
             if name == "undo":
                 number, paths = number_and_paths(argument)
                 # A file that the user mentions may come as an attachment.
-                await self.agent.undo(number, [*paths, *(file.name for file in attachments)])
+                attached = [file.name for file in attachments]
+                await self.agent.undo(number, [*paths, *attached])
             else:
                 await self.agent.context.compact(argument)
         except (UserError, ModelError) as error:
@@ -178,3 +191,7 @@ class Thread:
         if self._work:
             await asyncio.wait([self._work])
         await self.agent.aclose()
+
+
+def _new_id() -> str:
+    return os.urandom(6).hex()

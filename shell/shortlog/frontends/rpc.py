@@ -13,12 +13,15 @@ from shortlog_core.formats import jsonrpc
 from shortlog_core.formats.jsonrpc import RpcError
 
 Method = Callable[[Json], Awaitable[Json]]
+_END = b""  # in the queue of lines: no more will come
 
 
 class Rpc:
+    """A connection on which each side may make requests of the other."""
+
     def __init__(self) -> None:
         self._lines: asyncio.Queue[bytes] = asyncio.Queue()
-        self._awaited: dict[int, asyncio.Future[Json]] = {}
+        self._awaited: dict[int, asyncio.Future[Json]] = {}  # the answers to our requests, by id
         self._ids = itertools.count(1)
         self._serving: set[asyncio.Task[None]] = set()
 
@@ -32,7 +35,7 @@ class Rpc:
         self._send(method=method, params=params)
 
     async def request(self, method: str, params: Json) -> Json:
-        """The result; nothing if the other side answers with an error."""
+        """Sends a request and gives its result, which is empty if the other side answers with an error."""
         number = next(self._ids)
         answer = asyncio.Future[Json]()
         self._awaited[number] = answer
@@ -43,19 +46,20 @@ class Rpc:
             del self._awaited[number]
 
     def close(self) -> None:
-        self._lines.put_nowait(b"")
+        self._lines.put_nowait(_END)
 
     async def serve(self, methods: Mapping[str, Method]) -> None:
-        """Until stdin ends. Each request has a task of its own, so a later one can cancel it."""
-        threading.Thread(target=self._read, args=(asyncio.get_running_loop(),), daemon=True).start()
-        while line := await self._lines.get():
+        """Answers requests until stdin ends. Each has a task of its own, so a later one can cancel it."""
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._read, args=(loop,), daemon=True).start()
+        while (line := await self._lines.get()) != _END:
             if line.strip():
                 self._take(line, methods)
-            await asyncio.sleep(0)  # it begins before the next is read
+            await asyncio.sleep(0)  # so that this request begins before the next is read
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            for line in itertools.chain(sys.stdin.buffer, [b""]):
+            for line in itertools.chain(sys.stdin.buffer, [_END]):
                 loop.call_soon_threadsafe(self._lines.put_nowait, line)
 
     def _take(self, line: bytes, methods: Mapping[str, Method]) -> None:

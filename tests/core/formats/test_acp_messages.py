@@ -1,7 +1,7 @@
 import pytest
 
 from shortlog_core.events import Attachment
-from shortlog_core.formats import acp_offers, acp_requests, jsonrpc
+from shortlog_core.formats import acp_offers, acp_questions, acp_requests, jsonrpc
 from shortlog_core.models.model import Model
 from shortlog_core.models.sign_in import SignIn
 from shortlog_core.session.reading import Opening, SessionStamp, opening
@@ -58,7 +58,7 @@ def test_any_other_error_is_our_own(bug):
 
 @pytest.mark.parametrize("answer", [{}, {"outcome": "yes"}, {"outcome": {"optionId": "always"}}, {"outcome": None}])
 def test_an_answer_that_was_not_offered_chooses_nothing(answer):
-    assert acp_requests.chosen_option(answer, {"options": [{"optionId": "once"}]}) == ""
+    assert acp_questions.chosen_option(answer, {"options": [{"optionId": "once"}]}) == ""
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,13 @@ SERVER = str(Path(__file__).parents[2] / "support/mcp_server.py")
 
 class Editor:
     def __init__(self):
-        self.updates, self.questions = [], []
+        self.updates = []
+        self.questions = []
+        self._updated = asyncio.Event()
 
     async def session_update(self, session_id, update, **_):
         self.updates.append(update)
+        self._updated.set()
 
     async def request_permission(self, session_id, tool_call, options, **_):
         self.questions.append(tool_call)
@@ -36,7 +39,8 @@ class Editor:
     async def hears(self, text):
         async with asyncio.timeout(40):
             while text not in str(self.updates):
-                await asyncio.sleep(0.02)
+                self._updated.clear()
+                await self._updated.wait()
 
 
 @asynccontextmanager
@@ -72,7 +76,8 @@ def test_a_turn_with_a_question_a_diff_and_a_label_a_cancel_and_a_load(world):
             turn = asyncio.create_task(agent.prompt(session_id=session, prompt=[text("wait")]))
             await editor.hears("begun-2")
             await agent.cancel(session_id=session)
-            assert (await turn).stop_reason == "cancelled" and len(editor.questions) == 1
+            assert (await turn).stop_reason == "cancelled"
+            assert len(editor.questions) == 1
             return session
 
     async def second(session):
@@ -86,7 +91,8 @@ def test_a_turn_with_a_question_a_diff_and_a_label_a_cancel_and_a_load(world):
                 await agent.prompt(session_id=session, prompt=[text("again")])
 
     asyncio.run(second(asyncio.run(first())))
-    assert "x = 1" in world.requests()[0].messages[-1]["content"] and processes_in(world.project) == []
+    assert "x = 1" in world.requests()[0].messages[-1]["content"]
+    assert processes_in(world.project) == []
 
 
 def test_bad_messages_get_errors_and_the_server_goes_on(world):

@@ -1,0 +1,54 @@
+"""The Agent Client Protocol: our questions as its requests for permission, and the editor's answers.
+
+Each request names a tool call. `own_id` stands in for the id of one where a question is about none.
+"""
+
+import posixpath
+from collections.abc import Sequence
+
+from shortlog_core.events import Json
+from shortlog_core.formats import acp_content
+from shortlog_core.permissions.questions import Preview, Question
+from shortlog_core.text import printable
+
+
+def permission(question: Question, root: str, own_id: str) -> Json:
+    """The request that asks this question. An option's id is the `Answer`'s choice."""
+    title = f"Allow {question.text}?"
+    if question.reason:
+        title += f" ({question.reason})"
+    call: Json = {"toolCallId": question.call_id or own_id, "title": printable(title)}
+    if question.preview.text:
+        call["content"] = _content_of(question.preview, root)
+    options = [_option("once", "Allow", kind="allow_once")]
+    if question.for_session:
+        options.append(_option("session", f"Allow {question.for_session} for this session", kind="allow_always"))
+    if question.rules:
+        options.append(_option("always", f"Always allow {', '.join(question.rules)}", kind="allow_always"))
+    options.append(_option("no", "Refuse", kind="reject_once"))
+    return {"toolCall": call, "options": options}
+
+
+def choice(title: str, names: Sequence[str], own_id: str) -> Json:
+    """A request to choose one of these, since the protocol has no other way to ask. An option's id is its index."""
+    options = [_option(str(index), name, kind="allow_once") for index, name in enumerate(names)]
+    options.append(_option("no", "None of these", kind="reject_once"))
+    return {"toolCall": {"toolCallId": own_id, "title": title}, "options": options}
+
+
+def chosen_option(answer: Json, request: Json) -> str:
+    """The id of the option that the user chose, or "" if the answer names none that was offered."""
+    outcome = answer.get("outcome")
+    chosen = outcome.get("optionId") if isinstance(outcome, dict) else None
+    offered = [option["optionId"] for option in request["options"]]
+    return str(chosen) if chosen in offered else ""
+
+
+def _option(option_id: str, name: str, kind: str) -> Json:
+    return {"optionId": option_id, "name": name, "kind": kind}
+
+
+def _content_of(preview: Preview, root: str) -> list[Json]:
+    if not preview.files:
+        return [acp_content.code(preview.text)]
+    return [acp_content.file_diff(posixpath.join(root, path), old, new) for path, old, new in preview.files]
