@@ -1,131 +1,217 @@
-"""One short session in each of the other agents' formats: two reads, a failing check, an edit, and a pass."""
+"""Other agents' session files: one short session in each of their formats, and a way to read plain records."""
 
 import hashlib
 import json
 import re
+from typing import NamedTuple
 
-OLD, NEW = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
+from shortlog_core import events as ev
+from shortlog_core.changes.log import is_whole
+from shortlog_core.formats.peers.files import PeerFile
+
+OLD = "def add(a, b):\n    return a - b\n"
+NEW = "def add(a, b):\n    return a + b\n"
 HUNK = "@@ -1,2 +1,2 @@\n def add(a, b):\n-    return a - b\n+    return a + b\n"
-# Each call's id, kind, output and exit code. The first failure is hidden by a pipe.
+
+
+class Call(NamedTuple):
+    id: str
+    kind: str  # "read" or "edit", of calc.py, or "run"
+    output: str
+    command: str = ""
+    exit_code: int = 0
+
+    def name(self, **names):
+        return names[self.kind]
+
+    def args(self, root):
+        if self.kind == "run":
+            return {"command": self.command}
+        args = {"file_path": f"{root}/calc.py"}
+        if self.kind == "edit":
+            args.update(old_string="-", new_string="+")
+        return args
+
+
+# Two reads, a failure that a pipe hides, a plain failure, an edit, and a pass.
 BATCHES = [
-    [("r1", "read", OLD, 0), ("r2", "read", OLD, 0)],
-    [("t1", "pytest | tail", "1 failed in 0.1s", 0)],
-    [("x1", "./build\x1b[2J", "no way", 2)],
-    [("e1", "edit", "done", 0)],
-    [("t2", "pytest", "1 passed in 0.1s", 0)],
+    [Call("r1", "read", output=OLD), Call("r2", "read", output=OLD)],
+    [Call("t1", "run", command="pytest | tail", output="1 failed in 0.1s")],
+    [Call("x1", "run", command="./build\x1b[2J", output="no way", exit_code=2)],
+    [Call("e1", "edit", output="done")],
+    [Call("t2", "run", command="pytest", output="1 passed in 0.1s")],
 ]
-
-
-def _args(kind, root):
-    path = {"file_path": f"{root}/calc.py"}
-    return {"read": path, "edit": {**path, "old_string": "-", "new_string": "+"}}.get(kind, {"command": kind})
-
-
-def _name(kind, read, edit, shell):
-    return {"read": read, "edit": edit}.get(kind, shell)
 
 
 def claude(root):
     yield {"type": "queue-operation"}
     yield {"type": "user", "cwd": root, "message": {"content": "Fix it"}}
     for number, batch in enumerate(BATCHES):
-        for id_, kind, _, _ in batch:
-            use = {
-                "type": "tool_use",
-                "id": id_,
-                "name": _name(kind, "Read", "Edit", "Bash"),
-                "input": _args(kind, root),
-            }
+        for call in batch:
+            name = call.name(read="Read", edit="Edit", run="Bash")
+            use = {"type": "tool_use", "id": call.id, "name": name, "input": call.args(root)}
             yield {"type": "assistant", "message": {"id": f"m{number}", "content": [use]}}
-        for id_, kind, output, code in reversed(batch):
-            text = f"Exit code {code}\n{output}" if code else output
-            change = {"filePath": f"{root}/calc.py", "originalFile": OLD, "oldString": "-", "newString": "+"}
-            details = {**change, "structuredPatch": []} if kind == "edit" else {"stdout": output}
-            result = {"type": "tool_result", "tool_use_id": id_, "content": text, "is_error": bool(code)}
-            yield {"type": "user", "message": {"content": [result]}, "toolUseResult": details}
+        for call in reversed(batch):
+            yield _claude_result(call, root)
+
+
+def _claude_result(call, root):
+    text = f"Exit code {call.exit_code}\n{call.output}" if call.exit_code else call.output
+    result = {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": bool(call.exit_code)}
+    details = {"stdout": call.output}
+    if call.kind == "edit":
+        change = {"filePath": f"{root}/calc.py", "originalFile": OLD, "oldString": "-", "newString": "+"}
+        details = {**change, "structuredPatch": []}
+    return {"type": "user", "message": {"content": [result]}, "toolUseResult": details}
 
 
 def codex(root):
     yield {"type": "session_meta", "payload": {"cwd": root}}
     yield {"type": "event_msg", "payload": {"type": "user_message", "message": "Fix it"}}
     for batch in BATCHES:
-        for id_, kind, _, _ in batch:
-            args = json.dumps({"command": ["bash", "-lc", _name(kind, "cat calc.py", "", kind)]})
-            call = (
-                {"name": "apply_patch", "input": "*** Update File: calc.py"}
-                if kind == "edit"
-                else {"name": "shell", "arguments": args}
-            )
-            yield {"type": "response_item", "payload": {"type": "function_call", "call_id": id_, **call}}
-        for id_, kind, output, code in batch:
-            if kind == "edit":
+        for call in batch:
+            item = {"type": "function_call", "call_id": call.id, **_codex_call(call)}
+            yield {"type": "response_item", "payload": item}
+        for call in batch:
+            if call.kind == "edit":
                 changes = {f"{root}/calc.py": {"type": "update", "unified_diff": HUNK}}
-                yield {"type": "event_msg", "payload": {"type": "patch_apply_end", "call_id": id_, "changes": changes}}
-            text = f"Exit code: {code}\nOutput:\n{output}"
-            yield {"type": "response_item", "payload": {"type": "function_call_output", "call_id": id_, "output": text}}
+                details = {"type": "patch_apply_end", "call_id": call.id, "changes": changes}
+                yield {"type": "event_msg", "payload": details}
+            text = f"Exit code: {call.exit_code}\nOutput:\n{call.output}"
+            item = {"type": "function_call_output", "call_id": call.id, "output": text}
+            yield {"type": "response_item", "payload": item}
 
 
-def _google(root, id_, kind, output, code):
-    name = _name(kind, "read_file", "replace", "run_shell_command")
-    text = f"Output: {output}\nExit Code: {code}" if name == "run_shell_command" else output
-    display = {"originalContent": OLD, "newContent": NEW} if kind == "edit" else ""
-    response = {"functionResponse": {"id": id_, "response": {"output": text}}}
-    return (
-        {"id": id_, "name": name, "args": _args(kind, root)},
-        response,
-        {"status": "success", "resultDisplay": display},
-    )
+def _codex_call(call):
+    if call.kind == "edit":
+        return {"name": "apply_patch", "input": "*** Update File: calc.py"}
+    command = "cat calc.py" if call.kind == "read" else call.command
+    return {"name": "shell", "arguments": json.dumps({"command": ["bash", "-lc", command]})}
 
 
 def qwen(root):
     yield {"type": "user", "cwd": root, "message": {"parts": [{"text": "Fix it"}]}}
     for batch in BATCHES:
-        steps = [_google(root, *each) for each in batch]
-        yield {"type": "assistant", "message": {"parts": [{"functionCall": call} for call, _, _ in steps]}}
-        for _, response, said in steps:
-            yield {"type": "tool_result", "message": {"parts": [response]}, "toolCallResult": said}
+        parts = [{"functionCall": _gemini_call(call, root)} for call in batch]
+        yield {"type": "assistant", "message": {"parts": parts}}
+        for call in batch:
+            message = {"parts": [_gemini_response(call)]}
+            yield {"type": "tool_result", "message": message, "toolCallResult": _gemini_report(call)}
 
 
 def gemini(root):
     yield {"projectHash": hashlib.sha256(root.encode()).hexdigest()}
     yield {"id": "u", "type": "user", "content": "Fix it"}
     for number, batch in enumerate(BATCHES):
-        steps, row = [_google(root, *each) for each in batch], {"id": number, "type": "gemini"}
-        yield {**row, "toolCalls": [{**call, "status": "scheduled"} for call, _, _ in steps]}
-        yield {**row, "toolCalls": [{**call, "result": [response], **said} for call, response, said in steps]}
+        scheduled = [{**_gemini_call(call, root), "status": "scheduled"} for call in batch]
+        yield {"id": number, "type": "gemini", "toolCalls": scheduled}
+        ended = [
+            {**_gemini_call(call, root), "result": [_gemini_response(call)], **_gemini_report(call)} for call in batch
+        ]
+        yield {"id": number, "type": "gemini", "toolCalls": ended}
+
+
+def _gemini_call(call, root):
+    name = call.name(read="read_file", edit="replace", run="run_shell_command")
+    return {"id": call.id, "name": name, "args": call.args(root)}
+
+
+def _gemini_response(call):
+    text = f"Output: {call.output}\nExit Code: {call.exit_code}" if call.kind == "run" else call.output
+    return {"functionResponse": {"id": call.id, "response": {"output": text}}}
+
+
+def _gemini_report(call):
+    display = {"originalContent": OLD, "newContent": NEW} if call.kind == "edit" else ""
+    return {"status": "success", "resultDisplay": display}
 
 
 def pi(root):
     yield {"type": "session", "cwd": root}
     yield {"type": "message", "message": {"role": "user", "content": "Fix it"}}
     for batch in BATCHES:
-        some = [
-            {"type": "toolCall", "id": i, "name": _name(k, "read", "edit", "bash"), "arguments": _args(k, root)}
-            for i, k, _, _ in batch
-        ]
-        yield {"type": "message", "message": {"role": "assistant", "content": some}}
-        for id_, _, output, code in batch:
-            text = f"{output}\n\nCommand exited with code {code}" if code else output
-            yield {
-                "type": "message",
-                "message": {"role": "toolResult", "toolCallId": id_, "content": text, "details": {"patch": HUNK}},
-            }
+        blocks = [_pi_call(call, root) for call in batch]
+        yield {"type": "message", "message": {"role": "assistant", "content": blocks}}
+        for call in batch:
+            text = f"{call.output}\n\nCommand exited with code {call.exit_code}" if call.exit_code else call.output
+            result = {"role": "toolResult", "toolCallId": call.id, "content": text, "details": {"patch": HUNK}}
+            yield {"type": "message", "message": result}
+
+
+def _pi_call(call, root):
+    name = call.name(read="read", edit="edit", run="bash")
+    return {"type": "toolCall", "id": call.id, "name": name, "arguments": call.args(root)}
+
+
+AGENTS = [claude, codex, qwen, gemini, pi]
 
 
 def saved(world, agent):
     """Writes the session where that agent keeps this project's, and returns the file."""
     root = str(world.project)
     slug = re.sub(r"[^A-Za-z0-9]", "-", root)
-    path = (
-        world.home
-        / {
-            claude: f".claude/projects/{slug}/s.jsonl",
-            codex: ".codex/sessions/2026/01/02/rollout-s.jsonl",
-            qwen: f".qwen/projects/{slug}/chats/s.jsonl",
-            gemini: f".gemini/tmp/{hashlib.sha256(root.encode()).hexdigest()}/chats/session-s.jsonl",
-            pi: f".pi/agent/sessions/--{root[1:].replace('/', '-')}--/s.jsonl",
-        }[agent]
-    )
+    places = {
+        claude: f".claude/projects/{slug}/s.jsonl",
+        codex: ".codex/sessions/2026/01/02/rollout-s.jsonl",
+        qwen: f".qwen/projects/{slug}/chats/s.jsonl",
+        gemini: f".gemini/tmp/{hashlib.sha256(root.encode()).hexdigest()}/chats/session-s.jsonl",
+        pi: f".pi/agent/sessions/--{root[1:].replace('/', '-')}--/s.jsonl",
+    }
+    path = world.home / places[agent]
     path.parent.mkdir(parents=True)
-    path.write_text("".join(json.dumps(record) + "\n" for record in agent(root)))
+    path.write_bytes(b"".join(as_lines(agent(root))))
     return path
+
+
+def as_lines(records):
+    return [json.dumps(record).encode() + b"\n" for record in records]
+
+
+class ReadSession:
+    """What a whole file of these records comes to, when it is read in the folder /here."""
+
+    def __init__(self, *records):
+        self._file = PeerFile("session.jsonl", "/here")
+        self.events = list(self._file.take(as_lines(records), ended=True))
+        assert self._file.damaged == []
+
+    def of(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def root(self):
+        return self.of(ev.SessionStarted)[0].cwd
+
+    @property
+    def typed(self):
+        return [message.text for message in self.of(ev.UserMessage)]
+
+    @property
+    def batches(self):
+        """The ids of each batch's calls."""
+        return [[call.id for call in reply.calls] for reply in self.of(ev.AssistantMessage) if reply.calls]
+
+    @property
+    def calls(self):
+        return [call for reply in self.of(ev.AssistantMessage) for call in reply.calls]
+
+    @property
+    def result(self):
+        """The last result."""
+        return self.of(ev.ToolResult)[-1]
+
+    @property
+    def ending(self):
+        """The last result's status, exit code and output."""
+        return self.result.status, self.result.exit_code, self.result.output
+
+    @property
+    def change(self):
+        """The last result's one change: its path, and either its hunks or the file before and after."""
+        (change,) = self.result.changes
+        if not is_whole([change]):
+            return {"path": change.path, "hunks": self._text(change.after)}
+        return {"path": change.path, "before": self._text(change.before), "after": self._text(change.after)}
+
+    def _text(self, version):
+        return self._file.load(version).decode() if version else None

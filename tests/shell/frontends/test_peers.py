@@ -1,27 +1,45 @@
+"""Other agents' sessions in the program. The cases of each reader are in tests/core/formats."""
+
 import json
 
 import pytest
 import zstandard
 
+from shortlog.session.peers import find
+from shortlog_core.errors import UserError
 from support import peers
 from support.provider import Reply
 
 
-@pytest.mark.parametrize("agent", [peers.claude, peers.codex, peers.qwen, peers.gemini, peers.pi])
+@pytest.mark.parametrize("agent", peers.AGENTS)
+def test_a_session_is_found_where_its_agent_keeps_it_and_only_for_its_folder(world, agent, monkeypatch):
+    monkeypatch.setattr("os.environ", world.env)
+    path = peers.saved(world, agent)
+    assert find(agent.__name__, str(world.project), prefix="s") == path
+    with pytest.raises(UserError, match="has no session with the id other for"):
+        find(agent.__name__, str(world.project), prefix="other")
+    with pytest.raises(UserError, match="has no session for"):
+        find(agent.__name__, str(world.home), prefix="")
+
+
+@pytest.mark.parametrize("agent", [peers.claude, peers.codex], ids=["whole files", "only hunks"])
 def test_another_agents_session_is_listed_diffed_blamed_and_searched(world, agent):
     peers.saved(world, agent)
     (world.config / "settings.json").write_text("not even settings")
     world.file("calc.py", f"# the user's\n{peers.NEW}")
 
-    def said(*flags):
+    def printed(*flags):
         return world.run("--from", agent.__name__, *flags).stdout
 
-    log = said("--log")
-    assert [line[3] for line in log.splitlines() if line[0] == "#"] == list("✓✗✗✓✓") and "\x1b" not in log
-    assert log.startswith("> Fix it\n") and "── 1 file +1 -1 · " in log and "✓ pytest: 1 passed (#5)" in log
-    assert said("--diff").endswith(f"+++ b/calc.py\n{peers.HUNK}")
-    assert said("--blame", "calc.py").endswith("#4 Edited calc.py\n> Fix it\n  3 │     return a + b\n")
-    assert "#3 ✗" in said("--grep", "no way")
+    log = printed("--log")
+    assert log.startswith("> Fix it\n")
+    assert [line[3] for line in log.splitlines() if line[0] == "#"] == list("✓✗✗✓✓")
+    assert "\x1b" not in log
+    assert "── 1 file +1 -1 · " in log
+    assert "✓ pytest: 1 passed (#5)" in log
+    assert printed("--diff").endswith(f"+++ b/calc.py\n{peers.HUNK}")
+    assert printed("--blame", "calc.py").endswith("#4 Edited calc.py\n> Fix it\n  3 │     return a + b\n")
+    assert "#3 ✗" in printed("--grep", "no way")
 
 
 def test_a_session_goes_on_here_on_any_wire_and_its_file_is_only_read(wired):
@@ -29,19 +47,26 @@ def test_a_session_goes_on_here_on_any_wire_and_its_file_is_only_read(wired):
     before = path.read_bytes().rpartition(b'{"type": "user"')[0]  # the last call has no result
     path.write_bytes(before)
     assert wired.query("go on", resume=str(path))[-1]["subtype"] == "success"
-    assert len(wired.results()) == 6 and "run_shell_command" in str(wired.requests()[-1].messages)
-    assert path.read_bytes() == before and len(wired.sessions()) == 1
+    assert len(wired.results()) == 6
+    assert "run_shell_command" in str(wired.requests()[-1].messages)
+    assert path.read_bytes() == before
+    assert len(wired.sessions()) == 1
 
 
-def test_damaged_compressed_and_foreign_files(world):
-    lines = peers.saved(world, peers.codex).read_bytes().splitlines(keepends=True)
-    world.file("s.jsonl.zst", zstandard.compress(b"".join([*lines[:2], b'{"type":"new"}\n{"cut\n[1]\n', *lines[2:]])))
+def test_a_compressed_file_is_read_and_its_damage_told(world):
+    lines = peers.as_lines(peers.codex(str(world.project)))
+    lines.insert(2, b'{"cut\n[1]\n')
+    world.file("s.jsonl.zst", zstandard.compress(b"".join(lines)))
     done = world.run("--log", "s.jsonl.zst", "-o", "json")
-    assert len(json.loads(done.stdout)) == 5 and "lines 4, 5 are damaged" in done.stderr
-    for content in (b"", b"\xff\x00\x01", b'{"a": 1}\n', b"{\n}\n"):
-        world.file("other.json", content)
-        done = world.run("--log", "other.json")
-        assert done.returncode == 2 and "is no session" in done.stderr
+    assert len(json.loads(done.stdout)) == 5
+    assert "lines 3, 4 are damaged" in done.stderr
+
+
+def test_a_file_of_no_agent_is_refused(world):
+    world.file("other.json", "{\n}\n")
+    done = world.run("--log", "other.json")
+    assert done.returncode == 2
+    assert "is no session" in done.stderr
 
 
 def test_labels_are_asked_for_only_when_told_and_only_once(world):
@@ -50,14 +75,16 @@ def test_labels_are_asked_for_only_when_told_and_only_once(world):
     world.run("--log", str(path))
     assert world.provider.requests == []
     for flags in (["--label"], ["--label"], []):
-        assert json.loads(world.run("--log", str(path), "-o", "json", *flags).stdout)[4]["label"] == "Ran pytest"
+        batches = json.loads(world.run("--log", str(path), "-o", "json", *flags).stdout)
+        assert batches[4]["label"] == "Ran pytest"
     assert len(world.provider.requests) == 5
 
 
 def test_following_prints_each_batch_once_as_it_ends(world):
     path = peers.saved(world, peers.claude)
     whole = path.read_bytes()
-    path.write_bytes(whole[: (cut := whole.index(b"no way"))])
+    cut = whole.index(b"no way")
+    path.write_bytes(whole[:cut])
     with world.repl("--log", str(path), "--follow") as screen:
         assert "#3" not in screen.see("#2 ✗")
         with path.open("ab") as file:

@@ -1,0 +1,184 @@
+import json
+
+import pytest
+
+from shortlog_core import events as ev
+from support.peers import ReadSession
+
+HEADER = {"type": "session_meta", "payload": {"cwd": "/p"}}
+PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-old\n+new\n*** End Patch"
+
+
+def read(*records):
+    return ReadSession(HEADER, *records)
+
+
+def item(kind, **fields):
+    return {"type": "response_item", "payload": {"type": kind, **fields}}
+
+
+def event(kind, /, **fields):
+    return {"type": "event_msg", "payload": {"type": kind, **fields}}
+
+
+def completed(kind, **fields):
+    return event("item_completed", item={"type": kind, **fields})
+
+
+def call(call_id, name="exec_command", **args):
+    return item("function_call", call_id=call_id, name=name, arguments=json.dumps(args))
+
+
+def output(call_id, content=""):
+    return item("function_call_output", call_id=call_id, output=content)
+
+
+def test_a_batch_is_the_calls_between_two_outputs():
+    session = read(call("a"), call("b"), output("a"), output("b"), call("c"), output("c"))
+    assert session.batches == [["a", "b"], ["c"]]
+
+
+def test_a_newer_file_says_which_calls_are_a_batch():
+    sampled = {"metadata": {"sampled_through_sequence": 7}}
+    assert read(call("a") | sampled, output("a"), call("b") | sampled, output("b")).batches == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("record", "typed"),
+    [
+        (event("user_message", message="Fix it"), ["Fix it"]),
+        (completed("UserMessage", content=[{"text": "Fix it"}]), ["Fix it"]),
+        (event("user_message", message="Be brief", kind="user_instructions"), []),
+        (item("message", role="user", content="The same words, as the model got them"), []),
+    ],
+)
+def test_only_what_the_user_typed_is_a_message(record, typed):
+    assert read(record).typed == typed
+
+
+def test_the_oldest_files_have_only_bare_items():
+    session = ReadSession(
+        {"record_type": "state"},
+        {"type": "message", "role": "user", "content": "<environment_context><cwd>/p</cwd></environment_context>"},
+        {"type": "message", "role": "user", "content": "Fix it"},
+        {"type": "message", "role": "assistant", "content": "Done"},
+    )
+    assert session.root == "/p"
+    assert session.typed == ["Fix it"]
+    assert session.of(ev.AssistantMessage)[0].text == "Done"
+
+
+def test_a_summary_is_kept():
+    assert read({"type": "compacted", "payload": {"message": "So far…"}}).of(ev.Compacted)[0].summary == "So far…"
+
+
+@pytest.mark.parametrize(
+    ("record", "name", "args"),
+    [
+        (call("a", "shell", command=["bash", "-lc", "ls | wc"]), "shell", {"command": "ls | wc"}),
+        (call("a", "shell", command=["cat", "a b"]), "shell", {"command": "cat 'a b'"}),
+        (item("local_shell_call", call_id="a", action={"command": ["ls"]}), "shell", {"command": "ls"}),
+        (call("a", "shell", command=["apply_patch", PATCH]), "apply_patch", {"patch": PATCH}),
+        (call("a", "shell", command=f"apply_patch <<EOF\n{PATCH}\nEOF"), "apply_patch", {"patch": PATCH}),
+        (item("custom_tool_call", call_id="a", name="apply_patch", input=PATCH), "apply_patch", {"input": PATCH}),
+        (item("function_call", call_id="a", namespace="mcp__db", name="query"), "mcp__db__query", {}),
+    ],
+)
+def test_each_form_of_a_call(record, name, args):
+    assert [(call.name, call.args) for call in read(record).calls] == [(name, args)]
+
+
+def test_a_call_that_the_provider_ran_needs_no_output():
+    assert read(item("web_search_call", id="a", status="completed")).result.status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("content", "ending"),
+    [
+        ("Exit code: 0\nOutput:\nhi", ("ok", 0, "hi")),
+        ({"content": "Exit code: 0\nOutput:\nerror: none"}, ("ok", 0, "error: none")),
+        ("Wall time: 1s\nProcess exited with code 2\nOutput:\nno way", ("failed", 2, "no way")),
+        ('{"output": "no way", "metadata": {"exit_code": 2}}', ("failed", 2, "no way")),
+        ("failed in sandbox with exit code: 1, stdout: denied, stderr: ", ("failed", 1, "denied")),
+        ("exec command rejected by user", ("refused", None, "exec command rejected by user")),
+        ("aborted by user", ("interrupted", None, "aborted by user")),
+        ("failed to parse arguments", ("failed", None, "failed to parse arguments")),
+    ],
+)
+def test_how_a_command_ended(content, ending):
+    assert read(call("a", cmd="./build"), output("a", content)).ending == ending
+
+
+def test_an_events_details_beat_the_output():
+    details = event("exec_command_end", call_id="a", exit_code=2, aggregated_output="all of it")
+    assert read(call("a", cmd="./build"), details, output("a", "cut")).ending == ("failed", 2, "all of it")
+
+
+@pytest.mark.parametrize(
+    ("details", "status"),
+    [
+        ({"result": {"Ok": {}}}, "ok"),
+        ({"result": {"Ok": {"isError": True}}}, "failed"),
+        ({"result": {"isError": True}}, "failed"),
+        ({"result": {"Err": "gone"}}, "failed"),
+        ({"success": False}, "failed"),
+        ({"status": "declined"}, "refused"),
+    ],
+)
+def test_how_an_mcp_call_ended(details, status):
+    ended = event("mcp_tool_call_end", call_id="a", **details)
+    assert read(call("a", "mcp__db__query"), ended, output("a")).result.status == status
+
+
+def test_a_command_that_outlives_its_call_is_judged_when_it_ends_on_all_that_it_printed():
+    session = read(
+        call("a", cmd="pytest"),
+        output("a", "Process running with session ID 7\nOutput:\n1 failed in 0.1s\n"),
+        call("b", "write_stdin", session_id=7),
+        output("b", "Process exited with code 1\nOutput:\n"),
+    )
+    started, ended = session.of(ev.ToolResult)
+    assert started.checks == ()
+    assert ended.checks == (ev.Check("pytest", ok=False, outcome="1 failed"),)
+
+
+def test_a_scripts_calls_take_its_place():
+    session = read(
+        item("custom_tool_call", call_id="script", name="exec", input="await run()"),
+        completed("McpToolCall", id="a", server="db", tool="query"),
+        completed("FileChange", id="b", changes={"/p/a.py": {"type": "add", "content": "new\n"}}),
+        completed("CommandExecution", id="c", command=["sh", "-c", "./build"], exit_code=2, stdout="no way"),
+        output("script", "Script completed"),
+    )
+    assert [call.name for call in session.calls] == ["mcp__db__query", "apply_patch", "exec_command"]
+    assert session.ending == ("failed", 2, "no way")
+
+
+@pytest.mark.parametrize(
+    ("reported", "change"),
+    [
+        ({"type": "add", "content": "new\n"}, {"before": None, "after": "new\n"}),
+        ({"type": "delete", "content": "old\n"}, {"before": "old\n", "after": None}),
+        ({"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\n+b\n"}, {"hunks": "@@ -1 +1 @@\n-a\n+b\n"}),
+        ({"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\n+b\n", "move_path": "/p/b.py"}, {"hunks": "\n"}),
+    ],
+)
+def test_what_an_event_says_was_changed(reported, change):
+    details = event("patch_apply_end", call_id="a", changes={"/p/a.py": reported})
+    assert read(call("a", "apply_patch"), details, output("a")).change == {"path": "a.py", **change}
+
+
+@pytest.mark.parametrize(
+    ("patch", "change"),
+    [
+        (PATCH, {"hunks": "@@\n-old\n+new\n"}),
+        ("*** Begin Patch\n*** Add File: a.py\n+new\n*** End Patch", {"before": None, "after": "new\n"}),
+    ],
+)
+def test_with_no_event_the_patch_says_what_was_changed(patch, change):
+    assert read(call("a", "apply_patch", patch=patch), output("a")).change == {"path": "a.py", **change}
+
+
+def test_a_patch_that_failed_changed_nothing():
+    session = read(call("a", "apply_patch", patch=PATCH), output("a", "apply_patch verification failed"))
+    assert session.result.changes == ()
