@@ -79,6 +79,34 @@ def test_a_message_during_a_batch_waits_and_an_interrupt_leaves_a_valid_history(
         assert processes_in(world.project) == [screen.proc.pid]
 
 
+class SlowList:
+    """A server's list of models, which it gives only once it is released."""
+
+    def __init__(self, *names):
+        self.names = names
+        self.asked_for = threading.Event()
+        self.release = threading.Event()
+
+    def __iter__(self):
+        self.asked_for.set()
+        self.release.wait(60)
+        return iter(self.names)
+
+
+def test_esc_also_stops_a_command_that_runs_beside_the_turn(world):
+    world.script(calls(shell("echo begun; sleep 99")))
+    with world.repl("-y", "go") as screen:
+        screen.see("│ begun")
+        world.provider.models = listing = SlowList("large", "small")
+        screen.say("/model large")
+        until(listing.asked_for.is_set)
+        screen.send("\x1b")
+        screen.idle("Interrupted.")
+        listing.release.set()
+        screen.say("/model --fast small")
+        assert "Model: large" not in screen.idle("Fast model: small")
+
+
 def test_a_retry_is_visible_and_can_be_interrupted(world):
     world.script(Reply("First line.\n" + "x" * 900, cut=True), Reply(status=429, headers={"Retry-After": "99"}))
     with world.repl("go") as screen:

@@ -35,7 +35,7 @@ class Repl:
         self._work: asyncio.Task[None] | None = None  # the work in hand: a turn, a command or the start
         self._later: list[EnteredLine] = []  # lines that wait for that work to end
         self._suggesting: asyncio.Task[None] | None = None
-        self._side_work: asyncio.Task[None] | None = None
+        self._side_work: set[asyncio.Task[None]] = set()  # commands that began beside it
         agent.subscribe(self._on_event)
 
     def _on_event(self, event: ev.Event) -> None:
@@ -180,10 +180,18 @@ class Repl:
         self._work.add_done_callback(self._ended)
 
     def _start_alongside(self, work: Work) -> None:
-        self._side_work = asyncio.create_task(work)
-        self._side_work.add_done_callback(self._report_failure)
+        task = asyncio.create_task(work)
+        self._side_work.add(task)
+        task.add_done_callback(self._side_work.remove)
+        task.add_done_callback(self._report_failure)
         if users_list := self._users_list():
-            self._side_work.add_done_callback(lambda _: users_list.dismiss())
+            task.add_done_callback(lambda _: users_list.dismiss())
+
+    def _all_work(self) -> list[asyncio.Task[None]]:
+        tasks = list(self._side_work)
+        if self._work:
+            tasks.append(self._work)
+        return tasks
 
     def _report_failure(self, work: asyncio.Task[None]) -> None:
         if work.cancelled():
@@ -211,11 +219,13 @@ class Repl:
 
     def interrupt(self) -> bool:
         """Stops whatever is running. Returns whether anything was."""
-        interrupted = self.agent.turns.interrupt() or self.busy
+        tasks = self._all_work()
+        interrupted = self.agent.turns.interrupt() or bool(tasks)
         self.agent.turns.drop_speculation()
         self._drop_suggestion()
-        if self._work and not self._work.cancelling():
-            self._work.cancel()
+        for task in tasks:
+            if not task.cancelling():
+                task.cancel()
         self.user.terminal.refresh()
         return interrupted
 
@@ -280,9 +290,9 @@ class Repl:
         self._later.clear()
         while self.agent.turns.queued:
             self.agent.turns.unqueue()
-        if self._work:
+        if tasks := self._all_work():
             self.interrupt()
-            await asyncio.wait([self._work])
+            await asyncio.wait(tasks)
         self.agent.turns.drop_speculation()
         self._drop_suggestion()
         await self.agent.aclose()
