@@ -46,7 +46,7 @@ class TurnControls:
         files = list(attached(typed, parts.approvals.policy, takes_images, parts.user.tell, servers))
         return replace(
             message,
-            attachments=tuple(file.found for file in files),
+            attachments=tuple(file.attachment for file in files),
             seen=tuple(seen for file in files for seen in file.seen),
         )
 

@@ -23,7 +23,7 @@ _SAMPLE_BYTES = 8000  # enough to tell what kind of file it is
 class Read(NamedTuple):
     """What was read, and the version of the file that the model then knows."""
 
-    found: ev.Attachment
+    attachment: ev.Attachment
     seen: tuple[ev.Seen, ...]  # empty for a file that is too large to edit
 
 
