@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shortlog_core.bash.usages import USAGES, ProgramUsage
+from shortlog_core.bash.script import Command
+from shortlog_core.bash.usages import USAGES, ProgramUsage, search_usage
 
 _MOST_WORDS_IN_A_NAME = 3  # `git stash list`
+_GIVE_A_PATTERN = ("-e", "--regexp", "-f", "--file")
 
 
 class CommandOption(NamedTuple):
@@ -28,9 +30,16 @@ class Arguments(NamedTuple):
         return [option for option in self.options if option.name in names]
 
     @property
+    def pattern(self) -> str:
+        """The operand that is a search's pattern, or "" if none is."""
+        if self.has(*_GIVE_A_PATTERN) or not self.operands:
+            return ""
+        return self.operands[0]
+
+    @property
     def searched(self) -> list[str]:
         """A search's operands, without its pattern."""
-        if self.has("-e", "--regexp"):
+        if self.has(*_GIVE_A_PATTERN):
             return self.operands
         return self.operands[1:]
 
@@ -48,6 +57,11 @@ def arguments_of(words: Sequence[str]) -> Arguments | None:
             arguments = reader.read()
             return arguments if reader.knew_all else None
     return None
+
+
+def search_arguments(command: Command) -> Arguments:
+    """The arguments of grep or its like, whatever its options. They tell what it reads, not that it only reads."""
+    return _OptionReader(command.program, search_usage(command.program), command.arguments).read()
 
 
 class _OptionReader:

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from shortlog_core.bash import programs
+from shortlog_core.bash.arguments import search_arguments
 from shortlog_core.bash.script import Command
 
 # Programs that write all of their operands, or only the last.
@@ -14,17 +15,13 @@ _IN_PLACE = r"-[A-Za-z]*i|--in-place"
 _OPTION_PREFIX = r"^[\w-]+="
 _REVISION_PREFIX = r"^[^:]*:"
 _TOO_LONG_FOR_A_PATH = 1000
-_TAKE_A_VALUE = (
-    r"-[TE]|-(?:(?![ABCmdgtefjMT])[A-Za-z])*[ABCmdgtefjM]|--(?:include|exclude|exclude-dir|glob|type|type-not|regexp"
-    r"|max-\w+|(?:after-|before-)?context|binary-files|sort)"
-)
 
 
 def named(command: Command) -> list[str]:
     """Every word that may be a path, also as in `--file=PATH` and `HEAD:PATH`."""
     words = [word for word in command.words[1:] if "\n" not in word and len(word) < _TOO_LONG_FOR_A_PATH]
     if command.program in programs.SEARCHERS:
-        pattern = search_operands(command)[0]
+        pattern = search_arguments(command).pattern
         if pattern in words:
             words.remove(pattern)
     prefix = _REVISION_PREFIX if command.program == "git" else _OPTION_PREFIX
@@ -54,18 +51,3 @@ def written(command: Command) -> list[str]:
 
 def _edits_in_place(command: Command) -> bool:
     return command.program in ("sed", "perl", "awk") and any(re.match(_IN_PLACE, word) for word in command.arguments)
-
-
-def search_operands(command: Command) -> tuple[str, list[str]]:
-    """The pattern, unless an option gives it, and the paths."""
-    found: list[str] = []
-    words, by_option = iter(command.core[1:]), False
-    for word in words:
-        by_option |= bool(re.match(r"-[A-Za-z]*[ef]$|-[ef]|--(?:regexp|file)\b", word))
-        if word == "--":
-            found += words
-        elif (command.program == "rg") if word in ("-E", "-T", "--color") else re.fullmatch(_TAKE_A_VALUE, word):
-            next(words, None)
-        elif not word.startswith("-"):
-            found.append(word)
-    return ("", found) if by_option or not found else (found[0], found[1:])

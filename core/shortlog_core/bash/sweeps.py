@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from shortlog_core.bash import files, finding, programs
-from shortlog_core.bash.arguments import Arguments, CommandOption, arguments_of
+from shortlog_core.bash.arguments import Arguments, CommandOption, arguments_of, search_arguments
 from shortlog_core.bash.script import Command, Script
 
 _COPIERS = {"tar", "zip", "cp", "rsync", "scp"}
@@ -69,12 +69,6 @@ def _is_recursive(command: Command) -> bool:
     return any(re.match(_RECURSIVE, word) for word in command.arguments)
 
 
-def _searched(command: Command, arguments: Arguments | None) -> list[str]:
-    if arguments is None:
-        return files.search_operands(command)[1]
-    return arguments.searched
-
-
 def _of_copier(command: Command) -> Sweep:
     sources = command.operands
     if command.program in files.WRITE_LAST:
@@ -83,9 +77,9 @@ def _of_copier(command: Command) -> Sweep:
 
 
 def _of_grep(command: Command) -> Sweep:
+    folders = tuple(search_arguments(command).searched or ["."])
     arguments = arguments_of(command.core)
-    folders = tuple(_searched(command, arguments) or ["."])
-    if arguments is None:
+    if arguments is None:  # an option that is not known may undo the filters
         return Sweep(folders)
 
     # The last filter that matches a file decides. A file that none matches is searched, unless `--include` is first.
@@ -126,7 +120,7 @@ def _if_all_plain(globs: Sequence[str]) -> tuple[str, ...]:
 
 def _of_ripgrep(command: Command, script: Script) -> Iterator[Sweep]:
     arguments = arguments_of(command.core)
-    folders = _searched(command, arguments)
+    folders = search_arguments(command).searched
     reads_a_pipe = command.piped and not script.redirects_input and not folders
     only_lists = arguments is not None and arguments.has("--files")
     if not reads_a_pipe and not only_lists:

@@ -108,3 +108,11 @@ USAGES = {
         short="EFicnlLvwIhA:B:C:e:", long="count name-only line-number", operands="program and paths"
     ),
 }
+
+
+def search_usage(program: str) -> ProgramUsage:
+    """A search's usage, with more options that take a value. These do not run without asking."""
+    if program == "rg":
+        return ProgramUsage(short=_RIPGREP.short + "d:E:f:j:", long=_RIPGREP.long + " file= max-filesize=")
+    # For ag and ack too, whose options are much like grep's.
+    return ProgramUsage(short=_GREP.short + "d:f:g:t:", long=_GREP.long + " file= type=")
