@@ -140,4 +140,7 @@ def test_long_output_keeps_its_head_and_its_last_line(size):
     for piece in (b"first\n", *[b"x" * 1000] * (size // 1000), b"\nlast"):
         window.feed(piece)
     text = window.text(str)
-    assert len(text) < 30_000 and text.startswith("first") and text.endswith("\nlast") and text.count("left out") == 1
+    assert len(text) < 30_000
+    assert text.startswith("first")
+    assert text.endswith("\nlast")
+    assert text.count("left out") == 1

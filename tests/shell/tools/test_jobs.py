@@ -17,16 +17,21 @@ def background(command):
 
 
 def test_a_job_is_read_waited_for_and_stopped(world):
-    first, second = (
+    _, _, looked, waited_in_vain, _, waited, stopped, unknown = world.use(
         background("echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 3"),
         background("sleep 99"),
+        job(1),
+        job(2, "wait", timeout=50),
+        shell("touch go"),
+        job(1, "wait"),
+        job(2, "stop"),
+        job(7),
     )
-    said = world.use(
-        first, second, job(1), job(2, "wait", timeout=50), shell("touch go"), job(1, "wait"), job(2, "stop"), job(7)
-    )
-    assert said[2].startswith("one\n[Job 1: running") and "running" in said[3]
-    assert said[5].startswith("two\n[Job 1: failed with exit code 3") and "stopped" in said[6]
-    assert said[7] == "There is no job 7. The jobs are: 1, 2."
+    assert looked.startswith("one\n[Job 1: running")
+    assert "running" in waited_in_vain
+    assert waited.startswith("two\n[Job 1: failed with exit code 3")
+    assert "stopped" in stopped
+    assert unknown == "There is no job 7. The jobs are: 1, 2."
     assert world.requests()[-1].messages[-1]["role"] == "tool"  # it has heard of both ends already
     assert processes_in(world.project) == []
 
@@ -79,18 +84,22 @@ def test_in_the_sandbox_a_jobs_server_is_reachable_and_the_machines_are_not(worl
             shell(connect.format(1, port)),
             sandbox=True,
         )
-    assert "reached" in inner and "reached" not in outer
+    assert "reached" in inner
+    assert "reached" not in outer
 
 
 def test_output_that_was_cut_can_be_read_and_searched_unasked(world):
     def main(request):
-        if len(request.results) != 1:
-            return Reply("Done.") if request.results else calls(shell("seq 300000"))
+        if not request.results:
+            return calls(shell("seq 300000"))
+        if len(request.results) > 1:
+            return Reply("Done.")
         path = re.search(r"bytes in (\S+)", request.results[0])[1]
         return calls(read(path, offset=149_999, limit=1), grep("^200000$", path=path))
 
     world.main = main
     world.query(allowed_tools=["Bash(seq *)"])
     cut, line, found = world.results()
-    assert len(cut) <= 30_000 and line.startswith("150000\t150000\n[Lines 150000-150000 of 300000")
+    assert len(cut) <= 30_000
+    assert line.startswith("150000\t150000\n[Lines 150000-150000 of 300000")
     assert found.endswith(":200000:200000")

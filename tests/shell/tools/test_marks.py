@@ -1,4 +1,7 @@
-"""Marks of commands that really run, and that tracing them changes nothing."""
+"""That tracing gets the statuses out of a real bash, and changes nothing.
+
+What the statuses mean is tested in tests/core/bash.
+"""
 
 import os
 import subprocess
@@ -22,8 +25,6 @@ FILES = {
 }
 CASES = [
     ("sh check.sh | tail -1", "failed", "2 failed, 5 passed"),
-    ("sh check.sh >log; cat log", "failed", "2 failed, 5 passed"),
-    ("sh check.sh || true", "failed", "2 failed, 5 passed"),
     ("if sh check.sh >/dev/null; then :; fi", "failed", "sh exited 1"),
     ('said=$(sh check.sh); echo "$said"', "failed", "2 failed, 5 passed"),
     ("(cd . && sh check.sh | cat); echo done", "failed", "2 failed, 5 passed"),
@@ -32,8 +33,6 @@ CASES = [
     ("trap 'echo bye' EXIT; python crash.py | cat", "failed", "LookupError: gone"),
     ("python - <<'EOF' 2>&1 | cat\nraise SystemExit(3)\nEOF", "failed", "python exited 3"),
     ("for i in $(seq 999); do :; done; sh check.sh | cat", "failed", "2 failed, 5 passed"),
-    ("cat words absent | wc -l", "failed", "cat: absent: No such file or directory"),
-    ("bash -c 'sh check.sh | cat'", "failed", "2 failed, 5 passed"),
     ("grep -q zeta words || exit 1", "failed", ""),
     ("set -u; sh check.sh | cat", "failed", "2 failed, 5 passed"),
     ("if ! sh check.sh; then echo no; fi", "failed", "2 failed, 5 passed"),
@@ -42,15 +41,9 @@ CASES = [
     ("set -euo pipefail; echo a | cat", "ok", ""),
     ('for i in 1 2 3; do python -c "exit($i < 3)" && break; done', "ok", ""),
     ("cat past.log; sh test_good.sh; cat past.log", "ok", "4 passed"),
-    ("python crash.py || echo fine", "ok", ""),
     ("grep zeta words; (echo a; echo b); echo c", "ok", ""),
-    ("touch new && diff words past.log", "ok", "differences"),
     ("[[ -d absent ]] && ls absent", "ok", "false"),
     ("! grep zeta words", "ok", ""),
-    ("set -o pipefail; yes | head -1", "ok", ""),
-    ("python -c 'while 1: print(1)' 2>&1 | head -2", "ok", ""),
-    ("rmdir absent 2>/dev/null; echo done", "ok", ""),
-    ("[ -f none ] && echo yes", "ok", "false"),
     ("(exit 3) | cat; exit ${PIPESTATUS[0]}", "failed", ""),
     ("sh check.sh >log | cat; echo ${PIPESTATUS[0]}", "failed", "sh exited 1"),
     ("(sh test_good.sh); (sh check.sh >log | cat); echo done", "failed", "sh exited 1"),
@@ -59,7 +52,6 @@ CASES = [
     (". ./words.sh && sh check.sh >log | cat", "failed", "sh exited 1"),
     ("set -e; sh check.sh | cat", "failed", "2 failed, 5 passed"),
     ("set -e; cat past.log; sh test_good.sh", "ok", "4 passed"),
-    ("set -o pipefail; python -c 'exit(1)' | grep -v DEBUG", "failed", ""),
     ("set -e; sh check.sh >log | tail -5", "failed", "sh exited 1"),
     ("sh check.sh >log | LC_ALL=C sort", "failed", "sh exited 1"),
     ("sh check.sh >log | command tail -1", "failed", "sh exited 1"),
@@ -67,16 +59,20 @@ CASES = [
     ('(sh check.sh >log | cat; echo "rc=${PIPESTATUS[0]}" >log)', "failed", "sh exited 1"),
     ("(exit 3) & wait $!; echo done >log", "failed", "wait exited 3"),
     ("set -euo pipefail; name=test_good.sh; sh ./test_good.sh $name | tail -1", "ok", "4 passed"),
-    ("sleep 9 & kill $!; wait $!; echo done", "ok", ""),
 ]
 
 
 def test_marks_and_their_words(world):
     for name, text in FILES.items():
         world.file(name, text)
-    told = world.use(*(shell(command) for command, *_ in CASES))
+    commands = [command for command, *_ in CASES]
+    told = world.use(*map(shell, commands))
     results = world.events("tool_result")
-    assert [(c, r["status"], r.get("verdict", "")) for (c, *_), r in zip(CASES, results, strict=True)] == CASES
+    marks = [
+        (command, result["status"], result.get("verdict", ""))
+        for command, result in zip(commands, results, strict=True)
+    ]
+    assert marks == CASES
     assert told[0] == "2 failed, 5 passed in 0.3s\n[`sh check.sh` failed with exit code 1]"
     assert results[0]["checks"] == [{"command": "sh check.sh", "ok": False, "outcome": "2 failed, 5 passed"}]
 
@@ -110,12 +106,13 @@ piped() { false | true; echo "${PIPESTATUS[@]}"; }
 """
 
 
-def run(source, traced):
+def run(source, *, traced):
+    """The output, the exit status and the files that result from a command."""
     script = parse(source)
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
         setup = Path(scratch, "setup")
         Path(folder, "library").write_text(LIBRARY)
-        setup.write_text(prelude.prelude(script, "mark", None))
+        setup.write_text(prelude.prelude(script, "mark"))
         environment = {"PATH": os.defpath}
         if traced and prelude.is_needed(script):
             environment["BASH_ENV"] = str(setup)
@@ -138,4 +135,4 @@ def test_tracing_changes_no_output_status_or_effect(first, steps, last):
     source = f"{first}; " + "".join(step + joint for step, joint in steps) + last
     if "set -x" in source and ("|" in source.replace("||", "") or "$(" in source or "piped" in source):
         source = source.replace("set -x", ":")  # the order of a pipeline's traces is chance
-    assert run(source, True) == run(source, False)
+    assert run(source, traced=True) == run(source, traced=False)
