@@ -53,7 +53,9 @@ class CommandChain:
         if self.is_condition:
             return range(len(self.links))
         before_an_or = [index for index, link in enumerate(self.links) if link.operator_after == "||"]
-        return range(max(before_an_or, default=-1) + 1)
+        if not before_an_or:
+            return range(0)
+        return range(before_an_or[-1] + 1)
 
 
 def chains_of(container: Node) -> list[CommandChain]:

@@ -82,11 +82,13 @@ def _of_grep(command: Command) -> Sweep:
     if arguments is None:  # an option that is not known may undo the filters
         return Sweep(folders)
 
-    # The last filter that matches a file decides. A file that none matches is searched, unless `--include` is first.
+    # A file that no filter matches is searched, unless `--include` comes first.
     filters = arguments.named("--include", "--exclude")
     included = []
     if filters and filters[0].name == "--include":
         included = [option.value for option in arguments.named("--include")]
+
+    # The last filter that matches a file decides, so an `--include` may undo each `--exclude` before it.
     final_excludes: list[CommandOption] = []
     for option in filters:
         if option.name == "--include":

@@ -37,8 +37,8 @@ _FUNCTION_DEPTH = "0${FUNCNAME+${#FUNCNAME[@]}}"  # a bare 0 outside any functio
 _STATUSES = "${PIPESTATUS[*]/%/,}"  # each with a comma after it
 NEXT_COMMAND = "${BASH_COMMAND%%[" + _SEPARATORS + "]*}"  # up to the first separator
 
-_UNLESS_TRAPS_STAY_HERE = "[[ ! -o functrace ]] ||"
-_KEEP_TRAPS_HERE = f"{_UNLESS_TRAPS_STAY_HERE} {{ set +T; trap - RETURN; }}"  # out of functions and subshells
+_IF_TRAPS_ARE_HANDED_ON = "[[ ! -o functrace ]] ||"  # to functions and subshells, by `set -T`
+_KEEP_TRAPS_HERE = f"{_IF_TRAPS_ARE_HANDED_ON} {{ set +T; trap - RETURN; }}"
 _SETS_RETURN_OR_DEBUG = "*trap*[Rr][Ee][Tt][Uu][Rr][Nn]* | *trap*[Dd][Ee][Bb][Uu][Gg]*"
 
 
@@ -93,7 +93,7 @@ def _before_the_commands_own_trap(marker: str) -> str:
 
     Under `set -T`, that trap would fire in functions where it does not in plain bash.
     """
-    say_so = f"{_UNLESS_TRAPS_STAY_HERE} {write_record(marker, PARTLY)}"
+    say_so = f"{_IF_TRAPS_ARE_HANDED_ON} {write_record(marker, PARTLY)}"
     ours = "*__shortlog*"
     return f"case $BASH_COMMAND in {ours}) ;; {_SETS_RETURN_OR_DEBUG}) {say_so}; {_KEEP_TRAPS_HERE};; esac"
 

@@ -12,6 +12,7 @@ class ProgramUsage(NamedTuple):
 
     short: str = ""
     long: str = ""
+    # A "program" is a search's pattern, or a script for sed, awk or jq.
     operands: Literal["paths", "one path", "program and paths", "text", "none"] = "paths"
 
 

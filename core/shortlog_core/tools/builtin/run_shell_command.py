@@ -26,7 +26,14 @@ from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
 _PATCHERS = ("apply_patch", "applypatch")
-_NOISE = r"^cd \S+ && | 2>&1| 2>/dev/null| \| (?:head|tail)[ \dn-]*$"  # it adds nothing to a label
+# What adds nothing to a label.
+_NOISE = (
+    r"^cd \S+ && "  # a change of folder at the start
+    r"| 2>&1| 2>/dev/null"  # where errors go
+    r"| \| (?:head|tail)[ \dn-]*$"  # a cut at the end
+)
+_EVIDENCE_CHARS = 200
+_EVIDENCE_PROGRAMS_CHARS = 100
 _BETWEEN_NAMES = r"""[\s"'<>|;&=():*]+"""
 _JOB_TAIL_CHARS = 1500
 _JOB_TAIL_LINES = 15
@@ -108,9 +115,9 @@ class RunShellCommand(Spec):
             return "Tried a command that was too long to run"
         if quote.hidden:
             main = ", ".join(command.program for command in programs.main_commands(script_of(use)))
-            return f"Ran {quote(main, 100)} on a file of secrets"
+            return f"Ran {quote(main, _EVIDENCE_PROGRAMS_CHARS)} on a file of secrets"
         masked = quote.masked(use.text("command")).strip()
-        return "Ran: " + quote(re.sub(_NOISE, "", masked), 200, tail=50)
+        return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
 
     def falls_short_of_intent(self, use: Use) -> bool:
         return not use.only_looks
