@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
-from typing import Any
+from contextlib import ExitStack, aclosing
+from typing import TYPE_CHECKING, Any
 
 from shortlog.system import require_posix
 from shortlog_core.errors import UserError
+
+if TYPE_CHECKING:
+    from shortlog.settings.config import Options
 
 
 async def query(
@@ -30,12 +33,11 @@ async def query(
 ) -> AsyncGenerator[dict[str, Any], None]:
     """Runs one turn and yields what `shortlog -p PROMPT -o stream-json` prints. The arguments are its flags.
 
-    Raises UserError where the command would exit with status 2.
+    Raises UserError where the command would exit with status 2. SHORTLOG_DEBUG=1 does what `--debug` does.
     """
     require_posix()
-    # Imported here because `shortlog --version` imports this module too.
-    from shortlog.frontends.headless import turn_messages
-    from shortlog.settings.config import Config, Options
+    # The imports are in functions because `shortlog --version` imports this module too.
+    from shortlog.settings.config import Options
 
     if isinstance(allowed_tools, str):
         raise UserError(f"allowed_tools takes a list of rules, like [{allowed_tools!r}].")
@@ -44,10 +46,44 @@ async def query(
     if max_session_turns is not None and max_session_turns < 1:
         raise UserError(f"max_session_turns must be a number from 1 up, not {max_session_turns}.")
     options = Options(
-        model, fast_model, approval_mode, tuple(allowed_tools), sandbox, trust, resume, max_turns=max_session_turns
+        model=model,
+        fast_model=fast_model,
+        approval_mode=approval_mode,
+        allowed_tools=tuple(allowed_tools),
+        sandbox=sandbox,
+        trust=trust,
+        resume=resume,
+        max_turns=max_session_turns,
+        effort=effort,
+        max_budget=max_budget_usd,
+        base_url=base_url,
+        env_key=env_key,
+        append_system_prompt=append_system_prompt,
+        add_dirs=tuple(add_dirs),
     )
-    options = options._replace(effort=effort, max_budget=max_budget_usd, base_url=base_url, env_key=env_key)
-    options = options._replace(append_system_prompt=append_system_prompt, add_dirs=tuple(add_dirs))
-    async with aclosing(turn_messages(Config(os.fspath(cwd), options), prompt)) as messages:
+    async with aclosing(_messages(prompt, os.fspath(cwd), options)) as messages:
         async for message in messages:
             yield message
+
+
+async def _messages(prompt: str, folder: str, options: "Options") -> AsyncGenerator[dict[str, Any], None]:
+    from shortlog import debug
+    from shortlog.frontends.headless import HeadlessTurn
+    from shortlog.settings.config import Config
+
+    with ExitStack() as cleanup:
+        if debug.is_set_in_environment():
+            from shortlog.debug_file import during_query
+
+            cleanup.enter_context(during_query(folder, options))
+        try:
+            turn = HeadlessTurn(Config(folder, options), prompt)
+            async with aclosing(turn.messages()) as messages:
+                async for message in messages:
+                    yield message
+        except (UserError, OSError) as error:
+            debug.log.traceback(error, "shortlog.query")
+            raise
+        except Exception as error:
+            error.add_note(debug.unexpected(error, "shortlog.query").sentence)
+            raise

@@ -7,36 +7,57 @@ import select
 import sys
 from collections.abc import Coroutine
 from contextlib import ExitStack, closing, suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from shortlog import debug
 from shortlog.flags import parser
 from shortlog.screen.encoding import use_stand_ins
 from shortlog.system import require_posix
 from shortlog_core import limits
 from shortlog_core.errors import UserError
-from shortlog_core.text import printable
 
 if TYPE_CHECKING:
     from shortlog.frontends.repl.opening import EarlyKeys
     from shortlog.models.client import Route
     from shortlog.settings.config import Config, Options
 
+# Exit statuses. The last two are what a shell gives for SIGINT and SIGPIPE.
+_FAILED = 1
+_WRONG_USAGE = 2
+_INTERRUPTED = 130
+_CLOSED_PIPE = 141
 
-def _piped_input(optional: bool) -> str:
-    if sys.stdin is None or sys.stdin.isatty():
-        return ""
-    if optional and not select.select([sys.stdin], [], [], limits.STDIN_WAIT_SECONDS)[0]:
-        said = f"Nothing came on stdin in {limits.STDIN_WAIT_SECONDS} s, so it is left out."
-        print(f"shortlog: {said} To skip this wait, add </dev/null.", file=sys.stderr, flush=True)
-        return ""
-    data = sys.stdin.buffer.read(limits.MESSAGE_CHARS + 1)
-    if len(data) > limits.MESSAGE_CHARS:
-        raise UserError(
-            f"The piped input is over {limits.size(limits.MESSAGE_CHARS)}. Save it to a file and name that."
-        )
-    if b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise UserError("The piped input is UTF-16 or binary, not UTF-8 text. Convert it, as with iconv -f UTF-16.")
-    return data.decode("utf-8-sig", "replace")
+_STDIN = 0
+_STDOUT = 1
+_UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+_FrontEnd = Coroutine[None, None, int]  # returns the exit status
+
+
+def main() -> NoReturn:
+    sys.dont_write_bytecode = False  # uv compiles nothing as it installs, so without this every start would
+    gc.disable()  # imports make many objects and no garbage
+    use_stand_ins()
+    try:
+        status = _run(parser().parse_intermixed_args())
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = _CLOSED_PIPE
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except (UserError, OSError) as error:
+        debug.log.traceback(error, "the program")
+        _warn(str(error))
+        status = _WRONG_USAGE if isinstance(error, UserError) else _FAILED
+    except Exception as error:
+        _warn(debug.unexpected(error, "the program").sentence)
+        status = _FAILED
+    os._exit(status)  # everything is closed; tearing litellm down, or waiting for it to load, takes seconds
+
+
+def _warn(text: str) -> None:
+    with suppress(OSError):
+        debug.on_stderr(text, "warning")
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -51,36 +72,49 @@ def _run(args: argparse.Namespace) -> int:
         print(shtab.complete(parser(), args.completion))
         return 0
     require_posix()
+    with ExitStack() as cleanup:
+        if args.debug or debug.is_set_in_environment():
+            _start_debugging(args, cleanup)
+        cleanup.callback(debug.tell_through, debug.on_stderr)  # the REPL's screen is gone by then
+        if _looks_back(args):
+            return _look_back(args)
+        return _run_to_end(_front_end(args, cleanup))
+
+
+def _start_debugging(args: argparse.Namespace, cleanup: ExitStack) -> None:
+    from shortlog import debug_file
+
+    if _opens_screen(args):
+        debug.hold_remarks()
+    debug_file.start(".", _options(args))
+    cleanup.callback(gc.collect)  # a failed task that nobody awaits is reported only as it is freed
+
+
+def _opens_screen(args: argparse.Namespace) -> bool:
+    if _looks_back(args):
+        return False
+    return args.auth or (_is_interactive(args) and not args.acp)
+
+
+def _is_interactive(args: argparse.Namespace) -> bool:
+    return args.prompt is None and _at_terminal()
+
+
+def _at_terminal() -> bool:
+    return os.isatty(_STDIN) and os.isatty(_STDOUT)
+
+
+# Looking back on saved sessions
+
+
+def _looks_back(args: argparse.Namespace) -> bool:
+    """Whether the flags ask about a saved session. Raises UserError if they ask for what does not go together."""
     if (args.follow or args.label) and args.log is None:
         raise UserError("--follow and --label go with --log.")
-    if asked := [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]:
-        if asked[1:]:
-            raise UserError(f"Give --{asked[0]} or --{asked[1]}, not both.")
-        return _look_back(args)
-    if args.output_format == "markdown" or (args.peer and args.resume is None and not args.latest):
-        raise UserError(
-            "--from goes with --log, --diff, --blame, --grep, -c or -r."
-            if args.peer
-            else "-o markdown goes with --log."
-        )
-    interactive = args.prompt is None and os.isatty(0) and os.isatty(1)
-    if interactive and args.output_format:
-        raise UserError("--output-format goes with -p.")
-    with ExitStack() as cleanup:
-        if args.auth:  # before --acp: an editor adds this flag to the command that it serves with
-            work = _auth(args, cleanup)
-        elif args.acp:
-            work = _acp(args)
-        elif interactive:
-            work = _repl(args, cleanup)
-        else:
-            work = _headless(args, cleanup)
-        import asyncio
-
-        gc.freeze()
-        gc.enable()
-        # Not asyncio.run, which would wait for threads that are still importing.
-        return asyncio.new_event_loop().run_until_complete(work)
+    verbs = [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]
+    if len(verbs) > 1:
+        raise UserError(f"Give --{verbs[0]} or --{verbs[1]}, not both.")
+    return bool(verbs)
 
 
 def _look_back(args: argparse.Namespace) -> int:
@@ -135,17 +169,67 @@ def _config(args: argparse.Namespace) -> "Config":
 def _options(args: argparse.Namespace) -> "Options":
     from shortlog.settings.config import Options
 
-    given = (getattr(args, name) for name in Options._fields)
-    return Options._make(tuple(value) if isinstance(value, list) else value for value in given)
+    values = []
+    for name in Options._fields:
+        value = getattr(args, name)
+        values.append(tuple(value) if isinstance(value, list) else value)
+    return Options._make(values)
 
 
-def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> "tuple[Config, str, Route | None]":
-    """The configuration, the first message, and the demo's script."""
+# Running the agent
+
+
+def _front_end(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
+    if args.peer and not _resumes(args):
+        raise UserError("--from goes with --log, --diff, --blame, --grep, -c or -r.")
+    if args.output_format == "markdown":
+        raise UserError("-o markdown goes with --log.")
+    if args.output_format and _is_interactive(args):
+        raise UserError("--output-format goes with -p.")
+    if args.auth:  # before --acp: an editor adds this flag to the command that it serves with
+        return _auth(args, cleanup)
+    if args.acp:
+        return _acp(args)
+    if _is_interactive(args):
+        return _repl(args, cleanup)
+    return _headless(args, cleanup)
+
+
+def _resumes(args: argparse.Namespace) -> bool:
+    return args.latest or args.resume is not None
+
+
+def _run_to_end(front_end: _FrontEnd) -> int:
+    import asyncio
+    import threading
+
+    def thread_failed(failure: threading.ExceptHookArgs) -> None:
+        context = {"message": "a thread failed", "exception": failure.exc_value}
+        event_loop.call_soon_threadsafe(event_loop.call_exception_handler, context)
+
+    gc.freeze()
+    gc.enable()
+    event_loop = asyncio.new_event_loop()  # not asyncio.run, which would wait for threads that are still importing
+    event_loop.set_exception_handler(debug.handle_loop_error)
+    threading.excepthook = thread_failed
+    return event_loop.run_until_complete(front_end)
+
+
+class _Inputs(NamedTuple):
+    config: "Config"
+    prompt: str  # the first message
+    script: "Route | None" = None  # the demo's, in place of a model
+
+
+def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> _Inputs:
     if args.demo:
         from shortlog import demo
 
-        return cleanup.enter_context(demo.project()), demo.REQUEST, demo.ScriptedModel()
-    return _config(args), " ".join([*filter(None, [args.prompt]), *args.words]), None
+        return _Inputs(cleanup.enter_context(demo.project()), demo.REQUEST, demo.ScriptedModel())
+    words = list(args.words)
+    if args.prompt:
+        words.insert(0, args.prompt)
+    return _Inputs(_config(args), " ".join(words))
 
 
 def _open_screen(cleanup: ExitStack, *, demo: bool) -> "EarlyKeys | None":
@@ -160,17 +244,19 @@ def _open_screen(cleanup: ExitStack, *, demo: bool) -> "EarlyKeys | None":
     return early
 
 
-def _repl(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+def _repl(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
     early = _open_screen(cleanup, demo=args.demo)
     from shortlog.frontends.repl import app
 
-    return app.run(*_inputs(args, cleanup), early)
+    inputs = _inputs(args, cleanup)
+    return app.run(inputs.config, inputs.prompt, inputs.script, early)
 
 
-def _auth(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
-    if args.prompt is not None or args.words or args.demo or args.latest or args.resume is not None:
+def _auth(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
+    has_prompt = args.prompt is not None or args.words
+    if has_prompt or args.demo or _resumes(args):
         raise UserError("--auth starts no session, so it does not go with a prompt, -c, -r or --demo.")
-    if not (os.isatty(0) and os.isatty(1)):
+    if not _at_terminal():
         raise UserError("--auth asks questions, so it needs a terminal.")
     early = _open_screen(cleanup, demo=False)
     from shortlog.frontends.repl import app
@@ -178,35 +264,42 @@ def _auth(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None,
     return app.sign_in(_config(args), early)
 
 
-def _acp(args: argparse.Namespace) -> Coroutine[None, None, int]:
+def _acp(args: argparse.Namespace) -> _FrontEnd:
     from shortlog.frontends import acp
 
     return acp.run(_options(args))
 
 
-def _headless(args: argparse.Namespace, cleanup: ExitStack) -> Coroutine[None, None, int]:
+def _headless(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
     from shortlog.frontends import headless
 
-    config, prompt, script = _inputs(args, cleanup)
-    piped = "" if args.demo else _piped_input(optional=bool(prompt.strip()))
-    if args.prompt is None and not (prompt + piped).strip():
+    inputs = _inputs(args, cleanup)
+    piped = ""
+    if not args.demo:
+        piped = _piped_input(optional=bool(inputs.prompt.strip()))
+    if args.prompt is None and not (inputs.prompt + piped).strip():
         raise UserError("The REPL needs a terminal. For a single turn, use -p TEXT.")
-    return headless.run(config, prompt, piped, args.output_format or "text", script)
+    turn = headless.HeadlessTurn(inputs.config, inputs.prompt, piped, inputs.script)
+    return headless.run(turn, args.output_format or "text")
 
 
-def main() -> NoReturn:
-    sys.dont_write_bytecode = False  # uv compiles nothing as it installs, so without this every start would
-    gc.disable()  # imports make many objects and no garbage
-    use_stand_ins()
-    try:
-        status = _run(parser().parse_intermixed_args())
-        sys.stdout.flush()
-    except BrokenPipeError:
-        status = 141
-    except KeyboardInterrupt:
-        status = 130
-    except (UserError, OSError) as error:
-        status = 2 if isinstance(error, UserError) else 1
-        with suppress(OSError):
-            print(f"shortlog: {printable(str(error))}", file=sys.stderr, flush=True)
-    os._exit(status)  # everything is closed; tearing litellm down, or waiting for it to load, takes seconds
+def _piped_input(optional: bool) -> str:
+    """The text on stdin. If it is `optional`, a pipe that stays silent is not waited for."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if optional and not _stdin_speaks_within(limits.STDIN_WAIT_SECONDS):
+        left_out = f"Nothing came on stdin in {limits.STDIN_WAIT_SECONDS} s, so it is left out."
+        _warn(f"{left_out} To skip this wait, add </dev/null.")
+        return ""
+    data = sys.stdin.buffer.read(limits.MESSAGE_CHARS + 1)
+    if len(data) > limits.MESSAGE_CHARS:
+        most = limits.size(limits.MESSAGE_CHARS)
+        raise UserError(f"The piped input is over {most}. Save it to a file and name that.")
+    if b"\0" in data or data.startswith(_UTF_16_MARKS):
+        raise UserError("The piped input is UTF-16 or binary, not UTF-8 text. Convert it, as with iconv -f UTF-16.")
+    return data.decode("utf-8-sig", "replace")
+
+
+def _stdin_speaks_within(seconds: float) -> bool:
+    readable, _, _ = select.select([sys.stdin], [], [], seconds)
+    return bool(readable)

@@ -85,6 +85,7 @@ def parser() -> argparse.ArgumentParser:
     add("--auth", action="store_true", help="choose a provider, give its key, pick models, and quit")
     add("--completion", choices=["bash", "zsh", "fish"], help="print a script that completes these flags")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
+    add("--debug", action="store_true", help="write tracebacks and requests' outlines, masked, to a file that it names")
     add("--version", action="store_true", help="print the version")
     flags.set_defaults(mcp_servers=None)
     return flags

@@ -34,13 +34,11 @@ def message_in(line: bytes) -> Json:
     return message
 
 
-def error_object(error: Exception) -> Json:
-    """What the other side is told. Only a check of the parameters blames them: a stray KeyError is our own bug."""
+def error_object(error: RpcError | UserError | OSError) -> Json:
+    """What the other side is told of an expected error."""
     if isinstance(error, RpcError):
         return {"code": error.code, "message": str(error)}
-    if isinstance(error, UserError | OSError):
-        return {"code": FAILED, "message": str(error)}
-    return {"code": FAILED, "message": f"shortlog failed unexpectedly: {error!r}"}
+    return {"code": FAILED, "message": str(error)}
 
 
 def required(params: Json, name: str, kind: type[T]) -> T:

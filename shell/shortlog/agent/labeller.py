@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shortlog import debug
 from shortlog.models.client import Models
 from shortlog.session.log import Emit, Session
 from shortlog_core import events as ev
@@ -57,7 +58,7 @@ class Labeller:
             if task.cancelled():
                 emit(ev.Label(call_ids=call_ids, outcome="cancelled"))
             elif error := task.exception():
-                emit(ev.Label(call_ids=call_ids, outcome="failed", reason=str(error)))
+                emit(ev.Label(call_ids=call_ids, outcome="failed", reason=_reported(error)))
 
         task = asyncio.create_task(self._label(subject, self._models.fast_name, emit))
         task.add_done_callback(ended)
@@ -114,3 +115,13 @@ class Labeller:
         self.cancel()
         if self._tasks:
             await asyncio.wait(self._tasks)
+
+
+def _reported(error: BaseException) -> str:
+    """Records why a label failed, and returns the reason. The user is told only of an unexpected error."""
+    if isinstance(error, ModelError):
+        debug.log.traceback(error, "a label")
+        return str(error)
+    failure = debug.unexpected(error, "a label")
+    debug.tell(failure.sentence, "error")
+    return failure.what

@@ -4,6 +4,7 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from shortlog import debug
 from shortlog.agent.hook_points import HookPoints
 from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.agent.pipeline import CallPipeline
@@ -47,14 +48,22 @@ class Loop:
                 await prepare()
             ending = await self._steps()
         except ModelError as error:
+            debug.log.traceback(error, "a turn")
             ending = ev.TurnEnded(outcome="failed", error=str(error), needs_key=error.kind in ("auth", "no_key"))
         except Exception as error:
-            why_unfinished = f"shortlog failed unexpectedly: {error!r}"
-            ending = ev.TurnEnded(outcome="failed", error=why_unfinished)
+            failure = debug.unexpected(error, "a turn" if self.pipeline.subagent is None else "a subagent")
+            why_unfinished = failure.what
+            ending = self._ending_in(failure)
         finally:
             for event in self.session.history.closing_events(ending.outcome, ending.error, why_unfinished):
                 self.session.emit(event)
         return ending
+
+    def _ending_in(self, failure: debug.Unexpected) -> ev.TurnEnded:
+        if self.pipeline.subagent is None:
+            return ev.TurnEnded(outcome="failed", error=failure.sentence)
+        debug.tell(failure.sentence, "error")  # a subagent's ending goes to the model, and not to the user
+        return ev.TurnEnded(outcome="failed", error=failure.what)
 
     async def _admit(self, message: ev.UserMessage) -> str:
         """Puts the message in the log and returns "", or returns why it may not be sent."""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from shortlog import debug
 from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.models.client import Models
 from shortlog.models.listings import Listings
@@ -34,6 +35,7 @@ class Relabelling:
         self._settled = {label.call_ids[0] for label in settled}
         self._waiting: list[LabelSubject] = []
         self._event_loop = asyncio.new_event_loop()
+        self._event_loop.set_exception_handler(debug.handle_loop_error)
         self.stats = Stats()
 
     def apply(self, event: ev.Stored) -> None:

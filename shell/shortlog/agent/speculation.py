@@ -3,10 +3,10 @@
 import asyncio
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from shortlog import debug
 from shortlog.agent.loop import Loop
 from shortlog.agent.requests import show_nothing
 from shortlog.session.log import Session
@@ -42,12 +42,16 @@ class Speculation:
     # Working ahead
 
     async def _run(self) -> None:
-        with suppress(ModelError):  # /stats has it
+        try:
             for _ in range(limits.SPECULATED_BATCHES):
                 reply = await self._next_reply()
                 if reply is None:
                     return
                 self._done.append(_BatchAhead(reply, await self._run_calls(reply, self._fork)))
+        except ModelError:
+            pass  # /stats has it
+        except Exception as error:  # nobody awaits this task
+            debug.report(error, "the work on a suggestion")
 
     async def _next_reply(self) -> ev.AssistantMessage | None:
         """The fast model's next reply, or None if there is none whose calls may run ahead."""

@@ -37,55 +37,72 @@ class Nobody:
         warn(text)
 
 
-async def turn_messages(
-    config: Config,
-    prompt: str,
-    piped: str = "",
-    stop: asyncio.Event | None = None,
-    script: Route | None = None,
-    report: TurnReport | None = None,
-) -> AsyncGenerator[ev.Json, None]:
-    started = time.monotonic()
-    if not (prompt + piped).strip():
-        raise UserError("The prompt is empty.")
-    if config.options.resume == "":
-        raise UserError("Without the REPL there is no picker: give --resume an id, or use --continue.")
-    async with aclosing(Agent(config, Nobody(), script)) as agent:
-        agent.subscribe(_notice)
+class HeadlessTurn:
+    def __init__(self, config: Config, prompt: str, piped: str = "", script: Route | None = None) -> None:
+        self._config = config
+        self._prompt = prompt
+        self._piped = piped
+        self._script = script
+        self.stop = asyncio.Event()  # set it to interrupt the turn
+        self.report = TurnReport()
+
+    async def messages(self) -> AsyncGenerator[ev.Json, None]:
+        """Runs the turn, and yields its messages as stream-json has them. The last is the result."""
+        started = time.monotonic()
+        if not (self._prompt + self._piped).strip():
+            raise UserError("The prompt is empty.")
+        if self._config.options.resume == "":
+            raise UserError("Without the REPL there is no picker: give --resume an id, or use --continue.")
+        async with aclosing(Agent(self._config, Nobody(), self._script)) as agent:
+            await self._start(agent)
+            message = agent.turns.message(self._prompt, self._text_to_send(agent))
+            session = agent.status().session
+            yield _stamped(self._opening(agent), session)
+            async with aclosing(agent.turns.stream(message, self.stop)) as events:
+                async for event in events:
+                    fields = self.report.message(event)
+                    if fields:
+                        yield _stamped(fields, session)
+            yield _stamped(self.report.result(time.monotonic() - started), session)
+
+    async def _start(self, agent: Agent) -> None:
+        agent.subscribe(_warn_of)
         for warning in agent.warnings():
             warn(warning)
-        status = agent.status()
-        if not status.model:
+        if not agent.status().model:
             raise UserError(
-                f'No model is set. Pass --model PROVIDER/MODEL, or set "model.name" in {config.user_file}, '
+                f'No model is set. Pass --model PROVIDER/MODEL, or set "model.name" in {self._config.user_file}, '
                 "as /model NAME [URL] in the REPL does."
             )
         await agent.start()
         await agent.get_ready()
-        name, argument = slash_command(prompt)
-        text = expand_command(custom, argument) if (custom := agent.custom_commands.get(name)) else prompt
-        message = agent.turns.message(prompt, f"{text}\n\n{piped}".strip("\n") if piped else text)
 
-        def stamped(fields: ev.Json) -> ev.Json:
-            return {**fields, "uuid": _uuid(), "session_id": status.session}
+    def _text_to_send(self, agent: Agent) -> str:
+        """The prompt, or the custom command that it names, and then what was piped."""
+        name, argument = slash_command(self._prompt)
+        custom = agent.custom_commands.get(name)
+        text = expand_command(custom, argument) if custom else self._prompt
+        if self._piped:
+            return f"{text}\n\n{self._piped}".strip("\n")
+        return text
 
-        about = {"model": status.model, "cwd": config.root, "tools": agent.tools.names()}
-        yield stamped({"type": "system", "subtype": "init", **about})
-        report = report or TurnReport()
-        async with aclosing(agent.turns.stream(message, stop or asyncio.Event())) as events:
-            async for event in events:
-                if fields := report.message(event):
-                    yield stamped(fields)
-        yield stamped(report.result(time.monotonic() - started))
+    def _opening(self, agent: Agent) -> ev.Json:
+        return {
+            "type": "system",
+            "subtype": "init",
+            "model": agent.status().model,
+            "cwd": self._config.root,
+            "tools": agent.tools.names(),
+        }
 
 
-def _uuid() -> str:
+def _stamped(fields: ev.Json, session: str) -> ev.Json:
     from uuid import uuid4
 
-    return str(uuid4())
+    return {**fields, "uuid": str(uuid4()), "session_id": session}
 
 
-def _notice(event: ev.Event) -> None:
+def _warn_of(event: ev.Event) -> None:
     if isinstance(event, ev.Notice):
         warn(event.text)
     elif isinstance(event, ev.JobEnded) and event.failed:
@@ -94,31 +111,45 @@ def _notice(event: ev.Event) -> None:
         warn(f"{event.reason} Retrying in {event.delay:.1f} s.")
 
 
-async def run(config: Config, prompt: str, piped: str, output_format: str, script: Route | None) -> int:
-    stop, task = asyncio.Event(), asyncio.current_task()
-    seen: list[ev.Json] = []
-    report = TurnReport()
-    # Before the turn begins there is nothing to wind down.
-    signals = Signals(lambda: stop.set() if seen or not task else task.cancel())
+async def run(turn: HeadlessTurn, output_format: str) -> int:
+    """Prints the turn in this format, and returns the exit status."""
+    task = asyncio.current_task()
+    kept: list[ev.Json] = []  # every message for `json`, and otherwise only the latest
+
+    def on_signal() -> None:
+        if task and not kept:  # before the turn begins there is nothing to wind down
+            task.cancel()
+        else:
+            turn.stop.set()
+
+    signals = Signals(on_signal)
     try:
-        async with aclosing(turn_messages(config, prompt, piped, stop, script, report)) as messages:
+        async with aclosing(turn.messages()) as messages:
             async for message in messages:
-                seen = seen if output_format == "json" else []
-                seen.append(message)
+                if output_format != "json":
+                    kept.clear()
+                kept.append(message)
                 if output_format == "stream-json":
                     print(json.dumps(message), flush=True)
     except asyncio.CancelledError:
         return signals.status
-    result = seen[-1]
+    result = kept[-1]
     if output_format == "json":
-        print(json.dumps(seen))
+        print(json.dumps(kept))
     elif output_format == "text":
-        if denied := dict.fromkeys(denial["tool_name"] for denial in result["permission_denials"]):
-            warn(f"Calls of {', '.join(denied)} were refused. See --approval-mode, --allowed-tools and deny rules.")
-        if result["is_error"]:
-            warn(result["result"])
-        else:
-            print(printable(well_formed(result["result"])).rstrip("\n"), flush=True)
-        if report.receipt != ev.Receipt():
-            print(printable(receipt_row(report.receipt).text), file=sys.stderr, flush=True)
+        _print_as_text(result, turn.report.receipt)
     return signals.status or int(result["is_error"])
+
+
+def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:
+    """Prints the answer alone on stdout, and all else on stderr."""
+    refused_tools = dict.fromkeys(denial["tool_name"] for denial in result["permission_denials"])
+    if refused_tools:
+        warn(f"Calls of {', '.join(refused_tools)} were refused. See --approval-mode, --allowed-tools and deny rules.")
+    if result["is_error"]:
+        warn(result["result"])
+    else:
+        answer = printable(well_formed(result["result"]))
+        print(answer.rstrip("\n"), flush=True)
+    if receipt != ev.Receipt():
+        print(printable(receipt_row(receipt).text), file=sys.stderr, flush=True)

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
+from shortlog import debug
+from shortlog_core.errors import UserError
 from shortlog_core.events import Json
 from shortlog_core.formats import jsonrpc
 from shortlog_core.formats.jsonrpc import RpcError
@@ -88,7 +90,11 @@ class Rpc:
             if method is None:
                 raise RpcError(jsonrpc.NO_METHOD, "Method not found")
             reply = {"result": await method(jsonrpc.optional(message, "params", dict))}
-        except Exception as error:
+        except (RpcError, UserError, OSError) as error:
             reply = {"error": jsonrpc.error_object(error)}
+        except Exception as error:
+            sentence = debug.unexpected(error, "an editor's request").sentence
+            debug.tell(sentence, "error")  # a notification gets no reply
+            reply = {"error": jsonrpc.error_object(RpcError(jsonrpc.FAILED, sentence))}
         if "id" in message:
             self._send(id=message["id"], **reply)

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from typing import NamedTuple, Protocol
 
+from shortlog import debug
 from shortlog.models import catalogue as catalogue_file
 from shortlog.models.listings import Listings
 from shortlog.models.via_litellm import ViaLiteLLM
@@ -62,6 +63,7 @@ class Models:
         self._looked_up: dict[tuple[str, str], Model] = {}  # by bare name and the main model's, on which it depends
         self._described: dict[str, _Described] = {}  # by name
         self._taught: dict[tuple[str, str], Model] = {}  # by identity: as their refusals have shown them to be
+        debug.mask_keys_of(self)
 
     def _find(self, name: str) -> Model | None:
         model = find_model(name, self.endpoints, self._environment) or self._looked_up.get((name, self.main_name))
@@ -155,8 +157,9 @@ class Models:
 
         problem = ""
         try:
-            async with aclosing(ViaHttp(self._environment)) as route:
-                return await route.listing(endpoint)
+            with debug.log.outline("model_lookup", endpoint, request=None):
+                async with aclosing(ViaHttp(self._environment)) as route:
+                    return await route.listing(endpoint)
         except ModelError as error:
             problem = self._explained(error, endpoint)
             raise ModelError(error.kind, problem) from error
@@ -198,7 +201,8 @@ class Models:
         problem = ""
         began = time.monotonic()
         try:
-            await self._stream_into(reply, model, request, on_chunk)
+            with debug.log.outline(purpose, model, request):
+                await self._stream_into(reply, model, request, on_chunk)
             return reply
         except ModelError as error:
             problem = self._explained(error, model)

@@ -1,5 +1,6 @@
 import pytest
 
+from shortlog_core.errors import UserError
 from shortlog_core.events import Attachment
 from shortlog_core.formats import acp_offers, acp_questions, acp_requests, jsonrpc
 from shortlog_core.models.model import Model
@@ -51,9 +52,9 @@ def test_every_field_of_an_editors_server_goes_to_the_settings():
     assert acp_requests.servers({"mcpServers": [server]}) == {"t": entry}
 
 
-@pytest.mark.parametrize("bug", [KeyError("a"), TypeError("a"), AttributeError("a"), ValueError("a")])
-def test_any_other_error_is_our_own(bug):
-    assert jsonrpc.error_object(bug)["code"] == jsonrpc.FAILED
+@pytest.mark.parametrize("error", [UserError("a"), OSError("a")])
+def test_an_expected_error_does_not_blame_the_parameters(error):
+    assert jsonrpc.error_object(error) == {"code": jsonrpc.FAILED, "message": "a"}
 
 
 @pytest.mark.parametrize("answer", [{}, {"outcome": "yes"}, {"outcome": {"optionId": "always"}}, {"outcome": None}])

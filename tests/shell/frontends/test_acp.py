@@ -366,7 +366,10 @@ def test_our_own_bug_is_not_blamed_on_the_parameters(world):
     command = [sys.executable, "-c", WITH_A_BUG, "--acp"]
     done = subprocess.run(command, cwd=world.project, env=world.env, input=line + "\n", capture_output=True, text=True)
     error = json.loads(done.stdout)["error"]
-    assert error == {"code": -32603, "message": "shortlog failed unexpectedly: KeyError('oops')"}
+    assert error == {
+        "code": -32603,
+        "message": "shortlog failed unexpectedly: KeyError('oops'); --debug writes the traceback to a file",
+    }
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from functools import partial
 
+from shortlog import debug
 from shortlog.agent import Agent
 from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dumb import DumbTerminal
@@ -62,6 +63,7 @@ async def _interact(repl: Repl, early: EarlyKeys | None, begin: Callable[[], Non
         terminal = Terminal(repl, early) if early else DumbTerminal(repl)
         repl.user.terminal = terminal
         signals = Signals(terminal.exit, repl.interrupt)
+        debug.tell_through(repl.user.tell)
         with suppress(EOFError):  # the terminal was closed
             await terminal.run(begin)
     return signals.status

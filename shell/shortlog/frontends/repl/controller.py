@@ -6,6 +6,7 @@ import os
 import threading
 import time
 
+from shortlog import debug
 from shortlog.agent import Agent
 from shortlog.frontends.repl import commands
 from shortlog.frontends.repl.commands import SlashCommand, Work
@@ -83,8 +84,8 @@ class Repl:
                     self._show_queue()
                 case "turn":
                     self._start(self._turn(self._message(line)))
-        except UserError as error:
-            self.user.tell(str(error), "error")
+        except Exception as error:
+            self._show_error(error)
             return bool(name)  # a mistaken slash command is not kept
         return True
 
@@ -157,6 +158,7 @@ class Repl:
             terminal.bell()
         if ending.outcome == "done" and not terminal.draft:
             self._suggesting = asyncio.create_task(self._suggest())
+            self._suggesting.add_done_callback(self._report_failure)
 
     async def _suggest(self) -> None:
         self.suggestion = await self.agent.turns.suggest()
@@ -197,10 +199,15 @@ class Repl:
         if work.cancelled():
             return
         error = work.exception()
+        if error:
+            self._show_error(error)
+
+    def _show_error(self, error: BaseException) -> None:
         if isinstance(error, UserError | ModelError | OSError):
+            debug.log.traceback(error, "the REPL")
             self.user.tell(str(error), "error")
-        elif error:
-            self.user.tell(f"shortlog failed unexpectedly: {error!r}", "error")
+        else:
+            self.user.tell(debug.unexpected(error, "the REPL").sentence, "error")
 
     def _ended(self, work: asyncio.Task[None]) -> None:
         self._work = None

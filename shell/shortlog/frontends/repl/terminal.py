@@ -190,7 +190,7 @@ class Terminal:
         asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, self._reclaim)
         keyboard.vt100_parser.feed(self._early.hand_over())
         store_typeahead(keyboard, keyboard.read_keys())
-        await self._app.run_async(started, handle_sigint=False)
+        await self._app.run_async(started, handle_sigint=False, set_exception_handler=False)
 
     def _reclaim(self) -> None:
         """Takes the terminal back after a stop from outside: the user's shell has set its modes and written to it."""

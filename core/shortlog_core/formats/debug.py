@@ -1,0 +1,77 @@
+"""What is said of an unexpected error, and what the file of `--debug` holds."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from shortlog_core.models.errors import ModelError
+from shortlog_core.models.model import Model
+from shortlog_core.models.request import Answered, Request
+from shortlog_core.models.wires.registry import wire_of
+from shortlog_core.secrets import MASK, mask_secrets
+from shortlog_core.text import one_line
+
+_CAUSE_CHARS = 300
+_URL_LOGIN = r"(?<=://)[^\s/]+(?=@)"
+_URL_QUERY = r"""(://[^\s?'"]{1,2000}\?)[^\s'"]+"""
+_HTTP_STATUS = r"\d{3}(?=:)"  # with which a provider's error begins
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    """The text without secrets, and without the parts of a URL in which one may hide."""
+    text = mask_secrets(text, secrets)
+    text = re.sub(_URL_LOGIN, MASK, text)
+    return re.sub(_URL_QUERY, rf"\1{MASK}", text)
+
+
+def failure(error: BaseException, secrets: Iterable[str]) -> str:
+    """Names an unexpected error. Of a group, which only says that tasks failed, it names the first real one."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return f"shortlog failed unexpectedly: {one_line(masked(repr(error), secrets), _CAUSE_CHARS)}"
+
+
+def shortened(text: str, most: int) -> str:
+    """The text without its middle, if it is too long. A traceback says most at its two ends."""
+    if len(text) <= most:
+        return text
+    half = most // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters are left out]\n{text[-half:]}"
+
+
+def outline(purpose: str, model: Model, request: Request | None, error: BaseException | None, seconds: float) -> str:
+    """One line about a request, with none of its text. A listing of models has no `request`."""
+    fields = [f"purpose={purpose}", f"model={model.name}", f"endpoint={_endpoint(model)}"]
+    if request:
+        fields += [f"messages={_messages_in(request)}", f"tools={len(request.tools)}", f"bytes={_size(model, request)}"]
+    fields += [f"status={_status(error)}", f"seconds={seconds:.2f}"]
+    return " ".join(fields)
+
+
+def _endpoint(model: Model) -> str:
+    if not model.base_url:
+        return "litellm"
+    url = urlsplit(model.base_url)
+    return f"{url.scheme}://{model.host}{url.path}"
+
+
+def _messages_in(request: Request) -> int:
+    """How many messages follow the system prompt, counting each result as one."""
+    results = sum(len(turn.results) for turn in request.turns if isinstance(turn, Answered))
+    return len(request.turns) + results
+
+
+def _size(model: Model, request: Request) -> int:
+    return sum(len(part) for part in wire_of(model).request(model, request).body)
+
+
+def _status(error: BaseException | None) -> str:
+    """How a request ended. It leaves out the error's words, in which a provider may quote a message."""
+    if error is None:
+        return "ok"
+    if not isinstance(error, ModelError):
+        return type(error).__name__
+    http_status = re.match(_HTTP_STATUS, str(error))
+    if http_status:
+        return f"{http_status[0]} error={error.kind}"
+    return f"failed error={error.kind}"
