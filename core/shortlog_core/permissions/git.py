@@ -6,21 +6,23 @@ the repository's own attributes say otherwise. So git is asked first.
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Sequence
 
 from shortlog_core.bash import programs
 from shortlog_core.bash.arguments import Arguments, arguments_of
 from shortlog_core.bash.safe import paths_for_git, prints_tracked_files
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.places import Disk, Places
+from shortlog_core.permissions.places import Disk, Places, nul_ended
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.secrets import SECRET_NAMES, git_attributes, is_secret_file
+from shortlog_core.text import common_start
 
-_MAY_PRINT = ("diff", "show", "log", "grep", "blame")
+_MAY_PRINT = {"diff", "show", "log", "grep", "blame"}
 _EVER_ADDED = ("log", "--all", "--full-history", "--no-renames", "--diff-filter=A", "--format=", "--name-only", "-z")
-_ALL = ":/"  # the whole repository, as a path
+_WHOLE_REPOSITORY = ":/"  # as a path
+_BETWEEN_REVISIONS = r"\.\.\.?|\n"
+_REVISION_SYNTAX = r"[\^@:]"
 
 
 class _NoAnswerError(Exception):
@@ -35,48 +37,65 @@ class _Repository:
         self._attributes = attributes
         self._disk = disk
 
-    def _ask(self, *words: str, given: str = "") -> str:
-        said = self._disk.git(self._folder, words, given, self._attributes)
-        if said is None:
+    def _ask(self, *words: str, stdin: str = "") -> str:
+        output = self._disk.git(self._folder, words, stdin=stdin, attributes=self._attributes)
+        if output is None:
             raise _NoAnswerError
-        return said
+        return output
 
     def tracked(self, paths: Sequence[str]) -> list[str]:
-        return self._ask("ls-files", "-z", "--", *paths).split("\0")[:-1]
+        return nul_ended(self._ask("ls-files", "-z", "--", *paths))
 
     def ever_tracked(self, paths: Sequence[str]) -> list[str]:
-        """This walks all of the history."""
-        top = self._ask("rev-parse", "--show-cdup").strip()
-        names = self._ask(*_EVER_ADDED, "--no-show-signature", "--", *paths).split("\0")[:-1]
-        return [top + name.lstrip("\n") for name in names]
+        """The files at `paths` that any commit has added. This walks all of the history."""
+        way_to_the_top = self._ask("rev-parse", "--show-cdup").strip()
+        names = nul_ended(self._ask(*_EVER_ADDED, "--no-show-signature", "--", *paths))
+        return [way_to_the_top + name.lstrip("\n") for name in names]
 
     def not_hidden(self, names: Sequence[str]) -> list[str]:
+        """Those of the files whose contents a diff would show."""
         if not names:
             return []
-        fields = self._ask("check-attr", "-z", "--stdin", "diff", given="\0".join(names) + "\0").split("\0")
-        return [name for name, state in zip(fields[::3], fields[2::3], strict=False) if state != "unset"]
+        stdin = "".join(f"{name}\0" for name in names)
+        fields = self._ask("check-attr", "-z", "--stdin", "diff", stdin=stdin).split("\0")
+        # Each file has three fields: its name, the attribute, and the attribute's state.
+        states = zip(fields[::3], fields[2::3], strict=False)
+        return [name for name, state in states if state != "unset"]
 
     def kind(self, operand: str) -> str:
-        """`commit`, `tree` or `blob`, or "" for a path. Of a range, `blob` if either end is one."""
-        ends = [end for end in re.split(r"\.\.\.?|\n", operand.lstrip("^")) if end]
-        listed = "".join(f"{end}\n" if ":" in end else f"{end}^{{}}\n" for end in ends)
-        kinds = self._ask("cat-file", "--batch-check=%(objecttype)", given=listed).split("\n")
-        return next((kind for kind in ("blob", "tree", "commit") if kind in kinds), "")
+        """The kind of object that an operand names, or "" for a path. A range is a `blob` if either end is one."""
+        queries = ""
+        for end in re.split(_BETWEEN_REVISIONS, operand.lstrip("^")):
+            if ":" in end:
+                queries += end + "\n"
+            elif end:
+                queries += end + "^{}\n"  # of a tag, what it points to
+        kinds = self._ask("cat-file", "--batch-check=%(objecttype)", stdin=queries).split("\n")
+        for kind in ("blob", "tree", "commit"):
+            if kind in kinds:
+                return kind
+        return ""
+
+
+def _repositories(places: Places, attributes: str, disk: Disk) -> list[_Repository]:
+    return [_Repository(folder, attributes, disk) for folder in places.folders if disk.exists(folder)]
 
 
 def hidden_from_git(script: Script, policy: Policy) -> str:
     """The attributes for a command in which git may print files, or "" where what it prints is kept or applied."""
-    gits = [command for command in script.commands if command.program == "git"]
-    applies = any(command.piped and not programs.only_looks(command) for command in gits)
-    if not any(map(_may_print, gits)) or script.writes or applies:
+    git_commands = [command for command in script.commands if command.program == "git"]
+    if not any(map(_may_print, git_commands)):
         return ""
-    return git_attributes(_denied(policy), _named_secrets(script), secrets=policy.mode != "yolo")
+    is_applied = any(command.piped and not programs.only_looks(command) for command in git_commands)
+    if script.writes or is_applied:
+        return ""
+    return git_attributes(_denied_globs(policy), _named_secrets(script), secrets=policy.mode != "yolo")
 
 
 def _may_print(command: Command) -> bool:
     arguments = arguments_of(command.words)
     if arguments is None:
-        return command.program == "git" and bool(set(_MAY_PRINT) & set(command.core))
+        return command.program == "git" and any(word in _MAY_PRINT for word in command.core)
     return prints_tracked_files(arguments)
 
 
@@ -86,50 +105,59 @@ def _named_secrets(script: Script) -> list[str]:
     for command in filter(_may_print, script.commands):
         arguments = arguments_of(command.words)
         words = command.words if arguments is None else _operands(arguments)
-        paths += (path for word in words for path in paths_for_git(word))
-    return [posixpath.basename(path) for path in paths if is_secret_file(path)]
+        for word in words:
+            paths += paths_for_git(word)
+    return [posixpath.basename(path) for path in _secret_files(paths)]
+
+
+def _secret_files(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if is_secret_file(path)]
 
 
 def _operands(arguments: Arguments) -> list[str]:
     return arguments.searched if arguments.name == "git grep" else arguments.operands
 
 
-def _denied(policy: Policy) -> list[str]:
+def _denied_globs(policy: Policy) -> list[str]:
     """Globs for the denied files. Each holds in any folder, since the project may be one of the repository's."""
-    denying = (rule for rule in policy.deny if rule.kind == rules.READ)
-    patterns = (pattern for rule in denying for pattern in (rule.pattern, rule.resolved) if pattern)
-    inside = filter(None, (_from_the_project(pattern, policy) for pattern in patterns))
-    globs = (f"**/{glob}" for pattern in inside for glob in rules.alternatives(pattern))
-    return [each for glob in globs for each in (glob, f"{glob}/**")]
+    patterns = []
+    for rule in policy.deny:
+        if rule.kind == rules.READ:
+            patterns += [_from_the_project(pattern, policy) for pattern in rule.path_patterns]
+    globs = []
+    for pattern in patterns:
+        if pattern:
+            for glob in rules.alternatives(pattern):
+                globs += [f"**/{glob}", f"**/{glob}/**"]
+    return globs
 
 
 def _from_the_project(pattern: str, policy: Policy) -> str:
-    """Without the folders that it shares with the project's path, or "" if it is nowhere near the project."""
+    """The pattern without the folders that it shares with the project's path, or "" if it is nowhere near there."""
     if not pattern.startswith((*rules.FROM_ELSEWHERE, f"{policy.root}/")):
         return pattern.removeprefix("./").strip("/")
     parts = rules.from_top(pattern, policy.anchors).split("/")
-    pairs = zip(parts, policy.root.split("/"), strict=False)
-    shared = [part for part, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
-    is_near = "/".join(shared) == policy.root or not rules.inside(policy.home, "/".join(shared))
-    return ("/".join(parts[len(shared) :]).strip("/") or "*") if is_near else ""
-
-
-def _repositories(places: Places, attributes: str, disk: Disk) -> list[_Repository]:
-    return [_Repository(folder, attributes, disk) for folder in places.folders if disk.exists(folder)]
+    shared = common_start(parts, policy.root.split("/"))
+    shared_folder = "/".join(parts[:shared])
+    if shared_folder != policy.root and rules.inside(policy.home, shared_folder):
+        return ""
+    return "/".join(parts[shared:]).strip("/") or "*"
 
 
 def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk) -> str:
-    """A denied file that git tracks and would not hide, or ""."""
-    globs = _denied(policy)
+    """A denied file that git tracks and would not hide, or "" if there is none."""
+    globs = _denied_globs(policy)
     if not globs:
         return ""
     attributes = hidden_from_git(script, policy)
     if not attributes:
         return ""
     magic = ":(top,glob,icase)" if policy.ignores_case else ":(top,glob)"
+    pathspecs = [magic + glob for glob in globs]
     try:
         for repository in _repositories(places, attributes, disk):
-            if shown := repository.not_hidden(repository.tracked([magic + glob for glob in globs])):
+            shown = repository.not_hidden(repository.tracked(pathspecs))
+            if shown:
                 return shown[0]
     except _NoAnswerError:
         return "any file, as far as can be told"
@@ -138,8 +166,8 @@ def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk
 
 def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) -> Iterator[str]:
     """What git would tell of files of secrets, in a command that would otherwise run unasked."""
-    known = filter(None, (arguments_of(command.words) for command in script.commands))
-    printing = [arguments for arguments in known if prints_tracked_files(arguments)]
+    parsed = (arguments_of(command.words) for command in script.commands)
+    printing = [arguments for arguments in parsed if arguments and prints_tracked_files(arguments)]
     if not printing:
         return
     named = _named_secrets(script)
@@ -153,27 +181,33 @@ def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) ->
 
 
 def _shown_by(arguments: Arguments, repository: _Repository) -> Iterator[str]:
+    """The files of secrets, present or past, that one git command would tell of."""
     kinds = {word: repository.kind(word) for word in _operands(arguments)}
     if any(kind == "blob" and ":" not in word for word, kind in kinds.items()):
         yield "a file by its id"  # which a diff shows, and under which it has no name to be judged by
-    is_grep = arguments.name == "git grep"
-    paths = _paths(arguments, kinds)
+    paths = _paths_looked_at(arguments, kinds)
+    searches = arguments.name == "git grep" or arguments.has("-S")
+
+    def shown(names: Sequence[str]) -> Sequence[str]:
+        if searches:  # a search looks into binary files too
+            return names
+        return repository.not_hidden(names)
+
+    yield from shown(_secret_files(repository.tracked(paths)))
     reads_history = any(kinds.values()) or arguments.name in ("git log", "git show")
-    secrets = list(filter(is_secret_file, repository.tracked(paths)))
-    searches = is_grep or arguments.has("-S")  # which they do in binary files too
-    yield from secrets if searches else repository.not_hidden(secrets)
-    if reads_history and (searches or repository.not_hidden(SECRET_NAMES)):
-        earlier = list(filter(is_secret_file, repository.ever_tracked(paths)))
-        yield from earlier if searches else repository.not_hidden(earlier)
+    if reads_history and shown(SECRET_NAMES):  # if every kind of name is hidden, the slow walk is spared
+        yield from shown(_secret_files(repository.ever_tracked(paths)))
 
 
-def _paths(arguments: Arguments, kinds: dict[str, str]) -> list[str]:
-    """Where it looks. Only the words after `--` are sure to be paths: others may be an option's value."""
+def _paths_looked_at(arguments: Arguments, kinds: dict[str, str]) -> list[str]:
+    """The paths that a git command looks at. Only words after `--` are sure to be: others may be an option's value."""
     is_grep = arguments.name == "git grep"
     paths = [word for word in arguments.last_operands if word in kinds]  # not grep's pattern
     if not paths and (is_grep or not arguments.options):
         paths = [word for word, kind in kinds.items() if not kind]
     # `HEAD:src` has paths of its own, and `HEAD^!` is a revision, though it names no one object.
-    if "tree" in kinds.values() or any(re.search(r"[\^@:]", path) for path in paths):
-        return [_ALL]
-    return paths or ["." if is_grep else _ALL]
+    if "tree" in kinds.values() or any(re.search(_REVISION_SYNTAX, path) for path in paths):
+        return [_WHOLE_REPOSITORY]
+    if paths:
+        return paths
+    return ["."] if is_grep else [_WHOLE_REPOSITORY]

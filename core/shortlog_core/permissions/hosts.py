@@ -6,6 +6,9 @@ from urllib.parse import urlsplit
 
 from shortlog_core.errors import ToolError
 
+ON_THIS_MACHINE = "a private address, on this machine"
+_USUAL_PORTS = (80, 443)
+
 
 class Host(NamedTuple):
     name: str
@@ -16,30 +19,36 @@ class Host(NamedTuple):
 
 
 def host_of(url: str) -> Host:
-    """Raises ToolError for a URL that may not be fetched, or that two parsers might read differently."""
+    """The URL's host. Raises ToolError if it may not be fetched, or if two parsers might read it differently."""
     try:
         parts = urlsplit(url)
         if "@" in parts.netloc:
             raise ToolError("A URL may not hold a user name or password, since none is ever sent.")
         name = (parts.hostname or "").rstrip(".").encode("idna").decode()
-        if parts.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", name) and url.isprintable():
-            return Host(name, None if parts.port in (80, 443) else parts.port)
+        is_plain = re.fullmatch(r"[\w.:-]+", name) and url.isprintable()
+        if parts.scheme in ("http", "https") and is_plain:
+            if parts.port in _USUAL_PORTS:
+                return Host(name)
+            return Host(name, parts.port)
     except ValueError:
         pass
     raise ToolError(f"{url[:100]!r} is not a URL that starts with http:// or https://.")
 
 
 def nearness(name: str) -> str:
-    """What kind of address it is, if it is not one on the public internet."""
-    from ipaddress import ip_address
+    """A phrase for the kind of private address that `name` is, or "" if it is a public one or only a name."""
+    from ipaddress import IPv6Address, ip_address
 
+    if name == "localhost" or name.endswith(".localhost"):
+        return ON_THIS_MACHINE
     try:
-        address = ip_address("127.0.0.1" if f".{name}".endswith(".localhost") else name)
+        address = ip_address(name)
     except ValueError:
         return ""
-    address = getattr(address, "ipv4_mapped", None) or address
+    if isinstance(address, IPv6Address) and address.ipv4_mapped:
+        address = address.ipv4_mapped
     if address.is_link_local:
         return "a link-local address, where cloud machines keep their credentials"
     if address.is_loopback or address.is_unspecified:
-        return "a private address, on this machine"
+        return ON_THIS_MACHINE
     return "" if address.is_global else "a private address"

@@ -3,36 +3,46 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from shortlog_core.permissions.policy import EDITS, Policy
+from shortlog_core.permissions.policy import EDITS, Grant, Policy
 from shortlog_core.text import count
 from shortlog_core.values import Json
 
-USER, PROJECT, SAVED, FLAGS, SESSION = "your settings", "the project's settings", "always", "flags", "this session"
-_GRANTS = {
+# Where a rule comes from.
+USER = "your settings"
+PROJECT = "the project's settings"
+SAVED = "always"
+FLAGS = "flags"
+SESSION = "this session"
+
+_GRANT_FORMATS = {
     "prefix": "Bash({} *)",
     "command": "Bash({})",
     "host": "WebFetch({})",
     "read": "Read({})",
     "list": "listing {}",
     "edit": "Edit({})",
+    "tool": "{}",
 }
+_GRANTS_THAT_ONLY_READ = ("read", "list", "host")
 
 
 class ListedRule(NamedTuple):
     kind: str  # allow, ask or deny
     text: str
     source: str
-    grant: tuple[str, ...] = ()
+    grant: Grant | None = None  # if its source is SESSION
 
 
-def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[tuple[str, ...]]) -> Iterator[ListedRule]:
+def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[Grant]) -> Iterator[ListedRule]:
+    """Every rule in force, the strictest kind first. `layers` are the settings from each source."""
     for kind in ("deny", "ask", "allow"):
-        for source, some in layers.items():
-            yield from (
-                ListedRule(kind, text, source) for each in some for text in each.get("permissions", {}).get(kind, ())
-            )
+        for source, of_source in layers.items():
+            for layer in of_source:
+                texts = layer.get("permissions", {}).get(kind, ())
+                yield from (ListedRule(kind, text, source) for text in texts)
     for grant in sorted(granted):
-        yield ListedRule("allow", _GRANTS.get(grant[0], "{}").format(grant[1] if grant[1:] else "./**"), SESSION, grant)
+        subject = "./**" if grant == EDITS else grant.subject
+        yield ListedRule("allow", _GRANT_FORMATS[grant.kind].format(subject), SESSION, grant)
 
 
 def only_saved(listed: Iterable[ListedRule]) -> set[str]:
@@ -46,8 +56,9 @@ def granted_in_brief(policy: Policy) -> str:
     """What runs unasked in this session beyond what the mode says, for the status line."""
     if policy.mode == "yolo":
         return ""
-    # Plan mode refuses the rest, whatever was answered.
-    grants = {grant for grant in policy.granted if policy.mode != "plan" or grant[0] in ("read", "list", "host")}
+    grants = set(policy.granted)
+    if policy.mode == "plan":  # it refuses the rest, whatever was answered
+        grants = {grant for grant in grants if grant.kind in _GRANTS_THAT_ONLY_READ}
     edits = EDITS in grants and policy.mode == "default"
     others = len(grants - {EDITS})
     if edits and others:

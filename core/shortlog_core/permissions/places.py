@@ -3,88 +3,137 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from shortlog_core.bash import files
-from shortlog_core.bash.script import Script
+from shortlog_core.bash.script import Command, Script
 from shortlog_core.bash.sweeps import Sweep, sweeps
 
+CHANGE_FOLDER = ("cd", "pushd")
+
 _MOST_FOLDERS = 32
+_HOME = r"""^"?(?:~|\$HOME|\$\{HOME\})"?(?=/|$)"""
+_WILDCARD = r"[*?\[]"
+_MISREAD_BY_XARGS = r"""^-|[\s'"\\]"""  # a name like an option, or one with blanks or quoting
 
 
-class Disk(NamedTuple):
-    """What a decision needs to know of the file system. The shell supplies it."""
+class Disk:
+    """What a decision needs to know of the file system. Here every folder is empty; the shell's subclass looks."""
 
-    real: Callable[[str], str]  # follows symbolic links
-    matching: Callable[[str], Iterable[str]] = lambda pattern: ()
-    # All that is in a folder and, if asked, behind its links. A folder's path ends with a slash.
-    under: Callable[[str, bool], Iterable[str]] = lambda folder, follow_links: ()
-    # The files that ripgrep, run in a folder with some options, would search at a path.
-    searched: Callable[[str, Sequence[str], str], Iterable[str]] = lambda folder, options, path: ()
-    # What a git command prints, given its folder, words, input and attributes. None if it cannot be run.
-    git: Callable[[str, Sequence[str], str, str], str | None] = lambda folder, words, given, attributes: ""
-    exists: Callable[[str], bool] = lambda path: True
+    def __init__(self, real: Callable[[str], str], exists: Callable[[str], bool] = lambda path: True) -> None:
+        self.real = real  # follows symbolic links
+        self.exists = exists
+
+    def matching(self, glob: str) -> Iterable[str]:
+        """The paths that match an absolute glob."""
+        return ()
+
+    def under(self, folder: str, *, follow_links: bool) -> Iterable[str]:
+        """All that is in a folder, at any depth. A folder's path ends with a slash."""
+        return ()
+
+    def searched(self, folder: str, options: Sequence[str], path: str) -> Iterable[str]:
+        """The files that ripgrep, run in `folder` with these options, would search at `path`."""
+        return ()
+
+    def git(self, folder: str, words: Sequence[str], *, stdin: str = "", attributes: str = "") -> str | None:
+        """What a git command prints, or None if it cannot be run."""
+        return ""
 
 
 def matching(disk: Disk, folder: str, glob: str) -> Iterable[str]:
-    return disk.matching(posixpath.join(re.sub(r"[*?\[]", r"[\g<0>]", folder), glob))
+    """The paths that match a glob from `folder`, whose own name is taken literally."""
+    literal_folder = re.sub(_WILDCARD, r"[\g<0>]", folder)
+    return disk.matching(posixpath.join(literal_folder, glob))
+
+
+def nul_ended(output: str) -> list[str]:
+    """The fields that git prints with `-z`."""
+    return output.split("\0")[:-1]
 
 
 class Places:
+    """The paths that a script's words may stand for. For a deny rule's sake, there are rather too many than too few."""
+
     def __init__(self, script: Script, folder: str, home: str, disk: Disk) -> None:
         self._script = script
         self._home = home
         self._disk = disk
-        self.folders = {folder}  # a `cd` may or may not take effect, so all that the shell could be in
+        self.folders = {folder}  # a `cd` may or may not take effect, so these are all that the shell could be in
         for command in script.commands:
-            if len(self.folders) < _MOST_FOLDERS and command.program in ("cd", "pushd"):
-                self.folders |= {disk.real(path) for path in self.paths(command.operands[:1] or ["~"])}
-            elif len(self.folders) < _MOST_FOLDERS and command.program == "git" and command.core[1:2] == ("-C",):
-                self.folders |= {disk.real(path) for path in self.paths(command.core[2:3])}
+            if len(self.folders) < _MOST_FOLDERS:
+                self.folders |= self._entered_by(command)
+
+    def _entered_by(self, command: Command) -> set[str]:
+        if command.program in CHANGE_FOLDER:
+            target = command.operands[:1] or ["~"]
+            return {self._disk.real(path) for path in self.paths(target)}
+        if command.program == "git" and command.core[1:2] == ("-C",):
+            return {self._disk.real(path) for path in self.paths(command.core[2:3])}
+        return set()
 
     def paths(self, words: Iterable[str]) -> Iterator[str]:
-        for word in dict.fromkeys(words):
-            word = re.sub(r"""^"?(?:~|\$HOME|\$\{HOME\})"?(?=/|$)""", lambda _: self._home, word)
-            for folder in self.folders if word and not word.startswith("-") else ():
+        """Each word as a path from each folder, and all that it matches there as a glob."""
+        for written in dict.fromkeys(words):
+            word = re.sub(_HOME, lambda _: self._home, written)
+            if not word or word.startswith("-"):
+                continue
+            for folder in self.folders:
                 yield posixpath.join(folder, word)
-                if re.search(r"[*?\[]", word):
-                    yield from matching(self._disk, folder, re.sub(r"""["']""", "", word))
+                if re.search(_WILDCARD, word):
+                    unquoted = re.sub(r"""["']""", "", word)
+                    yield from matching(self._disk, folder, unquoted)
 
     def named(self) -> Iterator[str]:
-        script = self._script
-        return self.paths([*script.reads, *(word for command in script.commands for word in files.named(command))])
+        """The paths that the script names, and so may read."""
+        words = list(self._script.reads)
+        for command in self._script.commands:
+            words += files.named(command)
+        return self.paths(words)
 
     def swept(self) -> Iterator[str]:
-        """The files that its recursive reads reach."""
-        reached = (path for sweep in sweeps(self._script) for path in self.reached(sweep))
-        return (path for path in reached if not path.endswith("/"))
+        """The files that the script's recursive reads reach."""
+        for sweep in sweeps(self._script):
+            yield from (path for path in self.reached(sweep) if not path.endswith("/"))
+
+    def reached(self, sweep: Sweep) -> Iterator[str]:
+        """The files and folders that one recursive read reaches. A folder's path ends with a slash."""
+        for start in self.paths(sweep.folders):
+            yield from self._reached_from(start, sweep)
+
+    def _reached_from(self, start: str, sweep: Sweep) -> Iterator[str]:
+        if sweep.git:
+            listed = self._disk.git(start, ("ls-files", *sweep.git))
+            if listed is not None:
+                yield from (posixpath.join(start, name) for name in nul_ended(listed))
+                return
+        if sweep.ripgrep is not None:
+            for folder in self.folders:
+                yield from self._disk.searched(folder, sweep.ripgrep, start)
+            return
+        for path in self._disk.under(start, follow_links=sweep.follows_links):
+            if sweep.reaches(path.removeprefix(start)):
+                yield path
 
     def pieces(self, path: str) -> Iterator[str]:
         """The words that xargs would make of a name with blanks or quotes in it."""
         for folder in self.folders:
             name = path.removeprefix(f"{folder}/").removeprefix("./")
-            if re.search(r"""^-|[\s'"\\]""", name):
-                yield from re.sub(r"""['"\\]""", "", name).split()
-
-    def reached(self, sweep: Sweep) -> Iterator[str]:
-        """Its files, and its folders, whose paths end with a slash."""
-        for start in self.paths(sweep.folders):
-            listed = self._disk.git(start, ("ls-files", *sweep.git), "", "") if sweep.git else None
-            if listed is not None:
-                yield from (posixpath.join(start, name) for name in listed.split("\0")[:-1])
-            elif sweep.ripgrep is None:
-                found = self._disk.under(start, sweep.follows_links)
-                yield from (path for path in found if sweep.reaches(path.removeprefix(start)))
-            else:
-                for folder in self.folders:
-                    yield from self._disk.searched(folder, sweep.ripgrep, start)
+            if re.search(_MISREAD_BY_XARGS, name):
+                unquoted = re.sub(r"""['"\\]""", "", name)
+                yield from unquoted.split()
 
     def written(self) -> Iterator[str]:
+        """The paths that the script plainly changes, with all that is in a folder that it removes or moves."""
         yield from self.paths(self._script.writes)
         for command in self._script.commands:
             for path in self.paths(files.written(command)):
                 yield path
-                if command.program in ("rm", "mv") and path not in self.paths(
-                    command.operands[-1:] if command.program == "mv" else ()
-                ):
-                    yield from (each.rstrip("/") for each in self._disk.under(path, False))
+                if self._takes_away(command, path):
+                    contents = self._disk.under(path, follow_links=False)
+                    yield from (inner.rstrip("/") for inner in contents)
+
+    def _takes_away(self, command: Command, path: str) -> bool:
+        if command.program == "mv":
+            destination = command.operands[-1:]
+            return path not in self.paths(destination)
+        return command.program == "rm"

@@ -8,7 +8,7 @@ from shortlog_core.events import Mode
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.hosts import host_of, nearness
 from shortlog_core.permissions.rules import Rule, inside
-from shortlog_core.permissions.saved_rules import rule_for_path
+from shortlog_core.permissions.saved_rules import rules_for_path
 from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import short_path
 from shortlog_core.tools.spec import Access
@@ -17,10 +17,23 @@ RealPath = Callable[[str], str]  # follows symbolic links; the shell passes os.p
 
 _PROTECTED_FOLDERS = {".git", ".shortlog"}
 _SECRETS = "it may hold secrets"
-EDITS = ("edit",)  # the grant for all edits inside the project
+_OUTSIDE = "it is outside the project"
+
+
+class Grant(NamedTuple):
+    """What the answer `a` allows for the rest of the session."""
+
+    kind: Literal["read", "list", "edit", "command", "prefix", "host", "tool"]
+    subject: str = ""  # the path, the command or its first words, the host, or the tool's name
+    place: str = ""  # a command's folder, or the private address that a host leads to
+
+
+EDITS = Grant("edit")  # all edits inside the project
 
 
 class Policy(NamedTuple):
+    """All that decides whether a call may run, but for the disk."""
+
     root: str
     home: str
     mode: Mode = "default"
@@ -29,9 +42,9 @@ class Policy(NamedTuple):
     deny: tuple[Rule, ...] = ()
     protected: tuple[str, ...] = ()  # the user's settings and shortlog's own data
     readable: tuple[str, ...] = ()  # folders outside the project that the model is sent to: skills and logs
-    granted: frozenset[tuple[str, ...]] = frozenset()  # what `a` allowed
+    granted: frozenset[Grant] = frozenset()
     added: tuple[str, ...] = ()  # other folders that count as the project's
-    ignores_case: bool = False  # the disk does
+    ignores_case: bool = False  # the disk takes `Secrets` for `secrets`
 
     @property
     def anchors(self) -> rules.Anchors:
@@ -44,8 +57,8 @@ class Policy(NamedTuple):
 class Decision(NamedTuple):
     verdict: Literal["allow", "ask", "deny"]
     reason: str = ""
-    grant: tuple[str, ...] = ()  # what `a` would allow; nothing where a rule says to ask
-    grant_text: str = ""
+    grant: Grant | None = None  # what `a` would allow; None where a rule says to ask
+    grant_text: str = ""  # the grant, as the question words it
     rules: tuple[str, ...] = ()  # what `always` would save
     even_in_yolo: bool = False  # a deny rule may be at stake
 
@@ -58,8 +71,8 @@ def with_rules(
 ) -> Policy:
     """The policy with these rules in force."""
 
-    def resolved(some: Iterable[Rule], *, restrictive: bool) -> tuple[Rule, ...]:
-        return tuple(rules.with_real_folder(rule, policy.anchors, real, restrictive=restrictive) for rule in some)
+    def resolved(written: Iterable[Rule], *, restrictive: bool) -> tuple[Rule, ...]:
+        return tuple(rules.with_real_folder(rule, policy.anchors, real, restrictive=restrictive) for rule in written)
 
     return policy._replace(
         allow=resolved(allow, restrictive=False),
@@ -69,121 +82,171 @@ def with_rules(
 
 
 def absolute(path: str, policy: Policy, folder: str = "") -> str:
-    return posixpath.join(folder or policy.root, policy.home + path[1:] if path[:2] in ("~", "~/") else path)
+    """`path` from the file system's root. A relative one starts at `folder`, or else at the project."""
+    if path == "~" or path.startswith("~/"):
+        path = policy.home + path.removeprefix("~")
+    return posixpath.join(folder or policy.root, path)
 
 
 def may_print(path: str, searched: str, policy: Policy, real: RealPath) -> bool:
     """Whether a search that was allowed at `searched` may show what is in the file `path`."""
-    decision = decide_read(path, policy._replace(readable=(*policy.readable, real(searched))), real)
-    approved = policy.mode == "yolo" or path == searched or decision.grant in policy.granted
-    return decision.verdict == "allow" or (decision.verdict == "ask" and approved)
+    widened = policy._replace(readable=(*policy.readable, real(searched)))
+    decision = decide_read(path, widened, real)
+    if decision.verdict == "ask":
+        return policy.mode == "yolo" or path == searched or decision.grant in policy.granted
+    return decision.verdict == "allow"
 
 
 def may_name(path: str, policy: Policy) -> bool:
-    denied = (rule for rule in policy.deny if rule.kind == rules.READ)
-    return not any(rules.covers_path(rule, path, policy.anchors, restrictive=True) for rule in denied)
+    """Whether a listing may show the file's name."""
+    denying = (rule for rule in policy.deny if rule.kind == rules.READ)
+    return not any(rules.covers_path(rule, path, policy.anchors, restrictive=True) for rule in denying)
 
 
-def by_rules(policy: Policy, covers: Callable[[Rule, bool], bool]) -> Decision | None:
-    if rule := next((rule for rule in policy.deny if covers(rule, True)), None):
-        return Decision("deny", f"the rule {rule.text} forbids it")
-    if rule := next((rule for rule in policy.ask if covers(rule, True)), None):
-        return Decision("ask", f"the rule {rule.text} says to ask")
-    return ALLOW if any(covers(rule, False) for rule in policy.allow) else None
+def restriction(policy: Policy, covers: Callable[[Rule], bool]) -> Decision | None:
+    """The decision of the first deny or ask rule that `covers` accepts, or None if there is none."""
+    for rule in policy.deny:
+        if covers(rule):
+            return Decision("deny", f"the rule {rule.text} forbids it")
+    for rule in policy.ask:
+        if covers(rule):
+            return Decision("ask", f"the rule {rule.text} says to ask")
+    return None
 
 
-def by_path_rules(kind: str, path: str, policy: Policy, real: RealPath) -> Decision | None:
-    """An allow rule must hold for the real path; a deny or ask rule also counts if it names the link."""
+def by_rules(policy: Policy, covers: Callable[[Rule], bool]) -> Decision | None:
+    """The decision of the strictest rule that `covers` accepts, or None if there is none."""
+    restricted = restriction(policy, covers)
+    if restricted:
+        return restricted
+    if any(covers(rule) for rule in policy.allow):
+        return ALLOW
+    return None
 
-    def covers(rule: Rule, restrictive: bool) -> bool:
-        paths = {real(path), posixpath.normpath(path)} if restrictive else {real(path)}
-        return rule.kind == kind and any(
-            rules.covers_path(rule, each, policy.anchors, restrictive=restrictive) for each in paths
-        )
 
-    return by_rules(policy, covers)
+def path_restriction(kind: str, path: str, policy: Policy, real: RealPath) -> Decision | None:
+    """The decision of a deny or ask rule that names the path, either as a link or as the place that it leads to."""
+
+    def covers(rule: Rule) -> bool:
+        if rule.kind != kind:
+            return False
+        forms = {real(path), posixpath.normpath(path)}
+        return any(rules.covers_path(rule, form, policy.anchors, restrictive=True) for form in forms)
+
+    return restriction(policy, covers)
+
+
+def _allowing(kind: str, target: str, policy: Policy) -> list[Rule]:
+    """The allow rules that hold for a real path."""
+    of_kind = (rule for rule in policy.allow if rule.kind == kind)
+    return [rule for rule in of_kind if rules.covers_path(rule, target, policy.anchors, restrictive=False)]
 
 
 def decide_read(path: str, policy: Policy, real: RealPath) -> Decision:
-    if ruled := by_path_rules(rules.READ, path, policy, real):
-        return ruled
+    restricted = path_restriction(rules.READ, path, policy, real)
+    if restricted:
+        return restricted
     target = real(path)
+    if _allowing(rules.READ, target, policy):
+        return ALLOW
     if is_secret_file(target) or is_secret_file(path):
         reason = _SECRETS
-    elif not any(inside(target, folder) for folder in (policy.root, *policy.added, *policy.readable)):
-        reason = "it is outside the project"
-    else:
+    elif policy.owns(target) or any(inside(target, folder) for folder in policy.readable):
         return ALLOW
-    saved = tuple(filter(None, [rule_for_path(rules.READ, target)]))
-    return Decision("ask", reason, ("read", target), f"reading {short_path(target, policy.root)}", saved)
+    else:
+        reason = _OUTSIDE
+    return Decision(
+        "ask",
+        reason,
+        grant=Grant("read", target),
+        grant_text=f"reading {short_path(target, policy.root)}",
+        rules=rules_for_path(rules.READ, target),
+    )
 
 
 def decide_listing(path: str, policy: Policy, real: RealPath) -> Decision:
-    """As for reading, but an answer does not allow a search there. No rule can say that."""
+    """The decision on listing a folder. An answer to it allows no search there, which no saved rule could say."""
     reading = decide_read(path, policy, real)
     if not reading.grant or reading.grant in policy.granted:
         return reading
     target = real(path)
-    return Decision("ask", reading.reason, ("list", target), f"listing {short_path(target, policy.root)}")
+    grant_text = f"listing {short_path(target, policy.root)}"
+    return Decision("ask", reading.reason, grant=Grant("list", target), grant_text=grant_text)
 
 
 def decide_fetch(access: Access, policy: Policy) -> Decision:
     host = host_of(access.url)
 
-    def covers(rule: Rule, _: bool) -> bool:
-        unshown = rule.saved and access.address  # its question showed a name, and not where that leads
-        return rules.covers_host(rule, host) and not unshown
+    def covers(rule: Rule) -> bool:
+        if rule.saved and access.address:  # its question showed a name, and not where that leads
+            return False
+        return rules.covers_host(rule, host)
 
-    if ruled := by_rules(policy, covers):
+    ruled = by_rules(policy, covers)
+    if ruled:
         return ruled
-    near = nearness(access.address or host.name)
-    grant = ("host", str(host), access.address)
+    asking = Decision("ask", grant=Grant("host", str(host), place=access.address), grant_text=f"any page at {host}")
     if access.address:
-        return Decision("ask", f"it leads to {access.address}, {near}", grant, f"any page at {host}")
+        return asking._replace(reason=f"it leads to {access.address}, {nearness(access.address)}")
+    near = nearness(host.name)
     reason = f"it is {near}" if near else ""
-    return Decision("ask", reason, grant, f"any page at {host}", (f"{rules.FETCH}(domain:{host})",))
+    return asking._replace(reason=reason, rules=(f"{rules.FETCH}(domain:{host})",))
 
 
 def decide_edit(path: str, policy: Policy, real: RealPath, *, exists: bool) -> Decision:
-    """Whether an edit works, and how many lines it changes, tells of what is in the file. So reading counts too."""
-    ruled = by_path_rules(rules.EDIT, path, policy, real)
+    """The decision on changing a file.
+
+    Whether an edit works, and how many lines it changes, tells of what is in the file. So reading counts too.
+    """
+    restricted = path_restriction(rules.EDIT, path, policy, real)
     reading = decide_read(path, policy, real)
-    if ruled and ruled.verdict == "deny":
-        return ruled
+    if restricted and restricted.verdict == "deny":
+        return restricted
     if reading.verdict == "deny":
         return reading
-    if ruled and ruled.verdict == "ask":
-        return ruled
-    if exists and reading.verdict == "ask" and not reading.grant:  # a rule says so
+    if restricted:
+        return restricted
+    rule_asks_before_reading = reading.verdict == "ask" and not reading.grant
+    if exists and rule_asks_before_reading:
         return reading
-    target = real(path)
-    this_file = (("edit", target), f"editing {short_path(target, policy.root)}")
-    saved = tuple(filter(None, [rule_for_path(rules.EDIT, target)]))
+    holds_secrets = exists and reading.reason == _SECRETS and reading.grant not in policy.granted
+    return _decide_unrestricted_edit(path, real(path), policy, holds_secrets=holds_secrets)
+
+
+def _decide_unrestricted_edit(path: str, target: str, policy: Policy, *, holds_secrets: bool) -> Decision:
+    """The decision on an edit that no deny or ask rule is about. `target` is where `path` really leads."""
+    about_this_file = Decision(
+        "ask",
+        grant=Grant("edit", target),
+        grant_text=f"editing {short_path(target, policy.root)}",
+        rules=rules_for_path(rules.EDIT, target),
+    )
     if _is_protected(path, target, policy):
-        return Decision("ask", "it can change what runs without asking", *this_file)
-    guarded = exists and reading.reason == _SECRETS and reading.grant not in policy.granted
-    if guarded and not _allowed_by_name(path, policy, real):
-        return Decision("ask", _SECRETS, *this_file, saved)
-    if ruled:
-        return ruled
+        return about_this_file._replace(reason="it can change what runs without asking", rules=())
+    allowing = _allowing(rules.EDIT, target, policy)
+    if holds_secrets and not any(map(_names_secrets, allowing)):
+        return about_this_file._replace(reason=_SECRETS)
+    if allowing:
+        return ALLOW
     if not policy.owns(target):
-        return Decision("ask", "it is outside the project", *this_file, saved)
+        return about_this_file._replace(reason=_OUTSIDE)
     if policy.mode == "auto-edit":
         return ALLOW
+    about_all_edits = about_this_file._replace(grant=EDITS, grant_text="edits inside the project")
     if inside(target, policy.root):
-        saved = (f"{rules.EDIT}(./**)",)
-    return Decision("ask", "", EDITS, "edits inside the project", saved)
+        return about_all_edits._replace(rules=(f"{rules.EDIT}(./**)",))
+    return about_all_edits
 
 
 def _is_protected(path: str, target: str, policy: Policy) -> bool:
-    """In any case, since the disk may ignore it."""
-    names = (short_path(each, policy.root).lower() for each in (target, posixpath.normpath(path)))
-    parts = {part for name in names for part in name.split("/")}
-    own = any(inside(target.lower(), folder.lower()) for folder in policy.protected)
-    return own or bool(parts & _PROTECTED_FOLDERS)
+    """Whether the file is git's or shortlog's own. Case does not count, since the disk may ignore it."""
+    for form in (target, posixpath.normpath(path)):
+        parts = short_path(form, policy.root).lower().split("/")
+        if _PROTECTED_FOLDERS.intersection(parts):
+            return True
+    return any(inside(target.lower(), folder.lower()) for folder in policy.protected)
 
 
-def _allowed_by_name(path: str, policy: Policy, real: RealPath) -> bool:
-    """Whether an allow rule means this file of secrets, as `Edit(.env)` does and `Edit(./**)` does not."""
-    naming = tuple(rule for rule in policy.allow if is_secret_file(rule.pattern or ""))
-    return by_path_rules(rules.EDIT, path, policy._replace(allow=naming), real) == ALLOW
+def _names_secrets(rule: Rule) -> bool:
+    """Whether the rule means a file of secrets, as `Edit(.env)` does and `Edit(./**)` does not."""
+    return is_secret_file(rule.pattern or "")

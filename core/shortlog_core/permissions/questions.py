@@ -8,7 +8,7 @@ from shortlog_core.permissions.rules import parse_rule
 from shortlog_core.text import one_line
 from shortlog_core.tools.spec import Use
 
-QUIET_SECONDS = 0.4
+QUIET_SECONDS = 0.4  # how long a question must have been shown before typing can answer it
 
 
 class Preview(NamedTuple):
@@ -43,54 +43,72 @@ class Answer(NamedTuple):
 
 
 def about_call(use: Use, decision: Decision, root: str, preview: Preview | None, subagent: str) -> Question:
-    text = use.spec.asking(use, root) + (f" (subagent: {one_line(subagent, 40)})" if subagent else "")
-    preview, purpose = preview or Preview(use.spec.in_full(use)), one_line(use.spec.purpose(use))
-    return Question(text, preview, decision.reason, decision.grant_text, True, decision.rules, purpose)
+    text = use.spec.asking(use, root)
+    if subagent:
+        text += f" (subagent: {one_line(subagent, limit=40)})"
+    return Question(
+        text,
+        preview or Preview(use.spec.in_full(use)),
+        reason=decision.reason,
+        for_session=decision.grant_text,
+        takes_words=True,
+        rules=decision.rules,
+        purpose=one_line(use.spec.purpose(use)),
+    )
 
 
 def is_reply(draft_began: float, shown_at: float | None) -> bool:
-    """A draft begun before the user can have read the question is a message."""
+    """Whether a draft answers the question. One begun before the user can have read the question is a message."""
     return shown_at is not None and draft_began - shown_at >= QUIET_SECONDS
 
 
 def read_answer(text: str, question: Question) -> Answer | None:
-    """None for text that does not answer this question."""
-    word = text.strip().rstrip(".!").lower()
+    """The answer that the user typed, or None if the text does not answer this question."""
+    text = text.strip()
+    word = text.rstrip(".!").lower()
     if word in ("y", "yes"):
         return Answer("once")
     if word in ("n", "no"):
         return Answer("no")
-    if word == "a":
-        return Answer("session") if question.for_session else None
-    if word == "always":
-        return Answer("always") if question.rules else None
-    return Answer("no", text.strip()) if text.strip() and question.takes_words else None
+    if word == "a" and question.for_session:
+        return Answer("session")
+    if word == "always" and question.rules:
+        return Answer("always")
+    if word in ("a", "always"):  # it is not on offer
+        return None
+    if text and question.takes_words:
+        return Answer("no", words=text)
+    return None
 
 
 def after(answer: Answer, decision: Decision, policy: Policy) -> Policy:
+    """The policy with what the answer allows from now on."""
     if answer.choice == "always":
         saved = (parse_rule(text)._replace(saved=True) for text in decision.rules)
         return policy._replace(allow=(*policy.allow, *saved))
-    granted = answer.choice == "session" and decision.grant
-    return policy._replace(granted=policy.granted | {decision.grant}) if granted else policy
+    if answer.choice == "session" and decision.grant:
+        return policy._replace(granted=policy.granted | {decision.grant})
+    return policy
 
 
 def denied(call_id: str, decision: Decision) -> ToolResult:
-    return _refused(call_id, f"Refused: {decision.reason}.", f"refused: {decision.reason}")
+    """The result of a call that a rule or the mode forbids."""
+    return _refused(call_id, f"Refused: {decision.reason}.", verdict=f"refused: {decision.reason}")
 
 
 def blocked(call_id: str, reason: str) -> ToolResult:
-    return _refused(
-        call_id, f"The user's hook refused this call:\n{reason}", f"refused by a hook: {one_line(reason, 80)}"
-    )
+    """The result of a call that a hook refused."""
+    output = f"The user's hook refused this call:\n{reason}"
+    return _refused(call_id, output, verdict=f"refused by a hook: {one_line(reason, limit=80)}")
 
 
 def refusal(call_id: str, answer: Answer) -> ToolResult:
+    """The result of a call that was asked about and not allowed."""
     if answer.choice == "nobody":
         return _refused(call_id, "Refused: this call needs the user's approval, and nobody can be asked in this run.")
     if answer.words:
         output = f"The user refused this call, and said:\n{answer.words}"
-        return _refused(call_id, output, f'refused: "{one_line(answer.words, 80)}"', answer.words)
+        return _refused(call_id, output, verdict=f'refused: "{one_line(answer.words, limit=80)}"', said=answer.words)
     return _refused(call_id, "The user refused this call. Do not try it another way; ask what they want.")
 
 
@@ -102,5 +120,5 @@ def interrupted_instead(call_id: str) -> ToolResult:
     return _refused(call_id, "The user interrupted the turn instead of allowing this call. It did not run.")
 
 
-def _refused(call_id: str, output: str, verdict: str = "", said: str = "") -> ToolResult:
+def _refused(call_id: str, output: str, *, verdict: str = "", said: str = "") -> ToolResult:
     return ToolResult(call_id=call_id, status="refused", output=output, verdict=verdict, said=said)

@@ -1,4 +1,4 @@
-"""Permission rules: `Bash(git *)`, `Read(secrets/**)`, `Edit(*.lock)`, or a tool's name."""
+"""Permission rules, and what each covers: `Bash(git *)`, `Read(secrets/**)`, `Edit(*.lock)`, or a tool's name."""
 
 import posixpath
 import re
@@ -14,15 +14,26 @@ from shortlog_core.tools.calls.registry import BUILT_IN, spec_of
 from shortlog_core.tools.mcp import is_of_server
 from shortlog_core.tools.spec import Spec
 
-BASH, READ, EDIT, FETCH = "Bash", "Read", "Edit", "WebFetch"
+BASH = "Bash"
+READ = "Read"
+EDIT = "Edit"
+FETCH = "WebFetch"
 FROM_ELSEWHERE = ("~/", "//", "../")  # how a pattern begins that does not start at the project folder
-_BY_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
+
+_BY_TOOL_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
+_RULE = r"(?s)(?P<name>[\w*.-]+)(?:\((?P<pattern>.+)\))?"
+_AROUND_A_HOST = r"^domain: *|^https?://|/.*"
+_QUOTING = r"""\\\n|["'\\]"""
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_ANY_ARGUMENTS = r"[ :]\*$"
+_GLOB_SYNTAX = r"[*?\[\]{}\\]"
+_CHOICES = r"(?<!\\)\{(?P<choices>[^{}]*,[^{}]*)\}"
 
 
 class Rule(NamedTuple):
-    kind: str  # BASH, READ, EDIT or a tool's name
-    pattern: str | None
-    text: str
+    kind: str  # BASH, READ, EDIT, FETCH or a tool's name
+    pattern: str | None  # None covers everything of that kind
+    text: str  # as it was written
     saved: bool = False  # by `always`, so it covers no more than its question showed
     resolved: str = ""  # a path's pattern from the real place of its folder, if a link leads there
 
@@ -30,75 +41,101 @@ class Rule(NamedTuple):
     def exact(self) -> bool:
         return self.pattern is not None and "*" not in self.pattern
 
+    @property
+    def path_patterns(self) -> list[str]:
+        return [pattern for pattern in (self.pattern, self.resolved) if pattern]
+
 
 def parse_rule(text: str) -> Rule:
-    """Raises ValueError with the reason."""
-    found = re.fullmatch(r"(?s)([\w*.-]+)(?:\((.+)\))?", text.strip())
-    if not found:
+    """The rule that `text` spells. Raises ValueError with the reason if it spells none."""
+    match = re.fullmatch(_RULE, text.strip())
+    if not match:
         raise ValueError(f"{text!r} is not a rule; write a tool's name, Bash(git *), Read(path) or Edit(path)")
-    name, pattern = found.groups()
+    name = match["name"]
+    pattern = match["pattern"]
     spec = spec_of(name)
-    if spec.rule:
-        if pattern and spec.rule in (READ, EDIT):
-            path_matcher(pattern)
-        return Rule(spec.rule, None if pattern in ("*", None) else pattern.strip(), text)
-    if pattern and spec.kind == "read":
+    if pattern and spec.kind == "read" and not spec.rule:
         return Rule(READ, pattern, text)
-    return Rule(spec.name if spec.known else name.lower(), None if pattern == "*" else pattern, text)
+    own_name = spec.name if spec.known else name.lower()
+    kind = spec.rule or own_name
+    if pattern in (None, "*"):
+        return Rule(kind, pattern=None, text=text)
+    if spec.rule in (READ, EDIT):
+        path_matcher(pattern)  # raises ValueError for a glob that is not valid
+    if spec.rule:
+        pattern = pattern.strip()
+    return Rule(kind, pattern, text)
 
 
 def meant_tool(rule: Rule) -> str:
-    """The name that an unknown one is a near miss for. Others, such as WebSearch, are some other agent's tools."""
+    """The tool whose name the rule misspells, or "". A name like WebSearch is no misspelling, but another agent's."""
     names = [BASH, READ, EDIT, FETCH, "Write", *(tool.name for tool in BUILT_IN)]
     if rule.kind in names or "*" in rule.kind or spec_of(rule.kind).known:
         return ""
-    return closest(rule.kind, names, 0.75)
+    return closest(rule.kind, names, cutoff=0.75)
 
 
 def cannot_match(rule: Rule) -> bool:
-    """Only commands, paths and hosts have something for a pattern to match."""
+    """Whether the rule has a pattern but nothing to match it with. Only commands, paths and hosts are matched."""
     return rule.pattern is not None and rule.kind not in (BASH, READ, EDIT, FETCH)
-
-
-def covers_host(rule: Rule, host: Host) -> bool:
-    """`domain:example.com`, or `domain:*.example.com` for those under it. A URL stands for its host.
-
-    A rule with no port holds for every port, unless `always` saved it.
-    """
-    pattern = re.sub(r"^domain: *|^https?://|/.*", "", rule.pattern or "*").lower().rstrip(".")
-    names = [str(host)] if rule.saved else [str(host), host.name]
-    return rule.kind == FETCH and any(_wildcard(pattern, name) for name in names)
-
-
-def may_cover_text(rule: Rule, source: str) -> bool:
-    """For a command that could not be parsed: whether all of the rule's words are somewhere in it."""
-    bare = re.sub(r"""\\\n|["'\\]""", "", source)
-    words = re.findall(r"[\w.-]+", rule.pattern or "")
-    return rule.kind == BASH and ("$'" in source or all(re.search(rf"(?<!\w){re.escape(w)}", bare) for w in words))
 
 
 def covers_tool(rule: Rule, spec: Spec) -> bool:
     """Whether the rule is about every call of the tool."""
-    named = (
-        rule.kind == _BY_KIND.get(spec.kind) or is_of_server(spec.name, rule.kind) or _wildcard(rule.kind, spec.name)
-    )
-    return rule.pattern is None and named
+    if rule.pattern is not None:
+        return False
+    if rule.kind == _BY_TOOL_KIND.get(spec.kind):
+        return True
+    return is_of_server(spec.name, rule.kind) or _wildcard_matches(rule.kind, spec.name)
+
+
+def covers_host(rule: Rule, host: Host) -> bool:
+    """Whether the rule names the host: by `domain:example.com`, by `domain:*.example.com`, or by a URL.
+
+    A rule with no port holds for every port, unless `always` saved it.
+    """
+    if rule.kind != FETCH:
+        return False
+    pattern = re.sub(_AROUND_A_HOST, "", rule.pattern or "*").lower().rstrip(".")
+    if _wildcard_matches(pattern, str(host)):
+        return True
+    return not rule.saved and _wildcard_matches(pattern, host.name)
 
 
 def covers_command(rule: Rule, words: Sequence[str]) -> bool:
-    """`*` stands for any text, and a last ` *` or `:*` for any further arguments or none."""
-    if rule.kind != BASH or rule.pattern is None:
-        return rule.kind == BASH
-    # Spaces inside a word are set apart, so that the program "git x" is not `git` with an argument.
-    text = " ".join(word.replace(" ", "\0") for word in words)
-    quoted = r"""'([^']*)'|"([^"]*)\""""
-    pattern = " ".join(re.sub(quoted, lambda m: (m[1] or m[2] or "").replace(" ", "\0"), rule.pattern).split(" "))
-    stem = re.sub(r"[ :]\*$", "", pattern)
-    return _wildcard(stem, text) or (stem != pattern and _wildcard(stem + " *", text))
+    """Whether the rule matches these words. `*` is any text, and a last ` *` or `:*` any further arguments or none."""
+    if rule.kind != BASH:
+        return False
+    if rule.pattern is None:
+        return True
+    command = " ".join(map(_as_one_word, words))
+    pattern = re.sub(_QUOTED, lambda quoted: _as_one_word(quoted.group()[1:-1]), rule.pattern)
+    stem = re.sub(_ANY_ARGUMENTS, "", pattern)
+    if _wildcard_matches(stem, command):
+        return True
+    takes_any_arguments = stem != pattern
+    return takes_any_arguments and _wildcard_matches(f"{stem} *", command)
 
 
-def _wildcard(pattern: str, text: str) -> bool:
-    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.S) is not None
+def _as_one_word(text: str) -> str:
+    """`text` with its spaces set apart, so that the program "git x" is not `git` with an argument."""
+    return text.replace(" ", "\0")
+
+
+def may_cover_text(rule: Rule, source: str) -> bool:
+    """Whether the rule may cover a command that could not be parsed, since all of its words are somewhere in it."""
+    if rule.kind != BASH:
+        return False
+    if "$'" in source:  # escapes can spell any word
+        return True
+    unquoted = re.sub(_QUOTING, "", source)
+    words = re.findall(r"[\w.-]+", rule.pattern or "")
+    return all(re.search(rf"(?<!\w){re.escape(word)}", unquoted) for word in words)
+
+
+def _wildcard_matches(pattern: str, text: str) -> bool:
+    literals = map(re.escape, pattern.split("*"))
+    return re.fullmatch(".*".join(literals), text, re.DOTALL) is not None
 
 
 class Anchors(NamedTuple):
@@ -110,88 +147,111 @@ class Anchors(NamedTuple):
 
 
 def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *, restrictive: bool) -> Rule:
-    """Paths are judged by where they really lead, so the folder in a rule must be too.
+    """The rule, with `resolved` set if a link leads to its folder. Paths are judged by where they really lead.
 
     A link inside the project does not widen an allow rule: a clone can bring one.
     """
     pattern = rule.pattern
     if rule.kind not in (READ, EDIT) or not pattern or rule.saved:
         return rule
+    names_a_folder = "/" in pattern.rstrip("/")
     if pattern.startswith(FROM_ELSEWHERE):
-        full = from_top(pattern, anchors)
-    elif restrictive and "/" in pattern.rstrip("/"):
-        full = posixpath.normpath(f"{anchors.root}/{pattern}")
+        absolute = from_top(pattern, anchors)
+    elif restrictive and names_a_folder:
+        absolute = posixpath.normpath(f"{anchors.root}/{pattern}")
     else:
         return rule
-    parts = full.split("/")
-    plain = list(takewhile(lambda part: not re.search(r"[*?{\\]", part), parts))
-    folder = "/".join(plain)
+    parts = absolute.split("/")
+    literal_parts = list(takewhile(_is_literal, parts))
+    glob_parts = parts[len(literal_parts) :]
+    folder = "/".join(literal_parts)
     if not folder or real(folder) == folder:
         return rule
-    escaped = re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", real(folder))
-    return rule._replace(resolved="/".join([f"/{escaped}", *parts[len(plain) :]]))
+    real_folder = _escaped(_GLOB_SYNTAX, real(folder))
+    return rule._replace(resolved="/".join([f"/{real_folder}", *glob_parts]))
+
+
+def _is_literal(part: str) -> bool:
+    return not re.search(r"[*?{\\]", part)
+
+
+def _escaped(characters: str, text: str) -> str:
+    """`text` with a backslash before each match of `characters`."""
+    return re.sub(characters, r"\\\g<0>", text)
 
 
 def from_top(pattern: str, anchors: Anchors) -> str:
-    """A pattern that starts with `~/`, `//` or `../`, from the file system's root."""
-    if pattern[0] == "~":
-        full = anchors.home + pattern[1:]
+    """A pattern that starts with `~/`, `//` or `../`, rewritten to start at the file system's root."""
+    if pattern.startswith("~"):
+        absolute = anchors.home + pattern.removeprefix("~")
     else:
-        full = posixpath.normpath(posixpath.join(anchors.root, pattern))
-    return "/" + full.lstrip("/")
+        absolute = posixpath.normpath(posixpath.join(anchors.root, pattern))
+    return "/" + absolute.lstrip("/")
 
 
 def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
-    """Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
+    """Whether the rule's pattern matches an absolute path.
 
-    A deny or ask rule is read widely: `*.pem` and `/etc/**` then also hold outside the project, an accent counts
-    whether it is one character or two, and case counts only where it does for the disk.
+    Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
+
+    A `restrictive` rule, to deny or ask, is read widely: `*.pem` and `/etc/**` then also hold outside the project, an
+    accent counts whether it is one character or two, and case counts only where it does for the disk.
     """
     if rule.pattern is None:
         return True
     if rule.saved and rule.exact and rule.pattern.startswith("//"):
-        return path == rule.pattern[1:]  # of a folder, the question showed none of its files
+        return path == rule.pattern.removeprefix("/")  # of a folder, the question showed none of its files
 
     def spelled(text: str) -> str:
         if not restrictive:
             return text
-        return normalize("NFC", text.lower() if anchors.ignores_case else text)
+        if anchors.ignores_case:
+            text = text.lower()
+        return normalize("NFC", text)
 
-    bases = Anchors(spelled(anchors.root), spelled(anchors.home))
-    patterns = filter(None, (rule.pattern, rule.resolved))
-    return any(_matches(spelled(pattern), spelled(path), bases, restrictive=restrictive) for pattern in patterns)
-
-
-def _matches(pattern: str, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
-    root = anchors.root
-    if pattern.startswith(FROM_ELSEWHERE):
-        return path_matcher(from_top(pattern, anchors))(path)
-    matches = path_matcher(pattern.removeprefix(".") if pattern.startswith("./") else pattern)
-    if inside(path, root) and matches(path[len(root) :]):
-        return True
-    return (
-        (restrictive or pattern.startswith(root + "/"))
-        and (pattern[0] == "/" or not inside(path, root))
-        and matches(path)
+    spelled_anchors = Anchors(spelled(anchors.root), spelled(anchors.home))
+    return any(
+        _path_matches(spelled(pattern), spelled(path), spelled_anchors, restrictive=restrictive)
+        for pattern in rule.path_patterns
     )
+
+
+def _path_matches(pattern: str, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
+    if pattern.startswith(FROM_ELSEWHERE):
+        matches = path_matcher(from_top(pattern, anchors))
+        return matches(path)
+    matches = path_matcher(re.sub(r"^\./", "/", pattern))
+    if inside(path, anchors.root):
+        if matches(path.removeprefix(anchors.root)):
+            return True
+        if not pattern.startswith("/"):  # it must not match the folders above the project
+            return False
+    may_be_absolute = restrictive or pattern.startswith(f"{anchors.root}/")
+    return may_be_absolute and matches(path)
 
 
 @lru_cache(maxsize=256)
 def path_matcher(pattern: str) -> Callable[[str], bool]:
-    """`[slug]` may be a set of letters or a name, so it matches as either."""
+    """A test of whether a path matches the glob. `[slug]` may be a set of letters or a name, and matches as either."""
     from pathspec import GitIgnoreSpec
 
-    names = [] if "\\" in pattern else [re.sub(r"[\[\]]", r"\\\g<0>", pattern)]
-    return GitIgnoreSpec.from_lines([each for form in (pattern, *names) for each in alternatives(form)]).match_file
+    globs = alternatives(pattern)
+    if "\\" not in pattern:
+        globs += alternatives(_escaped(r"[\[\]]", pattern))
+    return GitIgnoreSpec.from_lines(globs).match_file
 
 
 def alternatives(pattern: str) -> list[str]:
-    """`*.{ts,tsx}` is `*.ts` and `*.tsx`."""
-    braces = re.search(r"(?<!\\)\{([^{}]*,[^{}]*)\}", pattern)
+    """The globs that a pattern with braces stands for: `*.{ts,tsx}` is `*.ts` and `*.tsx`."""
+    braces = re.search(_CHOICES, pattern)
     if not braces:
         return [pattern]
-    patterns = (pattern[: braces.start()] + choice + pattern[braces.end() :] for choice in braces[1].split(","))
-    return [each for partly in patterns for each in alternatives(partly)]
+    before = pattern[: braces.start()]
+    after = pattern[braces.end() :]
+    globs = []
+    for choice in braces["choices"].split(","):
+        globs += alternatives(before + choice + after)
+    return globs
 
 
 def inside(path: str, folder: str) -> bool:

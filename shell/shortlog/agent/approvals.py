@@ -17,7 +17,7 @@ from shortlog_core.tools.spec import Use
 
 class Approvals:
     def __init__(self, policy: Policy, user: User, config: Config) -> None:
-        """`policy` is without rules, which are taken from `config`."""
+        """`policy` has no rules yet: they are taken from `config`."""
         self._config = config
         self.policy = policy
         self.one_at_a_time = asyncio.Lock()
@@ -32,7 +32,7 @@ class Approvals:
             policy = policy._replace(ignores_case=any(map(ignores_case, folders)))
         only_saved = listing.only_saved(self.rules())
         allow = (rule._replace(saved=rule.text in only_saved) for rule in settings.allow)
-        self.policy = with_rules(policy, allow, settings.ask, settings.deny, real_path)
+        self.policy = with_rules(policy, allow=allow, ask=settings.ask, deny=settings.deny, real=real_path)
 
     async def decide(self, use: Use) -> Decision:
         if use.access.script is None:
@@ -46,17 +46,21 @@ class Approvals:
         answer = await self.user.approve(question._replace(call_id=call_id))
         self.policy = questions.after(answer, decision, self.policy)
         if answer.choice == "always":
-            try:
-                self._config.save_rules(decision.rules)
-                self.user.tell(f"Saved for this project: allow {', '.join(decision.rules)}. See /permissions.")
-            except (OSError, UserError) as error:
-                self.user.tell(f"The rule holds for this run, but could not be saved: {error}", "warning")
+            self._save(decision.rules)
         return answer
+
+    def _save(self, rules: tuple[str, ...]) -> None:
+        try:
+            self._config.save_rules(rules)
+            self.user.tell(f"Saved for this project: allow {', '.join(rules)}. See /permissions.")
+        except (OSError, UserError) as error:
+            self.user.tell(f"The rule holds for this run, but could not be saved: {error}", "warning")
 
     def rules(self) -> list[listing.ListedRule]:
         return list(listing.entries(self._config.layers, self.policy.granted))
 
     def remove(self, entry: listing.ListedRule) -> None:
         self._config.remove_rule(entry)
-        self.policy = self.policy._replace(granted=self.policy.granted - {entry.grant})
+        if entry.grant:
+            self.policy = self.policy._replace(granted=self.policy.granted - {entry.grant})
         self._load_rules()

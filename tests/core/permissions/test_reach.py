@@ -6,7 +6,7 @@ from shortlog_core.permissions import questions
 from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.listing import granted_in_brief
 from shortlog_core.permissions.places import Disk
-from shortlog_core.permissions.policy import Policy, with_rules
+from shortlog_core.permissions.policy import EDITS, Grant, Policy, with_rules
 from shortlog_core.permissions.rules import parse_rule
 from support.build import use
 from support.world import edit, grep, read, shell
@@ -130,11 +130,11 @@ def test_case_counts_in_a_deny_rule_only_where_it_does_for_the_disk(rule, call, 
     ("mode", "grants", "said"),
     [
         ("default", [], ""),
-        ("default", [("edit",)], "edits allowed"),
-        ("default", [("edit",), ("prefix", "pytest")], "edits and 1 more allowed"),
-        ("auto-edit", [("edit",), ("prefix", "pytest")], "1 kind of call allowed"),
-        ("plan", [("edit",), ("prefix", "pytest")], ""),
-        ("yolo", [("read", "/etc/a")], ""),
+        ("default", [EDITS], "edits allowed"),
+        ("default", [EDITS, Grant("prefix", "pytest")], "edits and 1 more allowed"),
+        ("auto-edit", [EDITS, Grant("prefix", "pytest")], "1 kind of call allowed"),
+        ("plan", [EDITS, Grant("prefix", "pytest")], ""),
+        ("yolo", [Grant("read", "/etc/a")], ""),
     ],
 )
 def test_what_the_status_line_says_of_answers(mode, grants, said):

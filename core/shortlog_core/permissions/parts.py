@@ -1,0 +1,114 @@
+"""Which parts of a command line need the user's consent: those that do more than look, and that no rule allows."""
+
+import posixpath
+from collections.abc import Container, Iterator, Sequence
+
+from shortlog_core.bash import programs
+from shortlog_core.bash.safe import paths_read
+from shortlog_core.bash.script import Command, Script
+from shortlog_core.permissions import rules
+from shortlog_core.permissions.places import CHANGE_FOLDER, Disk, matching
+from shortlog_core.permissions.policy import Policy, decide_read
+from shortlog_core.permissions.rules import Rule, inside
+from shortlog_core.permissions.saved_rules import is_all_in_its_words
+
+_MOST_FOLDERS = 16
+
+
+def parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> list[Command] | None:
+    """The script's commands that need consent, or None if it cannot be judged by its parts."""
+    if not script.understood or script.writes or not policy.owns(folder):
+        return None
+    hidden_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
+    walk = _Walk(folder, policy, disk)
+    asking = []
+    for index, command in enumerate(script.commands):
+        paths = paths_read(script, index, hidden_files)
+        only_looks = paths is not None and walk.may_look(command, paths)
+        if not only_looks and not allowed_by_rule(command, script, policy):
+            asking.append(command)
+        if _first_word(command) in CHANGE_FOLDER:
+            if paths is None or len(walk.folders) > _MOST_FOLDERS:
+                return None
+            walk.enter(paths[0])
+            if not all(map(policy.owns, walk.folders)):
+                return None
+    if not walk.may_read(script.reads):
+        return None
+    return asking
+
+
+class _Walk:
+    """The folders that the shell could be in so far. A `cd` may not take effect, so a path must be fine from each."""
+
+    def __init__(self, folder: str, policy: Policy, disk: Disk) -> None:
+        self.folders = {folder}
+        self._policy = policy
+        self._disk = disk
+
+    def enter(self, word: str) -> None:
+        for target in [posixpath.join(folder, word) for folder in self.folders]:
+            self.folders |= {self._disk.real(target), self._disk.real(posixpath.normpath(target))}
+
+    def may_look(self, command: Command, paths: Sequence[str]) -> bool:
+        """Whether a command that only reads `paths` may run unasked."""
+        if _first_word(command) == "git" and any(map(self._in_other_repository, self.folders)):
+            return False
+        return self.may_read(paths, globs=command.expanded)
+
+    def may_read(self, words: Sequence[str], globs: Container[str] = ()) -> bool:
+        """Whether all that the words name may be read unasked. The shell expands those that are in `globs`."""
+        named: list[str] = []
+        matched: list[str] = []
+        for folder in self.folders:
+            for word in words:
+                named.append(posixpath.join(folder, word))
+                if word in globs:
+                    matched += matching(self._disk, folder, word)
+        if any(map(self._looks_like_an_option, matched)):
+            return False
+        decisions = (decide_read(path, self._policy, self._disk.real) for path in (*named, *matched))
+        return all(decision.verdict == "allow" for decision in decisions)
+
+    def _looks_like_an_option(self, path: str) -> bool:
+        return "/-" in path.removeprefix(self._policy.root)
+
+    def _in_other_repository(self, folder: str) -> bool:
+        """Whether git would find a repository other than the project's, whose config names programs for it to run."""
+        root = self._policy.root
+        while inside(folder, root) and folder != root:
+            if self._holds(folder, ".git") or self._holds(folder, "HEAD"):
+                return True
+            folder = posixpath.dirname(folder)
+        return folder not in (root, *self._policy.added)
+
+    def _holds(self, folder: str, name: str) -> bool:
+        return any(matching(self._disk, folder, name))
+
+
+def _first_word(command: Command) -> str:
+    return command.words[0] if command.words else ""
+
+
+def allowed_by_rule(command: Command, script: Script, policy: Policy) -> bool:
+    """Whether an allow rule, or an earlier answer about the command's first words, covers it."""
+    words = (*command.assignments, *command.words)
+    for rule in (*policy.allow, *_granted_as_rules(policy)):
+        if not rules.covers_command(rule, words):
+            continue
+        if not rule.exact or _is_that_command(rule, command, script):
+            return True
+    return False
+
+
+def _granted_as_rules(policy: Policy) -> Iterator[Rule]:
+    for grant in policy.granted:
+        if grant.kind == "prefix":
+            yield Rule(rules.BASH, pattern=f"{grant.subject} *", text="")
+
+
+def _is_that_command(rule: Rule, command: Command, script: Script) -> bool:
+    """Whether a rule with the command's very words also says what it will do."""
+    if rule.saved:
+        return is_all_in_its_words(command, script)
+    return not (script.feeds(command) and programs.runs_its_input(command))

@@ -1,0 +1,111 @@
+"""What the deny and ask rules say of a command, in each way that it can be read, and of the files that it touches."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from shortlog_core.bash.script import Command, Script
+from shortlog_core.bash.syntax import parse
+from shortlog_core.permissions import git, rules
+from shortlog_core.permissions.places import Disk, Places
+from shortlog_core.permissions.policy import Decision, Policy, RealPath, path_restriction, restriction
+from shortlog_core.permissions.rules import Rule
+
+_MOST_NESTED_SHELLS = 3
+_MOST_WORDS_SKIPPED = 20
+_RUNS_A_STRING = r"eval|(?:ba|da|z)?sh"
+_ANY_NAME = "\x7f"  # a file's name that only a wildcard matches
+
+
+def command_restriction(script: Script, places: Places, policy: Policy, disk: Disk) -> Decision | None:
+    """The strictest decision that a deny or ask rule calls for, or None if no such rule is about the script."""
+    decisions = [
+        *_on_words(script, policy),
+        *_on_reads(places, policy, disk.real),
+        *_on_writes(places, policy, disk.real),
+    ]
+    for decision in decisions:
+        if decision.verdict == "deny":
+            return decision
+    if script.broken and any(rules.may_cover_text(rule, script.source) for rule in policy.deny):
+        return Decision("ask", "it cannot be checked against the deny rules", even_in_yolo=True)
+    if decisions:
+        return decisions[0]
+    shown = git.denied_file_shown(script, places, policy, disk)
+    if shown:
+        return Decision("ask", f"git would not hide {shown}, which a rule denies", even_in_yolo=True)
+    return None
+
+
+def _on_words(script: Script, policy: Policy) -> Iterator[Decision]:
+    forms = set(_forms(script, depth=_MOST_NESTED_SHELLS))
+    if policy.ignores_case:  # there, `RM` finds rm
+        forms |= {(form[0].lower(), *form[1:]) for form in forms if form}
+
+    def covers(rule: Rule) -> bool:
+        return any(rules.covers_command(rule, form) for form in forms)
+
+    if decision := restriction(policy, covers):
+        yield decision
+
+
+def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
+    """Every way to read the commands that a deny rule should catch: behind `sudo` or a path, and inside `sh -c`."""
+    for command in script.commands:
+        yield (*command.assignments, *command.words)
+        is_wrapped = command.core != command.words or command.program == "find"
+        possible_programs = command.words[: _MOST_WORDS_SKIPPED if is_wrapped else 1]
+        for index, program in enumerate(possible_programs):
+            arguments = command.words[index + 1 :]
+            yield (program, *arguments)
+            yield from _past_options(posixpath.basename(program), arguments)
+        if depth > 0 and re.fullmatch(_RUNS_A_STRING, command.program):
+            yield from _forms(parse(_string_run_by(command)), depth - 1)
+
+
+def _string_run_by(command: Command) -> str:
+    """The source that `eval` or `sh -c` is given."""
+    operands = [word for word in command.core[1:] if not word.startswith("-")]
+    if command.program != "eval":
+        operands = operands[:1]
+    return " ".join(operands)
+
+
+def _past_options(program: str, arguments: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """The command with ever more of its first options left out, since `git -C . push` is a push."""
+    yield (program, *arguments)
+    previous = ""
+    for index, word in enumerate(arguments[:_MOST_WORDS_SKIPPED]):
+        is_option = word.startswith(("-", "+"))
+        may_be_a_value = previous.startswith("-")  # nothing says which options take one, so each may
+        if not is_option and not may_be_a_value:
+            return
+        yield (program, *arguments[index + 1 :])
+        previous = word
+
+
+def _on_reads(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
+    """The decisions of Read rules. A bare `Read` is about the tools that read, and not about commands."""
+    deny = tuple(rule for rule in policy.deny if rule.kind == rules.READ and rule.pattern)
+    ask = tuple(rule for rule in policy.ask if rule.kind == rules.READ and rule.pattern)
+    if not deny and not ask:
+        return
+    narrowed = policy._replace(deny=deny, ask=ask)
+    for path in _paths_read(places):
+        if decision := path_restriction(rules.READ, path, narrowed, real):
+            yield decision
+
+
+def _paths_read(places: Places) -> Iterator[str]:
+    named = list(places.named())
+    yield from named
+    yield from (f"{path}/{_ANY_NAME}" for path in named)  # a folder counts with its files
+    yield from places.swept()
+
+
+def _on_writes(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
+    if not any(rule.kind == rules.EDIT for rule in (*policy.deny, *policy.ask)):
+        return
+    for path in places.written():
+        if decision := path_restriction(rules.EDIT, path, policy, real):
+            yield decision
