@@ -11,36 +11,58 @@ _SECRET_FILES = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
 SECRET_NAMES = tuple(glob.replace("*", "a") for glob in _SECRET_FILES)  # one of each kind
-_BLANK = r"\s"
 _SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
-_TEMPLATES = (
-    ".example",
-    ".sample",
-    ".template",
-    ".dist",
-    ".pub",
-    "cacert.pem",
-)  # the last is in most virtual environments
+# The endings of files that only look like secrets. cacert.pem is in most virtual environments.
+_TEMPLATES = (".example", ".sample", ".template", ".dist", ".pub", "cacert.pem")
+_SHORTEST_KNOWN_SECRET = 6  # local servers take keys like "x", which are in every text
+# States of git's attribute `diff`.
+_HIDDEN = "-diff"
+_AS_USUAL = "!diff"
+
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # of a word, also after a newline spelled out as in JSON
+# `PASSWORD=`, `"api_key": ` or `token: str = `
+_ASSIGNED_NAME = (
+    rf"{_NAME}(?:_\w{{1,20}})?"  # the name, perhaps with a suffix
+    r"\\?[\"']?"  # its closing quote
+    r"(?:: ?\w{1,12})?"  # its type
+    r"[ \t]*(?:=>|:=|[:=])[ \t]*"
+)
+# What follows the name in `token == other`, `token = next(tokens)` or `password: str`.
+_CODE = r"[=>]|[\w.]+[(\[]|(?:str|string|int|bool|none|null|true|false)\b"
+_ASSIGNED_VALUE = (
+    r"\\?\"[^\"\n]+\"?"  # in double quotes, which JSON may have escaped
+    r"|'[^'\n]+'?"  # in single quotes
+    rf"|(?!{_CODE})[^\s\"']+"  # bare
+)
+_PASSWORD_OPTION = (
+    r"mysql\w*\b[^\n]{0,200}? -p"  # mysql -pPASSWORD
+    r"|sshpass -p ?"  # sshpass -p PASSWORD
+    r"|curl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:"  # curl -u USER:PASSWORD
+)
 # Where a pattern has a group, the group is kept and the rest is masked.
 _PATTERNS = (
+    # A private key, and the body of one without its first line.
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)",
-    r"(?m)^\W?[A-Za-z0-9+/]{60,}={0,2}$(?:\n\W?[A-Za-z0-9+/]+={0,2}$)*",  # the body of a key without its first line
+    r"(?m)^\W?[A-Za-z0-9+/]{60,}={0,2}$(?:\n\W?[A-Za-z0-9+/]+={0,2}$)*",
+    # Tokens with their vendor's prefix. `sk-` needs a digit or a capital after it, which words-with-dashes lack.
     _START + r"(?:sk|pk|rk)[-_](?=[\w-]{0,100}[\dA-Z])[\w-]{16,}",
     _START + r"(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|ya29\.|SG\.)[\w.-]{16,}",
     _START + r"(?:hf_|gsk_|xai-|pplx-|r8_|pypi-|npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9]{16}[\w=-]*",
+    # A key of AWS, a key of Google, or a JSON web token.
     _START + r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+    # In a URL: a password, a token in place of the user, and a webhook's path.
     r"(://[^\s/:@]{0,100}:)[^\s/]+(?=@)",
     r"(://)[\w-]{20,}(?=@)",
     r"(hooks\.slack\.com/services/|/api/webhooks/)\S+",
+    # In a header.
     r"(?i)((?:authorization|cookie)[\"']?\s*[:=]\s*[\"']?)[^\n\"']+",
     r"(?i)(\bbearer\s+)[\w.~+/=-]{12,}",
-    r"(\b(?:mysql\w*\b[^\n]{0,200}? -p|sshpass -p ?|curl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:))\S+",
+    # On a command line: after a program's own option, or after one like `--api-key`.
+    rf"(\b(?:{_PASSWORD_OPTION}))\S+",
     rf"(?i)(--[\w-]{{0,30}}{_NAME} +)(?:\"[^\"\n]*\"|'[^'\n]*'|[^\s-]\S*)",
-    # NAME=value and "name": "value"; not `token = next(tokens)` or `password: str`, which are code.
-    rf"(?i)({_NAME}(?:_\w{{1,20}})?\\?[\"']?(?:: ?\w{{1,12}})?[ \t]*(?:=>|:=|[:=])[ \t]*)"
-    r"(?:\\?\"[^\"\n]+\"?|'[^'\n]+'?|(?![=>]|[\w.]+[(\[]|(?:str|string|int|bool|none|null|true|false)\b)[^\s\"']+)",
+    # NAME=value and "name": "value".
+    rf"(?i)({_ASSIGNED_NAME})(?:{_ASSIGNED_VALUE})",
 )
 
 
@@ -55,25 +77,39 @@ def is_secret_name(name: str) -> bool:
 
 
 def git_attributes(denied: Iterable[str], asked_for: Iterable[str], *, secrets: bool) -> str:
-    """With these, git takes the files for binary, and prints of them only that they differ. All are globs."""
-    states: list[tuple[str, str]] = []
+    """Attributes by which git takes files for binary, and prints of them only that they differ.
+
+    They hide the `denied` globs and, with `secrets`, every file of secrets but those that were `asked_for`.
+    """
+    lines: list[str] = []
     if secrets:
-        states += ((_in_any_case(glob), "-diff") for glob in _SECRET_FILES)
-        states += ((f"*{end}", "!diff") for end in _TEMPLATES)
-        states += ((glob, "!diff") for glob in asked_for)
-    states += ((glob, "-diff") for glob in denied)
-    return "".join(f"{re.sub(_BLANK, '?', glob)} {state}\n" for glob, state in states)
+        lines += (_attribute(_in_any_case(glob), _HIDDEN) for glob in _SECRET_FILES)
+        lines += (_attribute(f"*{ending}", _AS_USUAL) for ending in _TEMPLATES)
+        lines += (_attribute(glob, _AS_USUAL) for glob in asked_for)
+    lines += (_attribute(glob, _HIDDEN) for glob in denied)  # last, since a later line wins
+    return "".join(lines)
+
+
+def _attribute(glob: str, state: str) -> str:
+    without_blanks = re.sub(r"\s", "?", glob)  # a blank would end the pattern
+    return f"{without_blanks} {state}\n"
 
 
 def _in_any_case(glob: str) -> str:
+    """`*.pem` as `*.[pP][eE][mM]`."""
     return "".join(f"[{char}{char.upper()}]" if char.isalpha() else char for char in glob)
 
 
 def mask_secrets(text: str, known: Iterable[str] = ()) -> str:
     """`text` without the `known` values, and without anything shaped like a token, key or password."""
     for value in sorted(known, key=len, reverse=True):
-        if len(value) >= 6:  # local servers take keys like "x", which are in every text
+        if len(value) >= _SHORTEST_KNOWN_SECRET:
             text = text.replace(value, MASK)
     for pattern in _PATTERNS:
-        text = re.sub(pattern, lambda found: (found[1] if found.re.groups else "") + MASK, text)
+        text = re.sub(pattern, _masked, text)
     return text
+
+
+def _masked(match: re.Match[str]) -> str:
+    kept = "".join(match.groups())
+    return kept + MASK

@@ -3,9 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+_ESCAPE = re.compile(
+    r"\x1b(?:"
+    r"\[[0-?]*[ -/]*[@-~]"  # a control sequence, such as a colour
+    r"|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # a string with its terminator, such as a title or a link
+    r"|[ -/]*[0-~]"  # any other escape
+    r")"
+)
 # C0 and C1 controls but for tab and newline, direction marks and overrides, line separators, lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SCANNED_PER_SHOWN = 8  # characters; the margin is for escapes and white space, which are dropped
+_HOUR = 60 * 60
+_DAY = 24 * _HOUR
 
 
 def printable(text: str) -> str:
@@ -15,26 +24,35 @@ def printable(text: str) -> str:
 
 def revealed(text: str) -> str:
     """`text` with its control characters spelled out, for when the user must see exactly what it holds."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _UNSAFE.sub(lambda unsafe: ascii(unsafe.group()).strip("'"), text)
 
 
 def well_formed(text: str) -> str:
     """Joins surrogate pairs that were streamed apart and replaces lone ones, which providers reject."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    return clip(" ".join(printable(text[: limit * 8]).split()), limit)
+    """`text` as one printable line of at most `limit` characters."""
+    start = text[: limit * _SCANNED_PER_SHOWN]
+    words = printable(start).split()
+    return clip(" ".join(words), limit)
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip() + "…"
 
 
 def common_start(first: Sequence[object], second: Sequence[object]) -> int:
     """How many items the two begin with in common."""
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
+    for index, (of_first, of_second) in enumerate(zip(first, second, strict=False)):
+        if of_first != of_second:
+            return index
+    return min(len(first), len(second))
 
 
 def closest(word: str, names: Iterable[str], cutoff: float) -> str:
@@ -42,23 +60,38 @@ def closest(word: str, names: Iterable[str], cutoff: float) -> str:
     from difflib import get_close_matches
 
     by_lower = {name.lower(): name for name in names}
-    return "".join(by_lower[name] for name in get_close_matches(word.lower(), by_lower, 1, cutoff))
+    matches = get_close_matches(word.lower(), by_lower, n=1, cutoff=cutoff)
+    if not matches:
+        return ""
+    return by_lower[matches[0]]
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """A number with its noun: "1 file", "2,000 files". `plural` is for a noun that takes more than an s."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def short_path(path: str, root: str) -> str:
     """`path` relative to the project, if it is inside."""
-    if root and path.rstrip("/") == root:
-        return "."
-    return (path.removeprefix(root + "/") if root else path).removeprefix("./") or "."
+    if root:
+        if path.rstrip("/") == root:
+            return "."
+        path = path.removeprefix(f"{root}/")
+    return path.removeprefix("./") or "."
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600)):
-        if seconds >= size:
-            return f"{int(seconds // size)}{unit}"
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}m {rest}s" if 0 < minutes < 10 else f"{minutes}m" if minutes else f"{rest}s"
+    """A length of time, the coarser the longer it is: "42s", "3m 5s", "25m", "2h", "3d"."""
+    whole_seconds = int(seconds)
+    if whole_seconds >= _DAY:
+        return f"{whole_seconds // _DAY}d"
+    if whole_seconds >= _HOUR:
+        return f"{whole_seconds // _HOUR}h"
+    minutes, rest = divmod(whole_seconds, 60)
+    if minutes == 0:
+        return f"{rest}s"
+    if 0 < minutes < 10:
+        return f"{minutes}m {rest}s"
+    return f"{minutes}m"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
-from typing import Any, Self, TypeVar, cast, dataclass_transform
+from typing import Any, NamedTuple, Self, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -10,20 +10,26 @@ Json = dict[str, Any]
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def frozen(cls: type[T]) -> type[T]:
-    """A frozen dataclass with keyword fields. Compiling each class its own of these methods would slow the start."""
+    """Makes a frozen dataclass with keyword fields. All share their methods: compiling its own for each is slow."""
     cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass makes one up, by inspecting the class
     made: Any = dataclass(init=False, kw_only=True, slots=True, eq=False, repr=False, match_args=False)(cls)
-    defaults = {each.name: each.default for each in fields(made) if each.default is not MISSING}
-    setters = {each.name: getattr(made, each.name).__set__ for each in fields(made)}
+    defaults = {field.name: field.default for field in fields(made) if field.default is not MISSING}
+    # Each slot's own setter goes past `__setattr__`, which refuses.
+    setters = {field.name: getattr(made, field.name).__set__ for field in fields(made)}
 
-    def initialise(self: object, **given: object) -> None:
-        if (values := defaults | given).keys() != setters.keys():
-            raise TypeError(f"{cls.__name__} takes {', '.join(setters)}, not {', '.join(given)}")
+    def initialise(self: object, **arguments: object) -> None:
+        values = defaults | arguments
+        if values.keys() != setters.keys():
+            raise TypeError(f"{cls.__name__} takes {', '.join(setters)}, not {', '.join(arguments)}")
         for name, value in values.items():
             setters[name](self, value)
 
-    made.__init__, made.__setattr__, made.__delattr__ = initialise, _refuse, _refuse
-    made.__eq__, made.__hash__, made.__repr__ = _equal, _hash, _shown
+    made.__init__ = initialise
+    made.__setattr__ = _refuse
+    made.__delattr__ = _refuse
+    made.__eq__ = _equal
+    made.__hash__ = _hash
+    made.__repr__ = _shown
     return cast(type[T], made)
 
 
@@ -32,7 +38,7 @@ def _refuse(value: object, name: str, _: object = None) -> None:
 
 
 def _compared(value: Any) -> tuple[object, ...]:
-    return tuple(getattr(value, each.name) for each in fields(value) if each.compare)
+    return tuple(getattr(value, field.name) for field in fields(value) if field.compare)
 
 
 def _equal(value: object, other: object) -> bool:
@@ -44,18 +50,29 @@ def _hash(value: object) -> int:
 
 
 def _shown(value: Any) -> str:
-    shown = ", ".join(f"{each.name}={getattr(value, each.name)!r}" for each in fields(value))
+    shown = ", ".join(f"{field.name}={getattr(value, field.name)!r}" for field in fields(value))
     return f"{type(value).__name__}({shown})"
+
+
+class _Memo(NamedTuple):
+    work: object
+    argument: object
+    result: Any
 
 
 class Remembering:
     """A value that keeps the last thing worked out from it, so that the work travels with it."""
 
-    __slots__ = ("_kept",)
+    __slots__ = ("_memo",)
 
-    def kept(self, work: Callable[[Self, Any], T], given: object = None) -> T:
-        last = getattr(self, "_kept", None)
-        if last is None or last[0] is not work or (last[1] is not given and last[1] != given):
-            object.__setattr__(self, "_kept", last := (work, given, work(self, given)))
-        result: T = last[2]
+    def kept(self, work: Callable[[Self, Any], T], argument: object = None) -> T:
+        """`work(self, argument)`, which is not done again if it was the last work asked for."""
+        memo: _Memo | None = getattr(self, "_memo", None)
+        if memo is not None and memo.work is work:
+            is_same_argument = memo.argument is argument or memo.argument == argument  # `is` is far quicker
+            if is_same_argument:
+                result: T = memo.result
+                return result
+        result = work(self, argument)
+        object.__setattr__(self, "_memo", _Memo(work, argument, result))  # the value itself may be frozen
         return result

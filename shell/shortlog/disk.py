@@ -16,6 +16,12 @@ from shortlog_core import limits
 from shortlog_core.errors import UserError
 
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
+_MAY_BE_A_LOOKALIKE = """['" ]"""  # the ASCII characters that are typed in place of others
+_LONGEST_KEY_NAME = 40
+_NAMES_TRIED_FOR_CASE = 20
+_GIT_POINTER_BYTES = 4096
+_OWNER_ONLY = 0o600
+_ALL_THAT_THE_UMASK_ALLOWS = 0o666
 
 
 def config_folder() -> Path:
@@ -28,13 +34,16 @@ def data_folder() -> Path:
 
 def project_key(root: str) -> str:
     """A folder name that stands for the project."""
-    return f"{re.sub(r'[^A-Za-z0-9_]+', '-', os.path.basename(root))[:40]}-{zlib.crc32(os.fsencode(root)):08x}"
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", os.path.basename(root))
+    checksum = zlib.crc32(os.fsencode(root))
+    return f"{name[:_LONGEST_KEY_NAME]}-{checksum:08x}"
 
 
 def private_folder(path: Path) -> Path:
+    """Makes the folder and any missing above it, for the user alone, and returns it."""
     if not path.is_dir():
         private_folder(path.parent)
-        path.mkdir(0o700, exist_ok=True)
+        path.mkdir(mode=0o700, exist_ok=True)
     return path
 
 
@@ -43,30 +52,33 @@ def as_stored(path: str) -> str:
 
     An accent can be one character or two, and people's names for files have curly quotes and narrow spaces.
     """
-    if (path.isascii() and not re.search("""['" ]""", path)) or os.path.lexists(path):
+    is_unambiguous = path.isascii() and not re.search(_MAY_BE_A_LOOKALIKE, path)
+    if is_unambiguous or os.path.lexists(path):
         return path
     folder, name = os.path.split(path.rstrip("/"))
     folder = as_stored(folder)
     alike = []
     with suppress(OSError):
-        alike = [each for each in os.listdir(folder) if _looks(each) == _looks(name)]
-    return os.path.join(folder, alike[0] if len(alike) == 1 else name)
+        alike = [stored for stored in os.listdir(folder) if _appearance(stored) == _appearance(name)]
+    if len(alike) == 1:
+        name = alike[0]
+    return os.path.join(folder, name)
 
 
-def _looks(name: str) -> str:
+def _appearance(name: str) -> str:
     return normalize("NFKC", name).translate(_PLAIN_QUOTES)
 
 
 def ignores_case(folder: str) -> bool:
     """Whether the folder's disk takes a name in another case for the same file."""
-    names = [folder]
+    inner = []
     with suppress(OSError), os.scandir(folder) as entries:
-        names[:0] = (entry.path for entry in islice(entries, 20))  # the folder may be where that disk begins
-    for path in names:
+        inner = [entry.path for entry in islice(entries, _NAMES_TRIED_FOR_CASE)]
+    for path in (*inner, folder):  # its own name comes last, since the folder may be where that disk begins
         parent, name = os.path.split(path)
-        if name.isascii() and name != name.swapcase():
-            other = os.path.join(parent, name.swapcase())
-            return os.path.lexists(other) and name.swapcase() not in os.listdir(parent)
+        swapped = name.swapcase()
+        if name.isascii() and swapped != name:
+            return os.path.lexists(os.path.join(parent, swapped)) and swapped not in os.listdir(parent)
     return False
 
 
@@ -81,24 +93,36 @@ def missing_folders(path: str) -> int:
 
 def up_to_repository(root: str) -> Iterator[Path]:
     """The folders from the repository's top down to `root`; only `root` if there is no repository."""
-    folders = [Path(root), *Path(root).parents]
-    top = next((at for at, folder in enumerate(folders) if _is_repository(folder)), 0)
-    return reversed(folders[: top + 1])
+    folders = []
+    for folder in (Path(root), *Path(root).parents):
+        folders.append(folder)
+        if _is_repository(folder):
+            return reversed(folders)
+    return iter([Path(root)])
 
 
 def git_folders(root: str) -> list[Path]:
     """The repository's own folder and, for a linked worktree, the one that it shares with the others."""
-    git = next(up_to_repository(root)) / ".git"
+    top = next(up_to_repository(root))
+    own = top / ".git"
     with suppress(UserError):
-        if git.is_file():
-            git = (git.parent / read_text(git, 4096).removeprefix("gitdir:").strip()).resolve()
-        if (git / "commondir").is_file():
-            return [git, (git / read_text(git / "commondir", 4096).strip()).resolve()]
-    return [git] if (git / "HEAD").is_file() else []
+        if own.is_file():
+            own = (top / read_git_pointer(own).removeprefix("gitdir:").strip()).resolve()
+        if (own / "commondir").is_file():
+            shared = (own / read_git_pointer(own / "commondir")).resolve()
+            return [own, shared]
+    if (own / "HEAD").is_file():
+        return [own]
+    return []
+
+
+def read_git_pointer(path: Path) -> str:
+    """The one line of a file by which git points elsewhere, such as HEAD. Raises UserError if it cannot be read."""
+    return read_text(path, _GIT_POINTER_BYTES).strip()
 
 
 def _is_repository(folder: Path) -> bool:
-    """An empty `.git`, which some sandboxes leave behind, makes none. A worktree's is a file."""
+    """Whether the folder is the top of a repository or a worktree. Some sandboxes leave an empty `.git` behind."""
     return os.path.exists(folder / ".git/HEAD") or os.path.isfile(folder / ".git")
 
 
@@ -111,38 +135,55 @@ def read_text(path: Path, limit: int) -> str:
             raise UserError(f"{path} is larger than the limit of {limits.size(limit)}.")
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+        raise _not_utf8(path, lines_before=error.object[: error.start].count(b"\n")) from error
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise UserError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.")
+    if "\0" in text:  # as in UTF-16 without a byte-order mark
+        raise _not_utf8(path, lines_before=text[: text.index("\0")].count("\n"))
     return text
 
 
+def _not_utf8(path: Path, lines_before: int) -> UserError:
+    return UserError(f"{path}, line {lines_before + 1}: this is not UTF-8 text. Save the file as UTF-8.")
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Writes a whole file that only the user may read."""
+    private_folder(path.parent)
+    write_whole(path, data, mode=_OWNER_ONLY)
+
+
 def write_whole(path: str | Path, data: bytes, mode: int | None = None) -> None:
-    """Leaves the old file or the new one, never a part. Links, the mode and the owner stay as they were."""
+    """Writes a file so that the old or the new one is left, never a part. Links, the mode and the owner stay."""
     target = os.path.realpath(path)
-    old = os.stat(target) if os.path.exists(target) else None
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    draft = os.path.join(os.path.dirname(target), f".shortlog-{os.urandom(6).hex()}")
-    mode = stat.S_IMODE(old.st_mode) if mode is None and old else mode
+    folder = os.path.dirname(target)
+    old = None
+    if os.path.exists(target):
+        old = os.stat(target)
+        if mode is None:
+            mode = stat.S_IMODE(old.st_mode)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".shortlog-{os.urandom(6).hex()}")
     try:
-        with open(
-            draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o666 if mode is None else 0o600)
-        ) as file:
-            file.write(data)
+        _create(draft, data, mode=_ALL_THAT_THE_UMASK_ALLOWS if mode is None else _OWNER_ONLY)
         if old and old.st_nlink > 1:  # a rename would part it from its hard links; the draft proved there is room
             os.unlink(draft)
             Path(target).write_bytes(data)
-        else:
-            if old:
-                with suppress(PermissionError):
-                    os.chown(draft, old.st_uid, old.st_gid)
-            if mode is not None:
-                os.chmod(draft, mode)
-            os.replace(draft, target)
+            return
+        if old:
+            with suppress(PermissionError):
+                os.chown(draft, old.st_uid, old.st_gid)
+        if mode is not None:
+            os.chmod(draft, mode)
+        os.replace(draft, target)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+def _create(path: str, data: bytes, mode: int) -> None:
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags, mode)
+
+    with open(path, "xb", opener=opener) as file:
+        file.write(data)

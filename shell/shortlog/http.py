@@ -9,17 +9,32 @@ import httpx2
 
 
 def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
-    """Raises ValueError for a proxy that cannot be used. httpx2 by itself would, even where this address is exempt."""
-    parts, proxies = urlsplit(url), getproxies()
-    scheme = parts.scheme if parts.scheme in proxies else "all"
-    proxy = proxies.get(scheme) if scheme in proxies and not proxy_bypass(parts.netloc.rpartition("@")[2]) else None
+    """A client that reaches `url`, through a proxy if the environment names one for it.
+
+    Raises ValueError if that proxy cannot be used. httpx2 by itself would raise even where this address is exempt.
+    """
+    parts = urlsplit(url)
+    proxies = getproxies()
+    proxy_scheme = parts.scheme if parts.scheme in proxies else "all"
+    _, _, host_and_port = parts.netloc.rpartition("@")
+    proxy = proxies.get(proxy_scheme)
+    if proxy and proxy_bypass(host_and_port):
+        proxy = None
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
     try:
         transport = httpx2.AsyncHTTPTransport(
-            # Loading certificates takes some 50 ms; plain HTTP gets a context that trusts none.
-            verify=parts.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=_verification(parts.scheme),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=60),
-            proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}",
+            proxy=proxy,
         )
     except ValueError as error:
-        raise ValueError(f"{scheme.upper()}_PROXY must be an http, https or socks5 URL") from error
+        raise ValueError(f"{proxy_scheme.upper()}_PROXY must be an http, https or socks5 URL") from error
     return httpx2.AsyncClient(transport=transport, **options)
+
+
+def _verification(scheme: str) -> bool | ssl.SSLContext:
+    if scheme == "https":
+        return True
+    # Loading certificates takes some 50 ms, so plain HTTP gets a context that trusts none.
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
