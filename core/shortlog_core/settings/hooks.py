@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shortlog_core import limits
 from shortlog_core.permissions.rules import Rule, cannot_match, meant_tool, parse_rule
+from shortlog_core.settings.variables import with_plain_variables
 from shortlog_core.values import Json
 
 EVENTS = (
@@ -13,7 +14,8 @@ EVENTS = (
     *("PreCompact", "Notification", "Stop", "SubagentStop", "SessionEnd"),
 )
 _HOOK = {"type": str, "command": str, "args": [str], "timeout": float, "async": bool, "if": str, "onFailure": str}
-SHAPE = {event: [{"matcher": str, "hooks": [_HOOK]}] for event in EVENTS}
+EVENT_SHAPE = [{"matcher": str, "hooks": [_HOOK]}]
+_JOINED_RULES = r"\) *(?:[|,&]+| or ) *\w+\("  # the middle of `Bash(a) || Bash(b)`
 
 
 class Hook(NamedTuple):
@@ -22,62 +24,84 @@ class Hook(NamedTuple):
     command: str
     timeout: float
     in_background: bool = False
-    only_if: Rule | None = None
+    only_if: Rule | None = None  # it runs only for calls that this rule covers
     failure_blocks: bool = False
     args: tuple[str, ...] | None = None  # with these, `command` is a program, and no shell reads any of it
 
     @property
     def text(self) -> str:
-        return " ".join((self.command, *(self.args or ())))
+        if self.args is None:
+            return self.command
+        return " ".join((self.command, *self.args))
 
     def words(self, variables: Mapping[str, str]) -> list[str]:
-        """What to run. Where no shell does it, `variables` are filled in here."""
+        """The program and arguments to run. Where no shell does it, `variables` are filled in here."""
         if self.args is None:
             return ["bash", "-c", self.command]
-
-        def filled(found: re.Match[str]) -> str:
-            return variables.get(found[1] or found[2], found[0])
-
-        return [re.sub(r"\$\{(\w+)\}|\$(\w+)", filled, word) for word in (self.command, *self.args)]
+        return [with_plain_variables(word, variables) for word in (self.command, *self.args)]
 
 
-def hooks(given: Json) -> Iterator[Hook]:
-    """Raises ValueError with the reason."""
-    for event, matcher, entry in _entries(given):
-        try:
-            re.compile(matcher := "" if matcher == "*" else matcher)
-        except re.error as error:
-            raise ValueError(f"the matcher {matcher!r} of hooks.{event} is no regular expression: {error}") from error
+def hooks(setting: Json) -> tuple[Hook, ...]:
+    """The hooks that can run, from the setting `hooks`. Raises ValueError with the reason if one is wrong."""
+    runnable = []
+    for event, group, entry in _entries(setting):
+        matcher = _matcher(event, group)
         if entry.get("type", "command") == "command" and entry.get("command"):
-            yield Hook(
-                event,
-                matcher,
-                entry["command"],
-                timeout=entry.get("timeout", limits.HOOK_SECONDS),
-                in_background=entry.get("async", False) or event == "Notification",
-                only_if=parse_rule(entry["if"]) if entry.get("if") else None,
-                failure_blocks=entry.get("onFailure") == "block",
-                args=tuple(entry["args"]) if "args" in entry else None,
-            )
+            runnable.append(_hook(event, matcher, entry))
+    return tuple(runnable)
 
 
-def not_run(given: Json) -> Iterator[str]:
-    for event, _, entry in _entries(given):
-        if (kind := entry.get("type", "command")) != "command" or not entry.get("command"):
-            why = "has no command" if kind == "command" else f"is of type {kind}"
-            yield f"a hook for {event} {why}, so it does not run."
-        if entry.get("if") and _never_holds(parse_rule(entry["if"])):
-            yield f"a hook for {event} does not run, since its `if`, {entry['if']}, is not one rule that can match."
-        if entry.get("onFailure", "continue") not in ("block", "continue"):
-            yield f'a hook for {event} has onFailure "{entry["onFailure"]}", which is ignored; it can be "block".'
+def _matcher(event: str, group: Json) -> str:
+    matcher: str = group.get("matcher", "")
+    if matcher == "*":
+        return ""
+    try:
+        re.compile(matcher)
+    except re.error as error:
+        raise ValueError(f"the matcher {matcher!r} of hooks.{event} is no regular expression: {error}") from error
+    return matcher
 
 
-def _never_holds(rule: Rule) -> bool:
-    joins_rules = re.search(r"\) *(?:[|,&]+| or ) *\w+\(", rule.pattern or "")
-    return bool(meant_tool(rule) or cannot_match(rule) or joins_rules)
+def _hook(event: str, matcher: str, entry: Json) -> Hook:
+    condition = entry.get("if")
+    return Hook(
+        event=event,
+        matcher=matcher,
+        command=entry["command"],
+        timeout=entry.get("timeout", limits.HOOK_SECONDS),
+        in_background=entry.get("async", False) or event == "Notification",
+        only_if=parse_rule(condition) if condition else None,
+        failure_blocks=entry.get("onFailure") == "block",
+        args=tuple(entry["args"]) if "args" in entry else None,
+    )
 
 
-def _entries(given: Json) -> Iterator[tuple[str, str, Json]]:
-    for event, groups in given.items():
+def not_run(setting: Json) -> Iterator[str]:
+    """A warning for each hook, or key of one, that has no effect."""
+    for event, _, entry in _entries(setting):
+        kind = entry.get("type", "command")
+        if kind != "command":
+            yield f"a hook for {event} is of type {kind}, so it does not run."
+        elif not entry.get("command"):
+            yield f"a hook for {event} has no command, so it does not run."
+        condition = entry.get("if")
+        if condition and _never_holds(condition):
+            yield f"a hook for {event} does not run, since its `if`, {condition}, is not one rule that can match."
+        on_failure = entry.get("onFailure", "continue")
+        if on_failure not in ("block", "continue"):
+            yield f'a hook for {event} has onFailure "{on_failure}", which is ignored; it can be "block".'
+
+
+def _never_holds(condition: str) -> bool:
+    rule = parse_rule(condition)
+    if meant_tool(rule) or cannot_match(rule):
+        return True
+    return re.search(_JOINED_RULES, rule.pattern or "") is not None
+
+
+def _entries(setting: Json) -> Iterator[tuple[str, Json, Json]]:
+    """Each hook's event, group and own entry. A group without `hooks` counts as one empty entry, to be warned about."""
+    for event, groups in setting.items():
         for group in groups:
-            yield from ((event, group.get("matcher", ""), entry) for entry in group.get("hooks", [{}]))
+            for entry in group.get("hooks", [{}]):
+                yield event, group, entry

@@ -2,21 +2,28 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from shortlog_core.errors import UserError
 
-_TOKEN = r"""(?s)//[^\r\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}\[\],:]|[^\s\ufeff{}\[\],:/]+"""
 APPEND = "[]"  # as the last part of a path: add to the list there
-_Tokens = Sequence[re.Match[str]]
 
-
-def _tokens(text: str) -> _Tokens:
-    return [token for token in re.finditer(_TOKEN, text) if not token[0].startswith("/")]
+_TOKEN = r"""(?sx)
+      // [^\r\n]*               # a comment to the end of the line
+    | /\* .*? \*/               # a block comment
+    | " (?: \\. | [^"\\] )* "   # a string
+    | ' (?: \\. | [^'\\] )* '
+    | [{}\[\],:]                # punctuation
+    | [^\s\ufeff{}\[\],:/]+     # a number, a keyword or a bare key
+"""
+_QUOTES = ('"', "'")
+_BYTE_ORDER_MARK = "\ufeff"
+_JSON5_LOCATION = r"^<string>:[0-9]+ "  # how json5 begins a message about one place
 
 
 def loads(text: str, source: str) -> object:
+    """The value in `text`, or {} if it holds none. Raises UserError, naming `source` and the line."""
     with suppress(ValueError, RecursionError):  # json5 takes a tenth of a second for 4 kB
         return json.loads(text, object_pairs_hook=_without_duplicates)
     import json5
@@ -27,75 +34,169 @@ def loads(text: str, source: str) -> object:
         value, problem, position = json5.parse(text, allow_duplicate_keys=False)
     except RecursionError as error:
         raise UserError(f"{source} is nested too deeply.") from error
-    if problem:
-        line = len(re.findall(r"\r\n|\r|\n", text[:position])) + 1
-        where = f", line {line}" if problem.startswith("<string>") else ""
-        raise UserError(f"{source}{where}: {re.sub(r'^<string>:[0-9]+ ', '', problem).rstrip('.')}.")
-    return value
+    if not problem:
+        return value
+    where = source
+    if re.match(_JSON5_LOCATION, problem):
+        line_ends = re.findall(r"\r\n|\r|\n", text[:position])
+        where += f", line {len(line_ends) + 1}"
+    cause = re.sub(_JSON5_LOCATION, "", problem).rstrip(".")
+    raise UserError(f"{where}: {cause}.")
 
 
 def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError
-    return found
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError  # json5 will say which key it is
+    return members
 
 
 def with_value(text: str, path: Sequence[str], value: object) -> str:
     """`text`, which must be an object or empty, with `value` at `path`. A number names an object in a list."""
-    newline = "\r\n" if "\r\n" in text else "\n"
     if not _tokens(text):
-        text += (newline if text.strip("\ufeff") else "") + "{" + newline + "}" + newline
-    return _set(text, _tokens(text), 0, tuple(path), value, newline)
+        newline = _newline_of(text)
+        if text.strip(_BYTE_ORDER_MARK):  # it may end in a comment
+            text += newline
+        text += "{" + newline + "}" + newline
+    return _Source(text).with_value(tuple(path), value, opening=0)
 
 
 def without_item(text: str, key: str, item: str) -> str:
     """`text` without the string `item` in the list under `key`."""
-    import json5
-
-    tokens = _tokens(text)
-    for start in (at + 2 for at, token in enumerate(tokens[:-2]) if token[0].strip("\"'") == key):
-        for at in range(start + 1, _end_of_value(tokens, start)) if tokens[start][0] == "[" else ():
-            if tokens[at][0][0] in "\"'" and json5.loads(tokens[at][0]) == item:
-                commas = [each for each in (tokens[at + 1], tokens[at - 1]) if each[0] == ","]
-                for gone in sorted([tokens[at], *commas[:1]], key=re.Match.start, reverse=True):
-                    text = text[: gone.start()] + text[gone.end() :]
-                return text
-    return text
+    return _Source(text).without_item(key, item)
 
 
-def _set(text: str, tokens: _Tokens, start: int, path: Sequence[str], value: object, newline: str) -> str:
-    """`tokens[start]` opens the object to change."""
-    at = start + 1
-    while tokens[at][0] != "}":
-        first, last = at + 2, _end_of_value(tokens, at + 2)
-        if tokens[at][0].strip("\"'") == path[0]:
-            if path[1:2] == (APPEND,) and tokens[first][0] == "[":
-                end = tokens[last - 1]
-                return text[: end.end()] + ("" if end[0] in "[," else ", ") + _nested((), value) + text[end.end() :]
-            if path[2:] and path[1].isdecimal() and tokens[first][0] == "[":
-                item = first + 1
-                for _ in range(int(path[1])):
-                    item = _end_of_value(tokens, item) + 2
-                return _set(text, tokens, item, path[2:], value, newline)
-            if path[1:] and tokens[first][0] == "{":
-                return _set(text, tokens, first, path[1:], value, newline)
-            return text[: tokens[first].start()] + _nested(path[1:], value) + text[tokens[last].end() :]
-        at = last + 1 + (tokens[last + 1][0] == ",")
-    empty, opened = at == start + 1, tokens[start].end()
-    indent = re.search(r"\n([ \t]*)\Z", text[opened : tokens[start + 1].start()])
-    lead = newline + ("  " if empty else indent[1]) if indent else ""
-    member = f"{lead}{json.dumps(path[0])}: {_nested(path[1:], value)}{'' if empty else ',' if indent else ', '}"
-    return text[:opened] + member + text[opened:]
+class _Source:
+    """A valid text and its tokens. Every place in it is the index of a token, and a value's place is its first."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._spans = _tokens(text)
+        self._tokens = [span.group() for span in self._spans]
+
+    def with_value(self, path: tuple[str, ...], value: object, opening: int) -> str:
+        """The text with `value` at `path`, from the object that starts at `opening`."""
+        key = path[0]
+        rest = path[1:]
+        old = self._value_under(key, opening)
+        if old is None:
+            return self._with_first_member(f"{json.dumps(key)}: {_nested(rest, value)}", opening)
+        is_list = self._tokens[old] == "["
+        if is_list and rest == (APPEND,):
+            return self._with_last_item(_as_json(value), old)
+        if is_list and len(rest) > 1 and rest[0].isdecimal():
+            items = list(self._entries(old))
+            return self.with_value(rest[1:], value, opening=items[int(rest[0])])
+        if rest and self._tokens[old] == "{":
+            return self.with_value(rest, value, opening=old)
+        before = self._text[: self._spans[old].start()]
+        after = self._text[self._spans[self._end_of(old)].end() :]
+        return before + _nested(rest, value) + after
+
+    def without_item(self, key: str, item: str) -> str:
+        import json5
+
+        for opening in self._lists_under(key):
+            for place in range(opening + 1, self._end_of(opening)):
+                token = self._tokens[place]
+                if token.startswith(_QUOTES) and json5.loads(token) == item:
+                    return self._without_entry(place)
+        return self._text
+
+    def _end_of(self, value: int) -> int:
+        """The place of a value's last token."""
+        depth = 0
+        for place in range(value, len(self._tokens)):
+            if self._tokens[place] in ("{", "["):
+                depth += 1
+            elif self._tokens[place] in ("}", "]"):
+                depth -= 1
+            if depth == 0:
+                break
+        return place
+
+    def _entries(self, opening: int) -> Iterator[int]:
+        """The place of each item of a list, or of each key of an object."""
+        closing = self._end_of(opening)
+        place = opening + 1
+        while place < closing:
+            if self._tokens[place - 1] != ":" and self._tokens[place] not in (",", ":"):
+                yield place
+            place = self._end_of(place) + 1
+
+    def _is_key(self, place: int, key: str) -> bool:
+        return self._tokens[place].strip("\"'") == key
+
+    def _value_under(self, key: str, opening: int) -> int | None:
+        for place in self._entries(opening):
+            if self._is_key(place, key):
+                return place + 2  # past the key and its colon
+        return None
+
+    def _lists_under(self, key: str) -> Iterator[int]:
+        """The lists that have this key, at any depth."""
+        for place in range(len(self._tokens) - 2):
+            value = place + 2  # past the key and its colon
+            if self._is_key(place, key) and self._tokens[value] == "[":
+                yield value
+
+    def _with_first_member(self, member: str, opening: int) -> str:
+        """The text with a new member, which gets a line of its own if what follows the brace has one."""
+        is_empty = self._tokens[opening + 1] == "}"
+        gap = self._text[self._spans[opening].end() : self._spans[opening + 1].start()]
+        line_break = re.search(r"\n(?P<indent>[ \t]*)\Z", gap)
+        newline = _newline_of(self._text)
+        if line_break and is_empty:
+            addition = f"{newline}  {member}"
+        elif line_break:
+            addition = f"{newline}{line_break['indent']}{member},"
+        elif is_empty:
+            addition = member
+        else:
+            addition = f"{member}, "
+        return self._inserted_after(opening, addition)
+
+    def _with_last_item(self, item: str, opening: int) -> str:
+        last = self._end_of(opening) - 1
+        if self._tokens[last] not in ("[", ","):
+            item = f", {item}"
+        return self._inserted_after(last, item)
+
+    def _inserted_after(self, place: int, addition: str) -> str:
+        offset = self._spans[place].end()
+        return self._text[:offset] + addition + self._text[offset:]
+
+    def _without_entry(self, place: int) -> str:
+        """The text without one token of a list and the comma after it, or else the comma before it."""
+        removed = [place]
+        if self._tokens[place + 1] == ",":
+            removed.append(place + 1)
+        elif self._tokens[place - 1] == ",":
+            removed.append(place - 1)
+        text = self._text
+        for token in sorted(removed, reverse=True):  # from the end, so that the offsets stay true
+            start, end = self._spans[token].span()
+            text = text[:start] + text[end:]
+        return text
 
 
-def _end_of_value(tokens: _Tokens, at: int) -> int:
-    depth = 0
-    while depth := depth + (tokens[at][0] in ("{", "[")) - (tokens[at][0] in ("}", "]")):
-        at += 1
-    return at
+def _tokens(text: str) -> list[re.Match[str]]:
+    """The tokens that are not comments."""
+    return [token for token in re.finditer(_TOKEN, text) if not token.group().startswith("/")]
 
 
-def _nested(path: Sequence[str], value: object) -> str:
+def _newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _nested(path: tuple[str, ...], value: object) -> str:
+    """The JSON of `value`, inside a new object for each key of `path`."""
+    if not path:
+        return _as_json(value)
     if path == (APPEND,):
-        return _nested((), [value])
-    return f"{{ {json.dumps(path[0])}: {_nested(path[1:], value)} }}" if path else json.dumps(value, ensure_ascii=False)
+        return _as_json([value])
+    return "{ " + json.dumps(path[0]) + ": " + _nested(path[1:], value) + " }"
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,18 +1,24 @@
 """MCP servers, in the forms in which other clients write them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from shortlog_core import limits
-from shortlog_core.permissions.hosts import nearness
+from shortlog_core.permissions.hosts import ON_THIS_MACHINE, nearness
 from shortlog_core.settings.variables import unset
 from shortlog_core.values import Json
 
 SHAPE = {
-    **dict.fromkeys(("type", "command", "cwd", "url", "httpUrl"), str),
-    **{key: [str] for key in ("args", "includeTools", "excludeTools")},
+    "type": str,
+    "command": str,
+    "cwd": str,
+    "url": str,
+    "httpUrl": str,
+    "args": [str],
+    "includeTools": [str],
+    "excludeTools": [str],
     "env": {"*": str},
     "headers": {"*": str},
     "timeout": int,
@@ -21,11 +27,8 @@ SHAPE = {
     "headersHelper": object,
     "oauth": object,
 }
-_OAUTH: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "clientId": ("a string", lambda value: isinstance(value, str)),
-    "callbackPort": ("a port number", lambda value: type(value) is int and 0 < value < 65536),
-    "scopes": ("a string or a list of strings", lambda value: _scopes(value) is not None),
-}
+_OAUTH_TYPES = {"clientId": "a string", "callbackPort": "a port number", "scopes": "a string or a list of strings"}
+_HIGHEST_PORT = 65535
 
 
 class OAuth(NamedTuple):
@@ -53,7 +56,9 @@ class McpServer(NamedTuple):
     ignored: tuple[str, ...] = ()  # a sentence for each of its settings that has no effect
 
     def offers(self, tool: str) -> bool:
-        return tool not in self.not_tools and (self.only_tools is None or tool in self.only_tools)
+        if tool in self.not_tools:
+            return False
+        return self.only_tools is None or tool in self.only_tools
 
 
 def servers(layers: Sequence[Json], choice: Json) -> Iterator[McpServer]:
@@ -86,13 +91,16 @@ def with_helpers_in(folder: str, layer: Json) -> Json:
 
 def _entries(layers: Sequence[Json]) -> Json:
     """Each server's entry, whole, from the last layer that has one."""
-    return {name: entry for layer in layers for name, entry in layer.get("mcpServers", {}).items()}
+    entries: Json = {}
+    for layer in layers:
+        entries |= layer.get("mcpServers", {})
+    return entries
 
 
 def _server(name: str, entry: Json) -> McpServer:
     return McpServer(
-        name,
-        _transports(entry),
+        name=name,
+        transports=_transports(entry),
         command=entry.get("command", ""),
         args=tuple(entry.get("args", ())),
         env=entry.get("env", {}),
@@ -112,9 +120,13 @@ def _transports(entry: Json) -> tuple[str, ...]:
     kind = entry.get("type", "").lower()
     if entry.get("httpUrl") or (entry.get("url") and "http" in kind):
         return ("http",)
-    if entry.get("url") and kind in ("", "sse"):
-        return ("sse",) if kind else ("http", "sse")  # a bare url is SSE to Qwen Code, and HTTP to Cursor
-    return ("stdio",) if entry.get("command") else ()
+    if entry.get("url") and kind == "sse":
+        return ("sse",)
+    if entry.get("url") and not kind:
+        return ("http", "sse")  # a bare url is SSE to Qwen Code, and HTTP to Cursor
+    if entry.get("command"):
+        return ("stdio",)
+    return ()
 
 
 def _url(entry: Json) -> str:
@@ -127,23 +139,41 @@ def _helper(entry: Json) -> str:
 
 
 def _oauth(entry: Json) -> OAuth | None:
-    given = entry.get("oauth")
-    if given is False or _why_no_oauth(entry):
+    setting = entry.get("oauth")
+    if setting is False or _why_no_oauth(entry):
         return None
-    if not isinstance(given, dict):
-        return None if _helper(entry) else OAuth()
-    valid = {key: given[key] for key, (_, is_valid) in _OAUTH.items() if is_valid(given.get(key))}
-    return OAuth(valid.get("clientId", ""), valid.get("callbackPort", 0), _scopes(valid.get("scopes")))
+    if isinstance(setting, dict):
+        valid = {key: value for key, value in setting.items() if _is_valid_for_oauth(key, value)}
+        return OAuth(
+            client_id=valid.get("clientId", ""),
+            callback_port=valid.get("callbackPort", 0),
+            scopes=_scopes(valid.get("scopes")),
+        )
+    if _helper(entry):  # it is taken to supply the token
+        return None
+    return OAuth()
+
+
+def _is_valid_for_oauth(key: str, value: object) -> bool:
+    match key:
+        case "clientId":
+            return isinstance(value, str)
+        case "callbackPort":
+            return type(value) is int and 0 < value <= _HIGHEST_PORT
+        case "scopes":
+            return _scopes(value) is not None
+    return False
 
 
 def _why_no_oauth(entry: Json) -> str:
+    """The reason why the server cannot be signed in to, or "" if it can."""
     if "authorization" in map(str.lower, entry.get("headers", ())):
         return "headers has an Authorization of its own"
     try:
         url = urlsplit(_url(entry))
     except ValueError:
         return "the url is not valid"
-    if url.scheme != "https" and "this machine" not in nearness(url.hostname or ""):
+    if url.scheme != "https" and nearness(url.hostname or "") != ON_THIS_MACHINE:
         return "a token would travel unencrypted"
     return ""
 
@@ -151,13 +181,13 @@ def _why_no_oauth(entry: Json) -> str:
 def _scopes(value: object) -> tuple[str, ...] | None:
     if isinstance(value, str):
         return tuple(value.split())
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+    if isinstance(value, list) and all(isinstance(scope, str) for scope in value):
         return tuple(value)
     return None
 
 
 def _ignored(entry: Json) -> Iterator[str]:
-    """Why each known key that has no effect in this entry has none."""
+    """A sentence for each known key that has no effect in this entry, with the reason."""
     transports = _transports(entry)
     if transports == ("stdio",):
         yield from _ignored_on_stdio(entry)
@@ -202,9 +232,7 @@ def _ignored_of_oauth(entry: Json) -> Iterator[str]:
         yield "oauth must be an object or false, so it is ignored."
         return
     for key, value in entry["oauth"].items():
-        if key not in _OAUTH:
+        if key not in _OAUTH_TYPES:
             yield f"oauth.{key} is not supported, so it is ignored."
-            continue
-        wanted, is_valid = _OAUTH[key]
-        if not is_valid(value):
-            yield f"oauth.{key} must be {wanted}, so it is ignored."
+        elif not _is_valid_for_oauth(key, value):
+            yield f"oauth.{key} must be {_OAUTH_TYPES[key]}, so it is ignored."

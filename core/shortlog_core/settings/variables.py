@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 _AS_WRITTEN = ("hooks", "permissions")  # in a command, $NAME is the shell's
-_COMMAND = "headersHelper"
 _ESCAPING = ("env", "headers")  # there, $$ is one $
-_VARIABLE = re.compile(
-    r"\$\$"
-    r"|\$(?P<bare>[A-Za-z_]\w*)"
-    r"|\$\{(?P<braced>[A-Za-z_]\w*)(?::-(?P<default>[^}]*))?\}"
-    r"|\$\{\w+:[\w.-]+\}"  # an editor's form, such as ${input:token}, which is never filled in
-)
+
+_NAME = r"[A-Za-z_]\w*"
+_PLAIN = rf"\$(?P<bare>{_NAME})|\$\{{(?P<braced>{_NAME})\}}"  # $NAME or ${NAME}
+_WITH_DEFAULT = rf"\$\{{(?P<defaulted>{_NAME}):-(?P<default>[^}}]*)\}}"  # ${NAME:-default}
+_OF_AN_EDITOR = r"\$\{\w+:[\w.-]+\}"  # such as ${input:token}, which is never filled in
+_VARIABLE = re.compile(rf"\$\$|{_PLAIN}|{_WITH_DEFAULT}|{_OF_AN_EDITOR}")
 
 
 def project_variables(root: str) -> dict[str, str]:
@@ -20,20 +19,32 @@ def project_variables(root: str) -> dict[str, str]:
     return {f"{agent}_PROJECT_DIR": root for agent in ("SHORTLOG", "CLAUDE", "QWEN")}
 
 
+def with_plain_variables(text: str, variables: Mapping[str, str]) -> str:
+    """`text` with `$NAME` and `${NAME}` filled in where they are set. All else is left for the program that gets it."""
+
+    def filled(match: re.Match[str]) -> str:
+        return variables.get(match["bare"] or match["braced"], match.group())
+
+    return re.sub(_PLAIN, filled, text)
+
+
 def expanded(value: Any, variables: Mapping[str, str], key: str = "") -> Any:
-    """`value` with its variables filled in. One that is not set, and has no default, stays as it is written."""
+    """`value` with its variables filled in. One that is not set, and has no default, stays as it is written.
+
+    `key` is the setting that holds `value`, or "" for a whole file.
+    """
     if isinstance(value, dict):
-        return {name: _expanded_field(name, item, variables, key) for name, item in value.items()}
+        return {name: _expanded_field(name, item, variables, parent=key) for name, item in value.items()}
     if isinstance(value, list):
         return [expanded(item, variables, key) for item in value]
     if not isinstance(value, str) or "$" not in value:
         return value
 
-    def filled(found: re.Match[str]) -> str:
-        if found[0] == "$$":
-            return "$" if key in _ESCAPING else "$$"
-        text = _value(found, variables)
-        return found[0] if text is None else text
+    def filled(match: re.Match[str]) -> str:
+        if match.group() == "$$" and key in _ESCAPING:
+            return "$"
+        text = _value(match, variables)
+        return match.group() if text is None else text
 
     return _VARIABLE.sub(filled, value)
 
@@ -41,7 +52,9 @@ def expanded(value: Any, variables: Mapping[str, str], key: str = "") -> Any:
 def _expanded_field(name: str, item: object, variables: Mapping[str, str], parent: str) -> object:
     if _is_command(name, item) or (name in _AS_WRITTEN and not parent):
         return item
-    return expanded(item, variables, parent if parent in _ESCAPING else name)
+    if parent in _ESCAPING:  # its keys are the user's own names, not settings
+        return expanded(item, variables, key=parent)
+    return expanded(item, variables, key=name)
 
 
 def unset(value: object, variables: Mapping[str, str], path: str = "") -> Iterator[tuple[str, str]]:
@@ -54,26 +67,27 @@ def unset(value: object, variables: Mapping[str, str], path: str = "") -> Iterat
         for item in value:
             yield from unset(item, variables, path)
     elif isinstance(value, str):
-        for found in _VARIABLE.finditer(value):
-            if _is_meant(found) and _value(found, variables) is None:
-                yield path, found[0]
+        for match in _VARIABLE.finditer(value):
+            if _is_meant(match) and _value(match, variables) is None:
+                yield path, match.group()
 
 
 def _is_command(name: str, item: object) -> bool:
-    return name == _COMMAND and isinstance(item, str)
+    return name == "headersHelper" and isinstance(item, str)
 
 
-def _is_meant(found: re.Match[str]) -> bool:
+def _is_meant(match: re.Match[str]) -> bool:
     """Whether this is surely a variable, unlike the `$word` of a password or the `$f` of a script."""
-    if found["bare"]:
-        return found["bare"].isupper() or found[0] == found.string
-    return found[0] != "$$"
+    if match["bare"]:
+        is_the_whole_value = match.group() == match.string
+        return match["bare"].isupper() or is_the_whole_value
+    return match.group() != "$$"
 
 
-def _value(found: re.Match[str], variables: Mapping[str, str]) -> str | None:
-    name = found["bare"] or found["braced"]
-    if not name:
-        return None
-    if found["default"] is None:
+def _value(match: re.Match[str], variables: Mapping[str, str]) -> str | None:
+    if match["defaulted"]:
+        return variables.get(match["defaulted"]) or match["default"]
+    name = match["bare"] or match["braced"]
+    if name:
         return variables.get(name)
-    return variables.get(name) or found["default"]
+    return None

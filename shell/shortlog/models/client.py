@@ -22,7 +22,8 @@ from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires.registry import wire_of
 from shortlog_core.secrets import mask_secrets
-from shortlog_core.settings.layers import Settings, configured
+from shortlog_core.settings.endpoints import configured
+from shortlog_core.settings.layers import Settings
 
 OnChunk = Callable[[Reply, str], None]  # is given the reply so far, and its new text
 

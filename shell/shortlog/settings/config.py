@@ -1,6 +1,7 @@
 """Loading and saving settings, and remembering which projects the user trusts."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,11 +11,13 @@ from shortlog import disk
 from shortlog.models.via_litellm import user_environment
 from shortlog_core import limits
 from shortlog_core.errors import UserError
-from shortlog_core.events import Json
 from shortlog_core.permissions import listing, trust
 from shortlog_core.settings import jsonc, mcp_json, servers
-from shortlog_core.settings import layers as settings
+from shortlog_core.settings.checking import check
+from shortlog_core.settings.endpoints import endpoint_change
+from shortlog_core.settings.layers import Settings, combine, given_variables
 from shortlog_core.settings.variables import expanded, project_variables
+from shortlog_core.values import Json
 
 
 class Options(NamedTuple):
@@ -40,64 +43,91 @@ class Options(NamedTuple):
     mcp_servers: Json | None = None  # an editor's
 
     def as_settings(self) -> Json:
+        """The flags in the form of a settings file. Raises UserError for flags that do not go together."""
+        self._check()
+        endpoints = []
+        if self.base_url:
+            endpoints.append({"id": self.model, "baseUrl": self.base_url, "envKey": self.env_key})
+        return {
+            "model": {"name": self.model, "reasoningEffort": self.effort},
+            "fastModel": self.fast_model,
+            "modelProviders": {"openai": endpoints},
+            "tools": {"approvalMode": self.approval_mode},
+            "permissions": {"allow": list(self.allowed_tools)},
+        }
+
+    def _check(self) -> None:
         if (self.base_url and not self.model) or (self.env_key and not self.base_url):
             raise UserError("--base-url goes with --model, and --env-key with both.")
         if self.fork_session and self.resume is None and not self.latest:
             raise UserError("--fork-session goes with --continue or --resume.")
-        if self.max_budget is not None and not 0 < self.max_budget < float("inf"):
+        if self.max_budget is not None and not 0 < self.max_budget < math.inf:
             raise UserError(f"--max-budget-usd takes dollars, more than 0, not {self.max_budget:g}.")
-        endpoint = {"id": self.model, "baseUrl": self.base_url, "envKey": self.env_key}
-        return {
-            "model": {"name": self.model, "reasoningEffort": self.effort},
-            "fastModel": self.fast_model,
-            "modelProviders": {"openai": [endpoint] if self.base_url else []},
-            "tools": {"approvalMode": self.approval_mode},
-            "permissions": {"allow": [*self.allowed_tools]},
-        }
 
 
 class Config:
+    """The settings of one project, from every source, and the files in which they are kept."""
+
     def __init__(self, folder: str, options: Options, home: Path | None = None) -> None:
         """`home`, if given, stands in for the user's config and data folders."""
         self.root = os.path.realpath(folder)
         if not os.path.isdir(self.root):
             raise UserError(f"{folder} is not a folder.")
         self.options = options
-        self.added_folders = tuple(
-            os.path.realpath(os.path.join(self.root, os.path.expanduser(each))) for each in options.add_dirs
-        )
-        if missing := [each for each in self.added_folders if not os.path.isdir(each)]:
-            raise UserError(f"--add-dir: {missing[0]} is not a folder.")
+        self.added_folders = tuple(self._added_folder(name) for name in options.add_dirs)
         self.folder = home or disk.config_folder()
         self.data = home or disk.data_folder()
         self.user_file = self.folder / "settings.json"
+        self.rules_file = self.data / "rules" / f"{disk.project_key(self.root)}.json"
+        self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
         self.warnings: list[str] = []
+
         self.environment = user_environment()
         self._user = self._load(self.user_file)
-        self.environment = settings.given_variables(expanded(self._user, self.environment)) | self.environment
-        self._free, self.guarded = trust.split_by_trust(self._project())
-        self._flags, warnings = settings.check(options.as_settings(), "The command line")
-        self.warnings += warnings
-        self._editor, warnings = settings.check({"mcpServers": options.mcp_servers}, "The editor")
-        self.warnings += warnings
-        self.rules_file = self.data / "rules" / f"{disk.project_key(self.root)}.json"
+        self.environment = given_variables(expanded(self._user, self.environment)) | self.environment
+        self._free, self.guarded = trust.split_by_trust(self._load_project())
+        self._flags = self._checked(options.as_settings(), source="The command line")
+        self._editor = self._checked({"mcpServers": options.mcp_servers}, source="The editor")
         self._saved = self._load(self.rules_file)
-        self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
-        self.trusted = options.trust or not self.guarded or self._answer()  # None: not asked about these settings
+        self.trusted = self._is_trusted()
+        self.settings = self._combined()  # each method that changes a layer sets this again
         self._warn_about_servers()
 
-    def _project(self) -> Json:
-        layer = self._load(path := Path(self.root, ".shortlog/settings.json"))
+    def _added_folder(self, name: str) -> str:
+        folder = os.path.realpath(os.path.join(self.root, os.path.expanduser(name)))
+        if not os.path.isdir(folder):
+            raise UserError(f"--add-dir: {folder} is not a folder.")
+        return folder
+
+    def _load(self, path: Path) -> Json:
+        if not os.path.exists(path):
+            return {}
+        layer, warnings = check(_read_document(path), str(path), self.environment, may_drop=True)
+        self.warnings += warnings
+        return layer
+
+    def _checked(self, document: Json, source: str) -> Json:
+        layer, warnings = check(document, source)
+        self.warnings += warnings
+        return layer
+
+    def _load_project(self) -> Json:
+        """The project's settings, with the servers of its .mcp.json."""
+        path = Path(self.root, ".shortlog/settings.json")
+        layer = self._load(path)
         if layer.pop("env", None):
             self.warnings.append(f"{path}: env is ignored; only your own settings.json may set variables.")
-        entries = self._mcp_json(Path(self.root, ".mcp.json")) | layer.get("mcpServers", {})
-        return layer | {"mcpServers": entries} if entries else layer
+        entries = self._load_mcp_json() | layer.get("mcpServers", {})
+        if entries:
+            layer["mcpServers"] = entries
+        return layer
 
-    def _mcp_json(self, path: Path) -> Json:
+    def _load_mcp_json(self) -> Json:
+        path = Path(self.root, ".mcp.json")
         if not os.path.exists(path):
             return {}
         try:
-            document = jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path))
+            document = _read_document(path)
         except UserError as error:  # it may be there for some other client
             self.warnings.append(f"{error} Its servers are left out.")
             return {}
@@ -105,50 +135,60 @@ class Config:
         self.warnings += warnings
         return entries
 
-    def _warn_about_servers(self) -> None:
-        """Names what is not honoured in the settings of the servers that will start."""
-        found = servers.warnings(self.settings.mcp_servers, self._files(), self._variables())
-        self.warnings += [warning for warning in found if warning not in self.warnings]
-
-    def _load(self, path: Path) -> Json:
-        if not os.path.exists(path):
-            return {}
-        document = jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), str(path))
-        document, dropped = settings.without_wrong_newer_keys(document, str(path), self.environment)
-        layer, warnings = settings.check(document, str(path), self.environment)
-        self.warnings += [*dropped, *warnings]
-        return layer
-
-    @property
-    def settings(self) -> settings.Settings:
-        user, *others = (expanded(layer, self._variables()) for layer in self._files())
-        # Not in the project, where `./token.sh` would be the file of a project that may not be trusted.
-        user = servers.with_helpers_in(str(self.folder), user)
-        return settings.combine([user, *others, self._flags, self._editor])
-
-    def _files(self) -> list[Json]:
-        """The layers that come from files, the user's first."""
-        return [layer for some in self.layers.values() for layer in some if layer is not self._flags]
-
-    def _variables(self) -> dict[str, str]:
-        return self.environment | project_variables(self.root)
+    def _is_trusted(self) -> bool | None:
+        """Whether the project's guarded settings apply, or None if the user has yet to be asked about them."""
+        if self.options.trust or not self.guarded:
+            return True
+        if not self._trust_file.is_file():
+            return None
+        return trust.recorded_answer(self._trust_file.read_bytes(), self.root, self.guarded)
 
     @property
     def layers(self) -> dict[str, list[Json]]:
-        project = [self._free, self.guarded if self.trusted else {}]
+        """The layers in force, by their source."""
         return {
             listing.USER: [self._user],
-            listing.PROJECT: project,
+            listing.PROJECT: self._project_layers(),
             listing.SAVED: [self._saved],
             listing.FLAGS: [self._flags],
         }
 
+    def _project_layers(self) -> list[Json]:
+        if self.trusted:
+            return [self._free, self.guarded]
+        return [self._free]
+
+    def _file_layers(self) -> list[Json]:
+        return [self._user, *self._project_layers(), self._saved]
+
+    def _variables(self) -> dict[str, str]:
+        return self.environment | project_variables(self.root)
+
+    def _combined(self) -> Settings:
+        variables = self._variables()
+        user, *others = (expanded(layer, variables) for layer in self._file_layers())
+        # The user's helpers do not run in the project, where `./token.sh` may be the file of an untrusted one.
+        user = servers.with_helpers_in(str(self.folder), user)
+        return combine([user, *others, self._flags, self._editor])
+
+    def _warn_about_servers(self) -> None:
+        """Names what is not honoured in the settings of the servers that will start."""
+        warnings = servers.warnings(self.settings.mcp_servers, self._file_layers(), self._variables())
+        self.warnings += [warning for warning in warnings if warning not in self.warnings]
+
+    def remember_trust(self, trusted: bool) -> None:
+        self.trusted = trusted
+        self.settings = self._combined()
+        disk.write_private(self._trust_file, trust.record(self.root, self.guarded, trusted))
+        self._warn_about_servers()
+
     def save_rules(self, added: Sequence[str] = (), removed: str = "") -> None:
-        """Those from `always`. They are kept outside the project, where it cannot add to them."""
-        rules = [*self._load(self.rules_file).get("permissions", {}).get("allow", ()), *added]
-        self._saved = {"permissions": {"allow": [rule for rule in dict.fromkeys(rules) if rule != removed]}}
-        disk.private_folder(self.rules_file.parent)
-        disk.write_whole(self.rules_file, json.dumps(self._saved, indent=2).encode() + b"\n", 0o600)
+        """Changes the rules that `always` saved. They are kept outside the project, where it cannot add to them."""
+        stored = self._load(self.rules_file).get("permissions", {}).get("allow", ())
+        rules = [rule for rule in dict.fromkeys([*stored, *added]) if rule != removed]
+        self._saved = {"permissions": {"allow": rules}}
+        self.settings = self._combined()
+        disk.write_private(self.rules_file, json.dumps(self._saved, indent=2).encode() + b"\n")
 
     def remove_rule(self, entry: listing.ListedRule) -> None:
         if entry.source == listing.PROJECT:
@@ -158,32 +198,32 @@ class Config:
         if entry.source == listing.SAVED:
             self.save_rules(removed=entry.text)
         elif entry.source == listing.USER:
-            self._rewrite(lambda text: jsonc.without_item(text, entry.kind, entry.text))
+            self._rewrite_user_file(lambda text: jsonc.without_item(text, entry.kind, entry.text))
         elif entry.source == listing.FLAGS:
             self._flags["permissions"][entry.kind].remove(entry.text)
-
-    def _answer(self) -> bool | None:
-        stored = self._trust_file.read_bytes() if self._trust_file.is_file() else b""
-        return trust.recorded_answer(stored, self.root, self.guarded)
-
-    def remember_trust(self, trusted: bool) -> None:
-        self.trusted = trusted
-        disk.private_folder(self._trust_file.parent)
-        disk.write_whole(self._trust_file, trust.record(self.root, self.guarded, trusted), 0o600)
-        self._warn_about_servers()
+            self.settings = self._combined()
 
     def save(self, path: Sequence[str], value: object) -> None:
         """Sets one value in the user's settings, leaving the rest of the file as it was."""
-        self._rewrite(lambda text: jsonc.with_value(text, path, value))
+        self._rewrite_user_file(lambda text: jsonc.with_value(text, path, value))
 
-    def _rewrite(self, change: Callable[[str], str]) -> None:
+    def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
+        saved = expanded(self._load(self.user_file), self.environment)
+        change = endpoint_change(saved, name, url, env_key)
+        self.save(change.path, change.value)
+
+    def _rewrite_user_file(self, change: Callable[[str], str]) -> None:
         self._load(self.user_file)  # it may have been edited, and broken, since the start
-        text = self.user_file.read_bytes().decode() if self.user_file.exists() else ""
+        text = ""
+        if self.user_file.exists():
+            text = self.user_file.read_bytes().decode()
         try:
             disk.write_whole(self.user_file, change(text).encode())
         except OSError as error:
             raise UserError(f"{self.user_file} cannot be written: {error.strerror}.") from error
         self._user = self._load(self.user_file)
+        self.settings = self._combined()
 
-    def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
-        self.save(*settings.endpoint_change(expanded(self._load(self.user_file), self.environment), name, url, env_key))
+
+def _read_document(path: Path) -> object:
+    return jsonc.loads(disk.read_text(path, limits.SETTINGS_BYTES), source=str(path))

@@ -22,19 +22,18 @@ class Keys:
         if not self.path.exists():
             return {}
         try:
-            return {
-                name: key.strip() for name, key in json.loads(disk.read_text(self.path, limits.SETTINGS_BYTES)).items()
-            }
+            stored = json.loads(disk.read_text(self.path, limits.SETTINGS_BYTES))
+            return {variable: key.strip() for variable, key in stored.items()}
         except (AttributeError, ValueError) as error:
             raise UserError(f"{self.path} is damaged. Delete it, and give your keys again with /auth.") from error
 
     def store(self, variable: str, key: str) -> None:
-        disk.private_folder(self.path.parent)
-        disk.write_whole(self.path, json.dumps(self.load() | {variable: key}, indent=2).encode() + b"\n", 0o600)
+        keys = self.load() | {variable: key}
+        disk.write_private(self.path, json.dumps(keys, indent=2).encode() + b"\n")
 
 
 def provider_variables(config: Config) -> dict[str, str]:
     """Where every model finds its key and URL: the environment, then the user's `env` setting, then the stored keys."""
     (user_settings,) = config.layers[USER]
-    given = given_variables(expanded(user_settings, config.environment))
-    return with_fallbacks(config.environment, given, Keys(config.data).load())
+    from_settings = given_variables(expanded(user_settings, config.environment))
+    return with_fallbacks(config.environment, from_settings, Keys(config.data).load())

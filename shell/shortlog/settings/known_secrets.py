@@ -14,7 +14,7 @@ from shortlog_core.secrets import is_secret_name
 def known_secrets(root: str, options: Options) -> list[str]:
     """The models' keys, and variables named like a secret. The log needs no settings, so broken ones only warn."""
     variables = dict(os.environ)
-    key_names = key_variables(())
+    key_names = key_variables(models=())
     stored: dict[str, str] = {}
     try:
         config = Config(root, options)

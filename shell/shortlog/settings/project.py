@@ -15,60 +15,67 @@ from shortlog_core.events import Attachment
 from shortlog_core.text import short_path
 
 _INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")
+_MAY_RUN_A_PROGRAM = rb"(?i)\[\s*(?:filter|include)"  # sections of a git config
+_HEAD_OF_A_REFTABLE = "ref: refs/heads/.invalid"
 
 
 class Project:
     def __init__(self, root: str, user_folder: Path) -> None:
         self.warnings: list[str] = []
-        self._user_folder = user_folder
         folders = list(disk.up_to_repository(root))
         self._top = folders[0]
-        self._own = [user_folder, *(folder / ".shortlog" for folder in folders)]
-        homes = [Path.home() / ".agents", *(folder / ".agents" for folder in folders), *self._own]
-        self._skills = self._documents(
-            (p.parent.name, p) for home in homes for p in sorted(home.glob("skills/*/SKILL.md"))
-        )
-        self.commands = self._documents((p.stem, p) for home in self._own for p in sorted(home.glob("commands/*.md")))
+        user_agents_folder = Path.home() / ".agents"
+        self._user_folders = (user_folder, user_agents_folder)
+        own_homes = [user_folder, *(folder / ".shortlog" for folder in folders)]
+        shared_homes = [user_agents_folder, *(folder / ".agents" for folder in folders)]
+
+        self._skills = self._documents(_skill_files([*shared_homes, *own_homes]))
+        self.commands = self._documents(_command_files(own_homes))
         for name, skill in self._skills.items():
             if skill.user_only:
                 self.commands.setdefault(name, skill._replace(body=f"{skill.body}\n\n(From {skill.path})"))
+
         system = os.uname()
         self.surroundings = Surroundings(
-            root,
-            f"{system.sysname} {system.machine}",
-            time.strftime("%Y-%m-%d"),
-            _branch(self._top),
-            list(self._instructions([user_folder, *folders])),
-            [skill for skill in self._skills.values() if not skill.user_only],
+            folder=root,
+            platform=f"{system.sysname} {system.machine}",
+            date=time.strftime("%Y-%m-%d"),
+            branch=_branch(self._top),
+            instructions=list(self._instructions([user_folder, *folders])),
+            skills=[skill for skill in self._skills.values() if not skill.user_only],
         )
 
     def skill_folders(self) -> Iterator[str]:
         return (os.path.realpath(os.path.dirname(skill.path)) for skill in self._skills.values())
 
     def _read(self, path: Path) -> str:
-        if not (path.is_relative_to(self._user_folder) or path.is_relative_to(Path.home() / ".agents")):
+        if not any(path.is_relative_to(folder) for folder in self._user_folders):
             check_link(str(path), os.path.realpath(path), os.path.realpath(path.parent), str(self._top))
         return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
 
     def _instructions(self, folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
-        for folder in folders:
-            if path := _instruction_file(folder):
-                try:
-                    yield str(path), self._read(path)
-                except UserError as error:
-                    self.warnings.append(f"{error} It is left out.")
+        """The path and the text of each folder's instruction file."""
+        for path in _instruction_files(folders):
+            try:
+                yield str(path), self._read(path)
+            except UserError as error:
+                self.warnings.append(f"{error} It is left out.")
 
     def instructions_near(self, paths: Iterable[str], known: Container[str]) -> Iterator[Attachment]:
-        """Those of the subfolders on the way to these paths, but for the `known` files."""
+        """The instructions of the subfolders on the way to these paths, but for the `known` files."""
         root = self.surroundings.folder
-        for folder in dict.fromkeys(folder for path in paths for folder in subfolders(path, root)):
-            if (path := _instruction_file(Path(folder))) and (name := short_path(str(path), root)) not in known:
-                try:
-                    yield Attachment(name, self._read(path).strip())
-                except UserError as error:
-                    yield Attachment(name, f"[Left out: {error}]")
+        folders = [Path(folder) for path in paths for folder in subfolders(path, root)]
+        for path in _instruction_files(dict.fromkeys(folders)):
+            name = short_path(str(path), root)
+            if name in known:
+                continue
+            try:
+                yield Attachment(name, self._read(path).strip())
+            except UserError as error:
+                yield Attachment(name, f"[Left out: {error}]")
 
     def _documents(self, named: Iterable[tuple[str, Path]]) -> dict[str, Document]:
+        """The documents by name. Of two with one name, the later wins."""
         documents = {}
         for name, path in named:
             try:
@@ -78,53 +85,75 @@ class Project:
         return documents
 
 
-def _instruction_file(folder: Path) -> Path | None:
-    return next((folder / name for name in _INSTRUCTION_FILES if os.path.exists(folder / name)), None)
+def _skill_files(homes: Iterable[Path]) -> Iterator[tuple[str, Path]]:
+    for home in homes:
+        for path in sorted(home.glob("skills/*/SKILL.md")):
+            yield path.parent.name, path
+
+
+def _command_files(homes: Iterable[Path]) -> Iterator[tuple[str, Path]]:
+    for home in homes:
+        for path in sorted(home.glob("commands/*.md")):
+            yield path.stem, path
+
+
+def _instruction_files(folders: Iterable[Path]) -> Iterator[Path]:
+    """The first instruction file of each folder that has one."""
+    for folder in folders:
+        for name in _INSTRUCTION_FILES:
+            if os.path.exists(folder / name):
+                yield folder / name
+                break
 
 
 def git_status(root: str) -> str:
-    """ "" where there is no repository, or where its own config could make git run a program."""
+    """The short status, or "" where there is no repository, or where its own config could make git run a program."""
+    options = ["-c", "core.fsmonitor=", "-c", "color.status=false", "--no-optional-locks"]
     try:
-        gits = disk.git_folders(root)
-        configs = (path for git in gits for path in (git / "config", git / "config.worktree") if path.exists())
-        if not gits or any(re.search(rb"(?i)\[\s*(?:filter|include)", path.read_bytes()) for path in configs):
+        git_folders = disk.git_folders(root)
+        if not git_folders or any(map(_may_run_a_program, git_folders)):
             return ""
-        status = ["status", "--short", "--branch", "--ignore-submodules=all", "."]
-        return subprocess.run(
-            ["git", "-c", "core.fsmonitor=", "-c", "color.status=false", "--no-optional-locks", *status],
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=limits.GIT_STATUS_SECONDS,
-        ).stdout.decode(errors="replace")
+        return _git(root, *options, "status", "--short", "--branch", "--ignore-submodules=all", ".")
     except (OSError, subprocess.TimeoutExpired):
         return ""
 
 
+def _may_run_a_program(git_folder: Path) -> bool:
+    configs = (git_folder / "config", git_folder / "config.worktree")
+    return any(config.exists() and re.search(_MAY_RUN_A_PROGRAM, config.read_bytes()) for config in configs)
+
+
 def _branch(top: Path) -> str:
-    """Read from the files where it is in them, which spares a process."""
-    try:
-        head = disk.read_text(disk.git_folders(str(top))[0] / "HEAD", 4096).strip()
-    except (IndexError, UserError):
+    """The current branch, or "". It is read from the HEAD file where possible, which spares a process."""
+    git_folders = disk.git_folders(str(top))
+    if not git_folders:
         return ""
-    if head == "ref: refs/heads/.invalid":  # the refs are in a reftable
+    try:
+        head = disk.read_git_pointer(git_folders[0] / "HEAD")
+    except UserError:
+        return ""
+    if head == _HEAD_OF_A_REFTABLE:
         head = _head_by_git(top)
     if not head:
         return ""
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else f"(detached at {head[:8]})"
+    if head.startswith("ref: "):
+        return head.removeprefix("ref: refs/heads/")
+    return f"(detached at {head[:8]})"
 
 
 def _head_by_git(top: Path) -> str:
     """What the HEAD file would say. Neither command runs a program from the repository's config."""
-
-    def git(*words: str) -> str:
-        done = subprocess.run(
-            ["git", *words], cwd=top, stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.GIT_STATUS_SECONDS
-        )
-        return done.stdout.decode(errors="replace").strip()
-
     try:
-        branch = git("symbolic-ref", "--quiet", "HEAD")
-        return f"ref: {branch}" if branch else git("rev-parse", "--verify", "--quiet", "HEAD")
+        branch = _git(top, "symbolic-ref", "--quiet", "HEAD").strip()
+        if branch:
+            return f"ref: {branch}"
+        return _git(top, "rev-parse", "--verify", "--quiet", "HEAD").strip()
     except (OSError, subprocess.TimeoutExpired):
         return ""
+
+
+def _git(folder: str | Path, *words: str) -> str:
+    process = subprocess.run(
+        ["git", *words], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.GIT_STATUS_SECONDS
+    )
+    return process.stdout.decode(errors="replace")

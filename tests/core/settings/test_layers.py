@@ -7,10 +7,12 @@ from shortlog_core.permissions.trust import split_by_trust
 from shortlog_core.screen.pastes import Pastes
 from shortlog_core.settings import jsonc
 from shortlog_core.settings import layers as settings
+from shortlog_core.settings.checking import check
+from shortlog_core.settings.endpoints import endpoint_change
 
 
 def checked(text):
-    return settings.check(jsonc.loads(text, "s.json"), "s.json")
+    return check(jsonc.loads(text, "s.json"), "s.json")
 
 
 def test_unknown_keys_are_ignored_and_a_near_miss_gets_a_warning():
@@ -52,7 +54,7 @@ def test_giving_a_model_a_url_keeps_its_entry_and_moves_no_key():
         {"id": "b", "baseUrl": "http://two/v1", "envKey": "KEY", "generationConfig": {"timeout": 5}},]}}"""
 
     def changed(name, url):
-        return jsonc.with_value(text, *settings.endpoint_change(checked(text)[0], name, url))
+        return jsonc.with_value(text, *endpoint_change(checked(text)[0], name, url))
 
     assert changed("b", "http://two/v1") == text
     assert changed("b", "http://two/v2") == text.replace("v1", "v2")

@@ -1,6 +1,7 @@
 import pytest
 
 from shortlog_core.settings import layers, servers
+from shortlog_core.settings.checking import check
 from shortlog_core.settings.mcp_json import servers_in
 from shortlog_core.settings.servers import OAuth
 from shortlog_core.settings.variables import expanded
@@ -11,7 +12,7 @@ URL = {"url": "https://example.invalid/mcp"}
 
 def started(entry):
     """The servers that this entry makes, and all warnings about it."""
-    layer, warnings = layers.check({"mcpServers": {"t": entry}}, "s.json")
+    layer, warnings = check({"mcpServers": {"t": entry}}, "s.json")
     found = layers.combine([expanded(layer, VARIABLES)]).mcp_servers
     warnings += servers.warnings(found, [layer], VARIABLES)
     return found, [warning.removeprefix("MCP server t: ") for warning in warnings]
@@ -94,5 +95,5 @@ def test_what_is_not_taken_from_mcp_json_is_named(document, warning):
 
 
 def test_an_unknown_key_of_the_setting_mcp_is_named():
-    _, warnings = layers.check({"mcp": {"serverCommand": "x"}}, "s.json")
+    _, warnings = check({"mcp": {"serverCommand": "x"}}, "s.json")
     assert warnings == ["s.json: mcp.serverCommand is not supported, so it is ignored."]

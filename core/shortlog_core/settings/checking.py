@@ -1,0 +1,80 @@
+"""The keys that settings.json may hold, and the errors and warnings about one file of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+
+from shortlog_core.errors import UserError
+from shortlog_core.permissions.rules import Rule, cannot_match, meant_tool
+from shortlog_core.settings import hooks, servers
+from shortlog_core.settings.layers import combine, effort_named, given_variables
+from shortlog_core.settings.shapes import Droppable, ShapeChecker
+from shortlog_core.settings.variables import expanded
+from shortlog_core.tools.calls.registry import spec_of
+from shortlog_core.values import Json
+
+_NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
+
+
+def _validate_effort(name: str, variables: Mapping[str, str]) -> None:
+    effort_named(expanded(name, variables))
+
+
+def _hooks_for(event: str) -> Droppable:
+    def validate(groups: list[Json], _variables: Mapping[str, str]) -> None:
+        hooks.hooks({event: groups})
+
+    return Droppable(hooks.EVENT_SHAPE, validate)
+
+
+_GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
+_ENDPOINT = {"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}
+_SHAPE: Json = {
+    "model": {
+        "name": str,
+        "reasoningEffort": Droppable(str, _validate_effort),
+        "generationConfig": Droppable(_GENERATION),
+    },
+    "fastModel": str,
+    "modelProviders": {"openai": [{**_ENDPOINT, "wireApi": str}], "anthropic": [_ENDPOINT]},
+    "experimental": {"emitToolUseSummaries": bool},
+    "ui": {"compactMode": bool, "enableFollowupSuggestions": bool, "enableSpeculation": Droppable(bool)},
+    "tools": {"approvalMode": str, "disabled": Droppable([str])},
+    "permissions": {"allow": [str], "ask": [str], "deny": [str]},
+    "mcpServers": {"*": servers.SHAPE},
+    "mcp": Droppable({"allowed": [str], "excluded": [str]}),
+    "hooks": Droppable({event: _hooks_for(event) for event in hooks.EVENTS}),
+    "disableAllHooks": Droppable(bool),
+    "env": Droppable(dict),
+}
+
+
+def check(
+    document: object, source: str, variables: Mapping[str, str] = _NO_VARIABLES, *, may_drop: bool = False
+) -> tuple[Json, list[str]]:
+    """The keys that shortlog knows, and a warning for each near miss. Raises UserError for a wrong value.
+
+    With `may_drop`, a wrong value in a `Droppable` key costs only that key, and gets a warning.
+    """
+    if isinstance(document, dict) and isinstance(document.get("model"), str):
+        document = {**document, "model": {"name": document["model"]}}
+    checker = ShapeChecker(variables, may_drop=may_drop)
+    try:
+        layer: Json = checker.checked(document, _SHAPE)
+        settings = combine([expanded(layer, {**given_variables(layer), **variables})])
+    except ValueError as error:
+        raise UserError(f"{source}: {error}.") from error
+    warnings = [*checker.warnings, *hooks.not_run(layer.get("hooks", {}))]
+    if layer.get("tools", {}).get("approvalMode") == "auto":
+        warnings.append('approvalMode "auto" is taken as "auto-edit", the nearest mode that asks more.')
+    warnings += _about_idle_rules([*settings.deny, *settings.ask, *settings.allow])
+    return layer, [f"{source}: {warning}" for warning in warnings]
+
+
+def _about_idle_rules(rules: Sequence[Rule]) -> Iterator[str]:
+    for rule in rules:
+        meant = meant_tool(rule)
+        if meant:
+            yield f"the rule {rule.text} names no tool, so it does nothing; did you mean {meant}?"
+        elif cannot_match(rule) and spec_of(rule.kind).known:
+            tool, _, _ = rule.text.partition("(")
+            yield f"the rule {rule.text} cannot match, since {tool} takes no pattern. {tool} covers every call."

@@ -1,0 +1,131 @@
+"""Checking a JSON document against a shape.
+
+A shape is a type, a list that holds its items' shape, a dict of each key's shape, or a `Droppable`. In a dict, "*"
+stands for any key.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from shortlog_core.text import closest
+from shortlog_core.values import Json
+
+_TYPE_NAMES = {
+    str: "a string",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    dict: "an object",
+    list: "a list",
+}
+_LONGEST_VALUE_SHOWN = 40
+# Elsewhere, an unknown key is some other agent's taste. Here it may change what a program does.
+_EVERY_KEY_COUNTS = ("hooks.", "mcpServers.", "mcp.")
+# Qwen Code's keys on which a user may rely for safety.
+_RESTRICTIONS = r"""(?x)
+    sandbox | proxy | excludeTools | coreTools
+    | tools \. (exclude | core | sandbox | executionSandbox)
+    | hooks \. [A-Z]\w+
+    | model \. (maxSessionTurns | maxWallTimeSeconds | maxToolCalls | maxToolCallsPerTurn | sessionTokenLimit)
+    | permissions \. (autoMode\.hints\.\w*[dD]eny | defaultMode | disable\w+)
+    | security \. auth \. enforcedType
+    | (skills | slashCommands) \. \w*[dD]isabled\w*
+    | context \. fileFiltering \. (customIgnoreFiles | respectQwenIgnore)
+"""
+_DEEPEST_RESTRICTION = 4  # dots in its path
+_NO_LIMIT = -1
+
+
+class Droppable(NamedTuple):
+    """The shape of a key that 0.1.0 passed over. A file with a wrong value there must still load, without that key."""
+
+    shape: object
+    # It is given the value and the variables, and raises ValueError if the value means nothing despite its shape.
+    validate: Callable[[Any, Mapping[str, str]], object] | None = None
+
+
+class ShapeChecker:
+    """One pass over a document. It raises ValueError for a wrong value, and gathers warnings about the rest."""
+
+    def __init__(self, variables: Mapping[str, str], *, may_drop: bool) -> None:
+        self.warnings: list[str] = []
+        self._variables = variables
+        self._may_drop = may_drop
+
+    def checked(self, value: Any, shape: Any, path: str = "") -> Any:
+        """`value` with only the keys that the shape knows. A null counts as no key."""
+        if isinstance(shape, Droppable):
+            return self._checked_or_dropped(value, shape, path)
+        if isinstance(shape, dict):
+            _require(dict, value, path)
+            return self._known_keys(value, shape, path)
+        if isinstance(shape, list):
+            _require(list, value, path)
+            (item_shape,) = shape
+            return [self.checked(item, item_shape, f"{path}[{index}]") for index, item in enumerate(value)]
+        _require(shape, value, path)
+        return value
+
+    def _checked_or_dropped(self, value: object, droppable: Droppable, path: str) -> object | None:
+        earlier_warnings = list(self.warnings)
+        try:
+            checked: object = self.checked(value, droppable.shape, path)
+            if droppable.validate:
+                droppable.validate(checked, self._variables)
+        except ValueError as error:
+            if not self._may_drop:
+                raise
+            self.warnings = [*earlier_warnings, f"{error}. {path} is ignored."]
+            return None
+        return checked
+
+    def _known_keys(self, members: Json, shape: Json, path: str) -> Json:
+        known: Json = {}
+        for key, value in members.items():
+            where = f"{path}.{key}".lstrip(".")
+            value_shape = shape.get(key, shape.get("*"))
+            if value_shape is None:
+                self.warnings += _about_unknown_key(key, value, shape, where)
+            elif value is not None:
+                known[key] = self.checked(value, value_shape, where)
+        return {key: value for key, value in known.items() if value is not None}  # None: it was dropped
+
+
+def _require(wanted: type, value: Any, path: str) -> None:
+    if not _is_of_type(value, wanted):
+        shown = json.dumps(value)[:_LONGEST_VALUE_SHOWN]
+        raise ValueError(f"{path or 'the file'} must be {_TYPE_NAMES[wanted]}, not {shown}")
+    if wanted in (int, float) and value <= 0:
+        raise ValueError(f"{path} must be more than 0")
+
+
+def _is_of_type(value: object, wanted: type) -> bool:
+    if wanted in (int, float):
+        return isinstance(value, (int, wanted)) and not isinstance(value, bool)
+    return isinstance(value, wanted)
+
+
+def _about_unknown_key(key: str, value: object, shape: Json, path: str) -> list[str]:
+    """The warnings about a key that the shape does not know. Most such keys get none."""
+    restrictions = list(_restrictions(value, path))
+    if restrictions:
+        advice = "use permissions.deny or --sandbox"
+        return [f"{restriction} is ignored, so it restricts nothing; {advice}." for restriction in restrictions]
+    meant = closest(re.sub("[_-]", "", key), shape, cutoff=0.87)
+    if meant:
+        return [f"{path} is ignored; did you mean {meant}?"]
+    if path.startswith(_EVERY_KEY_COUNTS):
+        return [f"{path} is not supported, so it is ignored."]
+    return []
+
+
+def _restrictions(value: object, path: str) -> Iterator[str]:
+    """The paths, at or under `path`, of restrictions that are switched on."""
+    is_on = bool(value) and value != _NO_LIMIT
+    if is_on and re.fullmatch(_RESTRICTIONS, path):
+        yield path
+    elif isinstance(value, dict) and path.count(".") < _DEEPEST_RESTRICTION:
+        for key, item in value.items():
+            yield from _restrictions(item, f"{path}.{key}")
