@@ -29,6 +29,7 @@ PREFIXES = {
     "responses": "openai/responses/",
     "litellm": "litellm/openai/",
 }
+# An input line, and below it a status line that starts with the model, as it does when nothing is running.
 IDLE = re.compile(r"(?m)^>.*\n  \S+ · (?:plan|default|auto-edit|yolo)[^\n]*\s*\Z")
 
 
@@ -57,6 +58,7 @@ def calls(*some, **more):
 
 
 def until(condition, seconds=30):
+    """Waits until the condition gives something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -75,6 +77,8 @@ def processes_in(folder):
 
 
 class Screen(Term):
+    """The command on a pty, with what a user does there."""
+
     def say(self, text):
         until(lambda: b">" in self.raw)  # before that, the terminal's own line editor has the keys
         self.send(text + "\r")
@@ -116,10 +120,12 @@ class Screen(Term):
 
 class World:
     def __init__(self, folder, route="direct"):
-        self.home, self.project = folder / "home", folder / "project"
-        self.config, self.data = self.home / ".config/shortlog", self.home / ".local/share/shortlog"
-        for each in (self.config, self.project, folder / "tmp"):
-            each.mkdir(parents=True)
+        self.home = folder / "home"
+        self.project = folder / "project"
+        self.config = self.home / ".config/shortlog"
+        self.data = self.home / ".local/share/shortlog"
+        for path in (self.config, self.project, folder / "tmp"):
+            path.mkdir(parents=True)
         self.replies = deque()
         self.main = lambda request: self.replies.popleft() if self.replies else Reply("All done.")
         self.fast = lambda request: Reply("Looked around")
@@ -138,7 +144,9 @@ class World:
         self.set(model={"name": f"{self._prefix}main"})
 
     def _answer(self, request):
-        return self.fast(request) if re.search("quick|haiku|lite", request.model) else self.main(request)
+        if re.search("quick|haiku|lite", request.model):
+            return self.fast(request)
+        return self.main(request)
 
     def by_name(self):
         """Points the providers' own variables at the scripted server."""

@@ -70,7 +70,8 @@ def test_a_retry_doubles_no_text():
 
 @st.composite
 def timelines(draw):
-    events, labels = [], []
+    events = []
+    labels = []
     for number in range(1, draw(st.integers(1, 10)) + 1):
         done = draw(st.sampled_from([reading(number), reading(number), batch(ran("make", "", 1), number=number)]))
         labelling = draw(st.booleans())
@@ -85,27 +86,37 @@ def timelines(draw):
 
 @given(timelines(), st.booleans())
 def test_the_sealed_part_only_grows_and_labels_keep_their_place(timeline, compact):
-    transcript, sealed, now, ended = fed([], compact), [], 0, 0
+    transcript = fed([], compact)
+    sealed = []
+    now = 0
+    ended = 0
     for event, wait in timeline:
         transcript.apply(event, now)
         ended += isinstance(event, ev.BatchEnded)
-        now += wait if not isinstance(wait, str) else 0
+        if not isinstance(wait, str):
+            now += wait
         sealed += transcript.seal(now, force=wait == "force")
-        sealed += transcript.seal_first() if wait == "full" else []
+        if wait == "full":
+            sealed += transcript.seal_first()
         # Whatever was sealed is final, so the screen is right only if nothing in it is repeated or missing.
-        numbers, labels = [], []
+        numbers = []
+        labels = []
         for above, block in pairwise([None, *sealed, *transcript.live()]):
             if isinstance(block, Group):
                 numbers += [each.number for each in block.batches]
                 assert block.label in ("", f"label {block.batches[0].number}")
                 assert len(block.batches) == 1 or all(b.merges and not b.failed for b in block.batches)
-                labels += [block.label] * bool(block.label)
+                if block.label:
+                    labels.append(block.label)
             elif isinstance(block, Calls):
                 numbers.append(block.batch.number)
             elif isinstance(block, LabelLine):
-                assert not compact and block.text == f"label {numbers[-1]}" and isinstance(above, Calls)
+                assert not compact
+                assert block.text == f"label {numbers[-1]}"
+                assert isinstance(above, Calls)
                 labels.append(block.text)
-        assert numbers == list(range(1, len(numbers) + 1)) and len(numbers) >= ended
+        assert numbers == list(range(1, len(numbers) + 1))
+        assert len(numbers) >= ended
         assert len(set(labels)) == len(labels)
         assert not any(b.running for block in sealed if isinstance(block, Group) for b in block.batches)
     transcript.seal(now + 3)

@@ -3,7 +3,6 @@
 import json
 import re
 import threading
-import time
 
 import pytest
 
@@ -12,9 +11,11 @@ from support.world import IDLE, calls, edit, grep, processes_in, read, shell, un
 
 
 def test_a_turn_with_labels_a_question_and_a_replay(either):
-    either.labels(
-        lambda request: Reply("Changed one to two" if "Edited" in str(request.messages[-1]) else "Read the notes")
-    )
+    def label(request):
+        is_edit = "Edited" in str(request.messages[-1])
+        return Reply("Changed one to two" if is_edit else "Read the notes")
+
+    either.labels(label)
     path = either.file("a.txt", "one\n")
     either.script(calls(read("a.txt"), grep("one"), text="Looking."), calls(edit("a.txt", "one", "two")))
     with either.repl() as screen:
@@ -23,7 +24,9 @@ def test_a_turn_with_labels_a_question_and_a_replay(either):
         assert "│ 1 -one\n│ 1 +two\nAllow editing a.txt?" in screen.see("Allow")
         screen.answer("y")
         text = screen.idle("Changed one to two  #2")
-        assert '✓ Read the notes · 2 tools  #1\n  a.txt, "one"\n' in text and "●" not in text and "Allow" not in text
+        assert '✓ Read the notes · 2 tools  #1\n  a.txt, "one"\n' in text
+        assert "●" not in text
+        assert "Allow" not in text
         assert path.read_text() == "two\n"
         screen.send("\x0f")
         assert screen.see("● Changed one to two").count("Read the notes") == 2
@@ -35,11 +38,17 @@ def test_a_turn_with_labels_a_question_and_a_replay(either):
 
 
 def test_twenty_batches_all_keep_their_labels_in_order(either):
+    def late_label(request):
+        """Comes only once the next batch, if there is one, has run too."""
+        number = int(re.search(r"part(\d+)", request.messages[-1]["content"])[1])
+        until(lambda: len(either.requests()) > min(number + 2, 20))
+        return Reply(f"Read part{number}")
+
     either.set(ui={"compactMode": False})
-    either.labels(lambda request: Reply("Read " + re.search(r"part\d+", request.messages[-1]["content"])[0], delay=1))
+    either.labels(late_label)
     for number in range(20):
         names = [either.file(f"part{number}{letter}").name for letter in "abcd"]
-        either.script(calls(*map(read, names), delay=0.3))
+        either.script(calls(*map(read, names)))
     with either.repl("go", rows=24) as screen:
         screen.see("● Read part19", 90)
         text = screen.idle("All done.")
@@ -57,7 +66,8 @@ def test_a_hanging_label_holds_up_no_text_and_ctrl_c_cancels_it(world):
         until(lambda: world.events("label"))
         release.set()
         assert world.events("label")[0]["outcome"] == "cancelled"
-        assert screen.quit() == 0 and '✓ Searched for "x"' in screen.text()
+        assert screen.quit() == 0
+        assert '✓ Searched for "x"' in screen.text()
 
 
 def test_a_message_during_a_batch_waits_and_an_interrupt_leaves_a_valid_history(world):
@@ -75,7 +85,8 @@ def test_a_message_during_a_batch_waits_and_an_interrupt_leaves_a_valid_history(
         assert "■ Stopped running" in screen.idle("Interrupted.")
         screen.say("do something else")
         screen.idle("All done.")
-        assert "begun" in world.results()[1] and "interrupted" in world.results()[2]
+        assert "begun" in world.results()[1]
+        assert "interrupted" in world.results()[2]
         assert processes_in(world.project) == [screen.proc.pid]
 
 
@@ -115,19 +126,21 @@ def test_a_retry_is_visible_and_can_be_interrupted(world):
         assert screen.idle("Interrupted.").count("First line.") == 1
 
 
-def test_keys_typed_as_a_question_appears_go_to_the_input_line(world):
-    world.script(calls(shell("touch made"), delay=0.3))
+def test_a_line_begun_before_a_question_appears_does_not_answer_it(world):
+    def asks_once_released(request):
+        release.wait(60)
+        return world.replies.popleft()
+
+    release = threading.Event()
+    world.main = asks_once_released
+    world.script(calls(shell("touch made")), "All done.")
     with world.repl("go") as screen:
-        screen.see("> go")
-        typed = ""
-        while "Allow" not in screen.screen() or len(typed) < 9:
-            screen.send("any")
-            typed += "any"
-            time.sleep(0.1)
-        screen.send("any")
-        screen.see(f"> {typed}any")
-        screen.answer("")
-        screen.see(f"queued: {typed}any")
+        until(world.requests)
+        screen.send("y")
+        screen.see("> y\n")
+        release.set()
+        screen.answer("es")
+        screen.see("queued: yes")
         screen.answer("n")
         assert "Did not run touch made" in screen.see("All done.")
     assert not (world.project / "made").exists()
@@ -198,7 +211,9 @@ def test_a_huge_paste_is_one_message_and_a_huge_code_block_seals_line_by_line(wo
 
 
 def test_the_input_line(world):
-    world.file("src/login.py", "the code"), world.file("ignored/login.py"), world.file(".gitignore", "ignored/")
+    world.file("src/login.py", "the code")
+    world.file("ignored/login.py")
+    world.file(".gitignore", "ignored/")
     world.file(".shortlog/commands/review.md", "---\ndescription: Review a file\n---\nReview $ARGUMENTS well.")
     editor = world.file("editor", '#!/bin/sh\necho " and more" >> "$1"')
     editor.chmod(0o755)
@@ -224,12 +239,14 @@ def test_the_input_line(world):
         screen.send("draft\x07")
         screen.see("> draft and more")
         screen.send("\r")
-        assert sent(3).endswith("\n\ndraft and more") and "from me" in sent(3)
+        assert sent(3).endswith("\n\ndraft and more")
+        assert "from me" in sent(3)
         screen.send("\x12thre")
         screen.see("search: thre")
         screen.send("\r\x1b[Z\r")
         assert sent(4) == "one\ntwo\nthree"
         screen.see("main · auto-edit")
+        assert [event["mode"] for event in world.events("mode")] == ["default", "auto-edit"]
         screen.say("/nope")
         screen.see("There is no command /nope")
 
@@ -256,7 +273,8 @@ def test_stats_and_model_say_why_labels_fail(world):
     with world.repl("go") as screen:
         until(lambda: world.sessions() and world.events("label"))
         assert "bad key" not in screen.idle("All done.")
-        screen.say("/stats"), screen.say("/model")
+        screen.say("/stats")
+        screen.say("/model")
         assert screen.see("Last failure").count("bad key. Check MY_KEY") == 2
 
 
@@ -292,10 +310,7 @@ def test_at_rest_nothing_is_written_and_no_color_is_honoured(world):
     world.script(calls(read("nope")), "```py\nimport x\n```\nDone.")
     with world.repl("go") as screen:
         screen.idle("Done.")
-        time.sleep(0.5)
-        written = len(screen.raw)
-        time.sleep(1)
-        assert len(screen.raw) == written
+        until(lambda: screen.still_for(1))
         assert not re.search(rb"\x1b\[(?:\d+;)*[349]\d[;m]", screen.raw)
 
 
@@ -307,7 +322,8 @@ def test_a_dumb_terminal_gets_plain_output(world):
         screen.say("go")
         screen.answer("y")
         screen.see("All done.")
-        assert screen.quit() == 0 and b"\x1b" not in screen.raw
+        assert screen.quit() == 0
+        assert b"\x1b" not in screen.raw
     assert (world.project / "made").exists()
 
 
@@ -315,11 +331,14 @@ def test_the_demo_needs_nothing_and_leaves_nothing(world):
     (world.config / "settings.json").unlink()
     with world.repl("--demo") as screen:
         text = screen.idle("Reran the login tests")
-        assert "scripted" in text and "1 failed, 2 passed" in text and "3 passed" in text
+        assert "scripted" in text
+        assert "1 failed, 2 passed" in text
+        assert "3 passed" in text
         screen.send("\x0f")
         screen.see("● Fixed the session expiry check")
         assert screen.quit() == 0
-    assert not world.data.exists() and not list((world.home.parent / "tmp").iterdir())
+    assert not world.data.exists()
+    assert not list((world.home.parent / "tmp").iterdir())
 
 
 def held_at_the_start(world):
@@ -342,14 +361,17 @@ def test_keys_typed_before_the_input_line_has_loaded_are_echoed_and_kept(world):
     with world.repl() as screen:
         screen.see(">")
         screen.send("héllx\x7fo")
-        assert not IDLE.search(screen.see("> héllo")) and not screen.kernel_echo()
+        assert not IDLE.search(screen.see("> héllo"))
+        assert not screen.kernel_echo()
         screen.send(" \x1b[200~one\rtwo\x1b[201~\rnext")
         gate.touch()
         text = screen.idle("All done.")
         assert world.requests()[0].messages[-1]["content"] == "héllo one\ntwo"
-        assert text.count("héllo") == 1 and "\n> next\n" in text
+        assert text.count("héllo") == 1
+        assert "\n> next\n" in text
         screen.send("\x15")
-        assert screen.quit() == 0 and screen.kernel_echo()
+        assert screen.quit() == 0
+        assert screen.kernel_echo()
 
 
 @pytest.mark.parametrize(("key", "status"), [("\x03", 130), ("", 2)])
@@ -358,8 +380,12 @@ def test_a_start_that_is_given_up_leaves_the_terminal_as_it_was(world, key, stat
     world.set(fastModel=5)
     with world.repl() as screen:
         screen.see(">")
-        screen.send(key) if key else gate.touch()
-        assert screen.proc.wait(20) == status and screen.kernel_echo()
+        if key:
+            screen.send(key)
+        else:
+            gate.touch()
+        assert screen.proc.wait(20) == status
+        assert screen.kernel_echo()
         text = screen.see("" if key else "fastModel must be a string")
         assert "Traceback" not in text
         until(lambda: ">" not in screen.text())
@@ -371,7 +397,8 @@ def test_an_interrupt_while_the_stand_in_line_starts_leaves_the_terminal_as_it_w
     )
     world.env["PYTHONPATH"] = str(world.home)
     with world.repl() as screen:
-        assert screen.proc.wait(20) == 130 and screen.kernel_echo()
+        assert screen.proc.wait(20) == 130
+        assert screen.kernel_echo()
 
 
 def test_words_at_a_question_refuse_the_rest_of_the_batch_and_reach_the_model(world):
@@ -386,11 +413,3 @@ def test_words_at_a_question_refuse_the_rest_of_the_batch_and_reach_the_model(wo
     assert [*world.project.iterdir()] == [path]
     assert [event["status"] for event in world.events("tool_result")] == ["refused"] * 3
     assert world.results()[0].endswith("said:\nyou must not delete that")
-
-
-def test_shift_tab_does_not_pass_through_yolo(world):
-    with world.repl("--approval-mode", "auto-edit", "go") as screen:
-        screen.idle("All done.")
-        screen.send("\x1b[Z")
-        screen.see("main · plan")
-    assert [event["mode"] for event in world.events("mode")] == ["auto-edit", "plan"]
