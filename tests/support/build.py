@@ -28,13 +28,16 @@ def use(call):
 def ran(command, output="", exit_code=0):
     failed, verdict = judge_command(parse(command), exit_code, output)
     call = ("run_shell_command", {"command": command})
-    return step(call, output, "failed" if failed else "ok", exit_code=exit_code, verdict=verdict)
+    status = "failed" if failed else "ok"
+    return step(call, output, status, exit_code=exit_code, verdict=verdict)
 
 
 def batch(*steps, number=1):
-    return Batch(steps, number, "/project")
+    return Batch(steps, number, root="/project")
 
 
 def events_of(done, text="", labelling=False):
-    message = ev.AssistantMessage.of(text, tuple(each.call for each in done.steps), done.number)
-    return [message, *(each.result for each in done.steps), ev.BatchEnded(labelling=labelling)]
+    """The events that a session has for this finished batch."""
+    calls = [step.call for step in done.steps]
+    results = [step.result for step in done.steps]
+    return [ev.AssistantMessage.of(text, calls, done.number), *results, ev.BatchEnded(labelling=labelling)]
