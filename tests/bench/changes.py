@@ -26,7 +26,7 @@ LINES_PER_PACKAGE = 10
 LINES_PER_FUNCTION = 5
 LINES_PER_HUNK = 20
 EDITS_PER_BATCH = 10
-UNDO_LINE = re.compile(r"(?m)  #2$")
+UNDO_LINE = re.compile(r"(?m)  #2$")  # the move is batch 1
 
 
 def growth(what, sizes, times):
@@ -175,7 +175,11 @@ def world_of_edits(contender, edits):
 
 
 def time_blame(contender, world):
-    return timed(lambda: check("#1 " in contender.run(world, "--blame", "settings.py"), "blame did not name #1"))
+    def blame():
+        printed = contender.run(world, "--blame", "settings.py")
+        check("#1 " in printed, "blame did not name #1")
+
+    return timed(blame)
 
 
 def blame_edits(contender, size):

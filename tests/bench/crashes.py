@@ -7,27 +7,30 @@ import itertools
 import random
 import re
 import sys
-import tempfile
 import time
-from pathlib import Path
 
+from bench.measuring import temporary_world
 from support.provider import Reply
-from support.world import World, calls, grep, shell, until, write
+from support.world import calls, grep, shell, until, write
 
+# A numbered word of a reply or a label, once it is whole on the screen.
 WORD = r"(?:said|label)-\d+-\d+\b(?=[ .])"
 
 
 def kill_and_resume(world, seed):
-    """What is wrong after one run; nothing, if all is well."""
-    chance, numbers = random.Random(seed), itertools.count(1)
+    """Makes one run, and returns a list of what is wrong after it."""
+    chance = random.Random(seed)
+    numbers = itertools.count(1)
+    labels = itertools.count(1)
 
     def main(request):
         number = next(numbers)
         call = chance.choice([grep(f"x{number}"), write(f"f{number}", "text"), shell(f"sleep 0.05; touch t{number}")])
         text = "".join(f"said-{number}-{word} and" + chance.choice(" \n") for word in range(6))
-        return calls(call, grep("y"), text=text, chunk_size=9, chunk_delay=0.004) if number < 30 else Reply("End.")
+        if number >= 30:
+            return Reply("End.")
+        return calls(call, grep("y"), text=text, chunk_size=9, chunk_delay=0.004)
 
-    labels = itertools.count(1)
     world.main = main
     world.labels(lambda request: Reply(f"label-{next(labels)}-0 here", delay=0.05))
     with world.repl("-y", "go") as screen:
@@ -40,19 +43,19 @@ def kill_and_resume(world, seed):
     with world.repl("-c", "go on") as screen:
         replayed = set(re.findall(WORD, screen.see("Back again.")))
     sent = str(world.requests()[-1].messages)
-    unsent = [f"{word} was not sent" for word in shown if word.startswith("said") and word not in sent]
-    return [*(f"{word} was not replayed" for word in shown - replayed), *unsent, *world.provider.violations]
+    problems = [f"{word} was not replayed" for word in shown - replayed]
+    problems += [f"{word} was not sent" for word in shown if word.startswith("said") and word not in sent]
+    return problems + world.provider.violations
 
 
 def main(runs=100, wire="chat"):
     bad = 0
     for seed in range(int(runs)):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            world = World(Path(folder), wire)
-            with world.provider:
-                if problems := kill_and_resume(world, seed):
-                    bad += 1
-                    print(f"seed {seed}: {problems}")
+        with temporary_world(wire) as world:
+            problems = kill_and_resume(world, seed)
+        if problems:
+            bad += 1
+            print(f"seed {seed}: {problems}")
     print(f"{int(runs) - bad} of {runs} killed sessions resumed with all that was shown and a valid next request")
     return bool(bad)
 

@@ -6,31 +6,31 @@ python -m bench.history [TIMES]    # TIMES multiplies every size
 import json
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
+import time
 
-from bench.scale import side_by_side, timed
+from bench.measuring import peak_mib, side_by_side, temporary_world
 from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.session import records
 from support import peers
 from support.build import batch, events_of, ran, step
-from support.world import COMMAND, World, read
+from support.world import COMMAND, read
 
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"""
+
+def steps_of_batch(number):
+    """Four reads, or in every fifth batch a test run."""
+    if number % 5 == 0:
+        return [ran("pytest -q | tail", "3 passed in 1s")]
+    return [step(read(f"n{number}_{index}.txt"), "a note has this line of text\n" * 20) for index in range(4)]
 
 
 def save(world, name, batches):
-    """Four reads in each batch, and a test run in every fifth."""
     events = [ev.SessionStarted(format=2, id=name, cwd="/project"), ev.UserMessage(text=f"work on {name}!")]
+    request = ev.RequestEnded(purpose="main", model="main", usage=ev.Usage(input=900, output=20))
     for number in range(1, batches + 1):
-        steps = [step(read(f"n{number}_{n}.txt"), "a note has this line of text\n" * 20) for n in range(4)]
-        done = batch(*(steps if number % 5 else [ran("pytest -q | tail", "3 passed in 1s")]), number=number)
+        done = batch(*steps_of_batch(number), number=number)
         label = ev.Label(call_ids=done.ids, outcome="shown", text="Read four notes")
-        requests = [ev.RequestEnded(purpose="main", model="main", usage=ev.Usage(900, 20))] * 2
-        events += [*requests, *events_of(done), label]
+        events += [request, request, *events_of(done), label]
     path = world.data / "sessions" / disk.project_key(str(world.project)) / f"{name}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join(map(records.encode, events)))
@@ -40,7 +40,9 @@ def save(world, name, batches):
 def log(world, times):
     lines = save(world, "long", 2000 * times).read_bytes().splitlines()
     ours, version, bare = side_by_side(
-        lambda: world.run("--log").check_returncode(), lambda: world.run("--version"), lambda: [*map(json.loads, lines)]
+        lambda: world.run("--log").check_returncode(),
+        lambda: world.run("--version"),
+        lambda: [json.loads(line) for line in lines],
     )
     print(f"--log, {2000 * times:,} batches: {ours:.0f} ms; --version {version:.0f} ms, json.loads {bare:.0f} ms")
 
@@ -59,19 +61,22 @@ def grep(world, times):
 def other_agent(world, times):
     text = "".join(json.dumps(record) + "\n" for record in peers.claude(str(world.project)))
     text = text.replace('"content": "def add', '"content": "' + "a line of a file\\n" * 600)
-    with (path := world.project / "large.jsonl").open("w") as file:
+    path = world.project / "large.jsonl"
+    with path.open("w") as file:
         while file.tell() < 200_000_000 * times:
-            file.write(text.replace('id": "', f'id": "{file.tell()}'))
-    peak = []
-    took = timed(
-        lambda: peak.append(
-            subprocess.check_output([sys.executable, "-c", PEAK, COMMAND, "--log", path], env=world.env)
-        )
-    )
-    print(f"--log, {200 * times:,} MB from Claude Code: {took / 1000:.1f} s, {int(peak[0])} MiB")
+            with_new_ids = text.replace('id": "', f'id": "{file.tell()}')
+            file.write(with_new_ids)
+    began = time.monotonic()
+    memory = peak_mib(world, COMMAND, "--log", path)
+    seconds = time.monotonic() - began
+    print(f"--log, {200 * times:,} MB from Claude Code: {seconds:.1f} s, {memory:.0f} MiB")
+
+
+def main(times=1):
+    for scenario in (log, grep, other_agent):
+        with temporary_world() as world:
+            scenario(world, int(times))
 
 
 if __name__ == "__main__":
-    for scenario in (log, grep, other_agent):
-        with tempfile.TemporaryDirectory() as folder:
-            scenario(World(Path(folder).resolve()), int(sys.argv[1]) if sys.argv[1:] else 1)
+    main(*sys.argv[1:])

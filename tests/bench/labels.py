@@ -14,10 +14,10 @@ import os
 import sys
 from collections import Counter
 from pathlib import Path
+from statistics import mean
 
 from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.models.client import Models
-from shortlog.session.log import Session
 from shortlog_core import events as ev
 from shortlog_core.labels import batch_of, clean_label, label_messages
 from shortlog_core.models.errors import ModelError
@@ -45,13 +45,15 @@ PLANTED = [
 
 def usual_messages(row):
     """The common way: the first 300 characters of arguments and output, of successful calls only."""
-    calls = [
-        f"Tool: {call['name']}\nInput: {json.dumps(call['args'])[:300]}\nOutput: {call['output'][:300]}"
-        for call in row["calls"]
-        if call["ok"]
-    ]
+    calls = []
+    for call in row["calls"]:
+        if call["ok"]:
+            arguments = json.dumps(call["args"])
+            calls.append(f"Tool: {call['name']}\nInput: {arguments[:300]}\nOutput: {call['output'][:300]}")
+    if not calls:
+        return []
     text = "\n\n".join([f"Intent: {row['intent'][:200]}", *calls, "Label:"])
-    return [{"role": "system", "content": USUAL_PROMPT}, {"role": "user", "content": text}] if calls else []
+    return [{"role": "system", "content": USUAL_PROMPT}, {"role": "user", "content": text}]
 
 
 def with_secret(row, secret):
@@ -59,78 +61,110 @@ def with_secret(row, secret):
         return f"{secret}\n{text}\n{secret}"
 
     def call_with_secret(call):
-        args = {k: planted(v) if isinstance(v, str) and "path" not in k else v for k, v in call["args"].items()}
+        args = dict(call["args"])
+        for name, value in call["args"].items():
+            if isinstance(value, str) and "path" not in name:
+                args[name] = planted(value)
         return {**call, "args": args, "output": planted(call["output"])}
 
     return {**row, "intent": planted(row["intent"]), "calls": [call_with_secret(call) for call in row["calls"]]}
 
 
 def leaks(row, usual):
+    """For each planted secret, whether the request for a label would carry it."""
     for secret in PLANTED:
-        bad = with_secret(row, secret)
-        sent = (
-            usual_messages(bad)
-            if usual
-            else label_messages(batch_of(bad["calls"]), bad["intent"], secrets=[KEY_IN_USE])
-        )
+        tainted = with_secret(row, secret)
+        if usual:
+            sent = usual_messages(tainted)
+        else:
+            sent = label_messages(batch_of(tainted["calls"]), tainted["intent"], secrets=[KEY_IN_USE])
         yield "planted" in json.dumps(sent)
 
 
-async def label(row, models, usual):
-    """The Label and the tokens that it took, by the same code as in a session."""
-    batch, session, events = batch_of(row["calls"]), Session(""), []
-    session.listeners.append(events.append)
-    if not usual:
-        labeller = Labeller(models, enabled=True)
-        labeller.start(LabelSubject(batch, row["intent"], request=""), session.emit)
-        await labeller.finish(3600)
-    elif messages := usual_messages(row):
-        request = Request.of_chat(messages)._replace(options={"temperature": 0.3, "max_tokens": 60})
-        try:
-            model = await models.resolve(models.fast_name, session.emit)
-            text = clean_label(
-                (await models.complete(model, request, "tool_use_summary_generation", session.emit)).text
-            )
-            events.append(ev.Label(call_ids=batch.ids, outcome="shown" if text else "rejected", text=text))
-        except ModelError as error:
-            events.append(ev.Label(call_ids=batch.ids, outcome="failed", reason=str(error)))
-    found = next(
-        (event for event in events if isinstance(event, ev.Label)), ev.Label(call_ids=batch.ids, outcome="cancelled")
-    )
-    return found, [event.usage for event in events if isinstance(event, ev.RequestEnded) and not event.error]
+def is_marked_failed(row, usual):
+    if usual:
+        return not all(call["ok"] for call in row["calls"])
+    return batch_of(row["calls"]).failed
+
+
+async def label_as_in_a_session(row, models, emit):
+    labeller = Labeller(models, enabled=True)
+    labeller.start(LabelSubject(batch_of(row["calls"]), row["intent"], request=""), emit)
+    await labeller.finish(seconds=3600)
+
+
+async def label_the_usual_way(row, models, emit):
+    call_ids = batch_of(row["calls"]).ids
+    messages = usual_messages(row)
+    if not messages:
+        emit(ev.Label(call_ids=call_ids, outcome="cancelled"))
+        return
+    request = Request.of_chat(messages)._replace(options={"temperature": 0.3, "max_tokens": 60})
+    try:
+        model = await models.resolve(models.fast_name, emit)
+        reply = await models.complete(model, request, "tool_use_summary_generation", emit)
+    except ModelError as error:
+        emit(ev.Label(call_ids=call_ids, outcome="failed", reason=str(error)))
+        return
+    text = clean_label(reply.text)
+    emit(ev.Label(call_ids=call_ids, outcome="shown" if text else "rejected", text=text))
 
 
 def share(part, whole):
-    return f"{part} of {whole}" + (f" ({part / whole:.0%})" if whole else "")
+    if not whole:
+        return f"{part} of {whole}"
+    return f"{part} of {whole} ({part / whole:.0%})"
 
 
-async def report(rows, args):
-    endpoint = {"id": args.model, "baseUrl": args.base_url, "generationConfig": {"timeout": 300_000}}
-    endpoint |= {"envKey": args.env_key} if args.env_key else {}
-    layer = {"fastModel": args.model or "", "modelProviders": {"openai": [endpoint] if args.base_url else []}}
-    models = Models(settings.combine([layer]), os.environ)
-    outcomes, usages, marks = Counter(), [], Counter()
+def models_of(args):
+    endpoints = []
+    if args.base_url:
+        endpoint = {"id": args.model, "baseUrl": args.base_url, "generationConfig": {"timeout": 300_000}}
+        if args.env_key:
+            endpoint["envKey"] = args.env_key
+        endpoints.append(endpoint)
+    layer = {"fastModel": args.model, "modelProviders": {"openai": endpoints}}
+    return Models(settings.combine([layer]), os.environ)
+
+
+def what_it_did(row):
+    batches = [batch_of(row["calls"])]
+    targets = [" · ".join((target.subject[-110:], *target.facts)) for target in headers.targets(batches)]
+    return f"{headers.header(batches)}: {'; '.join(targets)}"
+
+
+async def report_labels(rows, args):
+    models = models_of(args)
+    make_label = label_the_usual_way if args.usual else label_as_in_a_session
+    outcomes = Counter()
+    usages = []
     for number, row in enumerate(rows):
-        batch = batch_of(row["calls"])
-        marked = not all(call["ok"] for call in row["calls"]) if args.usual else batch.failed
-        marks[row["failed"], marked] += 1
-        if args.model:
-            found, spent = await label(row, models, args.usual)
-            outcomes[found.outcome] += 1
-            usages += spent
-            tokens = "".join(f" [{usage.input}+{usage.output} tokens]" for usage in spent)
-            did = "; ".join(" · ".join((t.subject[-110:], *t.facts)) for t in headers.targets([batch]))
-            print(f"{number:3} {'✗' if marked else '✓'} {found.text or f'({found.outcome} {found.reason})'}{tokens}")
-            print(f"      {headers.header([batch])}: {did}", flush=True)
+        events = []
+        await make_label(row, models, events.append)
+        (label,) = [event for event in events if isinstance(event, ev.Label)]
+        spent = [event.usage for event in events if isinstance(event, ev.RequestEnded) and not event.error]
+        outcomes[label.outcome] += 1
+        usages += spent
+        mark = "✗" if is_marked_failed(row, args.usual) else "✓"
+        text = label.text or f"({label.outcome} {label.reason})"
+        tokens = "".join(f" [{usage.input}+{usage.output} tokens]" for usage in spent)
+        print(f"{number:3} {mark} {text}{tokens}")
+        print(f"      {what_it_did(row)}", flush=True)
     await models.aclose()
-    if args.model:
-        print(f"\nlabels shown: {share(outcomes['shown'] + outcomes['fast_path'], len(rows))}")
-        print(f"by fast path: {outcomes['fast_path']}; rejected: {outcomes['rejected']}; failed: {outcomes['failed']}")
-        mean = [round(sum(column) / len(usages)) for column in zip(*(usage[:2] for usage in usages), strict=True)]
-        print(f"mean tokens in and out, over {len(usages)} requests: {mean}")
-    print(f"failed batches marked ✗: {share(marks[True, True], marks[True, True] + marks[True, False])}")
-    print(f"other batches marked ✗: {share(marks[False, True], marks[False, True] + marks[False, False])}")
-    leaked = [leak for row in rows for leak in leaks(row, args.usual)]
+    print(f"\nlabels shown: {share(outcomes['shown'] + outcomes['fast_path'], len(rows))}")
+    print(f"by fast path: {outcomes['fast_path']}; rejected: {outcomes['rejected']}; failed: {outcomes['failed']}")
+    means = []
+    if usages:
+        means = [round(mean(usage.input for usage in usages)), round(mean(usage.output for usage in usages))]
+    print(f"mean tokens in and out, over {len(usages)} requests: {means}")
+
+
+def report_marks_and_secrets(rows, usual):
+    of_failed = [is_marked_failed(row, usual) for row in rows if row["failed"]]
+    of_others = [is_marked_failed(row, usual) for row in rows if not row["failed"]]
+    leaked = [leak for row in rows for leak in leaks(row, usual)]
+    print(f"failed batches marked ✗: {share(sum(of_failed), len(of_failed))}")
+    print(f"other batches marked ✗: {share(sum(of_others), len(of_others))}")
     print(f"requests that carry a planted secret: {share(sum(leaked), len(leaked))}")
 
 
@@ -143,7 +177,9 @@ def main(argv):
     parser.add_argument("--usual", action="store_true", help="the usual evidence and no guard, for comparison")
     args = parser.parse_args(argv)
     rows = [json.loads(line) for line in args.batches.read_bytes().splitlines() if line.strip()]
-    asyncio.run(report(rows, args))
+    if args.model:
+        asyncio.run(report_labels(rows, args))
+    report_marks_and_secrets(rows, args.usual)
 
 
 if __name__ == "__main__":

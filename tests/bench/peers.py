@@ -17,7 +17,8 @@ from support.world import COMMAND
 
 NPM = Path(os.environ.get("PEERS", "peers")).resolve() / "node_modules"
 EARLIER = os.environ.get("EARLIER", "")
-KEY, WINDOW = "mock-key", 1_000_000
+KEY = "mock-key"
+WINDOW = 1_000_000
 Env = dict[str, str]
 
 
@@ -33,7 +34,9 @@ class Agent:
 
 def write(path: Path, content: str | dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    if not isinstance(content, str):
+        content = json.dumps(content)
+    path.write_text(content)
 
 
 def shortlog(home: Path, project: Path, url: str) -> Env:
@@ -86,7 +89,7 @@ def codex(home: Path, project: Path, url: str) -> Env:
     return {"MOCK_KEY": KEY}
 
 
-SHORTLOG = Agent([COMMAND], shortlog, r"(?m)^>")
+SHORTLOG = Agent([COMMAND], shortlog, ready=r"(?m)^>")
 AGENTS = {
     "direct": SHORTLOG,
     "anthropic": replace(SHORTLOG, setup=by_name("anthropic/claude-sonnet-5-5", "anthropic/claude-haiku-5-5")),
@@ -96,10 +99,10 @@ AGENTS = {
     "codex": Agent(
         [NPM / ".bin/codex"],
         codex,
-        "›",
+        ready="›",
         headless="exec",
         interactive=("--no-daemon",),  # keeps all of it inside the measured process tree
         read=lambda path: ("exec_command", {"cmd": f"cat {path}"}),  # it has no read tool
     ),
-    "qwen": Agent([NPM / ".bin/qwen"], qwen, "Type your message"),
+    "qwen": Agent([NPM / ".bin/qwen"], qwen, ready="Type your message"),
 }

@@ -3,7 +3,6 @@
 python -m bench.picture
 """
 
-import tempfile
 import time
 from html import escape
 from itertools import groupby
@@ -11,40 +10,56 @@ from pathlib import Path
 
 import pyte
 
-from support.world import World
+from bench.measuring import temporary_world
 
-COLUMNS, CELL, ROW, MARGIN = 84, 9, 21, 20
+COLUMNS = 84
+# In pixels:
+CELL_WIDTH = 9
+ROW_HEIGHT = 21
+MARGIN = 20
+FONT_SIZE = 15
+
 COLOURS = {"default": "#e6edf3", "red": "#ff7b72", "green": "#56d364", "brown": "#e3b341", "cyan": "#56d4dd"}
 DIM = "#8b949e"
+DIM_CODE = 2  # in an escape sequence
 
 
 def demo_screen():
-    pyte.graphics.TEXT[2] = "+blink"  # pyte has no "dim", and shortlog never blinks
-    with tempfile.TemporaryDirectory() as folder:
-        world = World(Path(folder))
-        with world.provider, world.repl("--demo", cols=COLUMNS) as screen:
-            screen.idle("/undo.")
-            time.sleep(1)
-            return screen.cells()
+    pyte.graphics.TEXT[DIM_CODE] = "+blink"  # pyte has no "dim", and shortlog never blinks
+    with temporary_world() as world, world.repl("--demo", cols=COLUMNS) as screen:
+        screen.idle("/undo.")
+        time.sleep(1)
+        return screen.cells()
 
 
 def style(cell):
-    colour = DIM if cell.blink and cell.fg == "default" else COLOURS[cell.fg]
-    return f'fill="{colour}"' + ' font-weight="bold"' * cell.bold
+    is_dim = cell.blink and cell.fg == "default"
+    colour = DIM if is_dim else COLOURS[cell.fg]
+    weight = ' font-weight="bold"' if cell.bold else ""
+    return f'fill="{colour}"{weight}'
+
+
+def text_elements(row, y):
+    """One element for each run of cells that look alike."""
+    column = 0
+    for look, run in groupby(row, style):
+        cells = list(run)
+        spaced = "".join(cell.data for cell in cells)
+        indent = len(spaced) - len(spaced.lstrip())  # renderers drop leading spaces
+        text = spaced.strip().replace(" ", "\N{NO-BREAK SPACE}")
+        if text:
+            yield f'<text x="{MARGIN + (column + indent) * CELL_WIDTH}" y="{y}" {look}>{escape(text)}</text>'
+        column += len(cells)
 
 
 def svg(rows):
-    width, height = COLUMNS * CELL + 2 * MARGIN, len(rows) * ROW + 2 * MARGIN
+    width = COLUMNS * CELL_WIDTH + 2 * MARGIN
+    height = len(rows) * ROW_HEIGHT + 2 * MARGIN
     yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
     yield f'<rect width="{width}" height="{height}" rx="8" fill="#0d1117"/>'
-    yield '<g font-family="Menlo, DejaVu Sans Mono, Consolas, monospace" font-size="15">'
-    for y, row in enumerate(rows):
-        for look, run in groupby(enumerate(row), lambda at: style(at[1])):
-            places, cells = zip(*run, strict=True)
-            spaced = "".join(cell.data for cell in cells)
-            x = MARGIN + (places[0] + len(spaced) - len(spaced.lstrip())) * CELL  # renderers drop leading spaces
-            if text := spaced.strip().replace(" ", "\N{NO-BREAK SPACE}"):
-                yield f'<text x="{x}" y="{MARGIN + 15 + y * ROW}" {look}>{escape(text)}</text>'
+    yield f'<g font-family="Menlo, DejaVu Sans Mono, Consolas, monospace" font-size="{FONT_SIZE}">'
+    for number, row in enumerate(rows):
+        yield from text_elements(row, y=MARGIN + FONT_SIZE + number * ROW_HEIGHT)
     yield "</g></svg>\n"
 
 

@@ -12,14 +12,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bench.peers import NPM, Agent, write
 from support.provider import Provider, Reply, Request
 from support.term import Term
 from support.world import until
 
-BATCHES, WIDTH, TURNS = 50, 4, 4
+TURNS = 4
+BATCHES = 50  # in a turn
+WIDTH = 4  # reads in a batch
+MAIN_MODELS = ("main", "claude-sonnet-5-5", "gpt-5.6")
 SIDE_REPLY = Reply("Read four notes", delay=0.3)  # what every side request, such as a label's, gets
 KEYS = "zqxjkvbwpfgmyhdlcrntsuoiaezjqkxbvpwgfymd"
 
@@ -33,14 +36,34 @@ class Turn:
     requests: list[Request] = field(default_factory=list)
     served: threading.Event = field(default_factory=threading.Event)
 
+    def is_continued_by(self, request: Request) -> bool:
+        """Whether this is the main model's next request: it ends with the prompt, or with the last reply's results."""
+        step = len(self.requests)
+        if request.model not in MAIN_MODELS or not request.body.get("tools") or step >= len(self.replies):
+            return False
+        cue = self.replies[step - 1].ids[-1] if step else self.prompt
+        return cue in latest_messages(request)
+
+
+class BatchFigures(NamedTuple):
+    gaps: list[float]  # seconds from each reply's end to the next request
+    bytes_shown: int
+
+
+def latest_messages(request: Request) -> str:
+    return json.dumps(request.messages[-12:])
+
 
 class Rig:
     def __init__(self, agent: Agent, root: Path) -> None:
-        self.agent, self.project, self.provider = agent, root / "project", Provider(self.answer)
-        self.turn, self.turns = Turn("", []), 0
-        self.files = [self.project / f"notes/n{i:03}.txt" for i in range(BATCHES * WIDTH * TURNS)]
+        self.agent = agent
+        self.project = root / "project"
+        self.provider = Provider(self.answer)
+        self.turn = Turn(prompt="", replies=[])
+        self.turns = 0
+        self.files = [self.project / f"notes/n{number:03}.txt" for number in range(BATCHES * WIDTH * TURNS)]
         for path in self.files:  # all different, so that no agent can dedupe a read or suspect a loop
-            write(path, "".join(f"{path.stem} line {n:02} of a short note\n" for n in range(20)))
+            write(path, "".join(f"{path.stem} line {line:02} of a short note\n" for line in range(20)))
         home = root / "home"
         write(home / ".gitconfig", "[user]\nname = rig\nemail = rig@example.invalid\n")
         (root / "tmp").mkdir()
@@ -51,15 +74,14 @@ class Rig:
         self.env |= agent.setup(home, self.project, self.provider.url)
 
     def answer(self, request: Request) -> Reply:
-        turn, step = self.turn, len(self.turn.requests)
-        cue = turn.replies[step - 1].ids[-1] if 0 < step < len(turn.replies) else turn.prompt
-        main = request.model in ("main", "claude-sonnet-5-5", "gpt-5.6") and request.body.get("tools")
-        if not (main and step < len(turn.replies) and cue in json.dumps(request.messages[-12:])):
+        turn = self.turn
+        if not turn.is_continued_by(request):
             return SIDE_REPLY
+        reply = turn.replies[len(turn.requests)]
         turn.requests.append(request)
-        if step + 1 == len(turn.replies):
+        if len(turn.requests) == len(turn.replies):
             turn.served.set()
-        return turn.replies[step]
+        return reply
 
     def script(self, *replies: Reply, text: str = "", **options: Any) -> Turn:
         self.turns += 1
@@ -69,7 +91,8 @@ class Rig:
     def headless(self) -> tuple[float, Request]:
         """Seconds from launch to the first request, and that request."""
         turn = self.script()
-        cmd, start = [*self.agent.command, self.agent.headless, turn.prompt], time.monotonic()
+        cmd = [*self.agent.command, self.agent.headless, turn.prompt]
+        start = time.monotonic()
         run = subprocess.run(
             cmd, env=self.env, cwd=self.project, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=90
         )
@@ -81,19 +104,8 @@ class Rig:
     def session(self) -> Iterator[tuple[Term, float]]:
         """The agent at its prompt, and the seconds from launch until it echoed a key there."""
         with Term([*map(str, self.agent.command), *self.agent.interactive], self.env, self.project) as term:
-            term.wait_for(re.compile(self.agent.ready), 60)
-            typed = 0
-            while (typed := typed + 1) < 300:  # keys typed early may be dropped
-                until(lambda: not term.kernel_echo())
-                term.send("Z")
-                try:
-                    echoed = term.wait_for(re.compile(r"(?m) Z+(?=\s|$)"), 0.1)
-                    break
-                except TimeoutError:
-                    continue
-            else:
-                raise TimeoutError(f"no echo:\n{term.screen()}")
-            erase(term, typed)
+            term.wait_for(re.compile(self.agent.ready), timeout=60)
+            echoed = first_echo(term)
             yield term, echoed - term.started
 
     def submit(self, term: Term, turn: Turn) -> float:
@@ -115,28 +127,45 @@ class Rig:
         """One short exchange; returns the seconds from Enter to its request."""
         turn = self.script()
         enter = self.submit(term, turn)
-        self.finish(term, turn, 40)
+        self.finish(term, turn, timeout=40)
         time.sleep(1)
         return turn.requests[0].t - enter
 
-    def read_batches(self, term: Term, nth: int) -> tuple[list[float], int]:
-        """One turn of BATCHES replies, each with WIDTH parallel reads: the gaps between requests, and bytes shown."""
-        files = self.files[nth * BATCHES * WIDTH :][: BATCHES * WIDTH]
-        batches = [files[i : i + WIDTH] for i in range(0, len(files), WIDTH)]
-        turn = self.script(
-            *(Reply(tool_calls=[self.agent.read(f) for f in b], ids=[f"call_{f.stem}" for f in b]) for b in batches)
-        )
+    def reads_of(self, files: list[Path]) -> Reply:
+        return Reply(tool_calls=[self.agent.read(file) for file in files], ids=[f"call_{file.stem}" for file in files])
+
+    def read_batches(self, term: Term, nth: int) -> BatchFigures:
+        """Runs one turn of BATCHES replies, each with WIDTH parallel reads."""
+        first = nth * BATCHES * WIDTH
+        starts = range(first, first + BATCHES * WIDTH, WIDTH)
+        batches = [self.files[start : start + WIDTH] for start in starts]
+        turn = self.script(*map(self.reads_of, batches))
         self.submit(term, turn)
         mark = len(term.raw)
         turn.served.wait(100)
         time.sleep(1)  # late labels and repaints count too
         written = len(term.raw) - mark
-        self.finish(term, turn, 0)
+        self.finish(term, turn, timeout=0)
         for batch, request in zip(batches, turn.requests[1:], strict=True):
-            results = json.dumps(request.messages[-12:])
+            results = latest_messages(request)
             if not all(f"{file.stem} line 19" in results for file in batch):
                 raise RuntimeError(f"a read failed: {results[-1000:]}")
-        return [after.t - before.done for before, after in pairwise(turn.requests)], written
+        gaps = [after.t - before.done for before, after in pairwise(turn.requests)]
+        return BatchFigures(gaps, bytes_shown=written)
+
+
+def first_echo(term: Term) -> float:
+    """Types until a key is echoed, since early keys may be dropped. Erases them, and returns when the echo came."""
+    for typed in range(1, 300):
+        until(lambda: not term.kernel_echo())
+        term.send("Z")
+        try:
+            echoed = term.wait_for(re.compile(r"(?m) Z+(?=\s|$)"), timeout=0.1)
+        except TimeoutError:
+            continue
+        erase(term, typed)
+        return echoed
+    raise TimeoutError(f"no echo:\n{term.screen()}")
 
 
 def erase(term: Term, count: int) -> None:
@@ -149,8 +178,13 @@ def erase(term: Term, count: int) -> None:
 def type_keys(term: Term) -> list[float]:
     """Type at a human pace, then replay the output to see when each key appeared."""
     term.screen()
-    pace, sent = random.Random(0), []
+    pace = random.Random(0)
+    sent = []
     for key in KEYS:
         sent.append(term.send(key))
         time.sleep(pace.uniform(0.08, 0.16))
-    return [term.wait_for(re.compile(f"(?<![a-z]){KEYS[: i + 1]}"), 15) - t for i, t in enumerate(sent)]
+    delays = []
+    for typed, sent_at in enumerate(sent, start=1):
+        shown_at = term.wait_for(re.compile(f"(?<![a-z]){KEYS[:typed]}"), timeout=15)
+        delays.append(shown_at - sent_at)
+    return delays

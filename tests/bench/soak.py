@@ -6,15 +6,16 @@ python -m bench.soak [BATCHES [chat|messages|responses]]
 import json
 import random
 import sys
-import tempfile
+import threading
 import time
 from collections import Counter
-from pathlib import Path
 
+from bench.measuring import temporary_world
 from support.provider import Reply
-from support.world import World, calls, edit, grep, processes_in, read, shell, until, write
+from support.world import calls, edit, grep, processes_in, read, shell, until, write
 
 TIMEOUT_MS = 1500
+STALL_SECONDS = TIMEOUT_MS / 1000 + 0.5
 FAULTS = {
     "429": Reply(status=429, headers={"Retry-After": "0"}),
     "500": Reply(status=500, headers={"Retry-After": "0"}),
@@ -22,7 +23,7 @@ FAULTS = {
     "cut": calls(write("never", "x" * 400), text="Half of", cut=True),
     "unfinished": calls(write("never", "x" * 400), unfinished=True),
     "error in the stream": Reply(deltas=[{"content": "Half of"}, {"error": {"message": "overloaded", "code": 529}}]),
-    "stall": Reply("Too late", delay=TIMEOUT_MS / 1000 + 0.5),
+    "stall": Reply("Too late", delay=STALL_SECONDS),
     "overflow": Reply(status=400, error="This model's maximum context length is exceeded"),
 }
 _ERROR = {"type": "overloaded_error", "code": "server_error", "message": "Overloaded"}
@@ -31,75 +32,116 @@ STREAM_ERROR = Reply(raw=f"event: error\ndata: {json.dumps({**_ERROR, 'type': 'e
 
 def batch(number, chance):
     name = f"f{number % 50}.txt"
+    occasional = shell(f"sleep 600 & echo {number}") if number % 20 == 0 else read(f"missing{number}")
     return chance.choice(
         [
             [read("notes.txt"), grep("note"), read("notes.txt", offset=number % 9)],
             [write(name, f"one {number}\n"), edit(name, "one", "two")],
             [shell(f"echo {number} > made.txt")],
             [shell(f"echo broken {number}; exit 1")],
-            [shell(f"sleep 600 & echo {number}")] if number % 20 == 0 else [read(f"missing{number}")],
+            [occasional],
             [("read_file", f'{{"file_path": {number}'), (f"no_tool_{number}", {})],
         ]
     )
 
 
-def soak(world, batches, wire):
-    """What went wrong, if anything, and a count of the faults that were served."""
-    chance, label_chance, faults, served, asked = random.Random(0), random.Random(1), Counter(), [], []
+class FailingModels:
+    """The main and the fast model, each of which fails one request in ten, and a record of what they served."""
 
-    def failing(answer, dice):
-        def handler(request):
-            world.provider.requests.clear()
-            asked.append(request.model)
-            if dice.random() < 0.1:
-                faults[kind := dice.choice(list(FAULTS))] += 1
-                return STREAM_ERROR if FAULTS[kind].deltas and wire in ("messages", "responses") else FAULTS[kind]
-            return answer(request)
+    def __init__(self, world, batches, wire):
+        self.requests = 0
+        self.faults = Counter()
+        self.served = []  # the calls of each batch
+        self._world = world
+        self._batches = batches
+        self._wire = wire
+        self._counting = threading.Lock()
+        self._main_chance = random.Random(0)
+        self._fast_chance = random.Random(1)
 
-        return handler
-
-    def main(request):
+    def main(self, request):
+        fault = self._fault(self._main_chance)
+        if fault:
+            return fault
         if not request.body.get("tools"):
             return Reply("A summary of the work so far.")
-        if len(served) == batches:
+        if len(self.served) == self._batches:
             return Reply("The soak has ended.")
-        served.append(some := batch(len(served), chance))
-        return calls(*some, text=f"Step {len(served)}." * (len(served) % 7 == 0))
+        self.served.append(batch(len(self.served), self._main_chance))
+        number = len(self.served)
+        text = f"Step {number}." if number % 7 == 0 else ""
+        return calls(*self.served[-1], text=text)
+
+    def fast(self, request):
+        return self._fault(self._fast_chance) or Reply("Worked on the notes")
+
+    def _fault(self, chance):
+        """Counts a request, and returns the reply with which it fails, if it is to."""
+        self._world.provider.requests.clear()  # together they would take gigabytes
+        with self._counting:
+            self.requests += 1
+            if chance.random() >= 0.1:
+                return None
+            kind = chance.choice(list(FAULTS))
+            self.faults[kind] += 1
+        if kind == "error in the stream" and self._wire in ("messages", "responses"):
+            return STREAM_ERROR
+        return FAULTS[kind]
+
+
+def set_endpoints(world, wire):
+    limits = {"timeout": TIMEOUT_MS, "contextWindowSize": 100_000}
+    endpoint = {"baseUrl": world.provider.url, "envKey": "MY_KEY", "generationConfig": limits}
+    if wire == "responses":
+        endpoint["wireApi"] = "responses"
+    kind = "anthropic" if wire == "messages" else "openai"
+    world.set(modelProviders={kind: [{"id": name, **endpoint} for name in ("main", "quick")]})
+
+
+def turn_has_ended(world):
+    sessions = world.sessions()
+    return sessions and b'"type":"turn_ended"' in sessions[-1].read_bytes()[-20_000:]
+
+
+def soak(world, models, batches):
+    """Runs the turn, and returns a list of what went wrong."""
+    problems = []
+
+    def expect(what, got, wanted):
+        if got != wanted:
+            problems.append(f"{what}: {got}, not {wanted}")
 
     world.file("notes.txt", "a note that is long enough to be worth trimming\n" * 20)
-    limits = {"timeout": TIMEOUT_MS, "contextWindowSize": 100_000}
-    each = {"baseUrl": world.provider.url, "envKey": "MY_KEY", "generationConfig": limits}
-    each |= {"wireApi": "responses"} if wire == "responses" else {}
-    kind = "anthropic" if wire == "messages" else "openai"
-    world.set(modelProviders={kind: [{"id": name, **each} for name in ("main", "quick")]})
-    world.main = failing(main, chance)
-    world.labels(failing(lambda request: Reply("Worked on the notes"), label_chance))
+    world.main = models.main
+    world.labels(models.fast)
     with world.repl("-y", "go") as screen:
-        until(lambda: world.sessions() and b'"type":"turn_ended"' in world.sessions()[-1].read_bytes()[-20_000:], 3600)
-        time.sleep(TIMEOUT_MS / 1000 + 0.5)
-        status, traceback = screen.quit(), b"Traceback" in screen.raw or b"unexpectedly" in screen.raw
-        left = processes_in(world.project)
-    found = {
-        "exit status": (status, 0),
-        "traceback": (traceback, False),
-        "invalid requests": (world.provider.violations, []),
-        "processes left": (left, []),
-        "a call of a cut reply ran": ((world.project / "never").exists(), False),
-        "the turn's end": ([event["outcome"] for event in world.events("turn_ended")], ["done"]),
-        "batches saved": (len(world.events("batch_ended")), batches),
-        "results saved": (len(world.events("tool_result")), sum(map(len, served))),
-        "labels saved": (len(world.events("label")), sum("labelling" in e for e in world.events("batch_ended"))),
-        "requests saved": (len(world.events("request")), len(asked)),
-        "--log": (f"#{batches}" in world.run("--log").stdout, True),
-    }
-    problems = [f"{what}: {got}, not {wanted}" for what, (got, wanted) in found.items() if got != wanted]
-    return problems, f"{batches:,} batches, {len(asked):,} requests, {faults.total()} failed: {dict(faults)}"
+        until(lambda: turn_has_ended(world), seconds=3600)
+        time.sleep(STALL_SECONDS)  # the last label may have stalled
+        expect("exit status", screen.quit(), wanted=0)
+        expect("traceback", b"Traceback" in screen.raw or b"unexpectedly" in screen.raw, wanted=False)
+        expect("processes left", processes_in(world.project), wanted=[])
+    expect("invalid requests", world.provider.violations, wanted=[])
+    expect("a call of a cut reply ran", (world.project / "never").exists(), wanted=False)
+    expect("the turn's end", [event["outcome"] for event in world.events("turn_ended")], wanted=["done"])
+    ended = world.events("batch_ended")
+    expect("batches saved", len(ended), wanted=batches)
+    expect("results saved", len(world.events("tool_result")), wanted=sum(map(len, models.served)))
+    expect("labels saved", len(world.events("label")), wanted=sum("labelling" in event for event in ended))
+    expect("requests saved", len(world.events("request")), wanted=models.requests)
+    expect("--log", f"#{batches}" in world.run("--log").stdout, wanted=True)
+    return problems
+
+
+def main(batches=2000, wire="chat"):
+    batches = int(batches)
+    with temporary_world() as world:
+        set_endpoints(world, wire)
+        models = FailingModels(world, batches, wire)
+        problems = soak(world, models, batches)
+    print(f"{batches:,} batches, {models.requests:,} requests, {models.faults.total()} failed: {dict(models.faults)}")
+    print("\n".join(problems) or "nothing is wrong")
+    return bool(problems)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        machine = World(Path(folder).resolve())
-        with machine.provider:
-            wrong, summary = soak(machine, int(sys.argv[1]) if sys.argv[1:] else 2000, "".join(sys.argv[2:3]))
-    print(summary, *(wrong or ["nothing is wrong"]), sep="\n")
-    sys.exit(bool(wrong))
+    sys.exit(main(*sys.argv[1:]))

@@ -66,10 +66,11 @@ def typing(rig):
 def idle(rig):
     with rig.session() as (term, _):
         time.sleep(10)
-        cpu, mark = term.cpu(), len(term.raw)
+        cpu = term.cpu()
+        mark = len(term.raw)
         time.sleep(10)
         yield "idle: memory, MiB", term.memory()["rss"]
-        yield "idle: CPU, %", (term.cpu() - cpu) * 10
+        yield "idle: CPU, %", (term.cpu() - cpu) / 10 * 100
         yield "idle: bytes written in 10 s", len(term.raw) - mark
 
 
@@ -77,11 +78,11 @@ def batches(rig):
     with rig.session() as (term, _):
         time.sleep(2)
         rig.chat(term)
-        (gaps, written), *_, (late_gaps, _) = (rig.read_batches(term, nth) for nth in range(TURNS))
+        turns = [rig.read_batches(term, nth) for nth in range(TURNS)]
         time.sleep(3)
-        yield "reply's end to next request, batches 1-50, ms", median(gaps) * 1000
-        yield "reply's end to next request, batches 151-200, ms", median(late_gaps) * 1000
-        yield "terminal output for 50 batches, kB", written / 1000
+        yield "reply's end to next request, batches 1-50, ms", median(turns[0].gaps) * 1000
+        yield "reply's end to next request, batches 151-200, ms", median(turns[-1].gaps) * 1000
+        yield "terminal output for 50 batches, kB", turns[0].bytes_shown / 1000
         yield "memory after 200 batches, MiB", term.memory()["rss"]
 
 
@@ -91,7 +92,9 @@ SCENARIOS = {scenario.__name__: scenario for scenario in (start, headless, typin
 def isolate():
     """Runs this program again with only loopback, and in a PID namespace so that nothing outlives it."""
     if os.getpid() != 1:
-        unshare = ["unshare", "-rn" if os.getuid() else "-n", "--pid", "--kill-child", "--mount-proc"]
+        unshare = ["unshare", "--net", "--pid", "--kill-child", "--mount-proc"]
+        if os.getuid() != 0:
+            unshare.append("--map-root-user")
         loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         os.execvp("unshare", [*unshare, *loopback, sys.executable, *sys.orig_argv[1:]])
 
@@ -102,9 +105,12 @@ def measure(names, scenarios, runs):
         rigs = {}
         for name in names:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="rig-", ignore_cleanup_errors=True))
-            rig = rigs[name] = Rig(AGENTS[name], Path(folder))
+            rig = Rig(AGENTS[name], Path(folder))
+            rigs[name] = rig
             stack.enter_context(rig.provider)
-            list(start(rig)), rig.headless()  # unmeasured: they fill first-run caches
+            # Unmeasured: these fill first-run caches.
+            list(start(rig))
+            rig.headless()
         for scenario, _, name in product(scenarios, range(runs), names):
             try:
                 for what, value in SCENARIOS[scenario](rigs[name]):
@@ -114,6 +120,22 @@ def measure(names, scenarios, runs):
             rigs[name].provider.requests.clear()
             gc.collect()
     return figures
+
+
+def table_cell(values):
+    if not values:
+        return ""
+    middle = median(values)
+    decimals = 1 if middle < 20 else 0
+    return f"{round(middle, decimals):,g}"
+
+
+def print_table(names, figures):
+    print(f"| | {' | '.join(names)} |")
+    print("|---|" + "--:|" * len(names))
+    for what, by_agent in figures.items():
+        cells = [table_cell(by_agent[name]) for name in names]
+        print(f"| {what} | {' | '.join(cells)} |")
 
 
 def main():
@@ -126,10 +148,7 @@ def main():
     gc.disable()  # a collection over the recorded requests would show up as the agent's latency
     sys.setswitchinterval(0.0005)
     figures = measure(args.agents, args.scenarios, args.runs)
-    print("| |", " | ".join(args.agents), "|\n|---|" + "--:|" * len(args.agents))
-    for what, by in figures.items():
-        medians = (median(by[name]) if by[name] else None for name in args.agents)
-        print(f"| {what} |", " | ".join("" if m is None else f"{round(m, m < 20):,g}" for m in medians), "|")
+    print_table(args.agents, figures)
 
 
 if __name__ == "__main__":
