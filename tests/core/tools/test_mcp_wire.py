@@ -43,7 +43,7 @@ def test_only_a_malformed_answer_has_an_id(line, request_id):
     ],
 )
 def test_which_errors_mean_an_unknown_session(status, body, in_session, meant):
-    assert refusal(status, body, in_session)[0] == meant
+    assert refusal(status, body, in_session).status == meant
 
 
 @pytest.mark.parametrize("output", [b"", b"secret", b"[]", b'{"a": 1}', b'{"a b": "c"}', b'{"a": "secret\\nb"}'])

@@ -1,3 +1,5 @@
+"""What the specs make of a call: its arguments, its names and its place in a batch."""
+
 import pytest
 
 from shortlog_core.bash import syntax
@@ -15,30 +17,34 @@ from support.build import batch, step
 from support.world import edit, grep, read, shell
 
 
-def test_arguments_are_checked_and_not_repaired():
-    def checked(arguments):
-        return checked_arguments(ToolCall(id="id", name="read_file", arguments=arguments))
+def checked_read(arguments):
+    return checked_arguments(ToolCall(id="id", name="read_file", arguments=arguments))
 
-    assert checked('{"file_path": "a", "limit": "5", "offset": null}') == {"file_path": "a", "limit": 5}
-    for bad in ('{"file_path": "a",}', "[]", "{}", '{"file_path": 5}', '{"file_path": "a", "limit": true}'):
-        with pytest.raises(ToolError):
-            checked(bad)
+
+def test_a_number_may_come_as_a_string_and_null_means_absent():
+    assert checked_read('{"file_path": "a", "limit": "5", "offset": null}') == {"file_path": "a", "limit": 5}
+
+
+@pytest.mark.parametrize(
+    "arguments", ['{"file_path": "a",}', "[]", "{}", '{"file_path": 5}', '{"file_path": "a", "limit": true}']
+)
+def test_wrong_arguments_are_not_repaired(arguments):
+    with pytest.raises(ToolError):
+        checked_read(arguments)
 
 
 def test_only_neighbouring_reads_run_together():
     names = ["read_file", "glob", "edit", "edit", "read_file", "agent"]
-    assert [len(stage) for stage in stages([ToolCall(id="", name=name, arguments="") for name in names])] == [
-        2,
-        1,
-        1,
-        2,
-    ]
+    calls = [ToolCall(id="", name=name, arguments="") for name in names]
+    assert [len(stage) for stage in stages(calls)] == [2, 1, 1, 2]
 
 
 def test_mcp_names_fit_every_provider():
     first = mcp_tool_name("my server", "é.x" * 40, ())
     second = mcp_tool_name("my server", "é.x" * 41, {first})
-    assert first.startswith("mcp__my_server____x") and first != second and len(first) == len(second) == 64
+    assert first.startswith("mcp__my_server____x")
+    assert first != second
+    assert len(first) == len(second) == 64
 
 
 @pytest.mark.parametrize(
@@ -67,14 +73,20 @@ def test_a_recorded_batch_under_other_names_is_judged_as_ours():
     failing = batch_of([{"name": "Bash", "args": {"command": "pytest | tail"}, "output": "1 failed in 1s"}])
     reading = batch_of([{"name": "Read", "args": {"file_path": "src/a.py"}}])
     editing = batch_of([{"name": "Edit", "args": {"file_path": "a.py", "old_string": "1", "new_string": "2"}}])
-    assert failing.failed and fast_path_label(reading) == "Read a.py" and contradiction("Fixed the bug", reading)
+    assert failing.failed
+    assert fast_path_label(reading) == "Read a.py"
+    assert contradiction("Fixed the bug", reading)
     assert label_messages(editing)[-1]["content"] == "Edited a.py\nOld: 1\nNew: 2"
 
 
 def test_a_command_is_parsed_once(monkeypatch):
-    real, parses = syntax._parser, []
+    real = syntax._parser
+    parses = []
     monkeypatch.setattr(syntax, "_parser", lambda: parses.append(None) or real())
     done = batch(step(shell("make test")))
     decide(done.steps[0].use, Policy("/project", "/home", "plan"), Disk(str))
-    header([done]), targets([done]), label_messages(done), contradiction("Ran make", done)
+    header([done])
+    targets([done])
+    label_messages(done)
+    contradiction("Ran make", done)
     assert len(parses) == 1

@@ -1,17 +1,20 @@
 """MCP servers that misbehave, and settings that they cannot have as written."""
 
 import json
+import os
+import signal
 import sys
 from pathlib import Path
 
 import pytest
 
 from shortlog.settings.config import Config, Options
+from shortlog.tools.mcp import stdio
 from shortlog_core import limits
 from shortlog_core.formats import acp_requests
 from support.faulty_mcp_server import Hosted
 from support.provider import Reply
-from support.world import calls, processes_in
+from support.world import IDLE, calls, processes_in, until
 
 SERVER = str(Path(__file__).parents[2] / "support/faulty_mcp_server.py")
 STDIO = {"command": sys.executable, "args": ["-P", SERVER]}
@@ -22,6 +25,12 @@ TOO_LONG = "MCP server t: it sent a message longer than the limit of 16 MiB."
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 60)
+
+
+@pytest.fixture
+def no_time_to_exit(monkeypatch):
+    """For a server that does not exit at the end of its input."""
+    monkeypatch.setattr(stdio, "_EXIT_SECONDS", 0)
 
 
 def between_requests(world, first, change, *later):
@@ -45,6 +54,59 @@ def notices(world):
 
 def mcp_json(world, **servers):
     world.file(".mcp.json", json.dumps({"mcpServers": servers}))
+
+
+# Servers that die, or never start
+
+BROKEN = {"command": "sh", "args": ["-c", "echo no database >&2"]}
+STUCK = {"command": "sh", "args": ["-c", "while read -r _; do :; done"]}
+
+
+def test_a_server_that_dies_in_a_call_is_named_and_started_again(world):
+    world.set(mcpServers={"t": STDIO})
+    died, next_call = world.use(("mcp__t__noisy", {"mib": 0}), ECHO)
+    assert died.startswith("MCP server t: the connection closed")
+    assert notices(world)[0].startswith("MCP server t stopped")
+    assert "args" in next_call
+
+
+def test_servers_that_cannot_start_are_named_and_leave_the_good_one_alone(world):
+    world.set(mcpServers={"t": STDIO, "broken": BROKEN, "missing": {"command": "nope"}})
+    assert "args" in world.use(ECHO)[0]
+    broken, missing = sorted(notices(world))
+    assert broken.startswith("MCP server broken did not start")
+    assert "no database" in broken
+    assert missing.startswith("MCP server missing did not start")
+
+
+def test_a_server_that_is_stuck_is_named_and_holds_up_neither_the_turn_nor_the_good_one(world, monkeypatch):
+    monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 0.01)
+    world.set(mcpServers={"t": STDIO, "stuck": STUCK})
+    assert "args" in world.use(ECHO)[0]
+    assert "stuck is still starting" in notices(world)[0]
+
+
+def test_a_server_that_cannot_start_is_named_while_the_model_loads(by_name):
+    by_name.set(mcpServers={"missing": {"command": "nope"}})
+    done = by_name.run("-p", "go")
+    assert done.stdout == "All done.\n"
+    assert "MCP server missing did not start" in done.stderr
+
+
+def test_the_prompt_waits_for_no_server_and_tells_how_each_stands(world):
+    home_of_t = world.file("t/a").parent
+    world.set(mcpServers=with_tools({"name": "bad"}, cwd=str(home_of_t)) | {"broken": BROKEN, "stuck": STUCK})
+    with world.repl() as screen:
+        screen.see(IDLE)
+        screen.see("no database")
+        screen.see("left out bad")  # so t is ready
+        screen.say("/mcp")
+        assert "t: ready, 4 tools\n  echo" in screen.see("stuck: starting")
+        (server,) = processes_in(home_of_t)
+        os.kill(server, signal.SIGKILL)
+        screen.see("MCP server t stopped")
+        assert screen.quit() == 0
+    until(lambda: not processes_in(world.project))
 
 
 # Sessions
@@ -153,14 +215,14 @@ def test_a_flood_on_stderr_takes_no_disk_and_its_last_line_is_told(world):
     assert notices(world) == ["MCP server t stopped: the connection closed (0 MiB of stderr are on disk)"]
 
 
-def test_a_server_that_floods_stdout_holds_up_nothing_and_is_ended(world, monkeypatch):
+def test_a_server_that_floods_stdout_holds_up_nothing_and_is_ended(world, monkeypatch, no_time_to_exit):
     monkeypatch.setattr(limits, "MCP_WAIT_SECONDS", 0.1)
     world.set(mcpServers={"t": {"command": "yes"}})
     assert world.query()[-1]["result"] == "All done."
     assert processes_in(world.project) == []
 
 
-def test_a_server_that_floods_requests_and_reads_no_answer_is_ended(world, monkeypatch):
+def test_a_server_that_floods_requests_and_reads_no_answer_is_ended(world, monkeypatch, no_time_to_exit):
     monkeypatch.setattr(limits, "MCP_START_SECONDS", 15)
     world.set(mcpServers={"t": {"command": "yes", "args": ['{"jsonrpc": "2.0", "id": 1, "method": "ping"}']}})
     world.query()
@@ -259,6 +321,15 @@ def test_a_call_that_waited_in_vain_says_why(world, monkeypatch):
 # Settings
 
 
+@pytest.mark.parametrize(("trust", "expected"), [(False, []), (True, ["mcp__t__echo"])])
+def test_a_projects_mcp_json_waits_for_trust_and_servers_can_be_excluded(world, trust, expected):
+    server = {"type": "stdio", "command": "${NOT_SET:-" + sys.executable + "}", "args": ["-P", "${WHERE}"]}
+    mcp_json(world, t=server | {"includeTools": ["echo"]}, other=server)
+    world.set(mcp={"excluded": ["oth*"]}, env={"WHERE": SERVER})
+    offered = world.query(trust=trust)[0]["tools"]
+    assert [name for name in offered if name.startswith("mcp__")] == expected
+
+
 def test_the_projects_folder_is_filled_in_and_inherited(world):
     world.env["CLAUDE_PROJECT_DIR"] = "/another/agents/project"
     mcp_json(world, t={"command": sys.executable, "args": ["-P", SERVER, "${CLAUDE_PROJECT_DIR}/data"]})
@@ -334,11 +405,18 @@ def test_a_helper_that_fails_is_named(world, helper, problem):
 
 
 def test_a_helper_that_hangs_is_ended(world, monkeypatch):
-    monkeypatch.setattr(limits, "MCP_HELPER_SECONDS", 0.1, raising=False)
+    monkeypatch.setattr(limits, "MCP_HELPER_SECONDS", 0.1)
     with Hosted() as server:
         world.set(mcpServers={"t": server.settings | {"headersHelper": "sleep 99"}})
         world.query()
     assert notices(world) == ["MCP server t did not start: its headersHelper took more than 0.1 s"]
+    assert processes_in(world.config) == []
+
+
+def test_what_a_helper_leaves_running_is_ended(world):
+    with Hosted() as server:
+        world.set(mcpServers={"t": server.settings | {"headersHelper": "sleep 99 & echo {}"}})
+        assert world.use(ECHO) == ['{"session": 1}']
     assert processes_in(world.config) == []
 
 

@@ -1,3 +1,5 @@
+"""The built-in tools, on real files and processes."""
+
 import errno
 import os
 import re
@@ -24,7 +26,8 @@ def test_an_edit_keeps_every_other_byte_the_mode_and_the_links(world):
     os.link(world.file("hard", "x"), world.project / "twin")
     world.use(read("link"), edit("link", "one\n", "1\n"), edit("link", "1\n", "1\n1b\n"), edit("hard", "x", "y"))
     assert target.read_bytes() == b"\xef\xbb\xbf1\r\n1b\r\ncaf\xe9\r\ntwo"
-    assert target.stat().st_mode & 0o777 == 0o751 and (world.project / "link").is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o751
+    assert (world.project / "link").is_symlink()
     assert (world.project / "twin").read_text() == "y"
 
 
@@ -46,35 +49,30 @@ def test_a_full_disk_leaves_the_file_whole(world, monkeypatch):
     monkeypatch.setattr(disk, "open", full_in_the_project, raising=False)
     path = world.file("a", "one")
     assert "No space left" in world.use(edit("a", "one", "two"))[0]
-    assert path.read_text() == "one" and os.listdir(world.project) == ["a"]
+    assert path.read_text() == "one"
+    assert os.listdir(world.project) == ["a"]
 
 
 def test_reading_is_bounded_and_never_blocks(world):
     os.mkfifo(world.project / "pipe")
     with world.file("huge.log", "line\n" * 3000).open("ab") as file:
         file.truncate(2**31)
-    world.file("long", "x" * 100_000), world.file("blob", b"\0\1")
-    some = [
-        read("pipe"),
-        read("/dev/zero"),
-        read("huge.log"),
-        read("huge.log", offset=10**9),
-        read("long"),
-        read("blob"),
+    world.file("long", "x" * 100_000)
+    world.file("blob", b"\0\1")
+    cases = [
+        (read("pipe"), "not a regular"),
+        (read("/dev/zero"), "not a regular"),
+        (read("huge.log"), "offset=2000"),
+        (read("huge.log", offset=10**9), "Use tail"),
+        (read("long"), "first 60,000 bytes"),
+        (read("blob"), "binary"),
+        (edit("huge.log", "a", "b"), "10 MiB"),
+        (read("huge.log", offset=2, limit=1), "line\n[Lines 3-3"),
+        (read("."), "folder"),
     ]
-    results = world.use(*some, edit("huge.log", "a", "b"), read("huge.log", offset=2, limit=1), read("."))
-    expected = [
-        "not a regular",
-        "not a regular",
-        "offset=2000",
-        "Use tail",
-        "first 60,000 bytes",
-        "binary",
-        "10 MiB",
-        "line\n[Lines 3-3",
-        "folder",
-    ]
-    assert [said in result for said, result in zip(expected, results, strict=True)] == [True] * 9
+    results = world.use(*(call for call, _ in cases))
+    for (_, expected), result in zip(cases, results, strict=True):
+        assert expected in result
 
 
 @pytest.fixture(params=["ripgrep", "without"])
@@ -96,7 +94,9 @@ def searching(world, request, monkeypatch):
     ]
     for name in files:
         world.file(name, "one\r\nNeedle here\r\n")
-    world.file(".gitignore", "build/\n"), world.file("src/.gitignore", "made.py\n"), world.file("blob", b"\0needle")
+    world.file(".gitignore", "build/\n")
+    world.file("src/.gitignore", "made.py\n")
+    world.file("blob", b"\0needle")
     (world.project / "link.py").symlink_to("secrets/e.py")
     world.set(permissions={"deny": ["Read(secrets/**)"]})
     return world
@@ -108,20 +108,27 @@ def test_searches_honour_gitignore_and_read_rules(searching):
     everywhere, some, none, invalid, limited, python, braces = searching.use(*greps, *globs, mode="default")
     assert re.findall(r"(?m)^(\S+):2:Needle here$", everywhere) == [".ci/run", "src/a.py", "src/b.ts", "src/deep/c.py"]
     assert some == "src/a.py:2:Needle here\nsrc/deep/c.py:2:Needle here"
-    assert none.startswith("No matches.") and "not a valid regular expression" in invalid and "Stopped at 1" in limited
-    assert (python, braces) == ("src/a.py\nsrc/deep/c.py", "src/a.py\nsrc/b.ts")
+    assert none.startswith("No matches.")
+    assert "not a valid regular expression" in invalid
+    assert "Stopped at 1" in limited
+    assert python == "src/a.py\nsrc/deep/c.py"
+    assert braces == "src/a.py\nsrc/b.ts"
 
 
 def test_a_listing_says_that_rules_hide_entries(world):
     world.set(permissions={"deny": ["Read(*.pem)"]})
-    world.file("a"), world.file("b.pem")
+    world.file("a")
+    world.file("b.pem")
     assert world.use(("list_directory", {"path": "."})) == ["a\n[The user's rules hide others.]"]
 
 
 def test_a_pattern_that_backtracks_for_ever_ends(searching, monkeypatch):
-    monkeypatch.setattr(limits, "SEARCH_SECONDS", 2)
     searching.file("slow", "a" * 60 + "b")
-    expected = "No matches" if shutil.which("rg") else "The search took over"  # ripgrep never backtracks
+    if shutil.which("rg"):  # which never backtracks
+        expected = "No matches"
+    else:
+        monkeypatch.setattr(limits, "SEARCH_SECONDS", 1)
+        expected = "The search took over"
     assert searching.use(grep("^(a+)+$"))[0].startswith(expected)
 
 
@@ -154,9 +161,8 @@ def test_a_call_returns_when_its_shell_exits(world):
     world.file("sub/a")
     server = shell("sleep 99 & echo $! > ../pid; echo started", directory="sub")
     started, where = world.use(server, shell("readlink /proc/$(cat pid)/cwd"))
-    assert (
-        started.startswith("started\n[A process that it started is still running") and where == f"{world.project}/sub"
-    )
+    assert started.startswith("started\n[A process that it started is still running")
+    assert where == f"{world.project}/sub"
     until(lambda: not processes_in(world.project / "sub"))
 
 
@@ -164,7 +170,8 @@ def test_a_timeout_ends_the_group_and_keeps_the_output(world):
     result, left = world.use(
         shell("echo so far; sleep 99 & echo $! > pid; wait", timeout=1000), shell("readlink /proc/$(cat pid)/cwd")
     )
-    assert result == "so far\n[timed out after 1 s; the command was ended]" and "project" not in left
+    assert result == "so far\n[timed out after 1 s; the command was ended]"
+    assert "project" not in left
 
 
 def test_a_flood_of_output_takes_bounded_memory(world):
@@ -173,14 +180,16 @@ def test_a_flood_of_output_takes_bounded_memory(world):
     (result,) = world.use(shell("echo first; head -c 200000000 /dev/zero | tr '\\0' x; echo; echo last"))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(result) <= 30_000 and result.startswith("first") and result.endswith("last")
+    assert len(result) <= 30_000
+    assert result.startswith("first")
+    assert result.endswith("last")
     assert peak < 20 * 2**20
 
 
 def test_marks_follow_the_output_and_not_only_the_status(world):
     world.file("test_a.py", "def test_a():\n    assert False\n")
     world.use(shell("pytest -q -p no:cacheprovider | tail -3"), shell("grep nothing test_a.py"), shell("x" * 100_001))
-    assert [(e["status"], e.get("verdict")) for e in world.events("tool_result")] == [
+    assert [(event["status"], event.get("verdict")) for event in world.events("tool_result")] == [
         ("failed", "1 failed"),
         ("ok", "no match"),
         ("failed", None),
@@ -191,7 +200,8 @@ def test_marks_follow_the_output_and_not_only_the_status(world):
 def test_the_sandbox(world):
     world.git("init", "-q")
     with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryDirectory() as short:
-        listener.bind(f"{short}/s"), listener.listen()
+        listener.bind(f"{short}/s")
+        listener.listen()
         reaching = [f"echo > /dev/tcp/127.0.0.1/{world.provider.server_port}", f"test -S {short}/s"]
         allowed = ["echo a > file", "echo a > $TMPDIR/file", "git add file"]
         barred = [
@@ -220,25 +230,30 @@ def test_a_sandbox_that_cannot_be_set_up_is_an_error(world):
 
 def test_a_file_is_overwritten_only_once_it_has_been_read(world):
     paths = [world.file(name, "mine\n") for name in ("unread", "edited", "read", "mentioned")]
-    world.script(calls(edit("edited", "mine", "mine still"), read("read"), *(write(p.name, "new") for p in paths)))
+    world.script(
+        calls(edit("edited", "mine", "mine still"), read("read"), *(write(path.name, "new") for path in paths))
+    )
     world.query("see @mentioned", approval_mode="yolo")
     assert [path.read_text() for path in paths] == ["mine\n", "mine still\n", "new", "new"]
     assert world.results()[2].startswith("unread exists, and you have not read it")
 
 
 def test_what_was_read_is_still_known_after_a_resume(world):
-    changed, same = world.file("changed", "one"), world.file("same", "one")
+    changed = world.file("changed", "one")
+    same = world.file("same", "one")
     world.use(read("changed"), read("same"))
     changed.write_text("one, and mine")
     results = world.use(edit("changed", "one", "1"), write("same", "1"), resume=world.sessions()[0].stem)
     assert "has changed since you read it" in results[2]
-    assert (changed.read_text(), same.read_text()) == ("one, and mine", "1")
+    assert changed.read_text() == "one, and mine"
+    assert same.read_text() == "1"
 
 
 def test_a_command_with_an_unknown_argument_does_not_run(world):
     world.file("sub/a")
     refused, _ = world.use(shell("touch wrong", cwd="sub"), shell("touch right", workdir="sub"))
-    assert "no argument cwd" in refused and "directory" in refused
+    assert "no argument cwd" in refused
+    assert "directory" in refused
     assert sorted(path.name for path in world.project.rglob("*")) == ["a", "right", "sub"]
     assert (world.project / "sub/right").exists()
 
@@ -250,5 +265,7 @@ def test_the_modes_of_a_search(searching):
     some = [grep("hit", path="m", ignore_case=True, **more) for more in modes]
     context, files, counts, spanning, lacking = searching.use(*some, grep(r"one.*?4", multiline=True), grep(r"a\nb"))
     assert context == "m/a.txt-1-1\nm/a.txt:2:Hit one\nm/a.txt-3-3\n--\nm/a.txt-6-6\nm/a.txt:7:hit two"
-    assert (files, counts) == ("m/a.txt\nm/b.txt", "m/a.txt:2\nm/b.txt:1")
-    assert spanning == "m/a.txt:2:Hit one\nm/a.txt:3:3\nm/a.txt:4:4" and "set multiline" in lacking
+    assert files == "m/a.txt\nm/b.txt"
+    assert counts == "m/a.txt:2\nm/b.txt:1"
+    assert spanning == "m/a.txt:2:Hit one\nm/a.txt:3:3\nm/a.txt:4:4"
+    assert "set multiline" in lacking

@@ -1,3 +1,5 @@
+"""`web_fetch`, against a site on loopback."""
+
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,7 +25,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append((self.path, self.headers))
         kind, body = PAGES.get(self.path, ("text/plain", b""))
         target = self.path.partition("?to=")[2]
-        self.send_response(302 if target else 200 if body else 404)
+        if target:
+            self.send_response(302)
+        else:
+            self.send_response(200 if body else 404)
         for name, value in {"Content-Type": kind, "Location": target, "Set-Cookie": "a=b"}.items():
             self.send_header(name, value)
         self.end_headers()
@@ -37,7 +42,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def site():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.seen = []
+        server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -48,15 +54,20 @@ def fetch(url, **more):
 
 
 def test_pages_come_as_markdown_in_pieces_and_bad_ones_as_errors(world, site):
-    paths = ("/?to=/page", "/long", "/huge", "/image", "/gone", "/?to=file:///etc/hostname")
+    paths = ("/?to=/page", "/long", "/huge", "/image", "/gone", f"/?to={world.file('local').as_uri()}")
     some = [*(fetch(site.url + path) for path in paths), fetch(site.url + "/long", offset=20_000)]
     some += [fetch(site.url.replace("//", "//me:key@"))]
     page, start, huge, image, gone, local, end, keyed = world.use(
         *some, mode="plan", allowed_tools=["WebFetch(domain:127.0.0.1)"]
     )
-    assert page == "# Café\n\n[link](/b)" and start.endswith("go on with offset=20000.]") and end == "the end"
-    assert "over 5 MiB" in huge and "image/png, not text" in image and "404" in gone
-    assert "is not a URL" in local and "password" in keyed
+    assert page == "# Café\n\n[link](/b)"
+    assert start.endswith("go on with offset=20000.]")
+    assert end == "the end"
+    assert "over 5 MiB" in huge
+    assert "image/png, not text" in image
+    assert "404" in gone
+    assert "is not a URL" in local
+    assert "password" in keyed
     assert not any("Cookie" in headers or "Authorization" in headers for _, headers in site.seen)
     assert sum(event["purpose"] == "web_fetch" for event in world.events("request")) == len(site.seen)
 
@@ -68,7 +79,8 @@ def test_a_redirect_to_another_host_asks_again(world, site):
         screen.answer("a", "a private address")
         screen.answer("n", "Allow fetching http://localhost")
         screen.idle("All done.")
-    assert len(site.seen) == 1 and "refused" in world.results()[0]
+    assert len(site.seen) == 1
+    assert "refused" in world.results()[0]
 
 
 @pytest.mark.parametrize(
