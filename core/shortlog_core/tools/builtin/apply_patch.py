@@ -1,4 +1,4 @@
-"""`apply_patch`."""
+"""`apply_patch`, which takes the place of `edit` for the models that are trained on patches."""
 
 import re
 
@@ -7,17 +7,30 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
+_PATCHING_MODEL = r"(?i)(?:^|[/.])(?:gpt-|codex|o[34]\b)"  # as in gpt-5 or openai/o3
+_FILE_ACTION = r"(?m)^\*\*\* (\w+) File:"  # Add, Update or Delete
+_MOST_PATHS_IN_EVIDENCE = 4
+
 
 def knows_patches(model: str) -> bool:
-    return bool(re.search(r"(?i)(?:^|[/.])(?:gpt-|codex|o[34]\b)", model))
+    return bool(re.search(_PATCHING_MODEL, model))
 
 
 class ApplyPatch(Spec):
     name = "apply_patch"
     title = "Patch"
     description = (
-        "Change files, all or none:\n*** Begin Patch\n*** Update File: PATH\n*** Move to: PATH (optional)\n"
-        "@@ an earlier line (optional)\n context\n-old\n+new\n*** Add File: PATH\n+line\n*** Delete File: PATH\n"
+        "Change files, all or none:\n"
+        "*** Begin Patch\n"
+        "*** Update File: PATH\n"
+        "*** Move to: PATH (optional)\n"
+        "@@ an earlier line (optional)\n"
+        " context\n"
+        "-old\n"
+        "+new\n"
+        "*** Add File: PATH\n"
+        "+line\n"
+        "*** Delete File: PATH\n"
         "*** End Patch"
     )
     parameters = parameters(patch="string")
@@ -38,17 +51,43 @@ class ApplyPatch(Spec):
         return Access(reads=moved_in(patch), writes=paths_in(patch))  # under its new name, a file may be readable
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        paths, actions = use.access.writes, set(re.findall(r"(?m)^\*\*\* (\w+) File:", use.text("patch")))
-        verb = wording.WRITE if actions == {"Add"} else wording.DELETE if actions == {"Delete"} else self.verb
-        return verb, count(len(paths), "file") if paths[1:] else wording.file_name("".join(paths)) or "a file"
+        verb = _verb_for(use.text("patch"))
+        paths = use.access.writes
+        if len(paths) > 1:
+            return verb, count(len(paths), "file")
+        if not paths:
+            return verb, "a file"
+        return verb, wording.file_name(paths[0]) or "a file"
 
     def subject(self, use: Use, root: str) -> str:
         return wording.shown(", ".join(short_path(path, root) for path in use.access.writes))
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        line = f"{'Edited' if worked else 'Tried to edit'} {', '.join(map(quote.path, use.access.writes[:4]))}"
+        verb = "Edited" if worked else "Tried to edit"
+        paths = [quote.path(path) for path in use.access.writes[:_MOST_PATHS_IN_EVIDENCE]]
+        heading = f"{verb} {', '.join(paths)}"
         if quote.hidden:
-            return line
-        lines = quote.masked(use.text("patch")).split("\n")
-        old, new = (" ".join(each[1:] for each in lines if each[:1] == sign) for sign in "-+")
-        return line + (f"\nOld: {quote(old, 80)}" if old else "") + (f"\nNew: {quote(new, 160)}" if new else "")
+            return heading
+        patch = quote.masked(use.text("patch"))
+        removed = _lines_marked("-", patch)
+        added = _lines_marked("+", patch)
+        lines = [heading]
+        if removed:
+            lines.append(f"Old: {quote(removed, 80)}")
+        if added:
+            lines.append(f"New: {quote(added, 160)}")
+        return "\n".join(lines)
+
+
+def _verb_for(patch: str) -> Verb:
+    actions = set(re.findall(_FILE_ACTION, patch))
+    if actions == {"Add"}:
+        return wording.WRITE
+    if actions == {"Delete"}:
+        return wording.DELETE
+    return wording.EDIT
+
+
+def _lines_marked(sign: str, patch: str) -> str:
+    """The patch's lines that begin with `sign`, without it, joined by spaces."""
+    return " ".join(line.removeprefix(sign) for line in patch.split("\n") if line.startswith(sign))

@@ -105,19 +105,21 @@ class Connection:
             transport = await self._transport(kind)
             client = Client(
                 self._noticing_the_end(transport),
-                message_handler=self._heard,
+                message_handler=self._on_message,
                 middleware=[self._lister.sift],
                 cache=None,
                 validate_tool_results=False,  # or a flawed outputSchema makes a call that has run look failed
             )
             async with client:
-                await self._stay(client, ready, start_limit)
+                await self._keep_listing(client, ready, start_limit)
 
-    async def _stay(self, client: Client, ready: Callable[[ServerListing], None], start_limit: asyncio.Timeout) -> None:
+    async def _keep_listing(
+        self, client: Client, ready: Callable[[ServerListing], None], start_limit: asyncio.Timeout
+    ) -> None:
         """Lists the tools, and again at each change, until the connection is lost."""
         self._client = client
         self.instructions = (client.instructions or "").strip()
-        listening = asyncio.create_task(self._listen(client))
+        listening = asyncio.create_task(self._subscribe(client))
         try:
             if client.server_capabilities.resources:
                 with suppress(MCPError, ValidationError):  # the list only completes an @mention
@@ -135,26 +137,26 @@ class Connection:
         finally:
             listening.cancel()
 
-    async def _listen(self, client: Client) -> None:
+    async def _subscribe(self, client: Client) -> None:
         """Asks to hear of changes. In the newer protocol, they are sent only to those who ask."""
         tools = client.server_capabilities.tools
         if tools and tools.list_changed:
             with suppress(Exception):
                 async with client.listen(tools_list_changed=True) as changes:
                     async for _ in changes:
-                        self._wake()
+                        self._note_news()
 
-    async def _heard(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
-            self._wake()
+            self._note_news()
 
-    def _wake(self) -> None:
+    def _note_news(self) -> None:
         self._listed.clear()
         self._news.set()
 
     def _lose(self) -> None:
         self.lost = True
-        self._wake()
+        self._note_news()
 
     def _fail(self, fault: ServerFault) -> None:
         """Ends the connection for a reason that a transport has found."""
