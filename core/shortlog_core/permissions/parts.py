@@ -7,7 +7,7 @@ from shortlog_core.bash import programs
 from shortlog_core.bash.safe import paths_read
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.places import CHANGE_FOLDER, Disk, matching
+from shortlog_core.permissions.places import CHANGE_FOLDER, Disk, after_cd, matching
 from shortlog_core.permissions.policy import Policy, decide_read
 from shortlog_core.permissions.rules import Rule, inside
 from shortlog_core.permissions.saved_rules import is_all_in_its_words
@@ -47,8 +47,8 @@ class _Walk:
         self._disk = disk
 
     def enter(self, word: str) -> None:
-        for target in [posixpath.join(folder, word) for folder in self.folders]:
-            self.folders |= {self._disk.real(target), self._disk.real(posixpath.normpath(target))}
+        targets = [posixpath.join(folder, word) for folder in self.folders]
+        self.folders |= after_cd(self._disk, targets)
 
     def may_look(self, command: Command, paths: Sequence[str]) -> bool:
         """Whether a command that only reads `paths` may run unasked."""

@@ -46,6 +46,15 @@ def matching(disk: Disk, folder: str, glob: str) -> Iterable[str]:
     return disk.matching(posixpath.join(literal_folder, glob))
 
 
+def after_cd(disk: Disk, targets: Iterable[str]) -> set[str]:
+    """The folders that a `cd` to one of these paths may end in. Bash takes `link/..` by its name, or by the disk."""
+    folders = set()
+    for target in targets:
+        folders.add(disk.real(posixpath.normpath(target)))
+        folders.add(disk.real(target))
+    return folders
+
+
 def nul_ended(output: str) -> list[str]:
     """The fields that git prints with `-z`."""
     return output.split("\0")[:-1]
@@ -66,7 +75,7 @@ class Places:
     def _entered_by(self, command: Command) -> set[str]:
         if command.program in CHANGE_FOLDER:
             target = command.operands[:1] or ["~"]
-            return {self._disk.real(path) for path in self.paths(target)}
+            return after_cd(self._disk, self.paths(target))
         if command.program == "git" and command.core[1:2] == ("-C",):
             return {self._disk.real(path) for path in self.paths(command.core[2:3])}
         return set()

@@ -131,3 +131,12 @@ def test_a_saved_rule_allows_the_command_and_is_no_wider_than_its_subcommand(jud
 def test_a_name_that_xargs_would_split_is_judged_by_its_parts(judge, tmp_path, name, command, verdict):
     (tmp_path / name).touch()
     assert judge(command).verdict == verdict
+
+
+def test_a_deny_rule_holds_after_a_cd_back_out_of_a_link(tmp_path):
+    project = tmp_path / "project"
+    (project / "src").mkdir(parents=True)
+    (tmp_path / "elsewhere").mkdir()
+    (project / "link").symlink_to("../elsewhere")
+    policy = Policy(str(project), "/home/someone", mode="yolo", deny=(parse_rule("Read(src/a.py)"),))
+    assert decide(use(shell("cd link/../src && cat a.py")), policy, DISK).verdict == "deny"
