@@ -93,7 +93,10 @@ def not_run(setting: Json) -> Iterator[str]:
 
 
 def _never_holds(condition: str) -> bool:
-    rule = parse_rule(condition)
+    try:
+        rule = parse_rule(condition)
+    except ValueError:
+        return True
     if meant_tool(rule) or cannot_match(rule):
         return True
     return re.search(_JOINED_RULES, rule.pattern or "") is not None

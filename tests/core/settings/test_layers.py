@@ -49,6 +49,14 @@ def test_a_restriction_that_does_nothing_gets_a_warning():
     ]
 
 
+def test_a_hook_that_does_not_run_may_have_an_if_that_is_no_rule():
+    _, warnings = checked('{"hooks": {"Stop": [{"hooks": [{"type": "prompt", "if": "Bash(rm"}]}]}}')
+    assert warnings == [
+        "s.json: a hook for Stop is of type prompt, so it does not run.",
+        "s.json: a hook for Stop does not run, since its `if`, Bash(rm, is not one rule that can match.",
+    ]
+
+
 def test_giving_a_model_a_url_keeps_its_entry_and_moves_no_key():
     text = """{"modelProviders": {"openai": [{"id": "a", "baseUrl": "http://one"}, // local
         {"id": "b", "baseUrl": "http://two/v1", "envKey": "KEY", "generationConfig": {"timeout": 5}},]}}"""
