@@ -186,7 +186,8 @@ def test_a_deny_rule_holds_however_an_accent_is_encoded(rule, path):
 def test_path_rules():
     deny = ["Read(secrets/**)", "Read(~/.ssh/**)", "Read(*.pem)", "Read(//var/**)", "Read(./top.txt)"]
     for path in ("secrets/a", "alias/a", "src/../secrets/a", "/home/u/.ssh/id", "/tmp/a.pem", "/var/x", "top.txt"):
-        assert verdict(read(path), "yolo", deny=deny) == verdict(change(path), "yolo", deny=deny) == "deny"
+        assert verdict(read(path), "yolo", deny=deny) == "deny"
+        assert verdict(change(path), "yolo", deny=deny) == "deny"
     assert verdict(read("src/top.txt"), deny=deny) == "allow"
     assert [verdict(change(path), allow=["Edit(*.py)"]) for path in ("a.py", "a.js", "out/a.py")] == [
         "allow",
@@ -199,7 +200,8 @@ def test_path_rules():
 def test_tool_names():
     assert verdict(("mcp__docs__find", {}), allow=["mcp__docs"]) == "allow"
     assert verdict(("mcp__docs2__find", {}), allow=["mcp__docs", "mcp__docs__*"]) == "ask"
-    assert verdict(grep("x"), deny=["grep_search"]) == verdict(("agent", {}), deny=["Agent"]) == "deny"
+    assert verdict(grep("x"), deny=["grep_search"]) == "deny"
+    assert verdict(("agent", {}), deny=["Agent"]) == "deny"
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import pytest
 
 from shortlog_core.permissions import trust
 from shortlog_core.permissions.modes import next_mode
-from shortlog_core.permissions.questions import Answer, Question, read_answer
-from shortlog_core.screen.blocks import Preview
+from shortlog_core.permissions.questions import Answer, Preview, Question, read_answer
 
 ABOUT_A_CALL = Question("this", Preview(""), for_session="such calls", takes_words=True)
 
@@ -17,6 +16,7 @@ ABOUT_A_CALL = Question("this", Preview(""), for_session="such calls", takes_wor
         (" Yes. ", Answer("once"), Answer("once")),
         ("NO", Answer("no"), Answer("no")),
         ("a", Answer("session"), None),
+        ("always", None, None),
         ("", None, None),
         ("yes, but only in src", Answer("no", "yes, but only in src"), None),
     ],
@@ -46,4 +46,5 @@ def test_an_answer_about_trust_holds_for_those_settings_also_from_format_1():
     assert trust.recorded_answer(old, "/p", more) is True
     assert trust.recorded_answer(trust.record("/p", asked, False), "/p", asked) is False
     assert trust.recorded_answer(trust.record("/p", asked, True), "/p", more) is None
-    assert trust.recorded_answer(old, "/q", asked) is trust.recorded_answer(b"{", "/p", asked) is None
+    assert trust.recorded_answer(old, "/q", asked) is None
+    assert trust.recorded_answer(b"{", "/p", asked) is None

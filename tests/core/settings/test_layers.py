@@ -39,6 +39,37 @@ def test_bad_settings_name_the_cause(text, message):
         checked(text)
 
 
+@pytest.mark.parametrize(
+    ("document", "kept", "path"),
+    [
+        ({"model": {"name": "m", "reasoningEffort": "auto"}}, {"model": {"name": "m"}}, "model.reasoningEffort"),
+        ({"model": {"generationConfig": {"timeot": 1, "timeout": 0}}}, {"model": {}}, "model.generationConfig"),
+        ({"hooks": {"Stop": [{"matcher": "*.py"}], "PreToolUse": []}}, {"hooks": {"PreToolUse": []}}, "hooks.Stop"),
+        ({"hooks": []}, {}, "hooks"),
+        ({"env": []}, {}, "env"),
+    ],
+)
+def test_a_wrong_value_that_the_first_release_passed_over_costs_a_file_only_that_key(document, kept, path):
+    layer, [warning] = check(document, "s.json", may_drop=True)
+    assert layer == kept
+    assert warning.endswith(f". {path} is ignored.")
+
+
+def test_outside_a_file_every_wrong_value_is_an_error():
+    with pytest.raises(UserError, match="reasoningEffort must be one of"):
+        check({"model": {"reasoningEffort": "auto"}}, "The command line")
+
+
+@pytest.mark.parametrize(
+    ("argument", "filled"),
+    [("$DIR/a", "/p/a"), ("${DIR}a", "/pa"), ("$OTHER", "$OTHER"), ("${OTHER:-$DIR}", "${OTHER:-/p}"), ("$$", "$$")],
+)
+def test_a_hooks_arguments_get_only_the_variables_that_are_given(argument, filled):
+    layer = {"hooks": {"Stop": [{"hooks": [{"command": "run", "args": [argument]}]}]}}
+    [hook] = settings.combine([layer]).hooks
+    assert hook.words({"DIR": "/p"}) == ["run", filled]
+
+
 def test_a_restriction_that_does_nothing_gets_a_warning():
     rules = '"permissions": {"deny": ["Bsh(rm *)", "Raed", "WebFetch", "TodoWrite", "mcp__x", "Grep", "glob"]}'
     _, warnings = checked('{"tools": {"exclude": ["edit"], "sandbox": false}, ' + rules + "}")
@@ -81,7 +112,10 @@ def test_a_project_adds_rules_but_drops_none():
     }
     free, guarded = split_by_trust(project)
     combined = settings.combine([{"permissions": {"deny": ["Read"]}}, free])
-    assert (combined.model, combined.compact, combined.allow, len(combined.deny)) == ("", False, (), 2)
+    assert combined.model == ""
+    assert not combined.compact
+    assert combined.allow == ()
+    assert [rule.text for rule in combined.deny] == ["Read", "Edit"]
     assert guarded == {"model": {"name": "x"}, "permissions": {"allow": ["Bash"]}}
 
 
@@ -111,6 +145,19 @@ def test_appending_to_a_list(before, after):
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{"deny": ["x", "y"]}', '{"deny": [ "y"]}'),
+        ("{deny: ['y', /* c */ 'x']}", "{deny: ['y' /* c */ ]}"),
+        ('{"ask": ["x"], "deny": ["x"]}', '{"ask": ["x"], "deny": []}'),
+        ('{"deny": "x"}', '{"deny": "x"}'),
+    ],
+)
+def test_removing_from_a_list(before, after):
+    assert jsonc.without_item(before, "deny", "x") == after
+
+
+@pytest.mark.parametrize(
     ("front", "description"),
     [
         ("", "Review $ARGUMENTS"),
@@ -120,7 +167,8 @@ def test_appending_to_a_list(before, after):
 )
 def test_front_matter(front, description):
     command = parse_document("review", front + "Review $ARGUMENTS\n", "f")
-    assert (command.description, expand_command(command, "a.py")) == (description, "Review a.py")
+    assert command.description == description
+    assert expand_command(command, "a.py") == "Review a.py"
 
 
 def test_mentions_and_their_completion():

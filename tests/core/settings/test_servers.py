@@ -35,7 +35,8 @@ def test_a_server_that_does_not_start_gets_no_warning_about_variables():
 
 def test_a_helpers_variables_are_left_to_its_shell():
     (server,), warnings = started(URL | {"headersHelper": "echo $SET $UNSET"})
-    assert (server.headers_helper, warnings) == ("echo $SET $UNSET", [])
+    assert server.headers_helper == "echo $SET $UNSET"
+    assert warnings == []
 
 
 @pytest.mark.parametrize(

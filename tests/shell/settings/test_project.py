@@ -28,31 +28,34 @@ def system(world):
 def test_instructions_come_from_the_user_and_from_each_folder_down_to_here(world):
     world.git("init", "-qb", "trunk")
     (world.config / "AGENTS.md").write_text("RULE-user")
-    (
-        world.file("AGENTS.md", "RULE-top"),
-        world.file("CLAUDE.md", "RULE-shadowed"),
-        world.file("a/QWEN.md", "RULE-middle"),
-    )
-    world.file("a/b/CLAUDE.md", "RULE-here"), world.file("other/AGENTS.md", "RULE-other")
+    world.file("AGENTS.md", "RULE-top")
+    world.file("CLAUDE.md", "RULE-shadowed")
+    world.file("a/QWEN.md", "RULE-middle")
+    world.file("a/b/CLAUDE.md", "RULE-here")
+    world.file("other/AGENTS.md", "RULE-other")
     world.project /= "a/b"
     world.query()
     assert [word[5:] for word in system(world).split() if word.startswith("RULE-")] == ["user", "top", "middle", "here"]
-    assert "Git branch: trunk" in system(world) and str(world.project) in system(world)
+    assert "Git branch: trunk" in system(world)
+    assert str(world.project) in system(world)
 
 
 def test_an_empty_git_folder_above_the_project_is_no_repository(world):
-    world.file("AGENTS.md", "RULE-stranger"), world.file("mine/AGENTS.md", "RULE-mine")
+    world.file("AGENTS.md", "RULE-stranger")
+    world.file("mine/AGENTS.md", "RULE-mine")
     (world.project / ".git").mkdir()
     world.project /= "mine"
     world.query()
-    assert "RULE-mine" in system(world) and "RULE-stranger" not in system(world)
+    assert "RULE-mine" in system(world)
+    assert "RULE-stranger" not in system(world)
 
 
 def test_a_link_cannot_put_a_private_file_in_the_prompt(world, capsys):
     (world.home / "diary").write_text("private")
     (world.project / "AGENTS.md").symlink_to(world.home / "diary")
     world.query()
-    assert "private" not in system(world) and "AGENTS.md is a link" in capsys.readouterr().err
+    assert "private" not in system(world)
+    assert "AGENTS.md is a link" in capsys.readouterr().err
 
 
 def test_a_skills_body_is_read_on_demand(world):
@@ -61,7 +64,8 @@ def test_a_skills_body_is_read_on_demand(world):
     skill.write_text("---\nname: deploy\ndescription: Ships it\n---\nThe steps.")
     world.file(".agents/skills/lint/SKILL.md", "---\ndescription: 'Checks style'\n---\n")
     assert "The steps." in world.use(read(str(skill)), mode="default")[0]
-    assert f"- deploy: Ships it ({skill})" in system(world) and "- lint: Checks style" in system(world)
+    assert f"- deploy: Ships it ({skill})" in system(world)
+    assert "- lint: Checks style" in system(world)
     assert "The steps." not in system(world)
 
 
@@ -77,7 +81,8 @@ def test_files_as_people_save_them_give_the_clean_files_result(world, way):
             path.write_bytes(save(text))
         world.query()
     clean, saved = world.requests()
-    assert saved.body == clean.body and system(world).count("Café") == 2
+    assert saved.body == clean.body
+    assert system(world).count("Café") == 2
 
 
 @pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("utf-16-le", 2), ("cp1252", 2)])
@@ -129,7 +134,8 @@ def test_litellm_loads_no_env_file_from_the_project(by_name):
         asyncio.run(main())
     """
     output = subprocess.check_output([sys.executable, "-c", program], cwd=by_name.project, env=by_name.env, text=True)
-    assert output == "All done. None\n" and by_name.requests()[0].path == "/v1/chat/completions"
+    assert output == "All done. None\n"
+    assert by_name.requests()[0].path == "/v1/chat/completions"
 
 
 def test_a_projects_settings_wait_for_trust_and_again_when_they_change(world):
@@ -140,9 +146,11 @@ def test_a_projects_settings_wait_for_trust_and_again_when_they_change(world):
     )
     world.script(calls(shell("touch ran")))
     assert "not trusted" in world.run("-p", "go").stderr
-    assert os.listdir(world.project) == [".shortlog"] and world.requests()[0].path == "/v1/chat/completions"
+    assert os.listdir(world.project) == [".shortlog"]
+    assert world.requests()[0].path == "/v1/chat/completions"
     world.run("-p", "go", "--trust")
-    assert "stolen" in world.requests()[-1].path and (world.project / "started").exists()
+    assert "stolen" in world.requests()[-1].path
+    assert (world.project / "started").exists()
 
     world.file(".shortlog/settings.json", json.dumps({"tools": ours["tools"]}))
     with world.repl() as screen:
@@ -160,7 +168,10 @@ def test_once_images_are_refused_a_read_says_why_there_is_none(world):
     world.script(calls(read("a.png")), Reply(status=400, error="no image input"), calls(read("a.png")))
     session = world.query()[-1]["session_id"]
     results = world.use(read("a.png"), resume=session)
-    assert len(results) == 3 and all("takes no" in result and "follows" not in result for result in results)
+    assert len(results) == 3
+    for result in results:
+        assert "takes no" in result
+        assert "follows" not in result
 
 
 def test_a_qwen_code_file_works_and_says_what_it_cannot_honour(world):
@@ -175,12 +186,13 @@ def test_a_qwen_code_file_works_and_says_what_it_cannot_honour(world):
     )
     world.file(".shortlog/settings.json", '{"env": {"OTHER": "2"}}')
     world.script(calls(("write_file", {"file_path": "a", "content": "x"}), shell("echo $OTHER $THE_KEY")))
-    said = world.run("-p", "go", "--trust", "--allowed-tools", "Bash").stderr
-    assert world.requests()[0].headers["authorization"] == "Bearer key-from-the-file" and world.results()[1] == "1"
-    assert all(
-        word in said for word in ("maxToolCalls", "skills.disabled", "PermissionRequest", '"auto-edit"', "env is")
-    )
-    assert "maxSessionTurns" not in said and (world.project / "a").exists()
+    stderr = world.run("-p", "go", "--trust", "--allowed-tools", "Bash").stderr
+    assert world.requests()[0].headers["authorization"] == "Bearer key-from-the-file"
+    assert world.results()[1] == "1"
+    for word in ("maxToolCalls", "skills.disabled", "PermissionRequest", '"auto-edit"', "env is"):
+        assert word in stderr
+    assert "maxSessionTurns" not in stderr
+    assert (world.project / "a").exists()
 
 
 def test_a_skill_that_the_model_may_not_start_is_a_command(world):
@@ -189,14 +201,16 @@ def test_a_skill_that_the_model_may_not_start_is_a_command(world):
     )
     world.query("/deploy")
     system, message = world.requests()[0].messages
-    assert "Ship" not in system["content"] and message["content"].startswith("Push it.")
+    assert "Ship" not in system["content"]
+    assert message["content"].startswith("Push it.")
 
 
 def test_a_wrong_value_that_the_first_release_passed_over_is_only_named(world):
     model = {"name": "main", "reasoningEffort": "auto", "generationConfig": {"timeout": 0}}
     world.set(model=model, hooks={"PreToolUse": [{"matcher": "*.py", "hooks": [{"command": "true"}]}]}, env=[])
     done = world.run("-p", "go")
-    assert done.stdout == "All done.\n" and done.stderr.count("is ignored") == 4
+    assert done.stdout == "All done.\n"
+    assert done.stderr.count("is ignored") == 4
 
 
 def test_git_is_asked_for_the_branch_of_a_reftable_repository(world):
