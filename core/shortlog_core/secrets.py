@@ -11,7 +11,7 @@ _SECRET_FILES = (
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
 SECRET_NAMES = tuple(glob.replace("*", "a") for glob in _SECRET_FILES)  # one of each kind
-_SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
+_ANY_SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
 # The endings of files that only look like secrets. cacert.pem is in most virtual environments.
 _TEMPLATES = (".example", ".sample", ".template", ".dist", ".pub", "cacert.pem")
 _SHORTEST_KNOWN_SECRET = 6  # local servers take keys like "x", which are in every text
@@ -19,8 +19,9 @@ _SHORTEST_KNOWN_SECRET = 6  # local servers take keys like "x", which are in eve
 _HIDDEN = "-diff"
 _AS_USUAL = "!diff"
 
+# How the name of a variable, field or option ends if it holds a secret.
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # of a word, also after a newline spelled out as in JSON
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # also after a newline spelled out as in JSON
 # `PASSWORD=`, `"api_key": ` or `token: str = `
 _ASSIGNED_NAME = (
     rf"{_NAME}(?:_\w{{1,20}})?"  # the name, perhaps with a suffix
@@ -46,11 +47,11 @@ _PATTERNS = (
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)",
     r"(?m)^\W?[A-Za-z0-9+/]{60,}={0,2}$(?:\n\W?[A-Za-z0-9+/]+={0,2}$)*",
     # Tokens with their vendor's prefix. `sk-` needs a digit or a capital after it, which words-with-dashes lack.
-    _START + r"(?:sk|pk|rk)[-_](?=[\w-]{0,100}[\dA-Z])[\w-]{16,}",
-    _START + r"(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|ya29\.|SG\.)[\w.-]{16,}",
-    _START + r"(?:hf_|gsk_|xai-|pplx-|r8_|pypi-|npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9]{16}[\w=-]*",
+    _WORD_START + r"(?:sk|pk|rk)[-_](?=[\w-]{0,100}[\dA-Z])[\w-]{16,}",
+    _WORD_START + r"(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|ya29\.|SG\.)[\w.-]{16,}",
+    _WORD_START + r"(?:hf_|gsk_|xai-|pplx-|r8_|pypi-|npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9]{16}[\w=-]*",
     # A key of AWS, a key of Google, or a JSON web token.
-    _START + r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+    _WORD_START + r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     # In a URL: a password, a token in place of the user, and a webhook's path.
     r"(://[^\s/:@]{0,100}:)[^\s/]+(?=@)",
     r"(://)[\w-]{20,}(?=@)",
@@ -68,7 +69,7 @@ _PATTERNS = (
 
 def is_secret_file(path: str) -> bool:
     name = posixpath.basename(path)
-    return bool(re.fullmatch(_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
+    return bool(re.fullmatch(_ANY_SECRET_FILE, name)) and not name.endswith(_TEMPLATES)
 
 
 def is_secret_name(name: str) -> bool:

@@ -11,7 +11,7 @@ from shortlog_core.bash.sweeps import Sweep, sweeps
 CHANGE_FOLDER = ("cd", "pushd")
 
 _MOST_FOLDERS = 32
-_HOME = r"""^"?(?:~|\$HOME|\$\{HOME\})"?(?=/|$)"""
+_HOME = r"""^"?(?:~|\$HOME|\$\{HOME\})"?(?=/|$)"""  # ~, $HOME or ${HOME} as the first part of a path
 _WILDCARD = r"[*?\[]"
 _MISREAD_BY_XARGS = r"""^-|[\s'"\\]"""  # a name like an option, or one with blanks or quoting
 

@@ -21,13 +21,13 @@ FETCH = "WebFetch"
 FROM_ELSEWHERE = ("~/", "//", "../")  # how a pattern begins that does not start at the project folder
 
 _BY_TOOL_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
-_RULE = r"(?s)(?P<name>[\w*.-]+)(?:\((?P<pattern>.+)\))?"
+_RULE = r"(?s)(?P<name>[\w*.-]+)(?:\((?P<pattern>.+)\))?"  # name, or name(pattern)
 _AROUND_A_HOST = r"^domain: *|^https?://|/.*"
-_QUOTING = r"""\\\n|["'\\]"""
+_QUOTING = r"""\\\n|["'\\]"""  # a continued line, a quote or a backslash
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _ANY_ARGUMENTS = r"[ :]\*$"
 _GLOB_SYNTAX = r"[*?\[\]{}\\]"
-_CHOICES = r"(?<!\\)\{(?P<choices>[^{}]*,[^{}]*)\}"
+_CHOICES = r"(?<!\\)\{(?P<choices>[^{}]*,[^{}]*)\}"  # the innermost {a,b}
 
 
 class Rule(NamedTuple):

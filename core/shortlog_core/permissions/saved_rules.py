@@ -11,6 +11,7 @@ _WITH_SUBCOMMANDS = {
 }
 # After one of these subcommands, it is the next word that says what is done: `npm run build`.
 _ONLY_LEAD_ON = ("run", "x", "dlx", "compose", "pip", "tool", "pr", "issue", "repo", "eval")
+# What may stand before the program: `uv run `, `npx `, `python -m `, or nothing.
 _LAUNCHER = r"(?:(?:uv|poetry|pipenv) run |(?:pnpm|bundle) exec |npx )?(?:python[\d.]* -m )?"
 _PLAIN_NAME = r"[\w./][\w.:/-]*"
 _UNWRITABLE_IN_A_WORD = r"""[*'"]|[^\S ]"""  # a wildcard, a quote, or white space other than a space
