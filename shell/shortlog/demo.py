@@ -6,9 +6,10 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from shortlog.settings.config import Config, Options
 from shortlog_core.events import Json
@@ -56,28 +57,47 @@ class LoginTest(unittest.TestCase):
         self.assertFalse(log_in("ada", now=0).is_valid(now=LIFETIME))
 """,
 }
-_TEST = (
-    "run_shell_command",
-    {"command": f"{'python3' if shutil.which('python3') else shlex.quote(sys.executable)} -B -m unittest"},
+_PYTHON = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
+_TEST_COMMAND = f"{_PYTHON} -B -m unittest"
+_MAIN_MODEL = "scripted"
+_FAST_MODEL = "scripted-fast"
+
+# How a reply is streamed, so that it looks like a model's.
+_THINKING_SECONDS = 0.5
+_PIECE_SECONDS = 0.02
+_PIECE_CHARS = 6
+_CHARS_IN_A_TOKEN = 4
+
+
+class _ScriptedReply(NamedTuple):
+    text: str = ""
+    calls: Sequence[Json] = ()
+
+
+def _call(tool: str, **arguments: str) -> Json:
+    return {"name": tool, "arguments": arguments}
+
+
+_REPLIES = (
+    _ScriptedReply(
+        text="I'll read the test and the code it covers.",
+        calls=[_call("read_file", file_path=name) for name in ("test_login.py", "auth/login.py", "auth/session.py")],
+    ),
+    _ScriptedReply(calls=[_call("grep_search", pattern="expires_at", path="auth/")]),
+    _ScriptedReply(calls=[_call("run_shell_command", command=_TEST_COMMAND)]),
+    _ScriptedReply(
+        calls=[_call("edit", file_path="auth/session.py", old_string="now <= self", new_string="now < self")]
+    ),
+    _ScriptedReply(calls=[_call("run_shell_command", command=_TEST_COMMAND)]),
+    _ScriptedReply(
+        text="A session was still valid at the very second it expired. `is_valid` now compares with `<`, "
+        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log`, `/diff` or `/undo`."
+    ),
 )
-_FIX = {"file_path": "auth/session.py", "old_string": "now <= self", "new_string": "now < self"}
-_REPLIES: list[tuple[str, list[tuple[str, Json]]]] = [
-    (
-        "I'll read the test and the code it covers.",
-        [("read_file", {"file_path": name}) for name in ("test_login.py", "auth/login.py", "auth/session.py")],
-    ),
-    ("", [("grep_search", {"pattern": "expires_at", "path": "auth/"})]),
-    ("", [_TEST]),
-    ("", [("edit", _FIX)]),
-    ("", [_TEST]),
-    (
-        "A session was still valid at the very second it expired. `is_valid` now compares with `<`, "
-        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log`, `/diff` or `/undo`.",
-        [],
-    ),
-]
-_AFTERWARDS = "I am only a script, and it has ended. Try Ctrl+O, `/log`, `/show 4` or `/undo`; `/quit` leaves."
-# By something in the evidence that only that batch has.
+_AFTERWARDS = _ScriptedReply(
+    text="I am only a script, and it has ended. Try Ctrl+O, `/log`, `/show 4` or `/undo`; `/quit` leaves."
+)
+# Each batch's label, by the first of these words that is in its evidence.
 _LABELS = {
     "FAILED": "Ran the login tests",
     "3 passed": "Reran the login tests",
@@ -89,20 +109,26 @@ _LABELS = {
 
 @contextmanager
 def project() -> Iterator[Config]:
-    """It has its own settings and data, so nothing of the user's is read or changed."""
+    """Makes the demo's project. It has its own settings and data, so nothing of the user's is read or changed."""
     with tempfile.TemporaryDirectory(prefix="shortlog-demo-", ignore_cleanup_errors=True) as folder:
-        root, home = Path(folder, "project"), Path(folder, "home")
-        endpoints = [{"id": name, "baseUrl": "http://scripted.invalid"} for name in ("scripted", "scripted-fast")]
-        files = {root / name: text for name, text in _FILES.items()}
-        for path, text in {
-            **files,
-            home / "settings.json": json.dumps({"modelProviders": {"openai": endpoints}}),
-        }.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
-        yield Config(
-            str(root), Options("scripted", "scripted-fast", "auto-edit", (f"Bash({_TEST[1]['command']})",)), home
+        root = Path(folder, "project")
+        for name, text in _FILES.items():
+            _write(root / name, text)
+        home = Path(folder, "home")
+        endpoints = [{"id": name, "baseUrl": "http://scripted.invalid"} for name in (_MAIN_MODEL, _FAST_MODEL)]
+        _write(home / "settings.json", json.dumps({"modelProviders": {"openai": endpoints}}))
+        options = Options(
+            model=_MAIN_MODEL,
+            fast_model=_FAST_MODEL,
+            approval_mode="auto-edit",
+            allowed_tools=(f"Bash({_TEST_COMMAND})",),
         )
+        yield Config(str(root), options, home)
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
 
 
 class ScriptedModel:
@@ -110,19 +136,27 @@ class ScriptedModel:
         self._replies = iter(_REPLIES)
 
     async def stream(self, model: Model, request: Request) -> AsyncGenerator[Json, None]:
-        await asyncio.sleep(0.5)
-        if request.tools:
-            text, calls = next(self._replies, (_AFTERWARDS, []))
-        else:
-            evidence = [turn.text for turn in request.turns if isinstance(turn, Said)][-1]
-            text, calls = next((label for cue, label in _LABELS.items() if cue in evidence), ""), []
-        for start in range(0, len(text), 6):
-            await asyncio.sleep(0.02)
-            yield {"choices": [{"delta": {"content": text[start : start + 6]}}]}
-        pieces = [{"index": at, "function": {"name": name, "arguments": args}} for at, (name, args) in enumerate(calls)]
-        yield {"choices": [{"delta": {"tool_calls": pieces}, "finish_reason": "stop"}]}
-        sent, written = len(repr(request)), len(text) + len(json.dumps(pieces))
-        yield {"choices": [], "usage": {"prompt_tokens": sent // 4, "completion_tokens": written // 4}}  # estimates
+        await asyncio.sleep(_THINKING_SECONDS)
+        reply = self._reply_to(request)
+        for start in range(0, len(reply.text), _PIECE_CHARS):
+            await asyncio.sleep(_PIECE_SECONDS)
+            yield {"choices": [{"delta": {"content": reply.text[start : start + _PIECE_CHARS]}}]}
+        calls = [{"index": index, "function": call} for index, call in enumerate(reply.calls)]
+        yield {"choices": [{"delta": {"tool_calls": calls}, "finish_reason": "stop"}]}
+        usage = {
+            "prompt_tokens": len(repr(request)) // _CHARS_IN_A_TOKEN,
+            "completion_tokens": len(reply.text + json.dumps(calls)) // _CHARS_IN_A_TOKEN,
+        }
+        yield {"choices": [], "usage": usage}
+
+    def _reply_to(self, request: Request) -> _ScriptedReply:
+        if request.tools:  # only the main model is offered any
+            return next(self._replies, _AFTERWARDS)
+        evidence = [turn.text for turn in request.turns if isinstance(turn, Said)][-1]
+        for cue, label in _LABELS.items():
+            if cue in evidence:
+                return _ScriptedReply(text=label)
+        return _ScriptedReply()
 
     async def aclose(self) -> None:
         self._replies = iter(())

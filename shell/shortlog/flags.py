@@ -24,6 +24,18 @@ def parser() -> argparse.ArgumentParser:
         description="A terminal coding agent whose transcript reads like git log --oneline.",
         allow_abbrev=False,
     )
+    _add_prompt(flags)
+    _add_models(flags)
+    _add_surroundings(flags)
+    _add_sessions(flags)
+    _add_looking_back(flags)
+    _add_limits(flags)
+    _add_other_uses(flags)
+    flags.set_defaults(mcp_servers=None)  # the one option that only an editor can give
+    return flags
+
+
+def _add_prompt(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
     add("words", nargs="*", metavar="PROMPT", help="start the REPL with this message")
     add("-p", "--prompt", metavar="TEXT", help="one turn with no REPL; piped input is added to TEXT")
@@ -33,11 +45,19 @@ def parser() -> argparse.ArgumentParser:
         choices=["text", "json", "stream-json", "markdown"],
         help="with -p or --log; default: text",
     )
+
+
+def _add_models(flags: argparse.ArgumentParser) -> None:
+    add = flags.add_argument
     add("-m", "--model", metavar="NAME", help="the main model for this run")
     add("--fast-model", metavar="NAME", help="the model that writes labels for this run, or off")
     add("--base-url", metavar="URL", help="with -m: an OpenAI-compatible endpoint for this run")
     add("--env-key", metavar="NAME", help="with --base-url: the variable that holds its key")
     add("--effort", choices=["off", "low", "medium", "high", "xhigh", "max"], help="how hard the main model thinks")
+
+
+def _add_surroundings(flags: argparse.ArgumentParser) -> None:
+    add = flags.add_argument
     add("--approval-mode", choices=["plan", "default", "auto-edit", "yolo"], help="what runs without asking")
     add("-y", "--yolo", dest="approval_mode", action="store_const", const="yolo", help="run all that no rule denies")
     add(
@@ -58,6 +78,10 @@ def parser() -> argparse.ArgumentParser:
     add("--append-system-prompt", default="", metavar="TEXT", help="more instructions for the model")
     add("--sandbox", action="store_true", help="commands write only to the project, and have no network")
     add("--trust", action="store_true", help="apply this project's own settings in full")
+
+
+def _add_sessions(flags: argparse.ArgumentParser) -> None:
+    add = flags.add_argument
     add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")
     add("-r", "--resume", nargs="?", const="", metavar="ID|FILE", help="resume a session, or pick one")
     add("--fork-session", action="store_true", help="with -c or -r: go on in a copy")
@@ -67,6 +91,10 @@ def parser() -> argparse.ArgumentParser:
         choices=["claude", "codex", "qwen", "gemini", "pi"],
         help="use that agent's sessions of this folder",
     )
+
+
+def _add_looking_back(flags: argparse.ArgumentParser) -> None:
+    add = flags.add_argument
     add(
         "--log",
         nargs="?",
@@ -79,13 +107,19 @@ def parser() -> argparse.ArgumentParser:
     add("--diff", nargs="?", const="", metavar="ID|FILE", help="print a session's net change, as a patch")
     add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")
     add("--grep", metavar="TEXT", help="search this folder's sessions")
+
+
+def _add_limits(flags: argparse.ArgumentParser) -> None:
+    add = flags.add_argument
     add("--max-budget-usd", dest="max_budget", type=float, metavar="N", help="stop once the session has cost this much")
     add("--max-session-turns", dest="max_turns", type=_positive, metavar="N", help="stop after N main requests")
+
+
+def _add_other_uses(flags: argparse.ArgumentParser) -> None:
+    add = flags.add_argument
     add("--acp", action="store_true", help="serve an editor: the Agent Client Protocol on stdio")
     add("--auth", action="store_true", help="choose a provider, give its key, pick models, and quit")
     add("--completion", choices=["bash", "zsh", "fish"], help="print a script that completes these flags")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
     add("--debug", action="store_true", help="write tracebacks and requests' outlines, masked, to a file that it names")
     add("--version", action="store_true", help="print the version")
-    flags.set_defaults(mcp_servers=None)
-    return flags

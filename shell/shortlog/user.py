@@ -13,7 +13,7 @@ class User(Protocol):
     async def approve(self, question: Question) -> Answer: ...
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
-        """The index of an option, text of their own, or None for no answer. A `secret` is typed unseen."""
+        """Returns the index of an option, text of their own, or None for no answer. A `secret` is typed unseen."""
 
     def tell(self, text: str, level: Level = "info") -> None:
-        """A remark about a command of theirs. It is no part of the session."""
+        """Shows a remark about a command of theirs. It is no part of the session."""
