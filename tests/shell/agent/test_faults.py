@@ -15,23 +15,25 @@ PNG = b"\x89PNG\r\n\x1a\n"
 
 
 def test_a_silent_pipe_is_not_waited_for(world):
-    with subprocess.Popen(
-        [COMMAND, "-p", "hi"], cwd=world.project, env=world.env, stdin=-1, stdout=-1, stderr=-1, text=True
-    ) as process:
-        assert process.stdout.read() == "All done.\n" and "Nothing came on stdin" in process.stderr.read()
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([COMMAND, "-p", "hi"], cwd=world.project, env=world.env, text=True, **pipes) as process:
+        assert process.stdout.read() == "All done.\n"
+        assert "Nothing came on stdin" in process.stderr.read()
 
 
 @pytest.mark.parametrize("data", ["hi".encode("utf-16"), "hi".encode("utf-16-be"), "你好".encode("utf-16")])
 def test_utf_16_on_stdin_is_named(world, data):
     done = subprocess.run([COMMAND, "-p", "hi"], cwd=world.project, env=world.env, input=data, capture_output=True)
-    assert done.returncode == 2 and b"UTF-16" in done.stderr
+    assert done.returncode == 2
+    assert b"UTF-16" in done.stderr
 
 
 @pytest.mark.parametrize("cycle", [[grep("a")], [grep("a"), read("a")]])
 def test_the_same_calls_with_the_same_output_stop_the_turn(world, cycle):
     world.file("a")
     world.script(*map(calls, cycle * 20))
-    assert "same output 5 times" in world.query()[-1]["result"] and len(world.requests()) == 5 * len(cycle)
+    assert "same output 5 times" in world.query()[-1]["result"]
+    assert len(world.requests()) == 5 * len(cycle)
 
 
 @pytest.mark.parametrize(
@@ -44,10 +46,13 @@ def test_the_same_calls_with_the_same_output_stop_the_turn(world, cycle):
     ],
 )
 def test_a_reply_that_is_neither_answer_nor_call_is_asked_for_again(world, text, said):
-    world.script(text, answer := 'Qwen writes `<tool_call>{"name": 1}`.', text, text, text)
+    answer = 'Qwen writes `<tool_call>{"name": 1}`.'
+    world.script(text, answer, text, text, text)
     assert world.query()[-1]["result"] == answer
     result = world.query()[-1]
-    assert result["is_error"] and said in result["result"] and len(world.requests()) == 5
+    assert result["is_error"]
+    assert said in result["result"]
+    assert len(world.requests()) == 5
 
 
 def test_one_refused_image_is_dropped_and_the_others_stay(world):
@@ -56,7 +61,8 @@ def test_one_refused_image_is_dropped_and_the_others_stay(world):
     refusal = Reply(status=400, error="image dimensions exceed 8000 pixels")
     world.script(calls(read("first.png")), calls(read("wide.png")), refusal, calls(read("last.png")))
     world.query()
-    assert str(world.requests()[-1].messages).count("data:image") == 2 and "8000 pixels" in world.results()[1]
+    assert str(world.requests()[-1].messages).count("data:image") == 2
+    assert "8000 pixels" in world.results()[1]
 
 
 @pytest.mark.parametrize(("scheme", "said"), [("socks5", "cannot connect"), ("socks4", "ALL_PROXY must be")])
@@ -86,15 +92,15 @@ def test_shift_enter_and_a_stop_from_outside(world):
 
 
 def test_names_that_look_like_patterns_links_and_accents(world):
-    (
-        world.file("pages/[slug]/a.tsx", "hit"),
-        world.file("pages/s/b.tsx", "hit"),
-        world.file("re\u0301sume\u0301.txt", "CV"),
-    )
+    world.file("pages/[slug]/a.tsx", "hit")
+    world.file("pages/s/b.tsx", "hit")
+    world.file("re\u0301sume\u0301.txt", "CV")
     (world.project / "current").symlink_to("pages")
     patterns = ("pages/[slug]/*.tsx", "**/[slug]/a.*", "current/s/*.tsx")
     found = world.use(*(("glob", {"pattern": p}) for p in patterns), grep("hit", glob=patterns[0]), read("résumé.txt"))
-    assert found[:2] == ["pages/[slug]/a.tsx"] * 2 and "Links" in found[2] and "b.tsx" not in found[3]
+    assert found[:2] == ["pages/[slug]/a.tsx"] * 2
+    assert "Links" in found[2]
+    assert "b.tsx" not in found[3]
     assert "CV" in found[4]
     assert "@gone.txt is no file" in world.run("-p", "see @résumé.txt and @gone.txt").stderr
     assert "CV" in world.requests()[-1].messages[-1]["content"]
@@ -111,12 +117,16 @@ def test_a_very_long_chain_runs(world):
 
 @pytest.mark.parametrize("place", ["sub", "linked"])
 def test_git_and_caches_work_in_the_sandbox_below_or_beside_the_top(world, place):
-    world.file("sub/a"), world.git("init"), world.git("commit", "--allow-empty", "-m", "first")
+    world.file("sub/a")
+    world.git("init")
+    world.git("commit", "--allow-empty", "-m", "first")
     world.git("worktree", "add", "../linked")
     world.project = world.project / "sub" if place == "sub" else world.project.parent / "linked"
     commands = ("touch b && git add b && mkdir -p $UV_CACHE_DIR && echo added", "git config a.b c", "touch ~/x")
     added, configured, outside = world.use(*map(shell, commands), sandbox=True)
-    assert added == "added" and "exit code" in configured and "without --sandbox" in outside
+    assert added == "added"
+    assert "exit code" in configured
+    assert "without --sandbox" in outside
 
 
 DENIED = [
@@ -128,26 +138,29 @@ ALLOWED = ["python3 - <<'EOF' 2>&1 | tail\nprint('git push')\nEOF", "grep -r TOP
 
 
 def test_deny_rules_see_what_a_command_plainly_does(world):
-    world.file("secrets/k", "TOP"), world.file("uv.lock"), world.file("deep/x.lock")
+    world.file("secrets/k", "TOP")
+    world.file("uv.lock")
+    world.file("deep/x.lock")
     world.set(permissions={"deny": ["Read(secrets/**)", "Edit(*.lock)", "Bash(git push *)"]})
     told = world.use(*map(shell, DENIED + ALLOWED))
     assert [c for c, said in zip(DENIED + ALLOWED, told, strict=True) if said.startswith("Refused")] == DENIED
 
 
 def test_git_does_not_print_a_tracked_file_of_secrets(world):
-    (
-        world.file(".env", "KEY=old\n"),
-        world.file("a"),
-        world.git("init"),
-        world.git("add", "."),
-        world.git("commit", "-m", "a"),
-    )
-    world.file(".env", "KEY=new\n"), world.file("a", "changed\n")
+    world.file(".env", "KEY=old\n")
+    world.file("a")
+    world.git("init")
+    world.git("add", ".")
+    world.git("commit", "-m", "a")
+    world.file(".env", "KEY=new\n")
+    world.file("a", "changed\n")
     told = world.use(shell("git diff"), shell("git log -p | tail -40"), shell("git show HEAD"), mode="default")
-    assert "+changed" in told[0] and all(".env" in said and "KEY=" not in said for said in told)
+    assert "+changed" in told[0]
+    assert all(".env" in said and "KEY=" not in said for said in told)
 
 
 def test_a_rule_that_cannot_match_is_named(world):
     world.set(permissions={"deny": ["Agent(Explore)", "mcp__a__b(x)"]})
     said = world.run("-p", "go").stderr
-    assert "Agent(Explore) cannot match" in said and "mcp__a__b(x) cannot match" in said
+    assert "Agent(Explore) cannot match" in said
+    assert "mcp__a__b(x) cannot match" in said

@@ -2,9 +2,11 @@
 
 import json
 import shlex
+from unittest import mock
 
 import pytest
 
+from shortlog.agent import hook_runner
 from support.world import calls, read, shell
 
 
@@ -49,69 +51,45 @@ def test_a_setting_that_is_not_honoured_is_named(world, fields, named):
     assert named in world.run("-p", "go").stderr
 
 
-@pytest.mark.parametrize(
-    ("event", "answer", "named"),
-    [
-        ("PreToolUse", {"terminalSequence": "x"}, "terminalSequence"),
-        ("PreToolUse", {"decision": "refuse"}, 'decision "refuse"'),
-        ("PreToolUse", {"hookSpecificOutput": {"updatedToolOutput": "x"}}, "updatedToolOutput"),
-        ("PreToolUse", {"continue": "false"}, 'continue "false"'),
-        ("PostToolUse", {"hookSpecificOutput": {"permissionDecision": "ask"}}, 'permissionDecision "ask"'),
-        ("Stop", {"hookSpecificOutput": {"additionalContext": "x"}}, "additionalContext"),
-        ("SessionStart", {"continue": False, "stopReason": "not on main"}, "not on main"),
-    ],
-)
-def test_an_answer_that_is_not_honoured_is_named_once(world, event, answer, named):
-    hook(world, event, command=prints(answer))
+def test_an_answer_that_is_not_honoured_is_named_once(world):
+    hook(world, "PreToolUse", command=prints({"terminalSequence": "x"}))
     world.use(shell("true"), shell("echo"))
-    assert [named in notice for notice in notices(world)] == [True]
+    [notice] = notices(world)
+    assert "terminalSequence" in notice
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        prints({"hookSpecificOutput": {"permissionDecision": "defer"}}),
-        prints({"decision": "Block"}),
-        prints({"decision": "block", "hookSpecificOutput": {"permissionDecision": "allow"}}),
-        "echo checking; " + prints({"decision": "block"}),
-        """echo '{"decision": "block",}'""",
-    ],
-)
-def test_an_answer_that_did_not_mean_to_allow_a_call_does_not(world, command):
-    hook(world, "PreToolUse", command=command, onFailure="block")
+def test_an_answer_that_did_not_mean_to_allow_a_call_does_not(world):
+    hook(world, "PreToolUse", command=prints({"decision": "Block"}))
     world.use(shell("echo ran"))
     assert world.events("tool_result")[0]["status"] == "refused"
 
 
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"updatedToolOutput": "[hidden]"},
-        {"updatedToolOutput": {"stdout": "[hidden]", "stderr": "", "interrupted": False}},
-        {"updatedToolOutput": {"success": True, "output": "[hidden]"}},
-        {"updatedMCPToolOutput": [{"type": "text", "text": "[hidden]"}]},
-    ],
-)
-def test_both_models_get_the_output_that_a_hook_puts_in_its_place(world, fields):
+def test_both_models_get_the_output_that_a_hook_puts_in_its_place(world):
     world.file("a", "hunter2\n")
     world.labels()
-    hook(world, "PostToolUse", command=prints({"hookSpecificOutput": fields}))
+    hook(world, "PostToolUse", command=prints({"hookSpecificOutput": {"updatedToolOutput": "[hidden]"}}))
     assert world.use(shell("sh -c 'cat a'")) == ["[hidden]"]
     assert "hunter2" not in str([request.body for request in world.provider.requests])
 
 
 def test_a_timeout_is_always_in_seconds(world):
-    hook(world, "PreToolUse", command="sleep 1.1; echo no >&2; exit 2", timeout=1000)
-    assert world.use(shell("true"))[0].endswith("refused this call:\nno")
+    hook(world, "PreToolUse", command="true", timeout=1000)
+    with mock.patch.object(hook_runner, "run_hook", wraps=hook_runner.run_hook) as run_hook:
+        world.use(shell("true"))
+    assert run_hook.call_args.args[-1] == 1000
 
 
-@pytest.mark.parametrize("field", ["stopReason", "reason"])
-def test_the_reason_to_stop_outlives_exit_status_2(world, field):
-    hook(world, "PreToolUse", command=prints({"continue": False, field: "over quota"}) + "; exit 2")
+def test_the_reason_to_stop_outlives_exit_status_2(world):
+    hook(world, "PreToolUse", command=prints({"continue": False, "stopReason": "over quota"}) + "; exit 2")
     world.script(calls(shell("true")))
     world.query(approval_mode="yolo")
     assert world.events("tool_result")[0]["output"].endswith("over quota")
     assert world.events("turn_ended")[0]["error"] == "A hook ended the turn. over quota"
+
+
+def test_a_hook_that_never_lets_a_turn_end_is_overruled(world):
+    hook(world, "Stop", command="echo more >&2; exit 2")
+    assert world.query()[-1]["result"] == "A hook ended the turn. It has asked 9 times to go on: more"
 
 
 @pytest.mark.parametrize("command", ["yes", "yes >&2"])

@@ -1,3 +1,5 @@
+"""Hooks run at each point, read what Claude Code's would, and are heeded."""
+
 import json
 import shlex
 
@@ -9,10 +11,11 @@ LOG = 'cat >> "$CLAUDE_PROJECT_DIR/../heard"'
 
 
 def hooks(world, matcher="", **commands):
-    given = {event: each if isinstance(each, dict) else {"command": each} for event, each in commands.items()}
-    world.set(
-        hooks={event: [{"matcher": matcher, "hooks": [{"type": "command", **each}]}] for event, each in given.items()}
-    )
+    settings = {}
+    for event, command in commands.items():
+        fields = command if isinstance(command, dict) else {"command": command}
+        settings[event] = [{"matcher": matcher, "hooks": [{"type": "command", **fields}]}]
+    world.set(hooks=settings)
 
 
 def says(**fields):
@@ -24,17 +27,9 @@ def heard(world):
 
 
 def test_every_event_comes_in_order_with_claudes_names(world):
-    order = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PreToolUse", "Notification", "PostToolUseFailure"]
-    order += [
-        "PostToolBatch",
-        "SubagentStop",
-        "PostToolUse",
-        "PostToolBatch",
-        "Stop",
-        "PreCompact",
-        "SessionStart",
-        "SessionEnd",
-    ]
+    order = ["SessionStart", "UserPromptSubmit", "PreToolUse"]
+    order += ["PreToolUse", "Notification", "PostToolUseFailure", "PostToolBatch", "SubagentStop"]  # the subagent's
+    order += ["PostToolUse", "PostToolBatch", "Stop", "PreCompact", "SessionStart", "SessionEnd"]
     hooks(world, **dict.fromkeys(order, LOG))
     world.script(calls(("agent", {"description": "d", "prompt": "p"})), calls(shell("exit 3")), "Inner.", "Outer.")
     with world.repl() as screen:
@@ -44,14 +39,13 @@ def test_every_event_comes_in_order_with_claudes_names(world):
         screen.say("/compact")
         screen.idle("Summarised")
         screen.quit()
-    assert [each["hook_event_name"] for each in heard(world)] == order
-    before, failure = heard(world)[3], heard(world)[5]
-    assert (before["tool_name"], before["tool_input"], before["cwd"]) == (
-        "Bash",
-        {"command": "exit 3"},
-        str(world.project),
-    )
-    assert failure["error"].startswith("Exit code 3") and heard(world)[10]["last_assistant_message"] == "Outer."
+    assert [payload["hook_event_name"] for payload in heard(world)] == order
+    latest = {payload["hook_event_name"]: payload for payload in heard(world)}
+    assert latest["PreToolUse"]["tool_name"] == "Bash"
+    assert latest["PreToolUse"]["tool_input"] == {"command": "exit 3"}
+    assert latest["PreToolUse"]["cwd"] == str(world.project)
+    assert latest["PostToolUseFailure"]["error"].startswith("Exit code 3")
+    assert latest["Stop"]["last_assistant_message"] == "Outer."
 
 
 @pytest.mark.parametrize("matcher", ["Edit|Write", "write_file|edit", "^(Wri|Edi)"])
@@ -90,7 +84,9 @@ def test_one_that_fails_or_hangs_is_shown_and_the_call_runs(world):
     hooks(world, PreToolUse={"command": "sleep 99", "timeout": 0.2}, PostToolUse="echo broken >&2; exit 1")
     world.script(calls(shell("echo ran")))
     said = world.run("-p", "go").stderr
-    assert "timed out after 0.2 s" in said and "exit code 1. broken" in said and world.results() == ["ran"]
+    assert "timed out after 0.2 s" in said
+    assert "exit code 1. broken" in said
+    assert world.results() == ["ran"]
 
 
 @pytest.mark.parametrize("event", ["PostToolUse", "PostToolBatch"])
@@ -111,7 +107,8 @@ def test_what_a_stop_hook_changes_is_in_the_diff(world):
 def test_context_reaches_the_model_a_prompt_can_be_blocked_and_a_stop_refused(world):
     stop = """grep -q '"stop_hook_active": true' || echo '{"decision": "block", "reason": "run the tests"}'"""
     hooks(world, SessionStart="echo at-start", UserPromptSubmit="grep -q secret && exit 2; echo at-prompt", Stop=stop)
-    assert world.query("a secret")[-1]["is_error"] and world.requests() == []
+    assert world.query("a secret")[-1]["is_error"]
+    assert world.requests() == []
     assert world.query()[-1]["num_turns"] == 2
     paragraphs = "\n\n".join(message["content"] for message in world.requests()[-1].messages[1:]).split("\n\n")
     said = [paragraph.rpartition("\n")[2] for paragraph in paragraphs]
@@ -129,4 +126,5 @@ def test_the_transcript_is_in_claude_codes_form(world):
     hooks(world, PreToolUse="true", Stop="""cp "$(cut -d'"' -f8)" ../heard""")
     world.use(shell("ls"))
     _, call, _, answer = (row["message"]["content"] for row in heard(world))
-    assert call[0]["name"] == "Bash" and answer == [{"type": "text", "text": "All done."}]
+    assert call[0]["name"] == "Bash"
+    assert answer == [{"type": "text", "text": "All done."}]

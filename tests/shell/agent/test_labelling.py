@@ -1,3 +1,5 @@
+"""Labels are asked for beside the turn, and never hold it up."""
+
 import threading
 
 import pytest
@@ -28,7 +30,9 @@ def test_one_small_request_for_each_batch_and_none_on_the_fast_path(either):
     either.script(calls(read("a.txt")), calls(grep("text"), text="I want to find it."))
     assert labels(either.query()) == ["Read a.txt", "Looked around"]
     (request,) = either.requests("quick")
-    assert (request.body["temperature"], request.body["max_tokens"], request.body.get("tools")) == (0.3, 60, None)
+    assert request.body["temperature"] == 0.3
+    assert request.body["max_tokens"] == 60
+    assert request.body.get("tools") is None
     assert "I want to find it." in request.messages[-1]["content"]
 
 
@@ -37,7 +41,8 @@ def test_no_request_when_the_gate_is_shut(world, why):
     if why != "no fast model":
         world.labels()
     world.set(experimental={"emitToolUseSummaries": why != "setting"})
-    world.env |= {"SHORTLOG_EMIT_TOOL_USE_SUMMARIES": "0"} if why == "variable" else {}
+    if why == "variable":
+        world.env["SHORTLOG_EMIT_TOOL_USE_SUMMARIES"] = "0"
     world.script(calls(shell("make") if why == "refused" else grep("x")))
     assert labels(world.query()) == []
     assert len(world.provider.requests) == 2

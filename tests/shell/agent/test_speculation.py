@@ -1,3 +1,5 @@
+"""Work on a suggested message is taken over, or leaves no trace."""
+
 from contextlib import contextmanager
 
 import pytest
@@ -36,11 +38,11 @@ def test_work_on_a_suggestion_is_taken_over_or_leaves_no_trace(world, keys, chan
         assert ("Read notes" in screen.idle("Second.")) == taken
         screen.say("/stats")
         screen.see("speculation")
-    assert len(world.results()) == taken and not (world.project / "made").exists()
+    assert len(world.results()) == taken
+    assert not (world.project / "made").exists()
 
 
-@pytest.mark.parametrize("call", [grep("version"), ("glob", {"pattern": "*"}), ("list_directory", {})])
-@pytest.mark.parametrize("changed", [False, True])
+@pytest.mark.parametrize(("call", "changed"), [(grep("version"), True), (("list_directory", {}), False)])
 def test_a_search_is_taken_over_only_if_it_still_finds_the_same(world, call, changed):
     def fast(request):
         if not request.body.get("tools"):

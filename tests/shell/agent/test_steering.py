@@ -21,7 +21,8 @@ def test_a_plan_is_sent_back_and_then_carried_out(world):
         screen.see("Plan B")
         screen.answer("a")
         assert "auto-edit" in screen.idle("All done.")
-    assert "add tests" in world.results()[0] and (world.project / "a").exists()
+    assert "add tests" in world.results()[0]
+    assert (world.project / "a").exists()
 
 
 def test_the_user_picks_an_option_or_types_an_answer(world):
@@ -80,14 +81,16 @@ def test_always_saves_a_rule_outside_the_project_and_rules_can_be_removed(world)
             screen.say(f"/permissions remove {number}")
             screen.see(f"Removed: {rule}")
     assert "Refused" in world.use(shell("git init"), mode="default")[0]
-    assert '[ /* why */ "Bash(rm *)"]' in settings.read_text() and not (world.project / ".shortlog").exists()
+    assert '[ /* why */ "Bash(rm *)"]' in settings.read_text()
+    assert not (world.project / ".shortlog").exists()
 
 
 def test_a_subfolders_instructions_come_once_and_not_again_after_resuming(world):
     world.file("web/AGENTS.md", "Use tabs.")
     world.file("web/src/a")
     first, second = world.use(read("web/src/a"), shell("ls web"))
-    assert "Use tabs." in first and "Use tabs." not in second
+    assert "Use tabs." in first
+    assert "Use tabs." not in second
     world.use(read("web/src/a"), resume=world.sessions()[0].stem)
     assert str(world.requests()[-1].messages).count("Use tabs.") == 1
 
@@ -111,7 +114,9 @@ def test_added_folders_appended_instructions_and_disabled_tools(world, tmp_path)
     world.run(
         "-p", "go", "--add-dir", "../other", "--append-system-prompt", "Be terse.", "--approval-mode", "auto-edit"
     )
-    assert world.results()[1] == "x" and "no tool named" in world.results()[2]
+    assert world.results()[1] == "x"
+    assert "no tool named" in world.results()[2]
     body = world.requests()[0].body
-    assert "Be terse." in body["messages"][0]["content"] and "web_fetch" not in str(body["tools"])
+    assert "Be terse." in body["messages"][0]["content"]
+    assert "web_fetch" not in str(body["tools"])
     assert "is not a folder" in world.run("-p", "go", "--add-dir", "none").stderr

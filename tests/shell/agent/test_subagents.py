@@ -1,7 +1,9 @@
+"""Subagents run the same loop, and what they do is in their parent's log."""
+
 import threading
 
 from support.provider import Reply
-from support.world import calls, edit, grep, processes_in, shell, until
+from support.world import calls, edit, grep, processes_in, read, shell, until
 
 
 def delegating(world, inner, *tasks):
@@ -27,7 +29,8 @@ def test_subagents_run_together_and_only_the_outer_batch_is_labelled(world):
     assert world.results() == ["Found one.", "Found two."]
     (label,) = world.requests("quick")
     assert "Found two." in label.messages[-1]["content"]
-    assert result["usage"]["by_purpose"]["subagent"]["requests"] == 4 and len(result["permission_denials"]) == 2
+    assert result["usage"]["by_purpose"]["subagent"]["requests"] == 4
+    assert len(result["permission_denials"]) == 2
     assert {message.get("parent_tool_use_id") for message in messages} == {None, "one", "two"}
 
 
@@ -48,13 +51,21 @@ def test_questions_come_one_at_a_time_and_ctrl_c_ends_the_subagents(world):
 
 
 def test_a_killed_subagents_edit_is_in_the_log_and_undoes(world):
-    path, release = world.file("a", "one"), threading.Event()
-    delegating(
-        world, lambda r: release.wait(30) and Reply("") if r.messages[2:] else calls(edit("a", "one", "two")), "t"
-    )
+    path = world.file("a", "one")
+    release = threading.Event()
+
+    def inner(request):
+        if not request.results:
+            return calls(edit("a", "one", "two"))
+        release.wait(30)
+        return Reply("")
+
+    delegating(world, inner, "t")
     process = world.start("-p", "go", "-y")
     until(lambda: len(world.requests()) == 3)
-    process.kill(), process.communicate(), release.set()
+    process.kill()
+    process.communicate()
+    release.set()
     assert path.read_text() == "two"
     with world.repl("-c") as screen:
         screen.idle("changed a +1 -1")
@@ -64,9 +75,32 @@ def test_a_killed_subagents_edit_is_in_the_log_and_undoes(world):
     assert path.read_text() == "one"
 
 
+def test_a_model_that_refused_one_subagents_image_is_sent_no_other(world):
+    world.file("a.png", b"\x89PNG\r\n\x1a\n")
+    refused = []
+
+    def inner(request):
+        if "data:image" in str(request.messages):
+            refused.append(request)
+            return Reply(status=400, error="This model does not support image input")
+        if request.results:
+            return Reply("Looked.")
+        if request.messages[1]["content"] == "alongside":
+            until(lambda: world.events("images_refused"))
+        return calls(read("a.png"))
+
+    world.script(calls(*(("agent", {"description": "d", "prompt": task}) for task in ("first", "alongside"))))
+    delegating(world, inner, "later")
+    world.query()
+    assert world.results() == ["Looked."] * 3
+    assert len(refused) == 1
+    assert len(world.events("images_refused")) == 1
+
+
 def test_words_said_to_a_subagent_reach_its_parent_too(world):
     delegating(world, lambda request: Reply("Stopped.") if request.messages[2:] else calls(shell("rm a")), "t")
     with world.repl("go") as screen:
         screen.answer("keep a")
         screen.idle("All done.")
-    assert "keep a" in world.requests()[2].messages[-1]["content"] and "keep a" in world.results()[0]
+    assert "keep a" in world.requests()[2].messages[-1]["content"]
+    assert "keep a" in world.results()[0]

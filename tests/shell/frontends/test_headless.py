@@ -1,3 +1,5 @@
+"""`-p` and the Python API: what they print, how they end, and what they import."""
+
 import json
 import signal
 import subprocess
@@ -15,41 +17,41 @@ def test_text_output_is_the_answer_alone(either):
     either.file("a.txt", "secret word")
     either.script(calls(read("a.txt"), shell("env"), text="Looking."), "It says \x1b[2Jhello.")
     done = either.run("-p", "what is in it?", "-y", stdin="piped text")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "It says hello.\n", "")
+    assert done.returncode == 0
+    assert done.stdout == "It says hello.\n"
+    assert done.stderr == ""
     assert either.requests()[0].messages[-1]["content"] == "what is in it?\n\npiped text"
     contents, environment = either.results()
     assert contents.startswith("1\tsecret word")
-    assert "HOME=" in environment and not any(word in environment for word in ("_KEY", "LITELLM", "BASE64"))
+    assert "HOME=" in environment
+    assert not any(word in environment for word in ("_KEY", "LITELLM", "BASE64"))
     assert either.requests()[0].size <= 8000
 
 
 @pytest.mark.parametrize("form", ["json", "stream-json"])
 def test_json_output(world, form):
-    world.labels(lambda request: Reply("Searched the notes", delay=0.3))
+    def late_label(request):
+        until(lambda: world.events("turn_ended"))
+        return Reply("Searched the notes")
+
+    world.labels(late_label)
     world.script(calls(grep("x"), write("a", "b"), text="Hi", ids=["g", "w"]))
-    out = world.run("-p", "go", "-o", form).stdout
-    init, reply, *results, last, label, result = messages = (
-        json.loads(out) if form == "json" else [*map(json.loads, out.splitlines())]
-    )
-    assert len({m["uuid"] for m in messages}) == 7 and {m["session_id"] for m in messages} == {world.sessions()[0].stem}
-    assert (init["subtype"], init["model"], init["cwd"], len(init["tools"])) == ("init", "main", str(world.project), 12)
-    assert reply["message"]["content"][1] == {
-        "type": "tool_use",
-        "id": "g",
-        "name": "grep_search",
-        "input": {"pattern": "x"},
-    }
-    assert [each["message"]["content"][0]["is_error"] for each in results] == [False, True]
-    label, last = sorted([label, last], key=lambda m: m["type"], reverse=True)
-    assert label["summary"] == "Searched the notes" and label["precedingToolUseIds"] == label[
-        "preceding_tool_use_ids"
-    ] == ["g", "w"]
-    assert (result["subtype"], result["result"], result["num_turns"], last["parent_tool_use_id"]) == (
-        "success",
-        "All done.",
-        2,
-        None,
-    )
+    printed = world.run("-p", "go", "-o", form).stdout
+    messages = json.loads(printed) if form == "json" else [json.loads(line) for line in printed.splitlines()]
+    init, reply, searched, refused, answer, label, result = messages
+    assert len({message["uuid"] for message in messages}) == 7
+    assert {message["session_id"] for message in messages} == {world.sessions()[0].stem}
+    assert init.items() >= {"subtype": "init", "model": "main", "cwd": str(world.project)}.items()
+    assert len(init["tools"]) == 12
+    call = {"type": "tool_use", "id": "g", "name": "grep_search", "input": {"pattern": "x"}}
+    assert reply["message"]["content"][1] == call
+    assert searched["message"]["content"][0]["is_error"] is False
+    assert refused["message"]["content"][0]["is_error"] is True
+    assert answer["parent_tool_use_id"] is None
+    assert label["summary"] == "Searched the notes"
+    assert label["precedingToolUseIds"] == ["g", "w"]
+    assert label["preceding_tool_use_ids"] == ["g", "w"]
+    assert result.items() >= {"subtype": "success", "result": "All done.", "num_turns": 2}.items()
     assert [denial["tool_use_id"] for denial in result["permission_denials"]] == ["w"]
     assert "needs the user's approval" in world.results()[1]
 
@@ -69,7 +71,9 @@ def test_json_output(world, form):
 )
 def test_wrong_usage_exits_2_with_one_line(world, flags, said):
     done = world.run(*flags)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert done.returncode == 2
+    assert done.stdout == ""
+    assert done.stderr.count("\n") == 1
     assert said in done.stderr
 
 
@@ -92,10 +96,12 @@ def test_too_much_piped_input_is_refused(world):
 def test_a_failed_turn_exits_1(world):
     world.main = lambda request: calls(("list_directory", {}))
     done = world.run("-p", "go", "--max-session-turns", "2")
-    assert (done.returncode, len(world.requests())) == (1, 2)
+    assert done.returncode == 1
+    assert len(world.requests()) == 2
     world.main = lambda request: calls(read("nope"))
     done = world.run("-p", "go")
-    assert (done.returncode, len(world.requests())) == (1, 5) and "failed 3 times in a row" in done.stderr
+    assert (done.returncode, len(world.requests())) == (1, 5)
+    assert "failed 3 times in a row" in done.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -111,10 +117,12 @@ def test_a_signal_ends_the_process_group_and_keeps_the_output(world, number):
     until((world.project / "up").exists)
     process.send_signal(number)
     _, errors = process.communicate(timeout=30)
-    assert process.returncode == 128 + number and b"Traceback" not in errors
+    assert process.returncode == 128 + number
+    assert b"Traceback" not in errors
     until(lambda: not processes_in(world.project))
     _, killed, never_run = world.events("tool_result")
-    assert killed["status"] == never_run["status"] == "interrupted" and "so far" in killed["output"]
+    assert killed["status"] == never_run["status"] == "interrupted"
+    assert "so far" in killed["output"]
     assert world.run("-c", "-p", "and?").returncode == 0
 
 
@@ -122,8 +130,11 @@ def test_a_closed_stdout_is_a_quiet_exit(world):
     closed = threading.Event()
     world.main = lambda request: closed.wait(20) and calls(shell("sleep 99"))
     process = world.start("-p", "go", "-y", "-o", "stream-json")
-    process.stdout.readline(), process.stdout.close(), closed.set()
-    assert (process.stderr.read(), process.wait(30)) == (b"", 141)
+    process.stdout.readline()
+    process.stdout.close()
+    closed.set()
+    assert process.stderr.read() == b""
+    assert process.wait(30) == 141
     until(lambda: not processes_in(world.project))
 
 
@@ -146,16 +157,29 @@ def imports(world, *command):
         text=True,
     )
     assert done.returncode == 0
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_hooks_and_debugging_are_imported_only_when_in_use(world):
+    world.script(calls(grep("x")))
+    ours = [name for name in imports(world, COMMAND, "-p", "go") if name.startswith("shortlog")]
+    assert sorted(name for name in ours if "hook" in name or "debug" in name) == [
+        "shortlog.agent.hook_points",
+        "shortlog.debug",
+        "shortlog_core.settings.hooks",
+    ]
 
 
 def test_heavy_modules_stay_off_the_start_up_path(world):
     headless = imports(world, COMMAND, "-p", "go")
-    assert "httpx2" in headless and not headless & {*HEAVY, "prompt_toolkit"}
+    assert "httpx2" in headless
+    assert not headless & {*HEAVY, "prompt_toolkit"}
     repl = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.app")
-    assert "prompt_toolkit" in repl and not repl & {*HEAVY, "httpx2"}
+    assert "prompt_toolkit" in repl
+    assert not repl & {*HEAVY, "httpx2"}
     opening = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.opening")
-    assert "termios" in opening and not opening & {*HEAVY, "asyncio", "json5", "prompt_toolkit"}
+    assert "termios" in opening
+    assert not opening & {*HEAVY, "asyncio", "json5", "prompt_toolkit"}
 
 
 def test_bash_completes_flags_and_their_choices(world):
