@@ -35,8 +35,8 @@ class Repl:
         self.quit_until = 0.0  # till then, a second Ctrl+C quits
         self._work: asyncio.Task[None] | None = None  # the work in hand: a turn, a command or the start
         self._later: list[EnteredLine] = []  # lines that wait for that work to end
+        self._side_work: set[asyncio.Task[None]] = set()  # commands that began beside that work
         self._suggesting: asyncio.Task[None] | None = None
-        self._side_work: set[asyncio.Task[None]] = set()  # commands that began beside it
         agent.subscribe(self._on_event)
 
     def _on_event(self, event: ev.Event) -> None:
