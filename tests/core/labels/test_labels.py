@@ -87,7 +87,8 @@ PIECES = [
 def test_cleaning_is_idempotent(pieces):
     label = clean_label("".join(pieces))
     assert clean_label(label) == label
-    assert len(label) <= 100 and "\n" not in label
+    assert len(label) <= 100
+    assert "\n" not in label
 
 
 @given(st.text(), st.integers(0, 40), st.integers(0, 50))
@@ -309,7 +310,8 @@ def test_the_label_functions_work_on_plain_data():
 
 
 def test_a_rejected_option_is_left_out_and_three_failures_pause():
-    model, health = Model("openai/quick"), Health()
+    model = Model("openai/quick")
+    health = Health()
     for message in (
         "Unsupported: 'temperature'",
         "Use 'max_completion_tokens', not 'max_tokens'",
@@ -320,7 +322,9 @@ def test_a_rejected_option_is_left_out_and_three_failures_pause():
     for _ in range(3):
         assert not health.paused(1)
         health = health.after_failure(ModelError("auth", "bad key"), {}, 0)
-    assert health.paused(1) and not health.paused(301) and not health.after_success().paused(1)
+    assert health.paused(1)
+    assert not health.paused(301)
+    assert not health.after_success().paused(1)
 
 
 @pytest.mark.parametrize(

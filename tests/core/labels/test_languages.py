@@ -67,7 +67,10 @@ def test_a_true_first_clause_is_kept_without_the_rest():
 @pytest.mark.parametrize("done", [READS, FAILED, NOT_EDITED, NO_MATCH])
 def test_the_guard_accepts_the_verb_that_the_request_supplies(said, done):
     verb = label_messages(done, said)[-1]["content"].rpartition(" with: ")[2]
-    assert " " not in verb and judge_reply(verb if verb > "\u4e00" else f"Code {verb}", done, said).outcome == "shown"
+    assert " " not in verb
+    is_east_asian = verb > "\u4e00"
+    label = verb if is_east_asian else f"Code {verb}"
+    assert judge_reply(label, done, said).outcome == "shown"
 
 
 LAYERS = ['""', "''", "``", "“”", "‘’", "„“", "«»", "»«", "「」", ("**", "**"), ('\\"', '\\"')]
