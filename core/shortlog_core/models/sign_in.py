@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from shortlog_core.models import choices
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import find_model
 
@@ -25,11 +24,3 @@ class SignIn(NamedTuple):
         if model and model.env_key and not self.variables.get(model.env_key):
             return f"{model.env_key}, the key of {model.name}, is not set."
         return ""
-
-    def models(self) -> list[str]:
-        """The names to pick from: the one that is set, the endpoints, and those of each provider that has a key."""
-        names = [self.model, *(endpoint.name for endpoint in self.endpoints)]
-        for offer in choices.OFFERS:
-            if self.variables.get(offer.key_variable):
-                names += (f"{offer.prefix}/{name}" for name in offer.main)
-        return [name for name in dict.fromkeys(names) if name]

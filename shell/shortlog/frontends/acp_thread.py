@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from shortlog.agent import Agent
 from shortlog.frontends.rpc import Rpc
+from shortlog.models import catalogue
 from shortlog.settings.config import Config
 from shortlog.settings.sign_in import read_sign_in
 from shortlog_core import events as ev
@@ -15,10 +17,13 @@ from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
 from shortlog_core.formats import acp, acp_offers, acp_questions
+from shortlog_core.formats.acp_models import CatalogueAccess, names_to_pick
 from shortlog_core.formats.acp_requests import Prompt
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.sign_in import NO_MODEL
 from shortlog_core.permissions.questions import Answer, Question
+
+_CATALOGUE = CatalogueAccess(entry=catalogue.entry, everything=catalogue.everything)
 
 
 class Thread:
@@ -30,6 +35,7 @@ class Thread:
         self._rpc = rpc
         self._config = config
         self._sign_in = read_sign_in(config)  # as the agent found it
+        self._models_offered = names_to_pick(self._sign_in, _CATALOGUE, today=time.strftime("%Y-%m-%d"))
         self._needs_key = False
         self._work: asyncio.Task[ev.TurnEnded] | None = None
         self._started = False
@@ -71,11 +77,10 @@ class Thread:
 
     def models(self) -> list[str]:
         """The names in the picker of models."""
-        names = self._sign_in.models()
         current = self.agent.status().model
-        if current and current not in names:  # from a project that has been trusted since
-            names.insert(0, current)
-        return names
+        if current and current not in self._models_offered:  # from a project that has been trusted since
+            return [current, *self._models_offered]
+        return self._models_offered
 
     def config_options(self) -> list[Json]:
         status = self.agent.status()

@@ -114,8 +114,3 @@ def test_how_a_session_began(lines, found):
 )
 def test_what_a_sign_in_lacks(model, variables, lack):
     assert SignIn(model, [Model("local", "http://127.0.0.1:1/v1")], variables).lack() == lack
-
-
-def test_only_providers_with_a_key_offer_their_models():
-    names = SignIn("ollama/m", [], {"ANTHROPIC_API_KEY": "k"}).models()
-    assert {name.partition("/")[0] for name in names} == {"ollama", "anthropic"}

@@ -313,6 +313,12 @@ async def test_the_picker_of_models_changes_who_is_asked(world):
     assert [request.model for request in world.provider.requests] == ["quick"]
 
 
+def test_a_providers_key_brings_its_models_into_the_picker(world):
+    world.env["ANTHROPIC_API_KEY"] = KEY
+    _, picker = answer_to(world, "session/new", {"cwd": str(world.project)})["result"]["configOptions"]
+    assert {row["value"].partition("/")[0] for row in picker["options"]} == {"main", "quick", "anthropic"}
+
+
 @synchronous
 async def test_both_pickers_of_modes_stay_in_step(world):
     async with in_session(world) as (editor, agent, session):
