@@ -1,6 +1,6 @@
 """Where every unexpected error goes: into one sentence for the user and, with `--debug`, into a file.
 
-This is the one state that the whole process shares, since an error can come from anywhere in it.
+The whole process shares this module's state, since an error can come from anywhere in it.
 """
 
 import os
@@ -72,7 +72,7 @@ _key_holders: WeakSet[KeyHolder] = WeakSet()
 
 
 def mask_keys_of(holder: KeyHolder) -> None:
-    """Has the holder asked for its keys whenever something is masked, since /auth can add one."""
+    """Masks the holder's keys from now on. They are read anew each time, since /auth can add one."""
     _key_holders.add(holder)
 
 
@@ -99,7 +99,7 @@ def report(error: BaseException, source: str) -> None:
 
 
 def handle_loop_error(event_loop: object, context: dict[str, Any]) -> None:
-    """An event loop's exception handler, for callbacks and for tasks that nobody awaits."""
+    """Serves as an event loop's exception handler, for callbacks and for tasks that nobody awaits."""
     error = context.get("exception")
     if error is None:
         log.note(f"The event loop says: {context['message']}")
