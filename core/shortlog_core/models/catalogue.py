@@ -7,67 +7,93 @@ from shortlog_core.events import Usage
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.values import Json
 
+CHAT_MODES = ("chat", "responses")
+_LONG_PROMPT_RATE = r"(?P<rate>\w+)_above_(?P<thousands>\d+)k_tokens"
+
 
 def described(model: Model, look_up: Callable[[str], Json], reported: Json | None = None) -> Model:
     """The model with all that is known of it. What the user has set wins, and then what its endpoint has `reported`."""
     entry = entry_of(model, look_up)
     model = model._replace(entry=entry or None, reported=reported or None)
+    if not model.window:
+        model = model._replace(window=model.fact("max_input_tokens"))
+    if model.images is None:
+        model = model._replace(images=entry.get("supports_vision"))
     # Only Responses can carry reasoning across turns, and the models that do so refuse tools without it.
     needs_responses = entry.get("mode") == "responses" or "all_turns" in entry.get("reasoning_contexts", ())
-    return model._replace(
-        window=model.window or model.fact("max_input_tokens"),
-        images=entry.get("supports_vision") if model.images is None else model.images,
-        wire="responses" if needs_responses and model.remote_name and model.vendor == "openai" else model.wire,
-    )
+    if needs_responses and model.remote_name and model.vendor == "openai":
+        model = model._replace(wire="responses")
+    return model
 
 
 def entry_of(model: Model, look_up: Callable[[str], Json]) -> Json:
+    """The model's entry, or {}. An entry of the same name from another provider does not count."""
     if not model.vendor:
         return {}
-    name = model.remote_name or (model.name.removeprefix(LITELLM).partition("/")[2] if model.by_name else model.name)
-    for key in dict.fromkeys((f"{model.vendor}/{name}", name, name.rpartition("/")[2])):
+    for key in _possible_keys(model):
         entry = look_up(key)
-        entry = look_up(entry["alias_of"]) if "alias_of" in entry else entry
+        if "alias_of" in entry:
+            entry = look_up(entry["alias_of"])
         if str(entry.get("litellm_provider")).startswith(model.vendor):
             return entry
     return {}
 
 
+def _possible_keys(model: Model) -> list[str]:
+    name = model.name_at_endpoint
+    if model.by_name and not model.remote_name:
+        _, _, name = model.name.removeprefix(LITELLM).partition("/")
+    _, _, last_part = name.rpartition("/")
+    return list(dict.fromkeys([f"{model.vendor}/{name}", name, last_part]))
+
+
 def is_retired(entry: Json, today: str) -> bool:
-    """`today` is an ISO date, as the catalogue's are."""
+    """Whether the model's last day has come. `today` is an ISO date, as the catalogue's are."""
     return "deprecation_date" in entry and str(entry["deprecation_date"]) <= today
 
 
 def names(entries: Json) -> set[str]:
     """Every model that can chat, as `provider/model`."""
-    chats = ((name, entry) for name, entry in entries.items() if entry.get("mode") in ("chat", "responses"))
-    named = ((name, re.sub("^vertex_ai-.*", "vertex_ai", entry["litellm_provider"])) for name, entry in chats)
-    return {f"{provider}/{name.removeprefix(provider + '/')}" for name, provider in named}
+    full_names = set()
+    for name, entry in entries.items():
+        if entry.get("mode") in CHAT_MODES:
+            provider = entry["litellm_provider"]
+            if provider.startswith("vertex_ai-"):
+                provider = "vertex_ai"
+            full_names.add(f"{provider}/{name.removeprefix(provider + '/')}")
+    return full_names
 
 
 def has_price(model: Model) -> bool:
-    return model.vendor == "openrouter" or "input_cost_per_token" in _rates(model, 0)  # OpenRouter reports each cost
+    reports_each_cost = model.vendor == "openrouter"
+    return reports_each_cost or "input_cost_per_token" in _rates(model, prompt_tokens=0)
 
 
 def priced(model: Model, usage: Usage) -> Usage:
+    """The usage with its cost, if the provider gave none and the model's prices are known."""
     rates = _rates(model, usage.input)
     if usage.cost is not None or "input_cost_per_token" not in rates:
         return usage
-    fresh = rates["input_cost_per_token"]
-    cost = (usage.input - usage.cached - usage.cache_written) * fresh
-    cost += usage.cached * (rates.get("cache_read_input_token_cost") or fresh)
-    cost += usage.cache_written * (rates.get("cache_creation_input_token_cost") or fresh)
-    return usage._replace(cost=cost + usage.output * rates.get("output_cost_per_token", 0))
+    input_rate = rates["input_cost_per_token"]
+    cost = (usage.input - usage.cached - usage.cache_written) * input_rate
+    cost += usage.cached * (rates.get("cache_read_input_token_cost") or input_rate)
+    cost += usage.cache_written * (rates.get("cache_creation_input_token_cost") or input_rate)
+    cost += usage.output * rates.get("output_cost_per_token", 0)
+    return usage._replace(cost=cost)
 
 
-def _rates(model: Model, tokens: int) -> Json:
-    """A long prompt moves the whole request to higher prices."""
+def _rates(model: Model, prompt_tokens: int) -> Json:
+    """The prices for one request. A long prompt moves all of it to higher ones, which entries give in two ways."""
     rates = (model.entry or {}) | (model.reported or {})
-    tiers = (re.fullmatch(r"(\w+)_above_(\d+)k_tokens", key) for key in rates)
-    for tier in sorted(filter(None, tiers), key=lambda tier: int(tier[2])):
-        if tokens > int(tier[2]) * 1000:
-            rates[tier[1]] = rates[tier[0]]
-    for step in rates.get("tiered_pricing", ()):
-        if "range" in step and (tokens > step["range"][0] or not step["range"][0]):
-            rates |= step
+    matches = (re.fullmatch(_LONG_PROMPT_RATE, key) for key in rates)
+    long_prompt_rates = [match for match in matches if match]
+    for match in sorted(long_prompt_rates, key=lambda match: int(match["thousands"])):
+        if prompt_tokens > int(match["thousands"]) * 1000:
+            rates[match["rate"]] = rates[match.string]
+    for tier in rates.get("tiered_pricing", ()):
+        if "range" not in tier:
+            continue
+        start = tier["range"][0]
+        if start == 0 or prompt_tokens > start:
+            rates |= tier
     return rates

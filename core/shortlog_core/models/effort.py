@@ -6,21 +6,22 @@ from shortlog_core.values import Json
 
 SCALE = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 24_576, "max": 31_999}  # tokens
-_WITH_A_SWITCH = ("deepseek", "moonshot", "zai")
-_BINDING = {"prefix_mismatch_behavior": "drop_block"}
+_USUAL_LEVELS = ("low", "medium", "high")
+_VENDORS_WITH_A_SWITCH = ("deepseek", "moonshot", "zai")
+_BINDING = {"prefix_mismatch_behavior": "drop_block"}  # thinking whose prefix has changed is dropped, not refused
 
 
 def options(model: Model, effort: Effort | None) -> Json:
-    """The fields of a request. With no `effort`, the model's own default."""
-    if model.entry and not model.fact("supports_reasoning") and model.vendor in ("anthropic", "openai"):
+    """The fields of a request that ask for this effort. With no `effort`, the model keeps its own default."""
+    if _never_thinks(model) and model.vendor in ("anthropic", "openai"):
         return {}
     if model.wire == "messages":
         return _for_messages(model, effort)
     if model.wire == "responses":
-        summary = effort != "off" and (effort or model.entry) and "summary" not in model.refuses
-        reasoning = ({"effort": nearest(model, effort)} if effort else {}) | ({"summary": "auto"} if summary else {})
-        return {"reasoning": reasoning} if reasoning else {}
-    return _for_chat(model, effort) if effort else {}
+        return _for_responses(model, effort)
+    if effort is None:
+        return {}
+    return _for_chat(model, effort)
 
 
 def nearest(model: Model, effort: Effort) -> str:
@@ -28,48 +29,98 @@ def nearest(model: Model, effort: Effort) -> str:
     wanted = "none" if effort == "off" else effort
     if not model.entry and not model.fact("reasoning_effort_levels"):
         return wanted
-    said = {level: model.fact(f"supports_{level}_reasoning_effort") for level in SCALE}
-    usual = ("low", "medium", "high") if model.base_url else ("none", "low", "medium", "high")  # litellm maps "none"
-    has = [level for level in SCALE if (level in usual if said[level] is None else said[level])]
-    has = [level for level in model.fact("reasoning_effort_levels") or has if level in SCALE]
-    has = [level for level in has if level != "none" or wanted == "none"] or has
-    return str(min(has, key=lambda level: abs(SCALE.index(level) - SCALE.index(wanted) - 0.1), default=wanted))
+    levels = _levels(model)
+    thinking_levels = [level for level in levels if level != "none"]
+    if wanted != "none" and thinking_levels:
+        levels = thinking_levels
+
+    def distance(level: str) -> int:
+        return abs(SCALE.index(level) - SCALE.index(wanted))
+
+    highest_first = sorted(levels, key=SCALE.index, reverse=True)  # so the higher of two equally close ones wins
+    return min(highest_first, key=distance, default=wanted)
+
+
+def _levels(model: Model) -> list[str]:
+    """The levels that the model has. They are given as a list, or as exceptions to the usual ones."""
+    if listed := model.fact("reasoning_effort_levels"):
+        return [level for level in listed if level in SCALE]
+    return [level for level in SCALE if _has_level(model, level)]
+
+
+def _has_level(model: Model, level: str) -> bool:
+    stated = model.fact(f"supports_{level}_reasoning_effort")
+    if stated is not None:
+        return bool(stated)
+    if level == "none":
+        return not model.base_url  # litellm puts it in the provider's own words
+    return level in _USUAL_LEVELS
 
 
 def cannot_stop(model: Model) -> bool:
+    """Whether the model thinks even when the effort is off."""
+    always_thinks = bool(model.fact("thinking_always_on"))
     if model.wire == "messages":
-        return bool(model.fact("thinking_always_on") and not model.fact("supports_between_tools_thinking"))
+        return always_thinks and not model.fact("supports_between_tools_thinking")
     fields = options(model, "off")
-    level = fields.get("reasoning_effort") or fields.get("reasoning", {}).get("effort") or "none"
-    return bool(model.fact("thinking_always_on")) or level != "none"
+    lowest = fields.get("reasoning_effort") or fields.get("reasoning", {}).get("effort")
+    return always_thinks or lowest not in (None, "none")
+
+
+def _never_thinks(model: Model) -> bool:
+    return bool(model.entry) and not model.fact("supports_reasoning")
+
+
+def _for_responses(model: Model, effort: Effort | None) -> Json:
+    reasoning = {}
+    if effort:
+        reasoning["effort"] = nearest(model, effort)
+    will_think = effort != "off" and (effort or model.entry)
+    if will_think and "summary" not in model.refuses:
+        reasoning["summary"] = "auto"
+    if not reasoning:
+        return {}
+    return {"reasoning": reasoning}
 
 
 def _for_messages(model: Model, effort: Effort | None) -> Json:
-    always = model.fact("thinking_always_on")
+    always_thinks = model.fact("thinking_always_on")
     if effort == "off" and not cannot_stop(model):
-        return {"thinking": {"type": "between_tools" if always else "disabled"}}
-    if effort is None and not (always or model.fact("thinking_on_by_default")):
+        kind = "between_tools" if always_thinks else "disabled"
+        return {"thinking": {"type": kind}}
+    if effort is None and not (always_thinks or model.fact("thinking_on_by_default")):
         return {}
     newer_than_the_catalogue = not model.entry and model.is_claude
-    if effort and not (model.fact("supports_adaptive_thinking") or newer_than_the_catalogue):
+    is_adaptive = model.fact("supports_adaptive_thinking") or newer_than_the_catalogue
+    if effort and not is_adaptive:
         return {"thinking": {"type": "enabled", "budget_tokens": _BUDGETS[effort]}}
     # A model that always thinks also says what it is doing in thinking blocks, which "updates" makes readable.
-    thinking = {"type": "adaptive", "display": "updates" if always else "summarized", "block_binding": _BINDING}
-    level = "low" if effort == "off" else effort and nearest(model, effort)
-    return {"thinking": thinking} | ({"output_config": {"effort": level}} if level else {})
+    display = "updates" if always_thinks else "summarized"
+    fields: Json = {"thinking": {"type": "adaptive", "display": display, "block_binding": _BINDING}}
+    if effort == "off":
+        fields["output_config"] = {"effort": "low"}
+    elif effort:
+        fields["output_config"] = {"effort": nearest(model, effort)}
+    return fields
 
 
 def _for_chat(model: Model, effort: Effort) -> Json:
-    off, level = effort == "off", nearest(model, effort)
+    thinks = effort != "off"
+    level = nearest(model, effort)
     if model.vendor == "openrouter":
         return {"reasoning": {"effort": level}}
     if model.vendor == "dashscope":
-        return {"enable_thinking": False} if off else {"enable_thinking": True, "thinking_budget": _BUDGETS[effort]}
-    if model.vendor in _WITH_A_SWITCH:
-        switch = {"thinking": {"type": "disabled" if off else "enabled"}}
-        return switch | ({"reasoning_effort": level} if not off and model.fact("reasoning_effort_levels") else {})
-    if model.entry and not model.fact("supports_reasoning"):
+        if not thinks:
+            return {"enable_thinking": False}
+        return {"enable_thinking": True, "thinking_budget": _BUDGETS[effort]}
+    if model.vendor in _VENDORS_WITH_A_SWITCH:
+        if not thinks:
+            return {"thinking": {"type": "disabled"}}
+        if model.fact("reasoning_effort_levels"):
+            return {"thinking": {"type": "enabled"}, "reasoning_effort": level}
+        return {"thinking": {"type": "enabled"}}
+    if _never_thinks(model):
         return {}
     if model.on_own_server:  # Ollama reads the first; llama.cpp and vLLM the second
-        return {"reasoning_effort": level, "chat_template_kwargs": {"enable_thinking": not off}}
+        return {"reasoning_effort": level, "chat_template_kwargs": {"enable_thinking": thinks}}
     return {"reasoning_effort": level}

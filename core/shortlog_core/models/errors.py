@@ -22,27 +22,44 @@ ErrorKind = Literal[
     "not_found",
     "overflow",
     "rejected",
-    "setup",
+    "setup",  # it went wrong on this machine, and the message has the fix already
     "no_key",
-    "stale_thinking",
-    "bad_call",
-    "bad_reply",
+    "stale_thinking",  # the provider does not take its earlier reasoning back
+    "bad_call",  # the provider could not read the model's call
+    "bad_reply",  # it was empty, or had a call as text
 ]
+_MOST_MESSAGE_CHARS = 400
+_FIRST_BACKOFF_SECONDS = 0.5
 # Providers word an overflow in three ways.
-_CONTEXT_NAMED = r"context.?(?:length|window|size|limit)"
-_INPUT_TOO_LONG = r"\b(?:prompt|input|body)(?: [\w(),]+){0,4} (?:too (?:long|large)|exceed|longer than)"
+_CONTEXT_NAMED = r"(?i)context.?(?:length|window|size|limit)"
+_INPUT_TOO_LONG = r"""(?ix)
+    \b(?:prompt|input|body)
+    (?:\ [\w(),]+){0,4}  # up to four more words
+    \ (?:too\ long|too\ large|exceed|longer\ than)
+"""
 _INPUT_LIMIT_NAMED = (
-    r"(?:max\w*|range of)[ _](?:allowed )?(?:prompt|input)[ _](?:length|tokens)|too many (?:input )?tokens"
-    r"|model token limit|token limit exceeded|request.too.large|reduce the length"
+    r"(?i)(?:max\w*|range of)[ _](?:allowed )?(?:prompt|input)[ _](?:length|tokens)"
+    r"|too many (?:input )?tokens"
+    r"|model token limit"
+    r"|token limit exceeded"
+    r"|request.too.large"
+    r"|reduce the length"
 )
 _NO_SUCH_MODEL = (
-    r"(?i)model_not_found|\bmodel\b(?: \S+)? (?:is |was |does )?not (?:found|exist)"
-    r"|(?:invalid|unknown|not a valid) model\b|supported api model names"
+    r"(?i)model_not_found"
+    r"|\bmodel\b(?: \S+)? (?:is |was |does )?not (?:found|exist)"
+    r"|(?:invalid|unknown|not a valid) model\b"
+    r"|supported api model names"
 )
 # A server gives a 500 when the model's chat template raises, which it will do again.
 _REFUSED_BY_TEMPLATE = r"(?i)jinja exception|unexpected reasoning.effort|image input is not supported"
 _NO_QUOTA = r"(?i)insufficient[_ ](?:quota|balance|credits)|credit balance is too low|exceeded_current_quota|billing_"
 _STALE_THINKING = r"(?i)signature.{0,20}thinking|thinking.{0,40}cannot be modified|encrypted.content.{0,80}verif"
+_ABOUT_IMAGES = r"(?i)image|vision|multi.?modal"
+_FLAW_OF_AN_IMAGE = (
+    r"(?i)dimension|pixel|too (?:large|wide|tall|big|small)|exceed|width|height|aspect"
+    r"|format|media.type|decode|could not process|corrupt|valid image"
+)
 # Anthropic's and OpenAI's errors inside a stream have a type and no status.
 _STATUSES = {
     "invalid_request_error": 400,
@@ -63,15 +80,17 @@ class ModelError(Exception):
 def error_from(status: int | None, body: object, retry_after: float | None = None, vendor: str = "") -> ModelError:
     """The error that a provider's answer stands for. `status` is None inside a stream, where it may carry its own."""
     error = _error_in(body)
-    message = one_line(_message(error), 400)
+    message = one_line(_message(error), _MOST_MESSAGE_CHARS)
     status = status or _status_in(error)
-    said = f"{error.get('code')} {error.get('type')} {message}"
-    kind = _kind_of_limit(status, str(error), vendor) or _kind(status, said)
-    if kind == "daily_limit" and retry_after is not None:  # the day is a rolling one
-        kind = "rate_limit" if retry_after <= limits.RETRY_WAIT_SECONDS else kind
+    codes_and_message = f"{error.get('code')} {error.get('type')} {message}"
+    kind = _kind_of_limit(status, str(error), vendor) or _kind(status, codes_and_message)
     if retry_after is None:
         retry_after = rate_limits.stated_wait(str(error))
-    return ModelError(kind, f"{status}: {message}" if status else message, retry_after)
+    elif kind == "daily_limit" and retry_after <= limits.RETRY_WAIT_SECONDS:
+        kind = "rate_limit"  # the day is a rolling one, and there is room again soon
+    if status:
+        message = f"{status}: {message}"
+    return ModelError(kind, message, retry_after)
 
 
 def _status_in(error: Json) -> int | None:
@@ -82,64 +101,74 @@ def _status_in(error: Json) -> int | None:
 
 
 def _error_in(body: object) -> Json:
-    body = body[0] if isinstance(body, list) and body else body
-    error = body.get("error") or body if isinstance(body, dict) else body
-    return error if isinstance(error, dict) else {"message": error}
+    """The object that describes the error. Providers wrap it in a list or under "error", or give only text."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    if isinstance(body, dict):
+        return body
+    return {"message": body}
 
 
 def _message(error: Json) -> str:
     metadata = error.get("metadata")
-    if isinstance(metadata, dict) and (raw := metadata.get("raw")):  # OpenRouter passes on the provider's own
+    if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter passes on the provider's own
+        passed_on = metadata["raw"]
         with suppress(TypeError, ValueError):
-            raw = json.loads(raw)
-        return _message(_error_in(raw))
+            passed_on = json.loads(passed_on)
+        return _message(_error_in(passed_on))
     message = str(error.get("message") or error.get("detail") or error)
     # llama.cpp puts a piece of the template's source before what the template said.
-    return message[max(0, message.rfind("Jinja Exception:")) :]
+    _, marker, raised = message.rpartition("Jinja Exception:")
+    return marker + raised
 
 
-def _kind_of_limit(status: int | None, said: str, vendor: str) -> ErrorKind | None:
+def _kind_of_limit(status: int | None, text: str, vendor: str) -> ErrorKind | None:
     """Which of the account's limits on its rate the error is about, if any."""
     if status not in (None, 413, 429):
         return None
-    if status == 429 and rate_limits.is_daily(said):
+    if status == 429 and rate_limits.is_daily(text):
         return "daily_limit"
-    if not rate_limits.is_by_the_minute(said, vendor):
+    if not rate_limits.is_by_the_minute(text, vendor):
         return None
-    return "over_allowance" if rate_limits.never_fits(status, said) else "rate_limit"
+    if rate_limits.never_fits(status, text):
+        return "over_allowance"
+    return "rate_limit"
 
 
-def _kind(status: int | None, said: str) -> ErrorKind:
-    if "tool_use_failed" in said:
+def _kind(status: int | None, text: str) -> ErrorKind:
+    if "tool_use_failed" in text:
         return "bad_call"
-    if status == 402 or re.search(_NO_QUOTA, said):
+    if status == 402 or re.search(_NO_QUOTA, text):
         return "quota"
     if status == 429:
         return "rate_limit"
-    if status == 413 or _says_overflow(said):
+    if status == 413 or _says_overflow(text):
         return "overflow"
-    if _is_about_the_key(status, said):
+    if _is_about_the_key(status, text):
         return "auth"
-    if re.search(_STALE_THINKING, said):
+    if re.search(_STALE_THINKING, text):
         return "stale_thinking"
-    if re.search(_REFUSED_BY_TEMPLATE, said):
+    if re.search(_REFUSED_BY_TEMPLATE, text):
         return "rejected"
-    if status == 404 or re.search(_NO_SUCH_MODEL, said):
+    if status == 404 or re.search(_NO_SUCH_MODEL, text):
         return "not_found"
-    return "transient" if status is None or status in (408, 409) or status >= 500 else "rejected"
+    if status is None or status in (408, 409) or status >= 500:
+        return "transient"
+    return "rejected"
 
 
-def _says_overflow(said: str) -> bool:
-    if re.search(f"(?i){_CONTEXT_NAMED}|{_INPUT_LIMIT_NAMED}", said):
+def _says_overflow(text: str) -> bool:
+    if re.search(_CONTEXT_NAMED, text) or re.search(_INPUT_LIMIT_NAMED, text):
         return True
-    return re.search(f"(?i){_INPUT_TOO_LONG}", said) is not None and "image" not in said.lower()
+    return re.search(_INPUT_TOO_LONG, text) is not None and "image" not in text.lower()
 
 
-def _is_about_the_key(status: int | None, said: str) -> bool:
-    """xAI and Gemini refuse a key with a 400."""
-    if status in (None, 400):
-        return re.search(r"(?i)api.?key", said) is not None
-    return status in (401, 403) or re.search(r"(?i)invalid.api.key", said) is not None
+def _is_about_the_key(status: int | None, text: str) -> bool:
+    if status in (None, 400):  # xAI and Gemini refuse a key with a 400
+        return re.search(r"(?i)api.?key", text) is not None
+    return status in (401, 403) or re.search(r"(?i)invalid.api.key", text) is not None
 
 
 def explain(error: ModelError, model: Model) -> str:
@@ -160,7 +189,9 @@ def explain(error: ModelError, model: Model) -> str:
         "overflow": "The context is full: shorten the message, or start again with /clear.",
         "rejected": _fix_for_refusal(str(error), model),
     }
-    return f"{model.name}: {str(error).rstrip('.')}. {fixes.get(error.kind, '')}".rstrip()
+    cause = str(error).rstrip(".")
+    fix = fixes.get(error.kind, "")
+    return f"{model.name}: {cause}. {fix}".rstrip()
 
 
 def _fix_for_key(model: Model) -> str:
@@ -174,16 +205,20 @@ def _fix_for_key(model: Model) -> str:
 def _fix_for_name(model: Model) -> str:
     if date := model.fact("deprecation_date"):
         return f"Its retirement date is {date}: choose another model with /auth."
-    return "Check the model's name, or choose another." if model.by_name else "Check the model's name and baseUrl."
+    if model.by_name:
+        return "Check the model's name, or choose another."
+    return "Check the model's name and baseUrl."
 
 
-def _fix_for_refusal(said: str, model: Model) -> str:
-    if "/responses" in said and model.wire == "chat":
-        way = f"name it openai/responses/{model.remote_name}" if model.by_name else 'set its wireApi to "responses"'
-        return f"To use that API, {way}."
-    if named := [key for key in model.extra_body or () if key in said]:
-        return f"Change {named[0]} in its extra_body."
-    if re.search(r"(?i)effort|thinking|reasoning", said):
+def _fix_for_refusal(text: str, model: Model) -> str:
+    if "/responses" in text and model.wire == "chat":
+        if model.by_name:
+            return f"To use that API, name it openai/responses/{model.remote_name}."
+        return 'To use that API, set its wireApi to "responses".'
+    for key in model.extra_body or ():
+        if key in text:
+            return f"Change {key} in its extra_body."
+    if re.search(r"(?i)effort|thinking|reasoning", text):
         return "Choose another level with /effort or --effort."
     return "Check this model's settings, or choose another."
 
@@ -193,28 +228,33 @@ def retry_delay(error: ModelError, attempt: int, jitter: float) -> float | None:
     if error.kind not in ("transient", "rate_limit") or attempt >= limits.ATTEMPTS:
         return None
     if error.retry_after is not None:
-        return max(0.0, error.retry_after) if error.retry_after <= limits.RETRY_WAIT_SECONDS else None
+        if error.retry_after > limits.RETRY_WAIT_SECONDS:
+            return None
+        return max(0.0, error.retry_after)
     if error.kind == "rate_limit":
         return rate_limits.wait_after(attempt) + jitter
-    return 2.0 ** (attempt - 2) * (1 + jitter / 2)
+    backoff = _FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - 1)
+    return backoff * (1 + jitter / 2)
 
 
 def seconds_to_wait(retry_after: str | None, now: float) -> float | None:
-    """A Retry-After header gives seconds or a date."""
-    if not retry_after or re.fullmatch(r"\d+(\.\d+)?", retry_after):
-        return float(retry_after) if retry_after else None
+    """The wait that a Retry-After header asks for, which it gives as seconds or as a date."""
+    if not retry_after:
+        return None
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after):
+        return float(retry_after)
     from email.utils import mktime_tz, parsedate_tz
 
     date = parsedate_tz(retry_after)
-    return mktime_tz(date) - now if date else None
-
-
-def rejects_one_image(error: ModelError) -> bool:
-    flaw = r"(?i)dimension|pixel|too (?:large|wide|tall|big|small)|exceed|width|height|aspect|format|media.type|decode"
-    return rejects_images(error) and bool(re.search(flaw + "|could not process|corrupt|valid image", str(error)))
+    if date is None:
+        return None
+    return mktime_tz(date) - now
 
 
 def rejects_images(error: ModelError) -> bool:
-    return (
-        error.kind in ("rejected", "not_found") and re.search(r"(?i)image|vision|multi.?modal", str(error)) is not None
-    )
+    return error.kind in ("rejected", "not_found") and re.search(_ABOUT_IMAGES, str(error)) is not None
+
+
+def rejects_one_image(error: ModelError) -> bool:
+    """Whether the model takes images, but finds fault with one of them."""
+    return rejects_images(error) and re.search(_FLAW_OF_AN_IMAGE, str(error)) is not None

@@ -26,6 +26,8 @@ _PRICES = {
     "pricing.input_cache_write": "cache_creation_input_token_cost",
 }
 _LASTING = ("max_input_tokens", *_PRICES.values())
+# Dollars a token come as text. A number is in some other unit, and "-1" means that the price varies.
+_DOLLARS = r"\d+(?:\.\d+)?(?:e-\d+)?"
 _GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta"
 
 
@@ -41,18 +43,25 @@ def lister(model: Model, environment: Mapping[str, str]) -> Model:
 
 def read_listing(body: object, vendor: str = "") -> ModelListing:
     """The models in an answer from `/models`. An alias is listed too, with `alias_of`."""
-    items = body.get("data") if isinstance(body, dict) else body
-    if not isinstance(items, list) or not all(isinstance(item, dict) and "id" in item for item in items):
+    items = body
+    if isinstance(body, dict):
+        items = body.get("data")
+    if not isinstance(items, list) or not all(_names_a_model(item) for item in items):
         raise ModelError("rejected", "its list of models has an unknown form")
     listing: ModelListing = {}
     for item in items:
         name = str(item["id"])
         if vendor == "gemini":
             name = name.removeprefix("models/")
-        listing[name] = facts = _facts(item)
+        facts = _facts(item)
+        listing[name] = facts
         for alias in _aliases(name, item, vendor):
             listing.setdefault(alias, {**facts, "alias_of": name})
     return listing
+
+
+def _names_a_model(item: object) -> bool:
+    return isinstance(item, dict) and "id" in item
 
 
 def _aliases(name: str, item: Json, vendor: str) -> Iterator[str]:
@@ -64,13 +73,13 @@ def _aliases(name: str, item: Json, vendor: str) -> Iterator[str]:
 
 def _facts(item: Json) -> Json:
     facts: Json = {}
-    windows = [size for path in _WINDOWS if _is_count(size := _at(item, path))]
+    sizes = (_at(item, path) for path in _WINDOWS)
+    windows = [size for size in sizes if _is_count(size)]
     if windows:
         facts["max_input_tokens"] = min(windows)
     for path, key in _PRICES.items():
         price = _at(item, path)
-        # Dollars a token come as text. A number is in some other unit, and "-1" means that the price varies.
-        if isinstance(price, str) and re.fullmatch(r"\d+(?:\.\d+)?(?:e-\d+)?", price):
+        if isinstance(price, str) and re.fullmatch(_DOLLARS, price):
             facts[key] = float(price)
     if isinstance(item.get("supported_parameters"), list):
         facts["supports_function_calling"] = "tools" in item["supported_parameters"]
@@ -82,14 +91,21 @@ def _facts(item: Json) -> Json:
 
 
 def _at(item: Json, path: str) -> Any:
+    """The value at a dotted path, or None."""
     value: Any = item
     for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
 def _is_count(value: object) -> bool:
     return type(value) is int and value > 0
+
+
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and value >= 0
 
 
 def own_names(listing: ModelListing) -> list[str]:
@@ -101,4 +117,4 @@ def lasting(facts: object) -> Json:
     """The window and the prices among a model's facts, which are what later runs need."""
     if not isinstance(facts, dict):
         return {}
-    return {key: facts[key] for key in _LASTING if type(facts.get(key)) in (int, float) and facts[key] >= 0}
+    return {key: facts[key] for key in _LASTING if _is_amount(facts.get(key))}

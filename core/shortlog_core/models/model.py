@@ -6,12 +6,18 @@ from urllib.parse import urlsplit
 
 from shortlog_core.values import Json
 
-LITELLM = "litellm/"
+LITELLM = "litellm/"  # before a name, it sends the requests through litellm
 _OWN_SERVERS = ("", "ollama", "hosted_vllm", "lm_studio")
+_MISTRAL_FAMILY = r"(?i)(?:st|xt)ral(?![a-z])"
+
+
+def host_of(url: str) -> str:
+    """The host and the port, without any user name or password."""
+    return urlsplit(url).netloc.rpartition("@")[2]
 
 
 class Model(NamedTuple):
-    """With no `base_url`, it is reached through litellm."""
+    """A model's name and address, and what is known of it. With no `base_url`, it is reached through litellm."""
 
     name: str
     base_url: str = ""
@@ -54,23 +60,28 @@ class Model(NamedTuple):
     @property
     def is_mistral(self) -> bool:
         """Whether Mistral serves it or made it: Mistral, Ministral, Devstral, Mixtral and so on."""
-        return self.vendor == "mistral" or re.search(r"(?i)(?:st|xt)ral(?![a-z])", self.name) is not None
+        return self.vendor == "mistral" or re.search(_MISTRAL_FAMILY, self.name) is not None
 
     @property
     def host(self) -> str:
-        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+        return host_of(self.base_url)
 
     @property
     def provider(self) -> str:
         """Who receives its requests."""
-        return self.name.removeprefix(LITELLM).partition("/")[0] if self.by_name else self.host
+        if not self.by_name:
+            return self.host
+        prefix, _, _ = self.name.removeprefix(LITELLM).partition("/")
+        return prefix
 
     @property
     def key_variable(self) -> str:
-        return self.env_key if self.base_url else f"{self.provider.upper()}_API_KEY"
+        if self.base_url:
+            return self.env_key
+        return f"{self.provider.upper()}_API_KEY"
 
     def fact(self, name: str) -> Any:
-        """What its endpoint says, or else the catalogue. None where neither does."""
+        """A fact about the model, from its endpoint or else the catalogue. It is None if neither has it."""
         if self.reported and name in self.reported:
             return self.reported[name]
         return (self.entry or {}).get(name)

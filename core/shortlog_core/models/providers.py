@@ -9,50 +9,55 @@ from shortlog_core.models.model import LITELLM, Model
 
 
 class Provider(NamedTuple):
-    """Its key is in PREFIX_API_KEY and another URL in PREFIX_API_BASE, unless it names its variables."""
+    """A provider that one of our wires reaches, and the variables that set it up."""
 
     url: str
-    keys: tuple[str, ...] = ()
-    urls: tuple[str, ...] = ()
-    headers: tuple[tuple[str, str], ...] = ()  # each with the variable that holds it
+    key_variables: tuple[str, ...] = ()  # with none, PREFIX_API_KEY
+    url_variables: tuple[str, ...] = ()  # with none, PREFIX_API_BASE
+    header_variables: Mapping[str, str] = {}  # by the header's name
     local: bool = False  # it may have no key
 
 
-_OLLAMA = Provider("http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_API_BASE",), local=True)
+_OLLAMA = Provider(
+    "http://localhost:11434",
+    key_variables=("OLLAMA_API_KEY",),
+    url_variables=("OLLAMA_API_BASE",),
+    local=True,
+)
 PROVIDERS = {
     "anthropic": Provider(
         "https://api.anthropic.com",
-        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-        ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
-        (("anthropic-workspace-id", "ANTHROPIC_WORKSPACE_ID"),),
+        key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        url_variables=("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+        header_variables={"anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID"},
     ),
     "openai": Provider(
         "https://api.openai.com/v1",
-        urls=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
-        headers=(("OpenAI-Organization", "OPENAI_ORGANIZATION"), ("OpenAI-Project", "OPENAI_PROJECT")),
+        url_variables=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+        header_variables={"OpenAI-Organization": "OPENAI_ORGANIZATION", "OpenAI-Project": "OPENAI_PROJECT"},
     ),
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
-        ("OPENROUTER_API_KEY", "OR_API_KEY"),
-        headers=(("HTTP-Referer", "OR_SITE_URL"), ("X-Title", "OR_APP_NAME")),
+        key_variables=("OPENROUTER_API_KEY", "OR_API_KEY"),
+        header_variables={"HTTP-Referer": "OR_SITE_URL", "X-Title": "OR_APP_NAME"},
     ),
     "deepseek": Provider("https://api.deepseek.com/beta"),
     "groq": Provider("https://api.groq.com/openai/v1"),
     "xai": Provider("https://api.x.ai/v1"),
     "mistral": Provider(
         "https://api.mistral.ai/v1",
-        ("MISTRAL_API_KEY", "MISTRAL_AZURE_API_KEY"),
-        ("MISTRAL_AZURE_API_BASE", "MISTRAL_API_BASE"),
+        key_variables=("MISTRAL_API_KEY", "MISTRAL_AZURE_API_KEY"),
+        url_variables=("MISTRAL_AZURE_API_BASE", "MISTRAL_API_BASE"),
     ),
     "cerebras": Provider("https://api.cerebras.ai/v1"),
     "together_ai": Provider(
         "https://api.together.ai/v1",
-        ("TOGETHERAI_API_KEY", "TOGETHER_API_KEY", "TOGETHER_AI_API_KEY", "TOGETHER_AI_TOKEN"),
+        key_variables=("TOGETHERAI_API_KEY", "TOGETHER_API_KEY", "TOGETHER_AI_API_KEY", "TOGETHER_AI_TOKEN"),
     ),
     "fireworks_ai": Provider(
         "https://api.fireworks.ai/inference/v1",
-        ("FIREWORKS_AI_API_KEY", "FIREWORKS_API_KEY", "FIREWORKSAI_API_KEY", "FIREWORKS_AI_TOKEN"),
-        ("FIREWORKS_API_BASE", "FIREWORKS_AI_API_BASE"),
+        key_variables=("FIREWORKS_AI_API_KEY", "FIREWORKS_API_KEY", "FIREWORKSAI_API_KEY", "FIREWORKS_AI_TOKEN"),
+        url_variables=("FIREWORKS_API_BASE", "FIREWORKS_AI_API_BASE"),
     ),
     "moonshot": Provider("https://api.moonshot.ai/v1"),
     "dashscope": Provider("https://dashscope.aliyuncs.com/compatible-mode/v1"),
@@ -60,92 +65,152 @@ PROVIDERS = {
     "deepinfra": Provider("https://api.deepinfra.com/v1/openai"),
     "ollama": _OLLAMA,
     "ollama_chat": _OLLAMA,
-    "hosted_vllm": Provider("", local=True),
-    "lm_studio": Provider("", local=True),
+    "hosted_vllm": Provider(url="", local=True),
+    "lm_studio": Provider(url="", local=True),
 }
 _OTHER_DOMAINS = {"bigmodel.cn": "zai", "moonshot.cn": "moonshot", "googleapis.com": "gemini", "azure.com": "azure"}
 _OTHER_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
+_MOST_NEARBY_CHOICES = 10
+_MOST_SIMILAR_CHOICES = 6
 
 
 def find_model(name: str, endpoints: Sequence[Model], environment: Mapping[str, str]) -> Model | None:
     """The model that `name` means without asking anyone: an endpoint's id, or `provider/model`."""
-    if found := next((endpoint for endpoint in reversed(endpoints) if endpoint.name == name), None):
-        return found
-    prefix, _, remote = name.removeprefix(LITELLM).partition("/")
-    if not remote:
+    for endpoint in reversed(endpoints):
+        if endpoint.name == name:
+            return endpoint
+    prefix, _, remote_name = name.removeprefix(LITELLM).partition("/")
+    if not remote_name:
         return None
-    own = None if name.startswith(LITELLM) else _on_own_wire(prefix, remote, environment)
-    return own or Model(name, vendor=prefix)
+    through_litellm = Model(name, vendor=prefix)
+    if name.startswith(LITELLM) or prefix not in PROVIDERS:
+        return through_litellm
+    return _on_own_wire(prefix, remote_name, environment) or through_litellm
 
 
-def _keys(prefix: str) -> tuple[str, ...]:
-    return PROVIDERS[prefix].keys or (f"{prefix.upper()}_API_KEY",)
-
-
-def _on_own_wire(prefix: str, remote: str, environment: Mapping[str, str]) -> Model | None:
-    if (provider := PROVIDERS.get(prefix)) is None:
-        return None
-    given = (environment.get(name, "").strip() for name in provider.urls or (f"{prefix.upper()}_API_BASE",))
-    url = next(filter(None, given), provider.url).rstrip("/").removesuffix("/chat/completions")
-    key = next((name for name in _keys(prefix) if environment.get(name)), "" if provider.local else _keys(prefix)[0])
-    headers = tuple((header, environment[name]) for header, name in provider.headers if environment.get(name))
-    model = Model(f"{prefix}/{remote}", url, key, remote_name=remote, vendor=prefix, headers=headers)
+def _on_own_wire(prefix: str, remote_name: str, environment: Mapping[str, str]) -> Model | None:
+    """The model at one of PROVIDERS, or None if it must go through litellm after all."""
+    provider = PROVIDERS[prefix]
+    url = _url(prefix, environment)
+    model = Model(
+        f"{prefix}/{remote_name}",
+        base_url=url,
+        env_key=_key_variable(prefix, environment),
+        remote_name=remote_name,
+        vendor=prefix,
+        headers=_headers(provider, environment),
+    )
     if prefix == "anthropic":
         return model._replace(wire="messages", base_url=before_messages(url))
-    if prefix == "openai" and (remote.startswith("responses/") or vendor_at(url) == "openai"):
-        return model._replace(wire="responses", remote_name=remote.removeprefix("responses/"))
-    if url and (provider is _OLLAMA or prefix == "mistral"):
+    if prefix == "openai" and (remote_name.startswith("responses/") or vendor_at(url) == "openai"):
+        return model._replace(wire="responses", remote_name=remote_name.removeprefix("responses/"))
+    if not url:
+        return None
+    if provider is _OLLAMA or prefix == "mistral":
         return model._replace(base_url=url.removesuffix("/v1") + "/v1", vendor=prefix.removesuffix("_chat"))
-    if prefix == "fireworks_ai" and not remote.startswith("accounts/"):
+    if prefix == "fireworks_ai" and not remote_name.startswith("accounts/"):
         return None  # litellm knows its short names
-    return model if url else None
+    return model
+
+
+def _url(prefix: str, environment: Mapping[str, str]) -> str:
+    provider = PROVIDERS[prefix]
+    for variable in provider.url_variables or (f"{prefix.upper()}_API_BASE",):
+        if url := environment.get(variable, "").strip():
+            return url.rstrip("/").removesuffix("/chat/completions")
+    return provider.url
+
+
+def _possible_key_variables(prefix: str) -> tuple[str, ...]:
+    return PROVIDERS[prefix].key_variables or (f"{prefix.upper()}_API_KEY",)
+
+
+def _key_variable(prefix: str, environment: Mapping[str, str]) -> str:
+    """The variable that holds the key. If none does, it is the one to ask for, or "" for a local server."""
+    variables = _possible_key_variables(prefix)
+    for variable in variables:
+        if environment.get(variable):
+            return variable
+    if PROVIDERS[prefix].local:
+        return ""
+    return variables[0]
+
+
+def _headers(provider: Provider, environment: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    headers = []
+    for header, variable in provider.header_variables.items():
+        if environment.get(variable):
+            headers.append((header, environment[variable]))
+    return tuple(headers)
 
 
 def before_messages(url: str) -> str:
+    """The base URL of a Messages endpoint, which users also give with /v1 or /v1/messages."""
     return url.removesuffix("/messages").removesuffix("/v1")
 
 
 def vendor_at(url: str) -> str:
-    def domain(address: str) -> str:
-        return ".".join((urlsplit(address).hostname or "").split(".")[-2:])
-
+    """The provider that serves this URL, or "" if it is no known one."""
     if urlsplit(url).netloc.endswith(":11434"):
         return "ollama"
-    known = {domain(provider.url): prefix for prefix, provider in PROVIDERS.items() if not provider.local}
-    return (known | _OTHER_DOMAINS).get(domain(url), "")
+    vendors = {_domain(provider.url): prefix for prefix, provider in PROVIDERS.items() if not provider.local}
+    vendors |= _OTHER_DOMAINS
+    return vendors.get(_domain(url), "")
+
+
+def _domain(url: str) -> str:
+    labels = (urlsplit(url).hostname or "").split(".")
+    return ".".join(labels[-2:])
 
 
 def choose_by_bare_name(name: str, main_provider: str, catalogue: Collection[str], nearby: Sequence[str]) -> str:
-    """`catalogue` holds `provider/model` names, and `nearby` what the main model's endpoint offers."""
-    matches = sorted(full for full in catalogue if full.partition("/")[2] == name)
+    """The `provider/model` in the catalogue that a bare name means. Raises ModelError if it is not just one.
+
+    `nearby` has the names that the user's own endpoints offer, which the error suggests first.
+    """
+    matches = sorted(full_name for full_name in catalogue if _bare(full_name) == name)
     if f"{main_provider}/{name}" in matches:
         return f"{main_provider}/{name}"
     if len(matches) == 1:
         return matches[0]
     if matches:
         raise ModelError("setup", f"Several providers have {name}. Choose one: {', '.join(matches)}")
+    problem = f"No model is named {name}."
+    choices = [*nearby[:_MOST_NEARBY_CHOICES], *_similar(name, catalogue)[:_MOST_SIMILAR_CHOICES]]
+    if choices:
+        problem += f" Choices: {', '.join(choices)}."
+    raise ModelError("setup", f"{problem} Give provider/model, or an id in modelProviders.")
+
+
+def _bare(full_name: str) -> str:
+    _, _, name = full_name.partition("/")
+    return name
+
+
+def _similar(name: str, catalogue: Collection[str]) -> list[str]:
     from difflib import get_close_matches
 
-    alike = get_close_matches(name, {full.partition("/")[2] for full in catalogue}, 3, 0.8)
-    choices = [*nearby[:10], *sorted(full for full in catalogue if full.partition("/")[2] in alike)[:6]]
-    listed = f" Choices: {', '.join(choices)}." if choices else ""
-    raise ModelError("setup", f"No model is named {name}.{listed} Give provider/model, or an id in modelProviders.")
+    alike = get_close_matches(name, set(map(_bare, catalogue)), n=3, cutoff=0.8)
+    return sorted(full_name for full_name in catalogue if _bare(full_name) in alike)
 
 
 def with_fallbacks(environment: Mapping[str, str], *fallbacks: Mapping[str, str]) -> dict[str, str]:
     """The variables that have a value, each from the first source that gives it one. A blank is no value."""
-    found: dict[str, str] = {}
+    variables: dict[str, str] = {}
     for source in (environment, *fallbacks):
         for name, value in source.items():
             if value.strip():
-                found.setdefault(name, value)
-    return found
+                variables.setdefault(name, value)
+    return variables
 
 
 def key_variables(models: Sequence[Model]) -> set[str]:
     """The variables that commands and MCP servers do not inherit."""
-    known = (key for prefix in PROVIDERS for key in _keys(prefix))
-    return {*known, *_OTHER_KEYS, *(model.key_variable for model in models)} - {""}
+    variables = set(_OTHER_KEYS)
+    for prefix in PROVIDERS:
+        variables.update(_possible_key_variables(prefix))
+    variables.update(model.key_variable for model in models if model.key_variable)
+    return variables
 
 
 def missing_key(model: Model, problem: str = "is not set") -> ModelError:
@@ -154,6 +219,7 @@ def missing_key(model: Model, problem: str = "is not set") -> ModelError:
 
 
 def privacy_notice(main: Model | None, fast: Model) -> str:
+    """The warning that labels go to a second provider, or "" if they do not."""
     if main is None or main.provider == fast.provider:
         return ""
     return (

@@ -9,12 +9,23 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.output_limit import FIELD, output_limit
 from shortlog_core.models.request import Request
 
-# Fields that only make a request quicker, cheaper or easier to follow: the words that refuse each, and what it is for.
-_EXTRAS = {
-    "summary": ("reasoning summar", "gives no summaries of its reasoning"),  # OpenAI, to an unverified account
-    "eager_input_streaming": ("eager_input_streaming", "does not stream a call's arguments"),
-    "prompt_cache_key": ("prompt_cache_key", "takes no key for its cache"),
-}
+_LIMIT_FIELD_NAMED = r"(?i)max_?(?:completion_?|output_?|new_?)?tokens"
+_DEFAULT_LENGTH = "so its replies keep to the provider's default length"
+
+
+class _Extra(NamedTuple):
+    """A field that only makes a request quicker, cheaper or easier to follow."""
+
+    field: str
+    refusal: str  # words of the error that refuses it
+    loss: str  # what the user is told
+
+
+_EXTRAS = (
+    _Extra("summary", refusal="reasoning summar", loss="gives no summaries of its reasoning"),  # an unverified account
+    _Extra("eager_input_streaming", refusal="eager_input_streaming", loss="does not stream a call's arguments"),
+    _Extra("prompt_cache_key", refusal="prompt_cache_key", loss="takes no key for its cache"),
+)
 
 
 class Lesson(NamedTuple):
@@ -32,9 +43,11 @@ def _without(field: str, model: Model, why: str) -> Lesson:
 
 
 def _without_extra(error: ModelError, model: Model) -> Lesson | None:
-    for field, (words, why) in _EXTRAS.items():
-        if error.kind == "rejected" and words in str(error) and field not in model.refuses:
-            return _without(field, model, why)
+    if error.kind != "rejected":
+        return None
+    for extra in _EXTRAS:
+        if extra.refusal in str(error) and extra.field not in model.refuses:
+            return _without(extra.field, model, extra.loss)
     return None
 
 
@@ -44,25 +57,27 @@ def _without_limit(error: ModelError, model: Model, asked: Request) -> Lesson | 
         return None
     # Groq counts the limit itself against the minute's tokens, and its free tier has fewer than that.
     figures = rate_limits.excess(str(error))
-    if error.kind == "over_allowance" and figures and 0 < figures.requested - limit <= figures.limit:
-        why = f"is held to {figures.limit:,} tokens per minute, so its replies keep to the provider's default length"
-        return _without(FIELD, model, why)
-    named = re.search(r"(?i)max_?(?:completion_?|output_?|new_?)?tokens", str(error))
-    if named and error.kind in ("rejected", "overflow", "quota"):
-        why = f"refused a limit of {limit:,} tokens, so its replies keep to the provider's default length"
-        return _without(FIELD, model, why)
+    if error.kind == "over_allowance" and figures:
+        prompt_tokens = figures.requested - limit
+        if 0 < prompt_tokens <= figures.limit:
+            return _without(FIELD, model, f"is held to {figures.limit:,} tokens per minute, {_DEFAULT_LENGTH}")
+    if error.kind in ("rejected", "overflow", "quota") and re.search(_LIMIT_FIELD_NAMED, str(error)):
+        return _without(FIELD, model, f"refused a limit of {limit:,} tokens, {_DEFAULT_LENGTH}")
     return None
 
 
 def _at_other_effort(error: ModelError, model: Model, asked: Request) -> Lesson | None:
-    """A refusal of one level often lists those that the model has."""
-    if error.kind != "rejected" or "effort" not in str(error).lower() or not asked.effort or asked.options is not None:
+    """The model with its real levels of effort, which a refusal of one level often lists."""
+    if error.kind != "rejected" or "effort" not in str(error).lower():
+        return None
+    if not asked.effort or asked.options is not None:
         return None
     refused = effort.nearest(model, asked.effort)
     levels = [level for level in effort.SCALE if level != refused and re.search(rf"\b{level}\b", str(error))]
     if levels in ([], ["none"]):
         return None
-    taught = model._replace(reported={**(model.reported or {}), "reasoning_effort_levels": levels})
+    reported = model.reported or {}
+    taught = model._replace(reported=reported | {"reasoning_effort_levels": levels})
     if effort.options(taught, asked.effort) == effort.options(model, asked.effort):
         return None  # the level was never sent
     chosen = effort.nearest(taught, asked.effort)

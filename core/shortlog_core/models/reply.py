@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from shortlog_core.events import AssistantMessage, Json, Part, Reasoning, Text, ToolCall, Usage
 from shortlog_core.models.errors import ModelError
@@ -11,7 +12,19 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
 from shortlog_core.text import well_formed
 
-THINKING, WRITING, CALLING = "Thinking", "Writing", "Preparing calls"
+THINKING = "Thinking"
+WRITING = "Writing"
+CALLING = "Preparing calls"
+_SHOWN_EVENT_CHARS = 200
+_SHOWN_ARGUMENT_CHARS = 500
+
+
+class CallSoFar(NamedTuple):
+    """A call that may still be streaming in."""
+
+    name: str
+    start_of_arguments: str
+    length: int  # of all its arguments so far
 
 
 class Reply(ABC):
@@ -23,17 +36,21 @@ class Reply(ABC):
         self.doing = ""  # for the status line
 
     @abstractmethod
-    def _take(self, event: Json) -> str: ...
+    def _take(self, event: Json) -> str:
+        """Adds an event to the reply, and returns the text that it brings."""
 
     @abstractmethod
-    def _parts(self) -> Iterator[Part]: ...
+    def _parts(self) -> Iterator[Part]:
+        """The parts so far, as the provider sent them."""
 
     def feed(self, event: Json) -> str:
         """Takes an event and returns its text. Raises ModelError for an error, or an event of no known shape."""
         try:
             return self._take(event)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ModelError("transient", f"the reply is malformed: {json.dumps(event)[:200]}") from error
+            raise ModelError(
+                "transient", f"the reply is malformed: {json.dumps(event)[:_SHOWN_EVENT_CHARS]}"
+            ) from error
 
     @property
     def text(self) -> str:
@@ -44,33 +61,48 @@ class Reply(ABC):
         return "\n\n".join(part.text for part in self._parts() if isinstance(part, Reasoning) and part.text)
 
     @property
-    def call_so_far(self) -> tuple[str, str, int] | None:
-        """The last call's name, the start of its arguments, and their length."""
+    def call_so_far(self) -> CallSoFar | None:
+        """The last call, if there is any."""
         calls = [part for part in self._parts() if isinstance(part, ToolCall)]
-        return (calls[-1].name, calls[-1].arguments[:500], len(calls[-1].arguments)) if calls else None
+        if not calls:
+            return None
+        last = calls[-1]
+        return CallSoFar(last.name, last.arguments[:_SHOWN_ARGUMENT_CHARS], len(last.arguments))
 
     def parts(self, taken: Container[str], fresh: str) -> tuple[Part, ...]:
-        """Its calls get ids that are not in `taken`. `fresh` is a new string to make ids from."""
+        """The parts, fit to be stored. A call whose id is missing or `taken` gets one made from the string `fresh`."""
         parts: list[Part] = []
         ids: set[str] = set()
         for part in self._parts():
             if isinstance(part, ToolCall):
-                usable = part.id and part.id not in taken and part.id not in ids
-                call_id = part.id if usable else f"call_{fresh}_{len(ids)}"
+                call_id = part.id
+                if not call_id or call_id in taken or call_id in ids:
+                    call_id = f"call_{fresh}_{len(ids)}"
                 ids.add(call_id)
-                parts.append(replace(part, id=call_id, arguments=well_formed(part.arguments).strip() or "{}"))
+                arguments = well_formed(part.arguments).strip() or "{}"
+                parts.append(replace(part, id=call_id, arguments=arguments))
             else:
                 parts.append(replace(part, text=well_formed(part.text)))
         return tuple(parts)
 
     def message(self, model: Model, batch: int, taken: Container[str], fresh: str) -> AssistantMessage:
-        """`batch` is the number that its calls get, if it has any."""
+        """The reply as an event of the session. `batch` is the number that its calls get, if it has any."""
         parts = self.parts(taken, fresh)
+        has_calls = any(isinstance(part, ToolCall) for part in parts)
+        context_tokens = 0  # not known
+        if self.usage.input:
+            context_tokens = self.usage.input + self.usage.output
         return AssistantMessage(
             parts=parts,
-            batch=batch if any(isinstance(part, ToolCall) for part in parts) else 0,
+            batch=batch if has_calls else 0,
             model=model.name,
             provider=model.provider,
             wire=self.wire,
-            context_tokens=self.usage.input + self.usage.output if self.usage.input else 0,
+            context_tokens=context_tokens,
         )
+
+
+def reported_cost(usage: Json) -> float | None:
+    """The dollars that a gateway such as OpenRouter says a request has cost."""
+    cost = usage.get("cost")
+    return cost if isinstance(cost, int | float) else None

@@ -52,14 +52,14 @@ class Request(NamedTuple):
 
     @staticmethod
     def of_chat(messages: Sequence[Json]) -> "Request":
-        """From a system message and plain text ones."""
+        """A request made from Chat Completions' messages: a system message, and then ones of plain text."""
         system, *rest = messages
-        turns = [
-            Said(text=each["content"])
-            if each["role"] == "user"
-            else Answered(reply=AssistantMessage.of(each["content"]))
-            for each in rest
-        ]
+        turns: list[Turn] = []
+        for message in rest:
+            if message["role"] == "user":
+                turns.append(Said(text=message["content"]))
+            else:
+                turns.append(Answered(reply=AssistantMessage.of(message["content"])))
         return Request(system["content"], turns)
 
 
@@ -75,17 +75,33 @@ def encode(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def body_with_list(fields: Json, key: str, items: Sequence[bytes]) -> list[bytes]:
-    """`fields` as JSON, with one more: a list of items that are encoded already."""
-    separated = [part for item in items for part in (b",", item)]
-    return [encode(fields)[:-1], b',"%s":[' % key.encode(), *separated[1:], b"]}"]
+def encode_items(items: Sequence[Json]) -> bytes:
+    """The items of a JSON list without its brackets, so that they can be joined to others."""
+    return encode(items)[1:-1]
+
+
+def open_body(fields: Json, list_name: str) -> list[bytes]:
+    """The start of a JSON object: all of `fields`, and then a list that is left open."""
+    return [encode(fields).removesuffix(b"}"), b',"%s":[' % list_name.encode()]
+
+
+def body_with_list(fields: Json, list_name: str, items: Sequence[bytes]) -> list[bytes]:
+    """A JSON object of `fields` and one more: a list of items that are encoded already."""
+    body = open_body(fields, list_name)
+    body += items[:1]
+    for item in items[1:]:
+        body += (b",", item)
+    body.append(b"]}")
+    return body
 
 
 def cache_points(request: Request) -> set[int]:
     """The turns at whose end a cache marker belongs; none in a side request, which nothing builds on."""
     if not request.tools:
         return set()
-    # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
     last = len(request.turns) - 1
-    reply = next((at for at in range(last, 0, -1) if isinstance(request.turns[at], Answered)), None)
-    return {last} if reply is None else {reply - 1, last}
+    for index in range(last, 0, -1):
+        if isinstance(request.turns[index], Answered):
+            # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
+            return {index - 1, last}
+    return {last}

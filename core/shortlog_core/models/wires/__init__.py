@@ -1,1 +1,1 @@
-"""A file for each API: from a request to its bytes, and from its stream's events to a reply."""
+"""Each API that we speak: from a request to its bytes, and from its stream's events to a reply."""

@@ -6,27 +6,44 @@ from shortlog_core.events import AssistantMessage, Json, Reasoning, ToolCall
 from shortlog_core.models import effort
 from shortlog_core.models.model import Model
 from shortlog_core.models.output_limit import output_limit
-from shortlog_core.models.request import Answered, Outgoing, Request, Said, Turn, body_with_list, cache_points, encode
+from shortlog_core.models.request import (
+    Answered,
+    Outgoing,
+    Request,
+    Said,
+    Turn,
+    body_with_list,
+    cache_points,
+    encode,
+    encode_items,
+)
 from shortlog_core.models.wires.calls import portable_id, valid_arguments, valid_name
+from shortlog_core.models.wires.extras import CACHE_MARKER
 from shortlog_core.models.wires.ordering import alternating, joined, may_be_strict
 
 NAME = "chat"
-IN_CONTENT = "thinking"  # as a reasoning part's `as`: it goes back as a chunk of the content, as Mistral sent it
+# A reasoning part's `opaque["as"]` names the field in which its text goes back. This value names no field: the text
+# goes back as a chunk of the content, as Mistral sent it.
+IN_CONTENT = "thinking"
 _MISTRAL_ID = r"[A-Za-z0-9]{9}"
 
 
 def request(model: Model, asked: Request) -> Outgoing:
-    fields = {"model": model.remote_name or model.name, "stream": True, **options(model, asked)}
+    fields = {"model": model.name_at_endpoint, "stream": True, **options(model, asked)}
     if model.vendor != "mistral":
         fields["stream_options"] = {"include_usage": True}
     if asked.tools:
         fields["tools"] = tools(asked)
+    fields |= model.extra_body or {}
     asked = _in_order(model, asked)
     points = _cache_points(model, asked)
     encoded = [encode(_system(asked, marked=bool(points)))]
-    for at, turn in enumerate(asked.turns):
-        encoded.append(encode(_marked(_messages(turn, model)))[1:-1] if at in points else turn.kept(_encoded, model))
-    return Outgoing("chat/completions", body_with_list(fields | (model.extra_body or {}), "messages", encoded))
+    for index, turn in enumerate(asked.turns):
+        if index in points:
+            encoded.append(encode_items(_marked_messages(turn, model)))
+        else:
+            encoded.append(turn.kept(_encoded, model))
+    return Outgoing("chat/completions", body_with_list(fields, "messages", encoded))
 
 
 def options(model: Model, asked: Request) -> Json:
@@ -45,10 +62,13 @@ def messages(model: Model, asked: Request) -> list[Json]:
     """The messages as values, for litellm."""
     asked = _in_order(model, asked)
     points = _cache_points(model, asked)
-    found = [_system(asked, marked=bool(points))]
-    for at, turn in enumerate(asked.turns):
-        found += _marked(_messages(turn, model)) if at in points else _messages(turn, model)
-    return found
+    values = [_system(asked, marked=bool(points))]
+    for index, turn in enumerate(asked.turns):
+        if index in points:
+            values += _marked_messages(turn, model)
+        else:
+            values += _messages(turn, model)
+    return values
 
 
 def tools(asked: Request) -> list[Json]:
@@ -56,96 +76,133 @@ def tools(asked: Request) -> list[Json]:
 
 
 def _in_order(model: Model, asked: Request) -> Request:
-    return asked._replace(turns=alternating(joined(_with_images_apart(asked)), model))
+    turns = joined(_with_images_apart(asked))
+    return asked._replace(turns=alternating(turns, model))
 
 
 def _with_images_apart(asked: Request) -> Iterator[Turn]:
-    """Most providers take no image in a tool's result, so the images follow in the user's role."""
+    """The turns, with the images of results moved to a message after them. Most providers take none in a result."""
     for turn in asked.turns:
         if isinstance(turn, Answered) and any(result.image for result in turn.results):
-            yield from turn.kept(_split)
+            yield from turn.kept(_results_then_images)
         else:
             yield turn
 
 
-def _split(turn: Answered, _: None) -> tuple[Answered, Said]:
+def _results_then_images(turn: Answered, _: None) -> tuple[Answered, Said]:
     results = tuple(result._replace(image="") for result in turn.results)
     images = tuple(result.image for result in turn.results if result.image)
     return Answered(reply=turn.reply, results=results), Said(text="[The images that you read:]", images=images)
 
 
 def _cache_points(model: Model, asked: Request) -> set[int]:
-    """Claude caches only up to a marker, and so does Qwen at DashScope."""
-    return cache_points(asked) if model.is_claude or model.vendor in ("anthropic", "dashscope") else set()
+    """The turns to mark. Claude caches only up to a marker, and so does Qwen at DashScope."""
+    if model.is_claude or model.vendor in ("anthropic", "dashscope"):
+        return cache_points(asked)
+    return set()
 
 
 def _system(asked: Request, marked: bool) -> Json:
     message = {"role": "system", "content": asked.system}
-    return _marked([message])[0] if marked else message
+    return _with_marker(message) if marked else message
 
 
-def _marked(some: list[Json]) -> list[Json]:
-    if not (content := some[-1]["content"]):
-        return some
-    *parts, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return [*some[:-1], {**some[-1], "content": [*parts, {**last, "cache_control": {"type": "ephemeral"}}]}]
+def _marked_messages(turn: Turn, model: Model) -> list[Json]:
+    *earlier, last = _messages(turn, model)
+    return [*earlier, _with_marker(last)]
+
+
+def _with_marker(message: Json) -> Json:
+    """The message with a cache marker on the last part of its content."""
+    content = message["content"]
+    if not content:
+        return message
+    if isinstance(content, str):
+        content = [_text_part(content)]
+    *earlier, last = content
+    return message | {"content": [*earlier, last | CACHE_MARKER]}
+
+
+def _text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
 
 
 def _encoded(turn: Turn, model: Model) -> bytes:
-    return encode(_messages(turn, model))[1:-1]
+    return encode_items(_messages(turn, model))
 
 
 def _messages(turn: Turn, model: Model) -> list[Json]:
     if isinstance(turn, Said):
         return [_user(turn)]
-    found = [_assistant(turn.reply, model)]
-    for call, result in zip(found[0].get("tool_calls", ()), turn.results, strict=True):
-        found.append({"role": "tool", "tool_call_id": call["id"], "content": result.text})
-    return found
+    assistant = _assistant(turn.reply, model)
+    values = [assistant]
+    for call, result in zip(assistant.get("tool_calls", ()), turn.results, strict=True):
+        values.append({"role": "tool", "tool_call_id": call["id"], "content": result.text})
+    return values
 
 
-def _user(said: Said) -> Json:
-    parts = [{"type": "image_url", "image_url": {"url": url}} for url in said.images]
-    return {"role": "user", "content": [{"type": "text", "text": said.text}, *parts] if parts else said.text}
+def _user(message: Said) -> Json:
+    if not message.images:
+        return {"role": "user", "content": message.text}
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in message.images]
+    return {"role": "user", "content": [_text_part(message.text), *images]}
 
 
 def _assistant(reply: AssistantMessage, model: Model) -> Json:
-    own = (reply.provider, reply.wire) == (model.provider, NAME)
-    message: Json = {"role": "assistant", "content": reply.text if reply.text.strip() else None}
-    for part in reply.parts:
-        if own and isinstance(part, Reasoning) and part.opaque:
-            message |= {part.opaque["as"]: part.text} if "as" in part.opaque else part.opaque
+    same_provider = reply.provider == model.provider and reply.wire == NAME
+    text = reply.text if reply.text.strip() else None
+    message: Json = {"role": "assistant", "content": text}
+    if same_provider:
+        message |= _reasoning_fields(reply)
     thought = message.pop(IN_CONTENT, "")
     if thought and (reply.model == model.name or model.fact("supports_reasoning")):
-        message["content"] = _with_thinking(thought, message["content"])
+        message["content"] = _with_thinking(thought, text)
     if _needs_reasoning(reply, model):
         message.setdefault("reasoning_content", "")
     if reply.calls:
-        message["tool_calls"] = [_call(call, own, model) for call in reply.calls]
+        message["tool_calls"] = [_call(call, model, same_provider) for call in reply.calls]
     return message
 
 
+def _reasoning_fields(reply: AssistantMessage) -> Json:
+    """The reply's reasoning, in the fields in which it came."""
+    fields: Json = {}
+    for part in reply.parts:
+        if not isinstance(part, Reasoning) or not part.opaque:
+            continue
+        if "as" in part.opaque:
+            fields[part.opaque["as"]] = part.text
+        else:
+            fields |= part.opaque
+    return fields
+
+
 def _with_thinking(thought: str, text: str | None) -> list[Json]:
-    chunks: list[Json] = [{"type": "thinking", "thinking": [{"type": "text", "text": thought}]}]
+    chunks: list[Json] = [{"type": "thinking", "thinking": [_text_part(thought)]}]
     if text:
-        chunks.append({"type": "text", "text": text})
+        chunks.append(_text_part(text))
     return chunks
 
 
 def _needs_reasoning(reply: AssistantMessage, model: Model) -> bool:
-    """DeepSeek refuses any reply without the field, and Moonshot one with calls, whichever model wrote it."""
+    """Whether the provider refuses this reply without `reasoning_content`, whichever model wrote it."""
     if model.vendor == "moonshot":
         return bool(reply.calls)
-    return model.vendor == "deepseek" or (model.vendor in ("", "openai") and "deepseek" in model.name.lower())
+    deepseek_at_a_gateway = model.vendor in ("", "openai") and "deepseek" in model.name.lower()
+    return model.vendor == "deepseek" or deepseek_at_a_gateway
 
 
-def _call(call: ToolCall, own: bool, model: Model) -> Json:
+def _call(call: ToolCall, model: Model, same_provider: bool) -> Json:
     function = {"name": valid_name(call), "arguments": valid_arguments(call)}
-    extra = call.opaque if own and call.opaque else {}
-    return {"id": _call_id(call, own, model), "type": "function", "function": function, **extra}
+    fields: Json = {"id": _call_id(call, model, same_provider), "type": "function", "function": function}
+    if same_provider and call.opaque:
+        fields |= call.opaque
+    return fields
 
 
-def _call_id(call: ToolCall, own: bool, model: Model) -> str:
-    if own and not model.is_mistral:
+def _call_id(call: ToolCall, model: Model, same_provider: bool) -> str:
+    if same_provider and not model.is_mistral:
         return call.id
-    return portable_id(call, _MISTRAL_ID) if may_be_strict(model) else portable_id(call)
+    if may_be_strict(model):
+        return portable_id(call, _MISTRAL_ID)
+    return portable_id(call)

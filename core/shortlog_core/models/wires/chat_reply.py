@@ -3,18 +3,18 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from shortlog_core.events import Json, Part, Reasoning, Text, ToolCall, Usage
 from shortlog_core.models.errors import ModelError, error_from
 from shortlog_core.models.model import Model
-from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
+from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply, reported_cost
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires.chat import IN_CONTENT, NAME
 from shortlog_core.models.wires.think_tags import ThinkTags
 
 _REASONING_TEXT = ("reasoning_content", "reasoning")
 _REASONING_BLOCKS = ("thinking_blocks", "reasoning_details")
+_BLOCK_TEXT = ("thinking", "text", "summary")
 _CALL_EXTRAS = ("extra_content", "provider_specific_fields")
 # Providers' own reasons for ending a reply early. OpenRouter and litellm report most of them as "stop".
 _BAD_CALLS = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
@@ -23,21 +23,29 @@ _FINISHES = {"model_length": "length", "model_context_window_exceeded": "length"
 
 
 def reasoning_parts(fields: Json) -> list[Reasoning]:
-    """From a message's fields for reasoning. `as` says which of them the text goes back in."""
-    parts = [Reasoning(text=fields[key], opaque={"as": key}) for key in _REASONING_TEXT if key in fields][:1]
+    """The parts that stand for a message's fields of reasoning. `as` says which field the text goes back in."""
+    parts = []
+    for key in _REASONING_TEXT:
+        if key in fields:
+            parts.append(Reasoning(text=fields[key], opaque={"as": key}))
+            break  # a provider that sends both sends the same text twice
     others = {key: value for key, value in fields.items() if key not in _REASONING_TEXT}
-    return [*parts, Reasoning(opaque=others)] if others else parts
+    if others:
+        parts.append(Reasoning(opaque=others))
+    return parts
 
 
 @dataclass
 class _Draft:
+    """A call that is still arriving."""
+
     index: object
     id: str = ""
     name: str = ""
-    pieces: list[str] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)  # of its arguments
     extra: Json = field(default_factory=dict)
 
-    def complete(self) -> bool:
+    def is_complete(self) -> bool:
         arguments = "".join(self.pieces).rstrip()
         return arguments.endswith("}") and _is_json(arguments)
 
@@ -47,35 +55,55 @@ class ChatReply(Reply):
 
     def __init__(self, model: Model, asked: Request) -> None:
         super().__init__(model, asked)
-        self.echo: Json = {}
+        self.echo: Json = {}  # the fields of reasoning, which go back to the provider as they came
         self._text: list[str] = []
         self._tags = ThinkTags()
         self._thought = ""  # Mistral's, which comes among the content
         self._drafts: list[_Draft] = []
 
     def _take(self, event: Json) -> str:
-        if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
+        usage = event.get("usage") or (event.get("x_groq") or {}).get("usage")
+        if usage:
             self.usage = _usage(usage)
         if event.get("error"):
-            raise error_from(None, event)
-        if event.get("done"):  # the stream's own end mark: some servers send no finish_reason before it
-            self.finish = self.finish or "stop"
-        text = self._tags.feed(self._choice(event["choices"][0])) if event.get("choices") else ""
-        text += self._tags.release() if self.finish else ""
+            raise error_from(status=None, body=event)
+        if event.get("done") and not self.finish:  # some servers send no finish_reason before the stream's end mark
+            self.finish = "stop"
+        text = ""
+        if event.get("choices"):
+            text = self._tags.feed(self._take_choice(event["choices"][0]))
+        if self.finish:
+            text += self._tags.release()
         if text:
             self._text.append(text)
-        self.doing = CALLING if self._drafts else WRITING if self._text else THINKING if self._thinks else ""
+        self.doing = self._furthest_stage()
         return text
 
-    @property
-    def _thinks(self) -> bool:
-        return bool(self.echo or self._thought or self._tags.inside)
+    def _furthest_stage(self) -> str:
+        if self._drafts:
+            return CALLING
+        if self._text:
+            return WRITING
+        if self.echo or self._thought or self._tags.inside:
+            return THINKING
+        return ""
 
-    def _choice(self, choice: Json) -> str:
+    def _take_choice(self, choice: Json) -> str:
         if choice.get("error"):
-            raise error_from(None, choice)
+            raise error_from(status=None, body=choice)
         self.finish = _finish(choice) or self.finish
         delta = choice.get("delta") or {}
+        self._take_reasoning(delta)
+        for piece in delta.get("tool_calls") or ():
+            self._take_call_piece(piece)
+        content = delta.get("content") or delta.get("refusal") or ""
+        if isinstance(content, str):
+            return content
+        for chunk in content:
+            self._thought += _text_of(chunk.get("thinking", ()))
+        return _text_of(content)
+
+    def _take_reasoning(self, delta: Json) -> None:
         for key in _REASONING_TEXT:
             if delta.get(key):
                 self.echo[key] = self.echo.get(key, "") + delta[key]
@@ -84,29 +112,45 @@ class ChatReply(Reply):
                 _add_block(self.echo.setdefault(key, []), piece)
         if items := delta.get("reasoning_items"):  # OpenAI's, from litellm's bridge to the Responses API
             self.echo.setdefault("reasoning_items", []).extend(items)
-        if signatures := (delta.get("provider_specific_fields") or {}).get("thought_signatures"):
-            self.echo.setdefault("provider_specific_fields", {}).setdefault("thought_signatures", []).extend(signatures)
-        for piece in delta.get("tool_calls") or ():
-            self._call_piece(piece)
-        content = delta.get("content") or delta.get("refusal") or ""
-        if isinstance(content, str):
-            return content
-        self._thought += "".join(piece.get("text", "") for part in content for piece in part.get("thinking", ()))
-        return "".join(part.get("text", "") for part in content)
+        passed_on = delta.get("provider_specific_fields") or {}
+        if signatures := passed_on.get("thought_signatures"):  # Gemini's, from litellm
+            echoed = self.echo.setdefault("provider_specific_fields", {})
+            echoed.setdefault("thought_signatures", []).extend(signatures)
 
-    def _call_piece(self, piece: Json) -> None:
+    def _take_call_piece(self, piece: Json) -> None:
         function = piece.get("function") or {}
-        index, call_id, name = piece.get("index"), str(piece.get("id") or ""), str(function.get("name") or "")
+        index = piece.get("index")
+        call_id = str(piece.get("id") or "")
+        name = str(function.get("name") or "")
         arguments = function.get("arguments") or ""
-        arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        candidates = [draft for draft in reversed(self._drafts) if index is None or draft.index == index]
-        draft = next((draft for draft in candidates if call_id and draft.id == call_id), next(iter(candidates), None))
-        if draft is None or _starts_another(draft, call_id, name, arguments):
-            draft = _Draft(index, name=draft.name if draft and not name else "")
+        if not isinstance(arguments, str):
+            arguments = json.dumps(arguments)
+
+        draft = self._latest_draft(index, call_id)
+        if draft is None:
+            draft = _Draft(index)
             self._drafts.append(draft)
-        draft.id, draft.name = draft.id or call_id, name or draft.name
-        draft.pieces += [arguments] if arguments else []
-        draft.extra |= {key: piece[key] for key in _CALL_EXTRAS if piece.get(key)}
+        elif _starts_another(draft, call_id, name, arguments):
+            draft = _Draft(index, name=draft.name)  # some providers name a tool once for several calls to it
+            self._drafts.append(draft)
+
+        draft.id = draft.id or call_id
+        draft.name = name or draft.name
+        if arguments:
+            draft.pieces.append(arguments)
+        for key in _CALL_EXTRAS:
+            if piece.get(key):
+                draft.extra[key] = piece[key]
+
+    def _latest_draft(self, index: object, call_id: str) -> _Draft | None:
+        """The draft that a piece may continue: of those at its index, the one with its id, or else the last."""
+        candidates = [draft for draft in reversed(self._drafts) if index is None or draft.index == index]
+        if not candidates:
+            return None
+        for draft in candidates:
+            if call_id and draft.id == call_id:
+                return draft
+        return candidates[0]
 
     def _parts(self) -> Iterator[Part]:
         yield from reasoning_parts(self.echo)
@@ -114,10 +158,14 @@ class ChatReply(Reply):
             yield Reasoning(text=self._thought, opaque={"as": IN_CONTENT})
         if self._tags.thought:
             yield Reasoning(text=self._tags.thought)
-        if text := "".join(self._text):
-            yield Text(text=text)
+        if self._text:
+            yield Text(text="".join(self._text))
         for draft in self._drafts:
             yield ToolCall(id=draft.id, name=draft.name, arguments="".join(draft.pieces), opaque=draft.extra or None)
+
+
+def _text_of(chunks: list[Json]) -> str:
+    return "".join(chunk.get("text", "") for chunk in chunks)
 
 
 def _finish(choice: Json) -> str:
@@ -134,39 +182,51 @@ def _finish(choice: Json) -> str:
 
 
 def _starts_another(draft: _Draft, call_id: str, name: str, arguments: str) -> bool:
-    """Some providers give every call the same index or id, and some repeat the name or vary the id in each chunk."""
-    opens = arguments.lstrip().startswith("{")
+    """Whether a piece begins a new call, and does not continue this draft.
+
+    Some providers give every call the same index or id, and some repeat the name or vary the id in each chunk.
+    """
     if name and draft.name and name != draft.name:
         return True
-    if name and call_id and draft.id and call_id != draft.id and (opens or not arguments):
+    opens_arguments = arguments.lstrip().startswith("{")
+    has_another_id = call_id and draft.id and call_id != draft.id
+    if name and has_another_id and (opens_arguments or not arguments):
         return True
-    return opens and draft.complete()
+    return opens_arguments and draft.is_complete()
 
 
 def _add_block(blocks: list[Json], piece: Json) -> None:
-    """A block of reasoning arrives in pieces, and its signature closes it."""
-    last = blocks[-1] if blocks else {}
-    continues = last and all(last.get(key) == piece.get(key) for key in ("type", "index"))
-    if not continues or last.get("signature") or "data" in piece:
+    """Adds a piece of reasoning to the last block, or begins a new block with it."""
+    if not blocks or not _continues(blocks[-1], piece):
         blocks.append(dict(piece))
         return
+    block = blocks[-1]
     for key, value in piece.items():
-        last[key] = (
-            last.get(key, "") + value
-            if key in ("thinking", "text", "summary") and value
-            else value or last.get(key, value)
-        )
+        if value and key in _BLOCK_TEXT:
+            block[key] = block.get(key, "") + value
+        elif value or key not in block:
+            block[key] = value
 
 
-def _usage(usage: dict[str, Any]) -> Usage:
+def _continues(block: Json, piece: Json) -> bool:
+    """Whether a piece belongs to this block. A signature closes a block, and encrypted `data` is one by itself."""
+    if not block or block.get("signature") or "data" in piece:
+        return False
+    return block.get("type") == piece.get("type") and block.get("index") == piece.get("index")
+
+
+def _usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
-    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
-    cost = usage.get("cost")
-    tokens = (int(usage.get(key) or 0) for key in ("prompt_tokens", "completion_tokens"))
-    sent, written = tokens
-    written = max(written, int(usage.get("total_tokens") or 0) - sent)  # xAI and Gemini count reasoning only there
-    stored = details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens") or 0
-    return Usage(sent, written, int(cached), cost if isinstance(cost, int | float) else None, int(stored))
+    prompt = int(usage.get("prompt_tokens") or 0)
+    completion = int(usage.get("completion_tokens") or 0)
+    total = int(usage.get("total_tokens") or 0)
+    return Usage(
+        input=prompt,
+        output=max(completion, total - prompt),  # xAI and Gemini count reasoning only in the total
+        cached=int(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0),
+        cache_written=int(details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens") or 0),
+        cost=reported_cost(usage),
+    )
 
 
 def _is_json(text: str) -> bool:

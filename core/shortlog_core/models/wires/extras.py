@@ -6,19 +6,22 @@ from shortlog_core.values import Json
 
 # A cache lives on one of the provider's machines, and this header sends a session's requests to the same one.
 _SESSION_HEADERS = {"xai": "x-grok-conv-id", "openrouter": "x-session-id"}
+# Claude caches a request only up to the last block that has these fields.
+CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
 
 
 def tool_fields(model: Model) -> Json:
-    """More fields for each tool. Without this one, Claude sends nothing of an argument until all of it is written."""
-    if (model.is_claude or model.vendor == "anthropic") and "eager_input_streaming" not in model.refuses:
+    """The fields to add to each tool. Without this one, Claude sends nothing of an argument until it is whole."""
+    is_anthropics = model.is_claude or model.vendor == "anthropic"
+    if is_anthropics and "eager_input_streaming" not in model.refuses:
         return {"eager_input_streaming": True}
     return {}
 
 
 def headers(model: Model, asked: Request) -> dict[str, str]:
-    found = {}
+    extra = {}
     if asked.cache_key and model.vendor in _SESSION_HEADERS:
-        found[_SESSION_HEADERS[model.vendor]] = asked.cache_key
+        extra[_SESSION_HEADERS[model.vendor]] = asked.cache_key
     if asked.tools and model.is_claude and model.vendor == "openrouter":  # its way to ask for what `tool_fields` does
-        found["x-anthropic-beta"] = "fine-grained-tool-streaming-2025-05-14"
-    return found
+        extra["x-anthropic-beta"] = "fine-grained-tool-streaming-2025-05-14"
+    return extra

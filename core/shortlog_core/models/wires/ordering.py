@@ -18,15 +18,15 @@ _BETWEEN_REPLIES = Said(text="(Go on.)")
 
 def joined(turns: Iterable[Turn]) -> list[Turn]:
     """The turns, with each run of messages in the user's role made into one."""
-    found: list[Turn] = []
-    for kind, group in groupby(turns, type):
+    merged: list[Turn] = []
+    for kind, group in groupby(turns, key=type):
         run = list(group)
         if kind is Said and len(run) > 1:
-            # Kept with the last, so that the joined message too is encoded only once.
-            found.append(run[-1].kept(_joined_to, run[:-1]))
+            *earlier, last = run
+            merged.append(last.kept(_joined_to, earlier))  # kept, so that the joined message too is encoded only once
         else:
-            found += run
-    return found
+            merged += run
+    return merged
 
 
 def _joined_to(last: Turn, earlier: list[Turn]) -> Said:
@@ -48,13 +48,15 @@ def alternating(turns: Iterable[Turn], model: Model) -> list[Turn]:
     """The turns, with a few words put in wherever a strict template would miss one side's message."""
     if not may_be_strict(model):
         return list(turns)
-    found: list[Turn] = []
+    spaced: list[Turn] = []
+    previous = None
     for turn in turns:
-        before = found[-1] if found else None
-        after_results = isinstance(before, Answered) and bool(before.results)
-        if isinstance(turn, Said) and after_results:
-            found.append(_AFTER_RESULTS)
-        elif isinstance(turn, Answered) and not after_results and not isinstance(before, Said):
-            found.append(_BETWEEN_REPLIES)  # another agent's session can have these
-        found.append(turn)
-    return found
+        after_results = isinstance(previous, Answered) and bool(previous.results)
+        if isinstance(turn, Said):
+            if after_results:
+                spaced.append(_AFTER_RESULTS)
+        elif not after_results and not isinstance(previous, Said):
+            spaced.append(_BETWEEN_REPLIES)  # another agent's session can have two replies in a row
+        spaced.append(turn)
+        previous = turn
+    return spaced

@@ -6,24 +6,33 @@ from typing import NamedTuple
 from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Outgoing, Request
-from shortlog_core.models.wires import chat, chat_reply, messages, responses
+from shortlog_core.models.wires import chat, chat_reply, messages, messages_reply, responses, responses_reply
 
 
 def _bearer(model: Model, key: str) -> dict[str, str]:
-    return {"Authorization": f"Bearer {key}"} if key else {}
+    if not key:
+        return {}
+    return {"Authorization": f"Bearer {key}"}
 
 
 class Wire(NamedTuple):
+    """One API: how to write a request for it, and how to read its reply."""
+
     request: Callable[[Model, Request], Outgoing]
     reply: Callable[[Model, Request], Reply]
     key_headers: Callable[[Model, str], dict[str, str]] = _bearer
-    model_list: str = "models"
+    model_list: str = "models"  # the path of its list of models
 
 
 _WIRES = {
     chat.NAME: Wire(chat.request, chat_reply.ChatReply),
-    messages.NAME: Wire(messages.request, messages.MessagesReply, messages.key_headers, "v1/models?limit=1000"),
-    responses.NAME: Wire(responses.request, responses.ResponsesReply),
+    messages.NAME: Wire(
+        messages.request,
+        messages_reply.MessagesReply,
+        key_headers=messages.key_headers,
+        model_list="v1/models?limit=1000",
+    ),
+    responses.NAME: Wire(responses.request, responses_reply.ResponsesReply),
 }
 
 

@@ -1,33 +1,50 @@
 """R1-style models put their reasoning in the text, in a leading <think> block."""
 
-_OPEN, _CLOSE = "<think>", "</think>"
+_OPEN = "<think>"
+_CLOSE = "</think>"
 
 
 class ThinkTags:
+    """Parts a stream of text into the thought and the answer, wherever its pieces are cut."""
+
     def __init__(self) -> None:
         self.thought = ""
-        self.held = ""  # what may yet turn out to be the opening tag
-        self.inside = False
-        self._past = False
+        self.inside = False  # the block has opened, and has not closed
+        self._held = ""  # what may yet turn out to be the opening tag
+        self._answering = False
 
     def feed(self, piece: str) -> str:
-        """Returns the part that is the answer."""
-        if self._past:
+        """Takes the next piece of text, and returns the part of it that is the answer."""
+        if self._answering:
             return piece
-        if not self.inside:
-            self.held += piece
-            start = self.held.lstrip()
-            if not start.startswith(_OPEN):
-                return "" if _OPEN.startswith(start) else self.release()
-            self.inside, self.held, piece = True, "", start.removeprefix(_OPEN)
-        searched = max(0, len(self.thought) - len(_CLOSE))
-        self.thought += piece
-        if (end := self.thought.find(_CLOSE, searched)) < 0:
+        if self.inside:
+            return self._think(piece)
+        self._held += piece
+        start = self._held.lstrip()
+        if start.startswith(_OPEN):
+            self.inside = True
+            self._held = ""
+            return self._think(start.removeprefix(_OPEN))
+        if _OPEN.startswith(start):
             return ""
-        self.thought, answer = self.thought[:end], self.thought[end + len(_CLOSE) :]
-        self.inside, self._past = False, True
+        return self.release()
+
+    def _think(self, piece: str) -> str:
+        """Adds to the thought, and returns whatever follows its closing tag."""
+        search_from = max(0, len(self.thought) - len(_CLOSE))  # the tag may have begun in an earlier piece
+        self.thought += piece
+        end = self.thought.find(_CLOSE, search_from)
+        if end < 0:
+            return ""
+        answer = self.thought[end + len(_CLOSE) :]
+        self.thought = self.thought[:end]
+        self.inside = False
+        self._answering = True
         return answer
 
     def release(self) -> str:
-        held, self.held, self._past = self.held, "", not self.inside
+        """Stops waiting for an opening tag, and returns the text that was held back."""
+        held = self._held
+        self._held = ""
+        self._answering = not self.inside
         return held

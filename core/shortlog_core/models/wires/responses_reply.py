@@ -1,0 +1,158 @@
+"""A streamed reply of OpenAI's Responses API."""
+
+from collections.abc import Iterator
+
+from shortlog_core.events import Json, Part, Reasoning, Text, ToolCall, Usage
+from shortlog_core.models.errors import error_from
+from shortlog_core.models.model import Model
+from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply, reported_cost
+from shortlog_core.models.request import Request
+from shortlog_core.models.wires.responses import NAME
+
+# The kind of item that each sort of delta adds to.
+_KIND_BY_DELTA = {
+    "output_text": "message",
+    "refusal": "message",
+    "reasoning_summary_text": "reasoning",
+    "reasoning_text": "reasoning",
+    "function_call_arguments": "function_call",
+}
+_DOING = {"message": WRITING, "reasoning": THINKING, "function_call": CALLING}
+_ENDINGS = ("completed", "incomplete", "failed")
+
+
+class _Item:
+    """An item of the output that may still be arriving."""
+
+    def __init__(self, fields: Json) -> None:
+        self.fields = fields
+        self.pieces: list[str] = []
+
+    @property
+    def kind(self) -> str:
+        return str(self.fields["type"])
+
+    @property
+    def text(self) -> str:
+        """What the finished item says, or else what has streamed."""
+        parts = self.fields.get("summary") or self.fields.get("content") or ()
+        gap = "\n\n" if self.kind == "reasoning" else ""
+        finished = gap.join(part.get("text") or part.get("refusal") or "" for part in parts)
+        return self.fields.get("arguments") or finished or "".join(self.pieces)
+
+
+class ResponsesReply(Reply):
+    wire = NAME
+
+    def __init__(self, model: Model, asked: Request) -> None:
+        super().__init__(model, asked)
+        self._items: list[_Item] = []
+        self._by_key: dict[tuple[str, object], _Item] = {}  # by kind, with each index or id that an item has had
+
+    def _take(self, event: Json) -> str:
+        # A type is like "response.output_text.delta", or "response.completed" for the reply as a whole.
+        subject, _, step = str(event.get("type")).removeprefix("response.").rpartition(".")
+        if subject == "output_item":
+            return self._take_item(event["item"], event.get("output_index"), is_new=step == "added")
+        if subject in _KIND_BY_DELTA and step == "delta":
+            return self._take_delta(_KIND_BY_DELTA[subject], event)
+        if subject == "reasoning_summary_part" and step == "added" and event.get("summary_index"):
+            self._items[-1].pieces.append("\n\n")  # between two parts of a summary
+            return ""
+        if step == "error" or event.get("error"):
+            raise error_from(status=None, body=event)
+        if not subject and step in _ENDINGS:
+            return self._end(event["response"], failed=step == "failed")
+        return ""
+
+    def _take_item(self, fields: Json, index: int | None, is_new: bool) -> str:
+        """Takes an item as it begins or ends, and returns its text if none of that has streamed."""
+        item = self._item_for(fields, index, is_new)
+        item.fields = fields
+        if item.kind != "message" or item.pieces:
+            return ""
+        unstreamed = item.text
+        if unstreamed:
+            item.pieces.append(unstreamed)
+        return unstreamed
+
+    def _take_delta(self, kind: str, event: Json) -> str:
+        item = self._item_for({"type": kind, "id": event.get("item_id")}, event.get("output_index"), is_new=False)
+        item.pieces.append(event["delta"])
+        if kind != "message":
+            return ""
+        return str(event["delta"])
+
+    def _item_for(self, fields: Json, index: int | None, is_new: bool) -> _Item:
+        """The item that an event is about, which is added if there is none yet.
+
+        Some servers give no index, and some change an item's id from one event to the next.
+        """
+        kind = fields["type"]
+        place = index
+        if place is None:
+            place = fields.get("call_id") or fields.get("id")
+        item = self._by_key.get((kind, place))
+        id_may_have_changed = not is_new and index is None and "call_id" not in fields
+        if item is None and id_may_have_changed:
+            item = self._last_of(kind)
+        if item is None:
+            item = _Item(fields)
+            self._items.append(item)
+        self._by_key[kind, place] = item
+        self._by_key[kind, fields.get("id")] = item
+        self.doing = _DOING.get(kind, self.doing)
+        return item
+
+    def _last_of(self, kind: str) -> _Item | None:
+        for item in reversed(self._items):
+            if item.kind == kind:
+                return item
+        return None
+
+    def _end(self, response: Json, failed: bool) -> str:
+        self.usage = _usage(response.get("usage") or {})
+        if failed:
+            raise error_from(status=None, body=response.get("error") or "the reply failed")
+        self.finish = _finish(response)
+        if self._items:
+            return ""
+        text = ""  # nothing has streamed, so the whole output is here
+        for index, fields in enumerate(response.get("output") or ()):
+            text += self._take_item(fields, index, is_new=True)
+        return text
+
+    def _parts(self) -> Iterator[Part]:
+        for item in self._items:
+            fields = item.fields
+            own_fields = {key: fields[key] for key in ("id", "phase") if fields.get(key)}
+            if item.kind == "reasoning":
+                whole = {key: value for key, value in fields.items() if value and key != "status"}
+                yield Reasoning(text=item.text, opaque={"summary": [], **whole})
+            elif item.kind == "message" and item.text:
+                yield Text(text=item.text, opaque=own_fields or None)
+            elif item.kind == "function_call":
+                call_id = str(fields.get("call_id") or "")
+                name = str(fields.get("name") or "")
+                yield ToolCall(id=call_id, name=name, arguments=item.text, opaque=own_fields or None)
+
+
+def _finish(response: Json) -> str:
+    details = response.get("incomplete_details") or {}
+    reason = details.get("reason")
+    if not reason:
+        return "stop"
+    if reason == "content_filter":
+        return "content_filter"
+    return "length"
+
+
+def _usage(usage: Json) -> Usage:
+    details = usage.get("input_tokens_details") or {}
+    return Usage(
+        input=int(usage.get("input_tokens") or 0),
+        output=int(usage.get("output_tokens") or 0),
+        cached=int(details.get("cached_tokens") or 0),
+        cache_written=int(details.get("cache_write_tokens") or 0),
+        cost=reported_cost(usage),
+    )
