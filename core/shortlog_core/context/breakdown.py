@@ -4,26 +4,50 @@ import json
 from collections import Counter
 
 from shortlog_core import events as ev
-from shortlog_core.context.conversation import Conversation, Exchange, Summary, size
+from shortlog_core.context.conversation import Conversation
+from shortlog_core.context.entries import Exchange, Summary, reply_size, size
 from shortlog_core.screen.blocks import Block, Note, Preview, Table
 
 
 def breakdown(conversation: Conversation, window: int | None) -> list[Block]:
-    briefing, shown = conversation.briefing, list[Block]()
-    if not briefing.system:
+    if not conversation.briefing.system:
         return [Note("Nothing has been sent yet.")]
+    blocks: list[Block] = [_table(conversation), _total(conversation.tokens, window)]
+    for entry in conversation.entries:
+        if isinstance(entry, Summary):
+            blocks.append(Preview(entry.text, title="The summary in use"))
+    return blocks
+
+
+def _table(conversation: Conversation) -> Table:
+    chars_by_kind = _chars_by_kind(conversation)
+    all_chars = chars_by_kind.total()
+    rows = [("", "tokens", "share")]
+    for kind, chars in chars_by_kind.items():
+        if chars:
+            tokens = round(conversation.tokens * chars / all_chars)
+            rows.append((kind, f"{tokens:,}", f"{chars / all_chars:.0%}"))
+    return Table(tuple(rows))
+
+
+def _chars_by_kind(conversation: Conversation) -> Counter[str]:
+    briefing = conversation.briefing
     chars = Counter({"system prompt": len(briefing.system), "tools": len(json.dumps(briefing.tools))})
     for entry in conversation.entries:
         if isinstance(entry, Exchange):
-            chars["replies and calls"] += (own := size(Exchange(entry.reply)))
-            chars["tool output"] += size(entry) - own
+            chars["replies and calls"] += reply_size(entry.reply)
+            chars["tool output"] += size(entry) - reply_size(entry.reply)
         elif isinstance(entry, Summary):
             chars["summary"] += size(entry)
-            shown.append(Preview(entry.text, title="The summary in use"))
+        elif isinstance(entry, ev.Told):
+            chars["notes from shortlog"] += size(entry)
         else:
-            chars["notes from shortlog" if isinstance(entry, ev.Told) else "your messages"] += size(entry)
-    tokens, whole = conversation.tokens, chars.total()
-    rows = [(name, f"{round(tokens * part / whole):,}", f"{part / whole:.0%}") for name, part in chars.items() if part]
-    room = f"of a window of {window:,} ({tokens / window:.0%})" if window else "in a window of unknown size"
-    total = Note(f"{tokens:,} tokens {room}. The shares are estimated from length. /compact shrinks it.")
-    return [Table((("", "tokens", "share"), *rows)), total, *shown]
+            chars["your messages"] += size(entry)
+    return chars
+
+
+def _total(tokens: int, window: int | None) -> Note:
+    room = "in a window of unknown size"
+    if window:
+        room = f"of a window of {window:,} ({tokens / window:.0%})"
+    return Note(f"{tokens:,} tokens {room}. The shares are estimated from length. /compact shrinks it.")

@@ -21,57 +21,98 @@ _NO_PLAN = "Plan mode is off: you may make changes."
 
 
 class Briefing:
+    """What the model has been told of its task and its tools: a fold over Briefed events."""
+
     def __init__(self) -> None:
         self.system = ""
         self.tools: list[Tool] = []
-        self._facts: dict[str, str] = {}
+        self._facts: dict[str, str] = {}  # the latest paragraph on each subject
 
     def apply(self, event: ev.Briefed) -> str:
-        """Returns the message that it makes, if any."""
+        """Takes an event, and returns the message for the model that it makes, or "" if it makes none."""
         self._facts |= event.facts
         self.tools += (Tool(**tool) for tool in event.tools)
-        text = "\n\n".join(text or f"These no longer apply: {subject}." for subject, text in event.facts.items())
+        paragraphs = [paragraph or f"These no longer apply: {subject}." for subject, paragraph in event.facts.items()]
+        text = "\n\n".join(paragraphs)
         if not self.system:
             self.system = text
             return ""
-        return f"[From shortlog, in place of anything earlier on the same subject:]\n{text}" if text else ""
+        if not text:
+            return ""
+        return f"[From shortlog, in place of anything earlier on the same subject:]\n{text}"
 
     def news(
         self, prompt: Mapping[str, str], mode: ev.Mode, specs: Sequence[Spec], has_servers: bool
     ) -> list[ev.Briefed]:
         """What must be said before the next request."""
-        events, known, listed = [], self._facts, {tool.name: tool._asdict() for tool in self.tools}
-        foreign = [spec for spec in specs if isinstance(spec, Foreign)]
-        by_name = [CallByName(), SchemaByName()] if has_servers else []
-        if not self.system:
-            fitting = [spec for spec in foreign if can_be_listed(spec.parameters)] if _are_few(foreign) else []
-            first = [*(spec for spec in specs if spec not in foreign), *fitting, *by_name]
-            listed = {spec.name: _schema(spec) for spec in first}
-            events.append(ev.Briefed(facts=dict(prompt), tools=(*listed.values(),)))
-            known = dict(prompt)
-        unlisted = [spec for spec in foreign if listed.get(spec.name) != _schema(spec)]
-        if _are_few(unlisted):
-            facts = {**prompt, **{f"the details of {spec.name}": announced(spec) for spec in unlisted}}
+        events = []
+        by_name_tools: list[Spec] = []  # through these, the model reaches MCP tools that are not in its list
+        if has_servers:
+            by_name_tools = [CallByName(), SchemaByName()]
+
+        if self.system:
+            known = self._facts
+            listed = {tool.name: tool._asdict() for tool in self.tools}
         else:
-            names = ", ".join(spec.name for spec in unlisted)
-            how = f"Get one's arguments with {SchemaByName.name}, then call it through {CallByName.name}"
-            facts = {**prompt, "the MCP tools by name": f"More tools. {how}: {names}"}
+            known = dict(prompt)
+            listed = {spec.name: _schema(spec) for spec in [*_first_tools(specs), *by_name_tools]}
+            events.append(ev.Briefed(facts=dict(prompt), tools=tuple(listed.values())))
+
+        unlisted = [spec for spec in _mcp_tools(specs) if listed.get(spec.name) != _schema(spec)]
+        facts = {**prompt, **_about_unlisted(unlisted)}
         if mode == "plan" or "mode" in known:
             facts["mode"] = _about_mode(mode, specs)
-        changed = {key: facts.get(key, "") for key in (*known, *facts) if facts.get(key, "") != known.get(key, "")}
-        added = tuple(_schema(spec) for spec in by_name if unlisted and spec.name not in listed)
-        return [*events, ev.Briefed(facts=changed, tools=added)] if changed else events
+        if changed := _changes(known, facts):
+            added = []
+            if unlisted:
+                added = [_schema(spec) for spec in by_name_tools if spec.name not in listed]
+            events.append(ev.Briefed(facts=changed, tools=tuple(added)))
+        return events
+
+
+def _mcp_tools(specs: Sequence[Spec]) -> list[Spec]:
+    return [spec for spec in specs if isinstance(spec, Foreign)]
+
+
+def _first_tools(specs: Sequence[Spec]) -> list[Spec]:
+    """The tools of a session's list: the built-in ones, and those of MCP servers if they are few."""
+    tools = [spec for spec in specs if not isinstance(spec, Foreign)]
+    mcp_tools = _mcp_tools(specs)
+    if _are_few(mcp_tools):
+        tools += [spec for spec in mcp_tools if can_be_listed(spec.parameters)]
+    return tools
+
+
+def _about_unlisted(specs: Sequence[Spec]) -> dict[str, str]:
+    """The paragraphs on MCP tools that are not in the list: each in full if they are few, or else only their names."""
+    if _are_few(specs):
+        return {f"the details of {spec.name}": announced(spec) for spec in specs}
+    names = ", ".join(spec.name for spec in specs)
+    how = f"Get one's arguments with {SchemaByName.name}, then call it through {CallByName.name}"
+    return {"the MCP tools by name": f"More tools. {how}: {names}"}
 
 
 def _about_mode(mode: ev.Mode, specs: Sequence[Spec]) -> str:
-    """A subagent, or a run with nobody to ask, has no tool to propose a plan by."""
     if mode != "plan":
         return _NO_PLAN
-    return _PLAN if any(isinstance(spec, ExitPlanMode) for spec in specs) else _PLAN_BY_ANSWER
+    # A subagent, or a run with nobody to ask, has no tool to propose a plan by.
+    can_propose = any(isinstance(spec, ExitPlanMode) for spec in specs)
+    return _PLAN if can_propose else _PLAN_BY_ANSWER
+
+
+def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+    """The new paragraph for each subject that differs, or "" for one that is gone."""
+    changed = {}
+    for subject in (*before, *after):
+        paragraph = after.get(subject, "")
+        if paragraph != before.get(subject, ""):
+            changed[subject] = paragraph
+    return changed
 
 
 def _are_few(specs: Sequence[Spec]) -> bool:
-    return len(json.dumps([*map(_schema, specs)])) <= limits.MCP_LISTED_CHARS
+    schemas = [_schema(spec) for spec in specs]
+    return len(json.dumps(schemas)) <= limits.MCP_LISTED_CHARS
 
 
 def _schema(spec: Spec) -> ev.Json:

@@ -4,18 +4,32 @@ import heapq
 import re
 from collections.abc import Container, Iterable, Iterator
 
+_MENTION = r"""(?x)
+    (?<![^\s(]) @               # at the start, or after a space or a bracket
+    (?: "([^"\n]{1,1000})"      # a path in quotes
+      | ((?:\\\ |\S){1,1000})   # or a bare one, whose spaces are escaped
+    )
+"""
+_TRAILING_PUNCTUATION = r"(?:'s|[.,;:!?)'\"，。？！])+$"
+
 
 def mentions(text: str) -> Iterator[list[str]]:
     """For each mention, the paths that it may mean: as written, then without the sentence's punctuation."""
-    for quoted, bare in re.findall(r"""(?<![^\s(])@(?:"([^"\n]{1,1000})"|((?:\\ |\S){1,1000}))""", text):
-        path = quoted or bare.replace("\\ ", " ")
-        yield [each for each in dict.fromkeys([path, re.sub(r"(?:'s|[.,;:!?)'\"，。？！])+$", "", path)]) if each]
+    for quoted, bare in re.findall(_MENTION, text):
+        written = quoted or bare.replace("\\ ", " ")
+        stripped = re.sub(_TRAILING_PUNCTUATION, "", written)
+        if stripped and stripped != written:
+            yield [written, stripped]
+        else:
+            yield [written]
 
 
 def resource_named(mention: str, servers: Container[str]) -> tuple[str, str] | None:
     """The server and the URI in `@server:uri`."""
     server, _, uri = mention.partition(":")
-    return (server, uri) if uri and server in servers else None
+    if uri and server in servers:
+        return server, uri
+    return None
 
 
 def as_mention(path: str) -> str:
@@ -25,12 +39,22 @@ def as_mention(path: str) -> str:
 def best_matches(typed: str, paths: Iterable[str], most: int) -> list[str]:
     """The paths that hold the typed letters in order. A match in the file's name beats one in its folders."""
     typed = typed.lower()
-    in_order = re.compile("".join(f"[^{re.escape(letter)}]*+{re.escape(letter)}" for letter in typed))
+    # For each letter: skip up to it, never going back, and take it.
+    in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, typed)))
 
-    def rank(path: str) -> tuple[bool, bool, bool, bool, int, str]:
+    def rank(path: str) -> tuple[bool | int | str, ...]:
+        """The key to sort by. False sorts first, so each test is for a flaw, the worst first."""
         lower = path.lower()
-        name = lower.rstrip("/").rpartition("/")[2]
-        starts = name.startswith(typed) or lower.startswith(typed)
-        return not starts, typed not in name, typed not in lower, not in_order.match(name), len(path), path
+        _, _, name = lower.rstrip("/").rpartition("/")
+        starts_with_it = name.startswith(typed) or lower.startswith(typed)
+        return (
+            not starts_with_it,
+            typed not in name,
+            typed not in lower,
+            not in_order.match(name),
+            len(path),
+            path,
+        )
 
-    return heapq.nsmallest(most, (path for path in paths if in_order.match(path.lower())), key=rank)
+    matching = (path for path in paths if in_order.match(path.lower()))
+    return heapq.nsmallest(most, matching, key=rank)

@@ -24,13 +24,23 @@ You are shortlog, a coding agent in the user's terminal. Carry the request throu
 
 SUBAGENT = "You are a subagent. Nobody can answer questions, and only your last message is passed on: make it complete."
 
-
 INIT = (
     "Write AGENTS.md for this project, or improve the one that is there. First read its README, its build and CI files "
     "and some of its code. Give only what a coding agent cannot guess: the commands that build, test and lint, the "
     "layout, and the conventions. Keep it under 40 lines, and state nothing that you have not seen."
 )
+
 _MOST_CHANGES = 15
+_MOST_CHANGE_CHARS = 120
+_MOST_DESCRIPTION_CHARS = 1024
+_FRONT_MATTER = r"""(?sx)
+    \s* --- [ \t]* \n
+    (?P<fields> .*? \n )??
+    --- [ \t]* (?: \n | \Z )
+"""
+_USER_ONLY_FIELD = r"""(?mi)^disable-model-invocation: *["']?(?:true|yes)\b"""
+_DESCRIPTION_FIELD = r"(?m)^description:[ \t]*(?P<value>.*(?:\n+[ \t]+.*)*)"  # with any indented lines below it
+_SLASH_COMMAND = r"(?s)/(?P<name>[\w:.-]+)(?:\s+(?P<argument>.*))?"
 
 
 class Document(NamedTuple):
@@ -44,7 +54,7 @@ class Document(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """As they were when the program started."""
+    """What the system prompt says of the project and the machine, as they were when the program started."""
 
     folder: str
     platform: str
@@ -57,11 +67,8 @@ class Surroundings(NamedTuple):
 
 
 def system_prompt(around: Surroundings) -> dict[str, str]:
-    """A paragraph for each subject."""
-    branch = f"\nGit branch: {around.branch}" if around.branch else ""
-    place = f"Project folder: {around.folder}\nPlatform: {around.platform}\nDate: {around.date}{branch}"
-    place += "".join(f"\nAlso part of the project: {folder}" for folder in around.added_folders)
-    parts = {"role": _AGENT, "place": place}
+    """The system prompt, as a paragraph for each subject."""
+    parts = {"role": _AGENT, "place": _place(around)}
     if around.skills:
         skills = "".join(f"\n- {skill.name}: {skill.description} ({skill.path})" for skill in around.skills)
         parts["the skills"] = f"Skills. When one fits the task, read its file first and follow it:{skills}"
@@ -73,53 +80,84 @@ def system_prompt(around: Surroundings) -> dict[str, str]:
     return {well_formed(subject): well_formed(text) for subject, text in parts.items()}
 
 
+def _place(around: Surroundings) -> str:
+    lines = [f"Project folder: {around.folder}", f"Platform: {around.platform}", f"Date: {around.date}"]
+    if around.branch:
+        lines.append(f"Git branch: {around.branch}")
+    lines += [f"Also part of the project: {folder}" for folder in around.added_folders]
+    return "\n".join(lines)
+
+
 def git_state(status: str) -> str:
-    """From the output of `git status --short --branch`."""
+    """The message that tells the model of the work tree, from the output of `git status --short --branch`."""
     branch, *changes = status.rstrip("\n").split("\n")
-    more = [f"and {len(changes) - _MOST_CHANGES} more"] if changes[_MOST_CHANGES:] else []
-    lines = [branch, *(line[:120] for line in changes[:_MOST_CHANGES]), *more] if changes else [branch, "(clean)"]
-    return "\n".join(["[git status when this session began:]", *lines])
+    lines = ["[git status when this session began:]", branch]
+    lines += [change[:_MOST_CHANGE_CHARS] for change in changes[:_MOST_CHANGES]]
+    if not changes:
+        lines.append("(clean)")
+    elif len(changes) > _MOST_CHANGES:
+        lines.append(f"and {len(changes) - _MOST_CHANGES} more")
+    return "\n".join(lines)
 
 
 def subfolders(path: str, root: str) -> list[str]:
     """The folders below the project's on the way to `path`, which may be the last of them."""
-    parts = path.removeprefix(root).strip("/").split("/") if inside(path, root) and path != root else []
-    return ["/".join([root, *parts[:end]]) for end in range(1, len(parts) + 1)]
+    if path == root or not inside(path, root):
+        return []
+    folders = []
+    folder = root
+    for name in path.removeprefix(root).strip("/").split("/"):
+        folder = f"{folder}/{name}"
+        folders.append(folder)
+    return folders
 
 
 def check_link(path: str, real: str, real_folder: str, top: str) -> None:
-    """A link in a cloned project could send any file to the provider."""
+    """Raises UserError for a link that leads out of `top` or to secrets. A cloned project could send any file so."""
     if not inside(real, top) or not inside(real_folder, top) or is_secret_file(real):
         raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
 
 
 def parse_document(name: str, text: str, path: str) -> Document:
-    """Markdown with optional YAML front matter, which may give a description."""
-    front = re.match(r"(?s)\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", text)
-    body = text[front.end() if front else 0 :].strip()
-    description = _description(front[1] or "", path) if front else ""
-    user_only = bool(front and re.search(r"""(?mi)^disable-model-invocation: *["']?(?:true|yes)\b""", front[1] or ""))
-    return Document(name, one_line(description or body.partition("\n")[0].lstrip("# "), 1024), body, path, user_only)
+    """Reads Markdown with optional YAML front matter. If that gives no description, the first line is one."""
+    body = text.strip()
+    description = ""
+    user_only = False
+    if front_matter := re.match(_FRONT_MATTER, text):
+        fields = front_matter["fields"] or ""
+        body = text[front_matter.end() :].strip()
+        description = _description(fields, path)
+        user_only = re.search(_USER_ONLY_FIELD, fields) is not None
+    if not description:
+        first_line, _, _ = body.partition("\n")
+        description = first_line.lstrip("# ")
+    description = one_line(description, _MOST_DESCRIPTION_CHARS)
+    return Document(name=name, description=description, body=body, path=path, user_only=user_only)
 
 
-def _description(front_matter: str, path: str) -> str:
-    """Only this field is parsed: others, like `argument-hint: [a] [b]`, are often not valid YAML."""
+def _description(fields: str, path: str) -> str:
+    """The description in front matter. No other field is parsed: `argument-hint: [a] [b]` is common, and no YAML."""
     import yaml
 
-    field = re.search(r"(?m)^description:[ \t]*(.*(?:\n+[ \t]+.*)*)", front_matter)
-    if not field or field[1].lstrip()[:1] not in ("'", '"', ">", "|"):
-        return field[1] if field else ""
+    field = re.search(_DESCRIPTION_FIELD, fields)
+    if not field:
+        return ""
+    is_quoted_or_block = field["value"].lstrip().startswith(("'", '"', ">", "|"))
+    if not is_quoted_or_block:
+        return field["value"]
     try:
         return str(yaml.safe_load(field[0])["description"])
     except yaml.YAMLError as error:
-        line = front_matter.count("\n", 0, field.start()) + 2
+        line = fields[: field.start()].count("\n") + 2  # the fields begin on line 2
         raise UserError(f"{path}, line {line}: the description is not valid YAML; check its quotes.") from error
 
 
 def slash_command(text: str) -> tuple[str, str]:
     """The name and the argument in `/NAME argument`; both empty for any other text."""
-    found = re.fullmatch(r"(?s)/([\w:.-]+)(?:\s+(.*))?", text)
-    return (found[1], found[2] or "") if found else ("", "")
+    command = re.fullmatch(_SLASH_COMMAND, text)
+    if not command:
+        return "", ""
+    return command["name"], command["argument"] or ""
 
 
 def expand_command(command: Document, arguments: str) -> str:

@@ -11,15 +11,25 @@ _SYSTEM = (
     "You see the last exchange between a user and a coding agent. Reply with the message that the user will most "
     "likely type next: an instruction of 2 to 10 words, in their language. If none is likely, reply NONE."
 )
+_EXCERPT_CHARS = 500
+_TAIL_CHARS = 300
 
 
 def suggestion_messages(request: str, answer: str, secrets: Sequence[str]) -> list[Json]:
-    request, answer = (truncate(mask_secrets(text, secrets), 500, tail=300) for text in (request, answer))
-    return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": f"User: {request}\nAgent: {answer}"}]
+    exchange = f"User: {_excerpt(request, secrets)}\nAgent: {_excerpt(answer, secrets)}"
+    return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": exchange}]
+
+
+def _excerpt(text: str, secrets: Sequence[str]) -> str:
+    return truncate(mask_secrets(text, secrets), _EXCERPT_CHARS, tail=_TAIL_CHARS)
 
 
 def clean_suggestion(reply: str) -> str:
-    """Tab and Enter would send it unread, so it may not be a command or attach a file."""
+    """The suggestion in a reply, or "" if it has none that is fit to offer."""
     text = clean_label(reply).removeprefix("User: ")
-    unfit = text.upper() == "NONE" or text.startswith(("/", "!")) or "@" in text or text.endswith("…")
-    return "" if unfit else text
+    # Tab and Enter would send it unread, so it may not be a command or attach a file.
+    has_effects = text.startswith(("/", "!")) or "@" in text
+    was_cut = text.endswith("…")
+    if text.upper() == "NONE" or has_effects or was_cut:
+        return ""
+    return text
