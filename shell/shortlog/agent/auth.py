@@ -17,19 +17,33 @@ from shortlog_core.models.providers import vendor_at
 from shortlog_core.models.shortlist import Shortlist
 from shortlog_core.text import one_line
 
+_WHICH = "Which model? Choose a provider with ↑ ↓ and Enter, or type provider/model or a server's URL."
 _SERVER = "a server of your own, by URL"
 _NO_LABELS = "off: no labels"
 _MAIN = "Which main model? It does the work. Choose one, or type its name."
 _FAST = "Which fast model? It labels each batch of tool calls."
+
+_Check = Callable[[], Awaitable[None]]  # sends a request, and raises ModelError if that fails
 
 
 class _LeftError(Exception):
     """The user gave no answer."""
 
 
+class _OwnServer:
+    """A server of the user's own, and what has been learned of it so far."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.key_variable = ""  # until it asks for a key
+        self.model_names: list[str] = []
+
+
 class Auth:
+    """The questions of /auth, from the choice of a provider to the saved models."""
+
     def __init__(self, choice: ModelChoice, keys: Keys, environment: MutableMapping[str, str]) -> None:
-        """`environment` is that from which the models take their keys and URLs."""
+        """The models take their keys and URLs from `environment`, so new ones are put there."""
         self.choice = choice
         self.keys = keys
         self.environment = environment
@@ -37,7 +51,7 @@ class Auth:
         self._checks = ModelChecks(choice.models, choice.user, choice.emit, environment)
 
     async def run(self) -> None:
-        """It contacts no address before the user has chosen it."""
+        """Asks until models are set or the user leaves. It contacts no address before the user has chosen it."""
         with suppress(_LeftError):
             while True:
                 try:
@@ -46,52 +60,56 @@ class Auth:
                     self._tell(str(error), "error")
 
     async def _ask(self, title: str, options: Sequence[str], secret: bool = False) -> str:
-        if (answer := await self.choice.user.ask(title, options, secret)) is None:
+        """The option that the user chooses, or what they type."""
+        answer = await self.choice.user.ask(title, options, secret)
+        if answer is None:
             raise _LeftError
-        return options[answer] if isinstance(answer, int) else answer
+        if isinstance(answer, int):
+            return options[answer]
+        return answer
 
     async def _choose(self) -> None:
         rows = [offer.row(self.environment) for offer in choices.offers(self.environment)]
         endpoints = [endpoint.name for endpoint in self.choice.models.endpoints]
-        title = "Which model? Choose a provider with ↑ ↓ and Enter, or type provider/model or a server's URL."
-        answer = await self._ask(title, [*endpoints, *rows, _SERVER])
+        answer = await self._ask(_WHICH, [*endpoints, *rows, _SERVER])
         if answer == _SERVER:
-            answer = await self._ask("The server's URL, like http://127.0.0.1:8080/v1", ())
-        plain = answer in rows or (answer not in endpoints and " " not in answer)
-        if url := choices.server_url(answer):
-            await self._server(url)
-        elif plain and (offer := choices.offer_for(answer)):
-            await self._provider(offer, "" if answer in rows else answer.partition("/")[2])
+            answer = await self._ask("The server's URL, like http://127.0.0.1:8080/v1", options=())
+        url = choices.server_url(answer)
+        offer = choices.offer_for(answer)
+        means_an_endpoint = answer in endpoints or " " in answer  # one that is set, or a name and a URL
+        if url:
+            await self._set_up_server(_OwnServer(url))
+        elif offer and answer in rows:
+            await self._set_up_provider(offer)
+        elif offer and not means_an_endpoint:
+            _, _, typed_main = answer.partition("/")
+            await self._set_up_provider(offer, typed_main)
         else:
             await self.choice.set(answer, fast=False)
 
-    async def _provider(self, offer: choices.Offer, typed: str) -> None:
-        """`typed` is the main model, if the user has named it already."""
+    async def _set_up_provider(self, offer: choices.Offer, typed_main: str = "") -> None:
+        """Signs in, and sets both models. The user may have typed the main one's name already."""
         offered = await self._sign_in(offer)
-
-        def named(name: str) -> str:
-            return name if name == "off" or name.startswith(f"{offer.prefix}/") else f"{offer.prefix}/{name}"
-
-        async def check(name: str) -> None:
-            await self._checks.ask(await self.choice.models.resolve(name, self.choice.emit))
-
-        async def choose(title: str, names: Sequence[str]) -> str:
-            while True:
-                answer = await self._ask(title, [name for name in names if name not in self._checks.missing])
-                name = "off" if answer == _NO_LABELS else named(answer)
-                if name == "off" or await self._accepted(name, check):
-                    return name
-
-        if typed and await self._accepted(named(typed), check):
-            main = named(typed)
-        else:
-            main = await choose(_MAIN, offered.main)
+        main = _with_prefix(offer, typed_main)
+        if not typed_main or not await self._accepted(main, partial(self._checks.ask_by_name, main)):
+            main = await self._choose_model(offer, _MAIN, offered.main)
         await self.choice.set(main, fast=False, hint=False)
-        await self.choice.set(await choose(_FAST, [*offered.fast, _NO_LABELS]), fast=True)
+        fast = await self._choose_model(offer, _FAST, [*offered.fast, _NO_LABELS])
+        await self.choice.set(fast, fast=True)
+
+    async def _choose_model(self, offer: choices.Offer, title: str, names: Sequence[str]) -> str:
+        """Asks until the user gives a model that the provider has, or "off"."""
+        while True:
+            answer = await self._ask(title, [name for name in names if name not in self._checks.missing])
+            if answer in (_NO_LABELS, "off"):
+                return "off"
+            name = _with_prefix(offer, answer)
+            if await self._accepted(name, partial(self._checks.ask_by_name, name)):
+                return name
 
     async def _sign_in(self, offer: choices.Offer) -> Shortlist:
         """Asks for the region and the key until they fit, and returns the models to offer."""
-        offered = Shortlist([], [], listed=False)
+        offered = Shortlist(main=[], fast=[], listed=False)
         url_before = self.environment.get(offer.url_variable, "")
 
         async def check() -> None:
@@ -100,10 +118,12 @@ class Auth:
             await self._checks.key(offered.fast)
 
         while True:
-            url = await self._region(offer, url_before) if offer.regions else url_before
+            url = url_before
+            if offer.regions:
+                url = await self._ask_for_region(offer, url_before)
             self.environment[offer.url_variable] = url
             try:
-                if await self._key(offer.key_variable, offer.prefix, check):
+                if await self._ask_for_key(offer.key_variable, offer.prefix, check):
                     break
             finally:
                 self.environment[offer.url_variable] = url_before
@@ -113,11 +133,12 @@ class Auth:
             self._tell(f"{offer.prefix} gave no list of its models, so those below are the catalogue's.", "warning")
         return offered
 
-    async def _region(self, offer: choices.Offer, present: str) -> str:
+    async def _ask_for_region(self, offer: choices.Offer, present: str) -> str:
         urls = choices.regions(offer, present)
         while True:
-            answer = await self._ask("Which region issued your key? Choose one, or type its URL.", [*urls])
-            if url := urls.get(answer) or choices.server_url(answer):
+            answer = await self._ask("Which region issued your key? Choose one, or type its URL.", list(urls))
+            url = urls.get(answer) or choices.server_url(answer)
+            if url:
                 return url
             self._tell("That is neither a region's number nor a URL.", "error")  # not repeated: it may be the key
 
@@ -128,47 +149,52 @@ class Auth:
         if user_environment().get(variable, "").strip() not in ("", url):
             self._tell(f"{variable} is set to another URL, which wins at the next start. Unset it.", "warning")
 
-    async def _server(self, url: str) -> None:
-        variable = ""
-        names: list[str] = []
-
-        async def with_key(attempt: Callable[[], Awaitable[None]]) -> None:
-            """Some servers want a key for their list, and some only for a request."""
-            nonlocal variable
-            try:
-                await attempt()
-            except ModelError as error:
-                if error.kind != "auth" or variable:
-                    raise
-                variable = choices.key_variable_for(url)
-                while not await self._key(variable, url, attempt):
-                    continue
-
-        async def list_models() -> None:
-            names[:] = own_names(await self._checks.listing(Model(url, url, variable)))
-
-        async def ask(name: str) -> None:
-            await self._checks.ask(Model(name, url, variable, vendor=vendor_at(url)))
-
-        await with_key(list_models)
-        main = await self._ask(_MAIN, names)
-        while not await self._accepted(main, lambda name: with_key(partial(ask, name))):
-            main = await self._ask(_MAIN, names)
-        self.choice.add_endpoint(main, url, variable)
+    async def _set_up_server(self, server: _OwnServer) -> None:
+        await self._with_key(server, partial(self._list_models, server))
+        main = await self._choose_main_at(server)
+        self.choice.add_endpoint(main, server.url, server.key_variable)
         await self.choice.set(main, fast=False, hint=False)
-        answer = await self._ask(_FAST, [*(name for name in names if name != main), main, _NO_LABELS])
+
+        others = [name for name in server.model_names if name != main]
+        answer = await self._ask(_FAST, [*others, main, _NO_LABELS])
         fast = "off" if answer == _NO_LABELS else answer
         if fast not in (main, "off"):
-            self.choice.add_endpoint(fast, url, variable)
+            self.choice.add_endpoint(fast, server.url, server.key_variable)
         await self.choice.set(fast, fast=True)
 
-    async def _accepted(self, name: str, check: Callable[[str], Awaitable[None]]) -> bool:
+    async def _list_models(self, server: _OwnServer) -> None:
+        endpoint = Model(name=server.url, base_url=server.url, env_key=server.key_variable)
+        server.model_names = own_names(await self._checks.listing(endpoint))
+
+    async def _choose_main_at(self, server: _OwnServer) -> str:
+        while True:
+            name = await self._ask(_MAIN, server.model_names)
+            send_request = partial(self._try_model_at, server, name)
+            if await self._accepted(name, partial(self._with_key, server, send_request)):
+                return name
+
+    async def _try_model_at(self, server: _OwnServer, name: str) -> None:
+        model = Model(name, base_url=server.url, env_key=server.key_variable, vendor=vendor_at(server.url))
+        await self._checks.ask(model)
+
+    async def _with_key(self, server: _OwnServer, check: _Check) -> None:
+        """Runs a check, and asks for a key if it needs one. Some servers want one for a request, but not for a list."""
+        try:
+            await check()
+        except ModelError as error:
+            if error.kind != "auth" or server.key_variable:
+                raise
+            server.key_variable = choices.key_variable_for(server.url)
+            while not await self._ask_for_key(server.key_variable, server.url, check):
+                continue
+
+    async def _accepted(self, name: str, check: _Check) -> bool:
         """Whether the model may be chosen: it answers, or fails for a reason that may pass."""
         if name in self._checks.answered:
             return True
         self._tell(f"Checking {one_line(name, 80)} with one short request.")
         try:
-            await check(name)
+            await check()
         except ModelError as error:
             if error.kind in ("auth", "not_found"):
                 self._checks.missing.add(name)
@@ -177,13 +203,15 @@ class Auth:
             self._tell(f"The model could not be checked. {error}", "warning")
         return True
 
-    async def _key(self, variable: str, whose: str, check: Callable[[], Awaitable[None]]) -> bool:
+    async def _ask_for_key(self, variable: str, whose: str, check: _Check) -> bool:
         """Asks for a key once, and returns whether it was taken. One that is refused is neither stored nor used."""
         present = self.environment.get(variable, "")
-        keep = [f"use {variable}, which is set"] if present else []
-        answer = await self._ask(f"Paste your key for {whose}. It is not shown.", keep, secret=True)
+        options = []
+        if present:
+            options.append(f"use {variable}, which is set")
+        answer = await self._ask(f"Paste your key for {whose}. It is not shown.", options, secret=True)
         try:
-            key = present if answer in keep else choices.bare_key(answer)
+            key = present if answer in options else choices.bare_key(answer)
             self.environment[variable] = key
             await check()
             self._tell("The key works.")
@@ -200,8 +228,15 @@ class Auth:
         return True
 
     def _store(self, variable: str, key: str, present: str) -> None:
-        shadowed = present and present != self.keys.load().get(variable)
+        set_by_the_user = present and present != self.keys.load().get(variable)
         self.keys.store(variable, key)
         self._tell(f"It is stored in {self.keys.path}, which only you can read.")
-        if shadowed:
+        if set_by_the_user:
             self._tell(f"{variable} is set to another key, which wins at the next start. Unset it.", "warning")
+
+
+def _with_prefix(offer: choices.Offer, name: str) -> str:
+    """A model's name as provider/model. "off" is no model's name, and stays as it is."""
+    if name == "off" or name.startswith(f"{offer.prefix}/"):
+        return name
+    return f"{offer.prefix}/{name}"

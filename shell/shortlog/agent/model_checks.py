@@ -22,6 +22,8 @@ _MOST_MODELS_FOR_A_KEY = 3
 
 @dataclass
 class ModelChecks:
+    """The requests of one /auth, and what they have shown so far."""
+
     models: Models
     user: User
     emit: Emit
@@ -39,13 +41,14 @@ class ModelChecks:
         return listing
 
     async def shortlist(self, offer: Offer) -> Shortlist:
+        """The provider's models that are worth offering."""
         endpoint = await self.models.resolve(f"{offer.prefix}/{offer.main[0]}", self.emit)
         try:
             listing = await self.listing(endpoint)
         except ModelError:  # even a 401 proves nothing: a key may be allowed to chat and not to list
             listing = {}
         entries = await asyncio.to_thread(catalogue.everything)
-        return shortlist(offer, listing, entries, time.strftime("%Y-%m-%d"))
+        return shortlist(offer, listing, entries, today=time.strftime("%Y-%m-%d"))
 
     async def key(self, names: Sequence[str]) -> None:
         """Tries the key on the first of these models that exists. Raises ModelError."""
@@ -53,7 +56,7 @@ class ModelChecks:
         for name in names[:_MOST_MODELS_FOR_A_KEY]:
             self.user.tell(f"Checking the key with one short request to {name}.")
             try:
-                return await self.ask(await self.models.resolve(name, self.emit))
+                return await self.ask_by_name(name)
             except ModelError as error:
                 if error.kind != "not_found":
                     raise
@@ -61,13 +64,18 @@ class ModelChecks:
                 failure = error
         raise failure
 
+    async def ask_by_name(self, name: str) -> None:
+        model = await self.models.resolve(name, self.emit)
+        await self.ask(model)
+
     async def ask(self, model: Model) -> None:
         """Sends one short request. Raises ModelError."""
         request = Request("Reply with OK.", [Said(text="OK?")], timeout=limits.KEY_CHECK_SECONDS, effort="off")
         try:
             await self.models.complete(model, request, "key_check", self.emit)
         except ModelError as error:
-            if error.kind != "transient" or error.retry_after != 0:
+            showed_how_to_ask = error.kind == "transient" and error.retry_after == 0
+            if not showed_how_to_ask:
                 raise
-            await self.models.complete(model, request, "key_check", self.emit)  # the refusal showed how to ask
+            await self.models.complete(model, request, "key_check", self.emit)
         self.answered.add(model.name)

@@ -13,6 +13,7 @@ from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
 from shortlog_core.labels.health import Health
 from shortlog_core.models.catalogue import is_retired
+from shortlog_core.models.model import Model
 from shortlog_core.models.providers import privacy_notice
 from shortlog_core.text import one_line
 
@@ -21,6 +22,8 @@ _FORMS = "provider/model, like anthropic/claude-sonnet-5-5, or a name and a URL,
 
 @dataclass
 class ModelChoice:
+    """What /model and /effort do."""
+
     config: Config
     models: Models
     labeller: Labeller
@@ -29,53 +32,86 @@ class ModelChoice:
     effort: Effort | None
 
     def describe(self) -> str:
-        models, health = self.models, self.labeller.health
-        fast = models.fast_name or "none, so there are no labels; /model --fast NAME sets one"
-        if models.fast_name and not self.labeller.enabled:
+        fast = self.models.fast_name
+        if not fast:
+            fast = "none, so there are no labels; /model --fast NAME sets one"
+        elif not self.labeller.enabled:
             fast += " (labels are turned off)"
-        lines = [f"Model: {models.main_name or 'none'}", f"Fast model: {fast}", *health.describe(time.monotonic())]
-        return "\n".join([*lines, f"Last failure: {health.reason}"] if health.reason else lines)
+        health = self.labeller.health
+        lines = [f"Model: {self.models.main_name or 'none'}", f"Fast model: {fast}"]
+        lines += health.describe(time.monotonic())
+        if health.reason:
+            lines.append(f"Last failure: {health.reason}")
+        return "\n".join(lines)
 
-    async def set(self, given: str, fast: bool, hint: bool = True) -> None:
-        """`given` is a name, or a name and a URL."""
-        name, *url = given.split()
-        if url[1:] or name.startswith("-") or "://" in name:
-            raise UserError(f'"{one_line(given, 40)}" is no model. Give {_FORMS}')
-        config, models = self.config, self.models
-        if url:
-            self.add_endpoint(name, url[0])
-        chosen = None if fast and name == "off" else await models.resolve(name, self.emit)
-        if chosen and not (fast or chosen.by_name or any(each.name == name for each in models.endpoints)):
-            # It was found beside the old main model.
-            self.add_endpoint(name, chosen.base_url, chosen.env_key)
-        name = chosen.name if chosen else ""
-        config.save(("fastModel",) if fast else ("model", "name"), name)
+    async def set(self, typed: str, fast: bool, hint: bool = True) -> None:
+        """Sets and saves the main or the fast model, from a name, or from a name and a URL.
+
+        With `hint`, a user who has no fast model is told how to set one.
+        """
+        name, *urls = typed.split()
+        if len(urls) > 1 or name.startswith("-") or "://" in name:
+            raise UserError(f'"{one_line(typed, 40)}" is no model. Give {_FORMS}')
+        if urls:
+            self.add_endpoint(name, urls[0])
         if fast:
-            models.fast_name, self.labeller.health = name, Health()
-        else:
-            models.main_name = name
-        self.user.tell(f"{'Fast model' if fast else 'Model'}: {name or 'off'}. Saved in {config.user_file}.")
-        if chosen and is_retired(chosen.entry or {}, time.strftime("%Y-%m-%d")):
-            date = chosen.fact("deprecation_date")
-            self.user.tell(f"{name} was due to be retired on {date}. /auth offers those that remain.", "warning")
-        self._advise(fast)
-        if hint and not fast and not models.fast_name:
+            await self._set_fast(name)
+            return
+        await self._set_main(name)
+        if hint and not self.models.fast_name:
             self.user.tell("For labelled batches, also set a small, quick model: /model --fast NAME")
+
+    async def _set_main(self, name: str) -> None:
+        model = await self.models.resolve(name, self.emit)
+        is_an_endpoint = any(endpoint.name == name for endpoint in self.models.endpoints)
+        if not model.by_name and not is_an_endpoint:  # it was found beside the old main model
+            self.add_endpoint(name, model.base_url, model.env_key)
+        self.config.save(("model", "name"), model.name)
+        self.models.main_name = model.name
+        self.user.tell(f"Model: {model.name}. Saved in {self.config.user_file}.")
+        self._warn_if_retired(model)
+        self._warn_if_overridden("model")
+        self._warn_of_second_provider()
+
+    async def _set_fast(self, name: str) -> None:
+        model = None
+        if name != "off":
+            model = await self.models.resolve(name, self.emit)
+        full_name = model.name if model else ""
+        self.config.save(("fastModel",), full_name)
+        self.models.fast_name = full_name
+        self.labeller.health = Health()
+        self.user.tell(f"Fast model: {full_name or 'off'}. Saved in {self.config.user_file}.")
+        if model:
+            self._warn_if_retired(model)
+        self._warn_if_overridden("fastModel")
+        self._warn_of_second_provider()
 
     def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
         self.config.add_endpoint(name, url, env_key)
         self.models.endpoints = self.config.settings.endpoints
 
-    def _advise(self, fast: bool) -> None:
-        models, tell = self.models, self.user.tell
-        if self.config.trusted and ("fastModel" if fast else "model") in self.config.guarded:
-            tell("This project's .shortlog/settings.json sets another, which wins at the next start.", "warning")
-        labelling = models.known(models.fast_name)
-        if labelling and (notice := privacy_notice(models.known(models.main_name), labelling)):
-            tell(notice, "warning")
+    def _warn_if_retired(self, model: Model) -> None:
+        if is_retired(model.entry or {}, today=time.strftime("%Y-%m-%d")):
+            date = model.fact("deprecation_date")
+            self.user.tell(f"{model.name} was due to be retired on {date}. /auth offers those that remain.", "warning")
+
+    def _warn_if_overridden(self, setting: str) -> None:
+        if self.config.trusted and setting in self.config.guarded:
+            warning = "This project's .shortlog/settings.json sets another, which wins at the next start."
+            self.user.tell(warning, "warning")
+
+    def _warn_of_second_provider(self) -> None:
+        main = self.models.known(self.models.main_name)
+        fast = self.models.known(self.models.fast_name)
+        if fast is None:
+            return
+        if notice := privacy_notice(main, fast):
+            self.user.tell(notice, "warning")
 
     def set_effort(self, level: str) -> None:
-        if level not in (levels := get_args(Effort)):
+        levels = get_args(Effort)
+        if level not in levels:
             raise UserError(f'"{one_line(level, 20)}" is no level of effort. Give one of {", ".join(levels)}.')
         self.config.save(("model", "reasoningEffort"), level)
         self.effort = cast(Effort, level)
