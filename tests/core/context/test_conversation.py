@@ -107,7 +107,8 @@ def long_session():
 
 def test_old_output_gives_way_to_labels_and_targets():
     folds = long_session()
-    before, keep_from = folds.conversation.tokens, compaction.first_recent_batch(folds.conversation, 9, 10_000)
+    before = folds.conversation.tokens
+    keep_from = compaction.first_recent_batch(folds.conversation, 9, 10_000)
     folds.apply([compaction.trim(folds.conversation, keep_from)])
     outputs = [message["content"] for message in folds.sent() if message["role"] == "tool"]
     assert "Read the intro (1.txt)" in outputs[0]

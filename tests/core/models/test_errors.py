@@ -29,6 +29,7 @@ def gemini_quota(name):
         "max_prompt_tokens_exceeded",
         "decoded body exceeds 8 bytes",
         "token limit exceeded",
+        "Your request exceeded model token limit: 8",
     ],
 )
 def test_words_for_an_overflow(message):

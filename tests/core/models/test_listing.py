@@ -46,7 +46,8 @@ def test_a_list_of_no_known_form_is_an_error(body):
 
 def test_an_alias_is_listed_but_is_no_model_of_its_own():
     listing = read_listing([{"id": "a", "aliases": ["a-latest", "b"]}, {"id": "b"}])
-    assert ([*listing], own_names(listing)) == (["a", "a-latest", "b"], ["a", "b"])
+    assert [*listing] == ["a", "a-latest", "b"]
+    assert own_names(listing) == ["a", "b"]
 
 
 @pytest.mark.parametrize(

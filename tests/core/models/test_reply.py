@@ -69,6 +69,22 @@ def test_empty_arguments_and_a_split_surrogate_pair():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "reasoning", "answer"),
+    [
+        ("\n<think>Hm, </b></think>Yes", "Hm, </b>", "Yes"),
+        ("A <think>b</think>", "", "A <think>b</think>"),
+        ("<thi", "", "<thi"),
+    ],
+)
+@pytest.mark.parametrize("size", [1, 4, 64])
+def test_a_leading_think_block_is_reasoning(text, reasoning, answer, size):
+    reply = assembled({"content": text[start : start + size]} for start in range(0, len(text), size))
+    reply.feed({"done": True})
+    assert reply.reasoning == reasoning
+    assert reply.text == answer
+
+
 def test_reasoning_details_are_joined():
     details = [
         {"type": "reasoning.text", "index": 0, **part} for part in ({"text": "a"}, {"text": "b"}, {"signature": "s"})
@@ -127,7 +143,8 @@ def test_cache_markers_go_only_where_they_are_needed_and_can_count():
     long_tools = [Tool("t", "x" * 5000, {})]
 
     def marked(name, tools):
-        model, request = Model(name), Request("x", turns, tools)
+        model = Model(name)
+        request = Request("x", turns, tools)
         messages = chat.messages(model, request)
         assert json.loads(b"".join(chat.request(model, request).body))["messages"] == messages
         return [at for at, message in enumerate(messages) if "cache_control" in str(message)]

@@ -1,10 +1,17 @@
 """/auth: the key, the region, the models on offer, and what is kept of the provider's list."""
 
+import asyncio
 import json
+import os
 import re
+from unittest import mock
 
 import pytest
 
+from shortlog.agent.model_checks import ModelChecks
+from shortlog.models.client import Models
+from shortlog_core.models.choices import offer_for
+from shortlog_core.settings.layers import combine
 from support.provider import Reply
 from support.world import IDLE, KEY, calls, read
 
@@ -51,11 +58,14 @@ def test_only_models_that_the_provider_lists_and_has_not_retired_are_offered(new
         assert rows(answer(screen, "Which main model?")) == ["deepseek/deepseek-flash"]
 
 
-def test_gemini_is_asked_for_its_list_too(new):
-    new.provider.models = ["models/gemini-9-flash"]
-    with new.repl() as screen:
-        sign_in(screen, "gemini")
-        assert rows(answer(screen, "Which main model?")) == ["gemini/gemini-9-flash"]
+def test_gemini_is_asked_for_its_list_too(by_name):
+    """It runs in this process, since a new one would import litellm again."""
+    by_name.provider.models = ["models/gemini-9-flash"]
+    models = Models(combine([]), by_name.env)
+    checks = ModelChecks(models, user=None, emit=lambda event: None, environment=by_name.env)
+    with mock.patch.dict(os.environ, by_name.env, clear=True):
+        offered = asyncio.run(checks.shortlist(offer_for("gemini")))
+    assert offered.main == ["gemini/gemini-9-flash"]
 
 
 def test_a_key_that_may_not_list_models_gets_the_catalogues(new):
@@ -64,7 +74,8 @@ def test_a_key_that_may_not_list_models_gets_the_catalogues(new):
         sign_in(screen, "openai")
         shown = answer(screen, "Which main model?")
     assert "gave no list" in shown
-    assert rows(shown) and "openai/gpt-5.6" not in rows(shown)
+    assert rows(shown)
+    assert "openai/gpt-5.6" not in rows(shown)
 
 
 def test_a_main_model_that_is_gone_is_not_saved(new):

@@ -12,7 +12,8 @@ GPT_OSS = "groq/openai/gpt-oss-120b"
 def test_a_reply_cut_at_the_output_limit_is_no_answer(world, cut):
     world.script(cut)
     done = world.run("-p", "go")
-    assert (done.returncode, done.stdout) == (1, "")
+    assert done.returncode == 1
+    assert done.stdout == ""
     assert done.stderr.count("output limit") == 1
 
 

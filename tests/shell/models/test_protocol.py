@@ -15,7 +15,8 @@ def piece(arguments, name="read_file", **head):
     return {"tool_calls": [{**head, "type": "function", "function": {"name": name, "arguments": arguments}}]}
 
 
-A, B = '{"file_path": "a"}', '{"file_path": "b"}'
+A = '{"file_path": "a"}'
+B = '{"file_path": "b"}'
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,8 @@ A, B = '{"file_path": "a"}', '{"file_path": "b"}'
     ],
 )
 def test_odd_streams_give_the_calls_that_were_meant(either, deltas):
-    either.file("a", "A"), either.file("b", "B")
+    either.file("a", "A")
+    either.file("b", "B")
     either.script(Reply(deltas=deltas, finish="stop"), Reply(deltas=deltas, finish="stop"))
     either.query()
     assert [result[2] for result in either.results()] == ["A", "B", "A", "B"]
@@ -107,8 +109,11 @@ def test_a_stalled_stream_is_retried(world, no_waiting):
 def test_a_lasting_fault_is_one_line_with_the_fix(either, status, fix):
     either.script(Reply(status=status, error=f"No luck with {KEY}"))
     result = either.query()[-1]
-    assert result["is_error"] and "No luck" in result["result"] and fix in result["result"]
-    assert KEY not in result["result"] and "\n" not in result["result"]
+    assert result["is_error"]
+    assert "No luck" in result["result"]
+    assert fix in result["result"]
+    assert KEY not in result["result"]
+    assert "\n" not in result["result"]
     assert len(either.requests()) == 1
     assert either.query(resume=result["session_id"])[-1]["result"] == "All done."
 
@@ -152,7 +157,8 @@ def test_the_fast_model_gets_nothing_of_the_main_endpoint(either):
         either.file("a", KEY)
         either.use(read("a"), ("grep_search", {"pattern": "main"}))
     (request,) = other.requests
-    assert "authorization" not in request.headers and KEY not in json.dumps(request.body)
+    assert "authorization" not in request.headers
+    assert KEY not in json.dumps(request.body)
     assert either.requests()[0].headers["authorization"] == f"Bearer {KEY}"
 
 
@@ -160,7 +166,8 @@ def test_the_prefix_is_stable_and_cached_tokens_are_counted(either):
     either.script(calls(read("a"), cached=64), calls(read("b")))
     usage = either.query()[-1]["usage"]
     _, second, third = either.requests()
-    assert third.messages[: len(second.messages)] == second.messages and third.body["tools"] == second.body["tools"]
+    assert third.messages[: len(second.messages)] == second.messages
+    assert third.body["tools"] == second.body["tools"]
     assert usage["cache_read_input_tokens"] == 64
 
 
@@ -169,12 +176,14 @@ def test_the_direct_route_reuses_its_connection_and_lets_extra_body_win(world):
     world.script(calls(read("a")), calls(read("b")))
     world.query()
     assert len(world.provider.connections) == 1
-    assert (world.requests()[0].body["top_k"], world.requests()[0].body["stream_options"]) == (3, None)
+    assert world.requests()[0].body["top_k"] == 3
+    assert world.requests()[0].body["stream_options"] is None
 
 
 def test_the_direct_route_honours_a_proxy(world):
     proxy = world.provider.url.removesuffix("/v1")
-    world.provider.url, world.env["HTTP_PROXY"] = "http://127.0.0.1:9/v1", proxy
+    world.provider.url = "http://127.0.0.1:9/v1"
+    world.env["HTTP_PROXY"] = proxy
     world.endpoints()
     world.query()
     assert world.requests()[0].path == "http://127.0.0.1:9/v1/chat/completions"
@@ -196,15 +205,18 @@ NATIVE = {
 
 @pytest.fixture(params=NATIVE)
 def native(world, request):
-    name, (main, fast, world.too_long) = request.param.upper(), NATIVE[request.param]
+    name = request.param.upper()
+    main, fast, world.too_long = NATIVE[request.param]
     world.env |= {f"{name}_API_BASE": world.provider.url.removesuffix("/v1"), f"{name}_API_KEY": KEY}
     world.set(model={"name": main}, fastModel=fast)
-    world.name, world.sent = request.param, lambda: [r.body for r in world.provider.requests if r.model in main]
+    world.name = request.param
+    world.sent = lambda: [r.body for r in world.provider.requests if r.model in main]
     return world
 
 
 def test_native_formats_carry_calls_thinking_usage_and_labels(native):
-    native.file("a", "AAA" * 2000), native.file("b", "BBB")
+    native.file("a", "AAA" * 2000)
+    native.file("b", "BBB")
     native.script(calls(read("a"), read("b"), text="Looking.", reasoning="pondering", cached=40), "Done.", "Again.")
     *_, result = messages = native.query()
     assert result["result"] == "Done."
@@ -224,15 +236,15 @@ def test_native_formats_carry_calls_thinking_usage_and_labels(native):
             thinking, _, *uses = body["messages"][1]["content"]
             assert thinking == {"type": "thinking", "thinking": "pondering", "signature": SIGNATURE}
             assert [block["tool_use_id"] for block in body["messages"][2]["content"]] == [use["id"] for use in uses]
-            assert "cache_control" in body["system"][-1] and "cache_control" in json.dumps(body["messages"][-1])
-            assert (
-                label["max_tokens"] == 60
-                and label["thinking"] == {"type": "disabled"}
-                and "cache_control" not in json.dumps(label)
-            )
+            assert "cache_control" in body["system"][-1]
+            assert "cache_control" in json.dumps(body["messages"][-1])
+            assert label["max_tokens"] == 60
+            assert label["thinking"] == {"type": "disabled"}
+            assert "cache_control" not in json.dumps(label)
         else:
             made = [part for part in body["contents"][1]["parts"] if "function_call" in part or "functionCall" in part]
-            assert len(made) == len(body["contents"][2]["parts"]) == 2 and made[0]["thoughtSignature"] == SIGNATURE
+            assert len(made) == len(body["contents"][2]["parts"]) == 2
+            assert made[0]["thoughtSignature"] == SIGNATURE
             assert label["generationConfig"]["thinkingConfig"]["thinkingBudget"] == 0
         assert "BBB" in json.dumps(body)
 

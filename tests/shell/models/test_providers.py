@@ -1,15 +1,16 @@
 """What each provider wants, says and charges."""
 
+import asyncio
 import itertools
 import json
+import os
 import re
-import subprocess
-import sys
 import time
+from unittest import mock
 
 import pytest
 
-from shortlog import UserError
+from shortlog import UserError, query
 from shortlog.models import catalogue as catalogue_file
 from shortlog_core.events import Usage
 from shortlog_core.models import catalogue, effort
@@ -17,9 +18,10 @@ from shortlog_core.models.choices import OFFERS
 from shortlog_core.models.providers import find_model
 from support.provider import Reply
 from support.wires import SIGNATURE
-from support.world import KEY, calls, read, write
+from support.world import KEY, calls, read, until, write
 
-CLAUDE, GPT = "anthropic/claude-sonnet-5-5", "openai/gpt-5.6"
+CLAUDE = "anthropic/claude-sonnet-5-5"
+GPT = "openai/gpt-5.6"
 
 
 def model(name, **environment):
@@ -70,7 +72,8 @@ def test_no_model_that_auth_puts_first_is_past_its_date():
     ],
 )
 def test_where_a_name_leads(name, variables, url, wire):
-    assert (model(name, **variables).base_url, model(name, **variables).wire) == (url, wire)
+    assert model(name, **variables).base_url == url
+    assert model(name, **variables).wire == wire
 
 
 @pytest.mark.parametrize(
@@ -93,7 +96,8 @@ def test_where_a_name_leads(name, variables, url, wire):
 )
 def test_effort_in_each_providers_words(name, level, expected):
     options = effort.options(model(name), level)
-    assert options.items() >= expected.items() and bool(options) == bool(expected)
+    assert options.items() >= expected.items()
+    assert bool(options) == bool(expected)
 
 
 def test_cost_counts_cache_writes_and_long_prompts():
@@ -119,21 +123,28 @@ def test_litellm_is_not_imported(by_name, name):
 
 def test_a_second_query_through_litellm_and_its_settings(by_name):
     by_name.set(model={"name": f"litellm/{CLAUDE}", "generationConfig": {"extra_body": {"top_k": 3}}})
-    code = (
-        "import asyncio, shortlog\nasync def main():\n for name in ('litellm/openai/main', None) * 2:\n"
-        "  print([m async for m in shortlog.query('go', model=name, effort='high')][-1]['result'])\nasyncio.run(main())"
-    )
-    done = subprocess.run([sys.executable, "-c", code], cwd=by_name.project, env=by_name.env, capture_output=True)
-    assert done.stdout == b"All done.\n" * 4
+
+    async def result(name):
+        messages = [message async for message in query("go", cwd=by_name.project, model=name, effort="high")]
+        return messages[-1]["result"]
+
+    async def in_one_loop():
+        return [await result(name) for name in ("litellm/openai/main", None) * 2]
+
+    with mock.patch.dict(os.environ, by_name.env, clear=True):
+        assert asyncio.run(in_one_loop()) == ["All done."] * 4
     assert bodies(by_name)[0]["top_k"] == 3
-    assert (bodies(by_name)[1]["max_tokens"], bodies(by_name)[1]["output_config"]) == (128_000, {"effort": "high"})
+    assert bodies(by_name)[1]["max_tokens"] == 128_000
+    assert bodies(by_name)[1]["output_config"] == {"effort": "high"}
 
 
 def test_the_prefix_survives_a_resume_another_branch_and_a_change_of_mode(wired):
-    wired.git("init", "-b", "first"), wired.file("a")
+    wired.git("init", "-b", "first")
+    wired.file("a")
     wired.script(calls(read("a"), reasoning="Hm."), "Read.")
     session = wired.query()[-1]["session_id"]
-    wired.git("switch", "-c", "second"), wired.file("AGENTS.md", "Be terse.")
+    wired.git("switch", "-c", "second")
+    wired.file("AGENTS.md", "Be terse.")
     wired.query(resume=session, approval_mode="plan")
     wired.query(resume=session)
     for before, after in itertools.pairwise(wired.requests()):
@@ -145,7 +156,9 @@ def test_the_prefix_survives_a_resume_another_branch_and_a_change_of_mode(wired)
 
 
 def test_claude_gets_its_blocks_back_in_order_and_its_updates_are_the_intent(by_name):
-    by_name.file("a"), by_name.file("b"), by_name.labels()
+    by_name.file("a")
+    by_name.file("b")
+    by_name.labels()
     blocks = [
         {"type": "redacted_thinking", "data": "hidden"},
         {"type": "text", "text": "First."},
@@ -160,7 +173,8 @@ def test_claude_gets_its_blocks_back_in_order_and_its_updates_are_the_intent(by_
     first, second = by_name.requests("claude-sonnet-5-5")
     assert second.messages[1]["content"] == blocks
     assert first.body["thinking"]["block_binding"] == {"prefix_mismatch_behavior": "drop_block"}
-    assert "binding-controls" in first.headers["anthropic-beta"] and first.headers["x-api-key"] == KEY
+    assert "binding-controls" in first.headers["anthropic-beta"]
+    assert first.headers["x-api-key"] == KEY
     assert "Goal: Checking the second file." in str(by_name.requests("quick")[0].messages)
 
 
@@ -168,8 +182,10 @@ def test_thinking_that_claude_refuses_is_dropped_once(by_name):
     refusal = Reply(status=400, error="Invalid `signature` in `thinking` block. It is bound to another conversation.")
     by_name.script(calls(read("a"), reasoning="Hm."), refusal, "Done.", refusal, refusal)
     result = by_name.query(model=CLAUDE)[-1]
-    assert result["result"] == "Done." and [SIGNATURE in str(body) for body in bodies(by_name)] == [False, True, False]
-    assert by_name.query(model=CLAUDE, resume=result["session_id"])[-1]["is_error"] and len(bodies(by_name)) == 5
+    assert result["result"] == "Done."
+    assert [SIGNATURE in str(body) for body in bodies(by_name)] == [False, True, False]
+    assert by_name.query(model=CLAUDE, resume=result["session_id"])[-1]["is_error"]
+    assert len(bodies(by_name)) == 5
 
 
 def test_any_byte_is_activity(by_name):
@@ -184,9 +200,12 @@ def test_gpt_gets_its_reasoning_back_and_does_without_a_summary(by_name):
     by_name.script(unverified, calls(read("a"), reasoning="Hm."))
     assert by_name.query(model=GPT)[-1]["result"] == "All done."
     first, _, last = bodies(by_name)
-    assert first["reasoning"] == {"summary": "auto"} and "reasoning" not in last
-    assert last["store"] is False and {tool["strict"] for tool in last["tools"]} == {False}
-    assert last["input"][1]["encrypted_content"] == SIGNATURE and last["input"][2]["id"].startswith("fc_")
+    assert first["reasoning"] == {"summary": "auto"}
+    assert "reasoning" not in last
+    assert last["store"] is False
+    assert {tool["strict"] for tool in last["tools"]} == {False}
+    assert last["input"][1]["encrypted_content"] == SIGNATURE
+    assert last["input"][2]["id"].startswith("fc_")
 
 
 @pytest.mark.parametrize(
@@ -203,16 +222,8 @@ def test_gpt_gets_its_reasoning_back_and_does_without_a_summary(by_name):
 )
 def test_a_lasting_error_is_one_attempt_and_one_line(by_name, name, status, error, said):
     by_name.script(Reply(status=status, error={"error": error}))
-    assert said in by_name.query(model=name)[-1]["result"] and len(bodies(by_name)) == 1
-
-
-@pytest.mark.parametrize(
-    "message", ["prompt token count of 9 exceeds the limit of 8", "Your request exceeded model token limit: 8"]
-)
-def test_other_words_for_a_full_context(world, message):
-    world.file("a", "AAA" * 999)
-    world.script(calls(read("a")), Reply(status=400, error=message))
-    assert world.query()[-1]["result"] == "All done." and world.events("compacted")
+    assert said in by_name.query(model=name)[-1]["result"]
+    assert len(bodies(by_name)) == 1
 
 
 def test_deepseek_and_mistral_take_another_models_history(by_name):
@@ -220,7 +231,8 @@ def test_deepseek_and_mistral_take_another_models_history(by_name):
     session = by_name.query(model=CLAUDE, max_session_turns=1)[-1]["session_id"]
     by_name.query(model="mistral/m", resume=session)
     _, _, made, result, bridge, _ = bodies(by_name)[-1]["messages"]
-    assert result["tool_call_id"] == made["tool_calls"][0]["id"] and len(result["tool_call_id"]) == 9
+    assert result["tool_call_id"] == made["tool_calls"][0]["id"]
+    assert len(result["tool_call_id"]) == 9
     assert bridge["role"] == "assistant"
     by_name.query(model="deepseek/m", resume=session)
     assert bodies(by_name)[-1]["messages"][2]["reasoning_content"] == ""
@@ -239,7 +251,8 @@ def test_gemini_says_how_long_to_wait_and_may_botch_a_call(by_name):
     error = {"code": 429, "message": "Slow down", "details": [{"@type": "RetryInfo", "retryDelay": "0.2s"}]}
     by_name.script(Reply(status=429, error={"error": error}), Reply(finish="MALFORMED_FUNCTION_CALL"))
     assert by_name.query(model="gemini/gemini-3.8-flash")[-1]["result"] == "All done."
-    assert by_name.events("retry")[0]["delay"] == 0.2 and len(bodies(by_name)) == 3
+    assert by_name.events("retry")[0]["delay"] == 0.2
+    assert len(bodies(by_name)) == 3
 
 
 def test_groq_reports_a_bad_call_and_its_usage_in_its_own_way(by_name):
@@ -248,18 +261,9 @@ def test_groq_reports_a_bad_call_and_its_usage_in_its_own_way(by_name):
     answer["x_groq"] = {"usage": {"prompt_tokens": 21, "completion_tokens": 9}}
     by_name.script(Reply(status=400, error=error), Reply(raw=stream(error)), Reply(raw=stream(answer)))
     result = by_name.query(model="groq/m")[-1]
-    assert (result["result"], result["usage"]["input_tokens"]) == ("Hi", 21)
+    assert result["result"] == "Hi"
+    assert result["usage"]["input_tokens"] == 21
     assert "No name given" in bodies(by_name)[-1]["messages"][-1]["content"]
-
-
-@pytest.mark.parametrize(
-    ("text", "answer"),
-    [("\n<think>Hm, </b></think>Yes", "Yes"), ("A <think>b</think>", "A <think>b</think>"), ("<thi", "<thi")],
-)
-@pytest.mark.parametrize("size", [1, 4, 64])
-def test_a_leading_think_block_is_reasoning(world, text, answer, size):
-    world.script(Reply(text, chunk_size=size))
-    assert world.query()[-1]["result"] == answer
 
 
 def test_copilots_login_is_refused(by_name):
@@ -271,7 +275,15 @@ def test_a_fast_model_that_thinks_gets_room_and_a_cut_label_is_rejected(wired):
     answers = iter([Reply("Read the", reasoning="Hm", finish="length"), Reply("Read both")])
     wired.labels(lambda request: next(answers))
     wired.file("a")
-    wired.script(calls(read("a"), read("a")), calls(read("a"), read("a"), delay=0.5))
+    batch = calls(read("a"), read("a"))
+    replies = iter([batch, batch, Reply("Done.")])
+
+    def once_each_batch_is_labelled(request):
+        batches = len(wired.requests()) - 1
+        until(lambda: not batches or len(wired.events("label")) == batches)
+        return next(replies)
+
+    wired.main = once_each_batch_is_labelled
     assert [m["summary"] for m in wired.query() if m["type"] == "tool_use_summary"] == ["Read both"]
     assert [r.body.get("max_tokens") or r.body["max_output_tokens"] for r in wired.requests("quick")] == [60, 1560]
 
@@ -279,14 +291,16 @@ def test_a_fast_model_that_thinks_gets_room_and_a_cut_label_is_rejected(wired):
 @pytest.mark.parametrize("fault", [{"cut": True}, {"unfinished": True}, {"finish": "length"}])
 def test_no_call_of_a_partial_reply_runs(wired, no_waiting, fault):
     wired.script(calls(*[write("x", "")] * 5, **fault))
-    assert wired.query(approval_mode="yolo")[-1]["result"] == "All done." and not (wired.project / "x").exists()
+    assert wired.query(approval_mode="yolo")[-1]["result"] == "All done."
+    assert not (wired.project / "x").exists()
 
 
 def test_endpoints_choose_their_wire_and_flags_make_one(world):
     entry = {"baseUrl": world.provider.url, "envKey": "MY_KEY"}
     providers = {"openai": [{"id": "a", "wireApi": "responses", **entry}], "anthropic": [{"id": "b", **entry}]}
     world.set(modelProviders=providers)
-    world.query(model="a"), world.query(model="b")
+    world.query(model="a")
+    world.query(model="b")
     world.run("-p", "go", "-m", "c/d", "--base-url", world.provider.url, "--env-key", "MY_KEY")
     assert [r.path for r in world.provider.requests] == ["/v1/responses", "/v1/messages", "/v1/chat/completions"]
     assert all(KEY in str(request.headers) for request in world.provider.requests)
@@ -295,5 +309,7 @@ def test_endpoints_choose_their_wire_and_flags_make_one(world):
 def test_a_budget_stops_before_the_next_request(by_name):
     by_name.script(calls(read("a")))
     result = by_name.query(model=CLAUDE, max_budget_usd=0.0001)[-1]
-    assert result["subtype"] == "error_max_budget_usd" and result["total_cost_usd"] == pytest.approx(0.00027)
-    assert "not known" in by_name.query(max_budget_usd=5)[-1]["result"] and len(bodies(by_name)) == 1
+    assert result["subtype"] == "error_max_budget_usd"
+    assert result["total_cost_usd"] == pytest.approx(0.00027)
+    assert "not known" in by_name.query(max_budget_usd=5)[-1]["result"]
+    assert len(bodies(by_name)) == 1

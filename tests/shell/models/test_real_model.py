@@ -6,7 +6,8 @@ import pytest
 
 from support.world import until
 
-URL, MODEL = os.environ.get("SHORTLOG_TEST_URL"), os.environ.get("SHORTLOG_TEST_MODEL")
+URL = os.environ.get("SHORTLOG_TEST_URL")
+MODEL = os.environ.get("SHORTLOG_TEST_MODEL")
 
 
 @pytest.mark.skipif(not (URL and MODEL), reason="no real model is set")

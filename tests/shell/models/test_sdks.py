@@ -32,8 +32,10 @@ def whole(value):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_body_is_valid_whichever_model_spoke_before(by_name, model):
-    by_name.file("a.png", PNG), by_name.file("b", "text\n" * 2000)
-    session, turn = None, iter(())
+    by_name.file("a.png", PNG)
+    by_name.file("b", "text\n" * 2000)
+    session = None
+    turn = iter(())
     batch = calls(read("a.png"), read("b"), read("no"), ("x y", "{"), text="Hm.", reasoning="So.")
     by_name.main = by_name.fast = lambda request: next(turn) if request.body.get("tools") else Reply("Read b")
     for name, effort in [*((each, "high") for each in MODELS), (model, "off"), (model, "max"), (model, None)]:
@@ -85,7 +87,10 @@ def test_a_stream_gives_the_same_text_calls_and_usage(wired, size):
     wired.query()
     decode = {"completions": by_chat, "messages": by_anthropic, "responses": by_responses}
     text, made, sent, written = decode[wired.requests()[0].path.rpartition("/")[2]](wired.provider.url)
-    parts, usage = wired.events("assistant")[0]["parts"], wired.events("request")[0]["usage"]
+    parts = wired.events("assistant")[0]["parts"]
+    usage = wired.events("request")[0]["usage"]
     assert [part["text"] for part in parts if part["type"] == "text"] == [text]
     assert [(p["id"], p["name"], json.loads(p["arguments"])) for p in parts if p["type"] == "call"] == made
-    assert (usage["input"], usage["output"]) == (sent or usage["input"], written)
+    if sent is not None:
+        assert usage["input"] == sent
+    assert usage["output"] == written
