@@ -113,7 +113,10 @@ def subfolders(path: str, root: str) -> list[str]:
 
 
 def check_link(path: str, real: str, real_folder: str, top: str) -> None:
-    """Raises UserError for a link that leads out of `top` or to secrets. A cloned project could send any file so."""
+    """Raises UserError for a link that leads out of `top`, or to secrets.
+
+    With such a link, a cloned project could send any file to the provider.
+    """
     if not inside(real, top) or not inside(real_folder, top) or is_secret_file(real):
         raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
 

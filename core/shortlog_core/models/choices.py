@@ -103,8 +103,10 @@ def server_url(typed: str) -> str:
         return ""
     url = typed if "://" in typed else f"http://{typed}"
     url = url.rstrip("/")
-    has_path = url.count("/") > len("//")
-    return url if has_path else f"{url}/v1"
+    _, _, host_and_path = url.partition("://")
+    if "/" in host_and_path:
+        return url
+    return f"{url}/v1"
 
 
 def key_variable_for(url: str) -> str:

@@ -7,7 +7,6 @@ from typing import Literal
 
 from shortlog_core import limits
 from shortlog_core.models import rate_limits
-from shortlog_core.models.model import Model
 from shortlog_core.text import one_line
 from shortlog_core.values import Json
 
@@ -71,6 +70,8 @@ _STATUSES = {
 
 
 class ModelError(Exception):
+    """A request has failed. `retry_after` is the seconds to wait before the next, if the provider has said."""
+
     def __init__(self, kind: ErrorKind, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.kind = kind
@@ -154,7 +155,7 @@ def _kind(status: int | None, text: str) -> ErrorKind:
         return "rejected"
     if status == 404 or re.search(_NO_SUCH_MODEL, text):
         return "not_found"
-    if status is None or status in (408, 409) or status >= 500:
+    if status is None or status in (408, 409) or status >= 500:  # 408 is a timeout, and 409 a conflict
         return "transient"
     return "rejected"
 
@@ -169,58 +170,6 @@ def _is_about_the_key(status: int | None, text: str) -> bool:
     if status in (None, 400):  # xAI and Gemini refuse a key with a 400
         return re.search(r"(?i)api.?key", text) is not None
     return status in (401, 403) or re.search(r"(?i)invalid.api.key", text) is not None
-
-
-def explain(error: ModelError, model: Model) -> str:
-    """The cause and the fix, on one line."""
-    if error.kind in ("setup", "no_key"):
-        return str(error)
-    fixes = {
-        "auth": _fix_for_key(model),
-        "quota": f"The account has no quota left: add credit at {model.provider}, or choose another model.",
-        "rate_limit": "That is a rate limit.",
-        "daily_limit": "The account's limit for the day is used up: wait until it resets, or choose another model.",
-        "over_allowance": (
-            f"This request is larger than the tokens per minute that {model.provider} allows the account, so waiting "
-            "will not help. Raise that limit, use /compact, or choose another model."
-        ),
-        "not_found": _fix_for_name(model),
-        "unreachable": "Check that the server is running, and its address.",
-        "overflow": "The context is full: shorten the message, or start again with /clear.",
-        "rejected": _fix_for_refusal(str(error), model),
-    }
-    cause = str(error).rstrip(".")
-    fix = fixes.get(error.kind, "")
-    return f"{model.name}: {cause}. {fix}".rstrip()
-
-
-def _fix_for_key(model: Model) -> str:
-    if not model.key_variable:
-        return "Name the key's variable in this model's envKey."
-    if model.vendor == "dashscope":
-        return f"Check {model.key_variable} and its region: a key works only in the region that issued it."
-    return f"Check {model.key_variable}."
-
-
-def _fix_for_name(model: Model) -> str:
-    if date := model.fact("deprecation_date"):
-        return f"Its retirement date is {date}: choose another model with /auth."
-    if model.by_name:
-        return "Check the model's name, or choose another."
-    return "Check the model's name and baseUrl."
-
-
-def _fix_for_refusal(text: str, model: Model) -> str:
-    if "/responses" in text and model.wire == "chat":
-        if model.by_name:
-            return f"To use that API, name it openai/responses/{model.remote_name}."
-        return 'To use that API, set its wireApi to "responses".'
-    for key in model.extra_body or ():
-        if key in text:
-            return f"Change {key} in its extra_body."
-    if re.search(r"(?i)effort|thinking|reasoning", text):
-        return "Choose another level with /effort or --effort."
-    return "Check this model's settings, or choose another."
 
 
 def retry_delay(error: ModelError, attempt: int, jitter: float) -> float | None:

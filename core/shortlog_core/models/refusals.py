@@ -22,7 +22,8 @@ class _Extra(NamedTuple):
 
 
 _EXTRAS = (
-    _Extra("summary", refusal="reasoning summar", loss="gives no summaries of its reasoning"),  # an unverified account
+    # OpenAI refuses a summary, or summaries, to an account that is not verified.
+    _Extra("summary", refusal="reasoning summar", loss="gives no summaries of its reasoning"),
     _Extra("eager_input_streaming", refusal="eager_input_streaming", loss="does not stream a call's arguments"),
     _Extra("prompt_cache_key", refusal="prompt_cache_key", loss="takes no key for its cache"),
 )

@@ -9,7 +9,7 @@ from shortlog_core.models.listing import ModelListing, own_names
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
-_MOST = 8
+_MOST_OFFERED = 8
 
 
 class Shortlist(NamedTuple):
@@ -33,7 +33,7 @@ def shortlist(offer: Offer, listing: ModelListing, entries: Json, today: str) ->
         names = [name for name in picks if name in living]
         if listing or not names:  # the catalogue alone vouches for too much
             names += [name for name in rest if name not in picks]
-        return [f"{offer.prefix}/{name}" for name in names[:_MOST]]
+        return [f"{offer.prefix}/{name}" for name in names[:_MOST_OFFERED]]
 
     return Shortlist(main=best(offer.main, newest), fast=best(offer.fast, cheapest), listed=bool(listing))
 

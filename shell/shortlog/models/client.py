@@ -13,7 +13,8 @@ from shortlog.models.via_litellm import ViaLiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core.models import catalogue
-from shortlog_core.models.errors import ModelError, explain
+from shortlog_core.models.errors import ModelError
+from shortlog_core.models.fixes import explain
 from shortlog_core.models.listing import ModelListing
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.models.providers import choose_by_bare_name, find_model, key_variables, vendor_at
@@ -153,7 +154,7 @@ class Models:
             return {}
 
     async def offered(self, endpoint: Model, emit: Emit) -> ModelListing:
-        """The models at this one's URL."""
+        """The models that are listed at the endpoint's URL."""
         from shortlog.models.via_http import ViaHttp
 
         problem = ""

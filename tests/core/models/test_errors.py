@@ -2,7 +2,8 @@
 
 import pytest
 
-from shortlog_core.models.errors import ModelError, error_from, explain, retry_delay
+from shortlog_core.models.errors import ModelError, error_from, retry_delay
+from shortlog_core.models.fixes import explain
 from shortlog_core.models.model import Model
 
 QUOTA_WORDS = "You exceeded your current quota, please check your plan and billing details."

@@ -17,6 +17,7 @@ _ANSWER_TOKENS = 16_384  # the field is required, so this stands in for a limit 
 _OAUTH_TOKEN_PREFIX = "sk-ant-oat"
 _BEGIN_MESSAGE = b'{"role":"%s","content":['
 _END_MESSAGE = b"]}"
+_NEXT_MESSAGE = _END_MESSAGE + b"," + _BEGIN_MESSAGE
 
 
 class _Content(NamedTuple):
@@ -108,7 +109,7 @@ def _messages(model: Model, asked: Request, points: set[int]) -> list[bytes]:
             elif last_role is None:
                 before = _BEGIN_MESSAGE % role
             else:
-                before = _END_MESSAGE + b"," + _BEGIN_MESSAGE % role
+                before = _NEXT_MESSAGE % role
             parts += (before, blocks)
             last_role = role
     parts.append(_END_MESSAGE)
