@@ -20,7 +20,9 @@ class CatalogueAccess(NamedTuple):
 
 def names_to_pick(sign_in: SignIn, catalogue: CatalogueAccess, today: str) -> list[str]:
     """The model that is set, the endpoints, and the main models of each provider that has a key."""
-    names = [sign_in.model] if sign_in.model else []
+    names = []
+    if sign_in.model:
+        names.append(sign_in.model)
     names += [endpoint.name for endpoint in sign_in.endpoints]
     for offer in OFFERS:
         if sign_in.variables.get(offer.key_variable):

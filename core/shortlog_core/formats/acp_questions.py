@@ -39,7 +39,9 @@ def choice(title: str, names: Sequence[str], own_id: str) -> Json:
 def chosen_option(answer: Json, request: Json) -> str:
     """The id of the option that the user chose, or "" if the answer names none that was offered."""
     outcome = answer.get("outcome")
-    chosen = outcome.get("optionId") if isinstance(outcome, dict) else None
+    if not isinstance(outcome, dict):
+        return ""
+    chosen = outcome.get("optionId")
     offered = [option["optionId"] for option in request["options"]]
     return str(chosen) if chosen in offered else ""
 

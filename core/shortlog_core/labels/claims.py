@@ -160,7 +160,8 @@ def _clause(text: str) -> Clause:
     denies_success = _has(_NO_SUCCESS, text)
     act = _act(text)
     # Beside a verb, a failure may be only the topic: "Fixed the failing test", unlike "Failed to fix" and "修复失败".
-    names_failure = _has(_FAILED_AT_AN_END if act else _FAILED, text)
+    failure = _FAILED_AT_AN_END if act else _FAILED
+    names_failure = _has(failure, text)
     failed = denies_success or (names_failure and not denies_trouble)
     if failed and act == "change":
         act = None

@@ -10,7 +10,7 @@ _SWITCH = {"1": True, "true": True, "0": False, "false": False}
 
 
 def labels_enabled(environment: Mapping[str, str], setting: bool | None) -> bool:
-    """Whether labels are on. A variable beats the setting, and with neither they are."""
+    """Whether labels are on. A variable beats the setting, and the default is on."""
     for name in VARIABLES:
         value = environment.get(name, "").strip().lower()
         if value in _SWITCH:

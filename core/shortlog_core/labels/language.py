@@ -12,7 +12,7 @@ _CODE = (
     r"|`[^`]*`"
     r"|[!-~]+[/_.]\w[!-~]*"  # a path or an identifier
 )
-# Japanese comes before Chinese, whose characters it also uses.
+# What marks each language. Japanese comes before Chinese, whose characters it also uses.
 _SIGNS = {
     "Japanese": "[\u3040-\u30ff]",  # kana
     "Korean": "[\uac00-\ud7af]",  # hangul

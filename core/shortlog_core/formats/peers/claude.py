@@ -18,6 +18,9 @@ _REFUSALS = (
     "<tool_use_error>Sibling tool call errored",
     "<tool_use_error>Cancelled: parallel",
 )
+# How near the start of a text Claude Code puts these marks. Further on, they are only quoted.
+_INTERRUPTION_WITHIN = 80
+_COMMAND_WITHIN = 500
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
 _COMMAND_NAME = re.compile(r"<command-name>(.*?)</command-name>")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
@@ -48,7 +51,8 @@ class Claude(Reader):
             self._read_user_record(record)
 
     def _read_reply(self, message: ev.Json) -> None:
-        reply = self.reply_for(message["id"]) if message.get("id") else self.new_reply()
+        message_id = message.get("id")
+        reply = self.reply_for(message_id) if message_id else self.new_reply()
         reply.text += text_of(message["content"])
         for block in _blocks(message["content"], "tool_use"):
             self.add_call(reply, block["id"], block["name"], block.get("input", {}))
@@ -104,7 +108,7 @@ def _status(output: str, details: ev.Json, is_error: bool) -> ev.Status:
         return "refused"
     if details.get("interrupted"):
         return "interrupted"
-    if is_error and "[Request interrupted by user" in output[:80]:
+    if is_error and "[Request interrupted by user" in output[:_INTERRUPTION_WITHIN]:
         return "interrupted"
     return "failed" if is_error else "ok"
 
@@ -125,8 +129,10 @@ def _edited(text: str, edits: list[ev.Json]) -> str | None:
         old = edit["old_string"]
         if old is None or old not in text:
             return None
-        times = text.count(old) if edit.get("replace_all") else 1
-        text = text.replace(old, edit["new_string"], times)
+        if edit.get("replace_all"):
+            text = text.replace(old, edit["new_string"])
+        else:
+            text = text.replace(old, edit["new_string"], 1)
     return text
 
 
@@ -140,17 +146,19 @@ def _unified(hunks: list[ev.Json]) -> str:
 
 def _typed_in(content: object) -> str:
     """What the user typed, of all that a user's message holds."""
-    blocks = content if isinstance(content, list) else [{"text": text_of(content)}]
-    texts = [_as_typed(text_of([block])) for block in blocks]
+    if not isinstance(content, list):
+        return _as_typed(text_of(content))
+    texts = [_as_typed(text_of([block])) for block in content]
     return "\n".join(text for text in texts if text)
 
 
 def _as_typed(text: str) -> str:
     """One block as the user typed it, or "" if Claude Code added it."""
-    command = _COMMAND_NAME.search(text[:500])
+    command = _COMMAND_NAME.search(text[:_COMMAND_WITHIN])
     if command:
         arguments = _COMMAND_ARGUMENTS.search(text)
-        return f"{command[1]} {arguments[1] if arguments else ''}"
+        typed_arguments = arguments[1] if arguments else ""
+        return f"{command[1]} {typed_arguments}"
     if is_injected(text) or text.startswith("[Request interrupted"):
         return ""
     return text

@@ -54,9 +54,12 @@ class Codex(Reader):
                 self._read_item(payload, self._reply_key(record))
 
     def _reply_key(self, record: ev.Json) -> object:
+        """What this record has in common with the others of its reply."""
         metadata = record.get("metadata") or {}
         sequence = metadata.get("sampled_through_sequence")
-        return ("round", self._round) if sequence is None else sequence
+        if sequence is None:
+            return f"round {self._round}"
+        return sequence
 
     # Events
 
@@ -117,7 +120,8 @@ class Codex(Reader):
         if call.name == "exec":
             self._script = _ScriptCall(reply, their_id)
         if not item.get("call_id"):  # the provider ran it, and no output follows
-            self.add_result(their_id, output="", status="failed" if item.get("status") == "failed" else "ok")
+            failed = item.get("status") == "failed"
+            self.add_result(their_id, output="", status="failed" if failed else "ok")
 
     def _read_output(self, their_id: str, content: object) -> None:
         details = self._details.pop(their_id, {})

@@ -9,6 +9,7 @@ from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 _REFUSED = re.compile(r"denied|did not allow")
+_REFUSAL_WITHIN = 200  # characters from the start of an output
 _CREATED = ("Successfully created", "Created new file")
 _KILLED = ("Command timed out", "Command was automatically cancelled")
 
@@ -65,7 +66,7 @@ def _response_in(parts: object) -> ev.Json:
 def _status(their_status: object, response: ev.Json, details: ev.Json, output: str) -> ev.Status:
     """The status as the agent gives it. A command that failed is a success here, and only its exit code tells."""
     if "cancelled" in (their_status, details.get("status")):
-        return "refused" if _REFUSED.search(output[:200]) else "interrupted"
+        return "refused" if _REFUSED.search(output[:_REFUSAL_WITHIN]) else "interrupted"
     if their_status == "error" or "error" in response or details.get("status") == "failed":
         return "failed"
     return "ok"

@@ -15,6 +15,8 @@ from shortlog_core.formats.peers.timeline import PeerReply, Timeline
 from shortlog_core.text import printable, short_path
 from shortlog_core.tools.calls.registry import use_of
 
+_ERROR_TAG_WITHIN = 20  # characters from the start of an output
+
 
 class Reader:
     """A subclass has `knows` and `read`, and its `read` calls the other methods with what a record says."""
@@ -108,13 +110,15 @@ class Reader:
         reply = self._reply_awaiting(their_id)
         if reply is None:
             return
+        if status != "ok":  # they were only proposed
+            changes = ()
         call = reply.calls[their_id]
         result = ev.ToolResult(
             call_id=call.id,
             status=status,
             output=head_and_tail(output),
             exit_code=exit_code,
-            changes=tuple(changes) if status == "ok" else (),
+            changes=tuple(changes),
             time=self._time,
         )
         still_running = started_by is not None and exit_code is None
@@ -150,8 +154,9 @@ def _judged(result: ev.ToolResult, call: ev.ToolCall, still_running: bool) -> ev
         return result
     agent_says_ok = result.status == "ok"
     outcome = use.spec.outcome(use, agent_says_ok, result.exit_code, printable(result.output))
-    if "<tool_use_error>" in result.output[:20]:  # Claude Code could not run it
+    if "<tool_use_error>" in result.output[:_ERROR_TAG_WITHIN]:  # Claude Code could not run it
         outcome = outcome._replace(failed=True)
-    in_background = still_running or use.text("is_background").lower() == "true"
-    checks = () if in_background else checks_by_text(script, outcome)
-    return replace(result, status="failed" if outcome.failed else "ok", verdict=outcome.verdict, checks=checks)
+    result = replace(result, status="failed" if outcome.failed else "ok", verdict=outcome.verdict)
+    if still_running or use.text("is_background").lower() == "true":
+        return result  # it has not checked anything yet
+    return replace(result, checks=checks_by_text(script, outcome))
