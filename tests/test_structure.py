@@ -18,24 +18,15 @@ TREES = {
     for path in (TOP / folder).rglob("*.py")
 }
 # Whole modules in which nothing has an effect, and single names from those in which something does.
-PURE = {
-    *("__future__", "abc", "collections", "collections.abc", "dataclasses", "difflib", "functools", "hashlib", "heapq"),
-    *("itertools", "json", "re", "shlex", "string", "types", "typing", "unicodedata", "urllib.parse", "zlib"),
-    *("contextlib.suppress", "email.utils.mktime_tz", "email.utils.parsedate_tz", "pathspec.GitIgnoreSpec"),
-    *(
-        "base64",
-        "copy",
-        "fnmatch.fnmatchcase",
-        "datetime",
-        "bisect",
-        "ipaddress",
-        "json5",
-        "posixpath",
-        "tree_sitter",
-        "tree_sitter_bash",
-        "yaml",
-    ),
-}
+PURE_MODULES = """
+    __future__ abc base64 bisect collections collections.abc copy dataclasses datetime difflib functools hashlib heapq
+    ipaddress itertools json json5 operator posixpath rapidfuzz.distance re shlex string tree_sitter tree_sitter_bash
+    types typing unicodedata urllib.parse yaml zlib
+"""
+PURE_NAMES = """
+    contextlib.suppress email.utils.mktime_tz email.utils.parsedate_tz fnmatch.fnmatchcase pathspec.GitIgnoreSpec
+"""
+PURE = {*PURE_MODULES.split(), *PURE_NAMES.split()}
 PURE_PATH_FUNCTIONS = {"basename", "dirname", "join", "normpath", "splitext"}
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import Literal, NamedTuple
 
+from shortlog_core.file_version import Version
 from shortlog_core.values import Json as Json
 from shortlog_core.values import frozen
 
@@ -28,6 +29,7 @@ Purpose = Literal[
 ]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
 TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "max_tokens", "stuck"]
+Maker = Literal["edit", "command", "hook", "undo"]
 Level = Literal["info", "warning", "error"]
 
 
@@ -87,14 +89,33 @@ class Attachment(NamedTuple):
 
 
 class FileChange(NamedTuple):
-    """`before` and `after` name stored versions of the file; "" means that it did not exist."""
+    """What became of one file, link or folder."""
 
-    path: str
-    before: str
-    after: str
+    path: str  # from the project's folder; absolute if it is outside
+    before: Version
+    after: Version
     added: int = 0
     removed: int = 0
     folders: int = 0  # above a new file, how many folders may be new too; an undo removes those, if empty
+    ignored: bool = False  # .gitignore named the path
+
+    @property
+    def is_creation(self) -> bool:
+        return not self.before
+
+    @property
+    def is_deletion(self) -> bool:
+        return not self.after
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether both sides can be loaded and compared."""
+        return all(version.is_stored for version in (self.before, self.after) if version)
+
+    @property
+    def is_source(self) -> bool:
+        """Whether it is to one of the project's own files, which a batch's line counts."""
+        return self.is_plain and not self.ignored
 
 
 class Check(NamedTuple):
@@ -313,40 +334,70 @@ class Compacted(Stored):
 
 @frozen
 class Watching(Stored):
-    """A command is about to run. If no Watched follows, resuming compares the project with this picture."""
+    """A command or hook is about to run. If no Changed follows, a resume compares the project with the snapshot."""
 
-    picture: str
+    picture: str  # the snapshot's hash
     root: str
     since: int  # nanoseconds
 
 
+@frozen
+class Writing(Stored):
+    """An edit or undo is about to make these changes. If no Changed or Undone follows, a resume looks at them."""
+
+    changes: tuple[FileChange, ...]
+    root: str
+    call_id: str = ""  # of an edit
+    back_to: int = 0  # of an undo
+    aside: str = ""  # as in Undone
+
+
 class Hashed(NamedTuple):
-    """A file that was not stored has been moved to where it is."""
+    """The contents of a file that was not stored have been stored since, and have this hash."""
 
     identity: str
     digest: str
 
 
 @frozen
-class Watched(Stored):
-    """What an undo needs to know of a command, or of an undo, besides the changes in its result."""
+class Changed(Stored):
+    """Files have changed. These come in the order of time; a call's result repeats some of them, for the screen."""
 
-    changes: tuple[FileChange, ...] = ()  # to folders, ignored files and files that are not stored
+    by: Maker
+    changes: tuple[FileChange, ...] = ()
+    call_id: str = ""
     brought_in: tuple[str, ...] = ()  # files that are neither new nor from the project
     replaced: tuple[str, ...] = ()  # files that were not written in place
     hashes: tuple[Hashed, ...] = ()
     bulky: tuple[str, ...] = ()  # folders in which a write in place goes unseen
     gap: str = ""  # why nothing was recorded
-    by_edit: bool = False  # the model wrote the contents out, so they are new
-    by_hook: bool = False  # it was made at the turn's end, and counts with the last batch
+    from_git: bool = False  # git went to other commits meanwhile, as in a merge or a checkout
     late: bool = False  # recorded on resuming
 
 
 @frozen
+class Watched(Stored):
+    """What release 0.2.0 wrote in place of Changed. It leaves out the changes that the call's result has."""
+
+    changes: tuple[FileChange, ...] = ()
+    brought_in: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
+    hashes: tuple[Hashed, ...] = ()
+    bulky: tuple[str, ...] = ()
+    gap: str = ""
+    by_hook: bool = False
+    late: bool = False
+
+
+@frozen
 class Undone(Stored):
+    """Files were put back as they were before batch `back_to`."""
+
     batch: int  # an undo is numbered like a batch, so that it can be shown and undone like one
     back_to: int
     changes: tuple[FileChange, ...]
+    others: tuple[FileChange, ...] = ()  # not shown: to folders, and to files that are not stored
+    aside: str = ""  # the name of the folder to which it moved what it removed or overwrote
 
 
 @frozen

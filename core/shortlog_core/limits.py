@@ -61,7 +61,14 @@ CHECKPOINT_IGNORED_BYTES = 20 * MIB
 CHECKPOINT_UNSTORED_FILES = 3_000
 CHECKPOINT_STORE_BYTES = 1024 * MIB
 CHECKPOINT_DAYS = 30
+CHECKPOINT_HURRY_SECONDS = 0.3  # after an interrupt, the time for which files are still stored and counted
+ASIDE_BYTES = 4096 * MIB
+ASIDE_DAYS = 30
 
 
 def size(limit: int) -> str:
-    return f"{limit // MIB} MiB" if limit >= MIB else f"{limit // 1024} KiB"
+    if limit >= 1024 * MIB:
+        return f"{limit // (1024 * MIB)} GiB"
+    if limit >= MIB:
+        return f"{limit // MIB} MiB"
+    return f"{limit // 1024} KiB"

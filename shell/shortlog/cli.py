@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shortlog.frontends.repl.opening import EarlyKeys
     from shortlog.models.client import Route
     from shortlog.settings.config import Config, Options
+    from shortlog.verbs.verbs import Verbs
 
 # Exit statuses. The last two are what a shell gives for SIGINT and SIGPIPE.
 _FAILED = 1
@@ -118,46 +119,54 @@ def _looks_back(args: argparse.Namespace) -> bool:
 
 
 def _look_back(args: argparse.Namespace) -> int:
+    """Runs one of the verbs that read saved sessions."""
     from shortlog import disk
-    from shortlog.session import saved
+    from shortlog.verbs.verbs import Verbs
 
-    root, data, form = os.path.realpath("."), disk.data_folder(), args.output_format or "text"
+    form = args.output_format or "text"
     if form == "stream-json" and args.log is not None:
         form = "text"
     if form != "text" and (args.log is None or args.follow):
         raise UserError(f"-o {form} goes with --log, without --follow.")
-    if args.log is None:
-        from shortlog.frontends import history
-
-        if args.grep is not None:
-            return int(not history.print_matches(args.grep, args.peer, root, data))
-        if args.blame is not None:
-            history.print_blame(args.blame, args.peer, root, data)
-        else:
-            history.print_diff(saved.SavedSession(saved.find(args.diff, args.peer, root, data), root, data), root)
+    root = os.path.realpath(".")
+    verbs = Verbs(root, disk.data_folder(), session=args.log or args.diff or "", agent=args.peer)
+    if args.log is not None:
+        _print_log(args, verbs, root, form)
         return 0
-    from shortlog.frontends.log import Log
+    from shortlog.frontends import history
 
-    source = saved.SavedSession(saved.find(args.log, args.peer, root, data), root, data, outputs=args.label)
+    if args.grep is not None:
+        return 0 if history.print_matches(verbs, args.grep) else 1
+    if args.blame is not None:
+        history.print_blame(verbs, args.blame, args.peer)
+    else:
+        history.print_diff(verbs, root)
+    return 0
+
+
+def _print_log(args: argparse.Namespace, verbs: "Verbs", root: str, form: str) -> None:
+    from shortlog.frontends.log import Log
+    from shortlog.session.saved import Needs
+
+    session = verbs.open(Needs(outputs=args.label))
     relabelling = None
     if args.label:
         from shortlog.agent import Relabelling
 
-        relabelling = Relabelling(_config(args), source.kept_labels())
+        relabelling = Relabelling(_config(args), session.kept_labels())
     masking = None
     if form == "markdown":
         from shortlog.settings.known_secrets import known_secrets
         from shortlog_core.session.masking import Masking
 
         masking = Masking(known_secrets(root, _options(args)))
-    if not source.ours or args.follow:
+    if not session.ours or args.follow:
         gc.enable()
-    log = Log(source, root, detailed=form == "json", relabelling=relabelling, masking=masking)
+    log = Log(session, root, detailed=form == "json", relabelling=relabelling, masking=masking)
     if args.follow:
         log.follow()
     else:
         log.print(form)
-    return 0
 
 
 def _config(args: argparse.Namespace) -> "Config":

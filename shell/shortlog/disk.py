@@ -39,6 +39,10 @@ def project_key(root: str) -> str:
     return f"{name[:_LONGEST_KEY_NAME]}-{checksum:08x}"
 
 
+def sessions_folder(data: Path, root: str) -> Path:
+    return data / "sessions" / project_key(root)
+
+
 def private_folder(path: Path) -> Path:
     """Makes the folder and any missing above it, for the user alone, and returns it."""
     if not path.is_dir():
@@ -187,3 +191,8 @@ def _create(path: str, data: bytes, mode: int) -> None:
 
     with open(path, "xb", opener=opener) as file:
         file.write(data)
+
+
+def drafts_in(folder: str) -> list[Path]:
+    """The files that `write_whole` may have left in a folder, if it was killed."""
+    return list(Path(folder).glob(".shortlog-" + "[0-9a-f]" * 12))

@@ -6,6 +6,7 @@ import json
 from shortlog_core import events as ev
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.syntax import parse
+from shortlog_core.file_version import Version
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.tools.calls.registry import use_of
 
@@ -41,3 +42,12 @@ def events_of(done, text="", labelling=False):
     calls = [step.call for step in done.steps]
     results = [step.result for step in done.steps]
     return [ev.AssistantMessage.of(text, calls, done.number), *results, ev.BatchEnded(labelling=labelling)]
+
+
+def change(path, before="", after="", **more):
+    """A version is given in its stored form or, for a plain file, as any word for its contents."""
+    return ev.FileChange(path, version(before), version(after), **more)
+
+
+def version(text):
+    return Version(f"644:{text}" if text and ":" not in text else text)

@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import is_whole
 from shortlog_core.formats.peers.files import PeerFile
 
 OLD = "def add(a, b):\n    return a - b\n"
@@ -209,7 +208,7 @@ class ReadSession:
     def change(self):
         """The last result's one change: its path, and either its hunks or the file before and after."""
         (change,) = self.result.changes
-        if not is_whole([change]):
+        if change.after.is_hunks:
             return {"path": change.path, "hunks": self._text(change.after)}
         return {"path": change.path, "before": self._text(change.before), "after": self._text(change.after)}
 

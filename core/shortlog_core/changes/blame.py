@@ -2,109 +2,188 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from shortlog_core.changes import undo
-from shortlog_core.changes.log import HUNKS, Load, LoggedStep
+from shortlog_core.changes.authorship import TELLING_CHARS, Authorship, authorship_of, is_telling
+from shortlog_core.changes.line_diff import replacements
+from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.net_diff import Load
 from shortlog_core.events import FileChange
-from shortlog_core.text import common_start
 from shortlog_core.tools.file_edits import as_text
 
-_TELLING_CHARS = 4  # a shorter line, such as a brace, is too common to be recognised by itself elsewhere
+_MOST_SOURCES = 3  # of the files that were deleted as another was made, how many are searched for its lines
 
 
 class Origin(NamedTuple):
     session: str
     label: str
-    entry: LoggedStep
+    step: LoggedStep
 
 
-Owned = list[tuple[str, Origin | None]]
+class OwnedLines(NamedTuple):
+    lines: list[str]
+    owners: list[Origin | None]  # one for each line
 
 
-def lines_of(data: bytes) -> list[str]:
-    return as_text(data).removesuffix("\n").split("\n") if data else []
+class Revision(NamedTuple):
+    """One change in a file's history."""
+
+    origin: Origin
+    change: FileChange
+    sources: list[FileChange]  # of a new file: the deletions that it may have been moved from
 
 
-def blame(path: str, now: bytes, origins: Iterable[Origin], load: Load) -> Owned:
-    """`origins` are in the order of time."""
-    files: dict[str, Owned] = defaultdict(list)
-    states: dict[str, Owned] = {}  # by contents, so that what comes back has its old owners
-    pieces: list[tuple[Origin, str]] = []
-    for origin, changes in _history_of(path, list(origins)):
-        with suppress(OSError):
-            if changes[-1].after.startswith(HUNKS):
-                pieces.append((origin, as_text(load(changes[-1].after))))
-                continue
-            before: Owned = []
-            for change in changes:
-                known = states.get(undo.content(change.before))
-                old = _carried(files[change.path] or known or [], lines_of(load(change.before)), None)
-                before += old
-                states[undo.content(change.before)], files[change.path] = old, []
-            change = changes[-1]
-            fresh = _carried(before, lines_of(load(change.after)), origin)
-            files[change.path] = states.setdefault(undo.content(change.after), fresh)
-    owned = _carried(files[path], lines_of(now), None)
-    for origin, hunks in pieces:
-        _claim(owned, hunks, origin)
+_NO_LINES = OwnedLines(lines=[], owners=[])
+
+
+def history_of(path: str, origins: Sequence[Origin]) -> list[Revision]:
+    """The changes that led to the file, under any of its names. Like `origins`, they are in the order of time."""
+    names = {path}
+    revisions = []
+    for origin in reversed(origins):
+        changes = [change for change in origin.step.changes if change.is_plain]
+        of_the_file = [change for change in changes if change.path in names]
+        of_the_file.sort(key=lambda change: change.is_deletion)  # a file is deleted only after it was moved
+        for change in reversed(of_the_file):
+            sources = _sources_of(change, changes)
+            names.update(source.path for source in sources)
+            revisions.append(Revision(origin, change, sources))
+    return revisions[::-1]
+
+
+def _sources_of(change: FileChange, beside: Sequence[FileChange]) -> list[FileChange]:
+    if not change.is_creation:
+        return []
+    deletions = [other for other in beside if other.is_deletion]
+    same = [deletion for deletion in deletions if deletion.before.content == change.after.content]
+    return same[:1] or deletions[:_MOST_SOURCES]
+
+
+def blame(path: str, now: bytes, history: Sequence[Revision], load: Load) -> OwnedLines:
+    replay = _Replay(history, load)
+    for revision in history:
+        if not revision.change.after.is_hunks:
+            with suppress(OSError):  # without its contents, a change's lines count as nobody's
+                replay.take(revision)
+    owned = _carried_over(replay.files[path], _lines_of(now))
+    for revision in history:
+        if revision.change.after.is_hunks:
+            with suppress(OSError):
+                _claim_hunks(owned, as_text(load(revision.change.after)), revision.origin)
     return owned
 
 
-def _history_of(path: str, origins: Sequence[Origin]) -> list[tuple[Origin, list[FileChange]]]:
-    """The changes that led to the file. Before one that made it stand those that it may have been moved from."""
-    paths, found = {path}, []
-    for origin in reversed(origins):
-        changes = origin.entry.changes
-        for change in [each for each in changes if each.path in paths]:
-            gone = [each for each in changes if not each.after] if not change.before else []
-            gone = [each for each in gone if undo.content(each.before) == undo.content(change.after)][:1] or gone[:3]
-            paths |= {each.path for each in gone}
-            found.append((origin, [*gone, change]))
-    return found[::-1]
+class _Replay:
+    """Goes through a file's history, and keeps the owners of its lines."""
+
+    def __init__(self, history: Sequence[Revision], load: Load) -> None:
+        self.files: dict[str, OwnedLines] = defaultdict(lambda: _NO_LINES)
+        self._load = load
+        self._contents: dict[str, str] = {}  # what `files` holds for each path
+        # Contents that an undo or git brings back have their old owners. Only those are remembered, to save memory.
+        self._returning = {
+            revision.change.after.content for revision in history if not authorship_of(revision.origin.step).is_whole
+        }
+        self._remembered: dict[str, OwnedLines] = {}
+
+    def take(self, revision: Revision) -> None:
+        change = revision.change
+        new_lines = _lines_of(self._load(change.after))
+        old = OwnedLines(lines=[], owners=[])
+        for earlier in (*revision.sources, change):
+            lines, owners = self._before(earlier)
+            old.lines.extend(lines)
+            old.owners.extend(owners)
+        authorship = authorship_of(revision.origin.step)
+        if not authorship.is_whole and change.after.content in self._remembered:
+            owned = self._remembered[change.after.content]
+        else:
+            owned = _carried_over(old, new_lines, revision.origin, authorship)
+        self._keep(change.path, change.after.content, owned)
+
+    def _before(self, change: FileChange) -> OwnedLines:
+        """The file as the change found it. Someone else may have edited it since the last one."""
+        if change.is_creation:
+            return _NO_LINES
+        content = change.before.content
+        if self._contents.get(change.path) != content:
+            last_known = self.files[change.path]
+            if not last_known.lines:  # it was deleted, and may have been put back
+                last_known = self._remembered.get(content, _NO_LINES)
+            self._keep(change.path, content, _carried_over(last_known, _lines_of(self._load(change.before))))
+        return self.files[change.path]
+
+    def _keep(self, path: str, content: str, owned: OwnedLines) -> None:
+        self.files[path] = owned
+        self._contents[path] = content
+        if content in self._returning:
+            self._remembered[content] = owned
 
 
-def _carried(old: Owned, lines: Sequence[str], author: Origin | None) -> Owned:
-    """`lines` with the owners that they have in `old`, also where they have moved. The rest are `author`'s."""
-    texts = [text for text, _ in old]
-    start = common_start(texts, lines)
-    end = common_start(texts[start:][::-1], lines[start:][::-1])
-    sources = {at: at for at in range(start)} | {len(lines) - n: len(texts) - n for n in range(1, end + 1)}
-    matcher = SequenceMatcher(None, texts[start : len(texts) - end], lines[start : len(lines) - end])
-    for first, second, size in matcher.get_matching_blocks():
-        sources |= {start + second + n: start + first + n for n in range(size)}
-    loose = defaultdict(list)
-    for at in sorted(set(range(len(texts))) - set(sources.values())):
-        loose[texts[at]].append(at)
-    for at, line in enumerate(lines):
-        if at not in sources and (places := loose.get(line)):
-            following = sources.get(at - 1, -2) + 1
-            if following in places or len(line.strip()) >= _TELLING_CHARS:
-                places.remove(sources.setdefault(at, following if following in places else places[0]))
-    return [(line, old[sources[at]][1] if at in sources else _author_of(line, author)) for at, line in enumerate(lines)]
+def _lines_of(data: bytes) -> list[str]:
+    return as_text(data).removesuffix("\n").split("\n") if data else []
 
 
-def _author_of(line: str, origin: Origin | None) -> Origin | None:
-    text = origin.entry.only_from if origin else None
-    return origin if text is None or (len(line.strip()) >= _TELLING_CHARS and line in text) else None
+def _carried_over(
+    old: OwnedLines, lines: list[str], author: Origin | None = None, authorship: Authorship | None = None
+) -> OwnedLines:
+    """The lines with the owners that they have in `old`, also where they have moved. The rest may be the author's."""
+    changes = replacements(old.lines, lines)
+    removed: dict[str, dict[int, None]] = defaultdict(dict)  # each removed line's places, as an ordered set
+    for change in changes:
+        for place in change.old:
+            removed[old.lines[place]][place] = None
+    owners: list[Origin | None] = []
+    old_done = 0
+    for change in changes:
+        owners += old.owners[old_done : change.old.start]
+        source = None
+        for place in change.new:
+            line = lines[place]
+            source = _take_source(line, removed.get(line, {}), previous=source)
+            if source is not None:
+                owners.append(old.owners[source])
+            elif authorship and authorship.covers(line):
+                owners.append(author)
+            else:
+                owners.append(None)
+        old_done = change.old.stop
+    return OwnedLines(lines, owners + old.owners[old_done:])
 
 
-def _claim(owned: Owned, hunks: str, origin: Origin) -> None:
+def _take_source(line: str, places: dict[int, None], previous: int | None) -> int | None:
+    """The place that an added line was moved from, if any. A short line counts only behind another that moved."""
+    if previous is not None and previous + 1 in places:
+        source = previous + 1
+    elif places and is_telling(line):
+        source = next(iter(places))
+    else:
+        return None
+    del places[source]
+    return source
+
+
+def _claim_hunks(owned: OwnedLines, hunks: str, origin: Origin) -> None:
     """Where only a change's own lines are known, they are claimed if they stand in the file just once."""
-    texts = [text for text, _ in owned]
     for hunk in re.split(r"(?m)^@@.*\n", hunks):
-        kept = [line for line in hunk.split("\n") if line[:1] in (" ", "+")]
-        removed = {line[1:] for line in hunk.split("\n") if line[:1] == "-"}
-        for part in (kept, [line for line in kept if line[0] == "+"]):
-            if len(places := list(_places([line[1:] for line in part], texts))) == 1:
-                for at, line in enumerate(part, places[0]):
-                    owned[at] = (line[1:], origin) if line[0] == "+" and line[1:] not in removed else owned[at]
+        signed = hunk.split("\n")
+        removed = {line[1:] for line in signed if line.startswith("-")}
+        with_context = [line for line in signed if line.startswith((" ", "+"))]
+        added = [line for line in signed if line.startswith("+")]
+        for run in (with_context, added):
+            starts = list(_starts_of([line[1:] for line in run], owned.lines))
+            if len(starts) == 1:
+                for place, line in enumerate(run, starts[0]):
+                    if line.startswith("+") and line[1:] not in removed:
+                        owned.owners[place] = origin
                 break
 
 
-def _places(wanted: list[str], texts: list[str]) -> Iterator[int]:
-    if len("".join(wanted).strip()) >= _TELLING_CHARS:
-        yield from (at for at, text in enumerate(texts) if text == wanted[0] and texts[at : at + len(wanted)] == wanted)
+def _starts_of(run: list[str], lines: list[str]) -> Iterator[int]:
+    if len("".join(run).strip()) < TELLING_CHARS:
+        return
+    for place, line in enumerate(lines):
+        if line == run[0] and lines[place : place + len(run)] == run:
+            yield place

@@ -1,91 +1,128 @@
-"""Changes as a patch that `git apply` takes."""
+"""A net change as a patch that `git apply` takes."""
 
 import hashlib
 import re
 import zlib
 from base64 import b85encode
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from string import ascii_lowercase, ascii_uppercase
 
-from shortlog_core.changes.log import HUNKS, Load
-from shortlog_core.events import FileChange
-from shortlog_core.text import common_start
-from shortlog_core.tools.file_edits import CONTEXT, MOST_COMPARED, is_binary
+from shortlog_core.changes import line_diff
+from shortlog_core.changes.net_diff import FileDiff, NetDiff
+from shortlog_core.file_version import ABSENT, Version
+from shortlog_core.tools.file_edits import is_binary
 
-_LINK = b"120000"
-_LENGTHS = (ascii_uppercase + ascii_lowercase).encode()
+_OWNER_MAY_RUN = 0o100
+_NO_BLOB = b"0" * 40
+_NUMBERED_HUNK = re.compile(rb"@@ -\d")
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
+# A line of a binary patch holds up to 52 bytes, and starts with a letter that says how many.
+_LENGTH_LETTERS = (ascii_uppercase + ascii_lowercase).encode()
 
 
-def patch_of(change: FileChange, load: Load, prefix: str = "", renamed_from: str = "") -> bytes:
+def patch(net: NetDiff, prefix: str) -> Iterator[bytes]:
     """`prefix` leads from the repository's top, where git starts a patch's paths, to the project."""
-    old_path, path = prefix + (renamed_from or change.path), prefix + change.path
+    for file in net.files():
+        path = file.change.path
+        if path.startswith("/") or file.moved_from.startswith("/"):
+            net.remark("Left out, as outside the project", path)
+        elif file.change.after.is_hunks and not _NUMBERED_HUNK.match(file.new):
+            net.remark("Left out, as the session's file does not hold the whole change", path)
+        else:
+            yield _patch_of(file, prefix)
+
+
+def _patch_of(file: FileDiff, prefix: str) -> bytes:
+    change = file.change
+    path = prefix + change.path
+    old_path = prefix + (file.moved_from or change.path)
     head = b"diff --git %s %s\n" % (_quoted(f"a/{old_path}"), _quoted(f"b/{path}"))
-    if change.after.startswith(HUNKS):
-        return head + _names(path, True, True) + load(change.after)
-    old_mode, new_mode = _mode(change.before), _mode(change.after)
-    if old_mode and new_mode and (old_mode == _LINK) != (new_mode == _LINK):
-        return patch_of(change._replace(after=""), load, prefix) + patch_of(change._replace(before=""), load, prefix)
-    old, new = load(change.before), load(change.after)
-    if not old_mode or not new_mode:
-        head += b"%s file mode %s\n" % (b"new" if new_mode else b"deleted", new_mode or old_mode)
-    elif old_mode != new_mode:
-        head += b"old mode %s\nnew mode %s\n" % (old_mode, new_mode)
-    if renamed_from:
-        return head + b"similarity index 100%%\nrename from %s\nrename to %s\n" % (_quoted(old_path), _quoted(path))
-    if old == new and old_mode and new_mode:
-        return head if old_mode != new_mode else b""
-    same_mode = b" " + old_mode if old_mode == new_mode else b""
-    head += b"index %s..%s%s\n" % (_blob(old, old_mode), _blob(new, new_mode), same_mode)
-    if is_binary(old) or is_binary(new):
-        return head + b"GIT binary patch\n" + _literal(new) + _literal(old)
-    return head + _names(path, bool(old_mode), bool(new_mode)) + b"".join(hunks(old, new)) if old != new else head
+    if change.after.is_hunks:
+        return head + _name_lines(path, change.before, change.after) + file.new
+    if change.before and change.after and change.before.is_link != change.after.is_link:
+        deletion = FileDiff(change._replace(after=ABSENT), old=file.old, new=b"")
+        creation = FileDiff(change._replace(before=ABSENT), old=b"", new=file.new)
+        return _patch_of(deletion, prefix) + _patch_of(creation, prefix)
+    modes = _mode_lines(change.before, change.after)
+    if file.moved_from:
+        move = b"similarity index 100%%\nrename from %s\nrename to %s\n" % (_quoted(old_path), _quoted(path))
+        return head + modes + move
+    if change.before.content == change.after.content:
+        return head + modes if modes else b""  # of a mode, git knows only whether the file may be run
+    return head + modes + _index_line(file) + _body(file, path)
 
 
-def _mode(version: str) -> bytes:
-    mode = version.partition(":")[0]
-    return _LINK if mode == "link" else (b"100755" if int(mode, 8) & 0o100 else b"100644") if mode else b""
+def _git_mode(version: Version) -> bytes:
+    if version.is_link:
+        return b"120000"
+    return b"100755" if version.permissions & _OWNER_MAY_RUN else b"100644"
 
 
-def _blob(data: bytes, mode: bytes) -> bytes:
-    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest().encode() if mode else b"0" * 40
+def _mode_lines(before: Version, after: Version) -> bytes:
+    if not before:
+        return b"new file mode %s\n" % _git_mode(after)
+    if not after:
+        return b"deleted file mode %s\n" % _git_mode(before)
+    if _git_mode(before) != _git_mode(after):
+        return b"old mode %s\nnew mode %s\n" % (_git_mode(before), _git_mode(after))
+    return b""
+
+
+def _index_line(file: FileDiff) -> bytes:
+    before = file.change.before
+    after = file.change.after
+    old_blob = _blob_id(file.old) if before else _NO_BLOB
+    new_blob = _blob_id(file.new) if after else _NO_BLOB
+    line = b"index %s..%s" % (old_blob, new_blob)
+    if not _mode_lines(before, after):
+        line += b" " + _git_mode(after)
+    return line + b"\n"
+
+
+def _blob_id(data: bytes) -> bytes:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest().encode()
+
+
+def _body(file: FileDiff, path: str) -> bytes:
+    if file.old == file.new:  # an empty file was made or deleted
+        return b""
+    if is_binary(file.old) or is_binary(file.new):
+        return b"GIT binary patch\n" + _binary_literal(file.new) + _binary_literal(file.old)
+    return _name_lines(path, file.change.before, file.change.after) + b"".join(_hunk_lines(file.old, file.new))
 
 
 def _quoted(path: str) -> bytes:
     name = path.encode(errors="surrogateescape")
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], name)
+    escaped = _NEEDS_ESCAPE.sub(lambda byte: b"\\%03o" % ord(byte[0]), name)
     return name if escaped == name else b'"%s"' % escaped
 
 
-def _names(path: str, was: bool, stays: bool) -> bytes:
+def _name_lines(path: str, before: Version, after: Version) -> bytes:
     end = b"\t" if " " in path else b""
-    old, new = (
-        _quoted(f"{side}/{path}") + end if exists else b"/dev/null" for side, exists in (("a", was), ("b", stays))
-    )
+    old = _quoted(f"a/{path}") + end if before else b"/dev/null"
+    new = _quoted(f"b/{path}") + end if after else b"/dev/null"
     return b"--- %s\n+++ %s\n" % (old, new)
 
 
-def hunks(before: bytes, after: bytes) -> Iterator[bytes]:
-    old, new = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (before, after))
-    start = max(0, common_start(old, new) - CONTEXT)
-    if min(len(old), len(new)) - start > MOST_COMPARED:
-        groups = [[("replace", 0, len(old), 0, len(new))]]
-        start = 0
-    else:
-        old, new = old[start:], new[start:]
-        groups = [list(group) for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)]
-    for group in groups:
-        (_, old_first, _, new_first, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        spans = ((start + old_first, old_end - old_first), (start + new_first, new_end - new_first))
-        yield b"@@ -%d,%d +%d,%d @@\n" % tuple(n for first, size in spans for n in (first + bool(size), size))
-        for tag, old_from, old_to, new_from, new_to in group:
-            lines = [(b" " if tag == "equal" else b"-") + line for line in old[old_from:old_to]]
-            lines += [b"+" + line for line in new[new_from:new_to] if tag != "equal"]
-            yield from (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+def _hunk_lines(before: bytes, after: bytes) -> Iterator[bytes]:
+    for hunk in line_diff.hunks(before, after):
+        yield b"@@ -%s +%s @@\n" % (_span(hunk.old), _span(hunk.new))
+        for line in hunk.lines:
+            yield line
+            if not line.endswith(b"\n"):
+                yield b"\n\\ No newline at end of file\n"
 
 
-def _literal(data: bytes) -> bytes:
+def _span(lines: range) -> bytes:
+    """Lines count from 1, and an empty span names the line before it."""
+    first = lines.start + 1 if lines else lines.start
+    return b"%d,%d" % (first, len(lines))
+
+
+def _binary_literal(data: bytes) -> bytes:
     packed = zlib.compress(data)
-    pieces = (packed[at : at + 52] for at in range(0, len(packed), 52))
-    lines = (b"%c%s\n" % (_LENGTHS[len(piece) - 1], b85encode(piece, pad=True)) for piece in pieces)
+    lines = []
+    for start in range(0, len(packed), len(_LENGTH_LETTERS)):
+        piece = packed[start : start + len(_LENGTH_LETTERS)]
+        lines.append(b"%c%s\n" % (_LENGTH_LETTERS[len(piece) - 1], b85encode(piece, pad=True)))
     return b"literal %d\n%s\n" % (len(data), b"".join(lines))

@@ -1,110 +1,190 @@
-"""Every change and every check of a session, in order: what receipts, diffs and blame are made of."""
+"""The one fold of file changes. Undo, diff, blame and the receipt all read it, so they cannot disagree.
 
-from collections.abc import Callable
+A change is logged as a Changed or an Undone when it happens. A call's result then repeats it for the screen, and a
+subagent's result repeats those of its calls. In sessions of earlier releases and of other agents, the result is the
+only record. So a result counts only for what nothing before it in its batch has said.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.bash import sequence
-from shortlog_core.bash.marks import checks_by_text
-from shortlog_core.bash.verdicts import Outcome
-from shortlog_core.changes import undo
-from shortlog_core.tools.calls.registry import use_of
-from shortlog_core.tools.spec import Use
+from shortlog_core.changes.paths import parents
+from shortlog_core.file_version import ABSENT, SOME_FOLDER, Version
+from shortlog_core.tools.calls.registry import spec_for
 
-Load = Callable[[str], bytes]  # a stored version's contents; raises FileNotFoundError if they are gone
-HUNKS = "hunks:"  # starts a version that holds only the change itself, from an agent that does not keep whole files
+UNDO_REQUEST = "/undo"
 
 
 class LoggedStep(NamedTuple):
+    """What one call, hook or undo changed, and where in the session it stands."""
+
     batch: int
-    first_call: str  # by which the batch's label is found
-    request: str
-    time: float
-    changes: tuple[ev.FileChange, ...] = ()
-    checks: tuple[ev.Check, ...] = ()
-    changes_last: bool = False  # the command may have changed files after its checks
-    places: tuple[str, ...] = ()  # the folder of each check
-    only_from: str | None = None  # where contents may only have been brought here: the text that was surely its own
+    record: ev.Changed
+    request: str = ""
+    command: ev.ToolCall | None = None  # the call, if a command made the changes
+    aside: str = ""  # of an undo: the name of the folder that has what it removed or overwrote
+
+    @property
+    def changes(self) -> tuple[ev.FileChange, ...]:
+        return self.record.changes
 
 
 class ChangeLog:
     def __init__(self) -> None:
-        self.entries: list[LoggedStep] = []
-        self.turn_start = 0
-        self.began = 0.0  # of the last turn
-        self.unrecorded: list[tuple[int, str]] = []  # by batch, the paths that changed and are not stored
-        self._now = LoggedStep(0, "", "", 0.0)
+        self.batch = 0  # the number of the latest batch to begin
+        self.watching: ev.Watching | None = None  # of a command whose changes have not been recorded yet
+        self.writing: ev.Writing | None = None  # of an edit or undo whose changes have not been recorded yet
+        self._steps: list[LoggedStep] = []
+        self._turn_start = 0
         self._in_turn = False
-        self._root = ""
-        self._calls: dict[tuple[str, str], ev.ToolCall] = {}
-        self._parents: set[str] = set()
-        self._jobs: dict[int, int] = {}  # the place of each one's entry
+        self._request = ""
+        self._hashes: dict[str, str] = {}  # by the identity of a file that was stored only later
+        self._calls: dict[str, ev.ToolCall] = {}  # this and the next two hold the batch in hand
+        self._recorded: set[ev.FileChange] = set()
+        self._by_subagents: set[ev.FileChange] = set()
 
-    def apply(self, event: ev.Stored, parent: str = "") -> None:
+    def apply(self, event: ev.Stored) -> None:
         match event:
-            case ev.ToolResult():
-                call = self._calls.pop((parent, event.call_id), None)
-                repeats = not parent and event.call_id in self._parents  # a subagent's own results came before
-                if call and not repeats and (event.changes or event.checks or event.exit_code is not None):
-                    self._add(event, use_of(call))
-            case ev.AssistantMessage() if calls := event.calls:
-                self._calls |= {(parent, call.id): call for call in calls}
-                self._now = self._now if parent else self._now._replace(batch=event.batch, first_call=calls[0].id)
-            case ev.Nested():
-                self._parents.add(event.parent_id)
-                self.apply(event.event, event.parent_id)
-            case ev.UserMessage() if not parent:
+            case ev.UserMessage():
                 if not self._in_turn:
-                    self._in_turn, self.turn_start, self.began = True, len(self.entries), event.time
-                self._now = self._now._replace(request=event.typed or event.text)
-            case ev.TurnEnded() if not parent:
+                    self._turn_start = len(self._steps)
+                self._in_turn = True
+                self._request = event.typed or event.text
+            case ev.TurnEnded():
                 self._in_turn = False
+            case ev.AssistantMessage() if event.calls:
+                self.batch = event.batch
+                self._calls = {call.id: call for call in event.calls}
+            case ev.BatchEnded():
+                self.watching = None
+                self.writing = None
+                self._recorded.clear()
+                self._by_subagents.clear()
+            case ev.Watching():
+                self.watching = event
+            case ev.Writing():
+                self.writing = event
+            case ev.Changed():
+                self._take_record(event)
             case ev.Undone():
-                self.entries.append(LoggedStep(event.batch, "", "/undo", event.time, event.changes, only_from=""))
-            case ev.SessionStarted():
-                self._root = event.cwd
+                self._take_undo(event)
+            case ev.ToolResult():
+                self._take_result(event, repeated=self._by_subagents)
             case ev.Watched():
-                self._watched(event)
-            case ev.JobStarted():  # its checks see the files as they are now
-                self._jobs[event.job] = len(self.entries)
-                self.entries.append(self._now)
-            case ev.JobEnded() if (at := self._jobs.pop(event.job, None)) is not None:
-                self.entries[at] = self.entries[at]._replace(checks=event.checks)
+                self._take_old_record(event)
+            case ev.Nested():
+                self._take_nested(event.event)
 
-    def _add(self, result: ev.ToolResult, use: Use) -> None:
-        entry = self._now._replace(time=result.time, changes=result.changes, checks=result.checks)
-        if use.spec.kind == "execute" and (script := use.access.script):
-            if not result.time and not result.checks:  # format 1 has neither times nor checks
-                entry = entry._replace(checks=checks_by_text(script, Outcome(result.status != "ok", result.verdict)))
-            names = {check.command for check in entry.checks}
-            entry = entry._replace(
-                checks=() if sequence.checks_another_state(script, names) else entry.checks,
-                places=sequence.places(script, entry.checks, self._root, use.access.folder),
-                changes_last=bool(entry.changes) and sequence.may_write_after(script, names),
-                only_from=script.source if entry.changes and sequence.carries_contents(script) else None,
-            )
-        if entry.changes or entry.checks:
-            self.entries.append(entry)
+    def _take_nested(self, event: ev.Stored) -> None:
+        match event:
+            case ev.AssistantMessage():
+                self._calls |= {call.id: call for call in event.calls}
+            case ev.ToolResult():
+                self._take_result(event, repeated=set())
+                self._by_subagents.update(event.changes)
+            case ev.Watched():
+                self._take_old_record(event)
 
-    def _watched(self, event: ev.Watched) -> None:
-        kept = []
-        for whole in (change for change in event.changes if not undo.is_cache(change.path)):
-            before, after = ("" if undo.is_folder(version) else version for version in (whole.before, whole.after))
-            change = whole._replace(before=before, after=after)
-            if (before or after) and undo.is_plain(change) and (event.late or event.by_hook or change != whole):
-                kept.append(change)
-            elif before or after:
-                self.unrecorded.append((self._now.batch, change.path))
-        if kept:
-            self.entries.append(self._now._replace(time=event.time, changes=tuple(kept), only_from=""))
+    def _take_record(self, record: ev.Changed) -> None:
+        if record.by in ("edit", "undo"):
+            self.writing = None
+        else:
+            self.watching = None
+        self._recorded.update(record.changes)
+        self._add(record)
+
+    def _take_undo(self, undone: ev.Undone) -> None:
+        self.writing = None
+        self.batch = undone.batch
+        record = ev.Changed(by="undo", changes=(*undone.others, *undone.changes), time=undone.time)
+        self._steps.append(LoggedStep(undone.batch, record, UNDO_REQUEST, aside=undone.aside))
+
+    def _take_result(self, result: ev.ToolResult, repeated: set[ev.FileChange]) -> None:
+        news = tuple(change for change in result.changes if change not in self._recorded and change not in repeated)
+        if news:
+            maker = self._maker_of(result.call_id)
+            self._add(ev.Changed(by=maker, changes=news, call_id=result.call_id, time=result.time))
+
+    def _maker_of(self, call_id: str) -> ev.Maker:
+        call = self._calls.get(call_id)
+        kind = spec_for(call).kind if call else "other"
+        if kind == "edit":
+            return "edit"
+        if kind == "delegate":  # all that a subagent's result adds to its calls' is the work of hooks
+            return "hook"
+        return "command"
+
+    def _take_old_record(self, watched: ev.Watched) -> None:
+        self.watching = None
+        changes = watched.changes
+        if not watched.by_hook and not watched.late:
+            # The result has the project's own files, so a plain change is here only because it was ignored.
+            changes = tuple(change._replace(ignored=change.is_plain) for change in changes)
+        record = ev.Changed(
+            by="hook" if watched.by_hook else "command",
+            changes=changes,
+            brought_in=watched.brought_in,
+            replaced=watched.replaced,
+            hashes=watched.hashes,
+            bulky=watched.bulky,
+            gap=watched.gap,
+            late=watched.late,
+            time=watched.time,
+        )
+        if self._in_turn:
+            self._add(record)
+        else:  # it is the first half of the Undone that follows
+            self._steps.append(LoggedStep(self.batch + 1, replace(record, by="undo"), UNDO_REQUEST))
+
+    def _add(self, record: ev.Changed) -> None:
+        self._hashes.update(record.hashes)
+        if record.changes or record.gap or record.bulky or record.replaced:
+            command = self._calls.get(record.call_id) if record.by == "command" else None
+            self._steps.append(LoggedStep(self.batch, record, self._request, command))
+
+    def steps(self, first: int = 0, last: int | None = None) -> list[LoggedStep]:
+        """The steps of the batches from `first` to `last`, in the order of time."""
+        wanted = (step for step in self._steps if first <= step.batch and (last is None or step.batch <= last))
+        return [self._with_hashes(step) for step in wanted]
+
+    @property
+    def steps_in_turn(self) -> int:
+        """How many steps the latest turn has so far."""
+        return len(self._steps) - self._turn_start
+
+    def last_turn(self) -> list[LoggedStep]:
+        return [self._with_hashes(step) for step in self._steps[self._turn_start :]]
+
+    def _with_hashes(self, step: LoggedStep) -> LoggedStep:
+        """The step, with the versions that were stored only later named by their hashes."""
+        if not self._hashes:
+            return step
+        changes = tuple(
+            change._replace(before=self._hashed(change.before), after=self._hashed(change.after))
+            for change in step.changes
+        )
+        return step._replace(record=replace(step.record, changes=changes))
+
+    def _hashed(self, version: Version) -> Version:
+        digest = self._hashes.get(version.content)
+        return Version.stored(version.mode, digest) if digest else version
 
 
-def by_path(entries: list[LoggedStep]) -> dict[str, list[ev.FileChange]]:
-    found: dict[str, list[ev.FileChange]] = {}
-    for change in (change for entry in entries for change in entry.changes):
-        found.setdefault(change.path, []).append(change)
-    return found
+def changes_of(steps: Sequence[LoggedStep]) -> Iterator[ev.FileChange]:
+    return with_new_folders(step.changes for step in steps)
 
 
-def is_whole(changes: list[ev.FileChange]) -> bool:
-    return not any(change.after.startswith(HUNKS) for change in changes)
+def with_new_folders(records: Iterable[Sequence[ev.FileChange]]) -> Iterator[ev.FileChange]:
+    """The records' changes, and one for each folder that a new file only counts as made."""
+    known: set[str] = set()
+    for changes in records:
+        known.update(change.path for change in changes)
+        for change in changes:
+            if change.is_creation and change.folders:
+                for folder in parents(change.path)[: change.folders]:
+                    if folder not in known:
+                        known.add(folder)
+                        yield ev.FileChange(folder, ABSENT, SOME_FOLDER)
+            yield change

@@ -1,76 +1,171 @@
-"""The net change of some batches, for /diff and --diff."""
+"""The net change of some steps: for each path, from its first version to its last."""
 
-import re
-from collections.abc import Container, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from shortlog_core.changes import undo
-from shortlog_core.changes.git_patch import patch_of
-from shortlog_core.changes.log import HUNKS, ChangeLog, Load, by_path, is_whole
-from shortlog_core.changes.undo_text import names
+from shortlog_core.changes import line_diff
+from shortlog_core.changes.log import LoggedStep, changes_of
+from shortlog_core.changes.paths import is_cache, names
 from shortlog_core.events import FileChange
-from shortlog_core.permissions.questions import Preview
-from shortlog_core.session.headers import line_counts
-from shortlog_core.tools.file_edits import diff
+from shortlog_core.file_version import ABSENT, Version
+
+Load = Callable[[Version], bytes]  # gives a stored version's contents; raises OSError if they are gone
+IsIgnored = Callable[[str], bool]
+
+
+class NetChange(NamedTuple):
+    """All that some steps did to one path."""
+
+    parts: list[FileChange]
+
+    @property
+    def before(self) -> Version:
+        return self.parts[0].before
+
+    @property
+    def after(self) -> Version:
+        return self.parts[-1].after
+
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether nobody else changed the path between two of the steps."""
+        neighbours = zip(self.parts, self.parts[1:], strict=False)
+        return all(earlier.after.describes(later.before) for earlier, later in neighbours)
+
+    @property
+    def was_ignored(self) -> bool:
+        return any(part.ignored for part in self.parts)
+
+    @property
+    def is_only_hunks(self) -> bool:
+        """Whether the file's whole contents are unknown, so that the parts cannot be joined."""
+        return any(part.after.is_hunks for part in self.parts)
+
+
+def net_changes(steps: Sequence[LoggedStep]) -> dict[str, NetChange]:
+    net: dict[str, NetChange] = {}
+    for change in changes_of(steps):
+        so_far = net.get(change.path)
+        if so_far is None or _starts_afresh(so_far, change):
+            net[change.path] = NetChange([change])
+        else:
+            so_far.parts.append(change)
+    return net
+
+
+def _starts_afresh(so_far: NetChange, change: FileChange) -> bool:
+    """Whether the earlier changes came to nothing, and someone else has changed the path since."""
+    return so_far.before == so_far.after and change.before != so_far.after
+
+
+def moves_in(changes: Iterable[FileChange]) -> dict[str, FileChange]:
+    """For each new file that has the contents of a deleted one, that deletion."""
+    deletions: dict[str, list[FileChange]] = {}
+    creations = []
+    for change in changes:
+        if change.is_deletion and _can_move(change.before):
+            deletions.setdefault(change.before.content, []).append(change)
+        elif change.is_creation and _can_move(change.after):
+            creations.append(change)
+    moves = {}
+    for creation in reversed(creations):  # from the end, so that files with the same contents pair up in order
+        if alike := deletions.get(creation.after.content):
+            moves[creation.path] = alike.pop()
+    return moves
+
+
+def _can_move(version: Version) -> bool:
+    return version.is_stored and not version.is_link
+
+
+def moved_paths(changes: Iterable[FileChange]) -> set[str]:
+    """Both ends of every move. A move adds and removes no lines."""
+    moves = moves_in(changes)
+    return {*moves, *(deletion.path for deletion in moves.values())}
+
+
+def counted(change: FileChange, load: Load) -> FileChange:
+    """The change with its numbers of added and removed lines, if its contents are kept."""
+    try:
+        added, removed = line_diff.changed_lines(load(change.before), load(change.after))
+    except OSError:
+        return change
+    return change._replace(added=added, removed=removed)
+
+
+class FileDiff(NamedTuple):
+    change: FileChange
+    old: bytes
+    new: bytes  # the hunks themselves, if the version after is only hunks
+    moved_from: str = ""
 
 
 class NetDiff:
-    def __init__(self, ledger: ChangeLog, load: Load, batches: Container[int] | None = None) -> None:
+    """The net change to the project's own files: what /diff, --diff and the receipt show."""
+
+    def __init__(self, steps: Sequence[LoggedStep], load: Load, is_ignored: IsIgnored) -> None:
+        """`is_ignored` goes by the rules as they are now. A file that was ignored as it changed is left out too."""
         self._load = load
-        self._changes: list[FileChange] = []
         self._remarks: dict[str, set[str]] = {}
-        for batch, path in ledger.unrecorded:
-            if batches is None or batch in batches:
-                self._remark("Left out, as ignored or too large", path)
-        for path, changes in sorted(
-            by_path([e for e in ledger.entries if batches is None or e.batch in batches]).items()
-        ):
-            if not is_whole(changes):
-                self._changes += changes
-            elif changes[0].before != changes[-1].after:
-                self._changes.append(FileChange(path, changes[0].before, changes[-1].after))
-                if any(earlier.after != later.before for earlier, later in pairwise(changes)):
-                    self._remark("Also changed by something else in between, which is included", path)
-        deleted = {undo.content(c.before): c for c in self._changes if not c.after and c.before[:4] != "link"}
-        created = (c for c in self._changes if not c.before and c.after[:4] != "link")
-        self._sources = {c.path: source for c in created if (source := deleted.pop(undo.content(c.after), None))}
+        self.changes: list[FileChange] = []
+        for path, net in sorted(net_changes(steps).items()):
+            self._add(path, net, is_ignored)
+
+    def _add(self, path: str, net: NetChange, is_ignored: IsIgnored) -> None:
+        change = FileChange(path, _as_file(net.before), _as_file(net.after))
+        if change.before == change.after and not net.is_only_hunks:
+            return
+        ignored = net.was_ignored or (not path.startswith("/") and is_ignored(path))
+        if ignored or not change.is_plain:
+            if not is_cache(path):
+                self.remark("Left out, as ignored or too large", path)
+        elif net.is_only_hunks:
+            self.changes += net.parts
+        elif len(net.parts) == 1:
+            self.changes.append(change._replace(added=net.parts[0].added, removed=net.parts[0].removed))
+        else:
+            self.changes.append(change)
+            if not net.is_unbroken:
+                self.remark("Also changed by something else in between, which is included", path)
+
+    def remark(self, reason: str, path: str) -> None:
+        self._remarks.setdefault(reason, set()).add(path)
 
     @property
     def remarks(self) -> list[str]:
-        """Read them after the patch or the previews."""
-        return [f"{why}: {names(paths)}" for why, paths in self._remarks.items()]
+        """What a reader should know of the diff. Loading its files may add more."""
+        return [f"{reason}: {names(paths)}" for reason, paths in self._remarks.items()]
 
-    def _remark(self, why: str, path: str) -> None:
-        self._remarks.setdefault(why, set()).add(path)
+    def counts(self) -> Iterator[FileChange]:
+        """The changes with their numbers of lines. Those that a step has counted already are not loaded again."""
+        moved = moved_paths(self.changes)
+        for change in self.changes:
+            if change.path in moved:
+                yield change._replace(added=0, removed=0)
+            elif change.added or change.removed or change.after.is_hunks:
+                yield change
+            else:
+                yield counted(change, self._load)
 
-    def _loadable(self) -> Iterator[tuple[FileChange, str]]:
-        """Each change, with the path that it was renamed from."""
-        moved = set(self._sources.values())
-        for change in (each for each in self._changes if each not in moved):
-            try:
-                for version in (change.after,) if change.after.startswith(HUNKS) else (change.before, change.after):
-                    self._load(version)
-            except OSError:
-                self._remark("Left out, as the contents are not kept", change.path)
+    def files(self) -> Iterator[FileDiff]:
+        """The changes with their contents. A move is one change."""
+        moves = moves_in(self.changes)
+        moved_away = set(moves.values())
+        for change in self.changes:
+            if change in moved_away:
                 continue
-            source = self._sources.get(change.path) if not change.before else None
-            yield (change._replace(before=source.before), source.path) if source else (change, "")
+            try:
+                if change.is_creation and change.path in moves:
+                    source = moves[change.path]
+                    yield FileDiff(change._replace(before=source.before), old=b"", new=b"", moved_from=source.path)
+                elif change.after.is_hunks:
+                    yield FileDiff(change, old=b"", new=self._load(change.after))
+                else:
+                    yield FileDiff(change, self._load(change.before), self._load(change.after))
+            except OSError:
+                self.remark("Left out, as the contents are not kept", change.path)
 
-    def patch(self, prefix: str) -> Iterator[bytes]:
-        for change, source in self._loadable():
-            if change.after.startswith(HUNKS) and not re.match(rb"@@ -\d", self._load(change.after)):
-                self._remark("Left out, as the session's file does not hold the whole change", change.path)
-            elif change.path.startswith("/") or source.startswith("/"):
-                self._remark("Left out, as outside the project", change.path)
-            else:
-                yield patch_of(change, self._load, prefix, source)
 
-    def previews(self) -> Iterator[Preview]:
-        for change, source in self._loadable():
-            if change.after.startswith(HUNKS):
-                text, kind = self._load(change.after).decode(errors="replace").rstrip("\n"), ""
-            else:
-                text, added, removed = diff(self._load(change.before), self._load(change.after))
-                change, kind = change._replace(added=added, removed=removed), undo.kind(change)
-            title = f"{source and f'{source} → '}{change.path}{kind} {line_counts([change])}"
-            yield Preview(text, diff=True, title=title, path=change.path)
+def _as_file(version: Version) -> Version:
+    """To a diff, a folder is the same as nothing."""
+    return ABSENT if version.is_folder else version

@@ -1,174 +1,225 @@
-"""What an undo may do without losing anything, and why it leaves the rest."""
+"""What an undo restores, what it moves aside, and why it leaves the rest.
 
-import posixpath
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+An undo destroys nothing. A file that it removes or overwrites is moved aside first, unless its contents are sure to be
+somewhere else. So no rule here has to guess whether a file is an only copy: a wrong plan loses no data.
+"""
+
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from shortlog_core import limits
-from shortlog_core.changes import undo
-from shortlog_core.changes.undo import FOLDER, content, is_folder, is_stored, parents
-from shortlog_core.events import FileChange, Hashed, Watched
+from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.net_diff import NetChange, net_changes
+from shortlog_core.changes.paths import git_folder_of, is_cache, is_chosen, parents
+from shortlog_core.events import FileChange
+from shortlog_core.file_version import SOME_FOLDER, Version
 
-_ONLY_COPY = "what is there may be the only copy, so it stays"
+NO_LONGER_KEPT = "its old contents are no longer kept"
+NEVER_KEPT = "no copy was kept (a large or special file, or in a large ignored folder)"
+HISTORY = "a repository's history is never touched"
+WHOLE_REPOSITORY = "a repository is restored whole or not at all"
+FROM_OUTSIDE = "a command moved or unpacked it here, and it cannot go back, so it stays"
+MADE_FROM_LOST = "the command that made it removed a file that cannot be restored, so it stays"
+NO_ROOM = f"there is no room to move it aside (the limit is {limits.size(limits.ASIDE_BYTES)}), so it stays"
+FOLDER_NOT_EMPTY = "the folder holds something that stays"
+FOLDER_REPLACED = "a file or link has taken its folder's place"
+NOT_AS_ASKED = "things changed while you were asked"
 
 
 class Present(NamedTuple):
-    versions: Mapping[str, str]  # of the changed paths, and the folders above them
-    sizes: Mapping[str, int]
+    """The project and the data folder as they are now."""
+
+    versions: Mapping[str, Version]  # of the changed paths, and of the folders above them
+    sizes: Mapping[str, int]  # of the changed files
     inside: Mapping[str, Sequence[str]]  # the names in each changed folder
-    stored: set[str]
+    stored: Container[str]  # the hashes in the store
+    aside: Mapping[str, str]  # where earlier undos have put contents that are not stored, by those contents
+    room_aside: int  # bytes
 
 
-class RestorePlan(NamedTuple):
+class UndoPlan(NamedTuple):
     restore: tuple[FileChange, ...]  # from how each path is now to how it was
-    left_alone: tuple[str, ...]
-    skipped: dict[str, str]  # with the reason
-    sources: dict[str, str]  # for a file that is not stored, where it has been moved to
-    replaced: set[str]
-    gaps: list[str]
-    bulky: list[str]
-    late: bool
+    aside: frozenset[str]  # the paths whose present contents are moved aside first
+    sources: Mapping[str, str]  # for a path whose old contents are not stored, the file that has them now
+    replaced: frozenset[str]  # the paths that were not written in place, so that their hard links are no longer theirs
+    left_alone: tuple[str, ...]  # changed by someone else
+    skipped: Mapping[str, str]  # with the reason
 
 
-def completed(trail: Iterable[Watched], hashes: Iterable[Hashed]) -> list[Watched]:
-    """With the hashes that were learnt later, and the folders that edits made."""
-    known, seen, steps = {each.identity: each.digest for each in hashes}, set[str](), []
-
-    def hashed(version: str) -> str:
-        return f"{version.partition(':')[0]}:{known[content(version)]}" if content(version) in known else version
-
-    for step in trail:
-        changes = [c._replace(before=hashed(c.before), after=hashed(c.after)) for c in step.changes]
-        seen.update(change.path for change in changes)
-        made = {folder for c in changes if not c.before for folder in parents(c.path)[: c.folders]} - seen
-        seen |= made
-        steps.append(replace(step, changes=(*(FileChange(path, "", f":{FOLDER}") for path in sorted(made)), *changes)))
-    return steps
+def plan_undo(
+    steps: Sequence[LoggedStep], now: Present, chosen: Sequence[str] = (), approved: UndoPlan | None = None
+) -> UndoPlan:
+    """Plans to take the steps back, for the chosen paths. A plan made after the question stays within the approved."""
+    planner = _Planner(steps, now, chosen)
+    if approved:
+        planner.keep_within(approved)
+    return planner.plan()
 
 
-def plan(trail: Sequence[Watched], now: Present, only: Sequence[str] = ()) -> RestorePlan:
-    net = undo.net_changes(change for step in trail for change in step.changes)
-    first = undo.plan_undo(0, net, now.versions)
-    todo, skipped = {change.path: change for change in first.restore}, dict[str, str]()
-    unwanted = [path for path in todo if only and not is_wanted(path, only)]
-    todo = {path: change for path, change in todo.items() if not only or is_wanted(path, only)}
-    places = {content(now.versions[path]): path for path in net}
+class _Planner:
+    """Starts from every path that differs, and strikes out what cannot go back until the rest holds together."""
 
-    def skip(reasons: Mapping[str, str]) -> bool:
-        found = {path: why for path, why in reasons.items() if why and path in todo}
-        for path in found:
-            del todo[path]
-        skipped.update(found)
-        return bool(found)
+    def __init__(self, steps: Sequence[LoggedStep], now: Present, chosen: Sequence[str]) -> None:
+        self._steps = steps
+        self._now = now
+        self._net = net_changes(steps)
+        self._to_restore: dict[str, FileChange] = {}
+        self._skipped: dict[str, str] = {}
+        self._left_alone: list[str] = []
+        self._differing = [path for path, net in self._net.items() if now.versions[path] != net.before]
+        for path in self._differing:
+            if is_chosen(path, chosen):
+                self._consider(path, self._net[path])
+        self._brought_in = {path for step in steps for path in step.record.brought_in}
+        self._touched_by_programs = {
+            change.path for step in steps if step.record.by in ("command", "hook") for change in step.changes
+        }
 
-    skip({path: _why_not(change, net, places, now) for path, change in todo.items()})
-    while True:
-        stay = [*skipped, *first.left_alone, *unwanted]
-        reasons = dict.fromkeys(_only_copies(trail, net, todo, stay, now), _ONLY_COPY)
-        if any(_repository(path) in net for path in stay):  # of one that was made, moved or removed
-            reasons |= {path: "a repository is restored whole or not at all" for path in todo if _repository(path)}
-        if not skip(reasons) and not skip({path: _obstacle(change, todo, now) for path, change in todo.items()}):
-            break
-    unstored = (c for c in todo.values() if _identity(c.after) and content(c.after) != content(c.before))
-    return RestorePlan(
-        tuple(todo.values()),
-        tuple(path for path in first.left_alone if not only or is_wanted(path, only)),
-        {path: why for path, why in skipped.items() if net[path].after != f":{FOLDER}"},  # it was only maybe new
-        {change.path: places[content(change.after)] for change in unstored},
-        {path for step in trail for path in step.replaced},
-        sorted({step.gap for step in trail if step.gap}),
-        sorted({folder for step in trail for folder in step.bulky}),
-        any(step.late for step in trail),
-    )
+    def _consider(self, path: str, net: NetChange) -> None:
+        present = self._now.versions[path]
+        if net.is_unbroken and net.after.describes(present):
+            self._to_restore[path] = FileChange(path, before=present, after=net.before, ignored=net.was_ignored)
+        else:
+            self._left_alone.append(path)
 
+    def keep_within(self, approved: UndoPlan) -> None:
+        shown = {change.path: change for change in approved.restore}
+        for path, change in list(self._to_restore.items()):
+            if path in shown and (shown[path].before, shown[path].after) == (change.before, change.after):
+                self._to_restore[path] = shown[path]  # it has the numbers of lines
+            else:
+                self._skip({path: approved.skipped.get(path, NOT_AS_ASKED)})
 
-def is_wanted(path: str, only: Sequence[str]) -> bool:
-    """It is one of these, inside one, or a folder that one is in."""
-    return any(each in (".", path, *parents(path)) or path in parents(each) for each in only)
-
-
-def _identity(version: str) -> tuple[str, int] | None:
-    """The inode and size of a file that is not stored."""
-    name = content(version)
-    return (name.partition("-")[0], int(name.rpartition("-")[2])) if name.startswith("~") else None
-
-
-def _repository(path: str) -> str:
-    above, found, _ = f"/{path}/".partition("/.git/")
-    return f"{above}/.git"[1:] if found else ""
-
-
-def _why_not(change: FileChange, net: Mapping[str, undo.NetChange], places: Mapping[str, str], now: Present) -> str:
-    if repository := _repository(change.path):
-        whole = net.get(repository)
-        if repository == ".git" or not whole or is_folder(whole.before) == is_folder(whole.after):
-            return "a repository's history is never touched"
-    if is_stored(change.after) and content(change.after) not in now.stored:
-        return "its old contents are no longer kept"
-    if _identity(change.after) and content(change.after) not in places:
-        return "no copy was kept (a large or special file, or in a large ignored folder)"
-    return ""
-
-
-def _obstacle(change: FileChange, todo: Mapping[str, FileChange], now: Present) -> str:
-    if is_folder(change.before) and not is_folder(change.after):
-        inside = (posixpath.join(change.path, name) for name in now.inside.get(change.path, ()))
-        if any(path not in todo or todo[path].after for path in inside):
-            return "the folder holds something that stays"
-    above = (todo[path].after if path in todo else now.versions[path] for path in parents(change.path))
-    if change.after and any(version and not is_folder(version) for version in above):
-        return "a file or link has taken its folder's place"
-    return ""
-
-
-def _only_copies(
-    trail: Sequence[Watched],
-    net: Mapping[str, undo.NetChange],
-    todo: Mapping[str, FileChange],
-    stay: Sequence[str],
-    now: Present,
-) -> set[str]:
-    """Contents that cannot go back may live on in another file: moved, copied or packed."""
-    stranded = {path for path in stay if _lost(net[path].before, now.versions[path])}
-    wanted = {content(net[path].before) for path in stranded}
-    sizes = {identity[1] for path in stay if (identity := _identity(net[path].before))}
-    gone = {path for path in stranded if content(net[path].before) not in now.stored and not undo.is_cache(path)}
-    at_risk, later, foreign, losing = set[str](), set[str](), set[str](), False
-    for step in trail:
-        foreign.update(step.brought_in)
-        for change in step.changes:
-            if change.path in foreign and change.after and change.path not in at_risk:
-                at_risk.add(change.path)
-                wanted.add(content(change.after))
-                losing |= content(now.versions[change.path]) != content(change.after)
-            losing |= change.path in gone
-        later.update(change.path for change in step.changes if losing and not step.by_edit)
-    hashed = any(
-        is_stored(net[path].before) and not undo.is_cache(path) for path in stranded
-    )  # a copy may have no hash
-    returning = {content(change.after) for change in todo.values()}
-    return {
-        path
-        for path, change in todo.items()
-        if change.before
-        and not is_folder(change.before)
-        and content(change.before) != content(change.after)
-        and now.sizes.get(path)
-        and (
-            path in at_risk
-            or content(change.before) in wanted
-            or (path in later and (not is_stored(change.after) or _identity(change.before)))
-            or now.sizes[path] in sizes
-            or (hashed and _identity(change.before) and now.sizes[path] <= limits.EDIT_BYTES)
+    def plan(self) -> UndoPlan:
+        rules = (
+            self._in_history,
+            self._without_old_contents,
+            self._from_outside,
+            self._made_from_lost_files,
+            self._without_room_aside,
+            self._in_partial_repositories,
+            self._blocked_by_folders,
         )
-        and content(change.before) not in returning
-    }
+        # Leaving one path can block another, so the rules start again whenever one strikes anything out.
+        while any(self._skip(rule()) for rule in rules):
+            pass
+        return UndoPlan(
+            restore=tuple(self._to_restore.values()),
+            aside=frozenset(self._to_move_aside()),
+            sources=self._sources(),
+            replaced=frozenset(path for step in self._steps for path in step.record.replaced),
+            left_alone=tuple(sorted(self._left_alone)),
+            # A folder that an edit counted may have been there before, so that it stays is no news.
+            skipped={path: why for path, why in self._skipped.items() if self._net[path].after != SOME_FOLDER},
+        )
+
+    def _skip(self, reasons: Mapping[str, str]) -> bool:
+        for path in reasons:
+            del self._to_restore[path]
+        self._skipped.update(reasons)
+        return bool(reasons)
+
+    # What is moved
+
+    def _departing(self) -> list[FileChange]:
+        """The changes that take a file's present contents from its path."""
+        changes = self._to_restore.values()
+        return [change for change in changes if change.before.is_file and change.before.content != change.after.content]
+
+    def _to_move_aside(self) -> list[str]:
+        """Contents need no keeping if they return to another path, or if the model wrote them and they are stored."""
+        returning = {change.after.content for change in self._to_restore.values()}
+        paths = []
+        for change in self._departing():
+            by_program = change.path in self._touched_by_programs and not is_cache(change.path)
+            if change.before.content not in returning and (by_program or change.before.is_unstored):
+                paths.append(change.path)
+        return paths
+
+    def _sources(self) -> dict[str, str]:
+        places = {**self._now.aside, **{self._now.versions[path].content: path for path in self._net}}
+        return {
+            change.path: places[change.after.content]
+            for change in self._to_restore.values()
+            if _needs_source(change) and change.after.content in places
+        }
+
+    # The rules. Each gives the paths that it strikes out, with the reason.
+
+    def _in_history(self) -> dict[str, str]:
+        """Only the `.git` of a nested repository that was made, moved or removed as a whole may go back."""
+        reasons = {}
+        for path in self._to_restore:
+            git_folder = git_folder_of(path)
+            if not git_folder:
+                continue
+            whole = self._net.get(git_folder)
+            if git_folder == ".git" or whole is None or whole.before.is_folder == whole.after.is_folder:
+                reasons[path] = HISTORY
+        return reasons
+
+    def _without_old_contents(self) -> dict[str, str]:
+        sources = self._sources()
+        reasons = {}
+        for path, change in self._to_restore.items():
+            if change.after.is_stored and change.after.content not in self._now.stored:
+                reasons[path] = NO_LONGER_KEPT
+            elif _needs_source(change) and path not in sources:
+                reasons[path] = NEVER_KEPT
+        return reasons
+
+    def _from_outside(self) -> dict[str, str]:
+        """Such a file cannot go back to where it came from, and is better off here than aside."""
+        return {path: FROM_OUTSIDE for path in self._to_move_aside() if path in self._brought_in}
+
+    def _made_from_lost_files(self) -> dict[str, str]:
+        """As in `gzip huge.csv`: the new file is all that is left of the old one."""
+        lost = {path for path, why in self._skipped.items() if why in (NO_LONGER_KEPT, NEVER_KEPT, HISTORY)}
+        lost = {path for path in lost if self._net[path].before.is_file and not is_cache(path)}
+        leaving = set(self._to_move_aside()) if lost else set()
+        reasons: dict[str, str] = {}
+        for step in self._steps:
+            if any(change.is_deletion and change.path in lost for change in step.changes):
+                made = (change.path for change in step.changes if change.is_creation)
+                reasons |= {path: MADE_FROM_LOST for path in made if path in leaving}
+        return reasons
+
+    def _without_room_aside(self) -> dict[str, str]:
+        """All or none, so that no folder is left half emptied. Stored files are small, and always go."""
+        unstored = [path for path in self._to_move_aside() if self._to_restore[path].before.is_unstored]
+        if sum(self._now.sizes.get(path, 0) for path in unstored) > self._now.room_aside:
+            return dict.fromkeys(unstored, NO_ROOM)
+        return {}
+
+    def _in_partial_repositories(self) -> dict[str, str]:
+        staying = (path for path in self._differing if path not in self._to_restore)
+        if not any(git_folder_of(path) in self._net for path in staying):
+            return {}
+        # A repository that was moved has two folders, and both must stay as they are.
+        return {path: WHOLE_REPOSITORY for path in self._to_restore if git_folder_of(path)}
+
+    def _blocked_by_folders(self) -> dict[str, str]:
+        reasons: dict[str, str] = {}
+        for path in sorted(self._to_restore, reverse=True):  # what is in a folder comes before the folder
+            change = self._to_restore[path]
+            if change.before.is_folder and not change.after.is_folder and not self._is_emptied(path, reasons):
+                reasons[path] = FOLDER_NOT_EMPTY
+            elif change.after and any(self._version_after(folder).is_file for folder in parents(path)):
+                reasons[path] = FOLDER_REPLACED
+        return reasons
+
+    def _is_emptied(self, folder: str, struck_out: Container[str]) -> bool:
+        for name in self._now.inside.get(folder, ()):
+            change = self._to_restore.get(f"{folder}/{name}")
+            if change is None or not change.is_deletion or change.path in struck_out:
+                return False
+        return True
+
+    def _version_after(self, path: str) -> Version:
+        change = self._to_restore.get(path)
+        return change.after if change else self._now.versions[path]
 
 
-def _lost(before: str, present: str) -> bool:
-    """A file that has only grown has lost nothing that could have been moved elsewhere."""
-    old, new = _identity(before), _identity(present)
-    if old and (not old[1] or (new and new[0] == old[0] and new[1] >= old[1])):
-        return False
-    return bool(before) and not is_folder(before) and content(before) != content(present)
+def _needs_source(change: FileChange) -> bool:
+    """Whether the contents to bring back are neither in the store nor in place."""
+    return change.after.is_unstored and change.after.content != change.before.content

@@ -1,50 +1,79 @@
-"""The question before an undo: what it will do, and what it cannot."""
+"""What is said before an undo: what it will do, and what it cannot."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from shortlog_core.changes.undo import is_folder, parents
-from shortlog_core.changes.undo_plan import RestorePlan
+from shortlog_core import limits
+from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.paths import names, parents, shown_names
+from shortlog_core.changes.reflog import HeadMove
+from shortlog_core.changes.undo_plan import UndoPlan
+from shortlog_core.events import FileChange
 from shortlog_core.session.headers import line_counts
+from shortlog_core.text import count, one_line
 
-_MOST_IN_FOLDER = 50
-
-
-def _grouped(paths: Iterable[str]) -> dict[str, str]:
-    """What to call each. Very many in one folder are counted, and stand under the first of them."""
-    groups: dict[str, list[str]] = {}
-    for path in sorted(paths):
-        groups.setdefault(path.partition("/")[0], []).append(path)
-    named: dict[str, str] = {}
-    for top, group in groups.items():
-        many = top and len(group) > _MOST_IN_FOLDER
-        named |= {group[0]: f"{len(group):,} paths in {top}/"} if many else {path: path for path in group}
-    return named
+_MOST_COMMITS = 5
+_MOST_PROBLEMS = 5
 
 
-def names(paths: Iterable[str]) -> str:
-    return ", ".join(_grouped(paths).values())
+def subject(plan: UndoPlan, first: int) -> str:
+    """What follows "Allow" in the question."""
+    files = sum(change.before.is_file or change.after.is_file for change in plan.restore)
+    what = count(files, "file") if files else count(len(plan.restore), "folder")
+    return f"undoing the changes to {what} from #{first} on"
 
 
-def steps(plan: RestorePlan) -> Iterator[str]:
+def actions(plan: UndoPlan) -> Iterator[str]:
+    # That a folder is made or removed along with its files goes without saying.
     implied = {folder for change in plan.restore for folder in parents(change.path)}
-    for verb, deleting in (("restore", False), ("delete ", True)):
-        changes = {
-            change.path: change
-            for change in plan.restore
-            if deleting != bool(change.after) and (change.path not in implied or (change.before and change.after))
-        }
-        for path, name in _grouped(changes).items():
-            change = changes[path]
-            detail = "/" if is_folder(change.after or change.before) else f" {line_counts([change])}"
-            yield f"{verb} {name}{detail if name == path else ''}".rstrip()
+    listed = [change for change in plan.restore if change.path not in implied or (change.before and change.after)]
+    removals = [change for change in listed if change.is_deletion]
+    yield from _rows("restore", (change for change in listed if not change.is_deletion))
+    yield from _rows("delete ", (change for change in removals if change.path not in plan.aside))
+    yield from _rows("move aside", (change for change in removals if change.path in plan.aside))
 
 
-def shortfalls(plan: RestorePlan) -> Iterator[str]:
+def _rows(verb: str, changes: Iterable[FileChange]) -> Iterator[str]:
+    by_path = {change.path: change for change in changes}
+    for path, name in shown_names(by_path).items():
+        change = by_path[path]
+        if name != path:
+            yield f"{verb} {name}"
+        elif (change.after or change.before).is_folder:
+            yield f"{verb} {name}/"
+        else:
+            yield f"{verb} {name} {line_counts([change])}".rstrip()
+
+
+def where_kept(folder: str) -> str:
+    return f"What commands left in these files is kept for {limits.ASIDE_DAYS} days in {folder}"
+
+
+def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
     for reason in sorted(set(plan.skipped.values())):
-        for name in _grouped(path for path, why in plan.skipped.items() if why == reason).values():
+        paths = (path for path, why in plan.skipped.items() if why == reason)
+        for name in shown_names(paths).values():
             yield f"cannot restore {name}: {reason}"
-    yield from (f"cannot restore what a command changed: {gap}" for gap in plan.gaps)
-    if plan.bulky:
-        yield f"cannot restore files written in place, if any, in {', '.join(plan.bulky)}"
-    if plan.late:
+    records = [step.record for step in steps]
+    for gap in sorted({record.gap for record in records if record.gap}):
+        yield f"cannot restore what a command changed: {gap}"
+    bulky = sorted({folder for record in records for folder in record.bulky})
+    if bulky:
+        yield f"cannot restore files written in place, if any, in {', '.join(bulky)}"
+    if any(record.late and record.by == "command" for record in records):
         yield "The program ended during a command: all that changed until you resumed counts as its work."
+
+
+def failure(missed: Sequence[str], problems: Mapping[str, str], *, any_made: bool) -> str:
+    """What is said after an undo that did not do all that its question listed."""
+    causes = [f"{path}: {problems[path]}." for path in sorted(problems)[:_MOST_PROBLEMS]]
+    if not any_made:
+        return " ".join(["Nothing was undone.", *causes])
+    return " ".join([f"Undone only in part. Not restored: {names({*missed, *problems})}.", *causes])
+
+
+def commits_that_stay(moves: Sequence[HeadMove]) -> Iterator[str]:
+    commits = [move for move in moves if move.is_commit]
+    for commit in commits[-_MOST_COMMITS:]:
+        yield f"The commit {commit.new[:7]} stays: {one_line(commit.subject, 60)}"
+    if len(commits) > _MOST_COMMITS:
+        yield f"All {len(commits)} commits since then stay."

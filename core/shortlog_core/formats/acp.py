@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import Load
+from shortlog_core.changes.net_diff import Load
 from shortlog_core.events import Json
 from shortlog_core.formats import acp_content
 from shortlog_core.screen.log import receipt_row

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shortlog_core.context.prompts import Document
 from shortlog_core.events import Json, Mode
 from shortlog_core.formats.jsonrpc import BAD_PARAMETERS, RpcError, optional
-from shortlog_core.session.reading import Opening, SessionStamp
+from shortlog_core.session.summaries import Opening, SessionStamp
 from shortlog_core.text import one_line
 
 

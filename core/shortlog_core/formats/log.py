@@ -7,38 +7,49 @@ from datetime import UTC, datetime
 from shortlog_core.events import Json
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.screen.rows import MARKS
-from shortlog_core.session.log_lines import LoggedRequest
+from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
 from shortlog_core.text import one_line
 
-
-def as_json(chapters: Sequence[LoggedRequest]) -> list[Json]:
-    return [
-        {
-            "number": line.number,
-            "ok": line.status == "ok",
-            "label": line.label or None,
-            "header": line.header,
-            "request": chapter.request,
-            "time": datetime.fromtimestamp(line.time, UTC).isoformat(timespec="seconds") if line.time else None,
-            "calls": line.calls,
-        }
-        for chapter in chapters
-        for line in chapter.lines
-    ]
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word means nothing
+_MENTION = re.compile(r"#\d+|(?<!\w)@[\w-]+")
+_LINE_CHARS = 300
+_RECEIPT_CHARS = 2_000
 
 
-def as_markdown(chapters: Sequence[LoggedRequest]) -> Iterator[str]:
-    for chapter in chapters:
-        yield from (f"### {_escaped(chapter.request)}", "")
-        for line in chapter.lines:
-            said = " · ".join(filter(None, (line.label or line.header, line.outcome, line.counts)))
-            yield f"{line.number}. {MARKS[line.status][0]} {_escaped(said)}"
-        yield from [""] if chapter.lines else []
-        if chapter.receipt:
-            yield from (f"> {_escaped(receipt_row(chapter.receipt).text.lstrip('─ '), 2000)}", "")
+def as_json(requests: Sequence[LoggedRequest]) -> list[Json]:
+    return [_batch_json(line, request) for request in requests for line in request.batches]
 
 
-def _escaped(text: str, limit: int = 300) -> str:
-    """In a pull request, `#3` would link to an issue and `@name` would call on someone."""
-    text = re.sub(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text, limit))
-    return re.sub(r"#\d+|(?<!\w)@[\w-]+", r"`\g<0>`", text)
+def _batch_json(line: LoggedBatch, request: LoggedRequest) -> Json:
+    return {
+        "number": line.number,
+        "ok": line.status == "ok",
+        "label": line.label or None,
+        "header": line.header,
+        "request": request.text,
+        "time": datetime.fromtimestamp(line.time, UTC).isoformat(timespec="seconds") if line.time else None,
+        "calls": line.calls,
+    }
+
+
+def as_markdown(requests: Sequence[LoggedRequest]) -> Iterator[str]:
+    for request in requests:
+        yield f"### {_escaped(request.text)}"
+        yield ""
+        for line in request.batches:
+            symbol, _ = MARKS[line.status]
+            parts = (line.label or line.header, line.outcome, line.counts)
+            text = " · ".join(part for part in parts if part)
+            yield f"{line.number}. {symbol} {_escaped(text)}"
+        if request.batches:
+            yield ""
+        if request.receipt:
+            text = receipt_row(request.receipt).text.lstrip("─ ")
+            yield f"> {_escaped(text, _RECEIPT_CHARS)}"
+            yield ""
+
+
+def _escaped(text: str, limit: int = _LINE_CHARS) -> str:
+    """The text as plain Markdown. In a pull request, `#3` would link to an issue and `@name` would call on someone."""
+    text = _MARKUP.sub(r"\\\g<0>", one_line(text, limit))
+    return _MENTION.sub(r"`\g<0>`", text)

@@ -1,7 +1,6 @@
 """The objects that `-o json`, `-o stream-json` and the Python API give. docs/scripting.md describes them."""
 
 from shortlog_core import events as ev
-from shortlog_core.checks.receipt import as_json
 from shortlog_core.events import Json
 from shortlog_core.session.usage import Stats, total
 
@@ -75,7 +74,7 @@ class TurnReport:
             "total_cost_usd": usage.cost,
             "usage": {**_tokens(usage), "by_purpose": by_purpose},
             "permission_denials": self._denials,
-            "receipt": as_json(self.receipt),
+            "receipt": _receipt_json(self.receipt),
         }
         if usage.cost is None:
             del result["total_cost_usd"]
@@ -113,3 +112,11 @@ def _label_message(label: ev.Label) -> Json:
 
 def _tokens(usage: ev.Usage) -> Json:
     return {"input_tokens": usage.input, "output_tokens": usage.output, "cache_read_input_tokens": usage.cached}
+
+
+def _receipt_json(receipt: ev.Receipt) -> Json:
+    return {
+        "files": [file._asdict() for file in receipt.files],
+        "checks": [check._asdict() for check in receipt.checks],
+        "unchecked": bool(receipt.unchecked_since),
+    }

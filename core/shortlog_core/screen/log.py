@@ -15,45 +15,80 @@ if TYPE_CHECKING:
 
 When = Callable[[float], str]  # the shell knows the time zone
 _DOT = (" · ", "dim")
+_REQUEST_CHARS = 300
+_CHECK_CHARS = 60
 
 
-def log_rows(chapters: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
-    digits = len(str(max((chapter.lines[-1].number for chapter in chapters if chapter.lines), default=0)))
-    for chapter in chapters:
-        yield request_row(chapter, when)
-        yield from (line_row(line, f"#{line.number}".rjust(digits + 1)) for line in chapter.lines)
-        if chapter.receipt:
-            yield receipt_row(chapter.receipt)._replace(gap=False)
+def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
+    last_numbers = (request.batches[-1].number for request in requests if request.batches)
+    number_width = len(f"#{max(last_numbers, default=0)}")
+    for request in requests:
+        yield request_row(request, when)
+        for line in request.batches:
+            yield line_row(line, f"#{line.number}".rjust(number_width))
+        if request.receipt:
+            yield receipt_row(request.receipt)._replace(gap=False)
 
 
-def request_row(chapter: LoggedRequest, when: When) -> Row:
-    time = [(f"  {when(chapter.time)}", "dim")] if chapter.time else []
-    return Row((("> ", "bold cyan"),), ((one_line(chapter.request, 300), "bold"), *time), gap=True)
+def settled_rows(requests: Sequence[LoggedRequest], when: When, start: int, *, waits_for_labels: bool) -> Iterator[Row]:
+    """The log's rows from number `start` on, for a log that grows. It can stop at a batch that awaits its label."""
+    to_skip = start
+    for request in requests:
+        if to_skip <= 0:
+            yield request_row(request, when)
+        to_skip -= 1
+        for line in request.batches[max(0, to_skip) :]:
+            if line.awaits_label and waits_for_labels:
+                return
+            yield line_row(line, f"#{line.number}")
+        to_skip -= len(request.batches)
+        if request.receipt:
+            if to_skip <= 0:
+                yield receipt_row(request.receipt)._replace(gap=False)
+            to_skip -= 1
+
+
+def request_row(request: LoggedRequest, when: When) -> Row:
+    spans = [(one_line(request.text, _REQUEST_CHARS), "bold")]
+    if request.time:
+        spans.append((f"  {when(request.time)}", "dim"))
+    return Row(lead=(("> ", "bold cyan"),), spans=tuple(spans), gap=True)
 
 
 def line_row(line: LoggedBatch, number: str) -> Row:
-    mark = MARKS[line.status]
-    outcome = [_DOT, (line.outcome, "dim" if line.status == "ok" else mark[1])] if line.outcome else []
-    counts = [(" ", ""), *counted(line.counts)] if line.counts else []
-    return Row(((f"{number} ", "dim"), mark, (" ", "")), ((line.label or line.header, ""), *outcome, *counts))
+    symbol, colour = MARKS[line.status]
+    spans = [(line.label or line.header, "")]
+    if line.outcome:
+        spans += [_DOT, (line.outcome, "dim" if line.status == "ok" else colour)]
+    if line.counts:
+        spans += [(" ", ""), *counted(line.counts)]
+    return Row(lead=((f"{number} ", "dim"), (symbol, colour), (" ", "")), spans=tuple(spans))
 
 
 def receipt_row(receipt: Receipt) -> Row:
-    files, parts = receipt.files, list[list[Span]]()
-    if files:
-        parts.append([(count(len(files), "file"), ""), *counted(line_counts(files))])
+    spans: list[Span] = []
+    for part in _receipt_parts(receipt):
+        if spans:
+            spans.append(_DOT)
+        spans += part
+    return Row(lead=(("── ", "dim"),), spans=tuple(spans), gap=True)
+
+
+def _receipt_parts(receipt: Receipt) -> Iterator[list[Span]]:
+    if receipt.files:
+        yield [(count(len(receipt.files), "file"), ""), *counted(line_counts(receipt.files))]
     for check in receipt.checks:
-        mark = MARKS["ok" if check.ok else "failed"]
-        outcome = f": {one_line(check.outcome, 60)}" if check.outcome else ""
-        parts.append(
-            [
-                mark,
-                (f" {one_line(check.command, 60)}{outcome}", "" if check.ok else "red"),
-                (f" (#{check.batch})", "dim"),
-            ]
-        )
-    if receipt.unchecked_since:
-        parts.append([(f"not checked since #{receipt.unchecked_since}" if receipt.checks else "not checked", "yellow")])
+        text = f" {one_line(check.command, _CHECK_CHARS)}"
+        if check.outcome:
+            text += f": {one_line(check.outcome, _CHECK_CHARS)}"
+        batch = (f" (#{check.batch})", "dim")
+        if check.ok:
+            yield [MARKS["ok"], (text, ""), batch]
+        else:
+            yield [MARKS["failed"], (text, "red"), batch]
+    if receipt.unchecked_since and receipt.checks:
+        yield [(f"not checked since #{receipt.unchecked_since}", "yellow")]
+    elif receipt.unchecked_since:
+        yield [("not checked", "yellow")]
     if receipt.seconds >= 1:
-        parts.append([(duration(receipt.seconds), "dim")])
-    return Row((("── ", "dim"),), tuple(span for part in parts for span in (_DOT, *part))[1:], gap=True)
+        yield [(duration(receipt.seconds), "dim")]

@@ -12,6 +12,8 @@ from shortlog_core.tools.calls.registry import spec_for, use_of
 from shortlog_core.tools.spec import Spec, Use
 from shortlog_core.tools.wording import Verb
 
+_WORST_FIRST: tuple[Status | None, ...] = (None, "failed", "interrupted", "refused", "ok")
+
 
 class Step(NamedTuple):
     call: ToolCall
@@ -19,8 +21,10 @@ class Step(NamedTuple):
 
     @property
     def use(self) -> Use:
-        changed = self.result and self.result.arguments
-        return use_of(replace(self.call, arguments=changed) if changed else self.call)
+        """The call as it ran: a hook may have changed its arguments."""
+        if self.result and self.result.arguments:
+            return use_of(replace(self.call, arguments=self.result.arguments))
+        return use_of(self.call)
 
     @property
     def spec(self) -> Spec:
@@ -33,8 +37,12 @@ class Step(NamedTuple):
         return self.spec.subject(self.use, root)
 
     @property
+    def status(self) -> Status | None:
+        return self.result.status if self.result else None
+
+    @property
     def ok(self) -> bool:
-        return self.result is not None and self.result.status == "ok"
+        return self.status == "ok"
 
     @property
     def output(self) -> str:
@@ -46,23 +54,24 @@ class Batch:
     steps: tuple[Step, ...]
     number: int = 0
     root: str = ""  # the project folder; paths are shown relative to it
+    time: float = 0.0  # when it began, if that is known
 
     @staticmethod
     def begun_by(message: AssistantMessage, root: str) -> Batch:
-        return Batch(tuple(Step(call) for call in message.calls), message.batch, root)
+        return Batch(tuple(Step(call) for call in message.calls), message.batch, root, message.time)
 
     @staticmethod
     def of_undo(undone: Undone, root: str) -> Batch:
         call = ToolCall(id=f"undo-{undone.batch}", name=Undo.name, arguments=json.dumps({"back_to": undone.back_to}))
-        return Batch(
-            (Step(call, ToolResult(call_id=call.id, status="ok", output="", changes=undone.changes)),),
-            undone.batch,
-            root,
-        )
+        result = ToolResult(call_id=call.id, status="ok", output="", changes=undone.changes)
+        return Batch((Step(call, result),), undone.batch, root, undone.time)
 
     def with_result(self, result: ToolResult) -> Batch:
-        steps = (Step(step.call, result) if step.call.id == result.call_id else step for step in self.steps)
-        return Batch(tuple(steps), self.number, self.root)
+        steps = list(self.steps)
+        for place, step in enumerate(steps):
+            if step.call.id == result.call_id:
+                steps[place] = Step(step.call, result)
+        return Batch(tuple(steps), self.number, self.root, self.time)
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -74,20 +83,19 @@ class Batch:
 
     @property
     def failed(self) -> bool:
-        """Some call failed, was refused or was cut short."""
+        """Whether some call failed, was refused or was cut short."""
         return any(step.result and not step.ok for step in self.steps)
 
     @property
     def refused_with_words(self) -> bool:
-        """The user has said what they want instead, so no more of it may run."""
+        """Whether the user has said what they want instead, so that no more of it may run."""
         return any(step.result and step.result.said for step in self.steps)
 
     @property
     def status(self) -> Status | None:
-        """The worst of its calls'; None while it runs."""
-        statuses = {step.result.status if step.result else None for step in self.steps}
-        worst_first: tuple[Status | None, ...] = (None, "failed", "interrupted", "refused", "ok")
-        return next(status for status in worst_first if status in statuses)
+        """The worst status among its calls, or None while it runs."""
+        statuses = {step.status for step in self.steps}
+        return next(status for status in _WORST_FIRST if status in statuses)
 
     @property
     def merges(self) -> bool:

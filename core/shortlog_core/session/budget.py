@@ -8,13 +8,15 @@ from shortlog_core.session.usage import dollars
 
 
 class Stop(NamedTuple):
+    """What to ask before the next request, and what follows from each answer."""
+
     question: Question
     ending: TurnEnded  # unless the user says to go on
     then: "Budget"  # if they do
 
 
 class Budget(NamedTuple):
-    step: float
+    step: float  # in dollars: how much more each yes allows
     limit: float
     unpriced: frozenset[str] = frozenset()  # models that the user lets run uncounted
 

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from shortlog_core.events import FileChange, NetFile, Status
+from shortlog_core.events import FileChange, NetFile, Status, ToolResult
+from shortlog_core.file_version import ABSENT
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import clip, count, one_line
 from shortlog_core.tools.wording import RUN, START, Verb, shown
 
 _HEADER_CHARS = 72
+_VERDICT_CHARS = 100
+_OUTCOME_CHARS = 120
+_MOST_NAMED_FILES = 2
+_SENTENCE_BREAK = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 class Target(NamedTuple):
@@ -24,33 +29,38 @@ class Target(NamedTuple):
 
 
 def header(batches: Sequence[Batch]) -> str:
-    """`Read 4 files`, `Edited session.py, ran pytest -q`; `Tool × N` for tools it knows nothing about."""
+    """The line that code writes: `Read 4 files`, `Edited session.py, ran pytest -q`, or else `Tool × N`."""
     steps = [step for batch in batches for step in batch.steps]
     if not any(step.spec.known for step in steps):
         return f"Tool × {len(steps)}"
+    root = batches[0].root
     running = any(step.result is None for step in steps)
-    things: dict[tuple[str, Verb], dict[str, str]] = {}
+    names_by_phrase: dict[tuple[str, Verb], dict[str, str]] = {}  # the short name of each subject
     for step in steps:
-        verb, thing = step.action(batches[0].root)
-        phrase = verb.running if running else _tense(verb, step)
-        things.setdefault((phrase, verb), {})[step.subject(batches[0].root)] = thing
-    named = [(phrase, verb, [*names.values()]) for (phrase, verb), names in things.items()]
-    text = ", ".join(f"{p} {names[0] if len(names) == 1 else verb.many.format(len(names))}" for p, verb, names in named)
+        verb, name = step.action(root)
+        phrase = verb.running if running else _in_the_past(verb, step)
+        names_by_phrase.setdefault((phrase, verb), {})[step.subject(root)] = name
+    clauses = []
+    for (phrase, verb), names in names_by_phrase.items():
+        what = next(iter(names.values())) if len(names) == 1 else verb.many.format(len(names))
+        clauses.append(f"{phrase} {what}")
+    text = ", ".join(clauses)
     return clip(text[0].upper() + text[1:], _HEADER_CHARS)
 
 
-def _tense(verb: Verb, step: Step) -> str:
-    status = step.result.status if step.result else "ok"
-    if status == "refused" and not step.spec.prose(step.use):  # a plan that is sent back was still proposed
+def _in_the_past(verb: Verb, step: Step) -> str:
+    result = step.result
+    if result is None or step.ok:
+        return verb.past
+    if result.status == "refused" and not step.spec.prose(step.use):  # a plan that is sent back was still proposed
         return f"did not {verb.base}"
-    if status == "interrupted":
+    if result.status == "interrupted":
         return f"stopped {verb.running}"
-    ran_and_failed = (
-        (verb is RUN or verb is START or step.spec.kind == "steer")
-        and step.result is not None
-        and bool(step.result.exit_code or step.result.verdict)
-    )
-    return verb.past if status == "ok" or ran_and_failed else f"failed to {verb.base}"
+    # A command that fails was run all the same, unlike an edit that fails.
+    happens_anyway = verb is RUN or verb is START or step.spec.kind == "steer"
+    if happens_anyway and (result.exit_code or result.verdict):
+        return verb.past
+    return f"failed to {verb.base}"
 
 
 def facts(step: Step, root: str) -> tuple[str, ...]:
@@ -59,65 +69,93 @@ def facts(step: Step, root: str) -> tuple[str, ...]:
     if result is None:
         return ()
     if result.status in ("refused", "interrupted"):
-        return (one_line(result.verdict) or result.status, *_changed(result.changes))
-    exit_status = f"exit {result.exit_code}" if result.exit_code and not step.ok else ""
-    error = "" if step.ok or result.exit_code is not None else result.output.strip().partition("\n")[0]
-    error = error.removeprefix(step.subject(root) + " ")
-    verdict = one_line(result.verdict or re.split(r"(?<=\.) (?=[A-Z])", error)[0].rstrip("."), 100)
-    own_file = step.spec.kind == "edit"
-    changed = (line_counts(result.changes),) if own_file else _changed(result.changes)
-    return tuple(fact for fact in (exit_status, verdict, *changed) if fact)
+        found = [one_line(result.verdict) or result.status, _changed_files(result.changes)]
+    else:
+        found = [
+            f"exit {result.exit_code}" if result.exit_code and not step.ok else "",
+            one_line(result.verdict or _error_of(step, result, root), _VERDICT_CHARS),
+            line_counts(result.changes) if step.spec.kind == "edit" else _changed_files(result.changes),
+        ]
+    return tuple(fact for fact in found if fact)
+
+
+def _error_of(step: Step, result: ToolResult, root: str) -> str:
+    """The first sentence of a tool's own error. A command's output is not one."""
+    if step.ok or result.exit_code is not None:
+        return ""
+    first_line = result.output.strip().partition("\n")[0].removeprefix(step.subject(root) + " ")
+    return _SENTENCE_BREAK.split(first_line)[0].rstrip(".")
 
 
 def outcome(batch: Batch) -> str:
     """For a line of the log: what went wrong or, if nothing did, what the commands came to."""
     failed = [step for step in batch.steps if not step.ok]
     telling = failed or [step for step in batch.steps if step.spec.kind not in ("read", "edit")]
-    if not telling:
-        return ""
-    bare = (
-        Step(step.call, replace(step.result, changes=())) if step.result and step.result.changes else step
-        for step in telling
-    )
-    return clip("; ".join(dict.fromkeys(" · ".join(said) for step in bare if (said := facts(step, batch.root)))), 120)
+    outcomes = []
+    for step in telling:
+        text = " · ".join(facts(_without_changes(step), batch.root))  # the line has their counts already
+        if text and text not in outcomes:
+            outcomes.append(text)
+    return clip("; ".join(outcomes), _OUTCOME_CHARS)
 
 
-def _changed(changes: Sequence[FileChange]) -> tuple[str, ...]:
-    paths = [*dict.fromkeys(change.path for change in changes)]
+def _without_changes(step: Step) -> Step:
+    if step.result and step.result.changes:
+        return Step(step.call, replace(step.result, changes=()))
+    return step
+
+
+def _changed_files(changes: Sequence[FileChange]) -> str:
+    paths = list(dict.fromkeys(change.path for change in changes))
     if not paths:
-        return ()
-    what = ", ".join(map(shown, paths)) if len(paths) <= 2 else count(len(paths), "file")
-    return (f"changed {what} {line_counts(changes)}".rstrip(),)
+        return ""
+    what = ", ".join(map(shown, paths)) if len(paths) <= _MOST_NAMED_FILES else count(len(paths), "file")
+    return f"changed {what} {line_counts(changes)}".rstrip()
 
 
 def line_counts(changes: Sequence[FileChange | NetFile]) -> str:
-    added, removed = sum(change.added for change in changes), sum(change.removed for change in changes)
+    """Such as `+2 -1`, without a part that would be 0."""
+    added = sum(change.added for change in changes)
+    removed = sum(change.removed for change in changes)
     return " ".join(f"{sign}{number}" for sign, number in (("+", added), ("-", removed)) if number)
 
 
 def targets(batches: Sequence[Batch]) -> list[Target]:
     """Each thing touched, in order. Edits to one file are added up, and a file read twice is named once."""
-    found: dict[object, Target] = {}
+    found: dict[tuple[str, str], Target] = {}  # by what was done, and to what
     edits: dict[str, list[FileChange]] = {}
     for batch in batches:
         for step in batch.steps:
-            name, status = step.subject(batch.root), step.result.status if step.result else None
-            if step.spec.kind == "read" and status in ("ok", None):
-                found[name] = Target(name, status=status, plain=True)
+            subject = step.subject(batch.root)
+            if step.spec.kind == "read" and step.status in ("ok", None):
+                found["read", subject] = Target(subject, status=step.status, plain=True)
             elif step.spec.kind == "edit" and step.result and step.ok:
-                several = len(step.result.changes) > 1
-                for change in step.result.changes or (FileChange(name, "", ""),):
-                    file = shown(change.path) if several else name
+                for file, change in _edited_files(step.result, subject):
                     edits.setdefault(file, []).append(change)
-                    gone = ("deleted",) if change.before and not change.after else ()
-                    found["edit", file] = Target(f"{file} {line_counts(edits[file])}".rstrip(), gone, status)
+                    found["edit", file] = _edit_target(file, edits[file])
             else:
-                found["call", step.call.id] = Target(
-                    name or step.spec.title, facts(step, batch.root), status, call_id=step.call.id
-                )
+                target = Target(subject or step.spec.title, facts(step, batch.root), step.status, call_id=step.call.id)
+                found["call", step.call.id] = target
     return list(found.values())
 
 
+def _edited_files(result: ToolResult, subject: str) -> list[tuple[str, FileChange]]:
+    """Each change with its file's name. An edit that changed nothing is still listed."""
+    if len(result.changes) > 1:
+        return [(shown(change.path), change) for change in result.changes]
+    if result.changes:
+        return [(subject, result.changes[0])]
+    return [(subject, FileChange(subject, ABSENT, ABSENT))]
+
+
+def _edit_target(file: str, changes: Sequence[FileChange]) -> Target:
+    target = Target(f"{file} {line_counts(changes)}".rstrip(), status="ok")
+    if changes[-1].before and changes[-1].is_deletion:
+        return target._replace(facts=("deleted",))
+    return target
+
+
 def numbers(batches: Sequence[Batch]) -> str:
-    first, last = batches[0].number, batches[-1].number
+    first = batches[0].number
+    last = batches[-1].number
     return f"#{first}" if first == last else f"#{first}-{last}"

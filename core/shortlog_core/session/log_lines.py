@@ -1,134 +1,184 @@
 """A session as the log lists it. A batch is kept only as its line, so a file of any size can pass through."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.session import headers
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import one_line
 
-_UNSETTLED = 8  # batches that are kept whole, in case a label makes their header needless
+_MOST_UNSETTLED = 8  # batches that are kept whole, in case a label makes their header needless
+_REQUEST_CHARS = 300
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class LoggedBatch:
     number: int
-    time: float
     status: ev.Status
-    matches: bool
-    batch: Batch | None  # until it is settled
+    time: float = 0.0
     label: str = ""
     header: str = ""
     outcome: str = ""
-    counts: str = ""
+    counts: str = ""  # of added and removed lines
+    calls: list[ev.Json] | None = None  # only in a detailed log
+    matches: bool = True  # it mentions the wanted text
     awaits_label: bool = False
-    calls: list[ev.Json] | None = None
+    batch: Batch | None = None  # until the header, outcome and counts have been worked out from it
+
+    @staticmethod
+    def of(batch: Batch) -> "LoggedBatch":
+        return LoggedBatch(
+            number=batch.number,
+            status=batch.status or "interrupted",
+            header=headers.header([batch]),
+            outcome=headers.outcome(batch),
+            counts=headers.line_counts(batch.changes),
+        )
 
 
 @dataclass(slots=True)
 class LoggedRequest:
-    request: str
+    text: str
     time: float
     matches: bool
-    lines: list[LoggedBatch] = field(default_factory=list)
+    batches: list[LoggedBatch] = field(default_factory=list)
     receipt: ev.Receipt | None = None
 
 
+class _JobStart(NamedTuple):
+    first_call: str  # of the batch that started the job
+    call_id: str
+
+
 class LogLines:
-    def __init__(self, root: str, wanted: str = "", detailed: bool = False) -> None:
-        """`wanted` is text to look for. `detailed` keeps every call, and whole requests."""
-        self.root = root
+    def __init__(self, root: str, wanted: str = "", *, detailed: bool = False) -> None:
+        """`wanted` is text to look for. A `detailed` log keeps every call, and whole requests."""
+        self._root = root
         self._wanted = wanted.casefold()
         self._detailed = detailed
-        self._chapters: list[LoggedRequest] = []
-        self._lines: dict[str, LoggedBatch] = {}  # by the id of the first call
+        self._requests: list[LoggedRequest] = []
+        self._by_first_call: dict[str, LoggedBatch] = {}
         self._unsettled: deque[LoggedBatch] = deque()
         self._reply: ev.AssistantMessage | None = None
         self._results: dict[str, ev.ToolResult] = {}
-        self._jobs: dict[int, tuple[str, str]] = {}  # the first call of the batch that started each, and the call
-        self._failed_early: list[ev.JobEnded] = []
+        self._jobs: dict[int, _JobStart] = {}
+        self._failed_early: list[ev.JobEnded] = []  # jobs that failed before their batch had ended
 
     def apply(self, event: ev.Stored) -> None:
         match event:
             case ev.ToolResult():
                 self._results[event.call_id] = event
             case ev.AssistantMessage():
-                self._reply, self._results = event, {}
-            case ev.BatchEnded() if reply := self._reply:
-                steps = tuple(Step(call, self._results.get(call.id)) for call in reply.calls)
-                self._reply = None
-                self._add(Batch(steps, reply.batch, self.root), reply.time, event.labelling)
-                while self._failed_early:
-                    self._job_failed(self._failed_early.pop())
-            case ev.Label() if line := self._lines.get(event.call_ids[0]):
-                line.label, line.awaits_label = event.text or line.label, False
-                line.matches |= self._wanted in event.text.casefold()
+                self._reply = event
+                self._results = {}
+            case ev.BatchEnded() if self._reply:
+                self._end_batch(self._reply, awaits_label=event.labelling)
+            case ev.Label() if event.call_ids[0] in self._by_first_call:
+                line = self._by_first_call[event.call_ids[0]]
+                line.label = event.text or line.label
+                line.awaits_label = False
+                line.matches = line.matches or self._is_wanted(event.text)
             case ev.UserMessage():
                 text = event.typed or event.text
-                matches = self._wanted in text.casefold()
-                self._chapters.append(
-                    LoggedRequest(text if self._detailed else one_line(text, 300), event.time, matches)
-                )
-            case ev.Receipt() if self._chapters:
-                self._chapters[-1].receipt = event
+                shown = text if self._detailed else one_line(text, _REQUEST_CHARS)
+                self._requests.append(LoggedRequest(shown, event.time, matches=self._is_wanted(text)))
+            case ev.Receipt() if self._requests:
+                self._requests[-1].receipt = event
             case ev.Undone():
-                self._chapters.append(LoggedRequest("/undo", event.time, not self._wanted))
-                self._add(Batch.of_undo(event, self.root), event.time, False)
+                self._requests.append(LoggedRequest("/undo", event.time, matches=not self._wanted))
+                self._add(Batch.of_undo(event, self._root), awaits_label=False)
             case ev.JobStarted() if self._reply and self._reply.calls:
-                self._jobs[event.job] = self._reply.calls[0].id, event.call_id
+                self._jobs[event.job] = _JobStart(self._reply.calls[0].id, event.call_id)
             case ev.JobEnded(failed=True) if event.job in self._jobs:
-                self._job_failed(event) if self._jobs[event.job][0] in self._lines else self._failed_early.append(event)
+                if self._jobs[event.job].first_call in self._by_first_call:
+                    self._blame_its_batch(event)
+                else:
+                    self._failed_early.append(event)
             case ev.SessionStarted():
-                self.root = event.cwd
+                self._root = event.cwd
 
-    def _add(self, batch: Batch, time: float, awaits_label: bool) -> None:
-        if not batch.steps:
-            return
-        matches = not self._wanted or any(self._wanted in _text_of(step).casefold() for step in batch.steps)
-        line = LoggedBatch(batch.number, time, batch.status or "interrupted", matches, batch, awaits_label=awaits_label)
-        self._chapters = self._chapters or [LoggedRequest("", time, False)]
-        self._chapters[-1].lines.append(line)
-        self._lines[batch.steps[0].call.id] = line
+    def _is_wanted(self, text: str) -> bool:
+        return self._wanted in text.casefold()
+
+    def _end_batch(self, reply: ev.AssistantMessage, *, awaits_label: bool) -> None:
+        self._reply = None
+        steps = tuple(Step(call, self._results.get(call.id)) for call in reply.calls)
+        if steps:
+            self._add(Batch(steps, reply.batch, self._root, reply.time), awaits_label=awaits_label)
+        while self._failed_early:
+            self._blame_its_batch(self._failed_early.pop())
+
+    def _add(self, batch: Batch, *, awaits_label: bool) -> None:
+        line = LoggedBatch(
+            number=batch.number,
+            status=batch.status or "interrupted",
+            time=batch.time,
+            matches=not self._wanted or any(self._is_wanted(_text_of(step)) for step in batch.steps),
+            awaits_label=awaits_label,
+            batch=batch,
+        )
+        if not self._requests:
+            self._requests.append(LoggedRequest(text="", time=batch.time, matches=False))
+        self._requests[-1].batches.append(line)
+        self._by_first_call[batch.steps[0].call.id] = line
         self._unsettled.append(line)
-        if len(self._unsettled) > _UNSETTLED:
+        if len(self._unsettled) > _MOST_UNSETTLED:
             self._settle(self._unsettled.popleft())
 
     def _settle(self, line: LoggedBatch) -> None:
-        batch, line.batch = line.batch, None
-        if batch and (line.matches or line.awaits_label):
-            line.header = headers.header([batch]) if self._detailed or not line.label else ""
-            line.outcome, line.counts = headers.outcome(batch), headers.line_counts(batch.changes)
-            line.calls = [_call(step, batch.root) for step in batch.steps] if self._detailed else None
+        """Works out what the line shows, if it may be shown, and lets its batch go."""
+        batch = line.batch
+        line.batch = None
+        if batch is None or not (line.matches or line.awaits_label):
+            return
+        if self._detailed or not line.label:
+            line.header = headers.header([batch])
+        line.outcome = headers.outcome(batch)
+        line.counts = headers.line_counts(batch.changes)
+        if self._detailed:
+            line.calls = [_as_json(step, batch.root) for step in batch.steps]
 
-    def _job_failed(self, ending: ev.JobEnded) -> None:
+    def _blame_its_batch(self, failed: ev.JobEnded) -> None:
         """The batch that started a job answers for it."""
-        first, call_id = self._jobs.pop(ending.job)
-        if line := self._lines.get(first):
-            self._settle(line)
-            line.status, how = "failed", f"exited {ending.exit_code}" if ending.exit_code else "failed"
-            line.outcome = " · ".join(filter(None, (f"job {ending.job} {how}", ending.verdict)))
-            for call in (each for each in line.calls or () if each["id"] == call_id):
-                call |= {"ok": False, "outcome": line.outcome}
+        start = self._jobs.pop(failed.job)
+        line = self._by_first_call.get(start.first_call)
+        if line is None:
+            return
+        self._settle(line)
+        how = f"exited {failed.exit_code}" if failed.exit_code else "failed"
+        line.status = "failed"
+        line.outcome = f"job {failed.job} {how}"
+        if failed.verdict:
+            line.outcome += f" · {failed.verdict}"
+        for call in line.calls or ():
+            if call["id"] == start.call_id:
+                call.update(ok=False, outcome=line.outcome)
 
-    def chapters(self) -> list[LoggedRequest]:
-        """With only what was wanted."""
+    def requests(self) -> list[LoggedRequest]:
+        """The requests with their batches. If some text is wanted, only those that mention it."""
         while self._unsettled:
             self._settle(self._unsettled.popleft())
         if not self._wanted:
-            return self._chapters
-        cut = (
-            LoggedRequest(c.request, c.time, c.matches, [line for line in c.lines if line.matches])
-            for c in self._chapters
-        )
-        return [chapter for chapter in cut if chapter.matches or chapter.lines]
+            return self._requests
+        mentioning = []
+        for request in self._requests:
+            batches = [line for line in request.batches if line.matches]
+            if request.matches or batches:
+                mentioning.append(replace(request, batches=batches, receipt=None))
+        return mentioning
 
 
 def _text_of(step: Step) -> str:
-    changed = (change.path for change in step.result.changes) if step.result else ()
-    return "\n".join([*map(str, step.call.args.values()), step.output, *changed])
+    """All of a call that a search looks at."""
+    parts = [str(value) for value in step.call.args.values()]
+    if step.result:
+        parts.append(step.result.output)
+        parts += (change.path for change in step.result.changes)
+    return "\n".join(parts)
 
 
-def _call(step: Step, root: str) -> ev.Json:
-    call, facts = step.call, headers.facts(step, root)
-    return {"id": call.id, "name": call.name, "input": call.args, "ok": step.ok, "outcome": " · ".join(facts)}
+def _as_json(step: Step, root: str) -> ev.Json:
+    outcome = " · ".join(headers.facts(step, root))
+    return {"id": step.call.id, "name": step.call.name, "input": step.call.args, "ok": step.ok, "outcome": outcome}

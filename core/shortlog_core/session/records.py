@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from shortlog_core import events as ev
+from shortlog_core.file_version import Version
 
 FORMAT = 2
 MALFORMED = (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError)  # what a bad record raises
@@ -35,6 +36,8 @@ _TYPES: dict[str, type] = {
     "request": ev.RequestEnded,
     "compacted": ev.Compacted,
     "watching": ev.Watching,
+    "writing": ev.Writing,
+    "changed": ev.Changed,
     "watched": ev.Watched,
     "undone": ev.Undone,
     "notice": ev.Notice,
@@ -51,82 +54,136 @@ class UnknownType(Exception):
     """A later release wrote this record."""
 
 
+class _Field(NamedTuple):
+    hint: Any
+    default: object
+
+
 @cache
-def _fields(kind: Any) -> dict[str, tuple[Any, object]]:
-    """Each field's type and default, with `time` last."""
+def _fields(kind: Any) -> dict[str, _Field]:
+    """The fields of an event or a named tuple, with `time` last."""
     if is_dataclass(kind):
-        return {each.name: (each.type, each.default) for each in sorted(fields(kind), key=lambda f: f.name == "time")}
-    return {name: (hint, kind._field_defaults.get(name, MISSING)) for name, hint in kind.__annotations__.items()}
+        ordered = sorted(fields(kind), key=lambda field: field.name == "time")
+        return {field.name: _Field(field.type, field.default) for field in ordered}
+    return {name: _Field(hint, kind._field_defaults.get(name, MISSING)) for name, hint in kind.__annotations__.items()}
+
+
+# Writing
 
 
 def encode(event: ev.Stored) -> bytes:
-    # backslashreplace writes a lone surrogate as the escape that JSON uses for it.
-    return (
-        json.dumps(_plain(event), ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"
-    )
+    return as_written(_plain(event)) + b"\n"
+
+
+def as_written(value: object) -> bytes:
+    """A JSON value, byte for byte as a line has it."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")  # a lone surrogate becomes the escape that JSON uses for it
 
 
 def _plain(value: Any) -> object:
+    """The value in JSON's types, without the fields that have their defaults."""
     kind: Any = type(value)
     if kind is tuple:
         return [_plain(item) for item in value]
     if kind not in _NAMES and not isinstance(value, tuple):
         return value
-    record: ev.Json = {"type": _NAMES[kind]} if kind in _NAMES else {}
-    for name, (_, default) in _fields(kind).items():
-        if (item := getattr(value, name)) != default:
+    record: ev.Json = {}
+    if kind in _NAMES:
+        record["type"] = _NAMES[kind]
+    for name, field in _fields(kind).items():
+        item = getattr(value, name)
+        if item != field.default:
             record[name] = _plain(item)
     return record
+
+
+# Looking at a line without decoding it
+
+
+def line_starts(*types: str) -> tuple[bytes, ...]:
+    """How the lines of these types begin."""
+    return tuple(b'{"type":"%s"' % name.encode() for name in types)
+
+
+def time_of(line: bytes) -> float:
+    """Raises ValueError for a line without a time."""
+    return float(line.rpartition(b',"time":')[2].rstrip(b"}\n"))
+
+
+# Reading
 
 
 def event_of(record: object) -> ev.Stored:
     """Raises UnknownType, or ValueError for what is no event. Fields that a later release added are passed over."""
     try:
-        event: ev.Stored = _tagged(_TYPES, record)
+        return _read_event(record)
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"not an event: {error}") from error
+
+
+def _read_event(record: Any) -> ev.Stored:
+    if record["type"] not in _TYPES:
+        raise UnknownType
+    event: ev.Stored = _reader(_TYPES[record["type"]])(record)
     return event
 
 
-def _tagged(table: dict[str, type], record: Any) -> Any:
-    if record["type"] not in table:
-        raise UnknownType if table is _TYPES else ValueError(f"no part is a {record['type']}")
-    return _reader(table[record["type"]])(record)
+def _read_part(record: Any) -> object:
+    if record["type"] not in _PARTS:
+        raise ValueError(f"no part is a {record['type']}")
+    return _reader(_PARTS[record["type"]])(record)
 
 
 @cache
 def _reader(kind: Any) -> _Read:
     """A function that makes a value of this type from JSON, and raises TypeError if it is of another."""
-    if kind in (ev.Stored, ev.Part):
-        return lambda record: _tagged(_TYPES if kind is ev.Stored else _PARTS, record)
+    if kind is ev.Stored:
+        return _read_event
+    if kind == ev.Part:
+        return _read_part
+    if kind is Version:
+        return lambda value: Version(_reader(str)(value))
     if get_origin(kind) is tuple:
-        item, listed = _reader(get_args(kind)[0]), _reader(list)
-        return lambda items: tuple(map(item, listed(items)))
+        read_item = _reader(get_args(kind)[0])
+        return lambda items: tuple(map(read_item, _reader(list)(items)))
     if is_dataclass(kind) or hasattr(kind, "_fields"):
-        hints = {name: hint for name, (hint, _) in _fields(kind).items()}
-        readers = {name: _reader(hint) for name, hint in hints.items()}
-        make: Any = kind
-        return lambda record: make(
-            **{
-                key: value if type(value) is hints[key] else readers[key](value)
-                for key, value in record.items()
-                if key in hints
-            }
-        )
-    allowed = _json_types(kind)
+        return _fields_reader(kind)
+    return _plain_reader(kind)
+
+
+def _fields_reader(kind: Any) -> _Read:
+    hints = {name: field.hint for name, field in _fields(kind).items()}
+    readers = {name: _reader(hint) for name, hint in hints.items()}
+
+    def read(record: ev.Json) -> object:
+        values = {}
+        for name, value in record.items():
+            if name in hints:
+                values[name] = value if type(value) is hints[name] else readers[name](value)
+        return kind(**values)
+
+    return read
+
+
+def _plain_reader(kind: Any) -> _Read:
+    allowed_types = _json_types(kind)
     choices = get_args(kind) if get_origin(kind) is Literal else None
 
-    def checked(value: object) -> object:
-        if type(value) not in allowed or (choices and value not in choices):
+    def read(value: object) -> object:
+        if type(value) not in allowed_types or (choices and value not in choices):
             raise TypeError(f"{json.dumps(value)[:40]} is out of place")
         return value
 
-    return checked
+    return read
 
 
 def _json_types(kind: Any) -> set[type]:
-    if get_origin(kind) in (UnionType, Union):
-        return {each for member in get_args(kind) for each in _json_types(member)}
-    if get_origin(kind) is Literal:
+    origin = get_origin(kind)
+    if origin in (UnionType, Union):
+        return {json_type for member in get_args(kind) for json_type in _json_types(member)}
+    if origin is Literal:
         return {str}
-    return {int, float} if kind is float else {get_origin(kind) or kind or NoneType}
+    if kind is float:
+        return {int, float}
+    return {origin or kind or NoneType}

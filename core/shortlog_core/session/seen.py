@@ -16,7 +16,9 @@ class SeenFiles:
         self._read: set[str] = set()
 
     def apply(self, event: ev.Stored) -> None:
-        for seen in event.seen if isinstance(event, ev.ToolResult | ev.UserMessage) else ():
+        if not isinstance(event, ev.ToolResult | ev.UserMessage):
+            return
+        for seen in event.seen:
             self._versions[seen.path] = seen.version
             if seen.read:
                 self._read.add(seen.path)

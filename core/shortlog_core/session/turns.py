@@ -2,6 +2,7 @@
 
 from shortlog_core import events as ev
 from shortlog_core import limits
+from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.text import count
 
@@ -29,42 +30,61 @@ def ending_after(
     """How the turn ends after this reply, or None if it goes on. A reply that was cut off is no answer."""
     if not reply.calls:
         return _CUT_OFF.get(finish, ev.TurnEnded(outcome="done"))
-    for times, failed, what in (
-        (limits.IDENTICAL_FAILURES, True, "failed"),
-        (limits.IDENTICAL_SUCCESSES, False, "gave the same output"),
-    ):
-        if _repeats(history, first_batch, times, failed):
-            said = f"Stopped: the same calls {what} {times} times in a row. What should I do differently?"
-            return ev.TurnEnded(outcome="stuck", error=said)
+    if _repeats(history, first_batch, limits.IDENTICAL_FAILURES, failing=True):
+        return _stuck(f"failed {limits.IDENTICAL_FAILURES} times")
+    if _repeats(history, first_batch, limits.IDENTICAL_SUCCESSES, failing=False):
+        return _stuck(f"gave the same output {limits.IDENTICAL_SUCCESSES} times")
     return None
 
 
-def _repeats(history: History, since: int, times: int, failed: bool) -> bool:
-    """Whether the last batches, none before number `since`, are one batch or a short cycle over and over."""
+def _stuck(what: str) -> ev.TurnEnded:
+    return ev.TurnEnded(
+        outcome="stuck", error=f"Stopped: the same calls {what} in a row. What should I do differently?"
+    )
 
-    def gist(number: int) -> object:
-        steps = history.batches[number].steps
-        return [(s.spec.name, s.use.args or s.call.arguments, "" if failed else s.output) for s in steps]
 
+def _repeats(history: History, first_batch: int, times: int, *, failing: bool) -> bool:
+    """Whether the turn's last batches are one batch, or a short cycle, so many times over."""
     for period in range(1, _LONGEST_CYCLE + 1):
-        numbers = range(history.next_batch - times * period, history.next_batch)
-        if numbers[0] < since or (failed and not all(history.batches[number].failed for number in numbers)):
+        start = history.next_batch - times * period
+        if start < first_batch:
             return False
-        if all(gist(number) == gist(number + period) for number in reversed(numbers[:-period])):
+        batches = [history.batches[number] for number in range(start, history.next_batch)]
+        if failing and not all(batch.failed for batch in batches):
+            return False
+        a_period_apart = reversed(list(zip(batches, batches[period:], strict=False)))
+        if all(_are_alike(earlier, later, in_output=not failing) for earlier, later in a_period_apart):
             return True
     return False
 
 
+def _are_alike(first: Batch, second: Batch, *, in_output: bool) -> bool:
+    if _calls_of(first) != _calls_of(second):
+        return False
+    return not in_output or [step.output for step in first.steps] == [step.output for step in second.steps]
+
+
+def _calls_of(batch: Batch) -> list[object]:
+    return [(step.spec.name, step.use.args or step.call.arguments) for step in batch.steps]
+
+
 def subagents_result(call_id: str, history: History, ending: ev.TurnEnded) -> ev.ToolResult:
-    """However it ended, the result says what it changed, and what the user told it."""
+    """The result of the call that started a subagent. However that ended, it has its changes and the user's words."""
     steps = [step for batch in history.batches.values() for step in batch.steps]
-    status: ev.Status = "ok"
-    answer = history.intent
-    if ending.outcome == "interrupted":
-        status, answer = "interrupted", "The user interrupted the subagent."
-    elif ending.outcome != "done":
-        status, answer = "failed", f"The subagent did not finish: {ending.error}\n{answer}"
-    for said in (step.result.said for step in steps if step.result and step.result.said):
-        answer += f"\n[The user refused one of its calls, and said: {said}]"
+    status: ev.Status
+    if ending.outcome == "done":
+        status = "ok"
+        answer = history.intent
+    elif ending.outcome == "interrupted":
+        status = "interrupted"
+        answer = "The user interrupted the subagent."
+    else:
+        status = "failed"
+        answer = f"The subagent did not finish: {ending.error}\n{history.intent}"
+    for step in steps:
+        if step.result and step.result.said:
+            answer += f"\n[The user refused one of its calls, and said: {step.result.said}]"
     verdict = count(len(steps), "call") if status == "ok" else ""
-    return ev.ToolResult(call_id=call_id, status=status, output=answer, verdict=verdict, changes=history.changes())
+    return ev.ToolResult(
+        call_id=call_id, status=status, output=answer, verdict=verdict, changes=history.shown_changes()
+    )

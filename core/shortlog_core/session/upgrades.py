@@ -4,15 +4,19 @@ from shortlog_core.values import Json
 
 
 def _from_1(record: Json) -> Json:
-    if record["type"] == "assistant" and "parts" not in record:
-        from shortlog_core.models.wires import chat, chat_reply
+    """A reply had `text`, `calls` and `echo`, where it now has `parts`."""
+    if record["type"] != "assistant" or "parts" in record:
+        return record
+    from shortlog_core.models.wires import chat, chat_reply
 
-        thoughts = chat_reply.reasoning_parts(record.get("echo") or {})
-        parts: list[Json] = [{"type": "reasoning", "text": each.text, "opaque": each.opaque} for each in thoughts]
-        parts += [{"type": "text", "text": record["text"]}] if record["text"] else []
-        parts += [{**call, "type": "call", "opaque": call.get("extra")} for call in record.get("calls", ())]
-        return {**record, "parts": parts, "wire": chat.NAME}
-    return record
+    parts: list[Json] = []
+    for thought in chat_reply.reasoning_parts(record.get("echo") or {}):
+        parts.append({"type": "reasoning", "text": thought.text, "opaque": thought.opaque})
+    if record["text"]:
+        parts.append({"type": "text", "text": record["text"]})
+    for call in record.get("calls", ()):
+        parts.append({**call, "type": "call", "opaque": call.get("extra")})
+    return {**record, "parts": parts, "wire": chat.NAME}
 
 
 _UPGRADES = {1: _from_1}
@@ -20,5 +24,6 @@ _UPGRADES = {1: _from_1}
 
 def upgraded(record: Json, written_in: int) -> Json:
     while written_in in _UPGRADES:
-        record, written_in = _UPGRADES[written_in](record), written_in + 1
+        record = _UPGRADES[written_in](record)
+        written_in += 1
     return record

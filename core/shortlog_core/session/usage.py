@@ -24,14 +24,27 @@ class Account(NamedTuple):
     usage: ev.Usage = ev.Usage()
 
 
+def _known_sum(first: float | None, second: float | None) -> float | None:
+    if first is None and second is None:
+        return None
+    return (first or 0) + (second or 0)
+
+
 def total(first: ev.Usage, second: ev.Usage) -> ev.Usage:
-    costs = [cost for cost in (first.cost, second.cost) if cost is not None]
-    tokens = (first.input + second.input, first.output + second.output, first.cached + second.cached)
-    return ev.Usage(*tokens, sum(costs) if costs else None, first.cache_written + second.cache_written)
+    return ev.Usage(
+        input=first.input + second.input,
+        output=first.output + second.output,
+        cached=first.cached + second.cached,
+        cost=_known_sum(first.cost, second.cost),
+        cache_written=first.cache_written + second.cache_written,
+    )
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}".rstrip("0").ljust(5, "0")
+    """With two decimals, or up to four for less than ten cents."""
+    if amount >= 0.1 or amount == 0:
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}".removesuffix("0").removesuffix("0")
 
 
 class Stats:
@@ -46,27 +59,38 @@ class Stats:
         if isinstance(event, ev.Nested):
             self.apply(event.event)
         elif isinstance(event, ev.RequestEnded):
-            self.cost = self.cost if event.usage.cost is None else (self.cost or 0) + event.usage.cost
-            self.seconds += event.seconds
-            requests, failed, usage = self.accounts.get(event.purpose, Account())
-            self.accounts[event.purpose] = Account(requests + 1, failed + bool(event.error), total(usage, event.usage))
-            self.last_error = f"({_TITLES[event.purpose]}) {event.error}" if event.error else self.last_error
+            self._count_request(event)
         elif isinstance(event, ev.Label):
             self.labels[event.outcome] += 1
-            self.last_error = f"(labels) {event.reason}" if event.outcome == "failed" else self.last_error
+            if event.outcome == "failed":
+                self.last_error = f"(labels) {event.reason}"
+
+    def _count_request(self, request: ev.RequestEnded) -> None:
+        self.cost = _known_sum(self.cost, request.usage.cost)
+        self.seconds += request.seconds
+        account = self.accounts.get(request.purpose, Account())
+        failed = account.failed
+        if request.error:
+            failed += 1
+            self.last_error = f"({_TITLES[request.purpose]}) {request.error}"
+        self.accounts[request.purpose] = Account(account.requests + 1, failed, total(account.usage, request.usage))
 
     def table(self) -> tuple[tuple[str, ...], ...]:
         rows: list[tuple[str, ...]] = [("", "requests", "failed", "input", "cached", "output", "cost")]
         for purpose, title in _TITLES.items():
             if purpose in self.accounts or title in ("main", "labels"):
                 requests, failed, usage = self.accounts.get(purpose, Account())
-                numbers = (f"{n:,}" for n in (requests, failed, usage.input, usage.cached, usage.output))
-                rows.append((title, *numbers, "-" if usage.cost is None else f"${usage.cost:.4f}"))
+                numbers = (f"{number:,}" for number in (requests, failed, usage.input, usage.cached, usage.output))
+                cost = "-" if usage.cost is None else f"${usage.cost:.4f}"
+                rows.append((title, *numbers, cost))
         return tuple(rows)
 
     def label_summary(self) -> str:
         labels = self.labels
-        return (
+        summary = (
             f"Labels: {labels['shown'] + labels['fast_path']} shown ({labels['fast_path']} with no request), "
             f"{labels['rejected']} rejected, {labels['failed']} failed"
-        ) + (f", {labels['cancelled']} cancelled" if labels["cancelled"] else "")
+        )
+        if labels["cancelled"]:
+            summary += f", {labels['cancelled']} cancelled"
+        return summary

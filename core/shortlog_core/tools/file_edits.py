@@ -2,26 +2,23 @@
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher, get_close_matches
-from typing import NamedTuple
 
 from shortlog_core.errors import ToolError
 from shortlog_core.text import clip, common_start
 
-_BOM = b"\xef\xbb\xbf"
-CONTEXT = 3
-_MOST_SHOWN = 40
-MOST_COMPARED = 30_000  # lines; difflib can take quadratic time, so a larger changed stretch counts as replaced
-
-
-class Diff(NamedTuple):
-    text: str
-    added: int
-    removed: int
+BOM = b"\xef\xbb\xbf"
+STAND_IN = "\ufffd"  # what the model reads in place of bytes that are not UTF-8
+_STRAY_BYTE = "[\udc80-\udcff]"  # such a byte, as `surrogateescape` decodes it
+_PATTERNS = {"\n": r"(?<!\r)\r*\n", STAND_IN: f"(?:{STAND_IN}|{_STRAY_BYTE}{{1,3}}?)"}
+_LINE_NUMBER = re.compile(r" *\d+(?:[\t→]|$)")
+_HUNK_START = re.compile(r"@@ -\d+ \+(?P<line>\d+)")
+_SNIFFED_BYTES = 8_000  # as git does
+_MOST_SHOWN_LINES = 40
+_QUOTED_CHARS = 200
 
 
 def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:8000]
+    return b"\0" in data[:_SNIFFED_BYTES]
 
 
 def as_text(data: bytes) -> str:
@@ -34,10 +31,11 @@ def _with_newlines(text: str) -> str:
 
 
 def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) -> bytes:
-    """`old` and `new` are in the terms of `as_text`: a newline stands for CRLF too, and U+FFFD for stray bytes."""
+    """The file with `old` replaced. Both texts are as `as_text` gives them: a newline stands for CRLF too."""
     if is_binary(data):
         raise ToolError(f"{name} is binary or UTF-16, so it cannot be edited as text.")
-    old, new = _with_newlines(old), _with_newlines(new)
+    old = _with_newlines(old)
+    new = _with_newlines(new)
     if not old:
         raise ToolError(f"old_string is empty, and {name} is not. Give the text to replace, or use write_file.")
     if old == new:
@@ -46,70 +44,117 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
     # Only the part that differs is rewritten, so the context keeps its own line endings and stray bytes.
     head = common_start(old, new)
     tail = common_start(old[head:][::-1], new[head:][::-1])
-    removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
-    pattern = f"{_pattern(old[:head])}({_pattern(removed)}){_pattern(old[len(old) - tail :])}"
-    matches = list(re.finditer(pattern, text))
+    removed = old[head : len(old) - tail]
+    added = new[head : len(new) - tail]
+    pattern = re.compile(f"{_pattern(old[:head])}(?P<removed>{_pattern(removed)}){_pattern(old[len(old) - tail :])}")
+    matches = list(pattern.finditer(text))
     if not matches:
         raise ToolError(f"old_string is not in {name}. {hint(as_text(data), old)}")
-    second = matches[1] if matches[1:] else re.compile(pattern).search(text, matches[0].start() + 1)
-    if second and second.span(1) != matches[0].span(1) and not replace_all:
-        found = matches if matches[1:] else [matches[0], second]
-        lines = ", ".join(str(text.count("\n", 0, match.start()) + 1) for match in found[:10])
-        raise ToolError(
-            f"old_string occurs {len(found)} times in {name} (lines {lines}). "
-            "Add a nearby line so that it matches once, or set replace_all."
-        )
-    pieces, position = [], 0
+    if not replace_all:
+        _check_is_unique(matches, name)
+    pieces = []
+    done = 0
     for match in matches:
-        pieces += [text[position : match.start(1)], _replacement(added, match, name)]
-        position = match.end(1)
-    return _encoded("".join([*pieces, text[position:]]), "surrogateescape")
+        pieces += [text[done : match.start("removed")], _replacement(added, match, name)]
+        done = match.end("removed")
+    pieces.append(text[done:])
+    return _encoded("".join(pieces), errors="surrogateescape")
 
 
 def _pattern(text: str) -> str:
-    special = {"\n": r"(?<!\r)\r*\n", "\ufffd": "(?:\ufffd|[\udc80-\udcff]{1,3}?)"}
-    return "".join(special.get(piece) or re.escape(piece) for piece in re.split("([\n\ufffd])", text))
+    """A regular expression for whatever the model may have read as this text."""
+    pieces = re.split(f"([\n{STAND_IN}])", text)
+    return "".join(_PATTERNS.get(piece) or re.escape(piece) for piece in pieces)
+
+
+def _check_is_unique(matches: list[re.Match[str]], name: str) -> None:
+    first = matches[0]
+    if len(matches) == 1:
+        overlapping = first.re.search(first.string, first.start() + 1)
+        if overlapping is None or overlapping.span("removed") == first.span("removed"):
+            return
+        matches = [first, overlapping]
+    lines = ", ".join(str(first.string.count("\n", 0, match.start()) + 1) for match in matches[:10])
+    raise ToolError(
+        f"old_string occurs {len(matches)} times in {name} (lines {lines}). "
+        "Add a nearby line so that it matches once, or set replace_all."
+    )
 
 
 def _replacement(added: str, match: re.Match[str], name: str) -> str:
-    strays = re.findall("[\udc80-\udcff]", match[1])
-    if strays and "\ufffd" in added:
-        if added.count("\ufffd") != len(strays):
-            raise ToolError(f"{name} is not UTF-8, and this edit would damage it. Edit around the \ufffd characters.")
-        added = re.sub("\ufffd", lambda _: strays.pop(0), added)
+    """The added text, with the stray bytes that it stands in for, and the line ending of its place."""
+    strays = re.findall(_STRAY_BYTE, match["removed"])
+    if strays and STAND_IN in added:
+        if added.count(STAND_IN) != len(strays):
+            raise ToolError(
+                f"{name} is not UTF-8, and this edit would damage it. Edit around the {STAND_IN} characters."
+            )
+        added = re.sub(STAND_IN, lambda _: strays.pop(0), added)
     text = match.string
-    line_end = text.find("\n", match.start(1))
-    line_end = text.rfind("\n") if line_end < 0 else line_end
-    return added.replace("\n", "\r\n") if line_end > 0 and text[line_end - 1] == "\r" else added
+    line_end = text.find("\n", match.start("removed"))
+    if line_end < 0:  # the last line has no ending, so the one before it decides
+        line_end = text.rfind("\n")
+    if line_end > 0 and text[line_end - 1] == "\r":
+        return added.replace("\n", "\r\n")
+    return added
 
 
 def hint(text: str, old: str) -> str:
     """Why `old` is not in `text`."""
-    filled = [line for line in old.split("\n") if line]
-    if filled and all(re.match(r" *\d+(?:[\t→]|$)", line) for line in filled[1:] or filled):
+    if _has_line_numbers(old):
         return "It has the line numbers that read_file shows. They are not in the file: leave them out, with their tab."
     if " ".join(old.split()) in " ".join(text.split()):
         return "It matches but for white space; copy the indentation exactly."
-    lines, wanted = ([line.strip() for line in each.split("\n")] for each in (text, old.strip()))
-    places = {line: at for at, line in enumerate(wanted) if line}
-    starts = Counter(at - places[line] for at, line in enumerate(lines) if line in places and at >= places[line])
-    for start, _ in starts.most_common(1):
-        for at, (have, want) in enumerate(zip(lines[start:], wanted, strict=False)):
-            if have != want and not (at == 0 and have.endswith(want)):
-                return (
-                    f"Its line {at + 1} is `{want[:200]}`, where line {start + at + 1} of the file is `{have[:200]}`."
-                )
-    close = get_close_matches(wanted[0][:200], [line[:200] for line in lines[:5000]], 1, 0.7)
-    near = f" The closest to its first line is `{close[0]}`." if close else ""
-    return "Read the file again and copy the text exactly." + near
+    lines = [line.strip() for line in text.split("\n")]
+    wanted = [line.strip() for line in old.strip().split("\n")]
+    return _first_difference(lines, wanted) or _closest_line(lines, wanted[0])
+
+
+def _has_line_numbers(text: str) -> bool:
+    lines = [line for line in text.split("\n") if line]
+    if len(lines) > 1:
+        del lines[0]  # it may have been copied from behind its number
+    return bool(lines) and all(_LINE_NUMBER.match(line) for line in lines)
+
+
+def _first_difference(lines: list[str], wanted: list[str]) -> str:
+    """Lays the wanted lines where most of them fit, and names the first that does not."""
+    offsets = {line: offset for offset, line in enumerate(wanted) if line}
+    starts = Counter(
+        place - offsets[line] for place, line in enumerate(lines) if place >= offsets.get(line, len(lines))
+    )
+    if not starts:
+        return ""
+    [(start, _)] = starts.most_common(1)
+    for offset, (have, want) in enumerate(zip(lines[start:], wanted, strict=False)):
+        starts_mid_line = offset == 0 and have.endswith(want)
+        if have != want and not starts_mid_line:
+            return (
+                f"Its line {offset + 1} is `{want[:_QUOTED_CHARS]}`, "
+                f"where line {start + offset + 1} of the file is `{have[:_QUOTED_CHARS]}`."
+            )
+    return ""
+
+
+def _closest_line(lines: list[str], first_wanted: str) -> str:
+    from difflib import get_close_matches
+
+    advice = "Read the file again and copy the text exactly."
+    candidates = [line[:_QUOTED_CHARS] for line in lines[:5_000]]
+    close = get_close_matches(first_wanted[:_QUOTED_CHARS], candidates, n=1, cutoff=0.7)
+    return f"{advice} The closest to its first line is `{close[0]}`." if close else advice
 
 
 def overwritten(data: bytes | None, content: str) -> bytes:
     """`content` as bytes, keeping the byte-order mark and the CRLF line endings of the file that it replaces."""
-    if data and 2 * data.count(b"\r\n") > data.count(b"\n"):
+    data = data or b""
+    mostly_crlf = 2 * data.count(b"\r\n") > data.count(b"\n")
+    if mostly_crlf:
         content = re.sub(r"\r?\n", "\r\n", content)
-    encoded = _encoded(content, "strict")
-    return _BOM + encoded.removeprefix(_BOM) if data and data.startswith(_BOM) else encoded
+    encoded = _encoded(content, errors="strict")
+    if data.startswith(BOM):
+        return BOM + encoded.removeprefix(BOM)
+    return encoded
 
 
 def _encoded(text: str, errors: str) -> bytes:
@@ -119,36 +164,18 @@ def _encoded(text: str, errors: str) -> bytes:
         raise ToolError("The new text holds half of a surrogate pair. Send the whole character.") from error
 
 
-def diff(before: bytes, after: bytes) -> Diff:
-    """Unified hunks, without the lines that name the file."""
-    if is_binary(before) or is_binary(after):
-        return Diff("(binary file)", 0, 0)
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    start = max(0, common_start(old, new) - CONTEXT)
-    end = max(0, common_start(old[start:][::-1], new[start:][::-1]) - 2 * CONTEXT)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if min(len(old), len(new)) > MOST_COMPARED:
-        groups = [[("replace", 0, len(old), 0, len(new))]]
-    else:
-        groups = [list(group) for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT)]
-    lines: list[bytes] = []
-    for group in groups:
-        lines.append(b"@@ -%d +%d @@" % (start + group[0][1] + 1, start + group[0][3] + 1))
-        for tag, old_from, old_to, new_from, new_to in group:
-            lines += [(b" " if tag == "equal" else b"-") + line for line in old[old_from:old_to]]
-            lines += [b"+" + line for line in new[new_from:new_to] if tag != "equal"]
-    text = b"\n".join(line.removesuffix(b"\n").removesuffix(b"\r") for line in lines).decode(errors="replace")
-    return Diff(text.replace("\ufeff", ""), *(sum(line[:1] == sign for line in lines) for sign in (b"+", b"-")))
-
-
 def in_place(hunks: str) -> str:
     """The changed lines and their neighbours, numbered as they now stand."""
-    rows, number = list[str](), 0
+    rows: list[str] = []
+    number = 0
     for line in hunks.split("\n"):
-        if start := re.match(r"@@ -\d+ \+(\d+)", line):
-            rows, number = [*rows, "…"] if rows else [], int(start[1])
-        elif line[:1] in (" ", "+"):
+        if start := _HUNK_START.match(line):
+            if rows:
+                rows.append("…")
+            number = int(start["line"])
+        elif line.startswith((" ", "+")):
             rows.append(f"{number}\t{clip(line[1:], 300)}")
             number += 1
-    more = [f"[And {len(rows) - _MOST_SHOWN} more lines.]"] if rows[_MOST_SHOWN:] else []
-    return "\n".join([*rows[:_MOST_SHOWN], *more])
+    if len(rows) > _MOST_SHOWN_LINES:
+        rows[_MOST_SHOWN_LINES:] = [f"[And {len(rows) - _MOST_SHOWN_LINES} more lines.]"]
+    return "\n".join(rows)

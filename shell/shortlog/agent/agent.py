@@ -1,10 +1,8 @@
 """The agent as a front end knows it: controls for each subject, events to hear, and folds of the log to read."""
 
 import asyncio
-import os
-import time
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog.agent.controls import (
@@ -22,20 +20,18 @@ from shortlog.session.log import Emit
 from shortlog.settings.config import Config
 from shortlog.user import User
 from shortlog_core import events as ev
-from shortlog_core.checks.receipt import receipt_of
 from shortlog_core.context import prompts
 from shortlog_core.errors import UserError
+from shortlog_core.file_version import Version
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions import trust
 from shortlog_core.permissions.listing import granted_in_brief
-from shortlog_core.permissions.questions import Preview
-from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.session.usage import Stats
-from shortlog_core.text import short_path
 
 if TYPE_CHECKING:
-    from shortlog_core.screen.blocks import Block
+    from shortlog.verbs.undo import Undoing
+    from shortlog.verbs.verbs import Verbs
 
 
 class AgentStatus(NamedTuple):
@@ -53,7 +49,7 @@ class Agent:
     def __init__(self, config: Config, user: User, script: Route | None = None) -> None:
         """Raises UserError, and then leaves nothing behind. Starts nothing in the background: `start` does."""
         self._parts = Parts(config, user, script)
-        self.turns = TurnControls(self._parts, self._with_receipt)
+        self.turns = TurnControls(self._parts)
         self.models = ModelControls(self._parts)
         self.permissions = PermissionControls(self._parts)
         self.jobs = JobControls(self._parts)
@@ -140,53 +136,32 @@ class Agent:
 
     # The log's verbs
 
-    @contextmanager
-    def _with_receipt(self) -> Iterator[None]:
-        """Goes around a turn, and puts its receipt in the log however it ends."""
-        ledger = self._parts.session.ledger
-        earlier = ledger.began
-        try:
-            yield
-        finally:
-            if ledger.began != earlier and (receipt := receipt_of(ledger, self.contents, time.time())):
-                self._parts.emit(receipt)
+    @property
+    def verbs(self) -> "Verbs":
+        """The verbs that read this session's log."""
+        from shortlog.verbs.verbs import Verbs
 
-    def contents(self, version: str) -> bytes:
-        """Of one side of a change. Raises OSError if it is no longer kept."""
+        config = self._parts.config
+        return Verbs(config.root, config.data, self._parts.session.file)
+
+    def contents(self, version: Version) -> bytes:
+        """The contents of one side of a change. Raises OSError if they are no longer kept."""
         return self._parts.workspace.checkpoints.versions.load(version)
 
-    def diffs(self, batch: Batch) -> Iterator[tuple[ev.FileChange, str]]:
-        return self._parts.workspace.checkpoints.diffs(batch.changes)
-
-    def net_change(self, batches: Container[int] | None) -> tuple[list[Preview], list[str]]:
-        """The diffs, and remarks on what they leave out."""
-        from shortlog_core.changes.net_diff import NetDiff
-
-        net = NetDiff(self._parts.session.ledger, self.contents, batches)
-        return list(net.previews()), net.remarks
-
-    def blame(self, given: str, when: Callable[[float], str]) -> "list[Block]":
-        from shortlog.verbs.blame import blamed
-
-        return [*blamed(given, None, self._parts.config.root, self._parts.config.data, when)]
-
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
-        root = self._parts.config.root
-        only = [short_path(os.path.normpath(os.path.join(root, os.path.expanduser(path))), root) for path in paths]
-        await self._undo(number, only, "/undo takes this back; /undo N goes further back.")
-
-    async def _undo(self, number: int | None, only: Sequence[str], hint: str) -> bool:
-        from shortlog.verbs.undo import undo
-
-        return await undo(number, only, self._parts.session, self._parts.workspace.checkpoints, self._parts.user, hint)
+        await self._undoing().undo(number, paths)
 
     async def rewind(self, number: int | None) -> ev.UserMessage | None:
-        """Goes on in a copy, from before the request that led to this batch. Returns that, unless the user said no."""
-        place, request, first = self.history.request_before(number)
-        changed = any(batch >= first and step.changes for batch, step in self.history.trail)
-        if changed and not await self._undo(
-            first, (), f"Session {self._parts.session.id} keeps it all; there, /undo brings the files back."
-        ):
+        """Goes on in a copy, from before the request that led to this batch. Returns that, or None if it stopped."""
+        parts = self._parts
+        request = self.history.request_before(number)
+        if not await self._undoing().clear_for_rewind(request.first_batch):
             return None
-        await self._parts.switch_to(lambda: self._parts.sessions.before_message(self._parts.session, place))
-        return request
+        await parts.switch_to(lambda: parts.sessions.before_message(parts.session, request.place))
+        return request.message
+
+    def _undoing(self) -> "Undoing":
+        from shortlog.verbs.undo import Undoing
+
+        parts = self._parts
+        return Undoing(parts.session, parts.config.data, parts.workspace.checkpoints.versions, parts.user)

@@ -10,7 +10,7 @@ from shortlog_core.context import compaction
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.listing import ListedRule
 from shortlog_core.permissions.modes import next_mode
-from shortlog_core.session.reading import SessionSummary
+from shortlog_core.session.summaries import SessionSummary
 from shortlog_core.text import one_line, short_path
 from shortlog_core.tools.builtin import job
 from shortlog_core.tools.mcp import ServerState

@@ -115,15 +115,11 @@ class Hooks(HookPoints):
     async def _run_at_stop(self, last_message: str) -> HookAnswer:
         event = "Stop" if self.subagent is None else "SubagentStop"
         fields = {"last_assistant_message": last_message, "stop_hook_active": self._blocked_stops > 0}
-        ledger = self.session.ledger
-        changes: list[ev.FileChange] = []
-        worked = self.runner.matching(event) and any(entry.changes for entry in ledger.entries[ledger.turn_start :])
-        try:
-            async with self.workspace.checkpoints.watching(changes, True) if worked else nullcontext():
-                return await self._run(event, fields)
-        finally:
-            if changes:
-                self.session.emit(ev.Watched(changes=tuple(changes), by_hook=True))
+        turn_changed_files = any(step.changes for step in self.session.changes.last_turn())
+        if not (turn_changed_files and self.runner.matching(event)):
+            return await self._run(event, fields)
+        async with self.workspace.checkpoints.watching("hook", call_id="", changes=[]):
+            return await self._run(event, fields)
 
     # Before a call
 
@@ -181,9 +177,10 @@ class Hooks(HookPoints):
         answers: list[HookAnswer] = []
         changes: list[ev.FileChange] = []
         if occasions:
-            changed = not all(use.only_looks for use in uses)
+            only_looked = all(use.only_looks for use in uses)
+            watching = nullcontext() if only_looked else self.workspace.checkpoints.watching("hook", call.id, changes)
             with suppress(asyncio.CancelledError):  # the call has run, so its result must stand
-                async with self.workspace.checkpoints.watching(changes, changed):
+                async with watching:
                     for occasion in occasions:
                         answers.append(await self._run(*occasion))
         return combined(answers), changes

@@ -1,5 +1,6 @@
 """Putting an agent's parts together, and replacing some when its settings or its session change."""
 
+import asyncio
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -121,7 +122,7 @@ class Parts:
 
     async def switch_to(self, open_session: Callable[[], Session]) -> None:
         """Goes on in another session. If that cannot be opened, this one goes on."""
-        following = open_session()
+        following = await _opened(open_session)
         reason = "resume" if following.begun else "clear"
         await self._leave_session(reason)
         following.listeners = self.session.listeners
@@ -216,3 +217,18 @@ class Parts:
         from shortlog.agent.hooks import Hooks
 
         return Hooks(self._hook_runner, session, self.workspace, subagent)
+
+
+async def _opened(open_session: Callable[[], Session]) -> Session:
+    """Opens a session in a thread, since a long one takes a while. After an interrupt, it is closed again."""
+    opening = asyncio.ensure_future(asyncio.to_thread(open_session))
+    try:
+        return await asyncio.shield(opening)
+    except asyncio.CancelledError:
+        opening.add_done_callback(_close_unused)
+        raise
+
+
+def _close_unused(opening: asyncio.Future[Session]) -> None:
+    if not opening.cancelled() and opening.exception() is None:
+        opening.result().close()

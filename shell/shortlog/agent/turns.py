@@ -1,8 +1,9 @@
 """What a front end does with turns: it makes a message, runs it, queues more, and interrupts."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
-from contextlib import AbstractContextManager, suppress
+import time
+from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,11 +18,12 @@ from shortlog_core.errors import UserError
 if TYPE_CHECKING:
     from shortlog.agent.speculation import Speculation
 
+_HURRIED_RECEIPT_SECONDS = 0.5  # an interrupted turn goes without a receipt that takes longer
+
 
 class TurnControls:
-    def __init__(self, parts: Parts, with_receipt: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._with_receipt = with_receipt
         self._running: asyncio.Task[object] | None = None
 
     # Messages
@@ -69,16 +71,34 @@ class TurnControls:
         self._running = asyncio.current_task()
         parts.record_choices()
         speculation = parts.take_speculation()
-        with self._with_receipt():
-            try:
-                return await parts.loop.turn(message, partial(self._prepare, message, speculation))
-            except asyncio.CancelledError:
-                parts.labeller.cancel()
-                raise
-            finally:
-                self._running = None
-                if speculation:
-                    speculation.drop()
+        earlier_turn_began = parts.session.checks.turn_began
+        try:
+            return await parts.loop.turn(message, partial(self._prepare, message, speculation))
+        except asyncio.CancelledError:
+            parts.labeller.cancel()
+            raise
+        finally:
+            self._running = None
+            if speculation:
+                speculation.drop()
+            if parts.session.checks.turn_began != earlier_turn_began:  # or a hook kept the message from being sent
+                await self._log_receipt()
+
+    async def _log_receipt(self) -> None:
+        parts = self._parts
+        turn = parts.session.checks.finished_turn(ended=time.time())
+        if turn is None:
+            return
+        from shortlog.verbs.receipt import worked_out
+
+        task = asyncio.current_task()
+        was_interrupted = task is not None and task.cancelling()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HURRIED_RECEIPT_SECONDS if was_interrupted else None):
+                load = parts.workspace.checkpoints.versions.load
+                receipt = await asyncio.to_thread(worked_out, turn, parts.config.root, load)
+            if receipt:
+                parts.emit(receipt)
 
     async def _prepare(self, message: ev.UserMessage, speculation: "Speculation | None") -> None:
         """Does what comes between the message and the turn's first request."""

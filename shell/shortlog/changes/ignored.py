@@ -8,7 +8,7 @@ from itertools import pairwise
 from shortlog import disk
 from shortlog.changes.gitignore import EXCLUDE, GITIGNORE, IgnoreFile, ignore_files, is_ignored
 from shortlog_core import limits
-from shortlog_core.changes.undo import parents
+from shortlog_core.changes.paths import parents
 
 _ALWAYS_IGNORED = (".git", "__pycache__", "node_modules")
 _PROJECT = ""  # the path of the project's own folder

@@ -1,122 +1,205 @@
-"""Carrying out an undo, in an order in which a failure loses nothing."""
+"""Carrying out an undo, in an order in which neither a failure nor a kill loses anything. All of it blocks."""
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from shortlog import disk
-from shortlog.changes.snapshot import entry_of
+from shortlog.changes.aside import Aside, move_file
+from shortlog.changes.present import is_beneath_link, version_at
+from shortlog.changes.snapshot import FileState
+from shortlog.changes.threads import Haste
 from shortlog.changes.versions import Versions
-from shortlog_core import limits
-from shortlog_core.changes.undo import content, is_folder, is_stored, parents
-from shortlog_core.changes.undo_plan import RestorePlan
+from shortlog_core.changes.paths import parents
+from shortlog_core.changes.undo_plan import UndoPlan
 from shortlog_core.events import FileChange
+from shortlog_core.file_version import ABSENT, Identity
 
 
-def version_at(path: str, like: str, versions: Versions) -> str:
-    """What is there now, with its contents named in the same way as in `like`. Nothing is beneath a link."""
-    if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path) or not os.path.lexists(path):
-        return ""
-    entry = entry_of(os.lstat(path))
-    small = stat.S_ISREG(entry.mode) and entry.size <= limits.EDIT_BYTES and os.access(path, os.R_OK)
-    by_hash = stat.S_ISLNK(entry.mode) or (small and content(like) != entry.identity)
-    return versions.current(path) if by_hash else entry.version
+class _Refused(OSError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(0, reason)
+
+
+class HeldFiles:
+    """Hard links to the files that move back without a stored copy, so that their old places can be cleared first."""
+
+    def __init__(self, root: str, aside: Aside) -> None:
+        self._folder = os.path.join(root, f".shortlog-undo-{aside.name}")
+        self._aside = aside
+        self._links: dict[str, str] = {}  # by the path that each goes back to
+
+    def hold(self, file: str, path: str) -> None:
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+        link = os.path.join(self._folder, f"{len(self._links)}-{os.path.basename(path)[-100:]}")
+        os.link(file, link)
+        self._links[path] = link
+
+    def link_for(self, path: str) -> str | None:
+        return self._links.get(path)
+
+    def release(self) -> None:
+        """Removes the links that are left. One that has become its file's only name is moved aside."""
+        with suppress(OSError):
+            for name in os.listdir(self._folder):
+                link = os.path.join(self._folder, name)
+                if os.lstat(link).st_nlink == 1:
+                    self._aside.move(link, f".shortlog-moved/{name}")
+                else:
+                    os.unlink(link)
+            os.rmdir(self._folder)
 
 
 class Restoring:
-    def __init__(self, root: str, versions: Versions, plan: RestorePlan) -> None:
-        self.done: list[FileChange] = []
-        self.problems: list[str] = []
-        self._root, self._versions, self._plan = root, versions, plan
-        self._held: dict[str, str] = {}  # by the path that each file goes back to
-        self._failed: set[str] = set()
+    def __init__(self, plan: UndoPlan, root: str, versions: Versions, aside: Aside, haste: Haste) -> None:
+        self.problems: dict[str, str] = {}  # by path
+        self._plan = plan
+        self._root = root
+        self._versions = versions
+        self._aside = aside
+        self._haste = haste
+        self._held = HeldFiles(root, aside)
+        self._identities: dict[str, Identity] = {}  # of the files, when they were found to be as planned
+        self._shared_inodes: set[int] = set()  # of the files with several names that it has written to
+        self._done: dict[str, FileChange] = {}  # what has really become of each path so far
 
-    def run(self) -> None:
+    def run(self) -> list[FileChange]:
+        """Returns the changes that it made. If one cannot be prepared, it makes none."""
         changes = sorted(self._plan.restore)
-        self._each(changes, self._prepare)
-        if not self.problems:
-            self._change(changes)
-        for path, held in self._held.items():
-            if self.problems and os.lstat(held).st_nlink == 1:
-                self.problems.append(f"{path} (it is now {held})")
-            else:
-                os.unlink(held)
-        self.done = sorted(change for change in self.done if change.path not in self._failed)
+        try:
+            self._for_each(changes, self._prepare)
+            if not self.problems:
+                self._carry_out(changes)
+        finally:
+            self._held.release()
+        return sorted(change for change in self._done.values() if change.before != change.after)
 
-    def _change(self, changes: list[FileChange]) -> None:
+    def _carry_out(self, changes: Sequence[FileChange]) -> None:
         """Files are removed last, and only if all else came back, unless they are in the way."""
-        reshaped = {c.path for c in changes if c.before and c.after and is_folder(c.before) != is_folder(c.after)}
-        in_the_way = [c for c in changes if c.before and reshaped.intersection((c.path, *parents(c.path)))]
-        folders = [change for change in changes if is_folder(change.after)]
-        for change in changes:
-            if is_folder(change.before):
-                with suppress(OSError):  # the command may have locked it
-                    os.chmod(self._full(change), os.lstat(self._full(change)).st_mode | stat.S_IRWXU)
-        self._each(in_the_way[::-1], self._remove)
-        self._each(folders, lambda change: os.makedirs(self._full(change), 0o700, exist_ok=True))
-        self._each([c for c in changes if c.after and not is_folder(c.after)], self._write)
-        gone = {change.path for change in in_the_way}
-        self.done += [change for change in in_the_way if not change.after]
-        self._each([c for c in changes[::-1] if not c.after and c.path not in gone], self._delete)
-        self._each(folders[::-1], self._set_mode)
+        reshaped = {change.path for change in changes if _changes_shape(change)}
+        in_the_way = [
+            change
+            for change in changes
+            if change.before and not reshaped.isdisjoint((change.path, *parents(change.path)))
+        ]
+        folders = [change for change in changes if change.after.is_folder]
+        self._for_each((change for change in changes if change.before.is_folder), self._unlock)
+        self._for_each(reversed(in_the_way), self._remove)
+        self._for_each(folders, self._make_folder)
+        self._for_each((change for change in changes if change.after.is_file), self._write)
+        if not self.problems:
+            removals = (change for change in reversed(changes) if change.is_deletion and change.path not in self._done)
+            self._for_each(removals, self._remove)
+        self._for_each(reversed(folders), self._set_mode)
 
-    def _each(self, changes: list[FileChange], action: Callable[[FileChange], None]) -> None:
+    def _for_each(self, changes: Iterable[FileChange], action: Callable[[FileChange], None]) -> None:
         for change in changes:
-            try:
-                if change.path not in self._failed:
+            if self._haste.is_due:
+                return
+            if change.path not in self.problems:
+                try:
                     action(change)
-            except OSError as error:
-                self._failed.add(change.path)
-                self.problems.append(f"{change.path} ({error.strerror})")
+                except OSError as error:
+                    self.problems[change.path] = error.strerror or str(error)
 
     def _full(self, change: FileChange) -> str:
         return os.path.join(self._root, change.path)
 
     def _prepare(self, change: FileChange) -> None:
+        """Makes sure of a copy of what is there, and of what is to come back."""
         path = self._full(change)
-        if version_at(path, change.before, self._versions) != change.before:
-            raise OSError(0, "it changed while you were asked")
-        if is_stored(change.after):
-            self._versions.load(change.after)
-            self._versions.touch(content(change.after))
-        elif change.path in self._plan.sources:
-            held = os.path.join(self._root, f".shortlog-{os.urandom(6).hex()}")
-            os.link(os.path.join(self._root, self._plan.sources[change.path]), held)
-            self._held[change.path] = held
-        if is_stored(change.before):
-            self._versions.keep(path)
+        if change.before.is_file:
+            self._identities[change.path] = _identity_at(path)
+        found = self._versions.keep(path) if change.before.is_stored else version_at(path, change.before)
+        if found != change.before:
+            raise _Refused("it has just changed")
+        if change.after.is_stored:
+            self._versions.load(change.after)  # it raises if that is damaged
+            self._versions.touch(change.after.content)
+        source = self._plan.sources.get(change.path)
+        if source and not os.path.isabs(source):  # one that an earlier undo moved aside is in nobody's way
+            self._held.hold(os.path.join(self._root, source), change.path)
+
+    def _check_untouched(self, change: FileChange) -> None:
+        """A long undo leaves time for someone to write a file after it was prepared."""
+        path = self._full(change)
+        if is_beneath_link(path):
+            raise _Refused("a folder on its way has become a link")
+        expected = None if change.path in self._done else self._identities.get(change.path)
+        found = _identity_at(path) if os.path.lexists(path) else None
+        written_by_us = found is not None and found.inode in self._shared_inodes
+        if found != expected and not written_by_us:
+            raise _Refused("it has just changed")
+
+    def _unlock(self, change: FileChange) -> None:
+        with suppress(OSError):  # the command may have locked the folder
+            os.chmod(self._full(change), os.lstat(self._full(change)).st_mode | stat.S_IRWXU)
 
     def _remove(self, change: FileChange) -> None:
-        (os.rmdir if is_folder(change.before) else os.unlink)(self._full(change))
-
-    def _delete(self, change: FileChange) -> None:
-        if self.problems:
-            raise OSError(0, "kept, since something else failed")
-        self._remove(change)
-        self.done.append(change)
-
-    def _write(self, change: FileChange) -> None:
         path = self._full(change)
-        if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
-            raise OSError(0, "a folder on its way has become a link")
-        folders = disk.missing_folders(path)
-        if is_stored(change.after):
-            if os.path.lexists(path):
-                state = os.lstat(path)
-                if not stat.S_ISREG(state.st_mode) or (state.st_nlink > 1 and change.path in self._plan.replaced):
-                    os.unlink(path)  # or the write would go to another file too
-                elif state.st_nlink > 1:
-                    os.chmod(path, state.st_mode | stat.S_IWUSR)
-            self._versions.restore(path, change.after)
+        if change.before.is_folder:
+            os.rmdir(path)
         else:
-            if change.path in self._held:
-                os.makedirs(os.path.dirname(path), exist_ok=True)
-                os.replace(self._held[change.path], path)
-                del self._held[change.path]
-            os.chmod(path, int(change.after.partition(":")[0], 8))
-        self.done.append(change._replace(folders=folders))
+            self._check_untouched(change)
+            if change.path in self._plan.aside:
+                self._aside.move(path, change.path)
+            else:
+                os.unlink(path)
+        self._done[change.path] = change if change.is_deletion else _as_deletion(change)
+
+    def _make_folder(self, change: FileChange) -> None:
+        os.makedirs(self._full(change), mode=0o700, exist_ok=True)
+        self._done[change.path] = change._replace(after=version_at(self._full(change)))
 
     def _set_mode(self, change: FileChange) -> None:
-        os.chmod(self._full(change), int(change.after.partition(":")[0], 8))
-        self.done.append(change)
+        os.chmod(self._full(change), change.after.permissions)
+        self._done[change.path] = change
+
+    def _write(self, change: FileChange) -> None:
+        self._check_untouched(change)
+        path = self._full(change)
+        folders = disk.missing_folders(path)
+        if change.before.content == change.after.content and not (change.before.is_link or change.after.is_link):
+            os.chmod(path, change.after.permissions)
+        elif change.after.is_stored:
+            self._make_way(change)
+            self._versions.restore(path, change.after)
+        else:
+            self._make_way(change)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            move_file(self._held.link_for(change.path) or self._plan.sources[change.path], path)
+            os.chmod(path, change.after.permissions)
+            change = change._replace(after=version_at(path, change.after))  # from another disk, it is a new file
+        self._done[change.path] = change._replace(folders=folders)
+
+    def _make_way(self, change: FileChange) -> None:
+        """Sees to the file that is about to be overwritten."""
+        path = self._full(change)
+        if not os.path.lexists(path):
+            return
+        status = os.lstat(path)
+        is_shared = status.st_nlink > 1
+        # A write to a file with other names goes to them too. That is right only if the change was made that way.
+        parts_from_its_links = is_shared and change.path in self._plan.replaced
+        if change.before.is_unstored or change.after.is_unstored or change.before.is_link or parts_from_its_links:
+            self._remove(change)
+            return
+        if change.path in self._plan.aside:
+            self._aside.copy(path, change.path)
+        if is_shared:
+            self._shared_inodes.add(status.st_ino)
+            os.chmod(path, status.st_mode | stat.S_IWUSR)
+
+
+def _changes_shape(change: FileChange) -> bool:
+    """Whether a folder becomes a file, or a file a folder."""
+    return bool(change.before and change.after) and change.before.is_folder != change.after.is_folder
+
+
+def _as_deletion(change: FileChange) -> FileChange:
+    return FileChange(change.path, change.before, ABSENT, ignored=change.ignored)
+
+
+def _identity_at(path: str) -> Identity:
+    return FileState.unread(os.lstat(path)).identity

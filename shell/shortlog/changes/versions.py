@@ -1,7 +1,4 @@
-"""The contents of files, compressed and kept by hash. /show and /undo need nothing else.
-
-A version is written `MODE:SHA256`, where MODE is octal, or `link` for a symbolic link; "" means no file.
-"""
+"""The store of files' contents: compressed, and kept by hash. /show, /diff and /undo need nothing else."""
 
 import gzip
 import hashlib
@@ -11,111 +8,145 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from shortlog import disk
 from shortlog_core import limits
-from shortlog_core.changes.undo import content
+from shortlog_core.file_version import ABSENT, LINK, Version
+
+DAY_SECONDS = 86_400
+_GZIP_FORMAT = 31  # zlib's `wbits` for it
+_open_privately = partial(os.open, mode=0o600)
+
+
+class FileContents(NamedTuple):
+    mode: str  # as in a Version
+    data: bytes
+
+    @property
+    def version(self) -> Version:
+        return Version.stored(self.mode, hashlib.sha256(self.data).hexdigest())
+
+
+class _StoredFile(NamedTuple):
+    last_used: float
+    size: int
+    path: Path
+
+
+def store_folder(data: Path) -> Path:
+    return data / "checkpoints/versions"
 
 
 class Versions:
-    def __init__(self, folder: Path) -> None:
-        self.in_use: Callable[[], set[str]] = set  # hashes that are not to be pruned
-        self._folder = folder
-        self._room: int | None = None
+    def __init__(self, folder: Path, in_use: Callable[[], set[str]] = set) -> None:
+        """`in_use` gives the hashes that are not to be pruned."""
+        self.folder = folder
+        self._in_use = in_use
+        self._room = 0  # in bytes; the first store finds out
 
     def store(self, data: bytes) -> str:
+        """Returns the hash that it is kept by."""
         digest = hashlib.sha256(data).hexdigest()
-        if not self.touch(digest):
-            packed = gzip.compress(data, 1, mtime=0)
-            self._room = (self._prune(len(packed)) if (self._room or 0) < len(packed) else self._room) or 0
-            draft = disk.private_folder(self._folder) / f".{os.urandom(6).hex()}"
-            try:
-                with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                    file.write(packed)
-                os.replace(draft, f"{self._folder}/{digest}.gz")
-            except OSError:
-                draft.unlink(missing_ok=True)
-                raise
-            self._room -= len(packed)
+        if self.touch(digest):
+            return digest
+        packed = gzip.compress(data, compresslevel=1, mtime=0)
+        if self._room < len(packed):
+            self._room = self._prune(len(packed))
+        draft = disk.private_folder(self.folder) / f".{os.urandom(6).hex()}"
+        try:
+            with open(draft, "xb", opener=_open_privately) as file:
+                file.write(packed)
+            os.replace(draft, f"{self.folder}/{digest}.gz")
+        except OSError:
+            draft.unlink(missing_ok=True)
+            raise
+        self._room -= len(packed)
         return digest
 
+    def put(self, contents: FileContents) -> Version:
+        return Version.stored(contents.mode, self.store(contents.data))
+
+    def keep(self, path: str) -> Version:
+        """Stores the file or link as it is now."""
+        contents = read_contents(path)
+        return self.put(contents) if contents else ABSENT
+
     def touch(self, digest: str) -> bool:
-        """Makes it the last to be pruned. False if it is not stored."""
+        """Makes the contents the last to be pruned. Returns whether they are stored."""
         for name in (f"{digest}.gz", digest):
             with suppress(OSError):
-                os.utime(f"{self._folder}/{name}")
+                os.utime(f"{self.folder}/{name}")
                 return True
         return False
 
     def digests(self) -> set[str]:
-        return {name.removesuffix(".gz") for name in os.listdir(self._folder)} if self._folder.is_dir() else set()
+        if not self.folder.is_dir():
+            return set()
+        return {name.removesuffix(".gz") for name in os.listdir(self.folder)}
 
     def stamp(self) -> int:
-        """Changes when a version is added or removed."""
-        return self._folder.stat().st_mtime_ns if self._folder.is_dir() else 0
+        """A number that changes when contents are added or removed."""
+        return self.folder.stat().st_mtime_ns if self.folder.is_dir() else 0
 
-    def keep(self, path: str) -> str:
-        """Stores the file as it is now."""
-        mode, data = contents(path)
-        return f"{mode}:{self.store(data)}" if mode else ""
+    def load(self, version: Version) -> bytes:
+        """Raises FileNotFoundError for a version that has been pruned, or is damaged."""
+        return self.read(version.content) if version else b""
 
-    def current(self, path: str) -> str:
-        if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
-            return "elsewhere"  # a folder on the way has become a link
-        mode, data = contents(path)
-        return f"{mode}:{hashlib.sha256(data).hexdigest()}" if mode else ""
-
-    def load(self, version: str) -> bytes:
-        """Raises FileNotFoundError for one that has been pruned, or is damaged."""
-        if not version:
-            return b""
-        path = self._folder / f"{content(version)}.gz"
+    def read(self, digest: str) -> bytes:
+        path = self.folder / f"{digest}.gz"
         if not path.exists():
             return path.with_suffix("").read_bytes()  # 0.1.0 did not compress
         try:
-            return zlib.decompress(path.read_bytes(), wbits=31)
+            return zlib.decompress(path.read_bytes(), wbits=_GZIP_FORMAT)
         except zlib.error as error:
             path.unlink()
             raise FileNotFoundError(2, "its stored version is damaged") from error
 
-    def restore(self, path: str, version: str) -> None:
-        mode, data = version.partition(":")[0], self.load(version)
-        if os.path.islink(path) or (mode in ("", "link") and os.path.lexists(path)):
+    def restore(self, path: str, version: Version) -> None:
+        data = self.load(version)
+        is_regular = bool(version) and not version.is_link
+        if os.path.islink(path) or (os.path.lexists(path) and not is_regular):
             os.unlink(path)
-        if mode == "link":
+        if is_regular:
+            disk.write_whole(path, data, version.permissions)
+            os.chmod(path, version.permissions)
+        elif version.is_link:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             os.symlink(data, os.fsencode(path))
-        elif mode:
-            disk.write_whole(path, data, int(mode, 8))
-            os.chmod(path, int(mode, 8))
 
     def _prune(self, needed: int) -> int:
         """Removes what has expired, then the oldest until there is room. Returns the room."""
-        found = []
-        for path in self._folder.glob("*"):
+        files = []
+        for path in self.folder.glob("*"):
             with suppress(OSError):
-                state = path.stat()
-                found.append((state.st_mtime, state.st_size, path))
-        room, in_use = limits.CHECKPOINT_STORE_BYTES - sum(size for _, size, _ in found), self.in_use()
+                status = path.stat()
+                files.append(_StoredFile(status.st_mtime, status.st_size, path))
+        room = limits.CHECKPOINT_STORE_BYTES - sum(file.size for file in files)
         if room < needed:
             needed += limits.CHECKPOINT_STORE_BYTES // 10  # so that the next version need not prune again
-        for used, size, path in sorted(found):
-            if path.stem not in in_use and (room < needed or used < expiry()):
-                path.unlink(missing_ok=True)
-                room += size
+        in_use = self._in_use()
+        for file in sorted(files):
+            must_go = room < needed or has_expired(file.last_used)
+            if must_go and file.path.stem not in in_use:
+                file.path.unlink(missing_ok=True)
+                room += file.size
         return room
 
 
-def expiry() -> float:
-    return time.time() - limits.CHECKPOINT_DAYS * 86400
+def has_expired(last_used: float) -> bool:
+    return last_used < time.time() - limits.CHECKPOINT_DAYS * DAY_SECONDS
 
 
-def contents(path: str) -> tuple[str, bytes]:
+def read_contents(path: str) -> FileContents | None:
+    """A file's contents or a link's target; None for anything else. It reads at most a byte more than can be stored."""
     if os.path.islink(path):
-        return "link", os.readlink(os.fsencode(path))
+        return FileContents(LINK, os.readlink(os.fsencode(path)))
     if not os.path.isfile(path):
-        return "", b""
+        return None
     with open(path, "rb") as file:
-        state = os.fstat(file.fileno())
-        return f"{stat.S_IMODE(state.st_mode):o}", file.read(min(state.st_size, limits.EDIT_BYTES) + 1)
+        status = os.fstat(file.fileno())
+        data = file.read(min(status.st_size, limits.EDIT_BYTES) + 1)
+    return FileContents(f"{stat.S_IMODE(status.st_mode):o}", data)

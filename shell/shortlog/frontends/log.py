@@ -3,17 +3,15 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from shortlog.screen.printing import lines_of, page, warn, when
 from shortlog.session.saved import SavedSession
+from shortlog.verbs.log import ListedEvents
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.changes.log import ChangeLog
-from shortlog_core.checks.receipt import receipt_of
-from shortlog_core.screen.log import line_row, log_rows, receipt_row, request_row
-from shortlog_core.screen.rows import Row
+from shortlog_core.screen.log import log_rows, settled_rows
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.text import count
 
@@ -22,107 +20,89 @@ if TYPE_CHECKING:
     from shortlog_core.session.masking import Masking
 
 _POLL_SECONDS = 0.25
+_ERASE_LINE = "\r\x1b[K"
 
 
 class Log:
     def __init__(
         self,
-        source: SavedSession,
+        session: SavedSession,
         root: str,
         *,
         detailed: bool,
         relabelling: "Relabelling | None",
         masking: "Masking | None",
     ) -> None:
-        self._source = source
-        self._book = LogLines(root, detailed=detailed)
+        self._session = session
+        self._events = ListedEvents(session, root)
+        self._lines = LogLines(root, detailed=detailed)
         self._relabelling = relabelling
         self._masking = masking
-        self._kept = {label.call_ids[0]: label for label in source.kept_labels()}
-        self._ledger = None if source.has_receipts else ChangeLog()
         self._warned = ""
 
-    def _read(self, ended: bool) -> None:
-        relabelling = self._relabelling
-        first_call = ""
-        for event in self._with_receipts(self._source.events(ended)):
+    def _read(self, *, ended: bool) -> None:
+        for event in self._events.new(ended=ended):
             self._enter(event)
-            if relabelling:
-                relabelling.apply(event)
-            if self._kept and isinstance(event, ev.AssistantMessage) and event.calls:
-                first_call = event.calls[0].id
-            elif first_call in self._kept and isinstance(event, ev.BatchEnded):
-                self._enter(self._kept[first_call])
-        if relabelling:
-            relabelling.label(self._labelled, _progress)
-            _progress(0, 0)
-        if self._source.damage != self._warned:
-            warn(self._source.damage)
-            self._warned = self._source.damage
+            if self._relabelling:
+                self._relabelling.apply(event)
+        if self._relabelling:
+            self._relabelling.label(self._labelled, _show_progress)
+            _clear_progress()
+        if self._session.damage != self._warned:
+            self._warned = self._session.damage
+            warn(self._warned)
 
     def _enter(self, event: ev.Stored) -> None:
-        """The one way into the logbook."""
-        self._book.apply(self._masking.masked(event) if self._masking else event)
-
-    def _with_receipts(self, events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
-        for event in events:
-            yield event
-            if ledger := self._ledger:
-                ledger.apply(event)
-                if isinstance(event, ev.TurnEnded):
-                    yield from filter(None, [receipt_of(ledger, self._source.load, event.time)])
-                    ledger.entries.clear()
+        """Every event goes into the log this way, so none is left unmasked."""
+        self._lines.apply(self._masking.masked(event) if self._masking else event)
 
     def _labelled(self, label: ev.Label) -> None:
         self._enter(label)
         if label.outcome not in ("failed", "cancelled"):
-            self._source.keep(label)
+            self._session.keep(label)
 
     def print(self, form: str) -> None:
         self._read(ended=True)
-        chapters = self._book.chapters()
+        requests = self._lines.requests()
         if form == "text":
-            page(lines_of(log_rows(chapters, when)))
+            page(lines_of(log_rows(requests, when)))
         else:
             from shortlog_core.formats import log as formats
 
             if form == "json":
-                print(json.dumps(formats.as_json(chapters)))
+                print(json.dumps(formats.as_json(requests)))
             else:
-                _print_markdown(formats.as_markdown(chapters))
-        if relabelling := self._relabelling:
-            requests = sum(account.requests for account in relabelling.stats.accounts.values())
-            error = f" Last error {relabelling.stats.last_error}" if relabelling.stats.last_error else ""
-            warn(f"{relabelling.stats.label_summary()}, in {count(requests, 'request')}.{error}")
+                _print_markdown(formats.as_markdown(requests))
+        if self._relabelling:
+            warn(_labelling_summary(self._relabelling))
 
     def follow(self) -> None:
-        """Until it is interrupted."""
-        printed, stamp, changed_at = 0, None, 0.0
+        """Prints each row as it settles, until it is interrupted."""
+        printed = 0
+        last_stamp = None
+        changed_at = 0.0
         while True:
-            state = self._source.path.stat()
-            if stamp != (stamp := (state.st_size, state.st_mtime_ns)):
+            status = self._session.path.stat()
+            stamp = (status.st_size, status.st_mtime_ns)
+            if stamp != last_stamp:
+                last_stamp = stamp
                 self._read(ended=False)
                 changed_at = time.monotonic()
-            rows = list(
-                self._settled_rows(patient=time.monotonic() - changed_at < limits.LABEL_WAIT_SECONDS, start=printed)
-            )
+            label_may_come = time.monotonic() - changed_at < limits.LABEL_WAIT_SECONDS
+            rows = list(settled_rows(self._lines.requests(), when, printed, waits_for_labels=label_may_come))
             printed += len(rows)
             sys.stdout.writelines(f"{line}\n" for line in lines_of(rows))
             sys.stdout.flush()
             time.sleep(_POLL_SECONDS)
 
-    def _settled_rows(self, patient: bool, start: int) -> Iterator[Row]:
-        """From row `start` on, and while `patient`, only up to a batch that awaits its label."""
-        for chapter in self._book.chapters():
-            yield from [request_row(chapter, when)] if start <= 0 else []
-            for line in chapter.lines[max(0, start - 1) :]:
-                if line.awaits_label and patient:
-                    return
-                yield line_row(line, f"#{line.number}")
-            start -= 1 + len(chapter.lines)
-            if chapter.receipt:
-                yield from [receipt_row(chapter.receipt)._replace(gap=False)] if start <= 0 else []
-                start -= 1
+
+def _labelling_summary(relabelling: "Relabelling") -> str:
+    stats = relabelling.stats
+    requests = sum(account.requests for account in stats.accounts.values())
+    summary = f"{stats.label_summary()}, in {count(requests, 'request')}."
+    if stats.last_error:
+        summary += f" Last error {stats.last_error}"
+    return summary
 
 
 def _print_markdown(lines: Iterable[str]) -> None:
@@ -131,8 +111,13 @@ def _print_markdown(lines: Iterable[str]) -> None:
     sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "xmlcharrefreplace"))
 
 
-def _progress(done: int, total: int) -> None:
+def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
-        print(f"\r\x1b[K{f'Labelling: {done} of {total}' if total else ''}", end="", file=sys.stderr, flush=True)
-    elif total and not done:
+        print(f"{_ERASE_LINE}Labelling: {done} of {total}", end="", file=sys.stderr, flush=True)
+    elif done == 0:
         warn(f"Labelling {count(total, 'batch', 'batches')}.")
+
+
+def _clear_progress() -> None:
+    if sys.stderr.isatty():
+        print(_ERASE_LINE, end="", file=sys.stderr, flush=True)

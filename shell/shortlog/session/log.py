@@ -1,6 +1,5 @@
 """The one log of events. Each is folded and written before any listener hears of it."""
 
-import os
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from shortlog.session.store import SessionFile, Store
 from shortlog_core import events as ev
 from shortlog_core.changes.log import ChangeLog
+from shortlog_core.checks.log import CheckLog
 from shortlog_core.context.conversation import Conversation
 from shortlog_core.session import records
 from shortlog_core.session.history import History
@@ -19,7 +19,7 @@ Emit = Callable[[ev.Event], None]
 
 
 class Session:
-    """A subagent's has no file: its events are written to its parent's."""
+    """A log and its folds. A subagent's has no file: its events are written to its parent's."""
 
     def __init__(self, root: str, file: SessionFile | None = None) -> None:
         self.id = file.path.stem if file else ""
@@ -27,37 +27,36 @@ class Session:
         self.conversation = Conversation(root, self.history.labels)
         self.seen = SeenFiles()
         self.stats = Stats()
-        self.ledger = ChangeLog()
-        self._damage = ""  # what was wrong with the file that it was resumed from
+        self.changes = ChangeLog()
+        self.checks = CheckLog(self.changes)
         self.listeners: list[Emit] = []
         self.begun = False  # until the user does something, no file is made
-        self._folder = root
+        self._damage = ""  # what was wrong with the file that it was resumed from
+        self._first_folder = root
         self._file = file
         self._saving = True
 
     @classmethod
-    def new(cls, root: str, store: Store) -> "Session":
-        session = cls(root, SessionFile(store.new_path(os.urandom(8).hex())))
-        session.emit(ev.SessionStarted(format=records.FORMAT, id=session.id, cwd=root))
+    def new(cls, root: str, store: Store, origin: str = "") -> "Session":
+        session = cls(root, SessionFile(store.new_path()))
+        session.emit(ev.SessionStarted(format=records.FORMAT, id=session.id, cwd=root, origin=origin))
         return session
 
     @classmethod
     def copy(cls, root: str, store: Store, events: Iterable[ev.Stored], origin: str, damage: str = "") -> "Session":
-        file = SessionFile(store.new_path(os.urandom(8).hex()))
-        session = cls(root, file)
+        session = cls.new(root, store, origin)
         session._damage = damage
-        session.emit(ev.SessionStarted(format=records.FORMAT, id=session.id, cwd=root, origin=origin))
         for event in events:
             if not isinstance(event, ev.SessionStarted | ev.FormatChanged):
                 session._fold(event)
-                file.append(event, flush=False)
-        session.begun = True  # also an empty copy is now the folder's latest
-        for event in (*session.history.left_open(error=""), ev.Notice(text=f"This session is a copy of {origin}.")):
-            session.emit(event)
+                session.file.append(event, flush=False)
+        session.begun = True  # even an empty copy is now the folder's latest
+        session._emit_all(session.history.left_open(error=""))
+        session.emit(ev.Notice(text=f"This session is a copy of {origin}."))
         return session
 
     @classmethod
-    def resume(cls, root: str, path: Path) -> "Session":
+    def resume(cls, root: str, path: Path, data: Path) -> "Session":
         file = SessionFile(path)
         session = cls(root, file)
         try:
@@ -68,18 +67,29 @@ class Session:
             file.close()
             raise
         session._damage = contents.damage(str(path))
-        if (
-            contents.format != records.FORMAT
-        ):  # the old lines stay as they are, and this goes out with the first new one
+        if contents.format != records.FORMAT:
+            # The old lines stay as they are, and this goes out with the first new one.
             file.append(ev.FormatChanged(format=records.FORMAT, time=time.time()), flush=False)
-        if session.history.watching:
-            from shortlog.changes.checkpoints import Checkpoints
-
-            data = path.parents[2]  # above sessions/PROJECT
-            Checkpoints(root, data, session.emit).recover(session.history.watching)
-        for event in session.history.left_open():
-            session.emit(event)
+        session._recover_changes(data)
+        session._emit_all(session.history.left_open())
         return session
+
+    def _recover_changes(self, data: Path) -> None:
+        """Logs the changes that a killed program had made and not yet recorded."""
+        writing = self.changes.writing
+        watching = self.changes.watching
+        if writing is None and watching is None:
+            return
+        from shortlog.changes import recovery
+
+        if writing:
+            self._emit_all(recovery.after_write(writing, self.history.next_batch, data))
+        if watching:
+            self.emit(recovery.after_command(watching, self.history.root, data))
+
+    def _emit_all(self, events: Iterable[ev.Stored]) -> None:
+        for event in events:
+            self.emit(event)
 
     def emit(self, event: ev.Event) -> None:
         problem = ""
@@ -94,34 +104,42 @@ class Session:
             self.emit(ev.Notice(text=text, level="warning"))
 
     def _fold(self, event: ev.Stored) -> None:
-        self.begun |= isinstance(event, ev.UserMessage | ev.UserCommand)
-        self._folder = event.cwd if isinstance(event, ev.SessionStarted) else self._folder
+        if isinstance(event, ev.UserMessage | ev.UserCommand):
+            self.begun = True
+        elif isinstance(event, ev.SessionStarted):
+            self._first_folder = event.cwd
         self.conversation.apply(event)
         self.history.apply(event)
         self.seen.apply(event)
         self.stats.apply(event)
-        self.ledger.apply(event)
+        self.changes.apply(event)
+        self.checks.apply(event)
 
     def _save(self, event: ev.Stored) -> str:
-        """Returns why saving has just stopped working, if it has."""
-        was_saving, self._saving = self._saving, True
+        """Writes the event. Returns why saving has just stopped working, if it has."""
+        if self._file is None:
+            return ""
         try:
-            if self._file:
-                self._file.append(event, flush=self.begun)
+            self._file.append(event, flush=self.begun)
         except OSError as error:
+            is_news = self._saving
             self._saving = False
-            return str(error.strerror) if was_saving else ""
+            return str(error.strerror) if is_news else ""
+        self._saving = True
         return ""
 
     @property
-    def path(self) -> Path:
-        assert self._file
-        return self._file.path
+    def file(self) -> SessionFile:
+        assert self._file, "a subagent's session has no file"
+        return self._file
 
     def warnings(self) -> list[str]:
-        root = self.history.root
-        moved = f"This session began in {self._folder}; it goes on in {root}." if self._folder != root else ""
-        return [warning for warning in (self._damage, moved) if warning]
+        warnings = []
+        if self._damage:
+            warnings.append(self._damage)
+        if self._first_folder != self.history.root:
+            warnings.append(f"This session began in {self._first_folder}; it goes on in {self.history.root}.")
+        return warnings
 
     def close(self) -> None:
         if self._file:

@@ -1,113 +1,179 @@
 """A saved session, ours or another agent's, as a stream of events. Reading takes no lock."""
 
+import io
 import os
 import re
+import shutil
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from shortlog import disk
 from shortlog.session import peers
 from shortlog.session.store import Store
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
+from shortlog_core.file_version import Version
 from shortlog_core.session import reading, records
 
 if TYPE_CHECKING:
+    from shortlog.changes.versions import Versions
     from shortlog_core.formats.peers.files import PeerFile
 
-_UNLISTED = reading.starts("text", "request", "watching", "briefed", "mode", "models", "notice")
+_NEVER_NEEDED = ("text", "request", "briefed", "mode", "models", "notice")
+_OF_CHANGES = ("watching", "writing", "changed")
+_PEERS_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)")  # a UUID or its start, at the end of a file's name
+_BOM = b"\xef\xbb\xbf"
+
+
+class Needs(NamedTuple):
+    """What a reader needs besides the batches. The rest of one of our files is not decoded."""
+
+    outputs: bool = False
+    changes: bool = False
 
 
 class SavedSession:
-    def __init__(self, path: Path, root: str, data: Path, outputs: bool = True) -> None:
+    def __init__(self, path: Path, root: str, data: Path, needs: Needs, unwritten: bytes = b"") -> None:
+        """`unwritten` is what an open session has yet to append to its file."""
         self.path = path
-        self._root, self._data, self._outputs = root, data, outputs
+        self._root = root
+        self._data = data
+        self._needs = needs
+        self._unwritten = unwritten
         self._position = 0
-        with peers.opened(path) as file:
-            first = file.readline(200)
-        self.ours = reading.is_ours(first)
-        self.has_receipts = self.ours and not first.startswith(b'{"type":"session","format":1,')
-        self._one_document = first.removeprefix(b"\xef\xbb\xbf").strip() == b"{"
+        with self._open() as file:
+            start = file.readline(200)
+        self.ours = reading.is_ours(start)
+        self.has_receipts = self.ours and not start.startswith(b'{"type":"session","format":1,')
+        self._is_one_document = start.removeprefix(_BOM).strip() == b"{"
+
+    def _open(self) -> BinaryIO:
+        if not self._unwritten:
+            return peers.opened(self.path)
+        written = self.path.read_bytes() if self.path.exists() else b""
+        return io.BytesIO(written + self._unwritten)
 
     @cached_property
-    def _file(self) -> "reading.OwnFile | PeerFile":
-        if self.ours:
-            return reading.OwnFile(str(self.path), _UNLISTED, self._outputs)
-        from shortlog_core.formats.peers.files import PeerFile
+    def _decoder(self) -> "reading.OwnFile | PeerFile":
+        if not self.ours:
+            from shortlog_core.formats.peers.files import PeerFile
 
-        return PeerFile(str(self.path), self._root)
+            return PeerFile(str(self.path), self._root)
+        skipped = _NEVER_NEEDED if self._needs.changes else _NEVER_NEEDED + _OF_CHANGES
+        return reading.OwnFile(str(self.path), records.line_starts(*skipped), outputs=self._needs.outputs)
 
     @property
     def id(self) -> str:
-        found = re.search(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)", self.path.name)
-        return found[0] if found and not self.ours else self.path.stem
+        peers_id = None if self.ours else _PEERS_ID.search(self.path.name)
+        return peers_id[0] if peers_id else self.path.stem
 
     @property
     def damage(self) -> str:
-        return reading.damage(str(self.path), self._file.damaged)
+        return reading.damage(str(self.path), self._decoder.damaged)
 
-    def events(self, ended: bool = True) -> Iterator[ev.Stored]:
-        """Those that have not been given yet. Not `ended`: the file may go on."""
-        return self._file.take(self._lines(ended), ended)
+    def events(self, *, ended: bool = True) -> Iterator[ev.Stored]:
+        """The events that it has not given yet. Unless the file has `ended`, a last part waits for its rest."""
+        return self._decoder.take(self._new_lines(ended=ended), ended=ended)
 
-    def of_lines(self, lines: Iterable[bytes]) -> Iterator[ev.Stored]:
-        return self._file.take(lines, True)
+    def events_of(self, lines: Iterable[bytes]) -> Iterator[ev.Stored]:
+        return self._decoder.take(lines, ended=True)
 
-    def _lines(self, ended: bool) -> Iterator[bytes]:
+    def _new_lines(self, *, ended: bool) -> Iterator[bytes]:
         try:
-            with peers.opened(self.path) as file:
-                if self._one_document:  # it is written anew at each change, and its reader passes over repeats
+            with self._open() as file:
+                if self._is_one_document:  # it is written anew at each change, and its reader passes over repeats
                     yield file.read()
                     return
-                if self._position:
-                    file.seek(self._position) if file.seekable() else file.read(self._position)
+                if file.seekable():
+                    file.seek(self._position)
+                else:
+                    file.read(self._position)
                 for line in file:
                     if line.endswith(b"\n") or ended:
                         self._position += len(line)
                         yield line
-        except Exception as error:
+        except Exception as error:  # a compressed file has errors of its own
             raise UserError(f"{self.path} cannot be read: {error}") from error
 
-    @cached_property
-    def load(self) -> Callable[[str], bytes]:
-        if not isinstance(self._file, reading.OwnFile):
-            return self._file.load
-        from shortlog.changes.versions import Versions
+    def load(self, version: Version) -> bytes:
+        """The contents of one side of a change. Raises OSError if they are not kept."""
+        if isinstance(self._decoder, reading.OwnFile):
+            return self._store.load(version)
+        return self._decoder.load(version)
 
-        return Versions(self._data / "checkpoints/versions").load
+    @cached_property
+    def _store(self) -> "Versions":
+        from shortlog.changes.versions import Versions, store_folder
+
+        return Versions(store_folder(self._data))
 
     @property
     def _labels_file(self) -> Path:
-        return (
-            self._data / "labels" / f"{self.path.stem[-80:]}-{zlib.crc32(os.fsencode(self.path.resolve())):08x}.jsonl"
-        )
+        place = zlib.crc32(os.fsencode(self.path.resolve()))
+        return self._data / "labels" / f"{self.path.stem[-80:]}-{place:08x}.jsonl"
 
     def kept_labels(self) -> list[ev.Label]:
-        """Those from --label."""
-        lines = self._labels_file.read_bytes().splitlines(keepends=True) if self._labels_file.exists() else []
-        head = records.encode(ev.SessionStarted(format=records.FORMAT, id="", cwd=""))
-        return [each for each in reading.OwnFile("").take(chain([head], lines)) if isinstance(each, ev.Label)]
+        """The labels that --label has made for this session."""
+        if not self._labels_file.exists():
+            return []
+        first_line = records.encode(ev.SessionStarted(format=records.FORMAT, id="", cwd=""))
+        lines = [first_line, *self._labels_file.read_bytes().splitlines(keepends=True)]
+        return [event for event in reading.OwnFile(name="").take(lines) if isinstance(event, ev.Label)]
 
     def keep(self, label: ev.Label) -> None:
-        with open(disk.private_folder(self._labels_file.parent) / self._labels_file.name, "ab") as file:
+        disk.private_folder(self._labels_file.parent)
+        with self._labels_file.open("ab") as file:
             file.write(records.encode(label))
 
 
+def labelled_later(data: Path) -> set[str]:
+    """The stems of the session files that --label has kept labels for."""
+    return {path.stem.rpartition("-")[0] for path in data.glob("labels/*")}
+
+
 def find(name: str, agent: str | None, root: str, data: Path) -> Path:
-    """`name` is a file, an id or its start, or "" for this folder's latest session."""
-    if os.path.isfile(path := os.path.join(root, os.path.expanduser(name))):
+    """The file of a session. `name` is a file, an id or its start, or "" for this folder's latest session."""
+    path = os.path.join(root, os.path.expanduser(name))
+    if os.path.isfile(path):
         return Path(path)
-    if re.search(r"[/.]", name):
-        raise UserError(f"{name} is {'not a file' if os.path.exists(path) else 'no file'}, and no session's id.")
+    if "/" in name or "." in name:
+        what = "not a file" if os.path.exists(path) else "no file"
+        raise UserError(f"{name} is {what}, and no session's id.")
     return peers.find(agent, root, name) if agent else Store(data, root).find(name)
 
 
 def of_folder(agent: str | None, root: str, data: Path) -> list[Path]:
-    """The newest first."""
-    if agent:
-        return list(peers.sessions(agent, root)) or [peers.find(agent, root, "")]
-    return Store(data, root).newest_first()
+    """The files of this folder's sessions, the newest first. Raises UserError if there is none."""
+    if agent is None:
+        return Store(data, root).newest_first()
+    return list(peers.sessions(agent, root)) or [peers.find(agent, root, prefix="")]
+
+
+def holding(paths: Sequence[Path], pieces: Collection[bytes]) -> list[Path]:
+    """The files that may hold one of these pieces, in any case. None is decoded."""
+    ripgrep = shutil.which("rg")
+    folders = {path.parent for path in paths}
+    names = _ripgreps_list(ripgrep, folders.pop(), pieces) if ripgrep and len(folders) == 1 else None
+    if names is not None:
+        return [path for path in paths if path.name in names or path.suffix == ".zst"]
+    return [path for path in paths if path.suffix == ".zst" or _holds(path, pieces)]
+
+
+def _ripgreps_list(ripgrep: str, folder: Path, pieces: Collection[bytes]) -> set[str] | None:
+    """The names of the folder's files that hold a piece, or None if ripgrep failed."""
+    import subprocess
+
+    flags = ["--no-config", "--text", "--ignore-case", "--files-with-matches", "--fixed-strings", "-uu"]
+    patterns = [b"--regexp=" + piece for piece in pieces]
+    listed = subprocess.run([ripgrep, *flags, *patterns, "."], cwd=folder, capture_output=True)
+    if listed.returncode not in (0, 1):
+        return None
+    return {os.path.basename(name) for name in os.fsdecode(listed.stdout).split("\n")}
+
+
+def _holds(path: Path, pieces: Collection[bytes]) -> bool:
+    with path.open("rb") as lines:
+        return any(piece.lower() in line for line in map(bytes.lower, lines) for piece in pieces)

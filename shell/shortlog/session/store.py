@@ -10,7 +10,8 @@ from typing import BinaryIO
 from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
-from shortlog_core.session import reading, records
+from shortlog_core.session import reading, records, summaries
+from shortlog_core.session.summaries import SessionStamp, SessionSummary
 
 
 class SessionFile:
@@ -19,10 +20,16 @@ class SessionFile:
         self._file: BinaryIO | None = None
         self._unwritten = bytearray()
 
+    @property
+    def unwritten(self) -> bytes:
+        """What belongs at the file's end and is not there yet: the session has not begun, or the disk is full."""
+        return bytes(self._unwritten)
+
     def _open(self) -> BinaryIO:
         if self._file is None:
             disk.private_folder(self.path.parent)
-            file = os.fdopen(os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b", buffering=0)
+            descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+            file = os.fdopen(descriptor, "r+b", buffering=0)
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
@@ -38,16 +45,17 @@ class SessionFile:
         file = self._open()
         contents = read_session(self.path)
         with self.path.open("rb") as lines:
-            whole = sum(len(line) for line in lines if line.endswith(b"\n"))
-        if whole < self.path.stat().st_size:
-            file.truncate(whole)
+            whole_lines_size = sum(len(line) for line in lines if line.endswith(b"\n"))
+        if whole_lines_size < self.path.stat().st_size:
+            file.truncate(whole_lines_size)
         return contents
 
-    def append(self, event: ev.Stored, flush: bool) -> None:
+    def append(self, event: ev.Stored, *, flush: bool) -> None:
         """Raises OSError if the disk is full; what was not written then goes out before the next event."""
         self._unwritten += records.encode(event)
         while flush and self._unwritten:
-            del self._unwritten[: self._open().write(self._unwritten)]
+            written = self._open().write(self._unwritten)
+            del self._unwritten[:written]
 
     def close(self) -> None:
         if self._file:
@@ -59,51 +67,55 @@ def read_session(path: Path) -> reading.Contents:
         return reading.read(lines, str(path))
 
 
-def read_opening(path: Path) -> reading.Opening | None:
-    """None if the file is no session, or cannot be read."""
+def read_opening(path: Path) -> summaries.Opening | None:
+    """How the session began, or None if the file is no session or cannot be read."""
     try:
         with path.open("rb") as lines:
-            return reading.opening(lines)
+            return summaries.opening(lines)
     except OSError:
         return None
 
 
-def saved_sessions(data: Path, root: str | None) -> dict[reading.SessionStamp, Path]:
+def saved_sessions(data: Path, root: str | None) -> dict[SessionStamp, Path]:
     """The files of one project's sessions or, with no `root`, of every project's."""
-    folder = disk.project_key(root) if root else "*"
-    found = {}
-    for path in data.glob(f"sessions/{folder}/*.jsonl"):
+    paths = disk.sessions_folder(data, root).glob("*.jsonl") if root else data.glob("sessions/*/*.jsonl")
+    sessions = {}
+    for path in paths:
         with suppress(OSError):  # it has just been deleted
-            found[reading.SessionStamp(path.stat().st_mtime_ns, path.stem)] = path
-    return found
+            status = path.stat()
+            if status.st_size:
+                sessions[SessionStamp(status.st_mtime_ns, path.stem)] = path
+    return sessions
 
 
 class Store:
     def __init__(self, data: Path, root: str) -> None:
-        self._all = data / "sessions"
-        self._folder = self._all / disk.project_key(root)
+        self._data = data
+        self._root = root
 
-    def new_path(self, session_id: str) -> Path:
-        return self._folder / f"{session_id}.jsonl"
+    def new_path(self) -> Path:
+        return disk.sessions_folder(self._data, self._root) / f"{os.urandom(8).hex()}.jsonl"
 
     def newest_first(self) -> list[Path]:
-        times = {path: state.st_mtime_ns for path in self._folder.glob("*.jsonl") if (state := path.stat()).st_size}
-        if not times:
+        sessions = saved_sessions(self._data, self._root)
+        if not sessions:
             raise UserError("This folder has no saved session yet.")
-        return sorted(times, key=times.__getitem__, reverse=True)
+        return [sessions[stamp] for stamp in sorted(sessions, reverse=True)]
 
     def find(self, prefix: str) -> Path:
         """The session with this id or unique prefix, in any project; with "", this folder's latest."""
         if not prefix:
             return self.newest_first()[0]
-        paths = [path for path in self._all.rglob("*.jsonl") if path.stem.startswith(prefix)]
+        paths = [path for path in self._data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
         if not paths:
             raise UserError(f"No session's id starts with {prefix}. `shortlog --resume` lists this folder's.")
         if len(paths) > 1:
-            raise UserError(f"Several sessions start with {prefix}: {', '.join(sorted(p.stem for p in paths)[:10])}")
+            ids = sorted(path.stem for path in paths)
+            raise UserError(f"Several sessions start with {prefix}: {', '.join(ids[:10])}")
         return paths[0]
 
-    def summaries(self, most: int) -> Iterator[reading.SessionSummary]:
+    def summaries(self, most: int) -> Iterator[SessionSummary]:
         for path in self.newest_first()[:most]:
             with path.open("rb") as lines:
-                yield reading.SessionSummary(path.stem, path.stat().st_mtime, *reading.glance(lines))
+                first_message, last_label = summaries.glance(lines)
+            yield SessionSummary(path.stem, path.stat().st_mtime, first_message, last_label)

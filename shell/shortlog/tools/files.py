@@ -10,31 +10,51 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shortlog import disk
+from shortlog.changes.ignored import Ignored
+from shortlog.changes.versions import FileContents, Versions
 from shortlog.tools.task import Plan, Task
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
+from shortlog_core.changes.line_diff import Diff, diff
+from shortlog_core.changes.net_diff import moved_paths
 from shortlog_core.errors import ToolError
+from shortlog_core.file_version import ABSENT, Version
 from shortlog_core.permissions.policy import may_print
 from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.seen import version_of
 from shortlog_core.text import short_path
-from shortlog_core.tools.file_edits import Diff, diff, in_place
+from shortlog_core.tools.file_edits import in_place
 
-FileStamp = tuple[int, int, int] | None
 Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it exists, and its name
+_USUAL_MODE = "644"  # a new file's real mode is known only once it is written
+
+
+class FileStamp(NamedTuple):
+    size: int
+    modified_ns: int
+    inode: int
 
 
 class Change(NamedTuple):
+    """A file as it is and as it would be. None stands for a file that does not exist."""
+
     path: str
     name: str
-    stamp: FileStamp
+    stamp: FileStamp | None
     before: bytes | None
     after: bytes | None = None
     mode: int | None = None  # of a file that is moved here
 
+    @property
+    def verb(self) -> str:
+        if self.after is None:
+            return "Deleted"
+        return "Created" if self.before is None else "Changed"
 
-def stamp_of(path: str, name: str) -> FileStamp:
+
+def stamp_of(path: str, name: str) -> FileStamp | None:
+    """What shows whether the file has changed, or None if there is no such file."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
@@ -43,7 +63,7 @@ def stamp_of(path: str, name: str) -> FileStamp:
         raise ToolError(f"{name} is a folder. Use list_directory.")
     if not stat.S_ISREG(status.st_mode):
         raise ToolError(f"{name} is a pipe, socket or device, not a regular file.")
-    return status.st_size, status.st_mtime_ns, status.st_ino
+    return FileStamp(status.st_size, status.st_mtime_ns, status.st_ino)
 
 
 class Draft:
@@ -53,69 +73,98 @@ class Draft:
         self.files: dict[str, Change] = {}
         self._task = task
 
-    def open(self, path: str, link_itself: bool = False) -> Change:
-        link = link_itself and os.path.islink(path)
-        real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-        real = real if link else os.path.realpath(real)
-        if real not in self.files:
-            name = short_path(real, self._task.workspace.root)
-            stamp = stamp_of(real, name)
-            before = os.readlink(os.fsencode(real)) if link else self._read(real, name, stamp[0]) if stamp else None
-            self.files[real] = Change(real, name, stamp, before, before)
-        return self.files[real]
+    def open(self, path: str, *, link_itself: bool = False) -> Change:
+        is_link = link_itself and os.path.islink(path)
+        if is_link:
+            real_path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        else:
+            real_path = os.path.realpath(path)
+        if real_path not in self.files:
+            name = short_path(real_path, self._task.workspace.root)
+            stamp = stamp_of(real_path, name)
+            before = os.readlink(os.fsencode(real_path)) if is_link else self._read(real_path, name, stamp)
+            self.files[real_path] = Change(real_path, name, stamp, before=before, after=before)
+        return self.files[real_path]
 
-    def _read(self, path: str, name: str, size: int) -> bytes:
-        if size > limits.EDIT_BYTES:
+    def _read(self, path: str, name: str, stamp: FileStamp | None) -> bytes | None:
+        if stamp is None:
+            return None
+        if stamp.size > limits.EDIT_BYTES:
             raise ToolError(f"{name} is larger than the limit of {limits.size(limits.EDIT_BYTES)} for edits.")
         if not os.access(path, os.W_OK):
             raise ToolError(f"{name} is read-only.")
-        with open(path, "rb") as file:
-            self._task.seen.check_unchanged(name, data := file.read())
+        data = Path(path).read_bytes()
+        self._task.seen.check_unchanged(name, data)
         return data
 
-    def put(self, file: Change, data: bytes | None, mode: int | None = None) -> None:
+    def put(self, file: Change, data: bytes, mode: int | None = None) -> None:
+        if len(data) > limits.EDIT_BYTES:
+            limit = limits.size(limits.EDIT_BYTES)
+            raise ToolError(f"This would take {file.name} past the limit of {limit} for edits. It was left unchanged.")
         self.files[file.path] = file._replace(after=data, mode=mode or file.mode)
 
+    def delete(self, file: Change) -> None:
+        self.files[file.path] = file._replace(after=None)
 
-async def plan_change(task: Task, rewrite: Rewrite, shows_lines: bool = False) -> Plan:
+
+async def plan_change(task: Task, rewrite: Rewrite, *, shows_lines: bool = False) -> Plan:
+    """The plan of a tool that changes the one file `file_path`."""
+
     def work(draft: Draft) -> None:
         file = draft.open(task.path("file_path"))
         draft.put(file, rewrite(file.before, file.name))
 
-    return await plan_changes(task, work, shows_lines)
+    return await plan_changes(task, work, shows_lines=shows_lines)
 
 
-async def plan_changes(task: Task, work: Callable[[Draft], None], shows_lines: bool) -> Plan:
-    def worked_out() -> dict[Change, Diff]:
-        work(draft := Draft(task))
-        return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
-
+async def plan_changes(task: Task, work: Callable[[Draft], None], *, shows_lines: bool) -> Plan:
+    """`work` makes the changes in a draft. With `shows_lines`, the model is shown them in place afterwards."""
     try:
-        changes = await asyncio.to_thread(worked_out)
+        diffs = await asyncio.to_thread(_worked_out, task, work)
     except (ToolError, OSError) as error:
-        if unreadable := _unreadable(task):
+        unreadable = _unreadable(task)
+        if unreadable:
             return _failing(unreadable, error)
         raise
-    named = (f"# {file.name}{' (deleted)' if file.after is None else ''}\n{d.text}" for file, d in changes.items())
-    first, text = next(iter(changes)), "\n".join(named if len(changes) > 1 else (d.text for d in changes.values()))
-    preview = Preview(
-        text, diff=True, brief=True, path=first.name, files=tuple((f.path, f.before, f.after) for f in changes)
-    )
-    return Plan(partial(_carry_out, task, changes, text, shows_lines), preview)
+    sides = tuple((file.path, file.before, file.after) for file in diffs)
+    first_file = next(iter(diffs))
+    preview = Preview(_as_text(diffs), diff=True, brief=True, path=first_file.name, files=sides)
+    return Plan(partial(_carry_out, task, diffs, shows_lines=shows_lines), preview)
+
+
+def _worked_out(task: Task, work: Callable[[Draft], None]) -> dict[Change, Diff]:
+    draft = Draft(task)
+    work(draft)
+    return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
+
+
+def _as_text(diffs: dict[Change, Diff]) -> str:
+    """The hunks. Where there are several files, each file's stand under its name."""
+    parts = []
+    for file, difference in diffs.items():
+        if len(diffs) > 1:
+            parts.append(f"# {file.name} (deleted)" if file.after is None else f"# {file.name}")
+        parts.append(difference.text)
+    return "\n".join(parts)
+
+
+def _is_readable(path: str, task: Task) -> bool:
+    return may_print(path, task.policy.root, task.policy, os.path.realpath)
 
 
 def _unreadable(task: Task) -> str:
     """The names of the call's files that the model may not read."""
-    policy = task.policy
-    paths = map(task.place, task.use.access.writes)
-    hidden = (path for path in paths if not may_print(path, policy.root, policy, os.path.realpath))
-    # A file that is yet to be made in the project has nothing to tell.
-    telling = (path for path in hidden if os.path.lexists(path) or not policy.owns(os.path.realpath(path)))
-    return ", ".join(short_path(path, policy.root) for path in telling)
+    names = []
+    for path in map(task.place, task.use.access.writes):
+        # A file that is yet to be made in the project has nothing to tell.
+        may_tell = os.path.lexists(path) or not task.policy.owns(os.path.realpath(path))
+        if may_tell and not _is_readable(path, task):
+            names.append(short_path(path, task.policy.root))
+    return ", ".join(names)
 
 
 def _failing(unreadable: str, error: Exception) -> Plan:
-    """Even that a change fails tells of what is in a file, so the question comes first. Only the user sees why."""
+    """A plan that fails once it is allowed. Even a failure tells of what is in a file, so only the user sees why."""
 
     async def fail() -> ev.ToolResult:
         raise ToolError(f"Nothing was changed: this does not fit {unreadable} as it is. Read that first.")
@@ -123,48 +172,90 @@ def _failing(unreadable: str, error: Exception) -> Plan:
     return Plan(fail, Preview(f"This edit does not fit. If you allow it, the model is told so, but not why:\n{error}"))
 
 
-async def _carry_out(task: Task, changes: dict[Change, Diff], text: str, shows_lines: bool) -> ev.ToolResult:
-    for file in changes:
-        place = file.path if file.after is not None else os.path.dirname(file.path)
-        if stamp_of(file.path, file.name) != file.stamp or os.path.realpath(place) != place:
-            raise ToolError(f"{file.name} changed while the edit waited. Read it again first.")
-    said = []
-    for file, (hunks, added, removed) in changes.items():
-        verb = "Deleted" if file.after is None else "Created" if file.before is None else "Changed"
-        said.append(f"{verb} {file.name}: +{added} -{removed} lines.")
-        if shows_lines and verb == "Changed" and may_print(file.path, task.policy.root, task.policy, os.path.realpath):
-            said.append(in_place(hunks))
+async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool) -> ev.ToolResult:
+    checkpoints = task.workspace.checkpoints
+    planned = await asyncio.to_thread(_with_copies_kept, diffs, task.workspace.root, checkpoints.versions)
+    async with checkpoints.between_changes():
+        for file in diffs:
+            _check_untouched(file)
+        changes = checkpoints.edit(task.id, list(planned.values()), partial(_write_all, planned, checkpoints.versions))
+    lines = []
+    for file, difference in diffs.items():
+        lines.append(f"{file.verb} {file.name}: +{difference.added} -{difference.removed} lines.")
+        if shows_lines and file.verb == "Changed" and difference.text and _is_readable(file.path, task):
+            lines.append(in_place(difference.text))
+    seen = (
+        ev.Seen(file.name, version_of(file.after), read=not file.before) for file in diffs if file.after is not None
+    )
     return ev.ToolResult(
         call_id=task.id,
         status="ok",
-        output="\n".join(filter(None, said)),
-        diff=head_and_tail(text),
-        changes=tuple(change for change in _write_all(task, changes) if change.before != change.after),
-        seen=tuple(ev.Seen(f.name, version_of(f.after), read=not f.before) for f in changes if f.after is not None),
+        output="\n".join(line for line in lines if line),
+        diff=head_and_tail(_as_text(diffs)),
+        changes=changes,
+        seen=tuple(seen),
     )
 
 
-def _write_all(task: Task, changes: dict[Change, Diff]) -> list[ev.FileChange]:
-    versions, done = task.workspace.checkpoints.versions, []
-    with ExitStack() as back:
-        for file, (_, added, removed) in sorted(changes.items(), key=lambda item: item[0].after is None):
-            folders = disk.missing_folders(file.path)
+def _with_copies_kept(diffs: dict[Change, Diff], root: str, versions: Versions) -> dict[Change, ev.FileChange]:
+    """Stores each file's old and new contents. Returns the changes in the order of writing: deletions come last."""
+    is_ignored = Ignored(root)
+    planned = {}
+    for file in sorted(diffs, key=lambda file: file.after is None):
+        try:
+            before = versions.keep(file.path)
+            after = ABSENT if file.after is None else versions.put(FileContents(_USUAL_MODE, file.after))
+        except OSError as error:
+            raise ToolError(
+                f"Nothing was changed, since a copy for /undo cannot be kept in {versions.folder}: {error.strerror}."
+            ) from error
+        planned[file] = ev.FileChange(
+            file.name,
+            before,
+            after,
+            added=diffs[file].added,
+            removed=diffs[file].removed,
+            folders=disk.missing_folders(file.path),
+            ignored=not os.path.isabs(file.name) and is_ignored(file.name),
+        )
+    moved = moved_paths(planned.values())
+    for file, change in planned.items():
+        if change.path in moved:
+            planned[file] = change._replace(added=0, removed=0)
+    return planned
+
+
+def _check_untouched(file: Change) -> None:
+    # Only the folder of a file to delete must be real, since the file itself may be a link.
+    place = os.path.dirname(file.path) if file.after is None else file.path
+    if stamp_of(file.path, file.name) != file.stamp or os.path.realpath(place) != place:
+        raise ToolError(f"{file.name} changed while the edit waited. Read it again first.")
+
+
+def _write_all(planned: dict[Change, ev.FileChange], versions: Versions) -> list[ev.FileChange]:
+    """Writes every file or, if one fails, puts the others back. Returns the changes with the files' real modes."""
+    made = []
+    with ExitStack() as way_back:
+        for file, change in planned.items():
             try:
-                before = versions.keep(file.path)
-                for folder in reversed(Path(file.path).parents[:folders]):
+                for folder in reversed(Path(file.path).parents[: disk.missing_folders(file.path)]):
                     folder.mkdir()
-                    back.callback(folder.rmdir)
-                if file.after is None:
-                    Path(file.path).unlink(missing_ok=True)
-                else:
-                    versions.store(file.after)
-                    disk.write_whole(file.path, file.after, file.mode)
-                back.callback(versions.restore, file.path, before)
-                done.append(ev.FileChange(file.name, before, versions.keep(file.path), added, removed, folders))
+                    way_back.callback(folder.rmdir)
+                after = _write(file, change.after)
             except OSError as error:
+                which = file.name if len(planned) == 1 else "Every file"
                 cause = f"{error.strerror} ({error.filename or file.name})"
-                raise ToolError(
-                    f"{file.name if len(changes) == 1 else 'Every file'} was left unchanged: {cause}."
-                ) from error
-        back.pop_all()
-    return done
+                raise ToolError(f"{which} was left unchanged: {cause}.") from error
+            way_back.callback(versions.restore, file.path, change.before)
+            if after != change.before:
+                made.append(change._replace(after=after))
+        way_back.pop_all()
+    return made
+
+
+def _write(file: Change, planned: Version) -> Version:
+    if file.after is None:
+        Path(file.path).unlink(missing_ok=True)
+        return ABSENT
+    disk.write_whole(file.path, file.after, file.mode)
+    return Version.stored(f"{stat.S_IMODE(os.stat(file.path).st_mode):o}", planned.content)

@@ -1,59 +1,123 @@
-"""Blame across a folder's sessions."""
+"""Blame across a folder's sessions. Only those that name the file are read."""
 
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from shortlog import disk
 from shortlog.session import saved
+from shortlog.session.saved import Needs, SavedSession
 from shortlog_core import limits
-from shortlog_core.changes.blame import Origin, blame
-from shortlog_core.changes.log import ChangeLog, Load
+from shortlog_core.changes.blame import Origin, Revision, blame, history_of
+from shortlog_core.changes.log import ChangeLog
 from shortlog_core.errors import UserError
+from shortlog_core.file_version import Version
 from shortlog_core.screen.blame import blame_rows
 from shortlog_core.screen.log import When
 from shortlog_core.screen.rows import Row
+from shortlog_core.session import records
 from shortlog_core.session.log_lines import LogLines
+from shortlog_core.session.searching import pieces_of
 from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import is_binary
 
+_PATH_AND_LINE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})", re.DOTALL)
+
 
 def blamed(given: str, agent: str | None, root: str, data: Path, when: When) -> list[Row]:
-    """`given` is PATH or PATH:LINE."""
-    split = None if os.path.exists(os.path.join(root, given)) else re.fullmatch(r"(?s)(.+):(\d{1,9})", given)
-    path = Path(disk.real_path(os.path.join(root, os.path.expanduser(split[1] if split else given))))
+    path, line = _path_and_line(given, root)
     name = short_path(str(path), root)
-    if not given or not path.is_file():
-        raise UserError(f"{name} is no file. Give PATH or PATH:LINE." if given else "Give PATH or PATH:LINE.")
-    if path.stat().st_size > limits.EDIT_BYTES or is_binary(now := path.read_bytes()):
-        raise UserError(f"{name} is binary or over {limits.size(limits.EDIT_BYTES)}, so it has no lines to blame.")
-    found: dict[object, Origin] = {}
-    loads: list[Load] = []
-    for file in reversed(saved.of_folder(agent, root, data)):
-        source = saved.SavedSession(file, root, data)
-        for origin in _origins(source, root):
-            found.setdefault((origin.entry.time, origin.entry.first_call, origin.entry.changes), origin)  # forks repeat
-        loads += [source.load] if agent or not loads else []
-
-    def load(version: str) -> bytes:
-        for each in loads[:-1]:
-            try:
-                return each(version)
-            except FileNotFoundError:
-                continue
-        return loads[-1](version)
-
-    owned = blame(name, now, sorted(found.values(), key=lambda origin: origin.entry.time), load)
-    return list(blame_rows(name, owned, int(split[2]) if split else None, when))
+    now = _text_file(path, name)
+    sessions = _Sessions(agent, root, data)
+    owned = blame(name, now, sessions.history_of(name), sessions.load)
+    return list(blame_rows(name, owned, line, when))
 
 
-def _origins(source: saved.SavedSession, root: str) -> Iterator[Origin]:
-    ledger, book = ChangeLog(), LogLines(root)
-    for event in source.events():
-        ledger.apply(event)
-        book.apply(event)
-    for label in source.kept_labels():
-        book.apply(label)
-    titles = {line.number: line.label or line.header for chapter in book.chapters() for line in chapter.lines}
-    return (Origin(source.id, titles.get(entry.batch, ""), entry) for entry in ledger.entries if entry.changes)
+def _path_and_line(given: str, root: str) -> tuple[Path, int | None]:
+    if not given:
+        raise UserError("Give PATH or PATH:LINE.")
+    line = None
+    with_line = _PATH_AND_LINE.fullmatch(given)
+    if with_line and not os.path.exists(os.path.join(root, given)):
+        given = with_line["path"]
+        line = int(with_line["line"])
+    return Path(disk.real_path(os.path.join(root, os.path.expanduser(given)))), line
+
+
+def _text_file(path: Path, name: str) -> bytes:
+    if not path.is_file():
+        raise UserError(f"{name} is no file. Give PATH or PATH:LINE.")
+    if path.stat().st_size <= limits.EDIT_BYTES:
+        data = path.read_bytes()
+        if not is_binary(data):
+            return data
+    raise UserError(f"{name} is binary or over {limits.size(limits.EDIT_BYTES)}, so it has no lines to blame.")
+
+
+class _Sessions:
+    """A folder's sessions, each read when it turns out to matter."""
+
+    def __init__(self, agent: str | None, root: str, data: Path) -> None:
+        self._agent = agent
+        self._root = root
+        self._data = data
+        self._oldest_first = saved.of_folder(agent, root, data)[::-1]
+        self._read: dict[Path, SavedSession] = {}
+        self._origins: dict[Path, list[Origin]] = {}
+
+    def history_of(self, name: str) -> list[Revision]:
+        """A file's history may lead to an earlier name of it, and so to more sessions."""
+        searched: set[str] = set()
+        names = {name}
+        history: list[Revision] = []
+        while names - searched:
+            for path in saved.holding(self._oldest_first, self._pieces_naming(names - searched)):
+                self._read_once(path)
+            searched |= names
+            history = history_of(name, self._origins_in_order())
+            names.update(source.path for revision in history for source in revision.sources)
+        return history
+
+    def _pieces_naming(self, names: set[str]) -> set[bytes]:
+        if self._agent:  # each agent has its own way to write a path
+            return {piece for name in names for piece in pieces_of(os.path.basename(name))}
+        return {b'"path":' + records.as_written(name) for name in names}
+
+    def _read_once(self, path: Path) -> None:
+        if path not in self._read:
+            session = SavedSession(path, self._root, self._data, Needs(changes=True))
+            self._read[path] = session
+            self._origins[path] = list(_origins_in(session, self._root))
+
+    def _origins_in_order(self) -> list[Origin]:
+        """A copy of a session repeats its steps, which count for the original."""
+        origins: dict[object, Origin] = {}
+        for path in self._oldest_first:
+            for origin in self._origins.get(path, ()):
+                record = origin.step.record
+                origins.setdefault((record.time, origin.step.batch, record.call_id, record.changes), origin)
+        return sorted(origins.values(), key=lambda origin: origin.step.record.time)
+
+    def load(self, version: Version) -> bytes:
+        """Our sessions share one store, but another agent's each have their own contents."""
+        for session in self._read.values():
+            with suppress(FileNotFoundError):
+                return session.load(version)
+            if session.ours:
+                break
+        raise FileNotFoundError(version)
+
+
+def _origins_in(session: SavedSession, root: str) -> Iterator[Origin]:
+    changes = ChangeLog()
+    lines = LogLines(root)
+    for event in session.events():
+        changes.apply(event)
+        lines.apply(event)
+    for label in session.kept_labels():
+        lines.apply(label)
+    titles = {line.number: line.label or line.header for request in lines.requests() for line in request.batches}
+    for step in changes.steps():
+        yield Origin(session.id, titles.get(step.batch, ""), step)

@@ -5,7 +5,7 @@ from shortlog_core.events import Attachment
 from shortlog_core.formats import acp_offers, acp_questions, acp_requests, jsonrpc
 from shortlog_core.models.model import Model
 from shortlog_core.models.sign_in import SignIn
-from shortlog_core.session.reading import Opening, SessionStamp, opening
+from shortlog_core.session.summaries import Opening, SessionStamp, opening
 
 
 @pytest.mark.parametrize(

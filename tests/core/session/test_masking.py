@@ -35,7 +35,7 @@ def markdown(events, masking=None):
     book = LogLines("/project")
     for event in events:
         book.apply(masking.masked(event) if masking else event)
-    return "\n".join(as_markdown(book.chapters()))
+    return "\n".join(as_markdown(book.requests()))
 
 
 LEAKS = {

@@ -12,7 +12,7 @@ from shortlog_core.models.request import Request
 from shortlog_core.models.wires import chat
 from shortlog_core.session import reading, records
 from shortlog_core.session.history import History
-from support.build import batch, events_of, step
+from support.build import batch, change, events_of, step
 from support.provider import violation
 from support.world import read
 
@@ -21,7 +21,7 @@ START = records.encode(ev.SessionStarted(format=2, id="", cwd=""))
 
 @given(st.text(st.characters() | st.sampled_from("\u2028\ud800\n\r\\")).filter(lambda text: "\ud800" not in text[:-1]))
 def test_any_text_survives_the_session_file(text):
-    done = batch(step(read(text), text, changes=(ev.FileChange(text, "", "644:ab", 1),)))
+    done = batch(step(read(text), text, changes=(change(text, after="ab", added=1),)))
     events = [
         ev.UserMessage(text=text, attachments=(ev.Attachment(text, text),)),
         *events_of(done, text),
@@ -59,7 +59,7 @@ def test_what_a_later_release_added_is_passed_over():
 def session_lines():
     events = []
     for number in (1, 2, 3):
-        changing = step(read("b"), changes=(ev.FileChange(f"f{number}", "", "644:a"),))
+        changing = step(read("b"), changes=(change(f"f{number}", after="a"),))
         events += [ev.UserMessage(text="go"), *events_of(batch(step(read("a")), changing, number=number))]
         events += [ev.AssistantMessage.of("Done."), ev.TurnEnded(outcome="done")]
     return [START, *map(records.encode, events)]
@@ -80,10 +80,22 @@ def test_damaged_lines_are_named_and_the_rest_makes_a_valid_session(numbers, dam
             history.apply(event), conversation.apply(event)
     sent = chat.messages(Model("m"), Request("", conversation.turns()))
     assert violation(sent) is None and sent[1]["role"] == "user"
-    assert len(history.changes()) == b"".join(lines).count(b'"changes"')
+    assert len(history.shown_changes()) == b"".join(lines).count(b'"changes"')
     assert not any(each.running for each in history.batches.values())
 
 
 def test_an_effort_is_read_back():
     event = ev.ModelsSet(main="m", effort="high")
     assert records.event_of(json.loads(records.encode(event))) == event
+
+
+def test_a_success_keeps_the_arguments_that_a_hook_gave_it_when_outputs_are_skipped():
+    result = ev.ToolResult(call_id="c", status="ok", output="x", seen=(ev.Seen("b", "v"),), arguments='{"path": "b"}')
+    assert list(reading.OwnFile("f", outputs=False).take([START, records.encode(result)]))[1:] == [result]
+
+
+def test_going_back_to_a_message_in_mid_turn_leaves_a_turn_that_was_not_interrupted():
+    first = [ev.UserMessage(text="go"), *events_of(batch(step(read("a"))))]
+    events = [*first, ev.UserMessage(text="also"), ev.TurnEnded(outcome="done")]
+    assert reading.before_message(events, place=1) == [*first, ev.TurnEnded(outcome="done")]
+    assert reading.before_message(events, place=0) == []

@@ -2,10 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shortlog_core.changes import undo
 from shortlog_core.errors import ToolError
-from shortlog_core.events import FileChange
-from shortlog_core.tools.file_edits import apply_edit, as_text, diff, overwritten
+from shortlog_core.tools.file_edits import apply_edit, as_text, overwritten
 
 AROUND = st.lists(
     st.sampled_from([b"a", b" ", b"\n", b"\r\n", b"\r", b"\xe9", b"\xef\xbb\xbf", "é".encode(), b"\xe2\x82"])
@@ -55,25 +53,3 @@ def test_a_bad_edit_says_what_to_do(data, old, message):
 def test_replace_all_and_overwriting():
     assert apply_edit(b"x x", "x", "y", True, "f") == b"y y"
     assert overwritten(b"\xef\xbb\xbfa\r\n", "b\nc\n") == b"\xef\xbb\xbfb\r\nc\r\n"
-
-
-def test_a_diff_counts_and_numbers_its_lines():
-    before = b"".join(b"%d\n" % number for number in range(1, 21))
-    assert diff(before, before.replace(b"10\n", b"x\ny\n")) == (
-        "@@ -7 +7 @@\n 7\n 8\n 9\n-10\n+x\n+y\n 11\n 12\n 13",
-        2,
-        1,
-    )
-
-
-def test_an_undo_leaves_alone_what_someone_else_changed():
-    changes = [
-        ("ours", "1", "2"),
-        ("ours", "2", "3"),
-        ("later", "1", "2"),
-        ("between", "1", "2"),
-        ("between", "u", "3"),
-    ]
-    net = undo.net_changes(FileChange(*change) for change in [*changes, ("back", "1", "2")])
-    plan = undo.plan_undo(1, net, {"ours": "3", "later": "u", "between": "3", "back": "1"})
-    assert plan == (1, (FileChange("ours", "3", "1"),), ("between", "later"))

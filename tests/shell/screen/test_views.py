@@ -13,12 +13,12 @@ from shortlog_core.screen import blocks
 from shortlog_core.screen.log import line_row, receipt_row
 from shortlog_core.screen.transcript import Transcript
 from shortlog_core.session.log_lines import LoggedBatch
-from support.build import batch, events_of, ran, step
+from support.build import batch, change, events_of, ran, step
 from support.world import edit, grep, read, shell
 
 CHANGE = {
     "diff": "@@ -7 +7 @@\n-    return now <= end\n+    return now < end",
-    "changes": (ev.FileChange("auth/session.py", "a", "b", 1, 1),),
+    "changes": (change("auth/session.py", "a", "b", added=1, removed=1),),
 }
 READS = [step(read("auth/login.py")), step(read("auth/session.py"))]
 CASES = {
@@ -111,11 +111,11 @@ NASTY = [
     st.booleans(),
 )
 def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequence(text, compact):
-    change = {"diff": text, "verdict": text, "changes": (ev.FileChange(text, "", ""),)}
+    result = {"diff": text, "verdict": text, "changes": (change(text),)}
     done = batch(
         step(read(text), text, "failed"),
         ran(text, text),
-        step(edit(text, "", ""), **change),
+        step(edit(text, "", ""), **result),
         step((text, {text: text}), text),
     )
     events = [
@@ -127,7 +127,7 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
     others = [
         blocks.Preview(text, compact, text),
         blocks.Calls(done, True),
-        line_row(LoggedBatch(1, 0, "ok", True, None, text, text, text), "#1"),
+        line_row(LoggedBatch(number=1, status="ok", label=text, header=text, outcome=text), "#1"),
         receipt_row(ev.Receipt(checks=(ev.LastRun(text, False, text, 1),))),
         blocks.Divider(text),
     ]

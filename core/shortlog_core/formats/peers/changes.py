@@ -5,10 +5,10 @@ import re
 import zlib
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import HUNKS
-from shortlog_core.tools.file_edits import diff
+from shortlog_core.changes.line_diff import changed_lines
+from shortlog_core.file_version import ABSENT, Version
 
-_PLAIN_FILE = "644:"  # no agent records a file's mode
+_PLAIN_FILE = "644"  # no agent records a file's mode
 _HUNK_HEADING = re.compile(r"^@@", re.MULTILINE)
 
 
@@ -16,39 +16,39 @@ class PeerChanges:
     """Makes a session's file changes, and keeps in memory the versions that they name."""
 
     def __init__(self) -> None:
-        self._compressed: dict[str, bytes] = {}  # by version
+        self._compressed: dict[str, bytes] = {}  # by hash
 
     def whole(self, path: str, before: str | None, after: str | None) -> ev.FileChange:
         """A change of which both sides are known. None stands for a file that does not exist."""
         old = self._file_version(before)
         new = self._file_version(after)
-        difference = diff(self.load(old), self.load(new))
-        return ev.FileChange(path, before=old, after=new, added=difference.added, removed=difference.removed)
+        added, removed = changed_lines(self.load(old), self.load(new))
+        return ev.FileChange(path, before=old, after=new, added=added, removed=removed)
 
     def partial(self, path: str, patch: str) -> ev.FileChange:
         """A change of which only unified hunks are known. Without line numbers they serve blame, but make no patch."""
         hunks = _hunks_in(patch)
         signs = [line[:1] for line in hunks.split("\n")]
-        version = self._store(hunks, kind=HUNKS)
-        return ev.FileChange(path, before=HUNKS, after=version, added=signs.count("+"), removed=signs.count("-"))
+        after = Version.hunks(self._store(hunks))
+        return ev.FileChange(path, Version.hunks(), after, added=signs.count("+"), removed=signs.count("-"))
 
-    def load(self, version: str) -> bytes:
+    def load(self, version: Version) -> bytes:
         if not version:
             return b""
-        if version not in self._compressed:
+        if version.content not in self._compressed:
             raise FileNotFoundError(version)
-        return zlib.decompress(self._compressed[version])
+        return zlib.decompress(self._compressed[version.content])
 
-    def _file_version(self, text: str | None) -> str:
+    def _file_version(self, text: str | None) -> Version:
         if text is None:
-            return ""
-        return self._store(text, kind=_PLAIN_FILE)
+            return ABSENT
+        return Version.stored(_PLAIN_FILE, self._store(text))
 
-    def _store(self, text: str, kind: str) -> str:
+    def _store(self, text: str) -> str:
         data = text.encode(errors="replace")
-        version = kind + hashlib.sha256(data).hexdigest()
-        self._compressed[version] = zlib.compress(data, level=1)
-        return version
+        digest = hashlib.sha256(data).hexdigest()
+        self._compressed[digest] = zlib.compress(data, level=1)
+        return digest
 
 
 def _hunks_in(patch: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
+from shortlog_core.file_version import Version
 from shortlog_core.formats.peers.claude import Claude
 from shortlog_core.formats.peers.codex import Codex
 from shortlog_core.formats.peers.gemini import Gemini
@@ -41,7 +42,7 @@ class PeerFile:
             raise self._no_session()
         yield from self._reader.timeline.events(idle=True, ended=ended)
 
-    def load(self, version: str) -> bytes:
+    def load(self, version: Version) -> bytes:
         assert self._reader
         return self._reader.changes.load(version)
 

@@ -3,7 +3,7 @@
 import hashlib
 
 from shortlog_core import events as ev
-from shortlog_core.changes.undo import parents
+from shortlog_core.changes.paths import parents
 from shortlog_core.formats.peers.content import is_injected, text_of
 from shortlog_core.formats.peers.gemini_results import read_result
 from shortlog_core.formats.peers.reader import Reader

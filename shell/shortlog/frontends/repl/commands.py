@@ -13,7 +13,7 @@ from shortlog_core.events import Effort
 from shortlog_core.permissions.listing import ListedRule
 from shortlog_core.screen.blocks import Divider, Note, Preview, Table
 from shortlog_core.screen.routing import CommandTiming
-from shortlog_core.session.reading import SessionSummary
+from shortlog_core.session.summaries import SessionSummary
 from shortlog_core.text import duration, one_line
 
 Work = Coroutine[Any, Any, None]

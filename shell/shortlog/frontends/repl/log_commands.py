@@ -1,91 +1,98 @@
-"""The commands that list, open and take back what was done."""
+"""The commands that list, open and take back what was done. Their long work runs in a thread."""
 
+import asyncio
 import re
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.screen.printing import when
-from shortlog_core.changes import undo as undoing
+from shortlog_core.changes.undo import number_and_paths
 from shortlog_core.errors import UserError
-from shortlog_core.screen.blocks import Calls, Divider, Note, Preview
+from shortlog_core.screen.blocks import Calls, Divider, Note
 from shortlog_core.screen.log import line_row, log_rows
 from shortlog_core.session.batch import Batch
-from shortlog_core.session.headers import header, line_counts, outcome
-from shortlog_core.session.log_lines import LoggedBatch, LogLines
+from shortlog_core.session.headers import header
+from shortlog_core.session.log_lines import LoggedBatch
 from shortlog_core.text import one_line
 
-
-def log(agent: Agent, user: ReplUser, text: str) -> None:
-    book = LogLines(agent.history.root, text)
-    for event in agent.history.past():
-        book.apply(event)
-    rows = list(log_rows(book.chapters(), when))
-    nothing = f"Nothing in this session mentions {one_line(text, 60)}." if text else "Nothing has happened yet."
-    user.view.show(Divider("log") if rows else Note(nothing), *rows)
+_NUMBER = r"#?(\d{1,9})"
+_ONE_NUMBER = re.compile(_NUMBER)
+_INNER_NUMBER = re.compile(rf"{_NUMBER}(?:\.{_NUMBER})?")
+_RANGE = re.compile(rf"{_NUMBER}(?:-{_NUMBER})?")
 
 
-def _numbers(argument: str, between: str = "") -> list[int]:
-    """None, one, or two with `between` between them."""
-    if argument and not re.fullmatch(rf"#?\d{{1,9}}(?:{re.escape(between or '#')}#?\d{{1,9}})?", argument):
+def _numbers(argument: str, form: re.Pattern[str]) -> list[int]:
+    if not argument:
+        return []
+    numbers = form.fullmatch(argument)
+    if numbers is None:
         raise UserError(f"{one_line(argument, 30)} is not a batch's number. /log lists them.")
-    return [*map(int, re.findall(r"\d+", argument))]
+    return [int(number) for number in numbers.groups() if number]
 
 
-def _batch(agent: Agent, number: int | None) -> Batch:
-    history = agent.history
-    if (batch := history.batches.get(history.next_batch - 1 if number is None else number)) is None:
-        raise UserError(f"There is no batch {'yet' if number is None else f'#{number}'}. /log lists them.")
-    return batch
+async def log(agent: Agent, user: ReplUser, text: str) -> None:
+    requests = await asyncio.to_thread(agent.verbs.log, text)
+    if requests:
+        user.show(Divider("log"), *log_rows(requests, when))
+    elif text:
+        user.tell(f"Nothing in this session mentions {one_line(text, 60)}.")
+    else:
+        user.tell("Nothing has happened yet.")
 
 
-def show(agent: Agent, user: ReplUser, argument: str) -> None:
-    numbers = _numbers(argument, ".")
-    batch, within, inner_number = _batch(agent, next(iter(numbers), None)), "", numbers[1:]
-    number = batch.number
-    inner, label = agent.history.inner_batches(batch), agent.history.labels.get(batch.ids[0])
-    if inner_number:
-        if not (opened := next((each for each in inner if each.number == inner_number[0]), None)):
-            raise UserError(f"There is no batch #{number}.{inner_number[0]}. /show {number} lists a subagent's.")
-        batch, within, inner, label = opened, f"{number}.", [], ""
-    user.view.show(Divider(f"#{within}{batch.number} {label or header([batch])}"), Calls(batch, True, within=within))
-    for each in inner:
-        line = LoggedBatch(
-            each.number,
-            0,
-            each.status or "interrupted",
-            True,
-            None,
-            "",
-            header([each]),
-            outcome(each),
-            line_counts(each.changes),
-        )
-        user.view.show(line_row(line, f"#{number}.{each.number}"))
-    for change, text in () if inner else agent.diffs(batch):
-        title = f"{change.path}{undoing.kind(change)} {line_counts([change])}"
-        user.view.show(Preview(text, diff=True, title=title, path=change.path))
+async def show(agent: Agent, user: ReplUser, argument: str) -> None:
+    numbers = _numbers(argument, _INNER_NUMBER)
+    batch = agent.history.batch(numbers[0] if numbers else None)
+    inner = agent.history.inner_batches(batch)
+    label = agent.history.labels.get(batch.ids[0], "")
+    if len(numbers) == 2:
+        if not 1 <= numbers[1] <= len(inner):
+            raise UserError(f"There is no batch #{batch.number}.{numbers[1]}. /show {batch.number} lists a subagent's.")
+        await _show_with_diffs(agent, user, inner[numbers[1] - 1], label="", within=f"{batch.number}.")
+    elif inner:
+        rows = (line_row(LoggedBatch.of(step), f"#{batch.number}.{step.number}") for step in inner)
+        user.show(*_heading_and_calls(batch, label), *rows)
+    else:
+        await _show_with_diffs(agent, user, batch, label)
 
 
-def diff(agent: Agent, user: ReplUser, argument: str) -> None:
-    numbers = [_batch(agent, number).number for number in _numbers(argument, "-")]
-    previews, remarks = agent.net_change(range(min(numbers), max(numbers) + 1) if numbers else None)
-    head = (
-        Divider(f"net change{argument and ' of #'}{argument.lstrip('#')}")
-        if previews
-        else Note("There is no net change.")
-    )
-    user.view.show(head, *previews, *(Note(remark, "warning") for remark in remarks))
+async def _show_with_diffs(agent: Agent, user: ReplUser, batch: Batch, label: str, within: str = "") -> None:
+    diffs = await asyncio.to_thread(agent.verbs.previews, batch.changes)
+    user.show(*_heading_and_calls(batch, label, within), *diffs)
 
 
-def blame(agent: Agent, user: ReplUser, argument: str) -> None:
-    user.view.show(*agent.blame(argument.removeprefix("@").strip("\"'"), when))
+def _heading_and_calls(batch: Batch, label: str, within: str = "") -> tuple[Divider, Calls]:
+    """`within` leads the number of a subagent's batch."""
+    heading = Divider(f"#{within}{batch.number} {label or header([batch])}")
+    return heading, Calls(batch, whole=True, within=within)
+
+
+async def diff(agent: Agent, user: ReplUser, argument: str) -> None:
+    from shortlog_core.changes.previews import of_net_diff
+
+    numbers = [agent.history.batch(number).number for number in _numbers(argument, _RANGE)]
+    found = await asyncio.to_thread(agent.verbs.diff, min(numbers, default=0), max(numbers, default=None))
+    previews = await asyncio.to_thread(lambda: list(of_net_diff(found.net)))
+    title = f"net change of #{argument.lstrip('#')}" if argument else "net change"
+    heading = Divider(title) if previews else Note("There is no net change.")
+    remarks = (Note(remark, "warning") for remark in (*found.net.remarks, *found.warnings))
+    user.show(heading, *previews, *remarks)
+
+
+async def blame(agent: Agent, user: ReplUser, argument: str) -> None:
+    given = argument.removeprefix("@").strip("\"'")
+    rows = await asyncio.to_thread(agent.verbs.blame, given, when)
+    user.show(*rows)
 
 
 async def undo(agent: Agent, user: ReplUser, argument: str) -> None:
-    await agent.undo(*undoing.number_and_paths(argument))
+    number, paths = number_and_paths(argument)
+    await agent.undo(number, paths)
 
 
 async def rewind(agent: Agent, user: ReplUser, argument: str) -> None:
-    if request := await agent.rewind(next(iter(_numbers(argument)), None)):
+    numbers = _numbers(argument, _ONE_NUMBER)
+    request = await agent.rewind(numbers[0] if numbers else None)
+    if request:
         user.view.resume(agent.status().session, agent.history)
         user.terminal.put_back(request.typed or request.text)

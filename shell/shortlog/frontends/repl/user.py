@@ -7,7 +7,7 @@ from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog.frontends.repl.view import View
 from shortlog_core.events import Level
 from shortlog_core.permissions.questions import Answer, Question
-from shortlog_core.screen.blocks import Note
+from shortlog_core.screen.blocks import Block, Note
 
 
 class Device(Protocol):
@@ -40,7 +40,10 @@ class ReplUser:
         self.view = view
 
     def tell(self, text: str, level: Level = "info") -> None:
-        self.view.show(Note(text, level))
+        self.show(Note(text, level))
+
+    def show(self, *blocks: Block) -> None:
+        self.view.show(*blocks)
         self.terminal.refresh()
 
     async def approve(self, question: Question) -> Answer:

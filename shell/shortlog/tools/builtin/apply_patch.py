@@ -7,7 +7,8 @@ from shortlog.tools.files import Draft, plan_changes
 from shortlog.tools.task import Plan, Task
 from shortlog_core.errors import ToolError
 from shortlog_core.tools.builtin.write_file import written
-from shortlog_core.tools.patches import FilePatch, parse, patched
+from shortlog_core.tools.patches import FilePatch, parse
+from shortlog_core.tools.patching import patched
 
 
 async def plan(task: Task) -> Plan:
@@ -29,18 +30,22 @@ async def plan(task: Task) -> Plan:
 def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
     file = draft.open(task.place(patch.path), link_itself=patch.action == "Delete")
     if patch.action == "Add":
-        draft.put(file, written(file.after, {"content": patch.content}, file.name, task.seen.was_read(file.name)))
-    elif file.after is None:
+        was_read = task.seen.was_read(file.name)
+        draft.put(file, written(file.after, {"content": patch.content}, file.name, was_read))
+        return
+    if file.after is None:
         raise ToolError(f"{file.name} does not exist.")
-    elif patch.action == "Delete":
-        draft.put(file, None)
-    elif (target := draft.open(task.place(patch.moved_to or patch.path))) is file:
+    if patch.action == "Delete":
+        draft.delete(file)
+        return
+    target = draft.open(task.place(patch.moved_to or patch.path))
+    if target is file:
         draft.put(file, patched(file.after, patch.hunks, file.name))
-    elif target.after is not None:
+        return
+    if target.after is not None:
         raise ToolError(f"{target.name} exists, so nothing can be moved there. Delete it first if you mean to.")
-    elif os.path.islink(task.place(patch.path)):
+    if os.path.islink(task.place(patch.path)):
         raise ToolError(f"{patch.path} is a link. Move it with a command.")
-    else:
-        mode = stat.S_IMODE(os.stat(file.path).st_mode) if file.stamp else None
-        draft.put(target, patched(file.after, patch.hunks, file.name), mode)
-        draft.put(file, None)
+    mode = stat.S_IMODE(os.stat(file.path).st_mode) if file.stamp else None
+    draft.put(target, patched(file.after, patch.hunks, file.name), mode)
+    draft.delete(file)

@@ -7,6 +7,7 @@ from functools import partial
 from shortlog.tools.task import Plan, Task
 from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
+from shortlog_core.bash.script import Script
 from shortlog_core.permissions.git import hidden_from_git
 from shortlog_core.tools.builtin.job import started
 from shortlog_core.tools.builtin.run_shell_command import (
@@ -26,19 +27,26 @@ async def plan(task: Task) -> Plan:
 
 
 async def _run(task: Task) -> ev.ToolResult:
-    script, folder = script_of(task.use), task.path("directory")
-    commands, checkpoints = task.workspace.commands, task.workspace.checkpoints
+    script = script_of(task.use)
     if task.args.get("is_background"):
-        return started(
-            task.id, await commands.background(task.id, script, folder, hidden_from_git(script, task.policy))
-        )
-    changes: list[ev.FileChange] = []
-    needed, seconds = not cannot_change_files(script), seconds_allowed(task.args)
-    if needed and not checkpoints.begun:  # in a large project, the first takes seconds
+        hidden = hidden_from_git(script, task.policy)
+        job = await task.workspace.commands.background(task.id, script, task.path("directory"), hidden)
+        return started(task.id, job)
+    if cannot_change_files(script):
+        return await _in_foreground(task, script)
+    checkpoints = task.workspace.checkpoints
+    if not checkpoints.begun:  # in a large project, the first snapshot takes seconds
         task.emit(ev.Activity(call_id=task.id, lines=("(recording the project's files for /undo)",)))
-    async with checkpoints.watching(changes, needed):
-        task.emit(ev.Activity(call_id=task.id))
-        ran = await commands.foreground(
-            task.id, script, folder, seconds, task.emit, hidden_from_git(script, task.policy)
-        )
-    return replace(result_of(task.id, script, ran, commands.sandboxed), changes=tuple(changes))
+    changes: list[ev.FileChange] = []
+    async with checkpoints.watching("command", task.id, changes):
+        result = await _in_foreground(task, script)
+    return replace(result, changes=tuple(changes))
+
+
+async def _in_foreground(task: Task, script: Script) -> ev.ToolResult:
+    commands = task.workspace.commands
+    task.emit(ev.Activity(call_id=task.id))
+    hidden = hidden_from_git(script, task.policy)
+    seconds = seconds_allowed(task.args)
+    ran = await commands.foreground(task.id, script, task.path("directory"), seconds, task.emit, hidden)
+    return result_of(task.id, script, ran, sandboxed=commands.sandboxed)

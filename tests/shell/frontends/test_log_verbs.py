@@ -45,28 +45,6 @@ def test_a_subagents_changes_and_checks_count(world, last, unchecked):
         screen.see("3 +Y = 0")
 
 
-@pytest.mark.parametrize(
-    ("commands", "checks", "unchecked"),
-    [
-        (["cd bad && ./check.sh", "cd good; ./check.sh"], [False, True], False),
-        (["cd bad && ./check.sh", "cp good/* bad; cd $PWD && cd bad", "(cd bad; ./check.sh)"], [True], False),
-        (["for d in bad good; do sh $d/check.sh; done"], [False], False),
-        (["echo x >> a", "git stash -q && good/check.sh; git stash pop -q"], [], True),
-        (["good/check.sh && python -c \"open('a', 'w')\""], [True], True),
-        (["echo x >> a && good/check.sh && git add a"], [True], False),
-        (["echo x >> a", "pytest --collect-only -p no:cacheprovider"], [], True),
-    ],
-)
-def test_a_check_stands_only_for_what_it_checked(world, commands, checks, unchecked):
-    for folder, status in (("good", 0), ("bad", 1)):
-        world.file(f"{folder}/check.sh", f"#!/bin/sh\nexit {status}\n").chmod(0o755)
-    world.file("a")
-    world.git("init", "-q"), world.git("add", "."), world.git("commit", "-qm", "start")
-    world.script(*(calls(shell(command)) for command in commands))
-    receipt = world.query(approval_mode="yolo")[-1]["receipt"]
-    assert ([check["ok"] for check in receipt["checks"]], receipt["unchecked"]) == (checks, unchecked)
-
-
 def test_the_log_as_text_markdown_and_json_and_searched(world):
     world.labels(lambda request: Reply("Edited the constant"))
     fixing(world, calls(read("a.py")))

@@ -1,0 +1,45 @@
+"""Changes as the screen shows them: a title and the hunks for each file."""
+
+from collections.abc import Iterable, Iterator
+
+from shortlog_core.changes import line_diff
+from shortlog_core.changes.net_diff import FileDiff, Load, NetDiff
+from shortlog_core.events import FileChange
+from shortlog_core.permissions.questions import Preview
+from shortlog_core.session.headers import line_counts
+
+
+def of_net_diff(net: NetDiff) -> Iterator[Preview]:
+    return map(_of_file, net.files())
+
+
+def of_changes(changes: Iterable[FileChange], load: Load) -> Iterator[Preview]:
+    """One preview for each change, also where several are to the same file."""
+    for change in changes:
+        try:
+            yield _of_file(FileDiff(change, load(change.before), load(change.after)))
+        except OSError:
+            yield _titled("(no longer kept)", change)
+
+
+def _of_file(file: FileDiff) -> Preview:
+    if file.change.after.is_hunks:
+        return _titled(file.new.decode(errors="replace").rstrip("\n"), file.change)
+    text, added, removed = line_diff.diff(file.old, file.new)
+    return _titled(text, file.change._replace(added=added, removed=removed), file.moved_from)
+
+
+def _titled(text: str, change: FileChange, moved_from: str = "") -> Preview:
+    name = f"{moved_from} → {change.path}" if moved_from else change.path
+    title = f"{name}{_unseen_in_hunks(change)} {line_counts([change])}"
+    return Preview(text, diff=True, title=title, path=change.path)
+
+
+def _unseen_in_hunks(change: FileChange) -> str:
+    if change.is_creation:
+        return " (new)"
+    if change.is_deletion:
+        return " (deleted)"
+    if change.before.mode != change.after.mode:
+        return f" (mode {change.before.mode} → {change.after.mode})"
+    return ""

@@ -1,0 +1,92 @@
+"""Squaring what was found on disk with what the logs say."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from shortlog_core import events as ev
+from shortlog_core.changes.log import with_new_folders
+from shortlog_core.changes.paths import names
+from shortlog_core.file_version import Version
+
+
+def planned_changes(writing: ev.Writing) -> list[ev.FileChange]:
+    return list(with_new_folders([writing.changes]))
+
+
+def changes_made(writing: ev.Writing, now: Mapping[str, Version]) -> list[ev.FileChange]:
+    """The changes that a write got to make before the program was killed. `now` has each planned path's version."""
+    made = []
+    for change in planned_changes(writing):
+        present = now[change.path]
+        if present == change.before:
+            continue
+        if change.after.is_file and present.content == change.after.content:  # perhaps with another mode
+            made.append(change._replace(after=present))
+        elif change.is_deletion and not present:
+            made.append(change)
+        elif present.is_folder or (writing.back_to and not present):  # an undo first clears the way
+            made.append(change._replace(after=present, added=0, removed=0))
+    return made
+
+
+def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev.Stored:
+    """The record that follows an undo's Writing. An undo that changed nothing gets no number."""
+    if not made:
+        return ev.Changed(by="undo")
+    return ev.Undone(
+        batch=batch,
+        back_to=writing.back_to,
+        changes=tuple(change for change in made if change.is_plain),
+        others=tuple(change for change in made if not change.is_plain),
+        aside=writing.aside,
+    )
+
+
+def not_made(planned: Sequence[ev.FileChange], made: Sequence[ev.FileChange]) -> list[str]:
+    """The files that have not become what was planned."""
+    reached = {change.path: change.after for change in made}
+    files = (change for change in planned if change.before.is_file or change.after.is_file)
+    return [change.path for change in files if not _is_reached(change.after, reached.get(change.path))]
+
+
+def _is_reached(planned: Version, reached: Version | None) -> bool:
+    """A file that came back from another disk has a new identity, so any file will do for one that is not stored."""
+    if reached is None:
+        return False
+    return reached.is_file if planned.is_unstored else reached.content == planned.content
+
+
+def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> str:
+    """What the user is told on resuming."""
+    missed = not_made(writing.changes, made)
+    if not missed:
+        return f"The program ended during {what}, after all its files were written."
+    advice = f" /undo {writing.back_to} does the rest." if writing.back_to else ""
+    return f"The program ended during {what}. Not written: {names(missed)}.{advice}"
+
+
+def unclaimed(found: Iterable[ev.FileChange], claims: Sequence[ev.Stored]) -> list[ev.FileChange]:
+    """Of the changes that were found after a command, those that are its own.
+
+    `claims` are the records that this and other sessions have logged meanwhile, in the order of time. Where the command
+    went on to change a claimed file, its change starts from the claimed version.
+    """
+    made: dict[str, Version] = {}
+    planned: dict[str, Version] = {}
+    for claim in claims:
+        if isinstance(claim, ev.Writing):
+            planned |= _versions_after(claim.changes)
+        elif isinstance(claim, ev.Changed):
+            made |= _versions_after(claim.changes)
+        elif isinstance(claim, ev.Undone):
+            made |= _versions_after((*claim.others, *claim.changes))
+    own = []
+    for change in found:
+        before = made.get(change.path, change.before)
+        being_written = change.path in planned and planned[change.path].content == change.after.content
+        if not being_written and not before.describes(change.after):
+            own.append(change._replace(before=before))
+    return own
+
+
+def _versions_after(changes: Sequence[ev.FileChange]) -> dict[str, Version]:
+    return {change.path: change.after for change in with_new_folders([changes])}

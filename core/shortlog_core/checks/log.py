@@ -1,0 +1,81 @@
+"""The fold of the latest turn's checks: the tests, lints and builds that ran, and where among the changes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shortlog_core import events as ev
+from shortlog_core.changes.log import ChangeLog, LoggedStep
+
+
+class CommandRun(NamedTuple):
+    """A command that may have run checks."""
+
+    batch: int
+    steps_before: int  # how many of the turn's steps of change its checks have seen, its own included
+    checks: tuple[ev.Check, ...] = ()
+    call: ev.ToolCall | None = None  # None for a job
+    result: ev.ToolResult | None = None
+
+
+class FinishedTurn(NamedTuple):
+    """All that a receipt is made of."""
+
+    steps: Sequence[LoggedStep]
+    runs: Sequence[CommandRun]
+    root: str
+    began: float  # 0 if that is not known
+    ended: float
+
+
+class CheckLog:
+    def __init__(self, changes: ChangeLog) -> None:
+        """`changes` must be given each event first."""
+        self._runs: list[CommandRun] = []
+        self.turn_began = 0.0
+        self._root = ""
+        self._changes = changes
+        self._in_turn = False
+        self._calls: dict[str, ev.ToolCall] = {}  # those without a result yet
+        self._jobs: dict[int, int] = {}  # each running job's place among the runs
+
+    def apply(self, event: ev.Stored) -> None:
+        match event:
+            case ev.SessionStarted():
+                self._root = event.cwd
+            case ev.UserMessage() if not self._in_turn:
+                self._in_turn = True
+                self.turn_began = event.time
+                self._runs = []
+                self._jobs = {}
+            case ev.TurnEnded():
+                self._in_turn = False
+            case ev.Nested(event=ev.AssistantMessage() | ev.ToolResult()):
+                self.apply(event.event)
+            case ev.AssistantMessage():
+                self._calls |= {call.id: call for call in event.calls}
+            case ev.ToolResult():
+                call = self._calls.pop(event.call_id, None)
+                if call and (event.checks or lacks_checks(event)):
+                    self._runs.append(self._run_now()._replace(checks=event.checks, call=call, result=event))
+            case ev.JobStarted():  # its checks see the files as they are now, however late they end
+                self._jobs[event.job] = len(self._runs)
+                self._runs.append(self._run_now())
+            case ev.JobEnded() if event.job in self._jobs:
+                place = self._jobs.pop(event.job)
+                self._runs[place] = self._runs[place]._replace(checks=event.checks)
+
+    def finished_turn(self, ended: float) -> FinishedTurn | None:
+        """The latest turn, or None if it neither changed nor checked anything."""
+        steps = self._changes.last_turn()
+        if not steps and not self._runs:
+            return None
+        return FinishedTurn(steps, tuple(self._runs), self._root, self.turn_began, ended)
+
+    def _run_now(self) -> CommandRun:
+        return CommandRun(self._changes.batch, self._changes.steps_in_turn)
+
+
+def lacks_checks(result: ev.ToolResult) -> bool:
+    """Whether it is a command's result from format 1, which has neither times nor checks."""
+    ran = result.exit_code is not None or bool(result.changes)
+    return ran and not result.time and not result.checks

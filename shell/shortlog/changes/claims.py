@@ -1,0 +1,41 @@
+"""What this folder's sessions have logged lately, so that a command is not credited with the work of others."""
+
+import json
+import mmap
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from shortlog_core import events as ev
+from shortlog_core.session import records
+
+
+def claims_since(sessions: Path, since: float) -> list[ev.Stored]:
+    """The records of changes that any session in this folder has written since then, in the order of time."""
+    claims: list[ev.Stored] = []
+    with suppress(OSError), os.scandir(sessions) as files:
+        for file in files:
+            with suppress(OSError, *records.MALFORMED):  # it is empty, gone or damaged
+                # A file's time comes from a coarser clock.
+                if file.stat().st_mtime >= since - 1:
+                    claims.extend(_claims_in(file.path, since))
+    return sorted(claims, key=lambda claim: claim.time)
+
+
+def _claims_in(path: str, since: float) -> Iterator[ev.Stored]:
+    claim_starts = records.line_starts("writing", "changed", "undone")
+    for line in _lines_from_the_end(path):
+        if records.time_of(line) < since:
+            return
+        if line.startswith(claim_starts):
+            yield records.event_of(json.loads(line))
+
+
+def _lines_from_the_end(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as data:
+        end = data.rfind(b"\n")  # what follows is still being written
+        while end > 0:
+            start = data.rfind(b"\n", 0, end) + 1
+            yield data[start:end]
+            end = start - 1

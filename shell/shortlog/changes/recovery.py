@@ -1,0 +1,50 @@
+"""On resuming: recording the changes of a command, an edit or an undo that the program did not outlive."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from shortlog import disk
+from shortlog.changes.aside import Aside
+from shortlog.changes.present import changes_on_disk
+from shortlog.changes.restore import HeldFiles
+from shortlog.changes.threads import Haste
+from shortlog.changes.watcher import Watcher
+from shortlog_core import events as ev
+from shortlog_core.changes import reconcile, undo_text
+
+
+def after_command(watching: ev.Watching, root: str, data: Path) -> ev.Changed:
+    if watching.root == root:
+        watcher = Watcher(root, data)
+        with suppress(OSError):
+            watcher.go_back_to(watching)
+            return replace(watcher.changes("command", Haste()), late=True)
+    return ev.Changed(by="command", gap="the program ended during a command, and its checkpoint is gone")
+
+
+def after_write(writing: ev.Writing, next_batch: int, data: Path) -> Iterator[ev.Stored]:
+    _remove_drafts(writing)
+    made = changes_on_disk(writing)
+    if not writing.back_to:
+        yield ev.Changed(by="edit", changes=made, call_id=writing.call_id, late=True)
+        yield ev.Notice(text=reconcile.cut_short("an edit", writing, made), level="warning")
+        return
+    aside = Aside(data, writing.aside)
+    HeldFiles(writing.root, aside).release()
+    yield reconcile.undone(writing, made, next_batch)
+    yield ev.Notice(text=reconcile.cut_short("an undo", writing, made), level="warning")
+    if aside.folder.exists():
+        yield ev.Notice(text=undo_text.where_kept(str(aside.folder)))
+
+
+def _remove_drafts(writing: ev.Writing) -> None:
+    """A file is written under another name first. Such a draft holds only what the store has too."""
+    folders = {os.path.dirname(os.path.join(writing.root, change.path)) for change in writing.changes}
+    for folder in folders:
+        with suppress(OSError):
+            for draft in disk.drafts_in(folder):
+                if draft.stat().st_mtime >= writing.time - 1:  # a file's time comes from a coarser clock
+                    draft.unlink()

@@ -1,0 +1,163 @@
+"""One pass over the project, which makes a snapshot. Only what has changed since the last one is read again."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+
+from shortlog.changes.ignored import Ignored
+from shortlog.changes.snapshot import EMPTY, NO_FILE, UNSETTLED, FileState, Folder, stamp_of
+from shortlog.changes.threads import Haste
+from shortlog.changes.versions import Versions, read_contents
+from shortlog_core import limits
+
+_CLOCK_SLACK_NS = 20_000_000  # file times come from a coarser clock
+
+
+class TooLarge(Exception):
+    """The project is too large for commands' changes to be tracked. The message says how."""
+
+
+class Scan:
+    """Paths here start from the project's folder, and a folder's ends in a slash."""
+
+    def __init__(self, root: str, data: str, versions: Versions, missing: set[str], haste: Haste) -> None:
+        """`missing` are the hashes that the last snapshot names and the store has lost."""
+        self.began_ns = time.time_ns() - _CLOCK_SLACK_NS
+        self.ignored = Ignored(root)
+        self.store_error = ""  # why something could not be stored
+        self.unseen: set[str] = set()  # bulky folders in which a write in place would have been missed
+        self.locked: list[str] = []  # folders that have become unreadable
+        self._root = root
+        self._data = data
+        self._versions = versions
+        self._missing = missing
+        self._haste = haste
+        self._deadline = time.monotonic() + limits.CHECKPOINT_SECONDS
+        self._bulky_files = 0
+        self._read_files = 0
+        self._read_bytes = 0
+        self._ignored_bytes = 0
+
+    def folder(self, old: Folder = EMPTY, path: str = "", *, in_bulky: bool = False) -> Folder:
+        """The folder as it is now. If nothing in it has changed, that is `old` itself."""
+        if time.monotonic() > self._deadline:
+            raise TooLarge(f"it took over {limits.CHECKPOINT_SECONDS} s to look through the folder")
+        full_path = f"{self._root}/{path}"
+        status = os.lstat(full_path)
+        if path == ".git/" or full_path == f"{self._data}/":
+            return old if old.mode == status.st_mode else Folder.empty(status.st_mode)
+        try:
+            if self._has_same_files(path, old, status) and (old.bulky or not in_bulky):
+                bulky = old.bulky
+                files = old.files
+                subfolder_names = list(old.folders)
+            else:
+                bulky = in_bulky or self._begins_bulk(path)
+                files, subfolder_names = self._list(path, old, bulky=bulky)
+        except PermissionError:
+            if old.mode != status.st_mode:
+                self.locked.append(path or "./")
+            return Folder(UNSETTLED, old.files, old.folders, status.st_mode, old.bulky)
+        folders = {}
+        for name in subfolder_names:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                folders[name] = self.folder(old.folders.get(name, EMPTY), f"{path}{name}/", in_bulky=bulky)
+        if files is old.files and all(folders.get(name) is known for name, known in old.folders.items()):
+            return old
+        return Folder(self._settled(status.st_ctime_ns), files, folders, status.st_mode, bulky)
+
+    def _has_same_files(self, path: str, old: Folder, status: os.stat_result) -> bool:
+        if old.changed_ns != status.st_ctime_ns or self._missing:
+            return False
+        if old.bulky and old.files:
+            # Past a limit, a bulky folder's files are looked at only when one is added, moved or removed.
+            self._bulky_files += len(old.files)
+            if self._bulky_files > limits.CHECKPOINT_UNSTORED_FILES:
+                self.unseen.add(path)
+                return True
+        return _stamps_hold(f"{self._root}/{path}", old)
+
+    def _begins_bulk(self, path: str) -> bool:
+        """Whether this is a topmost ignored folder, and too large to store."""
+        above = os.path.join(os.path.dirname(path.rstrip("/")), "")
+        return self.ignored(path) and not self.ignored(above) and _is_bulky(f"{self._root}/{path}")
+
+    def _settled(self, changed_ns: int) -> int:
+        """A time so recent that another change could leave the same one proves nothing."""
+        return changed_ns if changed_ns < self.began_ns else UNSETTLED
+
+    def _list(self, path: str, old: Folder, *, bulky: bool) -> tuple[dict[str, FileState], list[str]]:
+        """The folder's files, and the names of its subfolders."""
+        files = {}
+        subfolder_names = []
+        no_longer_bulky = old.bulky and not bulky
+        for name in sorted(os.listdir(f"{self._root}/{path}")):
+            with suppress(FileNotFoundError):
+                status = os.lstat(f"{self._root}/{path}{name}")
+                known = old.files.get(name, NO_FILE)
+                still_known = known.stamp == stamp_of(status) and known.version.content not in self._missing
+                if stat.S_ISDIR(status.st_mode):
+                    subfolder_names.append(name)
+                elif still_known and not no_longer_bulky:
+                    files[name] = known
+                else:
+                    files[name] = self._read(path + name, status, in_bulk=bulky and not known.version.is_stored)
+        return files, subfolder_names
+
+    def _read(self, path: str, status: os.stat_result, *, in_bulk: bool) -> FileState:
+        state = FileState.unread(status)._replace(changed_ns=self._settled(status.st_ctime_ns))
+        full_path = f"{self._root}/{path}"
+        if not stat.S_ISLNK(state.mode):
+            if in_bulk or not is_storable(full_path, state) or not self._fits(path, state.size):
+                return state
+            if self._haste.is_due:
+                return state._replace(changed_ns=UNSETTLED)  # the next scan stores it
+        contents = read_contents(full_path)
+        if contents is None:
+            return state
+        try:
+            return state._replace(version=self._versions.put(contents))
+        except OSError as error:
+            self.store_error = str(error.strerror)
+            return state._replace(version=contents.version)
+
+    def _fits(self, path: str, size: int) -> bool:
+        """Counts the file against the limits. Past them an ignored file is not stored, and any other ends the scan."""
+        if self.ignored(path):
+            self._ignored_bytes += size
+            return self._ignored_bytes <= limits.CHECKPOINT_BYTES // 5
+        self._read_files += 1
+        self._read_bytes += size
+        if self._read_files > limits.CHECKPOINT_FILES or self._read_bytes > limits.CHECKPOINT_BYTES:
+            most = f"{limits.CHECKPOINT_FILES:,} files or {limits.size(limits.CHECKPOINT_BYTES)}"
+            raise TooLarge(f"the folder holds over {most} that .gitignore does not name")
+        return True
+
+
+def is_storable(path: str, state: FileState) -> bool:
+    return stat.S_ISREG(state.mode) and state.size <= limits.EDIT_BYTES and os.access(path, os.R_OK)
+
+
+def _stamps_hold(path: str, folder: Folder) -> bool:
+    """Whether no file of the folder has changed. Nearly all of a checkpoint's time is spent here."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        return [stamp_of(os.lstat(name, dir_fd=descriptor)) for name in folder.files] == folder.stamps
+    except FileNotFoundError:
+        return False
+    finally:
+        os.close(descriptor)
+
+
+def _is_bulky(path: str) -> bool:
+    files = 0
+    storable_bytes = 0
+    for folder, _, names in os.walk(path):
+        files += len(names)
+        if files > limits.CHECKPOINT_IGNORED_FILES:
+            return True
+        with suppress(OSError):
+            sizes = (os.lstat(f"{folder}/{name}").st_size for name in names)
+            storable_bytes += sum(size for size in sizes if size <= limits.EDIT_BYTES)
+    return storable_bytes > limits.CHECKPOINT_IGNORED_BYTES

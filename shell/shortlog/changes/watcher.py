@@ -1,0 +1,189 @@
+"""Finding what has changed in the project, by comparing a new snapshot with the last. All of it blocks."""
+
+import os
+import shutil
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+
+from shortlog import disk
+from shortlog.changes import git, snapshot
+from shortlog.changes.birth_time import brought_in
+from shortlog.changes.claims import claims_since
+from shortlog.changes.scan import Scan, TooLarge
+from shortlog.changes.snapshot import Difference, Folder
+from shortlog.changes.threads import Haste
+from shortlog.changes.versions import Versions, has_expired, store_folder
+from shortlog_core import events as ev
+from shortlog_core.changes.net_diff import counted, moved_paths
+from shortlog_core.changes.paths import parents
+from shortlog_core.changes.reconcile import unclaimed
+
+
+class Watcher:
+    def __init__(self, root: str, data: Path) -> None:
+        self.versions = Versions(store_folder(data), in_use=self._digests_in_use)
+        self.scan_error = ""  # why the last scan gave no snapshot
+        self.store_error = ""  # why the last scans could not store all that they read
+        self._root = root
+        self._data = data
+        self._latest_file = data / "checkpoints/trees" / disk.project_key(root)  # names a snapshot to start from
+        self._snapshot: Folder | None = None
+        self._too_large = False
+        self._since_ns = 0  # these three are as of the last scan's start
+        self._claims_since = 0.0
+        self._reflog_size = 0
+        self._store_stamp = -1
+        self._lock = threading.Lock()  # an interrupted scan goes on in its thread
+
+    @property
+    def begun(self) -> bool:
+        return self._snapshot is not None or self._too_large
+
+    def _digests_in_use(self) -> set[str]:
+        return self._snapshot.digests() if self._snapshot else set()
+
+    def watching(self) -> ev.Watching | None:
+        """What a resume would need to go on from the last snapshot; None if that could not be stored."""
+        if self._snapshot is None or not self._snapshot.digest:
+            return None
+        return ev.Watching(picture=self._snapshot.digest, root=self._root, since=self._since_ns)
+
+    def go_back_to(self, watching: ev.Watching) -> None:
+        """Raises OSError if that snapshot is gone."""
+        self._snapshot = snapshot.load(watching.picture, self.versions)
+        self._since_ns = watching.since
+        self._claims_since = watching.time
+        self._reflog_size = git.reflog_size(self._root)
+
+    def catch_up(self) -> tuple[ev.Hashed, ...]:
+        """Takes a snapshot to compare with. What has changed since the last is nobody's, and only hashes are learnt."""
+        with self._lock:
+            if self._snapshot is None and not self._too_large:
+                self._snapshot = self._from_last_time()
+            old = self._snapshot
+            missing = self._lost_from_store()
+            self.store_error = ""
+            if self._scan(missing, Haste()) and old and self._snapshot:
+                return _hashes(list(snapshot.differences(old, self._snapshot)))
+            return ()
+
+    def changes(self, by: ev.Maker, haste: Haste) -> ev.Changed:
+        """Takes a snapshot, and says what has changed since the last."""
+        with self._lock:
+            old = self._snapshot
+            since_ns = self._since_ns
+            since = self._claims_since
+            moves = git.head_moves_after(self._root, self._reflog_size)
+            scan = self._scan(missing=set(), haste=haste) if old else None
+            if scan is None or old is None or self._snapshot is None:
+                return ev.Changed(by=by, gap=self.scan_error)
+            found = list(snapshot.differences(old, self._snapshot))
+            changed = [file for file in found if file.before.version != file.after.version]
+            changes = _as_changes(changed, scan)
+            if changes:
+                changes = unclaimed(changes, claims_since(disk.sessions_folder(self._data, self._root), since))
+            bulky = (top for top in self._snapshot.bulky_folders() if any(path.startswith(top) for path in scan.unseen))
+            return ev.Changed(
+                by=by,
+                changes=self._kept_and_counted(changes, haste),
+                brought_in=tuple(brought_in(self._root, old, changed, since_ns)),
+                replaced=tuple(file.path for file in found if _was_replaced(file)),
+                hashes=_hashes(found),
+                bulky=tuple(bulky),
+                gap=f"{', '.join(scan.locked)} could not be read" if scan.locked else "",
+                from_git=any(move.brings_files for move in moves),
+            )
+
+    def _scan(self, missing: set[str], haste: Haste) -> Scan | None:
+        """Replaces the snapshot. If that fails, there is none, and `scan_error` says why."""
+        if self._too_large:
+            return None
+        self._claims_since = time.time()
+        self._reflog_size = git.reflog_size(self._root)
+        scan = Scan(self._root, os.path.realpath(self._data), self.versions, missing, haste)
+        try:
+            new = scan.folder(self._snapshot or snapshot.EMPTY)
+        except (TooLarge, OSError, RecursionError) as error:
+            self._snapshot = None
+            self._too_large = isinstance(error, TooLarge)
+            self.scan_error = getattr(error, "strerror", None) or str(error)
+            return None
+        try:
+            snapshot.save(new, self.versions)
+        except OSError as error:
+            scan.store_error = str(error.strerror)
+        self._snapshot = new
+        self._since_ns = scan.began_ns
+        self._store_stamp = self.versions.stamp()
+        self.scan_error = ""
+        self.store_error = scan.store_error or self.store_error
+        return scan
+
+    def _lost_from_store(self) -> set[str]:
+        """What the snapshot names and the store lacks: the disk was full, or another shortlog pruned it."""
+        if self._snapshot and (self.store_error or self.versions.stamp() != self._store_stamp):
+            return self._snapshot.digests() - self.versions.digests()
+        return set()
+
+    def _kept_and_counted(self, changes: Sequence[ev.FileChange], haste: Haste) -> tuple[ev.FileChange, ...]:
+        moved = moved_paths(change for change in changes if not change.ignored)
+        finished = []
+        for change in changes:
+            if change.before.is_stored:
+                self.versions.touch(change.before.content)
+            if change.is_source and change.path not in moved and not haste.is_due:
+                finished.append(counted(change, self.versions.load))
+            else:
+                finished.append(change)
+        return tuple(finished)
+
+    def _from_last_time(self) -> Folder | None:
+        """The snapshot that an earlier run left for this project. Other projects' expired ones are removed."""
+        for other in self._latest_file.parent.glob("*"):
+            with suppress(OSError):
+                if not has_expired(other.stat().st_mtime):
+                    continue
+                if other.is_dir():  # 0.1.0 kept a git folder for each project
+                    shutil.rmtree(other)
+                else:
+                    other.unlink()
+        with suppress(OSError, ValueError):
+            return snapshot.load(self._latest_file.read_text(), self.versions)
+        return None
+
+    def leave_for_next_time(self) -> None:
+        if self._snapshot and self._snapshot.digest:
+            with suppress(OSError):
+                disk.write_private(self._latest_file, self._snapshot.digest.encode())
+
+
+def _as_changes(changed: Sequence[Difference], scan: Scan) -> list[ev.FileChange]:
+    new_folders = {file.path for file in changed if file.after.version.is_folder and not file.before.version}
+    changes = []
+    for path, before, after in changed:
+        change = ev.FileChange(path, before.version, after.version)
+        if before.version.is_file or after.version.is_file:
+            change = change._replace(ignored=scan.ignored(path))
+        if change.is_creation:
+            made_for_it = takewhile(lambda folder: folder in new_folders, parents(path))
+            change = change._replace(folders=len(list(made_for_it)))
+        changes.append(change)
+    return changes
+
+
+def _was_replaced(file: Difference) -> bool:
+    return file.before.version.is_file and file.before.inode != file.after.inode
+
+
+def _hashes(found: Sequence[Difference]) -> tuple[ev.Hashed, ...]:
+    """The hashes of the files that were known only by their identity, and are stored now."""
+    unstored = {file.before.version.content for file in found if file.before.version.is_unstored}
+    return tuple(
+        ev.Hashed(str(file.after.identity), file.after.version.content)
+        for file in found
+        if file.after.version.is_stored and str(file.after.identity) in unstored
+    )

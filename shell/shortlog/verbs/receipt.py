@@ -1,0 +1,12 @@
+"""A turn's receipt, from the stored versions and the project's ignore rules."""
+
+from shortlog.changes.ignored import Ignored
+from shortlog_core import events as ev
+from shortlog_core.changes.net_diff import Load
+from shortlog_core.checks.log import FinishedTurn
+from shortlog_core.checks.receipt import receipt_of
+
+
+def worked_out(turn: FinishedTurn, root: str, load: Load) -> ev.Receipt | None:
+    """The receipt, if the turn has one. It blocks, since it may have to diff files."""
+    return receipt_of(turn, load, Ignored(root))

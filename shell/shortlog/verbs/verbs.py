@@ -1,0 +1,91 @@
+"""The verbs that only read the log. The REPL and the flags both use these, so they cannot disagree.
+
+Each reads the session's file, and blocks: an event loop calls it in a thread.
+"""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from shortlog.session import saved
+from shortlog.session.saved import Needs, SavedSession
+from shortlog.session.store import SessionFile
+from shortlog_core import events as ev
+from shortlog_core.screen.log import When
+from shortlog_core.screen.rows import Row
+from shortlog_core.session.log_lines import LoggedRequest, LogLines
+
+if TYPE_CHECKING:
+    from shortlog_core.changes.net_diff import NetDiff
+    from shortlog_core.permissions.questions import Preview
+
+ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
+_NOT_RECORDED = "The last command or edit is not recorded yet. If shortlog was killed, resuming the session records it."
+
+
+class SessionDiff(NamedTuple):
+    net: "NetDiff"
+    any_change: bool  # some batch changed something, even if all came to nothing
+    warnings: list[str]  # about the session; the diff has its own remarks
+
+
+class Verbs:
+    def __init__(self, root: str, data: Path, session: str | SessionFile = "", agent: str | None = None) -> None:
+        """`session` is an open one, or a name as the flags take it. With `agent`, that agent's sessions are meant."""
+        self._root = root
+        self._data = data
+        self._session = session
+        self._agent = agent
+
+    def open(self, needs: Needs) -> SavedSession:
+        if isinstance(self._session, SessionFile):
+            return SavedSession(self._session.path, self._root, self._data, needs, self._session.unwritten)
+        path = saved.find(self._session, self._agent, self._root, self._data)
+        return SavedSession(path, self._root, self._data, needs)
+
+    def log(self, wanted: str = "") -> list[LoggedRequest]:
+        """The session's requests and batches or, if some text is wanted, those that mention it."""
+        from shortlog.verbs.log import ListedEvents
+
+        lines = LogLines(self._root, wanted)
+        for event in ListedEvents(self.open(Needs(outputs=bool(wanted))), self._root).new():
+            lines.apply(event)
+        return lines.requests()
+
+    def diff(self, first: int = 0, last: int | None = None) -> SessionDiff:
+        """The net change of the batches from `first` to `last`."""
+        from shortlog.changes.ignored import Ignored
+        from shortlog_core.changes.log import ChangeLog
+        from shortlog_core.changes.net_diff import NetDiff
+
+        session = self.open(Needs(changes=True))
+        log = ChangeLog()
+        for event in session.events():
+            log.apply(event)
+        steps = log.steps(first, last)
+        warnings = []
+        if session.damage:
+            warnings.append(session.damage)
+        if (log.watching or log.writing) and last is None:
+            warnings.append(_NOT_RECORDED)
+        if not session.ours:
+            warnings.append(ONLY_EDITS)
+        net = NetDiff(steps, session.load, Ignored(self._root))
+        return SessionDiff(net, any(step.changes for step in steps), warnings)
+
+    def previews(self, changes: Iterable[ev.FileChange]) -> "list[Preview]":
+        from shortlog_core.changes import previews
+
+        return list(previews.of_changes(changes, self.open(Needs()).load))
+
+    def blame(self, given: str, when: When) -> list[Row]:
+        """Across the folder's sessions. `given` is PATH or PATH:LINE."""
+        from shortlog.verbs.blame import blamed
+
+        return blamed(given, self._agent, self._root, self._data, when)
+
+    def search(self, text: str, when: When, warn: Callable[[str], None]) -> list[Row]:
+        """Across the folder's sessions. One that cannot be read is passed over with a warning."""
+        from shortlog.verbs.search import mentions
+
+        return mentions(text, self._agent, self._root, self._data, when, warn)
