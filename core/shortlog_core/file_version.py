@@ -87,7 +87,8 @@ class Version(str):
 
     @property
     def is_stored(self) -> bool:
-        return self.is_file and not self.is_unstored
+        content = self.content
+        return bool(self) and content != _FOLDER and not content.startswith(_UNSTORED)
 
     def describes(self, found: "Version") -> bool:
         """Whether what was `found` on disk is what this record says."""

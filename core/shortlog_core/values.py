@@ -11,14 +11,28 @@ Json = dict[str, Any]
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def frozen(cls: type[T]) -> type[T]:
     """Makes a frozen dataclass with keyword fields. All share their methods: compiling its own for each is slow."""
+    return _with_shared_methods(cls, in_order=False)
+
+
+@dataclass_transform(frozen_default=True)
+def frozen_in_order(cls: type[T]) -> type[T]:
+    """Does as `frozen`, but the fields may also be given by position."""
+    return _with_shared_methods(cls, in_order=True)
+
+
+def _with_shared_methods(cls: type[T], *, in_order: bool) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass makes one up, by inspecting the class
     made: Any = dataclass(init=False, kw_only=True, slots=True, eq=False, repr=False, match_args=False)(cls)
     defaults = {field.name: field.default for field in fields(made) if field.default is not MISSING}
     # Each slot's own setter goes past `__setattr__`, which refuses.
     setters = {field.name: getattr(made, field.name).__set__ for field in fields(made)}
 
-    def initialise(self: object, **arguments: object) -> None:
+    def initialise(self: object, *by_position: object, **arguments: object) -> None:
+        if by_position and not in_order:
+            raise TypeError(f"{cls.__name__} takes its fields by name")
         values = defaults | arguments
+        if by_position:
+            values.update(zip(setters, by_position, strict=False))
         if values.keys() != setters.keys():
             raise TypeError(f"{cls.__name__} takes {', '.join(setters)}, not {', '.join(arguments)}")
         for name, value in values.items():

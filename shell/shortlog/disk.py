@@ -92,17 +92,23 @@ def real_path(path: str) -> str:
 
 def missing_folders(path: str) -> int:
     """How many folders writing this file would make."""
-    return sum(not os.path.isdir(folder) for folder in Path(path).parents)
+    missing = 0
+    folder = os.path.dirname(path)
+    while folder and not os.path.isdir(folder):
+        missing += 1
+        folder = os.path.dirname(folder)
+    return missing
 
 
 def up_to_repository(root: str) -> Iterator[Path]:
     """The folders from the repository's top down to `root`; only `root` if there is no repository."""
-    folders = []
-    for folder in (Path(root), *Path(root).parents):
-        folders.append(folder)
-        if _is_repository(folder):
-            return reversed(folders)
-    return iter([Path(root)])
+    folders = [root]
+    while not _is_repository(folders[-1]):
+        above = os.path.dirname(folders[-1])
+        if above == folders[-1]:
+            return iter([Path(root)])
+        folders.append(above)
+    return map(Path, reversed(folders))
 
 
 def git_folders(root: str) -> list[Path]:
@@ -125,9 +131,9 @@ def read_git_pointer(path: Path) -> str:
     return read_text(path, _GIT_POINTER_BYTES).strip()
 
 
-def _is_repository(folder: Path) -> bool:
+def _is_repository(folder: str) -> bool:
     """Whether the folder is the top of a repository or a worktree. Some sandboxes leave an empty `.git` behind."""
-    return os.path.exists(folder / ".git/HEAD") or os.path.isfile(folder / ".git")
+    return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.context.conversation import Conversation
-from shortlog_core.context.digest import digest
 from shortlog_core.context.entries import ContextEntry, Exchange, size, total_size
 from shortlog_core.models.request import Request, Said
 
@@ -104,7 +103,7 @@ def summary_requests(conversation: Conversation, keep_from: int, window: int | N
         instruction += f" The user asks you to keep this in mind: {focus}"
     chars = 2 * (window or conversation.tokens)  # about half the window
     for _ in range(_SUMMARY_ATTEMPTS):
-        text = digest(conversation, to_summarise(conversation, keep_from), chars)
+        text = _digest(conversation, keep_from, chars)
         yield Request(instruction, [Said(text=text)], tokens=len(text) // 2)  # a high estimate leaves it room
         chars = len(text) // 3
 
@@ -114,5 +113,11 @@ def summarised(conversation: Conversation, keep_from: int, summary: str, last: R
     summary = summary.strip()
     if not summary:
         chars_sent = max(len(turn.text) for turn in last.turns if isinstance(turn, Said))
-        summary = digest(conversation, to_summarise(conversation, keep_from), min(_STAND_IN_CHARS, chars_sent))
+        summary = _digest(conversation, keep_from, min(_STAND_IN_CHARS, chars_sent))
     return ev.Compacted(keep_from=keep_from, summary=summary)
+
+
+def _digest(conversation: Conversation, keep_from: int, chars: int) -> str:
+    from shortlog_core.context.digest import digest  # most sessions never need it
+
+    return digest(conversation, to_summarise(conversation, keep_from), chars)

@@ -1,12 +1,12 @@
 """The things that can stand on the screen. The shell draws them; their text may hold anything."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from shortlog_core.events import Level
 from shortlog_core.permissions.questions import Preview as Preview
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.batch import Batch
+from shortlog_core.values import frozen_in_order
 
 
 class ProgressLine(NamedTuple):
@@ -16,7 +16,7 @@ class ProgressLine(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class UserText:
     """The user's message."""
 
@@ -24,7 +24,7 @@ class UserText:
     attached: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Prose:
     """A line of the assistant's Markdown. `gap` asks for a blank line above."""
 
@@ -32,7 +32,7 @@ class Prose:
     gap: bool = False
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Code:
     """A line of a fenced code block."""
 
@@ -42,7 +42,7 @@ class Code:
     opened: str = ""  # the quotes of a string that an earlier line left open
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Table:
     """A table whose first row is its heading. With `markdown`, its cells are drawn as Markdown."""
 
@@ -51,7 +51,7 @@ class Table:
     markdown: bool = False
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Thought:
     """The model's reasoning: whole in the full view, and while it streams, its latest words on one line."""
 
@@ -59,7 +59,7 @@ class Thought:
     whole: bool = True
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Group:
     """In the compact view, one batch or a few merged ones, under a label or else a header."""
 
@@ -68,7 +68,7 @@ class Group:
     progress: tuple[ProgressLine, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Calls:
     """In the full view, a box with a row for each call and a few lines of its output or diff."""
 
@@ -78,7 +78,7 @@ class Calls:
     within: str = ""  # "7." for a batch of the subagent that batch 7 started
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class LabelLine:
     """In the full view, the `● label` under a batch's box."""
 
@@ -86,7 +86,7 @@ class LabelLine:
     batch: int
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Output:
     """A command that the user ran, with what it printed."""
 
@@ -95,7 +95,7 @@ class Output:
     exit_code: int | None
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Note:
     """A remark, a warning or an error from shortlog itself."""
 
@@ -103,7 +103,7 @@ class Note:
     level: Level = "info"
 
 
-@dataclass(frozen=True)
+@frozen_in_order
 class Divider:
     """A rule with a title in it."""
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 from shortlog_core import events as ev
-from shortlog_core.labels.stale import is_stale
 from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Note, Output, ProgressLine, UserText
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
@@ -138,6 +137,8 @@ class Transcript:
             last.followed_at = now
 
     def _settle(self, call_ids: tuple[str, ...], label: str) -> None:
+        from shortlog_core.labels.stale import is_stale  # the first frame needs nothing of labels
+
         if not is_stale(call_ids, self._held):
             self._held[call_ids[0]].awaiting_label = False
             self._labels[call_ids[0]] = label

@@ -8,8 +8,6 @@ from shortlog.settings.config import Config
 from shortlog.user import User
 from shortlog_core.errors import UserError
 from shortlog_core.permissions import listing, questions
-from shortlog_core.permissions.calls import decide
-from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Decision, Policy, with_rules
 from shortlog_core.permissions.questions import Answer, Preview
 from shortlog_core.tools.spec import Use
@@ -35,6 +33,9 @@ class Approvals:
         self.policy = with_rules(policy, allow=allow, ask=settings.ask, deny=settings.deny, real=real_path)
 
     async def decide(self, use: Use) -> Decision:
+        from shortlog_core.permissions.calls import decide
+        from shortlog_core.permissions.places import Disk
+
         if use.access.script is None:
             return decide(use, self.policy, Disk(real_path, exists=os.path.lexists))
         from shortlog.permissions.disk import DISK

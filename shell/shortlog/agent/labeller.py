@@ -1,22 +1,25 @@
-"""The side requests to the fast model: a label for each batch, and a suggestion after a turn."""
+"""The side requests to the fast model: a label for each batch, and a suggestion after a turn.
+
+The core's `labels` are imported where they are used, so that they cost nothing at the start, or with no fast model.
+"""
 
 import asyncio
 import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog import debug
 from shortlog.models.client import Models
 from shortlog.session.log import Emit, Session
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.labels import prompt
-from shortlog_core.labels.gate import fast_path_label, should_label
-from shortlog_core.labels.guard import judge_reply
-from shortlog_core.labels.health import Health
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.request import Request
 from shortlog_core.session.batch import Batch
+
+if TYPE_CHECKING:
+    from shortlog_core.labels.health import Health
 
 _HEAD_START_SECONDS = 0.02  # for the next main request to reach the wire before a label takes the processor
 
@@ -30,23 +33,44 @@ class LabelSubject(NamedTuple):
 
 
 class Labeller:
-    def __init__(self, models: Models, enabled: bool) -> None:
-        self.enabled = enabled
-        self.health = Health()
+    def __init__(self, models: Models, environment: Mapping[str, str], setting: bool | None) -> None:
+        """A variable of the `environment` or the user's `setting` may turn labels off."""
         self._models = models
+        self._environment = environment
+        self._setting = setting
         self._tasks: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def enabled(self) -> bool:
+        from shortlog_core.labels.gate import labels_enabled
+
+        return labels_enabled(self._environment, self._setting)
+
+    @cached_property
+    def health(self) -> "Health":
+        return _unknown_health()
+
+    def forget_health(self) -> None:
+        """Starts afresh, as with another fast model."""
+        self.health = _unknown_health()
 
     @property
     def _paused(self) -> bool:
         return self.health.paused(time.monotonic())
 
     def wants(self, batch: Batch) -> bool:
+        if not self._models.fast_name:
+            return False
+        from shortlog_core.labels.gate import fast_path_label, should_label
+
         if not should_label(batch, enabled=self.enabled, fast_model=self._models.fast_name):
             return False
         return fast_path_label(batch) is not None or not self._paused
 
     def start(self, subject: LabelSubject, emit: Emit) -> None:
         """Sees to it that exactly one Label follows for the batch."""
+        from shortlog_core.labels.gate import fast_path_label
+
         call_ids = subject.batch.ids
         text = fast_path_label(subject.batch)
         if text:
@@ -65,6 +89,9 @@ class Labeller:
         self._tasks.add(task)
 
     async def _label(self, subject: LabelSubject, model_name: str, emit: Emit) -> None:
+        from shortlog_core.labels import prompt
+        from shortlog_core.labels.guard import judge_reply
+
         await asyncio.sleep(_HEAD_START_SECONDS)
         secrets = self._models.secrets()
         messages = prompt.label_messages(subject.batch, subject.intent, request=subject.request, secrets=secrets)
@@ -73,10 +100,10 @@ class Labeller:
 
     async def suggest(self, session: Session) -> str:
         """What the user may want to send next, or "" if there is no good guess."""
-        from shortlog_core.context.suggestions import clean_suggestion, suggestion_messages
-
         if not self._models.fast_name or self._paused:
             return ""
+        from shortlog_core.context.suggestions import clean_suggestion, suggestion_messages
+
         messages = suggestion_messages(session.history.request, session.history.intent, self._models.secrets())
         try:
             reply = await self._ask(self._models.fast_name, messages, "suggestion", session.emit)
@@ -85,6 +112,8 @@ class Labeller:
         return clean_suggestion(reply)
 
     async def _ask(self, model_name: str, messages: Sequence[ev.Json], purpose: ev.Purpose, emit: Emit) -> str:
+        from shortlog_core.labels import prompt
+
         options: ev.Json = {}
         try:
             model = await self._models.resolve(model_name, emit)
@@ -115,6 +144,12 @@ class Labeller:
         self.cancel()
         if self._tasks:
             await asyncio.wait(self._tasks)
+
+
+def _unknown_health() -> "Health":
+    from shortlog_core.labels.health import Health
+
+    return Health()
 
 
 def _reported(error: BaseException) -> str:

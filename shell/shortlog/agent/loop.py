@@ -20,7 +20,7 @@ from shortlog_core.session import turns
 from shortlog_core.tools.builtin import job
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Loop:
     session: Session
     models: Models

@@ -11,7 +11,6 @@ from shortlog.settings.config import Config
 from shortlog.user import User
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
-from shortlog_core.labels.health import Health
 from shortlog_core.models.catalogue import is_retired
 from shortlog_core.models.model import Model
 from shortlog_core.models.providers import privacy_notice
@@ -80,7 +79,7 @@ class ModelChoice:
         full_name = model.name if model else ""
         self.config.save(("fastModel",), full_name)
         self.models.fast_name = full_name
-        self.labeller.health = Health()
+        self.labeller.forget_health()
         self.user.tell(f"Fast model: {full_name or 'off'}. Saved in {self.config.user_file}.")
         if model:
             self._warn_if_retired(model)

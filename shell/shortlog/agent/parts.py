@@ -26,7 +26,6 @@ from shortlog.user import User
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.context import prompts
-from shortlog_core.labels.gate import labels_enabled
 from shortlog_core.permissions.policy import Policy
 
 if TYPE_CHECKING:
@@ -89,7 +88,7 @@ class Parts:
         config = self.config
         settings = config.settings
         self.models = Models(settings, self.variables, self._script, Listings(config.data))
-        self.labeller = Labeller(self.models, enabled=labels_enabled(self._environment, settings.labels))
+        self.labeller = Labeller(self.models, self._environment, settings.labels)
         self.choice = ModelChoice(
             config=config,
             models=self.models,
@@ -173,7 +172,9 @@ class Parts:
         else:
             purpose = "subagent"
             prompt = {**self._prompt, "subagent": prompts.SUBAGENT}
-            labeller = Labeller(self.models, enabled=False)  # only the batch that started it is labelled
+            labeller = Labeller(
+                self.models, environment={}, setting=False
+            )  # only the batch that started it is labelled
             most_requests = limits.SUBAGENT_REQUESTS
         hooks = self._new_hooks(session, subagent)
         pipeline = CallPipeline(

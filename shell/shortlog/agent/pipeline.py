@@ -24,7 +24,7 @@ from shortlog_core.tools.calls.registry import BUILT_IN, MCP_SCHEMA, available, 
 from shortlog_core.tools.spec import Spec, Use
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class CallPipeline:
     session: Session
     workspace: Workspace

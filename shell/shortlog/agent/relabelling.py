@@ -29,7 +29,7 @@ class Relabelling:
         self._models = Models(config.settings, provider_variables(config), listings=Listings(config.data))
         if not self._models.fast_name:
             raise UserError("--label needs a fast model. Give --fast-model NAME, or set one with /model --fast.")
-        self._labeller = Labeller(self._models, enabled=True)
+        self._labeller = Labeller(self._models, environment={}, setting=True)
         self._history = History(config.root)
         self._root = config.root  # until the session names its own
         self._settled = {label.call_ids[0] for label in settled}

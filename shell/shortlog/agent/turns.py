@@ -105,7 +105,9 @@ class TurnControls:
         parts = self._parts
         is_first_turn = not parts.session.conversation.briefing.system
         if is_first_turn:
-            status = await asyncio.to_thread(git_status, parts.config.root)
+            asking_git = asyncio.get_running_loop().run_in_executor(None, git_status, parts.config.root)
+            parts.models.open_main_route()  # while git works
+            status = await asking_git
             if status:
                 parts.emit(ev.Told(text=prompts.git_state(status), aside=True))
         await parts.workspace.mcp.wait_briefly()

@@ -23,9 +23,9 @@ def ignore_files(folder: str, *names: str) -> list[IgnoreFile]:
     """Those of the named files in `folder` that exist and can be read."""
     files = []
     for name in names:
-        path = Path(folder, name)
+        path = os.path.join(folder, name)
         if os.path.isfile(path) and os.access(path, os.R_OK):
-            files.append(IgnoreFile(folder, _patterns(path.read_bytes())))
+            files.append(IgnoreFile(folder, _patterns(Path(path).read_bytes())))
     return files
 
 

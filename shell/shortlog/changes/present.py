@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from shortlog.changes import aside
@@ -19,9 +20,9 @@ from shortlog_core.changes.undo_plan import Present
 from shortlog_core.file_version import ABSENT, Version
 
 
-def is_beneath_link(path: str) -> bool:
-    folder = os.path.dirname(path)
-    return os.path.realpath(folder) != folder
+def is_real(folder: str) -> bool:
+    """Whether no link is on the way to the folder. What lies behind a link is not what the log means by a path."""
+    return os.path.realpath(folder) == folder
 
 
 def version_at(path: str, expected: Version = ABSENT) -> Version:
@@ -30,15 +31,18 @@ def version_at(path: str, expected: Version = ABSENT) -> Version:
         state = FileState.unread(os.lstat(path))
     except OSError:
         return ABSENT
-    if is_beneath_link(path):
-        return ABSENT
     by_hash = is_storable(path, state) and expected.content != state.version.content
     contents = read_contents(path) if by_hash or stat.S_ISLNK(state.mode) else None
     return contents.version if contents else state.version
 
 
 def versions_at(root: str, expected: Mapping[str, Version]) -> dict[str, Version]:
-    return {path: version_at(os.path.join(root, path), version) for path, version in expected.items()}
+    is_real_folder = cache(is_real)
+    versions = {}
+    for path, version in expected.items():
+        full_path = os.path.join(root, path)
+        versions[path] = version_at(full_path, version) if is_real_folder(os.path.dirname(full_path)) else ABSENT
+    return versions
 
 
 def changes_on_disk(writing: ev.Writing) -> tuple[ev.FileChange, ...]:

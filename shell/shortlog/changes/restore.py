@@ -7,10 +7,11 @@ from contextlib import suppress
 
 from shortlog import disk
 from shortlog.changes.aside import Aside, move_file
-from shortlog.changes.present import is_beneath_link, version_at
+from shortlog.changes.present import is_real, version_at, versions_at
 from shortlog.changes.snapshot import FileState
 from shortlog.changes.threads import Haste
 from shortlog.changes.versions import Versions
+from shortlog_core.changes.net_diff import moves_in
 from shortlog_core.changes.paths import parents
 from shortlog_core.changes.undo_plan import UndoPlan
 from shortlog_core.events import FileChange
@@ -60,6 +61,7 @@ class Restoring:
         self._aside = aside
         self._haste = haste
         self._held = HeldFiles(root, aside)
+        self._moves = moves_in(plan.restore)
         self._identities: dict[str, Identity] = {}  # of the files, when they were found to be as planned
         self._shared_inodes: set[int] = set()  # of the files with several names that it has written to
         self._done: dict[str, FileChange] = {}  # what has really become of each path so far
@@ -111,7 +113,10 @@ class Restoring:
         path = self._full(change)
         if change.before.is_file:
             self._identities[change.path] = _identity_at(path)
-        found = self._versions.keep(path) if change.before.is_stored else version_at(path, change.before)
+        if change.before.is_stored:
+            found = self._versions.keep(path)
+        else:
+            found = versions_at(self._root, {change.path: change.before})[change.path]
         if found != change.before:
             raise _Refused("it has just changed")
         if change.after.is_stored:
@@ -124,7 +129,7 @@ class Restoring:
     def _check_untouched(self, change: FileChange) -> None:
         """A long undo leaves time for someone to write a file after it was prepared."""
         path = self._full(change)
-        if is_beneath_link(path):
+        if not is_real(os.path.dirname(path)):
             raise _Refused("a folder on its way has become a link")
         expected = None if change.path in self._done else self._identities.get(change.path)
         found = _identity_at(path) if os.path.lexists(path) else None
@@ -162,6 +167,12 @@ class Restoring:
         folders = disk.missing_folders(path)
         if change.before.content == change.after.content and not (change.before.is_link or change.after.is_link):
             os.chmod(path, change.after.permissions)
+        elif source := self._plain_source_of(change):
+            self._check_untouched(source)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            move_file(self._full(source), path)
+            self._done[source.path] = source
+            os.chmod(path, change.after.permissions)
         elif change.after.is_stored:
             self._make_way(change)
             self._versions.restore(path, change.after)
@@ -172,6 +183,13 @@ class Restoring:
             os.chmod(path, change.after.permissions)
             change = change._replace(after=version_at(path, change.after))  # from another disk, it is a new file
         self._done[change.path] = change._replace(folders=folders)
+
+    def _plain_source_of(self, change: FileChange) -> FileChange | None:
+        """The removal of a file that can simply be renamed to make this change. That is quick, and keeps its time."""
+        source = self._moves.get(change.path)
+        if source is None or source.path in self._done:
+            return None
+        return source if os.lstat(self._full(source)).st_nlink == 1 else None
 
     def _make_way(self, change: FileChange) -> None:
         """Sees to the file that is about to be overwritten."""

@@ -46,6 +46,7 @@ class Versions:
         self.folder = folder
         self._in_use = in_use
         self._room = 0  # in bytes; the first store finds out
+        self._known_stamp: int | None = None  # the folder's time, as far as this object's own writes explain it
 
     def store(self, data: bytes) -> str:
         """Returns the hash that it is kept by."""
@@ -53,17 +54,20 @@ class Versions:
         if self.touch(digest):
             return digest
         packed = gzip.compress(data, compresslevel=1, mtime=0)
+        was_as_known = self._stamp() == self._known_stamp
         if self._room < len(packed):
             self._room = self._prune(len(packed))
-        draft = disk.private_folder(self.folder) / f".{os.urandom(6).hex()}"
+        draft = f"{disk.private_folder(self.folder)}/.{os.urandom(6).hex()}"
         try:
             with open(draft, "xb", opener=_open_privately) as file:
                 file.write(packed)
             os.replace(draft, f"{self.folder}/{digest}.gz")
         except OSError:
-            draft.unlink(missing_ok=True)
+            Path(draft).unlink(missing_ok=True)
             raise
         self._room -= len(packed)
+        if was_as_known:
+            self._known_stamp = self._stamp()
         return digest
 
     def put(self, contents: FileContents) -> Version:
@@ -87,22 +91,31 @@ class Versions:
             return set()
         return {name.removesuffix(".gz") for name in os.listdir(self.folder)}
 
-    def stamp(self) -> int:
-        """A number that changes when contents are added or removed."""
-        return self.folder.stat().st_mtime_ns if self.folder.is_dir() else 0
+    def notice_others(self) -> bool:
+        """Whether anyone else has added or removed contents since it was last asked."""
+        known_stamp = self._known_stamp
+        self._known_stamp = self._stamp()
+        return self._known_stamp != known_stamp
+
+    def _stamp(self) -> int:
+        try:
+            return os.stat(self.folder).st_mtime_ns
+        except OSError:
+            return 0
 
     def load(self, version: Version) -> bytes:
         """Raises FileNotFoundError for a version that has been pruned, or is damaged."""
         return self.read(version.content) if version else b""
 
     def read(self, digest: str) -> bytes:
-        path = self.folder / f"{digest}.gz"
-        if not path.exists():
-            return path.with_suffix("").read_bytes()  # 0.1.0 did not compress
+        path = f"{self.folder}/{digest}.gz"
         try:
-            return zlib.decompress(path.read_bytes(), wbits=_GZIP_FORMAT)
+            with open(path, "rb") as file:
+                return zlib.decompress(file.read(), wbits=_GZIP_FORMAT)
+        except FileNotFoundError:
+            return (self.folder / digest).read_bytes()  # 0.1.0 did not compress
         except zlib.error as error:
-            path.unlink()
+            os.unlink(path)
             raise FileNotFoundError(2, "its stored version is damaged") from error
 
     def restore(self, path: str, version: Version) -> None:

@@ -10,9 +10,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from shortlog import disk
-from shortlog.changes import git, snapshot
+from shortlog.changes import snapshot
 from shortlog.changes.birth_time import brought_in
 from shortlog.changes.claims import claims_since
+from shortlog.changes.git import Reflog
 from shortlog.changes.scan import Scan, TooLarge
 from shortlog.changes.snapshot import Difference, Folder
 from shortlog.changes.threads import Haste
@@ -29,14 +30,15 @@ class Watcher:
         self.scan_error = ""  # why the last scan gave no snapshot
         self.store_error = ""  # why the last scans could not store all that they read
         self._root = root
-        self._data = data
+        self._real_data = os.path.realpath(data)
+        self._sessions = disk.sessions_folder(data, root)
         self._latest_file = data / "checkpoints/trees" / disk.project_key(root)  # names a snapshot to start from
         self._snapshot: Folder | None = None
         self._too_large = False
         self._since_ns = 0  # these three are as of the last scan's start
         self._claims_since = 0.0
         self._reflog_size = 0
-        self._store_stamp = -1
+        self._reflog = Reflog(root)
         self._lock = threading.Lock()  # an interrupted scan goes on in its thread
 
     @property
@@ -57,7 +59,7 @@ class Watcher:
         self._snapshot = snapshot.load(watching.picture, self.versions)
         self._since_ns = watching.since
         self._claims_since = watching.time
-        self._reflog_size = git.reflog_size(self._root)
+        self._reflog_size = self._reflog.size()
 
     def catch_up(self) -> tuple[ev.Hashed, ...]:
         """Takes a snapshot to compare with. What has changed since the last is nobody's, and only hashes are learnt."""
@@ -77,7 +79,7 @@ class Watcher:
             old = self._snapshot
             since_ns = self._since_ns
             since = self._claims_since
-            moves = git.head_moves_after(self._root, self._reflog_size)
+            moves = self._reflog.moves_after(self._reflog_size)
             scan = self._scan(missing=set(), haste=haste) if old else None
             if scan is None or old is None or self._snapshot is None:
                 return ev.Changed(by=by, gap=self.scan_error)
@@ -85,7 +87,7 @@ class Watcher:
             changed = [file for file in found if file.before.version != file.after.version]
             changes = _as_changes(changed, scan)
             if changes:
-                changes = unclaimed(changes, claims_since(disk.sessions_folder(self._data, self._root), since))
+                changes = unclaimed(changes, claims_since(self._sessions, since))
             bulky = (top for top in self._snapshot.bulky_folders() if any(path.startswith(top) for path in scan.unseen))
             return ev.Changed(
                 by=by,
@@ -103,8 +105,8 @@ class Watcher:
         if self._too_large:
             return None
         self._claims_since = time.time()
-        self._reflog_size = git.reflog_size(self._root)
-        scan = Scan(self._root, os.path.realpath(self._data), self.versions, missing, haste)
+        self._reflog_size = self._reflog.size()
+        scan = Scan(self._root, self._real_data, self.versions, missing, haste)
         try:
             new = scan.folder(self._snapshot or snapshot.EMPTY)
         except (TooLarge, OSError, RecursionError) as error:
@@ -118,14 +120,14 @@ class Watcher:
             scan.store_error = str(error.strerror)
         self._snapshot = new
         self._since_ns = scan.began_ns
-        self._store_stamp = self.versions.stamp()
         self.scan_error = ""
         self.store_error = scan.store_error or self.store_error
         return scan
 
     def _lost_from_store(self) -> set[str]:
         """What the snapshot names and the store lacks: the disk was full, or another shortlog pruned it."""
-        if self._snapshot and (self.store_error or self.versions.stamp() != self._store_stamp):
+        changed_by_others = self.versions.notice_others()
+        if self._snapshot and (self.store_error or changed_by_others):
             return self._snapshot.digests() - self.versions.digests()
         return set()
 

@@ -101,6 +101,12 @@ class Models:
 
         load_ahead()
 
+    def open_main_route(self) -> None:
+        """Imports what reaches the main model, as its first request would have to."""
+        model = self.known(self.main_name)
+        if model:
+            self._route(model)
+
     async def resolve(self, name: str, emit: Emit) -> Model:
         """The model, with all that can be known of it. Raises ModelError if the name means none."""
         model = self._find(name)

@@ -18,6 +18,7 @@ from shortlog_core import limits
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.changes.line_diff import Diff, diff
 from shortlog_core.changes.net_diff import moved_paths
+from shortlog_core.changes.paths import parents
 from shortlog_core.errors import ToolError
 from shortlog_core.file_version import ABSENT, Version
 from shortlog_core.permissions.policy import may_print
@@ -27,6 +28,7 @@ from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import in_place
 
 Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it exists, and its name
+_QUICKLY_STORED_BYTES = 64 * 1024  # for less, a thread would take longer than the work
 _USUAL_MODE = "644"  # a new file's real mode is known only once it is written
 
 
@@ -45,6 +47,7 @@ class Change(NamedTuple):
     before: bytes | None
     after: bytes | None = None
     mode: int | None = None  # of a file that is moved here
+    ignored: bool = False
 
     @property
     def verb(self) -> str:
@@ -72,6 +75,7 @@ class Draft:
     def __init__(self, task: Task) -> None:
         self.files: dict[str, Change] = {}
         self._task = task
+        self._is_ignored = Ignored(task.workspace.root)
 
     def open(self, path: str, *, link_itself: bool = False) -> Change:
         is_link = link_itself and os.path.islink(path)
@@ -83,7 +87,8 @@ class Draft:
             name = short_path(real_path, self._task.workspace.root)
             stamp = stamp_of(real_path, name)
             before = os.readlink(os.fsencode(real_path)) if is_link else self._read(real_path, name, stamp)
-            self.files[real_path] = Change(real_path, name, stamp, before=before, after=before)
+            ignored = not os.path.isabs(name) and self._is_ignored(name)
+            self.files[real_path] = Change(real_path, name, stamp, before=before, after=before, ignored=ignored)
         return self.files[real_path]
 
     def _read(self, path: str, name: str, stamp: FileStamp | None) -> bytes | None:
@@ -93,7 +98,8 @@ class Draft:
             raise ToolError(f"{name} is larger than the limit of {limits.size(limits.EDIT_BYTES)} for edits.")
         if not os.access(path, os.W_OK):
             raise ToolError(f"{name} is read-only.")
-        data = Path(path).read_bytes()
+        with open(path, "rb") as file:
+            data = file.read()
         self._task.seen.check_unchanged(name, data)
         return data
 
@@ -174,7 +180,10 @@ def _failing(unreadable: str, error: Exception) -> Plan:
 
 async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool) -> ev.ToolResult:
     checkpoints = task.workspace.checkpoints
-    planned = await asyncio.to_thread(_with_copies_kept, diffs, task.workspace.root, checkpoints.versions)
+    if sum(len(file.before or b"") + len(file.after or b"") for file in diffs) <= _QUICKLY_STORED_BYTES:
+        planned = _with_copies_kept(diffs, checkpoints.versions)
+    else:
+        planned = await asyncio.to_thread(_with_copies_kept, diffs, checkpoints.versions)
     async with checkpoints.between_changes():
         for file in diffs:
             _check_untouched(file)
@@ -197,9 +206,8 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
     )
 
 
-def _with_copies_kept(diffs: dict[Change, Diff], root: str, versions: Versions) -> dict[Change, ev.FileChange]:
+def _with_copies_kept(diffs: dict[Change, Diff], versions: Versions) -> dict[Change, ev.FileChange]:
     """Stores each file's old and new contents. Returns the changes in the order of writing: deletions come last."""
-    is_ignored = Ignored(root)
     planned = {}
     for file in sorted(diffs, key=lambda file: file.after is None):
         try:
@@ -216,7 +224,7 @@ def _with_copies_kept(diffs: dict[Change, Diff], root: str, versions: Versions) 
             added=diffs[file].added,
             removed=diffs[file].removed,
             folders=disk.missing_folders(file.path),
-            ignored=not os.path.isabs(file.name) and is_ignored(file.name),
+            ignored=file.ignored,
         )
     moved = moved_paths(planned.values())
     for file, change in planned.items():
@@ -238,9 +246,9 @@ def _write_all(planned: dict[Change, ev.FileChange], versions: Versions) -> list
     with ExitStack() as way_back:
         for file, change in planned.items():
             try:
-                for folder in reversed(Path(file.path).parents[: disk.missing_folders(file.path)]):
-                    folder.mkdir()
-                    way_back.callback(folder.rmdir)
+                for folder in reversed(parents(file.path)[: disk.missing_folders(file.path)]):
+                    os.mkdir(folder)
+                    way_back.callback(os.rmdir, folder)
                 after = _write(file, change.after)
             except OSError as error:
                 which = file.name if len(planned) == 1 else "Every file"

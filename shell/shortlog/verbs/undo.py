@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from shortlog.changes import git
 from shortlog.changes.aside import Aside, new_name
+from shortlog.changes.git import Reflog
 from shortlog.changes.present import present_for
 from shortlog.changes.restore import Restoring
 from shortlog.changes.threads import Haste, run_to_its_end
@@ -120,5 +120,5 @@ class Undoing:
         batch = self._session.history.batches.get(first)
         if batch is None or not batch.time:
             return []
-        moves = [move for move in git.head_moves_after(self._root) if move.time >= int(batch.time)]
+        moves = [move for move in Reflog(self._root).moves_after() if move.time >= int(batch.time)]
         return list(undo_text.commits_that_stay(moves))

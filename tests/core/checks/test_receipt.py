@@ -1,4 +1,3 @@
-
 import pytest
 
 from shortlog_core import events as ev

@@ -1,12 +1,12 @@
 """Every wire, and the one that a model speaks."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Outgoing, Request
-from shortlog_core.models.wires import chat, chat_reply, messages, messages_reply, responses, responses_reply
 
 
 def _bearer(model: Model, key: str) -> dict[str, str]:
@@ -24,17 +24,30 @@ class Wire(NamedTuple):
     model_list: str = "models"  # the path of its list of models
 
 
-_WIRES = {
-    chat.NAME: Wire(chat.request, chat_reply.ChatReply),
-    messages.NAME: Wire(
-        messages.request,
-        messages_reply.MessagesReply,
-        key_headers=messages.key_headers,
-        model_list="v1/models?limit=1000",
-    ),
-    responses.NAME: Wire(responses.request, responses_reply.ResponsesReply),
-}
+@cache
+def _chat() -> Wire:
+    from shortlog_core.models.wires import chat, chat_reply
+
+    return Wire(chat.request, chat_reply.ChatReply)
+
+
+@cache
+def _messages() -> Wire:
+    from shortlog_core.models.wires import messages, messages_reply
+
+    model_list = "v1/models?limit=1000"
+    return Wire(messages.request, messages_reply.MessagesReply, messages.key_headers, model_list)
+
+
+@cache
+def _responses() -> Wire:
+    from shortlog_core.models.wires import responses, responses_reply
+
+    return Wire(responses.request, responses_reply.ResponsesReply)
+
+
+_WIRES = {"chat": _chat, "messages": _messages, "responses": _responses}  # each is imported when a model speaks it
 
 
 def wire_of(model: Model) -> Wire:
-    return _WIRES[model.wire]
+    return _WIRES[model.wire]()

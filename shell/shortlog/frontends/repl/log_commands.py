@@ -6,13 +6,11 @@ import re
 from shortlog.agent import Agent
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.screen.printing import when
-from shortlog_core.changes.undo import number_and_paths
 from shortlog_core.errors import UserError
 from shortlog_core.screen.blocks import Calls, Divider, Note
 from shortlog_core.screen.log import line_row, log_rows
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header
-from shortlog_core.session.log_lines import LoggedBatch
 from shortlog_core.text import one_line
 
 _NUMBER = r"#?(\d{1,9})"
@@ -41,6 +39,8 @@ async def log(agent: Agent, user: ReplUser, text: str) -> None:
 
 
 async def show(agent: Agent, user: ReplUser, argument: str) -> None:
+    from shortlog_core.session.log_lines import LoggedBatch
+
     numbers = _numbers(argument, _INNER_NUMBER)
     batch = agent.history.batch(numbers[0] if numbers else None)
     inner = agent.history.inner_batches(batch)
@@ -86,6 +86,8 @@ async def blame(agent: Agent, user: ReplUser, argument: str) -> None:
 
 
 async def undo(agent: Agent, user: ReplUser, argument: str) -> None:
+    from shortlog_core.changes.undo import number_and_paths
+
     number, paths = number_and_paths(argument)
     await agent.undo(number, paths)
 

@@ -9,14 +9,9 @@ from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
 from shortlog_core.bash.script import Script
 from shortlog_core.permissions.git import hidden_from_git
+from shortlog_core.tools.builtin.command_results import result_of
 from shortlog_core.tools.builtin.job import started
-from shortlog_core.tools.builtin.run_shell_command import (
-    borrowed_program,
-    result_of,
-    script_of,
-    seconds_allowed,
-    sent_to_a_tool,
-)
+from shortlog_core.tools.builtin.run_shell_command import borrowed_program, script_of, seconds_allowed, sent_to_a_tool
 
 
 async def plan(task: Task) -> Plan:

@@ -13,7 +13,7 @@ from shortlog_core.bash.output import OutputWindow
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.trace import Trace
 from shortlog_core.errors import ToolError
-from shortlog_core.tools.builtin.run_shell_command import Ran, job_ending
+from shortlog_core.tools.builtin.command_results import Ran, job_ending
 
 _POLL_SECONDS = 0.2
 

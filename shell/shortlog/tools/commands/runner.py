@@ -14,7 +14,8 @@ from shortlog_core.bash import prelude
 from shortlog_core.bash.environment import UNATTENDED, with_git_attributes
 from shortlog_core.bash.script import Script
 from shortlog_core.errors import ToolError
-from shortlog_core.tools.builtin.run_shell_command import Ran, check_length
+from shortlog_core.tools.builtin.command_results import Ran
+from shortlog_core.tools.builtin.run_shell_command import check_length
 
 _LIVE_LINES = 4
 _LIVE_SECONDS = 0.1

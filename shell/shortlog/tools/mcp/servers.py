@@ -41,7 +41,7 @@ class _ServerTool(NamedTuple):
     spec: Spec
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Server:
     """One server of the settings, and how it stands."""
 

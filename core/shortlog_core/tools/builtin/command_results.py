@@ -1,0 +1,110 @@
+"""What the model is told of a command's end."""
+
+import re
+from typing import NamedTuple
+
+from shortlog_core.bash.marks import Mark, checks_by_text, mark
+from shortlog_core.bash.script import Script
+from shortlog_core.bash.trace import Trace
+from shortlog_core.bash.verdicts import Outcome
+from shortlog_core.events import JobEnded, Status, ToolResult
+from shortlog_core.tools.builtin.job import started
+
+_JOB_TAIL_CHARS = 1500
+_JOB_TAIL_LINES = 15
+_LINGERS = "A process that it started is still running, unwatched; is_background makes a job"
+_HELD_BACK_BY_SANDBOX = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
+_ABOUT_THE_SANDBOX = (
+    "It ran in the sandbox, which has no network, and in which only the project and $TMPDIR can be written. If it"
+    " needs more, ask the user to run it with ! or to start without --sandbox"
+)
+
+
+class Ran(NamedTuple):
+    """What came of running a command."""
+
+    output: str
+    exit_code: int | None  # None if it was stopped, or still runs
+    timed_out_after: float | None = None  # in seconds
+    trace: Trace | None = None
+    lingers: bool = False  # something that it started is still running
+    job: int = 0  # its number as a job, if the user has moved it to the background
+
+    @property
+    def stopped(self) -> str:
+        """Why a command with no exit code was stopped."""
+        if self.timed_out_after is None:
+            return "interrupted"
+        return f"timed out after {self.timed_out_after:g} s"
+
+    @property
+    def text(self) -> str:
+        """The output, with a note if the command was stopped."""
+        if self.exit_code is not None:
+            return self.output
+        text = _with_note(self.output, f"{self.stopped}; the command was ended")
+        if self.timed_out_after and self.timed_out_after < 1:  # the model probably meant seconds
+            text += " timeout is in milliseconds."
+        return text
+
+
+def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -> ToolResult:
+    if ran.job:
+        return started(call_id, ran.job, ran.output, by_user=True)
+    if ran.exit_code is None:
+        return _result_of_stopped(call_id, script, ran)
+
+    marked = _mark_of(script, ran, ran.exit_code)
+    notes = []
+    if ran.exit_code:
+        notes.append(f"exit code {ran.exit_code}")
+    elif marked.hidden:
+        notes.append(marked.hidden)
+    if ran.lingers:
+        notes.append(_LINGERS)
+    note = ". ".join(notes)
+    if sandboxed and marked.failed and re.search(_HELD_BACK_BY_SANDBOX, ran.output):
+        note += f". {_ABOUT_THE_SANDBOX}"
+    return ToolResult(
+        call_id=call_id,
+        status="failed" if marked.failed else "ok",
+        output=_with_note(ran.output, note),
+        exit_code=ran.exit_code,
+        verdict=marked.verdict,
+        checks=marked.checks,
+    )
+
+
+def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
+    if ran.exit_code is None:
+        return JobEnded(job=job, command=script.source)
+    marked = _mark_of(script, ran, ran.exit_code)
+    last_lines = ran.output[-_JOB_TAIL_CHARS:].split("\n")[-_JOB_TAIL_LINES:]
+    return JobEnded(
+        job=job,
+        exit_code=ran.exit_code,
+        command=script.source,
+        failed=marked.failed,
+        verdict=marked.verdict,
+        tail="\n".join(last_lines),
+        checks=marked.checks,
+    )
+
+
+def _result_of_stopped(call_id: str, script: Script, ran: Ran) -> ToolResult:
+    status: Status = "interrupted" if ran.timed_out_after is None else "failed"
+    checks = checks_by_text(script, Outcome(failed=True, verdict=ran.stopped))
+    return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)
+
+
+def _mark_of(script: Script, ran: Ran, exit_code: int) -> Mark:
+    if ran.trace is None:
+        return mark(script, runs=[], exit_code=exit_code, output=ran.output, complete=False)
+    traced = ran.trace.read(script, exit_code)
+    return mark(script, traced.runs, exit_code, ran.output, complete=traced.complete)
+
+
+def _with_note(output: str, note: str) -> str:
+    if not note:
+        return output
+    return f"{output}\n[{note}]".lstrip("\n")
