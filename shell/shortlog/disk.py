@@ -172,7 +172,8 @@ def write_whole(path: str | Path, data: bytes, mode: int | None = None) -> None:
         old = os.stat(target)
         if mode is None:
             mode = stat.S_IMODE(old.st_mode)
-    os.makedirs(folder, exist_ok=True)
+    else:
+        os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".shortlog-{os.urandom(6).hex()}")
     try:
         _create(draft, data, mode=_ALL_THAT_THE_UMASK_ALLOWS if mode is None else _OWNER_ONLY)
@@ -186,9 +187,10 @@ def write_whole(path: str | Path, data: bytes, mode: int | None = None) -> None:
         if mode is not None:
             os.chmod(draft, mode)
         os.replace(draft, target)
-    finally:
+    except BaseException:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+        raise
 
 
 def _create(path: str, data: bytes, mode: int) -> None:

@@ -43,6 +43,8 @@ class Diff(NamedTuple):
 
 def split_lines(data: bytes) -> list[bytes]:
     """Splits as git does: only a newline ends a line, and it stays on it."""
+    if b"\r" not in data:
+        return data.splitlines(keepends=True)
     *ended, rest = data.split(b"\n")
     lines = [line + b"\n" for line in ended]
     if rest:
@@ -183,5 +185,5 @@ def diff(before: bytes, after: bytes) -> Diff:
         lines.append(b"@@ -%d +%d @@" % (hunk.old.start + 1, hunk.new.start + 1))
         lines += [line.removesuffix(b"\n").removesuffix(b"\r") for line in hunk.lines]
     text = b"\n".join(lines).decode(errors="replace").replace("\ufeff", "")
-    signs = Counter(line[:1] for line in lines)
-    return Diff(text, added=signs[b"+"], removed=signs[b"-"])
+    signs = [line[:1] for line in lines]
+    return Diff(text, added=signs.count(b"+"), removed=signs.count(b"-"))

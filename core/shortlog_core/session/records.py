@@ -47,6 +47,7 @@ _TYPES: dict[str, type] = {
 }
 _PARTS: dict[str, type] = {"text": ev.Text, "reasoning": ev.Reasoning, "call": ev.ToolCall}
 _NAMES = {kind: name for table in (_TYPES, _PARTS) for name, kind in table.items()}
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _Read = Callable[[Any], Any]
 
 
@@ -77,7 +78,7 @@ def encode(event: ev.Stored) -> bytes:
 
 def as_written(value: object) -> bytes:
     """A JSON value, byte for byte as a line has it."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = _ENCODER.encode(value)
     return text.encode(errors="backslashreplace")  # a lone surrogate becomes the escape that JSON uses for it
 
 

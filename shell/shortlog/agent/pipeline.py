@@ -125,11 +125,9 @@ class CallPipeline:
 
     def _completed(self, use: Use, result: ev.ToolResult) -> ev.ToolResult:
         """The result cut to size, with the instructions of any subfolder that it is the first to come from."""
-        if not use.spec.cuts_own_output:
-            result = replace(result, output=shortened(result.output, self.workspace.outputs))
-        if result.status != "refused":
-            result = replace(result, instructions=self._new_instructions(use))
-        return result
+        output = result.output if use.spec.cuts_own_output else shortened(result.output, self.workspace.outputs)
+        instructions = () if result.status == "refused" else self._new_instructions(use)
+        return replace(result, output=output, instructions=instructions)
 
     def _new_instructions(self, use: Use) -> tuple[ev.Attachment, ...]:
         policy = self.approvals.policy

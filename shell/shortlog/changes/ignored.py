@@ -26,13 +26,13 @@ class Ignored:
         self._named: dict[str, bool] = {_PROJECT: False}
 
     def __call__(self, path: str) -> bool:
-        return self._is_named(path) and path.rstrip("/") not in self._tracked
+        return self.is_named(path) and path.rstrip("/") not in self._tracked
 
-    def _is_named(self, path: str) -> bool:
+    def is_named(self, path: str) -> bool:
         """Whether a rule names the path, or a folder above it."""
         if path not in self._named:
             folder, name = _folder_and_name(path)
-            if name in _ALWAYS_IGNORED or self._is_named(folder):
+            if name in _ALWAYS_IGNORED or self.is_named(folder):
                 self._named[path] = True
             else:
                 self._named[path] = is_ignored(f"{self._root}/{path}", self._rules_in(folder))

@@ -1,6 +1,5 @@
 """The store of files' contents: compressed, and kept by hash. /show, /diff and /undo need nothing else."""
 
-import gzip
 import hashlib
 import os
 import stat
@@ -53,7 +52,7 @@ class Versions:
         digest = hashlib.sha256(data).hexdigest()
         if self.touch(digest):
             return digest
-        packed = gzip.compress(data, compresslevel=1, mtime=0)
+        packed = zlib.compress(data, level=1, wbits=_GZIP_FORMAT)
         was_as_known = self._stamp() == self._known_stamp
         if self._room < len(packed):
             self._room = self._prune(len(packed))

@@ -64,7 +64,7 @@ class Project:
     def instructions_near(self, paths: Iterable[str], known: Container[str]) -> Iterator[Attachment]:
         """The instructions of the subfolders on the way to these paths, but for the `known` files."""
         root = self.surroundings.folder
-        folders = [Path(folder) for path in paths for folder in subfolders(path, root)]
+        folders = [folder for path in paths for folder in subfolders(path, root)]
         for path in _instruction_files(dict.fromkeys(folders)):
             name = short_path(str(path), root)
             if name in known:
@@ -97,12 +97,12 @@ def _command_files(homes: Iterable[Path]) -> Iterator[tuple[str, Path]]:
             yield path.stem, path
 
 
-def _instruction_files(folders: Iterable[Path]) -> Iterator[Path]:
+def _instruction_files(folders: Iterable[str | Path]) -> Iterator[Path]:
     """The first instruction file of each folder that has one."""
     for folder in folders:
         for name in _INSTRUCTION_FILES:
-            if os.path.exists(folder / name):
-                yield folder / name
+            if os.access(f"{folder}/{name}", os.F_OK):
+                yield Path(folder, name)
                 break
 
 

@@ -4,10 +4,10 @@ import asyncio
 import os
 import stat
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from shortlog import disk
 from shortlog.changes.ignored import Ignored
@@ -27,8 +27,9 @@ from shortlog_core.session.seen import version_of
 from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import in_place
 
+T = TypeVar("T")
 Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it exists, and its name
-_QUICKLY_STORED_BYTES = 64 * 1024  # for less, a thread would take longer than the work
+_QUICK_BYTES = 32 * 1024
 _USUAL_MODE = "644"  # a new file's real mode is known only once it is written
 
 
@@ -76,6 +77,17 @@ class Draft:
         self.files: dict[str, Change] = {}
         self._task = task
         self._is_ignored = Ignored(task.workspace.root)
+
+    def is_quick(self) -> bool:
+        """Whether the call's files are small, and so plainly not ignored that git need not be asked."""
+        size = 0
+        for path in map(self._task.place, self._task.use.access.writes):
+            name = short_path(path, self._task.workspace.root)
+            if os.path.isabs(name) or self._is_ignored.is_named(name):
+                return False
+            with suppress(OSError):
+                size += os.path.getsize(path)
+        return size + sum(len(str(value)) for value in self._task.args.values()) <= _QUICK_BYTES
 
     def open(self, path: str, *, link_itself: bool = False) -> Change:
         is_link = link_itself and os.path.islink(path)
@@ -125,8 +137,9 @@ async def plan_change(task: Task, rewrite: Rewrite, *, shows_lines: bool = False
 
 async def plan_changes(task: Task, work: Callable[[Draft], None], *, shows_lines: bool) -> Plan:
     """`work` makes the changes in a draft. With `shows_lines`, the model is shown them in place afterwards."""
+    draft = Draft(task)
     try:
-        diffs = await asyncio.to_thread(_worked_out, task, work)
+        diffs = await _run(partial(_worked_out, draft, work), is_quick=draft.is_quick())
     except (ToolError, OSError) as error:
         unreadable = _unreadable(task)
         if unreadable:
@@ -138,8 +151,12 @@ async def plan_changes(task: Task, work: Callable[[Draft], None], *, shows_lines
     return Plan(partial(_carry_out, task, diffs, shows_lines=shows_lines), preview)
 
 
-def _worked_out(task: Task, work: Callable[[Draft], None]) -> dict[Change, Diff]:
-    draft = Draft(task)
+async def _run(work: Callable[[], T], *, is_quick: bool) -> T:
+    """Runs long work in a thread. For quick work, handing it over would take longer than doing it."""
+    return work() if is_quick else await asyncio.to_thread(work)
+
+
+def _worked_out(draft: Draft, work: Callable[[Draft], None]) -> dict[Change, Diff]:
     work(draft)
     return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
 
@@ -180,10 +197,8 @@ def _failing(unreadable: str, error: Exception) -> Plan:
 
 async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool) -> ev.ToolResult:
     checkpoints = task.workspace.checkpoints
-    if sum(len(file.before or b"") + len(file.after or b"") for file in diffs) <= _QUICKLY_STORED_BYTES:
-        planned = _with_copies_kept(diffs, checkpoints.versions)
-    else:
-        planned = await asyncio.to_thread(_with_copies_kept, diffs, checkpoints.versions)
+    size = sum(len(file.before or b"") + len(file.after or b"") for file in diffs)
+    planned = await _run(partial(_with_copies_kept, diffs, checkpoints.versions), is_quick=size <= _QUICK_BYTES)
     async with checkpoints.between_changes():
         for file in diffs:
             _check_untouched(file)
