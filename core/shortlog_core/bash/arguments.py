@@ -22,6 +22,7 @@ class Arguments(NamedTuple):
     options: list[CommandOption]
     operands: list[str]
     last_operands: list[str]  # those of the operands that come after `--`
+    abbreviations: int = 0  # options like `--max-c`, whose value may have been taken for an operand
 
     def has(self, *names: str) -> bool:
         return any(option.name in names for option in self.options)
@@ -31,17 +32,18 @@ class Arguments(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """The operand that is a search's pattern, or "" if none is."""
-        if self.has(*_GIVE_A_PATTERN) or not self.operands:
+        """The operand that is a search's pattern, or "" if none surely is."""
+        if self.has(*_GIVE_A_PATTERN) or self.abbreviations or not self.operands:
             return ""
         return self.operands[0]
 
     @property
     def searched(self) -> list[str]:
-        """A search's operands, without its pattern."""
-        if self.has(*_GIVE_A_PATTERN):
-            return self.operands
-        return self.operands[1:]
+        """A search's operands, without its pattern. If none is surely a path, the current folder counts too."""
+        paths = self.operands if self.has(*_GIVE_A_PATTERN) else self.operands[1:]
+        if 0 < len(paths) <= self.abbreviations:
+            return [*paths, "."]
+        return paths
 
 
 def arguments_of(words: Sequence[str]) -> Arguments | None:
@@ -69,6 +71,7 @@ class _OptionReader:
 
     def __init__(self, name: str, usage: ProgramUsage, words: Sequence[str]) -> None:
         self.knew_all = True
+        self._abbreviations = 0
         self._name = name
         self._short = usage.short
         self._long = usage.long.split()
@@ -87,7 +90,7 @@ class _OptionReader:
                 options.append(self._long_option(word))
             elif not word[1:].isdecimal():  # a number, as in `head -5`, is only a count
                 options.extend(self._short_options(word))
-        return Arguments(self._name, options, operands=operands + last_operands, last_operands=last_operands)
+        return Arguments(self._name, options, operands + last_operands, last_operands, self._abbreviations)
 
     def _long_option(self, word: str) -> CommandOption:
         name, equals_sign, value = word.removeprefix("--").partition("=")
@@ -96,6 +99,8 @@ class _OptionReader:
         is_a_flag = name in self._long and not equals_sign
         if not (needs_a_value or may_have_a_value or is_a_flag):
             self.knew_all = False
+            if any(known.startswith(name) and known.endswith("=") for known in self._long):
+                self._abbreviations += 1
         if needs_a_value and not equals_sign:
             value = self._next_word_as_value()
         return CommandOption(f"--{name}", value)
