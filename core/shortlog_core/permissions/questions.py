@@ -20,6 +20,7 @@ class Preview(NamedTuple):
     brief: bool = False  # of a new file, only the first lines are shown
     files: tuple[tuple[str, bytes | None, bytes | None], ...] = ()  # each path, before and after, for an editor
     path: str = ""  # whose language a diff is in
+    continues: bool = False  # it is a later piece of a long diff
 
 
 class Question(NamedTuple):

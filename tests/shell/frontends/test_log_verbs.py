@@ -184,3 +184,13 @@ def test_some_files_are_undone_and_a_rewind_loses_nothing(world):
     said = [message["content"] for message in world.requests()[-1].messages if message["role"] == "user"]
     assert said == ["make a", "make more, differently"]
     assert "#2 ✓ Wrote 2 files" in world.run("--log", world.sessions()[0].stem).stdout
+
+
+def test_escape_cuts_a_long_diff_short(world):
+    world.use(shell("seq 200000 > numbers"))
+    with world.repl("-c") as screen:
+        screen.idle("All done.")
+        screen.say("/diff")
+        screen.see("100 +100\n")
+        screen.send("\x1b")
+        assert "199999 +199999" not in screen.see(IDLE)

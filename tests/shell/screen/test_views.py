@@ -9,8 +9,10 @@ from rich.cells import cell_len
 
 from shortlog.screen.render import Painter
 from shortlog_core import events as ev
+from shortlog_core.changes.line_diff import diff
 from shortlog_core.screen import blocks
 from shortlog_core.screen.log import line_row, receipt_row
+from shortlog_core.screen.pieces import pieces
 from shortlog_core.screen.transcript import Transcript
 from shortlog_core.session.log_lines import LoggedBatch
 from support.build import batch, change, events_of, ran, step
@@ -135,3 +137,13 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
         bare = re.sub(r"\x1b\[[\d;]*m", "", row)
         assert not re.search("[\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]", bare)
         assert cell_len(bare) <= 40
+
+
+def test_a_long_diff_is_drawn_in_pieces_as_it_would_be_whole():
+    before = b"".join(b"line %d\n" % number for number in range(1000, 3000))
+    after = re.sub(rb"line (\d\d[01]0)\n", rb"other\nnew \1\n", before)
+    whole = blocks.Preview(diff(before, after).text, diff=True, title="a.txt")
+    runs = list(pieces([whole, blocks.Note("The end.")]))
+    drawn_in_pieces = Painter(colour=False).paint([block for run in runs for block in run], 80)
+    assert len(runs) == 2
+    assert drawn_in_pieces == Painter(colour=False).paint([whole, blocks.Note("The end.")], 80)

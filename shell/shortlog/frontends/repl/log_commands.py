@@ -31,7 +31,7 @@ def _numbers(argument: str, form: re.Pattern[str]) -> list[int]:
 async def log(agent: Agent, user: ReplUser, text: str) -> None:
     requests = await asyncio.to_thread(agent.verbs.log, text)
     if requests:
-        user.show(Divider("log"), *log_rows(requests, when))
+        await user.show(Divider("log"), *log_rows(requests, when))
     elif text:
         user.tell(f"Nothing in this session mentions {one_line(text, 60)}.")
     else:
@@ -51,14 +51,14 @@ async def show(agent: Agent, user: ReplUser, argument: str) -> None:
         await _show_with_diffs(agent, user, inner[numbers[1] - 1], label="", within=f"{batch.number}.")
     elif inner:
         rows = (line_row(LoggedBatch.of(step), f"#{batch.number}.{step.number}") for step in inner)
-        user.show(*_heading_and_calls(batch, label), *rows)
+        await user.show(*_heading_and_calls(batch, label), *rows)
     else:
         await _show_with_diffs(agent, user, batch, label)
 
 
 async def _show_with_diffs(agent: Agent, user: ReplUser, batch: Batch, label: str, within: str = "") -> None:
     diffs = await asyncio.to_thread(agent.verbs.previews, batch.changes)
-    user.show(*_heading_and_calls(batch, label, within), *diffs)
+    await user.show(*_heading_and_calls(batch, label, within), *diffs)
 
 
 def _heading_and_calls(batch: Batch, label: str, within: str = "") -> tuple[Divider, Calls]:
@@ -76,13 +76,13 @@ async def diff(agent: Agent, user: ReplUser, argument: str) -> None:
     title = f"net change of #{argument.lstrip('#')}" if argument else "net change"
     heading = Divider(title) if previews else Note("There is no net change.")
     remarks = (Note(remark, "warning") for remark in (*found.net.remarks, *found.warnings))
-    user.show(heading, *previews, *remarks)
+    await user.show(heading, *previews, *remarks)
 
 
 async def blame(agent: Agent, user: ReplUser, argument: str) -> None:
     given = argument.removeprefix("@").strip("\"'")
     rows = await asyncio.to_thread(agent.verbs.blame, given, when)
-    user.show(*rows)
+    await user.show(*rows)
 
 
 async def undo(agent: Agent, user: ReplUser, argument: str) -> None:

@@ -1,5 +1,6 @@
 """The REPL as the agent's user: what it is told goes on the screen, and what it is asked waits there for an answer."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -8,6 +9,8 @@ from shortlog.frontends.repl.view import View
 from shortlog_core.events import Level
 from shortlog_core.permissions.questions import Answer, Question
 from shortlog_core.screen.blocks import Block, Note
+
+_POLL_SECONDS = 0.005
 
 
 class Device(Protocol):
@@ -40,11 +43,19 @@ class ReplUser:
         self.view = view
 
     def tell(self, text: str, level: Level = "info") -> None:
-        self.show(Note(text, level))
-
-    def show(self, *blocks: Block) -> None:
-        self.view.show(*blocks)
+        self.view.show(Note(text, level))
         self.terminal.refresh()
+
+    async def show(self, *blocks: Block) -> None:
+        """Prints the blocks a piece at a time. An interrupt leaves the rest out."""
+        from shortlog_core.screen.pieces import pieces
+
+        for piece in pieces(blocks):
+            while self.view.behind:
+                await asyncio.sleep(_POLL_SECONDS)
+            self.view.show(*piece)
+            self.view.seal()
+            self.terminal.refresh()
 
     async def approve(self, question: Question) -> Answer:
         self.terminal.bell()
