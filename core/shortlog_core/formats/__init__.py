@@ -1,1 +1,1 @@
-"""What other programs read and write."""
+"""The data formats that shortlog exchanges with other programs: editors, hooks, scripts and other agents."""

@@ -1,4 +1,4 @@
-"""The Agent Client Protocol, version 1: our events as its updates."""
+"""The Agent Client Protocol (ACP), version 1: converting shortlog's events to `session/update` notifications."""
 
 import posixpath
 from collections.abc import Iterator
@@ -16,26 +16,28 @@ from shortlog_core.tools.builtin import job
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import SearchSpec, Spec
 
+# ACP's `stopReason` for each outcome of a turn that has a special one.
 STOP_REASONS = {"interrupted": "cancelled", "max_turns": "max_turn_requests", "max_tokens": "max_tokens"}
-# The protocol's kind of tool, for each of ours.
+# ACP's tool kind for each of shortlog's.
 _KINDS = {"read": "read", "edit": "edit", "execute": "execute", "fetch": "fetch", "delegate": "think", "steer": "think"}
 _MOST_DIFFS = 20
 
 
 class Updates:
-    """Turns one session's events, in their order, into what an editor is sent."""
+    """Converts one session's events, given in order, into the updates that are sent to the editor."""
 
     def __init__(self, root: str, load: Load) -> None:
         self._root = root
-        self._load = load
+        self._load = load  # returns the contents of a file version
         self._running: dict[str, ev.ToolCall] = {}  # by id
-        # What the editor has had of the reply that is streaming.
+        # How much of the reply that is streaming has already been sent to the editor.
         self._text_was_sent = False
         self._thought_chars_sent = 0
 
     def of(self, event: ev.Event, replaying: bool = False) -> Iterator[Json]:
+        """The updates for one event. `replaying` means that the event is from a saved session that is being loaded."""
         match event:
-            case ev.UserMessage() if replaying:  # otherwise the editor has just shown it
+            case ev.UserMessage() if replaying:  # a live message was typed in the editor, which already shows it
                 yield _chunk(event.typed or event.text, kind="user_message")
             case ev.TextDelta():
                 self._text_was_sent = True
@@ -44,11 +46,11 @@ class Updates:
                 yield from self._of_activity(event)
             case ev.AssistantMessage():
                 yield from self._of_reply(event)
-            case ev.Nested(event=ev.AssistantMessage() as reply):
+            case ev.Nested(event=ev.AssistantMessage() as reply):  # from a subagent: only its calls are shown
                 yield from self._of_calls(reply)
             case (ev.ToolResult() as result) | ev.Nested(event=ev.ToolResult() as result):
                 yield from self._of_result(result)
-            case ev.Label() if event.text:
+            case ev.Label() if event.text:  # ACP has no batches, so the label becomes the first call's title
                 yield _call_update(event.call_ids[0], title=event.text)
             case ev.TodosSet():
                 yield {"sessionUpdate": "plan", "entries": [_plan_entry(todo) for todo in event.todos]}
@@ -85,7 +87,7 @@ class Updates:
         for call in reply.calls:
             self._running[call.id] = call
             use = use_of(call)
-            prose = use.spec.prose(use)
+            prose = use.spec.prose(use)  # text in the call that is meant for the user, such as a plan
             if prose:
                 yield _chunk(f"\n\n{prose}\n\n")
             paths = [posixpath.join(self._root, path) for path in (*use.access.reads, *use.access.writes)]
@@ -122,7 +124,7 @@ class Updates:
 
 
 def remark(text: str) -> Json:
-    """Words of shortlog's own, set apart from the model's."""
+    """A message from shortlog itself. It is put in a code block, to set it apart from the model's text."""
     return _chunk(f"\n\n{acp_content.fenced(printable(text))}\n\n")
 
 

@@ -5,7 +5,7 @@ from shortlog_core.tools.file_edits import is_binary
 
 
 def fenced(text: str) -> str:
-    """The text as a block of code, since an editor reads all else as Markdown."""
+    """The text as a fenced code block, so that the editor does not render it as Markdown."""
     fence = "```"
     while fence in text:
         fence += "`"
@@ -17,10 +17,10 @@ def code(text: str) -> Json:
 
 
 def file_diff(path: str, old: bytes | None, new: bytes | None) -> Json:
-    """A change to a file. None stands for a file that does not exist."""
+    """A change to a file. `old` or `new` is None if the file does not exist on that side."""
     if is_binary(old or b"") or is_binary(new or b""):
         return _markdown(f"{path} is binary.")
-    # The protocol can say that a file is new, but not that it is gone.
+    # A null `oldText` means a new file. The protocol cannot express deletion, so a deleted file is shown as emptied.
     return {"type": "diff", "path": path, "oldText": _decoded(old), "newText": _decoded(new) or ""}
 
 

@@ -1,4 +1,7 @@
-"""The Agent Client Protocol: the models in an editor's picker. They are what /auth offers when it gets no list."""
+"""The Agent Client Protocol: the models in an editor's model picker.
+
+They come from the catalogue of known models, so no provider is asked for its list.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,12 +17,12 @@ from shortlog_core.values import Json
 class CatalogueAccess(NamedTuple):
     """The two ways to read the catalogue of models."""
 
-    entry: Callable[[str], Json]
-    everything: Callable[[], Json]  # slow
+    entry: Callable[[str], Json]  # looks up one model
+    everything: Callable[[], Json]  # loads the whole catalogue, which is slow
 
 
 def names_to_pick(sign_in: SignIn, catalogue: CatalogueAccess, today: str) -> list[str]:
-    """The model that is set, the endpoints, and the main models of each provider that has a key."""
+    """The current model, the endpoints in the settings, and the main models of each provider that has an API key."""
     names = []
     if sign_in.model:
         names.append(sign_in.model)
@@ -31,12 +34,13 @@ def names_to_pick(sign_in: SignIn, catalogue: CatalogueAccess, today: str) -> li
 
 
 def _main_models(offer: Offer, catalogue: CatalogueAccess, today: str) -> list[str]:
-    # While one of our own picks remains, the shortlist has no others. So their entries are usually all it needs.
-    picks = {}
+    # `offer.main` names our recommended models for the provider. Look up only those at first: the whole catalogue is
+    # needed only if every one of them has been retired.
+    recommended = {}
     for name in offer.main:
         model = Model(f"{offer.prefix}/{name}", vendor=offer.prefix)
-        picks[name] = entry_of(model, catalogue.entry)
-    remaining = shortlist(offer, listing=picks, entries={}, today=today).main
-    if remaining:
-        return remaining
+        recommended[name] = entry_of(model, catalogue.entry)
+    not_retired = shortlist(offer, listing=recommended, entries={}, today=today).main
+    if not_retired:
+        return not_retired
     return shortlist(offer, listing={}, entries=catalogue.everything(), today=today).main

@@ -1,4 +1,4 @@
-"""The Agent Client Protocol: what an editor is offered. Ways to sign in, pickers, commands and saved sessions."""
+"""The Agent Client Protocol: the sign-in methods, pickers, slash commands and saved sessions offered to an editor."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from shortlog_core.text import one_line
 
 class _OfferedCommand(NamedTuple):
     description: str
-    hint: str  # of its argument
+    hint: str  # a placeholder for the command's arguments
 
 
 class SessionPage(NamedTuple):
@@ -33,7 +33,7 @@ COMMANDS = {
     "undo": _OfferedCommand("Put files back as before the last batch that changed any", hint="[N] [PATH…]"),
     "compact": _OfferedCommand("Shrink the context", hint="[FOCUS]"),
 }
-_AUTH_REQUIRED = -32000
+_AUTH_REQUIRED = -32000  # the protocol's JSON-RPC error code
 _AUTH_FLAG = "--auth"
 _MODES: dict[Mode, str] = {
     "plan": "Only reads",
@@ -47,11 +47,13 @@ _TITLE_CHARS = 100
 
 
 def auth_method(params: Json, command: Sequence[str]) -> Json:
-    """The way to sign in that suits the editor which sent this `initialize`. `command` starts shortlog."""
+    """The sign-in method for an editor, given the `params` of its `initialize`. `command` is shortlog's argv."""
     capabilities = optional(params, "clientCapabilities", dict)
-    runs_args = optional(capabilities, "auth", dict).get("terminal")
-    runs_command = optional(capabilities, "_meta", dict).get("terminal-auth")  # from before the protocol had it
-    if not (runs_args or runs_command):  # the protocol forbids a terminal method then
+    # An editor can declare in two ways that it can open a terminal for signing in. With the standard way it adds our
+    # `args` to the command that it knows. With the older `_meta` extension it needs the whole command.
+    has_standard_terminal = optional(capabilities, "auth", dict).get("terminal")
+    has_legacy_terminal = optional(capabilities, "_meta", dict).get("terminal-auth")
+    if not (has_standard_terminal or has_legacy_terminal):  # then the protocol forbids a "terminal" method
         about = f"Run `shortlog {_AUTH_FLAG}` in a terminal, then choose this."
         return {"id": AUTH_METHOD, "type": "agent", "name": "Use the model set in a terminal", "description": about}
     method: Json = {
@@ -61,19 +63,19 @@ def auth_method(params: Json, command: Sequence[str]) -> Json:
         "description": "Choose a provider, give its key and pick models, in a terminal.",
         "args": [_AUTH_FLAG],
     }
-    if runs_command:
+    if has_legacy_terminal:
         launch = {"label": "shortlog", "command": command[0], "args": [*command[1:], _AUTH_FLAG]}
         method["_meta"] = {"terminal-auth": launch}
     return method
 
 
 def sign_in_first(cause: str) -> RpcError:
-    """The error at which an editor offers the ways to sign in."""
+    """The "authentication required" error, which makes an editor show the sign-in methods."""
     return RpcError(_AUTH_REQUIRED, f"{cause} To sign in, run `shortlog {_AUTH_FLAG}` in a terminal.")
 
 
 def modes(current: Mode) -> Json:
-    """The picker of modes, for an editor that knows no `configOptions`."""
+    """The picker of permission modes, for an editor that does not support `configOptions`."""
     offered = [{"id": mode, "name": mode, "description": about} for mode, about in _MODES.items()]
     return {"currentModeId": current, "availableModes": offered}
 
@@ -99,7 +101,11 @@ def _picker(subject: str, current: str, rows: list[Json]) -> Json:
 
 
 def commands_update(custom: Mapping[str, Document]) -> Json:
-    """The update that lists the commands. Each has an `input`, or an editor may send it as soon as it is picked."""
+    """The update that lists the slash commands.
+
+    Every command declares an `input`. Without one, an editor may send the command as soon as it is picked, before the
+    user can type arguments.
+    """
     commands = {name: _OfferedCommand(document.description, hint="[ARGUMENTS]") for name, document in custom.items()}
     commands.update(COMMANDS)
     listed = [
@@ -110,9 +116,9 @@ def commands_update(custom: Mapping[str, Document]) -> Json:
 
 
 def page(stamps: Iterable[SessionStamp], cursor: str) -> SessionPage:
-    """The sessions that follow the cursor.
+    """One page of `session/list`: the sessions that follow the cursor.
 
-    A cursor names a session rather than a position, so a session begun between two pages shifts nothing.
+    A cursor names a session rather than an index, so a session created between two requests does not shift the pages.
     """
     rest = sorted(stamps, reverse=True)
     if cursor:

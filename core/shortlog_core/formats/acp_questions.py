@@ -1,6 +1,7 @@
-"""The Agent Client Protocol: our questions as its requests for permission, and the editor's answers.
+"""The Agent Client Protocol: asking the user through `session/request_permission`, and reading the answer.
 
-Each request names a tool call. `own_id` stands in for the id of one where a question is about none.
+The protocol requires a tool call id in every request. For a question that is not about a tool call, the caller's
+made-up `own_id` is sent instead.
 """
 
 import posixpath
@@ -13,7 +14,7 @@ from shortlog_core.text import printable
 
 
 def permission(question: Question, root: str, own_id: str) -> Json:
-    """The request that asks this question. An option's id is the `Answer`'s choice."""
+    """The request that asks a permission question. Each option's id is a value of `Answer.choice`."""
     title = f"Allow {question.text}?"
     if question.reason:
         title += f" ({question.reason})"
@@ -30,7 +31,10 @@ def permission(question: Question, root: str, own_id: str) -> Json:
 
 
 def choice(title: str, names: Sequence[str], own_id: str) -> Json:
-    """A request to choose one of these, since the protocol has no other way to ask. An option's id is its index."""
+    """A multiple-choice question, sent as a permission request since the protocol has no other way to ask.
+
+    Each option's id is its index in `names`.
+    """
     options = [_option(str(index), name, kind="allow_once") for index, name in enumerate(names)]
     options.append(_option("no", "None of these", kind="reject_once"))
     return {"toolCall": {"toolCallId": own_id, "title": title}, "options": options}

@@ -1,4 +1,4 @@
-"""The Agent Client Protocol: what an editor sends, checked and put in our terms."""
+"""The Agent Client Protocol: validating the parameters of an editor's requests, and converting them to our types."""
 
 import re
 from collections.abc import Collection
@@ -24,7 +24,7 @@ class _Place(NamedTuple):
 
     name: str  # a file's path, or else the whole URI
     is_file: bool = False
-    lines: str = ""  # of a selection in a file, like " (lines 5-15)"
+    lines: str = ""  # the selected lines of a file, like " (lines 5-15)"
 
 
 def session_id(params: Json) -> str:
@@ -44,25 +44,28 @@ def one_of(params: Json, name: str, offered: Collection[_Choice]) -> _Choice:
 
 
 def servers(params: Json) -> Json:
-    """An editor's MCP servers, as settings would give them."""
+    """The editor's MCP servers, in the form of the `mcpServers` setting."""
     return {required(server, "name", str): _server(server) for server in list_of(params, "mcpServers", dict)}
 
 
 def _server(server: Json) -> Json:
-    """One server's entry. Fields that the protocol lacks are kept, so that the settings can honour or name them."""
-    # These are read only to check their types.
+    """One server's entry in the settings.
+
+    Fields that the protocol does not define are kept, so that the settings loader can use them or warn about them.
+    """
+    # These calls only validate: they raise RpcError for a value of the wrong type.
     for key in ("type", "command", "url"):
         optional(server, key, str)
     list_of(server, "args", str)
     entry = {key: value for key, value in server.items() if key not in ("name", "_meta")}
-    for key in ("env", "headers"):
+    for key in ("env", "headers"):  # [{"name": N, "value": V}] becomes {N: V}
         pairs = list_of(server, key, dict)
         entry[key] = {required(pair, "name", str): required(pair, "value", str) for pair in pairs}
     return entry
 
 
 def prompt(params: Json) -> Prompt:
-    required(params, "prompt", list)  # `list_of` would let it be absent
+    required(params, "prompt", list)  # raises if it is absent, which `list_of` would allow
     parts = [_part(block) for block in list_of(params, "prompt", dict)]
     words = [part for part in parts if isinstance(part, str)]
     attachments = [part for part in parts if isinstance(part, Attachment)]
@@ -88,7 +91,7 @@ def _image(block: Json) -> Attachment:
 
 
 def _resource(resource: Json) -> str | Attachment:
-    """An attachment if the editor sent the resource's text, or else words that name it."""
+    """An attachment if the editor sent the resource's text; otherwise an `@path` mention, or the bare URI."""
     place = _place(required(resource, "uri", str))
     if "text" in resource:
         return Attachment(place.name + place.lines, text=required(resource, "text", str))

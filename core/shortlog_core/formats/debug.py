@@ -1,4 +1,4 @@
-"""What is said of an unexpected error, and what the file of `--debug` holds."""
+"""The text that reports an unexpected error, and the lines of the `--debug` log file."""
 
 import re
 from collections.abc import Iterable
@@ -12,27 +12,27 @@ from shortlog_core.secrets import MASK, mask_secrets
 from shortlog_core.text import one_line
 
 _CAUSE_CHARS = 300
-_URL_LOGIN = r"(?<=://)[^\s/]+(?=@)"
+_URL_LOGIN = r"(?<=://)[^\s/]+(?=@)"  # the "user:password" in scheme://user:password@host
 _URL_QUERY = r"""(://[^\s?'"]{1,2000}\?)[^\s'"]+"""
-_HTTP_STATUS = r"\d{3}(?=:)"  # with which a provider's error begins
+_HTTP_STATUS = r"\d{3}(?=:)"  # a provider's error message begins like "429: ..."
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:
-    """The text without secrets, and without the parts of a URL in which one may hide."""
+    """The text with secrets masked, and also each URL's credentials and query string, which may hold a secret."""
     text = mask_secrets(text, secrets)
     text = re.sub(_URL_LOGIN, MASK, text)
     return re.sub(_URL_QUERY, rf"\1{MASK}", text)
 
 
 def failure(error: BaseException, secrets: Iterable[str]) -> str:
-    """Names an unexpected error. Of a group, which only says that tasks failed, it names the first real one."""
+    """One line about an unexpected error. For an ExceptionGroup, it describes the first exception inside."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return f"shortlog failed unexpectedly: {one_line(masked(repr(error), secrets), _CAUSE_CHARS)}"
 
 
 def shortened(text: str, most: int) -> str:
-    """The text without its middle, if it is too long. A traceback says most at its two ends."""
+    """The text with its middle cut out, if it exceeds `most` characters. A traceback's two ends matter most."""
     if len(text) <= most:
         return text
     half = most // 2
@@ -40,7 +40,7 @@ def shortened(text: str, most: int) -> str:
 
 
 def outline(purpose: str, model: Model, request: Request | None, error: BaseException | None, seconds: float) -> str:
-    """One line about a request, with none of its text. A listing of models has no `request`."""
+    """One log line about a request, without any message text. `request` is None when models were only listed."""
     fields = [f"purpose={purpose}", f"model={model.name}", f"endpoint={_endpoint(model)}"]
     if request:
         fields += [f"messages={_messages_in(request)}", f"tools={len(request.tools)}", f"bytes={_size(model, request)}"]
@@ -56,7 +56,7 @@ def _endpoint(model: Model) -> str:
 
 
 def _messages_in(request: Request) -> int:
-    """How many messages follow the system prompt, counting each result as one."""
+    """How many messages follow the system prompt, counting each tool result as one."""
     results = sum(len(turn.results) for turn in request.turns if isinstance(turn, Answered))
     return len(request.turns) + results
 
@@ -66,7 +66,7 @@ def _size(model: Model, request: Request) -> int:
 
 
 def _status(error: BaseException | None) -> str:
-    """How a request ended. It leaves out the error's words, in which a provider may quote a message."""
+    """How a request ended. The error's text is left out, since a provider may quote the conversation in it."""
     if error is None:
         return "ok"
     if not isinstance(error, ModelError):

@@ -1,4 +1,4 @@
-"""Reading a hook's answer from its exit status and its output, as in Claude Code."""
+"""Reading a hook's answer from its exit status and its output, following Claude Code's hook protocol."""
 
 import json
 from collections.abc import Container, Iterable, Sequence
@@ -13,7 +13,7 @@ from shortlog_core.text import clip, one_line
 
 _BLOCKING_STATUS = 2
 _STRICTEST_FIRST = ("deny", "ask", "allow")
-_UNREADABLE = (ValueError, AttributeError, RecursionError)  # from text that is no JSON, or JSON of the wrong shape
+_UNREADABLE = (ValueError, AttributeError, RecursionError)  # from invalid JSON, or JSON of the wrong shape
 
 # The events at which an answer can have each effect.
 _OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
@@ -21,7 +21,7 @@ _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", *_AFTER_A_CALL, "PostToolBatch", "Stop", "SubagentStop")
 _CAN_STOP = (*_CAN_BLOCK, "PreCompact")
 
-# The fields at the top of an answer. `suppressOutput` asks for nothing more than is done anyway.
+# The top-level fields of a JSON answer. `suppressOutput` needs no handling: a hook's stdout is never displayed.
 _GENERAL_FIELDS = {
     "continue",
     "stopReason",
@@ -40,7 +40,8 @@ _SPECIFIC_FIELDS = {
     "updatedToolOutput": _AFTER_A_CALL,
     "updatedMCPToolOutput": _AFTER_A_CALL,
 }
-# The two fields that give a verdict, and the verdict for each of their values.
+# The two fields that give a verdict, and the verdict for each of their values. "" is no verdict: `"decision": "allow"`
+# only means that the hook does not block, whereas "approve" skips the permission question.
 _VERDICTS = {
     "decision": {"block": "deny", "deny": "deny", "approve": "allow", "allow": ""},
     "permissionDecision": {"deny": "deny", "ask": "ask", "allow": "allow"},
@@ -50,32 +51,35 @@ _VERDICTS = {
 class Ended(NamedTuple):
     """How a hook's process ended."""
 
-    exit_code: int | None  # None if we ended it
+    exit_code: int | None  # None if shortlog killed it, for a timeout or for too much output
     stdout: str = ""
     stderr: str = ""
-    flooded: bool = False  # it was ended for printing too much, and not for its time
+    flooded: bool = False  # it was killed for too much output
 
 
 class HookAnswer(NamedTuple):
-    """What one hook, or all for an event, came to."""
+    """The answer of one hook, or the combined answer of all the hooks for an event."""
 
-    block: str = ""  # why it blocks
-    permission: str = ""  # allow or ask
+    block: str = ""  # why the hook blocks the action; "" if it does not
+    permission: str = ""  # "allow", "ask" or ""
     why_ask: str = ""
-    context: str = ""  # for the model
-    arguments: ev.Json | None = None
-    stop: str = ""  # why the turn is to end
+    context: str = ""  # extra text for the model
+    arguments: ev.Json | None = None  # replacement arguments for the tool call
+    stop: str = ""  # why the hook ends the whole turn; "" if it does not
     notices: tuple[ev.Notice, ...] = ()
-    output: str | None = None  # in place of the call's own
+    output: str | None = None  # replacement output for the tool call
     unheeded: tuple[str, ...] = ()  # warnings about parts of the answer that have no effect
 
     @property
     def objection(self) -> str:
-        """Why it blocks or stops, or "" if it does neither."""
-        return _each_once([self.block, self.stop])
+        """Why the hook blocks the action or ends the turn, or "" if it does neither."""
+        return _join_distinct([self.block, self.stop])
 
     def overrule(self, decision: Decision) -> Decision:
-        """The decision after this answer. A hook cannot lift a deny rule, plan mode, or a rule that says to ask."""
+        """The permission decision, adjusted by this answer.
+
+        A hook cannot override a deny rule, plan mode, or a rule that says to ask.
+        """
         if decision.verdict == "deny":
             return decision
         if self.permission == "ask":
@@ -83,7 +87,7 @@ class HookAnswer(NamedTuple):
             if self.why_ask:
                 reason += f": {one_line(self.why_ask)}"
             return Decision("ask", reason)
-        if self.permission == "allow" and decision.grant:
+        if self.permission == "allow" and decision.grant:  # `grant` is None if a rule says to ask
             return Decision("allow")
         return decision
 
@@ -91,12 +95,12 @@ class HookAnswer(NamedTuple):
 def read_answer(hook: Hook, ended: Ended) -> HookAnswer:
     stderr = _clipped(ended.stderr.strip())
     if ended.exit_code not in (0, _BLOCKING_STATUS):
-        return _failed(hook, _failure(hook, ended, stderr))
+        return _answer_for_failure(hook, _failure_text(hook, ended, stderr))
     answer = _of_stdout(hook, ended.stdout.strip())
     if ended.exit_code == _BLOCKING_STATUS:
-        reason = _each_once([stderr, answer.block]) or answer.stop or f"{_name(hook)} blocked it."
+        reason = _join_distinct([stderr, answer.block]) or answer.stop or f"{_name(hook)} blocked it."
         answer = answer._replace(block=reason, permission="")
-    if _is_too_late(hook, answer):
+    if _objection_has_no_effect(hook, answer):
         warning = f"{_name(hook)} cannot stop anything, but says: {one_line(answer.objection, 500)}"
         answer = answer._replace(unheeded=(*answer.unheeded, warning))
     return answer
@@ -110,12 +114,12 @@ def _clipped(text: object) -> str:
     return clip(str(text), limits.HOOK_OUTPUT_CHARS)
 
 
-def _failed(hook: Hook, failure: str) -> HookAnswer:
+def _answer_for_failure(hook: Hook, failure: str) -> HookAnswer:
     block = failure if hook.failure_blocks else ""
     return HookAnswer(block=block, notices=(ev.Notice(text=failure, level="warning"),))
 
 
-def _failure(hook: Hook, ended: Ended, stderr: str) -> str:
+def _failure_text(hook: Hook, ended: Ended, stderr: str) -> str:
     if ended.flooded:
         return f"{_name(hook)} printed more than {limits.size(limits.HOOK_PRINTED_BYTES)}, and was ended."
     if ended.exit_code is None:
@@ -126,8 +130,8 @@ def _failure(hook: Hook, ended: Ended, stderr: str) -> str:
     return f"{_name(hook)} {how}. {last_line}".strip()
 
 
-def _is_too_late(hook: Hook, answer: HookAnswer) -> bool:
-    """Whether the hook objects where there is nothing to block or to stop."""
+def _objection_has_no_effect(hook: Hook, answer: HookAnswer) -> bool:
+    """Whether the hook tries to block or stop, but runs in the background or at an event that does not allow it."""
     if answer.block and (hook.in_background or hook.event not in _CAN_BLOCK):
         return True
     return bool(answer.stop) and (hook.in_background or hook.event not in _CAN_STOP)
@@ -139,14 +143,18 @@ def _of_stdout(hook: Hook, stdout: str) -> HookAnswer:
         try:
             return _of_json(hook, json.loads(stdout))
         except _UNREADABLE:
-            return _failed(hook, f"{_name(hook)} printed JSON that cannot be read.")._replace(context=context)
+            failure = f"{_name(hook)} printed JSON that cannot be read."
+            return _answer_for_failure(hook, failure)._replace(context=context)
     if context and hook.in_background:
         return HookAnswer(unheeded=(f"{_name(hook)} is async, so the model does not get what it prints.",))
-    return _after_other_lines(hook, stdout) or HookAnswer(context=context)
+    answer = _json_after_other_lines(hook, stdout)
+    if answer is None:
+        return HookAnswer(context=context)
+    return answer
 
 
-def _after_other_lines(hook: Hook, stdout: str) -> HookAnswer | None:
-    """The answer that follows other output, as from a shell's profile, if there is one."""
+def _json_after_other_lines(hook: Hook, stdout: str) -> HookAnswer | None:
+    """The JSON answer that follows other output, such as a shell profile's greeting, or None if there is none."""
     _, opening, rest = stdout.partition("\n{")
     with suppress(*_UNREADABLE):
         fields = json.loads(opening + rest)
@@ -156,6 +164,7 @@ def _after_other_lines(hook: Hook, stdout: str) -> HookAnswer | None:
 
 
 def _of_json(hook: Hook, general: ev.Json) -> HookAnswer:
+    """Reads a JSON answer. `general` is its top-level object."""
     specific = general.get("hookSpecificOutput") or {}
     heeded = {field: value for field, value in specific.items() if _is_heeded(hook, field, value)}
     answer = HookAnswer(context=_clipped(heeded.get("additionalContext", "")), arguments=heeded.get("updatedInput"))
@@ -196,22 +205,23 @@ def _is_heeded(hook: Hook, field: str, value: object) -> bool:
 
 
 def _decisions(general: ev.Json, heeded: ev.Json) -> ev.Json:
-    """Those of the two fields with a verdict that the answer has filled in."""
+    """The `decision` and `permissionDecision` fields, leaving out any that is missing or empty."""
     both = {"decision": general.get("decision"), "permissionDecision": heeded.get("permissionDecision")}
     return {field: value for field, value in both.items() if value}
 
 
 def _verdict_of(field: str, value: object) -> str:
-    """The verdict that a value stands for. One that is not known did not mean to allow, so it asks."""
+    """The verdict for a field's value. An unknown value gives "ask", since it is not safe to read it as "allow"."""
     return _VERDICTS[field].get(str(value), "ask")
 
 
 def _ignored_decisions(hook: Hook, decisions: ev.Json) -> list[str]:
+    """The verdict fields that have no effect, as text for a warning."""
     ignored = []
     for field, value in decisions.items():
         is_unknown = str(value) not in _VERDICTS[field]
-        nobody_to_ask = _verdict_of(field, value) == "ask" and hook.event != "PreToolUse"
-        if is_unknown or nobody_to_ask:
+        cannot_ask_here = _verdict_of(field, value) == "ask" and hook.event != "PreToolUse"
+        if is_unknown or cannot_ask_here:
             ignored.append(f"{field} {json.dumps(value)}")
     return ignored
 
@@ -228,7 +238,7 @@ def _ignored_fields(general: ev.Json, specific: ev.Json, heeded: ev.Json) -> lis
 
 
 def _as_output(value: object) -> str:
-    """The text of a replacement, which is text, a `tool_response` as the hook was given it, or MCP content."""
+    """A hook's replacement output as text. `value` is a string, a `tool_response` object, or MCP content blocks."""
     match value:
         case str():
             return value
@@ -243,7 +253,7 @@ def _as_output(value: object) -> str:
 
 
 def combined(answers: Sequence[HookAnswer]) -> HookAnswer:
-    """Several hooks' answers as one. Of two that replace the same thing, the later in the settings counts."""
+    """Several hooks' answers as one. If two replace the arguments or the output, the later in the settings wins."""
     arguments = None
     output = None
     for answer in answers:
@@ -252,12 +262,12 @@ def combined(answers: Sequence[HookAnswer]) -> HookAnswer:
         if answer.output is not None:
             output = answer.output
     return HookAnswer(
-        block=_each_once(answer.block for answer in answers),
+        block=_join_distinct(answer.block for answer in answers),
         permission=_strictest({answer.permission for answer in answers}),
-        why_ask=_each_once(answer.why_ask for answer in answers),
-        context=_each_once(answer.context for answer in answers),
+        why_ask=_join_distinct(answer.why_ask for answer in answers),
+        context=_join_distinct(answer.context for answer in answers),
         arguments=arguments,
-        stop=_each_once(answer.stop for answer in answers),
+        stop=_join_distinct(answer.stop for answer in answers),
         notices=tuple(notice for answer in answers for notice in answer.notices),
         output=output,
     )
@@ -270,7 +280,7 @@ def _strictest(verdicts: Container[str]) -> str:
     return ""
 
 
-def _each_once(texts: Iterable[str]) -> str:
-    """The texts that are not empty, one to a line, and none twice."""
+def _join_distinct(texts: Iterable[str]) -> str:
+    """Joins the texts with newlines, leaving out empty ones and duplicates."""
     distinct = dict.fromkeys(text for text in texts if text)
     return "\n".join(distinct)

@@ -12,13 +12,16 @@ from shortlog_core.formats.hooks import Call
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
-_ARGUMENT_CHARS = 2000  # of new arguments, in the note for the model
-_REPORT_CHARS = 500  # of a hook's complaint, on the screen
-_NAMED_FILES = 20
+_ARGUMENT_CHARS = 2000  # how much of a call's rewritten arguments is quoted to the model
+_REPORT_CHARS = 500  # how much of a hook's complaint is shown to the user
+_NAMED_FILES = 20  # how many of the files that a hook changed are named to the model
 
 
 def told(text: str, aside: bool = True) -> ev.Told:
-    """A hook's words, for the model."""
+    """The event that passes a hook's text to the model.
+
+    With `aside`, the text is placed before any user message that still awaits its answer, rather than at the end.
+    """
     return ev.Told(text=f"[From the user's hook:]\n{text}", aside=aside)
 
 
@@ -33,24 +36,27 @@ def objection_to_message(answer: HookAnswer) -> str:
 
 
 def answer_for_call(answers: Sequence[HookAnswer]) -> HookAnswer:
-    """The answer for a whole call, from one for each file that it edits. To allow some files allows nothing."""
+    """The answer for a whole call. Hooks answer once for each file of a patch, and must allow every file."""
     answer = combined(answers)
     if answer.permission == "allow" and not all(for_file.permission for for_file in answers):
         return answer._replace(permission="")
     return answer
 
 
-def rewritten(call: ev.ToolCall, as_heard: Sequence[Call], answer: HookAnswer) -> ev.ToolCall | None:
-    """The call with a hook's arguments over its own, or None if the hook left the input that it was given."""
-    if answer.arguments is None or answer.arguments == as_heard[0].input:
+def rewritten(call: ev.ToolCall, claude_calls: Sequence[Call], answer: HookAnswer) -> ev.ToolCall | None:
+    """The call with the hook's `updatedInput` merged into its arguments, or None if the hook changed nothing.
+
+    `claude_calls` is the call as the hook saw it, with Claude Code's names for the tool and its arguments.
+    """
+    if answer.arguments is None or answer.arguments == claude_calls[0].input:
         return None
     use = use_of(call)
-    under_our_names = Use(use.spec, answer.arguments).args
+    under_our_names = Use(use.spec, answer.arguments).args  # `Use` maps Claude Code's argument names to ours
     return replace(call, name=use.spec.name, arguments=json.dumps(use.args | under_our_names))
 
 
 def notes_before(answer: HookAnswer, new_call: ev.ToolCall | None) -> tuple[str, ...]:
-    """What the model is told, with the result, of the hooks that ran before its call."""
+    """Notes from the PreToolUse hooks, which the model gets with the call's result."""
     notes = []
     if answer.context:
         notes.append(answer.context)
@@ -63,7 +69,7 @@ def notes_before(answer: HookAnswer, new_call: ev.ToolCall | None) -> tuple[str,
 
 
 def event_after(result: ev.ToolResult) -> str | None:
-    """The event at which hooks hear of this result. There is none for a call that was refused or interrupted."""
+    """The hook event for this result, or None for a call that was refused or interrupted."""
     if result.status == "ok":
         return "PostToolUse"
     if result.status == "failed":
@@ -79,16 +85,17 @@ def complaint(answer: HookAnswer) -> ev.Notice | None:
 
 
 def with_output(result: ev.ToolResult, answer: HookAnswer, shorten: Callable[[str], str]) -> ev.ToolResult:
-    """The result, with any output that a hook puts in place of its own."""
+    """The result, with its output replaced if a hook gave a replacement."""
     if answer.output is None:
         return result
-    # The hook may be hiding something, so words taken from the old output go too: labels are made from them.
+    # The hook may be redacting the output. The verdict (such as "1 failed") was taken from the old output and is used
+    # for labels, so it is kept only if it also occurs in the new output.
     verdict = result.verdict if result.verdict in answer.output else ""
     return replace(result, output=shorten(answer.output), image="", verdict=verdict)
 
 
 def notes_after(answer: HookAnswer, changed_paths: Sequence[str]) -> list[str]:
-    """What the model is told of the hooks that ran after its call."""
+    """Notes from the hooks that ran after a call, which the model gets with the call's result."""
     notes = [text for text in (answer.block, answer.context) if text]
     if changed_paths:
         notes.append(f"It changed {', '.join(changed_paths[:_NAMED_FILES])}.")
@@ -104,11 +111,11 @@ def with_notes(result: ev.ToolResult, notes: Iterable[str]) -> ev.ToolResult:
 
 
 class AtStop(NamedTuple):
-    """What follows from the hooks' answer to a turn that is done."""
+    """The effect of the Stop hooks' answer on a turn that the model has finished."""
 
     goes_on: bool = False
-    events: tuple[ev.Stored, ...] = ()  # tell the user and the model why it goes on
-    gives_up: str = ""  # why it ends although a hook wants more
+    events: tuple[ev.Stored, ...] = ()  # these tell the user and the model why the turn continues
+    gives_up: str = ""  # why the turn ends although a hook blocks that: it has blocked too often
 
 
 def at_stop(answer: HookAnswer, times_blocked: int) -> AtStop:

@@ -1,4 +1,4 @@
-"""What a hook reads, as in Claude Code."""
+"""The JSON that a hook gets as input. It follows Claude Code's format, so that hooks written for that work here."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +12,9 @@ from shortlog_core.tools import patches
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
+# From shortlog's names to Claude Code's: permission modes, tools and tool arguments.
 MODES = {"plan": "plan", "default": "default", "auto-edit": "acceptEdits", "yolo": "bypassPermissions"}
-_THEIR_TOOLS = {
+_CLAUDE_TOOLS = {
     "read_file": "Read",
     "write_file": "Write",
     "edit": "Edit",
@@ -27,7 +28,7 @@ _THEIR_TOOLS = {
     "ask_user_question": "AskUserQuestion",
     "exit_plan_mode": "ExitPlanMode",
 }
-_THEIR_ARGUMENTS = {"is_background": "run_in_background", "ignore_case": "-i"}
+_CLAUDE_ARGUMENTS = {"is_background": "run_in_background", "ignore_case": "-i"}
 _PATCH = "apply_patch"
 _LIST_OF_NAMES = r"[\w|, -]+"  # a matcher such as "Edit|Write" or "Edit, Write"
 _BETWEEN_NAMES = r" *[|,] *"
@@ -38,7 +39,7 @@ _Absolute = Callable[[str], str]  # makes a path absolute
 class Call(NamedTuple):
     """A call as Claude Code would have made it."""
 
-    names: tuple[str, ...]  # all that a matcher can know it by, with Claude Code's first
+    names: tuple[str, ...]  # every tool name that a matcher may use, with Claude Code's name first
     input: ev.Json
 
     @property
@@ -50,22 +51,25 @@ class Call(NamedTuple):
 
 
 def calls_of(use: Use, absolute: _Absolute) -> list[Call]:
-    """The calls that hooks hear of. A patch is an edit of each of its files, so that a guard on paths holds for it."""
+    """A tool call in the form that hooks get.
+
+    A patch becomes one Edit or Write for each of its files, so that a hook that guards paths applies to it too.
+    """
     spec = use.spec
     if spec.name == _PATCH:
         return list(_edits_in(use.text("patch"), absolute))
-    if spec.name not in _THEIR_TOOLS:
+    if spec.name not in _CLAUDE_TOOLS:
         return [Call((spec.name, *spec.aliases), dict(use.args))]
-    arguments = {_THEIR_ARGUMENTS.get(name, name): value for name, value in use.args.items()}
+    arguments = {_CLAUDE_ARGUMENTS.get(name, name): value for name, value in use.args.items()}
     if "file_path" in arguments:
         arguments["file_path"] = absolute(use.text("file_path"))
-    return [Call((_THEIR_TOOLS[spec.name], spec.name, *spec.aliases), arguments)]
+    return [Call((_CLAUDE_TOOLS[spec.name], spec.name, *spec.aliases), arguments)]
 
 
 def _edits_in(patch: str, absolute: _Absolute) -> Iterator[Call]:
     try:
         files = patches.parse(patch)
-    except ToolError:
+    except ToolError:  # a malformed patch edits nothing
         return
     for file in files:
         yield _edit_of(file, absolute(file.path))
@@ -76,14 +80,18 @@ def _edits_in(patch: str, absolute: _Absolute) -> Iterator[Call]:
 def _edit_of(file: patches.FilePatch, path: str) -> Call:
     if file.action == "Add":
         return Call(("Write", "write_file", _PATCH), {"file_path": path, "content": file.content})
+    # The old text is the context and "-" lines of the hunks, and the new text is the context and "+" lines.
     old = "\n".join(line for hunk in file.hunks for line in hunk.side(" -"))
     new = "\n".join(line for hunk in file.hunks for line in hunk.side(" +"))
     return Call(("Edit", "edit", _PATCH), {"file_path": path, "old_string": old, "new_string": new})
 
 
 def matches(hook: Hook, names: Sequence[str]) -> bool:
-    """Whether the hook's matcher takes one of these names. A list of names must match whole; all else is a pattern."""
-    if not names:  # the event has nothing to match
+    """Whether the hook's matcher matches one of these names.
+
+    A matcher like "Edit|Write" lists exact names. Any other matcher is a regular expression, found anywhere in a name.
+    """
+    if not names:  # matchers do not apply to this event
         return True
     if re.fullmatch(_LIST_OF_NAMES, hook.matcher):
         listed = re.split(_BETWEEN_NAMES, hook.matcher.strip())
@@ -92,7 +100,7 @@ def matches(hook: Hook, names: Sequence[str]) -> bool:
 
 
 def outcome_fields(call: Call, result: ev.ToolResult) -> ev.Json:
-    """What a hook reads of a call's result."""
+    """The fields of a hook's input that describe the call's result."""
     if result.status != "ok":
         if result.exit_code:
             return {"error": f"Exit code {result.exit_code}\n{result.output}"}
@@ -108,7 +116,7 @@ def outcome_fields(call: Call, result: ev.ToolResult) -> ev.Json:
 
 
 def transcript_row(event: ev.Stored, absolute: _Absolute) -> ev.Json | None:
-    """The event's row in a transcript, if it has one. Many hooks read the transcript, and know only Claude Code's."""
+    """The event as a row of a Claude Code transcript, which many hooks parse, or None if it has no such row."""
     match event:
         case ev.UserMessage():
             return _row("user", event.text, event.time)

@@ -1,4 +1,4 @@
-"""JSON-RPC's errors, and reading a request's parameters so that a wrong one is named."""
+"""JSON-RPC errors, and readers for a request's parameters whose errors name the invalid parameter."""
 
 import json
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ _TYPE_NAMES: dict[type, str] = {str: "a string", list: "a list", dict: "an objec
 
 
 class RpcError(Exception):
-    """A failure that has a code of its own."""
+    """An error with a JSON-RPC error code."""
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
@@ -35,7 +35,7 @@ def message_in(line: bytes) -> Json:
 
 
 def error_object(error: RpcError | UserError | OSError) -> Json:
-    """What the other side is told of an expected error."""
+    """The `error` member of the JSON-RPC response for an expected error."""
     if isinstance(error, RpcError):
         return {"code": error.code, "message": str(error)}
     return {"code": FAILED, "message": str(error)}

@@ -1,4 +1,4 @@
-"""`--log -o markdown` and `-o json`."""
+"""A session's log as Markdown or JSON, for `--log -o markdown` and `--log -o json`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,9 @@ from shortlog_core.screen.rows import MARKS
 from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
 from shortlog_core.text import one_line
 
-_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word means nothing
-_MENTION = re.compile(r"#\d+|(?<!\w)@[\w-]+")
+# The characters that Markdown treats as markup. An underscore between two letters or digits is not markup.
+_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])")
+_MENTION = re.compile(r"#\d+|(?<!\w)@[\w-]+")  # "#3" or "@name"
 _LINE_CHARS = 300
 _RECEIPT_CHARS = 2_000
 
@@ -44,12 +45,15 @@ def as_markdown(requests: Sequence[LoggedRequest]) -> Iterator[str]:
         if request.batches:
             yield ""
         if request.receipt:
-            text = receipt_row(request.receipt).text.lstrip("─ ")
+            text = receipt_row(request.receipt).text.lstrip("─ ")  # without the rule that the terminal draws
             yield f"> {_escaped(text, _RECEIPT_CHARS)}"
             yield ""
 
 
 def _escaped(text: str, limit: int = _LINE_CHARS) -> str:
-    """The text as plain Markdown. In a pull request, `#3` would link to an issue and `@name` would call on someone."""
+    """The text on one line, with Markdown's markup escaped.
+
+    `#3` and `@name` are put in backticks: in a pull request they would link to an issue or notify someone.
+    """
     text = _MARKUP.sub(r"\\\g<0>", one_line(text, limit))
     return _MENTION.sub(r"`\g<0>`", text)

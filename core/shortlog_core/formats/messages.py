@@ -12,7 +12,7 @@ _SUBTYPES: dict[ev.TurnOutcome, str] = {
 
 
 class TurnReport:
-    """Folds one turn's events into messages, and at last into its result."""
+    """Converts one turn's events to JSON messages, and collects what the final `result` message needs."""
 
     def __init__(self) -> None:
         self.ending = ev.TurnEnded(outcome="interrupted")
@@ -20,11 +20,14 @@ class TurnReport:
         self.receipt = ev.Receipt()
         self._replies = 0
         self._stats = Stats()
-        self._running: dict[tuple[str | None, str], ev.ToolCall] = {}  # by parent and id
+        self._running: dict[tuple[str | None, str], ev.ToolCall] = {}  # keyed by (parent call's id, call's id)
         self._denials: list[Json] = []
 
     def message(self, event: ev.Event, parent: str | None = None) -> Json | None:
-        """Takes an event, and gives its message if it has one. `parent` is the call that started its subagent."""
+        """Records an event, and returns its JSON message, or None if it has none.
+
+        For an event from a subagent, `parent` is the id of the call that started the subagent.
+        """
         if parent is None:
             self._apply(event)
         match event:
@@ -46,7 +49,7 @@ class TurnReport:
         return None
 
     def _apply(self, event: ev.Event) -> None:
-        """Takes an event of the turn itself, rather than of a subagent."""
+        """Records an event of the main agent, rather than of a subagent."""
         self._stats.apply(event)
         if isinstance(event, ev.AssistantMessage):
             self.answer = event.text
@@ -105,6 +108,7 @@ def _label_message(label: ev.Label) -> Json:
     return {
         "type": "tool_use_summary",
         "summary": label.text,
+        # The same ids in both spellings, for clients that expect either.
         "precedingToolUseIds": list(label.call_ids),
         "preceding_tool_use_ids": list(label.call_ids),
     }

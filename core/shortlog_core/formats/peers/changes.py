@@ -8,27 +8,31 @@ from shortlog_core import events as ev
 from shortlog_core.changes.line_diff import changed_lines
 from shortlog_core.file_version import ABSENT, Version
 
-_PLAIN_FILE = "644"  # no agent records a file's mode
+_PLAIN_FILE = "644"  # the mode assumed for every file, since no agent records one
 _HUNK_HEADING = re.compile(r"^@@", re.MULTILINE)
 
 
 class PeerChanges:
-    """Makes a session's file changes, and keeps in memory the versions that they name."""
+    """Builds a session's FileChange records, and keeps the contents of their versions in memory."""
 
     def __init__(self) -> None:
         self._compressed: dict[str, bytes] = {}  # by hash
 
     def whole(self, path: str, before: str | None, after: str | None) -> ev.FileChange:
-        """A change of which both sides are known. None stands for a file that does not exist."""
+        """A change whose full old and new contents are known. None means that the file does not exist on that side."""
         old = self._file_version(before)
         new = self._file_version(after)
         added, removed = changed_lines(self.load(old), self.load(new))
         return ev.FileChange(path, before=old, after=new, added=added, removed=removed)
 
     def partial(self, path: str, patch: str) -> ev.FileChange:
-        """A change of which only unified hunks are known. Without line numbers they serve blame, but make no patch."""
+        """A change that is known only as the hunks of a unified diff.
+
+        Hunks that lack line numbers are still enough for blame, but cannot be exported as a patch.
+        """
         hunks = _hunks_in(patch)
         signs = [line[:1] for line in hunks.split("\n")]
+        # The hunks are stored as the "after" version. The "before" version is an empty placeholder.
         after = Version.hunks(self._store(hunks))
         return ev.FileChange(path, Version.hunks(), after, added=signs.count("+"), removed=signs.count("-"))
 
@@ -52,7 +56,7 @@ class PeerChanges:
 
 
 def _hunks_in(patch: str) -> str:
-    """The patch without the lines that name its file, and with a newline at its end."""
+    """The patch without its `---` and `+++` header lines, and with a final newline."""
     first_hunk = _HUNK_HEADING.search(patch)
     if first_hunk:
         patch = patch[first_hunk.start() :]

@@ -1,4 +1,7 @@
-"""Claude Code's sessions. Each block has a record, and a batch is the records that share a message's id."""
+"""Reading Claude Code's session files.
+
+Each content block has its own record, and the records that share a message id make up one reply.
+"""
 
 import re
 
@@ -18,7 +21,8 @@ _REFUSALS = (
     "<tool_use_error>Sibling tool call errored",
     "<tool_use_error>Cancelled: parallel",
 )
-# How near the start of a text Claude Code puts these marks. Further on, they are only quoted.
+# Claude Code puts "[Request interrupted" and <command-name> within this many characters of the start of a text. A later
+# occurrence is only a quotation.
 _INTERRUPTION_WITHIN = 80
 _COMMAND_WITHIN = 500
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
@@ -27,7 +31,7 @@ _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL
 
 
 class Claude(Reader):
-    _is_subagents_file: bool | None = None  # its first message tells
+    _is_subagents_file: bool | None = None  # None until the first message has been read
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -42,7 +46,7 @@ class Claude(Reader):
         from_subagent = bool(record.get("isSidechain"))
         if self._is_subagents_file is None:
             self._is_subagents_file = from_subagent
-        if from_subagent and not self._is_subagents_file:
+        if from_subagent and not self._is_subagents_file:  # in a main session's file, subagents' records are skipped
             return
         self.set_root(record.get("cwd"))
         if record["type"] == "assistant":
@@ -73,7 +77,7 @@ class Claude(Reader):
         output = text_of(block.get("content"))
         status = _status(output, details, is_error=bool(block.get("is_error")))
         exit_code = None
-        if status == "ok" and "stdout" in details:
+        if status == "ok" and "stdout" in details:  # a command that succeeded; its exit code is not recorded
             exit_code = 0
         elif status == "failed" and (heading := _EXIT_CODE.match(output)):
             exit_code = int(heading[1])
@@ -84,12 +88,14 @@ class Claude(Reader):
         self.add_result(block["tool_use_id"], output=output, status=status, exit_code=exit_code, changes=changes)
 
     def _change(self, details: ev.Json) -> ev.FileChange:
+        """The change that a call made: with full contents if the record allows, or else only as hunks."""
         path = details["filePath"]
         if details.get("type") == "create":
             return self.whole_change(path, before=None, after=details["content"])
         before = details.get("originalFile", details.get("originalFileContents"))
         if before is not None and "content" in details:
             return self.whole_change(path, before=before, after=details["content"])
+        # Replay the edits to get the new contents, unless the user altered them before they were applied.
         if before is not None and not details.get("userModified"):
             after = _edited(before, _edits(details))
             if after is not None:
@@ -137,6 +143,7 @@ def _edited(text: str, edits: list[ev.Json]) -> str | None:
 
 
 def _unified(hunks: list[ev.Json]) -> str:
+    """Claude Code's `structuredPatch` as the text of a unified diff."""
     lines = []
     for hunk in hunks:
         lines.append("@@ -{oldStart},{oldLines} +{newStart},{newLines} @@".format(**hunk))
@@ -145,7 +152,7 @@ def _unified(hunks: list[ev.Json]) -> str:
 
 
 def _typed_in(content: object) -> str:
-    """What the user typed, of all that a user's message holds."""
+    """The text that the user typed in a message, without the blocks that Claude Code added."""
     if not isinstance(content, list):
         return _as_typed(text_of(content))
     texts = [_as_typed(text_of([block])) for block in content]
@@ -155,7 +162,7 @@ def _typed_in(content: object) -> str:
 def _as_typed(text: str) -> str:
     """One block as the user typed it, or "" if Claude Code added it."""
     command = _COMMAND_NAME.search(text[:_COMMAND_WITHIN])
-    if command:
+    if command:  # a slash command, which is stored as XML tags
         arguments = _COMMAND_ARGUMENTS.search(text)
         typed_arguments = arguments[1] if arguments else ""
         return f"{command[1]} {typed_arguments}"

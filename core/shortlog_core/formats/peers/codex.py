@@ -1,4 +1,8 @@
-"""Codex's sessions. They hold the model's own items and, beside them, events with details of what each call did."""
+"""Reading Codex's session files.
+
+They hold two kinds of record: "items", which are the model's messages, calls and outputs, and Codex's "events", which
+give the user's messages and the details of what each call did.
+"""
 
 import re
 from typing import NamedTuple
@@ -15,23 +19,26 @@ from shortlog_core.tools.calls.registry import spec_of, use_of
 # The types of event that give a call's details, under their new names and their old.
 _DETAILS = ("CommandExecution", "FileChange", "McpToolCall", "exec_command_end", "patch_apply_end", "mcp_tool_call_end")
 _FOLDER_IN_CONTEXT = re.compile(r"(?:<cwd>|working directory: )([^<\n]+)")
-_MOST_PRINTED = 10_000  # how much is kept of a running command's earlier output
+_MOST_PRINTED_CHARS = 10_000  # how much is kept of a running command's earlier output
 
 
 class _ScriptCall(NamedTuple):
-    """A call of `exec`, whose JavaScript makes calls of its own."""
+    """A call of Codex's `exec` tool, which runs JavaScript that makes further tool calls."""
 
     reply: PeerReply
-    their_id: str
+    their_id: str  # Codex's id for the call
 
 
 class Codex(Reader):
     def __init__(self, folder: str) -> None:
         super().__init__(folder)
-        self._round = 0  # older files do not say which items are one reply: those between two outputs are
-        self._details: dict[str, ev.Json] = {}  # by call, until its output comes
-        self._script: _ScriptCall | None = None  # the latest
-        # Of each command that outlived its call, by the id of its process: that call, and what it has printed.
+        # Older files do not say which items belong to one reply. This counter rises at each output or user message, and
+        # the items between two of those are treated as one reply.
+        self._round = 0
+        self._details: dict[str, ev.Json] = {}  # detail events by call id, kept until the call's output comes
+        self._script: _ScriptCall | None = None  # the latest `exec` call
+        # A command may keep running after its call returns, and later calls poll it. Keyed by its process id, these
+        # hold the call that started the command, and its output so far.
         self._started_by: dict[str, ev.ToolCall] = {}
         self._printed: dict[str, str] = {}
 
@@ -54,7 +61,7 @@ class Codex(Reader):
                 self._read_item(payload, self._reply_key(record))
 
     def _reply_key(self, record: ev.Json) -> object:
-        """What this record has in common with the others of its reply."""
+        """A key that is equal for all the records of one reply."""
         metadata = record.get("metadata") or {}
         sequence = metadata.get("sampled_through_sequence")
         if sequence is None:
@@ -75,11 +82,14 @@ class Codex(Reader):
             their_id = _id_of(item)
             if self.open_call(their_id):
                 self._details[their_id] = item
-            elif self._script and "item" in event:
+            elif self._script and "item" in event:  # the model did not make this call, so its latest script did
                 self._read_scripted_call(self._script, item)
 
     def _read_scripted_call(self, script: _ScriptCall, details: ev.Json) -> None:
-        """Puts a call in the place of the script that made it, which says "completed" whatever came of its calls."""
+        """Replaces an `exec` call with a call that its script made.
+
+        The `exec` call itself says nothing useful: it reports "completed" even if the script's calls failed.
+        """
         script.reply.calls.pop(script.their_id, None)
         their_id = _id_of(details)
         call = call_in_details(details)
@@ -90,7 +100,10 @@ class Codex(Reader):
     # The model's items
 
     def _read_bare_item(self, item: ev.Json) -> None:
-        """Reads a record of the oldest files. They have no events, so items give the user's words and folder too."""
+        """Reads a record of the oldest format, which has no `payload` wrapper and no events.
+
+        The user's messages and the project's folder therefore have to be taken from the items.
+        """
         if item.get("type") != "message" or item.get("role") != "user":
             self._read_item(item, self._reply_key(item))
             return
@@ -119,7 +132,7 @@ class Codex(Reader):
         self.add_call(reply, their_id, call.name, call.args)
         if call.name == "exec":
             self._script = _ScriptCall(reply, their_id)
-        if not item.get("call_id"):  # the provider ran it, and no output follows
+        if not item.get("call_id"):  # a server-side tool, such as web search: no output record follows
             failed = item.get("status") == "failed"
             self.add_result(their_id, output="", status="failed" if failed else "ok")
 
@@ -131,13 +144,13 @@ class Codex(Reader):
         output = output_of(content, details)
         status = status_of(output, details)
         text = output.text
-        polled_process = str(call.args.get("session_id"))
+        polled_process = str(call.args.get("session_id"))  # Codex calls a running process a "session"
         started_by = self._started_by.get(polled_process)
-        if output.process and output.exit_code is None:
+        if output.process and output.exit_code is None:  # the command is still running
             started_by = self._started_by.setdefault(output.process, started_by or call)
             earlier = self._printed.get(output.process, "")
-            self._printed[output.process] = earlier[-_MOST_PRINTED:] + text
-        else:  # the verdict needs all that it printed
+            self._printed[output.process] = earlier[-_MOST_PRINTED_CHARS:] + text
+        else:  # it has ended, and judging success or failure needs its earlier output too
             text = self._printed.pop(polled_process, "") + text
         self.add_result(
             their_id,
@@ -151,6 +164,7 @@ class Codex(Reader):
     # Changes to files
 
     def _changes(self, call: ev.ToolCall, details: ev.Json) -> list[ev.FileChange]:
+        """The call's file changes: as Codex reported them, or else as parsed from the call's patch."""
         if details.get("changes"):
             return [self._reported_change(path, change) for path, change in details["changes"].items()]
         if spec_of(call.name).kind != "edit":
@@ -165,7 +179,7 @@ class Codex(Reader):
             return self.whole_change(path, before=None, after=change.get("content", ""))
         if change.get("type") == "delete":
             return self.whole_change(path, before=change.get("content", ""), after=None)
-        if change.get("move_path"):  # the hunks would not apply to the file at this path
+        if change.get("move_path"):  # the file was renamed, so the hunks do not describe this path
             return self.partial_change(path, patch="")
         return self.partial_change(path, change.get("unified_diff", ""))
 

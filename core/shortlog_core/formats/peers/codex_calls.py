@@ -1,4 +1,4 @@
-"""Codex's calls and their outputs, each of which has had several forms."""
+"""Parsing Codex's tool calls and their outputs, whose formats differ between versions of Codex."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from shortlog_core.formats.peers.content import text_of
 
 _PATCH_COMMAND = re.compile(r"apply_?patch\b.*?(?P<patch>\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL)
 
-# In the heading of an output.
+# These occur in an output's heading: the lines that Codex puts before "Output:".
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)$", re.MULTILINE)
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 
@@ -37,7 +37,7 @@ class CodexOutput(NamedTuple):
 
 
 def call_in_item(item: ev.Json) -> CodexCall:
-    """The call that the model made. One that runs apply_patch as a command becomes a call of that tool."""
+    """The call in one of the model's items. A shell command that runs `apply_patch` becomes a call of that tool."""
     name = _tool_name(item)
     args = _arguments(item)
     if not isinstance(args, dict) or not isinstance(args.get("command"), list | str):
@@ -47,13 +47,14 @@ def call_in_item(item: ev.Json) -> CodexCall:
     patch_command = _PATCH_COMMAND.match(command)
     if not patch_command:
         return CodexCall(name, {**args, "command": command})
-    if len(words) == 2:  # ["apply_patch", PATCH], which the command line has in quotes
+    # For ["apply_patch", PATCH], take the original argument, since `command` has it shell-quoted.
+    if len(words) == 2:
         return CodexCall("apply_patch", {"patch": words[1]})
     return CodexCall("apply_patch", {"patch": patch_command["patch"]})
 
 
 def call_in_details(details: ev.Json) -> CodexCall:
-    """A call that a script made, of which the file has only the event that tells what it did."""
+    """Rebuilds a call that Codex's `exec` script made. The file has only the event (`details`) that reports it."""
     if "command" in details:
         return CodexCall("exec_command", {"cmd": _command_line(details["command"])})
     if "changes" in details:
@@ -64,6 +65,7 @@ def call_in_details(details: ev.Json) -> CodexCall:
 
 
 def _tool_name(item: ev.Json) -> str:
+    """The tool's name. A built-in tool has only a type: "local_shell_call" gives "shell"."""
     name: str = item.get("name") or item["type"].removesuffix("_call").removeprefix("local_")
     if str(item.get("namespace")).startswith("mcp__"):
         return f"{item['namespace']}__{name}"
@@ -76,7 +78,7 @@ def _arguments(item: ev.Json) -> object:
         return args
     try:
         return json.loads(args)
-    except ValueError:
+    except ValueError:  # a tool that takes free text, such as a patch
         return {"input": args}
 
 
@@ -91,13 +93,14 @@ def _command_line(words: list[str] | str) -> str:
 
 
 def output_of(content: object, details: ev.Json) -> CodexOutput:
-    """A call's output. `details`, the event that tells what the call did, is trusted over what the model was sent."""
+    """A call's output. Codex's own event for the call (`details`) overrides the `content` that the model was sent."""
     sent = _unwrapped(content)
     text = details.get("aggregated_output") or sent.text
     return sent._replace(text=text, exit_code=details.get("exit_code", sent.exit_code))
 
 
 def _unwrapped(content: object) -> CodexOutput:
+    """Separates what a command printed from the JSON wrapper or the heading that Codex put around it."""
     if isinstance(content, dict):
         content = content.get("content")
     text = text_of(content)
@@ -121,7 +124,7 @@ def _unwrapped(content: object) -> CodexOutput:
 
 def status_of(output: CodexOutput, details: ev.Json) -> ev.Status:
     is_from_a_process = output.exit_code is not None or bool(output.process)
-    if not is_from_a_process:  # so its text is Codex's own
+    if not is_from_a_process:  # then the text is a message from Codex, not a command's output
         if details.get("status") == "declined" or _REFUSED.match(output.text):
             return "refused"
         if _ABORTED.match(output.text):
@@ -136,7 +139,7 @@ def status_of(output: CodexOutput, details: ev.Json) -> ev.Status:
 def _tells_of_failure(details: ev.Json) -> bool:
     if details.get("status") == "failed" or details.get("success") is False:
         return True
-    mcp_result = details.get("result") or {}  # bare, or inside "Ok" or "Err"
+    mcp_result = details.get("result") or {}  # the result itself, or {"Ok": result}, or {"Err": error}
     if "Err" in mcp_result:
         return True
     answer = mcp_result.get("Ok") or mcp_result

@@ -2,7 +2,8 @@
 
 import re
 
-_CONTEXT_TAG = re.compile(r"\s*<[a-z]+[_-][\w-]+[ >]")  # unlike HTML's tags, these have names of several words
+# An opening tag such as <system-reminder>. Requiring "_" or "-" in its name rules out ordinary HTML tags.
+_CONTEXT_TAG = re.compile(r"\s*<[a-z]+[_-][\w-]+[ >]")
 
 
 def text_of(content: object) -> str:

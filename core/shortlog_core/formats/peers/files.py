@@ -1,4 +1,4 @@
-"""Telling whose a session file is from its content, and reading it a line at a time."""
+"""Detecting which agent wrote a session file, from its content, and reading the file a line at a time."""
 
 import json
 from collections import deque
@@ -16,30 +16,30 @@ from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.session.records import MALFORMED
 
 _READERS = (Pi, Gemini, Codex, Qwen, Claude)
-# Of the lines before one that says whose the file is: how many are searched, and how many are kept for its reader.
-_MOST_UNKNOWN = 2_000
-_MOST_KEPT = 21
+# A file may begin with records that do not identify its agent.
+_MOST_LINES_SEARCHED = 2_000  # give up if the agent is still unknown after this many lines
+_MOST_RECORDS_KEPT = 21  # how many of the latest such records are fed to the reader once it is found
 
 
 class PeerFile:
     def __init__(self, name: str, folder: str) -> None:
-        self.damaged: list[int] = []  # line numbers
+        self.damaged: list[int] = []  # the numbers of the lines that could not be read
         self._name = name
         self._folder = folder
         self._reader: Reader | None = None
         self._line_number = 0
-        self._unknown: deque[ev.Json] = deque(maxlen=_MOST_KEPT)
+        self._unidentified: deque[ev.Json] = deque(maxlen=_MOST_RECORDS_KEPT)
 
     def take(self, lines: Iterable[bytes], ended: bool) -> Iterator[ev.Stored]:
-        """The events that these lines complete. Unless the file has `ended`, a later call may bring more lines."""
+        """Reads more lines, and yields the events that are now complete. `ended` means that no more lines will come."""
         for line in lines:
             self._take_line(line)
             if self._reader:
                 yield from self._reader.timeline.events()
-            elif self._line_number > _MOST_UNKNOWN:
+            elif self._line_number > _MOST_LINES_SEARCHED:
                 break
         if self._reader is None:
-            raise self._no_session()
+            raise self._not_a_session_error()
         yield from self._reader.timeline.events(idle=True, ended=ended)
 
     def load(self, version: Version) -> bytes:
@@ -51,7 +51,7 @@ class PeerFile:
         if not line.strip():
             return
         try:
-            record = json.loads(line.decode("utf-8-sig", errors="replace"))
+            record = json.loads(line.decode("utf-8-sig", errors="replace"))  # "-sig" drops a BOM
             if self._reader:
                 self._reader.feed(record)
             else:
@@ -62,14 +62,14 @@ class PeerFile:
     def _find_reader(self, record: ev.Json) -> None:
         reader_type = next((reader for reader in _READERS if reader.knows(record)), None)
         if reader_type is None:
-            self._unknown.append(record)
+            self._unidentified.append(record)
             return
         self._reader = reader_type(self._folder)
-        for earlier in self._unknown:
+        for earlier in self._unidentified:
             self._reader.feed(earlier)
         self._reader.feed(record)
 
-    def _no_session(self) -> UserError:
+    def _not_a_session_error(self) -> UserError:
         message = f"{self._name} is no session of shortlog, Claude Code, Codex, Qwen Code, Gemini CLI or pi."
         if self.damaged:
             message += f" Line {self.damaged[0]} starts no whole JSON record; it may be cut or damaged."

@@ -1,4 +1,7 @@
-"""Gemini CLI's sessions. A reply's record holds its calls and their results, and is written again at each change."""
+"""Reading Gemini CLI's session files.
+
+A reply's record holds its calls and their results. The whole record is appended again whenever it changes.
+"""
 
 import hashlib
 
@@ -15,10 +18,10 @@ _ENDED = ("success", "error", "cancelled")  # the statuses of a call that has it
 class Gemini(Reader):
     def __init__(self, folder: str) -> None:
         super().__init__(folder)
-        self._root_hash = ""  # the file names the project's folder only by this
+        self._root_hash = ""  # the SHA-256 of the project folder's path; the file does not give the path itself
         self._root_was_guessed = False
         self._seen_records: set[str] = set()
-        self._seen_calls: set[tuple[str, str]] = set()  # each with its record's id first
+        self._seen_calls: set[tuple[str, str]] = set()  # (record id, call id)
         self._last_reply_id = ""
 
     @staticmethod
@@ -27,7 +30,7 @@ class Gemini(Reader):
 
     def read(self, record: ev.Json) -> None:
         self._root_hash = record.get("projectHash", self._root_hash)
-        # An older file is one record that holds all the others. `$set` is an update to such a record.
+        # An older file is a single record, with all the others in `messages`. A `$set` record updates such a record.
         for inner in record.get("$set", record).get("messages", ()):
             self.feed(inner)
         record_id = str(record.get("id"))
@@ -64,13 +67,14 @@ class Gemini(Reader):
                 read_result(self, call["id"], parts=call.get("result"), report=call)
 
     def _find_root(self, args: ev.Json) -> None:
-        """Looks for the project's folder above the path that a call names."""
+        """Finds the project's folder, by hashing each folder above the path in a call's arguments."""
         path = str(args.get("file_path") or args.get("absolute_path") or args.get("dir_path") or "")
         folders_above = parents(path)
         for folder in (self.root, path, *folders_above):
             if hashlib.sha256(folder.encode(errors="replace")).hexdigest() == self._root_hash:
                 self.set_root(folder)
-        # No folder has the hash if someone has rewritten the paths. The first path's own folder is then a guess.
+        # No hash matches if the paths in the file were rewritten. Then guess, once, that the root is this path's
+        # parent.
         is_elsewhere = path.startswith("/") and not inside(path, self.root)
         if is_elsewhere and not self._root_was_guessed:
             self._root_was_guessed = True

@@ -1,4 +1,4 @@
-"""A call's result as Gemini CLI stores it. Qwen Code, which began as a fork, has the same form."""
+"""Reading a tool result in Gemini CLI's format. Qwen Code, a fork of Gemini CLI, uses the same format."""
 
 import re
 from typing import NamedTuple
@@ -13,7 +13,8 @@ _REFUSAL_WITHIN = 200  # characters from the start of an output
 _CREATED = ("Successfully created", "Created new file")
 _KILLED = ("Command timed out", "Command was automatically cancelled")
 
-# A command's result is a heading, what it printed, and a trailer of fields, all inside a wrapper.
+# A command's result is a heading ("Output: "), the text that it printed, and a trailer of fields ("Exit Code: 1"), all
+# inside <untrusted_context> tags.
 _WRAPPER = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 _HEADING = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): ", re.DOTALL)
 _TRAILER = re.compile(
@@ -23,7 +24,7 @@ _TRAILER = re.compile(
 )
 _LONGEST_TRAILER = 2_000
 _EXIT_CODE = re.compile(r"Exit Code: (-?\d+)")
-_SIGNAL = re.compile(r"Signal: (?!\(none\)|0)")
+_SIGNAL = re.compile(r"Signal: (?!\(none\)|0)")  # "(none)" and 0 mean that there was no signal
 
 
 class _CommandResult(NamedTuple):
@@ -33,7 +34,10 @@ class _CommandResult(NamedTuple):
 
 
 def read_result(reader: Reader, their_id: str, parts: object, report: ev.Json) -> None:
-    """Gives a result to the reader. `parts` is what the model was sent, and `report` what the user was shown."""
+    """Adds the result of the call `their_id` (the other agent's id for it) to the reader.
+
+    `parts` is what the model was sent, and `report` is what the user was shown.
+    """
     call = reader.open_call(their_id)
     if call is None:
         return
@@ -64,7 +68,7 @@ def _response_in(parts: object) -> ev.Json:
 
 
 def _status(their_status: object, response: ev.Json, details: ev.Json, output: str) -> ev.Status:
-    """The status as the agent gives it. A command that failed is a success here, and only its exit code tells."""
+    """The status that the agent recorded. It records "success" even for a command with a non-zero exit code."""
     if "cancelled" in (their_status, details.get("status")):
         return "refused" if _REFUSED.search(output[:_REFUSAL_WITHIN]) else "interrupted"
     if their_status == "error" or "error" in response or details.get("status") == "failed":

@@ -1,4 +1,4 @@
-"""pi's sessions. Each message has a record, and a batch is the calls in one message."""
+"""Reading the session files of the coding agent pi. Each message has a record, and its calls make up one batch."""
 
 import re
 
@@ -8,20 +8,20 @@ from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
-_TAIL = 200  # how near the end of an output pi says how the call ended
+_TAIL_CHARS = 200  # pi says how a call ended within this many characters of the output's end
 _EXIT_CODE = re.compile(r"\s*Command exited with code (\d+)\s*\Z")
 _INTERRUPTED = re.compile(r"(?:Command|Operation) aborted\s*\Z|\ASkipped due to")
 _COMMAND_FAILED = re.compile(r"Command (?:failed|timed out[^\n]*)\s*\Z|\ACommand failed\n")
-_NUMBERED_LINE = re.compile(r"^(?P<sign>[ +-]) *\d+ ", re.MULTILINE)  # of a diff as pi shows it: "+ 12 text"
+_NUMBERED_LINE = re.compile(r"^(?P<sign>[ +-]) *\d+ ", re.MULTILINE)  # a line of pi's diffs: "+ 12 text"
 
 
 class Pi(Reader):
     @staticmethod
     def knows(record: ev.Json) -> bool:
-        if record.get("type") == "message":  # in a file that has lost its first line
+        if record.get("type") == "message":  # needed for a file that has lost its opening "session" record
             message = record.get("message")
             return isinstance(message, dict) and "role" in message
-        is_ours = "format" in record
+        is_ours = "format" in record  # shortlog's own first record is similar, but has a "format"
         return record.get("type") == "session" and "cwd" in record and not is_ours
 
     def read(self, record: ev.Json) -> None:
@@ -59,7 +59,7 @@ class Pi(Reader):
         output = text_of(message["content"])
         status = _status(output, is_command, is_error=bool(message.get("isError")))
         exit_code = None
-        if is_command and (trailer := _EXIT_CODE.search(output[-_TAIL:])):
+        if is_command and (trailer := _EXIT_CODE.search(output[-_TAIL_CHARS:])):
             exit_code = int(trailer[1])
             output = output.removesuffix(trailer[0])
         elif is_command and status == "ok":
@@ -72,7 +72,7 @@ class Pi(Reader):
 
 
 def _status(output: str, is_command: bool, is_error: bool) -> ev.Status:
-    tail = output[-_TAIL:]
+    tail = output[-_TAIL_CHARS:]
     if _INTERRUPTED.search(tail):
         return "interrupted"
     # Older versions do not count a failed command as an error.
@@ -82,12 +82,12 @@ def _status(output: str, is_command: bool, is_error: bool) -> ev.Status:
 
 
 def _patch(use: Use, details: ev.Json) -> str:
-    """The lines that an edit or a write changed."""
+    """The lines that an edit or a write changed, in the form of a unified diff."""
     if details.get("patch"):
         patch: str = details["patch"]
         return patch
     diff = _NUMBERED_LINE.sub(r"\g<sign>", details.get("diff", ""))
     if diff:
         return diff
-    # Of a file that is written whole, pi does not say what was there before.
+    # pi does not record the old contents of an overwritten file, so every line counts as added.
     return "".join(f"+{line}\n" for line in use.text("content").splitlines())

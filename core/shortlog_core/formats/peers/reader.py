@@ -1,4 +1,7 @@
-"""What the readers share. A reader takes one agent's records, and reports each message, call and result in them."""
+"""The base class for reading another agent's session file. It turns the file's records into shortlog's events.
+
+Throughout, `their_id` is the id that the other agent gave a tool call.
+"""
 
 import json
 import posixpath
@@ -19,14 +22,14 @@ _ERROR_TAG_WITHIN = 20  # characters from the start of an output
 
 
 class Reader:
-    """A subclass has `knows` and `read`, and its `read` calls the other methods with what a record says."""
+    """A subclass implements `knows` and `read`. Its `read` reports each record's contents through the other methods."""
 
     def __init__(self, folder: str) -> None:
-        self.root = folder  # a stand-in, until the file names the project's folder
+        self.root = folder  # a default, until the file names the project's folder
         self.timeline = Timeline()
         self.changes = PeerChanges()
         self._root_is_certain = False
-        self._time = 0.0  # of the latest record that had one
+        self._time = 0.0  # the latest timestamp seen in a record
         self._call_ids: set[str] = set()
 
     @staticmethod
@@ -45,11 +48,12 @@ class Reader:
     # The session and its messages
 
     def set_root(self, folder: object, *, certain: bool = True) -> None:
-        """Names the project's folder. Once that is certain, it stays."""
+        """Sets the project's folder. After one call with `certain`, later calls are ignored."""
         if self._root_is_certain or not folder or not isinstance(folder, str):
             return
         self.root = folder
         self._root_is_certain = certain
+        # This event only carries the folder: a peer's file has no shortlog format number or session id.
         self.timeline.add_first(ev.SessionStarted(format=0, id="", cwd=folder, time=self._time))
 
     def add_user_message(self, text: str) -> None:
@@ -65,7 +69,7 @@ class Reader:
         self.timeline.add(ev.TurnEnded(outcome="done", time=self._time))
 
     def reply_for(self, key: object) -> PeerReply:
-        """The reply that the records with this key make up. The first of them begins it."""
+        """The reply to which the records with this key belong. It is created the first time that the key is seen."""
         for reply in self.timeline.open_replies():
             if reply.key == key:
                 return reply
@@ -74,7 +78,7 @@ class Reader:
         return reply
 
     def new_reply(self) -> PeerReply:
-        """A reply that only one record makes up."""
+        """A new reply, for agents that store a whole reply in one record."""
         return self.reply_for(key=object())
 
     # Calls and their results
@@ -83,7 +87,7 @@ class Reader:
         if their_id in reply.calls:
             return
         our_id = str(their_id)
-        if not their_id or their_id in self._call_ids:  # ours must be unique in the session
+        if not their_id or their_id in self._call_ids:  # our ids must be non-empty and unique in the session
             our_id = f"{their_id}-{len(self._call_ids)}"
         self._call_ids.add(our_id)
         reply.calls[their_id] = ev.ToolCall(id=our_id, name=str(name), arguments=json.dumps(args, ensure_ascii=False))
@@ -103,14 +107,14 @@ class Reader:
         changes: Sequence[ev.FileChange] = (),
         started_by: ev.ToolCall | None = None,
     ) -> None:
-        """Records what came of a call. `status` is the agent's word, which a command's output may overrule.
+        """Records a call's result. `status` is what the agent reported; a command's output may override it.
 
-        `started_by` is the call that began a command which outlived it, if this result is news of that command.
+        If this call started or polled a long-running command, `started_by` is the call that started the command.
         """
         reply = self._reply_awaiting(their_id)
         if reply is None:
             return
-        if status != "ok":  # they were only proposed
+        if status != "ok":  # the changes were only proposed, and never applied
             changes = ()
         call = reply.calls[their_id]
         result = ev.ToolResult(
@@ -122,7 +126,7 @@ class Reader:
             time=self._time,
         )
         still_running = started_by is not None and exit_code is None
-        reply.results[their_id] = _judged(result, started_by or call, still_running)
+        reply.results[their_id] = _with_command_outcome(result, started_by or call, still_running)
 
     def _reply_awaiting(self, their_id: str) -> PeerReply | None:
         for reply in self.timeline.open_replies():
@@ -139,13 +143,14 @@ class Reader:
         return self.changes.partial(self._in_project(path), patch)
 
     def _in_project(self, path: str) -> str:
+        """The path relative to the project's folder, if it is inside that folder."""
         if self.root.startswith("/"):
             path = posixpath.normpath(posixpath.join(self.root, path))
         return short_path(path, self.root)
 
 
-def _judged(result: ev.ToolResult, call: ev.ToolCall, still_running: bool) -> ev.ToolResult:
-    """The result with our own status, verdict and checks, if it is of a command that ran."""
+def _with_command_outcome(result: ev.ToolResult, call: ev.ToolCall, still_running: bool) -> ev.ToolResult:
+    """For a shell command that ran, the result with shortlog's own status, verdict and checks; others are unchanged."""
     use = use_of(call)
     if use.spec.kind != "execute" or result.status not in ("ok", "failed"):
         return result
@@ -158,5 +163,5 @@ def _judged(result: ev.ToolResult, call: ev.ToolCall, still_running: bool) -> ev
         outcome = outcome._replace(failed=True)
     result = replace(result, status="failed" if outcome.failed else "ok", verdict=outcome.verdict)
     if still_running or use.text("is_background").lower() == "true":
-        return result  # it has not checked anything yet
+        return result  # a command that has not finished does not count as a check
     return replace(result, checks=checks_by_text(script, outcome))

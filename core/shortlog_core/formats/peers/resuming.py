@@ -1,4 +1,4 @@
-"""Making another agent's session one of ours, so that it can go on here."""
+"""Converting another agent's session into a shortlog session, so that it can be resumed."""
 
 import json
 import re
@@ -8,13 +8,16 @@ from dataclasses import replace
 from shortlog_core import events as ev
 from shortlog_core.tools.calls.registry import use_of
 
-# What every provider allows in a tool's name.
+# Every provider accepts a tool name of up to 64 ASCII letters, digits, "_" and "-".
 _NOT_IN_A_NAME = re.compile(r"[^\w-]", re.ASCII)
 _LONGEST_NAME = 64
 
 
 def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
-    """The events with our tools' names, with ids that any provider takes, and with no changes for /undo."""
+    """The events with shortlog's tool names, and with call ids that every provider accepts.
+
+    File changes are dropped, so that /undo does not try to revert the other agent's edits.
+    """
     new_ids: dict[str, str] = {}
     for event in events:
         match event:

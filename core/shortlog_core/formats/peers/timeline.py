@@ -1,4 +1,4 @@
-"""Putting another agent's scattered messages, calls and results into the order that our events have."""
+"""Putting another agent's interleaved messages, calls and results into the order of shortlog's events."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from shortlog_core import events as ev
 
-_PATIENCE = 6  # how many later messages a reply's results may come after
+_MOST_QUEUED = 6  # with more items than this in the queue, stop waiting for the first reply's missing results
 _NO_RESULT = "[The file has no result for this call.]"
 
 
@@ -14,10 +14,10 @@ _NO_RESULT = "[The file has no result for this call.]"
 class PeerReply:
     """One reply of the model, to which later records may still add text, calls and results."""
 
-    key: object  # what the records of this reply have in common
+    key: object  # equal for all the records that belong to this reply
     time: float
     text: str = ""
-    # Both by the id that the other agent gave the call.
+    # Both are keyed by the id that the other agent gave the call.
     calls: dict[str, ev.ToolCall] = field(default_factory=dict)
     results: dict[str, ev.ToolResult] = field(default_factory=dict)
 
@@ -26,11 +26,11 @@ class PeerReply:
 
 
 class Timeline:
-    """A queue that holds each reply back until it is whole, and then gives it as events."""
+    """A queue that holds each reply back until it is complete, and then yields it as events."""
 
     def __init__(self) -> None:
         self._queue: deque[PeerReply | ev.Stored] = deque()
-        self._turn_time: float | None = None  # of the open turn's latest event; None between turns
+        self._turn_time: float | None = None  # the time of the current turn's latest event; None between turns
         self._batches = 0
 
     def add(self, item: PeerReply | ev.Stored) -> None:
@@ -43,7 +43,10 @@ class Timeline:
         return [item for item in self._queue if isinstance(item, PeerReply)]
 
     def events(self, *, idle: bool = False, ended: bool = False) -> Iterator[ev.Stored]:
-        """The events that are complete. `idle`: nothing more has been written for now. `ended`: nothing will be."""
+        """Removes and yields the events that are complete.
+
+        `idle` means that the file has no more lines for now, and `ended` that it never will.
+        """
         while self._queue:
             if not ended and self._first_may_grow(idle):
                 return
@@ -52,11 +55,14 @@ class Timeline:
             yield from self._end_turn()
 
     def _first_may_grow(self, idle: bool) -> bool:
+        """Whether the first item in the queue is a reply to which later records may still add something."""
         first = self._queue[0]
-        if not isinstance(first, PeerReply) or len(self._queue) > _PATIENCE:
+        if not isinstance(first, PeerReply) or len(self._queue) > _MOST_QUEUED:
             return False
         if len(first.results) < len(first.calls):
             return True
+        # Every call has its result. More text or calls may still come, unless something else has followed the reply, or
+        # the file has gone quiet after a batch.
         is_followed = len(self._queue) > 1
         is_finished_batch = idle and bool(first.calls)
         return not (is_followed or is_finished_batch)
@@ -79,7 +85,7 @@ class Timeline:
     def _events_of_reply(self, reply: PeerReply) -> Iterator[ev.Stored]:
         if not reply.calls and not reply.text.strip():
             return
-        if self._turn_time is None:  # every turn of ours starts with a message
+        if self._turn_time is None:  # a shortlog turn must start with a user message, so make one up
             yield ev.UserMessage(text="(went on)", time=reply.time)
         result_times = [result.time for result in reply.results.values()]
         self._turn_time = max([reply.time, *result_times])
