@@ -1,4 +1,4 @@
-"""The agent. A front end takes these names, and nothing else from this package."""
+"""The agent. A front end imports these names, and nothing else from this package."""
 
 from shortlog.agent.agent import Agent, AgentStatus
 from shortlog.agent.relabelling import Relabelling

@@ -1,4 +1,4 @@
-"""The agent as a front end knows it: controls for each subject, events to hear, and folds of the log to read."""
+"""The agent's interface for front ends: groups of controls, a feed of events, and folds of the session log."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -35,19 +35,22 @@ if TYPE_CHECKING:
 
 
 class AgentStatus(NamedTuple):
-    session: str
+    session: str  # the session's id
     begun: bool  # the user has done something, so the session is saved
     model: str
     mode: ev.Mode
-    tokens: int
-    window: int | None
+    tokens: int  # the size of the conversation
+    window: int | None  # the size of the main model's context window, if known
     effort: ev.Effort | None
-    unasked: str  # what answers of `a` have let run
+    unasked: str  # what the user has allowed for the rest of the session, such as "edits allowed"
 
 
 class Agent:
     def __init__(self, config: Config, user: User, script: Route | None = None) -> None:
-        """Raises UserError, and then leaves nothing behind. Starts nothing in the background: `start` does."""
+        """Builds the agent. Background work does not begin until `start`.
+
+        `script` is a scripted stand-in for the real models. If this raises UserError, nothing is left open.
+        """
         self._parts = Parts(config, user, script)
         self.turns = TurnControls(self._parts)
         self.models = ModelControls(self._parts)
@@ -60,14 +63,14 @@ class Agent:
     # Starting and ending
 
     def subscribe(self, listener: Emit) -> None:
-        """Has the listener hear every event from now on, also in the sessions that follow this one."""
+        """Calls the listener with every event from now on, even after a switch to another session."""
         self._parts.session.listeners.append(listener)
 
     async def start(self) -> None:
-        """Asks whether to trust the project, if that is open, and starts what runs in the background."""
+        """Asks whether to trust the project, if the user has not yet decided, and starts the background work."""
         parts = self._parts
         if parts.config.trusted is None:
-            with suppress(asyncio.CancelledError):  # Esc leaves the question open
+            with suppress(asyncio.CancelledError):  # Esc leaves it undecided
                 await self._ask_for_trust()
         parts.models.warm_up()
         parts.workspace.mcp.start(parts.config.settings.mcp_servers)
@@ -75,18 +78,19 @@ class Agent:
 
     async def _ask_for_trust(self) -> None:
         parts = self._parts
+        # `guarded` holds the project's settings that apply only if the project is trusted.
         answer = await parts.user.approve(trust.question(parts.config.guarded))
-        if answer.choice == "nobody":
+        if answer.choice == "nobody":  # no user is present to answer
             return
         mode = parts.approvals.policy.mode
         user_chose_mode = mode != parts.config.settings.mode
         parts.config.remember_trust(answer.allows)
         parts.apply_settings()
-        if user_chose_mode:
+        if user_chose_mode:  # apply_settings() has reset the mode
             self.permissions.set_mode(mode)
 
     async def get_ready(self) -> None:
-        """Waits for what the first turn would wait for. Raises UserError if the model cannot be found."""
+        """Looks up the main model and waits briefly for MCP servers. Raises UserError if the model is not found."""
         parts = self._parts
         try:
             await parts.models.resolve(parts.models.main_name, parts.session.emit)
@@ -134,25 +138,30 @@ class Agent:
             )
         return [*warnings, *self._parts.session.warnings()]
 
-    # The log's verbs
+    # Querying the log, and undoing changes
 
     @property
     def verbs(self) -> "Verbs":
-        """The verbs that read this session's log."""
+        """The commands that query this session's log, such as `log` and `diff`."""
         from shortlog.verbs.verbs import Verbs
 
         config = self._parts.config
         return Verbs(config.root, config.data, self._parts.session.file)
 
     def contents(self, version: Version) -> bytes:
-        """The contents of one side of a change. Raises OSError if they are no longer kept."""
+        """The stored contents of a file version. Raises OSError if they are no longer kept."""
         return self._parts.workspace.checkpoints.versions.load(version)
 
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
+        """Restores files to their state before batch `number` (by default, the last batch that changed any)."""
         await self._undoing().undo(number, paths)
 
     async def rewind(self, number: int | None) -> ev.UserMessage | None:
-        """Goes on in a copy, from before the request that led to this batch. Returns that, or None if it stopped."""
+        """Undoes the user's message that led to batch `number` (by default, the last message), and all after it.
+
+        The files are restored, and the agent switches to a copy of the session that ends before that message. Returns
+        the message, or None if the files were not restored and so the rewind was abandoned.
+        """
         parts = self._parts
         request = self.history.request_before(number)
         if not await self._undoing().clear_for_rewind(request.first_batch):

@@ -18,31 +18,34 @@ class Approvals:
         """`policy` has no rules yet: they are taken from `config`."""
         self._config = config
         self.policy = policy
-        self.one_at_a_time = asyncio.Lock()
+        self.one_at_a_time = asyncio.Lock()  # callers hold it while they ask the user a question
         self.user = user
         self._load_rules()
 
     def _load_rules(self) -> None:
         settings = self._config.settings
         policy = self.policy
-        if settings.ask or settings.deny:
+        if settings.ask or settings.deny:  # on a case-insensitive disk, `.ENV` must not get past a rule for `.env`
             folders = (policy.root, policy.home, *policy.added)
             policy = policy._replace(ignores_case=any(map(ignores_case, folders)))
+        # A rule saved by the answer "always" matches more narrowly than the same rule written by hand.
         only_saved = listing.only_saved(self.rules())
         allow = (rule._replace(saved=rule.text in only_saved) for rule in settings.allow)
         self.policy = with_rules(policy, allow=allow, ask=settings.ask, deny=settings.deny, real=real_path)
 
     async def decide(self, use: Use) -> Decision:
+        """Whether the policy allows the tool call, denies it, or wants the user asked."""
         from shortlog_core.permissions.calls import decide
         from shortlog_core.permissions.places import Disk
 
-        if use.access.script is None:
+        if use.access.script is None:  # not a shell command, so deciding is quick
             return decide(use, self.policy, Disk(real_path, exists=os.path.lexists))
         from shortlog.permissions.disk import DISK
 
-        return await asyncio.to_thread(decide, use, self.policy, DISK)  # it may have to walk a tree
+        return await asyncio.to_thread(decide, use, self.policy, DISK)  # it may walk a directory tree
 
     async def ask(self, call_id: str, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
+        """Asks the user about a call, and updates the policy if the answer also allows later calls."""
         question = questions.about_call(use, decision, self.policy.root, preview, subagent)
         answer = await self.user.approve(question._replace(call_id=call_id))
         self.policy = questions.after(answer, decision, self.policy)
@@ -62,6 +65,6 @@ class Approvals:
 
     def remove(self, entry: listing.ListedRule) -> None:
         self._config.remove_rule(entry)
-        if entry.grant:
+        if entry.grant:  # it was allowed for this session by an answer to a question
             self.policy = self.policy._replace(granted=self.policy.granted - {entry.grant})
         self._load_rules()

@@ -18,7 +18,10 @@ from shortlog_core.text import one_line
 def attached(
     typed: str, policy: Policy, takes_images: bool, warn: Callable[[str], None], servers: Container[str]
 ) -> Iterator[Read]:
-    """The files that a message mentions. An `@word` that names no file is only text."""
+    """Reads the files and folders that a message mentions. An `@word` that names no file stays plain text.
+
+    `servers` holds the names of the MCP servers, so that `@server:uri` is not reported as a missing file.
+    """
     for name, path in _mentioned_paths(typed, policy, warn, servers).items():
         decision = permissions.decide_read(path, policy, os.path.realpath)
         if decision.verdict == "deny":
@@ -32,9 +35,9 @@ def attached(
 def _mentioned_paths(
     typed: str, policy: Policy, warn: Callable[[str], None], servers: Container[str]
 ) -> dict[str, str]:
-    """The absolute path of each mention that exists, by its name as typed."""
+    """The absolute path of each mentioned file or folder that exists, keyed by its name as typed."""
     paths = {}
-    for spellings in mentions(typed):
+    for spellings in mentions(typed):  # "@a.py," gives ["a.py,", "a.py"]
         existing = [name for name in spellings if os.path.exists(_path_of(name, policy))]
         if existing:
             name = existing[0]
@@ -45,12 +48,13 @@ def _mentioned_paths(
 
 
 def _path_of(name: str, policy: Policy) -> str:
+    """The absolute path as it is spelled on disk, where accents or quotes may be other Unicode characters."""
     return as_stored(permissions.absolute(name, policy))
 
 
 def _read(name: str, path: str, policy: Policy, takes_images: bool) -> Read:
     if os.path.isdir(path):
         return Read(ev.Attachment(name, entries(path, policy).output), seen=())
-    stamp_of(path, name)  # raises ToolError for a pipe or a device
+    stamp_of(path, name)  # called only to raise ToolError for a pipe, socket or device
     content, seen = read(path, policy.root, takes_images)
     return Read(content._replace(name=name), seen)

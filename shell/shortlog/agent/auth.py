@@ -1,4 +1,4 @@
-"""The first run and /auth: from a provider and its key to a main and a fast model."""
+"""The dialogue of /auth and of the first run: choose a provider, give its key, and pick a main and a fast model."""
 
 from collections.abc import Awaitable, Callable, MutableMapping, Sequence
 from contextlib import suppress
@@ -26,16 +26,16 @@ _FAST = "Which fast model? It labels each batch of tool calls."
 _Check = Callable[[], Awaitable[None]]  # sends a request, and raises ModelError if that fails
 
 
-class _LeftError(Exception):
-    """The user gave no answer."""
+class _DismissedError(Exception):
+    """The user dismissed a question without answering, which ends the dialogue."""
 
 
 class _OwnServer:
-    """A server of the user's own, and what has been learned of it so far."""
+    """A model server that the user gave by URL, and what is known about it so far."""
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self.key_variable = ""  # until it asks for a key
+        self.key_variable = ""  # the environment variable for its API key; "" unless the server demands a key
         self.model_names: list[str] = []
 
 
@@ -51,8 +51,8 @@ class Auth:
         self._checks = ModelChecks(choice.models, choice.user, choice.emit, environment)
 
     async def run(self) -> None:
-        """Asks until models are set or the user leaves. It contacts no address before the user has chosen it."""
-        with suppress(_LeftError):
+        """Asks until the models are set or the user gives up. No server is contacted before the user has chosen it."""
+        with suppress(_DismissedError):
             while True:
                 try:
                     return await self._choose()
@@ -63,7 +63,7 @@ class Auth:
         """The option that the user chooses, or what they type."""
         answer = await self.choice.user.ask(title, options, secret)
         if answer is None:
-            raise _LeftError
+            raise _DismissedError
         if isinstance(answer, int):
             return options[answer]
         return answer
@@ -75,20 +75,20 @@ class Auth:
         if answer == _SERVER:
             answer = await self._ask("The server's URL, like http://127.0.0.1:8080/v1", options=())
         url = choices.server_url(answer)
-        offer = choices.offer_for(answer)
-        means_an_endpoint = answer in endpoints or " " in answer  # one that is set, or a name and a URL
+        offer = choices.offer_for(answer)  # the known provider that the answer names, if any
+        means_an_endpoint = answer in endpoints or " " in answer  # one from the settings, or a new "NAME URL"
         if url:
             await self._set_up_server(_OwnServer(url))
-        elif offer and answer in rows:
+        elif offer and answer in rows:  # picked from the list
             await self._set_up_provider(offer)
-        elif offer and not means_an_endpoint:
+        elif offer and not means_an_endpoint:  # typed as "provider" or "provider/model"
             _, _, typed_main = answer.partition("/")
             await self._set_up_provider(offer, typed_main)
         else:
             await self.choice.set(answer, fast=False)
 
     async def _set_up_provider(self, offer: choices.Offer, typed_main: str = "") -> None:
-        """Signs in, and sets both models. The user may have typed the main one's name already."""
+        """Signs in, and sets the main and the fast model. `typed_main` is the main model, if the user has typed one."""
         offered = await self._sign_in(offer)
         main = _with_prefix(offer, typed_main)
         if not typed_main or not await self._accepted(main, partial(self._checks.ask_by_name, main)):
@@ -108,7 +108,7 @@ class Auth:
                 return name
 
     async def _sign_in(self, offer: choices.Offer) -> Shortlist:
-        """Asks for the region and the key until they fit, and returns the models to offer."""
+        """Asks for the region and the API key until the provider accepts them. Returns the models to offer."""
         offered = Shortlist(main=[], fast=[], listed=False)
         url_before = self.environment.get(offer.url_variable, "")
 
@@ -121,7 +121,7 @@ class Auth:
             url = url_before
             if offer.regions:
                 url = await self._ask_for_region(offer, url_before)
-            self.environment[offer.url_variable] = url
+            self.environment[offer.url_variable] = url  # only for the check; it is saved below
             try:
                 if await self._ask_for_key(offer.key_variable, offer.prefix, check):
                     break
@@ -133,14 +133,15 @@ class Auth:
             self._tell(f"{offer.prefix} gave no list of its models, so those below are the catalogue's.", "warning")
         return offered
 
-    async def _ask_for_region(self, offer: choices.Offer, present: str) -> str:
-        urls = choices.regions(offer, present)
+    async def _ask_for_region(self, offer: choices.Offer, current_url: str) -> str:
+        urls = choices.regions(offer, current_url)
         while True:
             answer = await self._ask("Which region issued your key? Choose one, or type its URL.", list(urls))
             url = urls.get(answer) or choices.server_url(answer)
             if url:
                 return url
-            self._tell("That is neither a region's number nor a URL.", "error")  # not repeated: it may be the key
+            # The answer is not echoed, since the user may have pasted the key here by mistake.
+            self._tell("That is neither a region's number nor a URL.", "error")
 
     def _save_region(self, variable: str, url: str) -> None:
         self.choice.config.save(("env", variable), url)
@@ -178,7 +179,10 @@ class Auth:
         await self._checks.ask(model)
 
     async def _with_key(self, server: _OwnServer, check: _Check) -> None:
-        """Runs a check, and asks for a key if it needs one. Some servers want one for a request, but not for a list."""
+        """Runs a check, and asks for an API key if the server demands one.
+
+        Some servers list their models without a key but need one for a chat request, so both checks come here.
+        """
         try:
             await check()
         except ModelError as error:
@@ -189,7 +193,7 @@ class Auth:
                 continue
 
     async def _accepted(self, name: str, check: _Check) -> bool:
-        """Whether the model may be chosen: it answers, or fails for a reason that may pass."""
+        """Whether the model may be chosen: it answers, or fails with an error that may be temporary."""
         if name in self._checks.answered:
             return True
         self._tell(f"Checking {one_line(name, 80)} with one short request.")
@@ -203,16 +207,16 @@ class Auth:
             self._tell(f"The model could not be checked. {error}", "warning")
         return True
 
-    async def _ask_for_key(self, variable: str, whose: str, check: _Check) -> bool:
-        """Asks for a key once, and returns whether it was taken. One that is refused is neither stored nor used."""
-        present = self.environment.get(variable, "")
+    async def _ask_for_key(self, variable: str, provider: str, check: _Check) -> bool:
+        """Asks once for an API key, and returns whether it was accepted. A rejected key is neither stored nor used."""
+        old_key = self.environment.get(variable, "")
         options = []
-        if present:
+        if old_key:
             options.append(f"use {variable}, which is set")
-        answer = await self._ask(f"Paste your key for {whose}. It is not shown.", options, secret=True)
+        answer = await self._ask(f"Paste your key for {provider}. It is not shown.", options, secret=True)
         try:
-            key = present if answer in options else choices.bare_key(answer)
-            self.environment[variable] = key
+            key = old_key if answer in options else choices.bare_key(answer)
+            self.environment[variable] = key  # only for the check, until the key is accepted
             await check()
             self._tell("The key works.")
         except (UserError, ModelError) as error:
@@ -221,14 +225,15 @@ class Auth:
                 return False
             self._tell(f"The key could not be checked. {error}", "warning")
         finally:
-            self.environment[variable] = present
+            self.environment[variable] = old_key
         self.environment[variable] = key
-        if key != present:
-            self._store(variable, key, present)
+        if key != old_key:
+            self._store(variable, key, old_key)
         return True
 
-    def _store(self, variable: str, key: str, present: str) -> None:
-        set_by_the_user = present and present != self.keys.load().get(variable)
+    def _store(self, variable: str, key: str, old_key: str) -> None:
+        # An old key that is not in our key file came from the user's own environment.
+        set_by_the_user = old_key and old_key != self.keys.load().get(variable)
         self.keys.store(variable, key)
         self._tell(f"It is stored in {self.keys.path}, which only you can read.")
         if set_by_the_user:

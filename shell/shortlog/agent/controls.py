@@ -18,7 +18,7 @@ from shortlog_core.tools.mcp import ServerState
 if TYPE_CHECKING:
     from shortlog_core.screen.blocks import Block
 
-_JOB_LINES = 20
+_JOB_TAIL_LINES = 20
 
 
 class _Controls:
@@ -31,6 +31,7 @@ class ModelControls(_Controls):
         return self._parts.choice.describe()
 
     def label_health(self) -> list[str]:
+        """Lines for the user about failures of the fast model's label requests."""
         return self._parts.labeller.health.describe(time.monotonic())
 
     async def choose(self, name_and_url: str, fast: bool = False) -> None:
@@ -56,7 +57,7 @@ class ModelControls(_Controls):
         return bool(self._parts.models.main_name)
 
     def load_ahead(self) -> None:
-        """Imports what the first request needs. It is for a thread, while the user types."""
+        """Imports the modules that the first request needs. Call it in a thread, while the user types."""
         self._parts.models.load_ahead()
 
 
@@ -67,6 +68,7 @@ class PermissionControls(_Controls):
         self._parts.record_choices()
 
     def next_mode(self) -> None:
+        """Cycles to the next permission mode."""
         parts = self._parts
         self.set_mode(next_mode(parts.approvals.policy.mode, parts.config.settings.mode))
 
@@ -78,10 +80,12 @@ class PermissionControls(_Controls):
 
 
 class JobState(NamedTuple):
+    """A command that runs, or ran, in the background."""
+
     number: int
     command: str
     state: str
-    lines: tuple[str, ...]
+    lines: tuple[str, ...]  # the last lines of its output
 
 
 class JobControls(_Controls):
@@ -93,7 +97,7 @@ class JobControls(_Controls):
                 number=started.number,
                 command=started.script.source,
                 state=job.state(started.ending, started.seconds),
-                lines=started.running.window.last_lines(_JOB_LINES),
+                lines=started.running.window.last_lines(_JOB_TAIL_LINES),
             )
             for started in self._parts.workspace.commands.jobs.all
         ]
@@ -102,21 +106,22 @@ class JobControls(_Controls):
         await self._parts.workspace.commands.jobs.find(number).stop()
 
     def move_to_background(self) -> bool:
-        """Makes a job of the model's running command. Returns whether there was one."""
+        """Turns the command that the model is running into a background job. Returns whether there was one."""
         parts = self._parts
         return parts.session.history.running is not None and parts.workspace.commands.move_to_background()
 
     async def run_own(self, command: str) -> None:
-        """Runs a `!command`. It is the user's own, so no rule and no sandbox applies."""
+        """Runs a `!command` that the user typed. No permission rule and no sandbox applies to it."""
         parts = self._parts
         emit = parts.session.emit
         emit(ev.Activity(text=f"Running {one_line(command)}"))
-        ran = await parts.workspace.commands.foreground("!", command, parts.config.root, seconds=None, emit=emit)
+        call_id = "!"  # a placeholder, since this is not a tool call
+        ran = await parts.workspace.commands.foreground(call_id, command, parts.config.root, seconds=None, emit=emit)
         emit(ev.UserCommand(command=command, output=ran.text, exit_code=ran.exit_code))
 
 
 class ToolControls(_Controls):
-    """The tools, and the MCP servers that bring some of them."""
+    """The tools, and the MCP servers that provide some of them."""
 
     def names(self) -> list[str]:
         parts = self._parts
@@ -139,7 +144,10 @@ class ContextControls(_Controls):
         return breakdown(parts.session.conversation, parts.window)
 
     async def compact(self, focus: str) -> bool:
-        """Replaces all that the model has answered with a summary. Returns False if it has answered nothing."""
+        """Replaces the conversation so far with a summary. Returns False if there is nothing to summarise.
+
+        `focus` is what the user wants the summary to concentrate on, and may be empty.
+        """
         parts = self._parts
         keep_from = parts.session.history.next_batch
         if not compaction.to_summarise(parts.session.conversation, keep_from):
@@ -149,7 +157,7 @@ class ContextControls(_Controls):
         return True
 
     async def mentionable(self) -> list[str]:
-        """The files and the servers' resources that an `@` can name."""
+        """The project's files and the MCP servers' resources that an `@` mention can name."""
         from shortlog.tools.search import project_files
 
         root = self._parts.config.root
@@ -159,6 +167,7 @@ class ContextControls(_Controls):
 
 class SessionControls(_Controls):
     def others(self, most: int) -> list[SessionSummary]:
+        """The latest saved sessions, without the current one."""
         parts = self._parts
         return [summary for summary in parts.sessions.summaries(most) if summary.id != parts.session.id]
 
@@ -166,7 +175,7 @@ class SessionControls(_Controls):
         await self._parts.switch_to(self._parts.sessions.new)
 
     async def resume(self, prefix: str) -> list[str]:
-        """Goes on in the saved session whose id starts so. Returns warnings about it."""
+        """Switches to the saved session whose id starts with `prefix`. Returns warnings about that session."""
         parts = self._parts
         path = parts.sessions.find(prefix)
         if path.stem == parts.session.id:

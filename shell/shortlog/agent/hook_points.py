@@ -1,4 +1,4 @@
-"""The points at which hooks can run. The loop and its parts know hooks only by what is here."""
+"""The points at which the user's hooks can run. The agent's loop uses hooks only through this interface."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,17 +13,17 @@ def _unchanged(decision: Decision) -> Decision:
 
 
 class Ruling(NamedTuple):
-    """What the hooks make of a call before it runs."""
+    """What the hooks decided about a tool call before it runs."""
 
-    call: ev.ToolCall  # as it is to run
-    objection: str = ""  # why it may not
-    overrule: Callable[[Decision], Decision] = _unchanged
-    rewritten: bool = False  # its arguments are no longer the model's
-    notes: tuple[str, ...] = ()  # for the model, to go with the result
+    call: ev.ToolCall  # with any arguments that a hook rewrote
+    objection: str = ""  # why a hook blocks the call; "" if none does
+    overrule: Callable[[Decision], Decision] = _unchanged  # adjusts the permission policy's decision
+    rewritten: bool = False  # a hook changed the call's arguments
+    notes: tuple[str, ...] = ()  # for the model; they are appended to the call's result
 
 
 class HookPoints:
-    """Does nothing at any point. `hooks.Hooks` overrides them all, and is imported only when a hook is set."""
+    """The no-op base class. `hooks.Hooks` overrides every method, and is imported only if a hook is configured."""
 
     @property
     def stop_reason(self) -> str:
@@ -37,7 +37,7 @@ class HookPoints:
         pass
 
     async def before_compacting(self, focus: str | None) -> None:
-        """Comes before a summary. There is a `focus`, perhaps empty, only if the user asked for the summary."""
+        """Runs before the conversation is summarised. `focus` is None unless the user asked for the summary."""
 
     async def after_compacting(self) -> None:
         pass
@@ -47,7 +47,7 @@ class HookPoints:
         return ""
 
     async def goes_on(self, answer: str) -> bool:
-        """Whether a hook wants more of a turn that is done."""
+        """Whether a Stop hook makes the turn continue after the model's final `answer`."""
         return False
 
     def hears_of(self, use: Use) -> bool:
@@ -64,7 +64,7 @@ class HookPoints:
         pass
 
     async def after_call(self, ruling: Ruling, result: ev.ToolResult) -> ev.ToolResult:
-        """The result, with what hooks have said of it and changed."""
+        """The result, with the hooks' notes, replacement output and file changes applied."""
         return result
 
 

@@ -8,21 +8,24 @@ from shortlog_core.formats.hook_answers import Ended
 
 
 async def run_hook(
-    words: Sequence[str], folder: str, environment: Mapping[str, str], given: bytes, seconds: float
+    argv: Sequence[str], folder: str, environment: Mapping[str, str], stdin: bytes, seconds: float
 ) -> Ended:
-    """Runs it with `given` as its input, and leaves alone whatever it starts. Raises OSError if it cannot start."""
+    """Runs a hook's program for at most `seconds`. Raises OSError if it cannot start.
+
+    If the program exits by itself, any background processes that it started are left running.
+    """
     run = await run_capped(
-        words,
+        argv,
         folder,
         environment,
-        stdin=given,
+        stdin=stdin,
         seconds=seconds,
         most_bytes=limits.HOOK_PRINTED_BYTES,
         leave_children=True,
     )
-    was_ended = run.flooded or run.timed_out
+    was_killed = run.flooded or run.timed_out  # `flooded`: it printed more than `most_bytes`
     return Ended(
-        exit_code=None if was_ended else run.returncode,
+        exit_code=None if was_killed else run.returncode,
         stdout=run.stdout.decode(errors="replace"),
         stderr=run.stderr.decode(errors="replace"),
         flooded=run.flooded,

@@ -1,4 +1,4 @@
-"""Running the user's hooks. This module is imported only when one is set."""
+"""Running the user's hooks. This module is imported only when a hook is configured."""
 
 import asyncio
 import json
@@ -22,9 +22,9 @@ from shortlog_core.settings.variables import project_variables
 from shortlog_core.text import one_line
 from shortlog_core.tools.spec import Use
 
-_CANNOT_RUN = 126  # the exit status that a shell gives for such a program
+_CANNOT_RUN = 126  # the exit status that a shell gives for a program that it cannot execute
 
-_Exports = dict[str, str | None]  # variables by name; None unsets one
+_Exports = dict[str, str | None]  # environment variables by name; None unsets the variable
 
 
 class HookRunner:
@@ -61,7 +61,10 @@ class HookRunner:
     # Which hooks run
 
     def matching(self, event: str, names: Sequence[str] = (), use: Use | None = None) -> list[Hook]:
-        """The hooks to run for an event. A command that the settings give twice runs once."""
+        """The hooks to run for an event. A command that is configured twice runs once.
+
+        A hook's matcher is tested against `names`, such as a tool's names, and its `if` against the tool call `use`.
+        """
         by_command = {}
         for hook in self._hooks:
             if hook.event == event and formats.matches(hook, names) and self._meets_condition(hook, use):
@@ -69,11 +72,12 @@ class HookRunner:
         return list(by_command.values())
 
     def _meets_condition(self, hook: Hook, use: Use | None) -> bool:
-        """Whether the hook's `if` holds. It does wherever the same rule, as a deny rule, would stop the call."""
+        """Whether the call matches the permission rule in the hook's `if` field, such as `Bash(git *)`."""
         if hook.only_if is None or use is None:
             return True
         from shortlog.permissions.disk import DISK
 
+        # Yolo mode allows all that is not denied, so with this as the only deny rule, any other verdict is a match.
         only_that_rule = self._approvals.policy._replace(mode="yolo", deny=(hook.only_if,))
         return decide(use, only_that_rule, DISK).verdict != "allow"
 
@@ -82,7 +86,7 @@ class HookRunner:
     async def run(
         self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None, env_file: str = ""
     ) -> HookAnswer:
-        """Runs all the matching hooks at once, and waits for those that are not async."""
+        """Runs all the matching hooks concurrently, and waits for those that are not configured as `async`."""
         hooks = self.matching(event, names, use)
         if not hooks:
             return HookAnswer()
@@ -102,6 +106,7 @@ class HookRunner:
         return combined(await asyncio.gather(*awaited))
 
     def _payload(self, event: str, fields: ev.Json) -> bytes:
+        """The line of JSON that a hook reads on stdin."""
         common = {
             "session_id": self._session.id,
             "transcript_path": self._transcript(),
@@ -125,7 +130,7 @@ class HookRunner:
         return answer
 
     async def finish(self, seconds: float) -> None:
-        """Waits so long for the async hooks, then ends the rest."""
+        """Waits up to `seconds` for the background hooks, then cancels any that are still running."""
         if not self._background:
             return
         _, late = await asyncio.wait(self._background, timeout=seconds)
@@ -133,7 +138,7 @@ class HookRunner:
             task.cancel()
         await asyncio.gather(*late, return_exceptions=True)
 
-    # The variables that hooks set as a session starts
+    # The environment variables that SessionStart hooks set
 
     async def start_session(self, source: str) -> tuple[HookAnswer, _Exports]:
         """Runs the SessionStart hooks. Returns their answer, and the variables that they set for commands."""
@@ -144,7 +149,7 @@ class HookRunner:
         return answer, await self._exports(env_file)
 
     def _new_env_file(self) -> str:
-        """The path of an empty file for hooks' exports, or "" if none can be made."""
+        """Creates the empty file to which hooks write `export` lines. Returns its path, or "" on failure."""
         try:
             path = os.path.join(self._scratch.folder(), "exports")
             write_whole(path, b"")
@@ -154,18 +159,19 @@ class HookRunner:
         return path
 
     async def _exports(self, env_file: str) -> _Exports:
+        """Sources the file in bash, and returns the environment variables that it set or unset."""
         if not os.path.isfile(env_file) or os.path.getsize(env_file) == 0:
             return {}
         environment = self._environment()
-        words = ["bash", "-c", LIST_EXPORTS, "bash", env_file]
+        argv = ["bash", "-c", LIST_EXPORTS, "bash", env_file]  # the last two are the script's $0 and $1
         no_input = b""
-        ended = await run_hook(words, self._root, environment, no_input, limits.HOOK_SECONDS)
+        ended = await run_hook(argv, self._root, environment, no_input, limits.HOOK_SECONDS)
         if ended.stderr.strip() or ended.exit_code != 0:
             cause = one_line(ended.stderr.replace(f"{env_file}: ", "")) or "it did not run to its end"
             self._warn(f"Not all of a hook's CLAUDE_ENV_FILE could be applied: {cause}")
         return exports_in(ended.stdout, environment)
 
-    # The transcript
+    # The transcript: a copy of the conversation in Claude Code's JSONL format, for hooks to read
 
     def _transcript(self) -> str:
         """The path of the transcript, brought up to date, or "" if it cannot be written."""
@@ -173,7 +179,7 @@ class HookRunner:
             path = os.path.join(self._scratch.folder(), f"{self._session.id}.jsonl")
             self._bring_up_to_date(path)
         except OSError as error:
-            self._transcribed = 0  # the next hook starts it again
+            self._transcribed = 0  # so the file is rewritten from the start next time
             self._warn(f"Hooks get no transcript: {error.strerror or error}.")
             return ""
         return path

@@ -1,4 +1,4 @@
-"""What the user's hooks do at each point. This module is imported only when one is set."""
+"""What the user's hooks do at each point of a turn. This module is imported only when a hook is configured."""
 
 import asyncio
 from collections.abc import Sequence
@@ -23,17 +23,17 @@ from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 _SESSION_END_SECONDS = 10
-_BACKGROUND_SECONDS = 1  # for async hooks that still run when the session ends
+_BACKGROUND_SECONDS = 1  # how long to wait for background hooks when the session ends
 _EVENTS_OF_A_CALL = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 
 
-class _Occasion(NamedTuple):
-    """One event to run hooks for."""
+class _HookEvent(NamedTuple):
+    """One event to run hooks for: the arguments of `Hooks._run`."""
 
     event: str
-    fields: ev.Json  # what they read
-    names: Sequence[str] = ()  # what their matchers are held against
-    use: Use | None = None  # what their `if` is held against
+    fields: ev.Json  # the JSON that the hooks get on stdin
+    names: Sequence[str] = ()  # what each hook's matcher is tested against
+    use: Use | None = None  # the tool call that each hook's `if` is tested against
 
 
 class Hooks(HookPoints):
@@ -45,8 +45,9 @@ class Hooks(HookPoints):
         self.workspace = workspace
         self.subagent = subagent
         self._stop_reason = ""
-        self._blocked_stops = 0
-        self._results: dict[str, ev.ToolResult] = {}  # of the running batch, before any hook has changed them
+        self._blocked_stops = 0  # how often Stop hooks have kept this turn from ending
+        # The running batch's results by call id, before any hook has changed them.
+        self._results: dict[str, ev.ToolResult] = {}
 
     @property
     def stop_reason(self) -> str:
@@ -60,19 +61,21 @@ class Hooks(HookPoints):
             self._stop_reason = answer.objection
         return answer
 
-    def _tell_context(self, answer: HookAnswer) -> None:
+    def _send_context_to_model(self, answer: HookAnswer) -> None:
         if answer.context:
             self.session.emit(effects.told(answer.context))
 
-    def _as_heard(self, use: Use) -> list[Call]:
+    def _claude_calls(self, use: Use) -> list[Call]:
+        """The tool call in Claude Code's form, which hooks expect. A patch becomes one call for each file."""
         return calls_of(use, self.runner.absolute)
 
     # Sessions and summaries
 
     async def session_start(self, source: str) -> None:
         answer, exported = await self.runner.start_session(source)
-        self.workspace.exported |= exported  # a hook for `startup` does not run again after /clear
-        self._tell_context(answer)
+        # Merged, not replaced: a `startup` hook does not run again after /clear, and its variables must stay.
+        self.workspace.exported |= exported
+        self._send_context_to_model(answer)
 
     async def session_end(self, reason: str) -> None:
         with suppress(TimeoutError):
@@ -90,19 +93,22 @@ class Hooks(HookPoints):
     # Turns
 
     async def objection_to(self, message: ev.UserMessage) -> str:
+        """Runs the UserPromptSubmit hooks. Returns why they block the message, or "" if they do not."""
         self._stop_reason = ""
         self._blocked_stops = 0
-        if self.subagent is not None:
+        if self.subagent is not None:  # its prompt comes from the model, not from the user
             return ""
         answer = await self._run("UserPromptSubmit", {"prompt": message.text})
         objection = effects.objection_to_message(answer)
         if objection:
-            self._stop_reason = ""  # it stops only this message, and not a turn that the message was to join
+            # A message queued during a turn is dropped, but that turn must not be stopped with it.
+            self._stop_reason = ""
         else:
-            self._tell_context(answer)
+            self._send_context_to_model(answer)
         return objection
 
     async def goes_on(self, answer: str) -> bool:
+        """Runs the Stop hooks on the model's final `answer`. Returns whether they make the turn continue."""
         outcome = effects.at_stop(await self._run_at_stop(answer), self._blocked_stops)
         if outcome.gives_up:
             self._stop_reason = outcome.gives_up
@@ -118,25 +124,29 @@ class Hooks(HookPoints):
         turn_changed_files = any(step.changes for step in self.session.changes.last_turn())
         if not (turn_changed_files and self.runner.matching(event)):
             return await self._run(event, fields)
+        # The hook may be a formatter, so log the file changes that it makes.
         async with self.workspace.checkpoints.watching("hook", call_id="", changes=[]):
             return await self._run(event, fields)
 
     # Before a call
 
     def hears_of(self, use: Use) -> bool:
-        calls = self._as_heard(use)
+        calls = self._claude_calls(use)
         return any(self.runner.matching(event, call.names) for event in _EVENTS_OF_A_CALL for call in calls)
 
     def before_batch(self) -> None:
         self._results = {}
 
     async def before_call(self, call: ev.ToolCall) -> Ruling:
-        checked_arguments(call)  # a hook hears only of calls that could run
+        checked_arguments(call)  # raises ToolError for invalid arguments, so hooks never see such a call
         use = use_of(call)
-        parts = self._as_heard(use)
-        answers = [await self._run("PreToolUse", part.fields(call.id), part.names, use) for part in parts]
+        claude_calls = self._claude_calls(use)
+        answers = [
+            await self._run("PreToolUse", claude_call.fields(call.id), claude_call.names, use)
+            for claude_call in claude_calls
+        ]
         answer = effects.answer_for_call(answers)
-        new_call = effects.rewritten(call, parts, answer)
+        new_call = effects.rewritten(call, claude_calls, answer)
         return Ruling(
             call=new_call or call,
             objection=answer.objection,
@@ -167,33 +177,34 @@ class Hooks(HookPoints):
 
     async def _run_after(self, call: ev.ToolCall, result: ev.ToolResult) -> tuple[HookAnswer, list[ev.FileChange]]:
         """Runs the hooks that follow a call. Returns their answer, and the changes that they made to files."""
-        occasions = self._occasions_after(call, result)
+        hook_events = self._hook_events_after(call, result)
         uses = [use_of(call)]
-        # The batch's own hooks run with its last call, so that what they change belongs to the batch.
+        # PostToolBatch hooks run with the batch's last call, so that their file changes belong to the batch.
         batch = self._finished_batch()
         if batch and batch.status != "interrupted" and self.runner.matching("PostToolBatch"):
-            occasions.append(_Occasion("PostToolBatch", {"tool_calls": self._calls_with_outputs(batch)}))
+            hook_events.append(_HookEvent("PostToolBatch", {"tool_calls": self._calls_with_outputs(batch)}))
             uses = [step.use for step in batch.steps]
         answers: list[HookAnswer] = []
         changes: list[ev.FileChange] = []
-        if occasions:
+        if hook_events:
+            # Hooks' changes to files are logged, but read-only calls are spared the cost of watching for them.
             only_looked = all(use.only_looks for use in uses)
             watching = nullcontext() if only_looked else self.workspace.checkpoints.watching("hook", call.id, changes)
-            with suppress(asyncio.CancelledError):  # the call has run, so its result must stand
+            with suppress(asyncio.CancelledError):  # the call has run, so an interrupt must not lose its result
                 async with watching:
-                    for occasion in occasions:
-                        answers.append(await self._run(*occasion))
+                    for hook_event in hook_events:
+                        answers.append(await self._run(*hook_event))
         return combined(answers), changes
 
-    def _occasions_after(self, call: ev.ToolCall, result: ev.ToolResult) -> list[_Occasion]:
+    def _hook_events_after(self, call: ev.ToolCall, result: ev.ToolResult) -> list[_HookEvent]:
         event = effects.event_after(result)
         if event is None:
             return []
         use = use_of(call)
         return [
-            _Occasion(event, part.fields(call.id) | outcome_fields(part, result), part.names, use)
-            for part in self._as_heard(use)
-            if self.runner.matching(event, part.names, use)
+            _HookEvent(event, claude_call.fields(call.id) | outcome_fields(claude_call, result), claude_call.names, use)
+            for claude_call in self._claude_calls(use)
+            if self.runner.matching(event, claude_call.names, use)
         ]
 
     def _finished_batch(self) -> Batch | None:
@@ -207,13 +218,16 @@ class Hooks(HookPoints):
 
     def _calls_with_outputs(self, batch: Batch) -> list[ev.Json]:
         return [
-            part.fields(step.call.id) | {"tool_response": step.output}
+            claude_call.fields(step.call.id) | {"tool_response": step.output}
             for step in batch.steps
-            for part in self._as_heard(step.use)
+            for claude_call in self._claude_calls(step.use)
         ]
 
     def _seen(self, changes: Sequence[ev.FileChange]) -> list[ev.Seen]:
-        """The changed files' new versions, so that a formatter's change does not block the next edit."""
+        """Marks the files that hooks changed as seen by the model.
+
+        An edit is refused if its file changed since the model saw it, so a formatter would otherwise block the next.
+        """
         seen = []
         for change in changes:
             path = Path(self.workspace.root, change.path)

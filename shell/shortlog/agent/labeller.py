@@ -1,6 +1,6 @@
 """The side requests to the fast model: a label for each batch, and a suggestion after a turn.
 
-The core's `labels` are imported where they are used, so that they cost nothing at the start, or with no fast model.
+`shortlog_core.labels` is imported lazily, so that it costs nothing at startup or when no fast model is set.
 """
 
 import asyncio
@@ -21,7 +21,8 @@ from shortlog_core.session.batch import Batch
 if TYPE_CHECKING:
     from shortlog_core.labels.health import Health
 
-_HEAD_START_SECONDS = 0.02  # for the next main request to reach the wire before a label takes the processor
+# A label waits this long, so that the main model's next request is sent before the label uses any CPU.
+_HEAD_START_SECONDS = 0.02
 
 
 class LabelSubject(NamedTuple):
@@ -34,7 +35,7 @@ class LabelSubject(NamedTuple):
 
 class Labeller:
     def __init__(self, models: Models, environment: Mapping[str, str], setting: bool | None) -> None:
-        """A variable of the `environment` or the user's `setting` may turn labels off."""
+        """Labels can be turned off by a variable in `environment`, or by `setting` (the user's `labels` setting)."""
         self._models = models
         self._environment = environment
         self._setting = setting
@@ -48,11 +49,12 @@ class Labeller:
 
     @cached_property
     def health(self) -> "Health":
-        return _unknown_health()
+        """The record of the fast model's failures and rejected options. Repeated failures pause the requests."""
+        return _new_health()
 
     def forget_health(self) -> None:
-        """Starts afresh, as with another fast model."""
-        self.health = _unknown_health()
+        """Clears the record of failures, for when the user chooses another fast model."""
+        self.health = _new_health()
 
     @property
     def _paused(self) -> bool:
@@ -65,10 +67,11 @@ class Labeller:
 
         if not should_label(batch, enabled=self.enabled, fast_model=self._models.fast_name):
             return False
+        # A fast-path label is the batch's own header. It needs no request, so a pause does not affect it.
         return fast_path_label(batch) is not None or not self._paused
 
     def start(self, subject: LabelSubject, emit: Emit) -> None:
-        """Sees to it that exactly one Label follows for the batch."""
+        """Starts labelling the batch. Exactly one Label event is emitted for it, even on failure or cancellation."""
         from shortlog_core.labels.gate import fast_path_label
 
         call_ids = subject.batch.ids
@@ -77,15 +80,15 @@ class Labeller:
             emit(ev.Label(call_ids=call_ids, outcome="fast_path", text=text))
             return
 
-        def ended(task: asyncio.Task[None]) -> None:
+        def on_done(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
             if task.cancelled():
                 emit(ev.Label(call_ids=call_ids, outcome="cancelled"))
             elif error := task.exception():
-                emit(ev.Label(call_ids=call_ids, outcome="failed", reason=_reported(error)))
+                emit(ev.Label(call_ids=call_ids, outcome="failed", reason=_report_failure(error)))
 
         task = asyncio.create_task(self._label(subject, self._models.fast_name, emit))
-        task.add_done_callback(ended)
+        task.add_done_callback(on_done)
         self._tasks.add(task)
 
     async def _label(self, subject: LabelSubject, model_name: str, emit: Emit) -> None:
@@ -108,7 +111,7 @@ class Labeller:
         try:
             reply = await self._ask(self._models.fast_name, messages, "suggestion", session.emit)
         except ModelError:
-            return ""  # /stats has it
+            return ""  # the failure is counted in /stats, and needs no message
         return clean_suggestion(reply)
 
     async def _ask(self, model_name: str, messages: Sequence[ev.Json], purpose: ev.Purpose, emit: Emit) -> str:
@@ -123,7 +126,7 @@ class Labeller:
             self.health = self.health.having_seen(reply)
             text = prompt.finished_text(reply)
         except ModelError as error:
-            if model_name == self._models.fast_name:  # the user may have chosen another meanwhile
+            if model_name == self._models.fast_name:  # the user may have switched fast models meanwhile
                 self.health = self.health.after_failure(error, options, time.monotonic())
             raise
         self.health = self.health.after_success()
@@ -138,21 +141,21 @@ class Labeller:
             task.cancel()
 
     async def finish(self, seconds: float) -> None:
-        """Waits so long for the labels on their way, then cancels the rest."""
+        """Waits up to `seconds` for the pending labels, then cancels the rest."""
         if self._tasks and seconds:
             await asyncio.wait(self._tasks, timeout=seconds)
         self.cancel()
-        if self._tasks:
+        if self._tasks:  # let the cancelled tasks emit their Label events
             await asyncio.wait(self._tasks)
 
 
-def _unknown_health() -> "Health":
+def _new_health() -> "Health":
     from shortlog_core.labels.health import Health
 
     return Health()
 
 
-def _reported(error: BaseException) -> str:
+def _report_failure(error: BaseException) -> str:
     """Records why a label failed, and returns the reason. The user is told only of an unexpected error."""
     if isinstance(error, ModelError):
         debug.log.traceback(error, "a label")

@@ -1,4 +1,4 @@
-"""The loop: ask the model, run its calls, and again. The main agent and every subagent run this one."""
+"""The agent loop: ask the model, run its tool calls, and repeat. The main agent and every subagent use it."""
 
 import os
 from collections.abc import Awaitable, Callable, Mapping
@@ -29,20 +29,23 @@ class Loop:
     hooks: HookPoints
     labeller: Labeller
     spending: Spending
-    prompt: Mapping[str, str]  # the system prompt, as it would be if the session began now
+    prompt: Mapping[str, str]  # the current system prompt, as a paragraph for each subject
     effort: Callable[[], ev.Effort | None]
     requests_left: int | None  # None: no limit
-    queued: list[ev.UserMessage] = field(default_factory=list)  # sent during the turn; they join it between batches
+    queued: list[ev.UserMessage] = field(default_factory=list)  # sent mid-turn; added after the current batch
 
     async def turn(self, message: ev.UserMessage, prepare: Callable[[], Awaitable[None]] | None = None) -> ev.TurnEnded:
-        """Runs one turn, with `prepare` before its first request. However it ends, the history is left valid."""
+        """Runs one turn, and awaits `prepare` before its first request.
+
+        However the turn ends, every tool call in the history gets a result.
+        """
         objection = await self._admit(message)
         if objection:
             ending = ev.TurnEnded(outcome="failed", error=objection)
             self.session.emit(ending)
             return ending
-        ending = ev.TurnEnded(outcome="interrupted")
-        why_unfinished = turns.INTERRUPTED  # the result of each call that is left without one
+        ending = ev.TurnEnded(outcome="interrupted")  # stays so if the task is cancelled
+        why_unfinished = turns.INTERRUPTED  # the output for each call that has no result when the turn ends
         try:
             if prepare:
                 await prepare()
@@ -53,13 +56,13 @@ class Loop:
         except Exception as error:
             failure = debug.unexpected(error, "a turn" if self.pipeline.subagent is None else "a subagent")
             why_unfinished = failure.what
-            ending = self._ending_in(failure)
+            ending = self._ending_for_failure(failure)
         finally:
             for event in self.session.history.closing_events(ending.outcome, ending.error, why_unfinished):
                 self.session.emit(event)
         return ending
 
-    def _ending_in(self, failure: debug.Unexpected) -> ev.TurnEnded:
+    def _ending_for_failure(self, failure: debug.Unexpected) -> ev.TurnEnded:
         if self.pipeline.subagent is None:
             return ev.TurnEnded(outcome="failed", error=failure.sentence)
         debug.tell(failure.sentence, "error")  # a subagent's ending goes to the model, and not to the user
@@ -78,10 +81,10 @@ class Loop:
         return ""
 
     async def _with_resources(self, message: ev.UserMessage) -> ev.UserMessage:
-        """The message, with the resources of MCP servers that the user mentions in it."""
+        """The message, with the MCP resources that it mentions as `@server:uri` attached."""
         mcp = self.pipeline.workspace.mcp
-        is_users = self.pipeline.subagent is None
-        if not (mcp.servers and is_users and "@" in message.text):
+        is_from_user = self.pipeline.subagent is None
+        if not (mcp.servers and is_from_user and "@" in message.text):
             return message
         resources = await mcp.attached(message.typed or message.text)
         return replace(message, attachments=(*message.attachments, *resources))
@@ -90,13 +93,15 @@ class Loop:
         first_batch = self.session.history.next_batch
         while self._take_request():
             model = await self.models.resolve(self.models.main_name, self.session.emit)
-            ending = await self.spending.stop(model) or await self._step(model, first_batch)
+            ending = await self.spending.check_budget(model)
+            if ending is None:
+                ending = await self._step(model, first_batch)
             if ending:
                 return ending
         return turns.OUT_OF_REQUESTS
 
     def _take_request(self) -> bool:
-        """Counts one more request, if one is left."""
+        """Uses up one of the allowed requests. Returns False if none is left."""
         if self.requests_left is None:
             return True
         if self.requests_left <= 0:
@@ -105,11 +110,12 @@ class Loop:
         return True
 
     async def _step(self, model: Model, first_batch: int) -> ev.TurnEnded | None:
-        """Gets one reply and runs its calls. Returns how the turn ends, if it does."""
+        """Gets one reply and runs its calls. Returns the turn's ending, or None if the turn continues."""
         session = self.session
-        self._brief(model.name)
+        self._send_news(model.name)
         reply = await self.requests.reply(model, self.effort())
-        message = reply.message(model, session.history.next_batch, session.conversation.call_ids, os.urandom(6).hex())
+        nonce = os.urandom(6).hex()  # for new call ids, where the model's are missing or already taken
+        message = reply.message(model, session.history.next_batch, session.conversation.call_ids, nonce)
         session.emit(message)
         if message.calls:
             takes_images = session.history.takes_images(model)
@@ -123,8 +129,8 @@ class Loop:
             session.emit(warning)
         return None
 
-    def _brief(self, model: str) -> None:
-        """Tells the model what is new since its last request."""
+    def _send_news(self, model: str) -> None:
+        """Tells the model what has changed since its last request: system prompt, mode, tools and ended jobs."""
         mcp = self.pipeline.workspace.mcp
         news = self.session.conversation.briefing.news(
             prompt={**self.prompt, **mcp.instructions()},
@@ -139,6 +145,7 @@ class Loop:
             self.session.emit(job.news(ended_jobs))
 
     def end_batch(self) -> None:
+        """Logs the end of the running batch, and starts its label if one is wanted and the budget allows."""
         history = self.session.history
         batch = history.running
         if batch and self.labeller.wants(batch) and not self.spending.spent:
@@ -148,9 +155,9 @@ class Loop:
             self.session.emit(ev.BatchEnded(labelling=False))
 
     async def _ending(self, reply: ev.AssistantMessage, first_batch: int, finish: str) -> ev.TurnEnded | None:
-        """How the turn ends after this reply, or None if it goes on."""
+        """How the turn ends after this reply, or None if it continues. `finish` is the provider's finish reason."""
         ending = None
-        if not await self._admit_queued():
+        if not await self._admit_queued():  # a new message from the user keeps the turn going
             ending = turns.ending_after(reply, self.session.history, first_batch, finish)
         is_done = ending is not None and ending.outcome == "done"
         if is_done and await self.hooks.goes_on(reply.text):

@@ -1,4 +1,4 @@
-"""What /auth asks of a provider: its list of models, and whether a model answers with this key."""
+"""The requests that /auth sends to a provider: to list its models, and to test whether a model answers."""
 
 import asyncio
 import time
@@ -22,17 +22,17 @@ _MOST_MODELS_FOR_A_KEY = 3
 
 @dataclass
 class ModelChecks:
-    """The requests of one /auth, and what they have shown so far."""
+    """The test requests of one run of /auth, and their results so far."""
 
     models: Models
     user: User
     emit: Emit
     environment: Mapping[str, str]
-    answered: set[str] = field(default_factory=set)  # the models that need no second check
-    missing: set[str] = field(default_factory=set)  # those that the provider does not have, or not for this key
+    answered: set[str] = field(default_factory=set)  # models that have answered, and need no second check
+    missing: set[str] = field(default_factory=set)  # models that do not exist, or that this key may not use
 
     async def listing(self, endpoint: Model) -> ModelListing:
-        """The endpoint's models, whose windows and prices are kept."""
+        """Fetches the endpoint's list of models, and saves their context window sizes and prices."""
         listing = await self.models.offered(lister(endpoint, self.environment), self.emit)
         try:
             self.models.keep_listing(endpoint.base_url, listing)
@@ -41,7 +41,8 @@ class ModelChecks:
         return listing
 
     async def shortlist(self, offer: Offer) -> Shortlist:
-        """The provider's models that are worth offering."""
+        """The models of the provider `offer` that are worth showing to the user."""
+        # Any one of the provider's models gives its URL and key.
         endpoint = await self.models.resolve(f"{offer.prefix}/{offer.main[0]}", self.emit)
         try:
             listing = await self.listing(endpoint)
@@ -51,7 +52,7 @@ class ModelChecks:
         return shortlist(offer, listing, entries, today=time.strftime("%Y-%m-%d"))
 
     async def key(self, names: Sequence[str]) -> None:
-        """Tries the key on the first of these models that exists. Raises ModelError."""
+        """Tests the API key on the first of these models that exists. Raises ModelError if the test fails."""
         failure = ModelError("not_found", "The provider lists no model to try it on.")
         for name in names[:_MOST_MODELS_FOR_A_KEY]:
             self.user.tell(f"Checking the key with one short request to {name}.")
@@ -65,6 +66,7 @@ class ModelChecks:
         raise failure
 
     async def ask_by_name(self, name: str) -> None:
+        """Like `ask`, for a model that has yet to be looked up from its name."""
         model = await self.models.resolve(name, self.emit)
         await self.ask(model)
 
@@ -74,8 +76,9 @@ class ModelChecks:
         try:
             await self.models.complete(model, request, "key_check", self.emit)
         except ModelError as error:
-            showed_how_to_ask = error.kind == "transient" and error.retry_after == 0
-            if not showed_how_to_ask:
+            # The client raises this when the provider rejected an option, which the next request will correct.
+            retry_at_once = error.kind == "transient" and error.retry_after == 0
+            if not retry_at_once:
                 raise
             await self.models.complete(model, request, "key_check", self.emit)
         self.answered.add(model.name)

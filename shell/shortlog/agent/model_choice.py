@@ -44,7 +44,7 @@ class ModelChoice:
         return "\n".join(lines)
 
     async def set(self, typed: str, fast: bool, hint: bool = True) -> None:
-        """Sets and saves the main or the fast model, from a name, or from a name and a URL.
+        """Sets and saves the main or the fast model. `typed` is "NAME" or "NAME URL".
 
         With `hint`, a user who has no fast model is told how to set one.
         """
@@ -63,7 +63,9 @@ class ModelChoice:
     async def _set_main(self, name: str) -> None:
         model = await self.models.resolve(name, self.emit)
         is_an_endpoint = any(endpoint.name == name for endpoint in self.models.endpoints)
-        if not model.by_name and not is_an_endpoint:  # it was found beside the old main model
+        # A name that is neither provider/model (`by_name`) nor a saved endpoint was found on the old main model's
+        # server. Save it as an endpoint, or it could not be found again.
+        if not model.by_name and not is_an_endpoint:
             self.add_endpoint(name, model.base_url, model.env_key)
         self.config.save(("model", "name"), model.name)
         self.models.main_name = model.name
@@ -96,11 +98,13 @@ class ModelChoice:
             self.user.tell(f"{model.name} was due to be retired on {date}. /auth offers those that remain.", "warning")
 
     def _warn_if_overridden(self, setting: str) -> None:
+        """Warns if the trusted project's own settings (`guarded`) override the setting that was just saved."""
         if self.config.trusted and setting in self.config.guarded:
             warning = "This project's .shortlog/settings.json sets another, which wins at the next start."
             self.user.tell(warning, "warning")
 
     def _warn_of_second_provider(self) -> None:
+        """Warns if labels would send the user's data to a provider other than the main model's."""
         main = self.models.known(self.models.main_name)
         fast = self.models.known(self.models.fast_name)
         if fast is None:

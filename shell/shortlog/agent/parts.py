@@ -34,10 +34,10 @@ if TYPE_CHECKING:
 
 
 class Parts:
-    """The parts in use now. Whoever needs one takes it from here each time, since it may have been replaced."""
+    """The agent's current components. Do not keep a reference to one: new settings or a new session replace it."""
 
     def __init__(self, config: Config, user: User, script: Route | None) -> None:
-        """Raises UserError, and then leaves nothing behind."""
+        """`script` is a scripted stand-in for the real models. If this raises UserError, nothing is left open."""
         self.config = config
         self.user = user
         self._script = script
@@ -68,7 +68,7 @@ class Parts:
         self.session.emit(event)
 
     def record_choices(self) -> None:
-        """Puts the mode and the models in the log, if they are not what it last says."""
+        """Logs the permission mode and the models, if they differ from the ones that were last logged."""
         history = self.session.history
         mode = ev.ModeSet(mode=self.approvals.policy.mode)
         if mode != history.mode:
@@ -78,7 +78,7 @@ class Parts:
             self.emit(models)
 
     def _child_environment(self) -> dict[str, str]:
-        """What commands, hooks and servers inherit: everything but the models' keys."""
+        """The environment for commands, hooks and MCP servers: every variable except the models' API keys."""
         keys = self.models.key_variables()
         return {name: value for name, value in self._environment.items() if name not in keys}
 
@@ -102,12 +102,12 @@ class Parts:
 
     def _new_policy(self) -> Policy:
         config = self.config
-        our_own = (config.folder, config.user_file, config.data)
+        shortlog_paths = (config.folder, config.user_file, config.data)
         return Policy(
             root=config.root,
             home=os.path.realpath(os.path.expanduser("~")),
             mode=config.settings.mode,
-            protected=tuple(os.path.realpath(path) for path in our_own),
+            protected=tuple(os.path.realpath(path) for path in shortlog_paths),
             readable=(self.workspace.outputs, *self.project.skill_folders()),
             added=config.added_folders,
         )
@@ -120,14 +120,15 @@ class Parts:
         self.loop = self._new_loop(self.session, subagent=None)
 
     async def switch_to(self, open_session: Callable[[], Session]) -> None:
-        """Goes on in another session. If that cannot be opened, this one goes on."""
-        following = await _opened(open_session)
-        reason = "resume" if following.begun else "clear"
+        """Switches to the session that `open_session` returns. If that raises, the current session stays in use."""
+        new_session = await _open_in_thread(open_session)
+        reason = "resume" if new_session.begun else "clear"  # in the words that hooks expect
         await self._leave_session(reason)
-        following.listeners = self.session.listeners
+        new_session.listeners = self.session.listeners
         self.session.close()
-        self.session = following
-        self.workspace.move_to(following)
+        self.session = new_session
+        self.workspace.move_to(new_session)
+        # What the user allowed "for this session" does not carry over.
         self.approvals.policy = self.approvals.policy._replace(granted=frozenset())
         self._begin_session()
         await self.loop.hooks.session_start(reason)
@@ -145,7 +146,7 @@ class Parts:
         await self.models.aclose()
         self.session.close()
 
-    # Work on a suggested message
+    # Speculation: working ahead on a suggested message, before the user sends it
 
     def speculate(self, suggestion: str) -> None:
         from shortlog.agent.speculation import Speculation
@@ -153,7 +154,10 @@ class Parts:
         self._speculation = Speculation(suggestion, self.loop)
 
     def take_speculation(self, unless: str = "") -> "Speculation | None":
-        """Hands over the work in progress, unless it is on this text. It is then the caller's to end."""
+        """Removes and returns the running speculation, which the caller must then stop or use.
+
+        Returns None if there is none, or if its message equals `unless`, in which case it keeps running.
+        """
         speculation = self._speculation
         if speculation is None or speculation.text == unless:
             return None
@@ -172,9 +176,8 @@ class Parts:
         else:
             purpose = "subagent"
             prompt = {**self._prompt, "subagent": prompts.SUBAGENT}
-            labeller = Labeller(
-                self.models, environment={}, setting=False
-            )  # only the batch that started it is labelled
+            # A subagent's batches get no labels. The parent's batch that started the subagent gets one.
+            labeller = Labeller(self.models, environment={}, setting=False)
             most_requests = limits.SUBAGENT_REQUESTS
         hooks = self._new_hooks(session, subagent)
         pipeline = CallPipeline(
@@ -201,6 +204,7 @@ class Parts:
         )
 
     async def _delegate(self, call_id: str, name: str, prompt: str) -> ev.ToolResult:
+        """Runs a subagent for a tool call, in a session that has no file."""
         loop = self._new_loop(Session(self.config.root), subagent=name)
         return await run_subagent(loop, self.session, call_id, prompt)
 
@@ -220,8 +224,11 @@ class Parts:
         return Hooks(self._hook_runner, session, self.workspace, subagent)
 
 
-async def _opened(open_session: Callable[[], Session]) -> Session:
-    """Opens a session in a thread, since a long one takes a while. After an interrupt, it is closed again."""
+async def _open_in_thread(open_session: Callable[[], Session]) -> Session:
+    """Opens a session in a thread, since a long one takes a while to load.
+
+    A thread cannot be cancelled, so after an interrupt the session is closed as soon as it has opened.
+    """
     opening = asyncio.ensure_future(asyncio.to_thread(open_session))
     try:
         return await asyncio.shield(opening)

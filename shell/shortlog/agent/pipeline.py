@@ -1,4 +1,7 @@
-"""The way of every call: check, hooks, decide, preview, ask, run, hooks. Each gets exactly one result."""
+"""The stages of every tool call: validate, hooks, decide permission, preview, ask, run, hooks.
+
+Each call gets exactly one result.
+"""
 
 import asyncio
 import os
@@ -31,13 +34,14 @@ class CallPipeline:
     approvals: Approvals
     project: Project
     hooks: HookPoints
-    delegate: Delegate
-    disabled: Sequence[str]
-    subagent: str | None  # its name, for questions
-    inherited_instructions: frozenset[str] = frozenset()  # files that the session before a fork was given
+    delegate: Delegate  # runs a subagent
+    disabled: Sequence[str]  # the tools that the settings turn off
+    subagent: str | None  # the subagent's name, shown in questions; None for the main agent
+    # In a fork: the instruction files (such as AGENTS.md) that the real session has already been given.
+    inherited_instructions: frozenset[str] = frozenset()
 
     def for_fork(self, fork: Session) -> "CallPipeline":
-        """A pipeline for calls that may never count. Its results go to `fork`, and no hook hears of them."""
+        """A pipeline for speculative calls. Results go to the throwaway session `fork`, and no hooks run."""
         instructed = frozenset(self.session.conversation.instructed)
         return replace(self, session=fork, hooks=NO_HOOKS, inherited_instructions=instructed)
 
@@ -45,13 +49,14 @@ class CallPipeline:
 
     def specs(self, model: str) -> list[Spec]:
         """The tools that this model is offered."""
+        # MCP_SCHEMA, the tool that looks up an MCP tool's schema, is left for `Briefing.news` to add.
         specs = [spec for spec in self._accepted() if spec.suits(model) and spec is not MCP_SCHEMA]
         if self.approvals.user.present:
             return specs
         return [spec for spec in specs if not spec.needs_person]
 
     def _accepted(self) -> list[Spec]:
-        """The tools whose calls are taken, whether or not they were offered."""
+        """The tools that may be called. This includes some that the model was not offered."""
         mcp = self.workspace.mcp
         specs = [*BUILT_IN, *mcp.specs()]
         if mcp.servers:
@@ -62,29 +67,30 @@ class CallPipeline:
     # Running a batch
 
     async def run(self, calls: Sequence[ev.ToolCall], *, cut_off: bool, takes_images: bool) -> None:
+        """Runs a batch. `cut_off` means that the reply hit the output limit, so its calls may be incomplete."""
         reason = schedule.why_none_runs(calls, cut_off)
         if reason:
             for call in calls:
                 self.session.emit(ev.ToolResult(call_id=call.id, status="failed", output=reason))
             return
         self.hooks.before_batch()
-        for stage in schedule.stages(calls):
+        for stage in schedule.stages(calls):  # the calls within a stage run in parallel
             async with asyncio.TaskGroup() as group:
                 for call in stage:
-                    group.create_task(self._answer(call, takes_images))
+                    group.create_task(self._run_and_log(call, takes_images))
 
-    async def _answer(self, call: ev.ToolCall, takes_images: bool) -> None:
-        ruling = Ruling(call)
+    async def _run_and_log(self, call: ev.ToolCall, takes_images: bool) -> None:
+        ruling = Ruling(call)  # the default, in case the hooks are never reached
         try:
             if self._batch_refused():
                 result = questions.refused_with_its_batch(call.id)
             else:
                 await self.workspace.mcp.wait_for(use_of(call).spec.name)
-                schedule.check_is_taken(call, self._accepted(), self.offered())
+                schedule.check_is_taken(call, self._accepted(), self.offered())  # raises ToolError for an unknown tool
                 ruling = await self.hooks.before_call(call)
                 result = await self._result(ruling, takes_images)
         except (ToolError, OSError, UnicodeError) as error:
-            result = ev.ToolResult(call_id=call.id, status="failed", output=_problem(error, ruling.call))
+            result = ev.ToolResult(call_id=call.id, status="failed", output=_error_text(error, ruling.call))
         result = self._completed(use_of(ruling.call), result)
         self.session.emit(await self.hooks.after_call(ruling, result))
 
@@ -107,7 +113,7 @@ class CallPipeline:
         decision = await self._decide(use, ruling)
         if decision.verdict == "deny":
             return questions.denied(call.id, decision)
-        plan = await effect_of(use.spec)(task)
+        plan = await effect_of(use.spec)(task)  # prepares the call and its preview, but changes nothing yet
         if decision.verdict == "ask":
             refusal = await self.permit(call.id, use, plan.preview, ruling)
             if refusal:
@@ -120,16 +126,18 @@ class CallPipeline:
         return ruling.overrule(decision) if ruling else decision
 
     def _batch_refused(self) -> bool:
+        """Whether the user refused a call of this batch and said what to do instead, which cancels the other calls."""
         batch = self.session.history.running
         return batch is not None and batch.refused_with_words
 
     def _completed(self, use: Use, result: ev.ToolResult) -> ev.ToolResult:
-        """The result cut to size, with the instructions of any subfolder that it is the first to come from."""
+        """The result with long output shortened, and with any new instruction files attached."""
         output = result.output if use.spec.cuts_own_output else shortened(result.output, self.workspace.outputs)
         instructions = () if result.status == "refused" else self._new_instructions(use)
         return replace(result, output=output, instructions=instructions)
 
     def _new_instructions(self, use: Use) -> tuple[ev.Attachment, ...]:
+        """The instruction files (such as AGENTS.md) near the call's paths that the model has not yet been given."""
         policy = self.approvals.policy
 
         def is_readable(file: ev.Attachment) -> bool:
@@ -142,17 +150,18 @@ class CallPipeline:
     # What a tool may ask of its caller
 
     def offered(self) -> list[str]:
+        """The names of the tools that are listed in the requests to the model."""
         return [tool.name for tool in self.session.conversation.briefing.tools]
 
     async def permit(
         self, call_id: str, use: Use, preview: Preview | None = None, ruling: Ruling | None = None
     ) -> ev.ToolResult | None:
-        """Judges an access, asking if need be. Returns the call's result if it is refused."""
+        """Checks a call's permission, asking the user if needed. Returns the refusal, or None if it is allowed."""
         try:
             async with self.approvals.one_at_a_time:
                 if self._batch_refused():
                     return questions.refused_with_its_batch(call_id)
-                decision = await self._decide(use, ruling)  # an earlier answer may have settled it
+                decision = await self._decide(use, ruling)  # an answer given during the wait may have settled it
                 if decision.verdict == "allow":
                     return None
                 if decision.verdict == "deny":
@@ -179,8 +188,8 @@ class CallPipeline:
         self.session.emit(ev.ModeSet(mode=mode))
 
 
-def _problem(error: Exception, call: ev.ToolCall) -> str:
-    """What the model is told of an error in its call."""
+def _error_text(error: Exception, call: ev.ToolCall) -> str:
+    """The text that the model gets for an error in its call."""
     if isinstance(error, OSError):
         return f"{error.strerror or error}: {error.filename or call.name}"
     if isinstance(error, UnicodeError):

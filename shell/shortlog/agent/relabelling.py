@@ -19,20 +19,23 @@ from shortlog_core.session.history import History
 from shortlog_core.session.usage import Stats
 
 _AT_ONCE = 4
-_GROUP_SECONDS = 3600  # in effect no limit: each request has its own
+_GROUP_SECONDS = 3600  # in effect no limit: each request has its own timeout
 
-_Progress = Callable[[int, int], None]  # given how many are done, and of how many
+_Progress = Callable[[int, int], None]  # called with (batches done, batches in all)
 
 
 class Relabelling:
+    """Collects a saved session's batches through `apply`, and labels them in `label`."""
+
     def __init__(self, config: Config, settled: Iterable[ev.Label]) -> None:
+        """`settled` holds the labels from earlier runs of --label. Their batches are not labelled again."""
         self._models = Models(config.settings, provider_variables(config), listings=Listings(config.data))
         if not self._models.fast_name:
             raise UserError("--label needs a fast model. Give --fast-model NAME, or set one with /model --fast.")
         self._labeller = Labeller(self._models, environment={}, setting=True)
         self._history = History(config.root)
-        self._root = config.root  # until the session names its own
-        self._settled = {label.call_ids[0] for label in settled}
+        self._root = config.root  # replaced by the folder in the session's SessionStarted event
+        self._settled = {label.call_ids[0] for label in settled}  # a batch is identified by its first call's id
         self._waiting: list[LabelSubject] = []
         self._event_loop = asyncio.new_event_loop()
         self._event_loop.set_exception_handler(debug.handle_loop_error)
@@ -48,7 +51,7 @@ class Relabelling:
         history.apply(event)
 
     def label(self, on_label: Callable[[ev.Label], None], progress: _Progress) -> None:
-        """Asks for the labels that are missing so far. It gives up where a session's labels would pause."""
+        """Requests the labels that are missing so far. After repeated failures, the remaining batches are skipped."""
 
         def emit(event: ev.Event) -> None:
             if isinstance(event, ev.Stored):
@@ -59,13 +62,13 @@ class Relabelling:
 
         missing = [subject for subject in self._waiting if self._lacks_label(subject.batch)]
         self._waiting = []
-        self._event_loop.run_until_complete(self._in_groups(missing, emit, progress))
+        self._event_loop.run_until_complete(self._label_in_groups(missing, emit, progress))
 
     def _lacks_label(self, batch: Batch) -> bool:
         first_call = batch.ids[0]
         return first_call not in self._settled and not self._history.labels.get(first_call)
 
-    async def _in_groups(self, subjects: Sequence[LabelSubject], emit: Emit, progress: _Progress) -> None:
+    async def _label_in_groups(self, subjects: Sequence[LabelSubject], emit: Emit, progress: _Progress) -> None:
         for start in range(0, len(subjects), _AT_ONCE):
             progress(start, len(subjects))
             for subject in subjects[start : start + _AT_ONCE]:

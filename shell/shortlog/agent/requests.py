@@ -1,4 +1,4 @@
-"""Getting one reply from the main model: retries, making room, and what is shown meanwhile."""
+"""Getting one reply from the main model: retries, compaction of the context, and progress events."""
 
 import asyncio
 import os
@@ -20,19 +20,19 @@ from shortlog_core.screen import progress
 _REPORT_SECONDS = 0.1
 
 
-class _Watcher:
+class _StreamWatcher:
     """Turns a streaming reply into events."""
 
     def __init__(self, emit: Emit, root: str) -> None:
         self._emit = emit
         self._root = root
-        self._doing = ""
-        self._thought = ""
+        self._doing = ""  # what the model is doing, for the status line
+        self._thought = ""  # the model's reasoning text, as of the last report
         self._reported_at = 0.0
 
     def __call__(self, reply: Reply, text: str) -> None:
-        has_moved_on = reply.doing not in ("", self._doing)
-        if has_moved_on or time.monotonic() - self._reported_at > _REPORT_SECONDS:
+        activity_changed = reply.doing not in ("", self._doing)
+        if activity_changed or time.monotonic() - self._reported_at > _REPORT_SECONDS:
             self._report(reply)
         if text:
             self._emit(ev.TextDelta(text=text))
@@ -50,7 +50,10 @@ class _Watcher:
 
 
 def show_nothing(reply: Reply, text: str) -> None:
-    """Watches a stream and shows none of it. A watched request times out on silence, and not on its length."""
+    """A stream callback that shows nothing.
+
+    A request with a callback times out only when the stream goes silent. Without one, its total time is limited.
+    """
 
 
 class Requests:
@@ -60,18 +63,18 @@ class Requests:
         self._hooks = hooks
         self._purpose = purpose
         self._cache_key = session.id or os.urandom(8).hex()  # a subagent's session has no id
-        self._warned_of_cuts: set[str] = set()  # the names of models
+        self._warned_of_truncation: set[str] = set()  # models whose server seems to truncate the prompt
 
     async def reply(self, model: Model, effort: ev.Effort | None) -> Reply:
         conversation = self._session.conversation
         for step in compaction.before_request(conversation, self._session.history.next_batch, model.window):
             await self.make_room(model, step)
         reply = await self._with_remedies(model, effort)
-        self._warn_if_cut(model, reply.usage)
+        self._warn_if_prompt_truncated(model, reply.usage)
         return reply
 
     async def _with_remedies(self, model: Model, effort: ev.Effort | None) -> Reply:
-        """Asks again after each failure that a change to the conversation can mend."""
+        """Sends the request, and again after any failure that changing the conversation can fix, such as overflow."""
         conversation = self._session.conversation
         history = self._session.history
         recovery = Recovery(conversation, history, model)
@@ -86,12 +89,13 @@ class Requests:
             )
             try:
                 reply = await self._with_retries(model, request, self._purpose)
-                check_reply(reply, conversation, model)
+                check_reply(reply, conversation, model)  # raises ModelError for an unusable reply, such as an empty one
                 return reply
             except ModelError as error:
                 remedy = recovery.after(error, request)
                 if remedy is None:
                     raise
+            # A remedy is either a list of events that change the conversation, or a compaction step.
             if isinstance(remedy, list):
                 for event in remedy:
                     self._session.emit(event)
@@ -99,7 +103,7 @@ class Requests:
                 await self.make_room(model, remedy)
 
     async def _with_retries(self, model: Model, request: Request, purpose: ev.Purpose) -> Reply:
-        """Asks again after each failure that waiting can mend."""
+        """Sends the request, and again after a delay if the failure is temporary, such as a rate limit."""
         emit = self._session.emit
         attempt = 0
         while True:
@@ -120,19 +124,20 @@ class Requests:
             emit(ev.Activity(text="Summarising"))
             return await self._models.complete(model, request, purpose, emit, show_nothing)
         emit(ev.Activity(text="Waiting for the model"))
-        return await self._models.complete(model, request, purpose, emit, _Watcher(emit, self._session.history.root))
+        watcher = _StreamWatcher(emit, self._session.history.root)
+        return await self._models.complete(model, request, purpose, emit, watcher)
 
-    def _warn_if_cut(self, model: Model, usage: ev.Usage) -> None:
-        if model.name in self._warned_of_cuts:
+    def _warn_if_prompt_truncated(self, model: Model, usage: ev.Usage) -> None:
+        if model.name in self._warned_of_truncation:
             return
         warning = cut_prompt_warning(self._session.conversation, model, usage)
         if warning:
-            self._warned_of_cuts.add(model.name)
+            self._warned_of_truncation.add(model.name)
             self._session.emit(warning)
 
     async def make_room(self, model: Model, step: compaction.CompactionStep, focus: str | None = None) -> None:
-        """Takes one step of compaction. There is a `focus` only when the user has asked for the step."""
-        if isinstance(step, ev.Compacted):
+        """Takes one step of compaction. `focus` is None unless the user asked for it with /compact."""
+        if isinstance(step, ev.Compacted):  # it only trims old output, so no summary is needed
             self._compact(step)
             return
         await self._hooks.before_compacting(focus)
@@ -146,7 +151,10 @@ class Requests:
         self._session.emit(compaction.notice(event, tokens_before, conversation.tokens))
 
     async def _summarise(self, model: Model, keep_from: int, focus: str) -> ev.Compacted:
-        """Tries ever smaller requests for a summary, until one fits."""
+        """Has the model summarise the conversation before batch `keep_from`.
+
+        Tries ever smaller requests until one fits the context window. If none does, a short digest is used.
+        """
         conversation = self._session.conversation
         summary = ""
         for request in compaction.summary_requests(conversation, keep_from, model.window, focus):

@@ -1,4 +1,4 @@
-"""Which session to go on in: a new one, a saved one, or a copy of one that may be another agent's."""
+"""Opening sessions: a new one, a saved one, or a copy of a saved one, which may be from another coding agent."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ class Sessions:
         self._store = Store(config.data, config.root)
 
     def first(self) -> Session:
-        """The session that the flags ask for."""
+        """The session to start in, according to the command-line flags."""
         options = self._config.options
         if options.resume or options.latest:
             return self.open(self.find(options.resume or ""))
@@ -31,7 +31,7 @@ class Sessions:
         return saved.find(name, self._config.options.peer, self._config.root, self._config.data)
 
     def open(self, path: Path) -> Session:
-        """Resumes the session, or a copy of it: a file from outside the data folder is only ever read."""
+        """Resumes a saved session. It is copied instead with --fork-session, or if it is outside our data folder."""
         config = self._config
         in_data_folder = path.resolve().is_relative_to((config.data / "sessions").resolve())
         if in_data_folder and not config.options.fork_session:
@@ -39,7 +39,7 @@ class Sessions:
         from shortlog.session.saved import Needs, SavedSession
 
         original = SavedSession(path, config.root, config.data, Needs(outputs=True))
-        if original.ours:
+        if original.ours:  # in shortlog's format, rather than a peer's
             contents = read_session(path)
             return Session.copy(config.root, self._store, contents.events, path.stem, contents.damage(str(path)))
         from shortlog_core.formats.peers.resuming import as_ours
@@ -48,10 +48,12 @@ class Sessions:
         return Session.copy(config.root, self._store, events, str(path), original.damage)
 
     def before_message(self, session: Session, place: int) -> Session:
+        """A copy of the session that ends just before a user message. `place` counts those messages from 0."""
         events = before_message(read_session(session.file.path).events, place)
         return Session.copy(self._config.root, self._store, events, session.id)
 
     def summaries(self, most: int) -> list[SessionSummary]:
+        """The latest saved sessions of this project: shortlog's, or a peer's if the flags name one."""
         config = self._config
         if not config.options.peer:
             return list(self._store.summaries(most))

@@ -1,4 +1,7 @@
-"""The fast model's head start on a suggested message. Nothing of it is in the log unless the user sends that."""
+"""Speculation: the fast model starts on a suggested message, with read-only calls, before the user sends it.
+
+Its replies and results reach the session's log only if the user does send that message.
+"""
 
 import asyncio
 import os
@@ -34,7 +37,7 @@ class Speculation:
         self._task = asyncio.create_task(self._run())
 
     def _new_fork(self) -> Session:
-        """A session with no file, which holds only what comes after the real one."""
+        """A throwaway session with no file, for the events that would follow the real session's."""
         fork = Session(self._loop.session.history.root)
         fork.emit(ev.UserMessage(text=self.text))
         return fork
@@ -49,8 +52,8 @@ class Speculation:
                     return
                 self._done.append(_BatchAhead(reply, await self._run_calls(reply, self._fork)))
         except ModelError:
-            pass  # /stats has it
-        except Exception as error:  # nobody awaits this task
+            pass  # the failure is counted in /stats, and needs no message
+        except Exception as error:  # nothing reads this task's result, so the error would be lost
             debug.report(error, "the work on a suggestion")
 
     async def _next_reply(self) -> ev.AssistantMessage | None:
@@ -64,9 +67,11 @@ class Speculation:
         reply = await self._ask(model)
         batch_number = main.history.next_batch + len(self._done)
         taken_ids = main.conversation.call_ids | self._fork.conversation.call_ids
-        message = reply.message(model, batch_number, taken_ids, os.urandom(6).hex())
-        if only_reads(message.calls, reply.finish) and await self._go_unnoticed(message.calls):
-            return replace(message, context_tokens=0)  # the fast model's count says nothing of the main one's window
+        nonce = os.urandom(6).hex()  # for new call ids, where the model's are missing or already taken
+        message = reply.message(model, batch_number, taken_ids, nonce)
+        if only_reads(message.calls, reply.finish) and await self._can_run_silently(message.calls):
+            # The fast model's token count does not apply to the main model's context window.
+            return replace(message, context_tokens=0)
         return None
 
     async def _ask(self, model: Model) -> Reply:
@@ -76,7 +81,8 @@ class Speculation:
         request = Request(briefing.system, turns, briefing.tools, effort="off")
         return await self._loop.models.complete(model, request, "speculation", main.emit, show_nothing)
 
-    async def _go_unnoticed(self, calls: Sequence[ev.ToolCall]) -> bool:
+    async def _can_run_silently(self, calls: Sequence[ev.ToolCall]) -> bool:
+        """Whether every call is allowed without asking the user, and would trigger no hook."""
         for call in calls:
             use = use_of(call)
             decision = await self._loop.pipeline.approvals.decide(use)
@@ -100,7 +106,7 @@ class Speculation:
         await asyncio.wait([self._task])
 
     async def hand_over(self, message: ev.UserMessage) -> None:
-        """Makes the finished batches the turn's first, if this is the suggestion and their results still hold."""
+        """Adds the finished batches to the real turn, if `message` is the suggestion and their results still hold."""
         await self.stop()
         if message.text != self.text:
             return
@@ -112,7 +118,11 @@ class Speculation:
             self._loop.end_batch()
 
     async def _still_holds(self, batch: _BatchAhead) -> bool:
-        """Runs the calls again, since any file may bear on a search. They only read: the time went on the model."""
-        if not await self._go_unnoticed(batch.reply.calls):
+        """Whether the batch's calls give the same results now.
+
+        They are run again, since a change to any file could affect a search. That is cheap, because they only read: the
+        slow part was waiting for the model.
+        """
+        if not await self._can_run_silently(batch.reply.calls):
             return False
         return same_findings(batch.results, await self._run_calls(batch.reply, self._new_fork()))

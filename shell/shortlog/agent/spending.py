@@ -1,4 +1,4 @@
-"""Keeping a session to its budget. Its subagents share it."""
+"""Keeping a session within its cost budget, which its subagents share."""
 
 from shortlog.agent.approvals import Approvals
 from shortlog_core.events import TurnEnded
@@ -9,8 +9,9 @@ from shortlog_core.session.usage import Stats
 
 
 class Spending:
-    def __init__(self, most: float | None, stats: Stats, approvals: Approvals) -> None:
-        self._budget = Budget(step=most, limit=most) if most else None
+    def __init__(self, max_dollars: float | None, stats: Stats, approvals: Approvals) -> None:
+        # Each time the user agrees to go on, another `step` dollars may be spent.
+        self._budget = Budget(step=max_dollars, limit=max_dollars) if max_dollars else None
         self._stats = stats
         self._approvals = approvals
 
@@ -18,8 +19,11 @@ class Spending:
     def spent(self) -> bool:
         return self._budget is not None and self._budget.spent(self._stats.cost)
 
-    async def stop(self, model: Model) -> TurnEnded | None:
-        """Asks the user once the budget is spent. Returns how the turn ends, if no request may be sent."""
+    async def check_budget(self, model: Model) -> TurnEnded | None:
+        """Asks the user whether to go on, if the budget is spent or the model's price is unknown.
+
+        Returns the turn's ending if the user declines, or None if the next request may be sent.
+        """
         if self._budget is None:
             return None
         async with self._approvals.one_at_a_time:
@@ -27,5 +31,5 @@ class Spending:
                 answer = await self._approvals.user.approve(stop.question)
                 if not answer.allows:
                     return stop.ending
-                self._budget = stop.then
+                self._budget = stop.then  # the budget as the user has just extended it
         return None

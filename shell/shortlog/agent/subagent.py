@@ -9,10 +9,11 @@ from shortlog_core.session.headers import header
 from shortlog_core.session.history import History
 from shortlog_core.session.turns import subagents_result
 
-_LIVE_LINES = 2  # of a running command's output
+_LIVE_LINES = 2  # how many lines of a running command's output are shown
 
 
 async def run_subagent(loop: Loop, parent: Session, call_id: str, prompt: str) -> ev.ToolResult:
+    """Runs the subagent's one turn, and returns its answer as the result of the parent's call `call_id`."""
     child = loop.session
 
     def to_parent(event: ev.Event) -> None:
@@ -20,16 +21,17 @@ async def run_subagent(loop: Loop, parent: Session, call_id: str, prompt: str) -
             lines = (_current_step(child.history), *event.lines[-_LIVE_LINES:])
             parent.emit(ev.Activity(call_id=call_id, lines=lines))
         elif isinstance(event, ev.ImagesRefused):
-            _share_refusal(event.model, parent)
+            _mark_text_only(event.model, parent)
+        # The parent does not need the streamed text, or the subagent's system prompt (Briefed).
         elif not isinstance(event, ev.TextDelta | ev.Briefed):
             parent.emit(ev.Nested(parent_id=call_id, event=event))
 
     def from_parent(event: ev.Event) -> None:
         if isinstance(event, ev.ImagesRefused):
-            _share_refusal(event.model, child)
+            _mark_text_only(event.model, child)
 
     for model in parent.history.text_only:
-        _share_refusal(model, child)
+        _mark_text_only(model, child)
     child.listeners.append(to_parent)
     parent.listeners.append(from_parent)
     try:
@@ -41,8 +43,8 @@ async def run_subagent(loop: Loop, parent: Session, call_id: str, prompt: str) -
     return subagents_result(call_id, child.history, ending)
 
 
-def _share_refusal(model: str, session: Session) -> None:
-    """Tells a session that a model takes no images. That is true of the model, whoever found out."""
+def _mark_text_only(model: str, session: Session) -> None:
+    """Records in a session that a model rejects images, so that parent and subagent need not both find out."""
     if model not in session.history.text_only:
         session.emit(ev.ImagesRefused(model=model))
 

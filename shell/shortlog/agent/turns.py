@@ -18,7 +18,8 @@ from shortlog_core.errors import UserError
 if TYPE_CHECKING:
     from shortlog.agent.speculation import Speculation
 
-_HURRIED_RECEIPT_SECONDS = 0.5  # an interrupted turn goes without a receipt that takes longer
+# After an interrupt, the receipt is skipped if it takes longer than this to compute.
+_HURRIED_RECEIPT_SECONDS = 0.5
 
 
 class TurnControls:
@@ -29,7 +30,11 @@ class TurnControls:
     # Messages
 
     def message(self, typed: str, text: str = "") -> ev.UserMessage:
-        """The message for what was typed. `text` is what is sent, if that differs; it cannot attach files."""
+        """Builds the message for what the user typed.
+
+        `text`, if given, is sent instead, as when a custom command is expanded. Only `@` mentions in `typed` attach
+        files.
+        """
         text = text or typed
         if len(text) > limits.MESSAGE_CHARS:
             most = limits.size(limits.MESSAGE_CHARS)
@@ -53,7 +58,7 @@ class TurnControls:
         )
 
     def queue(self, message: ev.UserMessage) -> None:
-        """Has the message join the running turn after the batch in hand."""
+        """Queues a message, which joins the running turn after the current batch."""
         self._parts.loop.queued.append(message)
 
     @property
@@ -81,7 +86,8 @@ class TurnControls:
             self._running = None
             if speculation:
                 speculation.drop()
-            if parts.session.checks.turn_began != earlier_turn_began:  # or a hook kept the message from being sent
+            # If a hook blocked the message, no new turn began, and there is no receipt to log.
+            if parts.session.checks.turn_began != earlier_turn_began:
                 await self._log_receipt()
 
     async def _log_receipt(self) -> None:
@@ -89,24 +95,24 @@ class TurnControls:
         turn = parts.session.checks.finished_turn(ended=time.time())
         if turn is None:
             return
-        from shortlog.verbs.receipt import worked_out
+        from shortlog.verbs.receipt import worked_out as compute_receipt
 
         task = asyncio.current_task()
         was_interrupted = task is not None and task.cancelling()
         with suppress(TimeoutError):
             async with asyncio.timeout(_HURRIED_RECEIPT_SECONDS if was_interrupted else None):
                 load = parts.workspace.checkpoints.versions.load
-                receipt = await asyncio.to_thread(worked_out, turn, parts.config.root, load)
+                receipt = await asyncio.to_thread(compute_receipt, turn, parts.config.root, load)
             if receipt:
                 parts.emit(receipt)
 
     async def _prepare(self, message: ev.UserMessage, speculation: "Speculation | None") -> None:
-        """Does what comes between the message and the turn's first request."""
+        """Does the work that comes after the message is logged and before the turn's first request."""
         parts = self._parts
         is_first_turn = not parts.session.conversation.briefing.system
         if is_first_turn:
             asking_git = asyncio.get_running_loop().run_in_executor(None, git_status, parts.config.root)
-            parts.models.open_main_route()  # while git works
+            parts.models.open_main_route()  # does the first request's slow imports while git runs
             status = await asking_git
             if status:
                 parts.emit(ev.Told(text=prompts.git_state(status), aside=True))
@@ -127,7 +133,7 @@ class TurnControls:
             while (event := await events.get()) is not None:
                 yield event
         finally:
-            stopped.cancel()  # which ends the work too, if the reader has left early
+            stopped.cancel()  # its callback cancels `work` too, in case the caller stopped iterating early
             with suppress(asyncio.CancelledError):
                 await work
             listeners.remove(events.put_nowait)
@@ -140,7 +146,7 @@ class TurnControls:
             await self._parts.labeller.finish(seconds=0)
 
     def interrupt(self) -> bool:
-        """Ends the turn and the labels on their way. Returns whether there were any."""
+        """Cancels the running turn and the pending labels. Returns whether there was anything to cancel."""
         labeller = self._parts.labeller
         was_busy = self._running is not None or labeller.busy
         labeller.cancel()
@@ -158,18 +164,22 @@ class TurnControls:
         return await parts.labeller.suggest(parts.session)
 
     def speculate(self, suggestion: str) -> None:
-        """Starts on a suggestion, if that is turned on. The next turn takes the work over if it is that suggestion."""
+        """Starts working ahead on a suggested message, if that is turned on.
+
+        If the user then sends exactly that message, the turn reuses the work.
+        """
         parts = self._parts
         if suggestion and parts.config.settings.speculation and not parts.spending.spent:
             parts.speculate(suggestion)
 
     def drop_speculation(self, unless: str = "") -> None:
+        """Cancels the work on a suggested message, unless that message equals `unless`."""
         speculation = self._parts.take_speculation(unless)
         if speculation:
             speculation.drop()
 
 
 def _cancel_once(task: asyncio.Task[object]) -> None:
-    """Cancels a task that is not yet winding down: a second cancel would cut that short."""
+    """Cancels a task unless it is already being cancelled: a second cancel would interrupt its cleanup."""
     if not task.cancelling():
         task.cancel()
