@@ -1,1 +1,1 @@
-"""One parse of a command: what it runs, reads and writes, and what came of it."""
+"""Parsing and tracing a bash command: what it runs, reads and writes, and whether it worked."""

@@ -7,7 +7,7 @@ from shortlog_core.bash.script import Command
 from shortlog_core.bash.usages import USAGES, ProgramUsage, search_usage
 
 _MOST_WORDS_IN_A_NAME = 3  # `git stash list`
-_GIVE_A_PATTERN = ("-e", "--regexp", "-f", "--file")
+_PATTERN_OPTIONS = ("-e", "--regexp", "-f", "--file")  # with one of these, no operand of a search is its pattern
 
 
 class CommandOption(NamedTuple):
@@ -21,8 +21,10 @@ class Arguments(NamedTuple):
     name: str  # such as `grep` or `git log`
     options: list[CommandOption]
     operands: list[str]
-    last_operands: list[str]  # those of the operands that come after `--`
-    abbreviations: int = 0  # options like `--max-c`, whose value may have been taken for an operand
+    last_operands: list[str]  # the operands after `--`; they are in `operands` too
+    # The number of abbreviated long options that take a value, such as `--max-c` for `--max-count`. The value of each
+    # may have ended up in `operands`.
+    abbreviations: int = 0
 
     def has(self, *names: str) -> bool:
         return any(option.name in names for option in self.options)
@@ -32,15 +34,16 @@ class Arguments(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """The operand that is a search's pattern, or "" if none surely is."""
-        if self.has(*_GIVE_A_PATTERN) or self.abbreviations or not self.operands:
+        """The operand that is the pattern of a search such as grep, or "" if no operand is certain to be."""
+        if self.has(*_PATTERN_OPTIONS) or self.abbreviations or not self.operands:
             return ""
         return self.operands[0]
 
     @property
     def searched(self) -> list[str]:
-        """A search's operands, without its pattern. If none is surely a path, the current folder counts too."""
-        paths = self.operands if self.has(*_GIVE_A_PATTERN) else self.operands[1:]
+        """The paths that a search such as grep reads: its operands, without the pattern."""
+        paths = self.operands if self.has(*_PATTERN_OPTIONS) else self.operands[1:]
+        # Every "path" may really be an abbreviated option's value, and then the current folder is searched.
         if 0 < len(paths) <= self.abbreviations:
             return [*paths, "."]
         return paths
@@ -48,6 +51,7 @@ class Arguments(NamedTuple):
 
 def arguments_of(words: Sequence[str]) -> Arguments | None:
     """The command's arguments, or None if its program or one of its options is not known to only read."""
+    # USAGES lists `git log`, which `git --no-pager log` must find too.
     if tuple(words[:2]) == ("git", "--no-pager"):
         words = ["git", *words[2:]]
     for length in range(1, _MOST_WORDS_IN_A_NAME + 1):
@@ -57,24 +61,27 @@ def arguments_of(words: Sequence[str]) -> Arguments | None:
         if name in USAGES:
             reader = _OptionReader(name, USAGES[name], words[length:])
             arguments = reader.read()
-            return arguments if reader.knew_all else None
+            return arguments if reader.all_options_known else None
     return None
 
 
 def search_arguments(command: Command) -> Arguments:
-    """The arguments of grep or its like, whatever its options. They tell what it reads, not that it only reads."""
+    """The arguments of a search such as grep or rg.
+
+    Unlike `arguments_of`, this accepts unknown options, so a result does not prove that the command only reads.
+    """
     return _OptionReader(command.program, search_usage(command.program), command.arguments).read()
 
 
 class _OptionReader:
-    """Reads words as getopt does. An option that the usage lacks is taken to have no value."""
+    """Parses words as getopt does. An option that `usage` does not list is assumed to take no value."""
 
     def __init__(self, name: str, usage: ProgramUsage, words: Sequence[str]) -> None:
-        self.knew_all = True
+        self.all_options_known = True  # false once an unlisted option is met
         self._abbreviations = 0
         self._name = name
-        self._short = usage.short
-        self._long = usage.long.split()
+        self._short = usage.short  # as for getopt: in "nA:", -A takes a value
+        self._long = usage.long.split()  # "name" is a flag, "name=" needs a value, "name?" may have one
         self._words = iter(words)
 
     def read(self) -> Arguments:
@@ -98,7 +105,7 @@ class _OptionReader:
         may_have_a_value = f"{name}?" in self._long
         is_a_flag = name in self._long and not equals_sign
         if not (needs_a_value or may_have_a_value or is_a_flag):
-            self.knew_all = False
+            self.all_options_known = False
             if any(known.startswith(name) and known.endswith("=") for known in self._long):
                 self._abbreviations += 1
         if needs_a_value and not equals_sign:
@@ -110,8 +117,8 @@ class _OptionReader:
         options = []
         letters = word.removeprefix("-")
         for index, letter in enumerate(letters):
-            if letter == ":" or letter not in self._short:
-                self.knew_all = False
+            if letter == ":" or letter not in self._short:  # the colons in `_short` are not options
+                self.all_options_known = False
             if f"{letter}:" in self._short:
                 value = letters[index + 1 :] or self._next_word_as_value()
                 options.append(CommandOption(f"-{letter}", value))
@@ -120,7 +127,8 @@ class _OptionReader:
         return options
 
     def _next_word_as_value(self) -> str:
-        # Git's values may be left out, so the word after an option is judged for itself.
+        # Some git options have an optional value (`-U`, `-U3`), so the next word may be a path or another option.
+        # It is left unconsumed, to be checked as one.
         if self._name.startswith("git ") and self._name != "git grep":
             return ""
         return next(self._words, "")

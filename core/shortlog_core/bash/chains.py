@@ -1,4 +1,4 @@
-"""From tree-sitter's tree to pipelines, and the `&&` and `||` between them."""
+"""Turns a tree-sitter syntax tree of bash into pipelines, and chains of them joined by `&&` and `||`."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from shortlog_core.bash.nodes import source_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# These only join commands. Their tree is not bash's: in `a && b 2>&1 | c` it pipes `a && b`. So it is read flat.
-_GLUE = {"list", "pipeline", "redirected_statement", "negated_command", "heredoc_redirect", "ERROR"}
+# Node types that only join commands. Tree-sitter nests them differently from bash: it reads `a && b 2>&1 | c` as
+# `(a && b) | c`. So these nodes are flattened, and the structure is rebuilt from the operators.
+_JOINING_NODES = {"list", "pipeline", "redirected_statement", "negated_command", "heredoc_redirect", "ERROR"}
 _SIMPLE = {"command", "test_command", "variable_assignment", "variable_assignments", "declaration_command"}
 COMPOUND = {
     *("subshell", "compound_statement", "if_statement", "elif_clause", "else_clause", "while_statement", "do_group"),
@@ -31,7 +32,7 @@ class Link:
 
     def __init__(self, first_stage: Node, *, negated: bool) -> None:
         self.stages = [first_stage]
-        self.negated = negated
+        self.negated = negated  # it starts with `!`
         self.operator_after = ""
         self.redirects: list[Node] = []
         self.silenced: set[int] = set()  # the indexes of the stages whose errors go to /dev/null
@@ -49,7 +50,7 @@ class CommandChain:
         return self.links[-1].operator_after == "&"
 
     def handled_links(self) -> range:
-        """The indexes of the links whose failure is acted on: by an `if`, a loop or a later `||`."""
+        """The indexes of the links whose failure is handled: by an `if`, a loop's condition or a later `||`."""
         if self.is_condition:
             return range(len(self.links))
         before_an_or = [index for index, link in enumerate(self.links) if link.operator_after == "||"]
@@ -60,21 +61,22 @@ class CommandChain:
 
 def chains_of(container: Node) -> list[CommandChain]:
     builder = _ChainBuilder()
-    for node in _flat(container):
+    for node in _flattened(container):
         builder.add(node)
     return builder.chains
 
 
 def outside_chains(container: Node) -> list[Node]:
-    """The parts that are in no chain, such as the words that a `for` goes through."""
-    return [node for node in _flat(container) if node.type not in _COMMANDS and not _is_redirect(node)]
+    """The child nodes that belong to no chain, such as the word list of a `for` loop."""
+    return [node for node in _flattened(container) if node.type not in _COMMANDS and not _is_redirect(node)]
 
 
-def _flat(container: Node) -> Iterator[Node]:
+def _flattened(container: Node) -> Iterator[Node]:
+    """The container's children in source order, with each joining node replaced by its own children."""
     stack = list(reversed(container.children))
     while stack:
         node = stack.pop()
-        if node.type in _GLUE:
+        if node.type in _JOINING_NODES:
             stack.extend(reversed(node.children))
         else:
             yield node
@@ -85,7 +87,7 @@ def _is_redirect(node: Node) -> bool:
 
 
 class _ChainBuilder:
-    """Takes commands, redirections, operators and keywords in the order of the source."""
+    """Builds chains from commands, redirections, operators and keywords, which are added in source order."""
 
     def __init__(self) -> None:
         self.chains: list[CommandChain] = []
@@ -114,6 +116,7 @@ class _ChainBuilder:
         elif operator in _AND_OR:
             self.chains[-1].links.append(Link(node, negated=self._negated))
         else:
+            # A loop's `do … done` is a single node, so no keyword has ended the condition before it.
             is_condition = self._in_condition and node.type != "do_group"
             self.chains.append(CommandChain(Link(node, negated=self._negated), is_condition=is_condition))
         self._negated = False
@@ -121,7 +124,7 @@ class _ChainBuilder:
     def _add_redirect(self, node: Node) -> None:
         if self.chains:
             self._last_link.redirects.append(node)
-        else:  # with no command, as in `> file`, it is a stage itself
+        else:  # a redirection with no command, as in `> file`, is a stage of its own
             self.chains.append(CommandChain(Link(node, negated=False), is_condition=False))
         link = self._last_link
         if re.fullmatch(_DISCARDS_ERRORS, source_of(node)) or _send_both_to_null(link.redirects[-2:]):

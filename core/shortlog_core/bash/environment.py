@@ -1,7 +1,8 @@
-"""What a command finds in its environment, given that nobody is there to answer it."""
+"""The environment variables of the commands that shortlog runs."""
 
 from collections.abc import Mapping
 
+# Nobody is at a command's terminal, so no pager, editor or prompt may wait for input.
 UNATTENDED = {
     "PAGER": "cat",
     "GIT_PAGER": "cat",
@@ -15,28 +16,34 @@ UNATTENDED = {
     "PYTHONUNBUFFERED": "1",  # so that output shows live, and survives a timeout
     "CDPATH": "",  # `cd` must go where the permission check thinks it goes
 }
-# A script that reads the file "$1", and prints the environment that results.
+# A bash script that sources the file "$1", and then prints each exported variable as NAME=value and a NUL.
 LIST_EXPORTS = r"""
 . "$1" >/dev/null
 unset IFS
 set +eu
 for __name in $(compgen -e); do printf '%s=%s\0' "$__name" "${!__name}"; done
 """
-_BASHS_OWN = ("_", "PWD", "OLDPWD", "SHLVL", "__name")
+_IGNORED_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL", "__name")  # changed by bash or by LIST_EXPORTS, not by the file
 
 
 def exports_in(listed: str, before: Mapping[str, str]) -> dict[str, str | None]:
-    """How what LIST_EXPORTS printed differs from the environment before. None stands for a variable that is gone."""
+    """The variables that the sourced file changed, with None for each that it unset.
+
+    `listed` is the output of LIST_EXPORTS, and `before` is the environment in which that script started.
+    """
     entries = listed.split("\0")[:-1]  # each ends in a NUL
     after = dict(entry.split("=", maxsplit=1) for entry in entries if "=" in entry)
-    if not after:
+    if not after:  # the script ended before it could print, which does not mean that everything was unset
         return {}
-    names = [name for name in (*before, *after) if name.isidentifier() and name not in _BASHS_OWN]
+    names = [name for name in (*before, *after) if name.isidentifier() and name not in _IGNORED_VARIABLES]
     return {name: after.get(name) for name in names if after.get(name) != before.get(name)}
 
 
 def with_git_attributes(environment: Mapping[str, str], path: str) -> dict[str, str]:
-    """The variables that add a file of attributes to the settings which git 2.31 takes from its environment."""
+    """The extra variables that make git use `path` as its core.attributesFile.
+
+    Git reads GIT_CONFIG_* since 2.31. The new setting is numbered after any that `environment` already has.
+    """
     count = environment.get("GIT_CONFIG_COUNT", "")
     index = int(count) if count.isdecimal() else 0
     return {

@@ -1,4 +1,4 @@
-"""The files that a command plainly reads and writes, for the rules on paths."""
+"""The files that a command visibly reads and writes, so that Read and Edit permission rules can apply to it."""
 
 import posixpath
 import re
@@ -18,9 +18,9 @@ _TOO_LONG_FOR_A_PATH = 1000
 
 
 def named(command: Command) -> list[str]:
-    """Every word that may be a path, also as in `--file=PATH` and `HEAD:PATH`."""
+    """Every argument that may be a path, including the PATH in `--file=PATH` and in git's `HEAD:PATH`."""
     words = [word for word in command.words[1:] if "\n" not in word and len(word) < _TOO_LONG_FOR_A_PATH]
-    if command.program in programs.SEARCHERS:
+    if command.program in programs.SEARCHERS:  # the pattern of a grep is not a path
         pattern = search_arguments(command).pattern
         if pattern in words:
             words.remove(pattern)
@@ -29,7 +29,7 @@ def named(command: Command) -> list[str]:
 
 
 def written(command: Command) -> list[str]:
-    """The paths that the command may write, as far as its words tell."""
+    """The paths that the command may write, as far as its arguments show."""
     program = command.program
     arguments = command.arguments
     paths = command.operands
@@ -37,8 +37,8 @@ def written(command: Command) -> list[str]:
         return paths
     if program in WRITE_LAST and paths:
         *sources, target = paths
-        if_a_folder = [f"{target}/{posixpath.basename(source)}" for source in sources]
-        return [target, *if_a_folder]
+        inside_target = [f"{target}/{posixpath.basename(source)}" for source in sources]  # `cp a dir` writes dir/a
+        return [target, *inside_target]
     if program == "git" and programs.subcommand(command) in _GIT_WRITES:
         subcommand_index = paths.index(programs.subcommand(command))
         return paths[subcommand_index + 1 :]

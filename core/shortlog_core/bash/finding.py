@@ -1,4 +1,4 @@
-"""What the expression of a `find` command does, and which names it is sure to keep to."""
+"""Parsing the expression of a `find` command: whether it only lists files, and which file names it can match."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ _WITH_A_VALUE = (
     r"-(?:i?name|i?path|i?regex|i?wholename|type|m(?:ax|in)depth|size|[acm](?:time|min)|newer|perm|user|printf)"
 )
 _WITHOUT_A_VALUE = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
-RUNNING = ("-exec", "-execdir")
+RUNNING = ("-exec", "-execdir")  # the actions that run a command
 _ACTIONS = ("-print", "-print0", "-printf", "-ls", *RUNNING)
 
 
@@ -25,11 +25,12 @@ class _Term(NamedTuple):
 
     @property
     def acts(self) -> bool:
+        """Whether the term is an action, such as -print or -exec, or a group that contains one."""
         return self.word in _ACTIONS or any(term.acts for term in self.group)
 
 
 def split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The folders, and the expression."""
+    """Splits find's arguments into the starting folders and the expression."""
     for index, word in enumerate(arguments):
         if not word or word.startswith(("-", "(", "!")):
             return list(arguments[:index]), list(arguments[index:])
@@ -44,7 +45,10 @@ def only_lists(expression: Sequence[str]) -> bool:
 
 
 def names(expression: Sequence[str]) -> tuple[str, ...]:
-    """Globs, one of which matches the name of each file that it acts on. There are none unless that is certain."""
+    """The `-name` globs that limit the expression: every file that find acts on matches at least one.
+
+    `-name '*.py' -o -name '*.md'` gives both globs. The result is empty if any name might get through.
+    """
     try:
         alternatives = _alternatives(_grouped(_terms(expression)))
     except (_UnknownWordError, RecursionError):
@@ -54,7 +58,7 @@ def names(expression: Sequence[str]) -> tuple[str, ...]:
 
 
 def _terms(expression: Sequence[str]) -> Iterator[_Term]:
-    """The terms in a flat row, in which each parenthesis is one."""
+    """The expression's terms, not yet grouped: each parenthesis is a term of its own."""
     words = iter(expression)
     for word in words:
         if word in RUNNING:
@@ -69,13 +73,14 @@ def _terms(expression: Sequence[str]) -> Iterator[_Term]:
 
 
 def _skip_command(words: Iterator[str]) -> None:
+    """Consumes the command after -exec, up to and including its terminator."""
     for word in words:
         if word in (";", "+"):
             break
 
 
 def _grouped(terms: Iterator[_Term]) -> tuple[_Term, ...]:
-    """The terms up to the closing parenthesis, with each inner group as one."""
+    """Consumes terms up to the closing parenthesis, and folds each inner `( … )` into a single term."""
     group = []
     for term in terms:
         if term.word == ")":
@@ -87,6 +92,7 @@ def _grouped(terms: Iterator[_Term]) -> tuple[_Term, ...]:
 
 
 def _alternatives(terms: Sequence[_Term]) -> list[list[_Term]]:
+    """Splits the terms at each `-o`."""
     alternatives: list[list[_Term]] = [[]]
     for term in terms:
         if term.word in ("-o", "-or"):
@@ -97,7 +103,7 @@ def _alternatives(terms: Sequence[_Term]) -> list[list[_Term]]:
 
 
 def _globs_of_all(alternatives: Sequence[Sequence[_Term]]) -> tuple[str, ...]:
-    """The globs that the alternatives require. There are none if one of them lets any name pass."""
+    """The required globs of all the alternatives together, or () if any alternative accepts every name."""
     required = [_required_globs(terms) for terms in alternatives]
     if not all(required):
         return ()
@@ -105,7 +111,7 @@ def _globs_of_all(alternatives: Sequence[Sequence[_Term]]) -> tuple[str, ...]:
 
 
 def _required_globs(terms: Sequence[_Term]) -> tuple[str, ...]:
-    """The globs of the first test of names that a file must pass before anything acts on it."""
+    """The globs of the first name test that is not negated and comes before any action, or () if there is none."""
     negated = False
     for term in terms:
         if term.acts:
@@ -118,6 +124,7 @@ def _required_globs(terms: Sequence[_Term]) -> tuple[str, ...]:
 
 
 def _globs_of(term: _Term) -> tuple[str, ...]:
+    """The glob of a `-name` test, or the globs that a group requires. Any other term gives ()."""
     if term.word == "-name":
         return (term.value,)
     return _globs_of_all(_alternatives(term.group))

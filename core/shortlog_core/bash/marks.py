@@ -1,4 +1,7 @@
-"""Whether a command worked, from the status of each of its stages. Output only supplies the words."""
+"""Whether a command worked, judged by the exit status of each stage (each command of a pipeline).
+
+The output normally supplies only the wording, such as "3 failed". It decides only where statuses are missing.
+"""
 
 import re
 import shlex
@@ -25,14 +28,18 @@ class Mark(NamedTuple):
     """Whether a command shows ✗ or ✓, and the words beside that."""
 
     failed: bool
-    verdict: str = ""
+    verdict: str = ""  # such as "3 failed, 12 passed"
     hidden: str = ""  # a failure that the exit status does not show, in words for the model
     checks: tuple[Check, ...] = ()
 
 
 def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, complete: bool) -> Mark:
-    """The mark of a command that has ended. Unless `runs` is `complete`, the text must serve for what is missing."""
-    if _is_one_command(script):  # it is not traced, since the exit code says it all
+    """The mark of a command that has ended.
+
+    `runs` are the pipelines that were traced, with their statuses. If `complete` is false, some are missing, and the
+    output is searched for signs of failure too.
+    """
+    if _is_one_command(script):  # a lone command is not traced, since its status is the exit code
         runs = [Run(script.pipelines[0], statuses=(exit_code,), output=output)]
         complete = True
     ended = list(stages.ended_stages(_without_retries(script, runs)))
@@ -44,39 +51,41 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
 
     # No stage is known to have failed, so a status other than 0 may be harmless.
     last = _last_nonzero(ended)
-    answer = ""
+    harmless_meaning = ""  # such as "no match", where grep's exit code 1 is a result and not an error
     if last and last.status == exit_code:
-        answer = programs.answer(last.command, exit_code)
+        harmless_meaning = programs.answer(last.command, exit_code)
 
     if not complete or _ran_code_untraced(script, ended):
-        outcome = judge_command(script._replace(hides_status=True), 0 if answer else exit_code, output)
+        # With `hides_status`, an error message in the output counts even though the exit code is 0.
+        outcome = judge_command(script._replace(hides_status=True), 0 if harmless_meaning else exit_code, output)
         if outcome.failed:
             return Mark(failed=True, verdict=outcome.verdict, checks=checks or checks_by_text(script, outcome))
         if not ended:
             return Mark(failed=False, verdict=outcome.verdict)
 
     is_harmless = last is not None and (stages.was_only_cut_short(last) or stages.is_empty_find(last))
-    if exit_code and not answer and not is_harmless:
+    if exit_code and not harmless_meaning and not is_harmless:
         return Mark(failed=True, verdict=last_words(output) or last_line(output), checks=checks)
-    return Mark(failed=False, verdict=_most_telling_outcome(checks) or answer, checks=checks)
+    return Mark(failed=False, verdict=_most_telling_outcome(checks) or harmless_meaning, checks=checks)
 
 
 def checks_by_text(script: Script, outcome: Outcome) -> tuple[Check, ...]:
-    """The checks of a command of which no stage's status is known."""
+    """The checks of a command that has no traced statuses, inferred from its source and its overall outcome."""
     names = list(dict.fromkeys(name_of(command) for command in script.commands if programs.is_check(command)))
+    # No command is a known check, yet tests were counted. The last script or interpreter must have run them.
     if not names and re.match(_COUNTS_TESTS, outcome.verdict):
         code_runners = [command for command in script.commands if programs.runs_code(command)]
         names = [name_of(command) for command in code_runners[-1:]]
     if not names:
         return ()
-    if outcome.failed:  # nothing says which of them failed, so they stand as one
+    if outcome.failed:  # there is no telling which check failed, so they are reported as one
         return (Check(one_line(" && ".join(names)), ok=False, outcome=outcome.verdict),)
     verdict = outcome.verdict if len(names) == 1 else ""
     return tuple(Check(name, ok=True, outcome=verdict) for name in names)
 
 
 def name_of(command: Command) -> str:
-    """The command as it could be typed, by which a check is known."""
+    """The command as it could be typed, on one line. This is the name that identifies a check."""
     words = [word if word in command.expanded else shlex.quote(word) for word in command.words]
     return one_line(" ".join(words))
 
@@ -89,11 +98,15 @@ def _is_one_command(script: Script) -> bool:
 
 
 def _without_retries(script: Script, runs: Sequence[Run]) -> Sequence[Run]:
-    """The runs without the earlier attempts of a loop that breaks once it works."""
+    """The runs, without the failed attempts of a retry loop that finally succeeded.
+
+    An example is `for i in 1 2 3; do curl … && break; done`.
+    """
     if not any(command.program == "break" for command in script.commands):
         return runs
+    # Both dicts identify a pipeline by its offset in the source.
     last_attempts = {run.pipeline.start: run for run in runs}
-    successes = {}  # by where their pipeline starts
+    successes = {}
     for run, next_run in pairwise(runs):
         last_attempt = last_attempts[run.pipeline.start]
         if next_run.pipeline.stages[0].text == "break" and not any(last_attempt.statuses):
@@ -111,7 +124,7 @@ def _as_check(ended: EndedStage) -> Check:
 
 
 def _mark_of_failures(failures: Sequence[EndedStage], exit_code: int, checks: tuple[Check, ...]) -> Mark:
-    """The mark that tells of the first check that failed, or else of the first failure."""
+    """The mark that reports the first failed check or, if no check failed, the first failed stage."""
     failure = next(filter(stages.is_check, failures), failures[0])
     verdict = stages.verdict_of(failure)
     if exit_code:
@@ -125,12 +138,12 @@ def _mark_of_failures(failures: Sequence[EndedStage], exit_code: int, checks: tu
 
 
 def _last_nonzero(ended: Sequence[EndedStage]) -> EndedStage | None:
-    """The last stage of the last pipeline whose status was not 0."""
+    """In the pipeline that ran last, the last stage with a nonzero status. None if there is no such stage."""
     return next((stage for stage in reversed(ended) if stage.in_last_run and stage.status), None)
 
 
 def _ran_code_untraced(script: Script, ended: Sequence[EndedStage]) -> bool:
-    """Whether code ran where bash gives no status: in `sh -c`, `find -exec`, an argument or the background."""
+    """Whether code ran where tracing sees no status: in `sh -c`, `find -exec`, `$(…)` or the background."""
     traced = {stage.command for stage in ended}
     if any(map(_hides_a_script, traced)) or any(map(_is_find_that_acts, script.commands)):
         return True
@@ -142,7 +155,7 @@ def _ran_code_untraced(script: Script, ended: Sequence[EndedStage]) -> bool:
 
 
 def _hides_a_script(command: Command) -> bool:
-    """Whether it is a `sh -c` with several commands, of which only the last one's status comes out."""
+    """Whether the command is a `sh -c` of several commands, which reports only the status of the last."""
     if not re.fullmatch(_SHELL, command.program):
         return False
     has_option_c = any(re.fullmatch(r"-\w*c", word) for word in command.core)
@@ -155,7 +168,7 @@ def _is_find_that_acts(command: Command) -> bool:
 
 
 def _most_telling_outcome(checks: Sequence[Check]) -> str:
-    """The first outcome with a count, since `4 passed` says more than `no issues`; or else the first of any kind."""
+    """The most informative outcome: the first with a count (`4 passed` beats `no issues`), or else just the first."""
     outcomes = [check.outcome for check in checks if check.outcome]
     for outcome in outcomes:
         if outcome[0].isdigit():

@@ -1,4 +1,4 @@
-"""What single nodes of tree-sitter's tree mean, and whether bash is sure to read them the same way."""
+"""What single nodes of a tree-sitter bash tree mean, and whether bash is sure to parse them the same way."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def source_of(node: Node) -> str:
 
 
 def descendants(root: Node) -> Iterator[Node]:
-    """The node and all that is under it, in the order of the source."""
+    """The node and all its descendants, in source order."""
     stack = [root]
     while stack:
         node = stack.pop()
@@ -50,17 +50,18 @@ def literal_value(word: Node) -> str | None:
 
 
 def is_understood(node: Node) -> bool:
-    """Whether the node does nothing that its `Script` would not show."""
+    """Whether the node is simple enough that a list of commands and redirected files describes all that it does."""
     if _sets_a_shell_variable(node) or _has_a_comment_inside_a_word(node):
         return False
     match node.type:
         case "`" | "$`" | "``":  # bash unescapes what is between backticks, and parses it a second time
             return False
-        case "word" if "\n" in source_of(node):
+        case "word" if "\n" in source_of(node):  # to bash, a newline may start another command
             return False
         case "word" | "string_content":
+            # Tree-sitter took this for plain text, so any substitution in it would go unseen.
             return not re.search(_SUBSTITUTION_START, source_of(node))
-        case "file_redirect":  # tree-sitter takes the arguments after a redirection for more targets
+        case "file_redirect":  # in `cmd >file arg`, tree-sitter mistakes `arg` for a second target
             targets = node.children_by_field_name("destination")
             return len(targets) == 1 and literal_value(targets[0]) is not None
         case "heredoc_redirect":  # only the quoted kind, whose body is not expanded
@@ -71,6 +72,7 @@ def is_understood(node: Node) -> bool:
 
 
 def _sets_a_shell_variable(node: Node) -> bool:
+    """Whether the node holds a standalone `X=1`, which affects later commands, as opposed to `X=1 command`."""
     return node.type != "command" and any(child.type == "variable_assignment" for child in node.children)
 
 
@@ -103,5 +105,6 @@ def file_redirect(node: Node) -> FileRedirect:
 
 def redirects_input(node: Node) -> bool:
     if node.type == "file_redirect":
+        # A redirection that starts with 0, such as `0>&3`, replaces file descriptor 0 too.
         return "<" in file_redirect(node).operator or source_of(node).startswith("0")
     return node.type in ("heredoc_redirect", "herestring_redirect")

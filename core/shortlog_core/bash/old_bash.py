@@ -1,10 +1,10 @@
-"""The DEBUG trap for a bash before 5, and above all for 3.2, which macOS ships.
+"""Generates the DEBUG trap that traces a command in a bash before 5, above all in 3.2, which macOS ships.
 
 It works around two things:
 
 - Any command in a trap overwrites PIPESTATUS, which the traced command may be about to read.
-- Where an error ends the shell, as an unset variable does under `set -eu`, an EXIT trap turns its status into 0.
-  So that trap is off while a command runs that could end so.
+- When an error ends the shell, as an unset variable does under `set -eu`, an EXIT trap turns the exit status into 0.
+  So our EXIT trap is turned off before each "risky" command: one that could end the shell in that way.
 """
 
 import re
@@ -20,11 +20,11 @@ _REDIRECTS_A_COMPOUND = r"""(?x)
     (?: \b(?:done|fi|esac) | [\s;]\} | \) )  # the end of a compound command
     \s* [\d&]? [<>]
 """
-_MOST_PATTERNS = 20  # the trap is parsed anew at every step
+_MOST_PATTERNS = 20  # bash parses the trap again before every command, so it must stay short
 
-# The rest is bash code, and patterns for its `case`.
+# The remaining constants are pieces of bash: code, and glob patterns for `case`.
 _RISKY_BUILTINS = (".", "source", "eval", "exec", "set", "shopt", "trap", "builtin", "command")
-_ASSIGNMENT_OR_VARIABLE = "*[=$]*"  # as the first word, either hides the program
+_ASSIGNMENT_OR_VARIABLE = "*[=$]*"  # a first word such as `X=1` or `$cmd` does not show which program runs
 _HAS_AN_ASSIGNMENT = "*=*"
 _HAS_AN_EXPANSION = r"*[\$\`]*"
 _FIRST_WORD = '"${BASH_COMMAND%% *}"'
@@ -38,35 +38,39 @@ def may_end_the_shell(script: Script) -> bool:
 
 
 def debug_trap(script: Script, marker: str) -> str:
-    at_the_limit = []
-    if may_end_the_shell(script):  # past the limit, no step would turn it off in time
+    """The bash code of the DEBUG trap. Before each command it writes a trace record, which starts with `marker`."""
+    at_the_limit = []  # commands to run when tracing stops, after traps.MOST_STEPS commands
+    if may_end_the_shell(script):  # once tracing stops, nothing could turn the EXIT trap off in time
         at_the_limit.append(_TURN_EXIT_TRAP_OFF)
     steps = traps.debug_steps(
         script, marker, extra_steps=[_switch_exit_trap(script, marker)], extra_at_the_limit=at_the_limit
     )
     all_steps = "; ".join(steps)
 
-    # Bash 3.2 keeps PIPESTATUS only across a `case`. So before a use of it, the word of a `case` does the writing.
+    # In bash 3.2, `case` is the only command that leaves PIPESTATUS intact. So when the next command reads PIPESTATUS,
+    # the trap only writes its record, and does so from a `$(…)` in the subject of an empty `case`.
     write_from_a_subshell = traps.write_record(marker, traps.NEXT_COMMAND, forks=1)
     only_write = f'case "$({write_from_a_subshell})" in esac'
     return traps.quietly(f"case $BASH_VERSINFO:$BASH_COMMAND in 3:*PIPESTATUS*) {only_write};; *) {all_steps};; esac")
 
 
 def _switch_exit_trap(script: Script, marker: str) -> str:
-    """A step that turns the EXIT trap off before a risky command, and on again before a harmless one."""
+    """Bash code that turns the EXIT trap off before a risky command, and on again before a harmless one."""
     if may_end_the_shell(script) and re.search(_REDIRECTS_A_COMPOUND, script.source):
-        return group(_TURN_EXIT_TRAP_OFF)  # for good, since no trap runs before such a redirection
+        # A redirection such as `done <file` can fail with no DEBUG trap before it, so the EXIT trap stays off.
+        return group(_TURN_EXIT_TRAP_OFF)
     scratch_file = f"{value_of(traps.PRELUDE_FILE)}.$$.{traps.process_name()}"
     is_off = f"[[ {value_of(EXIT_TRAP)} = off ]]"
-    command_has_set_none = traps.has_no_trap("EXIT", scratch_file=scratch_file)
+    # An EXIT trap of the script's own must not be replaced.
+    has_no_exit_trap = traps.has_no_trap("EXIT", scratch_file=scratch_file)
     return (
         f"if {_is_risky(script)}; then {_TURN_EXIT_TRAP_OFF}; "
-        f"elif {is_off} && {command_has_set_none}; then {traps.turn_exit_trap_on(marker)}; fi"
+        f"elif {is_off} && {has_no_exit_trap}; then {traps.turn_exit_trap_on(marker)}; fi"
     )
 
 
 def _is_risky(script: Script) -> str:
-    """A test that the next command could end the shell with an error, or set a trap unseen."""
+    """A bash condition: the next command could end the shell with an error, or set a trap without our noticing."""
     assignment_may_fail = f"{_UNDER_SET_E} && " + _matches("$BASH_COMMAND", [_HAS_AN_ASSIGNMENT])
     may_be_a_risky_builtin = _matches(_FIRST_WORD, [*_RISKY_BUILTINS, _ASSIGNMENT_OR_VARIABLE])
     is_a_function = f"declare -F -- {_FIRST_WORD} >/dev/null"
@@ -81,17 +85,20 @@ def _is_risky(script: Script) -> str:
     expansion_may_fail = f"{_UNDER_SET_E} && " + group(f"{expands} || shopt -q failglob")
 
     is_risky = f"{expansion_may_fail} || {group(acts_on_the_shell)}"
-    if "PIPESTATUS" in script.source:  # this test is skipped before a use of it, so the trap must be off already
+    # This condition is not evaluated before a command that reads PIPESTATUS (see `debug_trap`), so under `set -e` the
+    # EXIT trap must be off already.
+    if "PIPESTATUS" in script.source:
         return f"{_UNDER_SET_E} || {group(is_risky)}"
     return is_risky
 
 
 def _always_forked(script: Script) -> list[str]:
-    """Patterns for the last stages of pipelines. Each has its own process, so it cannot change the shell."""
+    """`case` patterns for the last commands of pipelines. Those run in subshells, so they cannot affect the shell."""
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]
     patterns = []
     for text in dict.fromkeys(last_stages):
+        # The pattern must not also match a lone command, which runs in the shell itself.
         if text and not any(command.startswith(text) for command in lone_commands):
             patterns.append(f"{shlex.quote(text)}*")
         if len(patterns) == _MOST_PATTERNS:
@@ -100,5 +107,5 @@ def _always_forked(script: Script) -> list[str]:
 
 
 def _matches(text: str, patterns: Sequence[str]) -> str:
-    """A test that the text matches one of the patterns."""
+    """A bash condition: `text` matches one of the glob patterns."""
     return f"case {text} in {'|'.join(patterns)}) ;; *) false;; esac"

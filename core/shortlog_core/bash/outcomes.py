@@ -1,7 +1,7 @@
-"""Whether a command worked, judged from its text alone: for calls that were recorded without each stage's status.
+"""Whether a command worked, judged by its source, exit code and output. This is for commands that were not traced.
 
-A pipe or a `;` hides the status, so the output decides too; but never the output of a command that only shows
-things, such as `cat test.log`.
+A pipe or a `;` can hide a failure from the exit code, so the output is searched for failures too. The exception is a
+command that only displays things: the failures that `cat test.log` prints are not its own.
 """
 
 import re
@@ -11,25 +11,26 @@ from shortlog_core.bash.script import Script
 from shortlog_core.bash.verdicts import Outcome, as_verdict, last_line, last_words, summaries
 
 _COMPLAINT = r"^(?:(?:{programs}|\S*sh): .*(?:No such file|Permission denied|not found).*|fatal: .*)"
-_SEARCHED_CHARS = 30_000  # for a complaint, at the end of the output
+_SEARCHED_CHARS = 30_000  # only this much of the output's end is searched for a complaint
 
 
 def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome:
-    """Whether the command failed, and in what words. `exit_code` is None where it is not known."""
+    """Whether the command failed, with a short verdict such as "3 failed". `exit_code` is None if it is not known."""
     if programs.script_only_looks(script):
-        return _judge_look(script, exit_code, output)
+        return _judge_viewing_script(script, exit_code, output)
 
     checks = summaries(output)
     for check in checks:
         if check.failed:
             return check
-    passed = checks[0].verdict if checks else ""
+    passing_verdict = checks[0].verdict if checks else ""
 
-    answer = _answer_of_last_filter(script) if exit_code == programs.NO else ""
+    # Exit code 1 (`programs.NO`) may be a negative result, such as grep's "no match", and not an error.
+    answer = _meaning_of_status_1_after_a_pipe(script) if exit_code == programs.NO else ""
     if exit_code and not answer:
-        return Outcome(failed=True, verdict=last_words(output) or passed or last_line(output))
-    if passed:
-        return Outcome(failed=False, verdict=passed)
+        return Outcome(failed=True, verdict=last_words(output) or passing_verdict or last_line(output))
+    if passing_verdict:
+        return Outcome(failed=False, verdict=passing_verdict)
     if exit_code is None or script.hides_status:
         error = last_words(output)
         if error:
@@ -37,14 +38,16 @@ def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome
     return Outcome(failed=False, verdict=answer)
 
 
-def _judge_look(script: Script, exit_code: int | None, output: str) -> Outcome:
+def _judge_viewing_script(script: Script, exit_code: int | None, output: str) -> Outcome:
+    """The outcome of a script that only displays things, such as `cat`, `ls` or `grep`."""
     complaint = _complaint(script, output)
-    answer = _answer(script)
+    answer = _meaning_of_status_1(script)
     if answer and not complaint and exit_code in (programs.NO, programs.NO_THROUGH_XARGS):
         return Outcome(failed=False, verdict=answer)
     if exit_code:
         return Outcome(failed=True, verdict=as_verdict(complaint) or last_line(output))
-    # `cat missing | head` exits 0. A complaint counts when it is all there is; otherwise it may be a log's text.
+    # `cat missing | head` exits 0. Its error message counts only if it is the whole output, since amid other lines
+    # it may be part of a log that was displayed.
     if complaint and script.hides_status and complaint == output.strip():
         return Outcome(failed=True, verdict=as_verdict(complaint))
     return Outcome(failed=False)
@@ -57,17 +60,20 @@ def _complaint(script: Script, output: str) -> str:
     return match[0] if match else ""
 
 
-def _answer(script: Script) -> str:
-    """What exit status 1 means, where the last command uses it as an answer and not as an error."""
+def _meaning_of_status_1(script: Script) -> str:
+    """What exit status 1 means for the script's last command, such as "no match". It is "" if 1 means an error."""
     for command in reversed(script.commands):
-        if command.program not in ("echo", "printf"):
+        if command.program not in ("echo", "printf"):  # as in `grep x file && echo found`, where the 1 is grep's
             status = programs.NO_THROUGH_XARGS if "xargs" in command.words else programs.NO
             return programs.answer(command, status)
     return ""
 
 
-def _answer_of_last_filter(script: Script) -> str:
-    """The answer in `pytest | grep FAILED`. In `./build && grep x y` there is none: the status may be the build's."""
+def _meaning_of_status_1_after_a_pipe(script: Script) -> str:
+    """Like `_meaning_of_status_1`, but only if the last command reads from a pipe, as in `pytest | grep FAILED`.
+
+    In `./build && grep x y`, the status may come from the build.
+    """
     if script.commands and script.commands[-1].piped:
-        return _answer(script)
+        return _meaning_of_status_1(script)
     return ""

@@ -10,7 +10,7 @@ _ROOM = limits.OUTPUT_CHARS - 400  # leaves space for a line about how the call 
 _HEAD_ROOM = _ROOM // 3  # the tail gets the larger share, since verdicts come last
 _KEPT_BYTES = 4 * limits.OUTPUT_CHARS  # at each end; colour codes and progress bars shrink when cleaned
 _RECENT_BYTES = 2000
-# The piece of a line that is left at a cut. It would pass for a whole line.
+# The partial line on each side of a cut. It is dropped, since it would look like a whole line.
 _PIECE_AT_THE_END = r"\n[^\n]{0,200}\Z"
 _PIECE_AT_THE_START = r"\A[^\n]{0,200}\n"
 
@@ -46,10 +46,13 @@ class OutputWindow:
         return tuple(lines[-number:])
 
     def text(self, where: Callable[[], str]) -> str:
-        """The output, cut to fit. Only if something is left out is `where` called, to keep it all and say where."""
+        """The output, cut in the middle if it is too long.
+
+        `where` is called only if something is cut. It must save the full output, and return a phrase that says where.
+        """
         head = self._ends.head
         tail = self._ends.tail
-        if self._total > len(head) + len(tail):
+        if self._total > len(head) + len(tail):  # bytes between the two were dropped
             return _joined(as_seen(head), as_seen(tail), where())
         text = as_seen(head + tail)
         if fits(text):
@@ -62,6 +65,7 @@ def fits(text: str) -> bool:
 
 
 def where_kept(path: str, size: int) -> str:
+    """The phrase that tells the model where a full output of `size` bytes was saved."""
     amount = f"all {size:,} bytes"
     if size > limits.KEPT_OUTPUT_BYTES:
         amount = f"the first {limits.size(limits.KEPT_OUTPUT_BYTES)} of {amount}"
@@ -88,11 +92,11 @@ def _joined(start: str, end: str, where: str) -> str:
 
 
 def as_seen(data: bytes) -> str:
-    """What would be left on a terminal: no colours, and of a progress bar only its last state."""
+    """The output as a terminal would finally show it: no colour codes, and only the last state of a progress bar."""
     lines = data.decode(errors="replace").split("\n")
-    return printable("\n".join(map(_last_state, lines)))
+    return printable("\n".join(map(_after_last_carriage_return, lines)))
 
 
-def _last_state(line: str) -> str:
+def _after_last_carriage_return(line: str) -> str:
     _, _, after_last_return = line.rstrip("\r").rpartition("\r")
     return after_last_return

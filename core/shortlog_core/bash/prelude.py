@@ -1,7 +1,7 @@
-"""The file that makes bash report each pipeline's statuses, without changing what a command does.
+"""The prelude: a startup file that makes bash report each pipeline's exit statuses, which is called tracing.
 
-Bash reads it through BASH_ENV, which leaves the command's text and line numbers as they are. It sets the traps of
-`traps.py` or `old_bash.py`. Where they would change what the command does, it returns before it has set any.
+Bash reads the file through BASH_ENV, so the command's text and line numbers stay as they are. The file sets the traps
+of `traps.py` or `old_bash.py`. If those would change what the command does, it returns without setting any.
 """
 
 import re
@@ -20,7 +20,7 @@ _INSPECTING_BUILTINS = ("set", "trap", "shopt", "declare", "typeset")
 _VERBOSE_OR_FUNCTRACE = r"[-+]\w*[vT]\w*|verbose|functrace"
 _DEFINES_A_FUNCTION = r"\(\s*\)|\bfunction\s"
 
-# Tests, in bash.
+# Conditions, as bash code.
 _IS_NEW_BASH = "((BASH_VERSINFO >= 5))"
 _HAS_NO_SYNTAX_ERROR = '"$BASH" -nc "$BASH_EXECUTION_STRING" 2>/dev/null'
 
@@ -28,11 +28,11 @@ _HAS_NO_SYNTAX_ERROR = '"$BASH" -nc "$BASH_EXECUTION_STRING" 2>/dev/null'
 def is_needed(script: Script) -> bool:
     """Whether to trace the script. A lone command needs no tracing, since its exit status says it all."""
     stage_count = sum(len(pipeline.stages) for pipeline in script.pipelines)
-    return stage_count > 1 and not _would_notice(script)
+    return stage_count > 1 and not _would_notice_tracing(script)
 
 
-def _would_notice(script: Script) -> bool:
-    """Whether it looks at the shell's own traps, options or variables, or changes those that tracing uses."""
+def _would_notice_tracing(script: Script) -> bool:
+    """Whether the script inspects the shell's traps, options or variables, or changes any that tracing relies on."""
     return bool(re.search(_SHOWS_TRACING, script.source)) or any(map(_inspects_the_shell, script.commands))
 
 
@@ -40,17 +40,21 @@ def _inspects_the_shell(command: Command) -> bool:
     if not command.words or command.words[0] not in _INSPECTING_BUILTINS:
         return False
     builtin, *arguments = command.words
-    if arguments in ([], ["-o"], ["+o"]):  # each of these prints a list
+    if arguments in ([], ["-o"], ["+o"]):  # as in `trap` or `set -o`, which print the current state
         return True
     if builtin == "trap" and arguments[0] == "-p":
         return True
     if builtin == "set" and any(re.fullmatch(_VERBOSE_OR_FUNCTRACE, word) for word in arguments):
         return True
+    # As in `trap … DEBUG` or `shopt -s extdebug`.
     return any(word.lower() in ("debug", "extdebug") for word in arguments)
 
 
 def prelude(script: Script, marker: str, users_own: str | None = None) -> str:
-    """The text of the file. `users_own` is the BASH_ENV that it stands in for, and `marker` starts each record."""
+    """The text of the prelude file.
+
+    `marker` starts each trace record. `users_own` is the user's own value of BASH_ENV, which the prelude displaces.
+    """
     lines = [
         *_restore_bash_env(users_own),
         *_guards_for_old_bash(script),
@@ -61,7 +65,10 @@ def prelude(script: Script, marker: str, users_own: str | None = None) -> str:
 
 
 def _restore_bash_env(users_own: str | None) -> list[str]:
-    """The lines that put the user's BASH_ENV back and read it. If it sets a trap that ours would replace, it wins."""
+    """Bash lines that restore the user's BASH_ENV and source that file.
+
+    If the file sets a trap that ours would replace, the command is left untraced.
+    """
     if users_own is None:
         return ["unset BASH_ENV"]
     return [
@@ -74,9 +81,10 @@ def _restore_bash_env(users_own: str | None) -> list[str]:
 def _guards_for_old_bash(script: Script) -> list[str]:
     """The lines that leave a script untraced if an old bash cannot trace it faithfully."""
     lines = []
-    if _reads_statuses_late(script):
+    if _trap_may_overwrite_pipestatus(script):
         lines.append(_give_up_unless(_IS_NEW_BASH))
-    if old_bash.may_end_the_shell(script):  # a syntax error comes between two commands, where no trap sees it coming
+    # A syntax error ends the shell between two commands, so no DEBUG trap could turn the EXIT trap off first.
+    if old_bash.may_end_the_shell(script):
         lines.append(_give_up_unless(f"{_IS_NEW_BASH} || {_HAS_NO_SYNTAX_ERROR}"))
     return lines
 
@@ -88,13 +96,13 @@ def _give_up_unless(test: str) -> str:
 def _set_traps(script: Script, marker: str) -> list[str]:
     lines = []
     if script.subshells:
-        lines.append("set -T")  # hands the DEBUG and RETURN traps on to subshells and functions
+        lines.append("set -T")  # subshells and functions inherit the DEBUG and RETURN traps
         lines.append(traps.set_ending_trap(marker, "RETURN"))
     lines.append(traps.set_ending_trap(marker, "EXIT"))
 
-    # Bash parses a trap anew at every step, so a new one is spared what only an old one needs.
+    # Bash parses the DEBUG trap again before every command, so bash 5 gets a shorter trap, without the workarounds.
     set_for_old = traps.set_trap(old_bash.debug_trap(script, marker), "DEBUG")
-    if _may_fail_in_a_stage(script):
+    if _expansion_may_fail_in_a_pipeline(script):
         set_for_new = set_for_old
     else:
         steps = traps.debug_steps(script, marker)
@@ -103,16 +111,21 @@ def _set_traps(script: Script, marker: str) -> list[str]:
     return lines
 
 
-def _may_fail_in_a_stage(script: Script) -> bool:
-    """Whether an expansion may fail in a pipeline under `set -eo pipefail`.
+def _expansion_may_fail_in_a_pipeline(script: Script) -> bool:
+    """Whether an expansion may fail inside a pipeline under `set -eo pipefail`.
 
-    There an EXIT trap turns the status from 1 into 127, in bash 5 too.
+    An EXIT trap then turns the exit status from 1 into 127. Bash 5 does so too, and needs the same workarounds as an
+    old bash.
     """
     return "pipefail" in script.source and _is_in_a_pipeline("$", script)
 
 
-def _reads_statuses_late(script: Script) -> bool:
-    """Whether a trap may run between a pipeline and a use of its PIPESTATUS: at a call, or for an earlier stage."""
+def _trap_may_overwrite_pipestatus(script: Script) -> bool:
+    """Whether the DEBUG trap may fire between a pipeline and the command that reads its PIPESTATUS.
+
+    That happens on entering a function, or for an earlier stage of the reader's own pipeline. An old bash then loses
+    the statuses.
+    """
     if "PIPESTATUS" not in script.source:
         return False
     defines_a_function = bool(re.search(_DEFINES_A_FUNCTION, script.source))

@@ -10,6 +10,7 @@ from shortlog_core.bash.script import Command, Script
 SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
 READERS = {"cat", "head", "tail", "less", "more", "bat", "nl", "sed"}
 LISTERS = {"ls", "tree", "find", "fd"}
+# Commands that only prepare for the real work or report on it.
 SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "true", ":", "set", "export", "source", ".", "sleep", "exit"}
 _OTHER_VIEWERS = {
     *("wc", "sort", "uniq", "cut", "tr", "awk", "jq", "column", "diff", "cmp", "file", "stat", "du", "df", "pwd"),
@@ -31,6 +32,7 @@ _CHECKERS = {
     *("make", "cmake", "ninja", "gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "mvn", "gradle", "gradlew"),
     *("py_compile", "compileall", "pre-commit", "doctest"),
 }
+# Programs whose subcommand or task name says whether they run a check: `cargo test`, `npm run lint`.
 _RUNNERS = {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mix", "dotnet", "swift", "just", "rake", "ruff", "uv"}
 _RUNS_NOTHING = {"--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests"}
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh"
@@ -40,14 +42,14 @@ _NAME_OF_A_CHECK = r"""(?ix)
     (?:$|[\W_])
 """
 
-# What exit status 1 means, where it is an answer and not an error.
+# Programs for which exit status 1 is a negative result and not an error, grouped by what it means.
 _ANSWERS = {
     "no match": {*SEARCHERS, "pgrep", "pkill", "zgrep", "lsof", "git grep", "git check-ignore"},
     "differences": {"diff", "cmp", "git diff", "git diff-index", "git diff-files"},
     "not found": {"which", "type", "command", "hash", "printenv", "git config", "git show-ref"},
     "false": {"test", "[", "expr", "let", "read", "git merge-base", "git rev-parse", "git symbolic-ref"},
 }
-NO = 1
+NO = 1  # the exit status of such a negative result
 NO_THROUGH_XARGS = 123  # xargs turns its command's 1 into this
 
 
@@ -68,16 +70,18 @@ def values_of(words: Sequence[str], *options: str) -> list[str]:
 
 
 def only_looks(command: Command) -> bool:
+    """Whether the command seems only to display things. This is a guess; `safe.py` has the strict test."""
     program = command.program
     arguments = command.arguments
     if program == "sed":
         return not any(word.startswith(("-i", "--in-place", "-Ei")) for word in arguments)
     if program == "find":
-        executed = values_of(arguments, *finding.RUNNING)
+        executed = values_of(arguments, *finding.RUNNING)  # the programs after -exec
         return "-delete" not in arguments and all(name in _VIEWERS and name != "sed" for name in executed)
     if program == "gh":
         return any(word in ("view", "list", "diff") for word in arguments[:2])
     if program == "git" and subcommand(command) in ("branch", "remote", "tag"):
+        # With any other argument, these may create or delete something.
         return all(word in _GIT_LISTING_OPTIONS for word in arguments[1:])
     return program in _VIEWERS or subcommand(command) in _VIEWING_SUBCOMMANDS.get(program, ())
 
@@ -91,21 +95,21 @@ def _is_interpreter(command: Command) -> bool:
 
 
 def runs_code(command: Command) -> bool:
-    """Whether it is an interpreter, or a program that is given by its path."""
+    """Whether the command is an interpreter, or a program started by its path (`./build`) and not found in PATH."""
     if not command.words:
         return False
     return "/" in command.core[0] or _is_interpreter(command)
 
 
 def runs_its_input(command: Command) -> bool:
-    """Whether it is an interpreter that is given no script."""
+    """Whether the command is an interpreter that reads its code from standard input, as `python -` does."""
     if not _is_interpreter(command):
         return False
     return not command.operands or command.arguments[0] in ("-", "-s")
 
 
 def is_check(command: Command) -> bool:
-    """Whether it is a test, a linter, a type check or a build."""
+    """Whether the command is a test, a linter, a type check or a build."""
     arguments = command.arguments
     is_housekeeping = arguments in (("clean",), ("ci",))  # `make clean`, `npm ci`
     if is_housekeeping or _RUNS_NOTHING.intersection(arguments) or only_looks(command):
@@ -132,7 +136,7 @@ def _names_of_what_runs(command: Command) -> Sequence[str]:
 
 
 def answer(command: Command, status: int) -> str:
-    """What the status means, if it is a "no" and not a failure. Otherwise ""."""
+    """What `status` means if it is a negative result and not a failure, such as "no match" for grep. Otherwise ""."""
     through_xargs = "xargs" in command.words and command.program != "xargs"
     status_for_no = NO_THROUGH_XARGS if through_xargs else NO
     if status != status_for_no:
@@ -149,11 +153,12 @@ def answer(command: Command, status: int) -> str:
 
 
 def main_commands(script: Script) -> list[Command]:
-    """The commands that are the point, without `cd x &&` before them or `| tail` after."""
+    """The commands that do the real work, without a `cd x &&` before them or a `| tail` after."""
     commands = [command for command in script.commands if command.words and not command.nested]
     main = [command for command in commands if command.program not in SCAFFOLDING and not _is_filter(command)]
     if main:
         return main
+    # There is only scaffolding, such as `cd x && echo hi`, so the first command other than `cd` has to do.
     for command in commands:
         if command.program != "cd":
             return [command]

@@ -16,6 +16,7 @@ _SED_ADDRESS = r"""(?:
     | / (?: [^/\\\[\n] | \\. | \[[^\]/\[]+\] )* /  # a pattern: plain characters, escaped ones, and sets in brackets
 )"""
 _SED_RANGE = rf"{_SED_ADDRESS} (?: , (?: {_SED_ADDRESS} | \+\d+ ) )?"
+# The pattern or the replacement of `s/pattern/replacement/`, with the delimiter that ends it.
 _SED_UP_TO_DELIMITER = r"""
     (?:
           (?!(?P=delimiter)) [^\\\[\n]                # a plain character
@@ -31,18 +32,21 @@ _SED_ONLY_PRINTS = rf"(?x) (?: [ ]* {_SED_COMMAND} [ ]* (?:;|\Z) )+"
 _AWK_DOES_MORE = r"(?s)system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print.*[>|]"
 _JQ_DOES_MORE = r"(?<!\.)\b(?:env|import|include)\b|ENV"
 
-_FOR_XARGS = ("grep", "wc", "cat", "head")  # none has an option that writes or runs, whatever a file is called
+# The programs that xargs may run. None has an option that writes or executes, so a file name that looks like an option
+# cannot make it do so.
+_FOR_XARGS = ("grep", "wc", "cat", "head")
 _ONLY_A_GLOB = r"[\w.,@%+=/*?\[\]-]+"
 _RANGE_OF_NON_DIGITS = r"\[[^\]]*(?:\D-[^\]]|-[^\d\]])"  # `[A-Z]`, but not `[0-9]`
 _FILE_FILTER = r"--(?:include|exclude|exclude-dir|glob)="
 _PRINTF_ASSIGNS = r"^-v|%[^a-zA-Z%]*[hjlLtz]*n"  # `-v NAME`, or a `%n` in the format
-_REVISION_RANGE = r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)"  # `..` or `...`, unless it climbs a path
+_REVISION_RANGE = r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)"  # the `..` or `...` of a git range, but not the `..` of `../a`
 
 
 def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | None:
-    """The words of a command that may name files, or None unless it only reads. Some may be globs.
+    """The paths and globs that the script's command at `index` may read, or None if it may do more than read.
 
-    With `hidden_files`, some rule keeps files from the model, and git may then not print their contents.
+    `hidden_files` says that a permission rule keeps some files from the model. Git commands that print the contents of
+    files then give None too.
     """
     command = script.commands[index]
     if command.assignments or not all(map(_is_plain_glob, command.expanded)):
@@ -53,6 +57,7 @@ def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | No
     if not words:
         return None
     if words[0] in ("echo", "printf"):
+        # A glob would list files, and an assignment could change what later commands do.
         if command.expanded or _printf_may_assign(words):
             return None
         return []
@@ -69,20 +74,20 @@ def cannot_change_files(script: Script) -> bool:
     for index, command in enumerate(script.commands):
         if paths_read(script, index, hidden_files=False) is None:
             return False
-        if any(word.startswith(("*", "?", "[")) for word in command.expanded):  # a file's name might be an option
+        if any(word.startswith(("*", "?", "[")) for word in command.expanded):  # it may match a file named `-i`
             return False
     return True
 
 
 def prints_tracked_files(arguments: Arguments) -> bool:
-    """Whether it is a git command whose output tells of what is in files that it does not name."""
+    """Whether this is a git command whose output reveals the contents of files that it does not name."""
     if arguments.name == "git log":
         return arguments.has("-p", "--patch", "-U", "--unified", "--word-diff", "--check", "-S", "-G")
     return arguments.name in ("git grep", "git diff", "git show")
 
 
 def paths_for_git(operand: str) -> list[str]:
-    """The paths in an operand of git's: the one in `HEAD:a`, or both in `HEAD:a..HEAD:b`."""
+    """The paths in an operand of git: `a` in `HEAD:a`, and both `a` and `b` in `HEAD:a..HEAD:b`."""
     if ":" not in operand:
         return [operand or "."]
     paths = []
@@ -93,7 +98,10 @@ def paths_for_git(operand: str) -> list[str]:
 
 
 def _is_plain_glob(word: str) -> bool:
-    """Whether every bash expands it as Python does. Before 5.2, `.*` gives `..`; before 5.0, `[A-Z]` may give `e`."""
+    """Whether the word is a simple glob, which every version of bash expands as Python's glob module does.
+
+    Two kinds are not: before bash 5.2, `.*` also matches `..`, and before 5.0, `[A-Z]` may match lower-case letters.
+    """
     if not re.fullmatch(_ONLY_A_GLOB, word) or re.search(_RANGE_OF_NON_DIGITS, word):
         return False
     dotted_parts = [part for part in word.split("/") if part.startswith(".") and part != ".."]
@@ -101,7 +109,11 @@ def _is_plain_glob(word: str) -> bool:
 
 
 def _globs_are_harmless(command: Command, words: Sequence[str], paths: Sequence[str]) -> bool:
-    """Whether each glob stands only for paths to read. Anywhere else, it could become any number of words."""
+    """Whether globs occur only where the command expects paths to read.
+
+    As a pattern or an option's value, a glob could expand to several words and so shift the other arguments.
+    """
+    # `cd` needs one known folder, `uniq` writes its second operand, and git may take a name as a revision.
     if command.expanded and words[0] in ("cd", "uniq", "git"):
         return False
     globs = [word for word in command.expanded if not re.match(_FILE_FILTER, word)]
@@ -115,7 +127,7 @@ def _printf_may_assign(words: Sequence[str]) -> bool:
 
 
 def _safely_run_by_xargs(script: Script, index: int) -> tuple[str, ...]:
-    """The command that the `xargs` at `index` runs. It is empty unless that is a reader which is fed names of files."""
+    """The command that the `xargs` at `index` runs, or () unless it is in _FOR_XARGS and its input is file names."""
     words = script.commands[index].words[1:]
     while words and words[0] in ("-0", "-r"):
         words = words[1:]
@@ -125,19 +137,21 @@ def _safely_run_by_xargs(script: Script, index: int) -> tuple[str, ...]:
 
 
 def _is_fed_file_names(script: Script, index: int) -> bool:
-    """Whether the command is second in a pipeline that starts by listing files."""
-    taker = script.commands[index]
-    if index == 0 or not taker.piped:
+    """Whether the command at `index` is second in a pipeline that starts by listing file names."""
+    xargs = script.commands[index]
+    if index == 0 or not xargs.piped:
         return False
     lister = script.commands[index - 1]
-    if not _start_a_pipeline([lister, taker], script):
+    if not _start_a_pipeline([lister, xargs], script):
         return False
     if lister.words[:1] == ("find",):
-        return "-printf" not in lister.words and "-ls" not in lister.words
-    return lister.words[:2] == ("git", "ls-files") and "wc" in taker.words[1:3]
+        return "-printf" not in lister.words and "-ls" not in lister.words  # these print more than names
+    # After `git ls-files`, only `xargs wc` is accepted, which prints counts and no contents.
+    return lister.words[:2] == ("git", "ls-files") and "wc" in xargs.words[1:3]
 
 
 def _start_a_pipeline(commands: list[Command], script: Script) -> bool:
+    """Whether some pipeline of the script begins with exactly these commands."""
     for pipeline in script.pipelines:
         if [stage.command for stage in pipeline.stages[: len(commands)]] == commands:
             return True
@@ -150,18 +164,18 @@ def _folders_of_find(words: Sequence[str]) -> list[str] | None:
 
 
 def _paths_by_usage(words: Sequence[str], hidden_files: bool) -> list[str] | None:
-    """The paths that a program in USAGES reads, or None if it is used in any other way than that allows."""
+    """The paths that a program in USAGES reads, or None if the command goes beyond what USAGES allows."""
     arguments = arguments_of(words)
     if arguments is None:
         return None
-    if USAGES[arguments.name].operands == "text":
+    if USAGES[arguments.name].operands == "text":  # as for `which`, whose operands are not files
         return []
     paths = _path_operands(arguments)
     if paths is None or not arguments.name.startswith("git "):
         return paths
     if hidden_files and prints_tracked_files(arguments):
         return None
-    if any("%G" in word for word in words):  # in a format, this runs gpg
+    if any("%G" in word for word in words):  # `%G` in a git format string runs gpg
         return None
     return [path for operand in paths for path in paths_for_git(operand)]
 
@@ -171,7 +185,7 @@ def _path_operands(arguments: Arguments) -> list[str] | None:
     operands = arguments.operands
     if arguments.name == "cd" and operands in ([], ["-"]):  # these go to a folder that is not named
         return None
-    if arguments.name == "rg" and arguments.has("--files"):  # it has no pattern
+    if arguments.name == "rg" and arguments.has("--files"):  # with --files, rg takes no pattern
         return operands
     match USAGES[arguments.name].operands:
         case "none" if operands:
@@ -184,7 +198,7 @@ def _path_operands(arguments: Arguments) -> list[str] | None:
 
 
 def _paths_after_program(arguments: Arguments) -> list[str] | None:
-    """The operands after a pattern or a script, or None if that script may do more than print."""
+    """The operands after grep's pattern or sed's, awk's or jq's script. None if the script may do more than print."""
     if arguments.has("-e", "--regexp") and arguments.name != "jq":  # jq's -e is about its exit status
         scripts = [option.value for option in arguments.named("-e", "--regexp")]
         paths = arguments.operands
@@ -204,4 +218,4 @@ def _only_prints(program: str, script: str) -> bool:
             return not re.search(_AWK_DOES_MORE, script)
         case "jq":
             return not re.search(_JQ_DOES_MORE, script)
-    return True  # it is a search's pattern
+    return True  # for grep or rg, the "script" is only a pattern

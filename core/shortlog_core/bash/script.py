@@ -1,4 +1,4 @@
-"""What a command line is made of."""
+"""The parsed form of a bash command line: a script of pipelines, whose stages are commands."""
 
 import posixpath
 import re
@@ -15,16 +15,16 @@ class Command(NamedTuple):
 
     words: tuple[str, ...]
     literal: bool = True  # the shell would expand none of its words
-    assignments: tuple[str, ...] = ()
+    assignments: tuple[str, ...] = ()  # the `X=1` of `X=1 make`
     piped: bool = False  # it reads another command's output
     nested: bool = False  # it is inside $(…)
     expanded: frozenset[str] = frozenset()  # the words that the shell would expand
 
     @property
     def core(self) -> tuple[str, ...]:
-        """The words from the program that does the work: `timeout 5 uv run python -m pytest -q` gives `pytest -q`."""
+        """The words without wrappers and launchers: `timeout 5 uv run python -m pytest -q` gives `pytest -q`."""
         words = self.words
-        while inner := _wrapped(words):
+        while inner := _inner_command(words):
             words = inner
         return words
 
@@ -44,7 +44,7 @@ class Command(NamedTuple):
         return [word for word in self.arguments if not word.startswith("-")]
 
 
-def _wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
+def _inner_command(words: tuple[str, ...]) -> tuple[str, ...]:
     """The command that a wrapper such as `sudo` runs. It is empty if `words` wrap nothing."""
     if not words:
         return ()
@@ -64,7 +64,7 @@ def _wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
 class Stage(NamedTuple):
     """One part of a pipeline."""
 
-    command: Command  # with no words for a compound, such as a loop
+    command: Command  # has no words if the stage is a compound command, such as a loop
     text: str = ""  # as written, without its redirections
     silenced: bool = False  # its errors go to /dev/null
 
@@ -73,10 +73,10 @@ class Pipeline(NamedTuple):
     """Commands joined by `|`. A lone command is a pipeline of one stage."""
 
     stages: tuple[Stage, ...]
-    start: int  # in bytes of the source
+    start: int  # a byte offset into the source, like `end`
     end: int
     handled: bool = False  # `||`, `if` or `while` acts on its status
-    negated: bool = False
+    negated: bool = False  # it starts with `!`
     background: bool = False
 
     @property
@@ -99,5 +99,5 @@ class Script(NamedTuple):
     redirects_input: bool = False  # some command reads a file, a heredoc or a string in place of its input
 
     def feeds(self, command: Command) -> bool:
-        """Whether the command may be given input."""
+        """Whether the command may get standard input: from a pipe, or from a redirection anywhere in the script."""
         return command.piped or self.redirects_input

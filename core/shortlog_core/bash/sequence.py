@@ -1,4 +1,4 @@
-"""What the order of a command's parts says of its checks and its changes."""
+"""What the order of a script's commands says about its checks and its file changes."""
 
 import posixpath
 import re
@@ -11,15 +11,15 @@ from shortlog_core.bash.script import Command, Script
 from shortlog_core.events import Check
 from shortlog_core.text import short_path
 
-_CARRIERS = {"git", "cp", "mv", "rsync", "tar", "unzip", "ln", "install"}
-_GIT_LEAVES_FILES = ("add", "commit", "push", "fetch", "tag")
+_COPYING_PROGRAMS = {"git", "cp", "mv", "rsync", "tar", "unzip", "ln", "install"}  # they bring in existing contents
+_GIT_CHANGES_NO_FILES = ("add", "commit", "push", "fetch", "tag")
 _GIT_SWAPS_FILES = ("stash", "checkout", "switch")
 _END_OF_A_STATEMENT = r";|&&|\n"
 _REDIRECT_TO_A_FILE = r">(?![&>]| ?/dev/null)"
 
 
 def may_write_after(script: Script, checks: Container[str]) -> bool:
-    """Whether a file may have been written after the last of the checks, which are given by name."""
+    """Whether the script may have written a file after its last check. `checks` holds names as `name_of` gives them."""
     last = _index_of_last_check(script, checks)
     if last is None:
         return True
@@ -27,11 +27,12 @@ def may_write_after(script: Script, checks: Container[str]) -> bool:
         return True
     if not script.writes:
         return False
+    # `script.writes` does not say where each redirection is, so the source after the check is searched.
     return bool(re.search(_REDIRECT_TO_A_FILE, _statements_after(script.commands[last], script)))
 
 
 def checks_another_state(script: Script, checks: Container[str]) -> bool:
-    """Whether git swaps the files before the last check and again after it: `git stash && pytest; git stash pop`."""
+    """Whether the last check ran on files that git swapped in temporarily: `git stash && pytest; git stash pop`."""
     last = _index_of_last_check(script, checks)
     if last is None:
         return False
@@ -41,7 +42,7 @@ def checks_another_state(script: Script, checks: Container[str]) -> bool:
 
 
 def places(script: Script, checks: Sequence[Check], root: str, folder: str) -> tuple[str, ...]:
-    """The folder in which each check ran."""
+    """The folder in which each check ran, relative to `root`. The script starts in `folder`."""
     if not checks:
         return ()
     folders_by_name = _folders_by_name(script, root, start=posixpath.join(root, folder))
@@ -49,16 +50,17 @@ def places(script: Script, checks: Sequence[Check], root: str, folder: str) -> t
     for check in checks:
         folders = folders_by_name.get(check.command, ["."])
         check_folders.append(folders[0])
-        if len(folders) > 1:  # the last one stays, for a check that ran in a loop
+        # Each run of a check uses up one folder. The last is kept, since a check in a loop runs again there.
+        if len(folders) > 1:
             del folders[0]
     return tuple(check_folders)
 
 
 def carries_contents(script: Script) -> bool:
-    """Whether what it wrote may have been written by someone else first."""
+    """Whether the script may copy existing text into files, as `cp`, `git checkout` and `cat a > b` do."""
     if script.writes and any(map(_prints_a_file, script.commands)):
         return True
-    return any(command.program in _CARRIERS and _may_write(command) for command in script.commands)
+    return any(command.program in _COPYING_PROGRAMS and _may_write(command) for command in script.commands)
 
 
 def _index_of_last_check(script: Script, checks: Container[str]) -> int | None:
@@ -67,7 +69,7 @@ def _index_of_last_check(script: Script, checks: Container[str]) -> int | None:
 
 
 def _statements_after(command: Command, script: Script) -> str:
-    """The source that follows the last statement in which the command's program is named."""
+    """The source after the last statement that mentions the command's program."""
     _, _, after_program = script.source.rpartition(command.core[0])
     end = re.search(_END_OF_A_STATEMENT, after_program)
     if end is None:
@@ -76,12 +78,12 @@ def _statements_after(command: Command, script: Script) -> str:
 
 
 def _folders_by_name(script: Script, root: str, start: str) -> dict[str, list[str]]:
-    """For each command's name, the folders in which it stands, in order."""
+    """For each command's name, the working folder at each of its occurrences, in source order."""
     folders = defaultdict(list)
     current = start
     for command in script.commands:
         if command.program == "cd":
-            if script.subshells:  # as in `(cd a && make); (cd b && make)`
+            if script.subshells:  # assume that no `cd` lasts, as in `(cd a && make); (cd b && make)`
                 current = start
             current = posixpath.join(current, *command.operands[:1])
         folders[name_of(command)].append(short_path(posixpath.normpath(current), root))
@@ -93,8 +95,8 @@ def _is_git(command: Command, subcommands: Container[str]) -> bool:
 
 
 def _may_write(command: Command) -> bool:
-    saves_output = command.piped and command.program == "tee"
-    return not (saves_output or programs.only_looks(command) or _is_git(command, _GIT_LEAVES_FILES))
+    saves_output = command.piped and command.program == "tee"  # a saved log is no change to the checked code
+    return not (saves_output or programs.only_looks(command) or _is_git(command, _GIT_CHANGES_NO_FILES))
 
 
 def _prints_a_file(command: Command) -> bool:

@@ -1,4 +1,4 @@
-"""What the exit status of one stage of a pipeline means: a failure, a "no", or nothing to speak of."""
+"""What the exit status of one stage of a pipeline means: a failure, a negative result ("no match"), or nothing."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,14 @@ from shortlog_core.bash.verdicts import as_verdict, last_line, last_words, summa
 _XARGS_COMMAND_KILLED = 125
 _NOT_FOUND = 127
 _SIGNALS_START = 128  # a process that a signal ends has this status plus the signal's number
-_CLOSED_PIPE = 141
+_CLOSED_PIPE = 141  # 128 + SIGPIPE
 _IGNORES_SIGPIPE = r"python[\d.]*|pytest|unittest|pip3?|mypy|node|npm|npx|cargo|ruff|json\.tool"
-_STATUSES_AFTER_A_FAILED_WRITE = (1, 101, 120)  # most programs', Rust's, and Python's as it exits
+_STATUSES_AFTER_A_FAILED_WRITE = (1, 101, 120)  # 101 is a Rust panic, 120 a failed flush as Python exits
 _BROKEN_PIPE = "BrokenPipeError|EPIPE|Broken pipe"
-_STALE_STATUS = ("eval", "exit", "return")  # for these, bash reports the status of what came before
-_RUNS_THAT_MAY_SHOW_OUTPUT = 4  # as `cat` does in `pytest >log; cat log`
-_HEADS_LINES = 10  # by default
+_STALE_STATUS = ("eval", "exit", "return")  # for these, the trace has the previous command's status
+# If a pipeline prints nothing, this many later ones are searched for its output, as in `pytest >log; cat log`.
+_RUNS_THAT_MAY_SHOW_OUTPUT = 4
+_DEFAULT_HEAD_LINES = 10  # what `head` prints with no count
 
 
 class EndedStage(NamedTuple):
@@ -26,8 +27,8 @@ class EndedStage(NamedTuple):
 
     stage: Stage
     status: int
-    run: Run
-    output: str  # its pipeline's, or what came after if that printed nothing
+    run: Run  # the execution of the pipeline that the stage is part of
+    output: str  # the pipeline's output or, if it printed nothing, the output of the next few pipelines
     in_last_run: bool
 
     @property
@@ -60,16 +61,20 @@ def is_failure(ended: EndedStage, exit_code: int) -> bool:
         return False
     if command.program == "wait" and ended.status > _SIGNALS_START:  # for a process that was killed
         return False
+    # A command with `2>/dev/null` or inside `$(…)` is often only a probe, whose failure is expected.
     may_be_meant_to_fail = ended.stage.silenced or command.nested
     gave_the_exit_code = ended.in_last_run and exit_code != 0
     return not may_be_meant_to_fail or gave_the_exit_code or programs.runs_code(command)
 
 
 def is_check(ended: EndedStage) -> bool:
-    """Whether the stage was a test, a lint or a build: by its name, or by a summary that agrees with its status."""
+    """Whether the stage was a test, a lint or a build.
+
+    Either its name says so, or it ran a script that printed a summary such as "3 passed" which agrees with its status.
+    """
     pipeline = ended.run.pipeline
-    is_meant_to_fail = pipeline.negated and not pipeline.handled
-    gave_way_to_a_fallback = ended.status == _NOT_FOUND and pipeline.handled
+    is_meant_to_fail = pipeline.negated and not pipeline.handled  # `! pytest`
+    gave_way_to_a_fallback = ended.status == _NOT_FOUND and pipeline.handled  # `pytest || python -m pytest`
     if is_meant_to_fail or gave_way_to_a_fallback:
         return False
     if programs.is_check(ended.command):
@@ -81,7 +86,7 @@ def is_check(ended: EndedStage) -> bool:
 
 
 def was_only_cut_short(ended: EndedStage) -> bool:
-    """Whether its status only means that a later stage, such as `head`, closed the pipe."""
+    """Whether the stage's nonzero status only means that a later stage, such as `head`, closed the pipe."""
     readers = _later_commands(ended)
     if not readers:
         return False
@@ -89,7 +94,7 @@ def was_only_cut_short(ended: EndedStage) -> bool:
         return True
     if ended.status == _XARGS_COMMAND_KILLED and "xargs" in ended.command.words:
         return True
-    # Some programs then exit with a status of their own, and only their words can tell.
+    # A program that ignores SIGPIPE exits with an ordinary error status, so only the output can show the cause.
     if ended.status in _STATUSES_AFTER_A_FAILED_WRITE and re.fullmatch(_IGNORES_SIGPIPE, ended.command.program):
         return _looks_cut_short(ended.run.output, readers)
     return False
@@ -103,22 +108,23 @@ def _later_commands(ended: EndedStage) -> list[Command]:
 
 
 def _looks_cut_short(output: str, readers: Sequence[Command]) -> bool:
+    """Whether the output suggests a closed pipe and no real failure. `readers` are the later stages."""
     if any(outcome.failed for outcome in summaries(output)):
         return False
     if re.search(_BROKEN_PIPE, output):
         return True
     heads = [reader for reader in readers if reader.program == "head"]
-    filled_a_head = any(output.count("\n") >= _lines_taken_by(head) for head in heads)
+    filled_a_head = any(output.count("\n") >= _lines_taken_by(head) for head in heads)  # so `head` has exited
     return filled_a_head and not last_words(output)
 
 
 def _lines_taken_by(head: Command) -> int:
     number = re.search(r"\d+", " ".join(head.words))
-    return int(number[0]) if number else _HEADS_LINES
+    return int(number[0]) if number else _DEFAULT_HEAD_LINES
 
 
 def is_empty_find(ended: EndedStage) -> bool:
-    """Whether it is a `find -exec grep … +` that passes on grep's "no"."""
+    """Whether the stage is a `find -exec grep … +` that exits 1 only because grep found no match."""
     if ended.command.program != "find" or ended.status != programs.NO:
         return False
     searches = any(word in programs.SEARCHERS for word in ended.command.words)
@@ -127,7 +133,7 @@ def is_empty_find(ended: EndedStage) -> bool:
 
 
 def verdict_of(ended: EndedStage) -> str:
-    """The words in the output that say how the stage went, or "" if none do."""
+    """A short text from the output that says how the stage went, such as "3 failed", or "" if there is none."""
     failed = ended.status != 0
     if is_check(ended):
         for outcome in summaries(ended.output):
@@ -135,15 +141,16 @@ def verdict_of(ended: EndedStage) -> str:
                 return outcome.verdict
     if not failed:
         return ""
-    return last_words(ended.output) or _own_last_words(ended)
+    known_error = last_words(ended.output)  # such as the last line of a traceback
+    return known_error or _likely_error_line(ended)
 
 
-def _own_last_words(ended: EndedStage) -> str:
-    """A line of its pipeline's output that is likely to be this stage's, or ""."""
+def _likely_error_line(ended: EndedStage) -> str:
+    """The line of the pipeline's output that is most likely this stage's error message, or ""."""
     output = ended.run.output
-    signed_line = re.search(rf"^{re.escape(ended.command.program)}: .*", output, re.MULTILINE)
-    if signed_line:
-        return as_verdict(signed_line[0])
+    prefixed_line = re.search(rf"^{re.escape(ended.command.program)}: .*", output, re.MULTILINE)
+    if prefixed_line:
+        return as_verdict(prefixed_line[0])
     if ended.run.pipeline.is_lone_command or output.count("\n") == 1:
         return last_line(output)
     return ""

@@ -1,4 +1,7 @@
-"""The reads of all that is under a folder. A filter narrows one only where that is certain."""
+"""Finding a command's sweeps: its reads of everything under a folder, such as `grep -r`, `tar` or `find -exec`.
+
+Permission checks rely on these, so a filter such as `--include` narrows a sweep only where its effect is certain.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,14 +14,15 @@ from shortlog_core.bash.script import Command, Script
 
 _COPIERS = {"tar", "zip", "cp", "rsync", "scp"}
 _READ_CONTENTS = {*programs.SEARCHERS, *programs.READERS, "wc"}
-_PLAIN_GLOB = r"(?:[\w.*?+@-]|\[\w+\])+"  # which every program reads alike
+_PLAIN_GLOB = r"(?:[\w.*?+@-]|\[\w+\])+"  # a glob that all programs interpret the same way
 _RECURSIVE = r"""(?x)
       -[A-Za-z]*[rR]
-    | --(?:dereference-)?rec              # a long option may be cut short
+    | --(?:dereference-)?rec              # a long option may be abbreviated
     | (?:-d|--directories=)?recurse$
 """
-# Options of ripgrep's that decide which files it reads: those that are known, and any that might add some.
+# The known options that decide which files ripgrep reads.
 _CHOOSE_FILES = ("-g", "-t", "-T", "-u", "--glob", "--type", "--type-not", "--hidden", "--no-ignore", "--max-depth")
+# Any option that might make ripgrep read more files than it does by default.
 _MAY_CHOOSE_MORE = r"-[A-Za-z]*[u.gtL]|--(?:hidden|no-ignore|unrestricted|i?glob|type|follow)"
 
 
@@ -26,18 +30,18 @@ class Sweep(NamedTuple):
     """One command's read of the files under some folders."""
 
     folders: tuple[str, ...]
-    only: tuple[str, ...] = ()  # globs for names
+    only: tuple[str, ...] = ()  # if there are any, only files whose names match one of these globs are read
     skipped_files: tuple[str, ...] = ()
     skipped_folders: tuple[str, ...] = ()
-    ripgrep: tuple[str, ...] | None = None  # the options with which `rg --files` lists the same files
+    ripgrep: tuple[str, ...] | None = None  # if not None, `rg --files` with these options lists the files
     follows_links: bool = False
-    splits_names: bool = False  # xargs does, at blanks, so a name can stand for other files or for options
-    git: tuple[str, ...] = ()  # the arguments with which `git ls-files` lists them
+    splits_names: bool = False  # xargs splits a name at blanks, so its pieces may name other files or be options
+    git: tuple[str, ...] = ()  # if not empty, `git ls-files` with these arguments lists the files
 
     def reaches(self, path: str) -> bool:
-        """Whether the filters let a file through, given its path from the swept folder."""
+        """Whether a file passes the filters. `path` is relative to the swept folder."""
         *folders, name = path.strip("/").split("/")
-        # BSD's grep tries `--include` on the whole path, and GNU's on the name.
+        # BSD grep matches `--include` against the whole path, and GNU grep against the name.
         if self.only and not _any_matches(self.only, [name, path]):
             return False
         return not _any_matches(self.skipped_files, [name]) and not _any_matches(self.skipped_folders, folders)
@@ -48,35 +52,35 @@ def _any_matches(globs: tuple[str, ...], names: Iterable[str]) -> bool:
 
 
 def sweeps(script: Script) -> Iterator[Sweep]:
-    """The script's sweeps. A search for names only, such as `grep -l`, is one: a match tells of what is in a file."""
+    """The script's sweeps. `grep -l` counts though it prints only names, since a match reveals contents."""
     for index, command in enumerate(script.commands):
         program = command.program
         if index > 0 and "xargs" in command.words and program in _READ_CONTENTS:
-            yield _of_xargs(lister=script.commands[index - 1], taker=command)
+            yield _xargs_sweep(lister=script.commands[index - 1], taker=command)
         if program == "find" and any(word in finding.RUNNING for word in command.arguments):
-            yield _of_find(command)
+            yield _find_sweep(command)
         elif program in ("rg", "ag", "ack"):
-            yield from _of_ripgrep(command, script)
+            yield from _ripgrep_sweeps(command, script)
         elif program in programs.SEARCHERS and _is_recursive(command):
-            yield _of_grep(command)
+            yield _grep_sweep(command)
         elif program == "diff":
             yield Sweep(tuple(command.operands), follows_links=True)
         elif program in _COPIERS:
-            yield _of_copier(command)
+            yield _copier_sweep(command)
 
 
 def _is_recursive(command: Command) -> bool:
     return any(re.match(_RECURSIVE, word) for word in command.arguments)
 
 
-def _of_copier(command: Command) -> Sweep:
+def _copier_sweep(command: Command) -> Sweep:
     sources = command.operands
-    if command.program in files.WRITE_LAST:
+    if command.program in files.WRITE_LAST:  # as with `cp`, the last operand is the destination
         sources = sources[:-1]
     return Sweep(tuple(sources))
 
 
-def _of_grep(command: Command) -> Sweep:
+def _grep_sweep(command: Command) -> Sweep:
     folders = tuple(search_arguments(command).searched or ["."])
     arguments = arguments_of(command.core)
     if arguments is None:  # an option that is not known may undo the filters
@@ -99,13 +103,13 @@ def _of_grep(command: Command) -> Sweep:
     return Sweep(
         folders,
         only=_if_all_plain(included),
-        skipped_files=_sure_globs(final_excludes, command),
-        skipped_folders=_sure_globs(arguments.named("--exclude-dir"), command),
+        skipped_files=_reliable_globs(final_excludes, command),
+        skipped_folders=_reliable_globs(arguments.named("--exclude-dir"), command),
     )
 
 
-def _sure_globs(options: Sequence[CommandOption], command: Command) -> tuple[str, ...]:
-    """The options' globs that are plain, and that the shell cannot expand before the program sees them."""
+def _reliable_globs(options: Sequence[CommandOption], command: Command) -> tuple[str, ...]:
+    """The options' globs, without any that is not plain or that the shell might expand before grep sees it."""
     globs = []
     for option in options:
         is_unquoted = f"{option.name}={option.value}" in command.expanded
@@ -115,12 +119,13 @@ def _sure_globs(options: Sequence[CommandOption], command: Command) -> tuple[str
 
 
 def _if_all_plain(globs: Sequence[str]) -> tuple[str, ...]:
+    """The globs, or () for "no filter" if any is not plain. Dropping only that one would narrow the sweep."""
     if all(re.fullmatch(_PLAIN_GLOB, glob) for glob in globs):
         return tuple(globs)
     return ()
 
 
-def _of_ripgrep(command: Command, script: Script) -> Iterator[Sweep]:
+def _ripgrep_sweeps(command: Command, script: Script) -> Iterator[Sweep]:
     arguments = arguments_of(command.core)
     folders = search_arguments(command).searched
     reads_a_pipe = command.piped and not script.redirects_input and not folders
@@ -130,10 +135,10 @@ def _of_ripgrep(command: Command, script: Script) -> Iterator[Sweep]:
 
 
 def _ripgrep_listing(command: Command, arguments: Arguments | None) -> tuple[str, ...] | None:
-    """The options with which `rg --files` lists what the command searches, or None if that cannot be told."""
-    if arguments is None:
+    """The options with which `rg --files` lists the files that the command searches, or None if they are unknown."""
+    if arguments is None:  # an unknown option, or ag or ack
         may_choose_more = any(re.match(_MAY_CHOOSE_MORE, word) for word in command.arguments)
-        if may_choose_more or command.program == "ack":
+        if may_choose_more or command.program == "ack":  # unlike rg and ag, ack does not obey .gitignore
             return None
         return ()
     words = []
@@ -144,27 +149,30 @@ def _ripgrep_listing(command: Command, arguments: Arguments | None) -> tuple[str
     return tuple(words)
 
 
-def _of_find(command: Command) -> Sweep:
+def _find_sweep(command: Command) -> Sweep:
     folders, expression = finding.split(command.arguments)
     return Sweep(tuple(folders or ["."]), only=_if_all_plain(finding.names(expression)), follows_links=True)
 
 
-def _of_xargs(lister: Command, taker: Command) -> Sweep:
+def _xargs_sweep(lister: Command, taker: Command) -> Sweep:
     """The sweep of `lister | xargs taker`."""
-    sweep = Sweep(folders=(".",), follows_links=True)
+    sweep = Sweep(folders=(".",), follows_links=True)  # for an unknown lister, assume every file
     arguments = arguments_of(lister.words)
     if lister.program == "find":
-        sweep = _of_find(lister)
+        sweep = _find_sweep(lister)
     elif arguments and arguments.name == "git ls-files":
         sweep = sweep._replace(git=_git_listing(arguments))
-    if _is_recursive(taker):  # the name may be a folder's
+    if _is_recursive(taker):  # a listed name may be a folder, all of which is then read
         sweep = sweep._replace(only=(), git=())
     words_of_xargs = taker.words[: len(taker.words) - len(taker.core)]
     return sweep._replace(splits_names="-0" not in words_of_xargs)
 
 
 def _git_listing(arguments: Arguments) -> tuple[str, ...]:
-    """Arguments that list at least the same files. Not `--modified`: for that, git runs the repository's filters."""
+    """Arguments for `git ls-files` that list at least the files that `arguments` list.
+
+    `--modified` is widened to `--cached`, since it would make git run the repository's filter programs.
+    """
     options = ["-z", "--cached"]
     if arguments.has("-o", "--others"):
         options.append("--others")

@@ -1,4 +1,4 @@
-"""What a bash command line would run, read with tree-sitter. Whatever is not plainly understood is marked so."""
+"""Parses a bash command line with tree-sitter. A script with any doubtful construct gets `understood=False`."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from shortlog_core.bash.script import Command, Pipeline, Script, Stage
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-# Where bash and tree-sitter part ways.
-_TREACHEROUS = r"""(?x)
-      [^\S \t\n]                  # odd white space
+# Text that bash and tree-sitter parse differently.
+_PARSED_DIFFERENTLY = r"""(?x)
+      [^\S \t\n]                  # white space other than a space, a tab or a newline
     | [\x00-\x08\x0e-\x1f\ufeff]  # a control character, or a byte order mark
     | (?<![ ])\\\n                # a line that is continued inside a word
     | \n\\                        # a line that starts with a backslash
@@ -50,8 +50,8 @@ def _parser() -> Parser:
 
 
 def parse(source: str) -> Script:
-    if len(source) > limits.COMMAND_CHARS:  # it will not run, and reading it can take a minute
-        return _unread(source)
+    if len(source) > limits.COMMAND_CHARS:  # too long to be run, and parsing it could take a minute
+        return _unparsed(source)
     data = source.encode(errors="replace")
     as_written = _parser().parse(data).root_node
     root = _repaired(as_written, data)
@@ -59,12 +59,12 @@ def parse(source: str) -> Script:
     try:
         reader.read_body(root, _Context())
     except RecursionError:
-        return _unread(source)
+        return _unparsed(source)
 
     nodes = list(descendants(root))
     redirects = [file_redirect(node) for node in nodes if node.type == "file_redirect"]
     statements = [child for child in root.named_children if child.type != "comment"]
-    is_read_as_bash_would = not as_written.has_error and not re.search(_TREACHEROUS, source)
+    is_read_as_bash_would = not as_written.has_error and not re.search(_PARSED_DIFFERENTLY, source)
     return Script(
         source=source,
         commands=tuple(placed.command for placed in sorted(reader.commands, key=lambda placed: placed.start)),
@@ -79,12 +79,15 @@ def parse(source: str) -> Script:
     )
 
 
-def _unread(source: str) -> Script:
+def _unparsed(source: str) -> Script:
     return Script(source, commands=(), writes=(), reads=(), understood=False, broken=True, hides_status=True)
 
 
 def _repaired(root: Node, data: bytes) -> Node:
-    """The tree with heredocs left out until it parses: tree-sitter fails on much that may follow `<<EOF` on a line."""
+    """The tree, parsed again with one heredoc after another removed until it has no error.
+
+    Tree-sitter fails on many things that may validly follow `<<EOF` on the same line.
+    """
     for _ in range(_MOST_HEREDOCS):
         if not root.has_error:
             break
@@ -97,7 +100,10 @@ def _repaired(root: Node, data: bytes) -> Node:
 
 
 def _without_first_heredoc(root: Node, data: bytes) -> bytes | None:
-    """The source with `</dev/null` for its first heredoc, or None if there is none or its body runs something."""
+    """The source with its first heredoc replaced by `</dev/null`.
+
+    None if there is no heredoc, or if its body contains a command substitution, which must not be lost.
+    """
     operator = next((node for node in descendants(root) if node.type in ("<<", "<<-")), None)
     if operator is None:
         return None
@@ -110,7 +116,7 @@ def _without_first_heredoc(root: Node, data: bytes) -> bytes | None:
 
 
 class _Context(NamedTuple):
-    """What a command takes over from the constructs around it."""
+    """What a command inherits from the constructs around it."""
 
     handled: bool = False  # `||`, `if` or `while` acts on its status
     nested: bool = False  # it is inside $(…)
@@ -159,11 +165,13 @@ class _Reader:
 
     def _read_stage(self, node: Node, context: _Context, *, silenced: bool, alone: bool) -> Stage:
         text = source_of(node)
+        # `((…))`, `[ … ]` and `[[ … ]]` all count as the program `test`.
         if text.startswith("((") or node.type == "test_command":
             self._read_substitutions(node, context)
             return Stage(Command(words=("test",)), text)
 
         if node.type in COMPOUND:
+            # Bash forks for a compound command in a pipeline. A function counts too: it is traced the same way.
             if not alone or node.type in ("subshell", "function_definition"):
                 self.subshells = True
             self.read_body(node, context)
@@ -176,12 +184,14 @@ class _Reader:
             self.commands.append(_PlacedCommand(node.start_byte, command))
             return Stage(command, text, silenced)
 
-        # What is left is an assignment. `out=$(pytest)` has the status of what it runs.
+        # What is left is an assignment. `out=$(pytest)` has the status of pytest, so it counts as that command.
+        # A plain `x=1` counts as a harmless `export`.
         runs_something = len(self.commands) > commands_before
         command = self.commands[-1].command if runs_something else Command(words=("export",))
         return Stage(command, text, silenced=silenced or "2>/dev/null" in text)
 
     def _read_substitutions(self, outer: Node, context: _Context) -> None:
+        """Collects the commands of each `$(…)` and `<(…)` under `outer`."""
         stack = [outer]
         while stack:
             node = stack.pop()

@@ -1,7 +1,7 @@
-"""Reading the records that bash writes of a command: the status of every stage of every pipeline.
+"""Reading the trace of a bash command: records that give the exit status of every stage of every pipeline.
 
-They come through the command's own output pipe, so they also say which pipeline printed what. They are taken out
-before anyone sees the output. `traps.py` has their form, and `prelude.py` makes bash write them.
+Bash writes the records into the command's own output pipe, so their position also shows which pipeline printed what.
+They are removed before anyone sees the output. `traps.py` has their format, and `prelude.py` makes bash write them.
 """
 
 import re
@@ -16,13 +16,13 @@ from shortlog_core.text import common_start
 
 _MOST_RECORDS = 2_000
 _KEPT_BYTES = 8_000  # at each end of what is printed after a record
-_CANDIDATES = 30  # the stages that a record is compared with, both ahead of the last one and behind it
+_CANDIDATES = 30  # how many stages before and after the previous match a record is compared with
 _COMPARED_CHARS = 200
 _FIRST_WORD = r"(?:time +)?(\(\(|[^\s=(]*)"  # after any `time`: `((`, or the name of a program or a variable
 
 
 class Run(NamedTuple):
-    """One time that a pipeline ran."""
+    """One execution of a pipeline. A pipeline in a loop has several."""
 
     pipeline: Pipeline
     statuses: tuple[int, ...]
@@ -35,14 +35,14 @@ class Traced(NamedTuple):
 
 
 class _Record:
-    """What one firing of a trap wrote, and the output from there to the next."""
+    """What one firing of a trap wrote, and the command's output from there to the next record."""
 
     def __init__(self, text: str) -> None:
         shell, _, rest = text.partition(" ")
         statuses, _, command = rest.partition(BEFORE_COMMAND)
-        self.shell = shell  # the process, a dot, and the depth of functions and sourced files in it
-        self.statuses = tuple(int(status) for status in re.findall(r"\d+", statuses))  # of the pipeline before
-        self.command = command  # the one about to run; "" at the shell's exit
+        self.shell = shell  # such as "4242.0": the process id, and the depth of functions and sourced files
+        self.statuses = tuple(int(status) for status in re.findall(r"\d+", statuses))  # of the previous pipeline
+        self.command = command  # the command that is about to run; "" at the shell's exit
         self.output = StreamEnds(_KEPT_BYTES)
 
     @property
@@ -57,10 +57,10 @@ class Trace:
         self._marker = b"\x1e" + marker.encode()
         self._pattern = re.compile(self._marker + rb" ([^\x1e]*)\x1e")
         self._records: list[_Record] = []
-        self._partly = False
+        self._is_partial = False  # true once bash reports that it no longer traces functions and subshells
 
     def feed(self, data: bytes) -> bytes:
-        """Returns the command's own output. A record is one small write, so a read never has half of one."""
+        """Returns `data` without its records. A record is one small write, so it is never split between two chunks."""
         if self._marker not in data:
             self._add_output(data)
             return data
@@ -80,13 +80,17 @@ class Trace:
 
     def _add_record(self, record: _Record) -> None:
         if record.command == PARTLY:
-            self._partly = True
+            self._is_partial = True
         elif record.command == WAS_THE_END:
-            self._take_last_record_for_exit(record.shell)
+            self._mark_last_record_as_exit(record.shell)
         else:
             self._records.append(record)
 
-    def _take_last_record_for_exit(self, shell: str) -> None:
+    def _mark_last_record_as_exit(self, shell: str) -> None:
+        """Turns the shell's latest record into its exit record.
+
+        Bash 3.2 fires the DEBUG trap inside the EXIT trap too, and only that firing sees the true statuses.
+        """
         for record in reversed(self._records):
             if record.shell == shell:
                 record.command = ""
@@ -96,7 +100,7 @@ class Trace:
         if not self._records:
             return Traced(runs=[], complete=False)
         traced = _Replay(script, self._records).play(exit_code)
-        if self._partly:
+        if self._is_partial:
             return traced._replace(complete=False)
         return traced
 
@@ -111,37 +115,43 @@ class _Place(NamedTuple):
 class _Underway(NamedTuple):
     """A pipeline that has begun, and whose statuses have yet to come."""
 
-    place: _Place  # of the last of its stages to begin
-    first_record: int
+    place: _Place  # the latest of its stages to have begun
+    first_record: int  # the index of the record with which it began
 
 
 class _Replay:
-    """Follows the records through the script. A record begins one pipeline, and has the statuses of the one before."""
+    """Matches the records to the script's pipelines.
+
+    A record names the command that is about to run, and carries the statuses of the previous pipeline. So it usually
+    ends one pipeline and begins the next.
+    """
 
     def __init__(self, script: Script, records: list[_Record]) -> None:
         self._pipelines = script.pipelines
         self._records = records
         self._finder = _Finder(script)
         self._top_shell = records[0].shell
-        self._was_cut_off = len(records) >= MOST_STEPS
+        self._was_cut_off = len(records) >= MOST_STEPS  # bash stops tracing after MOST_STEPS commands
         self._seen_shells: set[str] = set()
-        self._previous_shell = ""  # the last in which a pipeline began or ended
+        self._previous_shell = ""  # the shell in which a pipeline most recently began or ended
         self._underway: dict[str, _Underway] = {}  # by shell
         self._runs: list[Run] = []
 
     def play(self, exit_code: int) -> Traced:
         for index, record in enumerate(self._records):
+            # After a cut-off, the exit record does not belong to the pipeline that was traced last.
             if self._was_cut_off and record.shell == self._top_shell and not record.command:
                 self._skip_to_last_pipeline(index)
             self._follow(index)
 
+        # As after `exec`. No record has the last statuses, but a lone command's status is the exit code.
         no_exit_trap_ran = self._top_shell in self._underway
         if no_exit_trap_ran and self._pipeline_in(self._top_shell).is_lone_command:
             self._end(self._top_shell, statuses=(exit_code,), end_record=len(self._records))
 
         unended = [self._pipeline_in(shell) for shell in self._underway]
-        none_matters = all(pipeline.handled or pipeline.background for pipeline in unended)
-        return Traced(self._runs, complete=none_matters and not self._was_cut_off)
+        unended_are_harmless = all(pipeline.handled or pipeline.background for pipeline in unended)
+        return Traced(self._runs, complete=unended_are_harmless and not self._was_cut_off)
 
     def _skip_to_last_pipeline(self, index: int) -> None:
         """Guesses whose statuses the exit record at `index` has, in a script that was too long to trace."""
@@ -149,6 +159,7 @@ class _Replay:
         self._underway = {self._top_shell: _Underway(place, first_record=index - 1)}
 
     def _follow(self, index: int) -> None:
+        """Applies the record at `index`: it either continues the pipeline underway, or ends that and begins another."""
         record = self._records[index]
         place = self._finder.find(record.command)
         underway = self._underway.get(record.shell)
@@ -165,7 +176,7 @@ class _Replay:
             self._underway[record.shell] = _Underway(place, first_record=index)
 
     def _inherits_statuses(self, record: _Record, place: _Place) -> bool:
-        """Whether the record is the first of a subshell that follows a pipeline, and so has that one's statuses."""
+        """Whether the record is the first of a new subshell, and so has the statuses of the parent's last pipeline."""
         if record.shell in self._seen_shells or record.is_in_a_function:
             return False
         if self._previous_shell not in self._underway:
@@ -176,12 +187,13 @@ class _Replay:
         return self._pipelines[self._underway[shell].place.pipeline]
 
     def _end(self, shell: str, statuses: tuple[int, ...], end_record: int) -> None:
+        """Ends the pipeline that is underway in `shell`, and adds its run if the statuses are credible."""
         pipeline = self._pipeline_in(shell)
         first_record = self._underway.pop(shell).first_record
-        if len(statuses) != len(pipeline.stages) or pipeline.background:  # they are not its own
+        if len(statuses) != len(pipeline.stages) or pipeline.background:  # another pipeline's statuses
             return
         if self._runs and self._runs[-1].pipeline is pipeline and self._runs[-1].statuses == statuses:
-            return  # in another trap, bash names the last command once more
+            return  # a duplicate: inside another trap, BASH_COMMAND still names the last command
         records = self._records[first_record:end_record]
         output = b"".join(record.output.head + record.output.tail for record in records)
         self._runs.append(Run(pipeline, statuses, as_seen(output)))
@@ -192,7 +204,11 @@ def _is_later_stage(place: _Place, earlier: _Place) -> bool:
 
 
 class _Finder:
-    """Finds the stage that a record names. Bash respells a command, so it is the likest stage; on a tie, the next."""
+    """Finds the stage of the script that a record's command refers to.
+
+    Bash reformats the command, so the most similar stage is taken. On a tie, the next one after the previous match
+    wins.
+    """
 
     def __init__(self, script: Script) -> None:
         self._pipelines = script.pipelines
@@ -209,6 +225,7 @@ class _Finder:
         wanted = _without_spaces(command)
 
         def likeness(place: _Place) -> tuple[int, bool]:
+            """A sort key: the length of the common prefix, then whether the stage's whole text is that prefix."""
             stage = self._pipelines[place.pipeline].stages[place.stage]
             text = _without_spaces(stage.text[:_COMPARED_CHARS])
             return common_start(text, wanted), wanted.startswith(text)
@@ -220,7 +237,7 @@ class _Finder:
         return self._last_found
 
     def likely_last(self, stage_count: int) -> _Place:
-        """The start of the last pipeline with so many stages. A compound is taken only if no other fits."""
+        """The start of the last pipeline that has `stage_count` stages. A compound command is the last resort."""
 
         def likelihood(index: int) -> tuple[bool, int]:
             pipeline = self._pipelines[index]

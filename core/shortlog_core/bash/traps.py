@@ -4,8 +4,8 @@ The DEBUG trap writes a record before each command, and the EXIT trap writes one
 
     \036MARKER 4242.0 0, 1,::echo done\036
 
-After the marker come the shell (its process, a dot, and its depth of functions), the statuses of the pipeline that
-has just ended, and the command that is about to run. `trace.py` reads the records.
+After the marker come the shell (its process id, a dot, and its depth of function calls), the exit statuses of the
+pipeline that has just ended, and the command that is about to run. `trace.py` reads the records.
 """
 
 import shlex
@@ -13,37 +13,41 @@ from collections.abc import Sequence
 
 from shortlog_core.bash.script import Script
 
-MOST_STEPS = 250  # a loop is traced this far, which bounds the cost
-BEFORE_COMMAND = "::"  # two characters, since any one may be in IFS, and so between the statuses
+MOST_STEPS = 250  # tracing stops after this many commands, which bounds its cost in a loop
+# Two characters, because bash joins the statuses with the first character of IFS, which may be any single one.
+BEFORE_COMMAND = "::"
 
-# In a record, in place of a command:
+# Special values that a record may have in place of a command:
 PARTLY = "#partly"  # from here on, functions and subshells are not traced
-WAS_THE_END = "#end"  # the shell's last record came from inside the EXIT trap, and only it has the true statuses
+# Bash 3.2 only: the shell's previous record was written inside the EXIT trap, and has the true final statuses.
+WAS_THE_END = "#end"
 
-# The traps' state is one array, since `set -a` exports no array. None of it may be unset, for `set -u`.
+# The traps keep their state in one array, since `set -a` does not export arrays. Every element has a value from
+# the start, since reading an unset one is an error under `set -u`.
 _SEPARATORS = "$__shortlog"  # element 0: the characters that would split a record
 _STEPS = "__shortlog[1]"  # how often the DEBUG trap has run
-_LEVEL = "__shortlog[2]"  # the process or, with no BASHPID, the depth of subshells at which the trap last ran
-_LAST_ARGUMENT = "__shortlog[3]"  # the command's own `$_`
-_BEGAN = "__shortlog[4]"  # the step at which this subshell began
-_ENDING = "__shortlog[5]"  # what the last record has in place of a command
-EXIT_TRAP = "__shortlog[6]"  # whether ours is `on`, `off` for now, or `never` to be set
+_LEVEL = "__shortlog[2]"  # where the trap last ran: BASHPID or, in a bash without it, the subshell depth
+_LAST_ARGUMENT = "__shortlog[3]"  # the traced command's `$_`, saved while the trap runs
+_BEGAN = "__shortlog[4]"  # the value of _STEPS when this subshell began
+_ENDING = "__shortlog[5]"  # what the exit record has in place of a command: "" or WAS_THE_END
+EXIT_TRAP = "__shortlog[6]"  # the state of our EXIT trap: `on`, `off` for now, or `never` to be set
 PRELUDE_FILE = "__shortlog[7]"
 
-_RECORDS = 217  # a copy of the first standard output, under a number that no command is likely to use
+_RECORDS_FD = 217  # the file descriptor for records: a copy of the original stdout, at an unlikely number
 _RECORD_CHARS = 240  # so that a record is one small write
 _THIS_LEVEL = "${BASHPID-$BASH_SUBSHELL}"
 _FUNCTION_DEPTH = "0${FUNCNAME+${#FUNCNAME[@]}}"  # a bare 0 outside any function
 _STATUSES = "${PIPESTATUS[*]/%/,}"  # each with a comma after it
 NEXT_COMMAND = "${BASH_COMMAND%%[" + _SEPARATORS + "]*}"  # up to the first separator
 
-_IF_TRAPS_ARE_HANDED_ON = "[[ ! -o functrace ]] ||"  # to functions and subshells, by `set -T`
-_KEEP_TRAPS_HERE = f"{_IF_TRAPS_ARE_HANDED_ON} {{ set +T; trap - RETURN; }}"
+# A prefix: the command after it runs only under `set -T`, which makes functions and subshells inherit traps.
+_IF_TRAPS_ARE_INHERITED = "[[ ! -o functrace ]] ||"
+_STOP_INHERITING_TRAPS = f"{_IF_TRAPS_ARE_INHERITED} {{ set +T; trap - RETURN; }}"
 _SETS_RETURN_OR_DEBUG = "*trap*[Rr][Ee][Tt][Uu][Rr][Nn]* | *trap*[Dd][Ee][Bb][Uu][Gg]*"
 
 
 def setup() -> list[str]:
-    """The lines that make what the traps need: their file descriptor and their state."""
+    """Bash lines that open the file descriptor for records and initialise the state array."""
     state = [
         r"$'\n\036'",  # _SEPARATORS
         "0",  # _STEPS
@@ -55,7 +59,7 @@ def setup() -> list[str]:
         '"$BASH_SOURCE"',  # PRELUDE_FILE
     ]
     return [
-        f"exec {_RECORDS}>&1",
+        f"exec {_RECORDS_FD}>&1",
         f"__shortlog=({' '.join(state)})",
         f"((BASH_VERSINFO >= 4)) || {_ENDING}='{WAS_THE_END}'",
     ]
@@ -64,13 +68,16 @@ def setup() -> list[str]:
 def debug_steps(
     script: Script, marker: str, *, extra_steps: Sequence[str] = (), extra_at_the_limit: Sequence[str] = ()
 ) -> list[str]:
-    """The commands of the DEBUG trap. The extras are those that only an old bash needs."""
+    """The commands that make up the DEBUG trap.
+
+    An old bash needs more: `extra_steps` run at every firing, and `extra_at_the_limit` once MOST_STEPS is reached.
+    """
     steps = [write_record(marker, NEXT_COMMAND), f"{_LAST_ARGUMENT}=$_"]
     at_the_limit = ["trap -- - DEBUG", f"{_ENDING}="]
     if script.subshells:
         steps.append(_on_entering_a_subshell(script, marker))
         steps.append(_before_the_commands_own_trap(marker))
-        at_the_limit.append(_KEEP_TRAPS_HERE)
+        at_the_limit.append(_STOP_INHERITING_TRAPS)
     steps.extend(extra_steps)
     at_the_limit.extend(extra_at_the_limit)
     steps.append(f"((++{_STEPS} < {MOST_STEPS})) || {group(*at_the_limit)}")
@@ -79,9 +86,9 @@ def debug_steps(
 
 
 def _on_entering_a_subshell(script: Script, marker: str) -> str:
-    """A step that notices a new subshell, and gives it the EXIT trap, which it does not inherit."""
+    """Bash code that detects a new subshell and sets the EXIT trap in it, since subshells do not inherit that trap."""
     steps = [f"{_LEVEL}={_THIS_LEVEL}", f"{_BEGAN}={value_of(_STEPS)}"]
-    if any(pipeline.background for pipeline in script.pipelines):  # there, a trap would change `$!`
+    if any(pipeline.background for pipeline in script.pipelines):  # in a job, a trap would change `$!`
         steps.append(f"{EXIT_TRAP}=never")
     else:
         steps.append(turn_exit_trap_on(marker))
@@ -89,13 +96,14 @@ def _on_entering_a_subshell(script: Script, marker: str) -> str:
 
 
 def _before_the_commands_own_trap(marker: str) -> str:
-    """A step that stops handing traps on, once the command sets a RETURN or DEBUG trap of its own.
+    """Bash code that turns `set -T` off when the traced script is about to set a RETURN or DEBUG trap of its own.
 
-    Under `set -T`, that trap would fire in functions where it does not in plain bash.
+    Under `set -T`, the script's trap would fire inside functions, which it does not do in plain bash.
     """
-    say_so = f"{_IF_TRAPS_ARE_HANDED_ON} {write_record(marker, PARTLY)}"
-    ours = "*__shortlog*"
-    return f"case $BASH_COMMAND in {ours}) ;; {_SETS_RETURN_OR_DEBUG}) {say_so}; {_KEEP_TRAPS_HERE};; esac"
+    report_partial_trace = f"{_IF_TRAPS_ARE_INHERITED} {write_record(marker, PARTLY)}"
+    our_own_code = "*__shortlog*"
+    back_off = f"{report_partial_trace}; {_STOP_INHERITING_TRAPS}"
+    return f"case $BASH_COMMAND in {our_own_code}) ;; {_SETS_RETURN_OR_DEBUG}) {back_off};; esac"
 
 
 def set_ending_trap(marker: str, kind: str) -> str:
@@ -109,26 +117,27 @@ def turn_exit_trap_on(marker: str) -> str:
 
 
 def write_record(marker: str, command: str, *, forks: int = 0) -> str:
-    """The command that writes a record. `forks` is as for `process_name`."""
+    """The command that writes a record. `forks` is how many subshells the trap itself has opened around it."""
     record = f"{process_name(forks=forks)}.{_FUNCTION_DEPTH} {_STATUSES}{BEFORE_COMMAND}{command}"
-    # `%.0s` prints nothing of "$_", which is the last argument only so that it keeps its value.
+    # Bash sets `$_` to each command's last argument, so passing "$_" last preserves it. `%.0s` consumes it unprinted.
     template = rf"\036{marker} %.{_RECORD_CHARS}s\036%.0s"
-    return f"""builtin printf '{template}' "{record}" "$_" >&{_RECORDS}"""
+    return f"""builtin printf '{template}' "{record}" "$_" >&{_RECORDS_FD}"""
 
 
 def process_name(*, forks: int = 0) -> str:
-    """An expansion that names the traced process, from within `forks` subshells of the trap's own.
+    """A bash expansion that identifies the traced process. It is evaluated `forks` subshells below that process.
 
-    The name is BASHPID. Bash 3.2 has none, so there it is the subshell's depth and the step at which it began.
+    It gives BASHPID. Bash 3.2 has none, so there it gives "DEPTH-STEP": the subshell's depth, and the count of commands
+    at which the subshell began.
     """
     depth = f"BASH_SUBSHELL - {forks}"
-    began = f"{depth} == {_LEVEL} ? {_BEGAN} : {_STEPS}"  # a subshell that is not yet noticed begins now
+    began = f"{depth} == {_LEVEL} ? {_BEGAN} : {_STEPS}"  # a subshell not yet detected begins now
     depth_and_beginning = f"$(({depth}))-$(({began}))"
-    return value_of(f"BASHPID-{depth_and_beginning}")
+    return value_of(f"BASHPID-{depth_and_beginning}")  # ${BASHPID-default}
 
 
 def has_no_trap(kinds: str, *, scratch_file: str) -> str:
-    """A test that no trap of these kinds is set. It goes through a file: in bash 3.2, `$(trap -p)` sees none."""
+    """A bash condition: no trap of these kinds is set. It uses a file, since in bash 3.2 `$(trap -p)` is empty."""
     return quietly(f'trap -p {kinds} >|"{scratch_file}" && [[ ! -s "{scratch_file}" ]]')
 
 

@@ -1,10 +1,10 @@
-"""The programs that can run without asking, each with those of its options that are known to do nothing but read."""
+"""The programs that can run without asking, each with the options that are known to be read-only."""
 
 from typing import Literal, NamedTuple
 
 
 class ProgramUsage(NamedTuple):
-    """A program's options, and what its other words are.
+    """A program's options, and what kind of operands it takes.
 
     `short` is as for getopt: a colon follows a letter that takes a value. In `long`, `name=` takes a value, and
     `name?` may have one after an equals sign.
@@ -12,7 +12,8 @@ class ProgramUsage(NamedTuple):
 
     short: str = ""
     long: str = ""
-    # A "program" is a search's pattern, or a script for sed, awk or jq.
+    # In "program and paths", the first operand is grep's pattern or a script for sed, awk or jq.
+    # "text" means that the operands are not files, as for `which`.
     operands: Literal["paths", "one path", "program and paths", "text", "none"] = "paths"
 
 
@@ -81,7 +82,7 @@ USAGES = {
     "fgrep": _GREP,
     "rg": _RIPGREP,
     "sort": ProgramUsage(short="rnuhfVbgsk:t:"),
-    "uniq": ProgramUsage(short="cdui", operands="one path"),  # a second would be written
+    "uniq": ProgramUsage(short="cdui", operands="one path"),  # a second path would be its output file
     "cut": ProgramUsage(short="sd:f:c:b:"),
     "tr": ProgramUsage(short="dsc", operands="text"),
     "column": ProgramUsage(short="ts:"),
@@ -112,7 +113,10 @@ USAGES = {
 
 
 def search_usage(program: str) -> ProgramUsage:
-    """A search's usage, with more options that take a value. These do not run without asking."""
+    """The usage of grep or rg, extended with more options that take a value.
+
+    This only serves to tell a search's paths from its options' values. The added options still need the user's consent.
+    """
     if program == "rg":
         return ProgramUsage(short=_RIPGREP.short + "d:E:f:j:", long=_RIPGREP.long + " file= max-filesize=")
     # For ag and ack too, whose options are much like grep's.

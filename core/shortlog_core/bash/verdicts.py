@@ -1,4 +1,7 @@
-"""The words of an outcome, from what programs print. Each pattern is tied to a whole line of a known form."""
+"""Extracting a verdict, such as "3 failed, 12 passed", from a program's output.
+
+Each pattern is anchored to the start of a line, and matches a format that some known tool prints.
+"""
 
 import re
 from collections import Counter
@@ -19,14 +22,14 @@ class Outcome(NamedTuple):
 
 
 class _Finding(NamedTuple):
-    """A form of line in which a checker reports. Group 1, if there is one, is the number of findings."""
+    """A format of line in which a linter or compiler reports. Group 1, if there is one, is the number of findings."""
 
     pattern: str
     noun: str = "error"
-    is_final: bool = False  # where it matches, no later form is tried
+    is_final: bool = False  # if this pattern matches, the later ones are not tried
 
 
-# Lines that sum up a test run. The numbers in all the lines of one form are added up.
+# Lines that sum up a test run. If several lines match one pattern, their numbers are added up.
 _TEST_SUMMARIES = (
     r"^=* ?(?:\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun|subtests \w+),? )+"
     r"in \d.*",  # pytest
@@ -40,7 +43,7 @@ _TEST_SUMMARIES = (
     r"^(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$",  # Maven
     r"^(?:Passed|Failed)! +- Failed: .*",  # dotnet
 )
-_NUMBERS_COME_LAST = r"[#ℹ]|.*Failures: |.*Failed: "  # node --test, Maven, dotnet
+_NUMBERS_COME_LAST = r"[#ℹ]|.*Failures: |.*Failed: "  # "fail 3", not "3 failed": node --test, Maven, dotnet
 _FAILED_TEST_FILES = r"^ *Test (?:Suites:|Files) +(\d+) failed"  # jest, vitest
 _UNITTEST_SUMMARY = r"^Ran (\d+) tests? in .*\n+((?:OK|FAILED|NO TESTS).*)"
 _UNITTEST_COUNT = r"[(,] ?(\w+)=(\d+)"  # as in `FAILED (failures=1, errors=2)`
@@ -48,7 +51,7 @@ _NO_TESTS = r"^=* ?no tests ran in \d|^No tests? (?:files )?found"
 _GO_TEST = r"^--- (PASS|FAIL|SKIP): "
 _GO_PACKAGE = r"^(ok|FAIL) *\t\S+"
 # What a word in a summary counts, by its first four letters: `fail`, `failed`, `failing` and `failures` are one.
-_COUNTED = {
+_COUNTER_BY_STEM = {
     "fail": "failed",
     "erro": "errors",
     "pass": "passed",
@@ -62,7 +65,7 @@ _COUNTED = {
 }
 
 _FINDINGS = (
-    # The form after this one would count what was fixed.
+    # Final, because the next pattern matches the same line and would count the fixed errors too.
     _Finding(r"^Found \d+ errors? \(\d+ fixed, (\d+) remaining\)", is_final=True),  # ruff --fix
     _Finding(r"^Found (\d+) (?:errors?|diagnostics?)\b"),  # ruff, mypy, tsc, biome
     _Finding(r"^(\d+) errors?, \d+ warnings?, \d+ (?:informations?|notes?)"),  # pyright
@@ -92,7 +95,7 @@ _FINDINGS = (
 )
 _CLEAN = r"^(?:All checks passed!|Success: no issues found|\d+ mods/funs, found no issues|0 errors, 0 warnings)"
 
-# What programs print as they give up, with the words to show as group 1.
+# The fatal error messages of common programs. Group 1 is the text to show.
 _LAST_WORDS = (
     r"^Traceback \(most recent call last\):(?s:.*)^([\w.]+(?:Error|Exception|Exit|Interrupt)\b.*)",  # Python
     r"^(Traceback) \(most recent call last\):",  # the same, with its end cut off
@@ -111,7 +114,7 @@ _LAST_WORDS = (
 
 
 def summaries(output: str) -> list[Outcome]:
-    """What test runners, linters and compilers have said of their runs."""
+    """An outcome for each summary that a test runner, a linter or a compiler printed in the output."""
     output = _short_lines(output)
     outcomes = [*_test_outcomes(output), *_go_test_outcomes(output), *_findings(output)]
     if re.search(_CLEAN, output, re.MULTILINE):
@@ -120,7 +123,7 @@ def summaries(output: str) -> list[Outcome]:
 
 
 def last_words(output: str) -> str:
-    """The error with which a program gave up, or "" if the output has none of a known form."""
+    """The fatal error message in the output, such as a traceback's last line, or "" if no known format occurs."""
     output = _short_lines(output)
     for pattern in _LAST_WORDS:
         match = re.search(pattern, output, re.MULTILINE)
@@ -150,14 +153,15 @@ class _Tally:
 
     def add(self, word: str, number: int) -> None:
         stem = word[:4]
-        if stem in _COUNTED:
-            self._counts[_COUNTED[stem]] += number
+        if stem in _COUNTER_BY_STEM:
+            self._counts[_COUNTER_BY_STEM[stem]] += number
 
     def outcome(self) -> Outcome:
         failed = self._counts["failed"]
         errors = self._counts["errors"]
         skipped = self._counts["skipped"]
         not_passed = failed + errors + skipped + self._counts["excluded"]
+        # Some runners, such as unittest, print a total and no count of passes.
         passed = self._counts["passed"] or max(0, self._counts["total"] - not_passed)
         parts = []
         if failed:
@@ -206,7 +210,7 @@ def _unittest_outcome(total: int, ending: str) -> Outcome:
 def _go_test_outcomes(output: str) -> Iterator[Outcome]:
     tests = Counter(re.findall(_GO_TEST, output, re.MULTILINE))
     packages = Counter(re.findall(_GO_PACKAGE, output, re.MULTILINE))
-    if packages["FAIL"] and not tests["FAIL"]:  # as when one does not build
+    if packages["FAIL"] and not tests["FAIL"]:  # as when a package does not compile
         yield Outcome(failed=True, verdict=count(packages["FAIL"], "package") + " failed")
     elif tests:
         tally = _Tally()
