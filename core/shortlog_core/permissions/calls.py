@@ -1,4 +1,4 @@
-"""Whether a call runs, asks or is refused."""
+"""Whether a tool call runs, asks the user first, or is refused."""
 
 from collections.abc import Iterator
 
@@ -24,53 +24,56 @@ from shortlog_core.tools.spec import Access, Use
 def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     """The strictest of the decisions on each thing that the call would touch."""
     decisions = list(_decide_each_access(use, policy, disk)) or [ALLOW]
-    on_the_tool = by_rules(policy, lambda rule: rules.covers_tool(rule, use.spec))
-    for decision in (*decisions, on_the_tool):
+    # A rule with no pattern, such as a bare `Bash`, is about every call of the tool.
+    tool_decision = by_rules(policy, lambda rule: rules.covers_tool(rule, use.spec))
+    for decision in (*decisions, tool_decision):
         if decision and decision.verdict == "deny":
             return decision
     if policy.mode == "plan" and not _only_reads(use.access, policy, disk):
         return Decision("deny", "plan mode allows only reading; describe the change instead")
-    settled = (_settled(decision, on_the_tool, use.access, policy) for decision in decisions)
-    return max(settled, key=_strictness)
+    adjusted = (_adjusted(decision, tool_decision, use.access, policy) for decision in decisions)
+    return max(adjusted, key=_strictness)
 
 
 def _decide_each_access(use: Use, policy: Policy, disk: Disk) -> Iterator[Decision]:
     access = use.access
-    decide_look = decide_listing if access.names_only else decide_read
+    decide_path = decide_listing if access.names_only else decide_read
     for path in access.reads:
-        yield decide_look(absolute(path, policy), policy, disk.real)
+        yield decide_path(absolute(path, policy), policy, disk.real)
     for path in access.writes:
         place = absolute(path, policy)
         yield decide_edit(place, policy, disk.real, exists=disk.exists(disk.real(place)))
     if access.script:
         yield decide_command(access.script, _folder(access, policy, disk), policy, disk)
-    if access.unknown:
+    if access.unknown:  # the tool may do anything, as an MCP tool may
         name = use.spec.name
         yield Decision("ask", grant=Grant("tool", name), grant_text=f"any call of {name}", rules=(name,))
     if access.url:
         yield decide_fetch(access, policy)
 
 
-def _settled(decision: Decision, on_the_tool: Decision | None, access: Access, policy: Policy) -> Decision:
-    """What remains of a decision after the mode, a rule on every call of the tool, and the user's earlier answers."""
+def _adjusted(decision: Decision, tool_decision: Decision | None, access: Access, policy: Policy) -> Decision:
+    """One access's decision, adjusted for the mode, a rule on the whole tool, and the user's earlier answers."""
     if policy.mode == "yolo" and not decision.even_in_yolo:
         return ALLOW
-    if on_the_tool:
-        # Allowing a whole tool does not override an ask rule, and `decide_edit` has already weighed it for an edit.
+    if tool_decision:
+        # A rule that allows the whole tool waives the question, with two exceptions. A question with no grant comes
+        # from an ask rule, which wins. And for a write, `decide_edit` has already applied the allow rules.
         can_be_waived = decision.grant and not access.writes
-        if on_the_tool.verdict == "ask" or can_be_waived:
-            return on_the_tool
+        if tool_decision.verdict == "ask" or can_be_waived:
+            return tool_decision
     if decision.grant in policy.granted:
         return ALLOW
     return decision
 
 
 def _strictness(decision: Decision) -> tuple[bool, bool]:
-    """A sort key: a question beats none, and a question with a reason beats one without."""
+    """A sort key: "ask" is stricter than "allow", and among questions, one that gives a reason ranks higher."""
     return decision.verdict == "ask", bool(decision.reason)
 
 
 def _folder(access: Access, policy: Policy, disk: Disk) -> str:
+    """The real path of the folder in which the call's command would run."""
     return disk.real(absolute(access.folder or ".", policy))
 
 
@@ -79,5 +82,7 @@ def _only_reads(access: Access, policy: Policy, disk: Disk) -> bool:
         return False
     if not access.script:
         return True
+    # Allow rules and earlier answers are ignored: a command may be allowed and still write.
     nothing_allowed = policy._replace(allow=(), granted=frozenset())
-    return parts_that_ask(access.script, _folder(access, policy, disk), nothing_allowed, disk) == []
+    asking = parts_that_ask(access.script, _folder(access, policy, disk), nothing_allowed, disk)
+    return asking == []  # None would mean that the script cannot be judged

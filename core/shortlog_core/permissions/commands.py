@@ -1,4 +1,7 @@
-"""The decision on a command: first the deny and ask rules, then each of its parts, then the secrets it would reach."""
+"""The decision on a shell command line.
+
+It checks first the deny and ask rules, then each simple command in the line, then the secrets that it would read.
+"""
 
 import posixpath
 import re
@@ -27,12 +30,12 @@ def decide_command(script: Script, folder: str, policy: Policy, disk: Disk) -> D
     about_this_command = Decision("ask", grant=grant, grant_text="this exact command")
     if not policy.owns(folder):
         return about_this_command._replace(reason="it runs outside the project")
-    asking = parts_that_ask(script, folder, policy, disk)
-    if asking is None:
+    needing_consent = parts_that_ask(script, folder, policy, disk)
+    if needing_consent is None:  # the line cannot be judged command by command
         return about_this_command
-    if asking:
-        question = _about_a_check(asking) or about_this_command
-        return question._replace(rules=_rules_to_save(asking, script))
+    if needing_consent:
+        question = _about_a_check(needing_consent) or about_this_command
+        return question._replace(rules=_rules_to_save(needing_consent, script))
 
     secret = next(_secrets_reached(script, places, policy, disk), None)
     if secret:
@@ -40,42 +43,47 @@ def decide_command(script: Script, folder: str, policy: Policy, disk: Disk) -> D
     return ALLOW
 
 
-def _about_a_check(asking: Sequence[Command]) -> Decision | None:
-    """The wider question for a lone test, lint or build, which is likely to be run again with other arguments."""
-    if len(asking) != 1 or not programs.is_check(asking[0]):
+def _about_a_check(needing_consent: Sequence[Command]) -> Decision | None:
+    """If the only command that asks is a test, lint or build: a question that offers to allow it with any arguments.
+
+    Such a command is likely to be run again with other arguments. Any other case gives None.
+    """
+    if len(needing_consent) != 1 or not programs.is_check(needing_consent[0]):
         return None
-    prefix = prefix_of(asking[0])
+    prefix = prefix_of(needing_consent[0])
     if not prefix:
         return None
     return Decision("ask", grant=Grant("prefix", prefix), grant_text=f"{prefix} with any arguments")
 
 
-def _rules_to_save(asking: Sequence[Command], script: Script) -> tuple[str, ...]:
-    """A rule for each of these commands, or none at all if one of them can have none."""
-    texts = [rule_for(command, script) for command in asking]
+def _rules_to_save(needing_consent: Sequence[Command], script: Script) -> tuple[str, ...]:
+    """The rules that the answer `always` would save: one for each command, or none if any command cannot have one."""
+    texts = [rule_for(command, script) for command in needing_consent]
     if not all(texts):
         return ()
     return tuple(dict.fromkeys(texts))
 
 
 def _secrets_reached(script: Script, places: Places, policy: Policy, disk: Disk) -> Iterator[str]:
-    """What the script would read without naming it, and could not read by name without asking."""
+    """The files that the script would read without naming them, as `grep -r` does, and that need consent to be read."""
     if policy.mode == "yolo" or all(allowed_by_rule(command, script, policy) for command in script.commands):
         return
 
-    def asks(path: str) -> bool:
+    def needs_consent(path: str) -> bool:
         return decide_read(path, policy, disk.real).verdict != "allow"
 
-    def misleads(piece: str) -> bool:
+    def is_dangerous_piece(piece: str) -> bool:
+        """Whether a piece of a file name, as xargs splits it, would act as an option or name a guarded file."""
         is_option = re.match(r"-.", piece) is not None
-        return is_option or any(map(asks, places.paths([piece])))
+        return is_option or any(map(needs_consent, places.paths([piece])))
 
-    for sweep in sweeps(script):
+    for sweep in sweeps(script):  # each recursive read of a folder
         for path in places.reached(sweep):
             is_file = not path.endswith("/")
-            if is_file and (sweep.follows_links or is_secret_file(path)) and asks(path):
+            # Through a symlink, a file with a harmless name may be a secret or lie outside the project.
+            if is_file and (sweep.follows_links or is_secret_file(path)) and needs_consent(path):
                 yield short_path(posixpath.normpath(path), policy.root)
             if sweep.splits_names:
-                for piece in filter(misleads, places.pieces(path)):
+                for piece in filter(is_dangerous_piece, places.pieces(path)):
                     yield f"{piece} (part of a file's name)"
     yield from git.secrets_shown(script, places, policy, disk)

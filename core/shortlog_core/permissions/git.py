@@ -1,7 +1,8 @@
 """Keeping secrets and denied files out of what git prints.
 
-Git is given attributes by which it takes those files for binary. It may not honour them: it is older than 2.31, or
-the repository's own attributes say otherwise. So git is asked first.
+Git is given gitattributes that mark those files as binary, so that a diff omits their contents. Git ignores them if it
+is older than 2.31, or if the repository's own attributes override them. So before a command runs, git is asked which
+files it would really hide.
 """
 
 import posixpath
@@ -20,7 +21,7 @@ from shortlog_core.text import common_start
 
 _MAY_PRINT = {"diff", "show", "log", "grep", "blame"}
 _EVER_ADDED = ("log", "--all", "--full-history", "--no-renames", "--diff-filter=A", "--format=", "--name-only", "-z")
-_WHOLE_REPOSITORY = ":/"  # as a path
+_WHOLE_REPOSITORY = ":/"  # git's pathspec for the top of the working tree
 _BETWEEN_REVISIONS = r"\.\.\.?|\n"
 _REVISION_SYNTAX = r"[\^@:]"
 
@@ -30,47 +31,50 @@ class _NoAnswerError(Exception):
 
 
 class _Repository:
-    """Git, as a command in `folder` with these attributes would find it."""
+    """Runs git queries in `folder`, with the same attributes that the model's command would get."""
 
     def __init__(self, folder: str, attributes: str, disk: Disk) -> None:
         self._folder = folder
         self._attributes = attributes
         self._disk = disk
 
-    def _ask(self, *words: str, stdin: str = "") -> str:
+    def _query(self, *words: str, stdin: str = "") -> str:
         output = self._disk.git(self._folder, words, stdin=stdin, attributes=self._attributes)
         if output is None:
             raise _NoAnswerError
         return output
 
     def tracked(self, paths: Sequence[str]) -> list[str]:
-        return nul_ended(self._ask("ls-files", "-z", "--", *paths))
+        return nul_ended(self._query("ls-files", "-z", "--", *paths))
 
     def ever_tracked(self, paths: Sequence[str]) -> list[str]:
-        """The files at `paths` that any commit has added. This walks all of the history."""
-        way_to_the_top = self._ask("rev-parse", "--show-cdup").strip()
-        names = nul_ended(self._ask(*_EVER_ADDED, "--no-show-signature", "--", *paths))
+        """The files at `paths` that any commit has added, relative to the folder. This walks all of the history."""
+        way_to_the_top = self._query("rev-parse", "--show-cdup").strip()  # such as "../../"
+        names = nul_ended(self._query(*_EVER_ADDED, "--no-show-signature", "--", *paths))
         return [way_to_the_top + name.lstrip("\n") for name in names]
 
     def not_hidden(self, names: Sequence[str]) -> list[str]:
-        """Those of the files whose contents a diff would show."""
+        """The files among `names` whose contents a diff would show."""
         if not names:
             return []
         stdin = "".join(f"{name}\0" for name in names)
-        fields = self._ask("check-attr", "-z", "--stdin", "diff", stdin=stdin).split("\0")
+        fields = self._query("check-attr", "-z", "--stdin", "diff", stdin=stdin).split("\0")
         # Each file has three fields: its name, the attribute, and the attribute's state.
         states = zip(fields[::3], fields[2::3], strict=False)
         return [name for name, state in states if state != "unset"]
 
     def kind(self, operand: str) -> str:
-        """The kind of object that an operand names, or "" for a path. A range is a `blob` if either end is one."""
+        """The type of git object that an operand names: "blob", "tree" or "commit", or "" if it is only a path.
+
+        For a range such as `a..b`, the first of those types that either end has.
+        """
         queries = ""
         for end in re.split(_BETWEEN_REVISIONS, operand.lstrip("^")):
-            if ":" in end:
+            if ":" in end:  # in `HEAD:path`, a suffix would become part of the path
                 queries += end + "\n"
             elif end:
-                queries += end + "^{}\n"  # of a tag, what it points to
-        kinds = self._ask("cat-file", "--batch-check=%(objecttype)", stdin=queries).split("\n")
+                queries += end + "^{}\n"  # `^{}` dereferences a tag
+        kinds = self._query("cat-file", "--batch-check=%(objecttype)", stdin=queries).split("\n")
         for kind in ("blob", "tree", "commit"):
             if kind in kinds:
                 return kind
@@ -78,11 +82,16 @@ class _Repository:
 
 
 def _repositories(places: Places, attributes: str, disk: Disk) -> list[_Repository]:
+    """One for each existing folder in which the script's commands might run."""
     return [_Repository(folder, attributes, disk) for folder in places.folders if disk.exists(folder)]
 
 
 def hidden_from_git(script: Script, policy: Policy) -> str:
-    """The attributes for a command in which git may print files, or "" where what it prints is kept or applied."""
+    """The gitattributes text that hides secrets and denied files from the script's git commands.
+
+    It is "" if git prints no files, or if the output goes to a file or into a command such as `git apply`: a patch with
+    files left out would be corrupt.
+    """
     git_commands = [command for command in script.commands if command.program == "git"]
     if not any(map(_may_print, git_commands)):
         return ""
@@ -94,13 +103,16 @@ def hidden_from_git(script: Script, policy: Policy) -> str:
 
 def _may_print(command: Command) -> bool:
     arguments = arguments_of(command.words)
-    if arguments is None:
+    if arguments is None:  # not a known read-only form, so any mention of such a subcommand counts
         return command.program == "git" and any(word in _MAY_PRINT for word in command.core)
     return prints_tracked_files(arguments)
 
 
 def _named_secrets(script: Script) -> list[str]:
-    """The files of secrets that a printing command names. Reading those has been allowed, if it runs."""
+    """The base names of the secret files that the script's git commands name explicitly.
+
+    These need no hiding: the script runs only if reading them has been allowed.
+    """
     paths: list[str] = []
     for command in filter(_may_print, script.commands):
         arguments = arguments_of(command.words)
@@ -115,15 +127,19 @@ def _secret_files(paths: Iterable[str]) -> list[str]:
 
 
 def _operands(arguments: Arguments) -> list[str]:
+    """The operands that are paths or revisions, which leaves out the pattern of `git grep`."""
     return arguments.searched if arguments.name == "git grep" else arguments.operands
 
 
 def _denied_globs(policy: Policy) -> list[str]:
-    """Globs for the denied files. Each holds in any folder, since the project may be one of the repository's."""
+    """Globs for the files that Read rules deny.
+
+    Each matches at any depth, since the project may be a subfolder of the repository.
+    """
     patterns = []
     for rule in policy.deny:
         if rule.kind == rules.READ:
-            patterns += [_from_the_project(pattern, policy) for pattern in rule.path_patterns]
+            patterns += [_relative_to_project(pattern, policy) for pattern in rule.path_patterns]
     globs = []
     for pattern in patterns:
         if pattern:
@@ -132,9 +148,13 @@ def _denied_globs(policy: Policy) -> list[str]:
     return globs
 
 
-def _from_the_project(pattern: str, policy: Policy) -> str:
-    """The pattern without the folders that it shares with the project's path, or "" if it is nowhere near there."""
-    if not pattern.startswith((*rules.FROM_ELSEWHERE, f"{policy.root}/")):
+def _relative_to_project(pattern: str, policy: Policy) -> str:
+    """A rule's path pattern without the leading folders that it shares with the project's path.
+
+    For a project at /src/app, `//src/app/keys/**` gives `keys/**`. The result is "" for a pattern such as `~/.ssh/**`,
+    which shares no more than the home folder with the project.
+    """
+    if not pattern.startswith((*rules.FROM_ELSEWHERE, f"{policy.root}/")):  # it is already relative to the project
         return pattern.removeprefix("./").strip("/")
     parts = rules.from_top(pattern, policy.anchors).split("/")
     shared = common_start(parts, policy.root.split("/"))
@@ -165,7 +185,10 @@ def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk
 
 
 def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) -> Iterator[str]:
-    """What git would tell of files of secrets, in a command that would otherwise run unasked."""
+    """The secret files whose contents the script's git commands would reveal.
+
+    Where no file can be named, a phrase for the user is yielded in its place.
+    """
     parsed = (arguments_of(command.words) for command in script.commands)
     printing = [arguments for arguments in parsed if arguments and prints_tracked_files(arguments)]
     if not printing:
@@ -181,10 +204,10 @@ def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) ->
 
 
 def _shown_by(arguments: Arguments, repository: _Repository) -> Iterator[str]:
-    """The files of secrets, present or past, that one git command would tell of."""
+    """The secret files, present or past, whose contents one git command would reveal."""
     kinds = {word: repository.kind(word) for word in _operands(arguments)}
     if any(kind == "blob" and ":" not in word for word, kind in kinds.items()):
-        yield "a file by its id"  # which a diff shows, and under which it has no name to be judged by
+        yield "a file by its id"  # a blob given by its hash has no file name to check
     paths = _paths_looked_at(arguments, kinds)
     searches = arguments.name == "git grep" or arguments.has("-S")
 
@@ -195,17 +218,23 @@ def _shown_by(arguments: Arguments, repository: _Repository) -> Iterator[str]:
 
     yield from shown(_secret_files(repository.tracked(paths)))
     reads_history = any(kinds.values()) or arguments.name in ("git log", "git show")
-    if reads_history and shown(SECRET_NAMES):  # if every kind of name is hidden, the slow walk is spared
+    # SECRET_NAMES has a sample name for each kind of secret file. If git hides them all, the slow walk is not needed.
+    if reads_history and shown(SECRET_NAMES):
         yield from shown(_secret_files(repository.ever_tracked(paths)))
 
 
 def _paths_looked_at(arguments: Arguments, kinds: dict[str, str]) -> list[str]:
-    """The paths that a git command looks at. Only words after `--` are sure to be: others may be an option's value."""
+    """The pathspecs that a git command is limited to. `kinds` has each operand's object type, or "" for a path.
+
+    Only the operands after `--` are certain to be paths. An earlier one may be the value of an option.
+    """
     is_grep = arguments.name == "git grep"
     paths = [word for word in arguments.last_operands if word in kinds]  # not grep's pattern
+    # Earlier operands are reliable if there is no option, or for `git grep`, whose options are fully parsed.
     if not paths and (is_grep or not arguments.options):
         paths = [word for word, kind in kinds.items() if not kind]
-    # `HEAD:src` has paths of its own, and `HEAD^!` is a revision, though it names no one object.
+    # Two cases cannot be narrowed. In a tree such as `HEAD:src`, paths are relative to that tree. And `HEAD^!` is a
+    # revision, but was taken for a path because it names no single object.
     if "tree" in kinds.values() or any(re.search(_REVISION_SYNTAX, path) for path in paths):
         return [_WHOLE_REPOSITORY]
     if paths:

@@ -1,4 +1,4 @@
-"""Where a URL leads."""
+"""The host of a URL, and whether it is a private address."""
 
 import re
 from typing import NamedTuple
@@ -36,7 +36,10 @@ def host_of(url: str) -> Host:
 
 
 def nearness(name: str) -> str:
-    """A phrase for the kind of private address that `name` is, or "" if it is a public one or only a name."""
+    """A phrase for the kind of private address that `name` is, such as link-local.
+
+    It is "" for a public IP address, and for any host name other than localhost: no DNS lookup is made.
+    """
     from ipaddress import IPv6Address, ip_address
 
     if name == "localhost" or name.endswith(".localhost"):

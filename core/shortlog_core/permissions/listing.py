@@ -7,10 +7,10 @@ from shortlog_core.permissions.policy import EDITS, Grant, Policy
 from shortlog_core.text import count
 from shortlog_core.values import Json
 
-# Where a rule comes from.
+# Where a rule comes from, as shown to the user.
 USER = "your settings"
 PROJECT = "the project's settings"
-SAVED = "always"
+SAVED = "always"  # saved when the user answered `always` to a question
 FLAGS = "flags"
 SESSION = "this session"
 
@@ -30,23 +30,23 @@ class ListedRule(NamedTuple):
     kind: str  # allow, ask or deny
     text: str
     source: str
-    grant: Grant | None = None  # if its source is SESSION
+    grant: Grant | None = None  # only for SESSION: what the user's answer allowed
 
 
 def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[Grant]) -> Iterator[ListedRule]:
-    """Every rule in force, the strictest kind first. `layers` are the settings from each source."""
+    """Every rule in force, the strictest kind first. `layers` maps each source, such as USER, to its settings."""
     for kind in ("deny", "ask", "allow"):
-        for source, of_source in layers.items():
-            for layer in of_source:
+        for source, source_layers in layers.items():
+            for layer in source_layers:
                 texts = layer.get("permissions", {}).get(kind, ())
                 yield from (ListedRule(kind, text, source) for text in texts)
     for grant in sorted(granted):
-        subject = "./**" if grant == EDITS else grant.subject
+        subject = "./**" if grant == EDITS else grant.subject  # EDITS allows all edits inside the project
         yield ListedRule("allow", _GRANT_FORMATS[grant.kind].format(subject), SESSION, grant)
 
 
 def only_saved(listed: Iterable[ListedRule]) -> set[str]:
-    """The allow rules that `always` saved, and that the user has not also written."""
+    """The allow rules that come only from the answer `always`, and not also from a settings file or a flag."""
     allowing = [entry for entry in listed if entry.kind == "allow" and entry.source != SESSION]
     written = {entry.text for entry in allowing if entry.source != SAVED}
     return {entry.text for entry in allowing} - written
@@ -57,9 +57,9 @@ def granted_in_brief(policy: Policy) -> str:
     if policy.mode == "yolo":
         return ""
     grants = set(policy.granted)
-    if policy.mode == "plan":  # it refuses the rest, whatever was answered
+    if policy.mode == "plan":  # plan mode refuses all but reading, whatever was allowed earlier
         grants = {grant for grant in grants if grant.kind in _GRANTS_THAT_ONLY_READ}
-    edits = EDITS in grants and policy.mode == "default"
+    edits = EDITS in grants and policy.mode == "default"  # in auto-edit, the mode itself says so
     others = len(grants - {EDITS})
     if edits and others:
         return f"edits and {others} more allowed"

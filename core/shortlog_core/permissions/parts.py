@@ -1,4 +1,4 @@
-"""Which parts of a command line need the user's consent: those that do more than look, and that no rule allows."""
+"""Which commands of a command line need the user's consent: those that do more than read, and that no rule allows."""
 
 import posixpath
 from collections.abc import Container, Iterator, Sequence
@@ -12,22 +12,23 @@ from shortlog_core.permissions.policy import Policy, decide_read
 from shortlog_core.permissions.rules import Rule, inside
 from shortlog_core.permissions.saved_rules import is_all_in_its_words
 
-_MOST_FOLDERS = 16
+_MOST_FOLDERS = 16  # each `cd` can double the number of folders that the shell might be in
 
 
 def parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> list[Command] | None:
-    """The script's commands that need consent, or None if it cannot be judged by its parts."""
+    """The script's commands that need consent, or None if the script can only be approved as a whole."""
     if not script.understood or script.writes or not policy.owns(folder):
         return None
-    hidden_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
+    rules_hide_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
     walk = _Walk(folder, policy, disk)
     asking = []
     for index, command in enumerate(script.commands):
-        paths = paths_read(script, index, hidden_files)
+        paths = paths_read(script, index, rules_hide_files)  # None if the command may do more than read
         only_looks = paths is not None and walk.may_look(command, paths)
         if not only_looks and not allowed_by_rule(command, script, policy):
             asking.append(command)
         if _first_word(command) in CHANGE_FOLDER:
+            # If the new folder is unknown or outside the project, later relative paths cannot be judged.
             if paths is None or len(walk.folders) > _MOST_FOLDERS:
                 return None
             walk.enter(paths[0])
@@ -39,7 +40,7 @@ def parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> l
 
 
 class _Walk:
-    """The folders that the shell could be in so far. A `cd` may not take effect, so a path must be fine from each."""
+    """The folders that the shell could be in so far. A `cd` may not take effect, so a path is checked from each."""
 
     def __init__(self, folder: str, policy: Policy, disk: Disk) -> None:
         self.folders = {folder}
@@ -57,7 +58,7 @@ class _Walk:
         return self.may_read(paths, globs=command.expanded)
 
     def may_read(self, words: Sequence[str], globs: Container[str] = ()) -> bool:
-        """Whether all that the words name may be read unasked. The shell expands those that are in `globs`."""
+        """Whether every path in `words` may be read without asking. The shell expands the words that are in `globs`."""
         named: list[str] = []
         matched: list[str] = []
         for folder in self.folders:
@@ -71,15 +72,20 @@ class _Walk:
         return all(decision.verdict == "allow" for decision in decisions)
 
     def _looks_like_an_option(self, path: str) -> bool:
+        """Whether a part of the path starts with a dash. A glob that matches it could pass an option to the program."""
         return "/-" in path.removeprefix(self._policy.root)
 
     def _in_other_repository(self, folder: str) -> bool:
-        """Whether git would find a repository other than the project's, whose config names programs for it to run."""
+        """Whether git, run in `folder`, would find a repository other than the project's.
+
+        The config of such a repository could name programs for git to run.
+        """
         root = self._policy.root
         while inside(folder, root) and folder != root:
-            if self._holds(folder, ".git") or self._holds(folder, "HEAD"):
+            if self._holds(folder, ".git") or self._holds(folder, "HEAD"):  # a bare repository has only HEAD
                 return True
             folder = posixpath.dirname(folder)
+        # Outside the project's root, only an added folder itself is trusted, and none of its subfolders.
         return folder not in (root, *self._policy.added)
 
     def _holds(self, folder: str, name: str) -> bool:
@@ -91,12 +97,12 @@ def _first_word(command: Command) -> str:
 
 
 def allowed_by_rule(command: Command, script: Script, policy: Policy) -> bool:
-    """Whether an allow rule, or an earlier answer about the command's first words, covers it."""
+    """Whether an allow rule covers the command, or an earlier answer allowed its prefix with any arguments."""
     words = (*command.assignments, *command.words)
     for rule in (*policy.allow, *_granted_as_rules(policy)):
         if not rules.covers_command(rule, words):
             continue
-        if not rule.exact or _is_that_command(rule, command, script):
+        if not rule.exact or _exact_rule_suffices(rule, command, script):
             return True
     return False
 
@@ -107,8 +113,11 @@ def _granted_as_rules(policy: Policy) -> Iterator[Rule]:
             yield Rule(rules.BASH, pattern=f"{grant.subject} *", text="")
 
 
-def _is_that_command(rule: Rule, command: Command, script: Script) -> bool:
-    """Whether a rule with the command's very words also says what it will do."""
-    if rule.saved:
+def _exact_rule_suffices(rule: Rule, command: Command, script: Script) -> bool:
+    """Whether a rule without wildcards, whose words match the command, can be trusted to cover what it does.
+
+    Input and expansions are not in the words: `Bash(python)` must not allow `echo CODE | python`.
+    """
+    if rule.saved:  # by the answer `always`, which covers only what the user was shown
         return is_all_in_its_words(command, script)
     return not (script.feeds(command) and programs.runs_its_input(command))

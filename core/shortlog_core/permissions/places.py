@@ -1,4 +1,4 @@
-"""Where a command may be, and which files it may touch there."""
+"""Which folders a shell command may run in, and which files it may touch there."""
 
 import posixpath
 import re
@@ -17,7 +17,10 @@ _MISREAD_BY_XARGS = r"""^-|[\s'"\\]"""  # a name like an option, or one with bla
 
 
 class Disk:
-    """What a decision needs to know of the file system. Here every folder is empty; the shell's subclass looks."""
+    """What a decision needs to know of the file system.
+
+    This base class acts as if every folder were empty. A subclass in the `shortlog` package reads the real disk.
+    """
 
     def __init__(self, real: Callable[[str], str], exists: Callable[[str], bool] = lambda path: True) -> None:
         self.real = real  # follows symbolic links
@@ -42,12 +45,15 @@ class Disk:
 
 def matching(disk: Disk, folder: str, glob: str) -> Iterable[str]:
     """The paths that match a glob from `folder`, whose own name is taken literally."""
-    literal_folder = re.sub(_WILDCARD, r"[\g<0>]", folder)
+    literal_folder = re.sub(_WILDCARD, r"[\g<0>]", folder)  # escapes `*` as `[*]`
     return disk.matching(posixpath.join(literal_folder, glob))
 
 
 def after_cd(disk: Disk, targets: Iterable[str]) -> set[str]:
-    """The folders that a `cd` to one of these paths may end in. Bash takes `link/..` by its name, or by the disk."""
+    """The folders that a `cd` to one of these paths may end in.
+
+    Bash may resolve `link/..` textually or by following the symlink, so both results are included.
+    """
     folders = set()
     for target in targets:
         folders.add(disk.real(posixpath.normpath(target)))
@@ -56,12 +62,12 @@ def after_cd(disk: Disk, targets: Iterable[str]) -> set[str]:
 
 
 def nul_ended(output: str) -> list[str]:
-    """The fields that git prints with `-z`."""
+    """Splits output in which a NUL ends each field, as git prints it with `-z`."""
     return output.split("\0")[:-1]
 
 
 class Places:
-    """The paths that a script's words may stand for. For a deny rule's sake, there are rather too many than too few."""
+    """The paths that a script's words may refer to. Deny rules rely on this, so it errs towards too many."""
 
     def __init__(self, script: Script, folder: str, home: str, disk: Disk) -> None:
         self._script = script
@@ -73,6 +79,7 @@ class Places:
                 self.folders |= self._entered_by(command)
 
     def _entered_by(self, command: Command) -> set[str]:
+        """The folders that a `cd`, a `pushd` or a `git -C` may enter. Any other command gives none."""
         if command.program in CHANGE_FOLDER:
             target = command.operands[:1] or ["~"]
             return after_cd(self._disk, self.paths(target))
@@ -81,9 +88,10 @@ class Places:
         return set()
 
     def paths(self, words: Iterable[str]) -> Iterator[str]:
-        """Each word as a path from each folder, and all that it matches there as a glob."""
-        for written in dict.fromkeys(words):
-            word = re.sub(_HOME, lambda _: self._home, written)
+        """Each word joined to each possible working folder and, if the word is a glob, all its matches there."""
+        for as_written in dict.fromkeys(words):
+            # A function, so that backslashes in the path stay literal.
+            word = re.sub(_HOME, lambda _: self._home, as_written)
             if not word or word.startswith("-"):
                 continue
             for folder in self.folders:
@@ -110,6 +118,7 @@ class Places:
             yield from self._reached_from(start, sweep)
 
     def _reached_from(self, start: str, sweep: Sweep) -> Iterator[str]:
+        """What a recursive read reaches under `start`. Git or ripgrep lists the files if the command relies on it."""
         if sweep.git:
             listed = self._disk.git(start, ("ls-files", *sweep.git))
             if listed is not None:
@@ -132,16 +141,16 @@ class Places:
                 yield from unquoted.split()
 
     def written(self) -> Iterator[str]:
-        """The paths that the script plainly changes, with all that is in a folder that it removes or moves."""
+        """The paths that the script visibly changes, including the contents of a folder that it removes or moves."""
         yield from self.paths(self._script.writes)
         for command in self._script.commands:
             for path in self.paths(files.written(command)):
                 yield path
-                if self._takes_away(command, path):
+                if self._removes_or_moves(command, path):
                     contents = self._disk.under(path, follow_links=False)
                     yield from (inner.rstrip("/") for inner in contents)
 
-    def _takes_away(self, command: Command, path: str) -> bool:
+    def _removes_or_moves(self, command: Command, path: str) -> bool:
         if command.program == "mv":
             destination = command.operands[-1:]
             return path not in self.paths(destination)

@@ -1,4 +1,4 @@
-"""The way out of plan mode."""
+"""The question that asks the user to approve a plan and leave plan mode, and what follows from the answer."""
 
 from shortlog_core.events import Mode, ToolResult
 from shortlog_core.permissions.questions import Answer, Preview, Question
@@ -13,6 +13,7 @@ def outcome(call_id: str, answer: Answer) -> tuple[Mode, ToolResult]:
     """The mode that follows from the answer about a plan, and what the model is told."""
     if not answer.allows:
         return "plan", _not_approved(call_id, answer)
+    # The choice "session" accepts what QUESTION offers for the session: edits without asking.
     mode: Mode = "auto-edit" if answer.choice == "session" else "default"
     output = "The user approved the plan, and plan mode is off. Carry it out."
     return mode, ToolResult(call_id=call_id, status="ok", output=output, verdict=f"approved; now in {mode} mode")

@@ -1,4 +1,4 @@
-"""The policy, and its decisions on a path or a host. Deny beats ask beats allow."""
+"""The permission policy, and its decisions on a path or a host. A deny rule beats an ask rule, which beats allow."""
 
 import posixpath
 from collections.abc import Callable, Iterable
@@ -16,12 +16,12 @@ from shortlog_core.tools.spec import Access
 RealPath = Callable[[str], str]  # follows symbolic links; the shell passes os.path.realpath
 
 _PROTECTED_FOLDERS = {".git", ".shortlog"}
-_SECRETS = "it may hold secrets"
-_OUTSIDE = "it is outside the project"
+_REASON_SECRETS = "it may hold secrets"
+_REASON_OUTSIDE = "it is outside the project"
 
 
 class Grant(NamedTuple):
-    """What the answer `a` allows for the rest of the session."""
+    """A permission for the rest of the session, which the user gives by answering `a` to a question."""
 
     kind: Literal["read", "list", "edit", "command", "prefix", "host", "tool"]
     subject: str = ""  # the path, the command or its first words, the host, or the tool's name
@@ -32,7 +32,7 @@ EDITS = Grant("edit")  # all edits inside the project
 
 
 class Policy(NamedTuple):
-    """All that decides whether a call may run, but for the disk."""
+    """Everything that decides whether a call may run, except the state of the file system."""
 
     root: str
     home: str
@@ -41,26 +41,27 @@ class Policy(NamedTuple):
     ask: tuple[Rule, ...] = ()
     deny: tuple[Rule, ...] = ()
     protected: tuple[str, ...] = ()  # the user's settings and shortlog's own data
-    readable: tuple[str, ...] = ()  # folders outside the project that the model is sent to: skills and logs
+    readable: tuple[str, ...] = ()  # folders outside the project that may be read without asking: skills and logs
     granted: frozenset[Grant] = frozenset()
-    added: tuple[str, ...] = ()  # other folders that count as the project's
-    ignores_case: bool = False  # the disk takes `Secrets` for `secrets`
+    added: tuple[str, ...] = ()  # folders from --add-dir, which count as part of the project
+    ignores_case: bool = False  # the file system is case-insensitive
 
     @property
     def anchors(self) -> rules.Anchors:
         return rules.Anchors(self.root, self.home, self.ignores_case)
 
     def owns(self, path: str) -> bool:
+        """Whether the path is inside the project or an added folder."""
         return any(inside(path, folder) for folder in (self.root, *self.added))
 
 
 class Decision(NamedTuple):
     verdict: Literal["allow", "ask", "deny"]
     reason: str = ""
-    grant: Grant | None = None  # what `a` would allow; None where a rule says to ask
-    grant_text: str = ""  # the grant, as the question words it
-    rules: tuple[str, ...] = ()  # what `always` would save
-    even_in_yolo: bool = False  # a deny rule may be at stake
+    grant: Grant | None = None  # what the answer `a` would allow; None if an ask rule is why it asks
+    grant_text: str = ""  # the grant, in the words that the question shows
+    rules: tuple[str, ...] = ()  # the allow rules that the answer `always` would save
+    even_in_yolo: bool = False  # ask even in yolo mode, since the call might break a deny rule
 
 
 ALLOW = Decision("allow")
@@ -82,14 +83,14 @@ def with_rules(
 
 
 def absolute(path: str, policy: Policy, folder: str = "") -> str:
-    """`path` from the file system's root. A relative one starts at `folder`, or else at the project."""
+    """`path` made absolute. A relative path starts at `folder`, or else at the project's root."""
     if path == "~" or path.startswith("~/"):
         path = policy.home + path.removeprefix("~")
     return posixpath.join(folder or policy.root, path)
 
 
 def may_print(path: str, searched: str, policy: Policy, real: RealPath) -> bool:
-    """Whether a search that was allowed at `searched` may show what is in the file `path`."""
+    """Whether a search of the path `searched`, which was allowed, may show the contents of the file `path`."""
     widened = policy._replace(readable=(*policy.readable, real(searched)))
     decision = decide_read(path, widened, real)
     if decision.verdict == "ask":
@@ -104,7 +105,7 @@ def may_name(path: str, policy: Policy) -> bool:
 
 
 def restriction(policy: Policy, covers: Callable[[Rule], bool]) -> Decision | None:
-    """The decision of the first deny or ask rule that `covers` accepts, or None if there is none."""
+    """The decision of the first deny or ask rule for which `covers` is true, or None if there is none."""
     for rule in policy.deny:
         if covers(rule):
             return Decision("deny", f"the rule {rule.text} forbids it")
@@ -115,7 +116,7 @@ def restriction(policy: Policy, covers: Callable[[Rule], bool]) -> Decision | No
 
 
 def by_rules(policy: Policy, covers: Callable[[Rule], bool]) -> Decision | None:
-    """The decision of the strictest rule that `covers` accepts, or None if there is none."""
+    """The decision of the strictest rule for which `covers` is true, or None if there is none."""
     restricted = restriction(policy, covers)
     if restricted:
         return restricted
@@ -125,7 +126,7 @@ def by_rules(policy: Policy, covers: Callable[[Rule], bool]) -> Decision | None:
 
 
 def path_restriction(kind: str, path: str, policy: Policy, real: RealPath) -> Decision | None:
-    """The decision of a deny or ask rule that names the path, either as a link or as the place that it leads to."""
+    """The decision of a deny or ask rule that matches the path, either as written or with symlinks resolved."""
 
     def covers(rule: Rule) -> bool:
         if rule.kind != kind:
@@ -136,8 +137,8 @@ def path_restriction(kind: str, path: str, policy: Policy, real: RealPath) -> De
     return restriction(policy, covers)
 
 
-def _allowing(kind: str, target: str, policy: Policy) -> list[Rule]:
-    """The allow rules that hold for a real path."""
+def _matching_allow_rules(kind: str, target: str, policy: Policy) -> list[Rule]:
+    """The allow rules of this kind that match `target`, a path whose symlinks are resolved."""
     of_kind = (rule for rule in policy.allow if rule.kind == kind)
     return [rule for rule in of_kind if rules.covers_path(rule, target, policy.anchors, restrictive=False)]
 
@@ -147,14 +148,14 @@ def decide_read(path: str, policy: Policy, real: RealPath) -> Decision:
     if restricted:
         return restricted
     target = real(path)
-    if _allowing(rules.READ, target, policy):
+    if _matching_allow_rules(rules.READ, target, policy):
         return ALLOW
     if is_secret_file(target) or is_secret_file(path):
-        reason = _SECRETS
+        reason = _REASON_SECRETS
     elif policy.owns(target) or any(inside(target, folder) for folder in policy.readable):
         return ALLOW
     else:
-        reason = _OUTSIDE
+        reason = _REASON_OUTSIDE
     return Decision(
         "ask",
         reason,
@@ -165,9 +166,12 @@ def decide_read(path: str, policy: Policy, real: RealPath) -> Decision:
 
 
 def decide_listing(path: str, policy: Policy, real: RealPath) -> Decision:
-    """The decision on listing a folder. An answer to it allows no search there, which no saved rule could say."""
+    """The decision on listing the names in a folder.
+
+    Allowing a listing must not allow reading the files. No rule can express that, so `always` is not offered.
+    """
     reading = decide_read(path, policy, real)
-    if not reading.grant or reading.grant in policy.granted:
+    if not reading.grant or reading.grant in policy.granted:  # no question, an ask rule, or reading is already granted
         return reading
     target = real(path)
     grant_text = f"listing {short_path(target, policy.root)}"
@@ -175,28 +179,31 @@ def decide_listing(path: str, policy: Policy, real: RealPath) -> Decision:
 
 
 def decide_fetch(access: Access, policy: Policy) -> Decision:
+    """The decision on fetching a URL. `access.address` is set once the host has resolved to a private IP address."""
     host = host_of(access.url)
 
     def covers(rule: Rule) -> bool:
-        if rule.saved and access.address:  # its question showed a name, and not where that leads
+        # When the user answered `always`, they saw only the host's name, and not the private address behind it.
+        if rule.saved and access.address:
             return False
         return rules.covers_host(rule, host)
 
-    ruled = by_rules(policy, covers)
-    if ruled:
-        return ruled
+    rule_decision = by_rules(policy, covers)
+    if rule_decision:
+        return rule_decision
     asking = Decision("ask", grant=Grant("host", str(host), place=access.address), grant_text=f"any page at {host}")
     if access.address:
         return asking._replace(reason=f"it leads to {access.address}, {nearness(access.address)}")
-    near = nearness(host.name)
-    reason = f"it is {near}" if near else ""
+    private_kind = nearness(host.name)
+    reason = f"it is {private_kind}" if private_kind else ""
     return asking._replace(reason=reason, rules=(f"{rules.FETCH}(domain:{host})",))
 
 
 def decide_edit(path: str, policy: Policy, real: RealPath, *, exists: bool) -> Decision:
     """The decision on changing a file.
 
-    Whether an edit works, and how many lines it changes, tells of what is in the file. So reading counts too.
+    Whether an edit works, and how many lines it changes, reveals something of the file's contents. So the rules on
+    reading apply too.
     """
     restricted = path_restriction(rules.EDIT, path, policy, real)
     reading = decide_read(path, policy, real)
@@ -209,12 +216,12 @@ def decide_edit(path: str, policy: Policy, real: RealPath, *, exists: bool) -> D
     rule_asks_before_reading = reading.verdict == "ask" and not reading.grant
     if exists and rule_asks_before_reading:
         return reading
-    holds_secrets = exists and reading.reason == _SECRETS and reading.grant not in policy.granted
+    holds_secrets = exists and reading.reason == _REASON_SECRETS and reading.grant not in policy.granted
     return _decide_unrestricted_edit(path, real(path), policy, holds_secrets=holds_secrets)
 
 
 def _decide_unrestricted_edit(path: str, target: str, policy: Policy, *, holds_secrets: bool) -> Decision:
-    """The decision on an edit that no deny or ask rule is about. `target` is where `path` really leads."""
+    """The decision on an edit that no deny or ask rule covers. `target` is `path` with symlinks resolved."""
     about_this_file = Decision(
         "ask",
         grant=Grant("edit", target),
@@ -223,23 +230,23 @@ def _decide_unrestricted_edit(path: str, target: str, policy: Policy, *, holds_s
     )
     if _is_protected(path, target, policy):
         return about_this_file._replace(reason="it can change what runs without asking", rules=())
-    allowing = _allowing(rules.EDIT, target, policy)
+    allowing = _matching_allow_rules(rules.EDIT, target, policy)
     if holds_secrets and not any(map(_names_secrets, allowing)):
-        return about_this_file._replace(reason=_SECRETS)
+        return about_this_file._replace(reason=_REASON_SECRETS)
     if allowing:
         return ALLOW
     if not policy.owns(target):
-        return about_this_file._replace(reason=_OUTSIDE)
+        return about_this_file._replace(reason=_REASON_OUTSIDE)
     if policy.mode == "auto-edit":
         return ALLOW
     about_all_edits = about_this_file._replace(grant=EDITS, grant_text="edits inside the project")
     if inside(target, policy.root):
         return about_all_edits._replace(rules=(f"{rules.EDIT}(./**)",))
-    return about_all_edits
+    return about_all_edits  # in an added folder, which `./**` would not cover
 
 
 def _is_protected(path: str, target: str, policy: Policy) -> bool:
-    """Whether the file is git's or shortlog's own. Case does not count, since the disk may ignore it."""
+    """Whether the file is git's or shortlog's own. Case is ignored, since the file system may ignore it too."""
     for form in (target, posixpath.normpath(path)):
         parts = short_path(form, policy.root).lower().split("/")
         if _PROTECTED_FOLDERS.intersection(parts):
@@ -248,5 +255,5 @@ def _is_protected(path: str, target: str, policy: Policy) -> bool:
 
 
 def _names_secrets(rule: Rule) -> bool:
-    """Whether the rule means a file of secrets, as `Edit(.env)` does and `Edit(./**)` does not."""
+    """Whether the rule explicitly names a secret file, as `Edit(.env)` does and `Edit(./**)` does not."""
     return is_secret_file(rule.pattern or "")

@@ -15,28 +15,28 @@ class Preview(NamedTuple):
     """What a question is about: a diff, a command or a list."""
 
     text: str
-    diff: bool = False
+    diff: bool = False  # `text` is a diff
     title: str = ""
     brief: bool = False  # of a new file, only the first lines are shown
-    files: tuple[tuple[str, bytes | None, bytes | None], ...] = ()  # each path, before and after, for an editor
-    path: str = ""  # whose language a diff is in
-    continues: bool = False  # it is a later piece of a long diff
+    files: tuple[tuple[str, bytes | None, bytes | None], ...] = ()  # (path, old bytes, new bytes), for an editor
+    path: str = ""  # the changed file, whose name selects the diff's syntax highlighting
+    continues: bool = False  # a long diff is shown in pieces, and this is not the first
 
 
 class Question(NamedTuple):
-    text: str  # what follows "Allow"
+    text: str  # what follows the word "Allow" in the prompt
     preview: Preview
     reason: str = ""
-    for_session: str = ""  # what `a` would allow; if empty, `a` is not offered
-    takes_words: bool = False  # other text is a refusal that the model gets
-    rules: tuple[str, ...] = ()  # what `always` would save; if none, it is not offered
-    purpose: str = ""  # in the model's own words
+    for_session: str = ""  # what the answer `a` would allow for the session; if empty, `a` is not offered
+    takes_words: bool = False  # any other typed text refuses the call, and is passed on to the model
+    rules: tuple[str, ...] = ()  # the rules that the answer `always` would save; if none, it is not offered
+    purpose: str = ""  # why the model makes the call, in its own words
     call_id: str = ""
 
 
 class Answer(NamedTuple):
     choice: Literal["once", "session", "always", "no", "nobody"]  # "nobody": there is no one to ask
-    words: str = ""
+    words: str = ""  # what the user typed to explain a refusal
 
     @property
     def allows(self) -> bool:
@@ -59,7 +59,10 @@ def about_call(use: Use, decision: Decision, root: str, preview: Preview | None,
 
 
 def is_reply(draft_began: float, shown_at: float | None) -> bool:
-    """Whether a draft answers the question. One begun before the user can have read the question is a message."""
+    """Whether the text being typed answers the question, given when the typing began and the question appeared.
+
+    Text begun before the user could have read the question is an ordinary message.
+    """
     return shown_at is not None and draft_began - shown_at >= QUIET_SECONDS
 
 
@@ -83,7 +86,7 @@ def read_answer(text: str, question: Question) -> Answer | None:
 
 
 def after(answer: Answer, decision: Decision, policy: Policy) -> Policy:
-    """The policy with what the answer allows from now on."""
+    """The policy, extended with whatever the answer allows from now on."""
     if answer.choice == "always":
         saved = (parse_rule(text)._replace(saved=True) for text in decision.rules)
         return policy._replace(allow=(*policy.allow, *saved))

@@ -1,4 +1,4 @@
-"""What the deny and ask rules say of a command, in each way that it can be read, and of the files that it touches."""
+"""Applying the deny and ask rules to a shell command: to its words, and to the files that it reads and writes."""
 
 import posixpath
 import re
@@ -14,19 +14,20 @@ from shortlog_core.permissions.rules import Rule
 _MOST_NESTED_SHELLS = 3
 _MOST_WORDS_SKIPPED = 20
 _RUNS_A_STRING = r"eval|(?:ba|da|z)?sh"
-_ANY_NAME = "\x7f"  # a file's name that only a wildcard matches
+_ANY_NAME = "\x7f"  # a made-up file name, which only a wildcard can match
 
 
 def command_restriction(script: Script, places: Places, policy: Policy, disk: Disk) -> Decision | None:
-    """The strictest decision that a deny or ask rule calls for, or None if no such rule is about the script."""
+    """The strictest decision that a deny or ask rule calls for, or None if no such rule applies to the script."""
     decisions = [
-        *_on_words(script, policy),
-        *_on_reads(places, policy, disk.real),
-        *_on_writes(places, policy, disk.real),
+        *_bash_rule_decisions(script, policy),
+        *_read_rule_decisions(places, policy, disk.real),
+        *_edit_rule_decisions(places, policy, disk.real),
     ]
     for decision in decisions:
         if decision.verdict == "deny":
             return decision
+    # After a syntax error, the parse may have missed a denied command.
     if script.broken and any(rules.may_cover_text(rule, script.source) for rule in policy.deny):
         return Decision("ask", "it cannot be checked against the deny rules", even_in_yolo=True)
     if decisions:
@@ -37,9 +38,10 @@ def command_restriction(script: Script, places: Places, policy: Policy, disk: Di
     return None
 
 
-def _on_words(script: Script, policy: Policy) -> Iterator[Decision]:
+def _bash_rule_decisions(script: Script, policy: Policy) -> Iterator[Decision]:
+    """The decision of a Bash rule on the script's commands, if one matches."""
     forms = set(_forms(script, depth=_MOST_NESTED_SHELLS))
-    if policy.ignores_case:  # there, `RM` finds rm
+    if policy.ignores_case:  # on a case-insensitive file system, `RM` runs rm
         forms |= {(form[0].lower(), *form[1:]) for form in forms if form}
 
     def covers(rule: Rule) -> bool:
@@ -50,15 +52,19 @@ def _on_words(script: Script, policy: Policy) -> Iterator[Decision]:
 
 
 def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
-    """Every way to read the commands that a deny rule should catch: behind `sudo` or a path, and inside `sh -c`."""
+    """Each form of the script's commands that a rule is matched against, as a tuple of words.
+
+    So `Bash(rm *)` also catches `sudo rm`, `/bin/rm`, `find -exec rm` and, up to `depth` levels deep, `sh -c 'rm …'`.
+    """
     for command in script.commands:
         yield (*command.assignments, *command.words)
         is_wrapped = command.core != command.words or command.program == "find"
+        # After a wrapper such as `sudo`, any of the words may be the real program.
         possible_programs = command.words[: _MOST_WORDS_SKIPPED if is_wrapped else 1]
         for index, program in enumerate(possible_programs):
             arguments = command.words[index + 1 :]
             yield (program, *arguments)
-            yield from _past_options(posixpath.basename(program), arguments)
+            yield from _without_leading_options(posixpath.basename(program), arguments)
         if depth > 0 and re.fullmatch(_RUNS_A_STRING, command.program):
             yield from _forms(parse(_string_run_by(command)), depth - 1)
 
@@ -71,21 +77,24 @@ def _string_run_by(command: Command) -> str:
     return " ".join(operands)
 
 
-def _past_options(program: str, arguments: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """The command with ever more of its first options left out, since `git -C . push` is a push."""
+def _without_leading_options(program: str, arguments: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """The command, and then the command without its first option, its first two, and so on.
+
+    This lets a rule on `git push` catch `git -C . push`.
+    """
     yield (program, *arguments)
     previous = ""
     for index, word in enumerate(arguments[:_MOST_WORDS_SKIPPED]):
         is_option = word.startswith(("-", "+"))
-        may_be_a_value = previous.startswith("-")  # nothing says which options take one, so each may
+        may_be_a_value = previous.startswith("-")  # any option might take a value
         if not is_option and not may_be_a_value:
             return
         yield (program, *arguments[index + 1 :])
         previous = word
 
 
-def _on_reads(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
-    """The decisions of Read rules. A bare `Read` is about the tools that read, and not about commands."""
+def _read_rule_decisions(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
+    """The decisions of Read rules on the paths read. A `Read` with no pattern applies to tools, not to commands."""
     deny = tuple(rule for rule in policy.deny if rule.kind == rules.READ and rule.pattern)
     ask = tuple(rule for rule in policy.ask if rule.kind == rules.READ and rule.pattern)
     if not deny and not ask:
@@ -99,11 +108,11 @@ def _on_reads(places: Places, policy: Policy, real: RealPath) -> Iterator[Decisi
 def _paths_read(places: Places) -> Iterator[str]:
     named = list(places.named())
     yield from named
-    yield from (f"{path}/{_ANY_NAME}" for path in named)  # a folder counts with its files
-    yield from places.swept()
+    yield from (f"{path}/{_ANY_NAME}" for path in named)  # so that `secrets/**` catches `ls secrets`
+    yield from places.swept()  # the files under a recursive read, such as `grep -r`
 
 
-def _on_writes(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
+def _edit_rule_decisions(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
     if not any(rule.kind == rules.EDIT for rule in (*policy.deny, *policy.ask)):
         return
     for path in places.written():

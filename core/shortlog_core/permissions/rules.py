@@ -18,11 +18,11 @@ BASH = "Bash"
 READ = "Read"
 EDIT = "Edit"
 FETCH = "WebFetch"
-FROM_ELSEWHERE = ("~/", "//", "../")  # how a pattern begins that does not start at the project folder
+FROM_ELSEWHERE = ("~/", "//", "../")  # the prefixes of path patterns that do not start at the project folder
 
 _BY_TOOL_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
 _RULE = r"(?s)(?P<name>[\w*.-]+)(?:\((?P<pattern>.+)\))?"  # name, or name(pattern)
-_AROUND_A_HOST = r"^domain: *|^https?://|/.*"
+_AROUND_A_HOST = r"^domain: *|^https?://|/.*"  # what is stripped from a pattern to leave the host
 _QUOTING = r"""\\\n|["'\\]"""  # a continued line, a quote or a backslash
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _ANY_ARGUMENTS = r"[ :]\*$"
@@ -34,11 +34,12 @@ class Rule(NamedTuple):
     kind: str  # BASH, READ, EDIT, FETCH or a tool's name
     pattern: str | None  # None covers everything of that kind
     text: str  # as it was written
-    saved: bool = False  # by `always`, so it covers no more than its question showed
-    resolved: str = ""  # a path's pattern from the real place of its folder, if a link leads there
+    saved: bool = False  # it came from the answer `always`, so it covers only what that question showed
+    resolved: str = ""  # the path pattern with the symlinks in its folder resolved, or "" if it has none
 
     @property
     def exact(self) -> bool:
+        """Whether the rule has a pattern, and that pattern has no `*`."""
         return self.pattern is not None and "*" not in self.pattern
 
     @property
@@ -47,14 +48,14 @@ class Rule(NamedTuple):
 
 
 def parse_rule(text: str) -> Rule:
-    """The rule that `text` spells. Raises ValueError with the reason if it spells none."""
+    """Parses a rule such as `Bash(git *)`. Raises ValueError with the reason if `text` is not a valid rule."""
     match = re.fullmatch(_RULE, text.strip())
     if not match:
         raise ValueError(f"{text!r} is not a rule; write a tool's name, Bash(git *), Read(path) or Edit(path)")
     name = match["name"]
     pattern = match["pattern"]
-    spec = spec_of(name)
-    if pattern and spec.kind == "read" and not spec.rule:
+    spec = spec_of(name)  # `spec.rule` is BASH, READ, EDIT or FETCH for a tool that such rules govern, or else ""
+    if pattern and spec.kind == "read" and not spec.rule:  # `Grep(secrets/**)` means `Read(secrets/**)`
         return Rule(READ, pattern, text)
     own_name = spec.name if spec.known else name.lower()
     kind = spec.rule or own_name
@@ -68,7 +69,10 @@ def parse_rule(text: str) -> Rule:
 
 
 def meant_tool(rule: Rule) -> str:
-    """The tool whose name the rule misspells, or "". A name like WebSearch is no misspelling, but another agent's."""
+    """The tool whose name the rule seems to misspell, or "".
+
+    The match must be close, so that another agent's tool, such as WebSearch, is not taken for a typo.
+    """
     names = [BASH, READ, EDIT, FETCH, "Write", *(tool.name for tool in BUILT_IN)]
     if rule.kind in names or "*" in rule.kind or spec_of(rule.kind).known:
         return ""
@@ -76,7 +80,7 @@ def meant_tool(rule: Rule) -> str:
 
 
 def cannot_match(rule: Rule) -> bool:
-    """Whether the rule has a pattern but nothing to match it with. Only commands, paths and hosts are matched."""
+    """Whether the rule gives a pattern to a tool that takes none. Only commands, paths and hosts can be matched."""
     return rule.pattern is not None and rule.kind not in (BASH, READ, EDIT, FETCH)
 
 
@@ -92,7 +96,7 @@ def covers_tool(rule: Rule, spec: Spec) -> bool:
 def covers_host(rule: Rule, host: Host) -> bool:
     """Whether the rule names the host: by `domain:example.com`, by `domain:*.example.com`, or by a URL.
 
-    A rule with no port holds for every port, unless `always` saved it.
+    A rule with no port matches every port, unless it was saved by the answer `always`.
     """
     if rule.kind != FETCH:
         return False
@@ -103,30 +107,33 @@ def covers_host(rule: Rule, host: Host) -> bool:
 
 
 def covers_command(rule: Rule, words: Sequence[str]) -> bool:
-    """Whether the rule matches these words. `*` is any text, and a last ` *` or `:*` any further arguments or none."""
+    """Whether the rule matches a command with these words.
+
+    `*` matches any text. A final ` *` or `:*` matches any further arguments, or none.
+    """
     if rule.kind != BASH:
         return False
     if rule.pattern is None:
         return True
     command = " ".join(map(_as_one_word, words))
     pattern = re.sub(_QUOTED, lambda quoted: _as_one_word(quoted.group()[1:-1]), rule.pattern)
-    stem = re.sub(_ANY_ARGUMENTS, "", pattern)
-    if _wildcard_matches(stem, command):
+    without_final_star = re.sub(_ANY_ARGUMENTS, "", pattern)
+    if _wildcard_matches(without_final_star, command):
         return True
-    takes_any_arguments = stem != pattern
-    return takes_any_arguments and _wildcard_matches(f"{stem} *", command)
+    takes_any_arguments = without_final_star != pattern
+    return takes_any_arguments and _wildcard_matches(f"{without_final_star} *", command)
 
 
 def _as_one_word(text: str) -> str:
-    """`text` with its spaces set apart, so that the program "git x" is not `git` with an argument."""
+    """`text` with NUL in place of each space, so that the single word "git x" does not match `git` with an argument."""
     return text.replace(" ", "\0")
 
 
 def may_cover_text(rule: Rule, source: str) -> bool:
-    """Whether the rule may cover a command that could not be parsed, since all of its words are somewhere in it."""
+    """Whether the rule might cover a command that could not be parsed: all of the rule's words occur in `source`."""
     if rule.kind != BASH:
         return False
-    if "$'" in source:  # escapes can spell any word
+    if "$'" in source:  # with ANSI-C quoting, escapes can spell any word
         return True
     unquoted = re.sub(_QUOTING, "", source)
     words = re.findall(r"[\w.-]+", rule.pattern or "")
@@ -139,17 +146,18 @@ def _wildcard_matches(pattern: str, text: str) -> bool:
 
 
 class Anchors(NamedTuple):
-    """What a path's pattern is read against."""
+    """The folders from which path patterns start: the project's root, and the home folder for `~/`."""
 
     root: str
     home: str
-    ignores_case: bool = False  # the disk takes `Secrets` for `secrets`
+    ignores_case: bool = False  # the file system is case-insensitive
 
 
 def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *, restrictive: bool) -> Rule:
-    """The rule, with `resolved` set if a link leads to its folder. Paths are judged by where they really lead.
+    """The rule, with `resolved` set if the folder in its pattern goes through a symlink.
 
-    A link inside the project does not widen an allow rule: a clone can bring one.
+    Paths are checked with symlinks resolved, so patterns must be too. `restrictive` is true for a deny or ask rule. An
+    allow rule's pattern inside the project is not resolved, since a cloned repository could widen it with a symlink.
     """
     pattern = rule.pattern
     if rule.kind not in (READ, EDIT) or not pattern or rule.saved:
@@ -168,6 +176,7 @@ def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *
     if not folder or real(folder) == folder:
         return rule
     real_folder = _escaped(_GLOB_SYNTAX, real(folder))
+    # The extra slash makes `//`, with which a pattern starts at the file system's root.
     return rule._replace(resolved="/".join([f"/{real_folder}", *glob_parts]))
 
 
@@ -192,26 +201,28 @@ def from_top(pattern: str, anchors: Anchors) -> str:
 def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
     """Whether the rule's pattern matches an absolute path.
 
-    Patterns are .gitignore's, from the project folder; `~/` starts at home and `//` at the file system's root.
+    Patterns have .gitignore syntax and start at the project folder. `~/` starts at the home folder, and `//` at the
+    file system's root.
 
-    A `restrictive` rule, to deny or ask, is read widely: `*.pem` and `/etc/**` then also hold outside the project, an
-    accent counts whether it is one character or two, and case counts only where it does for the disk.
+    A `restrictive` rule (deny or ask) matches more widely. `*.pem` and `/etc/**` also match outside the project,
+    Unicode is normalised to NFC, and case is ignored if the file system ignores it.
     """
     if rule.pattern is None:
         return True
     if rule.saved and rule.exact and rule.pattern.startswith("//"):
-        return path == rule.pattern.removeprefix("/")  # of a folder, the question showed none of its files
+        # Only the path itself: approving a folder did not approve the files in it, as a .gitignore pattern would.
+        return path == rule.pattern.removeprefix("/")
 
-    def spelled(text: str) -> str:
+    def normalised(text: str) -> str:
         if not restrictive:
             return text
         if anchors.ignores_case:
             text = text.lower()
         return normalize("NFC", text)
 
-    spelled_anchors = Anchors(spelled(anchors.root), spelled(anchors.home))
+    normalised_anchors = Anchors(normalised(anchors.root), normalised(anchors.home))
     return any(
-        _path_matches(spelled(pattern), spelled(path), spelled_anchors, restrictive=restrictive)
+        _path_matches(normalised(pattern), normalised(path), normalised_anchors, restrictive=restrictive)
         for pattern in rule.path_patterns
     )
 
@@ -220,19 +231,23 @@ def _path_matches(pattern: str, path: str, anchors: Anchors, *, restrictive: boo
     if pattern.startswith(FROM_ELSEWHERE):
         matches = path_matcher(from_top(pattern, anchors))
         return matches(path)
-    matches = path_matcher(re.sub(r"^\./", "/", pattern))
+    matches = path_matcher(re.sub(r"^\./", "/", pattern))  # in .gitignore syntax, a leading `/` anchors a pattern
     if inside(path, anchors.root):
         if matches(path.removeprefix(anchors.root)):
             return True
-        if not pattern.startswith("/"):  # it must not match the folders above the project
+        if not pattern.startswith("/"):  # or `src` would match all of a project in /src/app
             return False
+    # `/etc/**` normally starts at the project. Here it is also tried from the file system's root.
     may_be_absolute = restrictive or pattern.startswith(f"{anchors.root}/")
     return may_be_absolute and matches(path)
 
 
 @lru_cache(maxsize=256)
 def path_matcher(pattern: str) -> Callable[[str], bool]:
-    """A test of whether a path matches the glob. `[slug]` may be a set of letters or a name, and matches as either."""
+    """A function that says whether a path matches the glob.
+
+    `[slug]` matches both as a character class and literally, since some web frameworks have such file names.
+    """
     from pathspec import GitIgnoreSpec
 
     globs = alternatives(pattern)
@@ -242,7 +257,7 @@ def path_matcher(pattern: str) -> Callable[[str], bool]:
 
 
 def alternatives(pattern: str) -> list[str]:
-    """The globs that a pattern with braces stands for: `*.{ts,tsx}` is `*.ts` and `*.tsx`."""
+    """The pattern with its braces expanded: `*.{ts,tsx}` gives `*.ts` and `*.tsx`."""
     braces = re.search(_CHOICES, pattern)
     if not braces:
         return [pattern]

@@ -1,4 +1,7 @@
-"""How widely an answer may be remembered. For a command, that is never beyond its program and subcommand."""
+"""The allow rules that are saved when the user answers `always`.
+
+A rule for a command is never wider than one program and its subcommand, as in `Bash(git commit *)`.
+"""
 
 import re
 
@@ -10,8 +13,8 @@ _WITH_SUBCOMMANDS = {
     *("rake", "uv", "pip", "poetry", "ruff", "docker", "kubectl", "bundle", "mvn", "gradle", "terraform"),
 }
 # After one of these subcommands, it is the next word that says what is done: `npm run build`.
-_ONLY_LEAD_ON = ("run", "x", "dlx", "compose", "pip", "tool", "pr", "issue", "repo", "eval")
-# What may stand before the program: `uv run `, `npx `, `python -m `, or nothing.
+_NEED_ANOTHER_WORD = ("run", "x", "dlx", "compose", "pip", "tool", "pr", "issue", "repo", "eval")
+# What may come before the program: `uv run `, `npx `, `python -m `, or nothing.
 _LAUNCHER = r"(?:(?:uv|poetry|pipenv) run |(?:pnpm|bundle) exec |npx )?(?:python[\d.]* -m )?"
 _PLAIN_NAME = r"[\w./][\w.:/-]*"
 _UNWRITABLE_IN_A_WORD = r"""[*'"]|[^\S ]"""  # a wildcard, a quote, or white space other than a space
@@ -19,8 +22,11 @@ _UNWRITABLE_IN_A_PATH = r"[*?\[\]{}\\\n]|\s$"  # a glob's syntax, a newline, or 
 
 
 def prefix_of(command: Command) -> str:
-    """The command's first words, which any others may follow, or "" if only the exact command may be remembered."""
-    core = command.core
+    """The leading words that may be allowed with any arguments, such as `npm run build` or `uv run pytest`.
+
+    It is "" if only the exact command may be allowed.
+    """
+    core = command.core  # the words without a launcher or wrapper, such as `uv run` or `sudo`
     if command.assignments or not core:
         return ""
     launcher = "".join(f"{word} " for word in command.words[: -len(core)])
@@ -36,19 +42,19 @@ def prefix_of(command: Command) -> str:
 
 
 def _prefix_length(command: Command) -> int | None:
-    """How many words of the command's core say what it does, or None if it takes all of them."""
+    """How many words of `command.core` make up the prefix, or None if no prefix is safe to allow."""
     program, *arguments = command.core
     if command.program in _WITH_SUBCOMMANDS:
-        if not arguments or arguments[0] == "exec":
+        if not arguments or arguments[0] == "exec":  # the arguments that follow could do anything
             return None
-        return 3 if arguments[0] in _ONLY_LEAD_ON else 2
-    if programs.is_check(Command(words=(program,))):
+        return 3 if arguments[0] in _NEED_ANOTHER_WORD else 2
+    if programs.is_check(Command(words=(program,))):  # the program is a check whatever its arguments, like pytest
         return 1
     return None
 
 
 def rule_for(command: Command, script: Script) -> str:
-    """The rule that `always` saves for this command, or "" if no rule can match just it."""
+    """The rule that `always` saves for this command, or "" if no rule can be written that is narrow enough."""
     prefix = prefix_of(command)
     if prefix:
         return f"Bash({prefix} *)"
@@ -68,13 +74,13 @@ def _quoted(word: str) -> str:
 
 
 def is_all_in_its_words(command: Command, script: Script) -> bool:
-    """Whether the words say all that the command does. They do not hold its input, or what the shell makes of `$x`."""
+    """Whether the command's words fully determine what it does: it gets no input, and has no expansion like `$x`."""
     expands = any(re.search(r"[$`]", assignment) for assignment in command.assignments)
     return command.literal and not expands and not script.feeds(command)
 
 
 def rules_for_path(kind: str, path: str) -> tuple[str, ...]:
-    """What `always` saves for an absolute path: one rule, or none if no rule can match just it."""
+    """The rules that `always` saves for an absolute path: one, or none if no pattern can match only that path."""
     if re.search(_UNWRITABLE_IN_A_PATH, path):
         return ()
-    return (f"{kind}(/{path})",)
+    return (f"{kind}(/{path})",)  # in a rule, an absolute path starts with `//`

@@ -1,4 +1,7 @@
-"""What a project may set before the user trusts it. This is an allow-list, so a new setting is guarded at once."""
+"""Which of a project's settings apply at once ("free"), and which only after the user trusts it ("guarded").
+
+The free settings are an allow-list, so any new setting is guarded by default.
+"""
 
 import json
 
@@ -12,11 +15,12 @@ _FREE_IF_OFF = {
     ("ui", "enableSpeculation"),
     ("experimental", "emitToolUseSummaries"),
 }
+# Groups that were entirely free when answers were stored in format 1, so those answers do not mention them.
 _FREE_IN_FORMAT_1 = ("ui", "experimental")
 
 
 def split_by_trust(layer: Json) -> tuple[Json, Json]:
-    """What any project may set, and what only a trusted one may."""
+    """Splits a project's settings into the free ones and the guarded ones."""
     groups = {name: value for name, value in layer.items() if isinstance(value, dict)}
     free: Json = {}
     guarded: Json = {name: value for name, value in layer.items() if name not in groups}
@@ -24,7 +28,7 @@ def split_by_trust(layer: Json) -> tuple[Json, Json]:
         for key, value in settings.items():
             if _is_free(group, key, value):
                 free.setdefault(group, {})[key] = value
-            elif value != []:
+            elif value != []:  # an empty list sets nothing, so it is not worth a question
                 guarded.setdefault(group, {})[key] = value
     return free, guarded
 
@@ -50,12 +54,15 @@ def record(root: str, guarded: Json, trusted: bool) -> bytes:
 
 
 def recorded_answer(stored: bytes, root: str, guarded: Json) -> bool | None:
-    """Whether the user trusts these very settings, or None if they were not asked about them."""
+    """The answer in `stored`, as `record` wrote it: whether the user trusts exactly these settings.
+
+    None if the answer was about other settings or another project, or if it is damaged.
+    """
     try:
         answer = json.loads(stored)
-        if "format" not in answer:
+        if "format" not in answer:  # format 1 had no such key
             guarded = {key: value for key, value in guarded.items() if key not in _FREE_IN_FORMAT_1}
-        _, asked_about = split_by_trust(answer["settings"])
+        _, asked_about = split_by_trust(answer["settings"])  # some may have become free since then
         if answer["project"] != root or asked_about != guarded:
             return None
         return answer["trusted"] is True

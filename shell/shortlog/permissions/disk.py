@@ -1,4 +1,4 @@
-"""The file system, as the policy asks about it."""
+"""The real file system, ripgrep and git, behind the `Disk` interface through which permission decisions see them."""
 
 import os
 import shutil
@@ -18,9 +18,10 @@ class _RealDisk(Disk):
         return iglob(glob)
 
     def under(self, folder: str, *, follow_links: bool) -> Iterator[str]:
+        """Every path under `folder`, at any depth. A folder's path ends with a slash."""
         walked = set()
         for parent, subfolders, files in os.walk(folder, followlinks=follow_links):
-            if follow_links:  # they may lead in a circle
+            if follow_links:  # symlinks may form a cycle
                 real_parent = os.path.realpath(parent)
                 if real_parent in walked:
                     subfolders.clear()
@@ -30,6 +31,7 @@ class _RealDisk(Disk):
             yield from (os.path.join(parent, name) + "/" for name in subfolders)
 
     def searched(self, folder: str, options: Sequence[str], path: str) -> Iterable[str]:
+        """The files that ripgrep would search at `path`. If it cannot be asked, everything under `path`."""
         ripgrep = shutil.which("rg")
         if not ripgrep or not os.path.isdir(folder) or not os.path.isdir(path):
             return self.under(path, follow_links=False)
@@ -38,12 +40,14 @@ class _RealDisk(Disk):
         return [name for name in os.fsdecode(process.stdout).split("\0") if name]
 
     def git(self, folder: str, words: Sequence[str], *, stdin: str = "", attributes: str = "") -> str | None:
-        # The attributes reach git as they reach the model's commands, so a git that ignores them does so here too.
+        """What a git command prints, or None if it cannot be run. `attributes` is the text of a gitattributes file."""
+        # The attributes are passed through the environment, exactly as for the model's commands. So if this version
+        # of git would ignore them there, it ignores them here too.
         try:
             with tempfile.NamedTemporaryFile(buffering=0) as attributes_file:
                 attributes_file.write(os.fsencode(attributes))
                 process = subprocess.run(
-                    ["git", "-c", "core.fsmonitor=", *words],
+                    ["git", "-c", "core.fsmonitor=", *words],  # a repository's fsmonitor setting can run a program
                     cwd=folder,
                     env=os.environ | with_git_attributes(os.environ, attributes_file.name),
                     input=os.fsencode(stdin),
