@@ -1,4 +1,4 @@
-"""The keys that settings.json may hold, and the errors and warnings about one file of them."""
+"""The keys that settings.json may hold, and the validation of one settings file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
@@ -16,16 +16,19 @@ _NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 
 
 def _validate_effort(name: str, variables: Mapping[str, str]) -> None:
+    """Raises ValueError if `name` is not a reasoning effort."""
     effort_named(expanded(name, variables))
 
 
-def _hooks_for(event: str) -> Droppable:
+def _hooks_shape(event: str) -> Droppable:
     def validate(groups: list[Json], _variables: Mapping[str, str]) -> None:
-        hooks.hooks({event: groups})
+        hooks.hooks({event: groups})  # raises ValueError for an invalid hook
 
     return Droppable(hooks.EVENT_SHAPE, validate)
 
 
+# A shape is a type, [the shape of each item], or {key: shape}, where the key "*" matches any key. `Droppable` marks a
+# key whose wrong value need not make the whole file fail.
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
 _ENDPOINT = {"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}
 _SHAPE: Json = {
@@ -42,7 +45,7 @@ _SHAPE: Json = {
     "permissions": {"allow": [str], "ask": [str], "deny": [str]},
     "mcpServers": {"*": servers.SHAPE},
     "mcp": Droppable({"allowed": [str], "excluded": [str]}),
-    "hooks": Droppable({event: _hooks_for(event) for event in hooks.EVENTS}),
+    "hooks": Droppable({event: _hooks_shape(event) for event in hooks.EVENTS}),
     "disableAllHooks": Droppable(bool),
     "env": Droppable(dict),
 }
@@ -51,26 +54,30 @@ _SHAPE: Json = {
 def check(
     document: object, source: str, variables: Mapping[str, str] = _NO_VARIABLES, *, may_drop: bool = False
 ) -> tuple[Json, list[str]]:
-    """The keys that shortlog knows, and a warning for each near miss. Raises UserError for a wrong value.
+    """Validates parsed settings. Returns them with only the known keys, and warnings such as for a misspelt key.
 
-    With `may_drop`, a wrong value in a `Droppable` key costs only that key, and gets a warning.
+    Raises UserError for a wrong value. With `may_drop`, a `Droppable` key with a wrong value is left out with a warning
+    instead. `source` names the file in messages.
     """
+    # `"model": "x"` is short for `"model": {"name": "x"}`.
     if isinstance(document, dict) and isinstance(document.get("model"), str):
         document = {**document, "model": {"name": document["model"]}}
     checker = ShapeChecker(variables, may_drop=may_drop)
     try:
         layer: Json = checker.checked(document, _SHAPE)
+        # This also raises ValueError, for a value of the right type that is not valid, such as an unknown mode.
         settings = combine([expanded(layer, {**given_variables(layer), **variables})])
     except ValueError as error:
         raise UserError(f"{source}: {error}.") from error
     warnings = [*checker.warnings, *hooks.not_run(layer.get("hooks", {}))]
     if layer.get("tools", {}).get("approvalMode") == "auto":
         warnings.append('approvalMode "auto" is taken as "auto-edit", the nearest mode that asks more.')
-    warnings += _about_idle_rules([*settings.deny, *settings.ask, *settings.allow])
+    warnings += _useless_rule_warnings([*settings.deny, *settings.ask, *settings.allow])
     return layer, [f"{source}: {warning}" for warning in warnings]
 
 
-def _about_idle_rules(rules: Sequence[Rule]) -> Iterator[str]:
+def _useless_rule_warnings(rules: Sequence[Rule]) -> Iterator[str]:
+    """A warning for each permission rule that can never match."""
     for rule in rules:
         meant = meant_tool(rule)
         if meant:

@@ -22,11 +22,11 @@ class SettingChange(NamedTuple):
 
 
 def endpoints_in(layer: Json) -> list[Model]:
-    """The layer's endpoints. Raises ValueError with the reason if one is wrong."""
-    return [*_of_kind("anthropic", layer), *_of_kind("openai", layer)]
+    """The models that one settings file defines under `modelProviders`. Raises ValueError if an entry is wrong."""
+    return [*_endpoints_of_kind("anthropic", layer), *_endpoints_of_kind("openai", layer)]
 
 
-def _of_kind(kind: str, layer: Json) -> Iterator[Model]:
+def _endpoints_of_kind(kind: str, layer: Json) -> Iterator[Model]:
     entries = layer.get("modelProviders", {}).get(kind, ())
     for index, entry in enumerate(entries):
         yield _endpoint(kind, entry, index)
@@ -42,6 +42,7 @@ def _endpoint(kind: str, entry: Json, index: int) -> Model:
     url = written_url.strip().rstrip("/")
     model = Model(name, base_url=url, env_key=entry.get("envKey", ""), vendor=vendor_at(url))
     if kind == "anthropic":
+        # A Claude model is still Anthropic's when a proxy serves it.
         vendor = "anthropic" if name.startswith("claude") else model.vendor
         model = model._replace(wire="messages", base_url=before_messages(url), vendor=vendor)
     else:
@@ -52,7 +53,7 @@ def _endpoint(kind: str, entry: Json, index: int) -> Model:
 def _is_url(text: str) -> bool:
     try:
         parts = urlsplit(text)
-        has_address = bool(parts.hostname) and parts.port != 0
+        has_address = bool(parts.hostname) and parts.port != 0  # `.port` raises ValueError if the port is invalid
     except ValueError:
         return False
     return parts.scheme in ("http", "https") and has_address and text.isprintable()
@@ -70,7 +71,7 @@ def configured(model: Model, generation: Json) -> Model:
     """The model with a `generationConfig` applied."""
     seconds = None
     if "timeout" in generation:
-        seconds = generation["timeout"] / 1000
+        seconds = generation["timeout"] / 1000  # the setting is in milliseconds
     return model._replace(
         timeout=seconds,
         extra_body=generation.get("extra_body"),
@@ -80,23 +81,29 @@ def configured(model: Model, generation: Json) -> Model:
 
 
 def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> SettingChange:
-    """The change that gives the model `name` this URL in the user's settings. It never moves a key to another host."""
+    """The change to the user's settings, `saved`, that gives the model `name` this URL.
+
+    `env_key` names the variable that holds the API key. Raises UserError rather than let an existing entry's key be
+    sent to another host.
+    """
     entry = {"id": name, "baseUrl": url}
     try:
         wanted = _endpoint("openai", entry, index=0)
     except ValueError as error:
         raise UserError(f"/model: {error}.") from error
-    existing = list(_of_kind("openai", saved))
-    namesakes = [index for index, model in enumerate(existing) if model.name == name]
-    if namesakes:
-        index = namesakes[-1]  # the last one is in force
+    existing = list(_endpoints_of_kind("openai", saved))
+    same_name_indexes = [index for index, model in enumerate(existing) if model.name == name]
+    if same_name_indexes:
+        index = same_name_indexes[-1]  # the last one is in force
         old = existing[index]
         if old.env_key and old.provider != wanted.provider:
             raise UserError(f"{name} is at {old.provider}, with {old.env_key}. To move it, edit settings.json.")
+        # The URL is unchanged, so only the key's variable is new.
         if env_key and env_key != old.env_key and old.base_url == wanted.base_url:
             return SettingChange((*_OPENAI_ENTRIES, str(index), "envKey"), env_key)
         return SettingChange((*_OPENAI_ENTRIES, str(index), "baseUrl"), url)
 
+    # A new entry with no key of its own shares the key of another model at the same URL.
     keys_at_that_url = [model.env_key for model in existing if model.base_url == wanted.base_url]
     if not env_key and keys_at_that_url:
         env_key = keys_at_that_url[0]

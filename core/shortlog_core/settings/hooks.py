@@ -1,4 +1,4 @@
-"""Hooks, as settings give them."""
+"""Parsing the setting `hooks`: the user's commands that run at events such as PreToolUse."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -20,13 +20,13 @@ _JOINED_RULES = r"\) *(?:[|,&]+| or ) *\w+\("  # the middle of `Bash(a) || Bash(
 
 class Hook(NamedTuple):
     event: str
-    matcher: str
+    matcher: str  # a regular expression, such as for the tool's name; "" matches everything
     command: str
     timeout: float
     in_background: bool = False
     only_if: Rule | None = None  # it runs only for calls that this rule covers
     failure_blocks: bool = False
-    args: tuple[str, ...] | None = None  # with these, `command` is a program, and no shell reads any of it
+    args: tuple[str, ...] | None = None  # if not None, `command` is a program that is run with these, without a shell
 
     @property
     def text(self) -> str:
@@ -35,14 +35,14 @@ class Hook(NamedTuple):
         return " ".join((self.command, *self.args))
 
     def words(self, variables: Mapping[str, str]) -> list[str]:
-        """The program and arguments to run. Where no shell does it, `variables` are filled in here."""
+        """The argv to run. With `args` there is no shell to expand `$NAME`, so `variables` are substituted here."""
         if self.args is None:
             return ["bash", "-c", self.command]
         return [with_plain_variables(word, variables) for word in (self.command, *self.args)]
 
 
 def hooks(setting: Json) -> tuple[Hook, ...]:
-    """The hooks that can run, from the setting `hooks`. Raises ValueError with the reason if one is wrong."""
+    """The runnable hooks in the setting `hooks`. Raises ValueError with the reason if a hook is invalid."""
     runnable = []
     for event, group, entry in _entries(setting):
         matcher = _matcher(event, group)
@@ -77,7 +77,7 @@ def _hook(event: str, matcher: str, entry: Json) -> Hook:
 
 
 def not_run(setting: Json) -> Iterator[str]:
-    """A warning for each hook, or key of one, that has no effect."""
+    """A warning for each hook that will never run, and for each invalid `onFailure`."""
     for event, _, entry in _entries(setting):
         kind = entry.get("type", "command")
         if kind != "command":
@@ -93,6 +93,7 @@ def not_run(setting: Json) -> Iterator[str]:
 
 
 def _never_holds(condition: str) -> bool:
+    """Whether a hook's `if` can never match. It must be a single valid permission rule, such as `Bash(git *)`."""
     try:
         rule = parse_rule(condition)
     except ValueError:
@@ -103,7 +104,10 @@ def _never_holds(condition: str) -> bool:
 
 
 def _entries(setting: Json) -> Iterator[tuple[str, Json, Json]]:
-    """Each hook's event, group and own entry. A group without `hooks` counts as one empty entry, to be warned about."""
+    """(event, group, entry) for each hook in a setting of the form {event: [{"matcher": …, "hooks": [entry]}]}.
+
+    A group with no "hooks" key yields one empty entry, so that it gets a warning.
+    """
     for event, groups in setting.items():
         for group in groups:
             for entry in group.get("hooks", [{}]):

@@ -1,4 +1,4 @@
-"""JSON with comments: reading it, and setting one value while the rest stays as it was typed."""
+"""JSON with comments: reading it, and changing one value while the rest of the text stays as it was typed."""
 
 import json
 import re
@@ -23,8 +23,9 @@ _JSON5_LOCATION = r"^<string>:[0-9]+ "  # how json5 begins a message about one p
 
 
 def loads(text: str, source: str) -> object:
-    """The value in `text`, or {} if it holds none. Raises UserError, naming `source` and the line."""
-    with suppress(ValueError, RecursionError):  # json5 takes a tenth of a second for 4 kB
+    """The value in `text`, or {} if it is blank or only comments. Raises UserError, naming `source` and the line."""
+    # Try the standard parser first, since json5 is slow: a tenth of a second for 4 kB.
+    with suppress(ValueError, RecursionError):
         return json.loads(text, object_pairs_hook=_without_duplicates)
     import json5
 
@@ -52,10 +53,13 @@ def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def with_value(text: str, path: Sequence[str], value: object) -> str:
-    """`text`, which must be an object or empty, with `value` at `path`. A number names an object in a list."""
+    """`text`, which must be a JSON object or empty, with `value` set at `path`.
+
+    A part of `path` is a key, or the index of an object in a list: ("modelProviders", "openai", "0", "baseUrl").
+    """
     if not _tokens(text):
         newline = _newline_of(text)
-        if text.strip(_BYTE_ORDER_MARK):  # it may end in a comment
+        if text.strip(_BYTE_ORDER_MARK):  # it may end in a `//` comment, which would swallow the brace
             text += newline
         text += "{" + newline + "}" + newline
     return _Source(text).with_value(tuple(path), value, opening=0)
@@ -67,7 +71,10 @@ def without_item(text: str, key: str, item: str) -> str:
 
 
 class _Source:
-    """A valid text and its tokens. Every place in it is the index of a token, and a value's place is its first."""
+    """A valid JSON text and its tokens.
+
+    A "place" is an index into the tokens. The place of a list or an object is the index of its opening bracket.
+    """
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -75,22 +82,23 @@ class _Source:
         self._tokens = [span.group() for span in self._spans]
 
     def with_value(self, path: tuple[str, ...], value: object, opening: int) -> str:
-        """The text with `value` at `path`, from the object that starts at `opening`."""
+        """The text with `value` set at `path`, which is relative to the object whose `{` is at the place `opening`."""
         key = path[0]
         rest = path[1:]
-        old = self._value_under(key, opening)
-        if old is None:
+        old_place = self._value_under(key, opening)
+        if old_place is None:
             return self._with_first_member(f"{json.dumps(key)}: {_nested(rest, value)}", opening)
-        is_list = self._tokens[old] == "["
+        is_list = self._tokens[old_place] == "["
         if is_list and rest == (APPEND,):
-            return self._with_last_item(_as_json(value), old)
-        if is_list and len(rest) > 1 and rest[0].isdecimal():
-            items = list(self._entries(old))
+            return self._with_last_item(_as_json(value), old_place)
+        if is_list and len(rest) > 1 and rest[0].isdecimal():  # descend into the object at that index
+            items = list(self._entries(old_place))
             return self.with_value(rest[1:], value, opening=items[int(rest[0])])
-        if rest and self._tokens[old] == "{":
-            return self.with_value(rest, value, opening=old)
-        before = self._text[: self._spans[old].start()]
-        after = self._text[self._spans[self._end_of(old)].end() :]
+        if rest and self._tokens[old_place] == "{":
+            return self.with_value(rest, value, opening=old_place)
+        # There is nothing to descend into, so the old value is replaced whole.
+        before = self._text[: self._spans[old_place].start()]
+        after = self._text[self._spans[self._end_of(old_place)].end() :]
         return before + _nested(rest, value) + after
 
     def without_item(self, key: str, item: str) -> str:
@@ -103,10 +111,10 @@ class _Source:
                     return self._without_entry(place)
         return self._text
 
-    def _end_of(self, value: int) -> int:
-        """The place of a value's last token."""
+    def _end_of(self, start: int) -> int:
+        """The place of the last token of the value that starts at `start`."""
         depth = 0
-        for place in range(value, len(self._tokens)):
+        for place in range(start, len(self._tokens)):
             if self._tokens[place] in ("{", "["):
                 depth += 1
             elif self._tokens[place] in ("}", "]"):
@@ -120,7 +128,7 @@ class _Source:
         closing = self._end_of(opening)
         place = opening + 1
         while place < closing:
-            if self._tokens[place - 1] != ":" and self._tokens[place] not in (",", ":"):
+            if self._tokens[place - 1] != ":" and self._tokens[place] not in (",", ":"):  # skip values and punctuation
                 yield place
             place = self._end_of(place) + 1
 
@@ -128,20 +136,21 @@ class _Source:
         return self._tokens[place].strip("\"'") == key
 
     def _value_under(self, key: str, opening: int) -> int | None:
+        """The place of the value of `key` in the object at `opening`, or None if the object has no such key."""
         for place in self._entries(opening):
             if self._is_key(place, key):
                 return place + 2  # past the key and its colon
         return None
 
     def _lists_under(self, key: str) -> Iterator[int]:
-        """The lists that have this key, at any depth."""
+        """The place of each list that is the value of `key`, at any depth."""
         for place in range(len(self._tokens) - 2):
             value = place + 2  # past the key and its colon
             if self._is_key(place, key) and self._tokens[value] == "[":
                 yield value
 
     def _with_first_member(self, member: str, opening: int) -> str:
-        """The text with a new member, which gets a line of its own if what follows the brace has one."""
+        """The text with `member` first in the object at `opening`: on its own line, if the object is laid out so."""
         is_empty = self._tokens[opening + 1] == "}"
         gap = self._text[self._spans[opening].end() : self._spans[opening + 1].start()]
         line_break = re.search(r"\n(?P<indent>[ \t]*)\Z", gap)
@@ -174,7 +183,7 @@ class _Source:
         elif self._tokens[place - 1] == ",":
             removed.append(place - 1)
         text = self._text
-        for token in sorted(removed, reverse=True):  # from the end, so that the offsets stay true
+        for token in sorted(removed, reverse=True):  # from the end, so that earlier offsets stay valid
             start, end = self._spans[token].span()
             text = text[:start] + text[end:]
         return text

@@ -1,4 +1,4 @@
-"""What the settings mean once their layers are laid over each other. A layer is one checked file, or the flags."""
+"""Merging layers of settings into one `Settings`. A layer is one validated settings file, or the command's flags."""
 
 import json
 import re
@@ -22,23 +22,24 @@ class Settings(NamedTuple):
     model: str
     fast_model: str
     effort: Effort | None
-    generation: Json  # for a main model that is given by name
+    # `model.generationConfig`. It applies to the main model, unless that has its own entry in `modelProviders`.
+    generation: Json
     endpoints: tuple[Model, ...]
-    labels: bool | None
-    compact: bool
-    suggestions: bool
+    labels: bool | None  # whether batches get labels; None if no layer says
+    compact: bool  # start in the compact view
+    suggestions: bool  # suggest the user's next message
     mode: Mode
-    disabled: tuple[str, ...]  # tools
+    disabled: tuple[str, ...]  # the names of tools that are turned off
     allow: tuple[Rule, ...]
     ask: tuple[Rule, ...]
     deny: tuple[Rule, ...]
     mcp_servers: tuple[servers.McpServer, ...]
     hooks: tuple[Hook, ...]
-    speculation: bool
+    speculation: bool  # let the fast model start working on that suggestion
 
 
 def combine(layers: Sequence[Json]) -> Settings:
-    """The settings of these layers, of which the last is on top. Raises ValueError for a value that means nothing."""
+    """The settings that result from these layers, where a later layer wins. Raises ValueError for an invalid value."""
     merged: Json = reduce(_merged, layers, {})
     model = merged.get("model", {})
     permissions = merged.get("permissions", {})
@@ -67,7 +68,7 @@ def combine(layers: Sequence[Json]) -> Settings:
 
 
 def _merged(lower: Any, upper: Any) -> Any:
-    """One value over another. The upper wins, but lists add up: a project cannot drop the user's deny rules."""
+    """A deep merge in which `upper` wins. Lists are concatenated, so a project cannot drop the user's deny rules."""
     if isinstance(lower, dict) and isinstance(upper, dict):
         return lower | {key: _merged(lower.get(key), value) for key, value in upper.items()}
     if isinstance(lower, list) and isinstance(upper, list):
@@ -77,7 +78,7 @@ def _merged(lower: Any, upper: Any) -> Any:
 
 def _mode_named(name: str) -> Mode:
     mode = name.replace("_", "-")
-    if mode == "auto":
+    if mode == "auto":  # another agent's mode, of which this is the nearest that asks more often
         return "auto-edit"
     if mode not in MODES:
         raise ValueError(f"tools.approvalMode must be one of {', '.join(MODES)}, not {mode!r}")
@@ -89,7 +90,7 @@ def _rules(permissions: Json, verdict: str) -> tuple[Rule, ...]:
 
 
 def effort_named(name: str) -> Effort | None:
-    """The effort that a value of `reasoningEffort` means. Raises ValueError if it means none."""
+    """The effort for a value of `reasoningEffort`, or None for "". Raises ValueError for an unknown value."""
     if not name:
         return None
     effort = _EFFORT_ALIASES.get(name, name)
@@ -99,7 +100,7 @@ def effort_named(name: str) -> Effort | None:
 
 
 def given_variables(layer: Json) -> dict[str, str]:
-    """The variables in the layer's `env`, but for those that no environment can hold."""
+    """The variables in the layer's `env`, except any with an invalid name or a NUL in its value."""
     variables = {}
     for name, value in layer.get("env", {}).items():
         text = value if isinstance(value, str) else json.dumps(value)

@@ -1,4 +1,4 @@
-"""What a project's .mcp.json means. Other clients read it too, so nothing in it stops a session."""
+"""Reading a project's .mcp.json. Other MCP clients use the file too, so a problem in it is only ever a warning."""
 
 from shortlog_core.errors import UserError
 from shortlog_core.settings.checking import check
@@ -6,7 +6,7 @@ from shortlog_core.values import Json
 
 
 def servers_in(document: object, source: str) -> tuple[Json, list[str]]:
-    """The file's servers by name, and a warning for all else in it. A wrong value costs only its own server."""
+    """The file's servers by name, and warnings about what is ignored. A server with a wrong value is left out."""
     if not isinstance(document, dict) or not isinstance(document.get("mcpServers", {}), dict):
         return {}, [f"{source}: the file must be an object with the object mcpServers. Its servers are left out."]
     servers: Json = {}
@@ -14,10 +14,10 @@ def servers_in(document: object, source: str) -> tuple[Json, list[str]]:
     warnings = [f"{source}: {key} is ignored; only mcpServers is read here." for key in others]
     for name, entry in document.get("mcpServers", {}).items():
         try:
-            layer, about_this_server = check({"mcpServers": {name: entry}}, source)
+            layer, server_warnings = check({"mcpServers": {name: entry}}, source)
         except UserError as error:
             warnings.append(f"{error} That server is left out.")
         else:
             servers |= layer["mcpServers"]
-            warnings += about_this_server
+            warnings += server_warnings
     return servers, warnings

@@ -1,4 +1,4 @@
-"""MCP servers, in the forms in which other clients write them."""
+"""Parsing the setting `mcpServers`, in the formats that other MCP clients use too."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -10,6 +10,7 @@ from shortlog_core.permissions.hosts import ON_THIS_MACHINE, nearness
 from shortlog_core.settings.variables import unset
 from shortlog_core.values import Json
 
+# The type of each key of a server's entry. [str] is a list of strings, and {"*": str} an object of strings.
 SHAPE = {
     "type": str,
     "command": str,
@@ -23,7 +24,8 @@ SHAPE = {
     "headers": {"*": str},
     "timeout": int,
     "disabled": bool,
-    # 0.2.0 passed over these, so a wrong value is named here, and the file still loads.
+    # shortlog 0.2.0 ignored these two, so a file with a wrong value in them must still load.
+    # Any type is accepted here, and `_ignored_settings` warns about a wrong one.
     "headersHelper": object,
     "oauth": object,
 }
@@ -32,7 +34,7 @@ _HIGHEST_PORT = 65535
 
 
 class OAuth(NamedTuple):
-    """How to sign in to a server. What is not set here is agreed with the server."""
+    """How to sign in to a server. Whatever is not set here is negotiated with the server."""
 
     client_id: str = ""
     callback_port: int = 0
@@ -51,8 +53,8 @@ class McpServer(NamedTuple):
     timeout: float
     only_tools: tuple[str, ...] | None = None
     not_tools: tuple[str, ...] = ()
-    headers_helper: str = ""
-    oauth: OAuth | None = None  # None: it is never signed in to
+    headers_helper: str = ""  # a shell command that prints more HTTP headers
+    oauth: OAuth | None = None  # None if OAuth is not used for this server
     ignored: tuple[str, ...] = ()  # a sentence for each of its settings that has no effect
 
     def offers(self, tool: str) -> bool:
@@ -62,7 +64,7 @@ class McpServer(NamedTuple):
 
 
 def servers(layers: Sequence[Json], choice: Json) -> Iterator[McpServer]:
-    """The servers to start. `choice` is the setting `mcp`."""
+    """The servers to start. `choice` is the setting `mcp`, whose "allowed" and "excluded" are globs for names."""
     for name, entry in _entries(layers).items():
         allowed = any(fnmatchcase(name, glob) for glob in choice.get("allowed", ["*"]))
         excluded = any(fnmatchcase(name, glob) for glob in choice.get("excluded", ()))
@@ -71,7 +73,10 @@ def servers(layers: Sequence[Json], choice: Json) -> Iterator[McpServer]:
 
 
 def warnings(started: Sequence[McpServer], written: Sequence[Json], variables: Mapping[str, str]) -> Iterator[str]:
-    """A line for each setting of these servers that is not honoured. `written` are the files' layers, unexpanded."""
+    """A warning for each unset variable and each ignored setting of the `started` servers.
+
+    `written` holds the contents of the settings files, before their variables are expanded.
+    """
     entries = _entries(written)
     for server in started:
         for path, variable in dict.fromkeys(unset(entries.get(server.name), variables)):
@@ -81,16 +86,16 @@ def warnings(started: Sequence[McpServer], written: Sequence[Json], variables: M
 
 
 def with_helpers_in(folder: str, layer: Json) -> Json:
-    """The layer, in which a `headersHelper` runs in `folder` unless its server has a `cwd`."""
+    """The settings, with `folder` as the default `cwd` of each server at a URL that has a `headersHelper`."""
     entries = dict(layer.get("mcpServers", {}))
     for name, entry in entries.items():
-        if _helper(entry) and not entry.get("command"):
+        if _headers_helper(entry) and not entry.get("command"):
             entries[name] = {"cwd": folder} | entry
     return layer | {"mcpServers": entries}
 
 
 def _entries(layers: Sequence[Json]) -> Json:
-    """Each server's entry, whole, from the last layer that has one."""
+    """Each server's entry by name. A later settings layer replaces an entry whole; entries are not merged."""
     entries: Json = {}
     for layer in layers:
         entries |= layer.get("mcpServers", {})
@@ -110,9 +115,9 @@ def _server(name: str, entry: Json) -> McpServer:
         timeout=entry.get("timeout", limits.MCP_CALL_SECONDS * 1000) / 1000,
         only_tools=tuple(entry["includeTools"]) if "includeTools" in entry else None,
         not_tools=tuple(entry.get("excludeTools", ())),
-        headers_helper=_helper(entry),
+        headers_helper=_headers_helper(entry),
         oauth=_oauth(entry),
-        ignored=tuple(_ignored(entry)),
+        ignored=tuple(_ignored_settings(entry)),
     )
 
 
@@ -133,7 +138,7 @@ def _url(entry: Json) -> str:
     return str(entry.get("httpUrl") or entry.get("url", ""))
 
 
-def _helper(entry: Json) -> str:
+def _headers_helper(entry: Json) -> str:
     helper = entry.get("headersHelper")
     return helper if isinstance(helper, str) else ""
 
@@ -149,7 +154,7 @@ def _oauth(entry: Json) -> OAuth | None:
             callback_port=valid.get("callbackPort", 0),
             scopes=_scopes(valid.get("scopes")),
         )
-    if _helper(entry):  # it is taken to supply the token
+    if _headers_helper(entry):  # the headersHelper is assumed to supply the token
         return None
     return OAuth()
 
@@ -179,6 +184,7 @@ def _why_no_oauth(entry: Json) -> str:
 
 
 def _scopes(value: object) -> tuple[str, ...] | None:
+    """The scopes in a space-separated string or a list of strings, or None for any other value."""
     if isinstance(value, str):
         return tuple(value.split())
     if isinstance(value, list) and all(isinstance(scope, str) for scope in value):
@@ -186,7 +192,7 @@ def _scopes(value: object) -> tuple[str, ...] | None:
     return None
 
 
-def _ignored(entry: Json) -> Iterator[str]:
+def _ignored_settings(entry: Json) -> Iterator[str]:
     """A sentence for each known key that has no effect in this entry, with the reason."""
     transports = _transports(entry)
     if transports == ("stdio",):
@@ -209,7 +215,7 @@ def _ignored_on_stdio(entry: Json) -> Iterator[str]:
 
 def _ignored_at_a_url(entry: Json) -> Iterator[str]:
     unused = ["command", "args"]
-    if not _helper(entry):
+    if not _headers_helper(entry):  # a headersHelper would use env and cwd
         unused += ["env", "cwd"]
     for key in unused:
         if entry.get(key):
@@ -221,10 +227,10 @@ def _ignored_at_a_url(entry: Json) -> Iterator[str]:
     if not isinstance(entry.get("headersHelper", ""), str):
         yield "headersHelper must be a string, so it is ignored."
     if entry.get("oauth"):
-        yield from _ignored_of_oauth(entry)
+        yield from _ignored_in_oauth(entry)
 
 
-def _ignored_of_oauth(entry: Json) -> Iterator[str]:
+def _ignored_in_oauth(entry: Json) -> Iterator[str]:
     if reason := _why_no_oauth(entry):
         yield f"oauth is ignored, since {reason}."
         return

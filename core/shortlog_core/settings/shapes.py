@@ -1,7 +1,7 @@
-"""Checking a JSON document against a shape.
+"""Validating a JSON document against a shape, which is a small schema.
 
-A shape is a type, a list that holds its items' shape, a dict of each key's shape, or a `Droppable`. In a dict, "*"
-stands for any key.
+A shape is a type such as `str`, a list `[item_shape]`, a dict `{key: shape}`, or a `Droppable`. In a dict, the key "*"
+matches any key.
 """
 
 import json
@@ -21,9 +21,10 @@ _TYPE_NAMES = {
     list: "a list",
 }
 _LONGEST_VALUE_SHOWN = 40
-# Elsewhere, an unknown key is some other agent's taste. Here it may change what a program does.
-_EVERY_KEY_COUNTS = ("hooks.", "mcpServers.", "mcp.")
-# Qwen Code's keys on which a user may rely for safety.
+# Under these paths every unknown key gets a warning, since it may be meant to change how a program runs.
+# Elsewhere, an unknown key is probably a harmless preference for another agent that shares the format.
+_WARN_OF_UNKNOWN_KEYS_UNDER = ("hooks.", "mcpServers.", "mcp.")
+# Settings of Qwen Code, another agent, that restrict what it may do. shortlog ignores them, and so warns.
 _RESTRICTIONS = r"""(?x)
     sandbox | proxy | excludeTools | coreTools
     | tools \. (exclude | core | sandbox | executionSandbox)
@@ -34,15 +35,18 @@ _RESTRICTIONS = r"""(?x)
     | (skills | slashCommands) \. \w*[dD]isabled\w*
     | context \. fileFiltering \. (customIgnoreFiles | respectQwenIgnore)
 """
-_DEEPEST_RESTRICTION = 4  # dots in its path
-_NO_LIMIT = -1
+_DEEPEST_RESTRICTION = 4  # the most dots that a path in _RESTRICTIONS may have
+_NO_LIMIT = -1  # the value that turns off a limit such as maxSessionTurns
 
 
 class Droppable(NamedTuple):
-    """The shape of a key that 0.1.0 passed over. A file with a wrong value there must still load, without that key."""
+    """The shape of a key that may be dropped, with a warning, if its value is wrong.
+
+    shortlog 0.1.0 ignored these keys, so a file that loaded then must still load.
+    """
 
     shape: object
-    # It is given the value and the variables, and raises ValueError if the value means nothing despite its shape.
+    # A further check, called with the value and the environment variables. It raises ValueError for an invalid value.
     validate: Callable[[Any, Mapping[str, str]], object] | None = None
 
 
@@ -55,17 +59,17 @@ class ShapeChecker:
         self._may_drop = may_drop
 
     def checked(self, value: Any, shape: Any, path: str = "") -> Any:
-        """`value` with only the keys that the shape knows. A null counts as no key."""
+        """`value` with only the keys that the shape knows. A key whose value is null is treated as absent."""
         if isinstance(shape, Droppable):
             return self._checked_or_dropped(value, shape, path)
         if isinstance(shape, dict):
-            _require(dict, value, path)
+            _require_type(dict, value, path)
             return self._known_keys(value, shape, path)
         if isinstance(shape, list):
-            _require(list, value, path)
+            _require_type(list, value, path)
             (item_shape,) = shape
             return [self.checked(item, item_shape, f"{path}[{index}]") for index, item in enumerate(value)]
-        _require(shape, value, path)
+        _require_type(shape, value, path)
         return value
 
     def _checked_or_dropped(self, value: object, droppable: Droppable, path: str) -> object | None:
@@ -77,6 +81,7 @@ class ShapeChecker:
         except ValueError as error:
             if not self._may_drop:
                 raise
+            # Warnings from inside the dropped value no longer matter.
             self.warnings = [*earlier_warnings, f"{error}. {path} is ignored."]
             return None
         return checked
@@ -93,7 +98,8 @@ class ShapeChecker:
         return {key: value for key, value in known.items() if value is not None}  # None: it was dropped
 
 
-def _require(wanted: type, value: Any, path: str) -> None:
+def _require_type(wanted: type, value: Any, path: str) -> None:
+    """Raises ValueError unless `value` has the `wanted` type and, if that is a number, is positive."""
     if not _is_of_type(value, wanted):
         shown = json.dumps(value)[:_LONGEST_VALUE_SHOWN]
         raise ValueError(f"{path or 'the file'} must be {_TYPE_NAMES[wanted]}, not {shown}")
@@ -103,6 +109,7 @@ def _require(wanted: type, value: Any, path: str) -> None:
 
 def _is_of_type(value: object, wanted: type) -> bool:
     if wanted in (int, float):
+        # An int will do for a float. A bool will not, although Python counts it as an int.
         return isinstance(value, (int, wanted)) and not isinstance(value, bool)
     return isinstance(value, wanted)
 
@@ -116,7 +123,7 @@ def _about_unknown_key(key: str, value: object, shape: Json, path: str) -> list[
     meant = closest(re.sub("[_-]", "", key), shape, cutoff=0.87)
     if meant:
         return [f"{path} is ignored; did you mean {meant}?"]
-    if path.startswith(_EVERY_KEY_COUNTS):
+    if path.startswith(_WARN_OF_UNKNOWN_KEYS_UNDER):
         return [f"{path} is not supported, so it is ignored."]
     return []
 

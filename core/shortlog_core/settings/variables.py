@@ -1,26 +1,26 @@
-"""`$NAME`, `${NAME}` and `${NAME:-default}` in settings, so that a token need not stand in the file."""
+"""Expanding `$NAME`, `${NAME}` and `${NAME:-default}` in settings, so that a token need not be written in the file."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-_AS_WRITTEN = ("hooks", "permissions")  # in a command, $NAME is the shell's
-_ESCAPING = ("env", "headers")  # there, $$ is one $
+_NEVER_EXPANDED = ("hooks", "permissions")  # these hold shell commands, whose $NAME is for the shell to expand
+_WITH_DOLLAR_ESCAPE = ("env", "headers")  # in these settings, $$ is a literal $
 
 _NAME = r"[A-Za-z_]\w*"
 _PLAIN = rf"\$(?P<bare>{_NAME})|\$\{{(?P<braced>{_NAME})\}}"  # $NAME or ${NAME}
 _WITH_DEFAULT = rf"\$\{{(?P<defaulted>{_NAME}):-(?P<default>[^}}]*)\}}"  # ${NAME:-default}
-_OF_AN_EDITOR = r"\$\{\w+:[\w.-]+\}"  # such as ${input:token}, which is never filled in
-_VARIABLE = re.compile(rf"\$\$|{_PLAIN}|{_WITH_DEFAULT}|{_OF_AN_EDITOR}")
+_EDITOR_PLACEHOLDER = r"\$\{\w+:[\w.-]+\}"  # such as ${input:token}, which is never filled in
+_VARIABLE = re.compile(rf"\$\$|{_PLAIN}|{_WITH_DEFAULT}|{_EDITOR_PLACEHOLDER}")
 
 
 def project_variables(root: str) -> dict[str, str]:
-    """The variables that name the project's folder, as each agent spells it."""
+    """The variables that hold the project's folder, under shortlog's name and under those of other agents."""
     return {f"{agent}_PROJECT_DIR": root for agent in ("SHORTLOG", "CLAUDE", "QWEN")}
 
 
 def with_plain_variables(text: str, variables: Mapping[str, str]) -> str:
-    """`text` with `$NAME` and `${NAME}` filled in where they are set. All else is left for the program that gets it."""
+    """`text` with `$NAME` and `${NAME}` replaced if NAME is set. Any other `$` syntax is left as it is."""
 
     def filled(match: re.Match[str]) -> str:
         return variables.get(match["bare"] or match["braced"], match.group())
@@ -29,9 +29,9 @@ def with_plain_variables(text: str, variables: Mapping[str, str]) -> str:
 
 
 def expanded(value: Any, variables: Mapping[str, str], key: str = "") -> Any:
-    """`value` with its variables filled in. One that is not set, and has no default, stays as it is written.
+    """A JSON value with the variables in its strings replaced. An unset variable with no default stays as written.
 
-    `key` is the setting that holds `value`, or "" for a whole file.
+    `key` is the name of the setting that holds `value`, or "" for a whole file.
     """
     if isinstance(value, dict):
         return {name: _expanded_field(name, item, variables, parent=key) for name, item in value.items()}
@@ -41,24 +41,24 @@ def expanded(value: Any, variables: Mapping[str, str], key: str = "") -> Any:
         return value
 
     def filled(match: re.Match[str]) -> str:
-        if match.group() == "$$" and key in _ESCAPING:
+        if match.group() == "$$" and key in _WITH_DOLLAR_ESCAPE:
             return "$"
-        text = _value(match, variables)
+        text = _replacement(match, variables)
         return match.group() if text is None else text
 
     return _VARIABLE.sub(filled, value)
 
 
 def _expanded_field(name: str, item: object, variables: Mapping[str, str], parent: str) -> object:
-    if _is_command(name, item) or (name in _AS_WRITTEN and not parent):
+    if _is_command(name, item) or (name in _NEVER_EXPANDED and not parent):
         return item
-    if parent in _ESCAPING:  # its keys are the user's own names, not settings
+    if parent in _WITH_DOLLAR_ESCAPE:  # `name` is a variable or a header here, and not a setting
         return expanded(item, variables, key=parent)
     return expanded(item, variables, key=name)
 
 
 def unset(value: object, variables: Mapping[str, str], path: str = "") -> Iterator[tuple[str, str]]:
-    """The variables that `expanded` leaves in `value`: where each stands, and how it is written."""
+    """The unset variables in `value`, each as its setting's path and its text: ("env.TOKEN", "$GITHUB_TOKEN")."""
     if isinstance(value, dict):
         for name, item in value.items():
             if not _is_command(name, item):
@@ -68,23 +68,25 @@ def unset(value: object, variables: Mapping[str, str], path: str = "") -> Iterat
             yield from unset(item, variables, path)
     elif isinstance(value, str):
         for match in _VARIABLE.finditer(value):
-            if _is_meant(match) and _value(match, variables) is None:
+            if _is_clearly_a_variable(match) and _replacement(match, variables) is None:
                 yield path, match.group()
 
 
 def _is_command(name: str, item: object) -> bool:
+    """Whether the setting is a shell command, whose variables are left for the shell."""
     return name == "headersHelper" and isinstance(item, str)
 
 
-def _is_meant(match: re.Match[str]) -> bool:
-    """Whether this is surely a variable, unlike the `$word` of a password or the `$f` of a script."""
+def _is_clearly_a_variable(match: re.Match[str]) -> bool:
+    """Whether the match is clearly intended as a variable, unlike the `$word` in a password or the `$f` in a script."""
     if match["bare"]:
         is_the_whole_value = match.group() == match.string
         return match["bare"].isupper() or is_the_whole_value
     return match.group() != "$$"
 
 
-def _value(match: re.Match[str], variables: Mapping[str, str]) -> str | None:
+def _replacement(match: re.Match[str], variables: Mapping[str, str]) -> str | None:
+    """The text that replaces the match, or None for an unset variable, `$$` or an editor's placeholder."""
     if match["defaulted"]:
         return variables.get(match["defaulted"]) or match["default"]
     name = match["bare"] or match["braced"]

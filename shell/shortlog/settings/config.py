@@ -21,7 +21,7 @@ from shortlog_core.values import Json
 
 
 class Options(NamedTuple):
-    """The flags."""
+    """The command-line flags."""
 
     model: str | None = None
     fast_model: str | None = None
@@ -29,8 +29,8 @@ class Options(NamedTuple):
     allowed_tools: tuple[str, ...] = ()
     sandbox: bool = False
     trust: bool = False
-    resume: str | None = None  # "" asks for the picker
-    latest: bool = False
+    resume: str | None = None  # the session to resume; "" opens the session picker
+    latest: bool = False  # --continue: resume the latest session
     max_turns: int | None = None
     effort: str | None = None
     base_url: str | None = None
@@ -40,11 +40,11 @@ class Options(NamedTuple):
     add_dirs: tuple[str, ...] = ()
     peer: str | None = None  # the other agent whose sessions are resumed
     fork_session: bool = False
-    mcp_servers: Json | None = None  # an editor's
+    mcp_servers: Json | None = None  # no flag: the servers that a connected editor passes
 
     def as_settings(self) -> Json:
         """The flags in the form of a settings file. Raises UserError for flags that do not go together."""
-        self._check()
+        self._reject_invalid_flags()
         endpoints = []
         if self.base_url:
             endpoints.append({"id": self.model, "baseUrl": self.base_url, "envKey": self.env_key})
@@ -56,7 +56,7 @@ class Options(NamedTuple):
             "permissions": {"allow": list(self.allowed_tools)},
         }
 
-    def _check(self) -> None:
+    def _reject_invalid_flags(self) -> None:
         if (self.base_url and not self.model) or (self.env_key and not self.base_url):
             raise UserError("--base-url goes with --model, and --env-key with both.")
         if self.fork_session and self.resume is None and not self.latest:
@@ -66,10 +66,13 @@ class Options(NamedTuple):
 
 
 class Config:
-    """The settings of one project, from every source, and the files in which they are kept."""
+    """The settings of one project, from every source, and the files in which they are kept.
+
+    Each source is a "layer": a dict in the form of settings.json. `settings` is the result of merging them.
+    """
 
     def __init__(self, folder: str, options: Options, home: Path | None = None) -> None:
-        """`home`, if given, stands in for the user's config and data folders."""
+        """`home`, if given, replaces both the user's config folder and data folder."""
         self.root = os.path.realpath(folder)
         if not os.path.isdir(self.root):
             raise UserError(f"{folder} is not a folder.")
@@ -84,11 +87,13 @@ class Config:
 
         self.environment = user_environment()
         self._user = self._load(self.user_file)
+        # The user's `env` setting adds variables, but does not override the real environment.
         self.environment = given_variables(expanded(self._user, self.environment)) | self.environment
+        # The project's free settings always apply. The guarded ones apply only once the user trusts the project.
         self._free, self.guarded = trust.split_by_trust(self._load_project())
         self._flags = self._checked(options.as_settings(), source="The command line")
         self._editor = self._checked({"mcpServers": options.mcp_servers}, source="The editor")
-        self._saved = self._load(self.rules_file)
+        self._saved = self._load(self.rules_file)  # the allow rules saved by the answer `always`
         self.trusted = self._is_trusted()
         self.settings = self._combined()  # each method that changes a layer sets this again
         self._warn_about_servers()
@@ -128,7 +133,7 @@ class Config:
             return {}
         try:
             document = _read_document(path)
-        except UserError as error:  # it may be there for some other client
+        except UserError as error:  # only a warning, since the file may be meant for another MCP client
             self.warnings.append(f"{error} Its servers are left out.")
             return {}
         entries, warnings = mcp_json.servers_in(document, str(path))
@@ -167,12 +172,13 @@ class Config:
     def _combined(self) -> Settings:
         variables = self._variables()
         user, *others = (expanded(layer, variables) for layer in self._file_layers())
-        # The user's helpers do not run in the project, where `./token.sh` may be the file of an untrusted one.
+        # A `headersHelper` command in the user's settings runs in the config folder. In the project's folder,
+        # `./token.sh` could be a script that an untrusted project supplies.
         user = servers.with_helpers_in(str(self.folder), user)
         return combine([user, *others, self._flags, self._editor])
 
     def _warn_about_servers(self) -> None:
-        """Names what is not honoured in the settings of the servers that will start."""
+        """Adds a warning for each ignored setting and unset variable of the MCP servers that will start."""
         warnings = servers.warnings(self.settings.mcp_servers, self._file_layers(), self._variables())
         self.warnings += [warning for warning in warnings if warning not in self.warnings]
 
@@ -183,7 +189,10 @@ class Config:
         self._warn_about_servers()
 
     def save_rules(self, added: Sequence[str] = (), removed: str = "") -> None:
-        """Changes the rules that `always` saved. They are kept outside the project, where it cannot add to them."""
+        """Adds or removes allow rules of the answer `always`.
+
+        They are stored outside the project, so that a project cannot grant itself permissions.
+        """
         stored = self._load(self.rules_file).get("permissions", {}).get("allow", ())
         rules = [rule for rule in dict.fromkeys([*stored, *added]) if rule != removed]
         self._saved = {"permissions": {"allow": rules}}
@@ -213,7 +222,8 @@ class Config:
         self.save(change.path, change.value)
 
     def _rewrite_user_file(self, change: Callable[[str], str]) -> None:
-        self._load(self.user_file)  # it may have been edited, and broken, since the start
+        # Called only to raise UserError if the file has been edited and broken since it was loaded.
+        self._load(self.user_file)
         text = ""
         if self.user_file.exists():
             text = self.user_file.read_bytes().decode()

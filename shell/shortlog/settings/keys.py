@@ -1,4 +1,4 @@
-"""The keys that /auth has stored, by the name of the variable that each stands in for."""
+"""The API keys that /auth has stored, each under the name of its environment variable, such as OPENAI_API_KEY."""
 
 import json
 from pathlib import Path
@@ -15,7 +15,8 @@ from shortlog_core.settings.variables import expanded
 
 class Keys:
     def __init__(self, data: Path) -> None:
-        # Not beside the settings, which people keep in repositories. Its name makes it a file of secrets.
+        # In the data folder, since people commit their config folder to repositories. The permission rules treat
+        # any file of this name as secret, so the model cannot read it without asking.
         self.path = data / "credentials.json"
 
     def load(self) -> dict[str, str]:
@@ -33,7 +34,10 @@ class Keys:
 
 
 def provider_variables(config: Config) -> dict[str, str]:
-    """Where every model finds its key and URL: the environment, then the user's `env` setting, then the stored keys."""
+    """The variables from which models take their API keys and URLs.
+
+    The environment wins over the user's `env` setting, which wins over the stored keys.
+    """
     (user_settings,) = config.layers[USER]
     from_settings = given_variables(expanded(user_settings, config.environment))
     return with_fallbacks(config.environment, from_settings, Keys(config.data).load())

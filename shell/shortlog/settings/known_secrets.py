@@ -1,4 +1,4 @@
-"""The secrets whose values are known on this machine, so that they can be masked whatever their shape."""
+"""The secret values known on this machine, so that they can be masked even if they do not look like secrets."""
 
 import os
 
@@ -12,7 +12,10 @@ from shortlog_core.secrets import is_secret_name
 
 
 def known_secrets(root: str, options: Options) -> list[str]:
-    """The models' keys, and variables named like a secret. The log needs no settings, so broken ones only warn."""
+    """The models' API keys, and the values of environment variables whose names suggest a secret.
+
+    Broken settings only cause a warning, since callers such as the printing of a session's log work without them.
+    """
     variables = dict(os.environ)
     key_names = key_variables(models=())
     stored: dict[str, str] = {}
@@ -26,5 +29,5 @@ def known_secrets(root: str, options: Options) -> list[str]:
         stored = Keys(disk.data_folder()).load()
     except (UserError, OSError) as error:
         warn(f"{error} Stored keys are masked by their shape alone.")
-    named = [value.strip() for name, value in variables.items() if name in key_names or is_secret_name(name)]
-    return [*named, *stored.values()]
+    from_variables = [value.strip() for name, value in variables.items() if name in key_names or is_secret_name(name)]
+    return [*from_variables, *stored.values()]

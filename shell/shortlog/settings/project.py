@@ -15,24 +15,28 @@ from shortlog_core.events import Attachment
 from shortlog_core.text import short_path
 
 _INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")
-_MAY_RUN_A_PROGRAM = rb"(?i)\[\s*(?:filter|include)"  # sections of a git config
-_HEAD_OF_A_REFTABLE = "ref: refs/heads/.invalid"
+# Git config sections that can name a program or include more config.
+_MAY_RUN_A_PROGRAM = rb"(?i)\[\s*(?:filter|include)"
+_HEAD_OF_A_REFTABLE = "ref: refs/heads/.invalid"  # the placeholder in HEAD when git stores refs in a reftable
 
 
 class Project:
+    """The instructions, custom commands and skills that apply in the folder `root`, read once at the start."""
+
     def __init__(self, root: str, user_folder: Path) -> None:
         self.warnings: list[str] = []
-        folders = list(disk.up_to_repository(root))
+        folders = list(disk.up_to_repository(root))  # from the repository's top down to `root`
         self._top = folders[0]
         user_agents_folder = Path.home() / ".agents"
         self._user_folders = (user_folder, user_agents_folder)
+        # A "home" is a folder that may hold skills/ or commands/. The `.agents` homes are shared with other agents.
         own_homes = [user_folder, *(folder / ".shortlog" for folder in folders)]
         shared_homes = [user_agents_folder, *(folder / ".agents" for folder in folders)]
 
         self._skills = self._documents(_skill_files([*shared_homes, *own_homes]))
         self.commands = self._documents(_command_files(own_homes))
         for name, skill in self._skills.items():
-            if skill.user_only:
+            if skill.user_only:  # the model may not start it, so it is offered as a slash command
                 self.commands.setdefault(name, skill._replace(body=f"{skill.body}\n\n(From {skill.path})"))
 
         system = os.uname()
@@ -49,6 +53,8 @@ class Project:
         return (os.path.realpath(os.path.dirname(skill.path)) for skill in self._skills.values())
 
     def _read(self, path: Path) -> str:
+        # A project's file must not be a symlink to secrets or out of the repository: `check_link` raises UserError. The
+        # user's own files may link anywhere.
         if not any(path.is_relative_to(folder) for folder in self._user_folders):
             check_link(str(path), os.path.realpath(path), os.path.realpath(path.parent), str(self._top))
         return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
@@ -62,7 +68,7 @@ class Project:
                 self.warnings.append(f"{error} It is left out.")
 
     def instructions_near(self, paths: Iterable[str], known: Container[str]) -> Iterator[Attachment]:
-        """The instructions of the subfolders on the way to these paths, but for the `known` files."""
+        """The instruction files in the subfolders between the project's root and these paths, except `known` ones."""
         root = self.surroundings.folder
         folders = [folder for path in paths for folder in subfolders(path, root)]
         for path in _instruction_files(dict.fromkeys(folders)):
@@ -75,7 +81,7 @@ class Project:
                 yield Attachment(name, f"[Left out: {error}]")
 
     def _documents(self, named: Iterable[tuple[str, Path]]) -> dict[str, Document]:
-        """The documents by name. Of two with one name, the later wins."""
+        """The parsed commands or skills by name. If two have the same name, the later one wins."""
         documents = {}
         for name, path in named:
             try:
@@ -107,7 +113,7 @@ def _instruction_files(folders: Iterable[str | Path]) -> Iterator[Path]:
 
 
 def git_status(root: str) -> str:
-    """The short status, or "" where there is no repository, or where its own config could make git run a program."""
+    """The output of `git status --short`, or "" if there is no repository or its config could run a program."""
     options = ["-c", "core.fsmonitor=", "-c", "color.status=false", "--no-optional-locks"]
     try:
         git_folders = disk.git_folders(root)
@@ -124,7 +130,7 @@ def _may_run_a_program(git_folder: Path) -> bool:
 
 
 def _branch(top: Path) -> str:
-    """The current branch, or "". It is read from the HEAD file where possible, which spares a process."""
+    """The current branch, or "". It is read from the HEAD file where possible, which avoids starting git."""
     git_folders = disk.git_folders(str(top))
     if not git_folders:
         return ""
@@ -142,7 +148,10 @@ def _branch(top: Path) -> str:
 
 
 def _head_by_git(top: Path) -> str:
-    """What the HEAD file would say. Neither command runs a program from the repository's config."""
+    """HEAD as git reports it, in the format of a HEAD file: "ref: refs/heads/main", or a commit's hash.
+
+    Neither git command runs a program from the repository's config.
+    """
     try:
         branch = _git(top, "symbolic-ref", "--quiet", "HEAD").strip()
         if branch:

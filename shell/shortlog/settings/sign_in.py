@@ -1,4 +1,4 @@
-"""Reading what /auth has set up."""
+"""Reading the current sign-in: the main model, the configured endpoints and the API keys."""
 
 from shortlog.settings.config import Config
 from shortlog.settings.keys import provider_variables
