@@ -133,7 +133,10 @@ class Places:
                 yield path
 
     def pieces(self, path: str) -> Iterator[str]:
-        """The words that xargs would make of a name with blanks or quotes in it."""
+        """The words into which xargs would split a file's name.
+
+        Only a name with blanks, quotes or a leading dash yields any, since xargs passes other names on as they are.
+        """
         for folder in self.folders:
             name = path.removeprefix(f"{folder}/").removeprefix("./")
             if re.search(_MISREAD_BY_XARGS, name):
