@@ -1,4 +1,4 @@
-"""What the first run and /auth offer."""
+"""The providers offered on the first run and by /auth, and the parsing of what the user types there."""
 
 import re
 from collections.abc import Mapping
@@ -23,13 +23,13 @@ class Region(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A provider, with the models that come first among those that it still has."""
+    """A provider in the menu. `main` and `fast` are the models to recommend for each role, if it still serves them."""
 
-    prefix: str
+    prefix: str  # the "provider" in provider/model
     title: str
     main: tuple[str, ...]
     fast: tuple[str, ...]
-    regions: tuple[Region, ...] = ()  # where a key works in only one
+    regions: tuple[Region, ...] = ()  # only for a provider whose keys each work in a single region
 
     @property
     def url_variable(self) -> str:
@@ -76,7 +76,7 @@ OFFERS = (
 
 
 def offers(environment: Mapping[str, str]) -> list[Offer]:
-    """Every provider on offer. Those whose key is at hand come first."""
+    """Every provider on offer. Those whose key variable is set come first."""
     return sorted(OFFERS, key=lambda offer: not environment.get(offer.key_variable))
 
 
@@ -89,16 +89,19 @@ def offer_for(typed: str) -> Offer | None:
     return None
 
 
-def regions(offer: Offer, present: str) -> dict[str, str]:
-    """The URL of each region, by its row. The one that is set already comes first."""
-    ordered = sorted(offer.regions, key=lambda region: region.url != present)
-    if present and ordered[0].url != present:
-        ordered.insert(0, Region(f"as in {offer.url_variable}", present))
+def regions(offer: Offer, current_url: str) -> dict[str, str]:
+    """The URL of each region, keyed by its menu row. `current_url` comes first, even if it is no known region's."""
+    ordered = sorted(offer.regions, key=lambda region: region.url != current_url)
+    if current_url and ordered[0].url != current_url:
+        ordered.insert(0, Region(f"as in {offer.url_variable}", current_url))
     return {region.row: region.url for region in ordered}
 
 
 def server_url(typed: str) -> str:
-    """The base URL that the user means, or "" if this is no address. Servers print theirs without /v1."""
+    """The base URL for a typed URL or host:port, or "" for any other text.
+
+    An address without a path gets /v1, because local servers print their address without it.
+    """
     if not re.fullmatch(f"{_URL}|{_HOST_AND_PORT}", typed):
         return ""
     url = typed if "://" in typed else f"http://{typed}"
@@ -110,12 +113,13 @@ def server_url(typed: str) -> str:
 
 
 def key_variable_for(url: str) -> str:
+    """The variable name for a custom server's key, such as SHORTLOG_LOCALHOST_8080_KEY."""
     host = re.sub("[^A-Z0-9]+", "_", host_of(url).upper())
     return f"SHORTLOG_{host}_KEY"
 
 
 def bare_key(typed: str) -> str:
-    """The key alone. People paste one with its quotes, or the whole line that exports it."""
+    """The API key in pasted text, without quotes or a leading `export NAME=`. Raises UserError if it is no key."""
     key = re.sub(_ASSIGNMENT, "", typed.strip()).strip("\"'")
     if not re.fullmatch(_VISIBLE_ASCII, key):
         raise UserError("That is not a key: a key has no spaces, and only ASCII characters.")

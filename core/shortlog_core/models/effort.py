@@ -1,14 +1,16 @@
-"""How hard a model thinks, in each wire's and provider's own words."""
+"""Translating a reasoning effort into the request fields of each wire and provider."""
 
 from shortlog_core.events import Effort
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
 SCALE = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 24_576, "max": 31_999}  # tokens
+_BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_384, "xhigh": 24_576, "max": 31_999}  # thinking tokens
 _USUAL_LEVELS = ("low", "medium", "high")
-_VENDORS_WITH_A_SWITCH = ("deepseek", "moonshot", "zai")
-_BINDING = {"prefix_mismatch_behavior": "drop_block"}  # thinking whose prefix has changed is dropped, not refused
+_VENDORS_WITH_THINKING_TOGGLE = ("deepseek", "moonshot", "zai")
+# Claude ties a thinking block to the prompt before it. If that prompt has since changed, this setting makes Claude drop
+# the block instead of rejecting the request.
+_BLOCK_BINDING = {"prefix_mismatch_behavior": "drop_block"}
 
 
 def options(model: Model, effort: Effort | None) -> Json:
@@ -25,14 +27,14 @@ def options(model: Model, effort: Effort | None) -> Json:
 
 
 def nearest(model: Model, effort: Effort) -> str:
-    """The model's level that is closest to `effort`. Where its levels are not known, any may be asked."""
+    """The model's effort level that is closest to `effort`. If its levels are unknown, `effort` is used as it is."""
     wanted = "none" if effort == "off" else effort
     if not model.entry and not model.fact("reasoning_effort_levels"):
         return wanted
     levels = _levels(model)
     thinking_levels = [level for level in levels if level != "none"]
     if wanted != "none" and thinking_levels:
-        levels = thinking_levels
+        levels = thinking_levels  # a request for some thinking must not round down to none
 
     def distance(level: str) -> int:
         return abs(SCALE.index(level) - SCALE.index(wanted))
@@ -42,7 +44,7 @@ def nearest(model: Model, effort: Effort) -> str:
 
 
 def _levels(model: Model) -> list[str]:
-    """The levels that the model has. They are given as a list, or as exceptions to the usual ones."""
+    """The model's effort levels, from an explicit list or else from its `supports_LEVEL_reasoning_effort` facts."""
     if listed := model.fact("reasoning_effort_levels"):
         return [level for level in listed if level in SCALE]
     return [level for level in SCALE if _has_level(model, level)]
@@ -53,7 +55,8 @@ def _has_level(model: Model, level: str) -> bool:
     if stated is not None:
         return bool(stated)
     if level == "none":
-        return not model.base_url  # litellm puts it in the provider's own words
+        # With no base URL the model goes through litellm, which translates "none" for each provider.
+        return not model.base_url
     return level in _USUAL_LEVELS
 
 
@@ -75,6 +78,7 @@ def _for_responses(model: Model, effort: Effort | None) -> Json:
     reasoning = {}
     if effort:
         reasoning["effort"] = nearest(model, effort)
+    # With no effort given, a catalogued model here thinks by default.
     will_think = effort != "off" and (effort or model.entry)
     if will_think and "summary" not in model.refuses:
         reasoning["summary"] = "auto"
@@ -86,18 +90,18 @@ def _for_responses(model: Model, effort: Effort | None) -> Json:
 def _for_messages(model: Model, effort: Effort | None) -> Json:
     always_thinks = model.fact("thinking_always_on")
     if effort == "off" and not cannot_stop(model):
-        kind = "between_tools" if always_thinks else "disabled"
+        kind = "between_tools" if always_thinks else "disabled"  # "between_tools" is the least that such a model allows
         return {"thinking": {"type": kind}}
     if effort is None and not (always_thinks or model.fact("thinking_on_by_default")):
         return {}
     newer_than_the_catalogue = not model.entry and model.is_claude
     is_adaptive = model.fact("supports_adaptive_thinking") or newer_than_the_catalogue
-    if effort and not is_adaptive:
+    if effort and not is_adaptive:  # older models take a token budget instead of a level
         return {"thinking": {"type": "enabled", "budget_tokens": _BUDGETS[effort]}}
-    # A model that always thinks also says what it is doing in thinking blocks, which "updates" makes readable.
+    # A model that always thinks puts its progress notes in thinking blocks. Display "updates" returns their text.
     display = "updates" if always_thinks else "summarized"
-    fields: Json = {"thinking": {"type": "adaptive", "display": display, "block_binding": _BINDING}}
-    if effort == "off":
+    fields: Json = {"thinking": {"type": "adaptive", "display": display, "block_binding": _BLOCK_BINDING}}
+    if effort == "off":  # the model cannot stop thinking, so ask for the least
         fields["output_config"] = {"effort": "low"}
     elif effort:
         fields["output_config"] = {"effort": nearest(model, effort)}
@@ -113,7 +117,7 @@ def _for_chat(model: Model, effort: Effort) -> Json:
         if not thinks:
             return {"enable_thinking": False}
         return {"enable_thinking": True, "thinking_budget": _BUDGETS[effort]}
-    if model.vendor in _VENDORS_WITH_A_SWITCH:
+    if model.vendor in _VENDORS_WITH_THINKING_TOGGLE:
         if not thinks:
             return {"thinking": {"type": "disabled"}}
         if model.fact("reasoning_effort_levels"):
@@ -121,6 +125,6 @@ def _for_chat(model: Model, effort: Effort) -> Json:
         return {"thinking": {"type": "enabled"}}
     if _never_thinks(model):
         return {}
-    if model.on_own_server:  # Ollama reads the first; llama.cpp and vLLM the second
+    if model.on_own_server:  # Ollama reads reasoning_effort; llama.cpp and vLLM read chat_template_kwargs
         return {"reasoning_effort": level, "chat_template_kwargs": {"enable_thinking": thinks}}
     return {"reasoning_effort": level}

@@ -12,7 +12,7 @@ from shortlog_core.values import Json
 
 ErrorKind = Literal[
     "transient",
-    "rate_limit",  # it clears within a minute, or when the provider says
+    "rate_limit",  # a limit that clears within a minute, or when the provider says
     "daily_limit",
     "over_allowance",  # one request is larger than all that the account may send in a minute
     "unreachable",
@@ -21,15 +21,15 @@ ErrorKind = Literal[
     "not_found",
     "overflow",
     "rejected",
-    "setup",  # it went wrong on this machine, and the message has the fix already
+    "setup",  # a problem on this machine; the message already says how to fix it
     "no_key",
-    "stale_thinking",  # the provider does not take its earlier reasoning back
-    "bad_call",  # the provider could not read the model's call
-    "bad_reply",  # it was empty, or had a call as text
+    "stale_thinking",  # the provider rejects the earlier reasoning blocks that were sent back to it
+    "bad_call",  # the provider could not parse the model's tool call
+    "bad_reply",  # the reply was empty, or had a tool call written as plain text
 ]
 _MOST_MESSAGE_CHARS = 400
 _FIRST_BACKOFF_SECONDS = 0.5
-# Providers word an overflow in three ways.
+# Providers report a context window overflow in three ways, one for each of the next three patterns.
 _CONTEXT_NAMED = r"(?i)context.?(?:length|window|size|limit)"
 _INPUT_TOO_LONG = r"""(?ix)
     \b(?:prompt|input|body)
@@ -50,7 +50,7 @@ _NO_SUCH_MODEL = (
     r"|(?:invalid|unknown|not a valid) model\b"
     r"|supported api model names"
 )
-# A server gives a 500 when the model's chat template raises, which it will do again.
+# A server answers 500 when the model's chat template raises an exception. Unlike other 500s, a retry cannot help.
 _REFUSED_BY_TEMPLATE = r"(?i)jinja exception|unexpected reasoning.effort|image input is not supported"
 _NO_QUOTA = r"(?i)insufficient[_ ](?:quota|balance|credits)|credit balance is too low|exceeded_current_quota|billing_"
 _STALE_THINKING = r"(?i)signature.{0,20}thinking|thinking.{0,40}cannot be modified|encrypted.content.{0,80}verif"
@@ -60,7 +60,7 @@ _FLAW_OF_AN_IMAGE = (
     r"|format|media.type|decode|could not process|corrupt|valid image"
 )
 # Anthropic's and OpenAI's errors inside a stream have a type and no status.
-_STATUSES = {
+_STATUS_BY_ERROR_TYPE = {
     "invalid_request_error": 400,
     "authentication_error": 401,
     "permission_error": 403,
@@ -70,7 +70,7 @@ _STATUSES = {
 
 
 class ModelError(Exception):
-    """A request has failed. `retry_after` is the seconds to wait before the next, if the provider has said."""
+    """A failed request. `retry_after` is the seconds to wait before retrying, if the provider gave a figure."""
 
     def __init__(self, kind: ErrorKind, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -79,7 +79,10 @@ class ModelError(Exception):
 
 
 def error_from(status: int | None, body: object, retry_after: float | None = None, vendor: str = "") -> ModelError:
-    """The error that a provider's answer stands for. `status` is None inside a stream, where it may carry its own."""
+    """The ModelError for a provider's error response.
+
+    `status` is the HTTP status. It is None for an error inside a stream, whose body may give a status instead.
+    """
     error = _error_in(body)
     message = one_line(_message(error), _MOST_MESSAGE_CHARS)
     status = status or _status_in(error)
@@ -88,7 +91,7 @@ def error_from(status: int | None, body: object, retry_after: float | None = Non
     if retry_after is None:
         retry_after = rate_limits.stated_wait(str(error))
     elif kind == "daily_limit" and retry_after <= limits.RETRY_WAIT_SECONDS:
-        kind = "rate_limit"  # the day is a rolling one, and there is room again soon
+        kind = "rate_limit"  # the daily limit is a rolling window, and the wait is short enough to retry
     if status:
         message = f"{status}: {message}"
     return ModelError(kind, message, retry_after)
@@ -98,7 +101,7 @@ def _status_in(error: Json) -> int | None:
     for key in ("code", "status_code"):
         if re.fullmatch(r"[45]\d\d", str(error.get(key))):
             return int(error[key])
-    return _STATUSES.get(str(error.get("type")))
+    return _STATUS_BY_ERROR_TYPE.get(str(error.get("type")))
 
 
 def _error_in(body: object) -> Json:
@@ -114,19 +117,19 @@ def _error_in(body: object) -> Json:
 
 def _message(error: Json) -> str:
     metadata = error.get("metadata")
-    if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter passes on the provider's own
-        passed_on = metadata["raw"]
+    if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter nests the upstream provider's error here
+        upstream_error = metadata["raw"]
         with suppress(TypeError, ValueError):
-            passed_on = json.loads(passed_on)
-        return _message(_error_in(passed_on))
+            upstream_error = json.loads(upstream_error)
+        return _message(_error_in(upstream_error))
     message = str(error.get("message") or error.get("detail") or error)
-    # llama.cpp puts a piece of the template's source before what the template said.
-    _, marker, raised = message.rpartition("Jinja Exception:")
-    return marker + raised
+    # llama.cpp puts template source before "Jinja Exception:", so drop that. Other messages pass through whole.
+    _, marker, rest = message.rpartition("Jinja Exception:")
+    return marker + rest
 
 
 def _kind_of_limit(status: int | None, text: str, vendor: str) -> ErrorKind | None:
-    """Which of the account's limits on its rate the error is about, if any."""
+    """The kind of rate limit that the error reports, or None if the text names none."""
     if status not in (None, 413, 429):
         return None
     if status == 429 and rate_limits.is_daily(text):
@@ -163,6 +166,7 @@ def _kind(status: int | None, text: str) -> ErrorKind:
 def _says_overflow(text: str) -> bool:
     if re.search(_CONTEXT_NAMED, text) or re.search(_INPUT_LIMIT_NAMED, text):
         return True
+    # "Input image too large" is about one image, not the context window.
     return re.search(_INPUT_TOO_LONG, text) is not None and "image" not in text.lower()
 
 
@@ -173,7 +177,7 @@ def _is_about_the_key(status: int | None, text: str) -> bool:
 
 
 def retry_delay(error: ModelError, attempt: int, jitter: float) -> float | None:
-    """Seconds to wait after failed attempt number `attempt`, or None to give up. `jitter` is from 0 to 1."""
+    """Seconds to wait after failed attempt number `attempt`, or None to give up. `jitter` is random, from 0 to 1."""
     if error.kind not in ("transient", "rate_limit") or attempt >= limits.ATTEMPTS:
         return None
     if error.retry_after is not None:
@@ -187,7 +191,7 @@ def retry_delay(error: ModelError, attempt: int, jitter: float) -> float | None:
 
 
 def seconds_to_wait(retry_after: str | None, now: float) -> float | None:
-    """The wait that a Retry-After header asks for, which it gives as seconds or as a date."""
+    """The seconds that a Retry-After header asks to wait, or None. The header holds either seconds or an HTTP date."""
     if not retry_after:
         return None
     if re.fullmatch(r"\d+(\.\d+)?", retry_after):
@@ -205,5 +209,5 @@ def rejects_images(error: ModelError) -> bool:
 
 
 def rejects_one_image(error: ModelError) -> bool:
-    """Whether the model takes images, but finds fault with one of them."""
+    """Whether the model accepts images in general, but rejected a particular one, as for its size or format."""
     return rejects_images(error) and re.search(_FLAW_OF_AN_IMAGE, str(error)) is not None

@@ -41,13 +41,14 @@ def _fix_for_name(model: Model) -> str:
     if date := model.fact("deprecation_date"):
         return f"Its retirement date is {date}: choose another model with /auth."
     if model.by_name:
+        # A model given as provider/model has no baseUrl setting to check.
         return "Check the model's name, or choose another."
     return "Check the model's name and baseUrl."
 
 
 def _fix_for_refusal(text: str, model: Model) -> str:
     if "/responses" in text and model.wire == "chat":
-        if model.by_name:
+        if model.by_name:  # given as provider/model, so it has no settings entry to put wireApi in
             return f"To use that API, name it openai/responses/{model.remote_name}."
         return 'To use that API, set its wireApi to "responses".'
     for key in model.extra_body or ():

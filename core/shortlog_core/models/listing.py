@@ -1,4 +1,4 @@
-"""An endpoint's own list of models: where it is, and what it says of each under the catalogue's keys."""
+"""Parsing an endpoint's `/models` list. Each model's facts are renamed to the keys that litellm's catalogue uses."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,35 +8,38 @@ from shortlog_core.models.errors import ModelError
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
-ModelListing = dict[str, Json]  # by the model's name at the endpoint
+ModelListing = dict[str, Json]  # each model's facts, keyed by its name at the endpoint
 
-_WINDOWS = (
+# Where servers put the size of the context window, as dotted paths into a listed model.
+_WINDOW_PATHS = (
     "context_length",  # OpenRouter, Together
     "top_provider.context_length",  # OpenRouter
     "max_model_len",  # vLLM, SGLang
-    "meta.n_ctx",  # llama.cpp: what a slot holds, where n_ctx_train is what the model could
+    "meta.n_ctx",  # llama.cpp: the size that the server runs with; n_ctx_train is only the model's maximum
     "context_window",  # Groq
     "max_context_length",  # Mistral
     "max_input_tokens",  # Anthropic
 )
-_PRICES = {
+_PRICE_KEY_BY_PATH = {
     "pricing.prompt": "input_cost_per_token",
     "pricing.completion": "output_cost_per_token",
     "pricing.input_cache_read": "cache_read_input_token_cost",
     "pricing.input_cache_write": "cache_creation_input_token_cost",
 }
-_LASTING = ("max_input_tokens", *_PRICES.values())
-# Dollars a token come as text. A number is in some other unit, and "-1" means that the price varies.
+_SAVED_KEYS = ("max_input_tokens", *_PRICE_KEY_BY_PATH.values())
+# A price in dollars per token is a JSON string. A JSON number is in some other unit, and "-1" means that the price
+# varies, so both are ignored.
 _DOLLARS = r"\d+(?:\.\d+)?(?:e-\d+)?"
 _GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta"
 
 
 def lister(model: Model, environment: Mapping[str, str]) -> Model:
-    """The endpoint that lists the models of this one's provider."""
-    if model.vendor == "gemini" and not model.base_url:  # its requests go through litellm, which has no list
+    """A copy of `model` whose base URL serves the provider's list of models. Usually that is `model` unchanged."""
+    # Gemini is reached through litellm, which cannot list models, so ask Google's OpenAI-compatible endpoint.
+    if model.vendor == "gemini" and not model.base_url:
         url = (environment.get("GEMINI_API_BASE") or _GEMINI_URL).rstrip("/")
         return model._replace(base_url=f"{url}/openai", env_key=model.key_variable, remote_name="models")
-    if model.vendor == "deepseek":
+    if model.vendor == "deepseek":  # its chat endpoint is under /beta, but its list is not
         return model._replace(base_url=model.base_url.removesuffix("/beta"))
     return model
 
@@ -67,17 +70,17 @@ def _names_a_model(item: object) -> bool:
 def _aliases(name: str, item: Json, vendor: str) -> Iterator[str]:
     if isinstance(item.get("aliases"), list):
         yield from map(str, item["aliases"])
-    if vendor == "anthropic":  # it lists some only by their dated names
+    if vendor == "anthropic":  # it lists some models only with a date suffix, as in NAME-20250514
         yield re.sub(r"-\d{8}$", "", name)
 
 
 def _facts(item: Json) -> Json:
     facts: Json = {}
-    sizes = (_at(item, path) for path in _WINDOWS)
-    windows = [size for size in sizes if _is_count(size)]
+    sizes = (_at(item, path) for path in _WINDOW_PATHS)
+    windows = [size for size in sizes if _is_positive_int(size)]
     if windows:
         facts["max_input_tokens"] = min(windows)
-    for path, key in _PRICES.items():
+    for path, key in _PRICE_KEY_BY_PATH.items():
         price = _at(item, path)
         if isinstance(price, str) and re.fullmatch(_DOLLARS, price):
             facts[key] = float(price)
@@ -85,7 +88,7 @@ def _facts(item: Json) -> Json:
         facts["supports_function_calling"] = "tools" in item["supported_parameters"]
     elif isinstance(_at(item, "capabilities.function_calling"), bool):
         facts["supports_function_calling"] = item["capabilities"]["function_calling"]
-    if _is_count(item.get("created")):
+    if _is_positive_int(item.get("created")):
         facts["created"] = item["created"]
     return facts
 
@@ -100,21 +103,21 @@ def _at(item: Json, path: str) -> Any:
     return value
 
 
-def _is_count(value: object) -> bool:
+def _is_positive_int(value: object) -> bool:
     return type(value) is int and value > 0
 
 
-def _is_amount(value: Any) -> bool:
+def _is_non_negative_number(value: Any) -> bool:
     return type(value) in (int, float) and value >= 0
 
 
 def own_names(listing: ModelListing) -> list[str]:
-    """The names, without aliases."""
+    """The names of the listed models, without their aliases."""
     return [name for name, facts in listing.items() if "alias_of" not in facts]
 
 
 def lasting(facts: object) -> Json:
-    """The window and the prices among a model's facts, which are what later runs need."""
+    """The facts about a model that are worth saving for later runs: its context window and its prices."""
     if not isinstance(facts, dict):
         return {}
-    return {key: facts[key] for key in _LASTING if _is_amount(facts.get(key))}
+    return {key: facts[key] for key in _SAVED_KEYS if _is_non_negative_number(facts.get(key))}

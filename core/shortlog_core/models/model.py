@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from shortlog_core.values import Json
 
-LITELLM = "litellm/"  # before a name, it sends the requests through litellm
-_OWN_SERVERS = ("", "ollama", "hosted_vllm", "lm_studio")
+LITELLM = "litellm/"  # a model name with this prefix always goes through litellm
+_OWN_SERVERS = ("", "ollama", "hosted_vllm", "lm_studio")  # vendors that users host themselves; "" is an unknown host
 _MISTRAL_FAMILY = r"(?i)(?:st|xt)ral(?![a-z])"
 
 
@@ -21,22 +21,22 @@ class Model(NamedTuple):
 
     name: str
     base_url: str = ""
-    env_key: str = ""
+    env_key: str = ""  # the name of the environment variable that holds the API key
     timeout: float | None = None
     extra_body: Json | None = None
-    window: int | None = None
-    images: bool | None = None  # None: not known
+    window: int | None = None  # the context window, in tokens
+    images: bool | None = None  # whether it accepts images; None if that is not known
     wire: str = "chat"  # "chat", "messages" or "responses"
-    remote_name: str = ""  # what its endpoint calls it, if it was given as provider/model
-    vendor: str = ""  # whose quirks it has, by litellm's name for the provider; from its prefix or its host
+    remote_name: str = ""  # the "model" of provider/model; "" for an endpoint in the settings, and through litellm
+    vendor: str = ""  # litellm's name for the provider, from the prefix or the host; it selects workarounds
     headers: tuple[tuple[str, str], ...] = ()
-    entry: Json | None = None  # what the catalogue says of it
-    reported: Json | None = None  # what its endpoint has said of it, under the catalogue's keys
-    refuses: frozenset[str] = frozenset()  # optional fields that its endpoint has refused
+    entry: Json | None = None  # its entry in litellm's catalogue of models
+    reported: Json | None = None  # facts that its endpoint gave, under the same keys as `entry`
+    refuses: frozenset[str] = frozenset()  # optional request fields that its endpoint has rejected
 
     @property
     def identity(self) -> tuple[str, str]:
-        """What tells it from every other model, since two servers may use one name."""
+        """A key that is unique to this model. The name alone is not, since two servers may use the same name."""
         return self.name, self.base_url
 
     @property
@@ -45,7 +45,7 @@ class Model(NamedTuple):
 
     @property
     def by_name(self) -> bool:
-        """Whether it was given as provider/model, and not as an endpoint in the settings."""
+        """Whether the user gave the model as provider/model, rather than as an endpoint defined in the settings."""
         return bool(self.remote_name) or not self.base_url
 
     @property
@@ -68,7 +68,7 @@ class Model(NamedTuple):
 
     @property
     def provider(self) -> str:
-        """Who receives its requests."""
+        """Who receives the requests: the prefix of provider/model, or the host of an endpoint in the settings."""
         if not self.by_name:
             return self.host
         prefix, _, _ = self.name.removeprefix(LITELLM).partition("/")

@@ -1,4 +1,4 @@
-"""From a model's name to its endpoint, key and wire. The variables are those that litellm reads."""
+"""Finding the endpoint, key and wire for a model's name. The environment variables are the same as litellm's."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -9,13 +9,13 @@ from shortlog_core.models.model import LITELLM, Model
 
 
 class Provider(NamedTuple):
-    """A provider that one of our wires reaches, and the variables that set it up."""
+    """A provider that shortlog reaches directly, without litellm, and the environment variables that configure it."""
 
     url: str
-    key_variables: tuple[str, ...] = ()  # with none, PREFIX_API_KEY
-    url_variables: tuple[str, ...] = ()  # with none, PREFIX_API_BASE
-    header_variables: Mapping[str, str] = {}  # by the header's name
-    local: bool = False  # it may have no key
+    key_variables: tuple[str, ...] = ()  # if empty, PREFIX_API_KEY, as in GROQ_API_KEY
+    url_variables: tuple[str, ...] = ()  # if empty, PREFIX_API_BASE
+    header_variables: Mapping[str, str] = {}  # HTTP header name -> the variable that holds its value
+    local: bool = False  # a self-hosted server, whose key is optional
 
 
 _OLLAMA = Provider(
@@ -68,6 +68,7 @@ PROVIDERS = {
     "hosted_vllm": Provider(url="", local=True),
     "lm_studio": Provider(url="", local=True),
 }
+# Provider domains and key variables that PROVIDERS does not cover.
 _OTHER_DOMAINS = {"bigmodel.cn": "zai", "moonshot.cn": "moonshot", "googleapis.com": "gemini", "azure.com": "azure"}
 _OTHER_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
 _MOST_NEARBY_CHOICES = 10
@@ -75,8 +76,8 @@ _MOST_SIMILAR_CHOICES = 6
 
 
 def find_model(name: str, endpoints: Sequence[Model], environment: Mapping[str, str]) -> Model | None:
-    """The model that `name` means without asking anyone: an endpoint's id, or `provider/model`."""
-    for endpoint in reversed(endpoints):
+    """The model for an endpoint's id or for `provider/model`. It is None for any other name, which needs a lookup."""
+    for endpoint in reversed(endpoints):  # the last definition of a name wins
         if endpoint.name == name:
             return endpoint
     prefix, _, remote_name = name.removeprefix(LITELLM).partition("/")
@@ -85,11 +86,11 @@ def find_model(name: str, endpoints: Sequence[Model], environment: Mapping[str, 
     through_litellm = Model(name, vendor=prefix)
     if name.startswith(LITELLM) or prefix not in PROVIDERS:
         return through_litellm
-    return _on_own_wire(prefix, remote_name, environment) or through_litellm
+    return _direct_model(prefix, remote_name, environment) or through_litellm
 
 
-def _on_own_wire(prefix: str, remote_name: str, environment: Mapping[str, str]) -> Model | None:
-    """The model at one of PROVIDERS, or None if it must go through litellm after all."""
+def _direct_model(prefix: str, remote_name: str, environment: Mapping[str, str]) -> Model | None:
+    """The model at one of PROVIDERS, reached directly, or None if it must go through litellm after all."""
     provider = PROVIDERS[prefix]
     url = _url(prefix, environment)
     model = Model(
@@ -104,12 +105,12 @@ def _on_own_wire(prefix: str, remote_name: str, environment: Mapping[str, str]) 
         return model._replace(wire="messages", base_url=before_messages(url))
     if prefix == "openai" and (remote_name.startswith("responses/") or vendor_at(url) == "openai"):
         return model._replace(wire="responses", remote_name=remote_name.removeprefix("responses/"))
-    if not url:
+    if not url:  # a self-hosted provider with no default URL, and no variable set
         return None
-    if provider is _OLLAMA or prefix == "mistral":
+    if provider is _OLLAMA or prefix == "mistral":  # users give these URLs with or without /v1
         return model._replace(base_url=url.removesuffix("/v1") + "/v1", vendor=prefix.removesuffix("_chat"))
     if prefix == "fireworks_ai" and not remote_name.startswith("accounts/"):
-        return None  # litellm knows its short names
+        return None  # litellm expands a short name to accounts/fireworks/models/NAME
     return model
 
 
@@ -126,7 +127,10 @@ def _possible_key_variables(prefix: str) -> tuple[str, ...]:
 
 
 def _key_variable(prefix: str, environment: Mapping[str, str]) -> str:
-    """The variable that holds the key. If none does, it is the one to ask for, or "" for a local server."""
+    """The name of the first key variable that is set.
+
+    If none is, the provider's usual one, or "" for a local server.
+    """
     variables = _possible_key_variables(prefix)
     for variable in variables:
         if environment.get(variable):
@@ -145,13 +149,13 @@ def _headers(provider: Provider, environment: Mapping[str, str]) -> tuple[tuple[
 
 
 def before_messages(url: str) -> str:
-    """The base URL of a Messages endpoint, which users also give with /v1 or /v1/messages."""
+    """The base URL of an Anthropic Messages endpoint: `url` without any trailing /v1 or /v1/messages."""
     return url.removesuffix("/messages").removesuffix("/v1")
 
 
 def vendor_at(url: str) -> str:
     """The provider that serves this URL, or "" if it is no known one."""
-    if urlsplit(url).netloc.endswith(":11434"):
+    if urlsplit(url).netloc.endswith(":11434"):  # Ollama's default port
         return "ollama"
     vendors = {_domain(provider.url): prefix for prefix, provider in PROVIDERS.items() if not provider.local}
     vendors |= _OTHER_DOMAINS
@@ -159,14 +163,16 @@ def vendor_at(url: str) -> str:
 
 
 def _domain(url: str) -> str:
-    labels = (urlsplit(url).hostname or "").split(".")
-    return ".".join(labels[-2:])
+    """The last two parts of the host name, such as "openai.com"."""
+    parts = (urlsplit(url).hostname or "").split(".")
+    return ".".join(parts[-2:])
 
 
 def choose_by_bare_name(name: str, main_provider: str, catalogue: Collection[str], nearby: Sequence[str]) -> str:
-    """The `provider/model` in the catalogue that a bare name means. Raises ModelError if it is not just one.
+    """The `provider/model` in the catalogue for a name that has no provider prefix.
 
-    `nearby` has the names that the user's own endpoints offer, which the error suggests first.
+    A match at the main model's provider wins. Otherwise, raises ModelError unless exactly one model matches. `nearby`
+    has the names that the user's own endpoints offer, which the error suggests first.
     """
     matches = sorted(full_name for full_name in catalogue if _bare(full_name) == name)
     if f"{main_provider}/{name}" in matches:
@@ -195,7 +201,7 @@ def _similar(name: str, catalogue: Collection[str]) -> list[str]:
 
 
 def with_fallbacks(environment: Mapping[str, str], *fallbacks: Mapping[str, str]) -> dict[str, str]:
-    """The variables that have a value, each from the first source that gives it one. A blank is no value."""
+    """The environment merged with the fallbacks. For each variable, the first value that is not blank wins."""
     variables: dict[str, str] = {}
     for source in (environment, *fallbacks):
         for name, value in source.items():
@@ -205,7 +211,7 @@ def with_fallbacks(environment: Mapping[str, str], *fallbacks: Mapping[str, str]
 
 
 def key_variables(models: Sequence[Model]) -> set[str]:
-    """The variables that commands and MCP servers do not inherit."""
+    """The names of all variables that may hold an API key. Commands and MCP servers must not inherit them."""
     variables = set(_OTHER_KEYS)
     for prefix in PROVIDERS:
         variables.update(_possible_key_variables(prefix))

@@ -1,4 +1,4 @@
-"""A reply as it streams in. Each wire has a kind of its own, which reads that API's events."""
+"""A model's reply as it streams in. Each wire has a subclass of `Reply` that parses its API's events."""
 
 import json
 from abc import ABC, abstractmethod
@@ -24,16 +24,17 @@ class CallSoFar(NamedTuple):
 
     name: str
     start_of_arguments: str
-    length: int  # of all its arguments so far
+    length: int  # the characters of arguments received so far
 
 
 class Reply(ABC):
     wire: str
 
     def __init__(self, model: Model, asked: Request) -> None:
-        self.finish = ""  # in Chat Completions' words: "stop", "tool_calls", "length", "content_filter"
+        # "" until the reply ends; then a finish_reason: "stop", "tool_calls", "length", "content_filter".
+        self.finish = ""
         self.usage = Usage()
-        self.doing = ""  # for the status line
+        self.doing = ""  # THINKING, WRITING or CALLING, for the status line
 
     @abstractmethod
     def _take(self, event: Json) -> str:
@@ -70,7 +71,11 @@ class Reply(ABC):
         return CallSoFar(last.name, last.arguments[:_SHOWN_ARGUMENT_CHARS], len(last.arguments))
 
     def parts(self, taken: Container[str], fresh: str) -> tuple[Part, ...]:
-        """The parts, fit to be stored. A call whose id is missing or `taken` gets one made from the string `fresh`."""
+        """The parts, cleaned up for storing.
+
+        A call gets a new id if its own is missing, repeated, or among the `taken` ids of earlier calls. `fresh` is a
+        random string that makes the new ids unique.
+        """
         parts: list[Part] = []
         ids: set[str] = set()
         for part in self._parts():
@@ -86,7 +91,10 @@ class Reply(ABC):
         return tuple(parts)
 
     def message(self, model: Model, batch: int, taken: Container[str], fresh: str) -> AssistantMessage:
-        """The reply as an event of the session. `batch` is the number that its calls get, if it has any."""
+        """The reply as a session event.
+
+        `batch` numbers its calls, if it has any. See `parts` for `taken` and `fresh`.
+        """
         parts = self.parts(taken, fresh)
         has_calls = any(isinstance(part, ToolCall) for part in parts)
         context_tokens = 0  # not known

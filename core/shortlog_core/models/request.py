@@ -1,4 +1,4 @@
-"""What a model is asked, in no provider's terms. A wire turns it into one's."""
+"""A request to a model, independent of any provider. Each wire converts it to the format of its own API."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Result(NamedTuple):
 
 @frozen
 class Said(Remembering):
-    """A message in the user's role. A wire keeps its bytes with it, so it is encoded once for all requests."""
+    """A message in the user's role. `Remembering` caches its encoded bytes, so it is encoded once for all requests."""
 
     text: str
     images: tuple[str, ...] = ()
@@ -31,24 +31,24 @@ class Said(Remembering):
 
 @frozen
 class Answered(Remembering):
-    """A reply, with a result for each of its calls."""
+    """A reply from the model, with a result for each of its tool calls."""
 
     reply: AssistantMessage
     results: tuple[Result, ...] = ()
 
 
-Turn = Said | Answered
+Turn = Said | Answered  # one item of a request's history, not a whole turn of the session
 
 
 class Request(NamedTuple):
     system: str
     turns: Sequence[Turn]
     tools: Sequence[Tool] = ()
-    options: Json | None = None  # in the wire's own words, in place of those for `effort`
+    options: Json | None = None  # raw request fields; if given, they replace the fields derived from `effort`
     timeout: float = limits.SILENCE_SECONDS
     effort: Effort | None = None  # None: the model's own default
     cache_key: str = ""  # the same for requests that share a prefix
-    tokens: int = 0  # roughly its size; with 0, the provider's own limit on the reply holds
+    tokens: int = 0  # the prompt's estimated size, used to choose max_tokens; 0 means unknown
 
     @staticmethod
     def of_chat(messages: Sequence[Json]) -> "Request":
@@ -64,7 +64,7 @@ class Request(NamedTuple):
 
 
 class Outgoing(NamedTuple):
-    """What the shell sends. The body is in parts: joined, it would be a copy of the history."""
+    """An HTTP request for the shell to send. The body stays in pieces, since joining them would copy the history."""
 
     path: str
     body: list[bytes]
@@ -81,12 +81,12 @@ def encode_items(items: Sequence[Json]) -> bytes:
 
 
 def open_body(fields: Json, list_name: str) -> list[bytes]:
-    """The start of a JSON object: all of `fields`, and then a list that is left open."""
+    """The start of a JSON object: `fields`, then a list that is left open, as in `{"model":"m","messages":[`."""
     return [encode(fields).removesuffix(b"}"), b',"%s":[' % list_name.encode()]
 
 
 def body_with_list(fields: Json, list_name: str, items: Sequence[bytes]) -> list[bytes]:
-    """A JSON object of `fields` and one more: a list of items that are encoded already."""
+    """The pieces of a JSON object that has `fields`, plus the already encoded `items` as a list named `list_name`."""
     body = open_body(fields, list_name)
     body += items[:1]
     for item in items[1:]:
@@ -96,12 +96,13 @@ def body_with_list(fields: Json, list_name: str, items: Sequence[bytes]) -> list
 
 
 def cache_points(request: Request) -> set[int]:
-    """The turns at whose end a cache marker belongs; none in a side request, which nothing builds on."""
-    if not request.tools:
+    """The indexes of the turns that should end in a prompt cache marker (`cache_control`)."""
+    if not request.tools:  # a one-off request, as for a label or a summary, whose prefix is never reused
         return set()
     last = len(request.turns) - 1
     for index in range(last, 0, -1):
         if isinstance(request.turns[index], Answered):
-            # Claude looks back only 20 blocks from a marker, so the end of the previous request gets one too.
+            # Claude searches only 20 blocks back from a marker for a cached prefix. So also mark where the previous
+            # request ended, just before the latest reply.
             return {index - 1, last}
     return {last}

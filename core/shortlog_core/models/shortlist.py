@@ -1,4 +1,7 @@
-"""Which of a provider's models /auth offers. Our own picks only give the order, since names go stale."""
+"""Choosing which of a provider's models /auth offers.
+
+Built-in recommendations go out of date, so they only set the order. The provider's list says what exists.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,40 +20,45 @@ class Shortlist(NamedTuple):
 
     main: list[str]
     fast: list[str]
-    listed: bool  # the provider's own list has them
+    listed: bool  # True if the names come from the provider's own list, False if they are assumed
 
 
 def shortlist(offer: Offer, listing: ModelListing, entries: Json, today: str) -> Shortlist:
-    """The models that the provider lists and the catalogue's `entries` have not retired. `listing` may be empty."""
-    living = _living(offer, listing or _stand_in(offer, entries), entries, today)
-    candidates = own_names(living)
-    # A model that nothing is known of may be a new one, or one for speech. It is offered only for want of others.
-    known = [name for name in candidates if "supports_function_calling" in living[name]]
-    newest = sorted(known or candidates, key=lambda name: living[name].get("created", 0), reverse=True)
-    cheapest = sorted(newest, key=lambda name: _price(living[name]))
+    """The models to offer: those in the provider's `listing` that the catalogue's `entries` do not show as retired.
 
-    def best(picks: Sequence[str], rest: Sequence[str]) -> list[str]:
-        names = [name for name in picks if name in living]
-        if listing or not names:  # the catalogue alone vouches for too much
-            names += [name for name in rest if name not in picks]
+    `listing` is empty if the provider gave no list. `today` is an ISO date.
+    """
+    usable = _usable_models(offer, listing or _assumed_listing(offer, entries), entries, today)
+    candidates = own_names(usable)
+    # A model with no known capabilities may be new, or may be a speech model. Offer those only if there are no others.
+    known = [name for name in candidates if "supports_function_calling" in usable[name]]
+    newest = sorted(known or candidates, key=lambda name: usable[name].get("created", 0), reverse=True)
+    cheapest = sorted(newest, key=lambda name: _price(usable[name]))
+
+    def best(recommended: Sequence[str], rest: Sequence[str]) -> list[str]:
+        names = [name for name in recommended if name in usable]
+        # The catalogue has many models that a provider no longer serves. So without a listing, offer the rest only if
+        # no recommended model is left.
+        if listing or not names:
+            names += [name for name in rest if name not in recommended]
         return [f"{offer.prefix}/{name}" for name in names[:_MOST_OFFERED]]
 
     return Shortlist(main=best(offer.main, newest), fast=best(offer.fast, cheapest), listed=bool(listing))
 
 
-def _living(offer: Offer, listing: ModelListing, entries: Json, today: str) -> ModelListing:
-    """The listed models that can do the work and are not retired, with the catalogue's facts added."""
-    living = {}
+def _usable_models(offer: Offer, listing: ModelListing, entries: Json, today: str) -> ModelListing:
+    """The listed models that can chat and call tools and are not retired, with the catalogue's facts added."""
+    usable = {}
     for name, reported in listing.items():
         model = Model(f"{offer.prefix}/{name}", vendor=offer.prefix)
         facts = catalogue.entry_of(model, look_up=lambda key: entries.get(key, {})) | reported
-        if _can_work(facts) and not catalogue.is_retired(facts, today):
-            living[name] = facts
-    return living
+        if _can_chat_and_call_tools(facts) and not catalogue.is_retired(facts, today):
+            usable[name] = facts
+    return usable
 
 
-def _stand_in(offer: Offer, entries: Json) -> ModelListing:
-    """What is believed to exist where the provider gives no list."""
+def _assumed_listing(offer: Offer, entries: Json) -> ModelListing:
+    """A listing for a provider that gave none: the recommended models, then the catalogue's."""
     names = [*offer.main, *offer.fast]
     for full_name in sorted(catalogue.names(entries), reverse=True):
         prefix, _, name = full_name.partition("/")
@@ -59,8 +67,8 @@ def _stand_in(offer: Offer, entries: Json) -> ModelListing:
     return {name: {} for name in names}
 
 
-def _can_work(facts: Json) -> bool:
-    """Whether it can chat and call tools, as far as is known."""
+def _can_chat_and_call_tools(facts: Json) -> bool:
+    """A model that is not in the catalogue has no "mode". It passes unless its endpoint says that it has no tools."""
     if "mode" not in facts:
         return facts.get("supports_function_calling") is not False
     return facts["mode"] in catalogue.CHAT_MODES and bool(facts.get("supports_function_calling"))
@@ -70,6 +78,7 @@ def _price(facts: Json) -> float:
     """The price of a token of input, to sort by."""
     tiers = facts.get("tiered_pricing") or [facts]
     price = tiers[0].get("input_cost_per_token")
-    if not price:  # a free model comes last, with the unpriced: it has too few requests a day to label every batch
+    # Free models sort last, like unpriced ones: their daily request limits are too low to label every batch.
+    if not price:
         return float("inf")
     return float(price)

@@ -10,14 +10,17 @@ NO_MODEL = "No model is set."
 
 
 class SignIn(NamedTuple):
-    """What /auth sets up."""
+    """The settings that /auth produces: a model's name, the configured endpoints, and the keys."""
 
     model: str
     endpoints: Sequence[Model]
     variables: Mapping[str, str]  # the environment, with the stored keys
 
     def lack(self) -> str:
-        """What is missing, or "". A provider behind litellm has many ways to sign in, so only a request can tell."""
+        """A sentence that says what is missing, or "" if nothing is known to be.
+
+        Keys for litellm's providers are not checked: they have many ways to sign in, so only a request can tell.
+        """
         if not self.model:
             return NO_MODEL
         model = find_model(self.model, self.endpoints, self.variables)

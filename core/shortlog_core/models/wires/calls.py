@@ -1,4 +1,4 @@
-"""An earlier call, in a form that every provider takes back."""
+"""Sanitising an earlier tool call's id, name and arguments, so that any provider accepts it in the history."""
 
 import hashlib
 import re
@@ -7,15 +7,18 @@ from shortlog_core.events import ToolCall
 from shortlog_core.models.request import encode
 
 _USUAL_ID = r"[A-Za-z0-9_-]{1,40}"
-_MADE_ID_CHARS = 9  # Mistral takes no other length
+_HASHED_ID_CHARS = 9  # Mistral takes no other length
 _MOST_NAME_CHARS = 64
 
 
-def portable_id(call: ToolCall, form: str = _USUAL_ID) -> str:
-    """The call's id if it has this form, or else a hash of it. litellm puts Gemini's long signatures in ids."""
-    if re.fullmatch(form, call.id):
+def portable_id(call: ToolCall, pattern: str = _USUAL_ID) -> str:
+    """The call's id if it matches `pattern`, or else a short hash of the id.
+
+    Another provider's ids may not match: litellm, for one, embeds Gemini's long thought signatures in them.
+    """
+    if re.fullmatch(pattern, call.id):
         return call.id
-    return hashlib.sha256(encode(call.id)).hexdigest()[:_MADE_ID_CHARS]
+    return hashlib.sha256(encode(call.id)).hexdigest()[:_HASHED_ID_CHARS]
 
 
 def valid_name(call: ToolCall) -> str:
@@ -24,4 +27,5 @@ def valid_name(call: ToolCall) -> str:
 
 
 def valid_arguments(call: ToolCall) -> str:
+    """The arguments as the model wrote them, or "{}" if they did not parse as a JSON object."""
     return call.arguments if call.args else "{}"

@@ -22,32 +22,32 @@ from shortlog_core.models.wires.extras import CACHE_MARKER
 from shortlog_core.models.wires.ordering import alternating, joined, may_be_strict
 
 NAME = "chat"
-# A reasoning part's `opaque["as"]` names the field in which its text goes back. This value names no field: the text
-# goes back as a chunk of the content, as Mistral sent it.
+# Reasoning is sent back in the message field that it arrived in, which the part records in `opaque["as"]`.
+# This special value means no field: the reasoning goes back as a chunk inside `content`, as Mistral sends it.
 IN_CONTENT = "thinking"
 _MISTRAL_ID = r"[A-Za-z0-9]{9}"
 
 
 def request(model: Model, asked: Request) -> Outgoing:
     fields = {"model": model.name_at_endpoint, "stream": True, **options(model, asked)}
-    if model.vendor != "mistral":
+    if model.vendor != "mistral":  # Mistral rejects this field
         fields["stream_options"] = {"include_usage": True}
     if asked.tools:
         fields["tools"] = tools(asked)
     fields |= model.extra_body or {}
-    asked = _in_order(model, asked)
+    asked = _with_accepted_role_order(model, asked)
     points = _cache_points(model, asked)
     encoded = [encode(_system(asked, marked=bool(points)))]
     for index, turn in enumerate(asked.turns):
         if index in points:
             encoded.append(encode_items(_marked_messages(turn, model)))
         else:
-            encoded.append(turn.kept(_encoded, model))
+            encoded.append(turn.kept(_encoded, model))  # `_encoded(turn, model)`, cached on the turn
     return Outgoing("chat/completions", body_with_list(fields, "messages", encoded))
 
 
 def options(model: Model, asked: Request) -> Json:
-    """The fields of a request that say how to answer it."""
+    """The request's generation options: reasoning effort, output limit and cache key."""
     if asked.options is not None:
         return asked.options
     fields = effort.options(model, asked.effort)
@@ -59,8 +59,8 @@ def options(model: Model, asked: Request) -> Json:
 
 
 def messages(model: Model, asked: Request) -> list[Json]:
-    """The messages as values, for litellm."""
-    asked = _in_order(model, asked)
+    """The messages as dicts, for litellm. `request` builds the same messages as encoded bytes."""
+    asked = _with_accepted_role_order(model, asked)
     points = _cache_points(model, asked)
     values = [_system(asked, marked=bool(points))]
     for index, turn in enumerate(asked.turns):
@@ -75,13 +75,13 @@ def tools(asked: Request) -> list[Json]:
     return [{"type": "function", "function": tool._asdict()} for tool in asked.tools]
 
 
-def _in_order(model: Model, asked: Request) -> Request:
+def _with_accepted_role_order(model: Model, asked: Request) -> Request:
     turns = joined(_with_images_apart(asked))
     return asked._replace(turns=alternating(turns, model))
 
 
 def _with_images_apart(asked: Request) -> Iterator[Turn]:
-    """The turns, with the images of results moved to a message after them. Most providers take none in a result."""
+    """The turns, with images moved from tool results to a following user message. Most providers require that."""
     for turn in asked.turns:
         if isinstance(turn, Answered) and any(result.image for result in turn.results):
             yield from turn.kept(_results_then_images)
@@ -90,13 +90,14 @@ def _with_images_apart(asked: Request) -> Iterator[Turn]:
 
 
 def _results_then_images(turn: Answered, _: None) -> tuple[Answered, Said]:
+    """Splits a turn into its text results and a message of its images. `kept` passes the unused second argument."""
     results = tuple(result._replace(image="") for result in turn.results)
     images = tuple(result.image for result in turn.results if result.image)
     return Answered(reply=turn.reply, results=results), Said(text="[The images that you read:]", images=images)
 
 
 def _cache_points(model: Model, asked: Request) -> set[int]:
-    """The turns to mark. Claude caches only up to a marker, and so does Qwen at DashScope."""
+    """The indexes of the turns that get a cache marker. Only Claude, and Qwen at DashScope, need markers to cache."""
     if model.is_claude or model.vendor in ("anthropic", "dashscope"):
         return cache_points(asked)
     return set()
@@ -152,9 +153,10 @@ def _assistant(reply: AssistantMessage, model: Model) -> Json:
     same_provider = reply.provider == model.provider and reply.wire == NAME
     text = reply.text if reply.text.strip() else None
     message: Json = {"role": "assistant", "content": text}
-    if same_provider:
+    if same_provider:  # reasoning fields are specific to the provider that sent them
         message |= _reasoning_fields(reply)
     thought = message.pop(IN_CONTENT, "")
+    # Only a reasoning model accepts a thinking chunk.
     if thought and (reply.model == model.name or model.fact("supports_reasoning")):
         message["content"] = _with_thinking(thought, text)
     if _needs_reasoning(reply, model):
@@ -165,7 +167,7 @@ def _assistant(reply: AssistantMessage, model: Model) -> Json:
 
 
 def _reasoning_fields(reply: AssistantMessage) -> Json:
-    """The reply's reasoning, in the fields in which it came."""
+    """The reply's reasoning, keyed by the message fields in which the provider sent it."""
     fields: Json = {}
     for part in reply.parts:
         if not isinstance(part, Reasoning) or not part.opaque:
@@ -201,6 +203,7 @@ def _call(call: ToolCall, model: Model, same_provider: bool) -> Json:
 
 
 def _call_id(call: ToolCall, model: Model, same_provider: bool) -> str:
+    """The id to send for a call. Mistral's chat templates require exactly nine letters or digits."""
     if same_provider and not model.is_mistral:
         return call.id
     if may_be_strict(model):

@@ -1,4 +1,4 @@
-"""A streamed reply of Chat Completions, with whatever liberties providers take."""
+"""Parsing a streamed Chat Completions reply, including the ways in which providers deviate from OpenAI's format."""
 
 import json
 from collections.abc import Iterator
@@ -12,18 +12,19 @@ from shortlog_core.models.request import Request
 from shortlog_core.models.wires.chat import IN_CONTENT, NAME
 from shortlog_core.models.wires.think_tags import ThinkTags
 
+# Field names that vary by provider: reasoning as a string, reasoning as a list of blocks, and the text in a block.
 _REASONING_TEXT = ("reasoning_content", "reasoning")
 _REASONING_BLOCKS = ("thinking_blocks", "reasoning_details")
 _BLOCK_TEXT = ("thinking", "text", "summary")
-_CALL_EXTRAS = ("extra_content", "provider_specific_fields")
-# Providers' own reasons for ending a reply early. OpenRouter and litellm report most of them as "stop".
+_CALL_EXTRAS = ("extra_content", "provider_specific_fields")  # fields of a tool call that must be sent back unchanged
+# Providers' native finish reasons. OpenRouter and litellm report most as "stop", and give the original separately.
 _BAD_CALLS = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
 _FAILURES = ("malformed_response", "network_error", "insufficient_system_resource", "error")
 _FINISHES = {"model_length": "length", "model_context_window_exceeded": "length", "sensitive": "content_filter"}
 
 
 def reasoning_parts(fields: Json) -> list[Reasoning]:
-    """The parts that stand for a message's fields of reasoning. `as` says which field the text goes back in."""
+    """The Reasoning parts for a message's reasoning fields. `opaque["as"]` names the field to send the text back in."""
     parts = []
     for key in _REASONING_TEXT:
         if key in fields:
@@ -39,10 +40,10 @@ def reasoning_parts(fields: Json) -> list[Reasoning]:
 class _Draft:
     """A call that is still arriving."""
 
-    index: object
+    index: object  # the provider's `index` for the call, which may be missing or repeated
     id: str = ""
     name: str = ""
-    pieces: list[str] = field(default_factory=list)  # of its arguments
+    pieces: list[str] = field(default_factory=list)  # fragments of the arguments' JSON
     extra: Json = field(default_factory=dict)
 
     def is_complete(self) -> bool:
@@ -55,10 +56,10 @@ class ChatReply(Reply):
 
     def __init__(self, model: Model, asked: Request) -> None:
         super().__init__(model, asked)
-        self.echo: Json = {}  # the fields of reasoning, which go back to the provider as they came
+        self.echo: Json = {}  # the reasoning fields, which later requests send back unchanged
         self._text: list[str] = []
         self._tags = ThinkTags()
-        self._thought = ""  # Mistral's, which comes among the content
+        self._thought = ""  # reasoning that arrives as chunks inside `content`, as Mistral sends it
         self._drafts: list[_Draft] = []
 
     def _take(self, event: Json) -> str:
@@ -67,7 +68,8 @@ class ChatReply(Reply):
             self.usage = _usage(usage)
         if event.get("error"):
             raise error_from(status=None, body=event)
-        if event.get("done") and not self.finish:  # some servers send no finish_reason before the stream's end mark
+        # The transport turns the stream's final `[DONE]` into {"done": True}. Some servers send no finish_reason.
+        if event.get("done") and not self.finish:
             self.finish = "stop"
         text = ""
         if event.get("choices"):
@@ -99,6 +101,7 @@ class ChatReply(Reply):
         content = delta.get("content") or delta.get("refusal") or ""
         if isinstance(content, str):
             return content
+        # Mistral sends a list of text and thinking chunks instead of a string.
         for chunk in content:
             self._thought += _text_of(chunk.get("thinking", ()))
         return _text_of(content)
@@ -112,8 +115,8 @@ class ChatReply(Reply):
                 _add_block(self.echo.setdefault(key, []), piece)
         if items := delta.get("reasoning_items"):  # OpenAI's, from litellm's bridge to the Responses API
             self.echo.setdefault("reasoning_items", []).extend(items)
-        passed_on = delta.get("provider_specific_fields") or {}
-        if signatures := passed_on.get("thought_signatures"):  # Gemini's, from litellm
+        provider_fields = delta.get("provider_specific_fields") or {}
+        if signatures := provider_fields.get("thought_signatures"):  # Gemini's, from litellm
             echoed = self.echo.setdefault("provider_specific_fields", {})
             echoed.setdefault("thought_signatures", []).extend(signatures)
 
@@ -143,7 +146,10 @@ class ChatReply(Reply):
                 draft.extra[key] = piece[key]
 
     def _latest_draft(self, index: object, call_id: str) -> _Draft | None:
-        """The draft that a piece may continue: of those at its index, the one with its id, or else the last."""
+        """The draft that a streamed piece may continue, or None.
+
+        Among the drafts with the piece's index, it is the one with the piece's id, or else the newest.
+        """
         candidates = [draft for draft in reversed(self._drafts) if index is None or draft.index == index]
         if not candidates:
             return None
@@ -171,8 +177,8 @@ def _text_of(chunks: list[Json]) -> str:
 def _finish(choice: Json) -> str:
     """Why the reply ended, or "" if it goes on. Raises ModelError if the reason is that it failed."""
     finish = choice.get("finish_reason") or ""
-    passed_on = choice.get("provider_specific_fields") or {}
-    native = choice.get("native_finish_reason") or passed_on.get("native_finish_reason") or ""
+    provider_fields = choice.get("provider_specific_fields") or {}
+    native = choice.get("native_finish_reason") or provider_fields.get("native_finish_reason") or ""
     for reason in (native, finish):
         if reason.lower() in _BAD_CALLS:
             raise ModelError("bad_call", "the model wrote a malformed call")
@@ -209,7 +215,7 @@ def _add_block(blocks: list[Json], piece: Json) -> None:
 
 
 def _continues(block: Json, piece: Json) -> bool:
-    """Whether a piece belongs to this block. A signature closes a block, and encrypted `data` is one by itself."""
+    """Whether a piece belongs to this block. A signature ends a block, and encrypted `data` is always a new block."""
     if not block or block.get("signature") or "data" in piece:
         return False
     return block.get("type") == piece.get("type") and block.get("index") == piece.get("index")

@@ -1,4 +1,4 @@
-"""What some providers need, on any wire, to stream a call as it is written and to find a session's cache."""
+"""Provider-specific fields and headers, for any wire, that enable streamed tool arguments and prompt caching."""
 
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
@@ -11,7 +11,7 @@ CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
 
 
 def tool_fields(model: Model) -> Json:
-    """The fields to add to each tool. Without this one, Claude sends nothing of an argument until it is whole."""
+    """The fields to add to each tool. Without `eager_input_streaming`, Claude sends an argument only when complete."""
     is_anthropics = model.is_claude or model.vendor == "anthropic"
     if is_anthropics and "eager_input_streaming" not in model.refuses:
         return {"eager_input_streaming": True}
@@ -22,6 +22,7 @@ def headers(model: Model, asked: Request) -> dict[str, str]:
     extra = {}
     if asked.cache_key and model.vendor in _SESSION_HEADERS:
         extra[_SESSION_HEADERS[model.vendor]] = asked.cache_key
-    if asked.tools and model.is_claude and model.vendor == "openrouter":  # its way to ask for what `tool_fields` does
+    # OpenRouter takes this header in place of `eager_input_streaming`.
+    if asked.tools and model.is_claude and model.vendor == "openrouter":
         extra["x-anthropic-beta"] = "fine-grained-tool-streaming-2025-05-14"
     return extra

@@ -13,7 +13,7 @@ from shortlog_core.models.wires.calls import portable_id, valid_name
 from shortlog_core.models.wires.ordering import alternating
 
 NAME = "messages"
-_ANSWER_TOKENS = 16_384  # the field is required, so this stands in for a limit that is not known
+_DEFAULT_MAX_TOKENS = 16_384  # the API requires max_tokens, so this is sent when the model's limit is unknown
 _OAUTH_TOKEN_PREFIX = "sk-ant-oat"
 _BEGIN_MESSAGE = b'{"role":"%s","content":['
 _END_MESSAGE = b"]}"
@@ -21,10 +21,10 @@ _NEXT_MESSAGE = _END_MESSAGE + b"," + _BEGIN_MESSAGE
 
 
 class _Content(NamedTuple):
-    """What one side says in a turn."""
+    """The content blocks that one role contributes to a turn."""
 
     role: bytes
-    blocks: bytes  # encoded, without the brackets of their list
+    blocks: bytes  # a JSON list without its brackets
 
 
 def key_headers(model: Model, key: str) -> dict[str, str]:
@@ -41,11 +41,11 @@ def key_headers(model: Model, key: str) -> dict[str, str]:
 
 def request(model: Model, asked: Request) -> Outgoing:
     asked = asked._replace(turns=alternating(asked.turns, model))
-    how_to_answer = options(model, asked)
-    thinking = how_to_answer.get("thinking") or {}
-    points = cache_points(asked)
+    generation_options = options(model, asked)
+    thinking = generation_options.get("thinking") or {}
+    marked_indexes = cache_points(asked)
     system = _text(asked.system)
-    if points:
+    if marked_indexes:
         system |= extras.CACHE_MARKER
     fields = {
         "model": model.name_at_endpoint,
@@ -55,14 +55,14 @@ def request(model: Model, asked: Request) -> Outgoing:
     }
     if asked.tools:
         fields["tools"] = _tools(model, asked)
-    body = open_body(fields | how_to_answer, "messages")
-    body += _messages(model, asked, points)
+    body = open_body(fields | generation_options, "messages")
+    body += _messages(model, asked, marked_indexes)
     body.append(b"]}")
     return Outgoing("v1/messages", body, _beta_headers(thinking))
 
 
 def options(model: Model, asked: Request) -> Json:
-    """The fields of a request that say how to answer it."""
+    """The request's generation options: thinking, effort, and the user's `extra_body`."""
     fields = asked.options
     if fields is None:
         fields = effort.options(model, asked.effort)
@@ -71,10 +71,11 @@ def options(model: Model, asked: Request) -> Json:
 
 def _max_tokens(model: Model, asked: Request, thinking: Json) -> int:
     limit = output_limit(model, asked)
-    if model.vendor == "anthropic":  # it takes its whole limit however full the window is; others do not
+    # Anthropic accepts the model's full limit even when the context window is nearly full. Other providers do not.
+    if model.vendor == "anthropic":
         limit = model.fact("max_output_tokens")
     if not limit:
-        limit = _ANSWER_TOKENS + thinking.get("budget_tokens", 0)
+        limit = _DEFAULT_MAX_TOKENS + thinking.get("budget_tokens", 0)
     return int(limit)
 
 
@@ -97,27 +98,28 @@ def _beta_headers(thinking: Json) -> tuple[tuple[str, str], ...]:
     return (("anthropic-beta", ",".join(betas)),)
 
 
-def _messages(model: Model, asked: Request, points: set[int]) -> list[bytes]:
-    """The bytes of the messages, in parts. Neighbours of one role make one message."""
+def _messages(model: Model, asked: Request, marked_indexes: set[int]) -> list[bytes]:
+    """The encoded messages, in pieces. Consecutive contents with the same role are merged into one message."""
     parts: list[bytes] = []
     last_role = None
     for index, turn in enumerate(asked.turns):
-        contents = _encoded(turn, model, marked=True) if index in points else turn.kept(_encoded, model)
+        # `turn.kept` caches `_encoded(turn, model)` on the turn. Markers move with each request, so are not cached.
+        contents = _encoded(turn, model, marked=True) if index in marked_indexes else turn.kept(_encoded, model)
         for role, blocks in contents:
             if role == last_role:
-                before = b","
+                separator = b","
             elif last_role is None:
-                before = _BEGIN_MESSAGE % role
+                separator = _BEGIN_MESSAGE % role
             else:
-                before = _NEXT_MESSAGE % role
-            parts += (before, blocks)
+                separator = _NEXT_MESSAGE % role
+            parts += (separator, blocks)
             last_role = role
     parts.append(_END_MESSAGE)
     return parts
 
 
 def _encoded(turn: Turn, model: Model, marked: bool = False) -> list[_Content]:
-    """What each side says in a turn. If it is `marked`, its last block gets a cache marker."""
+    """A turn's assistant content and user content. With `marked`, the last block gets a cache marker."""
     if isinstance(turn, Said):
         assistant = []
         user = [_text(turn.text), *map(_image, turn.images)]
@@ -143,8 +145,8 @@ def _reply_blocks(reply: AssistantMessage, model: Model) -> Iterator[Json]:
         elif isinstance(part, Text) and part.text.strip():
             yield _text(part.text)
         elif isinstance(part, Reasoning) and part.opaque and same_provider:
-            block = dict(part.opaque)
-            if block["type"] == "thinking":  # a redacted one has no text
+            block = dict(part.opaque)  # the provider's own fields, such as the signature
+            if block["type"] == "thinking":  # a "redacted_thinking" block has no text
                 block["thinking"] = part.text
             yield block
 

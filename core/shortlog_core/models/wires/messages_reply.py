@@ -11,7 +11,8 @@ from shortlog_core.models.reply import CALLING, THINKING, WRITING, Reply
 from shortlog_core.models.request import Request
 from shortlog_core.models.wires.messages import NAME, options
 
-_DOING = {"text": WRITING, "tool_use": CALLING}
+_STATUS_BY_BLOCK_TYPE = {"text": WRITING, "tool_use": CALLING}
+# Anthropic's stop_reason, as the Chat Completions finish_reason that `Reply.finish` holds.
 _FINISHES = {
     "tool_use": "tool_calls",
     "max_tokens": "length",
@@ -24,7 +25,7 @@ class _Block(NamedTuple):
     """A block of the content that may still be arriving."""
 
     fields: Json
-    pieces: list[str]  # of its text, its thinking or its arguments
+    pieces: list[str]  # streamed fragments of its text, its thinking or its arguments' JSON
 
 
 class MessagesReply(Reply):
@@ -33,21 +34,21 @@ class MessagesReply(Reply):
     def __init__(self, model: Model, asked: Request) -> None:
         super().__init__(model, asked)
         thinking = options(model, asked).get("thinking") or {}
-        # With these settings, the thinking just before a call is meant for the user.
+        # With these settings, a thinking block just before a tool call is a progress update meant for the user.
         self._gives_updates = thinking.get("display") == "updates" or thinking.get("type") == "between_tools"
         self._blocks: dict[int, _Block] = {}
-        self._counts: dict[str, int] = {}
+        self._token_counts: dict[str, int] = {}
 
     def _take(self, event: Json) -> str:
         match event.get("type"):
             case "message_start":
-                self._count(event["message"].get("usage") or {})
+                self._update_usage(event["message"].get("usage") or {})
             case "content_block_start":
                 return self._begin_block(event["index"], dict(event["content_block"]))
             case "content_block_delta":
                 return _extend(self._blocks[event["index"]], event["delta"])
             case "message_delta":
-                self._count(event.get("usage") or {})
+                self._update_usage(event.get("usage") or {})
                 if reason := event["delta"].get("stop_reason"):
                     self.finish = _FINISHES.get(reason, "stop")
             case _ if event.get("error"):
@@ -58,20 +59,20 @@ class MessagesReply(Reply):
         text = fields.get("text") or ""
         first_piece = text or fields.pop("thinking", "")
         self._blocks[index] = _Block(fields, [first_piece])
-        self.doing = _DOING.get(fields["type"], THINKING)
+        self.doing = _STATUS_BY_BLOCK_TYPE.get(fields["type"], THINKING)
         return str(text)
 
-    def _count(self, usage: Json) -> None:
-        """Takes the counts of tokens in an event. Later counts replace earlier ones."""
+    def _update_usage(self, usage: Json) -> None:
+        """Records an event's token counts. They are running totals, so later counts replace earlier ones."""
         for key, count in usage.items():
             if isinstance(count, int) and count:
-                self._counts[key] = count
-        uncached = self._counts.get("input_tokens", 0)
-        cached = self._counts.get("cache_read_input_tokens", 0)
-        cache_written = self._counts.get("cache_creation_input_tokens", 0)
+                self._token_counts[key] = count
+        uncached = self._token_counts.get("input_tokens", 0)
+        cached = self._token_counts.get("cache_read_input_tokens", 0)
+        cache_written = self._token_counts.get("cache_creation_input_tokens", 0)
         self.usage = Usage(
             input=uncached + cached + cache_written,
-            output=self._counts.get("output_tokens", 0),
+            output=self._token_counts.get("output_tokens", 0),
             cached=cached,
             cache_written=cache_written,
         )
@@ -87,6 +88,7 @@ class MessagesReply(Reply):
             elif fields["type"] in ("thinking", "redacted_thinking"):
                 opaque = fields
                 if fields["type"] == "thinking":
+                    # The block is sent back later, and the API requires this field.
                     opaque = {"signature": "", **fields}
                 is_update = self._gives_updates and bool(text) and self._is_call(index + 1)
                 yield Reasoning(text=text, opaque=opaque, update=is_update)
@@ -96,7 +98,7 @@ class MessagesReply(Reply):
 
 
 def _extend(block: _Block, delta: Json) -> str:
-    """Adds a delta to its block, and returns it if it is text of the answer."""
+    """Adds a delta to its block. Returns the delta's text for a text block, and "" for thinking or arguments."""
     piece: str = delta.get("text") or delta.get("thinking") or delta.get("partial_json") or ""
     block.pieces.append(piece)
     if "signature" in delta:

@@ -1,8 +1,8 @@
-"""The order of roles that every server takes.
+"""Rearranging a conversation into an order of roles that every server accepts.
 
-A conversation often has several messages in the user's role in a row: git's state and then the prompt, or a prompt that
-was interrupted and then the next. Many chat templates raise on that. Mistral's go further: leaving calls and their
-results aside, the user and the assistant must take turns, so a message cannot follow a result either.
+A conversation often has several user messages in a row: git's state and then the prompt, or an interrupted prompt and
+then the next one. Many chat templates raise an error on that. Mistral's templates are stricter still. They ignore tool
+calls and results, and require user and assistant messages to alternate, so a user message cannot follow a tool result.
 """
 
 from collections.abc import Iterable
@@ -12,18 +12,19 @@ from shortlog_core.events import AssistantMessage
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Answered, Said, Turn
 
-_AFTER_RESULTS = Answered(reply=AssistantMessage.of("(I have the results.)"))
-_BETWEEN_REPLIES = Said(text="(Go on.)")
+_FILLER_REPLY = Answered(reply=AssistantMessage.of("(I have the results.)"))
+_FILLER_USER_MESSAGE = Said(text="(Go on.)")
 
 
 def joined(turns: Iterable[Turn]) -> list[Turn]:
-    """The turns, with each run of messages in the user's role made into one."""
+    """The turns, with consecutive user messages merged into one."""
     merged: list[Turn] = []
     for kind, group in groupby(turns, key=type):
         run = list(group)
         if kind is Said and len(run) > 1:
             *earlier, last = run
-            merged.append(last.kept(_joined_to, earlier))  # kept, so that the joined message too is encoded only once
+            # `kept` caches `_joined_to(last, earlier)`, so each request reuses the merged message and its bytes.
+            merged.append(last.kept(_joined_to, earlier))
         else:
             merged += run
     return merged
@@ -37,26 +38,27 @@ def _joined_to(last: Turn, earlier: list[Turn]) -> Said:
 
 
 def may_be_strict(model: Model) -> bool:
-    """Whether its template may be Mistral's. A server of the user's own can serve one under any name."""
+    """Whether the model may use Mistral's strict chat template. A self-hosted server can serve it under any name."""
     if model.is_claude:
         return False
-    behind_openais_variables = model.vendor == "openai" and model.wire == "chat" and not model.entry
-    return model.is_mistral or model.on_own_server or behind_openais_variables
+    # OPENAI_BASE_URL can point an "openai/" model at any server.
+    may_be_self_hosted = model.vendor == "openai" and model.wire == "chat" and not model.entry
+    return model.is_mistral or model.on_own_server or may_be_self_hosted
 
 
 def alternating(turns: Iterable[Turn], model: Model) -> list[Turn]:
-    """The turns, with a few words put in wherever a strict template would miss one side's message."""
+    """The turns, with filler messages inserted so that user and assistant alternate, if the model may require that."""
     if not may_be_strict(model):
         return list(turns)
-    spaced: list[Turn] = []
+    padded: list[Turn] = []
     previous = None
     for turn in turns:
         after_results = isinstance(previous, Answered) and bool(previous.results)
         if isinstance(turn, Said):
             if after_results:
-                spaced.append(_AFTER_RESULTS)
+                padded.append(_FILLER_REPLY)
         elif not after_results and not isinstance(previous, Said):
-            spaced.append(_BETWEEN_REPLIES)  # another agent's session can have two replies in a row
-        spaced.append(turn)
+            padded.append(_FILLER_USER_MESSAGE)  # a session imported from another agent can have two replies in a row
+        padded.append(turn)
         previous = turn
-    return spaced
+    return padded

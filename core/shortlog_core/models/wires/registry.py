@@ -21,7 +21,7 @@ class Wire(NamedTuple):
     request: Callable[[Model, Request], Outgoing]
     reply: Callable[[Model, Request], Reply]
     key_headers: Callable[[Model, str], dict[str, str]] = _bearer
-    model_list: str = "models"  # the path of its list of models
+    model_list: str = "models"  # the URL path, relative to the base URL, that lists the models
 
 
 @cache
@@ -46,7 +46,8 @@ def _responses() -> Wire:
     return Wire(responses.request, responses_reply.ResponsesReply)
 
 
-_WIRES = {"chat": _chat, "messages": _messages, "responses": _responses}  # each is imported when a model speaks it
+# Functions, so that a wire's modules are imported only when a model uses that wire.
+_WIRES = {"chat": _chat, "messages": _messages, "responses": _responses}
 
 
 def wire_of(model: Model) -> Wire:

@@ -15,9 +15,10 @@ _CALL_ID = r"[A-Za-z0-9_-]{1,64}"
 
 def request(model: Model, asked: Request) -> Outgoing:
     fields = {"model": model.name_at_endpoint, "stream": True, "store": False, "instructions": asked.system}
+    # With `store` off, reasoning must be returned to us in order to be sent back. An uncatalogued model may reason.
     if not model.entry or model.fact("supports_reasoning"):
         fields["include"] = ["reasoning.encrypted_content"]
-    if asked.tools:  # strict is the default, and would make every argument required
+    if asked.tools:  # `strict` defaults to true, which would make every argument required
         fields["tools"] = [{"type": "function", **tool._asdict(), "strict": False} for tool in asked.tools]
     if asked.cache_key and "prompt_cache_key" not in model.refuses:
         fields["prompt_cache_key"] = asked.cache_key
@@ -27,7 +28,7 @@ def request(model: Model, asked: Request) -> Outgoing:
         fields |= asked.options
     fields |= model.extra_body or {}
     turns = alternating(joined(asked.turns), model)
-    items = [turn.kept(_encoded, model) for turn in turns]
+    items = [turn.kept(_encoded, model) for turn in turns]  # `kept` caches `_encoded(turn, model)` on the turn
     return Outgoing("responses", body_with_list(fields, "input", items))
 
 
@@ -46,44 +47,48 @@ def _content(text: str, images: tuple[str, ...]) -> list[Json]:
 
 
 def _reply_items(reply: AssistantMessage, model: Model) -> Iterator[Json]:
-    """A reply as items. Reasoning goes back only with the item after it, and an item's id only after reasoning."""
+    """An earlier reply as input items.
+
+    The API rejects a reasoning item that no other item follows, so trailing reasoning is dropped. It also rejects an
+    item's id unless the reasoning before that item is sent too, so such ids are dropped.
+    """
     same_model = reply.provider == model.provider and reply.wire == NAME and reply.model == model.name
     waiting_reasoning: list[Json] = []
     has_sent_reasoning = False
     for part in reply.parts:
-        own_fields: Json = {}
+        provider_fields: Json = {}
         if same_model and part.opaque:
-            own_fields = dict(part.opaque)
+            provider_fields = dict(part.opaque)
         if isinstance(part, Reasoning):
-            if own_fields.get("encrypted_content") or own_fields.get("content"):
-                waiting_reasoning.append(own_fields)
+            if provider_fields.get("encrypted_content") or provider_fields.get("content"):
+                waiting_reasoning.append(provider_fields)
             continue
         if waiting_reasoning:
             yield from waiting_reasoning
             waiting_reasoning = []
             has_sent_reasoning = True
         if not has_sent_reasoning:
-            own_fields.pop("id", None)
+            provider_fields.pop("id", None)
         if isinstance(part, ToolCall):
-            yield _call(part, own_fields)
+            yield _call(part, provider_fields)
         else:
-            yield _message(part, own_fields)
+            yield _message(part, provider_fields)
 
 
-def _call(call: ToolCall, own_fields: Json) -> Json:
+def _call(call: ToolCall, provider_fields: Json) -> Json:
     return {
         "type": "function_call",
-        **own_fields,
+        **provider_fields,
         "call_id": portable_id(call, _CALL_ID),
         "name": valid_name(call),
         "arguments": valid_arguments(call),
     }
 
 
-def _message(part: Text, own_fields: Json) -> Json:
-    """An answer's text. With an id, it must have the whole form in which the provider sent it."""
-    item = {"type": "message", **own_fields, "role": "assistant"}
-    if "id" in own_fields:
+def _message(part: Text, provider_fields: Json) -> Json:
+    """An assistant message item. One that has an id must be in the full form in which the provider sent it."""
+    item = {"type": "message", **provider_fields, "role": "assistant"}
+    if "id" in provider_fields:
         item["status"] = "completed"
         item["content"] = [{"type": "output_text", "text": part.text, "annotations": []}]
     else:

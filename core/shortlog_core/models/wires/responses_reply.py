@@ -17,7 +17,7 @@ _KIND_BY_DELTA = {
     "reasoning_text": "reasoning",
     "function_call_arguments": "function_call",
 }
-_DOING = {"message": WRITING, "reasoning": THINKING, "function_call": CALLING}
+_STATUS_BY_KIND = {"message": WRITING, "reasoning": THINKING, "function_call": CALLING}
 _ENDINGS = ("completed", "incomplete", "failed")
 
 
@@ -34,7 +34,7 @@ class _Item:
 
     @property
     def text(self) -> str:
-        """What the finished item says, or else what has streamed."""
+        """The text or arguments of the finished item or, until it is finished, the deltas so far."""
         parts = self.fields.get("summary") or self.fields.get("content") or ()
         gap = "\n\n" if self.kind == "reasoning" else ""
         finished = gap.join(part.get("text") or part.get("refusal") or "" for part in parts)
@@ -47,26 +47,28 @@ class ResponsesReply(Reply):
     def __init__(self, model: Model, asked: Request) -> None:
         super().__init__(model, asked)
         self._items: list[_Item] = []
-        self._by_key: dict[tuple[str, object], _Item] = {}  # by kind, with each index or id that an item has had
+        # Keyed by (kind, index or id). An item is entered under every index and id that it has been seen with.
+        self._by_key: dict[tuple[str, object], _Item] = {}
 
     def _take(self, event: Json) -> str:
         # A type is like "response.output_text.delta", or "response.completed" for the reply as a whole.
-        subject, _, step = str(event.get("type")).removeprefix("response.").rpartition(".")
+        subject, _, stage = str(event.get("type")).removeprefix("response.").rpartition(".")
         if subject == "output_item":
-            return self._take_item(event["item"], event.get("output_index"), is_new=step == "added")
-        if subject in _KIND_BY_DELTA and step == "delta":
+            return self._take_item(event["item"], event.get("output_index"), is_new=stage == "added")
+        if subject in _KIND_BY_DELTA and stage == "delta":
             return self._take_delta(_KIND_BY_DELTA[subject], event)
-        if subject == "reasoning_summary_part" and step == "added" and event.get("summary_index"):
+        # A `summary_index` above 0 begins a further part of the summary.
+        if subject == "reasoning_summary_part" and stage == "added" and event.get("summary_index"):
             self._items[-1].pieces.append("\n\n")  # between two parts of a summary
             return ""
-        if step == "error" or event.get("error"):
+        if stage == "error" or event.get("error"):
             raise error_from(status=None, body=event)
-        if not subject and step in _ENDINGS:
-            return self._end(event["response"], failed=step == "failed")
+        if not subject and stage in _ENDINGS:
+            return self._end(event["response"], failed=stage == "failed")
         return ""
 
     def _take_item(self, fields: Json, index: int | None, is_new: bool) -> str:
-        """Takes an item as it begins or ends, and returns its text if none of that has streamed."""
+        """Handles an item's "added" or "done" event. Returns a message's text if no delta has delivered it already."""
         item = self._item_for(fields, index, is_new)
         item.fields = fields
         if item.kind != "message" or item.pieces:
@@ -89,19 +91,19 @@ class ResponsesReply(Reply):
         Some servers give no index, and some change an item's id from one event to the next.
         """
         kind = fields["type"]
-        place = index
-        if place is None:
-            place = fields.get("call_id") or fields.get("id")
-        item = self._by_key.get((kind, place))
+        index_or_id = index
+        if index_or_id is None:
+            index_or_id = fields.get("call_id") or fields.get("id")
+        item = self._by_key.get((kind, index_or_id))
         id_may_have_changed = not is_new and index is None and "call_id" not in fields
         if item is None and id_may_have_changed:
             item = self._last_of(kind)
         if item is None:
             item = _Item(fields)
             self._items.append(item)
-        self._by_key[kind, place] = item
+        self._by_key[kind, index_or_id] = item
         self._by_key[kind, fields.get("id")] = item
-        self.doing = _DOING.get(kind, self.doing)
+        self.doing = _STATUS_BY_KIND.get(kind, self.doing)
         return item
 
     def _last_of(self, kind: str) -> _Item | None:
@@ -125,16 +127,17 @@ class ResponsesReply(Reply):
     def _parts(self) -> Iterator[Part]:
         for item in self._items:
             fields = item.fields
-            own_fields = {key: fields[key] for key in ("id", "phase") if fields.get(key)}
+            provider_fields = {key: fields[key] for key in ("id", "phase") if fields.get(key)}
             if item.kind == "reasoning":
                 whole = {key: value for key, value in fields.items() if value and key != "status"}
+                # The item is sent back in later requests, where the API requires a "summary" key.
                 yield Reasoning(text=item.text, opaque={"summary": [], **whole})
             elif item.kind == "message" and item.text:
-                yield Text(text=item.text, opaque=own_fields or None)
+                yield Text(text=item.text, opaque=provider_fields or None)
             elif item.kind == "function_call":
                 call_id = str(fields.get("call_id") or "")
                 name = str(fields.get("name") or "")
-                yield ToolCall(id=call_id, name=name, arguments=item.text, opaque=own_fields or None)
+                yield ToolCall(id=call_id, name=name, arguments=item.text, opaque=provider_fields or None)
 
 
 def _finish(response: Json) -> str:
@@ -144,7 +147,7 @@ def _finish(response: Json) -> str:
         return "stop"
     if reason == "content_filter":
         return "content_filter"
-    return "length"
+    return "length"  # any other reason for an incomplete reply, usually "max_output_tokens"
 
 
 def _usage(usage: Json) -> Usage:

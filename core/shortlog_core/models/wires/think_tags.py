@@ -1,16 +1,16 @@
-"""R1-style models put their reasoning in the text, in a leading <think> block."""
+"""Models like DeepSeek-R1 put their reasoning in the reply's text, in a leading <think> block."""
 
 _OPEN = "<think>"
 _CLOSE = "</think>"
 
 
 class ThinkTags:
-    """Parts a stream of text into the thought and the answer, wherever its pieces are cut."""
+    """Splits streamed text into the thought and the answer, even if a tag is divided between two pieces."""
 
     def __init__(self) -> None:
         self.thought = ""
         self.inside = False  # the block has opened, and has not closed
-        self._held = ""  # what may yet turn out to be the opening tag
+        self._held = ""  # text held back because it may be the start of the opening tag
         self._answering = False
 
     def feed(self, piece: str) -> str:
@@ -25,7 +25,7 @@ class ThinkTags:
             self.inside = True
             self._held = ""
             return self._think(start.removeprefix(_OPEN))
-        if _OPEN.startswith(start):
+        if _OPEN.startswith(start):  # it could still become the tag, so wait for more
             return ""
         return self.release()
 
