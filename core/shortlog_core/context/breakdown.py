@@ -10,6 +10,7 @@ from shortlog_core.screen.blocks import Block, Note, Preview, Table
 
 
 def breakdown(conversation: Conversation, window: int | None) -> list[Block]:
+    # The briefing (system prompt and tool list) is set by the first request.
     if not conversation.briefing.system:
         return [Note("Nothing has been sent yet.")]
     blocks: list[Block] = [_table(conversation), _total(conversation.tokens, window)]
@@ -20,6 +21,7 @@ def breakdown(conversation: Conversation, window: int | None) -> list[Block]:
 
 
 def _table(conversation: Conversation) -> Table:
+    """Tokens by kind of content. Only the total is counted, so it is shared out in proportion to characters."""
     chars_by_kind = _chars_by_kind(conversation)
     all_chars = chars_by_kind.total()
     rows = [("", "tokens", "share")]
@@ -39,7 +41,7 @@ def _chars_by_kind(conversation: Conversation) -> Counter[str]:
             chars["tool output"] += size(entry) - reply_size(entry.reply)
         elif isinstance(entry, Summary):
             chars["summary"] += size(entry)
-        elif isinstance(entry, ev.Told):
+        elif isinstance(entry, ev.Told):  # a message to the model from shortlog itself
             chars["notes from shortlog"] += size(entry)
         else:
             chars["your messages"] += size(entry)

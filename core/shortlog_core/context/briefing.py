@@ -1,7 +1,8 @@
 """Keeping the system prompt and the tool list the same through a session.
 
-Providers cache that prefix, and Claude binds its thinking to it. So it is stored at the first request, and whatever
-changes later, such as the date, the branch, the mode or an MCP server's tools, is said in a message.
+Providers cache that prefix, and Claude's thinking blocks are valid only with the prefix that they were made under. So
+the prefix is stored at the first request. Later changes, such as to the date, the branch, the mode or an MCP server's
+tools, are sent as messages.
 """
 
 import json
@@ -16,7 +17,9 @@ from shortlog_core.tools.schemas import can_be_listed
 from shortlog_core.tools.spec import Spec
 
 _PLAN = "Plan mode is on: only reading is allowed. Investigate, then propose a plan, by the tool for that."
-_PLAN_BY_ANSWER = "Plan mode is on: only reading is allowed. Investigate, then answer with your findings or your plan."
+_PLAN_WITHOUT_TOOL = (
+    "Plan mode is on: only reading is allowed. Investigate, then answer with your findings or your plan."
+)
 _NO_PLAN = "Plan mode is off: you may make changes."
 
 
@@ -29,12 +32,12 @@ class Briefing:
         self._facts: dict[str, str] = {}  # the latest paragraph on each subject
 
     def apply(self, event: ev.Briefed) -> str:
-        """Takes an event, and returns the message for the model that it makes, or "" if it makes none."""
+        """Folds in an event, and returns the message that tells the model of it, or "" if none is needed."""
         self._facts |= event.facts
         self.tools += (Tool(**tool) for tool in event.tools)
         paragraphs = [paragraph or f"These no longer apply: {subject}." for subject, paragraph in event.facts.items()]
         text = "\n\n".join(paragraphs)
-        if not self.system:
+        if not self.system:  # the first event becomes the system prompt itself
             self.system = text
             return ""
         if not text:
@@ -44,28 +47,34 @@ class Briefing:
     def news(
         self, prompt: Mapping[str, str], mode: ev.Mode, specs: Sequence[Spec], has_servers: bool
     ) -> list[ev.Briefed]:
-        """What must be said before the next request."""
+        """The events to emit before the next request: the first briefing, and any changes since the last one.
+
+        `prompt` is the current system prompt, as a paragraph for each subject. `has_servers` says whether any MCP
+        servers are configured.
+        """
         events = []
-        by_name_tools: list[Spec] = []  # through these, the model reaches MCP tools that are not in its list
+        # With these two tools, the model can inspect and call MCP tools that are not in its fixed tool list.
+        proxy_tools: list[Spec] = []
         if has_servers:
-            by_name_tools = [CallByName(), SchemaByName()]
+            proxy_tools = [CallByName(), SchemaByName()]
 
         if self.system:
             known = self._facts
             listed = {tool.name: tool._asdict() for tool in self.tools}
         else:
             known = dict(prompt)
-            listed = {spec.name: _schema(spec) for spec in [*_first_tools(specs), *by_name_tools]}
+            listed = {spec.name: _schema(spec) for spec in [*_first_tools(specs), *proxy_tools]}
             events.append(ev.Briefed(facts=dict(prompt), tools=tuple(listed.values())))
 
+        # New or changed MCP tools.
         unlisted = [spec for spec in _mcp_tools(specs) if listed.get(spec.name) != _schema(spec)]
         facts = {**prompt, **_about_unlisted(unlisted)}
-        if mode == "plan" or "mode" in known:
+        if mode == "plan" or "mode" in known:  # the mode goes unmentioned until plan mode is first used
             facts["mode"] = _about_mode(mode, specs)
-        if changed := _changes(known, facts):
+        if changed := _changed_paragraphs(known, facts):
             added = []
             if unlisted:
-                added = [_schema(spec) for spec in by_name_tools if spec.name not in listed]
+                added = [_schema(spec) for spec in proxy_tools if spec.name not in listed]
             events.append(ev.Briefed(facts=changed, tools=tuple(added)))
         return events
 
@@ -75,17 +84,17 @@ def _mcp_tools(specs: Sequence[Spec]) -> list[Spec]:
 
 
 def _first_tools(specs: Sequence[Spec]) -> list[Spec]:
-    """The tools of a session's list: the built-in ones, and those of MCP servers if they are few."""
+    """The tools to list in the first request: the built-in ones, plus the MCP tools if their schemas are small."""
     tools = [spec for spec in specs if not isinstance(spec, Foreign)]
     mcp_tools = _mcp_tools(specs)
-    if _are_few(mcp_tools):
+    if _fit_in_prompt(mcp_tools):
         tools += [spec for spec in mcp_tools if can_be_listed(spec.parameters)]
     return tools
 
 
 def _about_unlisted(specs: Sequence[Spec]) -> dict[str, str]:
-    """The paragraphs on MCP tools that are not in the list: each in full if they are few, or else only their names."""
-    if _are_few(specs):
+    """The paragraphs that describe MCP tools missing from the tool list: full schemas if they fit, or else names."""
+    if _fit_in_prompt(specs):
         return {f"the details of {spec.name}": announced(spec) for spec in specs}
     names = ", ".join(spec.name for spec in specs)
     how = f"Get one's arguments with {SchemaByName.name}, then call it through {CallByName.name}"
@@ -95,12 +104,12 @@ def _about_unlisted(specs: Sequence[Spec]) -> dict[str, str]:
 def _about_mode(mode: ev.Mode, specs: Sequence[Spec]) -> str:
     if mode != "plan":
         return _NO_PLAN
-    # A subagent, or a run with nobody to ask, has no tool to propose a plan by.
+    # A subagent, or a run with no user to ask, is not given the tool that proposes a plan.
     can_propose = any(isinstance(spec, ExitPlanMode) for spec in specs)
-    return _PLAN if can_propose else _PLAN_BY_ANSWER
+    return _PLAN if can_propose else _PLAN_WITHOUT_TOOL
 
 
-def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+def _changed_paragraphs(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
     """The new paragraph for each subject that differs, or "" for one that is gone."""
     changed = {}
     for subject in (*before, *after):
@@ -110,7 +119,7 @@ def _changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, s
     return changed
 
 
-def _are_few(specs: Sequence[Spec]) -> bool:
+def _fit_in_prompt(specs: Sequence[Spec]) -> bool:
     schemas = [_schema(spec) for spec in specs]
     return len(json.dumps(schemas)) <= limits.MCP_LISTED_CHARS
 
@@ -120,4 +129,5 @@ def _schema(spec: Spec) -> ev.Json:
 
 
 def announced(spec: Spec) -> str:
+    """The paragraph that describes an MCP tool which is not in the tool list."""
     return f"A tool to call through {CallByName.name}: {json.dumps(_schema(spec), ensure_ascii=False)}"

@@ -1,4 +1,7 @@
-"""Making room in the context. Old tool output gives way first, which costs no request; then comes a summary."""
+"""Making room in the context window.
+
+Old tool output is trimmed first, since that needs no request. If that is not enough, the model writes a summary.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,12 +11,12 @@ from shortlog_core.context.conversation import Conversation
 from shortlog_core.context.entries import ContextEntry, Exchange, size, total_size
 from shortlog_core.models.request import Request, Said
 
-_FULL = 0.8  # of the window: above this, room is made
-_ROOMY = 0.5  # of the window: below this, no summary is needed
+_FULL = 0.8  # compaction starts above this share of the window
+_ROOMY = 0.5  # if trimming gets below this share of the window, no summary is needed
 _RECENT_BATCHES = 4
 _MOST_OVERFLOWS = 4
 _SUMMARY_ATTEMPTS = 3
-_STAND_IN_CHARS = 4_000
+_FALLBACK_DIGEST_CHARS = 4_000
 _INSTRUCTION = (
     "Summarise this coding session for the agent that will continue it and will see only your summary and the "
     "user's messages. Keep what was decided and why, the files and names that matter, what was changed, what was "
@@ -32,7 +35,10 @@ CompactionStep = ev.Compacted | Summarise
 
 
 def before_request(conversation: Conversation, next_batch: int, window: int | None) -> Iterator[CompactionStep]:
-    """The steps that make room, if the window is full. Take each before asking for the next, which depends on it."""
+    """The steps that make room, if the window is nearly full.
+
+    The caller must apply each step to `conversation` before taking the next, since the next depends on the new size.
+    """
     if window is None or conversation.tokens <= window * _FULL:
         return
     keep_from = first_recent_batch(conversation, next_batch, window)
@@ -45,9 +51,13 @@ def before_request(conversation: Conversation, next_batch: int, window: int | No
 def after_overflow(
     conversation: Conversation, next_batch: int, window: int | None, overflows: int
 ) -> CompactionStep | None:
-    """The cheapest step that still saves something."""
+    """The cheapest step that still saves space after the provider rejected a request as too long, or None.
+
+    `overflows` counts such rejections for this reply.
+    """
     if overflows > _MOST_OVERFLOWS:
         return None
+    # First try keeping the recent batches whole, then keeping none.
     for keep_from in (first_recent_batch(conversation, next_batch, window), next_batch):
         if event := trim(conversation, keep_from):
             return event
@@ -64,12 +74,13 @@ def notice(event: ev.Compacted, before: int, after: int) -> ev.Notice:
 
 
 def first_recent_batch(conversation: Conversation, next_batch: int, window: int | None) -> int:
-    """The number of the first batch that stays whole.
+    """The number of the oldest batch that compaction leaves intact.
 
-    Up to four stay, as far as they fit a quarter of the window. The last one always stays.
+    Up to four recent batches are kept, as many as fit in a quarter of the window. The latest is always kept.
     """
     exchanges = [entry for entry in conversation.entries if isinstance(entry, Exchange) and entry.batch]
-    chars_left = window or conversation.tokens  # a token is some four characters, so this is a quarter
+    # A quarter of the window, in characters: window / 4 tokens, at about four characters each.
+    chars_left = window or conversation.tokens
     keep_from = next_batch
     for exchange in reversed(exchanges[-_RECENT_BATCHES:]):
         chars_left -= size(exchange)
@@ -101,19 +112,23 @@ def summary_requests(conversation: Conversation, keep_from: int, window: int | N
     instruction = _INSTRUCTION
     if focus:
         instruction += f" The user asks you to keep this in mind: {focus}"
-    chars = 2 * (window or conversation.tokens)  # about half the window
+    chars = 2 * (window or conversation.tokens)  # about half the window, at four characters a token
     for _ in range(_SUMMARY_ATTEMPTS):
         text = _digest(conversation, keep_from, chars)
-        yield Request(instruction, [Said(text=text)], tokens=len(text) // 2)  # a high estimate leaves it room
+        # Overestimate the tokens, so that the output limit derived from them surely fits in the window.
+        yield Request(instruction, [Said(text=text)], tokens=len(text) // 2)
         chars = len(text) // 3
 
 
 def summarised(conversation: Conversation, keep_from: int, summary: str, last: Request) -> ev.Compacted:
-    """The event that puts a summary in place. If the `last` request got none, a short digest stands in."""
+    """The event that replaces old entries by `summary`.
+
+    If the summary is empty, a plain-text digest of the entries is used, no longer than the text of the `last` request.
+    """
     summary = summary.strip()
     if not summary:
         chars_sent = max(len(turn.text) for turn in last.turns if isinstance(turn, Said))
-        summary = _digest(conversation, keep_from, min(_STAND_IN_CHARS, chars_sent))
+        summary = _digest(conversation, keep_from, min(_FALLBACK_DIGEST_CHARS, chars_sent))
     return ev.Compacted(keep_from=keep_from, summary=summary)
 
 

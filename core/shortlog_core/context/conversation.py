@@ -1,4 +1,4 @@
-"""The conversation as the model sees it: a fold from events to a request that is always valid."""
+"""The conversation as the model sees it: a fold from events to a request in which every call has its result."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -41,28 +41,28 @@ class Conversation:
         self.entries: list[ContextEntry] = []
         self.call_ids: set[str] = set()
         self.tokens = 0  # the provider's last count, plus an estimate for what came since
-        self.chars = 0  # roughly, of the entries
+        self.chars = 0  # the rough size of `entries`, in characters
         self.has_images = False
-        self.briefing = Briefing()
-        self.instructed: set[str] = set()  # the subfolders' instruction files that are in the context
+        self.briefing = Briefing()  # the system prompt and the tool list
+        self.instructed: set[str] = set()  # subfolders' instruction files (like AGENTS.md) that are in the context
         self._todos: tuple[ev.Todo, ...] = ()
         self._root = root
         self._labels = labels
-        self._open: Exchange | None = None  # the one whose batch is running
-        self._turns: list[Turn] = []  # the first entries, as the last request had them
-        self._turns_have_images = True
+        self._running_exchange: Exchange | None = None  # it joins `entries` when its batch ends
+        self._turns: list[Turn] = []  # a cache: the first len(_turns) entries, converted for requests
+        self._turns_allow_images = True
 
     def apply(self, event: ev.Event) -> None:
         match event:
             case ev.Told(aside=True):
-                self._tell(event)
+                self._add_before_pending_message(event)
             case ev.UserMessage() | ev.UserCommand() | ev.Undone() | ev.Told():
                 self._add(event)
             case ev.TodosSet():
                 self._todos = event.todos
             case ev.Briefed():
                 if text := self.briefing.apply(event):
-                    self._tell(ev.Told(text=text))
+                    self._add_before_pending_message(ev.Told(text=text))
             case ev.ThinkingDropped():
                 self.entries = [without_thinking(entry) for entry in self.entries]
                 self._turns = []
@@ -72,15 +72,18 @@ class Conversation:
                 self._add_reply(event)
             case ev.ToolResult():
                 self._add_result(event)
-            case ev.BatchEnded() if self._open:
-                self.entries.append(self._open)
-                self.chars += size(self._open)
-                self._open = None
+            case ev.BatchEnded() if self._running_exchange:
+                self.entries.append(self._running_exchange)
+                self.chars += size(self._running_exchange)
+                self._running_exchange = None
             case ev.Compacted():
                 self._compact(event)
 
-    def _tell(self, told: ev.Told) -> None:
-        """Adds a message of shortlog's, before any of the user's that awaits its answer: the user has the last word."""
+    def _add_before_pending_message(self, told: ev.Told) -> None:
+        """Adds a message from shortlog.
+
+        It goes before an unanswered user message, so the model reads the user's last.
+        """
         waiting = None
         if self.entries and isinstance(self.entries[-1], ev.UserMessage):
             waiting = self.entries.pop()
@@ -104,15 +107,15 @@ class Conversation:
         else:
             self.tokens += reply_size(reply) // CHARS_PER_TOKEN
         if reply.calls:
-            self._open = Exchange(reply, Batch.begun_by(reply, self._root))
+            self._running_exchange = Exchange(reply, Batch.begun_by(reply, self._root))
         elif reply.text.strip():
             self.entries.append(Exchange(reply))
             self.chars += len(reply.text)
 
     def _add_result(self, result: ev.ToolResult) -> None:
-        if not (self._open and self._open.batch):
+        if not (self._running_exchange and self._running_exchange.batch):
             return
-        self._open = self._open._replace(batch=self._open.batch.with_result(result))
+        self._running_exchange = self._running_exchange._replace(batch=self._running_exchange.batch.with_result(result))
         chars = len(result.output)
         if result.image:
             chars += IMAGE_CHARS
@@ -122,7 +125,7 @@ class Conversation:
 
     def _drop_images(self, event: ev.ImagesDropped) -> None:
         first = 0
-        if not event.every:  # the provider has accepted those before its last reply
+        if not event.every:  # images before the last reply were accepted already, so they stay
             first = max(self._exchanges(), default=0)
         self.entries[first:] = [without_images(entry, event.reason) for entry in self.entries[first:]]
         del self._turns[first:]
@@ -139,26 +142,29 @@ class Conversation:
         self.tokens = max(self.tokens - tokens_saved, self.chars // CHARS_PER_TOKEN)
 
     def _exchanges(self) -> dict[int, Exchange]:
-        """The exchanges, by their places among the entries."""
+        """The exchanges, keyed by their indexes in `entries`."""
         return {index: entry for index, entry in enumerate(self.entries) if isinstance(entry, Exchange)}
 
     @property
     def request_tokens(self) -> int:
-        """Roughly, the size of the next request. Until the provider has counted, `tokens` lacks the briefing."""
+        """The estimated size of the next request.
+
+        `tokens` alone omits the briefing until a provider reports a count.
+        """
         briefing_chars = len(self.briefing.system) + len(str(self.briefing.tools))
         return max(self.tokens, (briefing_chars + self.chars) // CHARS_PER_TOKEN)
 
     def turns(self, images: bool = True) -> list[Turn]:
         """The turns of the next request. They are the same objects each time, so that a wire encodes each only once."""
-        if self._turns_have_images != images:
-            self._turns_have_images = images
+        if self._turns_allow_images != images:
+            self._turns_allow_images = images
             self._turns = []
         for entry in self.entries[len(self._turns) :]:
             self._turns.append(as_turn(entry, takes_images=images))
         return self._turns
 
     def split(self, keep_from: int) -> Split:
-        """The entries before batch `keep_from`, and the rest. A last message that awaits its answer is never old."""
+        """The entries before batch `keep_from`, and the rest. Messages after the last reply always count as recent."""
         cut = 0
         for index, exchange in self._exchanges().items():
             if exchange.reply.batch >= keep_from:
@@ -172,6 +178,7 @@ class Conversation:
         old, recent = self.split(event.keep_from)
         if not event.summary:
             return [*map(self._trimmed, old), *recent]
+        # A summary replaces the model's work. The messages from the user and from shortlog are kept word for word.
         kept: list[ContextEntry] = []
         for entry in old:
             if isinstance(entry, ev.UserMessage):
@@ -181,6 +188,10 @@ class Conversation:
         return [*kept, Summary(event.summary + as_reminder(self._todos)), *recent]
 
     def _trimmed(self, entry: ContextEntry) -> ContextEntry:
+        """The entry with its long output removed.
+
+        For a batch, a one-line description (`stand_in`) replaces the output.
+        """
         if isinstance(entry, ev.UserCommand) and len(entry.output) > WORTH_TRIMMING:
             return replace(entry, output=OUTPUT_REMOVED)
         if isinstance(entry, Exchange) and entry.batch is not None and not entry.stand_in:

@@ -1,4 +1,7 @@
-"""A session as plain text of bounded size, which no cut can make invalid. A summary is written from it."""
+"""A session as plain text of bounded size, from which the model writes a summary.
+
+Unlike a list of messages, plain text can be truncated anywhere without separating a call from its result.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +29,7 @@ def digest(conversation: Conversation, old: Sequence[ContextEntry], chars: int) 
             lines.append(as_text(entry))
         else:
             lines.append(f"User: {truncate(as_text(entry), _MESSAGE_CHARS)}")
-    # How things stand comes last, where a cut spares it.
+    # The current state goes last, because truncation removes the middle and keeps most of the end.
     results = list(results_in(old))
     lines += _changed_files(results)
     lines += _last_checks(results)
@@ -63,7 +66,7 @@ def _last_checks(results: Sequence[ev.ToolResult]) -> Iterator[str]:
 
 
 def _excerpt(output: str, chars: int) -> str:
-    """The two ends of an output, and the lines between them that name a failure."""
+    """The start and end of an output, followed by any lines from the omitted middle that mention a failure."""
     ends = truncate(output, chars, tail=chars * 3 // 4)
     most_lines = chars // _LINE_CHARS
     lines: list[str] = []

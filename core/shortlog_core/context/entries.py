@@ -1,4 +1,4 @@
-"""What a conversation is made of: each entry's size, its text, and the turn of a request that it becomes."""
+"""The entries of a conversation: their sizes, their text, and their conversion to a request's `Turn`s."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS
 
 CHARS_PER_TOKEN = 4
 IMAGE_CHARS = 6_000  # about what an image costs, in characters of text
-WORTH_TRIMMING = 400  # characters of output
+WORTH_TRIMMING = 400  # compaction removes only outputs longer than this many characters
 OUTPUT_REMOVED = "[Output removed to save space.]"
 _CALL_CHARS = 60  # about what a call takes besides its arguments
 _MOST_UNDONE_PATHS = 100
@@ -25,7 +25,7 @@ class Exchange(NamedTuple):
 
     reply: ev.AssistantMessage
     batch: Batch | None = None
-    stand_in: str = ""  # what replaces the batch's output once it is trimmed
+    stand_in: str = ""  # once compaction has trimmed the batch, the one-line description that replaces its output
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -58,7 +58,7 @@ def without_thinking(entry: ContextEntry) -> ContextEntry:
 
 
 def without_images(entry: ContextEntry, reason: str) -> ContextEntry:
-    """The entry with a note in place of each image, which the provider refused for this reason."""
+    """The entry with a note in place of each image. `reason` is the provider's error about the images."""
     note = f"[The image is left out, since it or one sent with it was refused: {reason}]"
     if isinstance(entry, ev.UserMessage):
         files = (ev.Attachment(file.name, note) if file.image else file for file in entry.attachments)
@@ -99,13 +99,16 @@ def _attachment_size(file: ev.Attachment) -> int:
 
 
 def _outputs(exchange: Exchange) -> Iterator[str]:
-    """What the model is told of each call. In a trimmed batch, the first long output gives way to the stand-in."""
+    """The output to send for each call.
+
+    In a trimmed batch, the first long output is replaced by the batch's description, and later ones by a short note.
+    """
     replacement = f"[Output removed to save space. This batch: {exchange.stand_in}]"
     for step in exchange.steps:
         output = step.output or "(no output)"
         if exchange.stand_in and len(output) > WORTH_TRIMMING:
             output = replacement
-            replacement = OUTPUT_REMOVED
+            replacement = OUTPUT_REMOVED  # describe the batch only once
         if step.result:
             for file in step.result.instructions:
                 output += f"\n\n[From shortlog: the user's instructions for that folder, in {file.name}:]\n{file.text}"

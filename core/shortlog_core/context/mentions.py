@@ -37,13 +37,13 @@ def as_mention(path: str) -> str:
 
 
 def best_matches(typed: str, paths: Iterable[str], most: int) -> list[str]:
-    """The paths that hold the typed letters in order. A match in the file's name beats one in its folders."""
+    """Up to `most` paths that contain the typed letters in order. A match in the file name beats one in a folder."""
     typed = typed.lower()
-    # For each letter: skip up to it, never going back, and take it.
+    # "ab" becomes `[^a]*+a[^b]*+b`. The possessive `*+` prevents backtracking.
     in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, typed)))
 
     def rank(path: str) -> tuple[bool | int | str, ...]:
-        """The key to sort by. False sorts first, so each test is for a flaw, the worst first."""
+        """The sort key. False sorts first, so each item tests for a weakness of the match, the most serious first."""
         lower = path.lower()
         _, _, name = lower.rstrip("/").rpartition("/")
         starts_with_it = name.startswith(typed) or lower.startswith(typed)

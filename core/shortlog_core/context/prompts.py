@@ -1,4 +1,4 @@
-"""The system prompt, and the Markdown files that add to it or stand for a message."""
+"""The system prompt, and the Markdown files of instructions, skills and custom commands."""
 
 import re
 from collections.abc import Sequence
@@ -63,28 +63,32 @@ class Surroundings(NamedTuple):
     instructions: Sequence[tuple[str, str]] = ()  # path, text
     skills: Sequence[Document] = ()
     added_folders: Sequence[str] = ()
-    appended: str = ""
+    appended: str = ""  # the text of --append-system-prompt
 
 
-def system_prompt(around: Surroundings) -> dict[str, str]:
+def system_prompt(surroundings: Surroundings) -> dict[str, str]:
     """The system prompt, as a paragraph for each subject."""
-    parts = {"role": _AGENT, "place": _place(around)}
-    if around.skills:
-        skills = "".join(f"\n- {skill.name}: {skill.description} ({skill.path})" for skill in around.skills)
+    parts = {"role": _AGENT, "place": _place(surroundings)}
+    if surroundings.skills:
+        skills = "".join(f"\n- {skill.name}: {skill.description} ({skill.path})" for skill in surroundings.skills)
         parts["the skills"] = f"Skills. When one fits the task, read its file first and follow it:{skills}"
-    for path, text in around.instructions:
+    for path, text in surroundings.instructions:
         if text.strip():
             parts[f"the instructions from {path}"] = f"Instructions from {path}:\n{text.strip()}"
-    if around.appended.strip():
-        parts["the instructions given at the start"] = around.appended.strip()
+    if surroundings.appended.strip():
+        parts["the instructions given at the start"] = surroundings.appended.strip()
     return {well_formed(subject): well_formed(text) for subject, text in parts.items()}
 
 
-def _place(around: Surroundings) -> str:
-    lines = [f"Project folder: {around.folder}", f"Platform: {around.platform}", f"Date: {around.date}"]
-    if around.branch:
-        lines.append(f"Git branch: {around.branch}")
-    lines += [f"Also part of the project: {folder}" for folder in around.added_folders]
+def _place(surroundings: Surroundings) -> str:
+    lines = [
+        f"Project folder: {surroundings.folder}",
+        f"Platform: {surroundings.platform}",
+        f"Date: {surroundings.date}",
+    ]
+    if surroundings.branch:
+        lines.append(f"Git branch: {surroundings.branch}")
+    lines += [f"Also part of the project: {folder}" for folder in surroundings.added_folders]
     return "\n".join(lines)
 
 
@@ -101,7 +105,7 @@ def git_state(status: str) -> str:
 
 
 def subfolders(path: str, root: str) -> list[str]:
-    """The folders below the project's on the way to `path`, which may be the last of them."""
+    """Each path from just below `root` down to `path` itself: "/p/a/b" under "/p" gives "/p/a" and "/p/a/b"."""
     if path == root or not inside(path, root):
         return []
     folders = []
@@ -113,16 +117,17 @@ def subfolders(path: str, root: str) -> list[str]:
 
 
 def check_link(path: str, real: str, real_folder: str, top: str) -> None:
-    """Raises UserError for a link that leads out of `top`, or to secrets.
+    """Raises UserError if `path` is a symlink that leads out of the folder `top`, or to a file of secrets.
 
-    With such a link, a cloned project could send any file to the provider.
+    `real` and `real_folder` are `path` and its parent with symlinks resolved. Without this check, a cloned project
+    could use a symlink to send any file to the provider.
     """
     if not inside(real, top) or not inside(real_folder, top) or is_secret_file(real):
         raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
 
 
 def parse_document(name: str, text: str, path: str) -> Document:
-    """Reads Markdown with optional YAML front matter. If that gives no description, the first line is one."""
+    """Parses Markdown with optional YAML front matter. The description defaults to the body's first line."""
     body = text.strip()
     description = ""
     user_only = False
@@ -139,14 +144,17 @@ def parse_document(name: str, text: str, path: str) -> Document:
 
 
 def _description(fields: str, path: str) -> str:
-    """The description in front matter. No other field is parsed: `argument-hint: [a] [b]` is common, and no YAML."""
+    """The `description` field of the front matter, or "".
+
+    Only this field is parsed as YAML, because others are often invalid YAML, such as `argument-hint: [a] [b]`.
+    """
     import yaml
 
     field = re.search(_DESCRIPTION_FIELD, fields)
     if not field:
         return ""
     is_quoted_or_block = field["value"].lstrip().startswith(("'", '"', ">", "|"))
-    if not is_quoted_or_block:
+    if not is_quoted_or_block:  # take plain text as it is: YAML would reject a ": " in it
         return field["value"]
     try:
         return str(yaml.safe_load(field[0])["description"])

@@ -1,4 +1,4 @@
-"""What to change when a request has gone wrong in a way that waiting will not mend."""
+"""What to change when a request fails in a way that a plain retry cannot fix."""
 
 import re
 from collections import Counter
@@ -15,9 +15,9 @@ from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.session.history import History
 
-_MOST_CHARS_IN_A_TOKEN = 8  # twice the usual
-_SMALLEST_WINDOW = 1_000
-# How models write a call, when the server has not turned it into one.
+_MOST_PLAUSIBLE_CHARS_PER_TOKEN = 8  # twice the usual ratio
+_SMALLEST_WINDOW = 1_000  # tokens; a lower count cannot come from a prompt that was cut to fit a window
+# The raw tool call syntax of various models. It shows up in the text when the server fails to parse the call.
 _CALL_MARKUP = r"""(?x)
       <(?:\w+:)?(?:tool|function)_calls?> \s* (?: [{<\[] | \w+\s*< )  # the tag, and then a call, not prose about it
     | <function=\w
@@ -44,15 +44,18 @@ class Recovery:
         self._history = history
         self._model = model
         self._failures: Counter[str] = Counter()
-        self._trusts_estimate = True
+        self._sends_output_limit = True
 
     @property
     def request_tokens(self) -> int:
-        """The size that the next attempt states, from which the limit on its reply follows."""
-        return self._conversation.request_tokens if self._trusts_estimate else 0
+        """The prompt size for the next attempt. The output limit is derived from it, and 0 means to send no limit."""
+        return self._conversation.request_tokens if self._sends_output_limit else 0
 
     def after(self, error: ModelError, asked: Request) -> Remedy | None:
-        """The events, or the compaction, after which to ask again. It is None when nothing is left to try."""
+        """The events to emit, or the compaction step to take, before retrying.
+
+        It is None when nothing is left to try.
+        """
         self._failures[error.kind] += 1
         times = self._failures[error.kind]
         if self._conversation.has_images and rejects_images(error):
@@ -70,7 +73,10 @@ class Recovery:
         return None
 
     def _without_images(self, error: ModelError, times: int) -> Remedy | None:
-        """Leaves out the new images, then all so far, and at last any to come."""
+        """Drops the newest images on the first failure, and all images on the second.
+
+        After that, or if the model rejects images in general, no images are sent to it again.
+        """
         if rejects_one_image(error) and times <= 2:
             dropped = ev.ImagesDropped(reason=str(error), every=times == 2)
             return [dropped, ev.Notice(text=f"An image is left out. {error}", level="warning")]
@@ -80,11 +86,11 @@ class Recovery:
         return None
 
     def _with_more_room(self, asked: Request, times: int) -> Remedy | None:
-        """Compacts the conversation, or else stops asking for a reply of full length."""
+        """Compacts the conversation or, if that saves nothing more, retries without an output limit."""
         model = self._model
         step = compaction.after_overflow(self._conversation, self._history.next_batch, model.window, times)
         if step is None and output_limit(model, asked):
-            self._trusts_estimate = False
+            self._sends_output_limit = False
             reason = f"{model.name} has no room for both this prompt and a reply of full length."
             return [ev.Retrying(reason=reason, attempt=times, delay=0)]
         return step
@@ -92,7 +98,7 @@ class Recovery:
 
 def _after_bad_reply(error: ModelError, times: int) -> Remedy:
     events: list[ev.Stored] = [ev.Retrying(reason=str(error), attempt=times, delay=0)]
-    if times == 1:
+    if times == 1:  # the hint stays in the conversation, so once is enough
         text = "[Your last reply was empty, or had a tool call as text, so nothing ran. Call a tool, or answer.]"
         events.append(ev.Told(text=text))
     return events
@@ -116,7 +122,10 @@ def check_reply(reply: Reply, conversation: Conversation, model: Model) -> None:
 
 
 def _has_call_as_text(text: str, tool_names: list[str]) -> bool:
-    """Whether the text is a call. Code that an answer only quotes does not count."""
+    """Whether the model wrote a tool call as plain text.
+
+    Code spans and blocks are ignored as quotations, unless the whole reply is a single fenced block.
+    """
     fenced = re.fullmatch(_ONE_FENCED_BLOCK, text)
     prose = fenced["inside"] if fenced else re.sub(_ANY_CODE, "", text)
     if re.search(_CALL_MARKUP, prose):
@@ -126,13 +135,17 @@ def _has_call_as_text(text: str, tool_names: list[str]) -> bool:
 
 
 def cut_prompt_warning(conversation: Conversation, model: Model, usage: ev.Usage) -> ev.Notice | None:
-    """A warning if the server seems to have cut the prompt. Ollama does so unasked, and only its count shows it."""
+    """A warning if the server seems to have truncated the prompt.
+
+    Ollama does that silently. The only sign is a token count far too low for the text that was sent.
+    """
     if model.wire != "chat" or usage.input < _SMALLEST_WINDOW:
         return None
+    # Compaction keeps the prompt within a known window, but Ollama may run with a smaller one than the model has.
     if model.window and model.vendor != "ollama":
         return None
     chars = len(conversation.briefing.system) + conversation.chars
-    if chars <= usage.input * _MOST_CHARS_IN_A_TOKEN:
+    if chars <= usage.input * _MOST_PLAUSIBLE_CHARS_PER_TOKEN:
         return None
     estimate = chars // CHARS_PER_TOKEN
     text = (

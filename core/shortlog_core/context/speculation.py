@@ -1,4 +1,7 @@
-"""What the fast model may do ahead of a suggested message, and when that work still counts."""
+"""The rules for speculation: while a next message is suggested, the fast model starts on it with read-only calls.
+
+The results are used only if the user sends that message and the results still hold.
+"""
 
 from collections.abc import Sequence
 
@@ -10,24 +13,24 @@ _USABLE_SHARE = 0.8  # of the fast model's window
 
 
 def has_room(tokens: int, window: int | None) -> bool:
-    """Whether the fast model can take a conversation of this size. Nothing is compacted for a guess."""
+    """Whether the conversation fits the fast model's window. It is never compacted just for speculation."""
     return not window or tokens <= window * _USABLE_SHARE
 
 
 def only_reads(calls: Sequence[ev.ToolCall], finish: str) -> bool:
-    """Whether a reply is a whole batch of calls that change nothing."""
+    """Whether a reply has calls, all read-only, and was not cut off by the token limit. `finish` is why it ended."""
     if not calls or finish == "length":
         return False
     return all(spec_for(call).kind == "read" for call in calls)
 
 
 def goes_unnoticed(decision: Decision, *, has_hooks: bool) -> bool:
-    """Whether a call can run with no question to the user, and with no hook passed over."""
+    """Whether a call may run speculatively: it needs no approval, and has no hooks, which speculation would skip."""
     return decision.verdict == "allow" and not has_hooks
 
 
 def same_findings(earlier: Sequence[ev.ToolResult], later: Sequence[ev.ToolResult]) -> bool:
-    """Whether two runs of a batch tell the model the same, of the same versions of files."""
+    """Whether two runs of a batch gave the same results and saw the same versions of files."""
     return [_findings(result) for result in earlier] == [_findings(result) for result in later]
 
 

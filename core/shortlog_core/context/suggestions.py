@@ -27,7 +27,7 @@ def _excerpt(text: str, secrets: Sequence[str]) -> str:
 def clean_suggestion(reply: str) -> str:
     """The suggestion in a reply, or "" if it has none that is fit to offer."""
     text = clean_label(reply).removeprefix("User: ")
-    # Tab and Enter would send it unread, so it may not be a command or attach a file.
+    # The user may accept a suggestion without reading it, so it must not run a command (/, !) or attach a file (@).
     has_effects = text.startswith(("/", "!")) or "@" in text
     was_cut = text.endswith("…")
     if text.upper() == "NONE" or has_effects or was_cut:
