@@ -1,7 +1,7 @@
-"""What a label says happened: for each clause, its kind of act and its outcome.
+"""Parsing what a label claims: for each clause, the kind of action and the outcome.
 
-The words here need not be complete. Where a batch limits what can be true, the guard asks for a word that fits it,
-so a word that is missing costs a label and does not let a false one through.
+The word lists need not be complete. When a batch failed or changed nothing, guard.py accepts only clauses with a
+recognised word. So a missing word loses a true label, but does not let a false one through.
 """
 
 import re
@@ -14,24 +14,24 @@ def _any_of(*patterns: str) -> str:
     return f"(?:{'|'.join(patterns)})"
 
 
-def _words(spaced: str) -> str:
-    """A pattern for any of these as a whole word."""
-    return rf"\b{_any_of(*spaced.split())}\b"
+def _words(word_list: str) -> str:
+    """A pattern that matches any of the space-separated words, as a whole word."""
+    return rf"\b{_any_of(*word_list.split())}\b"
 
 
-def _stems(spaced: str) -> str:
-    """A pattern for any of these at the start of a word."""
-    return rf"\b{_any_of(*spaced.split())}"
+def _stems(word_list: str) -> str:
+    """A pattern that matches any of the space-separated stems, at the start of a word."""
+    return rf"\b{_any_of(*word_list.split())}"
 
 
-def _anywhere(spaced: str) -> str:
-    """A pattern for any of these, even within a word. Chinese has no spaces to tell words by."""
-    return _any_of(*spaced.split())
+def _anywhere(word_list: str) -> str:
+    """A pattern that matches any of the space-separated strings anywhere. Chinese text has no word boundaries."""
+    return _any_of(*word_list.split())
 
 
-def _final_verbs(spaced: str) -> str:
-    """A pattern for any of these at the end of a clause, with or without a Japanese or Korean past ending."""
-    return rf"{_any_of(*spaced.split())}(?:した|しました|済み|함|했\w+)?$"
+def _final_verbs(word_list: str) -> str:
+    """A pattern that matches any of the verbs at a clause's end, with an optional Japanese or Korean past suffix."""
+    return rf"{_any_of(*word_list.split())}(?:した|しました|済み|함|했\w+)?$"
 
 
 _ACTS: dict[Act, str] = {
@@ -60,7 +60,7 @@ _ACTS: dict[Act, str] = {
     "change": _any_of(
         _words("wrote rewrote built made fixed added created updated removed deleted changed"),
         _words("behoben behob bearbeitet erstellt entfernt ersetzt geschrieben"),  # German
-        _words(r"(?:an|hinzu|um)?ge\w{3,}t$ \w{3,}iert"),  # its regular participles, like "geändert" and "korrigiert"
+        _words(r"(?:an|hinzu|um)?ge\w{3,}t$ \w{3,}iert"),  # regular German participles: "geändert", "korrigiert"
         _stems("corrig ajout modifi[éc] supprim añad agreg ac?tualiz"),  # French, Spanish and Portuguese
         _stems("исправ добав удал обнов созда измен"),
         _anywhere("修[复復改] 添加 新增 [创創]建 更新 [删刪]除 重构 实现 编辑 写入"),
@@ -93,16 +93,16 @@ _TROUBLE = _any_of(
     _anywhere("[错錯][误誤] 报错 尝试"),
 )
 _FOUND = _any_of("^" + _words("found located"), _stems("наш[её]л"), _anywhere("gefunden 找到"))
-_NOT = _any_of(
+_NEGATION = _any_of(
     _words(r"no none not without 0 nicht kein\w* ohne pas sans sin не без"),
     _anywhere(r"n['’]t\b zero\b [未没沒无無不]"),
 )
 
-# A denial counts only if it stands shortly before the word.
-_NO_TROUBLE = _any_of(_NOT + ".{0,12}" + _any_of(_FAILED, _TROUBLE), "fehlerfrei")
-_NO_SUCCESS = _NOT + ".{0,8}" + _any_of(_WORKED, _REPAIRED)
-_NO_FIND = _any_of(_NOT, _words("nothing nichts"))
-_FAILED_AT_AN_END = _any_of(f"^{_FAILED}", f"{_FAILED}$")
+# A negation counts only if it comes a few characters before the word, as in "no errors" or "did not pass".
+_NO_TROUBLE = _any_of(_NEGATION + ".{0,12}" + _any_of(_FAILED, _TROUBLE), "fehlerfrei")
+_NO_SUCCESS = _NEGATION + ".{0,8}" + _any_of(_WORKED, _REPAIRED)
+_NO_FIND = _any_of(_NEGATION, _words("nothing nichts"))
+_FAILED_AT_START_OR_END = _any_of(f"^{_FAILED}", f"{_FAILED}$")
 
 _CLAUSE_BREAK = _any_of(
     "[,;:] ",
@@ -116,13 +116,15 @@ _BARE_NUMBER = r"(?<![a-z_.\d])\d+(?![a-z_\d]|\.\d)"  # not part of a name or a 
 
 
 class Clause(NamedTuple):
+    """One clause of a label, and what it claims."""
+
     text: str
     act: Act | None
-    worked: bool  # it says that something went well
-    passed: bool  # it says that a check did
-    found: bool
-    failed: bool
-    troubled: bool  # it speaks of a failure or an error, perhaps only as its topic
+    worked: bool  # it claims any kind of success
+    passed: bool  # it claims that a check passed
+    found: bool  # it claims that a search found something
+    failed: bool  # it claims that something failed
+    troubled: bool  # it mentions a failure or an error, perhaps only as a topic: "Read the error log"
 
 
 class ClaimedCount(NamedTuple):
@@ -140,7 +142,10 @@ def first_clause(label: str) -> str:
 
 
 def counts(label: str) -> list[ClaimedCount]:
-    """The label's counts of what passed or failed. A part that has several numbers, or both outcomes, gives none."""
+    """The counts that a label claims, as in "2 failed, 9 passed".
+
+    A comma-separated part is skipped as ambiguous unless it has exactly one number and one outcome.
+    """
     claimed = []
     for part in re.split(_LIST_BREAK, label.lower()):
         numbers = re.findall(_BARE_NUMBER, part)
@@ -159,11 +164,12 @@ def _clause(text: str) -> Clause:
     denies_trouble = _has(_NO_TROUBLE, text)
     denies_success = _has(_NO_SUCCESS, text)
     act = _act(text)
-    # Beside a verb, a failure may be only the topic: "Fixed the failing test", unlike "Failed to fix" and "修复失败".
-    failure = _FAILED_AT_AN_END if act else _FAILED
+    # In a clause with a verb, a word for failure may be only the topic, as in "Fixed the failing test". So there it
+    # counts only at the start or the end, as in "Failed to fix" and "修复失败".
+    failure = _FAILED_AT_START_OR_END if act else _FAILED
     names_failure = _has(failure, text)
     failed = denies_success or (names_failure and not denies_trouble)
-    if failed and act == "change":
+    if failed and act == "change":  # a change that failed is no claim to have changed anything
         act = None
     repaired = act == "change" and _has(_REPAIRED, text)
     names_success = _has(_WORKED, text) and not denies_success
@@ -180,7 +186,7 @@ def _clause(text: str) -> Clause:
 
 
 def _act(text: str) -> Act | None:
-    """The kind of act that the clause's first verb names. A past tense that is not known counts as a change."""
+    """The kind of action that the clause's first verb names, or None. An unknown past tense counts as a change."""
     text = text.removeprefix("successfully ")
     positions: dict[Act, int] = {}
     for act, verbs in _ACTS.items():
@@ -194,6 +200,7 @@ def _act(text: str) -> Act | None:
 
 
 def _starts_with_past_tense(text: str) -> bool:
-    if text.startswith("已") or re.match(_FAILED, text):  # "already" and "failed" name no act
+    # "已" ("already") and "failed" look like past tenses, but name no action.
+    if text.startswith("已") or re.match(_FAILED, text):
         return False
     return re.match(_REGULAR_PAST, text) is not None

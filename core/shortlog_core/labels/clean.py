@@ -1,4 +1,4 @@
-"""From a model's reply to one bare line."""
+"""Cleaning the fast model's reply into a label: one line, with no reasoning, prefix or quotes."""
 
 import re
 from typing import NamedTuple
@@ -10,20 +10,20 @@ _MOST_REPLY_CHARS = 20_000
 _MOST_QUOTE_LAYERS = 10
 
 
-class _Marks(NamedTuple):
-    """A pair of quotation marks."""
+class _QuotePair(NamedTuple):
+    """An opening and a closing quotation mark."""
 
     opening: str
     closing: str
 
 
 _QUOTES = [
-    *(_Marks(mark, mark) for mark in ('"', "'", "`", "”", "＂", "**", '\\"')),
-    *(_Marks(*pair) for pair in ("‘’", "“”", "„“", "„”", "‚‘", "「」", "『』", "«»", "»«", "‹›")),
+    *(_QuotePair(mark, mark) for mark in ('"', "'", "`", "”", "＂", "**", '\\"')),
+    *(_QuotePair(*pair) for pair in ("‘’", "“”", "„“", "„”", "‚‘", "「」", "『』", "«»", "»«", "‹›")),
 ]
-_QUOTE_CHARS = "".join(marks.opening + marks.closing for marks in _QUOTES)
+_QUOTE_CHARS = "".join(quotes.opening + quotes.closing for quotes in _QUOTES)
 _APOSTROPHES = ("'", "’")
-_STOPS = ".。 "  # what may follow a closing mark
+_FULL_STOPS_AND_SPACE = ".。 "  # these may follow a closing quote
 
 _THOUGHT_TAG = r"(?:think|thinking|thought|reasoning)"
 _THOUGHT = rf"(?is)<({_THOUGHT_TAG})>.*?(?:</\1>|\Z)"
@@ -52,12 +52,12 @@ _REFUSAL = (
 
 
 def clean_label(reply: str) -> str:
-    """The label in a reply, or "" if it holds none or is an error or a refusal. Cleaning twice changes nothing."""
+    """The label in a reply, or "" if the reply has none, or is an error or a refusal. It is idempotent."""
     label = _first_line(reply[:_MOST_REPLY_CHARS])
     for _ in range(_MOST_QUOTE_LAYERS + 1):
-        settled = _settled(label)
-        label = _unquoted(settled)
-        if label == settled:
+        stripped = _fully_stripped(label)
+        label = _unquoted(stripped)
+        if label == stripped:  # no layer of quotes was left
             return label if _is_label(label) else ""
     return ""
 
@@ -68,7 +68,7 @@ def _is_label(text: str) -> bool:
 
 def _without_thoughts(text: str) -> str:
     text = re.sub(_THOUGHT, "", text)
-    return re.split(_THOUGHT_END, text)[-1]  # some chat templates open the block themselves
+    return re.split(_THOUGHT_END, text)[-1]  # some chat templates put the opening tag in the prompt, so it is missing
 
 
 def _first_line(reply: str) -> str:
@@ -80,18 +80,22 @@ def _first_line(reply: str) -> str:
     return lines[0] if lines else ""
 
 
-def _settled(label: str) -> str:
-    """The label with nothing more to peel off but quotes, and cut to length once those have gone too."""
-    while True:  # each step can uncover work for another
-        peeled = _peeled(label)
-        if peeled == label and _unquoted(label) == label:
-            peeled = clip(label, MOST_CHARS)
-        if peeled == label:
+def _fully_stripped(label: str) -> str:
+    """The label after `_stripped_once` has removed all that it can. Outer quotes are left to the caller.
+
+    An unquoted label is also clipped to length. A quoted one is not, since clipping would cut off its closing quote.
+    """
+    while True:  # removing one thing can expose another, as in "- Label: …"
+        shorter = _stripped_once(label)
+        if shorter == label and _unquoted(label) == label:
+            shorter = clip(label, MOST_CHARS)
+        if shorter == label:
             return label
-        label = peeled
+        label = shorter
 
 
-def _peeled(label: str) -> str:
+def _stripped_once(label: str) -> str:
+    """The label without reasoning blocks, extra whitespace, one prefix, and a final full stop."""
     label = " ".join(_without_thoughts(label).split())
     label = re.sub(_PREFIX, "", label)
     if re.fullmatch(_FENCE, label):
@@ -101,37 +105,37 @@ def _peeled(label: str) -> str:
 
 def _unquoted(label: str) -> str:
     """The label without its outer layer of quotes."""
-    text = label.rstrip(_STOPS)
-    for marks in _QUOTES:
-        if len(text) >= len(marks.opening + marks.closing) and _is_between(text, marks):
-            inner = text.removeprefix(marks.opening).removesuffix(marks.closing).strip()
-            if _outer_marks_pair(inner, marks):
+    text = label.rstrip(_FULL_STOPS_AND_SPACE)
+    for quotes in _QUOTES:
+        if len(text) >= len(quotes.opening + quotes.closing) and _is_enclosed(text, quotes):
+            inner = text.removeprefix(quotes.opening).removesuffix(quotes.closing).strip()
+            if _outer_quotes_are_a_pair(inner, quotes):
                 return inner
     return label
 
 
-def _is_between(text: str, marks: _Marks) -> bool:
-    return text.startswith(marks.opening) and text.rstrip(_STOPS).endswith(marks.closing)
+def _is_enclosed(text: str, quotes: _QuotePair) -> bool:
+    return text.startswith(quotes.opening) and text.rstrip(_FULL_STOPS_AND_SPACE).endswith(quotes.closing)
 
 
-def _outer_marks_pair(inner: str, marks: _Marks) -> bool:
-    """Whether the marks around this text belong together. In "`a` and `b`" they do not."""
-    if not _has_closing_mark(inner, marks):
+def _outer_quotes_are_a_pair(inner: str, quotes: _QuotePair) -> bool:
+    """Whether the quotes that surrounded `inner` belong together. In "`a` and `b`" the first and last do not."""
+    if not _has_closing_quote(inner, quotes):
         return True
-    opens_again_first = 0 <= inner.find(marks.opening) < inner.find(marks.closing)
-    is_another_layer = _is_between(inner, marks)
-    return opens_again_first or is_another_layer or _inner_marks_pair(inner, marks)
+    opens_again_first = 0 <= inner.find(quotes.opening) < inner.find(quotes.closing)
+    is_another_layer = _is_enclosed(inner, quotes)
+    return opens_again_first or is_another_layer or _inner_quotes_are_balanced(inner, quotes)
 
 
-def _has_closing_mark(text: str, marks: _Marks) -> bool:
-    if marks.closing in _APOSTROPHES:  # one within a word closes nothing
-        return re.search(rf"{marks.closing}(?!\w)", text) is not None
-    return marks.closing in text
+def _has_closing_quote(text: str, quotes: _QuotePair) -> bool:
+    if quotes.closing in _APOSTROPHES:  # an apostrophe inside a word, as in "don't", is no closing quote
+        return re.search(rf"{quotes.closing}(?!\w)", text) is not None
+    return quotes.closing in text
 
 
-def _inner_marks_pair(inner: str, marks: _Marks) -> bool:
-    """Whether each closing mark in this text ends a quotation that began in it."""
-    quotation = rf"(?<=\s){re.escape(marks.opening)}\w.*?(?:{re.escape(marks.closing)}|$)"
+def _inner_quotes_are_balanced(inner: str, quotes: _QuotePair) -> bool:
+    """Whether every closing quote in `inner` ends a quotation that also starts in `inner`."""
+    quotation = rf"(?<=\s){re.escape(quotes.opening)}\w.*?(?:{re.escape(quotes.closing)}|$)"
     apostrophe = r"(?<=\w)['’]\w"
-    words = inner.strip(_QUOTE_CHARS + _STOPS)
-    return marks.closing not in re.sub(f"{quotation}|{apostrophe}", "", words)
+    words = inner.strip(_QUOTE_CHARS + _FULL_STOPS_AND_SPACE)
+    return quotes.closing not in re.sub(f"{quotation}|{apostrophe}", "", words)

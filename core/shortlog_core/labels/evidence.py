@@ -1,4 +1,4 @@
-"""What the fast model is told about a batch: little, chosen for meaning, and with no secret in it."""
+"""The evidence: the short description of a batch, with secrets masked, from which the fast model writes a label."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ TOTAL_CHARS = 4_000
 INTENT_CHARS = 200
 FIELD_CHARS = 300
 _PATH_CHARS = 80
-_OUTPUT_CHARS = 160  # of a call that worked; one that failed has a whole field
+_OUTPUT_CHARS = 160  # for a successful call's output; a failed call's gets FIELD_CHARS
 _OUTPUT_TAIL_CHARS = 90
 _FAILURE_TAIL_CHARS = 200
 _LAST_LINE_CHARS = 50  # kept free for the line that counts the calls which did not fit
@@ -28,11 +28,11 @@ _RULER = r"([^\w\s])\1{3,}"  # like "===="
 
 
 class _Quote(NamedTuple):
-    """The `Quote` that a tool's spec is given, to put a call's text into the evidence."""
+    """Masks and shortens a call's text for the evidence. It implements the `Quote` protocol that tool specs use."""
 
     root: str
     secrets: Sequence[str]
-    hidden: bool = False
+    hidden: bool = False  # the call touches a file of secrets, so its spec must quote no content
 
     def __call__(self, text: str, limit: int, tail: int = 0) -> str:
         text = self.masked(text)
@@ -50,7 +50,10 @@ class _Quote(NamedTuple):
 
 
 def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str:
-    """The goal and an entry for each call, failures first, in at most TOTAL_CHARS characters."""
+    """The goal and an entry for each call, failures first, in at most TOTAL_CHARS characters.
+
+    `intent` is the assistant's latest text, which is given as the goal. `secrets` are values to mask.
+    """
     quote = _Quote(batch.root, secrets)
     lines = []
     room = TOTAL_CHARS - _LAST_LINE_CHARS
@@ -70,7 +73,7 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
 
 
 def _goal(batch: Batch, intent: str, quote: _Quote) -> str:
-    """The line that gives the intent, or "" where a small model would take that for what was done."""
+    """The "Goal:" line, or "" if the calls failed or did little: a small model would report the goal as achieved."""
     if any(not step.ok or step.spec.falls_short_of_intent(step.use) for step in batch.steps):
         return ""
     quoted = quote(intent, INTENT_CHARS)
@@ -90,7 +93,7 @@ def _entry(step: Step, quote: _Quote) -> str:
     line = step.spec.evidence(step.use, quote._replace(hidden=hidden), step.ok)
     if step.result and step.result.status in ("refused", "interrupted"):
         return f"{line}\nNOT DONE: {step.result.status}"
-    may_print_secrets = hidden and step.spec.kind != "edit"
+    may_print_secrets = hidden and step.spec.kind != "edit"  # an edit's result quotes nothing from the file
     result = MASK if may_print_secrets else _result(step, quote)
     if not step.ok:
         return f"{line}\nFAILED: {result}"
@@ -105,14 +108,15 @@ def _touches_secrets(step: Step) -> bool:
 
 
 def _result(step: Step, quote: _Quote) -> str:
-    if step.ok and step.spec.excerpt == "none":
+    if step.ok and step.spec.excerpt == "none":  # this tool's output is not worth quoting
         return ""
-    verdict = step.result.verdict if step.result else ""
-    is_cut = verdict.endswith("…")  # perhaps in the middle of a secret, which could then not be masked
+    verdict = step.result.verdict if step.result else ""  # a short outcome, like "1 failed, 11 passed"
+    # A truncated verdict may end in part of a secret, which masking would not recognise.
+    is_cut = verdict.endswith("…")
     if step.spec.kind == "execute" and verdict and not is_cut:
         return truncate(quote.masked(verdict), FIELD_CHARS)
     output = "\n".join(line for line in step.output.split("\n") if not _is_match_in_secret_file(line))
-    if step.spec.kind == "delegate":
+    if step.spec.kind == "delegate":  # a subagent's report, of which only the start is quoted
         return quote(output, _OUTPUT_CHARS)
     if step.ok:
         excerpt = quote(output, _OUTPUT_CHARS, tail=_OUTPUT_TAIL_CHARS)
@@ -127,7 +131,7 @@ def _is_match_in_secret_file(line: str) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    """The text on one line, without rulers or the deep part of paths: they cost tokens and say nothing."""
+    """The text on one line, without rulers like "====" or the leading folders of long paths, which waste tokens."""
     text = re.sub(_DEEP_FOLDERS, "", text)
     text = re.sub(_RULER, " ", text)
     return " ".join(text.split())

@@ -1,4 +1,4 @@
-"""What a batch can bear out, in no language: its kinds of act, its names and its numbers."""
+"""The facts that a label is checked against, whatever its language: a batch's kinds of action, names and numbers."""
 
 import re
 from collections.abc import Iterable
@@ -32,6 +32,7 @@ def acts(batch: Batch) -> set[Act]:
 
 
 def _may_have_changed_something(step: Step) -> bool:
+    """Whether a call may have made an unrecorded change. A test run is assumed to have made none."""
     ran_tests = step.result and re.search(_TEST_COUNT, step.result.verdict)
     return step.ok and not step.use.only_looks and not ran_tests
 
@@ -46,41 +47,42 @@ def calls_text(steps: Iterable[Step]) -> str:
 
 
 def verdicts(batch: Batch) -> str:
+    """The calls' short outcomes, such as "1 failed, 11 passed" or "no match", joined by commas."""
     return ", ".join(step.result.verdict for step in batch.steps if step.result and step.result.verdict)
 
 
 def whole_text(batch: Batch) -> str:
-    """The calls and all that came of them, in lower case."""
+    """The calls, their outcomes, their outputs and the changed paths, as one lower-case string."""
     outputs = " ".join(step.output for step in batch.steps)
     changed = " ".join(change.path for change in batch.changes)
     return f"{calls_text(batch.steps)} {verdicts(batch)} {outputs} {changed}".lower()
 
 
 def numbers(batch: Batch) -> set[str]:
-    """The numbers that the batch states, and those that come of counting its calls, changes, tests and lines."""
-    # An output that the evidence leaves out, such as a file's lines, would supply any number.
+    """The numbers a label may use: those in the batch's text, and counts of its calls, changes, tests and lines."""
+    # Skip outputs that the fast model was not shown, such as a file's contents: almost any number occurs in them.
     outputs = [step.output for step in batch.steps if step.spec.excerpt != "none" or not step.ok]
     stated = re.findall(r"\d+", " ".join([calls_text(batch.steps), verdicts(batch), *outputs]))
-    some_calls = range(len(batch.steps) + 1)
+    call_counts = range(len(batch.steps) + 1)  # a label may count only some of the calls, as in "Read 2 files"
     tests = sum(int(number) for number in re.findall(_TEST_COUNT, verdicts(batch)))
     line_counts = [len(output.splitlines()) for output in outputs]
-    counted = [*some_calls, len(batch.changes), tests, *line_counts]
+    counted = [*call_counts, len(batch.changes), tests, *line_counts]
     return set(stated) | {str(number) for number in counted}
 
 
-# What a label holds of these
+# The names and numbers in a label
 
 
 def names_in(label: str) -> list[str]:
     """The label's files and identifiers, which are spelled alike in every language."""
-    return _matches(_NAME, label)
+    return _names_matching(_NAME, label)
 
 
 def files_in(label: str) -> list[str]:
-    return _matches(_FILE, label)
+    return _names_matching(_FILE, label)
 
 
-def _matches(pattern: str, label: str) -> list[str]:
+def _names_matching(pattern: str, label: str) -> list[str]:
     names = [name.lower() for name in re.findall(pattern, label, re.ASCII)]
     return [name for name in names if name not in _PRODUCTS]
 

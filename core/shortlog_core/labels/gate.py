@@ -10,7 +10,7 @@ _SWITCH = {"1": True, "true": True, "0": False, "false": False}
 
 
 def labels_enabled(environment: Mapping[str, str], setting: bool | None) -> bool:
-    """Whether labels are on. A variable beats the setting, and the default is on."""
+    """Whether labels are on. An environment variable overrides the setting, and the default is on."""
     for name in VARIABLES:
         value = environment.get(name, "").strip().lower()
         if value in _SWITCH:
@@ -19,13 +19,13 @@ def labels_enabled(environment: Mapping[str, str], setting: bool | None) -> bool
 
 
 def should_label(batch: Batch, *, enabled: bool, fast_model: str | None, interrupted: bool = False) -> bool:
-    """Whether the batch gets a label. The main model never stands in for a fast one, so the cost stays bounded."""
+    """Whether the batch gets a label. Without a fast model it gets none: using the main model would cost too much."""
     ran = any(step.result and step.result.status in ("ok", "failed") for step in batch.steps)
     return enabled and bool(fast_model) and ran and not interrupted
 
 
 def fast_path_label(batch: Batch) -> str | None:
-    """The batch's header if that already says all that there is to say, or else None."""
+    """The header as the label, for a single successful call such as a read. It is None if a request is needed."""
     if len(batch.steps) != 1:
         return None
     step = batch.steps[0]

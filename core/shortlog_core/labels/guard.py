@@ -1,6 +1,6 @@
-"""Rejecting a label that its batch does not bear out: a false label is worse than a plain header.
+"""Rejecting a label that its batch does not support: a false label is worse than a plain header.
 
-Each check gives its objection, worded to follow "The label…", or None if it has none.
+Each test below returns an objection, worded to follow "The label…", or None if the label passes.
 """
 
 import re
@@ -18,56 +18,63 @@ _REMARK = (
     r"|\byour?\b"
 )
 _CHANGED_TO_ITSELF = r"(?i:changed|renamed|replaced) (\S+) (?:to|with) \1(?: in |$)"
-_CLAIMS_A_LOOK = r"(?i)(?:read|searched|looked)\b"
+_CLAIMS_READ_OR_SEARCH = r"(?i)(?:read|searched|looked)\b"
 _SOME_FAILED = r"(?<!\b0 )fail"  # but not "0 failed"
 _WORD = r"[^\W_]+"
-# How a label claims each of these commands of git.
+# For each git subcommand, the words with which a label claims to have run it.
 _GIT_CLAIMS = {"commit": r"^committed|committet|提交了|已提交", "push": r"^pushed|gepusht|推送"}
 
-# A label that is shortened keeps at least 15 characters.
-_RUNS_ON_CHARS = 50
+_LONG_LABEL_CHARS = 50
+# Where a long label may be cut. Both patterns keep at least 15 characters.
 _LATER_CLAIMS = r"(?<=.{15})(?:,| and|, and) (?:\w+ed|found|got) .*"
 _UP_TO_A_PAUSE = r"(.{15,}?)(?:[,:;.] | \(| and | to | in the following)"
 
 
 def contradiction(label: str, batch: Batch) -> str | None:
     """Why the label cannot be shown for this batch, or None if nothing speaks against it."""
-    return _objection(label, batch, needs_verb=False)
+    return _objection(label, batch, needs_known_words=False)
 
 
 def judge_reply(reply: str, batch: Batch, conversation: str = "") -> Label:
-    """The event for what the fast model answered. `conversation` is the text that set the label's language."""
+    """The Label event, shown or rejected, for the fast model's reply.
+
+    `conversation` is the text whose language the label was requested in.
+    """
     label = _shortened(clean_label(reply), batch)
     if not label:
         return Label(call_ids=batch.ids, outcome="rejected", reason="is empty, cut off, an error or a refusal")
-    reason = _objection(label, batch, needs_verb=language_of(conversation) != "English")
+    reason = _objection(label, batch, needs_known_words=language_of(conversation) != "English")
     if not reason:
         return Label(call_ids=batch.ids, outcome="shown", text=label)
-    # What is false often comes after a true beginning.
+    # The false part often follows a true first clause, so try that clause alone.
     beginning = first_clause(label)
-    is_one_word = " " not in beginning and beginning.isascii()
-    if is_one_word or _objection(beginning, batch, needs_verb=True):
+    is_one_word = " " not in beginning and beginning.isascii()  # a whole Chinese clause has no spaces either
+    if is_one_word or _objection(beginning, batch, needs_known_words=True):
         return Label(call_ids=batch.ids, outcome="rejected", reason=reason)
     return Label(call_ids=batch.ids, outcome="shown", text=beginning)
 
 
 def _shortened(label: str, batch: Batch) -> str:
-    """The label without its later claims if it runs on, since a small model then starts to invent."""
+    """The label without its later clauses if it is long, since small models tend to invent those."""
     may_need_each_clause = len(batch.steps) > 1 and not all(step.use.only_looks for step in batch.steps)
-    if len(label) > _RUNS_ON_CHARS and not may_need_each_clause:
+    if len(label) > _LONG_LABEL_CHARS and not may_need_each_clause:
         label = re.sub(_LATER_CLAIMS, "", label)
-    # One that ran into the cap on length reads better ended at its first clause.
+    # A label that was clipped at the length limit reads better if it ends at its first clause.
     if label.endswith("…") and (beginning := re.match(_UP_TO_A_PAUSE, label)):
         return beginning[1]
     return label
 
 
-def _objection(label: str, batch: Batch, needs_verb: bool) -> str | None:
-    """The first objection of any check. With `needs_verb`, even an English label must be in words that are known."""
+def _objection(label: str, batch: Batch, needs_known_words: bool) -> str | None:
+    """The first objection that any test raises, or None.
+
+    Unrecognised wording is tested only if the batch failed, the label has non-ASCII letters, or `needs_known_words` is
+    set.
+    """
     claims = clauses(facts.without_names(label))
     batch_text = facts.whole_text(batch)
     objection = (
-        _no_label(label, batch)
+        _not_a_label(label, batch)
         or _unknown_name(label, batch_text)
         or _only_listed(label, batch)
         or _wrong_outcome(claims, batch, batch_text)
@@ -76,12 +83,12 @@ def _objection(label: str, batch: Batch, needs_verb: bool) -> str | None:
     )
     if objection:
         return objection
-    if needs_verb or batch.failed or foreign_letters(label):
-        return _unfounded(claims, batch, batch_text)
+    if needs_known_words or batch.failed or foreign_letters(label):
+        return _unrecognised_wording(claims, batch, batch_text)
     return None
 
 
-def _no_label(label: str, batch: Batch) -> str | None:
+def _not_a_label(label: str, batch: Batch) -> str | None:
     if re.search(_REMARK, label.lower()):
         return "is a remark, not a label"
     if re.search(_CHANGED_TO_ITSELF, label):
@@ -105,12 +112,12 @@ def _unknown_name(label: str, batch_text: str) -> str | None:
 def _only_listed(label: str, batch: Batch) -> str | None:
     """Objects to a file that is said to be read or searched, but only came up in a listing or among matches."""
     claim = first_clause(label)
-    if not re.match(_CLAIMS_A_LOOK, claim):
+    if not re.match(_CLAIMS_READ_OR_SEARCH, claim):
         return None
     steps = list(batch.steps)
-    if claim.lower().startswith("read"):  # to look for a file is not to read it
+    if claim.lower().startswith("read"):  # finding or listing a file does not count as reading it
         steps = [step for step in steps if step.spec.verb not in (FIND, LIST)]
-    if not all(step.use.only_looks for step in steps):
+    if not all(step.use.only_looks for step in steps):  # another kind of call may have read any file
         return None
     for name in facts.files_in(claim):
         if name not in facts.calls_text(steps):
@@ -121,7 +128,7 @@ def _only_listed(label: str, batch: Batch) -> str | None:
 def _wrong_outcome(claims: list[Clause], batch: Batch, batch_text: str) -> str | None:
     admits_failure = any(clause.failed for clause in claims)
     for clause in claims:
-        # "1 failed, 11 passed" is the one way to speak of success beside a failure.
+        # If a call failed, a label may mention success only in a tally, as in "1 failed, 11 passed".
         is_part_of_a_tally = admits_failure and facts.numbers_in(clause.text)
         if clause.worked and batch.failed and not is_part_of_a_tally:
             return "claims success, but a call failed"
@@ -156,9 +163,12 @@ def _wrong_number(label: str, batch: Batch) -> str | None:
     return None
 
 
-def _unfounded(claims: list[Clause], batch: Batch, batch_text: str) -> str | None:
-    """Objects to words that are not understood, where they could be claiming a change or a success that is false."""
-    if not batch.failed and "change" in facts.acts(batch):
+def _unrecognised_wording(claims: list[Clause], batch: Batch, batch_text: str) -> str | None:
+    """Objects to a clause with no recognised word, since it could be a false claim of a change or a success.
+
+    Such a clause is allowed if it only quotes the batch and another clause is recognised.
+    """
+    if not batch.failed and "change" in facts.acts(batch):  # either claim could be true
         return None
     not_understood = [clause for clause in claims if not _is_understood(clause, batch)]
     some_are_understood = len(not_understood) < len(claims)

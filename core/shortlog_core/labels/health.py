@@ -1,4 +1,4 @@
-"""Learning what the fast model accepts, and leaving it alone when it keeps failing."""
+"""Learning which request options the fast model accepts, and pausing labels when it keeps failing."""
 
 import re
 from dataclasses import dataclass, replace
@@ -13,7 +13,8 @@ from shortlog_core.models.reply import Reply
 _FAILURES_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 300
 _THINKING_TOKENS = 1_500
-_NOT_ABOUT_THINKING = {"temperature", "max_tokens"}  # any other option that may be left out turns thinking off
+# Every other option that can be left out is some provider's way to turn thinking off.
+_NOT_ABOUT_THINKING = {"temperature", "max_tokens"}
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Health:
     left_out: frozenset[str] = frozenset()  # the options that it has rejected
     failures: int = 0  # in a row
     last_failure: float = 0.0
-    reason: str = ""  # of the last failure
-    thinks: bool = False  # it thinks though told not to, so it needs more tokens
+    reason: str = ""  # the last failure's message
+    thinks: bool = False  # the model thinks even when told not to, so it needs a higher token limit
 
     def options(self, model: Model) -> Json:
         """The options to send with a request for a label."""
@@ -32,15 +33,15 @@ class Health:
         most_tokens = MAX_TOKENS
         if self.thinks or always_thinks:
             most_tokens += _THINKING_TOKENS
-        options = {self._name_of_limit(model): most_tokens, **effort.options(model, "off")}
+        options = {self._token_limit_field(model): most_tokens, **effort.options(model, "off")}
         if not always_thinks and model.fact("supports_sampling_params") is not False:
             options["temperature"] = TEMPERATURE
         return {name: value for name, value in options.items() if name not in self.left_out}
 
-    def _name_of_limit(self, model: Model) -> str:
+    def _token_limit_field(self, model: Model) -> str:
         if model.wire == "responses":
             return "max_output_tokens"
-        if model.wire == "chat" and "max_tokens" in self.left_out:
+        if model.wire == "chat" and "max_tokens" in self.left_out:  # newer OpenAI models reject the old name
             return "max_completion_tokens"
         return "max_tokens"
 
@@ -51,9 +52,10 @@ class Health:
         return Health(left_out=self.left_out, thinks=self.thinks)
 
     def having_seen(self, reply: Reply) -> "Health":
-        # A reply that reached the limit with little to show for it was spent on thinking, seen or not.
-        spent = reply.finish == "length" and len(reply.text) < 2 * MAX_TOKENS
-        if spent or reply.reasoning:
+        """The health with `thinks` set, if this reply shows that the model was thinking."""
+        # A reply that hit the token limit with little text must have spent its tokens on hidden thinking.
+        used_up_by_thinking = reply.finish == "length" and len(reply.text) < 2 * MAX_TOKENS
+        if used_up_by_thinking or reply.reasoning:
             return replace(self, thinks=True)
         return self
 
@@ -62,7 +64,7 @@ class Health:
         rejected = _rejected_options(error, sent)
         if not rejected:
             return replace(self, failures=self.failures + 1, last_failure=now, reason=str(error))
-        must_think = bool(rejected - _NOT_ABOUT_THINKING)
+        must_think = bool(rejected - _NOT_ABOUT_THINKING)  # an option that turns thinking off was rejected
         return replace(self, left_out=self.left_out | rejected, reason=str(error), thinks=self.thinks or must_think)
 
     def describe(self, now: float) -> list[str]:
@@ -78,10 +80,11 @@ class Health:
 
 
 def _rejected_options(error: ModelError, sent: Json) -> set[str]:
-    """Those of the options that were sent which the error blames."""
+    """The names of the `sent` options that the error blames."""
     if error.kind != "rejected":
         return set()
-    optional = sent.keys() - {"max_completion_tokens", "max_output_tokens"}  # these limits have no other name to try
+    # A token limit must always be sent. Only "max_tokens" can be left out, because it has another name to fall back on.
+    optional = sent.keys() - {"max_completion_tokens", "max_output_tokens"}
     named = {name for name in optional if re.search(rf"\b{name}\b", str(error))}
     if not named and re.search(r"(?i)think|reasoning", str(error)):
         return optional - _NOT_ABOUT_THINKING

@@ -1,4 +1,4 @@
-"""Asking for a label in the conversation's language, with a verb that the guard will know."""
+"""Asking for a label in the conversation's language, with a verb that the label check (guard.py) recognises."""
 
 import re
 
@@ -6,13 +6,13 @@ from shortlog_core.labels.truncate import truncate
 
 _SAMPLE_CHARS = 400
 _QUOTED_CHARS = 60
-_ENOUGH_SIGNS = 2  # one could be a name or a borrowed word
+_ENOUGH_SIGNS = 2  # a single match could be a name or a loanword
 _CODE = (
     r"```.*?```"
     r"|`[^`]*`"
     r"|[!-~]+[/_.]\w[!-~]*"  # a path or an identifier
 )
-# What marks each language. Japanese comes before Chinese, whose characters it also uses.
+# A pattern for the signs of each language. Japanese is tested before Chinese, because it uses Chinese characters too.
 _SIGNS = {
     "Japanese": "[\u3040-\u30ff]",  # kana
     "Korean": "[\uac00-\ud7af]",  # hangul
@@ -24,7 +24,7 @@ _FOREIGN = (
     r"\b(?:que|les|des|une|est|dans|pour|vais|je|le|la|du|el|los|las|una|para|por|voy|vou|uma|não|del|il|che|della"
     r"|der|das|und|ich|nicht|ist|den|ein|eine|bitte|zu|het|een|ik|och|att|jag|nie|się|jest|bir|için|yang|saya|untuk)\b"
 )
-# For each English opening, the word to ask for.
+# For each language, the translation of each English verb that a label may be asked to start with.
 _VERBS = {
     "Chinese": {"Read": "读取", "Searched": "搜索", "Checked": "查看", "Ran": "运行", "Failed": "失败"},
     "German": {
@@ -40,7 +40,7 @@ _VERBS = {
 
 
 def language_of(text: str) -> str:
-    """The name of the text's language, or "" for one that is only known not to be English."""
+    """The name of the text's language: "English", a key of _SIGNS, or "" for any other language."""
     prose = _prose(text).lower()
     for name, signs in _SIGNS.items():
         if len(re.findall(signs, prose)) >= _ENOUGH_SIGNS:
@@ -55,7 +55,10 @@ def foreign_letters(text: str) -> list[str]:
 
 
 def cue(conversation: str, opening: str) -> str:
-    """The request's last line. `opening` is English, and "" where the verb is left to the model."""
+    """The last line of a label request, which names the language and the verb to use.
+
+    `opening` is the label's first words in English, such as "Ran", or "" to let the model choose.
+    """
     language = language_of(conversation)
     if language == "English":
         return f"Start with: {opening}" if opening else ""
@@ -67,17 +70,19 @@ def cue(conversation: str, opening: str) -> str:
 def _cue_in(language: str, opening: str) -> str:
     request = f"Write the label in {language}."
     verb, _, _ = opening.partition(" ")
-    if verb in ("Listed", "Looked"):
+    if verb in ("Listed", "Looked"):  # these have no translations of their own
         verb = "Checked"
     translated = _VERBS[language].get(verb)
     if not translated:
         return request
+    # Chinese starts with the verb, but puts "failed" last. The other languages always end with the verb.
     if language == "Chinese" and verb != "Failed":
         return f"{request} Start with: {translated}"
     return f"{request} End with: {translated}"
 
 
 def _cue_by_example(conversation: str, opening: str) -> str:
+    """The cue for an unidentified language, which it shows by quoting the conversation."""
     example = " ".join(_prose(conversation).split())
     request = f'Write the label in the language of "{truncate(example, _QUOTED_CHARS)}".'
     if opening:

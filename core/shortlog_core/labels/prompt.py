@@ -19,7 +19,7 @@ _SYSTEM = (
     "Label the tool calls like a git subject: past tense, about 30 characters, at most 6 words. "
     "Say only what the calls did. The goal is not done yet."
 )
-# Small models follow examples, not rules. Where one has a goal, its label does not claim it.
+# Small models follow examples better than rules. These labels deliberately do not claim that the "Goal:" was achieved.
 _EXAMPLES = {
     "Goal: I'll fix the cart total.\nRead shop/cart.py\nRead shop/tax.py\nStart with: Read": "Read cart and tax code",
     "Ran: go test ./billing\nFAILED: 2 failed, 9 passed\nStart with: Ran": "Ran billing tests, 2 failed",
@@ -47,7 +47,10 @@ def label_messages(batch: Batch, intent: str = "", *, request: str = "", secrets
 
 
 def finished_text(reply: Reply) -> str:
-    """The reply's text, without a line that the limit on tokens cut. Raises ModelError if it never came to a label."""
+    """The reply's text, without a last line that the token limit cut off.
+
+    Raises ModelError if the limit was reached before any label was written.
+    """
     if reply.finish != "length":
         return reply.text
     if not clean_label(reply.text):
@@ -57,7 +60,10 @@ def finished_text(reply: Reply) -> str:
 
 
 def _opening(batch: Batch) -> str:
-    """The label's first words, which are sure to be true, or "" for a change: that is best left to the model."""
+    """The words that the label should start with, such as "Read" or "Failed to edit", chosen so as to be true.
+
+    It is "" for an edit, a write or a commit, where the model picks a better verb.
+    """
     for step in batch.steps:
         if not step.ok:
             return _opening_of_failure(step, batch.root)
@@ -66,7 +72,7 @@ def _opening(batch: Batch) -> str:
         return ""
     if all(step.use.only_looks for step in batch.steps):
         verb = wording.READ if wording.READ in verbs else verbs[0]
-        return "Checked" if verb is wording.RUN else verb.past.capitalize()
+        return "Checked" if verb is wording.RUN else verb.past.capitalize()  # a read-only command is "Checked"
     if wording.RUN in verbs:
         return "Ran"
     first_word = verbs[0].past.split()[0]
@@ -75,6 +81,7 @@ def _opening(batch: Batch) -> str:
 
 def _opening_of_failure(step: Step, root: str) -> str:
     verb = _verb(step, root)
+    # A command that exited with an error still ran, unlike one that was refused or interrupted.
     if verb is wording.RUN and step.result and step.result.status == "failed":
         return "Ran"
     return f"Failed to {verb.base}"

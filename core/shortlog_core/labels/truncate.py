@@ -1,4 +1,4 @@
-"""Cutting evidence to size."""
+"""Shortening text to a limit, with an ellipsis at the cut."""
 
 GAP = " … "
 
