@@ -23,7 +23,8 @@ def _path() -> str:
 def entry(name: str) -> Json:
     """The catalogue's entry under this name, or {} if it has none.
 
-    Parsing all 5 MB would take 60 ms and 20 MiB, so the entry is searched for. A test holds litellm to this layout.
+    Parsing all 5 MB would take 60 ms and 20 MiB, so this searches the bytes for `"NAME": {` and parses only that
+    object. A test checks that litellm's file is still formatted that way.
     """
     key = b"%s: " % json.dumps(name).encode()
     with open(_path(), "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as text:

@@ -1,4 +1,7 @@
-"""A request in, a reply out. Every request passes through `Models.complete` or `offered`, which account for it."""
+"""Finding models and sending requests to them.
+
+Every request goes through `Models.complete` or `Models.offered`, which record it in a RequestEnded event.
+"""
 
 import asyncio
 import time
@@ -26,7 +29,7 @@ from shortlog_core.secrets import mask_secrets
 from shortlog_core.settings.endpoints import configured
 from shortlog_core.settings.layers import Settings
 
-OnChunk = Callable[[Reply, str], None]  # is given the reply so far, and its new text
+OnChunk = Callable[[Reply, str], None]  # called with the reply so far and its new text
 
 
 class Route(Protocol):
@@ -39,8 +42,10 @@ class Route(Protocol):
 
 
 class _Described(NamedTuple):
-    plain: Model  # as its name and the settings give it
-    full: Model  # with what the catalogue and its endpoint say
+    """A cached description of a model. It is valid while the model's name still resolves to `plain`."""
+
+    plain: Model  # from its name and the settings alone
+    full: Model  # with the facts from litellm's catalogue and from its endpoint added
 
 
 class Models:
@@ -60,21 +65,27 @@ class Models:
         self._generation = settings.generation
         self._environment = environment
         self._litellm = ViaLiteLLM(environment)
-        self._direct = script
+        self._direct_route = script
         self._listings = listings
-        self._looked_up: dict[tuple[str, str], Model] = {}  # by bare name and the main model's, on which it depends
+        # Models named without a provider prefix. The key is (name, main model's name), since both affect the result.
+        self._resolved_bare_names: dict[tuple[str, str], Model] = {}
         self._described: dict[str, _Described] = {}  # by name
-        self._taught: dict[tuple[str, str], Model] = {}  # by identity: as their refusals have shown them to be
+        # Models as adjusted after a rejected request, such as to omit a field. The key is `Model.identity`.
+        self._adjusted: dict[tuple[str, str], Model] = {}
         debug.mask_keys_of(self)
 
     def _find(self, name: str) -> Model | None:
-        model = find_model(name, self.endpoints, self._environment) or self._looked_up.get((name, self.main_name))
+        model = find_model(name, self.endpoints, self._environment) or self._resolved_bare_names.get(
+            (name, self.main_name)
+        )
+        # An endpoint in the settings has its own generationConfig. A main model given as provider/model uses the
+        # top-level one.
         if model and model.by_name and name == self.main_name:
             return configured(model, self._generation)
         return model
 
     def known(self, name: str) -> Model | None:
-        """The model, as far as it is known without waiting."""
+        """The model with the facts gathered so far, or None. Unlike `resolve`, this does no I/O."""
         model = self._find(name)
         described = self._described.get(name)
         if described and described.plain == model:
@@ -97,25 +108,29 @@ class Models:
             self._litellm.start_loading()
 
     def load_ahead(self) -> None:
+        """Imports the HTTP libraries now, so that the first request need not wait for them."""
         from shortlog.models.via_http import load_ahead
 
         load_ahead()
 
     def open_main_route(self) -> None:
-        """Imports what reaches the main model, as its first request would have to."""
+        """Imports and creates the main model's route now, to save time in its first request."""
         model = self.known(self.main_name)
         if model:
             self._route(model)
 
     async def resolve(self, name: str, emit: Emit) -> Model:
-        """The model, with all that can be known of it. Raises ModelError if the name means none."""
+        """The model, with the facts from the catalogue and its endpoint.
+
+        Raises ModelError if no model has this name.
+        """
         model = self._find(name)
         if model is None:
-            self._looked_up[name, self.main_name] = await self._look_up(name, emit)
-            return await self.resolve(name, emit)
+            self._resolved_bare_names[name, self.main_name] = await self._look_up(name, emit)
+            return await self.resolve(name, emit)  # `_find` now succeeds
         if name not in self._described or self._described[name].plain != model:
             self._described[name] = _Described(plain=model, full=await self._describe(model))
-        return self._as_taught(self._described[name].full)
+        return self._with_adjustments(self._described[name].full)
 
     async def _describe(self, model: Model) -> Model:
         if not model.base_url:
@@ -123,18 +138,21 @@ class Models:
         reported = self._listings.about(model) if self._listings else None
         return catalogue.described(model, catalogue_file.entry, reported)
 
-    def _as_taught(self, model: Model) -> Model:
-        taught = self._taught.get(model.identity)
-        if taught is None:
+    def _with_adjustments(self, model: Model) -> Model:
+        adjusted = self._adjusted.get(model.identity)
+        if adjusted is None:
             return model
-        return model._replace(refuses=taught.refuses, reported=taught.reported)
+        return model._replace(refuses=adjusted.refuses, reported=adjusted.reported)
 
     async def _look_up(self, name: str, emit: Emit) -> Model:
-        """The model that a bare name means. It is looked for beside the main model first, then in the catalogue."""
+        """The model for a name without a provider prefix.
+
+        The main model's server is tried first, then the catalogue.
+        """
         main = self.known(self.main_name)
-        neighbours = await self._offered_beside(main, emit)
+        neighbours = await self._listed_at_main_server(main, emit)
         if main and name in neighbours:
-            if not main.by_name:
+            if not main.by_name:  # the main model is an endpoint in the settings, so reuse its address and key
                 return Model(name, base_url=main.base_url, env_key=main.env_key, wire=main.wire, vendor=main.vendor)
             full_name = f"{main.provider}/{name}"
         else:
@@ -145,10 +163,14 @@ class Models:
             full_name = choose_by_bare_name(name, main_provider, catalogue.names(entries), nearby)
         return find_model(full_name, endpoints=(), environment=self._environment) or Model(full_name)
 
-    async def _offered_beside(self, main: Model | None, emit: Emit) -> ModelListing:
-        """The models at the main model's server. A known provider is not asked, since the catalogue has its models."""
+    async def _listed_at_main_server(self, main: Model | None, emit: Emit) -> ModelListing:
+        """The models that the main model's server lists, or {}.
+
+        Public providers are skipped: the catalogue has theirs.
+        """
         server = main
         if not (server and server.base_url):
+            # litellm cannot list models, so try the direct route.
             server = self._find(self.main_name.removeprefix(LITELLM))
         if not (server and server.base_url):
             return {}
@@ -179,20 +201,21 @@ class Models:
         if self._listings:
             self._listings.keep(url, listing)
         self._described.clear()
-        self._taught.clear()
+        self._adjusted.clear()
 
     def _explained(self, error: ModelError, model: Model) -> str:
+        """The error's cause and fix for the user, with API keys masked."""
         key = self._environment.get(model.key_variable, "").strip()
         return mask_secrets(explain(error, model), [key, *self.secrets()])
 
     def _route(self, model: Model) -> Route:
         if not model.base_url:
             return self._litellm
-        if self._direct is None:
+        if self._direct_route is None:
             from shortlog.models.via_http import ViaHttp
 
-            self._direct = ViaHttp(self._environment)
-        return self._direct
+            self._direct_route = ViaHttp(self._environment)
+        return self._direct_route
 
     async def complete(
         self,
@@ -203,7 +226,7 @@ class Models:
         on_chunk: OnChunk | None = None,
     ) -> Reply:
         """Makes one attempt at a request. Raises ModelError, whose message gives the cause and the fix."""
-        model = self._as_taught(model)
+        model = self._with_adjustments(model)
         request = request._replace(timeout=model.timeout or request.timeout)
         reply = wire_of(model).reply(model, request)
         problem = ""
@@ -215,7 +238,8 @@ class Models:
         except ModelError as error:
             problem = self._explained(error, model)
             if lesson := lesson_from(error, model, request):
-                self._taught[model.identity] = lesson.model
+                # "transient" below makes the caller retry with it at once.
+                self._adjusted[model.identity] = lesson.model
                 raise ModelError("transient", lesson.notice, retry_after=0) from error
             raise ModelError(error.kind, problem, error.retry_after) from error
         finally:
@@ -224,10 +248,14 @@ class Models:
             emit(ev.RequestEnded(purpose=purpose, model=model.name, usage=usage, error=problem, seconds=seconds))
 
     async def _stream_into(self, reply: Reply, model: Model, request: Request, on_chunk: OnChunk | None) -> None:
-        """Fills the reply. The timeout is on silence if `on_chunk` watches the stream, and on the whole otherwise."""
-        seconds_in_all = None if on_chunk else request.timeout
+        """Streams the model's events into `reply`.
+
+        With `on_chunk`, `request.timeout` limits only each silence in the stream. Without it, it limits the whole
+        request.
+        """
+        total_timeout = None if on_chunk else request.timeout
         try:
-            async with asyncio.timeout(seconds_in_all), aclosing(self._route(model).stream(model, request)) as chunks:
+            async with asyncio.timeout(total_timeout), aclosing(self._route(model).stream(model, request)) as chunks:
                 async for chunk in chunks:
                     text = reply.feed(chunk)
                     if on_chunk:
@@ -239,5 +267,5 @@ class Models:
 
     async def aclose(self) -> None:
         await self._litellm.aclose()
-        if self._direct:
-            await self._direct.aclose()
+        if self._direct_route:
+            await self._direct_route.aclose()

@@ -1,4 +1,4 @@
-"""The windows and prices that endpoints listed when /auth last asked them."""
+"""A file that caches the context windows and prices which endpoints listed when /auth last asked them."""
 
 import json
 from contextlib import suppress
@@ -15,7 +15,10 @@ class Listings:
         self._path = data / "models.json"
 
     def _load(self) -> Json:
-        """Each URL's listing. A damaged file counts as none: requests work without it, and /auth writes it anew."""
+        """The saved listing for each base URL.
+
+        A damaged file counts as empty: requests work without it, and /auth rewrites it.
+        """
         with suppress(OSError, ValueError):
             stored = json.loads(self._path.read_bytes())
             if isinstance(stored, dict):
@@ -27,7 +30,7 @@ class Listings:
         return lasting(listing.get(model.name_at_endpoint))
 
     def keep(self, url: str, listing: ModelListing) -> None:
-        """Replaces what is kept for this URL. Raises OSError."""
+        """Saves the listing's context windows and prices, replacing any saved for this URL. Raises OSError."""
         stored = self._load()
         kept = {name: lasting(facts) for name, facts in listing.items() if lasting(facts)}
         if kept == stored.get(url, {}):

@@ -1,4 +1,7 @@
-"""What an exception from litellm means. It wraps those of several SDKs, so they are told apart by their names."""
+"""Converting an exception from litellm to a ModelError.
+
+litellm wraps the exceptions of several SDKs, so they are recognised by class name rather than imported.
+"""
 
 import ast
 import json
@@ -49,7 +52,7 @@ def _causes(error: Exception) -> list[BaseException]:
 
 
 def _body(causes: list[BaseException], message: str) -> object:
-    """The provider's own answer, from the innermost exception that has it, or else from the message."""
+    """The provider's error body, from the innermost exception that has one, or else parsed from the message."""
     for cause in reversed(causes):
         body = getattr(cause, "body", None)
         if isinstance(body, dict):
@@ -58,7 +61,7 @@ def _body(causes: list[BaseException], message: str) -> object:
 
 
 def _json_in(message: str) -> object:
-    """The JSON that litellm has put in its message, at times as the repr of bytes. Without any, it is the message."""
+    """The JSON embedded in litellm's message, or the message itself if it has none. The JSON may be in a bytes repr."""
     with suppress(SyntaxError, ValueError):
         if literal := re.search(_JSON_AS_BYTES, message):
             message = ast.literal_eval(literal[0]).decode(errors="replace")

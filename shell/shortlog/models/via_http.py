@@ -1,4 +1,4 @@
-"""Moving the bytes of our own wires, without litellm, whose import takes seconds."""
+"""Sending requests directly over HTTP. This avoids litellm, whose import takes seconds."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ _DRAIN_SECONDS = 0.2
 
 
 def load_ahead() -> None:
-    """Makes httpx2 and anyio import what they leave until first use. It runs in a thread, while the user types."""
+    """Triggers the lazy imports of httpx2 and anyio with throwaway calls. It runs in a thread, while the user types."""
     httpx2.AsyncHTTPTransport(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     anyio.run(anyio.sleep, 0)
 
@@ -66,17 +66,17 @@ class ViaHttp:
         with _as_model_errors(model):
             outgoing = wire_of(model).request(model, request)
             headers = self._headers(model, request, outgoing)
-            # Any byte ends a silence, even a ping or a comment.
+            # The timeout is for each read, so any byte resets it, even a server-sent ping or comment.
             silence = httpx2.Timeout(request.timeout, connect=_CONNECT_SECONDS)
             async with self._client(model).sse(
-                outgoing.path, method="POST", content=_writes(outgoing.body), headers=headers, timeout=silence
+                outgoing.path, method="POST", content=_body_chunks(outgoing.body), headers=headers, timeout=silence
             ) as source:
-                await _check(source.response, model)
+                await _raise_if_failed(source.response, model)
                 events = aiter(source)
                 async for event in events:
                     if event.data == "[DONE]":
                         await _drain(events)
-                        yield {"done": True}
+                        yield {"done": True}  # marks a clean end, for servers that send no finish_reason
                         return
                     if event.data:
                         yield json.loads(event.data)
@@ -85,7 +85,7 @@ class ViaHttp:
         with _as_model_errors(model):
             path = wire_of(model).model_list
             response = await self._client(model).get(path, headers=self._key_headers(model), timeout=_LISTING_SECONDS)
-            await _check(response, model)
+            await _raise_if_failed(response, model)
             return read_listing(response.json(), model.vendor)
 
     async def aclose(self) -> None:
@@ -93,7 +93,8 @@ class ViaHttp:
             await client.aclose()
 
 
-async def _writes(parts: list[bytes]) -> AsyncGenerator[bytes, None]:
+async def _body_chunks(parts: list[bytes]) -> AsyncGenerator[bytes, None]:
+    """The body's many small parts, joined into fewer writes without copying the whole body at once."""
     for start in range(0, len(parts), _PARTS_IN_A_WRITE):
         yield b"".join(parts[start : start + _PARTS_IN_A_WRITE])
 
@@ -106,8 +107,8 @@ async def _drain(events: AsyncIterator[object]) -> None:
                 pass
 
 
-async def _check(response: httpx2.Response, model: Model) -> None:
-    """Raises ModelError unless the response is a success, and in the form that was asked for."""
+async def _raise_if_failed(response: httpx2.Response, model: Model) -> None:
+    """Raises ModelError unless the status is 2xx and, for a completion, the body is a stream of server-sent events."""
     is_listing = response.request.method == "GET"
     is_stream = "event-stream" in response.headers.get("content-type", "")
     if response.is_success and (is_listing or is_stream):
@@ -119,7 +120,7 @@ async def _check(response: httpx2.Response, model: Model) -> None:
     holds_error = isinstance(body, dict) and body.get("error")
     if response.is_success and not holds_error:
         raise ModelError("not_found", f"{response.url.path} did not answer with a stream of events")
-    status = None if response.is_success else response.status_code
+    status = None if response.is_success else response.status_code  # for a 2xx, the error body gives the status
     wait = seconds_to_wait(response.headers.get("retry-after"), time.time())
     raise error_from(status, body, wait, model.vendor)
 

@@ -1,4 +1,7 @@
-"""The providers that have no wire of ours, through litellm. It loads in a thread, for which only a request waits."""
+"""Sending requests through litellm, for providers that shortlog does not reach directly.
+
+litellm is slow to import, so it loads in a thread, and only a request that needs it waits.
+"""
 
 import asyncio
 import gc
@@ -23,10 +26,10 @@ _VARIABLES = {
     "LITELLM_MODE": "PRODUCTION",
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    # Without this, it copies the history at each request, for a log that nobody reads.
+    # Without this, litellm copies the history at each request, for a log that nobody reads.
     "MAX_BASE64_LENGTH_FOR_LOGGING": "0",
 }
-_displaced: dict[str, str | None] = {}  # the user's own values of those variables
+_original_values: dict[str, str | None] = {}  # the user's values of _VARIABLES before they were set; None if unset
 # litellm takes these fields as arguments, and any other in `extra_body`.
 _STANDARD_OPTIONS = {
     "prompt_cache_key",
@@ -39,7 +42,7 @@ _STANDARD_OPTIONS = {
 
 
 class _Login(NamedTuple):
-    """Where litellm stores a login. If it finds none, it starts one on the terminal."""
+    """Where litellm stores a provider's login. Without that file, it starts an interactive login on the terminal."""
 
     folder_variable: str
     file: str
@@ -53,13 +56,13 @@ _LOGINS = {
 
 def user_environment() -> dict[str, str]:
     """The environment as it was before litellm's variables were put in it."""
-    restored = {**os.environ, **_displaced}
+    restored = {**os.environ, **_original_values}
     return {name: value for name, value in restored.items() if value is not None}
 
 
 def _load(loaded: Future[Any]) -> None:
-    collecting = gc.isenabled()
-    gc.disable()  # collections over so many new objects would stall the keyboard
+    gc_was_enabled = gc.isenabled()
+    gc.disable()  # garbage collections during this large import would stall the keyboard
     try:
         import litellm
 
@@ -73,8 +76,8 @@ def _load(loaded: Future[Any]) -> None:
     except Exception as error:
         loaded.set_exception(ModelError("setup", f"litellm cannot be loaded: {error}"))
     finally:
-        gc.freeze()
-        if collecting:
+        gc.freeze()  # later collections then skip litellm's objects
+        if gc_was_enabled:
             gc.enable()
 
 
@@ -86,10 +89,11 @@ class ViaLiteLLM:
     def start_loading(self) -> Future[Any]:
         if self._loaded is None:
             for name, value in _VARIABLES.items():
-                _displaced.setdefault(name, os.environ.get(name))
+                _original_values.setdefault(name, os.environ.get(name))
                 os.environ[name] = value
             self._loaded = Future()
-            self._loaded.set_running_or_notify_cancel()  # an interrupted request must not cancel the loading
+            # A running Future cannot be cancelled, as by an interrupted request.
+            self._loaded.set_running_or_notify_cancel()
             threading.Thread(target=_load, args=(self._loaded,), daemon=True).start()
         return self._loaded
 
@@ -129,7 +133,8 @@ class ViaLiteLLM:
             else:
                 extra_body[name] = value
         if model.is_claude and model.fact("max_output_tokens") and request.options is None:
-            options["max_tokens"] = model.fact("max_output_tokens")  # it takes that however full the window is
+            # Claude accepts its full output limit even when the context window is nearly full.
+            options["max_tokens"] = model.fact("max_output_tokens")
         if headers := extras.headers(model, request):
             options["extra_headers"] = headers
         key = self._environment.get(model.key_variable)
@@ -152,7 +157,7 @@ class ViaLiteLLM:
                 tools=tools or None,
                 stream=True,
                 stream_options={"include_usage": True},
-                max_retries=0,  # or the SDK under it retries unseen
+                max_retries=0,  # otherwise the provider's SDK would retry silently
                 drop_params=True,
                 **options,
             )
@@ -162,7 +167,9 @@ class ViaLiteLLM:
                     event = chunk.model_dump(exclude_none=True, warnings=False)
                     yield event
                     if finished and event.get("usage"):
-                        break  # it comes last; reading on starts litellm's logging, which delays the next request
+                        # Usage is the last chunk. Reading further starts litellm's logging, which delays the next
+                        # request.
+                        break
                     if any(choice.get("finish_reason") for choice in event.get("choices", ())):
                         finished = True
             finally:
@@ -175,4 +182,5 @@ class ViaLiteLLM:
         if self._loaded and self._loaded.done() and not self._loaded.exception():
             litellm = self._loaded.result()
             await litellm.close_litellm_async_clients()
-            litellm.in_memory_llm_clients_cache.flush_cache()  # or the next query() is given a closed one
+            # Otherwise the next shortlog.query() would get a closed client from the cache.
+            litellm.in_memory_llm_clients_cache.flush_cache()
