@@ -31,7 +31,7 @@ async def query(
     append_system_prompt: str = "",
     add_dirs: Sequence[str] = (),
 ) -> AsyncGenerator[dict[str, Any], None]:
-    """Runs one turn and yields what `shortlog -p PROMPT -o stream-json` prints. The arguments are its flags.
+    """Runs one turn and yields what `shortlog -p PROMPT -o stream-json` prints. The arguments mirror the CLI's flags.
 
     Raises UserError where the command would exit with status 2. SHORTLOG_DEBUG=1 does what `--debug` does.
     """
@@ -39,7 +39,7 @@ async def query(
     # The imports are in functions because `shortlog --version` imports this module too.
     from shortlog.settings.config import Options
 
-    if isinstance(allowed_tools, str):
+    if isinstance(allowed_tools, str):  # a str is a Sequence too, and would be split into characters
         raise UserError(f"allowed_tools takes a list of rules, like [{allowed_tools!r}].")
     if isinstance(add_dirs, str):
         raise UserError(f"add_dirs takes a list of folders, like [{add_dirs!r}].")
@@ -85,5 +85,6 @@ async def _messages(prompt: str, folder: str, options: "Options") -> AsyncGenera
             debug.log.traceback(error, "shortlog.query")
             raise
         except Exception as error:
+            # The note says where to find the debug log.
             error.add_note(debug.unexpected(error, "shortlog.query").sentence)
             raise

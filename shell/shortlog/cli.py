@@ -1,4 +1,7 @@
-"""Flags in, a front end out. Each branch imports only what it needs: start-up time is mostly imports."""
+"""The command's entry point: parses the flags and starts a front end.
+
+Each branch imports only what it needs, because start-up time is mostly imports.
+"""
 
 import argparse
 import gc
@@ -30,15 +33,16 @@ _CLOSED_PIPE = 141
 
 _STDIN = 0
 _STDOUT = 1
-_UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_UTF_16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 _FrontEnd = Coroutine[None, None, int]  # returns the exit status
 
 
 def main() -> NoReturn:
-    sys.dont_write_bytecode = False  # uv compiles nothing as it installs, so without this every start would
+    # uv writes no .pyc files when it installs, so every start would recompile if PYTHONDONTWRITEBYTECODE were obeyed.
+    sys.dont_write_bytecode = False
     gc.disable()  # imports make many objects and no garbage
-    use_stand_ins()
+    use_stand_ins()  # print substitutes for symbols that the terminal's encoding lacks
     try:
         status = _run(parser().parse_intermixed_args())
         sys.stdout.flush()
@@ -53,7 +57,8 @@ def main() -> NoReturn:
     except Exception as error:
         _warn(debug.unexpected(error, "the program").sentence)
         status = _FAILED
-    os._exit(status)  # everything is closed; tearing litellm down, or waiting for it to load, takes seconds
+    # Skip Python's shutdown: everything is closed, and unloading litellm or waiting for its import takes seconds.
+    os._exit(status)
 
 
 def _warn(text: str) -> None:
@@ -76,9 +81,10 @@ def _run(args: argparse.Namespace) -> int:
     with ExitStack() as cleanup:
         if args.debug or debug.is_set_in_environment():
             _start_debugging(args, cleanup)
-        cleanup.callback(debug.tell_through, debug.on_stderr)  # the REPL's screen is gone by then
-        if _looks_back(args):
-            return _look_back(args)
+        # On exit the REPL's screen is gone, so send later messages to stderr again.
+        cleanup.callback(debug.tell_through, debug.on_stderr)
+        if _is_history_command(args):
+            return _run_history_command(args)
         return _run_to_end(_front_end(args, cleanup))
 
 
@@ -86,13 +92,13 @@ def _start_debugging(args: argparse.Namespace, cleanup: ExitStack) -> None:
     from shortlog import debug_file
 
     if _opens_screen(args):
-        debug.hold_remarks()
+        debug.hold_remarks()  # show them once the screen is open
     debug_file.start(".", _options(args))
-    cleanup.callback(gc.collect)  # a failed task that nobody awaits is reported only as it is freed
+    cleanup.callback(gc.collect)  # asyncio reports a failed task that nobody awaits only when it is collected
 
 
 def _opens_screen(args: argparse.Namespace) -> bool:
-    if _looks_back(args):
+    if _is_history_command(args):
         return False
     return args.auth or (_is_interactive(args) and not args.acp)
 
@@ -105,38 +111,38 @@ def _at_terminal() -> bool:
     return os.isatty(_STDIN) and os.isatty(_STDOUT)
 
 
-# Looking back on saved sessions
+# History commands, which read saved sessions
 
 
-def _looks_back(args: argparse.Namespace) -> bool:
-    """Whether the flags ask about a saved session. Raises UserError if they ask for what does not go together."""
+def _is_history_command(args: argparse.Namespace) -> bool:
+    """Whether --log, --diff, --blame or --grep was given. Raises UserError for an invalid combination of flags."""
     if (args.follow or args.label) and args.log is None:
         raise UserError("--follow and --label go with --log.")
-    verbs = [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]
-    if len(verbs) > 1:
-        raise UserError(f"Give --{verbs[0]} or --{verbs[1]}, not both.")
-    return bool(verbs)
+    given = [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]
+    if len(given) > 1:
+        raise UserError(f"Give --{given[0]} or --{given[1]}, not both.")
+    return bool(given)
 
 
-def _look_back(args: argparse.Namespace) -> int:
-    """Runs one of the verbs that read saved sessions."""
+def _run_history_command(args: argparse.Namespace) -> int:
+    """Runs --log, --diff, --blame or --grep, and returns the exit status."""
     from shortlog import disk
     from shortlog.verbs.verbs import Verbs
 
-    form = args.output_format or "text"
-    if form == "stream-json" and args.log is not None:
-        form = "text"
-    if form != "text" and (args.log is None or args.follow):
-        raise UserError(f"-o {form} goes with --log, without --follow.")
+    output_format = args.output_format or "text"
+    if output_format == "stream-json" and args.log is not None:  # --log has no streaming format
+        output_format = "text"
+    if output_format != "text" and (args.log is None or args.follow):
+        raise UserError(f"-o {output_format} goes with --log, without --follow.")
     root = os.path.realpath(".")
     verbs = Verbs(root, disk.data_folder(), session=args.log or args.diff or "", agent=args.peer)
     if args.log is not None:
-        _print_log(args, verbs, root, form)
+        _print_log(args, verbs, root, output_format)
         return 0
     from shortlog.frontends import history
 
     if args.grep is not None:
-        return 0 if history.print_matches(verbs, args.grep) else 1
+        return 0 if history.print_matches(verbs, args.grep) else 1  # like grep, 1 means no match
     if args.blame is not None:
         history.print_blame(verbs, args.blame, args.peer)
     else:
@@ -144,29 +150,30 @@ def _look_back(args: argparse.Namespace) -> int:
     return 0
 
 
-def _print_log(args: argparse.Namespace, verbs: "Verbs", root: str, form: str) -> None:
+def _print_log(args: argparse.Namespace, verbs: "Verbs", root: str, output_format: str) -> None:
     from shortlog.frontends.log import Log
     from shortlog.session.saved import Needs
 
-    session = verbs.open(Needs(outputs=args.label))
+    session = verbs.open(Needs(outputs=args.label))  # tool outputs are loaded only if labels are to be written
     relabelling = None
     if args.label:
         from shortlog.agent import Relabelling
 
         relabelling = Relabelling(_config(args), session.kept_labels())
     masking = None
-    if form == "markdown":
+    if output_format == "markdown":
         from shortlog.settings.known_secrets import known_secrets
         from shortlog_core.session.masking import Masking
 
         masking = Masking(known_secrets(root, _options(args)))
+    # `main` turned garbage collection off. Converting another agent's session, or following one, needs it back.
     if not session.ours or args.follow:
         gc.enable()
-    log = Log(session, root, detailed=form == "json", relabelling=relabelling, masking=masking)
+    log = Log(session, root, detailed=output_format == "json", relabelling=relabelling, masking=masking)
     if args.follow:
         log.follow()
     else:
-        log.print(form)
+        log.print(output_format)
 
 
 def _config(args: argparse.Namespace) -> "Config":
@@ -176,6 +183,7 @@ def _config(args: argparse.Namespace) -> "Config":
 
 
 def _options(args: argparse.Namespace) -> "Options":
+    """The flags as Options. Each field has a flag of the same `dest`; repeatable flags' lists become tuples."""
     from shortlog.settings.config import Options
 
     values = []
@@ -195,7 +203,8 @@ def _front_end(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
         raise UserError("-o markdown goes with --log.")
     if args.output_format and _is_interactive(args):
         raise UserError("--output-format goes with -p.")
-    if args.auth:  # before --acp: an editor adds this flag to the command that it serves with
+    # Tested before --acp, because an editor signs in by adding --auth to its usual `shortlog --acp` command.
+    if args.auth:
         return _auth(args, cleanup)
     if args.acp:
         return _acp(args)
@@ -216,7 +225,7 @@ def _run_to_end(front_end: _FrontEnd) -> int:
         context = {"message": "a thread failed", "exception": failure.exc_value}
         event_loop.call_soon_threadsafe(event_loop.call_exception_handler, context)
 
-    gc.freeze()
+    gc.freeze()  # later collections skip the objects that imports made
     gc.enable()
     event_loop = asyncio.new_event_loop()  # not asyncio.run, which would wait for threads that are still importing
     event_loop.set_exception_handler(debug.handle_loop_error)
@@ -227,7 +236,7 @@ def _run_to_end(front_end: _FrontEnd) -> int:
 class _Inputs(NamedTuple):
     config: "Config"
     prompt: str  # the first message
-    script: "Route | None" = None  # the demo's, in place of a model
+    script: "Route | None" = None  # the demo's scripted replies, used instead of a real model
 
 
 def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> _Inputs:
@@ -242,7 +251,7 @@ def _inputs(args: argparse.Namespace, cleanup: ExitStack) -> _Inputs:
 
 
 def _open_screen(cleanup: ExitStack, *, demo: bool) -> "EarlyKeys | None":
-    """Prints the banner and starts to take keys, unless the terminal is dumb."""
+    """Prints the banner, and starts buffering the keys typed while the REPL loads. Returns None if TERM is "dumb"."""
     from shortlog.frontends.repl.opening import EarlyKeys, print_banner
 
     print_banner(demo)
@@ -293,10 +302,10 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
 
 
 def _piped_input(optional: bool) -> str:
-    """The text on stdin. If it is `optional`, a pipe that stays silent is not waited for."""
+    """The text piped to stdin, or "". With `optional`, gives up if nothing arrives within a short wait."""
     if sys.stdin is None or sys.stdin.isatty():
         return ""
-    if optional and not _stdin_speaks_within(limits.STDIN_WAIT_SECONDS):
+    if optional and not _stdin_is_ready_within(limits.STDIN_WAIT_SECONDS):
         left_out = f"Nothing came on stdin in {limits.STDIN_WAIT_SECONDS} s, so it is left out."
         _warn(f"{left_out} To skip this wait, add </dev/null.")
         return ""
@@ -304,11 +313,11 @@ def _piped_input(optional: bool) -> str:
     if len(data) > limits.MESSAGE_CHARS:
         most = limits.size(limits.MESSAGE_CHARS)
         raise UserError(f"The piped input is over {most}. Save it to a file and name that.")
-    if b"\0" in data or data.startswith(_UTF_16_MARKS):
+    if b"\0" in data or data.startswith(_UTF_16_BOMS):
         raise UserError("The piped input is UTF-16 or binary, not UTF-8 text. Convert it, as with iconv -f UTF-16.")
     return data.decode("utf-8-sig", "replace")
 
 
-def _stdin_speaks_within(seconds: float) -> bool:
+def _stdin_is_ready_within(seconds: float) -> bool:
     readable, _, _ = select.select([sys.stdin], [], [], seconds)
     return bool(readable)

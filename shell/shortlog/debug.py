@@ -1,6 +1,6 @@
-"""Where every unexpected error goes: into one sentence for the user and, with `--debug`, into a file.
+"""Reporting unexpected errors: as one sentence for the user and, with `--debug`, as a traceback in a file.
 
-The whole process shares this module's state, since an error can come from anywhere in it.
+The state here is global, since an error can come from anywhere in the process.
 """
 
 import os
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from shortlog_core.models.model import Model
     from shortlog_core.models.request import Request
 
-_Tell = Callable[[str, "Level"], None]
+_ShowRemark = Callable[[str, "Level"], None]
 
 
 def is_set_in_environment() -> bool:
@@ -28,7 +28,7 @@ def is_set_in_environment() -> bool:
 
 
 class DebugLog:
-    """Keeps nothing. `debug_file.DebugFile` overrides it all, and is imported only with `--debug`."""
+    """The default log, which records nothing. With `--debug`, the subclass `debug_file.DebugFile` replaces it."""
 
     @property
     def whereabouts(self) -> str:
@@ -36,7 +36,7 @@ class DebugLog:
         return "--debug writes the traceback to a file"
 
     def secrets(self) -> set[str]:
-        """The values to mask, whatever their shape."""
+        """The exact values to mask, even if no secret pattern matches them: secret variables and API keys in use."""
         from shortlog_core.secrets import is_secret_name
 
         secrets = {value.strip() for name, value in os.environ.items() if is_secret_name(name)}
@@ -51,7 +51,7 @@ class DebugLog:
         """Keeps an error's traceback. `source` names what failed, such as "a turn"."""
 
     def outline(self, purpose: str, model: "Model", request: "Request | None") -> AbstractContextManager[None]:
-        """Goes around a request, and keeps its outline when it ends."""
+        """A context manager to wrap a model request in. On exit, it records a short description of the request."""
         return nullcontext()
 
 
@@ -61,7 +61,7 @@ log = DebugLog()
 def use(new_log: DebugLog) -> None:
     global log
     log = new_log
-    _told.clear()
+    _already_shown.clear()
 
 
 class KeyHolder(Protocol):
@@ -80,12 +80,12 @@ def mask_keys_of(holder: KeyHolder) -> None:
 
 
 class Unexpected(NamedTuple):
-    what: str  # the error alone, for a model
-    sentence: str  # with where its traceback is, for the user
+    what: str  # the error alone, to send to a model
+    sentence: str  # the error and where to find its traceback, to show to the user
 
 
 def unexpected(error: BaseException, source: str) -> Unexpected:
-    """Records an error, and returns the words for it. The caller shows them."""
+    """Logs an error's traceback, and returns its description for the caller to show."""
     from shortlog_core.formats.debug import failure
 
     log.traceback(error, source)
@@ -94,7 +94,7 @@ def unexpected(error: BaseException, source: str) -> Unexpected:
 
 
 def report(error: BaseException, source: str) -> None:
-    """Records an error that nobody waits to hear of, and tells the user."""
+    """Logs an error that has no caller to handle it, as from a background task, and tells the user."""
     tell(unexpected(error, source).sentence, "error")
 
 
@@ -107,20 +107,20 @@ def handle_loop_error(event_loop: object, context: dict[str, Any]) -> None:
         report(error, "a background task")
 
 
-# Telling the user
+# Remarks: one-line messages to the user, on stderr or on the REPL's screen
 
 
 def on_stderr(text: str, level: "Level") -> None:
     print(f"shortlog: {printable(text)}", file=sys.stderr, flush=True)
 
 
-_teller: _Tell = on_stderr
+_show_remark: _ShowRemark = on_stderr
 _held: list[tuple[str, "Level"]] = []
-_told: set[str] = set()
+_already_shown: set[str] = set()
 
 
 def hold_remarks() -> None:
-    """Keeps remarks for a screen that is yet to open."""
+    """Queues remarks instead of showing them, until `tell_through` is called once the screen is open."""
     tell_through(_hold)
 
 
@@ -128,10 +128,10 @@ def _hold(text: str, level: "Level") -> None:
     _held.append((text, level))
 
 
-def tell_through(teller: _Tell) -> None:
-    """Sends remarks there from now on, beginning with any that were held."""
-    global _teller
-    _teller = teller
+def tell_through(show: _ShowRemark) -> None:
+    """Sends all later remarks to `show`, starting with any queued ones."""
+    global _show_remark
+    _show_remark = show
     held = list(_held)
     _held.clear()
     for text, level in held:
@@ -139,12 +139,15 @@ def tell_through(teller: _Tell) -> None:
 
 
 def tell(text: str, level: "Level") -> None:
-    """Makes a remark, but only once: an error may come back with every label, or from drawing this very remark."""
-    if text not in _told:
-        _told.add(text)
+    """Shows a remark, but each text only once.
+
+    The same error may recur with every label, or be raised by drawing this very remark.
+    """
+    if text not in _already_shown:
+        _already_shown.add(text)
         _send(text, level)
 
 
 def _send(text: str, level: "Level") -> None:
-    with suppress(OSError):  # nobody is left to tell
-        _teller(text, level)
+    with suppress(OSError):  # the terminal or pipe is closed, so there is nowhere to report this
+        _show_remark(text, level)

@@ -1,4 +1,4 @@
-"""The file of `--debug`. This module is imported only when it is asked for."""
+"""The log file that `--debug` writes. This module is imported only when debugging is on."""
 
 import asyncio
 import os
@@ -24,7 +24,7 @@ from shortlog_core.models.request import Request
 FILE_BYTES = 2 * 2**20
 FILES_KEPT = 10
 _ENTRY_CHARS = 50_000
-_ERRORS_REMEMBERED = 16  # so that one which passes several handlers is written once
+_ERRORS_REMEMBERED = 16  # so that an error which passes through several handlers is logged only once
 _DROPPED = b"[Earlier entries were dropped, to keep this file small.]\n"
 
 
@@ -34,17 +34,17 @@ class DebugFile(debug.DebugLog):
         self._heading = f"shortlog {version('shortlog')}, Python {platform.python_version()}, {platform.platform()}\n"
         self._secrets: set[str] = set()
         self._recent_errors: deque[BaseException] = deque(maxlen=_ERRORS_REMEMBERED)
-        self._broken = False
+        self._broken = False  # a write has failed, so no more are tried
 
     def begin(self, root: str, options: Options) -> None:
-        """Makes the file, names it to the user, and learns the secrets to keep out of it."""
+        """Creates the file, tells the user its path, and loads the secrets to mask in it."""
         self._write(b"")
         if not self._broken:
             debug.tell(f"Debugging to {self.path}", "info")
             _prune(self.path.parent)
         try:
             self._secrets.update(known_secrets(root, options))
-        except Exception as error:  # it may be the very fault that the user is after
+        except Exception as error:  # broken settings may be the very fault that the user is debugging
             self.traceback(error, "reading the settings")
 
     @property
@@ -80,7 +80,7 @@ class DebugFile(debug.DebugLog):
             raise
         finally:
             self.note(f"Request: {outline(purpose, model, request, failure, time.monotonic() - began)}")
-            if isinstance(failure, ModelError):  # a retry may mend it, and then no handler sees it
+            if isinstance(failure, ModelError):  # log it here: if a retry succeeds, no error handler ever sees it
                 self.traceback(failure, "a request")
 
     def _write(self, entry: bytes) -> None:
@@ -93,7 +93,10 @@ class DebugFile(debug.DebugLog):
             debug.tell(f"--debug cannot write {self.path}: {error.strerror}. The run goes on without it.", "warning")
 
     def _append(self, entry: bytes) -> None:
-        """Opens the file anew each time, since another run may have pruned it."""
+        """Appends an entry, first dropping the older half of a full file.
+
+        The file is reopened each time, since another run may have deleted it in `_prune`.
+        """
         disk.private_folder(self.path.parent)
         with open(self.path, "a+b", opener=_open_privately) as file:
             size = file.tell()
@@ -101,7 +104,7 @@ class DebugFile(debug.DebugLog):
                 file.write(self._heading.encode())
             elif size + len(entry) > FILE_BYTES:
                 file.seek(max(size - FILE_BYTES // 2, 0))
-                file.readline()  # what is left of a line
+                file.readline()  # skip the partial line
                 newer_half = file.read()
                 file.truncate(0)
                 file.write(self._heading.encode() + _DROPPED + newer_half)
@@ -126,41 +129,41 @@ def start(root: str, options: Options) -> None:
     file.begin(root, options)
 
 
-_queries: set[object] = set()  # one token for each that runs; they share a file
+_running_queries: set[object] = set()  # a token for each running `shortlog.query()`; they all share one file
 
 
 @contextmanager
 def during_query(root: str, options: Options) -> Iterator[None]:
-    """Debugging inside another program, which is left as it was found."""
-    if not _queries:
+    """Turns debugging on for a `shortlog.query()` call, and restores the host program's state afterwards."""
+    if not _running_queries:
         start(root, options)
     token = object()
-    _queries.add(token)
+    _running_queries.add(token)
     try:
-        with _overhearing(asyncio.get_running_loop()):
+        with _logging_loop_errors(asyncio.get_running_loop()):
             yield
     finally:
-        _queries.remove(token)
-        if not _queries:
+        _running_queries.remove(token)
+        if not _running_queries:
             debug.use(debug.DebugLog())
 
 
 @contextmanager
-def _overhearing(event_loop: asyncio.AbstractEventLoop) -> Iterator[None]:
-    """Records the errors of another program's event loop, and still lets that program handle them."""
-    theirs = event_loop.get_exception_handler()
+def _logging_loop_errors(event_loop: asyncio.AbstractEventLoop) -> Iterator[None]:
+    """Logs the errors of the host program's event loop, and passes them on to that program's own handler."""
+    host_handler = event_loop.get_exception_handler()
 
-    def ours(_: object, context: dict[str, Any]) -> None:
+    def logging_handler(_: object, context: dict[str, Any]) -> None:
         if context.get("exception"):
             debug.log.traceback(context["exception"], "a background task")
-        if theirs:
-            theirs(event_loop, context)
+        if host_handler:
+            host_handler(event_loop, context)
         else:
             event_loop.default_exception_handler(context)
 
-    event_loop.set_exception_handler(ours)
+    event_loop.set_exception_handler(logging_handler)
     try:
         yield
     finally:
-        if event_loop.get_exception_handler() is ours:
-            event_loop.set_exception_handler(theirs)
+        if event_loop.get_exception_handler() is logging_handler:  # unless someone has replaced it since
+            event_loop.set_exception_handler(host_handler)

@@ -97,7 +97,7 @@ _REPLIES = (
 _AFTERWARDS = _ScriptedReply(
     text="I am only a script, and it has ended. Try Ctrl+O, `/log`, `/show 4` or `/undo`; `/quit` leaves."
 )
-# Each batch's label, by the first of these words that is in its evidence.
+# The scripted labels. A label request gets the label of the first key that occurs in its description of the batch.
 _LABELS = {
     "FAILED": "Ran the login tests",
     "3 passed": "Reran the login tests",
@@ -132,6 +132,8 @@ def _write(path: Path, text: str) -> None:
 
 
 class ScriptedModel:
+    """Plays both the main and the fast model, by streaming scripted Chat Completions chunks."""
+
     def __init__(self) -> None:
         self._replies = iter(_REPLIES)
 
@@ -150,7 +152,7 @@ class ScriptedModel:
         yield {"choices": [], "usage": usage}
 
     def _reply_to(self, request: Request) -> _ScriptedReply:
-        if request.tools:  # only the main model is offered any
+        if request.tools:  # only the main model gets tools; a request without any asks for a label
             return next(self._replies, _AFTERWARDS)
         evidence = [turn.text for turn in request.turns if isinstance(turn, Said)][-1]
         for cue, label in _LABELS.items():

@@ -16,7 +16,8 @@ from shortlog_core import limits
 from shortlog_core.errors import UserError
 
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
-_MAY_BE_A_LOOKALIKE = """['" ]"""  # the ASCII characters that are typed in place of others
+# The ASCII characters that get typed in place of curly quotes and special spaces.
+_MAY_BE_A_LOOKALIKE = """['" ]"""
 _LONGEST_KEY_NAME = 40
 _NAMES_TRIED_FOR_CASE = 20
 _GIT_POINTER_BYTES = 4096
@@ -33,7 +34,7 @@ def data_folder() -> Path:
 
 
 def project_key(root: str) -> str:
-    """A folder name that stands for the project."""
+    """A folder name unique to the project: its base name and a checksum of its path, like "app-6d82f756"."""
     name = re.sub(r"[^A-Za-z0-9_]+", "-", os.path.basename(root))
     checksum = zlib.crc32(os.fsencode(root))
     return f"{name[:_LONGEST_KEY_NAME]}-{checksum:08x}"
@@ -44,7 +45,7 @@ def sessions_folder(data: Path, root: str) -> Path:
 
 
 def private_folder(path: Path) -> Path:
-    """Makes the folder and any missing above it, for the user alone, and returns it."""
+    """Creates the folder and any missing parents with mode 0700, and returns it."""
     if not path.is_dir():
         private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
@@ -52,9 +53,10 @@ def private_folder(path: Path) -> Path:
 
 
 def as_stored(path: str) -> str:
-    """The one file that `path` can mean, where a name on disk only looks like it.
+    """`path` with each name spelled as it is on disk, where the two differ only in look-alike Unicode characters.
 
-    An accent can be one character or two, and people's names for files have curly quotes and narrow spaces.
+    An accented letter can be composed (NFC) or decomposed (NFD), and file names may have curly quotes or narrow spaces.
+    A name is replaced only if exactly one entry of its folder matches.
     """
     is_unambiguous = path.isascii() and not re.search(_MAY_BE_A_LOOKALIKE, path)
     if is_unambiguous or os.path.lexists(path):
@@ -63,25 +65,27 @@ def as_stored(path: str) -> str:
     folder = as_stored(folder)
     alike = []
     with suppress(OSError):
-        alike = [stored for stored in os.listdir(folder) if _appearance(stored) == _appearance(name)]
+        alike = [stored for stored in os.listdir(folder) if _normalised(stored) == _normalised(name)]
     if len(alike) == 1:
         name = alike[0]
     return os.path.join(folder, name)
 
 
-def _appearance(name: str) -> str:
+def _normalised(name: str) -> str:
     return normalize("NFKC", name).translate(_PLAIN_QUOTES)
 
 
 def ignores_case(folder: str) -> bool:
-    """Whether the folder's disk takes a name in another case for the same file."""
+    """Whether the folder is on a case-insensitive file system. It tests an existing name with its case swapped."""
     inner = []
     with suppress(OSError), os.scandir(folder) as entries:
         inner = [entry.path for entry in islice(entries, _NAMES_TRIED_FOR_CASE)]
-    for path in (*inner, folder):  # its own name comes last, since the folder may be where that disk begins
+    # Try the folder's own name last: if the folder is a mount point, that name is on another file system.
+    for path in (*inner, folder):
         parent, name = os.path.split(path)
         swapped = name.swapcase()
         if name.isascii() and swapped != name:
+            # If the swapped name is listed too, it is a second file, not the same one.
             return os.path.lexists(os.path.join(parent, swapped)) and swapped not in os.listdir(parent)
     return False
 
@@ -112,11 +116,11 @@ def up_to_repository(root: str) -> Iterator[Path]:
 
 
 def git_folders(root: str) -> list[Path]:
-    """The repository's own folder and, for a linked worktree, the one that it shares with the others."""
+    """The git directory and, for a linked worktree, also the common git directory. It is [] outside a repository."""
     top = next(up_to_repository(root))
     own = top / ".git"
     with suppress(UserError):
-        if own.is_file():
+        if own.is_file():  # in a worktree or a submodule, .git is a file that holds "gitdir: PATH"
             own = (top / read_git_pointer(own).removeprefix("gitdir:").strip()).resolve()
         if (own / "commondir").is_file():
             shared = (own / read_git_pointer(own / "commondir")).resolve()
@@ -127,17 +131,23 @@ def git_folders(root: str) -> list[Path]:
 
 
 def read_git_pointer(path: Path) -> str:
-    """The one line of a file by which git points elsewhere, such as HEAD. Raises UserError if it cannot be read."""
+    """The line in one of git's small pointer files, like HEAD or commondir. Raises UserError if it cannot be read."""
     return read_text(path, _GIT_POINTER_BYTES).strip()
 
 
 def _is_repository(folder: str) -> bool:
-    """Whether the folder is the top of a repository or a worktree. Some sandboxes leave an empty `.git` behind."""
+    """Whether the folder is the top of a repository or a worktree.
+
+    An empty `.git` folder does not count, since some sandboxes leave one behind.
+    """
     return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A file that a person wrote, with its line endings as they are. Raises UserError, naming the cause."""
+    """The text of a UTF-8 file of at most `limit` bytes, without any BOM and with its line endings unchanged.
+
+    Raises UserError, naming the cause, if the file cannot be read as such.
+    """
     try:
         if not path.is_file():
             raise UserError(f"{path} is not a regular file.")
@@ -202,5 +212,5 @@ def _create(path: str, data: bytes, mode: int) -> None:
 
 
 def drafts_in(folder: str) -> list[Path]:
-    """The files that `write_whole` may have left in a folder, if it was killed."""
+    """The temporary files that `write_whole` left in a folder, if the process was killed during a write."""
     return list(Path(folder).glob(".shortlog-" + "[0-9a-f]" * 12))

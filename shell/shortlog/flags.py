@@ -26,12 +26,13 @@ def parser() -> argparse.ArgumentParser:
     )
     _add_prompt(flags)
     _add_models(flags)
-    _add_surroundings(flags)
+    _add_permissions_and_context(flags)
     _add_sessions(flags)
-    _add_looking_back(flags)
+    _add_history(flags)
     _add_limits(flags)
     _add_other_uses(flags)
-    flags.set_defaults(mcp_servers=None)  # the one option that only an editor can give
+    # Every field of Options is read from the parsed flags. This one has no flag: only an editor sets it, over ACP.
+    flags.set_defaults(mcp_servers=None)
     return flags
 
 
@@ -56,7 +57,7 @@ def _add_models(flags: argparse.ArgumentParser) -> None:
     add("--effort", choices=["off", "low", "medium", "high", "xhigh", "max"], help="how hard the main model thinks")
 
 
-def _add_surroundings(flags: argparse.ArgumentParser) -> None:
+def _add_permissions_and_context(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
     add("--approval-mode", choices=["plan", "default", "auto-edit", "yolo"], help="what runs without asking")
     add("-y", "--yolo", dest="approval_mode", action="store_const", const="yolo", help="run all that no rule denies")
@@ -93,7 +94,7 @@ def _add_sessions(flags: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_looking_back(flags: argparse.ArgumentParser) -> None:
+def _add_history(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
     add(
         "--log",

@@ -9,9 +9,10 @@ import httpx2
 
 
 def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
-    """A client that reaches `url`, through a proxy if the environment names one for it.
+    """A client for `url`. It uses HTTP_PROXY, HTTPS_PROXY or ALL_PROXY, unless NO_PROXY excludes the host.
 
-    Raises ValueError if that proxy cannot be used. httpx2 by itself would raise even where this address is exempt.
+    Raises ValueError if that proxy's URL is unusable. The proxy is chosen here because httpx2 would raise for an
+    unusable proxy even when NO_PROXY excludes this host.
     """
     parts = urlsplit(url)
     proxies = getproxies()

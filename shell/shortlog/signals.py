@@ -1,16 +1,16 @@
-"""Ending in good order on a signal, so that no command is left running."""
+"""Shutting down cleanly on a signal, so that no command is left running."""
 
 import asyncio
 import signal
 from collections.abc import Callable
 
-_SIGNALLED = 128  # shells report an end by a signal as this plus its number
+_SIGNAL_EXIT_BASE = 128  # by shell convention, a process ended by signal N has exit status 128 + N
 
 
 class Signals:
     def __init__(self, stop: Callable[[], object], interrupt: Callable[[], object] | None = None) -> None:
-        """SIGINT calls `interrupt` if there is one, and otherwise stops the program like the others."""
-        self.status = 0  # the exit status that the signal calls for
+        """Calls `stop` on the first SIGINT, SIGTERM or SIGHUP. If `interrupt` is given, SIGINT calls that instead."""
+        self.status = 0  # the exit status to use; 0 until a signal has stopped the program
         self._stop = stop
         loop = asyncio.get_running_loop()
         stopping = [signal.SIGINT, signal.SIGTERM]
@@ -24,5 +24,5 @@ class Signals:
 
     def _received(self, number: int) -> None:
         if not self.status:
-            self.status = _SIGNALLED + number
+            self.status = _SIGNAL_EXIT_BASE + number
             self._stop()

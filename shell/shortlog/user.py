@@ -8,12 +8,15 @@ from shortlog_core.permissions.questions import Answer, Question
 
 
 class User(Protocol):
-    present: bool  # someone can answer
+    present: bool  # whether a person is there to answer; False in a headless run
 
     async def approve(self, question: Question) -> Answer: ...
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
-        """Returns the index of an option, text of their own, or None for no answer. A `secret` is typed unseen."""
+        """Returns the chosen option's index, the text that the user typed instead, or None for no answer.
+
+        With `secret`, the typed text is not echoed.
+        """
 
     def tell(self, text: str, level: Level = "info") -> None:
-        """Shows a remark about a command of theirs. It is no part of the session."""
+        """Shows a message in response to one of the user's commands. It is not saved in the session."""
