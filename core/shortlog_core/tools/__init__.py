@@ -1,1 +1,1 @@
-"""A spec for each tool."""
+"""The tools' specs, and the part of each tool's work that has no effects."""

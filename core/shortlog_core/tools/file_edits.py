@@ -1,4 +1,4 @@
-"""Changing a file's bytes, and only those that the change is about."""
+"""Replacing text in a file's bytes, while leaving its BOM, line endings and invalid UTF-8 as they are."""
 
 import re
 from collections import Counter
@@ -7,12 +7,16 @@ from shortlog_core.errors import ToolError
 from shortlog_core.text import clip, common_start
 
 BOM = b"\xef\xbb\xbf"
-STAND_IN = "\ufffd"  # what the model reads in place of bytes that are not UTF-8
-_STRAY_BYTE = "[\udc80-\udcff]"  # such a byte, as `surrogateescape` decodes it
-_PATTERNS = {"\n": r"(?<!\r)\r*\n", STAND_IN: f"(?:{STAND_IN}|{_STRAY_BYTE}{{1,3}}?)"}
-_LINE_NUMBER = re.compile(r" *\d+(?:[\t→]|$)")
+REPLACEMENT_CHAR = "\ufffd"  # U+FFFD, which the model reads in place of invalid UTF-8
+_INVALID_BYTE = "[\udc80-\udcff]"  # matches a byte of invalid UTF-8 that was decoded with `surrogateescape`
+# What the file may really hold where the model has read one of these characters.
+_PATTERN_FOR_CHAR = {
+    "\n": r"(?<!\r)\r*\n",  # LF, with all the CRs before it
+    REPLACEMENT_CHAR: f"(?:{REPLACEMENT_CHAR}|{_INVALID_BYTE}{{1,3}}?)",  # a real U+FFFD, or 1 to 3 invalid bytes
+}
+_LINE_NUMBER = re.compile(r" *\d+(?:[\t→]|$)")  # as read_file puts before each line
 _HUNK_START = re.compile(r"@@ -\d+ \+(?P<line>\d+)")
-_SNIFFED_BYTES = 8_000  # as git does
+_SNIFFED_BYTES = 8_000  # git looks as far to tell whether a file is binary
 _MOST_SHOWN_LINES = 40
 _QUOTED_CHARS = 200
 
@@ -22,54 +26,61 @@ def is_binary(data: bytes) -> bool:
 
 
 def as_text(data: bytes) -> str:
-    """A file as the model reads it."""
-    return _with_newlines(data.decode("utf-8-sig", "replace"))
+    """A file as the model reads it: no BOM, LF line endings, and U+FFFD in place of invalid UTF-8."""
+    return _crlf_to_lf(data.decode("utf-8-sig", "replace"))
 
 
-def _with_newlines(text: str) -> str:
+def _crlf_to_lf(text: str) -> str:
     return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r" in text else text
 
 
 def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) -> bytes:
-    """The file with `old` replaced. Both texts are as `as_text` gives them: a newline stands for CRLF too."""
+    """The file's bytes with `old` replaced by `new`. `name` is for errors.
+
+    The model wrote both texts from what `as_text` showed it, so an LF in `old` also matches CRLF in the file.
+    """
     if is_binary(data):
         raise ToolError(f"{name} is binary or UTF-16, so it cannot be edited as text.")
-    old = _with_newlines(old)
-    new = _with_newlines(new)
+    old = _crlf_to_lf(old)
+    new = _crlf_to_lf(new)
     if not old:
         raise ToolError(f"old_string is empty, and {name} is not. Give the text to replace, or use write_file.")
     if old == new:
         raise ToolError("old_string and new_string are the same, so there is nothing to change.")
     text = data.decode(errors="surrogateescape")
-    # Only the part that differs is rewritten, so the context keeps its own line endings and stray bytes.
-    head = common_start(old, new)
-    tail = common_start(old[head:][::-1], new[head:][::-1])
-    removed = old[head : len(old) - tail]
-    added = new[head : len(new) - tail]
-    pattern = re.compile(f"{_pattern(old[:head])}(?P<removed>{_pattern(removed)}){_pattern(old[len(old) - tail :])}")
+    # Only the part that differs is rewritten, so the context keeps its own line endings and invalid bytes.
+    prefix_length = common_start(old, new)
+    suffix_length = common_start(old[prefix_length:][::-1], new[prefix_length:][::-1])
+    prefix = old[:prefix_length]
+    suffix = old[len(old) - suffix_length :]
+    removed = old[prefix_length : len(old) - suffix_length]
+    added = new[prefix_length : len(new) - suffix_length]
+    pattern = re.compile(f"{_pattern(prefix)}(?P<removed>{_pattern(removed)}){_pattern(suffix)}")
     matches = list(pattern.finditer(text))
     if not matches:
         raise ToolError(f"old_string is not in {name}. {hint(as_text(data), old)}")
     if not replace_all:
         _check_is_unique(matches, name)
     pieces = []
-    done = 0
+    copied_up_to = 0
     for match in matches:
-        pieces += [text[done : match.start("removed")], _replacement(added, match, name)]
-        done = match.end("removed")
-    pieces.append(text[done:])
+        pieces += [text[copied_up_to : match.start("removed")], _replacement(added, match, name)]
+        copied_up_to = match.end("removed")
+    pieces.append(text[copied_up_to:])
     return _encoded("".join(pieces), errors="surrogateescape")
 
 
 def _pattern(text: str) -> str:
-    """A regular expression for whatever the model may have read as this text."""
-    pieces = re.split(f"([\n{STAND_IN}])", text)
-    return "".join(_PATTERNS.get(piece) or re.escape(piece) for piece in pieces)
+    """A regular expression that matches any file content that `as_text` would show as `text`."""
+    pieces = re.split(f"([\n{REPLACEMENT_CHAR}])", text)
+    return "".join(_PATTERN_FOR_CHAR.get(piece) or re.escape(piece) for piece in pieces)
 
 
 def _check_is_unique(matches: list[re.Match[str]], name: str) -> None:
+    """Raises ToolError if old_string occurs more than once."""
     first = matches[0]
     if len(matches) == 1:
+        # `finditer` skips overlapping matches, such as the second "aa" in "aaa".
         overlapping = first.re.search(first.string, first.start() + 1)
         if overlapping is None or overlapping.span("removed") == first.span("removed"):
             return
@@ -82,17 +93,21 @@ def _check_is_unique(matches: list[re.Match[str]], name: str) -> None:
 
 
 def _replacement(added: str, match: re.Match[str], name: str) -> str:
-    """The added text, with the stray bytes that it stands in for, and the line ending of its place."""
-    strays = re.findall(_STRAY_BYTE, match["removed"])
-    if strays and STAND_IN in added:
-        if added.count(STAND_IN) != len(strays):
+    """`added`, made ready to be written at `match`.
+
+    Each U+FFFD is turned back into the invalid byte that the removed text had, and LF becomes CRLF if the matched line
+    ends in CRLF.
+    """
+    invalid_bytes = re.findall(_INVALID_BYTE, match["removed"])
+    if invalid_bytes and REPLACEMENT_CHAR in added:
+        if added.count(REPLACEMENT_CHAR) != len(invalid_bytes):
             raise ToolError(
-                f"{name} is not UTF-8, and this edit would damage it. Edit around the {STAND_IN} characters."
+                f"{name} is not UTF-8, and this edit would damage it. Edit around the {REPLACEMENT_CHAR} characters."
             )
-        added = re.sub(STAND_IN, lambda _: strays.pop(0), added)
+        added = re.sub(REPLACEMENT_CHAR, lambda _: invalid_bytes.pop(0), added)
     text = match.string
     line_end = text.find("\n", match.start("removed"))
-    if line_end < 0:  # the last line has no ending, so the one before it decides
+    if line_end < 0:  # the file's last line has no ending, so use the previous line's
         line_end = text.rfind("\n")
     if line_end > 0 and text[line_end - 1] == "\r":
         return added.replace("\n", "\r\n")
@@ -100,7 +115,7 @@ def _replacement(added: str, match: re.Match[str], name: str) -> str:
 
 
 def hint(text: str, old: str) -> str:
-    """Why `old` is not in `text`."""
+    """A sentence for the model on why `old` was not found in `text`."""
     if _has_line_numbers(old):
         return "It has the line numbers that read_file shows. They are not in the file: leave them out, with their tab."
     if " ".join(old.split()) in " ".join(text.split()):
@@ -113,15 +128,16 @@ def hint(text: str, old: str) -> str:
 def _has_line_numbers(text: str) -> bool:
     lines = [line for line in text.split("\n") if line]
     if len(lines) > 1:
-        del lines[0]  # it may have been copied from behind its number
+        del lines[0]  # the copy may have started after the first line's number
     return bool(lines) and all(_LINE_NUMBER.match(line) for line in lines)
 
 
 def _first_difference(lines: list[str], wanted: list[str]) -> str:
-    """Lays the wanted lines where most of them fit, and names the first that does not."""
+    """Aligns `wanted` with the file where the most lines agree, and describes the first mismatch. May return ""."""
     offsets = {line: offset for offset, line in enumerate(wanted) if line}
+    # Each line of the file that is also in `wanted` votes for the position at which `wanted` would then start.
     starts = Counter(
-        place - offsets[line] for place, line in enumerate(lines) if place >= offsets.get(line, len(lines))
+        index - offsets[line] for index, line in enumerate(lines) if line in offsets and index >= offsets[line]
     )
     if not starts:
         return ""
@@ -145,14 +161,14 @@ def _closest_line(lines: list[str], first_wanted: str) -> str:
     return f"{advice} The closest to its first line is `{close[0]}`." if close else advice
 
 
-def overwritten(data: bytes | None, content: str) -> bytes:
-    """`content` as bytes, keeping the byte-order mark and the CRLF line endings of the file that it replaces."""
-    data = data or b""
-    mostly_crlf = 2 * data.count(b"\r\n") > data.count(b"\n")
+def encoded_like(sample: bytes | None, content: str) -> bytes:
+    """`content` as UTF-8 in the style of `sample`: with a BOM if it has one, and with CRLF if most of its lines do."""
+    sample = sample or b""
+    mostly_crlf = 2 * sample.count(b"\r\n") > sample.count(b"\n")
     if mostly_crlf:
         content = re.sub(r"\r?\n", "\r\n", content)
     encoded = _encoded(content, errors="strict")
-    if data.startswith(BOM):
+    if sample.startswith(BOM):
         return BOM + encoded.removeprefix(BOM)
     return encoded
 
@@ -165,7 +181,7 @@ def _encoded(text: str, errors: str) -> bytes:
 
 
 def in_place(hunks: str) -> str:
-    """The changed lines and their neighbours, numbered as they now stand."""
+    """The context and added lines of a unified diff, each with its line number in the new file."""
     rows: list[str] = []
     number = 0
     for line in hunks.split("\n"):

@@ -16,7 +16,7 @@ _LONGEST_NAME = 64
 
 
 class Foreign(Spec):
-    """A spec made at run time, for an MCP server's tool or for a name that nobody knows."""
+    """A spec made at run time, for an MCP server's tool or for a call of an unknown tool."""
 
     checks_itself = True
 
@@ -38,12 +38,16 @@ class Foreign(Spec):
         return f"{self.verb.running} {self.title}"
 
     def names(self, use: Use) -> Sequence[str]:
+        """The strings that may be file names. The arguments' meaning is unknown, so any one-line string counts."""
         values = [value for value in use.args.values() if isinstance(value, str) and "\n" not in value]
         return [*values, *use.text("command").split()]
 
 
 class CallByName(Spec):
-    """The way to an MCP tool that came after the tool list was fixed. Such a call counts as one of that tool."""
+    """Calls an MCP tool that appeared after the model's tool list was fixed.
+
+    The call is judged and shown as a call of the tool that it names.
+    """
 
     name = "mcp_call"
     title = "MCP"
@@ -52,7 +56,7 @@ class CallByName(Spec):
 
 
 class SchemaByName(SteeringSpec):
-    """The way to read the schema of an MCP tool that is not in the tool list."""
+    """Gives the model the schema of an MCP tool that is not in its tool list."""
 
     name = "mcp_schema"
     title = "Schema"
@@ -66,15 +70,15 @@ class SchemaByName(SteeringSpec):
 
 
 class SessionForgotten(ToolError):
-    """The server refused a request without running it, so it is safe to repeat in a new session."""
+    """The server no longer knows our session. The request did not run, so it is safe to repeat in a new session."""
 
 
 class ConnectionLost(ToolError):
-    """The connection ended during a request, which may have run. The message lacks the reason, which comes later."""
+    """The connection ended during a request, which may have run. The code that catches this appends the reason."""
 
 
 class LeftOut(NamedTuple):
-    """A tool that a server has and the model does not get."""
+    """A tool that a server lists but that cannot be offered to the model."""
 
     name: str
     reason: str
@@ -104,7 +108,7 @@ class ServerState(NamedTuple):
 
 
 def left_out_warning(server: str, left_out: Sequence[LeftOut]) -> str:
-    """One line that names the first few."""
+    """A one-line warning that names the first few tools that were left out."""
     named = [tool.describe() for tool in left_out[:_MOST_NAMED]]
     unnamed = len(left_out) - _MOST_NAMED
     if unnamed > 0:
@@ -119,22 +123,25 @@ def still_starting(server: str) -> str:
 
 
 def server_prefix(server: str) -> str:
-    """How the names of this server's tools begin."""
+    """The start of the names of this server's tools, such as `mcp__docs__`."""
     return mcp_tool_name(server, tool="", taken=())
 
 
 def may_be_of(server: str, name: str) -> bool:
-    """Whether `name` is that of this server, as in `mcp__docs`, or could be that of one of its tools."""
+    """Whether `name` could refer to this server or one of its tools. For `docs`: `mcp__docs`, `mcp__docs__search`."""
     return f"{name}__".startswith(server_prefix(server))
 
 
 def is_of_server(name: str, server: str) -> bool:
-    """Whether `name` is a tool of `server`, which is written as in a rule: `mcp__docs`."""
+    """Whether `name` is a tool of `server`. Here `server` includes the prefix, as in `mcp__docs`."""
     return server.startswith(PREFIX) and name.startswith(server + "__")
 
 
 def mcp_tool_name(server: str, tool: str, taken: Container[str]) -> str:
-    """`mcp__SERVER__TOOL` in the 64 letters, digits, `_` and `-` that every provider accepts."""
+    """`mcp__SERVER__TOOL`, with a number appended if that name is in `taken`.
+
+    It is limited to what every provider accepts: at most 64 letters, digits, `_` and `-`.
+    """
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{server}__{tool}")
     candidate = name[:_LONGEST_NAME]
     number = 1

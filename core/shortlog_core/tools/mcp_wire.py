@@ -1,4 +1,4 @@
-"""Reading what an MCP server, or its headers helper, sends."""
+"""Parsing what an MCP server sends, and what its `headersHelper` (a command that prints HTTP headers) prints."""
 
 import json
 import re
@@ -9,12 +9,13 @@ from shortlog_core import limits
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[ -~\t]*")  # printable ASCII and tabs
 _UNKNOWN_SESSION = re.compile(rb"(?i)\bsession|not initiali[sz]ed")
+# JSON-RPC error codes. The first is searched for in a raw body.
 _INVALID_PARAMS = b"-32602"
 _INTERNAL_ERROR = -32603
 
 
 class ServerFault(Exception):
-    """A reason why a connection cannot begin or go on, in words that follow the server's name."""
+    """Why a connection cannot start or continue. The message is shown after the server's name: "it sent …"."""
 
 
 def too_long() -> ServerFault:
@@ -22,13 +23,16 @@ def too_long() -> ServerFault:
 
 
 class Messages:
-    """The messages in a server's stdout, one to a line. It never holds much more than one message may take."""
+    """Splits a server's stdout into JSON-RPC messages, one per line. The buffer is limited to about one message."""
 
     def __init__(self) -> None:
         self._unfinished = bytearray()
 
     def feed(self, data: bytes) -> list[str]:
-        """The messages that `data` completes, without lines that cannot be one. Raises ServerFault past the limit."""
+        """The lines that `data` completes, skipping any that do not start like a JSON object.
+
+        Raises ServerFault if a line exceeds the size limit.
+        """
         first, *others = data.split(b"\n")
         self._unfinished += first
         if len(self._unfinished) > limits.MCP_MESSAGE_BYTES:
@@ -41,7 +45,7 @@ class Messages:
 
 
 def answered_id(line: str) -> int | str | None:
-    """The id of the request that a malformed message answers, if that much can be read."""
+    """The JSON-RPC id of a malformed response, or None if the line is no response or has no readable id."""
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
@@ -64,9 +68,13 @@ class HttpRefusal(NamedTuple):
 
 
 def refusal(status: int, body: bytes, in_session: bool) -> HttpRefusal:
-    """An HTTP error as the specification would have it: 404 for an unknown session, and a JSON-RPC body."""
-    about_session = _UNKNOWN_SESSION.search(body) and _INVALID_PARAMS not in body  # an argument may be a session
-    if in_session and status == 400 and about_session:  # many servers answer so
+    """An HTTP error, normalised to the MCP specification: 404 for an unknown session, and a JSON-RPC body.
+
+    `in_session` is whether the request carried a session id.
+    """
+    # An "invalid params" error may mention a tool argument called "session", which is not the MCP session.
+    about_session = _UNKNOWN_SESSION.search(body) and _INVALID_PARAMS not in body
+    if in_session and status == 400 and about_session:  # many servers answer 400 where the specification says 404
         status = 404
     if b'"jsonrpc"' in body:
         return HttpRefusal(status, body)
@@ -76,7 +84,10 @@ def refusal(status: int, body: bytes, in_session: bool) -> HttpRefusal:
 
 
 def helper_headers(status: int, output: bytes) -> dict[str, str]:
-    """The headers that a helper printed. Raises ServerFault, which never quotes the output: it holds secrets."""
+    """The headers that a headersHelper printed, given its exit status and stdout.
+
+    Raises ServerFault if they are unusable. The message never quotes the output, which holds secrets.
+    """
     if len(output) > limits.MCP_HELPER_BYTES:
         raise ServerFault(f"its headersHelper printed more than {limits.size(limits.MCP_HELPER_BYTES)}")
     if status:

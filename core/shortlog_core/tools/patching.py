@@ -1,4 +1,4 @@
-"""Applying a patch's hunks to a file's bytes, in time that grows only with the two lengths."""
+"""Applying a patch's hunks to a file's bytes. Lines are indexed, so that large files and patches stay fast."""
 
 import re
 from bisect import bisect_left
@@ -8,15 +8,15 @@ from functools import cached_property
 from itertools import islice
 
 from shortlog_core.errors import ToolError
-from shortlog_core.tools.file_edits import BOM, STAND_IN, as_text, hint, is_binary, overwritten
+from shortlog_core.tools.file_edits import BOM, REPLACEMENT_CHAR, as_text, encoded_like, hint, is_binary
 from shortlog_core.tools.patches import Hunk
 
 _MOST_PROBLEMS = 10
-_MOST_NAMED_PLACES = 10
+_MOST_REPORTED_MATCHES = 10
 
 
 def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
-    """The file with the hunks applied. Lines that stay keep their own bytes."""
+    """The file's bytes with the hunks applied. Unchanged lines are kept byte for byte. `name` is for errors."""
     hunks = [hunk for hunk in hunks if hunk.lines]
     if not hunks:
         return data
@@ -24,8 +24,8 @@ def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
         raise ToolError(f"{name} is binary or UTF-16, so it cannot be patched as text.")
     body = data.removeprefix(BOM)
     lacks_last_newline = bool(body) and not body.endswith(b"\n")
-    if lacks_last_newline:
-        body += overwritten(body, "\n")
+    if lacks_last_newline:  # add one while patching, so that every line has an ending
+        body += encoded_like(body, "\n")
     result = b"".join(_patched_lines(re.findall(rb"[^\n]*\n", body), hunks, name))
     if lacks_last_newline and result.endswith(b"\n"):
         result = result.removesuffix(b"\n").removesuffix(b"\r")
@@ -33,137 +33,154 @@ def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
 
 
 def _patched_lines(old: list[bytes], hunks: Sequence[Hunk], name: str) -> list[bytes]:
-    placing = _Placing([as_text(line).removesuffix("\n") for line in old], name)
+    locator = _HunkLocator([as_text(line).removesuffix("\n") for line in old], name)
     new: list[bytes] = []
     problems = []
-    done = 0
+    consumed = 0  # how many old lines have been copied or replaced
     for hunk in hunks:
         try:
-            start = placing.place(hunk, done, is_alone=len(hunks) == 1)
+            start = locator.locate(hunk, consumed, is_only_hunk=len(hunks) == 1)
         except ToolError as error:
             problems.append(str(error))
             if len(problems) == _MOST_PROBLEMS:
                 break
             continue
-        new += old[done:start]
+        new += old[consumed:start]
         new += _lines_of_hunk(hunk, old, start, name)
-        done = start + len(hunk.side(" -"))
+        consumed = start + len(hunk.old_lines)
     if problems:
         raise ToolError("\n".join(problems))
-    return new + old[done:]
+    return new + old[consumed:]
 
 
-def _lines_of_hunk(hunk: Hunk, old: list[bytes], place: int, name: str) -> Iterator[bytes]:
-    adds_stand_ins = any(STAND_IN in line for line in hunk.side("+"))
+def _lines_of_hunk(hunk: Hunk, old: list[bytes], start: int, name: str) -> Iterator[bytes]:
+    """The lines that replace the hunk's old lines, which begin at `old[start]`."""
+    adds_replacement_chars = any(REPLACEMENT_CHAR in line for line in hunk.added_lines)
+    position = start
     for line in hunk.lines:
         if line.startswith("+"):
-            neighbour = old[min(place, len(old) - 1)] if old else None  # it gives the line ending
-            yield overwritten(neighbour, line[1:] + "\n")
+            neighbour = old[min(position, len(old) - 1)] if old else None  # the new line copies its LF or CRLF
+            yield encoded_like(neighbour, line[1:] + "\n")
             continue
         if line.startswith(" "):
-            yield old[place]
-        elif adds_stand_ins and _has_stray_bytes(old[place]):
+            yield old[position]
+        elif adds_replacement_chars and _is_invalid_utf8(old[position]):
+            # The model reads invalid bytes as U+FFFD. Writing that character back would destroy the real bytes.
             raise ToolError(
-                f"{name} is not UTF-8, and this would damage it. Use edit, around the {STAND_IN} characters."
+                f"{name} is not UTF-8, and this would damage it. Use edit, around the {REPLACEMENT_CHAR} characters."
             )
-        place += 1
+        position += 1
 
 
-def _has_stray_bytes(line: bytes) -> bool:
-    return STAND_IN in as_text(line) and STAND_IN.encode() not in line
+def _is_invalid_utf8(line: bytes) -> bool:
+    """Whether decoding the line yields a U+FFFD that is not really in it."""
+    return REPLACEMENT_CHAR in as_text(line) and REPLACEMENT_CHAR.encode() not in line
 
 
 class _LineIndex:
-    """A file's lines in some form, such as stripped, and where each stands."""
+    """A file's lines after `normalise`, such as `str.strip`, with the positions at which each line occurs."""
 
-    def __init__(self, lines: Sequence[str], form: Callable[[str], str]) -> None:
-        self.lines = [form(line) for line in lines]
-        self._form = form
-        self._places: dict[str, list[int]] = defaultdict(list)
-        for place, line in enumerate(self.lines):
-            self._places[line].append(place)
+    def __init__(self, lines: Sequence[str], normalise: Callable[[str], str]) -> None:
+        self.lines = [normalise(line) for line in lines]
+        self._normalise = normalise
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, line in enumerate(self.lines):
+            self._positions[line].append(position)
 
     def starts_of(self, run: Sequence[str], start: int) -> Iterator[int]:
-        """Each place from `start` on where these lines stand. The search goes by the rarest of them."""
-        wanted = [self._form(line) for line in run]
-        offset = min(range(len(wanted)), key=lambda offset: len(self._places[wanted[offset]]))
-        places = self._places[wanted[offset]]
-        for index in range(bisect_left(places, start + offset), len(places)):
-            first = places[index] - offset
+        """Each position, from `start` on, at which the consecutive lines `run` occur."""
+        wanted = [self._normalise(line) for line in run]
+        # For speed, look only around the occurrences of the rarest wanted line.
+        offset = min(range(len(wanted)), key=lambda offset: len(self._positions[wanted[offset]]))
+        positions = self._positions[wanted[offset]]
+        for index in range(bisect_left(positions, start + offset), len(positions)):
+            first = positions[index] - offset
             if self.lines[first : first + len(wanted)] == wanted:
                 yield first
 
 
-class _Placing:
-    """Finds where each hunk of a file goes, in their order."""
+class _HunkLocator:
+    """Finds where each hunk applies in one file. The hunks must be given in order, from top to bottom."""
 
     def __init__(self, lines: list[str], name: str) -> None:
         self._lines = lines
         self._name = name
-        self._exact = _LineIndex(lines, form=str)
-        self._last_anchors: Sequence[str] = ()  # a hunk may repeat the @@ lines of the one before
+        self._exact = _LineIndex(lines, normalise=lambda line: line)
+        self._previous_anchors: Sequence[str] = ()  # the @@ lines of the last hunk that had any
 
     @cached_property
     def _right_stripped(self) -> _LineIndex:
-        return _LineIndex(self._lines, form=str.rstrip)
+        return _LineIndex(self._lines, normalise=str.rstrip)
 
     @cached_property
     def _stripped(self) -> _LineIndex:
-        return _LineIndex(self._lines, form=str.strip)
+        return _LineIndex(self._lines, normalise=str.strip)
 
-    def place(self, hunk: Hunk, start: int, *, is_alone: bool) -> int:
-        """The place of the hunk's first old line, from `start` on. Raises ToolError if it has none."""
+    def locate(self, hunk: Hunk, start: int, *, is_only_hunk: bool) -> int:
+        """The index of the line at which the hunk applies, from `start` on. Raises ToolError if there is none."""
         anchored = False
         for anchor in hunk.anchors:
-            place = self._anchor_place(anchor, start)
-            if place is not None:
-                start = place
+            anchor_position = self._find_anchor(anchor, start)
+            if anchor_position is not None:
+                start = anchor_position
                 anchored = True
-        wanted = hunk.side(" -")
+        wanted = hunk.old_lines
         if not wanted:
-            place = start + 1 if anchored and not hunk.at_end else len(self._lines)
+            # A pure insertion has nothing to match. It goes just below its @@ line, or else at the end of the file.
+            position = start + 1 if anchored and not hunk.at_end else len(self._lines)
         elif hunk.at_end:
-            place = self._fits(wanted, start, most=None)[-1]
-        elif is_alone and not anchored:
-            place = self._only_fit(wanted, start)
+            # `*** End of File` asks for the last match.
+            position = self._require_matches(wanted, start, most=None)[-1]
+        elif is_only_hunk and not anchored:
+            # No @@ line or other hunk says which match is meant, so there must be only one.
+            position = self._require_unique_match(wanted, start)
         else:
-            place = self._fits(wanted, start, most=1)[0]
-        self._last_anchors = hunk.anchors or self._last_anchors
-        return place
+            # Hunks and @@ lines come in the file's order, so the next match is the one meant.
+            position = self._require_matches(wanted, start, most=1)[0]
+        self._previous_anchors = hunk.anchors or self._previous_anchors
+        return position
 
-    def _anchor_place(self, anchor: str, start: int) -> int | None:
-        """The place of the line that follows @@, or None if it only repeats that of the hunk before."""
-        whole_line = next(self._stripped.starts_of([anchor], start), None)
-        if whole_line is not None or anchor in self._last_anchors:
-            return whole_line
+    def _find_anchor(self, anchor: str, start: int) -> int | None:
+        """The index of the line that `anchor`, the text after @@, names, from `start` on.
+
+        If there is no such line, this raises ToolError, unless the previous hunk had the same anchor. Then it returns
+        None: two hunks in one function may both name its `def` line, which by then lies above `start`.
+        """
+        whole_line_match = next(self._stripped.starts_of([anchor], start), None)
+        if whole_line_match is not None:
+            return whole_line_match
+        if anchor in self._previous_anchors:
+            return None
+        # The anchor may be only the start of a line, such as `def main`.
         lines = self._stripped.lines
-        for place in range(start, len(lines)):
-            if lines[place].startswith(anchor):
-                return place
+        for position in range(start, len(lines)):
+            if lines[position].startswith(anchor):
+                return position
         if any(line.startswith(anchor) for line in lines):
             raise ToolError(
                 f"`{anchor[:200]}` comes before the previous hunk. Give the hunks in the order of {self._name}."
             )
         raise ToolError(f"The line `{anchor[:200]}`, given after @@, is not in {self._name}.")
 
-    def _matches(self, wanted: Sequence[str], start: int, most: int | None) -> list[int]:
-        """The exact matches or, failing those, the ones that differ only in trailing white space."""
+    def _find_matches(self, wanted: Sequence[str], start: int, most: int | None) -> list[int]:
+        """Up to `most` positions at which `wanted` occurs. If none is exact, trailing white space is ignored."""
         exact = list(islice(self._exact.starts_of(wanted, start), most))
         return exact or list(islice(self._right_stripped.starts_of(wanted, start), most))
 
-    def _fits(self, wanted: Sequence[str], start: int, most: int | None) -> list[int]:
-        places = self._matches(wanted, start, most)
-        if places:
-            return places
-        if self._matches(wanted, start=0, most=1):
+    def _require_matches(self, wanted: Sequence[str], start: int, most: int | None) -> list[int]:
+        """Like `_find_matches`, but raises a ToolError that explains why if there is no match."""
+        positions = self._find_matches(wanted, start, most)
+        if positions:
+            return positions
+        if self._find_matches(wanted, start=0, most=1):
             why = "They come earlier than the hunk or @@ line before them."
         else:
             why = hint("\n".join(self._lines), "\n".join(wanted))
         raise ToolError(f"The old lines of a hunk, from `{wanted[0][:80]}`, were not found in {self._name}. {why}")
 
-    def _only_fit(self, wanted: Sequence[str], start: int) -> int:
-        places = self._fits(wanted, start, most=_MOST_NAMED_PLACES)
-        if len(places) > 1:
-            numbers = ", ".join(str(place + 1) for place in places)
+    def _require_unique_match(self, wanted: Sequence[str], start: int) -> int:
+        positions = self._require_matches(wanted, start, most=_MOST_REPORTED_MATCHES)
+        if len(positions) > 1:
+            numbers = ", ".join(str(position + 1) for position in positions)
             raise ToolError(f"The hunk fits {self._name} at lines {numbers}. Give more context, or a line after @@.")
-        return places[0]
+        return positions[0]

@@ -1,4 +1,4 @@
-"""An MCP tool's schema in a form that every provider takes. One that is refused would fail every request.
+"""Rewriting an MCP tool's schema so that every model provider accepts it: one bad schema would fail every request.
 
 The result is valid JSON Schema 2020-12 with no references. Keywords of older drafts are translated, and a keyword
 with a wrong value is left out. That is safe, since the schema only guides the model: the server checks the call.
@@ -32,13 +32,13 @@ _DROPPED = {
     "$dynamicAnchor",
     "$recursiveRef",
     "$recursiveAnchor",
-    # These are translated.
+    # `_as_draft_2020` translates these into newer keywords.
     "additionalItems",
     "dependencies",
 }
-_CHOICES = ("anyOf", "oneOf", "allOf")
-_NOT_AT_THE_TOP = (*_CHOICES, "enum", "not", "const")
-_SCHEMA_LISTS = (*_CHOICES, "prefixItems")
+_COMBINATORS = ("anyOf", "oneOf", "allOf")
+_NOT_AT_THE_TOP = (*_COMBINATORS, "enum", "not", "const")
+_SCHEMA_LISTS = (*_COMBINATORS, "prefixItems")
 _SCHEMAS_BY_NAME = ("properties", "dependentSchemas")
 _ONE_SCHEMA = ("items", "contains", "propertyNames", "contentSchema", "not", "if", "then", "else")
 _SCHEMA_OR_BOOLEAN = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems")
@@ -48,71 +48,77 @@ _TEXTS = ("title", "description", "format", "contentEncoding", "contentMediaType
 _BOOLEANS = ("uniqueItems", "deprecated", "readOnly", "writeOnly")
 
 _ARGUMENT_NAME = r"[A-Za-z0-9_.-]{1,64}"
-# Dialects of regular expressions disagree on these inside a set, and Python prints a warning for them.
+# Dialects of regular expressions disagree on these inside a character class, and Python prints a warning for them.
 _SET_OPERATORS = ("[[", "--", "&&", "~~", "||")
 
 
 def acceptable(schema: Json) -> Json:
-    """The schema with an object at the top, no choice there, no references, and items for every array."""
-    top = _Cleaner(schema).clean(schema, inside=(), depth=0)
+    """The schema as providers want it: a plain object at the top, no `$ref`, and `items` for every array."""
+    top = _Cleaner(schema).clean(schema, open_references=(), depth=0)
     properties = top.get("properties", {})
     required = top.get("required", [])
-    for key in _CHOICES:
+    # anyOf, oneOf and allOf are not allowed at the top, so their branches' properties are merged into it.
+    for key in _COMBINATORS:
         for choice in top.get(key, ()):
             properties = choice.get("properties", {}) | properties
-            if key == "allOf":
+            if key == "allOf":  # only here does every branch apply
                 required += choice.get("required", [])
     result = {key: value for key, value in top.items() if key not in _NOT_AT_THE_TOP}
     result.pop("required", None)
     result["type"] = "object"
     result["properties"] = properties
-    needed = [name for name in _names(required) if name in properties]
+    needed = [name for name in _unique_strings(required) if name in properties]
     if needed:
         result["required"] = needed
     return result
 
 
 def can_be_listed(schema: Json) -> bool:
-    """Whether the tool may stand in a request's list of tools. Anthropic refuses other names for arguments."""
+    """Whether the tool can go in a request's list of tools. Anthropic rejects argument names outside this pattern."""
     return all(re.fullmatch(_ARGUMENT_NAME, name) for name in schema.get("properties", ()))
 
 
 class _Cleaner:
-    """A walk over one schema, which copies a bounded amount in place of its references."""
+    """Copies one schema, inlining each `$ref`. The number and total size of the inlined schemas are limited."""
 
     def __init__(self, root: Json) -> None:
         self._root = root
         self._references_left = _MOST_REFERENCES
         self._chars_left = _MOST_COPIED_CHARS
 
-    def clean(self, node: object, inside: tuple[str, ...], depth: int) -> Json:
-        """A valid copy of `node`. `inside` are the references being followed; one that leads back allows anything."""
+    def clean(self, node: object, open_references: tuple[str, ...], depth: int) -> Json:
+        """A valid copy of `node`.
+
+        `open_references` are the `$ref`s that are being inlined around it. A recursive `$ref` is dropped, which allows
+        any value there.
+        """
         if not isinstance(node, dict) or depth > _MOST_DEPTH:
             return {}
         reference = node.get("$ref")
-        if isinstance(reference, str) and reference not in inside:
-            own = {key: value for key, value in node.items() if key != "$ref"}
-            return self.clean(self._follow(reference) | own, (*inside, reference), depth)
-        clean_inner = partial(self.clean, inside=inside, depth=depth + 1)
+        if isinstance(reference, str) and reference not in open_references:
+            siblings = {key: value for key, value in node.items() if key != "$ref"}
+            return self.clean(self._follow(reference) | siblings, (*open_references, reference), depth)
+        clean_inner = partial(self.clean, open_references=open_references, depth=depth + 1)
         copy: Json = {}
-        for key, value in _in_the_newest_draft(node).items():
-            valid = _keyword(key, value, clean_inner)
+        for key, value in _as_draft_2020(node).items():
+            valid = _cleaned_value(key, value, clean_inner)
             if valid is not None:
                 copy[key] = valid
-        if "array" in copy.get("type", ()):
+        if "array" in copy.get("type", ()):  # the type is either a string or a list of strings
             copy.setdefault("items", {})
         return copy
 
     def _follow(self, reference: str) -> Json:
+        """The schema that a `$ref` points at, or {} (any value) once the limits are used up."""
         if self._references_left <= 0 or self._chars_left <= 0:
             return {}
-        target = _pointed_at(reference, self._root)
+        target = _resolve_pointer(reference, self._root)
         self._references_left -= 1
         self._chars_left -= len(json.dumps(target))
         return target
 
 
-def _pointed_at(reference: str, root: Json) -> Json:
+def _resolve_pointer(reference: str, root: Json) -> Json:
     """The schema that a JSON pointer into `root` names, or {} for any other reference."""
     start, *parts = unquote(reference).split("/")
     if start != "#":
@@ -123,32 +129,34 @@ def _pointed_at(reference: str, root: Json) -> Json:
             node = {str(index): item for index, item in enumerate(node)}
         if not isinstance(node, dict):
             return {}
-        unescaped = part.replace("~1", "/").replace("~0", "~")
+        unescaped = part.replace("~1", "/").replace("~0", "~")  # JSON Pointer's escapes, from RFC 6901
         node = node.get(unescaped)
     return _as_object(node)
 
 
-def _in_the_newest_draft(schema: Json) -> Json:
-    """One level of a schema, with the forms of drafts 3 to 7 put as 2020-12 has them."""
+def _as_draft_2020(schema: Json) -> Json:
+    """The schema with the keywords of drafts 3 to 7 translated to 2020-12. Nested schemas are left as they are."""
     node = dict(schema)
+    # Draft 4 wrote `minimum: 5, exclusiveMinimum: true` for `exclusiveMinimum: 5`.
     for exclusive, bound in _EXCLUSIVE_BOUNDS.items():
         if node.get(exclusive) is True:
             node[exclusive] = node.pop(bound, None)
-    if isinstance(node.get("items"), list):
+    if isinstance(node.get("items"), list):  # the old way to describe a tuple
         node["prefixItems"] = node["items"]
         node["items"] = node.get("additionalItems", {})
     for name, needs in _as_object(node.get("dependencies")).items():
         key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
         node[key] = _as_object(node.get(key)) | {name: needs}
     properties = _as_object(node.get("properties"))
+    # Draft 3 put `required: true` in each property's own schema.
     marked = [name for name, inner in properties.items() if _as_object(inner).get("required") is True]
     if marked:
-        node["required"] = [*_names(node.get("required")), *marked]
+        node["required"] = [*_unique_strings(node.get("required")), *marked]
     return node
 
 
-def _keyword(key: str, value: Any, clean: Callable[[object], Json]) -> object:
-    """The valid value of one keyword, or None to leave it out. `clean` is for the schemas inside it."""
+def _cleaned_value(key: str, value: Any, clean: Callable[[object], Json]) -> object:
+    """The valid value of one keyword, or None to leave the keyword out. `clean` is applied to nested schemas."""
     if key in _DROPPED:
         return None
     if key in _SCHEMA_OR_BOOLEAN and isinstance(value, bool):
@@ -160,15 +168,15 @@ def _keyword(key: str, value: Any, clean: Callable[[object], Json]) -> object:
             return None
         return [clean(inner) for inner in value]
     if key == "patternProperties":
-        return {pattern: clean(inner) for pattern, inner in _as_object(value).items() if _is_pattern(pattern)}
+        return {pattern: clean(inner) for pattern, inner in _as_object(value).items() if _is_portable_regex(pattern)}
     if key in _SCHEMAS_BY_NAME:
         return {name: clean(inner) for name, inner in _as_object(value).items()}
     if key == "dependentRequired":
-        return {name: _names(needs) for name, needs in _as_object(value).items()}
+        return {name: _unique_strings(needs) for name, needs in _as_object(value).items()}
     if key == "required":
-        return _names(value) or None
+        return _unique_strings(value) or None
     if key == "type" and isinstance(value, list):
-        return [name for name in _names(value) if name in _TYPES] or None
+        return [name for name in _unique_strings(value) if name in _TYPES] or None
     return value if _is_valid(key, value) else None
 
 
@@ -176,13 +184,13 @@ def _is_valid(key: str, value: Any) -> bool:
     """Whether a keyword that holds no schema may have this value."""
     try:
         json.dumps(value, allow_nan=False)
-    except ValueError:
+    except ValueError:  # NaN or infinity
         return False
     is_number = type(value) in (int, float)
     if key == "type":
         return value in _TYPES
     if key == "pattern":
-        return isinstance(value, str) and _is_pattern(value)
+        return isinstance(value, str) and _is_portable_regex(value)
     if key == "multipleOf":
         return is_number and value > 0
     if key in _EXCLUSIVE_BOUNDS or key in _EXCLUSIVE_BOUNDS.values():
@@ -198,7 +206,7 @@ def _is_valid(key: str, value: Any) -> bool:
     return True
 
 
-def _is_pattern(text: str) -> bool:
+def _is_portable_regex(text: str) -> bool:
     """Whether it is a regular expression that a provider's validator can be expected to compile."""
     if any(operator in text for operator in _SET_OPERATORS):
         return False
@@ -209,8 +217,8 @@ def _is_pattern(text: str) -> bool:
     return True
 
 
-def _names(value: object) -> list[str]:
-    """The strings of a list, each once."""
+def _unique_strings(value: object) -> list[str]:
+    """The strings in a list, without duplicates; [] if `value` is not a list."""
     if not isinstance(value, list):
         return []
     return list(dict.fromkeys(name for name in value if isinstance(name, str)))

@@ -1,4 +1,4 @@
-"""All that the rest of the program knows of a tool. No other code asks which tool a call is for."""
+"""`Spec`, which holds all that the rest of the program knows about a tool. No other code branches on a tool's name."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -10,29 +10,33 @@ from shortlog_core.text import one_line, short_path
 from shortlog_core.tools.wording import CALL, Verb, file_name, shown
 from shortlog_core.values import Json
 
+# "steer" is for tools that affect only the session, such as the checklist.
 ToolKind = Literal["read", "edit", "execute", "delegate", "fetch", "steer", "other"]
 
-# Bounds on the words of a command that are taken for paths.
+# Limits on how many of a shell command's arguments are treated as possible paths.
 _MOST_WORDS_OF_A_COMMAND = 20
 _MOST_PATHS_OF_A_SCRIPT = 50
 _LONGEST_PATH = 199
 
 
 class Access(NamedTuple):
-    """What a call would touch, with paths as the model gave them. Permissions judge this, not the tool's name."""
+    """What a call would touch, with paths as the model gave them. Permissions judge this, not the tool's name.
+
+    An empty `Access()` means that the call touches no file, command or URL.
+    """
 
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
-    script: Script | None = None
+    script: Script | None = None  # the parsed shell command that the call would run
     folder: str = ""  # where the script runs
     url: str = ""
-    address: str = ""  # what the URL's host has turned out to be
-    names_only: bool = False  # of `reads`, it shows no content
-    unknown: bool = False  # it may do anything
+    address: str = ""  # the private IP address that the URL's host resolved to, if any
+    names_only: bool = False  # the call lists file names under `reads`, and shows no contents
+    unknown: bool = False  # the call may do anything, as an MCP tool may
 
 
 class Quote(Protocol):
-    """Puts a call's text into a label's evidence, with secrets masked before anything is cut."""
+    """Makes a call's text safe for `Spec.evidence`: it masks secrets first, and then shortens the text."""
 
     @property
     def hidden(self) -> bool:
@@ -41,36 +45,41 @@ class Quote(Protocol):
     def __call__(self, text: str, limit: int, tail: int = 0) -> str:
         """The text on one line, in at most `limit` characters, `tail` of them from the end."""
 
-    def path(self, path: str) -> str: ...
+    def path(self, path: str) -> str:
+        """The path in a short form, with secrets masked."""
 
     def masked(self, text: str) -> str:
         """The whole text, with its lines kept and its secrets masked."""
 
 
 class Use:
-    """One call of a tool, with the arguments under our names. They may be wrong: see `checked_arguments`."""
+    """One call of a tool: its spec, and its arguments with aliases renamed.
+
+    The arguments have not been validated. `checked_arguments` does that.
+    """
 
     __slots__ = ("_access", "args", "spec")
 
     def __init__(self, spec: "Spec", args: Json) -> None:
         self.spec = spec
-        self.args = _under_our_names(args, spec.argument_aliases)
+        self.args = _with_aliases_renamed(args, spec.argument_aliases)
         self._access: Access | None = None
 
     def text(self, name: str) -> str:
+        """The argument `name` as a string, or "" if it is missing."""
         value = self.args.get(name)
         return "" if value is None else str(value)
 
     @property
     def access(self) -> Access:
-        """What the call would touch. It is worked out once, since for a command that takes a parse."""
+        """What the call would touch. It is cached, since a shell command has to be parsed for it."""
         if self._access is None:
             self._access = self.spec.access(self)
         return self._access
 
     @property
     def places(self) -> list[str]:
-        """The paths that it may be working in."""
+        """The paths that the call may touch, including guesses from a shell command's arguments."""
         access = self.access
         paths = [*access.reads, *access.writes, access.folder]
         if access.script:
@@ -82,8 +91,11 @@ class Use:
         return self.spec.only_looks(self)
 
 
-def _under_our_names(args: Json, aliases: Mapping[str, str]) -> Json:
-    """The arguments with other agents' names replaced. One that comes under both names keeps both, and is refused."""
+def _with_aliases_renamed(args: Json, aliases: Mapping[str, str]) -> Json:
+    """The arguments with other agents' names for them replaced by ours, such as `filePath` by `file_path`.
+
+    If both names are given, both are kept, so that validation later rejects the alias as an unknown argument.
+    """
     renamed = args
     for theirs, ours in aliases.items():
         if theirs in args and renamed.get(ours) is None:
@@ -102,9 +114,10 @@ def _arguments_as_paths(script: Script, folder: str) -> list[str]:
 
 
 def parameters(*, optional: Json | None = None, **required: str | Json) -> Json:
-    """The JSON schema of a tool's arguments.
+    """The JSON schema of a tool's arguments, from a shorthand.
 
-    Each argument is written as "type", "type: description", "one|of|these", or the schema of a list's items.
+    Each argument is written as "integer", "integer: A description" or "one|of|these". A dict means a list, and is the
+    schema of its items.
     """
     arguments = required | (optional or {})
     properties = {name: _argument_schema(shorthand) for name, shorthand in arguments.items()}
@@ -125,41 +138,42 @@ def _argument_schema(shorthand: str | Json) -> Json:
 class Spec:
     """A tool's description: what the model is told of it, how its calls are judged, and how they are shown.
 
-    The defaults are for a tool of which nothing is known: it asks, runs alone, and shows its arguments.
+    The defaults suit an unknown tool: it needs permission, never runs in parallel, and is shown with all its arguments.
+    In the methods, `root` is the project's folder.
     """
 
     # What it is called and what it takes.
     name: str
-    title: str  # in the full view
+    title: str  # the name that the user sees
     description = ""
     parameters: Json
     aliases: Sequence[str] = ()  # other agents' names for it
-    argument_aliases: Mapping[str, str] = MappingProxyType({})  # theirs to ours
-    value_aliases: Mapping[str, str] = MappingProxyType({})  # other agents' words for an argument's choices
-    free_text: Sequence[str] = ()  # arguments that are a file's content, and may hold any character
-    checks_itself = False  # its arguments are passed on as they are
+    argument_aliases: Mapping[str, str] = MappingProxyType({})  # other agents' argument names, mapped to ours
+    value_aliases: Mapping[str, str] = MappingProxyType({})  # other agents' enum values, mapped to ours
+    free_text: Sequence[str] = ()  # arguments that hold file content, and so may contain NUL
+    checks_itself = False  # the tool validates its own arguments, so they are passed on unchecked
 
     # How it is judged and run.
     kind: ToolKind = "other"
-    rule = ""  # the kind of permission rule that its name stands for, if not only for itself
-    parallel = False  # it may run beside its neighbours in a batch
+    rule = ""  # the kind of permission rule that covers it, such as "Edit"; "" if rules use its own name
+    parallel = False  # it may run at the same time as adjacent calls in a batch
     for_subagents = True
-    needs_person = False
-    cuts_own_output = False  # and says how to get the rest
+    needs_person = False  # it is offered only when a user is there to answer
+    cuts_own_output = False  # it truncates long output itself, and says how to get the rest
     known = True  # false for a name that is neither built in nor an MCP tool's
 
     # How it is shown.
     verb: Verb = CALL
-    merges = False  # its batches may share a line on screen
-    header_is_label = False  # alone in a batch, it needs no request for a label
-    excerpt: Literal["none", "head", "tail"] = "head"  # what is worth showing of its output, if it worked
+    merges = False  # consecutive batches of such calls may be merged into one line on screen
+    header_is_label = False  # a batch of just this call is described by its header, so no label is requested
+    excerpt: Literal["none", "head", "tail"] = "head"  # which part of a successful call's output to show
 
     def suits(self, model: str) -> bool:
-        """Whether this model is offered it. It is taken from any."""
+        """Whether the tool is offered to this model. A call is accepted even from a model that was not offered it."""
         return True
 
     def check(self, args: Json) -> None:
-        """Raises ToolError for arguments that are of the right types, and still cannot be taken."""
+        """Raises ToolError if the arguments have the right types but are invalid in some other way."""
 
     def access(self, use: Use) -> Access:
         return Access(unknown=True)
@@ -169,19 +183,19 @@ class Spec:
         return self.kind == "read"
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        """What it does, and to what, in a few words: for a header."""
+        """The verb and its object for a header, as in "read" and "main.py"."""
         return self.verb, self.subject(use, root)
 
     def subject(self, use: Use, root: str) -> str:
-        """Its file, pattern or command, on one line."""
+        """The call's file, pattern or command, on one line."""
         return one_line(" ".join(f"{key}={value}" for key, value in use.args.items()))
 
     def asking(self, use: Use, root: str) -> str:
-        """What follows "Allow" in a question."""
+        """The words after "Allow" in a permission question, such as "editing main.py"."""
         return f"{self.verb.running} {self.subject(use, root)}"
 
     def in_full(self, use: Use) -> str:
-        """All of what a question is about, where its first line cannot say it."""
+        """The details to show below a permission question, or "" if the question itself says enough."""
         if self.kind == "read":
             return ""
         return "\n".join(f"{key}: {value}" for key, value in use.args.items())
@@ -195,20 +209,26 @@ class Spec:
         return ""
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        """What the fast model is told of the call."""
+        """A short account of the call, for the prompt from which a small model writes the batch's label.
+
+        `worked` is whether the call succeeded.
+        """
         arguments = " ".join(f"{key}={value!r}" for key, value in use.args.items())
         return f"Called {self.title}: {quote(arguments, 200)}"
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """Whether the call does so little that a small model would report its intent as if it had been met."""
+        """Whether the call may achieve less than the main model said it was going to do.
+
+        If so, that stated intent is left out of the label's prompt, or the label would report it as achieved.
+        """
         return False
 
     def names(self, use: Use) -> Sequence[str]:
-        """Whatever in the call may be a file's name."""
+        """The strings in the call that may be file names. They are checked for files of secrets, such as .env."""
         return (*use.access.reads, *use.access.writes)
 
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
-        """How a call went that some other program ran."""
+        """Whether a recorded call failed, judged from its result alone, as for a call in a peer's history."""
         return Outcome(failed=not ok)
 
 
@@ -219,7 +239,7 @@ class SteeringSpec(Spec):
     header_is_label = True
 
     def access(self, use: Use) -> Access:
-        return Access()
+        return Access()  # no file, command or URL, so there is nothing to permit
 
     def only_looks(self, use: Use) -> bool:
         return True

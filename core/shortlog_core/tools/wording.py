@@ -1,4 +1,4 @@
-"""The words and names in which a call is described."""
+"""The verbs, and the short forms of paths and texts, with which a call is described on screen."""
 
 import posixpath
 from typing import NamedTuple
@@ -12,7 +12,7 @@ class Verb(NamedTuple):
     base: str
     running: str
     past: str
-    many: str = "{} files"  # its object when several calls are counted
+    many: str = "{} files"  # the object for several calls at once, as in "read 3 files"
 
 
 READ = Verb("read", "reading", "read")
@@ -49,7 +49,7 @@ def folder_name(path: str, root: str) -> str:
 
 
 def place(path: str, root: str) -> str:
-    """The words " in PATH", or "" for the project's own folder."""
+    """The words " in PATH", or "" if `path` is the project root."""
     if path in ("", ".", root):
         return ""
     return f" in {shown(short_path(path, root))}"

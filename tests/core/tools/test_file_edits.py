@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shortlog_core.errors import ToolError
-from shortlog_core.tools.file_edits import apply_edit, as_text, overwritten
+from shortlog_core.tools.file_edits import apply_edit, as_text, encoded_like
 
 AROUND = st.lists(
     st.sampled_from([b"a", b" ", b"\n", b"\r\n", b"\r", b"\xe9", b"\xef\xbb\xbf", "é".encode(), b"\xe2\x82"])
@@ -52,4 +52,4 @@ def test_a_bad_edit_says_what_to_do(data, old, message):
 
 def test_replace_all_and_overwriting():
     assert apply_edit(b"x x", "x", "y", True, "f") == b"y y"
-    assert overwritten(b"\xef\xbb\xbfa\r\n", "b\nc\n") == b"\xef\xbb\xbfb\r\nc\r\n"
+    assert encoded_like(b"\xef\xbb\xbfa\r\n", "b\nc\n") == b"\xef\xbb\xbfb\r\nc\r\n"

@@ -21,7 +21,7 @@ class AgentTool(Spec):
     for_subagents = False
 
     def access(self, use: Use) -> Access:
-        return Access()  # each of the subagent's own calls is judged
+        return Access()  # nothing to permit here: each of the subagent's own calls is judged separately
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         return self.verb, wording.quoted(use.text("description"), 60)
@@ -30,5 +30,6 @@ class AgentTool(Spec):
         return one_line(use.text("description"), 60)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         task = f"{use.text('description')}. {use.text('prompt')}"
         return f"Asked a subagent: {quote(task, 200)}"

@@ -42,13 +42,15 @@ class ApplyPatch(Spec):
     excerpt = "none"
 
     def suits(self, model: str) -> bool:
+        """Whether this model is offered the tool."""
         return knows_patches(model)
 
     def access(self, use: Use) -> Access:
         from shortlog_core.tools.patches import moved_in, paths_in
 
         patch = use.text("patch")
-        return Access(reads=moved_in(patch), writes=paths_in(patch))  # under its new name, a file may be readable
+        # A move also counts as a read, or renaming a file would get round a rule against reading it.
+        return Access(reads=moved_in(patch), writes=paths_in(patch))
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         verb = _verb_for(use.text("patch"))
@@ -63,14 +65,15 @@ class ApplyPatch(Spec):
         return wording.shown(", ".join(short_path(path, root) for path in use.access.writes))
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         verb = "Edited" if worked else "Tried to edit"
         paths = [quote.path(path) for path in use.access.writes[:_MOST_PATHS_IN_EVIDENCE]]
         heading = f"{verb} {', '.join(paths)}"
-        if quote.hidden:
+        if quote.hidden:  # a file of secrets: none of its content may be quoted
             return heading
         patch = quote.masked(use.text("patch"))
-        removed = _lines_marked("-", patch)
-        added = _lines_marked("+", patch)
+        removed = _lines_starting_with("-", patch)
+        added = _lines_starting_with("+", patch)
         lines = [heading]
         if removed:
             lines.append(f"Old: {quote(removed, 80)}")
@@ -88,6 +91,6 @@ def _verb_for(patch: str) -> Verb:
     return wording.EDIT
 
 
-def _lines_marked(sign: str, patch: str) -> str:
-    """The patch's lines that begin with `sign`, without it, joined by spaces."""
+def _lines_starting_with(sign: str, patch: str) -> str:
+    """The patch's lines that begin with `sign`, with the sign removed, joined by spaces."""
     return " ".join(line.removeprefix(sign) for line in patch.split("\n") if line.startswith(sign))

@@ -13,7 +13,7 @@ class AskUserQuestion(SteeringSpec):
     name = "ask_user_question"
     title = "Ask"
     description = "Ask the user to decide what you cannot find out. They pick an option or type their own answer."
-    parameters = parameters(questions=_QUESTION)
+    parameters = parameters(questions=_QUESTION)  # a list of these objects
     aliases = ("AskUserQuestion",)
     verb = wording.ASK
     for_subagents = False
@@ -28,6 +28,7 @@ class AskUserQuestion(SteeringSpec):
         return "a question"
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return "Asked the user"
 
 

@@ -1,4 +1,4 @@
-"""What the model is told of a command's end."""
+"""Turning a finished shell command into the result that the model is given."""
 
 import re
 from typing import NamedTuple
@@ -12,22 +12,22 @@ from shortlog_core.tools.builtin.job import started
 
 _JOB_TAIL_CHARS = 1500
 _JOB_TAIL_LINES = 15
-_LINGERS = "A process that it started is still running, unwatched; is_background makes a job"
-_HELD_BACK_BY_SANDBOX = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
-_ABOUT_THE_SANDBOX = (
+_STILL_RUNNING_NOTE = "A process that it started is still running, unwatched; is_background makes a job"
+_SANDBOX_SYMPTOMS = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
+_SANDBOX_NOTE = (
     "It ran in the sandbox, which has no network, and in which only the project and $TMPDIR can be written. If it"
     " needs more, ask the user to run it with ! or to start without --sandbox"
 )
 
 
 class Ran(NamedTuple):
-    """What came of running a command."""
+    """The output and exit status of a command that was run."""
 
     output: str
     exit_code: int | None  # None if it was stopped, or still runs
     timed_out_after: float | None = None  # in seconds
-    trace: Trace | None = None
-    lingers: bool = False  # something that it started is still running
+    trace: Trace | None = None  # bash's report of the exit status of each part of the command
+    lingers: bool = False  # a process that the command started is still running
     job: int = 0  # its number as a job, if the user has moved it to the background
 
     @property
@@ -54,44 +54,45 @@ def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -
     if ran.exit_code is None:
         return _result_of_stopped(call_id, script, ran)
 
-    marked = _mark_of(script, ran, ran.exit_code)
+    command_mark = _mark_of(script, ran, ran.exit_code)
     notes = []
     if ran.exit_code:
         notes.append(f"exit code {ran.exit_code}")
-    elif marked.hidden:
-        notes.append(marked.hidden)
+    elif command_mark.hidden:  # describes a failure that exit code 0 hides, as in `pytest | tail`
+        notes.append(command_mark.hidden)
     if ran.lingers:
-        notes.append(_LINGERS)
+        notes.append(_STILL_RUNNING_NOTE)
     note = ". ".join(notes)
-    if sandboxed and marked.failed and re.search(_HELD_BACK_BY_SANDBOX, ran.output):
-        note += f". {_ABOUT_THE_SANDBOX}"
+    if sandboxed and command_mark.failed and re.search(_SANDBOX_SYMPTOMS, ran.output):
+        note += f". {_SANDBOX_NOTE}"
     return ToolResult(
         call_id=call_id,
-        status="failed" if marked.failed else "ok",
+        status="failed" if command_mark.failed else "ok",
         output=_with_note(ran.output, note),
         exit_code=ran.exit_code,
-        verdict=marked.verdict,
-        checks=marked.checks,
+        verdict=command_mark.verdict,
+        checks=command_mark.checks,
     )
 
 
 def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
     if ran.exit_code is None:
         return JobEnded(job=job, command=script.source)
-    marked = _mark_of(script, ran, ran.exit_code)
+    command_mark = _mark_of(script, ran, ran.exit_code)
     last_lines = ran.output[-_JOB_TAIL_CHARS:].split("\n")[-_JOB_TAIL_LINES:]
     return JobEnded(
         job=job,
         exit_code=ran.exit_code,
         command=script.source,
-        failed=marked.failed,
-        verdict=marked.verdict,
+        failed=command_mark.failed,
+        verdict=command_mark.verdict,
         tail="\n".join(last_lines),
-        checks=marked.checks,
+        checks=command_mark.checks,
     )
 
 
 def _result_of_stopped(call_id: str, script: Script, ran: Ran) -> ToolResult:
+    """The result of a command that was interrupted or timed out."""
     status: Status = "interrupted" if ran.timed_out_after is None else "failed"
     checks = checks_by_text(script, Outcome(failed=True, verdict=ran.stopped))
     return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)

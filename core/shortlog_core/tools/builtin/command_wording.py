@@ -14,7 +14,7 @@ _COMMIT_SUBJECT_CHARS = 58
 _GLOBS_CHARS = 40
 _OPTIONS_WITH_VALUE = {"-A", "-B", "-C", "-m", "-g", "-t", "-L", "-I", "--include", "--exclude", "--glob", "--type"}
 _HEREDOC_OPENING = r"""\A"?\$\(cat <<.*\n"""  # as in `git commit -m "$(cat <<'EOF'`
-_RUNS_SNIPPETS = r"python[\d.]*|node|ruby|perl|(ba|z)?sh"
+_INTERPRETER = r"python[\d.]*|node|ruby|perl|(ba|z)?sh"
 _SUBCOMMAND = r"[a-z][\w:.-]*"
 _SPACE_BEFORE_ANY_QUOTE = r"""[^"']* """
 
@@ -22,9 +22,10 @@ _SPACE_BEFORE_ANY_QUOTE = r"""[^"']* """
 def command_action(script: Script, root: str) -> tuple[Verb, str]:
     """The verb for what the script does, and that verb's object."""
     commands = programs.main_commands(script)
-    if script.broken or not commands:
+    if script.broken or not commands:  # `broken` means a syntax error
         return wording.RUN, one_line(script.source, _SOURCE_CHARS) or "a command"
-    if script.writes:
+    if script.writes:  # the files that output is redirected to
+        # `echo x > a.txt` is described as writing a.txt, not as running echo.
         commands = [command for command in commands if command.program not in ("cat", "echo", "printf")]
         if not commands:
             return wording.WRITE, ", ".join(map(file_name, script.writes))
@@ -54,16 +55,16 @@ def _commit_subject(command: Command) -> str | None:
 
 
 def _file_action(command: Command, root: str) -> tuple[Verb, str] | None:
-    """The action of a command that does what a file tool does, or None for any other."""
+    """The verb and object for a command that deletes, searches, lists or reads files, or None for any other."""
     program = command.program
-    operands = _operands_without_values(command)
+    operands = _positional_arguments(command)
     if program == "rm" and len(operands) == 1:
         return wording.DELETE, file_name(operands[0])
     if program == "rm" and operands:
         return wording.DELETE, count(len(operands), "path")
     if not programs.only_looks(command):
         return None
-    if program in programs.SEARCHERS and operands and "--files" not in command.arguments:
+    if program in programs.SEARCHERS and operands and "--files" not in command.arguments:  # `rg --files` only lists
         return wording.SEARCH, quoted(operands[0])
     if program in ("ls", "tree") and len(operands) <= 1:
         folder = operands[0] if operands else ""
@@ -79,8 +80,9 @@ def _file_action(command: Command, root: str) -> tuple[Verb, str] | None:
     return None
 
 
-def _operands_without_values(command: Command) -> list[str]:
-    neighbours = pairwise(command.core)
+def _positional_arguments(command: Command) -> list[str]:
+    """The arguments that are neither options nor options' values: `grep -A 3 foo a.py` gives foo and a.py."""
+    neighbours = pairwise(command.core)  # `core` is the program and its arguments, without wrappers such as `timeout 5`
     return [word for before, word in neighbours if not word.startswith("-") and before not in _OPTIONS_WITH_VALUE]
 
 
@@ -103,21 +105,22 @@ def _in_full(command: Command, root: str) -> str:
     """The program and all of its arguments, with paths made short."""
     if _is_snippet(command):
         return _in_brief(command)
-    program = command.core[0]
+    program = command.core[0]  # as it was written, such as ./build.sh
     if program.startswith(("/", ".venv/")):
-        program = command.program
+        program = command.program  # only the base name
     arguments = [_quoted_if_spaced(short_path(word, root)) for word in command.arguments]
     return one_line(" ".join([program, *arguments]))
 
 
 def _is_snippet(command: Command) -> bool:
-    """Whether it is an interpreter that takes its code from the command line or from its input."""
-    if not re.fullmatch(_RUNS_SNIPPETS, command.program):
+    """Whether the command is an interpreter that takes its code from the command line or from stdin."""
+    if not re.fullmatch(_INTERPRETER, command.program):
         return False
     return not command.arguments or command.arguments[0] in ("-", "-c", "-e")
 
 
 def _quoted_if_spaced(word: str) -> str:
+    """The word in double quotes if it has a space, unless a quote of its own comes before that space."""
     if re.match(_SPACE_BEFORE_ANY_QUOTE, word):
         return f'"{word}"'
     return word

@@ -4,11 +4,11 @@ from shortlog_core.errors import ToolError
 from shortlog_core.text import common_start
 from shortlog_core.tools import wording
 from shortlog_core.tools.builtin.apply_patch import knows_patches
-from shortlog_core.tools.file_edits import apply_edit, overwritten
+from shortlog_core.tools.file_edits import apply_edit, encoded_like
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
-_SMALL_CHARS = 200  # a label's evidence holds all of such a change
+_SMALL_CHARS = 200  # a change below this size fits whole in `evidence`
 _EVIDENCE_CHARS = 280  # for the path and the change together
 _LEAD_IN_CHARS = 40  # shown before the first difference
 
@@ -36,14 +36,19 @@ class Edit(FileSpec):
     verb = wording.EDIT
 
     def suits(self, model: str) -> bool:
+        """Whether this model is offered the tool. The others get `apply_patch` instead."""
         return not knows_patches(model)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        """The lines that differ, from near the first difference: the start of an edit is mostly unchanged context."""
+        """A short account of the call, for the model that writes the label.
+
+        It quotes the changed lines from just before their first difference, since an edit mostly starts with unchanged
+        context.
+        """
         path = quote.path(use.text("file_path"))
         verb = "Edited" if worked else "Tried to edit"
         heading = f"{verb} {path}"
-        if quote.hidden:
+        if quote.hidden:  # a file of secrets: none of its content may be quoted
             return heading
         old = quote.masked(use.text("old_string"))
         new = quote.masked(use.text("new_string"))
@@ -63,6 +68,7 @@ class Edit(FileSpec):
         return heading
 
     def falls_short_of_intent(self, use: Use) -> bool:
+        """A small edit is probably only part of the model's stated goal, so its label must not claim that goal."""
         old = use.text("old_string")
         new = use.text("new_string")
         changed = _lines_only_in(old, not_in=new) + _lines_only_in(new, not_in=old)
@@ -81,8 +87,8 @@ def _squeezed_lines(text: str) -> list[str]:
 
 def edited(before: bytes | None, args: Json, name: str) -> bytes:
     """The file's content after the edit. `before` is None if the file does not exist."""
-    if not before and not args["old_string"]:
-        return overwritten(before, args["new_string"])
+    if not before and not args["old_string"]:  # an empty old_string creates a file, or fills an empty one
+        return encoded_like(before, args["new_string"])
     if before is None:
         raise ToolError(f"{name} does not exist. Use write_file to create it.")
     return apply_edit(before, args["old_string"], args["new_string"], bool(args.get("replace_all")), name)

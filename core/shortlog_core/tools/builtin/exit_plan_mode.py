@@ -18,7 +18,9 @@ class ExitPlanMode(SteeringSpec):
         return "a plan"
 
     def prose(self, use: Use) -> str:
+        """The Markdown to show to the user."""
         return use.text("plan")
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return "Proposed a plan"

@@ -5,6 +5,7 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SearchSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
+# Added to the output when nothing is found.
 SKIPPED = "Links and ignored files are skipped; to look in one, give it as path."
 
 
@@ -24,4 +25,5 @@ class Glob(SearchSpec):
         return wording.shown(use.text("pattern")) + wording.place(use.text("path"), root)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return f"Listed files: {quote(use.text('pattern'), 150)}"

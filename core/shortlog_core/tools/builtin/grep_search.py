@@ -12,7 +12,7 @@ from shortlog_core.tools.spec import Quote, SearchReport, SearchSpec, Use, param
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
-# The same words whatever those files hold: that one of them matches is already something of its content.
+# Added to every "No matches". Saying it only when a skipped file matches would leak something of that file's content.
 _SKIPPED = "Links, ignored files and files of secrets are skipped; to look in one, give it as path."
 _MOST_CONTEXT = 50
 _LONGEST_LINE = 310
@@ -54,9 +54,11 @@ class GrepSearch(SearchSpec):
         return wording.quoted(use.text("pattern"), 80) + wording.place(use.text("path"), root)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return f"Searched for {quote(use.text('pattern'), 150)}"
 
     def names(self, use: Use) -> Sequence[str]:
+        """The arguments that may name a file of secrets."""
         return use.text("path"), use.text("glob")
 
 
@@ -68,7 +70,7 @@ class Query(NamedTuple):
     ignore_case: bool = False
     multiline: bool = False
     mode: str = "content"  # or "files", or "count"
-    most: int = limits.SEARCH_RESULTS  # of matches in the mode "content", and otherwise of files
+    most: int = limits.SEARCH_RESULTS  # the limit on matches in "content" mode, and on files in the other modes
 
     @staticmethod
     def of(args: Json) -> "Query":
@@ -92,7 +94,7 @@ class _Line(NamedTuple):
 
 
 class Found:
-    """Gathers a search's lines, which are `12:a match` or `13-a neighbour`."""
+    """Collects a search's output lines, in grep's format: `12:a matching line` or `13-a context line`."""
 
     def __init__(self, query: Query) -> None:
         self._query = query
@@ -142,7 +144,7 @@ class Found:
         return SearchReport("\n".join(lines), verdict)
 
     def _content(self) -> list[str]:
-        """The lines in order. With context, `--` stands wherever lines are passed over."""
+        """The lines in order. When context is shown, `--` separates lines that are not adjacent, as in grep."""
         shown = []
         previous: _Line | None = None
         for line in sorted(self._lines):

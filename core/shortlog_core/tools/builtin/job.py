@@ -1,4 +1,4 @@
-"""The tool `job`, and what is said of a command that runs in the background."""
+"""The tool `job`, and the messages about jobs, which are commands that run in the background."""
 
 from collections.abc import Sequence
 
@@ -37,6 +37,7 @@ class JobTool(SteeringSpec):
         return f"job {wording.shown(use.text('id'))}"
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return f"{self._verb_of(use).past.capitalize()} a background command"
 
     def _verb_of(self, use: Use) -> Verb:
@@ -44,7 +45,7 @@ class JobTool(SteeringSpec):
 
 
 def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
-    """How a job stands, in a few words. With no `ending`, it has been running for `seconds`."""
+    """A job's status in a few words. If `ending` is None, the job is still running, and has been for `seconds`."""
     if ending is None:
         return f"running for {duration(seconds)}"
     if ending.exit_code is None:
@@ -53,7 +54,7 @@ def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
         how = f"ended with exit code {ending.exit_code}"
     elif ending.exit_code:
         how = f"failed with exit code {ending.exit_code}"
-    else:  # in a stage whose status was hidden
+    else:  # the exit code is 0 although a part failed, as in `pytest | tail`
         how = "failed"
     if ending.verdict:
         return f"{how}: {ending.verdict}"
@@ -70,7 +71,7 @@ def started(call_id: str, job: int, output: str = "", *, by_user: bool = False) 
 
 
 def report(call_id: str, job: int, output: str, ending: ev.JobEnded | None, seconds: float) -> ev.ToolResult:
-    """The result of a call of the tool: the job's new output, and how it stands."""
+    """The result of a call of `job`: the job's new output and its status."""
     verdict = state(ending, seconds)
     output = output or "(no new output)"
     failed = ending is not None and ending.failed
@@ -84,7 +85,7 @@ def report(call_id: str, job: int, output: str, ending: ev.JobEnded | None, seco
 
 
 def news(endings: Sequence[ev.JobEnded]) -> ev.Told:
-    """What the model is told of jobs whose end it has not yet heard of."""
+    """The message that tells the model about jobs that have ended since it last heard."""
     reports = []
     for ending in endings:
         heading = f"[Job {ending.job}, `{one_line(ending.command)}`: {state(ending)}]"

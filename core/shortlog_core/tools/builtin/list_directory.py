@@ -20,11 +20,12 @@ class ListDirectory(SearchSpec):
         return wording.folder_name(use.text("path"), root)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return f"Listed files: {quote(use.text('path'), 150) or 'the project'}"
 
 
 def listing(names: Sequence[str], plural: str) -> str:
-    """The names, one to a line, up to the limit. `plural` says what they are, in case there are none."""
+    """The names, one per line, up to the limit. `plural` is the noun in "No files", said if there are none."""
     if not names:
         return f"No {plural}."
     lines = list(names[: limits.SEARCH_RESULTS])

@@ -1,4 +1,4 @@
-"""`read_file`, and which piece of a file it gives."""
+"""`read_file`, and the choice of how much of a file one call returns."""
 
 import re
 from collections.abc import Iterable
@@ -10,8 +10,8 @@ from shortlog_core.tools.file_edits import as_text
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 
 IMAGE_FOLLOWS = "The image follows."
-_IMAGE_NAMES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
-_IMAGE_STARTS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+_IMAGE_EXTENSIONS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_MAGIC_BYTES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 
 class ReadFile(FileSpec):
@@ -32,20 +32,21 @@ class ReadFile(FileSpec):
     cuts_own_output = True
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return f"Read {quote.path(use.text('file_path'))}"
 
 
 def image_kind(path: str, start: bytes) -> str:
-    """The format of an image, such as "png", or "" for a file that is no image."""
-    if path.lower().endswith(_IMAGE_NAMES):
-        for magic, kind in _IMAGE_STARTS.items():
+    """The image format, such as "png", judged by the extension and the first bytes; "" if the file is no image."""
+    if path.lower().endswith(_IMAGE_EXTENSIONS):
+        for magic, kind in _MAGIC_BYTES.items():
             if start.startswith(magic):
                 return kind
     return ""
 
 
 def goes_on(text: str) -> bool:
-    """Whether a piece stops before the file's end."""
+    """Whether `text`, a result of `piece`, ends with the note that the file has more lines."""
     return bool(re.search(r"go on with offset=\d+\.\]\Z", text[-50:]))
 
 
@@ -56,13 +57,14 @@ def numbered(lines: Iterable[str], first: int) -> str:
 def piece(data: bytes, offset: int, most_lines: int, total: int | None, with_numbers: bool) -> str:
     """A piece of a file as the model gets it, with a note on where in the file it lies.
 
-    `data` starts after `offset` lines, and is a byte longer than the limit if the file goes on. `total` is the
-    file's length in lines, or None if it is too large to count.
+    `data` is the file's content after the first `offset` lines. The caller reads up to READ_CHARS + 1 bytes, so an
+    extra byte shows that the file continues. `total` is the file's number of lines, or None if it is too large to
+    count.
     """
     *whole_lines, rest = data[: limits.READ_CHARS].split(b"\n", maxsplit=most_lines)
     has_too_many_lines = len(whole_lines) == most_lines and rest != b""
     reaches_the_end = len(data) <= limits.READ_CHARS and not has_too_many_lines
-    if reaches_the_end and not with_numbers:
+    if reaches_the_end and not with_numbers:  # a file attached to a message is given as it is
         return as_text(data)
     if reaches_the_end:
         lines = _text_lines(data)
@@ -70,7 +72,7 @@ def piece(data: bytes, offset: int, most_lines: int, total: int | None, with_num
     elif whole_lines:
         lines = _text_lines(b"\n".join(whole_lines) + b"\n")
         note = _note_to_go_on(offset, len(lines), total)
-    else:
+    else:  # the first line alone is over the limit
         lines = _text_lines(rest + b"\n")
         note = f"Only the first {limits.READ_CHARS:,} bytes of this line are shown. "
         note += _note_to_go_on(offset, len(lines), total)

@@ -1,4 +1,4 @@
-"""The tool `run_shell_command`. What parses and judges commands is imported at the first one."""
+"""The tool `run_shell_command`. The bash parser is imported lazily, to keep start-up fast."""
 
 import re
 from collections.abc import Sequence
@@ -18,16 +18,16 @@ from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
-_PATCHERS = ("apply_patch", "applypatch")
-# What adds nothing to a label.
+_PATCH_PROGRAMS = ("apply_patch", "applypatch")
+# The parts of a command that add nothing to a label.
 _NOISE = (
     r"^cd \S+ && "  # a change of folder at the start
-    r"| 2>&1| 2>/dev/null"  # where errors go
-    r"| \| (?:head|tail)[ \dn-]*$"  # a cut at the end
+    r"| 2>&1| 2>/dev/null"  # redirections of stderr
+    r"| \| (?:head|tail)[ \dn-]*$"  # a final `| head` or `| tail`
 )
 _EVIDENCE_CHARS = 200
 _EVIDENCE_PROGRAMS_CHARS = 100
-_BETWEEN_NAMES = r"""[\s"'<>|;&=():*]+"""
+_NAME_SEPARATORS = r"""[\s"'<>|;&=():*]+"""
 
 
 class RunShellCommand(Spec):
@@ -83,6 +83,7 @@ class RunShellCommand(Spec):
         return f"{wording.shown(command)} (in {wording.shown(folder)})"
 
     def asking(self, use: Use, root: str) -> str:
+        """The words after "Allow" in a permission question."""
         what = "this command"
         if _in_background(use):
             what += " in the background"
@@ -98,24 +99,27 @@ class RunShellCommand(Spec):
         return use.text("description")
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        if len(use.text("command")) > limits.COMMAND_CHARS:  # masking it would take seconds
+        """A short account of the call, for the model that writes the label."""
+        if len(use.text("command")) > limits.COMMAND_CHARS:  # masking its secrets would take seconds
             return "Tried a command that was too long to run"
-        if quote.hidden:
+        if quote.hidden:  # the command names a file of secrets, so only its programs are given
             main = ", ".join(command.program for command in programs.main_commands(script_of(use)))
             return f"Ran {quote(main, _EVIDENCE_PROGRAMS_CHARS)} on a file of secrets"
         masked = quote.masked(use.text("command")).strip()
         return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
 
     def falls_short_of_intent(self, use: Use) -> bool:
+        """A command that does more than read may miss the model's stated goal, so its label must not claim it."""
         return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:
-        return re.split(_BETWEEN_NAMES, use.text("command")[: limits.COMMAND_CHARS])
+        """The words of the command, any of which may name a file of secrets."""
+        return re.split(_NAME_SEPARATORS, use.text("command")[: limits.COMMAND_CHARS])
 
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
         from shortlog_core.bash.outcomes import judge_command
 
-        if exit_code is None and not ok:
+        if exit_code is None and not ok:  # the record says that the command failed, but not with which code
             exit_code = 1
         return judge_command(script_of(use), exit_code, output)
 
@@ -125,13 +129,16 @@ def check_length(command: str) -> None:
         raise ToolError(f"The command is over {limits.COMMAND_CHARS:,} bytes long. Put it in a file and run that.")
 
 
-def borrowed_program(script: Script) -> str:
-    """The tool for patches that the script runs as if it were a program, or "". Models that know Codex do so."""
-    return next((command.program for command in script.commands if command.program in _PATCHERS), "")
+def patch_program_in(script: Script) -> str:
+    """The name `apply_patch` or `applypatch` if the script runs it as a program, and otherwise "".
+
+    Models trained on Codex do that, since Codex provides such a program.
+    """
+    return next((command.program for command in script.commands if command.program in _PATCH_PROGRAMS), "")
 
 
-def sent_to_a_tool(program: str, offered: Sequence[str]) -> ToolError:
-    """The error for a borrowed program. It names those of the offered tools that can make the change."""
+def not_a_program_error(program: str, offered: Sequence[str]) -> ToolError:
+    """The error for running `apply_patch` in the shell. It names the offered tools that can make the change instead."""
     message = f"{program} is not a program here, so nothing ran."
     editing_tools = [spec.name for spec in (ApplyPatch, Edit, WriteFile) if spec.name in offered]
     if editing_tools:

@@ -13,7 +13,7 @@ class TodoWrite(SteeringSpec):
     name = "todo_write"
     title = "Update"
     description = "Set the checklist that the user sees, for work of several steps. Send all of it each time."
-    parameters = parameters(todos=_TODO)
+    parameters = parameters(todos=_TODO)  # a list of these objects
     aliases = ("TodoWrite", "write_todos", "update_plan")
     verb = wording.UPDATE
     excerpt = "none"
@@ -23,6 +23,7 @@ class TodoWrite(SteeringSpec):
         return "the checklist"
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return "Noted its own progress"
 
 

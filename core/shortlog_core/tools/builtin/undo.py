@@ -1,4 +1,4 @@
-"""`undo`, the name under which /undo stands in the log. It is not offered to the model."""
+"""`undo`, the tool name under which the user's /undo is logged. It is not offered to the model."""
 
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Spec, Use

@@ -1,4 +1,4 @@
-"""`web_fetch`, and which piece of a page it gives."""
+"""`web_fetch`, and the choice of how much of a page one call returns."""
 
 import re
 
@@ -26,6 +26,8 @@ class WebFetch(Spec):
     cuts_own_output = True
 
     def access(self, use: Use) -> Access:
+        # A missing URL becomes "?", since an empty one would mean no network access. `address` never comes from the
+        # model: the fetching code adds it when the host resolves to a private IP address.
         return Access(url=use.text("url").strip() or "?", address=use.text("address"))
 
     def only_looks(self, use: Use) -> bool:
@@ -39,15 +41,17 @@ class WebFetch(Spec):
         return wording.shown(use.text("url"))
 
     def in_full(self, use: Use) -> str:
+        """The URL to show below a permission question, if it is too long for the question's own line."""
         url = use.text("url")
         return url if len(url) > _LONGEST_URL_IN_A_LINE else ""
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         return f"Fetched {quote(use.text('url'), 150)}"
 
 
 def is_text(content_type: str) -> bool:
-    """Whether a page of this type can be read. One that names no type is taken for text."""
+    """Whether a page with this Content-Type can be read. A page without one is assumed to be text."""
     if not content_type or content_type.startswith("text/"):
         return True
     return bool(re.match(_TEXT_FORMAT, content_type))

@@ -5,7 +5,7 @@ import re
 from shortlog_core import limits
 from shortlog_core.errors import ToolError
 from shortlog_core.tools import wording
-from shortlog_core.tools.file_edits import is_binary, overwritten
+from shortlog_core.tools.file_edits import encoded_like, is_binary
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
@@ -24,16 +24,17 @@ class WriteFile(FileSpec):
     verb = wording.WRITE
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+        """A short account of the call, for the model that writes the label."""
         verb = "Wrote" if worked else "Tried to write"
         heading = f"{verb} {quote.path(use.text('file_path'))}"
-        if quote.hidden:
+        if quote.hidden:  # a file of secrets: none of its content may be quoted
             return heading
         gist = _without_boilerplate(quote.masked(use.text("content")))
         return f"{heading}\nContent: {quote(gist, 125)}"
 
 
 def _without_boilerplate(content: str) -> str:
-    """The lines of a new file that say what it is for, joined by spaces."""
+    """The content without imports and similar lines, joined by spaces."""
     return " ".join(line for line in content.split("\n") if not re.match(_BOILERPLATE, line))
 
 
@@ -46,4 +47,4 @@ def written(before: bytes | None, args: Json, name: str, was_read: bool) -> byte
         if is_binary(before):
             raise ToolError(f"{problem} It is not text, so delete it first if you mean to.")
         raise ToolError(f"{problem} Read it first, or change only a part of it.")
-    return overwritten(before, args["content"])
+    return encoded_like(before, args["content"])

@@ -1,1 +1,1 @@
-"""From a model's call to its tool: which one it means, whether its arguments hold, and when it runs."""
+"""Handling a model's call: finding its tool, validating its arguments, and deciding when it runs."""

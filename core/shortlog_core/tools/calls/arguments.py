@@ -1,4 +1,4 @@
-"""The check of a call's arguments. Nothing is repaired or dropped: a call runs as it was meant, or not at all."""
+"""Validating a call's arguments. Bad ones are never guessed at or dropped: the call is rejected instead."""
 
 import json
 import re
@@ -20,10 +20,10 @@ _TYPE_IN_WORDS = {
 
 
 def checked_arguments(call: ToolCall) -> Json:
-    """The call's arguments under our names, each of its declared type. Raises ToolError if they cannot be."""
+    """The call's arguments, with aliases renamed and values converted to their declared types. Raises ToolError."""
     use = use_of(call)
     spec = use.spec
-    if not use.args:
+    if not use.args:  # invalid JSON also gives empty arguments
         _check_is_object(call.arguments)
     if spec.checks_itself:
         return use.args
@@ -67,7 +67,10 @@ def _check_for_nul(args: Json, spec: Spec) -> None:
 
 
 def _typed(key: str, value: object, schema: Json) -> object:
-    """The value as its schema's type. Some servers pass every argument on as a string, so that form is read too."""
+    """The value converted to its schema's type. Raises ToolError if it cannot be.
+
+    Some model servers send every argument as a string, so "3", "true" and "[1]" are accepted too.
+    """
     match schema["type"]:
         case "string" if isinstance(value, str):
             if "enum" not in schema or value in schema["enum"]:
@@ -80,27 +83,27 @@ def _typed(key: str, value: object, schema: Json) -> object:
             if word in ("true", "false"):
                 return word == "true"
         case "array":
-            value = _decoded(value)
+            value = _parsed_if_json(value)
             if isinstance(value, list):
                 return [_typed(f"{key}[{index}]", item, schema["items"]) for index, item in enumerate(value)]
         case "object" if isinstance(value, dict):
-            # Other agents' items have more fields, such as an id, which change nothing.
+            # Extra fields are ignored: other agents' versions of a tool have harmless ones, such as an id.
             fields = schema["properties"]
             present = [name for name in fields if value.get(name) is not None]
             if all(name in present for name in schema["required"]):
                 return {name: _typed(f"{key}.{name}", value[name], fields[name]) for name in present}
-    raise ToolError(f"{key} must be {_wanted(schema)}, not {json.dumps(value)[:60]}.")
+    raise ToolError(f"{key} must be {_expected_in_words(schema)}, not {json.dumps(value)[:60]}.")
 
 
-def _decoded(value: object) -> object:
-    """What a string of JSON stands for. Any other value is returned as it is."""
+def _parsed_if_json(value: object) -> object:
+    """The parsed value if `value` is a string of JSON, and otherwise `value` itself."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
     return value
 
 
-def _wanted(schema: Json) -> str:
+def _expected_in_words(schema: Json) -> str:
     if "enum" in schema:
         return f"one of {', '.join(schema['enum'])}"
     if schema["type"] == "object":

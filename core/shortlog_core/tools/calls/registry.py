@@ -1,4 +1,4 @@
-"""Every built-in tool, and the spec that a call's name means."""
+"""Every built-in tool, and the lookup of a spec by a call's name."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -47,14 +47,14 @@ _FORMS_OF_EDIT = {Edit.name, ApplyPatch.name}
 
 @lru_cache(maxsize=1024)
 def spec_of(name: str) -> Spec:
-    """The spec that a name means. The name may be ours or another agent's, in upper or lower case."""
+    """The spec for a tool's name or alias, ignoring case. An unknown or MCP name gets a generic `Foreign` spec."""
     return _BY_NAME.get(name.lower()) or Foreign(name)
 
 
 def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) -> list[Spec]:
     """The specs that an agent may use. `disabled` holds the names of tools, or of whole MCP servers."""
     disabled_names = {spec_of(name).name for name in disabled}
-    if disabled_names & _FORMS_OF_EDIT:  # they are one tool, so neither is a way round the other
+    if disabled_names & _FORMS_OF_EDIT:  # both edit files, so disabling either one disables both
         disabled_names |= _FORMS_OF_EDIT
     if subagent:
         specs = [spec for spec in specs if spec.for_subagents]
@@ -66,7 +66,7 @@ def _is_among(spec: Spec, names: set[str]) -> bool:
 
 
 def spec_for(call: ToolCall) -> Spec:
-    """The spec that a call is for. Its arguments are read only if its name does not say."""
+    """The spec that a call is for. Arguments are parsed only for `mcp_call`, which names the real tool in them."""
     if call.name == CallByName.name:
         return use_of(call).spec
     return spec_of(call.name)
@@ -76,10 +76,11 @@ def use_of(call: ToolCall) -> Use:
     return _use(call.name, call.arguments)
 
 
-# Kept while a batch is in hand, so that a command is parsed once; not for good, which would take much memory.
+# Cached so that a shell command is parsed once. The cache holds only about two batches, to save memory.
 @lru_cache(maxsize=2 * limits.CALLS_IN_BATCH)
 def _use(name: str, arguments: str) -> Use:
     args = ToolCall(id="", name=name, arguments=arguments).args
+    # Unwrap `mcp_call` into a call of the MCP tool that it names.
     if name == CallByName.name and str(args.get("name")).startswith(PREFIX):
         inner = args.get("arguments") or {}
         if isinstance(inner, dict):

@@ -11,7 +11,10 @@ from shortlog_core.tools.spec import Spec
 
 
 def why_none_runs(calls: Sequence[ToolCall], cut_off: bool) -> str:
-    """What the model is told if the whole batch is refused, or "" if it may run."""
+    """What the model is told if the whole batch is refused, or "" if it may run.
+
+    `cut_off` is whether the reply hit the output token limit.
+    """
     if cut_off:
         return "Your reply hit the output limit, so its calls may be incomplete and none ran. Send less at a time."
     if len(calls) > limits.CALLS_IN_BATCH:
@@ -20,9 +23,10 @@ def why_none_runs(calls: Sequence[ToolCall], cut_off: bool) -> str:
 
 
 def check_is_taken(call: ToolCall, taken: Sequence[Spec], offered: Sequence[str]) -> None:
-    """Raises ToolError unless the call is for one of the tools in `taken`.
+    """Raises ToolError unless the call is for one of the accepted tools, `taken`.
 
-    More tools are taken than are offered, such as `edit` from a model that is given patches.
+    `offered` names the tools in the model's tool list, which the error suggests. More tools are accepted than offered:
+    `edit` works even for a model that was offered only `apply_patch`.
     """
     names = [spec.name for spec in taken]
     if use_of(call).spec.name not in names:
