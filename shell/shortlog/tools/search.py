@@ -1,4 +1,4 @@
-"""Walking a folder for names or lines, in another process, which a timeout can end."""
+"""Searching for file names or contents with ripgrep or a Python fallback, in a subprocess that a timeout can kill."""
 
 import asyncio
 import json
@@ -17,45 +17,46 @@ from shortlog_core.permissions.rules import path_matcher
 from shortlog_core.text import short_path
 from shortlog_core.tools.builtin.grep_search import Query
 
-_NEWEST_OPTION = "--no-require-git"  # from ripgrep 12
-_RIPGREP = ["--no-config", "--hidden", _NEWEST_OPTION, "--null", "--no-messages", "--glob=!.git"]
-_RIPGREP_LINES = ["--crlf", "-nH", "--no-heading", "--max-columns=1300", "--max-columns-preview"]
+_NEWEST_OPTION = "--no-require-git"  # needs ripgrep 12; an error that names it means that ripgrep is too old
+_RIPGREP_OPTIONS = ["--no-config", "--hidden", _NEWEST_OPTION, "--null", "--no-messages", "--glob=!.git"]
+_RIPGREP_CONTENT_OPTIONS = ["--crlf", "-nH", "--no-heading", "--max-columns=1300", "--max-columns-preview"]
 _BAD_PATTERN_STATUS = 2
 _CHUNK_BYTES = 64 * 1024
 _SIMPLE_GLOB = r"[\w.-]*\*[\w.-]*"  # a name with one star, such as *.py
 _GLOB_SYNTAX = r"[\[\]*?{},!#\\]"
 
 
-class _TooOldError(Exception):
-    """Ripgrep has refused its options, and so has printed nothing."""
+class _RipgrepTooOldError(Exception):
+    """Ripgrep has rejected our options. It has printed no results, so the fallback can start afresh."""
 
 
 async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenerator[list[str], None]:
-    """A search's records, in runs as they arrive. What .gitignore names is left out.
+    """A search's results, in chunks as they arrive. Files that .gitignore excludes are left out.
 
-    Without a query, each is a file's path. With one, each is `path NUL number:line`, or `path NUL number-line` for a
-    line of context. `glob` only saves work: files that it does not match may still come.
+    Without a query, each record is a file's path. With one, it is `path NUL number:line`, or `path NUL number-line` for
+    a line of context. `glob` is only an optimisation: the caller must still filter the files.
     """
     terminator = b"\0" if query is None else b"\n"
     if ripgrep := shutil.which("rg"):
-        with suppress(_TooOldError):
-            async with aclosing(_printed(_ripgrep_command(ripgrep, path, query, glob), terminator)) as runs:
-                async for run in runs:
-                    yield run
+        with suppress(_RipgrepTooOldError):
+            async with aclosing(_output_records(_ripgrep_command(ripgrep, path, query, glob), terminator)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
             return
-    async with aclosing(_printed(_slow_command(path, query), terminator)) as runs:
-        async for run in runs:
-            yield run
+    async with aclosing(_output_records(_fallback_command(path, query), terminator)) as chunks:
+        async for chunk in chunks:
+            yield chunk
 
 
 def _ripgrep_command(ripgrep: str, path: str, query: Query | None, glob: str) -> list[str]:
-    command = [ripgrep, *_RIPGREP]
+    command = [ripgrep, *_RIPGREP_OPTIONS]
     name = os.path.basename(glob)
-    if re.fullmatch(_SIMPLE_GLOB, name):  # a file type and not --glob, which would bring ignored files back
+    # Filter with a file type, because --glob would override .gitignore.
+    if re.fullmatch(_SIMPLE_GLOB, name):
         command += [f"--type-add=wanted:{name}", "--type=wanted"]
     if query is None:
         return [*command, "--files", "--", path]
-    command += [*_RIPGREP_LINES, f"--context={query.context}", f"--regexp={query.pattern}"]
+    command += [*_RIPGREP_CONTENT_OPTIONS, f"--context={query.context}", f"--regexp={query.pattern}"]
     if query.ignore_case:
         command.append("--ignore-case")
     if query.multiline:
@@ -65,7 +66,7 @@ def _ripgrep_command(ripgrep: str, path: str, query: Query | None, glob: str) ->
     return [*command, "--", path]
 
 
-def _slow_command(path: str, query: Query | None) -> list[str]:
+def _fallback_command(path: str, query: Query | None) -> list[str]:
     script = Path(__file__).with_name("slow_search.py")
     command = [sys.executable, "-P", str(script), path]
     if query is not None:
@@ -73,8 +74,8 @@ def _slow_command(path: str, query: Query | None) -> list[str]:
     return command
 
 
-async def _printed(command: list[str], terminator: bytes) -> AsyncGenerator[list[str], None]:
-    """The records that a command prints. It is killed if it takes too long, or if no more of them are wanted."""
+async def _output_records(command: list[str], terminator: bytes) -> AsyncGenerator[list[str], None]:
+    """The records that a command prints. The command is killed on a timeout, or when the generator is closed early."""
     process = await asyncio.create_subprocess_exec(
         *command, stdin=asyncio.subprocess.DEVNULL, stdout=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.PIPE
     )
@@ -89,7 +90,7 @@ async def _printed(command: list[str], terminator: bytes) -> AsyncGenerator[list
                 break
             *whole, unfinished = (unfinished + data).split(terminator)
             yield [os.fsdecode(record) for record in whole]
-        await _check_ending(process)
+        await _raise_if_rejected(process)
     except TimeoutError as error:
         raise ToolError(f"The search took over {limits.SEARCH_SECONDS} s. Narrow the pattern or the path.") from error
     finally:
@@ -99,7 +100,7 @@ async def _printed(command: list[str], terminator: bytes) -> AsyncGenerator[list
         await process.communicate()
 
 
-async def _check_ending(process: asyncio.subprocess.Process) -> None:
+async def _raise_if_rejected(process: asyncio.subprocess.Process) -> None:
     """Raises if the program refused its options or the pattern."""
     assert process.stderr
     stderr = await process.stderr.read()
@@ -108,7 +109,7 @@ async def _check_ending(process: asyncio.subprocess.Process) -> None:
         return
     status = await process.wait()
     if status != 0 and _NEWEST_OPTION in problem:
-        raise _TooOldError
+        raise _RipgrepTooOldError
     if status == _BAD_PATTERN_STATUS:
         if "multiline mode" in problem:
             problem = "To match across lines, set multiline."
@@ -123,10 +124,14 @@ def place(path: str, policy: Policy) -> str:
 
 
 def matcher(glob: str, folder: str, policy: Policy) -> Callable[[str], bool]:
-    """A test of absolute paths. Models write a glob from the searched folder or from the project's: either counts."""
+    """A function that tests whether an absolute path matches `glob`.
+
+    Models write globs relative to the searched folder or to the project root, so a match from either counts.
+    """
     relative = glob.removeprefix(policy.root).removeprefix("./") or "*"
-    existing = _existing_start(relative, bases=(folder, policy.root))
-    escaped = re.sub(_GLOB_SYNTAX, r"\\\g<0>", existing)  # a name that exists, such as [id], is no pattern
+    existing = _existing_prefix(relative, bases=(folder, policy.root))
+    # A path that exists is taken literally, even if it looks like glob syntax, as app/[id] does.
+    escaped = re.sub(_GLOB_SYNTAX, r"\\\g<0>", existing)
     try:
         matches = path_matcher(relative.replace(existing, escaped, 1))
     except (ValueError, re.error) as error:
@@ -134,8 +139,8 @@ def matcher(glob: str, folder: str, policy: Policy) -> Callable[[str], bool]:
     return lambda path: matches(path.removeprefix(folder)) or matches(path.removeprefix(policy.root))
 
 
-def _existing_start(glob: str, bases: Sequence[str]) -> str:
-    """The longest start of a glob, in whole names, that is a path under one of `bases`; "" if there is none."""
+def _existing_prefix(glob: str, bases: Sequence[str]) -> str:
+    """The longest run of the glob's leading components that exists as a path under one of `bases`, or ""."""
     names = glob.split("/")
     while names:
         start = "/".join(names).lstrip("/")
@@ -146,9 +151,9 @@ def _existing_start(glob: str, bases: Sequence[str]) -> str:
 
 
 async def project_files(folder: str, glob: str = "") -> list[str]:
-    """The absolute paths of the files under a folder. `glob` is as for `records`."""
+    """The absolute paths of the files under a folder. Files that do not match `glob` may be included."""
     files = []
-    async with aclosing(records(folder, query=None, glob=glob)) as runs:
-        async for run in runs:
-            files += run
+    async with aclosing(records(folder, query=None, glob=glob)) as chunks:
+        async for chunk in chunks:
+            files += chunk
     return files

@@ -1,4 +1,4 @@
-"""Stands in for ripgrep where that is not installed: `slow_search.py PATH [QUERY]`, with the same output."""
+"""The fallback for a missing or old ripgrep: `slow_search.py PATH [QUERY]` prints in the same format."""
 
 import json
 import os
@@ -17,18 +17,17 @@ from shortlog_core import limits
 from shortlog_core.tools.builtin.grep_search import Query
 from shortlog_core.tools.file_edits import is_binary
 
-# These two are as ripgrep has them, or is given them.
-_BAD_PATTERN_STATUS = 2
-_MOST_COLUMNS = 1300
+_BAD_PATTERN_STATUS = 2  # ripgrep's exit status for an error
+_MOST_COLUMNS = 1300  # the --max-columns that ripgrep is run with
 
 _SAMPLE_BYTES = 8000  # enough to tell whether a file is binary
 _LONGEST_LINE_BYTES = 16 * limits.MIB
-_NEWLINE_IN_PATTERN = r"\n|(?<![\\^])\\n"  # as it is or as `\n`, but not in `\\n` or `[^\n]`
+_NEWLINE_IN_PATTERN = r"\n|(?<![\\^])\\n"  # a real newline or `\n`, but not `\\n` or `[^\n]`
 
 
 def main(path: str, query_json: str | None = None) -> None:
     """Prints the files under `path` or, given a query, their matching lines."""
-    signal.alarm(2 * limits.SEARCH_SECONDS)  # in case shortlog is killed while a pattern backtracks
+    signal.alarm(2 * limits.SEARCH_SECONDS)  # exit even if shortlog was killed while a pattern backtracks
     output = sys.stdout.buffer
     if query_json is None:
         for file in _files(path):
@@ -63,6 +62,7 @@ def _files(path: str) -> Iterator[str]:
     if not os.path.isdir(path):
         yield path
         return
+    # The ignore files of the parent folders, up to the top of the repository, apply too.
     *folders_above, _ = up_to_repository(path)
     rules = []
     for folder in folders_above:
@@ -71,7 +71,7 @@ def _files(path: str) -> Iterator[str]:
 
 
 def _walk(folder: str, inherited: list[IgnoreFile]) -> Iterator[str]:
-    """The regular files under a folder that no rule names. Links are not followed."""
+    """The regular files under a folder that git would not ignore. Symlinks are not followed."""
     try:
         rules = inherited + ignore_files(folder, EXCLUDE, GITIGNORE)
         entries = [entry for entry in os.scandir(folder) if entry.name != ".git"]
@@ -89,15 +89,15 @@ def _records(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[byte
     with suppress(OSError), open(path, "rb") as file:
         if is_binary(file.read(_SAMPLE_BYTES)):
             return
-        spanned: set[int] = set()
+        multiline_matches: set[int] = set()
         if query.multiline:
             file.seek(0)
-            spanned = _spanned_lines(_decoded(file.read()), pattern)
+            multiline_matches = _spanned_lines(_decoded(file.read()), pattern)
         file.seek(0)
         context_before = deque[bytes](maxlen=query.context)
         context_ends_at = 0
         for number, text in enumerate(_lines(file), start=1):
-            is_match = number in spanned if query.multiline else pattern.search(text)
+            is_match = number in multiline_matches if query.multiline else pattern.search(text)
             if is_match:
                 yield from context_before
                 context_before.clear()
@@ -110,6 +110,7 @@ def _records(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[byte
 
 
 def _record(path: str, number: int, separator: str, text: str) -> bytes:
+    """One line of output. `separator` is ":" for a match and "-" for context."""
     return os.fsencode(f"{path}\0{number}{separator}{text[:_MOST_COLUMNS]}\n")
 
 

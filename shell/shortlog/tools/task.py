@@ -1,4 +1,4 @@
-"""What an effect is given, and what it gives back."""
+"""The types for an effect, the function that carries out a tool's calls: it takes a `Task` and returns a `Plan`."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -13,7 +13,8 @@ from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.session.seen import SeenFiles
 from shortlog_core.tools.spec import Use
 
-Delegate = Callable[[str, str, str], Awaitable[ev.ToolResult]]  # the call's id, a name for the task, and the task
+# Runs a subagent. The arguments are the call's id, a short description of the work, and the prompt.
+Delegate = Callable[[str, str, str], Awaitable[ev.ToolResult]]
 
 
 class Caller(Protocol):
@@ -23,18 +24,22 @@ class Caller(Protocol):
     def delegate(self) -> Delegate: ...
 
     @property
-    def disabled(self) -> Sequence[str]: ...
+    def disabled(self) -> Sequence[str]:
+        """The names of the tools and MCP servers that are turned off."""
 
     def offered(self) -> list[str]:
-        """The names of the tools in its requests."""
+        """The names of the tools that the agent offers to its model."""
 
     async def permit(self, call_id: str, use: Use) -> ev.ToolResult | None:
-        """Judges a further access, asking if need be. Returns the call's result if it is refused."""
+        """Checks permission for something more that a running call needs, such as a redirect, asking if necessary.
+
+        Returns None if it is allowed, and otherwise the refusal to use as the call's result.
+        """
 
     async def approve(self, question: Question) -> Answer: ...
 
     async def choose(self, title: str, options: Sequence[str]) -> int | str | None:
-        """Asks the user. Returns the index of an option, an answer of their own, or None if none came."""
+        """Asks the user. Returns the chosen option's index, the text that they typed, or None for no answer."""
 
     def set_mode(self, mode: ev.Mode) -> None: ...
 
@@ -43,12 +48,12 @@ class Task(NamedTuple):
     """One call whose arguments have been checked, and what it may use."""
 
     id: str
-    use: Use
+    use: Use  # the call's spec, and what it would touch
     args: ev.Json
     policy: Policy
     workspace: Workspace
-    seen: SeenFiles
-    takes_images: bool
+    seen: SeenFiles  # the versions of files that the model has read
+    takes_images: bool  # the model accepts images
     emit: Emit
     caller: Caller
 
@@ -57,7 +62,7 @@ class Task(NamedTuple):
         return self.place(self.args.get(argument) or ".")
 
     def place(self, path: str) -> str:
-        """A path of the model's, made absolute and spelt as it is on disk."""
+        """A path that the model gave, made absolute. Lookalike Unicode characters are corrected to the name on disk."""
         return as_stored(absolute(path, self.policy))
 
     def done(self, output: str, verdict: str = "") -> ev.ToolResult:
@@ -65,17 +70,17 @@ class Task(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """A call that is ready to run. Making a plan changes nothing, so it can come before the question."""
+    """A call that is ready to run. Making a plan changes nothing, so it comes before the permission question."""
 
     run: Callable[[], Awaitable[ev.ToolResult]]
-    preview: Preview | None = None
+    preview: Preview | None = None  # shown with the permission question, such as an edit's diff
 
 
 Effect = Callable[[Task], Awaitable[Plan]]
 
 
 def directly(run: Callable[[Task], Awaitable[ev.ToolResult]]) -> Effect:
-    """The effect of a tool that has nothing to work out before it is allowed."""
+    """Decorator for a tool that needs no preparation: turns a function that runs the call into one that plans it."""
 
     async def plan(task: Task) -> Plan:
         return Plan(partial(run, task))

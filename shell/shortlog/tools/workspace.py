@@ -1,4 +1,4 @@
-"""What the main agent's tools and its subagents' share. Each part is made when it is first needed."""
+"""The resources that the tools of the main agent and of its subagents share. Costly ones are created on first use."""
 
 import os
 from collections.abc import Callable
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 class Workspace:
     def __init__(self, config: Config, session: Session, environment: Callable[[], dict[str, str]]) -> None:
-        """`environment` is what commands and servers inherit. Raises UserError, and then leaves nothing behind."""
+        """`environment` gives the variables that commands and MCP servers inherit.
+
+        Raises UserError, after cleaning up, if the sandbox cannot be set up.
+        """
         self.root = config.root
         self._config = config
         self._session = session
@@ -29,11 +32,13 @@ class Workspace:
         self._cleanup = AsyncExitStack()
         self.scratch = Scratch()
         self._cleanup.callback(self.scratch.remove)
-        self.exported: dict[str, str | None] = {}  # by SessionStart hooks, for commands; None unsets
+        self.exported: dict[str, str | None] = {}  # variables that SessionStart hooks set for commands; None unsets one
+        # The folder for the full text of outputs that were too long for the model.
         self.outputs = os.path.realpath(config.data / "outputs" / project_key(config.root))
-        self.last_page: dict[str, str] = {}  # by its URL, so that its later pieces fit the first
+        # The URL and text of the last page fetched, so that a call with an offset reads the same text.
+        self.last_page: dict[str, str] = {}
         self.mcp = McpServers(config.root, config.data, environment, self._emit)
-        self._sandbox = self._confine() if config.options.sandbox else None
+        self._sandbox = self._make_sandbox() if config.options.sandbox else None
 
     def _emit(self, event: ev.Event) -> None:
         self._session.emit(event)
@@ -42,7 +47,7 @@ class Workspace:
         variables = self._environment() | self.exported
         return {name: value for name, value in variables.items() if value is not None}
 
-    def _confine(self) -> "Sandbox":
+    def _make_sandbox(self) -> "Sandbox":
         from shortlog.tools.commands.sandbox import Sandbox
 
         try:
@@ -73,8 +78,9 @@ class Workspace:
         return commands
 
     def move_to(self, session: Session) -> None:
+        """Switches to another session, as after /clear or /resume."""
         self._session = session
-        if "commands" in vars(self):
+        if "commands" in vars(self):  # only if the cached property has been created
             self.commands.jobs.move_to(session)
 
     async def aclose(self) -> None:

@@ -1,1 +1,1 @@
-"""An effect for each built-in tool."""
+"""One module for each built-in tool, whose function `plan` prepares a call to be run."""

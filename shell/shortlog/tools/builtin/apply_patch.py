@@ -1,4 +1,4 @@
-"""`apply_patch`."""
+"""The effect of `apply_patch`: applying each file's part of the patch to an in-memory draft, all or none."""
 
 import os
 import stat
@@ -28,6 +28,7 @@ async def plan(task: Task) -> Plan:
 
 
 def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
+    """Applies one file's patch to the draft. `file.after` is the content so far, or None if the file does not exist."""
     file = draft.open(task.place(patch.path), link_itself=patch.action == "Delete")
     if patch.action == "Add":
         was_read = task.seen.was_read(file.name)
@@ -39,13 +40,14 @@ def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
         draft.delete(file)
         return
     target = draft.open(task.place(patch.moved_to or patch.path))
-    if target is file:
+    if target is file:  # an update without a move
         draft.put(file, patched(file.after, patch.hunks, file.name))
         return
     if target.after is not None:
         raise ToolError(f"{target.name} exists, so nothing can be moved there. Delete it first if you mean to.")
     if os.path.islink(task.place(patch.path)):
         raise ToolError(f"{patch.path} is a link. Move it with a command.")
+    # A moved file keeps its permissions. There is no `stamp` if this same patch created the file.
     mode = stat.S_IMODE(os.stat(file.path).st_mode) if file.stamp else None
     draft.put(target, patched(file.after, patch.hunks, file.name), mode)
     draft.delete(file)

@@ -7,7 +7,7 @@ from shortlog_core.text import one_line
 from shortlog_core.tools.builtin.ask_user_question import option_rows
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     if not task.args["questions"]:
         raise ToolError("questions is empty.")

@@ -6,7 +6,7 @@ from shortlog_core.errors import ToolError
 from shortlog_core.permissions import plans
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     if task.policy.mode != "plan":
         raise ToolError("Plan mode is off, so there is nothing to leave. Go on with the work.")

@@ -11,7 +11,7 @@ from shortlog_core.tools.builtin.glob import SKIPPED
 from shortlog_core.tools.builtin.list_directory import listing
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     policy = task.policy
     pattern = task.args["pattern"]

@@ -15,7 +15,7 @@ from shortlog_core.tools.builtin.grep_search import Found, Query
 from shortlog_core.tools.spec import SearchReport
 
 
-@directly
+@directly  # nothing to prepare: the body chunks once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     report = await grep(task.path("path"), task.args, task.policy)
     return task.done(report.output, report.verdict)
@@ -27,8 +27,8 @@ async def grep(path: str, args: ev.Json, policy: Policy) -> SearchReport:
     glob = args.get("glob", "")
     is_shown = _file_filter(glob, path, policy)
     found = Found(query)
-    async with aclosing(search.records(path, query, glob)) as runs:
-        async for records in runs:
+    async with aclosing(search.records(path, query, glob)) as chunks:
+        async for records in chunks:
             for record in records:
                 file, _, line = record.partition("\0")
                 if line and is_shown(file):
@@ -39,7 +39,7 @@ async def grep(path: str, args: ev.Json, policy: Policy) -> SearchReport:
 
 
 def _file_filter(glob: str, searched: str, policy: Policy) -> Callable[[str], bool]:
-    """A test of whether a file's lines are wanted and may be shown. It is cached, since each line needs it."""
+    """A test of whether a file matches `glob` and may be shown to the model. It is cached, since it runs per line."""
     matches_glob = search.matcher(glob, searched, policy) if glob else None
 
     @cache

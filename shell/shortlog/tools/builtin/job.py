@@ -5,17 +5,17 @@ from shortlog_core import events as ev
 from shortlog_core.tools.builtin.job import report
 from shortlog_core.tools.builtin.run_shell_command import seconds_allowed
 
-_FIRST_WORDS_SECONDS = 1.0
+_FIRST_OUTPUT_SECONDS = 1.0
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     job = task.workspace.commands.jobs.find(task.args["id"])
     action = task.args.get("action")
-    if action == "stop" and not job.ending:
+    if action == "stop" and not job.ending:  # `ending` is None while the job runs
         await job.stop()
     elif action == "wait":
         await job.wait(seconds_allowed(task.args))
-    else:  # one that has only just been started has had no time to print anything
-        await job.wait(max(0.0, _FIRST_WORDS_SECONDS - job.seconds))
+    else:  # give a job that has only just started a moment to print something
+        await job.wait(max(0.0, _FIRST_OUTPUT_SECONDS - job.seconds))
     return report(task.id, job.number, job.running.take_output(), job.ending, job.seconds)

@@ -13,7 +13,7 @@ from shortlog_core.tools.builtin.list_directory import listing
 from shortlog_core.tools.spec import SearchReport
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     report = entries(task.path("path"), task.policy)
     return task.done(report.output, report.verdict)

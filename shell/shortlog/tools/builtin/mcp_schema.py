@@ -8,9 +8,9 @@ from shortlog_core.tools.calls.registry import available
 from shortlog_core.tools.mcp import is_of_server
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
-    """A tool's schema, or the names of a server's tools."""
+    """Gives the schema of the named MCP tool or, if the name is a server's, the names of that server's tools."""
     name = str(task.args["name"])
     await task.workspace.mcp.wait_for(name)
     specs = available(task.workspace.mcp.specs(), task.caller.disabled, subagent=False)

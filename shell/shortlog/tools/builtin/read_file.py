@@ -27,7 +27,7 @@ class Read(NamedTuple):
     seen: tuple[ev.Seen, ...]  # empty for a file that is too large to edit
 
 
-@directly
+@directly  # nothing to prepare: the body runs once the call is allowed
 async def plan(task: Task) -> ev.ToolResult:
     path = task.path("file_path")
     root = task.workspace.root
@@ -45,7 +45,7 @@ async def plan(task: Task) -> ev.ToolResult:
         with_numbers=True,
     )
     size, *_ = stamp
-    if size <= limits.READ_CHARS:  # it is read in less time than a thread takes to start
+    if size <= limits.READ_CHARS:  # reading a small file is quicker than starting a thread
         content, seen = read_piece()
     else:
         content, seen = await asyncio.to_thread(read_piece)
@@ -61,11 +61,13 @@ def read(
     most_lines: int | None = None,
     with_numbers: bool = False,
 ) -> Read:
+    """Reads an image, or up to `most_lines` lines of text after the first `offset`. Other files raise ToolError."""
     name = short_path(path, root)
     real_path = os.path.realpath(path)
     with _open(path) as file:
         size = os.fstat(file.fileno()).st_size
         editable = size <= limits.EDIT_BYTES
+        # A non-blocking read returns None if no data is ready.
         data = file.read(limits.EDIT_BYTES if editable else _SAMPLE_BYTES) or b""
         if kind := image_kind(real_path, data):
             _check_image(name, size, takes_images)
@@ -75,11 +77,13 @@ def read(
             raise ToolError(f"{name} is binary or UTF-16, not UTF-8 text.")
         else:
             file.seek(0)
-            source = io.BytesIO(data) if editable else file  # so that the text is of the version that is noted
-            text = _lines(source, name, offset, most_lines or limits.READ_LINES, with_numbers)
+            # Reuse the bytes that are hashed below, in case the file changes meanwhile.
+            source = io.BytesIO(data) if editable else file
+            text = _read_piece(source, name, offset, most_lines or limits.READ_LINES, with_numbers)
             content = ev.Attachment(name, text)
     if not editable:
         return Read(content, seen=())
+    # The file counts as read only if this piece reaches its end.
     version = ev.Seen(short_path(real_path, root), version_of(data), read=not goes_on(content.text))
     return Read(content, seen=(version,))
 
@@ -96,7 +100,7 @@ def _open(path: str) -> BinaryIO:
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
 
 
-def _lines(file: BinaryIO, name: str, offset: int, most_lines: int, with_numbers: bool) -> str:
+def _read_piece(file: BinaryIO, name: str, offset: int, most_lines: int, with_numbers: bool) -> str:
     total = _count_lines(file)
     file.seek(0)
     skipped = _skip(file, offset, name)
@@ -109,7 +113,7 @@ def _lines(file: BinaryIO, name: str, offset: int, most_lines: int, with_numbers
 
 
 def _skip(file: BinaryIO, lines: int, name: str) -> int:
-    """Moves past this many lines, a block at a time. Returns how many there were."""
+    """Moves past this many lines, a block at a time. Returns the number skipped, which is less if the file ends."""
     skipped = 0
     while skipped < lines:
         block = file.read(limits.MIB)

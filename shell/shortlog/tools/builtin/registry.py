@@ -1,4 +1,4 @@
-"""Each tool's effect: the function `plan` in the module of its name, imported at its first call."""
+"""Finding the function that carries out a tool's calls: `plan` in the module named after the tool, imported lazily."""
 
 from importlib import import_module
 

@@ -1,4 +1,4 @@
-"""`run_shell_command`."""
+"""The effect of `run_shell_command`: running a command, and recording its changes to files for /undo."""
 
 import shutil
 from dataclasses import replace
@@ -11,21 +11,26 @@ from shortlog_core.bash.script import Script
 from shortlog_core.permissions.git import hidden_from_git
 from shortlog_core.tools.builtin.command_results import result_of
 from shortlog_core.tools.builtin.job import started
-from shortlog_core.tools.builtin.run_shell_command import borrowed_program, script_of, seconds_allowed, sent_to_a_tool
+from shortlog_core.tools.builtin.run_shell_command import (
+    not_a_program_error,
+    patch_program_in,
+    script_of,
+    seconds_allowed,
+)
 
 
 async def plan(task: Task) -> Plan:
-    program = borrowed_program(script_of(task.use))
+    program = patch_program_in(script_of(task.use))
     if program and not shutil.which(program):
-        raise sent_to_a_tool(program, task.caller.offered())
+        raise not_a_program_error(program, task.caller.offered())
     return Plan(partial(_run, task))
 
 
 async def _run(task: Task) -> ev.ToolResult:
     script = script_of(task.use)
     if task.args.get("is_background"):
-        hidden = hidden_from_git(script, task.policy)
-        job = await task.workspace.commands.background(task.id, script, task.path("directory"), hidden)
+        git_attributes = hidden_from_git(script, task.policy)  # they keep files of secrets out of git's output
+        job = await task.workspace.commands.background(task.id, script, task.path("directory"), git_attributes)
         return started(task.id, job)
     if cannot_change_files(script):
         return await _in_foreground(task, script)
@@ -33,15 +38,15 @@ async def _run(task: Task) -> ev.ToolResult:
     if not checkpoints.begun:  # in a large project, the first snapshot takes seconds
         task.emit(ev.Activity(call_id=task.id, lines=("(recording the project's files for /undo)",)))
     changes: list[ev.FileChange] = []
-    async with checkpoints.watching("command", task.id, changes):
+    async with checkpoints.watching("command", task.id, changes):  # fills `changes` on exit
         result = await _in_foreground(task, script)
     return replace(result, changes=tuple(changes))
 
 
 async def _in_foreground(task: Task, script: Script) -> ev.ToolResult:
     commands = task.workspace.commands
-    task.emit(ev.Activity(call_id=task.id))
-    hidden = hidden_from_git(script, task.policy)
+    task.emit(ev.Activity(call_id=task.id))  # clears the "recording" note
+    git_attributes = hidden_from_git(script, task.policy)
     seconds = seconds_allowed(task.args)
-    ran = await commands.foreground(task.id, script, task.path("directory"), seconds, task.emit, hidden)
+    ran = await commands.foreground(task.id, script, task.path("directory"), seconds, task.emit, git_attributes)
     return result_of(task.id, script, ran, sandboxed=commands.sandboxed)

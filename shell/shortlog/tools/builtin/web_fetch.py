@@ -1,4 +1,4 @@
-"""The effect of `web_fetch`: following redirects to a page, with each host judged on the way."""
+"""The effect of `web_fetch`: following redirects to a page, with a permission check for each host on the way."""
 
 import asyncio
 import socket
@@ -29,10 +29,10 @@ async def _run(task: Task) -> ev.ToolResult:
     url = task.use.access.url
     offset = task.args.get("offset", 0)
     last_page = task.workspace.last_page
-    if offset and url in last_page:
+    if offset and url in last_page:  # continue in the same text, since the page may have changed
         text = last_page[url]
     else:
-        text_or_refusal = await _follow(task, url)
+        text_or_refusal = await _fetch_following_redirects(task, url)
         if isinstance(text_or_refusal, ev.ToolResult):
             return text_or_refusal
         text = text_or_refusal
@@ -41,16 +41,17 @@ async def _run(task: Task) -> ev.ToolResult:
     return task.done(piece(text, offset), verdict=count(len(text), "character"))
 
 
-async def _follow(task: Task, url: str) -> str | ev.ToolResult:
-    """The page's text, or the refusal of a host on the way to it."""
-    judged: set[Host] = set()
+async def _fetch_following_redirects(task: Task, url: str) -> str | ev.ToolResult:
+    """The page's text or, if permission for a host on the way is refused, the result that says so."""
+    allowed_hosts: set[Host] = set()
     for redirects in range(limits.REDIRECTS + 1):
         host = host_of(url)
-        if host not in judged:
-            refusal = await _judge_host(task, url, name_is_allowed=redirects == 0)
+        if host not in allowed_hosts:
+            # The first URL was allowed before the call started to run.
+            refusal = await _permit_host(task, url, name_is_allowed=redirects == 0)
             if refusal:
                 return refusal
-            judged.add(host)
+            allowed_hosts.add(host)
         response, body = await _get(task, url)
         if not response.has_redirect_location:
             return await asyncio.to_thread(_as_text, response, body)
@@ -58,28 +59,28 @@ async def _follow(task: Task, url: str) -> str | ev.ToolResult:
     raise ToolError(f"The page redirects more than {limits.REDIRECTS} times.")
 
 
-async def _judge_host(task: Task, url: str, name_is_allowed: bool) -> ev.ToolResult | None:
-    """Judges a host by its name, and then by its address if that is a near one. Returns the refusal, if any."""
+async def _permit_host(task: Task, url: str, name_is_allowed: bool) -> ev.ToolResult | None:
+    """Checks permission for a host's name, and again if it resolves to a private address. Returns any refusal."""
     if not name_is_allowed:
         refusal = await task.caller.permit(task.id, Use(task.use.spec, {"url": url}))
         if refusal:
             return refusal
     name = host_of(url).name
-    if nearness(name):  # the name itself has said so
+    if nearness(name):  # the name is itself local or private, such as localhost, so its check covered that
         return None
-    # Looking a name up already sends it, so that comes after the first question.
-    address = await _near_address(name)
+    # A DNS lookup sends the name over the network, so it is made only after the name is allowed.
+    address = await _private_address(name)
     if not address:
         return None
     return await task.caller.permit(task.id, Use(task.use.spec, {"url": url, "address": address}))
 
 
-async def _near_address(name: str) -> str:
-    """An address of this name that is on this machine or a private network, or "" if it has none."""
+async def _private_address(name: str) -> str:
+    """An IP address of this host name that is on this machine or a private network, or "" if it has none."""
     try:
         async with asyncio.timeout(limits.PAGE_SECONDS):
             records = await asyncio.get_running_loop().getaddrinfo(name, port=None, type=socket.SOCK_STREAM)
-    except OSError:  # a proxy may know it; if not, the request says so
+    except OSError:  # a proxy may still resolve the name; if not, the request reports the error
         return ""
     for *_, socket_address in records:
         address = str(socket_address[0])
@@ -155,8 +156,8 @@ def _as_markdown(response: httpx2.Response, body: bytes) -> str:
     from markdownify import MarkdownConverter
 
     page = BeautifulSoup(body, "html.parser", from_encoding=response.charset_encoding)
-    for unread in page.select("script, style, svg, template, img[src^='data:']"):
-        unread.decompose()
+    for element in page.select("script, style, svg, template, img[src^='data:']"):
+        element.decompose()
     try:
         text = MarkdownConverter(heading_style="atx", escape_underscores=False).convert_soup(page)
     except RecursionError as error:

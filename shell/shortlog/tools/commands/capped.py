@@ -1,6 +1,6 @@
-"""One run of a program that may take only so long and print only so much, such as a hook.
+"""Running a program, such as a hook, with limits on its time and on the size of its output.
 
-It needs no file, so a full disk cannot keep the program from running.
+No temporary file is used, so a full disk cannot keep the program from running.
 """
 
 import asyncio
@@ -15,12 +15,12 @@ class CappedRun(NamedTuple):
     returncode: int  # -N if signal N ended it
     stdout: bytes
     stderr: bytes
-    flooded: bool  # one of its outputs passed the limit
+    flooded: bool  # stdout or stderr exceeded the size limit
     timed_out: bool
 
 
 class _Output:
-    """One of the program's outputs. It is cut off once it passes the limit."""
+    """The program's stdout or stderr. The pipe is closed once the output exceeds the limit."""
 
     def __init__(self, most_bytes: int, flooded: asyncio.Event) -> None:
         self.pipe = Pipe(self._take)
@@ -36,7 +36,7 @@ class _Output:
 
     def collect(self) -> bytes:
         self.pipe.read()
-        self.pipe.read()  # finds the end, unless something still holds the pipe
+        self.pipe.read()  # a second read sees EOF and closes the pipe, unless a child still has it open
         return bytes(self._data)
 
 
@@ -50,22 +50,23 @@ async def run_capped(
     most_bytes: int,
     leave_children: bool,
 ) -> CappedRun:
-    """Runs a program until it exits or passes a limit. Raises OSError if it cannot start.
+    """Runs a program until it exits or exceeds a limit. Raises OSError if it cannot start.
 
-    With `leave_children`, whatever it has started goes on, provided that it exits by itself.
+    With `leave_children`, the processes that it started are left running if it exits by itself. In every other case its
+    whole process group is ended.
     """
     flooded = asyncio.Event()
     stdout = _Output(most_bytes, flooded)
     stderr = _Output(most_bytes, flooded)
-    their_ends = [stdout.pipe.theirs, stderr.pipe.theirs]
+    child_fds = [stdout.pipe.theirs, stderr.pipe.theirs]  # we close our copies once the child has inherited them
     try:
-        their_input = await _input_of(stdin)
-        their_ends.append(their_input)
+        stdin_fd = await _stdin_fd(stdin)
+        child_fds.append(stdin_fd)
         leader = await start_group(
-            command, folder, environment, stdin=their_input, stdout=stdout.pipe.theirs, stderr=stderr.pipe.theirs
+            command, folder, environment, stdin=stdin_fd, stdout=stdout.pipe.theirs, stderr=stderr.pipe.theirs
         )
     finally:
-        for end in their_ends:
+        for end in child_fds:
             os.close(end)
     group = Process(leader, stdout.pipe)
     try:
@@ -85,21 +86,21 @@ async def run_capped(
     )
 
 
-async def _input_of(data: bytes | None) -> int:
+async def _stdin_fd(data: bytes | None) -> int:
     """A file descriptor from which `data` can be read. Nothing waits for the program to read it."""
     if data is None:
         return os.open(os.devnull, os.O_RDONLY)
-    theirs, ours = os.pipe()
+    read_fd, write_fd = os.pipe()
     try:
         writer, _ = await asyncio.get_running_loop().connect_write_pipe(
-            asyncio.Protocol, os.fdopen(ours, "wb", buffering=0)
+            asyncio.Protocol, os.fdopen(write_fd, "wb", buffering=0)
         )
     except BaseException:
-        os.close(theirs)
+        os.close(read_fd)
         raise
     writer.write(data)
-    writer.close()  # once all is written
-    return theirs
+    writer.close()  # the pipe closes only after the buffered data has been written
+    return read_fd
 
 
 async def _wait_for_exit_or_flood(leader: asyncio.subprocess.Process, flooded: asyncio.Event, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""A command that has been started, and those that go on in the background."""
+"""Running commands and their output, and jobs, which are the commands that run in the background."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from shortlog.session.log import Session
-from shortlog.tools.commands.outputs import Kept
+from shortlog.tools.commands.outputs import SavedOutput
 from shortlog.tools.commands.process import Process
 from shortlog_core import events as ev
 from shortlog_core.bash.output import OutputWindow
@@ -21,41 +21,42 @@ _POLL_SECONDS = 0.2
 class Running:
     """A command that has been started, and what it has printed."""
 
-    process: Process  # set by whoever starts it, since the process needs `feed` first
+    process: Process  # set by the caller afterwards, since starting the process requires `self.feed`
 
     def __init__(self, outputs: str, marker: str) -> None:
+        """`outputs` is the folder for long output. `marker` tags the status records that bash mixes into the output."""
         self.trace = Trace(marker)
-        self.window = OutputWindow()
+        self.window = OutputWindow()  # the start and end of all the output
         self.began = time.monotonic()
         self.on_output: Callable[[], None] | None = None
         self._unread = OutputWindow()
-        self._kept = Kept(outputs)
+        self._saved = SavedOutput(outputs)  # the full output
 
     def feed(self, data: bytes) -> None:
-        output = self.trace.feed(data)
+        output = self.trace.feed(data)  # takes the status records out
         self.window.feed(output)
         self._unread.feed(output)
-        self._kept.feed(output)
+        self._saved.feed(output)
         if self.on_output:
             self.on_output()
 
     def take_output(self) -> str:
-        """What it has printed since this was last called."""
+        """What the command has printed since this was last called."""
         unread = self._unread
         self._unread = OutputWindow()
-        return unread.text(self._kept.note).rstrip()
+        return unread.text(self._saved.note).rstrip()
 
 
 class Job:
     """A command that goes on in the background."""
 
-    watcher: asyncio.Task[None]  # it ends once `ending` is set
+    watcher: asyncio.Task[None]  # set by `Jobs.adopt`; the task finishes once it has set `ending`
 
     def __init__(self, running: Running, script: Script) -> None:
         self.running = running
         self.script = script
         self.number = 0
-        self.ending: ev.JobEnded | None = None
+        self.ending: ev.JobEnded | None = None  # None while the job runs
         self.stopped = False
 
     @property
@@ -83,7 +84,7 @@ class Jobs:
         job = Job(running, script)
         self.all.append(job)
         job.watcher = asyncio.create_task(self._watch(job))
-        self._announce(job, call_id)
+        self._number_and_log(job, call_id)
         return job.number
 
     def find(self, number: int) -> Job:
@@ -102,9 +103,9 @@ class Jobs:
         self._session = session
         self.all = [job for job in self.all if not job.ending]
         for job in self.all:
-            self._announce(job, call_id="")
+            self._number_and_log(job, call_id="")
 
-    def _announce(self, job: Job, call_id: str) -> None:
+    def _number_and_log(self, job: Job, call_id: str) -> None:
         job.number = self._session.history.next_job
         self._session.emit(ev.JobStarted(job=job.number, command=job.script.source, call_id=call_id))
 
@@ -113,7 +114,8 @@ class Jobs:
         status = await running.process.wait()
         while running.process.running:  # `server &` outlives its shell
             await asyncio.sleep(_POLL_SECONDS)
-        output = running.window.text(lambda: "").rstrip()  # it is only judged, so it needs no note of where it is kept
+        # The callback gives the note on where the full output is saved, which is not needed here.
+        output = running.window.text(lambda: "").rstrip()
         exit_code = None if job.stopped else status
         ran = Ran(output, exit_code, trace=running.trace)
         job.ending = job_ending(job.number, job.script, ran)

@@ -1,4 +1,4 @@
-"""Files that keep whole what was too long for the model."""
+"""Saving the full text of outputs that are too long for the model, so that it can read them from a file."""
 
 import os
 import time
@@ -9,27 +9,27 @@ from shortlog import disk
 from shortlog_core import limits
 from shortlog_core.bash.output import fits, head_and_tail, where_kept
 
-_MOST_HELD_BYTES = limits.MIB
+_MOST_BUFFERED_BYTES = limits.MIB
 _SECONDS_IN_A_DAY = 24 * 60 * 60
 
 
-class Kept:
-    """One output. Its file is made only once its path is asked for, or it is too long to hold."""
+class SavedOutput:
+    """One output, buffered in memory. It moves to a file when `note` is called or the buffer grows too large."""
 
     def __init__(self, folder: str) -> None:
         self._path = Path(folder, f"{os.urandom(4).hex()}.txt")
-        self._held: bytes | None = b""  # None once it goes to the file
+        self._buffer: bytes | None = b""  # None once the output has moved to the file
         self._size = 0
         self._problem = ""
 
     def feed(self, data: bytes) -> None:
         room = max(0, limits.KEPT_OUTPUT_BYTES - self._size)
         self._size += len(data)
-        if self._held is None:
+        if self._buffer is None:
             self._write(data[:room])
             return
-        self._held += data[:room]
-        if self._size > _MOST_HELD_BYTES:
+        self._buffer += data[:room]
+        if self._size > _MOST_BUFFERED_BYTES:
             self._move_to_file()
 
     def note(self) -> str:
@@ -38,10 +38,10 @@ class Kept:
         return self._problem or where_kept(str(self._path), self._size)
 
     def _move_to_file(self) -> None:
-        if self._held is not None:
+        if self._buffer is not None:
             _make_room(self._path.parent.parent)
-            self._write(self._held)
-            self._held = None
+            self._write(self._buffer)
+            self._buffer = None
 
     def _write(self, data: bytes) -> None:
         if not data or self._problem:
@@ -55,16 +55,16 @@ class Kept:
 
 
 def shortened(text: str, folder: str) -> str:
-    """The text as the model gets it. One that is too long loses its middle, and is kept whole in `folder`."""
+    """The text as the model gets it. A text that is too long loses its middle, and is saved in full in `folder`."""
     if fits(text):
         return text
-    kept = Kept(folder)
-    kept.feed(text.encode(errors="replace"))
-    return head_and_tail(text, kept.note())
+    saved = SavedOutput(folder)
+    saved.feed(text.encode(errors="replace"))
+    return head_and_tail(text, saved.note())
 
 
 def _make_room(all_outputs: Path) -> None:
-    """Deletes, in every project's folder, the outputs that are too old and the oldest of those that take too much."""
+    """Deletes the saved outputs, of all projects, that are too old, and the oldest ones beyond the total size limit."""
     room = limits.KEPT_OUTPUTS_BYTES
     oldest = time.time() - limits.KEPT_OUTPUT_DAYS * _SECONDS_IN_A_DAY
     with suppress(OSError):

@@ -9,7 +9,7 @@ from contextlib import suppress
 _GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
 _POLL_SECONDS = 0.01
 _READ_BYTES = 1024 * 1024
-_NO_SIGNAL = 0  # sending it only checks that there is a receiver
+_NO_SIGNAL = 0  # signal 0 only checks that the process group exists
 
 
 async def start_group(
@@ -27,21 +27,21 @@ def shell_status(returncode: int) -> int:
 
 
 class Pipe:
-    """A pipe that passes whatever is written to `theirs` on to `sink`, for as long as any process holds that end."""
+    """A pipe whose data is passed to `sink` as it arrives, until EOF. `theirs` is the write end, for a child."""
 
     def __init__(self, sink: Callable[[bytes], None]) -> None:
         self._sink = sink
-        self._ours, self.theirs = os.pipe()
+        self._read_fd, self.theirs = os.pipe()
         self.is_open = True
-        os.set_blocking(self._ours, False)
-        asyncio.get_running_loop().add_reader(self._ours, self.read)
+        os.set_blocking(self._read_fd, False)
+        asyncio.get_running_loop().add_reader(self._read_fd, self.read)
 
     def read(self) -> None:
-        """Takes all that is waiting: a pipe holds less than one read takes."""
+        """Passes all waiting data to the sink. One read is enough, since `_READ_BYTES` covers a pipe's capacity."""
         if not self.is_open:
             return
         with suppress(BlockingIOError):
-            data = os.read(self._ours, _READ_BYTES)
+            data = os.read(self._read_fd, _READ_BYTES)
             if data:
                 self._sink(data)
             else:
@@ -53,13 +53,13 @@ class Pipe:
 
     def close(self) -> None:
         if self.is_open:
-            asyncio.get_running_loop().remove_reader(self._ours)
-            os.close(self._ours)
+            asyncio.get_running_loop().remove_reader(self._read_fd)
+            os.close(self._read_fd)
             self.is_open = False
 
 
 class Process:
-    """A process group. Its other members, and so its output, may go on after its leader has exited."""
+    """A process group. Its other members may keep running, and printing, after its leader has exited."""
 
     def __init__(self, leader: asyncio.subprocess.Process, output: Pipe) -> None:
         self.pid = leader.pid
@@ -71,7 +71,7 @@ class Process:
     async def start(
         cls, command: Sequence[str], folder: str, environment: Mapping[str, str], sink: Callable[[bytes], None]
     ) -> "Process":
-        """Starts a command with no input. Both of its outputs go to `sink`."""
+        """Starts a command with no stdin. Its stdout and stderr both go to `sink`."""
         output = Pipe(sink)
         try:
             leader = await start_group(
@@ -96,8 +96,8 @@ class Process:
         return shell_status(returncode)
 
     def _signal(self, number: int) -> bool:
-        """Signals the whole group. Returns whether anything is left of it."""
-        if not self._gone:  # once the group is empty, its number may be given to a stranger
+        """Signals the whole group. Returns whether the group still exists."""
+        if not self._gone:  # once the group is empty, its id may be reused by an unrelated process
             try:
                 os.killpg(self.pid, number)
             except (ProcessLookupError, PermissionError):
@@ -106,11 +106,12 @@ class Process:
 
     @property
     def alive(self) -> bool:
+        """Whether the group has any member, even a zombie."""
         return self._signal(_NO_SIGNAL)
 
     @property
     def running(self) -> bool:
-        """Whether any of the group is still at work. `alive` also counts what only waits to be reaped."""
+        """Whether the leader still runs, or other members exist and the output pipe is open. Zombies hold no pipe."""
         return self._leader.returncode is None or (self.output.is_open and self.alive)
 
     async def kill(self) -> None:
@@ -119,7 +120,7 @@ class Process:
         await self.wait()
 
     async def end(self) -> None:
-        """Asks the group to end, and kills what is left of it after a moment."""
+        """Sends the group SIGTERM, and SIGKILL after a grace period."""
         try:
             self._signal(signal.SIGTERM)
             with suppress(TimeoutError):

@@ -50,10 +50,12 @@ class _LiveOutput:
 
 
 class Commands:
-    """Starts commands, and ends whatever is left of them at the close.
+    """Starts commands, and ends any that are still running when it is closed.
 
-    The model's command comes as a `Script`. The user's own comes as plain text: it is not traced, sandboxed or moved
-    to the background. `attributes` are git attributes that keep files of secrets out of what git prints.
+    The model's command comes as a `Script`. The user's own comes as a `str`, and is never traced (made to report each
+    part's exit status), sandboxed or moved to the background.
+
+    In the methods, `attributes` is the text of a gitattributes file that keeps files of secrets out of git's output.
     """
 
     def __init__(
@@ -73,8 +75,9 @@ class Commands:
         self._environment = environment
         self._emit = emit
         self._processes: list[Process] = []
-        self._marker = os.urandom(6).hex()  # it tells a trace's records from the command's own output
-        self._movable: set[asyncio.Future[None]] = set()  # one for each command that could become a job
+        self._marker = os.urandom(6).hex()  # tags the trace's records, to tell them from the command's own output
+        # One future for each foreground command of the model's. Resolving it moves the command to the background.
+        self._move_requests: set[asyncio.Future[None]] = set()
 
     async def foreground(
         self, call_id: str, command: Script | str, folder: str, seconds: float | None, emit: Emit, attributes: str = ""
@@ -92,7 +95,7 @@ class Commands:
             except asyncio.CancelledError:
                 await running.process.end()
                 return Ran(running.take_output(), exit_code=None)
-        if isinstance(command, Script) and not ended.done():
+        if isinstance(command, Script) and not ended.done():  # the user has moved it to the background
             job = self.jobs.adopt(running, command, call_id)
             return Ran(running.take_output(), exit_code=None, job=job)
         running.process.output.discard_the_rest()
@@ -102,11 +105,11 @@ class Commands:
     async def _wait_unless_moved(self, ended: asyncio.Task[int], may_move: bool) -> None:
         moved = asyncio.get_running_loop().create_future()
         if may_move:
-            self._movable.add(moved)
+            self._move_requests.add(moved)
         try:
             await asyncio.wait([ended, moved], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            self._movable.discard(moved)
+            self._move_requests.discard(moved)
 
     async def background(self, call_id: str, script: Script, folder: str, attributes: str) -> int:
         """Starts a job, and returns its number."""
@@ -115,11 +118,11 @@ class Commands:
 
     def move_to_background(self) -> bool:
         """Makes jobs of the model's commands that are running. Returns whether there were any."""
-        if not self._movable:
+        if not self._move_requests:
             return False
-        for moved in self._movable:
+        for moved in self._move_requests:
             moved.set_result(None)
-        self._movable.clear()
+        self._move_requests.clear()
         return True
 
     async def aclose(self) -> None:
@@ -130,47 +133,48 @@ class Commands:
         environment = self._environment() | UNATTENDED
         if isinstance(command, Script):
             source = command.source
-            environment |= self._hiding_variables(attributes, environment)
+            environment |= self._git_attribute_variables(attributes, environment)
             environment |= self._tracing_variables(command, environment)
         else:
             source = command
         check_length(source)
         if not os.path.isdir(folder):
             raise ToolError(f"{folder} is not a folder.")
-        words = ["bash", "-c", "--", source]
+        argv = ["bash", "-c", "--", source]
         if self._sandbox and isinstance(command, Script):
-            words = self._sandbox.prefix() + words
+            argv = self._sandbox.prefix() + argv
         running = Running(self._outputs, self._marker)
-        running.process = await Process.start(words, folder, environment, running.feed)
+        running.process = await Process.start(argv, folder, environment, running.feed)
         self._processes = [process for process in self._processes if process.alive]
         self._processes.append(running.process)
         return running
 
-    def _hiding_variables(self, attributes: str, environment: dict[str, str]) -> dict[str, str]:
-        """The variables that keep files out of what git prints."""
+    def _git_attribute_variables(self, attributes: str, environment: dict[str, str]) -> dict[str, str]:
+        """The environment variables that make git use `attributes`."""
         if not attributes:
             return {}
         try:
             return with_git_attributes(environment, self._scratch.file(attributes))
         except OSError as error:
-            raise ToolError(f"{_no_scratch(error)} Git could show files of secrets, so nothing ran.") from error
+            raise ToolError(f"{_scratch_problem(error)} Git could show files of secrets, so nothing ran.") from error
 
     def _tracing_variables(self, script: Script, environment: dict[str, str]) -> dict[str, str]:
-        """The variables that make bash report how each part of the script ended."""
+        """The environment variables that make bash report the exit status of each part of the script."""
         if not prelude.is_needed(script):
             return {}
         setup = prelude.prelude(script, self._marker, environment.get("BASH_ENV"))
         try:
             return {"BASH_ENV": self._scratch.file(setup)}
-        except OSError as error:  # with a full disk a command must still run: it may be what makes room
-            text = f"{_no_scratch(error)} This command's mark rests on its exit status and output alone."
+        except OSError as error:  # run untraced: on a full disk, this may be the command that frees space
+            text = f"{_scratch_problem(error)} This command's mark rests on its exit status and output alone."
             self._emit(ev.Notice(text=text, level="warning"))
             return {}
 
 
 def _starts_in_background(command: Script | str) -> bool:
+    """Whether the model's command starts something with `&`."""
     return isinstance(command, Script) and any(pipeline.background for pipeline in command.pipelines)
 
 
-def _no_scratch(error: OSError) -> str:
+def _scratch_problem(error: OSError) -> str:
     return f"The temporary folder cannot be written: {error.strerror or error}."

@@ -1,4 +1,4 @@
-"""`--sandbox`: commands run under bubblewrap, and never without it."""
+"""`--sandbox`: commands run under bubblewrap. If that cannot be set up, it is an error, with no fallback."""
 
 import os
 import shutil
@@ -11,9 +11,11 @@ from shortlog.settings.config import Config
 from shortlog.tools.commands.scratch import Scratch
 from shortlog_core.errors import UserError
 
+# These are pointed at the temporary folder, since the home folder is read-only in the sandbox.
 _CACHES = ("XDG_CACHE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE")
-_GIT_SETTINGS = ("config", "config.worktree", "commondir")  # through these, a command could make git run a program
-_NAME_COLUMN = 7  # of /proc/net/unix; a socket with no name lacks it
+# By writing these files in .git, a command could make git run a program later, outside the sandbox.
+_GIT_SETTINGS = ("config", "config.worktree", "commondir")
+_NAME_COLUMN = 7  # the column of /proc/net/unix that holds a socket's path; unnamed sockets lack it
 
 
 class Sandbox:
@@ -29,8 +31,9 @@ class Sandbox:
         self._scratch = scratch
         self._added_folders = [Path(folder) for folder in config.added_folders]
         settings_and_data = (config.folder.resolve(), config.data.resolve())
-        self._our_folders = [folder for folder in settings_and_data if folder.is_relative_to(self._root)]
-        # These are fixed at the start, or a command could point .git at any folder and then write there.
+        self._shortlog_folders = [folder for folder in settings_and_data if folder.is_relative_to(self._root)]
+        # Git folders other than ROOT/.git, as a linked worktree has. They are looked up only once: otherwise a command
+        # could point .git at any folder, and so make that folder writable.
         self._outer_git_folders = [git for git in disk.git_folders(config.root) if git != self._root / ".git"]
         self._made_folders: set[Path] = set()
         self._loopback = _SharedLoopback(bwrap)
@@ -40,7 +43,7 @@ class Sandbox:
             raise UserError(f"The sandbox cannot be set up: {problem}")
 
     def _trial_problem(self) -> str:
-        """Why a command cannot run in it, or "" if one can."""
+        """Runs `true` in the sandbox. Returns why that failed, or "" if it worked."""
         try:
             trial = subprocess.run([*self.prefix(), "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
         except OSError as error:
@@ -50,20 +53,21 @@ class Sandbox:
         return trial.stderr.strip() or f"bwrap exited with {trial.returncode}"
 
     def prefix(self) -> list[str]:
-        """The words to put before a command. They are made anew each time: the last command may have run `git init`."""
+        """The bwrap command line to put before a command. It is rebuilt each time, as `git init` may have been run."""
         temporary = os.path.join(self._scratch.folder(), "tmp")
         os.makedirs(temporary, exist_ok=True)
         git_folders = self._git_folders()
 
-        words = [*self._loopback.entry, self._bwrap, "--unshare-all"]
-        if self._loopback.entry:
-            words.append("--share-net")
+        words = [*self._loopback.join_command, self._bwrap, "--unshare-all"]
+        if self._loopback.join_command:
+            words.append("--share-net")  # stay in the loopback-only namespace just joined, not the host's network
         words += ["--die-with-parent", "--cap-drop", "ALL"]
         words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         words += ["--setenv", "TMPDIR", temporary]
         for variable in _CACHES:
             words += ["--setenv", variable, os.path.join(temporary, variable.lower())]
-        # A git folder gets a mount of its own, since a mount cannot be renamed.
+        # Each git folder gets its own mount, so that a command cannot rename it and replace it.
+        # They are reversed so that a shared git folder is mounted before the worktree's folder inside it.
         for writable in (temporary, *self._added_folders, self._root, *reversed(git_folders)):
             words += ["--bind", str(writable), str(writable)]
         words += self._read_only_mounts(git_folders)
@@ -77,8 +81,8 @@ class Sandbox:
         return self._outer_git_folders + [git for git in inner if git.is_dir()]
 
     def _read_only_mounts(self, git_folders: list[Path]) -> list[str]:
-        """The words that guard whatever would later be run or obeyed outside the sandbox."""
-        folders = [self._root / ".shortlog", *self._our_folders]
+        """The bwrap arguments that protect settings and hooks, which would later take effect outside the sandbox."""
+        folders = [self._root / ".shortlog", *self._shortlog_folders]
         files = []
         for git in git_folders:
             folders.append(git / "hooks")
@@ -105,23 +109,23 @@ class Sandbox:
 
 
 class _SharedLoopback:
-    """A network with only a loopback, which all commands join, so that one can reach a server that another started."""
+    """A loopback-only network namespace that all commands join, so one can reach a server that another started."""
 
     def __init__(self, bwrap: str) -> None:
-        self.entry: list[str] = []  # the words that put a command on it; none where it cannot be had
+        self.join_command: list[str] = []  # the nsenter prefix that joins the namespace; empty if that is unavailable
         self._holder: subprocess.Popen[bytes] | None = None
         nsenter = shutil.which("nsenter")
         if not nsenter:
             return
         with suppress(OSError, ValueError):
             holder_pid = self._start_holder(bwrap)
-            entry = [nsenter, f"--target={holder_pid}", "--user", "--net", "--preserve-credentials"]
-            trial = [*entry, bwrap, "--unshare-all", "--share-net", "--ro-bind", "/", "/", "true"]
+            join_command = [nsenter, f"--target={holder_pid}", "--user", "--net", "--preserve-credentials"]
+            trial = [*join_command, bwrap, "--unshare-all", "--share-net", "--ro-bind", "/", "/", "true"]
             if subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
-                self.entry = entry
+                self.join_command = join_command
 
     def _start_holder(self, bwrap: str) -> int:
-        """Starts a process that keeps the network alive until its input is closed, and returns its id."""
+        """Starts a process that keeps the namespace alive until its stdin is closed, and returns its PID."""
         options = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
         self._holder = subprocess.Popen(
             [bwrap, *options, "sh", "-c", "echo $$; read _"],
@@ -136,11 +140,11 @@ class _SharedLoopback:
 
     def close(self) -> None:
         if self._holder:
-            self._holder.communicate()
+            self._holder.communicate()  # closes its stdin, and waits for it to exit
 
 
 def _socket_files() -> list[str]:
-    """The socket files that are in use on this machine, but for those in /dev, which the sandbox replaces."""
+    """The Unix socket files in use on this machine, except those in /dev, which the sandbox replaces."""
     paths = set()
     for row in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines():
         columns = row.split(maxsplit=_NAME_COLUMN)

@@ -1,4 +1,4 @@
-"""A private temporary folder. Something else may clean it away at any time, so each use makes it again."""
+"""A private temporary folder. A cleaner of /tmp may delete it at any time, so each use recreates it if necessary."""
 
 import os
 import shutil
@@ -20,15 +20,16 @@ class Scratch:
             self._path = os.path.join(temporary, f"shortlog-{os.urandom(8).hex()}")
         os.makedirs(self._path, mode=0o700, exist_ok=True)
         status = os.lstat(self._path)
-        if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid():  # others have seen its name by now
+        # If the folder was deleted, another user could have put a folder or symlink of their own under its name.
+        if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid():
             raise PermissionError(f"{self._path} is no longer this user's folder")
         return self._path
 
     def file(self, text: str) -> str:
-        """The path of a file that holds all of `text`. Raises OSError."""
+        """The path of a file that holds `text`. It is named by a hash of the text, and so is reused. Raises OSError."""
         data = os.fsencode(text)
         path = os.path.join(self.folder(), f"setup-{version_of(data)}")
-        if not os.path.isfile(path) or os.path.getsize(path) != len(data):
+        if not os.path.isfile(path) or os.path.getsize(path) != len(data):  # missing or truncated
             write_whole(path, data)
         return path
 

@@ -1,4 +1,4 @@
-"""One connection through the MCP SDK. This module is imported only when a server is set."""
+"""One connection through the MCP SDK. The SDK is slow to load, so this is imported only if a server is configured."""
 
 import asyncio
 import json
@@ -36,7 +36,7 @@ from shortlog_core.tools.mcp_wire import ServerFault, last_words, too_long
 _MOST_UNSENT = 1_000
 _LOGIN_COMMAND = "/mcp login"
 
-logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its warnings are printed through the prompt
+logging.getLogger("mcp").addHandler(logging.NullHandler())  # otherwise the SDK's warnings garble the screen
 
 
 class Connection:
@@ -50,33 +50,39 @@ class Connection:
         tokens: Path,
         tell: Callable[[str], None] | None,
     ) -> None:
-        """`tell` shows the user a message. It is given only when they have asked to sign in."""
+        """`tokens` is the folder for OAuth tokens.
+
+        `tell` shows the user a message. It is None unless the user has asked to sign in.
+        """
         self.instructions = ""
         self.resources: list[str] = []
         self.lost = False
-        self.forgotten = False  # it is lost because the server no longer knows its session
+        self.forgotten = False  # the connection was lost because the server no longer knows our session id
         self._settings = settings
         self._folder = os.path.join(root, settings.cwd)
         self._environment = environment | project_variables(root) | settings.env
-        self._tokens = tokens
+        self._token_folder = tokens
         self._tell = tell
         self._client: Client | None = None
         self._lister = Lister()
         self._stderr = b""
         self._fault: ServerFault | None = None
-        self._relaying: asyncio.Task[None] | None = None
-        self._requests = 0  # that wait for their answers
-        self._idle = asyncio.Event()  # no request waits for its answer
-        self._news = asyncio.Event()  # its tools have changed, or it is lost
-        self._listed = asyncio.Event()  # its tools have been listed since the last news
+        self._relay_task: asyncio.Task[None] | None = None
+        self._pending_requests = 0
+        self._idle = asyncio.Event()  # set when no request is pending
+        self._changed = asyncio.Event()  # set when the server's tools change or the connection is lost
+        self._listed = asyncio.Event()  # set once the tools have been listed again after a change
 
     async def serve(self, ready: Callable[[ServerListing], None]) -> str:
-        """Connects, reports the tools whenever they change, and stays until cancelled. Returns why it failed."""
+        """Connects, and calls `ready` with the tools at first and after each change.
+
+        Runs until it is cancelled or the connection fails. In the latter case it returns the reason.
+        """
         problem = await self._try_transports(ready)
         self.lost = True
-        self._listed.set()
-        if words := last_words(self._stderr):
-            problem += f" ({words})"
+        self._listed.set()  # releases any call that waits for a new list
+        if stderr_line := last_words(self._stderr):
+            problem += f" ({stderr_line})"
         return one_line(problem, 300)
 
     async def _try_transports(self, ready: Callable[[ServerListing], None]) -> str:
@@ -92,6 +98,7 @@ class Connection:
                 problem = _reason(error, self._settings.name)
             if self._fault:
                 return str(self._fault)
+            # If the server connected or asked for a sign-in, trying another transport would not help.
             was_the_right_transport = self._client is not None or _LOGIN_COMMAND in problem
             if was_the_right_transport:
                 return problem
@@ -104,11 +111,11 @@ class Connection:
         async with asyncio.timeout(seconds) as start_limit:
             transport = await self._transport(kind)
             client = Client(
-                self._noticing_the_end(transport),
+                self._watching_for_close(transport),
                 message_handler=self._on_message,
                 middleware=[self._lister.sift],
                 cache=None,
-                validate_tool_results=False,  # or a flawed outputSchema makes a call that has run look failed
+                validate_tool_results=False,  # otherwise a flawed outputSchema makes a successful call look failed
             )
             async with client:
                 await self._keep_listing(client, ready, start_limit)
@@ -122,48 +129,49 @@ class Connection:
         listening = asyncio.create_task(self._subscribe(client))
         try:
             if client.server_capabilities.resources:
-                with suppress(MCPError, ValidationError):  # the list only completes an @mention
+                with suppress(MCPError, ValidationError):  # not essential: the list only serves to complete @mentions
                     page = await client.list_resources()
                     self.resources = [str(resource.uri) for resource in page.resources]
             while not self.lost:
-                self._news.clear()
+                self._changed.clear()
                 ready(await self._lister.tools(client))
-                start_limit.reschedule(when=None)
+                start_limit.reschedule(when=None)  # the server has started, so cancel the start-up timeout
                 self._listed.set()
-                await self._news.wait()
-            if self.forgotten:  # other requests are about to be refused too, and only then can they be repeated
+                await self._changed.wait()
+            # Let pending requests get their own "unknown session" errors, which make them safe to repeat.
+            if self.forgotten:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._idle.wait(), limits.MCP_WAIT_SECONDS)
         finally:
             listening.cancel()
 
     async def _subscribe(self, client: Client) -> None:
-        """Asks to hear of changes. In the newer protocol, they are sent only to those who ask."""
+        """Subscribes to changes of the tool list. Newer protocol versions send them only to subscribers."""
         tools = client.server_capabilities.tools
         if tools and tools.list_changed:
-            with suppress(Exception):
+            with suppress(Exception):  # older servers have no subscriptions, and notify `_on_message` instead
                 async with client.listen(tools_list_changed=True) as changes:
                     async for _ in changes:
-                        self._note_news()
+                        self._note_change()
 
     async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
-            self._note_news()
+            self._note_change()
 
-    def _note_news(self) -> None:
+    def _note_change(self) -> None:
         self._listed.clear()
-        self._news.set()
+        self._changed.set()
 
-    def _lose(self) -> None:
+    def _mark_lost(self) -> None:
         self.lost = True
-        self._note_news()
+        self._note_change()
 
     def _fail(self, fault: ServerFault) -> None:
         """Ends the connection for a reason that a transport has found."""
         self._fault = self._fault or fault
-        self._lose()
-        if self._relaying:
-            self._relaying.cancel()  # which fails the requests that wait
+        self._mark_lost()
+        if self._relay_task:
+            self._relay_task.cancel()  # this makes the pending requests fail
 
     def _keep_stderr(self, data: bytes) -> None:
         self._stderr = (self._stderr + data)[-limits.MCP_STDERR_BYTES :]
@@ -174,7 +182,7 @@ class Connection:
             command = [settings.command, *settings.args]
             return stdio_transport(command, self._folder, self._environment, self._keep_stderr, self._fail)
         headers = httpx2.Headers(settings.headers)
-        auth = authorisation(settings, self._tokens, self._tell)
+        auth = authorisation(settings, self._token_folder, self._tell)
         if settings.headers_helper:
             helper = HeadersHelper(settings, self._folder, self._environment, self._fail)
             await helper.run()
@@ -184,33 +192,33 @@ class Connection:
         return transport(settings.url, headers, auth, self._fail)
 
     @asynccontextmanager
-    async def _noticing_the_end(self, transport: Transport) -> AsyncIterator[tuple[Any, Any]]:
-        """The transport, watched: the SDK tells of a dead server only at the next call."""
+    async def _watching_for_close(self, transport: Transport) -> AsyncIterator[tuple[Any, Any]]:
+        """Wraps the transport to notice at once when it closes. The SDK reports a dead server only at the next call."""
         to_sdk, received = anyio.create_memory_object_stream[Any]()
         async with transport as (incoming, outgoing):
-            counted = _Counted(outgoing)
-            self._relaying = asyncio.create_task(self._relay(incoming, to_sdk, counted))
+            counted = _CountingStream(outgoing)
+            self._relay_task = asyncio.create_task(self._relay(incoming, to_sdk, counted))
             try:
                 yield received, counted
             finally:
-                self._relaying.cancel()
+                self._relay_task.cancel()
 
     async def _relay(
-        self, incoming: AsyncIterable[Any], to_sdk: MemoryObjectSendStream[Any], outgoing: "_Counted"
+        self, incoming: AsyncIterable[Any], to_sdk: MemoryObjectSendStream[Any], outgoing: "_CountingStream"
     ) -> None:
         """Passes the server's messages on to the SDK. When they end, the connection is lost."""
         with to_sdk, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             async for message in incoming:
-                if outgoing.unsent > _MOST_UNSENT:  # each answer that waits holds a task
+                if outgoing.unsent > _MOST_UNSENT:  # each unsent reply to the server keeps a task alive
                     self._fail(ServerFault("it sends requests faster than it takes the answers"))
                 await to_sdk.send(message)
-        self._lose()
+        self._mark_lost()
 
     @asynccontextmanager
     async def _request(self, failure: str) -> AsyncIterator[Client]:
         """The client, for one request. An error becomes a ToolError whose message begins with `failure`."""
         assert self._client
-        self._requests += 1
+        self._pending_requests += 1
         self._idle.clear()
         try:
             async with asyncio.timeout(self._settings.timeout):
@@ -218,26 +226,28 @@ class Connection:
         except SessionNotFoundError as error:
             self.forgotten = True
             self._fault = ServerFault(_reason(error, self._settings.name))
-            self._lose()
+            self._mark_lost()
             raise SessionForgotten(f"{failure}: {self._fault}.") from error
         except Exception as error:
             reason = _reason(error, self._settings.name)
-            if reason == str(too_long()):
+            if reason == str(too_long()):  # an oversized message ends the whole connection
                 self._fail(too_long())
             if getattr(error, "code", None) == types.CONNECTION_CLOSED:
-                self._lose()
+                self._mark_lost()
                 raise ConnectionLost(failure) from error
             raise ToolError(f"{failure}: {reason.removesuffix('.')}.") from error
         finally:
-            self._requests -= 1
-            if not self._requests:
+            self._pending_requests -= 1
+            if not self._pending_requests:
                 self._idle.set()
 
     async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
-        json.dumps(args, ensure_ascii=False).encode()  # a lone surrogate must fail here, not in the transport
+        # Raises UnicodeEncodeError for a lone surrogate, which would otherwise fail inside the transport.
+        json.dumps(args, ensure_ascii=False).encode()
         async with self._request(f"MCP server {self._settings.name}") as client:
             result = await client.call_tool(name, args)
-        with suppress(TimeoutError):  # the call may have changed the tools, which the next request should know
+        # If the call has changed the server's tools, wait for the new list, so that the model's next request has it.
+        with suppress(TimeoutError):
             await asyncio.wait_for(self._listed.wait(), limits.MCP_WAIT_SECONDS)
         return content.tool_result(call_id, result)
 
@@ -248,7 +258,7 @@ class Connection:
         return content.attachment(name, resource)
 
 
-class _Counted(ObjectSendStream[Any]):
+class _CountingStream(ObjectSendStream[Any]):
     """A transport's outgoing stream, with the number of messages that wait to be sent."""
 
     def __init__(self, stream: Any) -> None:
@@ -267,7 +277,7 @@ class _Counted(ObjectSendStream[Any]):
 
 
 def _reason(error: BaseException, server: str) -> str:
-    """What an error of the SDK's means, in words that follow the server's name."""
+    """An SDK error as a phrase to show after the server's name, such as "it did not answer in time"."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     match error:
@@ -279,6 +289,6 @@ def _reason(error: BaseException, server: str) -> str:
             return "it has forgotten the session"
         case TimeoutError():
             return "it did not answer in time"
-    if "event exceeded" in str(error):  # the SDK passes on only the text of this error
+    if "event exceeded" in str(error):  # an oversized server-sent event; the SDK passes on only the error's text
         return str(too_long())
     return str(error) or type(error).__name__

@@ -13,7 +13,7 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def tool_result(call_id: str, result: types.CallToolResult) -> ev.ToolResult:
-    """A call's result: all of its text, and the first image that a model can take."""
+    """A call's result: all of its text, and the first image whose type and size models accept."""
     image = _first_usable_image(result)
     texts = [IMAGE_FOLLOWS if part == image else _as_text(part) for part in result.content]
     output = "\n".join(texts)

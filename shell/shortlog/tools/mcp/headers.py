@@ -14,7 +14,10 @@ REFUSED_STATUSES = (401, 403)
 
 
 class HeadersHelper(httpx2.Auth):
-    """An HTTP client's `auth` that sends the helper's headers. If they are refused, it renews them and tries again."""
+    """An HTTP client's `auth` that sends the helper's headers. On 401 or 403 it reruns the helper and retries once.
+
+    `fail` is a callback that ends the connection with a reason.
+    """
 
     def __init__(
         self, server: McpServer, folder: str, environment: Mapping[str, str], fail: Callable[[ServerFault], None]
@@ -25,12 +28,16 @@ class HeadersHelper(httpx2.Auth):
         self._fail = fail
         self._environment = {
             **environment,
+            # Helpers that were written for Claude Code expect these names.
             "CLAUDE_CODE_MCP_SERVER_NAME": server.name,
             "CLAUDE_CODE_MCP_SERVER_URL": server.url,
         }
 
     async def run(self) -> None:
-        """Sets `headers`. Raises ServerFault, and tells `fail` of it too, since the SDK swallows some errors."""
+        """Runs the helper and sets `headers`.
+
+        A ServerFault is passed to `fail` as well as raised, since the SDK swallows some exceptions.
+        """
         try:
             run = await self._run_command()
             self.headers = helper_headers(shell_status(run.returncode), run.stdout)
@@ -58,11 +65,13 @@ class HeadersHelper(httpx2.Auth):
     async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
         request.headers.update(self.headers)
         response = yield request
-        if response.status_code not in REFUSED_STATUSES or request.method == "DELETE":  # DELETE only says goodbye
+        # A DELETE only closes the session, which is not worth a retry.
+        if response.status_code not in REFUSED_STATUSES or request.method == "DELETE":
             return
         await self.run()
         request.headers.update(self.headers)
         response = yield request
         status = response.status_code
+        # POST carries the messages. A refused GET is not fatal, since that stream is optional.
         if status in REFUSED_STATUSES and request.method == "POST":
             self._fail(ServerFault(f"it refused its headersHelper's headers, with HTTP status {status}"))

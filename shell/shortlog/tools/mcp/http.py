@@ -1,4 +1,7 @@
-"""The transports to an MCP server at a URL: the SDK's, on an HTTP client that watches what comes back."""
+"""The SDK's HTTP transports to an MCP server, with hooks that limit response sizes and normalise errors.
+
+Throughout, `fail` is a callback that ends the connection with a reason.
+"""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
@@ -15,7 +18,7 @@ from shortlog_core import limits
 from shortlog_core.tools.mcp_wire import ServerFault, refusal, too_long
 
 _CONNECT_SECONDS = 20
-_GOODBYE_SECONDS = 2
+_CLOSE_SESSION_SECONDS = 2
 
 
 @asynccontextmanager
@@ -25,14 +28,14 @@ async def http_transport(
     """The newer transport, streamable HTTP, in which each request gets its own response."""
 
     async def before(request: httpx2.Request) -> None:
-        if request.method == "DELETE":  # it ends the session, and a server that hangs must not hold up quitting
-            request.extensions["timeout"] = httpx2.Timeout(_GOODBYE_SECONDS).as_dict()
+        if request.method == "DELETE":  # DELETE ends the session; a server that hangs must not delay quitting
+            request.extensions["timeout"] = httpx2.Timeout(_CLOSE_SESSION_SECONDS).as_dict()
 
     async def after(response: httpx2.Response) -> None:
         if not _is_event_stream(response):
-            _cap(response, fail)
+            _limit_body_size(response, fail)
         if response.is_error and response.request.method == "POST":
-            await _restate_error(response)
+            await _normalise_error(response)
 
     async with (
         _client(url, headers, auth, {"request": [before], "response": [after]}) as http,
@@ -45,14 +48,14 @@ async def http_transport(
 async def sse_transport(
     url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, fail: Callable[[ServerFault], None]
 ) -> AsyncIterator[tuple[Any, Any]]:
-    """The older transport, in which every answer comes on one stream of events."""
+    """The older transport, in which all responses come on one stream of server-sent events (SSE)."""
 
     async def after(response: httpx2.Response) -> None:
         is_post = response.request.method == "POST"
         if is_post or not _is_event_stream(response):
-            _cap(response, fail)
-        # The SDK would only log it, and the call would wait until its time is up.
-        if is_post and response.is_error and not _deals_with(auth, response.status_code):
+            _limit_body_size(response, fail)
+        # The SDK would only log a failed POST, and the call would wait until it times out.
+        if is_post and response.is_error and not _auth_handles(auth, response.status_code):
             fail(ServerFault(f"it refused a message with HTTP status {response.status_code}"))
 
     http = _client(url, headers, auth, {"response": [after]})
@@ -62,9 +65,9 @@ async def sse_transport(
         yield streams
 
 
-def _deals_with(auth: httpx2.Auth | None, status: int) -> bool:
-    """Whether `auth` repeats, or fails, a request that gets this status."""
-    if isinstance(auth, UserAuth):
+def _auth_handles(auth: httpx2.Auth | None, status: int) -> bool:
+    """Whether `auth` itself reacts to this HTTP status, by retrying the request or by raising an error."""
+    if isinstance(auth, UserAuth):  # the SDK's OAuth, which also reports 404 as an unknown session
         return status in (*REFUSED_STATUSES, 404)
     return auth is not None and status in REFUSED_STATUSES
 
@@ -75,12 +78,12 @@ def _client(url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, hooks: 
 
 
 def _is_event_stream(response: httpx2.Response) -> bool:
-    """Whether the SDK reads it event by event, and so caps each event itself."""
+    """Whether the response is an SSE stream. The SDK limits the size of each event of those itself."""
     return response.is_success and response.headers.get("content-type", "").lower().startswith("text/event-stream")
 
 
-async def _restate_error(response: httpx2.Response) -> None:
-    """Puts an error in the form from which the SDK can tell its cause."""
+async def _normalise_error(response: httpx2.Response) -> None:
+    """Rewrites an error response as the SDK expects it: a JSON-RPC body, and 404 for an unknown session."""
     original = httpx2.Response(response.status_code, stream=response.stream)
     in_session = MCP_SESSION_ID in response.request.headers
     restated = refusal(response.status_code, await original.aread(), in_session)
@@ -89,27 +92,27 @@ async def _restate_error(response: httpx2.Response) -> None:
     response.stream = httpx2.ByteStream(restated.body)
 
 
-def _cap(response: httpx2.Response, fail: Callable[[ServerFault], None]) -> None:
-    """Makes reading the body fail at the limit. It counts unpacked bytes, since a small gzip can hold gigabytes."""
-    packed = httpx2.Response(response.status_code, headers=response.headers.copy(), stream=response.stream)
-    response.headers.pop("content-encoding", None)
-    response.stream = _CappedBody(packed, fail)
+def _limit_body_size(response: httpx2.Response, fail: Callable[[ServerFault], None]) -> None:
+    """Makes reading the body fail at the limit. Decompressed bytes count, since a small gzip can hold gigabytes."""
+    compressed = httpx2.Response(response.status_code, headers=response.headers.copy(), stream=response.stream)
+    response.headers.pop("content-encoding", None)  # the new stream is already decompressed
+    response.stream = _CappedBody(compressed, fail)
 
 
 class _CappedBody(httpx2.AsyncByteStream):
-    def __init__(self, packed: httpx2.Response, fail: Callable[[ServerFault], None]) -> None:
-        self._packed = packed
+    def __init__(self, compressed: httpx2.Response, fail: Callable[[ServerFault], None]) -> None:
+        self._compressed = compressed
         self._fail = fail
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
-        async with aclosing(self._packed.aiter_bytes()) as chunks:
+        async with aclosing(self._compressed.aiter_bytes()) as chunks:
             async for chunk in chunks:
                 size += len(chunk)
                 if size > limits.MCP_MESSAGE_BYTES:
-                    self._fail(too_long())  # the SDK swallows what is raised on some of its paths
+                    self._fail(too_long())  # raising is not enough, since the SDK sometimes swallows the exception
                     raise too_long()
                 yield chunk
 
     async def aclose(self) -> None:
-        await self._packed.aclose()
+        await self._compressed.aclose()

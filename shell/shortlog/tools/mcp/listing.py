@@ -1,4 +1,4 @@
-"""Listing an MCP server's tools so that one malformed tool does not cost the others."""
+"""Listing an MCP server's tools so that one malformed tool does not make the others unavailable."""
 
 import json
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from shortlog_core.tools.mcp import LeftOut
 from shortlog_core.values import Json
 
 _LIST = "tools/list"
-# The SDK itself drops a well-formed tool for this one reason, as the specification demands.
+# The only reason for which the SDK itself drops a tool that passed validation, as the MCP specification demands.
 _DROPPED_BY_THE_SDK = "an x-mcp-header in its inputSchema is not valid"
 
 
@@ -25,14 +25,14 @@ class ServerListing(NamedTuple):
 
 
 class Lister:
-    """Lists a server's tools. `sift` must be the client's middleware, or the SDK refuses a whole page for one tool."""
+    """Lists a server's tools. Install `sift` as the client's middleware, or one bad tool fails its whole page."""
 
     def __init__(self) -> None:
-        self._problems: dict[str, str] = {}  # of each tool that the server has listed; "" if it is well formed
-        self._size = 0
+        self._problems: dict[str, str] = {}  # by tool name; "" for a well-formed tool
+        self._size = 0  # of all pages so far, as JSON
 
     async def sift(self, message: MCPMessage[ClientSession], send: SendNext) -> Json:
-        """Takes the malformed tools out of a page, and notes why."""
+        """Middleware that removes the malformed tools from a `tools/list` response, and records what was wrong."""
         page = await send(message)
         if message.method != _LIST or not isinstance(page.get("tools"), list):
             return page
@@ -40,6 +40,7 @@ class Lister:
         version = message.context.protocol_version or types.DEFAULT_NEGOTIATED_VERSION
         kept = []
         for tool in page["tools"]:
+            # Validate each tool alone, as a page of one.
             problem = _problem(page | {"tools": [tool]}, version)
             self._problems[_name(tool)] = problem
             if not problem:

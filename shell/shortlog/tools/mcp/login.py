@@ -23,9 +23,10 @@ from shortlog_core.settings.servers import McpServer, OAuth
 
 
 def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] | None) -> httpx2.Auth | None:
-    """What adds the stored token to each request, or None for a server that is never signed in to.
+    """The `auth` that adds the stored OAuth token to each request, or None if the server does not use OAuth.
 
-    `tell` shows the user a message. It is given only when they have asked to sign in.
+    `tokens` is the folder in which tokens are stored. `tell` shows the user a message, and is None unless the user has
+    asked to sign in.
     """
     if server.oauth is None:
         return None
@@ -42,7 +43,7 @@ def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] |
         store=FileOAuthStore(disk.private_folder(tokens), encryption_key=None),
         authorization_handler=open_browser if tell else None,
         server_settings={server.url: _settings(server.oauth)},
-        steps=_GivenClient(client_id) if client_id else None,
+        steps=_PreRegisteredClient(client_id) if client_id else None,
     )
     return app.auth(server.url, user_id="local")
 
@@ -50,13 +51,16 @@ def authorisation(server: McpServer, tokens: Path, tell: Callable[[str], None] |
 def _settings(oauth: OAuth) -> ServerSettings:
     if not oauth.client_id and not oauth.callback_port:
         return ServerSettings(scopes=oauth.scopes)
-    # A client that was registered for a .mcp.json has this address, and some servers compare it letter by letter.
+    # OAuth clients named in a .mcp.json are registered with this redirect URI, and some servers require an exact match.
     callback = f"http://localhost:{oauth.callback_port}/callback"
     return ServerSettings(scopes=oauth.scopes, redirect_uri=callback, allow_fixed_redirect_uri=True)
 
 
-class _GivenClient(OAuthSteps):
-    """Signs in as a client that is already registered. The SDK's setting for that needs the issuer beforehand."""
+class _PreRegisteredClient(OAuthSteps):
+    """Signs in with a configured client id, skipping dynamic client registration.
+
+    The SDK has a setting for this, but it requires the issuer, which is known only after discovery.
+    """
 
     def __init__(self, client_id: str) -> None:
         self._client_id = client_id

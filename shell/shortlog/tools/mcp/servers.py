@@ -37,13 +37,13 @@ T = TypeVar("T")
 
 
 class _ServerTool(NamedTuple):
-    own_name: str  # as its server knows it
+    own_name: str  # the server's name for the tool, without the mcp__SERVER__ prefix
     spec: Spec
 
 
 @dataclass(eq=False, repr=False)
 class Server:
-    """One server of the settings, and how it stands."""
+    """One configured server and its current state."""
 
     settings: McpServer
     state: Literal["starting", "ready", "failed"] = "starting"
@@ -52,7 +52,7 @@ class Server:
     left_out: tuple[LeftOut, ...] = ()
     task: asyncio.Task[None] | None = None
     connection: "Connection | None" = None
-    settled: asyncio.Event = field(default_factory=asyncio.Event)  # it is ready or has failed
+    settled: asyncio.Event = field(default_factory=asyncio.Event)  # set once the state is no longer "starting"
 
     @property
     def name(self) -> str:
@@ -83,38 +83,40 @@ class McpServers:
         server.task = asyncio.create_task(self._serve(server, signing_in))
 
     async def _serve(self, server: Server, signing_in: bool) -> None:
-        await asyncio.to_thread(importlib.import_module, "shortlog.tools.mcp.client")  # it takes about a second
+        # Importing the SDK takes about a second, so do it in a thread first. The import below is then instant.
+        await asyncio.to_thread(importlib.import_module, "shortlog.tools.mcp.client")
         from shortlog.tools.mcp.client import Connection
 
         self._sdk_loaded.set()
         tell = self._tell if signing_in else None
         server.connection = Connection(server.settings, self._root, self._environment(), self._data / "oauth", tell)
-        server.problem = await server.connection.serve(partial(self._ready, server))
+        server.problem = await server.connection.serve(partial(self._on_listing, server))
         outcome = "stopped" if server.state == "ready" else "did not start"
         server.state = "failed"
         server.settled.set()
-        if not server.connection.forgotten:  # the request that found that out begins a new session
+        # An expired session needs no warning: the request that noticed it reconnects.
+        if not server.connection.forgotten:
             self._warn(f"MCP server {server.name} {outcome}: {server.problem}")
 
-    def _ready(self, server: Server, listing: "ServerListing") -> None:
-        """Takes a server's list of tools, at its start and after each change."""
-        self._take_tools(server, listing)
-        self._note_left_out(server, listing)
+    def _on_listing(self, server: Server, listing: "ServerListing") -> None:
+        """Called with a server's list of tools, when the server starts and after each change."""
+        self._register_tools(server, listing)
+        self._warn_of_left_out(server, listing)
         server.state = "ready"
         server.settled.set()
 
-    def _take_tools(self, server: Server, listing: "ServerListing") -> None:
+    def _register_tools(self, server: Server, listing: "ServerListing") -> None:
         server.tools = {}
         taken = {name for other in self.servers for name in other.tools}
         for tool in listing.tools:
-            if server.settings.offers(tool.name):
+            if server.settings.offers(tool.name):  # the settings may exclude some tools
                 name = mcp_tool_name(server.name, tool.name, taken)
                 taken.add(name)
                 description = clip(tool.description, limits.MCP_TEXT_CHARS)
                 spec = Foreign(name, description, acceptable(tool.parameters))
                 server.tools[name] = _ServerTool(tool.name, spec)
 
-    def _note_left_out(self, server: Server, listing: "ServerListing") -> None:
+    def _warn_of_left_out(self, server: Server, listing: "ServerListing") -> None:
         left_out = [tool for tool in listing.left_out if server.settings.offers(tool.name)]
         if not listing.is_whole:
             left_out.append(LeftOut("the rest of its tools", "its list is too long"))
@@ -155,7 +157,8 @@ class McpServers:
         self._waited = True
 
     async def wait_for(self, name: str) -> None:
-        """Waits for the server that may yet bring a tool of this name. Raises ToolError if it did not start."""
+        """Waits for any starting server that may provide the tool `name`. Raises ToolError if all of them failed."""
+        # There can be several: mcp__a__b__c could belong to the server `a` or to `a__b`.
         candidates = [server for server in self.servers if may_be_of(server.name, name)]
         for server in candidates:
             if any(name in candidate.tools for candidate in candidates):
@@ -180,11 +183,11 @@ class McpServers:
         ]
 
     def specs(self) -> list[Spec]:
-        """Every server's tools. A server that has stopped keeps its own, since a call starts it again."""
+        """Every server's tools. A stopped server's tools are included, since a call restarts the server."""
         return [tool.spec for server in self.servers for tool in server.tools.values()]
 
     def instructions(self) -> dict[str, str]:
-        """What the model is told about the servers, by subject."""
+        """What the model is told about the servers. Each key is a phrase that names the topic of its text."""
         facts = {}
         for server in self.servers:
             name = server.name
@@ -196,7 +199,7 @@ class McpServers:
         return facts
 
     def resources(self) -> list[str]:
-        """Every server's resources, as a message mentions them after an @."""
+        """Every server's resources as `server:uri`, which is how the user mentions one after an @."""
         names = []
         for server in self.servers:
             if server.connection:
@@ -204,38 +207,39 @@ class McpServers:
         return names
 
     async def attached(self, typed: str) -> list[ev.Attachment]:
-        """The resources that a message mentions, each once."""
+        """Reads the resources that the user's message mentions as `@server:uri`, each once."""
         by_name = {server.name: server for server in self.servers}
         resources = []
         for spellings in mentions(typed):
             if not spellings:
                 continue
-            resource = resource_named(spellings[-1], by_name)
+            resource = resource_named(spellings[-1], by_name)  # the last spelling has no trailing punctuation
             if resource and resource not in resources:
                 resources.append(resource)
         return [await self._read(by_name[name], uri) for name, uri in resources]
 
     async def _read(self, server: Server, uri: str) -> ev.Attachment:
-        return await self._ask(server, lambda connection: connection.read(uri))
+        return await self._request_with_retry(server, lambda connection: connection.read(uri))
 
-    async def _ask(self, server: Server, request: Callable[["Connection"], Awaitable[T]]) -> T:
-        """Makes a request. It is repeated only if it surely has not run: once, where the session was unknown."""
+    async def _request_with_retry(self, server: Server, request: Callable[["Connection"], Awaitable[T]]) -> T:
+        """Makes a request. It is retried once if the server had forgotten the session, as it then has not run."""
         try:
             try:
-                return await request(await self._connected(server))
+                return await request(await self._live_connection(server))
             except SessionForgotten:
-                return await request(await self._connected(server))
+                return await request(await self._live_connection(server))
         except ConnectionLost as error:
-            await self._wound_down(server)
+            await self._wait_if_closing(server)
             raise ToolError(f"{error}: {server.problem}.") from error
 
-    async def _wound_down(self, server: Server) -> None:
-        """Waits until a connection that is lost has ended, and its problem is known."""
+    async def _wait_if_closing(self, server: Server) -> None:
+        """If the connection has just been lost, waits for the server's task to end and set `server.problem`."""
         if server.state == "ready" and server.task and server.connection and server.connection.lost:
             await asyncio.wait([server.task])
 
-    async def _connected(self, server: Server) -> "Connection":
-        await self._wound_down(server)
+    async def _live_connection(self, server: Server) -> "Connection":
+        """The server's connection, after restarting the server if it had stopped. Raises ToolError if that fails."""
+        await self._wait_if_closing(server)
         if server.state == "failed":
             self._launch(server)
         await server.settled.wait()
@@ -246,7 +250,7 @@ class McpServers:
     async def call(self, call_id: str, name: str, args: ev.Json) -> ev.ToolResult:
         server = self._server_with(name)
         own_name = server.tools[name].own_name
-        return await self._ask(server, lambda connection: connection.call(call_id, own_name, args))
+        return await self._request_with_retry(server, lambda connection: connection.call(call_id, own_name, args))
 
     def _server_with(self, tool: str) -> Server:
         for server in self.servers:

@@ -1,4 +1,4 @@
-"""The transport to an MCP server that is a program. The SDK's own would hold a line of any length."""
+"""The stdio transport to an MCP server. It replaces the SDK's, which buffers a line without any limit on its size."""
 
 import asyncio
 import os
@@ -26,14 +26,17 @@ async def stdio_transport(
     stderr: Callable[[bytes], None],
     fail: Callable[[ServerFault], None],
 ) -> AsyncIterator[tuple[Any, Any]]:
-    """Runs the server in a process group of its own, and ends all of that group on the way out."""
-    errors = Pipe(stderr)
-    child, our_output = await _start(command, folder, environment, errors)
+    """Runs the server in a process group of its own, and ends the whole group on exit.
+
+    `stderr` receives what the server prints there. `fail` ends the connection with a reason.
+    """
+    stderr_pipe = Pipe(stderr)
+    child, stdout_read_fd = await _start(command, folder, environment, stderr_pipe)
     assert child.stdin
-    process = Process(child, errors)
+    process = Process(child, stderr_pipe)
     deliver, incoming = anyio.create_memory_object_stream[SessionMessage]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
-    reading = asyncio.create_task(_read(our_output, deliver, fail))
+    reading = asyncio.create_task(_read(stdout_read_fd, deliver, fail))
     writing = asyncio.create_task(_write(to_send, child.stdin, deliver))
     try:
         with incoming, outgoing:
@@ -42,32 +45,39 @@ async def stdio_transport(
         try:
             writing.cancel()
             child.stdin.close()
-            with suppress(TimeoutError):  # the end of its input asks it to exit
+            with suppress(TimeoutError):  # EOF on stdin asks the server to exit
                 await asyncio.wait_for(child.wait(), _EXIT_SECONDS)
         finally:
             reading.cancel()
-            reading.add_done_callback(lambda _: os.close(our_output))
+            # Close the descriptor only once the task has stopped watching it.
+            reading.add_done_callback(lambda _: os.close(stdout_read_fd))
             await process.end()
 
 
 async def _start(
-    command: Sequence[str], folder: str, environment: Mapping[str, str], errors: Pipe
+    command: Sequence[str], folder: str, environment: Mapping[str, str], stderr_pipe: Pipe
 ) -> tuple[asyncio.subprocess.Process, int]:
     """Starts the server. Returns its process, and the file descriptor from which its stdout is read."""
-    our_output, their_output = os.pipe()  # with asyncio's own pipes, `wait` would wait for whatever else holds them
-    os.set_blocking(our_output, False)
+    # With asyncio's own pipes, `child.wait()` would also wait for any grandchild that inherited them.
+    stdout_read_fd, stdout_write_fd = os.pipe()
+    os.set_blocking(stdout_read_fd, False)
     try:
         child = await start_group(
-            command, folder, environment, stdin=asyncio.subprocess.PIPE, stdout=their_output, stderr=errors.theirs
+            command,
+            folder,
+            environment,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=stdout_write_fd,
+            stderr=stderr_pipe.theirs,
         )
     except BaseException:
-        errors.close()
-        os.close(our_output)
+        stderr_pipe.close()
+        os.close(stdout_read_fd)
         raise
     finally:
-        os.close(errors.theirs)
-        os.close(their_output)
-    return child, our_output
+        os.close(stderr_pipe.theirs)
+        os.close(stdout_write_fd)
+    return child, stdout_read_fd
 
 
 async def _read(pipe: int, deliver: ObjectSendStream[SessionMessage], fail: Callable[[ServerFault], None]) -> None:
@@ -77,28 +87,31 @@ async def _read(pipe: int, deliver: ObjectSendStream[SessionMessage], fail: Call
                 await _deliver_messages(pipe, deliver)
             except ServerFault as fault:
                 fail(fault)
-    while await _chunk(pipe):  # a server that is stuck on a full pipe cannot exit
+    while await _read_chunk(pipe):  # keep draining: a server that is blocked on a full pipe cannot exit
         pass
 
 
 async def _deliver_messages(pipe: int, deliver: ObjectSendStream[SessionMessage]) -> None:
     messages = Messages()
-    while data := await _chunk(pipe):
+    while data := await _read_chunk(pipe):
         for line in messages.feed(data):
             message = _parsed(line)
             if message:
                 await deliver.send(SessionMessage(message))
             else:
-                await asyncio.sleep(0)  # lets other tasks run: one chunk may hold thousands of such lines
+                await asyncio.sleep(0)  # let other tasks run: one chunk may hold thousands of invalid lines
 
 
-async def _chunk(pipe: int) -> bytes:
-    await anyio.wait_readable(pipe)  # also when there is data, so that a flood lets other tasks run
+async def _read_chunk(pipe: int) -> bytes:
+    await anyio.wait_readable(pipe)  # yields even if data is ready, so a flood cannot starve other tasks
     return os.read(pipe, _CHUNK_BYTES)
 
 
 def _parsed(line: str) -> types.JSONRPCMessage | None:
-    """The message on a line, if any. A malformed answer becomes an error, or its request would wait in vain."""
+    """The JSON-RPC message on a line, or None.
+
+    A malformed response becomes an error response, so that its request fails instead of waiting for a timeout.
+    """
     try:
         return types.jsonrpc_message_adapter.validate_json(line, by_name=False)
     except ValueError:
@@ -112,7 +125,7 @@ def _parsed(line: str) -> types.JSONRPCMessage | None:
 async def _write(
     to_send: ObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, deliver: ObjectSendStream[SessionMessage]
 ) -> None:
-    """Sends each message as a line. Once the server takes no more, `deliver` is closed, which ends the session."""
+    """Sends each message as a line. If the server's stdin breaks, `deliver` is closed, which ends the session."""
     with suppress(OSError):
         async with to_send, deliver:
             async for outgoing in to_send:
