@@ -1,1 +1,1 @@
-"""What stands on the screen, as plain values."""
+"""What the screen shows, as plain values."""

@@ -1,4 +1,4 @@
-"""Blame, as rows: each run of lines under the batch that wrote it."""
+"""The rows of /blame: each run of a file's lines, under a heading for the batch that wrote them."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -13,28 +13,29 @@ _LONGEST_LINE = 400
 
 
 def blame_rows(path: str, owned: OwnedLines, line: int | None, when: When) -> Iterator[Row]:
-    """The rows for one `line`, counted from 1, or for all."""
+    """The rows for line number `line` (counted from 1), or for the whole file if `line` is None."""
     total = len(owned.lines)
     if line is not None and not 1 <= line <= total:
         raise UserError(f"{path} has {count(total, 'line')}, so there is no line {line}.")
-    places = [line - 1] if line else range(total)
-    if not any(owned.owners[place] for place in places):
+    indexes = [line - 1] if line else range(total)
+    if not any(owned.owners[index] for index in indexes):
         what = f"line {line} of {path}" if line else f"any line of {path}"
         yield Row(lead=(), spans=((f"No batch is known to have written {what}.", "dim"),), gap=True)
     number_width = len(str(total)) + 2
-    for origin, run in groupby(places, key=lambda place: owned.owners[place]):
-        if origin is None:
+    for origin, run in groupby(indexes, key=lambda index: owned.owners[index]):
+        if origin is None:  # no known batch wrote these lines, so they are not listed
             continue
         yield from _heading(origin, when)
-        for place in run:
-            number = f"{place + 1:>{number_width}} │ "
-            text = revealed(owned.lines[place][:_LONGEST_LINE])
+        for index in run:
+            number = f"{index + 1:>{number_width}} │ "
+            text = revealed(owned.lines[index][:_LONGEST_LINE])  # with control characters escaped
             yield Row(lead=((number, "dim"),), spans=((text, ""),))
 
 
 def _heading(origin: Origin, when: When) -> Iterator[Row]:
+    """Two rows: the batch with its label and time, and the user's request that led to it."""
     step = origin.step
     time = f"  {when(step.record.time)}" if step.record.time else ""
-    place = ((f"{origin.session[:8]} ", "yellow"), (f"#{step.batch} ", "dim"))
-    yield Row(lead=place, spans=((origin.label, "bold"), (time, "dim")), gap=True)
+    session_and_batch = ((f"{origin.session[:8]} ", "yellow"), (f"#{step.batch} ", "dim"))
+    yield Row(lead=session_and_batch, spans=((origin.label, "bold"), (time, "dim")), gap=True)
     yield Row(lead=(("> ", "cyan"),), spans=((one_line(step.request), ""),))

@@ -1,4 +1,4 @@
-"""The things that can stand on the screen. The shell draws them; their text may hold anything."""
+"""Blocks: the things that the screen can show. The shell draws them, and must sanitise their text first."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class UserText:
     """The user's message."""
 
     text: str
-    attached: tuple[str, ...] = ()
+    attached: tuple[str, ...] = ()  # the names of the attached files
 
 
 @frozen_in_order
@@ -39,7 +39,7 @@ class Code:
     text: str
     language: str = ""
     gap: bool = False
-    opened: str = ""  # the quotes of a string that an earlier line left open
+    opened: str = ""  # the triple quotes of a multi-line string that this line starts inside, for highlighting
 
 
 @frozen_in_order
@@ -53,7 +53,7 @@ class Table:
 
 @frozen_in_order
 class Thought:
-    """The model's reasoning: whole in the full view, and while it streams, its latest words on one line."""
+    """The model's reasoning: all of it if `whole`, and otherwise only its latest words, on one line."""
 
     text: str
     whole: bool = True
@@ -75,7 +75,7 @@ class Calls:
     batch: Batch
     whole: bool = False  # all of the output is shown
     progress: tuple[ProgressLine, ...] = ()
-    within: str = ""  # "7." for a batch of the subagent that batch 7 started
+    within: str = ""  # a prefix for the batch's number: "7." if it belongs to the subagent that batch 7 started
 
 
 @frozen_in_order
@@ -105,7 +105,7 @@ class Note:
 
 @frozen_in_order
 class Divider:
-    """A rule with a title in it."""
+    """A horizontal line with a title in it."""
 
     text: str
 
@@ -113,16 +113,16 @@ class Divider:
 MarkdownLine = Prose | Code | Table
 Block = UserText | MarkdownLine | Thought | Group | Calls | LabelLine | Row | Output | Preview | Note | Divider
 
-# The kinds of block, upper and lower, that stand together without a blank line.
+# The pairs of block types, as (upper, lower), that have no blank line between them.
 _TIGHT_PAIRS = {(Group, Group), (Calls, LabelLine), (Calls, Calls), (LabelLine, Calls)}
 
 
 def gap_between(above: type[Block] | None, block: Block) -> bool:
-    """Whether a blank line goes between this block and one of the kind `above`."""
+    """Whether a blank line goes above `block`. `above` is the type of the previous block, or None at the top."""
     if isinstance(block, MarkdownLine) and above in (Prose, Code, Table):
         return block.gap
     if isinstance(block, Row):
         return block.gap
-    if isinstance(block, Preview) and block.continues:
+    if isinstance(block, Preview) and block.continues:  # a later piece of one long diff
         return False
     return (above, type(block)) not in _TIGHT_PAIRS

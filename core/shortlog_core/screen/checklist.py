@@ -1,4 +1,4 @@
-"""The model's checklist, as the live part shows it."""
+"""The model's to-do list, as it is shown above the input line."""
 
 from collections.abc import Sequence
 
@@ -12,13 +12,13 @@ _BOXES = {"pending": "☐", "in_progress": "▸", "completed": "☑"}
 def rows(todos: Sequence[Todo]) -> list[Todo]:
     """The rows to draw, each with the status that styles it.
 
-    A long list is shown from near its first open item, and a finished one not at all.
+    A long list is scrolled to start one item before its first unfinished item. A finished list has no rows.
     """
-    open_places = [place for place, todo in enumerate(todos) if todo.status != "completed"]
-    if not open_places:
+    unfinished_indexes = [index for index, todo in enumerate(todos) if todo.status != "completed"]
+    if not unfinished_indexes:
         return []
-    latest_start = len(todos) - _MOST_ROWS
-    start = max(0, min(open_places[0] - 1, latest_start))
+    latest_start = len(todos) - _MOST_ROWS  # starting any later would leave rows unused
+    start = max(0, min(unfinished_indexes[0] - 1, latest_start))
     end = start + _MOST_ROWS
 
     shown = []

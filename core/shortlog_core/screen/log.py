@@ -13,7 +13,7 @@ from shortlog_core.text import count, duration, one_line
 if TYPE_CHECKING:
     from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
 
-When = Callable[[float], str]  # the shell knows the time zone
+When = Callable[[float], str]  # formats a timestamp; passed in, since only the shell knows the time zone
 _DOT = (" · ", "dim")
 _REQUEST_CHARS = 300
 _CHECK_CHARS = 60
@@ -31,8 +31,11 @@ def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
 
 
 def settled_rows(requests: Sequence[LoggedRequest], when: When, start: int, *, waits_for_labels: bool) -> Iterator[Row]:
-    """The log's rows from number `start` on, for a log that grows. It can stop at a batch that awaits its label."""
-    to_skip = start
+    """The log's rows after the first `start`, for following a session that is still being written.
+
+    With `waits_for_labels`, the rows end before the first batch whose label has not arrived yet.
+    """
+    to_skip = start  # counts down by one for each row, and may go below 0
     for request in requests:
         if to_skip <= 0:
             yield request_row(request, when)
@@ -56,6 +59,7 @@ def request_row(request: LoggedRequest, when: When) -> Row:
 
 
 def line_row(line: LoggedBatch, number: str) -> Row:
+    """A batch's row in the log, such as `#3 ✓ Fixed the parser · 12 passed +2 -1`."""
     symbol, colour = MARKS[line.status]
     spans = [(line.label or line.header, "")]
     if line.outcome:
@@ -66,6 +70,7 @@ def line_row(line: LoggedBatch, number: str) -> Row:
 
 
 def receipt_row(receipt: Receipt) -> Row:
+    """A turn's receipt, such as `── 2 files +9 -3 · ✓ pytest: 12 passed (#4) · 42s`."""
     spans: list[Span] = []
     for part in _receipt_parts(receipt):
         if spans:

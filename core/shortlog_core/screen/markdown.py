@@ -1,4 +1,4 @@
-"""Cuts streamed Markdown into lines that can be printed for good as soon as they are complete."""
+"""Splitting streamed Markdown into lines, each of which can be printed permanently as soon as it is complete."""
 
 import re
 from typing import NamedTuple
@@ -9,21 +9,21 @@ _LONGEST_TABLE = 200  # rows; a longer one is printed in parts
 _LIVE_TABLE_ROWS = 40
 _LIVE_CHARS = 3_000
 _TRIPLE_QUOTES = '"""'
-_OPENING_FENCE = re.compile(r"(?P<indent>\s*)(?P<marks>`{3,}|~{3,})\s*(?P<language>[^\s`]*)[^`]*")
-_TABLE_RULE = re.compile(r"[\s|:-]+")  # the row under a table's heading
-_UNESCAPED_BAR = re.compile(r"(?<!\\)\|")
+_OPENING_FENCE = re.compile(r"(?P<indent>\s*)(?P<delimiter>`{3,}|~{3,})\s*(?P<language>[^\s`]*)[^`]*")
+_DELIMITER_ROW = re.compile(r"[\s|:-]+")  # `|---|:-:|`, under a table's heading
+_UNESCAPED_PIPE = re.compile(r"(?<!\\)\|")
 
 
 class _Fence(NamedTuple):
     """The line that opened a code block."""
 
     indent: str
-    marks: str
+    delimiter: str  # the run of backticks or tildes
     language: str
 
     def is_closed_by(self, source: str) -> bool:
         line = source.strip()
-        return line.startswith(self.marks) and set(line) == set(self.marks)
+        return line.startswith(self.delimiter) and set(line) == set(self.delimiter)
 
 
 class MarkdownLines:
@@ -32,9 +32,9 @@ class MarkdownLines:
     def __init__(self) -> None:
         self._partial = ""  # the text after the last newline
         self._gap = True  # the next line wants a blank one above it
-        self._fence: _Fence | None = None
-        self._open_quotes = ""
-        self._table_rows: list[str] = []
+        self._fence: _Fence | None = None  # set while inside a code block
+        self._open_quotes = ""  # triple quotes while the code is inside a multi-line string, for highlighting
+        self._table_rows: list[str] = []  # held until the table ends, since any row can widen a column
 
     def feed(self, text: str) -> list[MarkdownLine]:
         """The lines that this piece completes."""
@@ -44,7 +44,7 @@ class MarkdownLines:
         *complete, self._partial = self._partial.split("\n")
         lines = []
         for source in complete:
-            lines += self._take(source.rstrip("\r"))
+            lines += self._take_line(source.rstrip("\r"))
         return lines
 
     def finish(self) -> list[MarkdownLine]:
@@ -58,15 +58,16 @@ class MarkdownLines:
         """The table and the line that are still arriving, as they look so far."""
         partial = self._partial[-_LIVE_CHARS:]
         lines = _as_table(self._table_rows[-_LIVE_TABLE_ROWS:])
-        if not partial.strip(" `~"):  # it may be the start of a fence
+        if not partial.strip(" `~"):  # blank, or perhaps the start of a code fence
             return lines
         if self._fence:
             lines.append(self._code(partial, self._fence))
-        elif not partial.lstrip().startswith(("|", "```")):
+        elif not partial.lstrip().startswith(("|", "```")):  # half a table row or fence is not shown
             lines.append(Prose(partial, self._gap))
         return lines
 
-    def _take(self, source: str) -> list[MarkdownLine]:
+    def _take_line(self, source: str) -> list[MarkdownLine]:
+        """Consumes one complete line of source, and returns the lines that are now ready to print."""
         if self._fence:
             return self._take_code(source, self._fence)
         if source.lstrip().startswith("|"):
@@ -112,14 +113,14 @@ class MarkdownLines:
 
 
 def _as_table(sources: list[str]) -> list[MarkdownLine]:
-    """Lines that start with a bar, as one table; or as prose, if no rule stands under the first."""
-    if len(sources) < 2 or not _TABLE_RULE.fullmatch(sources[1]):
-        return [Prose(source, gap=place == 0) for place, source in enumerate(sources)]
-    heading, _rule, *body = sources
+    """Lines that start with `|`, as one table. Without a delimiter row as the second line, they are prose."""
+    if len(sources) < 2 or not _DELIMITER_ROW.fullmatch(sources[1]):
+        return [Prose(source, gap=index == 0) for index, source in enumerate(sources)]
+    heading, _delimiter_row, *body = sources
     rows = tuple(_cells(source) for source in (heading, *body))
     return [Table(rows, markdown=True)]
 
 
 def _cells(source: str) -> tuple[str, ...]:
     inside = source.removeprefix("|").removesuffix("|")
-    return tuple(cell.strip().replace("\\|", "|") for cell in _UNESCAPED_BAR.split(inside))
+    return tuple(cell.strip().replace("\\|", "|") for cell in _UNESCAPED_PIPE.split(inside))

@@ -1,4 +1,4 @@
-"""The compact view's merge: which batches share a line, and under which label."""
+"""Merging in the compact view: which consecutive batches share one line, and which label that line gets."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,12 +9,12 @@ MOST_MERGED = 4
 
 
 def can_merge(batch: Batch) -> bool:
-    """Whether a batch may share a line. One label stands for all, and must hide no edit, command or failure."""
+    """Whether a batch may share a line. The line's single label must not hide an edit, a command or a failure."""
     return batch.merges and not batch.failed and not batch.running
 
 
 def merge_batches(batches: Sequence[Batch]) -> list[tuple[Batch, ...]]:
-    """Groups consecutive batches that have no text between them."""
+    """Splits the batches into groups that each share a line. Pass only batches with no text between them."""
     groups: list[tuple[Batch, ...]] = []
     for batch in batches:
         if groups and has_room(groups[-1]) and can_merge(batch):
@@ -25,13 +25,15 @@ def merge_batches(batches: Sequence[Batch]) -> list[tuple[Batch, ...]]:
 
 
 def has_room(group: Sequence[Batch]) -> bool:
+    """Whether another batch may join the group."""
     return len(group) < MOST_MERGED and can_merge(group[-1])
 
 
 def label_of(group: Sequence[Batch], labels: Mapping[str, str]) -> str:
-    """The label that stands for a group: its first batch's, which `labels` holds under that batch's first call id."""
+    """The label of the group's first batch, or "". `labels` is keyed by the id of each batch's first call."""
     first = group[0]
     label = labels.get(first.steps[0].call.id, "")
-    if len(group) > 1 and label == header([first]):  # a mere header is not true of the other batches
+    # A label that only repeats the first batch's header, such as `Read a.py`, would be wrong for the whole group.
+    if len(group) > 1 and label == header([first]):
         return ""
     return label

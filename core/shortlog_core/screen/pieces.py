@@ -1,4 +1,4 @@
-"""Cutting long output into pieces, each of which can be drawn without holding up the keys."""
+"""Splitting long output into pieces that are quick to draw, so that key presses are handled between them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ def pieces(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         parts = _parts_of_diff(whole) if isinstance(whole, Preview) and whole.diff else [whole]
         for block in parts:
             run.append(block)
-            lines += block.text.count("\n") + 2 if isinstance(block, Preview) else 1
+            lines += _estimated_lines(block)
             if lines >= _LINES_IN_A_PIECE:
                 yield run
                 run = []
@@ -27,7 +27,14 @@ def pieces(blocks: Iterable[Block]) -> Iterator[list[Block]]:
         yield run
 
 
+def _estimated_lines(block: Block) -> int:
+    if isinstance(block, Preview):
+        return block.text.count("\n") + 2  # one more for its last line, and one for its title
+    return 1
+
+
 def _parts_of_diff(diff: Preview) -> Iterator[Preview]:
+    """Splits a diff. Each later part gets a hunk header of its own, so that the line numbers continue."""
     lines = diff.text.split("\n")
     old_number = 0
     new_number = 0
@@ -37,7 +44,8 @@ def _parts_of_diff(diff: Preview) -> Iterator[Preview]:
             yield diff._replace(text="\n".join(part))
         else:
             text = "\n".join([f"@@ -{old_number} +{new_number} @@", *part])
-            yield Preview(text, diff=True, path=diff.path if start < _HIGHLIGHTED_LINES else "", continues=True)
+            path = diff.path if start < _HIGHLIGHTED_LINES else ""  # without a path, there is no syntax highlighting
+            yield Preview(text, diff=True, path=path, continues=True)
         for line in part:
             if heading := _HUNK_HEADING.match(line):
                 old_number = int(heading["old"])

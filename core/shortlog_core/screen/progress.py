@@ -1,4 +1,4 @@
-"""What the status line says of a reply that is still streaming."""
+"""The status line's text while a tool call is still streaming in."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _STRING_ARGUMENT = r"""(?x)
 def of_call(name: str, start: str, chars: int, root: str) -> str:
     """The status for a call of which `chars` characters have arrived, such as `Writing src/app.py, 4 kB`.
 
-    `start` is the beginning of its arguments, which is not JSON yet.
+    `start` is the beginning of the call's arguments. It is incomplete JSON, so a regex picks out the finished strings.
     """
     if chars < _LONG_CALL_CHARS:
         return "Preparing calls"

@@ -1,41 +1,44 @@
-"""Where a line that the user has entered goes."""
+"""Deciding what to do with a line that the user has entered in the REPL."""
 
 from typing import Literal, NamedTuple
 
 from shortlog_core.permissions.questions import Answer, Question, is_reply, read_answer
 
-# When a built-in command runs: at once, even beside a turn, or only when nothing else is running.
+# When a built-in slash command may run: "at_once" even during a turn, "at_rest" only when nothing else is running.
 CommandTiming = Literal["at_once", "at_rest"]
 Destination = Literal[
-    "choice",  # it answers the list that is open
-    "not_on_offer",  # it is an answer that the open question does not offer
-    "nowhere",  # it is empty
+    "choice",  # the line answers the open list of options
+    "not_on_offer",  # the line is `a` or `always`, and the open permission question does not offer that answer
+    "nowhere",  # the line is empty
     "command",  # a built-in command, which starts now
-    "own_command",  # a `!command`, which starts now
-    "later",  # it is entered again when the work in hand has ended
+    "own_command",  # a shell command typed as `!command`, which starts now
+    "later",  # the line waits, and is entered again when the running turn or command has ended
     "queue",  # a message that joins the running turn
     "turn",  # a message that starts a turn
 ]
 
 
 class EnteredLine(NamedTuple):
-    typed: str  # as it stood in the input line
-    text: str  # with its pastes unfolded
-    began_at: float | None = None  # the time of its first key, if it comes straight from the keyboard
+    typed: str  # as the input line showed it, with a placeholder for each large paste
+    text: str  # with the placeholders replaced by the pasted text
+    began_at: float | None = None  # when its first key was pressed; None if it was not typed just now
 
 
 class ReplState(NamedTuple):
     """What the REPL is doing when a line is entered."""
 
-    busy: bool = False  # with a turn, a command or its own start
+    busy: bool = False  # a turn, a command or the agent's start-up is running
     in_turn: bool = False
-    choosing: bool = False  # a list is open
-    question: Question | None = None  # one that awaits its answer
+    choosing: bool = False  # a list of options is open
+    question: Question | None = None  # the permission question that awaits an answer
     shown_at: float | None = None  # when that list or question was first drawn
 
 
 def destination(line: EnteredLine, command: CommandTiming | None, state: ReplState, now: float) -> Destination | Answer:
-    """Where the line goes, or the answer that it gives. `command` is None unless it names a built-in command."""
+    """Where the line goes or, if it answers the open permission question, that answer.
+
+    `command` is the timing of the built-in command that the line names, or None if it names none.
+    """
     if command == "at_once":
         return "command"
     if command == "at_rest":
@@ -56,16 +59,17 @@ def destination(line: EnteredLine, command: CommandTiming | None, state: ReplSta
 def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
     if not state.choosing:
         return False
-    if not state.in_turn:  # the user asked for this list
+    if not state.in_turn:  # outside a turn, the user opened the list, as with /resume
         return True
-    # The model's list may have come in the middle of a message.
+    # The model opened the list, perhaps while the user was typing a message. Such a message is not a choice.
     return is_reply(line.began_at or now, state.shown_at)
 
 
 def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Literal["not_on_offer"] | None:
-    """What the line says to the open question. None means that it is a message, and the question stays."""
+    """The line's answer to the open question. None if the line is an ordinary message; the question then stays open."""
     if state.question is None or line.began_at is None:
         return None
+    # A line begun before the user could have read the question must not answer it by accident.
     if not is_reply(line.began_at, state.shown_at):
         return None
     if answer := read_answer(line.text, state.question):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from shortlog_core.events import Status
 
-Span = tuple[str, str]  # text, and a style of these words: bold, dim, red, green, yellow, cyan
+Span = tuple[str, str]  # (text, style); a style is any of bold, dim, red, green, yellow and cyan, joined by spaces
 MARKS: dict[Status | None, Span] = {
-    None: ("○", "dim"),
+    None: ("○", "dim"),  # still running
     "ok": ("✓", "green"),
     "failed": ("✗", "red"),
     "refused": ("⊘", "yellow"),
@@ -15,7 +15,7 @@ MARKS: dict[Status | None, Span] = {
 
 
 class Row(NamedTuple):
-    """A line of styled text. If it must wrap, its `spans` are indented by the width of its `lead`."""
+    """A line of styled text: a prefix (`lead`) and then the `spans`. Wrapped rows are indented to clear the prefix."""
 
     lead: tuple[Span, ...]
     spans: tuple[Span, ...]

@@ -1,4 +1,7 @@
-"""ASCII stand-ins for our symbols, for a locale that lacks them. Each takes the same cells, so layouts hold."""
+"""ASCII replacements for the screen's symbols, for a locale whose encoding lacks them.
+
+Each replacement is as wide as its symbol, so the layout does not shift.
+"""
 
 from unicodedata import east_asian_width
 
@@ -38,7 +41,7 @@ _STAND_INS = {
 
 
 def stand_in(character: str) -> str:
-    """What is shown for a character that cannot be encoded. One that is not ours is a `?` for each cell."""
+    """The replacement for a character that cannot be encoded: from the table, or else a `?` for each terminal cell."""
     is_wide = east_asian_width(character) in ("W", "F")
     unknown = "??" if is_wide else "?"
     return _STAND_INS.get(character, unknown)

@@ -1,8 +1,13 @@
-"""From events to the screen's two parts: the sealed part, which only grows, and the live part below it.
+"""Turning events into the screen's two parts.
 
-A printed line cannot be changed, and a label takes about a second. So a batch waits in the live part, with whatever
-follows shown below it, until its label has settled and nothing more can merge with it; or, once something follows
-it, for HOLD_SECONDS. A label that comes after that is stale here, and shows only in a replay.
+The sealed part is printed permanently, and only grows. The live part, below it, is redrawn in each frame.
+
+A batch's label arrives about a second after the batch ends, and a sealed line cannot be changed. So an ended batch is
+held in the live part, along with everything after it. It is sealed when its label has arrived and no further batch can
+merge with it, or at the latest HOLD_SECONDS after something appeared below it. A label that arrives later than that is
+shown only in a replay.
+
+The compact view shows a batch as a title line. The full view shows a box of its calls, with the label below.
 """
 
 from collections import deque
@@ -23,7 +28,7 @@ HOLD_SECONDS = 3.0
 
 
 @dataclass
-class _Held:
+class _HeldBatch:
     """A batch that has ended, and is not printed yet."""
 
     batch: Batch
@@ -35,11 +40,11 @@ class Transcript:
     def __init__(self, root: str, compact: bool) -> None:
         self.compact = compact
         self._root = root
-        self._queue: deque[Block | _Held] = deque()  # all that is not sealed yet, in order
-        self._held: dict[str, _Held] = {}  # by the id of the batch's first call
-        self._labels: dict[str, str] = {}  # by the same id
+        self._queue: deque[Block | _HeldBatch] = deque()  # all that is not sealed yet, in order
+        self._held: dict[str, _HeldBatch] = {}  # by the id of the batch's first call
+        self._labels: dict[str, str] = {}  # also by the id of the batch's first call
         self._running: Batch | None = None
-        self._progress: dict[str, tuple[str, ...]] = {}  # the latest lines of each running call
+        self._progress: dict[str, tuple[str, ...]] = {}  # each running call's latest output lines, by call id
         self._in_turn = False
         self._reply = StreamingReply(prints_thoughts=not compact)
 
@@ -52,7 +57,7 @@ class Transcript:
         for event in events:
             transcript.apply(event, now)
         for call_id in transcript._held.keys() & labels.keys():
-            transcript._settle((call_id,), labels[call_id])
+            transcript._set_label((call_id,), labels[call_id])
         return transcript
 
     # What comes in
@@ -83,12 +88,12 @@ class Transcript:
                 self._hold(self._running, now, awaiting_label=event.labelling)
                 self._running = None
             case ev.Label():
-                self._settle(event.call_ids, event.text)
+                self._set_label(event.call_ids, event.text)
             case ev.Undone():
                 self._hold(Batch.of_undo(event, self._root), now, awaiting_label=False)
             case ev.Notice():
                 self.show(Note(event.text, event.level), now)
-            case ev.JobEnded() if event.exit_code is not None:
+            case ev.JobEnded() if event.exit_code is not None:  # a job that was stopped has no exit code
                 self.apply(job.notice(event), now)
             case ev.Receipt():
                 self.show(receipt_row(event), now)
@@ -96,21 +101,21 @@ class Transcript:
                 self._end_turn(event, now)
 
     def show(self, block: Block, now: float) -> None:
-        self._mark_followed(now)
+        self._start_hold_timer(now)
         self._queue.append(block)
 
     def _add_text(self, text: str, now: float) -> None:
         for block in self._reply.add_text(text):
             self.show(block, now)
         if self._reply.has_unfinished_text:
-            self._mark_followed(now)
+            self._start_hold_timer(now)
 
     def _end_reply(self, message: ev.AssistantMessage, now: float) -> None:
         for block in self._reply.finish(message):
             self.show(block, now)
         self._reply = StreamingReply(prints_thoughts=not self.compact)
         if message.calls:
-            self._mark_followed(now)
+            self._start_hold_timer(now)
             self._running = Batch.begun_by(message, self._root)
 
     def _end_turn(self, ending: ev.TurnEnded, now: float) -> None:
@@ -123,21 +128,22 @@ class Transcript:
     def _hold(self, batch: Batch, now: float, *, awaiting_label: bool) -> None:
         if not self.compact:  # the box need not wait, since its label goes below it
             self.show(Calls(batch), now)
-        self._mark_followed(now)
-        held = _Held(batch, awaiting_label)
+        self._start_hold_timer(now)
+        held = _HeldBatch(batch, awaiting_label)
         self._held[batch.ids[0]] = held
         self._queue.append(held)
 
-    def _mark_followed(self, now: float) -> None:
-        """Starts the clock of the batch at the queue's end, if there is one: something now stands below it."""
+    def _start_hold_timer(self, now: float) -> None:
+        """Notes that something has appeared below the queue's last item. If that is a batch, its HOLD_SECONDS start."""
         if not self._queue:
             return
         last = self._queue[-1]
-        if isinstance(last, _Held) and last.followed_at is None:
+        if isinstance(last, _HeldBatch) and last.followed_at is None:
             last.followed_at = now
 
-    def _settle(self, call_ids: tuple[str, ...], label: str) -> None:
-        from shortlog_core.labels.stale import is_stale  # the first frame needs nothing of labels
+    def _set_label(self, call_ids: tuple[str, ...], label: str) -> None:
+        """Gives a held batch its label, which may be "". Does nothing if the batch has been sealed already."""
+        from shortlog_core.labels.stale import is_stale  # imported late, to keep start-up fast
 
         if not is_stale(call_ids, self._held):
             self._held[call_ids[0]].awaiting_label = False
@@ -146,11 +152,11 @@ class Transcript:
     # The sealed part
 
     def seal(self, now: float, force: bool = False) -> list[Block]:
-        """Takes what can be printed for good. With `force`, waits for no label."""
+        """Removes and returns the blocks that can be printed permanently. With `force`, no label is waited for."""
         sealed: list[Block] = []
         while self._queue:
             head = self._queue[0]
-            if not isinstance(head, _Held):
+            if not isinstance(head, _HeldBatch):
                 sealed.append(head)
                 self._queue.popleft()
             elif force or self._first_group_is_ready(now):
@@ -160,7 +166,7 @@ class Transcript:
         return sealed
 
     def seal_first(self) -> list[Block]:
-        """Stops waiting for the oldest label, for when the live part is full."""
+        """Seals the first group of batches at once, with or without its label, and returns its blocks."""
         group = self._first_group()
         if not group:
             return []
@@ -172,7 +178,7 @@ class Transcript:
         return blocks
 
     def deadline(self) -> float | None:
-        """When the oldest waiting batch will seal, if no event comes first."""
+        """The time at which the first group of batches is sealed even without a label. None if no timer is running."""
         group = self._first_group()
         if not group:
             return None
@@ -182,11 +188,11 @@ class Transcript:
         return followed_at + HOLD_SECONDS
 
     def _first_group(self) -> tuple[Batch, ...]:
-        """The batches at the head of the queue that seal together; none if a block is there."""
+        """The batches at the head of the queue that share a line. Empty if the queue does not start with a batch."""
         most = MOST_MERGED if self.compact else 1
         batches = []
         for item in islice(self._queue, most):
-            if not isinstance(item, _Held):
+            if not isinstance(item, _HeldBatch):
                 break
             batches.append(item.batch)
         if not batches:
@@ -208,7 +214,7 @@ class Transcript:
             return False
         if self._running:
             return self._running.merges
-        return not self._reply.has_unfinished_text
+        return not self._reply.has_unfinished_text  # text between two batches keeps them apart
 
     # The live part
 
@@ -218,34 +224,34 @@ class Transcript:
         return bool(self._queue)
 
     def live(self, folded: bool = False) -> list[Block]:
-        """The part that may still change. `folded` draws the full view's batches small, to make room."""
+        """The blocks that may still change. With `folded`, the full view's boxes are drawn compactly, to save rows."""
         blocks = self._queued_blocks() + self._reply.live()
         if self._running:
             blocks.append(self._running_block(self._running))
         if folded:
-            return [_folded(block) for block in blocks]
+            return [_in_compact_form(block) for block in blocks]
         return blocks
 
     def _queued_blocks(self) -> list[Block]:
         blocks: list[Block] = []
         adjacent: list[Batch] = []
         for item in self._queue:
-            if isinstance(item, _Held):
+            if isinstance(item, _HeldBatch):
                 adjacent.append(item.batch)
             else:
-                blocks += self._merged(adjacent)
+                blocks += self._merged_blocks(adjacent)
                 blocks.append(item)
                 adjacent = []
-        return blocks + self._merged(adjacent)
+        return blocks + self._merged_blocks(adjacent)
 
-    def _merged(self, batches: list[Batch]) -> list[Block]:
+    def _merged_blocks(self, batches: list[Batch]) -> list[Block]:
         blocks = []
         for group in merge_batches(batches):
             blocks += self._blocks_of(group)
         return blocks
 
     def _blocks_of(self, group: tuple[Batch, ...]) -> list[Block]:
-        """What held batches look like. In the full view that is only their label, if they have one."""
+        """The blocks for a group of held batches. The full view has queued the box already, so only a label is left."""
         label = label_of(group, self._labels)
         if self.compact:
             return [Group(group, label)]
@@ -262,7 +268,7 @@ class Transcript:
         return Calls(batch, progress=tuple(progress))
 
 
-def _folded(block: Block) -> Block:
+def _in_compact_form(block: Block) -> Block:
     if isinstance(block, Calls) and not block.whole:
         return Group((block.batch,), progress=block.progress)
     return block
