@@ -1,1 +1,1 @@
-"""The folds over a session's events, and how those are stored."""
+"""The folds over a session's events, and how the events are stored."""

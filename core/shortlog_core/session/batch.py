@@ -12,7 +12,7 @@ from shortlog_core.tools.calls.registry import spec_for, use_of
 from shortlog_core.tools.spec import Spec, Use
 from shortlog_core.tools.wording import Verb
 
-_WORST_FIRST: tuple[Status | None, ...] = (None, "failed", "interrupted", "refused", "ok")
+_WORST_FIRST: tuple[Status | None, ...] = (None, "failed", "interrupted", "refused", "ok")  # None: still running
 
 
 class Step(NamedTuple):
@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
     @property
     def use(self) -> Use:
-        """The call as it ran: a hook may have changed its arguments."""
+        """The call's tool with the arguments that it really ran with, which a hook may have changed."""
         if self.result and self.result.arguments:
             return use_of(replace(self.call, arguments=self.result.arguments))
         return use_of(self.call)
@@ -31,9 +31,11 @@ class Step(NamedTuple):
         return spec_for(self.call)
 
     def action(self, root: str) -> tuple[Verb, str]:
+        """The verb and a short name of its object, for a header such as `Edited a.py`."""
         return self.spec.action(self.use, root)
 
     def subject(self, root: str) -> str:
+        """The call's file, pattern or command, on one line."""
         return self.spec.subject(self.use, root)
 
     @property
@@ -62,15 +64,16 @@ class Batch:
 
     @staticmethod
     def of_undo(undone: Undone, root: str) -> Batch:
+        """An undo as a batch with one made-up call, so that it can be listed and shown like any other batch."""
         call = ToolCall(id=f"undo-{undone.batch}", name=Undo.name, arguments=json.dumps({"back_to": undone.back_to}))
         result = ToolResult(call_id=call.id, status="ok", output="", changes=undone.changes)
         return Batch((Step(call, result),), undone.batch, root, undone.time)
 
     def with_result(self, result: ToolResult) -> Batch:
         steps = list(self.steps)
-        for place, step in enumerate(steps):
+        for index, step in enumerate(steps):
             if step.call.id == result.call_id:
-                steps[place] = Step(step.call, result)
+                steps[index] = Step(step.call, result)
         return Batch(tuple(steps), self.number, self.root, self.time)
 
     @property
@@ -88,7 +91,7 @@ class Batch:
 
     @property
     def refused_with_words(self) -> bool:
-        """Whether the user has said what they want instead, so that no more of it may run."""
+        """Whether the user refused a call and said what to do instead. The remaining calls must not run then."""
         return any(step.result and step.result.said for step in self.steps)
 
     @property
@@ -99,6 +102,7 @@ class Batch:
 
     @property
     def merges(self) -> bool:
+        """Whether its tools, such as reads and searches, let it share a line on screen with neighbouring batches."""
         return all(step.spec.merges for step in self.steps)
 
     @property

@@ -1,4 +1,4 @@
-"""--max-budget-usd: when to stop, and what to ask."""
+"""--max-budget-usd: when to stop before a request, and what to ask the user then."""
 
 from typing import NamedTuple
 
@@ -11,19 +11,21 @@ class Stop(NamedTuple):
     """What to ask before the next request, and what follows from each answer."""
 
     question: Question
-    ending: TurnEnded  # unless the user says to go on
-    then: "Budget"  # if they do
+    ending: TurnEnded  # how the turn ends if the user declines
+    then: "Budget"  # the new budget if the user agrees
 
 
 class Budget(NamedTuple):
-    step: float  # in dollars: how much more each yes allows
+    step: float  # how many more dollars are allowed each time the user agrees to go on
     limit: float
-    unpriced: frozenset[str] = frozenset()  # models that the user lets run uncounted
+    unpriced: frozenset[str] = frozenset()  # models with no known price that the user has agreed to use anyway
 
     def spent(self, cost: float | None) -> bool:
+        """Whether the session's cost has reached the limit. An unknown cost counts as 0."""
         return (cost or 0) >= self.limit
 
     def stop(self, cost: float | None, model: str, priced: bool) -> Stop | None:
+        """The question to ask before the next request to `model`, or None if the request may go ahead."""
         if not priced and model not in self.unpriced:
             why = f"The price of {model} is not known, so --max-budget-usd cannot be kept."
             return _stop("going on without a budget", why, self._replace(unpriced=self.unpriced | {model}))

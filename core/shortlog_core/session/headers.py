@@ -1,4 +1,4 @@
-"""What the calls alone say about a batch: its header, and the targets on the line below."""
+"""Describing a batch from its calls alone, without a model: its header, and the targets listed below the header."""
 
 import re
 from collections.abc import Sequence
@@ -19,44 +19,50 @@ _SENTENCE_BREAK = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 class Target(NamedTuple):
-    """One thing that a batch touched, and what came of it."""
+    """One file, pattern or command that a batch worked on, with the outcome."""
 
     subject: str
-    facts: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()  # such as "exit 1" or "3 matches"
     status: Status | None = None  # None while it runs
-    plain: bool = False  # a read that went well: it can share a row with others
+    plain: bool = False  # a read that has not failed, which can share a row with other reads
     call_id: str = ""
 
 
 def header(batches: Sequence[Batch]) -> str:
-    """The line that code writes: `Read 4 files`, `Edited session.py, ran pytest -q`, or else `Tool × N`."""
+    """A summary such as `Read 4 files` or `Edited session.py, ran pytest -q`; `Tool × N` if no tool is known."""
     steps = [step for batch in batches for step in batch.steps]
     if not any(step.spec.known for step in steps):
         return f"Tool × {len(steps)}"
     root = batches[0].root
     running = any(step.result is None for step in steps)
-    names_by_phrase: dict[tuple[str, Verb], dict[str, str]] = {}  # the short name of each subject
+    # For each phrase, such as "edited": the short name of each distinct subject, such as {"src/a.py": "a.py"}.
+    names_by_phrase: dict[tuple[str, Verb], dict[str, str]] = {}
     for step in steps:
         verb, name = step.action(root)
-        phrase = verb.running if running else _in_the_past(verb, step)
+        phrase = verb.running if running else _past_phrase(verb, step)
         names_by_phrase.setdefault((phrase, verb), {})[step.subject(root)] = name
     clauses = []
     for (phrase, verb), names in names_by_phrase.items():
-        what = next(iter(names.values())) if len(names) == 1 else verb.many.format(len(names))
+        if len(names) == 1:
+            (what,) = names.values()
+        else:
+            what = verb.many.format(len(names))  # such as "4 files"
         clauses.append(f"{phrase} {what}")
     text = ", ".join(clauses)
     return clip(text[0].upper() + text[1:], _HEADER_CHARS)
 
 
-def _in_the_past(verb: Verb, step: Step) -> str:
+def _past_phrase(verb: Verb, step: Step) -> str:
+    """The verb as it fits the call's result: `edited`, `did not edit`, `stopped editing` or `failed to edit`."""
     result = step.result
     if result is None or step.ok:
         return verb.past
-    if result.status == "refused" and not step.spec.prose(step.use):  # a plan that is sent back was still proposed
+    # A call with prose for the user is a plan. Even if the user rejects the plan, it was proposed.
+    if result.status == "refused" and not step.spec.prose(step.use):
         return f"did not {verb.base}"
     if result.status == "interrupted":
         return f"stopped {verb.running}"
-    # A command that fails was run all the same, unlike an edit that fails.
+    # A command that fails was still run, unlike an edit that fails. So was a "steer" tool, such as a wait for a job.
     happens_anyway = verb is RUN or verb is START or step.spec.kind == "steer"
     if happens_anyway and (result.exit_code or result.verdict):
         return verb.past
@@ -64,7 +70,7 @@ def _in_the_past(verb: Verb, step: Step) -> str:
 
 
 def facts(step: Step, root: str) -> tuple[str, ...]:
-    """What came of a call: `exit 1`, `1 failed, 11 passed`, `+2 -1`."""
+    """A call's outcome in short phrases, such as `exit 1`, `1 failed, 11 passed` or `+2 -1`."""
     result = step.result
     if result is None:
         return ()
@@ -80,7 +86,7 @@ def facts(step: Step, root: str) -> tuple[str, ...]:
 
 
 def _error_of(step: Step, result: ToolResult, root: str) -> str:
-    """The first sentence of a tool's own error. A command's output is not one."""
+    """The first sentence of a failed tool's error message. "" if the call succeeded, or was a command that exited."""
     if step.ok or result.exit_code is not None:
         return ""
     first_line = result.output.strip().partition("\n")[0].removeprefix(step.subject(root) + " ")
@@ -88,12 +94,13 @@ def _error_of(step: Step, result: ToolResult, root: str) -> str:
 
 
 def outcome(batch: Batch) -> str:
-    """For a line of the log: what went wrong or, if nothing did, what the commands came to."""
+    """The outcome on a batch's line in the log: the facts of its failed calls or, if none failed, of its commands."""
     failed = [step for step in batch.steps if not step.ok]
-    telling = failed or [step for step in batch.steps if step.spec.kind not in ("read", "edit")]
+    worth_reporting = failed or [step for step in batch.steps if step.spec.kind not in ("read", "edit")]
     outcomes = []
-    for step in telling:
-        text = " · ".join(facts(_without_changes(step), batch.root))  # the line has their counts already
+    for step in worth_reporting:
+        # The log's line shows the counts of changed lines separately, so they are left out here.
+        text = " · ".join(facts(_without_changes(step), batch.root))
         if text and text not in outcomes:
             outcomes.append(text)
     return clip("; ".join(outcomes), _OUTCOME_CHARS)
@@ -114,15 +121,15 @@ def _changed_files(changes: Sequence[FileChange]) -> str:
 
 
 def line_counts(changes: Sequence[FileChange | NetFile]) -> str:
-    """Such as `+2 -1`, without a part that would be 0."""
+    """The total of added and removed lines, such as `+2 -1`. A count of 0 is left out."""
     added = sum(change.added for change in changes)
     removed = sum(change.removed for change in changes)
     return " ".join(f"{sign}{number}" for sign, number in (("+", added), ("-", removed)) if number)
 
 
 def targets(batches: Sequence[Batch]) -> list[Target]:
-    """Each thing touched, in order. Edits to one file are added up, and a file read twice is named once."""
-    found: dict[tuple[str, str], Target] = {}  # by what was done, and to what
+    """The batches' targets, in order. Edits to one file are added up, and a file read twice is listed once."""
+    found: dict[tuple[str, str], Target] = {}  # by ("read", subject), ("edit", file) or ("call", id)
     edits: dict[str, list[FileChange]] = {}
     for batch in batches:
         for step in batch.steps:
@@ -150,12 +157,14 @@ def _edited_files(result: ToolResult, subject: str) -> list[tuple[str, FileChang
 
 def _edit_target(file: str, changes: Sequence[FileChange]) -> Target:
     target = Target(f"{file} {line_counts(changes)}".rstrip(), status="ok")
+    # The placeholder for an edit that changed nothing has no `before`, and is not a deletion.
     if changes[-1].before and changes[-1].is_deletion:
         return target._replace(facts=("deleted",))
     return target
 
 
 def numbers(batches: Sequence[Batch]) -> str:
+    """The batches' numbers, as `#3` or `#3-5`."""
     first = batches[0].number
     last = batches[-1].number
     return f"#{first}" if first == last else f"#{first}-{last}"

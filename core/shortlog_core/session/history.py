@@ -13,9 +13,9 @@ _CRASHED = "The program ended before this call finished. It may or may not have 
 
 
 class EarlierRequest(NamedTuple):
-    """A message of the user's, to go back to."""
+    """A message of the user's that /rewind can go back to."""
 
-    place: int  # among the user's messages, from 0
+    place: int  # its index among the user's messages
     message: ev.UserMessage
     first_batch: int  # the number of the first batch after it
 
@@ -24,29 +24,30 @@ class History:
     def __init__(self, root: str) -> None:
         self.root = root
         self.batches: dict[int, Batch] = {}
-        self.labels: dict[str, str] = {}  # by the id of the batch's first call; "" if it settled without one
+        self.labels: dict[str, str] = {}  # by the id of the batch's first call; "" if labelling gave no text
         self.running: Batch | None = None
         self.in_turn = False
         self.request = ""  # the user's latest message
         self.answer = ""  # the assistant's latest text
         self.intent = ""  # the assistant's latest text since that request
         self.subagents: dict[str, History] = {}  # by the id of the call that started each
-        self.jobs: dict[int, ev.JobStarted] = {}  # those still running
+        self.jobs: dict[int, ev.JobStarted] = {}  # the background jobs that are still running, by number
         self.next_job = 1
-        self.unheard: dict[int, ev.JobEnded] = {}  # the model has not been told of these yet
+        self.unheard: dict[int, ev.JobEnded] = {}  # ended jobs that the model has not been told of yet
         self.todos: tuple[ev.Todo, ...] = ()
         self.mode: ev.ModeSet | None = None
         self.models: ev.ModelsSet | None = None
         self.text_only: set[str] = set()  # models that have refused images
-        self._events: list[ev.Stored] = []  # the main agent's, as a replay needs them
-        self._turn_start = 0
-        self._streamed: list[str] = []
-        self._awaiting_label: set[tuple[str, ...]] = set()
+        self._events: list[ev.Stored] = []  # the main agent's events that a replay needs
+        self._turn_start = 0  # the index in `_events` at which the latest turn begins
+        self._streamed: list[str] = []  # the text so far of the reply that is streaming
+        self._awaiting_label: set[tuple[str, ...]] = set()  # the call ids of each batch whose label has not arrived
         self._changed_by_call: dict[str, list[ev.FileChange]] = {}  # in the running batch
 
     @property
     def next_batch(self) -> int:
-        return next(reversed(self.batches), 0) + 1
+        last_number = next(reversed(self.batches), 0)
+        return last_number + 1
 
     @property
     def streamed(self) -> str:
@@ -69,12 +70,13 @@ class History:
                 shown = (change for change in event.changes if change.is_source)
                 self._changed_by_call.setdefault(event.call_id, []).extend(shown)
             case ev.RequestEnded() | ev.Watching() | ev.Writing() | ev.Watched():
-                pass
+                pass  # bookkeeping, which a replay does not need
             case _:
                 self._apply_replayed(event)
                 self._events.append(event)
 
     def _apply_replayed(self, event: ev.Stored) -> None:
+        """Updates the state for an event that is also kept for replays."""
         if isinstance(event, ev.ToolResult | ev.Told):
             for job in event.ended_jobs:
                 self.unheard.pop(job, None)
@@ -118,13 +120,13 @@ class History:
                 self.text_only.add(event.model)
 
     def takes_images(self, model: Model | None) -> bool:
-        """Whether to send this model images. Where that is not known, the provider's answer will tell."""
+        """Whether to send this model images. If support is unknown, they are sent until the provider refuses one."""
         if model is None:
             return True
         return model.images is not False and model.name not in self.text_only
 
     def batch(self, number: int | None) -> Batch:
-        """The batch with this number, or the last. Raises UserError if there is none."""
+        """The batch with this number, or the last batch for None. Raises UserError if there is no such batch."""
         if number is None and not self.batches:
             raise UserError("There is no batch yet.")
         if number is None:
@@ -134,15 +136,15 @@ class History:
         return self.batches[number]
 
     def inner_batches(self, batch: Batch) -> list[Batch]:
-        """The batches of the subagents that this batch started, numbered through."""
+        """The batches of all subagents that this batch started, renumbered consecutively from 1."""
         subagents = (self.subagents[call_id] for call_id in batch.ids if call_id in self.subagents)
         inner = (inner_batch for subagent in subagents for inner_batch in subagent.batches.values())
         return [replace(inner_batch, number=number) for number, inner_batch in enumerate(inner, start=1)]
 
     def request_before(self, number: int | None) -> EarlierRequest:
-        """The message that led to this batch, or the last message."""
+        """The user's message that led to the batch with this number, or the user's last message for None."""
         if number is not None:
-            self.batch(number)  # it raises if there is none
+            self.batch(number)  # called only to raise UserError for an unknown number
         requests: list[EarlierRequest] = []
         next_batch = 1
         for event in self._events:
@@ -154,10 +156,13 @@ class History:
             raise UserError("There is no request to go back to.")
         return requests[-1]
 
-    # Ending what is open
+    # Ending an unfinished turn
 
     def closing_events(self, outcome: ev.TurnOutcome, error: str = "", why: str = _CRASHED) -> list[ev.Stored]:
-        """What ends the turn validly from any point: streamed text is kept, and every call gets a result."""
+        """The events that end the current turn validly, wherever it was cut short.
+
+        Streamed text is kept as a message. Each unfinished call gets an "interrupted" result whose output is `why`.
+        """
         closing: list[ev.Stored] = []
         if self._streamed:
             closing.append(ev.AssistantMessage.of(self.streamed))
@@ -167,6 +172,7 @@ class History:
         return closing
 
     def closing_batch(self, why: str) -> list[ev.Stored]:
+        """The events that end the running batch, if there is one: a result for each unfinished call, and BatchEnded."""
         if self.running is None:
             return []
         closing: list[ev.Stored] = []
@@ -176,6 +182,10 @@ class History:
         return [*closing, ev.BatchEnded()]
 
     def _closing_call(self, call_id: str, why: str) -> Iterator[ev.Stored]:
+        """The result of an unfinished call, with the file changes made so far.
+
+        If the call started a subagent, the events that end the subagent's turn come first.
+        """
         changes = list(self._changed_by_call.get(call_id, ()))
         subagent = self.subagents.get(call_id)
         if subagent:
@@ -188,7 +198,7 @@ class History:
         yield ev.ToolResult(call_id=call_id, status="interrupted", output=why, changes=tuple(changes))
 
     def left_open(self, error: str = "The program ended during this turn.") -> list[ev.Stored]:
-        """What a program that ended without warning never got to write."""
+        """The events that a crashed or killed program never wrote: the ends of its turn, its labels and its jobs."""
         return [
             *self.closing_events("interrupted", error),
             *(ev.Label(call_ids=ids, outcome="cancelled") for ids in sorted(self._awaiting_label)),
@@ -196,7 +206,7 @@ class History:
         ]
 
     def shown_changes(self) -> tuple[ev.FileChange, ...]:
-        """The changes in all its calls' results, which a subagent's own result repeats."""
+        """The file changes in the results of all calls. The call that started a subagent reports these as its own."""
         batches = list(self.batches.values())
         if self.running:
             batches.append(self.running)
@@ -225,7 +235,7 @@ class History:
         return self._events[count:]
 
     def past(self) -> Iterator[ev.Stored]:
-        """The main agent's events, with the labels last."""
+        """The main agent's events, followed by a Label event for each batch that was labelled."""
         yield from self._events
         for first_call, text in self.labels.items():
             yield ev.Label(call_ids=(first_call,), outcome="shown", text=text)

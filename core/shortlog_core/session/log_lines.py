@@ -1,4 +1,7 @@
-"""A session as the log lists it. A batch is kept only as its line, so a file of any size can pass through."""
+"""Folding a session's events into the entries of the log: the user's requests, each with one line per batch.
+
+A batch is soon reduced to its line and its output is dropped, so even a huge session needs little memory.
+"""
 
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -9,7 +12,8 @@ from shortlog_core.session import headers
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import one_line
 
-_MOST_UNSETTLED = 8  # batches that are kept whole, in case a label makes their header needless
+# How many of the latest batches are kept whole. Their labels may still arrive, and then no header need be computed.
+_MOST_KEPT_WHOLE = 8
 _REQUEST_CHARS = 300
 
 
@@ -21,11 +25,11 @@ class LoggedBatch:
     label: str = ""
     header: str = ""
     outcome: str = ""
-    counts: str = ""  # of added and removed lines
+    counts: str = ""  # added and removed lines, such as "+2 -1"
     calls: list[ev.Json] | None = None  # only in a detailed log
-    matches: bool = True  # it mentions the wanted text
+    matches: bool = True  # the batch contains the text that is searched for
     awaits_label: bool = False
-    batch: Batch | None = None  # until the header, outcome and counts have been worked out from it
+    batch: Batch | None = None  # set only until the header, outcome and counts have been computed from it
 
     @staticmethod
     def of(batch: Batch) -> "LoggedBatch":
@@ -42,26 +46,26 @@ class LoggedBatch:
 class LoggedRequest:
     text: str
     time: float
-    matches: bool
+    matches: bool  # the request contains the text that is searched for
     batches: list[LoggedBatch] = field(default_factory=list)
     receipt: ev.Receipt | None = None
 
 
 class _JobStart(NamedTuple):
-    first_call: str  # of the batch that started the job
-    call_id: str
+    first_call: str  # the id of the first call in the batch that started the job
+    call_id: str  # the id of the call that started the job
 
 
 class LogLines:
     def __init__(self, root: str, wanted: str = "", *, detailed: bool = False) -> None:
-        """`wanted` is text to look for. A `detailed` log keeps every call, and whole requests."""
+        """`wanted` is text to search for, or "" for all. A `detailed` log keeps every call, and uncut requests."""
         self._root = root
         self._wanted = wanted.casefold()
         self._detailed = detailed
         self._requests: list[LoggedRequest] = []
         self._by_first_call: dict[str, LoggedBatch] = {}
-        self._unsettled: deque[LoggedBatch] = deque()
-        self._reply: ev.AssistantMessage | None = None
+        self._kept_whole: deque[LoggedBatch] = deque()
+        self._reply: ev.AssistantMessage | None = None  # the reply whose batch has not ended yet
         self._results: dict[str, ev.ToolResult] = {}
         self._jobs: dict[int, _JobStart] = {}
         self._failed_early: list[ev.JobEnded] = []  # jobs that failed before their batch had ended
@@ -93,7 +97,7 @@ class LogLines:
                 self._jobs[event.job] = _JobStart(self._reply.calls[0].id, event.call_id)
             case ev.JobEnded(failed=True) if event.job in self._jobs:
                 if self._jobs[event.job].first_call in self._by_first_call:
-                    self._blame_its_batch(event)
+                    self._mark_starting_batch_failed(event)
                 else:
                     self._failed_early.append(event)
             case ev.SessionStarted():
@@ -108,7 +112,7 @@ class LogLines:
         if steps:
             self._add(Batch(steps, reply.batch, self._root, reply.time), awaits_label=awaits_label)
         while self._failed_early:
-            self._blame_its_batch(self._failed_early.pop())
+            self._mark_starting_batch_failed(self._failed_early.pop())
 
     def _add(self, batch: Batch, *, awaits_label: bool) -> None:
         line = LoggedBatch(
@@ -119,19 +123,20 @@ class LogLines:
             awaits_label=awaits_label,
             batch=batch,
         )
-        if not self._requests:
+        if not self._requests:  # no user message came before this batch
             self._requests.append(LoggedRequest(text="", time=batch.time, matches=False))
         self._requests[-1].batches.append(line)
         self._by_first_call[batch.steps[0].call.id] = line
-        self._unsettled.append(line)
-        if len(self._unsettled) > _MOST_UNSETTLED:
-            self._settle(self._unsettled.popleft())
+        self._kept_whole.append(line)
+        if len(self._kept_whole) > _MOST_KEPT_WHOLE:
+            self._reduce_to_line(self._kept_whole.popleft())
 
-    def _settle(self, line: LoggedBatch) -> None:
-        """Works out what the line shows, if it may be shown, and lets its batch go."""
+    def _reduce_to_line(self, line: LoggedBatch) -> None:
+        """Computes the line's header, outcome and counts, and drops its reference to the whole batch."""
         batch = line.batch
         line.batch = None
-        if batch is None or not (line.matches or line.awaits_label):
+        may_be_shown = line.matches or line.awaits_label  # the label may yet contain the wanted text
+        if batch is None or not may_be_shown:
             return
         if self._detailed or not line.label:
             line.header = headers.header([batch])
@@ -140,13 +145,13 @@ class LogLines:
         if self._detailed:
             line.calls = [_as_json(step, batch.root) for step in batch.steps]
 
-    def _blame_its_batch(self, failed: ev.JobEnded) -> None:
-        """The batch that started a job answers for it."""
+    def _mark_starting_batch_failed(self, failed: ev.JobEnded) -> None:
+        """Shows a background job's failure on the line of the batch that started the job."""
         start = self._jobs.pop(failed.job)
         line = self._by_first_call.get(start.first_call)
         if line is None:
             return
-        self._settle(line)
+        self._reduce_to_line(line)  # now, or it would later overwrite the outcome that is set below
         how = f"exited {failed.exit_code}" if failed.exit_code else "failed"
         line.status = "failed"
         line.outcome = f"job {failed.job} {how}"
@@ -157,9 +162,9 @@ class LogLines:
                 call.update(ok=False, outcome=line.outcome)
 
     def requests(self) -> list[LoggedRequest]:
-        """The requests with their batches. If some text is wanted, only those that mention it."""
-        while self._unsettled:
-            self._settle(self._unsettled.popleft())
+        """The requests with their batches. A search keeps only the matches, each batch under its request."""
+        while self._kept_whole:
+            self._reduce_to_line(self._kept_whole.popleft())
         if not self._wanted:
             return self._requests
         mentioning = []
@@ -171,7 +176,7 @@ class LogLines:
 
 
 def _text_of(step: Step) -> str:
-    """All of a call that a search looks at."""
+    """The text that is searched for a call: its arguments, its output and the paths that it changed."""
     parts = [str(value) for value in step.call.args.values()]
     if step.result:
         parts.append(step.result.output)

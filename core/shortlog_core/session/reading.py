@@ -1,4 +1,4 @@
-"""From a session file's lines to events that every fold can take, whatever has happened to the file."""
+"""Decoding a session file's lines into a valid sequence of events, even if the file is truncated or damaged."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _MOST_NAMED_LINES = 10
 
 class Contents(NamedTuple):
     events: list[ev.Stored]
-    format: int  # of its last lines
+    format: int  # the format version of the file's last lines
     damaged: list[int]  # line numbers
 
     def damage(self, name: str) -> str:
@@ -40,10 +40,13 @@ def damage(name: str, lines: Sequence[int]) -> str:
 
 
 class OwnFile:
-    """Decodes a file's lines as they come."""
+    """An incremental decoder for a session file in shortlog's own format, as opposed to another agent's."""
 
     def __init__(self, name: str, skipped: tuple[bytes, ...] = (), *, outputs: bool = True) -> None:
-        """Lines that start as one of `skipped` are not decoded. Without `outputs`, a plain success loses its own."""
+        """Lines that start with one of the `skipped` prefixes are ignored.
+
+        With `outputs=False`, the results of most successful calls come without their output, which is much faster.
+        """
         self.format = FORMAT
         self.damaged: list[int] = []
         self._name = name
@@ -52,8 +55,14 @@ class OwnFile:
         self._line_number = 0
 
     def take(self, lines: Iterable[bytes], ended: bool = True) -> Iterator[ev.Stored]:
-        """The events of these lines. A last line with no newline was cut by a crash before it was shown."""
-        streamed: dict[int, bytes] = {}  # by line number; decoded only if no message comes to repeat them
+        """The events of the file's next lines.
+
+        A last line without a newline is ignored: a crash cut it short before its event was shown. `ended` is unused
+        here, and exists to match the decoder for other agents' files.
+        """
+        # Text deltas, by line number. A finished reply repeats their text, so only those of an unfinished one are
+        # decoded.
+        streamed: dict[int, bytes] = {}
         for line in takewhile(lambda line: line.endswith(b"\n"), lines):
             self._line_number += 1
             if self._line_number == 1:
@@ -73,22 +82,28 @@ class OwnFile:
                 yield event
 
     def _without_output(self, line: bytes) -> ev.ToolResult | None:
-        """The result, if the line says no more than that a call worked. Most of a session's bytes are in such lines."""
+        """A fast path that skips JSON parsing: a successful call's result, with its output left empty.
+
+        Most of a session's bytes are in such lines. Returns None if the line must be decoded in full.
+        """
         if self._outputs:
             return None
         start = _SUCCESS.match(line)
         if start is None or not line.endswith(b"}\n"):
             return None
-        # A quote inside a string is escaped, so the first `","` from the output on starts the next field.
+        # Quotes inside a JSON string are escaped, so the first `","` after the output's start begins the next field.
         next_field = line.find(b'","', start.end())
         rest = line[next_field:] if next_field >= 0 else b""
+        # Fields are written in a fixed order. Those between `output` and `seen`, such as a verdict or changes, are
+        # needed.
         if rest and not rest.startswith((b'","seen":', b'","time":')):
             return None
-        if b',"arguments":' in rest:
+        if b',"arguments":' in rest:  # a hook changed the call's arguments
             return None
         return ev.ToolResult(call_id=start["call_id"].decode(), status="ok", output="")
 
     def _decoded(self, number: int, line: bytes) -> ev.Stored | None:
+        """The line's event. None if its type is unknown or the line is damaged; damage is noted in `damaged`."""
         try:
             event = event_of(upgraded(json.loads(line.decode()), self.format))
         except UnknownType:
@@ -113,11 +128,12 @@ def read(lines: Iterable[bytes], name: str) -> Contents:
     file = OwnFile(name)
     events = list(file.take(lines))
     if file.damaged:
-        events = list(_mended(events))
+        events = list(_repaired(events))
     return Contents(events, file.format, file.damaged)
 
 
 def is_ours(first_line: bytes) -> bool:
+    """Whether a file that starts with this line is a shortlog session, as opposed to another agent's."""
     return first_line.startswith(b'{"type":"session","format":')
 
 
@@ -127,23 +143,26 @@ def _format_in(first_line: bytes, name: str) -> int:
     raise UserError(f"{name} is not a shortlog session: its first line gives no format.")
 
 
-def _mended(events: Sequence[ev.Stored]) -> Iterator[ev.Stored]:
-    """The events, with a stand-in for each lost line that others depend on, so that every call still has its result."""
+def _repaired(events: Sequence[ev.Stored]) -> Iterator[ev.Stored]:
+    """The events, with stand-ins for the lost events that others depend on.
+
+    Afterwards every call has a result, every result has a call, and every reply follows a user message.
+    """
     history = History(root="")
     for place, event in enumerate(events):
         stand_ins: list[ev.Stored] = []
         if isinstance(event, ev.BatchEnded):
-            stand_ins = history.closing_batch(_LOST)[:-1]  # its last is the BatchEnded that is here
+            stand_ins = history.closing_batch(_LOST)[:-1]  # without its BatchEnded, since `event` is one
         elif isinstance(event, ev.AssistantMessage | ev.UserMessage | ev.TurnEnded):
             stand_ins = history.closing_batch(_LOST)
         elif isinstance(event, ev.ToolResult) and not _is_awaited(event, history):
             stand_ins = [*history.closing_batch(_LOST), _lost_reply(events[place:], history)]
-        mended = [*stand_ins, event]
-        if not history.in_turn and any(isinstance(reply, ev.AssistantMessage) for reply in mended):
-            mended.insert(0, ev.UserMessage(text=_LOST))
-        for mended_event in mended:
-            history.apply(mended_event)
-            yield mended_event
+        with_stand_ins = [*stand_ins, event]
+        if not history.in_turn and any(isinstance(reply, ev.AssistantMessage) for reply in with_stand_ins):
+            with_stand_ins.insert(0, ev.UserMessage(text=_LOST))
+        for next_event in with_stand_ins:
+            history.apply(next_event)
+            yield next_event
 
 
 def _is_awaited(result: ev.ToolResult, history: History) -> bool:
@@ -151,7 +170,10 @@ def _is_awaited(result: ev.ToolResult, history: History) -> bool:
 
 
 def _lost_reply(following: Sequence[ev.Stored], history: History) -> ev.AssistantMessage:
-    """A reply with a call for each of the results that follow. Those are kept, since an undo needs their changes."""
+    """A stand-in for a lost reply, with a made-up call for each of the results that follow.
+
+    The results cannot simply be dropped, since an undo needs the file changes in them.
+    """
     calls = []
     for event in following:
         if isinstance(event, ev.BatchEnded | ev.AssistantMessage):
@@ -163,13 +185,17 @@ def _lost_reply(following: Sequence[ev.Stored], history: History) -> ev.Assistan
 
 
 def before_message(events: Sequence[ev.Stored], place: int) -> list[ev.Stored]:
-    """The session as it was before the user's message at this place among them, with the labels that came later."""
-    message_places = [index for index, event in enumerate(events) if isinstance(event, ev.UserMessage)]
-    cut = message_places[place]
+    """The session's events up to, but without, the user's message number `place` (counted from 0).
+
+    Labels that arrived after that message are included if they belong to earlier batches.
+    """
+    message_indexes = [index for index, event in enumerate(events) if isinstance(event, ev.UserMessage)]
+    cut = message_indexes[place]
     kept = list(events[:cut])
     turn_bounds = [event for event in kept if isinstance(event, ev.UserMessage | ev.TurnEnded)]
     if turn_bounds and isinstance(turn_bounds[-1], ev.UserMessage):
-        # The message joined a running turn, which nothing had interrupted.
+        # The message was sent during a turn, so the cut leaves that turn open. It was not interrupted, so end it as
+        # done.
         kept.append(ev.TurnEnded(outcome="done", time=events[cut].time))
     call_ids = {call.id for event in kept if isinstance(event, ev.AssistantMessage) for call in event.calls}
     labels = [event for event in events[cut:] if isinstance(event, ev.Label) and event.call_ids[0] in call_ids]

@@ -1,4 +1,7 @@
-"""An event as one line of JSON. docs/sessions.md describes the format, and names here must never change."""
+"""Encoding an event as one line of JSON (a record), and decoding it again.
+
+docs/sessions.md describes the format. The type names below are in saved files, so they must never change.
+"""
 
 import json
 from collections.abc import Callable
@@ -12,7 +15,7 @@ from shortlog_core.file_version import Version
 
 FORMAT = 2
 MALFORMED = (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError)  # what a bad record raises
-_TYPES: dict[str, type] = {
+_EVENT_TYPES: dict[str, type] = {
     "session": ev.SessionStarted,
     "format": ev.FormatChanged,
     "mode": ev.ModeSet,
@@ -45,24 +48,25 @@ _TYPES: dict[str, type] = {
     "receipt": ev.Receipt,
     "nested": ev.Nested,
 }
-_PARTS: dict[str, type] = {"text": ev.Text, "reasoning": ev.Reasoning, "call": ev.ToolCall}
-_NAMES = {kind: name for table in (_TYPES, _PARTS) for name, kind in table.items()}
+# The parts of an AssistantMessage.
+_PART_TYPES: dict[str, type] = {"text": ev.Text, "reasoning": ev.Reasoning, "call": ev.ToolCall}
+_TYPE_NAMES = {kind: name for table in (_EVENT_TYPES, _PART_TYPES) for name, kind in table.items()}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _Read = Callable[[Any], Any]
 
 
 class UnknownType(Exception):
-    """A later release wrote this record."""
+    """The record's type is not known, so a later release must have written it."""
 
 
 class _Field(NamedTuple):
-    hint: Any
+    hint: Any  # the type annotation
     default: object
 
 
 @cache
 def _fields(kind: Any) -> dict[str, _Field]:
-    """The fields of an event or a named tuple, with `time` last."""
+    """The fields of a dataclass or a named tuple. A dataclass's `time` comes last, where `time_of` looks for it."""
     if is_dataclass(kind):
         ordered = sorted(fields(kind), key=lambda field: field.name == "time")
         return {field.name: _Field(field.type, field.default) for field in ordered}
@@ -73,29 +77,30 @@ def _fields(kind: Any) -> dict[str, _Field]:
 
 
 def encode(event: ev.Stored) -> bytes:
-    return as_written(_plain(event)) + b"\n"
+    return as_written(_to_json(event)) + b"\n"
 
 
 def as_written(value: object) -> bytes:
-    """A JSON value, byte for byte as a line has it."""
+    """A value encoded as JSON, with exactly the bytes that it has in a session file."""
     text = _ENCODER.encode(value)
-    return text.encode(errors="backslashreplace")  # a lone surrogate becomes the escape that JSON uses for it
+    return text.encode(errors="backslashreplace")  # a lone surrogate becomes a valid JSON escape such as \ud800
 
 
-def _plain(value: Any) -> object:
+def _to_json(value: Any) -> object:
     """The value in JSON's types, without the fields that have their defaults."""
     kind: Any = type(value)
     if kind is tuple:
-        return [_plain(item) for item in value]
-    if kind not in _NAMES and not isinstance(value, tuple):
+        return [_to_json(item) for item in value]
+    is_named_tuple = isinstance(value, tuple)
+    if kind not in _TYPE_NAMES and not is_named_tuple:
         return value
     record: ev.Json = {}
-    if kind in _NAMES:
-        record["type"] = _NAMES[kind]
+    if kind in _TYPE_NAMES:
+        record["type"] = _TYPE_NAMES[kind]
     for name, field in _fields(kind).items():
         item = getattr(value, name)
         if item != field.default:
-            record[name] = _plain(item)
+            record[name] = _to_json(item)
     return record
 
 
@@ -103,12 +108,12 @@ def _plain(value: Any) -> object:
 
 
 def line_starts(*types: str) -> tuple[bytes, ...]:
-    """How the lines of these types begin."""
+    """The prefix of a line of each of these record types, for use with `bytes.startswith`."""
     return tuple(b'{"type":"%s"' % name.encode() for name in types)
 
 
 def time_of(line: bytes) -> float:
-    """Raises ValueError for a line without a time."""
+    """The event's time, which is the line's last field. Raises ValueError for a line without a time."""
     return float(line.rpartition(b',"time":')[2].rstrip(b"}\n"))
 
 
@@ -116,7 +121,10 @@ def time_of(line: bytes) -> float:
 
 
 def event_of(record: object) -> ev.Stored:
-    """Raises UnknownType, or ValueError for what is no event. Fields that a later release added are passed over."""
+    """The event for a decoded JSON record. Unknown fields, which a later release may have added, are ignored.
+
+    Raises UnknownType for an unknown event type, and ValueError for a malformed record.
+    """
     try:
         return _read_event(record)
     except (AttributeError, KeyError, TypeError) as error:
@@ -124,21 +132,21 @@ def event_of(record: object) -> ev.Stored:
 
 
 def _read_event(record: Any) -> ev.Stored:
-    if record["type"] not in _TYPES:
+    if record["type"] not in _EVENT_TYPES:
         raise UnknownType
-    event: ev.Stored = _reader(_TYPES[record["type"]])(record)
+    event: ev.Stored = _reader(_EVENT_TYPES[record["type"]])(record)
     return event
 
 
 def _read_part(record: Any) -> object:
-    if record["type"] not in _PARTS:
+    if record["type"] not in _PART_TYPES:
         raise ValueError(f"no part is a {record['type']}")
-    return _reader(_PARTS[record["type"]])(record)
+    return _reader(_PART_TYPES[record["type"]])(record)
 
 
 @cache
 def _reader(kind: Any) -> _Read:
-    """A function that makes a value of this type from JSON, and raises TypeError if it is of another."""
+    """A function that converts decoded JSON to the type `kind`. It raises TypeError for JSON of the wrong type."""
     if kind is ev.Stored:
         return _read_event
     if kind == ev.Part:
@@ -148,9 +156,9 @@ def _reader(kind: Any) -> _Read:
     if get_origin(kind) is tuple:
         read_item = _reader(get_args(kind)[0])
         return lambda items: tuple(map(read_item, _reader(list)(items)))
-    if is_dataclass(kind) or hasattr(kind, "_fields"):
+    if is_dataclass(kind) or hasattr(kind, "_fields"):  # only a named tuple has `_fields`
         return _fields_reader(kind)
-    return _plain_reader(kind)
+    return _json_value_reader(kind)
 
 
 def _fields_reader(kind: Any) -> _Read:
@@ -160,14 +168,19 @@ def _fields_reader(kind: Any) -> _Read:
     def read(record: ev.Json) -> object:
         values = {}
         for name, value in record.items():
-            if name in hints:
-                values[name] = value if type(value) is hints[name] else readers[name](value)
+            if name not in hints:
+                continue
+            if type(value) is hints[name]:  # the common case, which needs no call of a reader
+                values[name] = value
+            else:
+                values[name] = readers[name](value)
         return kind(**values)
 
     return read
 
 
-def _plain_reader(kind: Any) -> _Read:
+def _json_value_reader(kind: Any) -> _Read:
+    """A reader for a type that needs no conversion, such as `int | None` or a Literal. It only validates."""
     allowed_types = _json_types(kind)
     choices = get_args(kind) if get_origin(kind) is Literal else None
 
@@ -180,6 +193,7 @@ def _plain_reader(kind: Any) -> _Read:
 
 
 def _json_types(kind: Any) -> set[type]:
+    """The Python types that decoded JSON may have for this annotation."""
     origin = get_origin(kind)
     if origin in (UnionType, Union):
         return {json_type for member in get_args(kind) for json_type in _json_types(member)}
@@ -187,4 +201,4 @@ def _json_types(kind: Any) -> set[type]:
         return {str}
     if kind is float:
         return {int, float}
-    return {origin or kind or NoneType}
+    return {origin or kind or NoneType}  # `dict[str, Any]` gives dict, `str` gives str, and `None` gives NoneType

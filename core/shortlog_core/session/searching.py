@@ -1,4 +1,8 @@
-"""Finding text in a session's file without decoding all of it."""
+"""Searching a session's file as raw bytes, so that only the lines around the matches need decoding.
+
+The file has one JSON record per line. Here a "place" is a byte offset, and a line is identified by the offset of its
+first byte.
+"""
 
 import json
 import re
@@ -7,35 +11,40 @@ from functools import cache
 
 from shortlog_core.session.records import line_starts
 
+# The prefixes by which lines of each record type are recognised.
 _SEARCHED = line_starts("assistant", "tool_result", "nested", "user", "undone")
 _OUTSIDE_BATCHES = line_starts("user", "undone")
 (_REPLY, _REQUEST, _LABEL, _BATCH_END, _NEW_FORMAT) = line_starts("assistant", "user", "label", "batch_ended", "format")
-_LABELS_FIRST_ID = re.compile(rb'[^\[]*\[("[^"]*")')
-_REPLYS_FIRST_ID = re.compile(rb'\{(?:"type":"call",)?"id":("[^"]*")')
-_NEVER_ESCAPED = re.compile(r"[ !#-.0-\[\]-~]*")  # printable ASCII, but for `"`, `/` and the backslash
+_FIRST_CALL_ID_IN_LABEL = re.compile(rb'[^\[]*\[("[^"]*")')
+_FIRST_CALL_ID_IN_REPLY = re.compile(rb'\{(?:"type":"call",)?"id":("[^"]*")')
+_NEVER_ESCAPED = re.compile(r"[ !#-.0-\[\]-~]*")  # printable ASCII except `"`, `/` and the backslash
 _SHORTEST_PIECE = 3
 
 
 @cache
 def pieces_of(text: str) -> set[bytes]:
-    """Lower-case bytes of which a line that mentions the text must hold one.
+    """Lower-case byte strings to search for. A line that contains the text contains at least one of them.
 
-    In a call's arguments the text is escaped twice, so its longest piece that needs no escape is best.
+    The file has the text JSON-escaped, and inside a call's arguments escaped twice. So the best thing to search for is
+    the text's longest substring that JSON never escapes.
     """
     piece = max(_NEVER_ESCAPED.findall(text), key=len).lower()
     if len(piece) >= _SHORTEST_PIECE or text.isascii():
-        return {(piece or text[0].replace('"', "\\")).encode()}
+        # With no such substring, use the first character. A quote is found by the backslash that escapes it.
+        piece = piece or text[0].replace('"', "\\")
+        return {piece.encode()}
+    # Mostly non-ASCII text. `bytes.lower` changes only ASCII letters, so try each usual case, in each way of escaping.
     pieces = set()
     for form in (text, text.lower(), text.upper(), text.title()):
         for ascii_only in (True, False):
-            escaped = json.dumps(form, ensure_ascii=ascii_only)[1:-1]
+            escaped = json.dumps(form, ensure_ascii=ascii_only)[1:-1]  # without the surrounding quotes
             escaped_twice = escaped.replace("\\", "\\\\")
             pieces |= {spelling.encode(errors="replace").lower() for spelling in (escaped, escaped_twice)}
     return pieces
 
 
 def places_of(text: str, data: bytes) -> list[int]:
-    """Where in the file the text may be, once for each line and piece."""
+    """The offsets in `data` at which the text may occur: each piece's first occurrence in each line."""
     lowered = data.lower()
     places = []
     for piece in pieces_of(text):
@@ -48,9 +57,13 @@ def places_of(text: str, data: bytes) -> list[int]:
 
 
 def lines_around(data: bytes, places: Iterable[int]) -> Iterator[bytes]:
-    """Only the lines that the log needs to show what is at these places. Here a line is known by its start."""
+    """The lines that the log needs to show the matches at these offsets.
+
+    For each match, those are the user's request before it, and its whole batch with the label.
+    """
+    # The first line and any change of format are always needed, to decode the other lines.
     wanted = {0, _next_line(data, _NEW_FORMAT, start=0)}
-    covered_up_to = 0
+    covered_up_to = 0  # the end of the last batch that was added
     for place in places:
         line = _line_at(data, place)
         if data.startswith(_LABEL, line):
@@ -67,22 +80,25 @@ def lines_around(data: bytes, places: Iterable[int]) -> Iterator[bytes]:
 
 
 def _lines_of_batch(data: bytes, reply: int, batch_end: int) -> Iterator[int]:
+    """The offsets of the lines from the reply to the batch's end, and of the batch's label."""
     line = reply
     while line < batch_end:
         yield line
         line = data.index(b"\n", line) + 1
     yield batch_end
-    if first_id := _REPLYS_FIRST_ID.search(data, reply, batch_end):
+    if first_id := _FIRST_CALL_ID_IN_REPLY.search(data, reply, batch_end):
         yield _next_line(data, _LABEL + b',"call_ids":[' + first_id[1], start=batch_end)
 
 
 def _labelled_reply(data: bytes, label: int) -> int:
-    first_id = _LABELS_FIRST_ID.match(data, label)
+    """The offset of the reply whose calls are labelled by the line at offset `label`."""
+    first_id = _FIRST_CALL_ID_IN_LABEL.match(data, label)
     call = data.rfind(b'"id":' + first_id[1], 0, label) if first_id else 0
     return _line_at(data, max(0, call))
 
 
-# Where there is no such line, these give 0: the file's first line, which is always wanted.
+# These return a line's offset. If there is no such line they return 0, which is harmless: the first line is always
+# wanted.
 
 
 def _line_at(data: bytes, place: int) -> int:
@@ -90,6 +106,7 @@ def _line_at(data: bytes, place: int) -> int:
 
 
 def _last_line(data: bytes, beginning: bytes, up_to: int) -> int:
+    """The last line with this beginning that starts at or before `up_to`."""
     return data.rfind(b"\n" + beginning, 0, up_to + len(beginning)) + 1
 
 

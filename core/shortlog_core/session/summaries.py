@@ -1,4 +1,4 @@
-"""What a list of sessions shows of each, read without decoding the whole file."""
+"""What the list of saved sessions shows for each session, read without decoding the whole file."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ class SessionSummary(NamedTuple):
 
 
 class SessionStamp(NamedTuple):
-    """A saved session as its folder lists it. Stamps sort by age."""
+    """A saved session's modification time and id, known without opening its file. Stamps sort oldest first."""
 
     modified_ns: int
     id: str
@@ -33,7 +33,10 @@ class Opening(NamedTuple):
 
 
 def opening(lines: Iterable[bytes]) -> Opening | None:
-    """The session's folder and first message, or None if the lines are not a session's. It reads no further."""
+    """The session's folder and first message, or None if the lines are not a session file.
+
+    No line after the first message is consumed.
+    """
     rest = iter(lines)
     try:
         started = event_of(json.loads(next(rest, b"")))
@@ -46,12 +49,13 @@ def opening(lines: Iterable[bytes]) -> Opening | None:
 
 
 def glance(lines: Iterable[bytes]) -> tuple[str, str]:
-    """A session's first message and last label, without decoding the rest. Opening it reports any damage."""
+    """A session's first message and last label. Other lines are not decoded, so damage to them goes unnoticed."""
     message = b""
     label = b""
     for line in lines:
         if not message and line.startswith(_MESSAGE_STARTS):
             message = line
+        # A failed label has no text, and a line without a newline was only partly written.
         elif line.startswith(_LABEL_START) and b'"text":' in line and line.endswith(b"\n"):
             label = line
     try:
@@ -67,6 +71,6 @@ def _first_message(line: bytes) -> str:
         record = json.loads(line)
     except ValueError:
         return "(damaged)"
-    if "command" in record:
+    if "command" in record:  # the user ran a `!command`
         return f"!{record['command']}"
     return str(record.get("typed") or record.get("text") or "(empty)")

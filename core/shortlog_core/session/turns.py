@@ -1,4 +1,4 @@
-"""When a turn ends, and what is said of it."""
+"""Deciding when a turn ends, and with what message."""
 
 from shortlog_core import events as ev
 from shortlog_core import limits
@@ -8,8 +8,8 @@ from shortlog_core.text import count
 
 INTERRUPTED = "The user interrupted the turn before this call finished."
 OUT_OF_REQUESTS = ev.TurnEnded(outcome="max_turns", error="Stopped at the limit on the number of requests.")
-_LONGEST_CYCLE = 3
-_CUT_OFF = {  # by a reply's `finish`
+_LONGEST_CYCLE = 3  # batches; a longer repeating sequence is not detected
+_CUT_OFF = {  # by the provider's finish reason
     "length": ev.TurnEnded(outcome="max_tokens", error="The reply was cut off at the model's output limit."),
     "content_filter": ev.TurnEnded(
         outcome="failed", error="The provider's content filter cut the reply off.", filtered=True
@@ -18,7 +18,7 @@ _CUT_OFF = {  # by a reply's `finish`
 
 
 def warning_about(reply: ev.AssistantMessage, finish: str) -> ev.Notice | None:
-    """What is said of a reply that was cut off, when a queued message keeps the turn from ending on it."""
+    """A warning if the reply was cut off. It is for when the turn goes on anyway, because a message is queued."""
     if reply.calls or finish not in _CUT_OFF:
         return None
     return ev.Notice(text=_CUT_OFF[finish].error, level="warning")
@@ -27,7 +27,10 @@ def warning_about(reply: ev.AssistantMessage, finish: str) -> ev.Notice | None:
 def ending_after(
     reply: ev.AssistantMessage, history: History, first_batch: int, finish: str = "stop"
 ) -> ev.TurnEnded | None:
-    """How the turn ends after this reply, or None if it goes on. A reply that was cut off is no answer."""
+    """How the turn ends after this reply, or None if it goes on.
+
+    `first_batch` is the number of the turn's first batch, and `finish` is the provider's finish reason.
+    """
     if not reply.calls:
         return _CUT_OFF.get(finish, ev.TurnEnded(outcome="done"))
     if _repeats(history, first_batch, limits.IDENTICAL_FAILURES, failing=True):
@@ -44,7 +47,10 @@ def _stuck(what: str) -> ev.TurnEnded:
 
 
 def _repeats(history: History, first_batch: int, times: int, *, failing: bool) -> bool:
-    """Whether the turn's last batches are one batch, or a short cycle, so many times over."""
+    """Whether the turn ends in the same batch, or the same short cycle of batches, repeated `times` times.
+
+    With `failing`, every one of those batches must have failed. Without it, their outputs must repeat too.
+    """
     for period in range(1, _LONGEST_CYCLE + 1):
         start = history.next_batch - times * period
         if start < first_batch:
@@ -52,29 +58,33 @@ def _repeats(history: History, first_batch: int, times: int, *, failing: bool) -
         batches = [history.batches[number] for number in range(start, history.next_batch)]
         if failing and not all(batch.failed for batch in batches):
             return False
-        a_period_apart = reversed(list(zip(batches, batches[period:], strict=False)))
-        if all(_are_alike(earlier, later, in_output=not failing) for earlier, later in a_period_apart):
+        pairs = list(zip(batches, batches[period:], strict=False))  # each batch, and the batch one period later
+        if all(_are_alike(earlier, later, compare_output=not failing) for earlier, later in reversed(pairs)):
             return True
     return False
 
 
-def _are_alike(first: Batch, second: Batch, *, in_output: bool) -> bool:
+def _are_alike(first: Batch, second: Batch, *, compare_output: bool) -> bool:
     if _calls_of(first) != _calls_of(second):
         return False
-    return not in_output or [step.output for step in first.steps] == [step.output for step in second.steps]
+    return not compare_output or [step.output for step in first.steps] == [step.output for step in second.steps]
 
 
 def _calls_of(batch: Batch) -> list[object]:
+    """Each call's tool and arguments: parsed if possible, and otherwise as the raw text."""
     return [(step.spec.name, step.use.args or step.call.arguments) for step in batch.steps]
 
 
 def subagents_result(call_id: str, history: History, ending: ev.TurnEnded) -> ev.ToolResult:
-    """The result of the call that started a subagent. However that ended, it has its changes and the user's words."""
+    """The result of the call that started a subagent, made from the subagent's own `history`.
+
+    Even if the subagent failed, the result has its file changes, and whatever the user said in refusing its calls.
+    """
     steps = [step for batch in history.batches.values() for step in batch.steps]
     status: ev.Status
     if ending.outcome == "done":
         status = "ok"
-        answer = history.intent
+        answer = history.intent  # the subagent's last text
     elif ending.outcome == "interrupted":
         status = "interrupted"
         answer = "The user interrupted the subagent."

@@ -1,10 +1,10 @@
-"""Old records in today's form: one function for each format, which gives the next."""
+"""Upgrading the records of old session files. Each function converts a record from one format version to the next."""
 
 from shortlog_core.values import Json
 
 
 def _from_1(record: Json) -> Json:
-    """A reply had `text`, `calls` and `echo`, where it now has `parts`."""
+    """In format 1, a reply had `text`, `calls` and `echo` (the provider's reasoning) instead of `parts`."""
     if record["type"] != "assistant" or "parts" in record:
         return record
     from shortlog_core.models.wires import chat, chat_reply
@@ -23,6 +23,7 @@ _UPGRADES = {1: _from_1}
 
 
 def upgraded(record: Json, written_in: int) -> Json:
+    """The record in the current format. `written_in` is the number of the format that it was saved in."""
     while written_in in _UPGRADES:
         record = _UPGRADES[written_in](record)
         written_in += 1

@@ -1,4 +1,4 @@
-"""The fold behind /stats."""
+"""Counting a session's requests, tokens, cost and labels, for /stats."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -19,12 +19,15 @@ _TITLES: dict[ev.Purpose, str] = {
 
 
 class Account(NamedTuple):
+    """The totals of all requests that had the same purpose."""
+
     requests: int = 0
     failed: int = 0
     usage: ev.Usage = ev.Usage()
 
 
 def _known_sum(first: float | None, second: float | None) -> float | None:
+    """The sum of two costs, where None means unknown. The sum is None only if both are."""
     if first is None and second is None:
         return None
     return (first or 0) + (second or 0)
@@ -41,7 +44,7 @@ def total(first: ev.Usage, second: ev.Usage) -> ev.Usage:
 
 
 def dollars(amount: float) -> str:
-    """With two decimals, or up to four for less than ten cents."""
+    """An amount such as `$1.50`. Below ten cents it has up to four decimals, as in `$0.0042`."""
     if amount >= 0.1 or amount == 0:
         return f"${amount:,.2f}"
     return f"${amount:.4f}".removesuffix("0").removesuffix("0")
@@ -78,7 +81,7 @@ class Stats:
     def table(self) -> tuple[tuple[str, ...], ...]:
         rows: list[tuple[str, ...]] = [("", "requests", "failed", "input", "cached", "output", "cost")]
         for purpose, title in _TITLES.items():
-            if purpose in self.accounts or title in ("main", "labels"):
+            if purpose in self.accounts or title in ("main", "labels"):  # these two rows are shown even if empty
                 requests, failed, usage = self.accounts.get(purpose, Account())
                 numbers = (f"{number:,}" for number in (requests, failed, usage.input, usage.cached, usage.output))
                 cost = "-" if usage.cost is None else f"${usage.cost:.4f}"
