@@ -1,4 +1,4 @@
-"""The errors that someone can act on."""
+"""The errors that the user or the model can act on."""
 
 
 class UserError(Exception):

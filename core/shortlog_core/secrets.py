@@ -1,4 +1,4 @@
-"""Masking secrets. It comes before any cut, because half a secret matches no pattern."""
+"""Recognising and masking secrets. Mask text before truncating it, because half a secret matches no pattern."""
 
 import posixpath
 import re
@@ -10,18 +10,20 @@ _SECRET_FILES = (
     *("credentials", "credentials.json", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
-SECRET_NAMES = tuple(glob.replace("*", "a") for glob in _SECRET_FILES)  # one of each kind
+# An example file name for each glob, such as `a.pem`.
+SECRET_NAMES = tuple(glob.replace("*", "a") for glob in _SECRET_FILES)
 _ANY_SECRET_FILE = "(?is)" + "|".join(re.escape(glob).replace(r"\*", ".*") for glob in _SECRET_FILES)
 # The endings of files that only look like secrets. cacert.pem is in most virtual environments.
 _TEMPLATES = (".example", ".sample", ".template", ".dist", ".pub", "cacert.pem")
-_SHORTEST_KNOWN_SECRET = 6  # local servers take keys like "x", which are in every text
-# States of git's attribute `diff`.
+# Shorter values are not masked: local servers accept dummy keys like "x", which occur in any text.
+_SHORTEST_KNOWN_SECRET = 6
+# Settings of `diff` in a gitattributes file: treat the file as binary, or reset the attribute to unspecified.
 _HIDDEN = "-diff"
 _AS_USUAL = "!diff"
 
 # How the name of a variable, field or option ends if it holds a secret.
 _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|(?:api|access|private|auth)[_-]?key|_key)"
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # also after a newline spelled out as in JSON
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # also after an escaped \n, \r or \t, as in JSON
 # `PASSWORD=`, `"api_key": ` or `token: str = `
 _ASSIGNED_NAME = (
     rf"{_NAME}(?:_\w{{1,20}})?"  # the name, perhaps with a suffix
@@ -29,7 +31,8 @@ _ASSIGNED_NAME = (
     r"(?:: ?\w{1,12})?"  # its type
     r"[ \t]*(?:=>|:=|[:=])[ \t]*"
 )
-# What follows the name in `token == other`, `token = next(tokens)` or `password: str`.
+# What follows the `=` or `:` in ordinary code, which is not masked: `token == other`, `token = next(tokens)`,
+# `password: str`.
 _CODE = r"[=>]|[\w.]+[(\[]|(?:str|string|int|bool|none|null|true|false)\b"
 _ASSIGNED_VALUE = (
     r"\\?\"[^\"\n]+\"?"  # in double quotes, which JSON may have escaped
@@ -41,22 +44,23 @@ _PASSWORD_OPTION = (
     r"|sshpass -p ?"  # sshpass -p PASSWORD
     r"|curl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:"  # curl -u USER:PASSWORD
 )
-# Where a pattern has a group, the group is kept and the rest is masked.
+# Each match is replaced by MASK. Text in a capturing group, such as `password=`, is kept in front of the mask.
 _PATTERNS = (
-    # A private key, and the body of one without its first line.
+    # A PEM private key, and base64 lines that may be a key's body without its BEGIN line.
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)",
     r"(?m)^\W?[A-Za-z0-9+/]{60,}={0,2}$(?:\n\W?[A-Za-z0-9+/]+={0,2}$)*",
-    # Tokens with their vendor's prefix. `sk-` needs a digit or a capital after it, which words-with-dashes lack.
+    # Tokens with their vendor's prefix. `sk-` must be followed by a digit or a capital, so hyphenated words do not
+    # match.
     _WORD_START + r"(?:sk|pk|rk)[-_](?=[\w-]{0,100}[\dA-Z])[\w-]{16,}",
     _WORD_START + r"(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[a-z]-|xapp-|ya29\.|SG\.)[\w.-]{16,}",
     _WORD_START + r"(?:hf_|gsk_|xai-|pplx-|r8_|pypi-|npm_|whsec_|dop_v1_|shpat_|ATBB|ATATT)[A-Za-z0-9]{16}[\w=-]*",
-    # A key of AWS, a key of Google, or a JSON web token.
+    # An AWS access key, a Google API key, or a JWT.
     _WORD_START + r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     # In a URL: a password, a token in place of the user, and a webhook's path.
     r"(://[^\s/:@]{0,100}:)[^\s/]+(?=@)",
     r"(://)[\w-]{20,}(?=@)",
     r"(hooks\.slack\.com/services/|/api/webhooks/)\S+",
-    # In a header.
+    # In an HTTP header.
     r"(?i)((?:authorization|cookie)[\"']?\s*[:=]\s*[\"']?)[^\n\"']+",
     r"(?i)(\bbearer\s+)[\w.~+/=-]{12,}",
     # On a command line: after a program's own option, or after one like `--api-key`.
@@ -78,9 +82,9 @@ def is_secret_name(name: str) -> bool:
 
 
 def git_attributes(denied: Iterable[str], asked_for: Iterable[str], *, secrets: bool) -> str:
-    """Attributes by which git takes files for binary, and prints of them only that they differ.
+    """The text of a gitattributes file that marks files as binary, so that git's diffs do not show their content.
 
-    They hide the `denied` globs and, with `secrets`, every file of secrets but those that were `asked_for`.
+    The `denied` globs are always hidden. If `secrets` is true, so are all secrets files except those in `asked_for`.
     """
     lines: list[str] = []
     if secrets:

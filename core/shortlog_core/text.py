@@ -1,34 +1,39 @@
-"""Making other people's text safe and short enough to show."""
+"""Making untrusted text safe and short enough to show, and other small text helpers."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 _ESCAPE = re.compile(
     r"\x1b(?:"
-    r"\[[0-?]*[ -/]*[@-~]"  # a control sequence, such as a colour
-    r"|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # a string with its terminator, such as a title or a link
+    r"\[[0-?]*[ -/]*[@-~]"  # CSI: a control sequence, such as a colour
+    r"|[\]P^_X][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # OSC, DCS, PM, APC or SOS, such as a window title or a link
     r"|[ -/]*[0-~]"  # any other escape
     r")"
 )
-# C0 and C1 controls but for tab and newline, direction marks and overrides, line separators, lone surrogates.
+# C0 and C1 controls except tab and newline, bidirectional marks and overrides, line separators, lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_SCANNED_PER_SHOWN = 8  # characters; the margin is for escapes and white space, which are dropped
+# `one_line` reads this many characters for each one that it may return, since escapes and extra white space are
+# dropped.
+_SCANNED_PER_SHOWN = 8
 _HOUR = 60 * 60
 _DAY = 24 * _HOUR
 
 
 def printable(text: str) -> str:
-    """`text` without anything that a terminal would obey."""
+    """`text` without ANSI escape sequences and control characters."""
     return _UNSAFE.sub("", _ESCAPE.sub("", text))
 
 
 def revealed(text: str) -> str:
-    """`text` with its control characters spelled out, for when the user must see exactly what it holds."""
+    """`text` with control characters written as Python escapes, for when the user must see exactly what it holds."""
     return _UNSAFE.sub(lambda unsafe: ascii(unsafe.group()).strip("'"), text)
 
 
 def well_formed(text: str) -> str:
-    """Joins surrogate pairs that were streamed apart and replaces lone ones, which providers reject."""
+    """Joins UTF-16 surrogate pairs that streaming split, and replaces lone surrogates with U+FFFD.
+
+    Providers reject text that has lone surrogates.
+    """
     if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -48,7 +53,7 @@ def clip(text: str, limit: int) -> str:
 
 
 def common_start(first: Sequence[object], second: Sequence[object]) -> int:
-    """How many items the two begin with in common."""
+    """The length of the two sequences' common prefix."""
     for index, (of_first, of_second) in enumerate(zip(first, second, strict=False)):
         if of_first != of_second:
             return index
@@ -56,7 +61,7 @@ def common_start(first: Sequence[object], second: Sequence[object]) -> int:
 
 
 def closest(word: str, names: Iterable[str], cutoff: float) -> str:
-    """The name most like `word`, whatever their case; "" if none is as alike as `cutoff`, from 0 to 1."""
+    """The name most similar to `word`, ignoring case; "" if no similarity (from 0 to 1) reaches `cutoff`."""
     from difflib import get_close_matches
 
     by_lower = {name.lower(): name for name in names}
@@ -83,7 +88,7 @@ def short_path(path: str, root: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """A length of time, the coarser the longer it is: "42s", "3m 5s", "25m", "2h", "3d"."""
+    """A length of time, less precise as it gets longer: "42s", "3m 5s", "25m", "2h", "3d"."""
     whole_seconds = int(seconds)
     if whole_seconds >= _DAY:
         return f"{whole_seconds // _DAY}d"

@@ -1,4 +1,4 @@
-"""What the core's values are made of."""
+"""Building blocks for the core's immutable values: frozen dataclasses that are quick to define, and a memo."""
 
 from collections.abc import Callable
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
@@ -10,22 +10,26 @@ Json = dict[str, Any]
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def frozen(cls: type[T]) -> type[T]:
-    """Makes a frozen dataclass with keyword fields. All share their methods: compiling its own for each is slow."""
+    """Like `@dataclass(frozen=True, kw_only=True, slots=True)`, but faster at import time.
+
+    `dataclass` generates and compiles `__init__`, `__eq__` and the rest for each class. These classes use generic
+    methods instead.
+    """
     return _with_shared_methods(cls, in_order=False)
 
 
 @dataclass_transform(frozen_default=True)
 def frozen_in_order(cls: type[T]) -> type[T]:
-    """Does as `frozen`, but the fields may also be given by position."""
+    """Like `frozen`, but the fields may be passed as positional arguments as well as by keyword."""
     return _with_shared_methods(cls, in_order=True)
 
 
 def _with_shared_methods(cls: type[T], *, in_order: bool) -> type[T]:
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or dataclass makes one up, by inspecting the class
-    made: Any = dataclass(init=False, kw_only=True, slots=True, eq=False, repr=False, match_args=False)(cls)
-    defaults = {field.name: field.default for field in fields(made) if field.default is not MISSING}
-    # Each slot's own setter goes past `__setattr__`, which refuses.
-    setters = {field.name: getattr(made, field.name).__set__ for field in fields(made)}
+    cls.__doc__ = cls.__doc__ or cls.__name__  # without a docstring, `dataclass` builds one by slow inspection
+    new_class: Any = dataclass(init=False, kw_only=True, slots=True, eq=False, repr=False, match_args=False)(cls)
+    defaults = {field.name: field.default for field in fields(new_class) if field.default is not MISSING}
+    # The slot descriptors' setters bypass `__setattr__`, which is replaced below by one that always raises.
+    setters = {field.name: getattr(new_class, field.name).__set__ for field in fields(new_class)}
 
     def initialise(self: object, *by_position: object, **arguments: object) -> None:
         if by_position and not in_order:
@@ -38,32 +42,32 @@ def _with_shared_methods(cls: type[T], *, in_order: bool) -> type[T]:
         for name, value in values.items():
             setters[name](self, value)
 
-    made.__init__ = initialise
-    made.__setattr__ = _refuse
-    made.__delattr__ = _refuse
-    made.__eq__ = _equal
-    made.__hash__ = _hash
-    made.__repr__ = _shown
-    return cast(type[T], made)
+    new_class.__init__ = initialise
+    new_class.__setattr__ = _raise_frozen
+    new_class.__delattr__ = _raise_frozen
+    new_class.__eq__ = _equal
+    new_class.__hash__ = _hash
+    new_class.__repr__ = _repr
+    return cast(type[T], new_class)
 
 
-def _refuse(value: object, name: str, _: object = None) -> None:
+def _raise_frozen(value: object, name: str, _: object = None) -> None:
     raise FrozenInstanceError(f"{type(value).__name__}.{name} cannot be changed")
 
 
-def _compared(value: Any) -> tuple[object, ...]:
+def _compared_fields(value: Any) -> tuple[object, ...]:
     return tuple(getattr(value, field.name) for field in fields(value) if field.compare)
 
 
 def _equal(value: object, other: object) -> bool:
-    return type(value) is type(other) and _compared(value) == _compared(other)
+    return type(value) is type(other) and _compared_fields(value) == _compared_fields(other)
 
 
 def _hash(value: object) -> int:
-    return hash(_compared(value))
+    return hash(_compared_fields(value))
 
 
-def _shown(value: Any) -> str:
+def _repr(value: Any) -> str:
     shown = ", ".join(f"{field.name}={getattr(value, field.name)!r}" for field in fields(value))
     return f"{type(value).__name__}({shown})"
 
@@ -75,12 +79,12 @@ class _Memo(NamedTuple):
 
 
 class Remembering:
-    """A value that keeps the last thing worked out from it, so that the work travels with it."""
+    """A mixin for an immutable value that caches the result of the last function applied to it with `kept`."""
 
     __slots__ = ("_memo",)
 
     def kept(self, work: Callable[[Self, Any], T], argument: object = None) -> T:
-        """`work(self, argument)`, which is not done again if it was the last work asked for."""
+        """Returns `work(self, argument)`, from the cache if the previous call had the same function and argument."""
         memo: _Memo | None = getattr(self, "_memo", None)
         if memo is not None and memo.work is work:
             is_same_argument = memo.argument is argument or memo.argument == argument  # `is` is far quicker
