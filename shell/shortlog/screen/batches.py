@@ -1,4 +1,4 @@
-"""The pieces that a batch has in both views."""
+"""The parts of drawing a batch that the compact view and the full view share."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -13,6 +13,7 @@ _SUBJECT_MARGIN = 4  # cells of a row that are kept for a mark or an indent
 
 
 def went_wrong(status: Status | None) -> bool:
+    """Whether a call failed, was refused or was interrupted. A status of None means that it is still running."""
     return status not in ("ok", None)
 
 
@@ -21,7 +22,7 @@ def mark(status: Status | None) -> Text:
 
 
 def styled_facts(facts: Sequence[str], status: Status | None) -> Text:
-    """A call's facts, such as `exit 1`, in its mark's colour if it went wrong."""
+    """A call's outcome, such as `exit 1 · 2 failed`: dim, or in the colour of its mark if the call went wrong."""
     _, colour = MARKS[status]
     return plain(" · ".join(facts), colour if went_wrong(status) else "dim")
 
@@ -31,6 +32,7 @@ def cut_to_two_rows(subject: Text, width: int) -> Text:
 
 
 def progress_rows(progress: Iterable[ProgressLine], call_id: str, width: int) -> Iterator[Text]:
+    """The latest output lines of one running call."""
     for line in progress:
         if line.call_id == call_id:
             yield cut(plain(f"  │ {line.text}", "dim"), width)

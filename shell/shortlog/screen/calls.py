@@ -22,7 +22,7 @@ _LONGEST_LINE = 500  # characters; more than any box has room for
 def draw(block: Calls, width: int) -> Iterator[Text]:
     box_width = min(width, _WIDEST_BOX)
     room = box_width - len("│  │")
-    top_right = f" #{block.within}{block.batch.number} ─╮"
+    top_right = f" #{block.within}{block.batch.number} ─╮"  # `#3`, or `#7.3` for a subagent's batch
     yield Text("╭" + top_right.rjust(box_width - 1, "─"), "dim")
     for step in block.batch.steps:
         for row in _call_rows(step, block, room):
@@ -32,6 +32,7 @@ def draw(block: Calls, width: int) -> Iterator[Text]:
 
 
 def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
+    """A call's heading with its outcome, and then its output: in full for `block.whole`, or else an excerpt."""
     result = step.result
     status = result.status if result else None
     subject = _subject(step, block)
@@ -52,11 +53,12 @@ def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
 
 
 def _subject(step: Step, block: Calls) -> str:
+    """What follows the tool's title in a call's heading: the file, pattern or command."""
     spec = step.spec
     if block.whole and spec.kind == "execute":
         return spec.in_full(step.use)
     subject = step.subject(block.batch.root)
-    if spec.kind == "other":  # its subject starts with its title
+    if spec.kind == "other":  # such as an MCP tool, whose subject would repeat the title
         return subject.removeprefix(spec.title).lstrip()
     return subject
 
@@ -76,15 +78,16 @@ def _diff_excerpt(diff: str, path: str) -> Iterator[Text]:
 
 
 def _output_excerpt(step: Step, result: ToolResult) -> Iterator[Text]:
+    """The first or last few lines of the output, as the tool's spec prefers."""
     lines = [line for line in result.output.split("\n") if line]
     excerpt = step.spec.excerpt
     if excerpt == "tail" and result.status != "refused":
-        # A last line in brackets tells the model how the command ended. The facts say that here.
+        # A last line in brackets, such as the exit code, was added for the model. The heading shows that already.
         if result.exit_code != 0 and lines and lines[-1].startswith("["):
             lines.pop()
         yield from more_lines(len(lines) - _OUTPUT_LINES)
         yield from map(_output_row, lines[-_OUTPUT_LINES:])
-    elif excerpt != "none" and (step.ok or len(lines) > 1):  # an error of one line is among the facts
+    elif excerpt != "none" and (step.ok or len(lines) > 1):  # a one-line error is in the heading already
         yield from map(_output_row, lines[:_OUTPUT_LINES])
         yield from more_lines(len(lines) - _OUTPUT_LINES)
 

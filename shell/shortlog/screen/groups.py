@@ -1,4 +1,7 @@
-"""Drawing batches in the compact view: a title, and under it what the calls were aimed at."""
+"""Drawing batches in the compact view: a title, and under it the targets (files, patterns and commands).
+
+A target's "facts" are its outcome in a few words, such as `exit 1`. A "plain" target is a read with nothing to report.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,8 +17,8 @@ from shortlog_core.session.headers import Target
 _TITLE_ROWS = 3
 _FACT_ROWS = 3
 _TARGETS_ON_OWN_ROWS = 8  # beyond these, only those that went wrong are shown
-_NAME_CELLS = 400  # the list of names gets about this many,
-_LEAST_NAME_ROWS = 3  # but no fewer rows than this
+_NAME_CELLS = 400  # roughly how many terminal cells the list of plain targets may fill
+_LEAST_NAME_ROWS = 3  # how many rows that list may fill, however wide the terminal is
 
 
 def draw(block: Group, width: int) -> Iterator[Text]:
@@ -30,6 +33,7 @@ def draw(block: Group, width: int) -> Iterator[Text]:
 
 
 def _title_rows(block: Group, title: str, width: int) -> list[Text]:
+    """The mark and the title, followed by a dim tail such as ` · 4 tools  #3-5`."""
     rows = hang(mark(block.batches[-1].status), plain(title, "bold"), width, most_rows=_TITLE_ROWS)
     tail = f"  {headers.numbers(block.batches)}"
     calls = sum(len(batch.steps) for batch in block.batches)
@@ -54,7 +58,7 @@ def _without_subject(block: Group, target: Target, width: int) -> Iterator[Text]
 
 
 def _name_rows(names: Sequence[str], width: int) -> Iterator[Text]:
-    """The targets of which there is nothing to say, as a list with commas."""
+    """The names of the plain targets, as a comma-separated list."""
     rows = _packed(names, room=width - INDENT.cell_len - len(","))
     most_rows = max(_LEAST_NAME_ROWS, _NAME_CELLS // width)
     for number, row in enumerate(rows[:most_rows], start=1):
@@ -66,6 +70,7 @@ def _name_rows(names: Sequence[str], width: int) -> Iterator[Text]:
 
 
 def _packed(names: Sequence[str], room: int) -> list[list[str]]:
+    """The names split into rows, each of which fits in `room` cells when joined with commas."""
     rows: list[list[str]] = []
     for name in names:
         if rows and cell_len(", ".join([*rows[-1], name])) <= room:

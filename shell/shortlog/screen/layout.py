@@ -1,4 +1,4 @@
-"""Fitting styled text to a width, counted in cells."""
+"""Fitting styled text to a width, counted in terminal cells."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,18 +10,19 @@ from shortlog_core.text import count, printable
 
 BAR = "│ "
 INDENT = Text("  ")
-_LEAST_ROOM = 4  # cells for the text, however wide its marker
+_LEAST_ROOM = 4  # cells left for the text, even beside a very wide marker
 
+# Used only to wrap and render text. Nothing is printed through it.
 console = Console(width=200, color_system="standard", force_terminal=True, legacy_windows=False)
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text from outside: never markup, and with nothing that a terminal would obey."""
+    """Untrusted text in one style. Rich markup is not interpreted, and escape sequences are removed."""
     return Text(printable(text).expandtabs(4), style)
 
 
 def assembled(spans: Iterable[Span]) -> Text:
-    """Pieces of text from outside, each in its own style."""
+    """Pieces of untrusted text joined together, each in its own style."""
     return Text.assemble(*(plain(text, style) for text, style in spans))
 
 
@@ -34,7 +35,7 @@ def cut(text: Text, width: int) -> Text:
 
 
 def hang(marker: Text, text: Text, width: int, most_rows: int | None = None) -> list[Text]:
-    """The text wrapped beside a marker, such as a bullet, with the later rows indented to match."""
+    """The text wrapped with a hanging indent: the first row starts with `marker`, such as a bullet."""
     room = max(_LEAST_ROOM, width - marker.cell_len)
     if text.cell_len <= room and "\n" not in text.plain:  # wrapping is slow
         return [Text.assemble(marker, text)]
@@ -48,13 +49,16 @@ def hang(marker: Text, text: Text, width: int, most_rows: int | None = None) -> 
 
 
 def _indent_under(marker: Text) -> Text:
-    if marker.plain.endswith(BAR):  # a bar goes on down the side
+    if marker.plain.endswith(BAR):  # a vertical bar is repeated on every row
         return marker
     return Text(" " * marker.cell_len)
 
 
 def with_facts(marker: Text, subject: Text, facts: Text, width: int) -> list[Text]:
-    """A subject and its facts, on one row if both fit. Otherwise the facts, which are never cut, start a new row."""
+    """A call's subject and its outcome (`facts`), such as `pytest · exit 1`.
+
+    They share a row if both fit. Otherwise the facts start a new row, and are never truncated.
+    """
     if not facts:
         return hang(marker, subject, width)
     both = Text.assemble(subject, (" · ", "dim"), facts)

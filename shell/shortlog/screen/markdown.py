@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rich.syntax import Syntax
 
 _STYLES = {"strong_open": "bold", "em_open": "italic", "s_open": "strike", "link_open": "underline"}
-_MARKERS = {"-": "• ", "*": "• ", "+": "• ", ">": BAR}  # by the first character of Markdown's own
+_MARKERS = {"-": "• ", "*": "• ", "+": "• ", ">": BAR}  # what is drawn for each Markdown marker
 _LONGEST_STYLED = 10_000  # characters of a line of prose
 _LONGEST_HIGHLIGHTED = 1_000  # characters of a line of code
 _DEEPEST_INDENT = 16
@@ -40,7 +40,7 @@ _LINE_START = re.compile(
     """,
     re.VERBOSE,
 )
-_FIGURE = re.compile(r"[\d,.$-]*")
+_NUMERIC_CELL = re.compile(r"[\d,.$-]*")
 
 
 @cache
@@ -55,17 +55,18 @@ def inline(source: str) -> Text:
         return Text(source)
     text = Text()
     styles: list[str] = []
-    address = ""
+    link_url = ""
     for token in _parser().parseInline(source)[0].children or ():
         if token.markup == "__":  # more likely __init__.py than bold
             text.append("__", " ".join(styles))
         elif token.type.endswith("_open"):
             styles.append(_STYLES[token.type])
-            address = str(token.attrs.get("href", address))
+            link_url = str(token.attrs.get("href", link_url))
         elif token.type.endswith("_close"):
             styles.pop()
-            if token.type == "link_close" and not text.plain.endswith(address):
-                text.append(f" ({printable(address)})", "dim")
+            # A link's URL is added after its text, unless the text is that URL.
+            if token.type == "link_close" and not text.plain.endswith(link_url):
+                text.append(f" ({printable(link_url)})", "dim")
         elif token.type == "code_inline":
             text.append(token.content, " ".join([*styles, "cyan"]))
         else:
@@ -83,7 +84,7 @@ def prose(source: str, width: int) -> list[Text]:
     if _RULE.fullmatch(source):
         return hang(Text(), Text("─" * _RULE_WIDTH, "dim"), width)
     start = _LINE_START.match(source)
-    assert start  # it can match nothing at all
+    assert start  # the pattern also matches the empty string
     indent = start["indent"][:_DEEPEST_INDENT]
     marker = _MARKERS.get(start["marker"][:1], start["marker"])
     style = "dim" if marker else ""
@@ -94,7 +95,8 @@ def prose(source: str, width: int) -> list[Text]:
 def _highlighter(language: str) -> "Syntax":
     from rich.syntax import Syntax
 
-    lexer = Syntax(code="", lexer=language).lexer  # given by name, it would be looked up again for each line
+    # Resolve the name to a lexer object once. Given only the name, Syntax would look the lexer up again for each line.
+    lexer = Syntax(code="", lexer=language).lexer
     return Syntax(code="", lexer=lexer or "text", theme="ansi_dark", background_color="default")
 
 
@@ -102,9 +104,10 @@ def code(line: Code) -> Text:
     source = printable(line.text).expandtabs(4)
     if not line.language or len(source) > _LONGEST_HIGHLIGHTED:
         return Text(source)
-    # The lexer sees one line, so it is shown the quotes that are still open. They are cut off again.
+    # The lexer sees only this line. If the line starts inside a multi-line string, the opening quotes are put in front
+    # of it for highlighting, and sliced off afterwards.
     text = _highlighter(line.language).highlight(line.opened + source)
-    text.justify = None
+    text.justify = None  # drop the alignment that Syntax sets; the caller lays the line out
     start = len(line.opened)
     return text[start : start + len(source)]
 
@@ -131,8 +134,8 @@ def _rich_table(block: Table) -> RichTable:
         header_style="bold" if block.markdown else "dim",
     )
     for title, *column in zip_longest(*block.rows, fillvalue=""):
-        all_figures = all(_FIGURE.fullmatch(source) for source in column)
-        drawn.add_column(cell(title), justify="right" if all_figures else "left", overflow="fold")
+        is_numeric = all(_NUMERIC_CELL.fullmatch(source) for source in column)
+        drawn.add_column(cell(title), justify="right" if is_numeric else "left", overflow="fold")
     for row in rows:
         drawn.add_row(*map(cell, row))
     return drawn

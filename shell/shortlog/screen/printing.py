@@ -11,11 +11,12 @@ from shortlog.screen.encoding import encoded
 from shortlog_core.screen.rows import Row
 from shortlog_core.text import printable
 
-_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_SGR_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _COULD_NOT_RUN = (126, 127)  # a shell's exit statuses for a command that it cannot find or start
 
 
 def when(moment: float) -> str:
+    """A timestamp as a local date and time."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
@@ -41,7 +42,7 @@ def lines_of(rows: Iterable[Row]) -> Iterator[str]:
 def _styled(text: str, style: str) -> str:
     if not style:
         return printable(text)
-    codes = ";".join(_CODES[word] for word in style.split())
+    codes = ";".join(_SGR_CODES[word] for word in style.split())
     return f"\x1b[{codes}m{printable(text)}\x1b[0m"
 
 
@@ -55,13 +56,14 @@ def page(lines: Iterable[str]) -> None:
 
 
 def _run_pager(text: str) -> bool:
-    """Shows the text in the user's pager. Returns whether there is one that runs."""
+    """Shows the text in the user's pager. Returns False if there is no pager, or it could not be started."""
     import subprocess
 
     default = "less" if shutil.which("less") else ""
     pager = os.environ.get("PAGER", default)
     if not pager:
         return False
-    signal.signal(signal.SIGINT, lambda *_: None)  # it is the pager's to handle
+    signal.signal(signal.SIGINT, lambda *_: None)  # while the pager runs, Ctrl+C is for the pager
+    # LESS=FRX: quit if the text fits on one screen, pass colours through, and leave the text on screen afterwards.
     process = subprocess.run(pager, shell=True, input=encoded(text), env={"LESS": "FRX", **os.environ})
     return process.returncode not in _COULD_NOT_RUN

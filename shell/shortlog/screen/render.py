@@ -1,4 +1,4 @@
-"""Blocks to rows of styled text, ready to write."""
+"""Rendering the screen's blocks as rows of text with ANSI styles, ready to write to the terminal."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -27,10 +27,12 @@ _TOO_TALL_TO_CACHE = 200  # rows
 class Painter:
     def __init__(self, colour: bool = True) -> None:
         self._styled = colour and not os.environ.get("NO_COLOR")
-        self._cache: dict[tuple[Block, int], list[str]] = {}  # the live part is asked for again at each frame
+        # An LRU cache of rows by (block, width). Unfinished blocks at the bottom of the screen are repainted in each
+        # frame.
+        self._cache: dict[tuple[Block, int], list[str]] = {}
 
     def paint(self, column: Iterable[Block], width: int, above: type[Block] | None = None) -> list[str]:
-        """The rows of some blocks, one below the other. `above` is the kind of block that they will stand under."""
+        """The rows of the blocks, one below the other. `above` is the type of the block printed before them."""
         rows: list[str] = []
         for block in column:
             if gap_between(above, block):
@@ -48,7 +50,7 @@ class Painter:
         return [self._ansi(row) for row in hang(Text(), assembled(spans), width)]
 
     def _rows_of(self, block: Block, width: int) -> list[str]:
-        rows = self._cache.pop((block, width), None)  # put back below, so that the least recently used comes first
+        rows = self._cache.pop((block, width), None)  # reinserted below, which makes it the newest entry
         if rows is None:
             rows = [self._ansi(row) for row in _draw(block, max(_LEAST_WIDTH, width))]
         if len(rows) < _TOO_TALL_TO_CACHE:
@@ -62,7 +64,7 @@ class Painter:
         row.rstrip()
         if not self._styled:
             return row.plain
-        if not row.spans:
+        if not row.spans:  # the whole row has one style, so Rich's slower rendering is not needed
             return _in_style(row.plain, console.get_style(row.style or Style.null()))
         return "".join(_in_style(segment.text, segment.style) for segment in row.render(console))
 
@@ -114,6 +116,7 @@ def _user_text(block: blocks.UserText, width: int) -> Iterator[Text]:
 
 
 def _thought(block: blocks.Thought, width: int) -> list[Text]:
+    """The model's reasoning: all of it, or else as many of its last words as fit on one row."""
     marker = "∴ "
     if block.whole:
         return hang(Text(marker, "dim"), plain(block.text, "dim italic"), width)
@@ -125,6 +128,7 @@ def _thought(block: blocks.Thought, width: int) -> list[Text]:
 
 
 def _preview(block: blocks.Preview, width: int) -> Iterator[Text]:
+    """A diff, a command or other quoted text, with a vertical bar down its left side."""
     if block.title:
         yield from hang(Text(), plain(block.title, "bold"), width)
     bar = Text(BAR, "dim")
@@ -138,6 +142,7 @@ def _preview(block: blocks.Preview, width: int) -> Iterator[Text]:
 
 
 def _output(block: blocks.Output, width: int) -> Iterator[Text]:
+    """A `!command` that the user ran, with the end of its output."""
     yield from hang(Text("! ", "bold cyan"), plain(block.command, "bold"), width)
     if block.text:
         lines = block.text.split("\n")
