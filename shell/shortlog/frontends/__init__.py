@@ -1,1 +1,1 @@
-"""The ways to use the agent. Each calls its methods and reads its events."""
+"""The ways to use the agent. Each front end calls the agent's methods and reads the agent's events."""

@@ -1,4 +1,4 @@
-"""`--acp`: an editor as the front end."""
+"""`--acp`: a server for the Agent Client Protocol (JSON-RPC on stdio), through which an editor is the front end."""
 
 import asyncio
 import os
@@ -19,11 +19,13 @@ from shortlog_core.formats.acp_requests import one_of, session_id
 from shortlog_core.formats.jsonrpc import optional, required
 from shortlog_core.permissions.modes import MODES
 
-_OWN_COMMAND = (sys.executable, "-P", "-m", "shortlog")  # -P: a project's files must not stand in for our modules
+# The command that starts this program. -P keeps the working directory off sys.path, so a project cannot shadow our
+# modules.
+_OWN_COMMAND = (sys.executable, "-P", "-m", "shortlog")
 
 
 class AcpServer:
-    """The editor's open sessions, and a method for each of the protocol's."""
+    """The editor's open sessions, each a `Thread` (a conversation), and a handler for each method of the protocol."""
 
     def __init__(self, rpc: Rpc, options: Options) -> None:
         self._rpc = rpc
@@ -58,7 +60,7 @@ class AcpServer:
         }
 
     async def _authenticate(self, params: Json) -> Json:
-        one_of(params, "methodId", [acp_offers.AUTH_METHOD])
+        one_of(params, "methodId", [acp_offers.AUTH_METHOD])  # called only to raise for any other method
         _require_sign_in(Config(".", self._options))
         return {}
 
@@ -71,11 +73,11 @@ class AcpServer:
     async def _load(self, params: Json) -> Json:
         """Opens a saved session and replays it. That needs no key, so it works before the user has signed in."""
         config = self._config(params, resume=session_id(params))
-        earlier = self._threads.get(session_id(params))
-        if earlier and not earlier.agent.status().begun:  # it has no file yet
-            return earlier.pickers()
-        if earlier:
-            await self._end(earlier)
+        already_open = self._threads.get(session_id(params))
+        if already_open and not already_open.agent.status().begun:  # nothing is saved yet, so there is nothing to load
+            return already_open.pickers()
+        if already_open:
+            await self._end(already_open)
         thread = self._open(config)
         thread.replay()
         return thread.pickers()
@@ -93,7 +95,7 @@ class AcpServer:
         prompt = acp_requests.prompt(params)
         thread = self._thread(params)
         config = thread.config_after_sign_in()
-        if config:  # an agent reads its models and keys only as it starts
+        if config:  # the user has signed in; an agent reads its keys only at its start, so reopen the session
             await self._end(thread)
             thread = self._open(config)
         return await thread.prompt(prompt)
@@ -123,7 +125,8 @@ class AcpServer:
     def _open(self, config: Config) -> Thread:
         thread = Thread(self._rpc, config)
         self._threads[thread.id] = thread
-        asyncio.get_running_loop().call_soon(thread.offer_commands)  # after the answer, which gives the id
+        # Deferred until after the response, since only the response tells the editor the session's id.
+        asyncio.get_running_loop().call_soon(thread.offer_commands)
         return thread
 
     def _thread(self, params: Json) -> Thread:
@@ -133,7 +136,11 @@ class AcpServer:
         return self._threads[wanted]
 
     async def _end(self, thread: Thread) -> None:
-        """Closes a session. The task is kept, so that its commands end even if the editor hangs up meanwhile."""
+        """Closes a session.
+
+        The task is kept for `aclose` to await, so the session's commands are stopped even if the editor disconnects
+        now.
+        """
         del self._threads[thread.id]
         closing = asyncio.create_task(thread.aclose())
         self._closing.add(closing)
@@ -142,16 +149,18 @@ class AcpServer:
 
 
 def _require_sign_in(config: Config) -> None:
+    """Raises the protocol's authentication error if no model is set, or the model's API key is missing."""
+    # `guarded` holds the project's settings that apply only once the user trusts the project.
     project_brings_model = "model" in config.guarded or "modelProviders" in config.guarded
     if project_brings_model and config.trusted is None:
-        return  # whether the project is trusted is asked only with the first prompt
-    lack = read_sign_in(config).lack()
-    if lack:
-        raise acp_offers.sign_in_first(lack)
+        return  # too early to tell: the user is asked about trust only at the first prompt
+    what_is_missing = read_sign_in(config).lack()
+    if what_is_missing:
+        raise acp_offers.sign_in_first(what_is_missing)
 
 
 def _listing(cwd: str, cursor: str) -> Json:
-    """A page of the sessions of this folder or, with none, of every folder."""
+    """One page of the saved sessions of the folder `cwd`, or of every folder if `cwd` is empty."""
     root = os.path.realpath(cwd) if cwd else None
     paths = saved_sessions(disk.data_folder(), root)
     page = acp_offers.page(paths, cursor)
@@ -159,7 +168,7 @@ def _listing(cwd: str, cursor: str) -> Json:
     for stamp in page.stamps:
         opening = read_opening(paths[stamp])
         if opening:
-            # The editor knows the folder by its own name for it, which may be a link.
+            # Report the folder as the editor spelled it, which may be a symlink to the stored path.
             sessions.append(acp_offers.session_info(stamp, opening._replace(folder=cwd or opening.folder)))
     listing: Json = {"sessions": sessions}
     if page.next_cursor:

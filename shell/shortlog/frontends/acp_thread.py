@@ -1,4 +1,4 @@
-"""One session of `--acp`, with the editor as its user."""
+"""One session of `--acp` (the Agent Client Protocol), in which an editor is the front end."""
 
 import asyncio
 import os
@@ -27,16 +27,20 @@ _CATALOGUE = CatalogueAccess(entry=catalogue.entry, everything=catalogue.everyth
 
 
 class Thread:
-    """A session's agent, and its `User`: what the agent tells or asks goes to the editor."""
+    """One conversation in the editor; not an OS thread.
 
-    present = True
+    It owns the session's agent and implements the agent's `User` protocol: whatever the agent tells or asks the user is
+    sent to the editor.
+    """
+
+    present = True  # someone is there to answer questions
 
     def __init__(self, rpc: Rpc, config: Config) -> None:
         self._rpc = rpc
         self._config = config
-        self._sign_in = read_sign_in(config)  # as the agent found it
+        self._sign_in = read_sign_in(config)  # the model and keys at the start, to notice a later sign-in
         self._models_offered = names_to_pick(self._sign_in, _CATALOGUE, today=time.strftime("%Y-%m-%d"))
-        self._needs_key = False
+        self._needs_key = False  # the last turn failed because an API key was missing or refused
         self._work: asyncio.Task[ev.TurnEnded] | None = None
         self._started = False
         self.agent = Agent(config, self)
@@ -78,7 +82,8 @@ class Thread:
     def models(self) -> list[str]:
         """The names in the picker of models."""
         current = self.agent.status().model
-        if current and current not in self._models_offered:  # from a project that has been trusted since
+        # The list was made at the start. The project's settings, once trusted, may have set a model that is not in it.
+        if current and current not in self._models_offered:
             return [current, *self._models_offered]
         return self._models_offered
 
@@ -87,6 +92,7 @@ class Thread:
         return acp_offers.config_options(status.mode, status.model, self.models())
 
     def pickers(self) -> Json:
+        """The fields of a session's JSON-RPC result that fill the editor's pickers for mode and model."""
         return {"modes": acp_offers.modes(self.agent.status().mode), "configOptions": self.config_options()}
 
     # The editor as the agent's user
@@ -94,21 +100,22 @@ class Thread:
     def tell(self, text: str, level: ev.Level = "info") -> None:
         self._send(acp.remark(text))
 
-    async def _chosen(self, request: Json) -> str:
+    async def _request_choice(self, request: Json) -> str:
+        """Sends a permission request, and returns the id of the option that the user chose, or "" if none."""
         answer = await self._rpc.request("session/request_permission", {"sessionId": self.id, **request})
         return acp_questions.chosen_option(answer, request)
 
     async def approve(self, question: Question) -> Answer:
         request = acp_questions.permission(question, self._config.root, own_id=_new_id())
-        match await self._chosen(request):
+        match await self._request_choice(request):
             case "once" | "session" | "always" | "no" as chosen:
                 return Answer(chosen)
-        return Answer("nobody")
+        return Answer("nobody")  # the editor cancelled the request, or chose no offered option
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | None:
         if not options:  # an editor cannot be asked for text
             return None
-        chosen = await self._chosen(acp_questions.choice(title, options, own_id=_new_id()))
+        chosen = await self._request_choice(acp_questions.choice(title, options, own_id=_new_id()))
         return int(chosen) if chosen.isdecimal() else None
 
     # What the editor asks for
@@ -138,7 +145,7 @@ class Thread:
         self._needs_key = False
         work = asyncio.create_task(self._turn(prompt))
         self._work = work
-        await asyncio.wait([work])
+        await asyncio.wait([work])  # unlike `await work`, this does not raise if the turn is cancelled
         ending = ev.TurnEnded(outcome="interrupted") if work.cancelled() else work.result()
         self._update_usage()
         return self._answer_to_prompt(ending)
@@ -147,7 +154,7 @@ class Thread:
         if ending.needs_key:
             self._needs_key = True
             raise acp_offers.sign_in_first(ending.error)
-        if ending.filtered:
+        if ending.filtered:  # the provider's content filter cut the reply off
             return {"stopReason": "refusal"}
         if ending.outcome == "failed":
             raise UserError(ending.error)
@@ -157,7 +164,8 @@ class Thread:
 
     async def _turn(self, prompt: Prompt) -> ev.TurnEnded:
         agent = self.agent
-        if not self._started:  # only now can the editor be asked whether to trust the project
+        # Starting may ask whether to trust the project, and the editor can be asked questions only during a prompt.
+        if not self._started:
             self._started = True
             await agent.start()
             for warning in agent.warnings():
@@ -175,6 +183,7 @@ class Thread:
         return await agent.turns.run(replace(message, attachments=attachments))
 
     async def _command(self, name: str, argument: str, attachments: Sequence[ev.Attachment]) -> None:
+        """Runs /undo or /compact, the only built-in commands that an editor is offered."""
         try:
             if name == "undo":
                 number, paths = number_and_paths(argument)

@@ -1,4 +1,4 @@
-"""One turn with no REPL: `-p`, and what the Python API yields."""
+"""Running one turn without the REPL, for `-p` and for the Python API."""
 
 import asyncio
 import json
@@ -23,7 +23,7 @@ from shortlog_core.tools.builtin import job
 
 
 class Nobody:
-    """The user of a run in which nobody can be asked."""
+    """The agent's `User` for an unattended run: questions go unanswered, and remarks go to stderr."""
 
     present = False
 
@@ -39,6 +39,7 @@ class Nobody:
 
 class HeadlessTurn:
     def __init__(self, config: Config, prompt: str, piped: str = "", script: Route | None = None) -> None:
+        """`piped` is the text from stdin. `script` is a scripted model to use in place of a real one."""
         self._config = config
         self._prompt = prompt
         self._piped = piped
@@ -47,23 +48,23 @@ class HeadlessTurn:
         self.report = TurnReport()
 
     async def messages(self) -> AsyncGenerator[ev.Json, None]:
-        """Runs the turn, and yields its messages as stream-json has them. The last is the result."""
+        """Runs the turn, and yields its messages in the stream-json output format. The last message is the result."""
         started = time.monotonic()
         if not (self._prompt + self._piped).strip():
             raise UserError("The prompt is empty.")
-        if self._config.options.resume == "":
+        if self._config.options.resume == "":  # --resume without an id
             raise UserError("Without the REPL there is no picker: give --resume an id, or use --continue.")
         async with aclosing(Agent(self._config, Nobody(), self._script)) as agent:
             await self._start(agent)
             message = agent.turns.message(self._prompt, self._text_to_send(agent))
             session = agent.status().session
-            yield _stamped(self._opening(agent), session)
+            yield _with_ids(self._init_message(agent), session)
             async with aclosing(agent.turns.stream(message, self.stop)) as events:
                 async for event in events:
                     fields = self.report.message(event)
                     if fields:
-                        yield _stamped(fields, session)
-            yield _stamped(self.report.result(time.monotonic() - started), session)
+                        yield _with_ids(fields, session)
+            yield _with_ids(self.report.result(time.monotonic() - started), session)
 
     async def _start(self, agent: Agent) -> None:
         agent.subscribe(_warn_of)
@@ -78,7 +79,7 @@ class HeadlessTurn:
         await agent.get_ready()
 
     def _text_to_send(self, agent: Agent) -> str:
-        """The prompt, or the custom command that it names, and then what was piped."""
+        """The prompt, expanded if it names a custom slash command, followed by the piped text."""
         name, argument = slash_command(self._prompt)
         custom = agent.custom_commands.get(name)
         text = expand_command(custom, argument) if custom else self._prompt
@@ -86,7 +87,7 @@ class HeadlessTurn:
             return f"{text}\n\n{self._piped}".strip("\n")
         return text
 
-    def _opening(self, agent: Agent) -> ev.Json:
+    def _init_message(self, agent: Agent) -> ev.Json:
         return {
             "type": "system",
             "subtype": "init",
@@ -96,7 +97,7 @@ class HeadlessTurn:
         }
 
 
-def _stamped(fields: ev.Json, session: str) -> ev.Json:
+def _with_ids(fields: ev.Json, session: str) -> ev.Json:
     from uuid import uuid4
 
     return {**fields, "uuid": str(uuid4()), "session_id": session}
@@ -142,7 +143,7 @@ async def run(turn: HeadlessTurn, output_format: str) -> int:
 
 
 def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:
-    """Prints the answer alone on stdout, and all else on stderr."""
+    """Prints the answer on stdout. Warnings, errors and the receipt go to stderr."""
     refused_tools = dict.fromkeys(denial["tool_name"] for denial in result["permission_denials"])
     if refused_tools:
         warn(f"Calls of {', '.join(refused_tools)} were refused. See --approval-mode, --allowed-tools and deny rules.")
@@ -151,5 +152,5 @@ def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:
     else:
         answer = printable(well_formed(result["result"]))
         print(answer.rstrip("\n"), flush=True)
-    if receipt != ev.Receipt():
+    if receipt != ev.Receipt():  # an empty receipt is not printed
         print(printable(receipt_row(receipt).text), file=sys.stderr, flush=True)

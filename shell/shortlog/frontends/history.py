@@ -1,4 +1,4 @@
-"""`--diff`, `--blame` and `--grep`: questions about saved sessions, with no model and no lock."""
+"""`--diff`, `--blame` and `--grep`, which only read saved sessions. They call no model and lock no session file."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ from shortlog.verbs.verbs import ONLY_EDITS, Verbs
 
 
 def print_diff(verbs: Verbs, root: str) -> None:
+    """Prints the session's net change: in colour on a terminal, and otherwise as a patch for `git apply`."""
     from shortlog_core.changes import git_patch, previews
 
     diff = verbs.diff()
@@ -28,18 +29,21 @@ def print_diff(verbs: Verbs, root: str) -> None:
 
 
 def _prefix_in_repository(root: str) -> str:
-    below_top = os.path.relpath(root, next(disk.up_to_repository(root)))
+    """The path from the git repository's top to `root`, such as `packages/app/`; "" if `root` is the top."""
+    repository_top = next(disk.up_to_repository(root))
+    below_top = os.path.relpath(root, repository_top)
     return "" if below_top == "." else f"{below_top}/"
 
 
 def print_blame(verbs: Verbs, given: str, agent: str | None) -> None:
+    """`given` is `PATH[:LINE]`. `agent` names the other coding agent whose session is being read, if any."""
     page(lines_of(verbs.blame(given, when)))
     if agent:
         warn(ONLY_EDITS)
 
 
 def print_matches(verbs: Verbs, text: str) -> bool:
-    """Returns whether there were any."""
+    """Prints the batches and requests of saved sessions that contain the text. Returns whether there were any."""
     rows = verbs.search(text, when, warn)
     page(lines_of(rows))
     if not rows:

@@ -1,4 +1,4 @@
-"""`--log`: a saved session's batches, with no model and no lock."""
+"""`--log`: printing a saved session's batches. The session is not locked, so it may still be running."""
 
 import json
 import sys
@@ -36,30 +36,31 @@ class Log:
         self._session = session
         self._events = ListedEvents(session, root)
         self._lines = LogLines(root, detailed=detailed)
-        self._relabelling = relabelling
-        self._masking = masking
-        self._warned = ""
+        self._relabelling = relabelling  # for --label: has a model write the missing labels
+        self._masking = masking  # hides secrets, for a log that is to be shared
+        self._last_damage_warning = ""
 
     def _read(self, *, ended: bool) -> None:
+        """Adds the session's new events to the log. `ended` is False if the file may still grow."""
         for event in self._events.new(ended=ended):
-            self._enter(event)
+            self._add_to_log(event)
             if self._relabelling:
                 self._relabelling.apply(event)
         if self._relabelling:
-            self._relabelling.label(self._labelled, _show_progress)
+            self._relabelling.label(self._on_new_label, _show_progress)
             _clear_progress()
-        if self._session.damage != self._warned:
-            self._warned = self._session.damage
-            warn(self._warned)
+        if self._session.damage != self._last_damage_warning:
+            self._last_damage_warning = self._session.damage
+            warn(self._last_damage_warning)
 
-    def _enter(self, event: ev.Stored) -> None:
-        """Every event goes into the log this way, so none is left unmasked."""
+    def _add_to_log(self, event: ev.Stored) -> None:
+        """Adds an event, masked if masking is on. Every event must pass through here, so that none escapes masking."""
         self._lines.apply(self._masking.masked(event) if self._masking else event)
 
-    def _labelled(self, label: ev.Label) -> None:
-        self._enter(label)
+    def _on_new_label(self, label: ev.Label) -> None:
+        self._add_to_log(label)
         if label.outcome not in ("failed", "cancelled"):
-            self._session.keep(label)
+            self._session.keep(label)  # saved, so that the next run need not ask for it again
 
     def print(self, form: str) -> None:
         self._read(ended=True)
@@ -77,7 +78,7 @@ class Log:
             warn(_labelling_summary(self._relabelling))
 
     def follow(self) -> None:
-        """Prints each row as it settles, until it is interrupted."""
+        """Prints each row once it is final, like `tail -f`, until the program is interrupted."""
         printed = 0
         last_stamp = None
         changed_at = 0.0
@@ -106,7 +107,10 @@ def _labelling_summary(relabelling: "Relabelling") -> str:
 
 
 def _print_markdown(lines: Iterable[str]) -> None:
-    """What the locale lacks becomes a character reference: a stand-in such as `+` would start a list."""
+    """Prints Markdown. Characters that stdout cannot encode become HTML character references.
+
+    The usual ASCII replacements would change the meaning: `+` for ✓ would start a list.
+    """
     text = "\n".join(lines).rstrip("\n") + "\n"
     sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "xmlcharrefreplace"))
 

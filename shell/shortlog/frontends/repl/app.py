@@ -1,4 +1,4 @@
-"""Puts the REPL together, runs it, and says how to go on afterwards."""
+"""Puts the REPL together, runs it, and finally prints the command that resumes the session."""
 
 import shutil
 from collections.abc import Callable
@@ -21,7 +21,11 @@ from shortlog_core.screen.blocks import Note
 
 
 async def run(config: Config, prompt: str, script: Route | None, early: EarlyKeys | None) -> int:
-    """Runs the REPL, and returns the exit status. `early` is None in a terminal whose cursor cannot be moved."""
+    """Runs the REPL, and returns the exit status.
+
+    `script` is a scripted model to use in place of a real one, as in the demo. `early` holds the keys typed during
+    start-up, and is None if the terminal is dumb (`TERM=dumb`).
+    """
     repl = _assemble(config, script)
     status = await _interact(repl, early, partial(repl.begin, prompt))
     session = repl.agent.status()
@@ -32,7 +36,7 @@ async def run(config: Config, prompt: str, script: Route | None, early: EarlyKey
 
 
 async def sign_in(config: Config, early: EarlyKeys | None) -> int:
-    """Asks the questions of /auth and nothing else, for `--auth`. An editor takes exit status 0 for success."""
+    """Runs only the dialog of /auth, for `--auth`. Editors rely on exit status 0 to mean that the user signed in."""
     repl = _assemble(config, script=None)
     answered = False
 
@@ -42,13 +46,14 @@ async def sign_in(config: Config, early: EarlyKeys | None) -> int:
         answered = True
 
     status = await _interact(repl, early, lambda: repl.run_only(ask()))
-    lack = read_sign_in(Config(config.root, config.options)).lack()
-    if lack:
-        repl.view.show(Note(lack, "error"))
+    reloaded_config = Config(config.root, config.options)  # with what the dialog has just saved
+    what_is_missing = read_sign_in(reloaded_config).lack()
+    if what_is_missing:
+        repl.view.show(Note(what_is_missing, "error"))
     _print_the_rest(repl)
     if status:
         return status
-    signed_in = answered and not lack
+    signed_in = answered and not what_is_missing
     return 0 if signed_in else 1
 
 
@@ -58,18 +63,19 @@ def _assemble(config: Config, script: Route | None) -> Repl:
 
 
 async def _interact(repl: Repl, early: EarlyKeys | None, begin: Callable[[], None]) -> int:
-    """Runs the REPL until it quits, and closes it. Returns the exit status that a signal calls for, or 0."""
+    """Runs the REPL until it quits, and closes it. Returns 0, or the exit status for the signal that ended it."""
     async with aclosing(repl):
         terminal = Terminal(repl, early) if early else DumbTerminal(repl)
         repl.user.terminal = terminal
         signals = Signals(terminal.exit, repl.interrupt)
-        debug.tell_through(repl.user.tell)
+        debug.tell_through(repl.user.tell)  # reports of internal errors now appear in the REPL
         with suppress(EOFError):  # the terminal was closed
             await terminal.run(begin)
     return signals.status
 
 
 def _print_the_rest(repl: Repl) -> None:
+    """Prints the output that the REPL had not drawn yet when it quit."""
     with suppress(OSError):  # the terminal has gone
         repl.view.seal()
         while repl.view.behind:

@@ -9,7 +9,10 @@ _COMMANDS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"])
 
 
 def copy(text: str) -> str:
-    """Tries the desktop's own program, and returns the sequence that asks the terminal, which also works over SSH."""
+    """Copies the text with each clipboard program that is installed, and returns an OSC 52 escape sequence.
+
+    Writing that sequence makes the terminal copy the text itself, which also works over SSH.
+    """
     data = text.encode(errors="replace")
     for command in _COMMANDS:
         if shutil.which(command[0]):

@@ -34,12 +34,12 @@ _KEYS = (
 
 
 class SlashCommand(NamedTuple):
-    """A built-in command. `run` does it there and then, or returns the work that will."""
+    """A built-in command. `run` either does the job and returns None, or returns a coroutine for the REPL to run."""
 
     about: str
     run: Callable[[Agent, ReplUser, str], Work | None]
-    arguments: str = ""
-    timing: CommandTiming = "at_once"
+    arguments: str = ""  # their syntax, for /help
+    timing: CommandTiming = "at_once"  # even during a turn; an "at_rest" command waits until nothing is running
 
 
 def find(name: str) -> SlashCommand | None:
@@ -64,11 +64,11 @@ def show_help(agent: Agent, user: ReplUser, _: str) -> None:
 
 
 def stats(agent: Agent, user: ReplUser, _: str) -> None:
-    figures = agent.stats
-    remarks = [figures.label_summary(), *agent.models.label_health()]
-    if figures.last_error:
-        remarks.append(f"Last error {figures.last_error}")
-    user.view.show(Table(figures.table()), Note("\n".join(remarks)))
+    session_stats = agent.stats
+    remarks = [session_stats.label_summary(), *agent.models.label_health()]
+    if session_stats.last_error:
+        remarks.append(f"Last error {session_stats.last_error}")
+    user.view.show(Table(session_stats.table()), Note("\n".join(remarks)))
 
 
 def context(agent: Agent, user: ReplUser, _: str) -> None:
@@ -107,6 +107,7 @@ async def clear(agent: Agent, user: ReplUser, _: str) -> None:
 
 
 async def resume(agent: Agent, user: ReplUser, prefix: str) -> None:
+    """Resumes the session whose id starts with `prefix`. Without a prefix, the user picks from a list."""
     wanted = prefix or await _pick_session(agent, user)
     if not wanted:
         return
@@ -130,7 +131,7 @@ async def _pick_session(agent: Agent, user: ReplUser) -> str | None:
 
 def _session_row(session: SessionSummary) -> str:
     age = duration(time.time() - session.modified)
-    largest_unit = age.split()[0]
+    largest_unit = age.split()[0]  # "3m" of "3m 5s"
     row = f"{largest_unit:>3} ago  {one_line(session.first_message, 44)}"
     if session.last_label:
         row += f"  → {one_line(session.last_label)}"

@@ -13,7 +13,7 @@ from shortlog_core.context.mentions import as_mention, best_matches
 from shortlog_core.errors import ToolError
 from shortlog_core.text import one_line, printable
 
-_FRESH_SECONDS = 10  # for how long a listing of the project's files is used
+_FRESH_SECONDS = 10  # how long the list of the project's files is cached
 _MOST_PATHS = 20
 _LONGEST_MENTION = 300
 _COMMAND_SO_FAR = re.compile(r"/[\w:.-]*")
@@ -28,6 +28,7 @@ class Completions(Completer):
         self._listed_at = -float("inf")
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        """Completes a slash command. Paths need I/O, so only `get_completions_async` completes those."""
         typed = document.text
         if not _COMMAND_SO_FAR.fullmatch(typed):
             return
@@ -49,7 +50,7 @@ class Completions(Completer):
             yield Completion(as_mention(path), start_position=-len(mention.group()), display=path)
 
     async def _list_paths(self) -> None:
-        with suppress(ToolError):
+        with suppress(ToolError):  # if listing fails, the previous list stays
             files = [file for file in await self._files() if file.isprintable()]
             folders = {file.rpartition("/")[0] + "/" for file in files if "/" in file}
             self._paths = [*files, *folders]

@@ -22,7 +22,7 @@ from shortlog_core.permissions.questions import Answer
 from shortlog_core.screen.routing import EnteredLine, ReplState, destination
 
 _LONG_TURN_SECONDS = 10  # a longer one rings the bell when it ends
-_QUIT_SECONDS = 2.0
+_QUIT_SECONDS = 2.0  # a second Ctrl+C within this time quits
 
 
 class Repl:
@@ -31,11 +31,11 @@ class Repl:
         self.agent = agent
         self.user = user
         self.view = user.view
-        self.suggestion = ""
-        self.quit_until = 0.0  # till then, a second Ctrl+C quits
-        self._work: asyncio.Task[None] | None = None  # the work in hand: a turn, a command or the start
-        self._later: list[EnteredLine] = []  # lines that wait for that work to end
-        self._side_work: set[asyncio.Task[None]] = set()  # commands that began beside that work
+        self.suggestion = ""  # a proposed next message, shown in the empty input line
+        self.quit_until = 0.0  # until this time, a second Ctrl+C quits
+        self._work: asyncio.Task[None] | None = None  # the main task: a turn, a command or the agent's start-up
+        self._later: list[EnteredLine] = []  # lines that wait for the main task to end
+        self._side_work: set[asyncio.Task[None]] = set()  # slash commands that were started while it ran
         self._suggesting: asyncio.Task[None] | None = None
         agent.subscribe(self._on_event)
 
@@ -59,7 +59,7 @@ class Repl:
     # Lines that the user enters
 
     def submit(self, line: EnteredLine) -> bool:
-        """Acts on a line. Returns False if it was refused, and should stay in the input line to be mended."""
+        """Acts on a line. Returns False if it was refused, and should stay in the input line to be corrected."""
         self.user.terminal.refresh()
         name, argument = slash_command(line.text)
         command = commands.find(name)
@@ -76,9 +76,9 @@ class Repl:
                 case "command" if command:
                     self._run_command(command, argument)
                 case "own_command":
-                    self._run_own_command(line)
+                    self._run_shell_command(line)
                 case "later":
-                    self._put_off(line)
+                    self._defer(line)
                 case "queue":
                     self.agent.turns.queue(self._message(line))
                     self._show_queue()
@@ -86,7 +86,7 @@ class Repl:
                     self._start(self._turn(self._message(line)))
         except Exception as error:
             self._show_error(error)
-            return bool(name)  # a mistaken slash command is not kept
+            return bool(name)  # a failed slash command is cleared from the input line; a message stays
         return True
 
     def _state(self) -> ReplState:
@@ -99,7 +99,7 @@ class Repl:
         return state
 
     def _run_command(self, command: SlashCommand, argument: str) -> None:
-        self.view.seal()
+        self.view.seal()  # print the finished batches now, without waiting for their labels
         work = command.run(self.agent, self.user, argument)
         if work is None:
             return
@@ -108,22 +108,27 @@ class Repl:
         else:
             self._start(work)
 
-    def _run_own_command(self, line: EnteredLine) -> None:
+    def _run_shell_command(self, line: EnteredLine) -> None:
         self.view.seal()
         script = line.text.removeprefix("!").strip()
         if not script:
             raise UserError("Put a command after the !, like !git status.")
         self._start(self.agent.jobs.run_own(script))
 
-    def _put_off(self, line: EnteredLine) -> None:
+    def _defer(self, line: EnteredLine) -> None:
+        """Keeps the line until the main task has ended."""
         self.view.seal()
-        self._later.append(line._replace(began_at=None))  # by then, it can be the answer to no question
+        # Without `began_at`, the line cannot be taken for the answer to a question that is open by then.
+        self._later.append(line._replace(began_at=None))
         self._show_queue()
-        if users_list := self._users_list():
-            users_list.dismiss()
+        if open_list := self._list_opened_by_user():
+            open_list.dismiss()
 
-    def _users_list(self) -> Choosing | None:
-        """The open list, unless the model asked it. A command typed at such a list takes the place of an answer."""
+    def _list_opened_by_user(self) -> Choosing | None:
+        """The open list of options, if a command such as /resume opened it and not the model.
+
+        Entering another command dismisses such a list.
+        """
         dialog = self.view.dialog
         if isinstance(dialog, Choosing) and not self.agent.history.in_turn:
             return dialog
@@ -162,7 +167,7 @@ class Repl:
 
     async def _suggest(self) -> None:
         self.suggestion = await self.agent.turns.suggest()
-        self.agent.turns.speculate(self.suggestion)
+        self.agent.turns.speculate(self.suggestion)  # may start work on the suggestion before the user accepts it
         self.user.terminal.refresh()
 
     def _drop_suggestion(self) -> None:
@@ -171,23 +176,23 @@ class Repl:
             self._suggesting.cancel()
 
     def draft_changed(self, draft: str) -> None:
-        """Hides the suggestion. The work begun on it goes on only while the draft is that very suggestion."""
+        """Hides the suggestion when the user types. Speculative work on it is dropped unless the draft equals it."""
         self.agent.turns.drop_speculation(unless=draft)
         self._drop_suggestion()
 
     def _start(self, work: Work) -> None:
-        self._drop_suggestion()  # but not the work begun on it, which a turn may take over
+        self._drop_suggestion()  # the speculative work on it is kept, since a turn may take that over
         self.view.start_doing("Working")
         self._work = asyncio.create_task(work)
-        self._work.add_done_callback(self._ended)
+        self._work.add_done_callback(self._on_work_done)
 
     def _start_alongside(self, work: Work) -> None:
         task = asyncio.create_task(work)
         self._side_work.add(task)
         task.add_done_callback(self._side_work.remove)
         task.add_done_callback(self._report_failure)
-        if users_list := self._users_list():
-            task.add_done_callback(lambda _: users_list.dismiss())
+        if open_list := self._list_opened_by_user():
+            task.add_done_callback(lambda _: open_list.dismiss())
 
     def _all_work(self) -> list[asyncio.Task[None]]:
         tasks = list(self._side_work)
@@ -209,10 +214,11 @@ class Repl:
         else:
             self.user.tell(debug.unexpected(error, "the REPL").sentence, "error")
 
-    def _ended(self, work: asyncio.Task[None]) -> None:
+    def _on_work_done(self, work: asyncio.Task[None]) -> None:
         self._work = None
         self._report_failure(work)
-        if self.agent.turns.queued:  # sent during a turn that was interrupted or failed: the user's redirection
+        # Messages are still queued if the turn was interrupted or failed. The first one starts the next turn.
+        if self.agent.turns.queued:
             self._start(self._turn(self.agent.turns.unqueue()))
         waiting = self._later
         self._later = []
@@ -265,10 +271,10 @@ class Repl:
     # Starting and ending
 
     def begin(self, first_message: str) -> None:
-        """Starts the agent, once the prompt is on screen, and then sends the message from the command line."""
+        """Starts the agent, and then sends the message from the command line. Call it once the prompt is on screen."""
         if first_message:
             self._later.append(EnteredLine(typed=first_message, text=first_message))
-        self._start(self._open())
+        self._start(self._start_agent())
 
     def run_only(self, work: Work) -> None:
         """Runs this work in place of `begin`, and then quits. Nothing that was typed meanwhile is sent."""
@@ -276,11 +282,11 @@ class Repl:
         self._work.add_done_callback(self._report_failure)
         self._work.add_done_callback(lambda _: self.user.terminal.exit())
 
-    async def _open(self) -> None:
+    async def _start_agent(self) -> None:
         agent = self.agent
         await agent.start()
         threading.Thread(target=self._load_ahead, daemon=True).start()
-        if agent.status().begun:
+        if agent.status().begun:  # a saved session was resumed
             self.view.resume(agent.status().session, agent.history)
         for warning in agent.warnings():
             self.user.tell(warning, "warning")

@@ -21,12 +21,12 @@ _HOW_TO_CHOOSE = "Choose by number or ↑ ↓, or type your own answer · then E
 
 @dataclass
 class Asking:
-    """A question of whether to allow something."""
+    """An open permission question, such as whether to allow a command."""
 
     question: Question
     answer: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
-    shown_at: float | None = None
-    preview_printed: bool = False  # it was too tall for the live part, and went to the scrollback
+    shown_at: float | None = None  # when it was first drawn
+    preview_printed: bool = False  # the question's preview was too tall to redraw, so it went to the scrollback
 
     def rows(self, painter: Painter, width: int) -> list[str]:
         question = self.question
@@ -42,14 +42,14 @@ class Asking:
         return rows
 
     def _offers(self) -> dict[str, str]:
-        """What each answer that is on offer does."""
+        """The answers that the user may type, each with its description."""
         question = self.question
         offers = {"y": "yes"}
         if question.for_session:
             offers["a"] = f"allow {question.for_session} for this session"
         if question.rules:
             offers["always"] = f"save the rule {', '.join(question.rules)}"
-        if question.takes_words:
+        if question.takes_words:  # the user may refuse with a message for the model
             offers["n"] = "no · or say what to do instead · then Enter"
         else:
             offers["n"] = "no · then Enter"
@@ -57,7 +57,7 @@ class Asking:
 
 
 def _packed(offers: dict[str, str], width: int) -> list[list[Span]]:
-    """The offers on as few lines as they fit, so that none is split where it need not be."""
+    """The offered answers, packed into lines of at most `width`. Lines break only between answers."""
     lines: list[list[Span]] = []
     for key, meaning in offers.items():
         offer = [(key, "bold"), (f" {meaning}", "dim")]
@@ -102,13 +102,14 @@ class Choosing:
             self.answer.set_result(self.selected)
 
     def rows(self, painter: Painter, width: int, room: int, by_model: bool) -> list[str]:
+        """The list's rows, scrolled to fit `room`. `by_model` is true if the model is asking, and not a command."""
         title_style = "bold yellow" if by_model else ""
         rows = ["", *painter.wrapped(width, (self.title, title_style))]
-        for index in self._in_sight(room - len(rows)):
+        for index in self._visible_indexes(room - len(rows)):
             option = f"{index + 1}. {self.options[index]}"
             if index != self.selected:
                 rows.append(painter.line(width, (f"  {option}", "")))
-            elif by_model:  # its options may be long, and the selected one can be read in full
+            elif by_model:  # the model's options may be long, so the selected one is wrapped
                 rows += painter.wrapped(width, (f"❯ {option}", "cyan"))[:_SELECTED_OPTION_ROWS]
             else:
                 rows.append(painter.line(width, (f"❯ {option}", "cyan")))
@@ -116,7 +117,7 @@ class Choosing:
             rows.append(painter.line(width, (_HOW_TO_CHOOSE, "dim")))
         return rows
 
-    def _in_sight(self, room: int) -> range:
+    def _visible_indexes(self, room: int) -> range:
         """The indexes of the options to show, scrolled so that the selected one is among them."""
         most = max(1, min(_MOST_OPTIONS_SHOWN, room))
         first = max(0, self.selected - most + 1)

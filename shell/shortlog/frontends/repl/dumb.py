@@ -1,4 +1,7 @@
-"""The REPL where the cursor cannot be moved (`TERM=dumb`): whole lines in, sealed rows out."""
+"""The REPL's terminal where the cursor cannot be moved (`TERM=dumb`).
+
+It reads whole lines. It prints the "sealed" rows, which are final, but not the "live" rows, which need redrawing.
+"""
 
 import asyncio
 import os
@@ -19,13 +22,13 @@ _POLL_SECONDS = 0.2
 
 
 class DumbTerminal:
-    draft = ""  # the terminal keeps a line to itself until Enter
+    draft = ""  # in canonical mode, what is typed cannot be seen until Enter
 
     def __init__(self, repl: Repl) -> None:
         self._repl = repl
         self._done = asyncio.Event()
         self._printed_dialog: Asking | Choosing | None = None
-        self._prompted = False  # the cursor stands after a prompt
+        self._prompted = False  # the last thing printed is the `> ` prompt
         self._hidden = False
 
     async def run(self, started: Callable[[], None]) -> None:
@@ -39,7 +42,7 @@ class DumbTerminal:
         if data:
             text = data.decode(sys.stdin.encoding, "replace").strip()
             self._repl.submit(EnteredLine(typed=text, text=text, began_at=time.monotonic()))
-        else:
+        else:  # end of input, as from Ctrl+D
             self.exit()
         self.refresh()
 
@@ -53,11 +56,11 @@ class DumbTerminal:
         if (view.dialog or at_rest) and not self._prompted:
             print("\n> ", end="", flush=True)
             self._prompted = True
-        if view.behind or view.transcript.waiting:
+        if view.behind or view.transcript.waiting:  # some output is not printed yet
             self.refresh(_POLL_SECONDS)
 
     def _new_rows(self) -> list[str]:
-        """The sealed rows. The live rows are added just once for each dialog, since it is among them."""
+        """The newly sealed rows. A dialog is drawn in the live rows, so those are included once when a dialog opens."""
         view = self._repl.view
         has_new_dialog = view.dialog is not None and view.dialog is not self._printed_dialog
         self._printed_dialog = view.dialog

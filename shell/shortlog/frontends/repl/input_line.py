@@ -22,12 +22,13 @@ from shortlog_core.screen.pastes import Pastes
 from shortlog_core.screen.routing import EnteredLine
 from shortlog_core.text import printable
 
-_LONGEST_IN_HISTORY = 20_000
+_LONGEST_IN_HISTORY = 20_000  # characters
 
 
 class _History(FileHistory):
     def store_string(self, string: str) -> None:
-        with suppress(OSError):  # the session reports a full disk; the message must still go out
+        # A full disk must not keep the message from being sent. Saving the session reports that error anyway.
+        with suppress(OSError):
             disk.private_folder(Path(os.fsdecode(self.filename)).parent)
             super().store_string(string)
 
@@ -59,7 +60,7 @@ class InputLine:
         self._began_at = None
 
     def hide(self, hidden: bool) -> None:
-        if self.hidden and not hidden:  # half a key must not come to light
+        if self.hidden and not hidden:  # a half-typed API key must not become visible
             self.clear()
         self.hidden = hidden
 
@@ -67,13 +68,14 @@ class InputLine:
         self.buffer.insert_text("\n")
 
     def put_back(self, text: str) -> None:
-        folded = self._pastes.fold(text)
+        """Inserts a message that was not sent, so that the user can edit it."""
+        folded = self._pastes.fold(text)  # a long text becomes a placeholder
         if self.buffer.text:
             folded += "\n"
         self.buffer.insert_text(folded)
 
     def paste(self, text: str, into: Buffer) -> None:
-        """Inserts a paste into the buffer that has the focus, which may be the search's."""
+        """Inserts a paste into the focused buffer, which is this line's or the history search's."""
         if len(text) > limits.MESSAGE_CHARS:
             limit = limits.size(limits.MESSAGE_CHARS)
             self._repl.user.tell(f"That paste is over {limit}. Save it to a file instead.", "error")
@@ -95,12 +97,13 @@ class InputLine:
             completion = menu.current_completion or menu.completions[0]
             buffer.apply_completion(completion)
             is_folder = completion.text.endswith("/")
-            buffer.insert_text("" if is_folder else " ")  # even nothing, once inserted, offers what is in the folder
+            # Even inserting "" restarts completion, which then lists the folder's contents.
+            buffer.insert_text("" if is_folder else " ")
         else:
             buffer.start_completion(select_first=True)
 
     def enter(self) -> None:
-        """Sends the line, unless Enter only picks a path or follows a backslash."""
+        """Handles Enter: sends the line, unless Enter accepts an `@path` completion or follows a backslash."""
         buffer = self.buffer
         if completion := self._completion_for_enter():
             buffer.apply_completion(completion)
@@ -114,9 +117,9 @@ class InputLine:
             self._submit()
 
     def _completion_for_enter(self) -> Completion | None:
-        """The completion that the user has picked, or the only command that the line can become.
+        """The completion that Enter accepts: the selected one, or else the only matching slash command.
 
-        A path must be picked, since `@word` may be just text.
+        A lone matching path is not accepted unless it is selected, since `@word` may be ordinary text.
         """
         menu = self.buffer.complete_state
         if menu is None:
@@ -131,10 +134,11 @@ class InputLine:
     def _submit(self) -> None:
         typed = self.buffer.text
         line = EnteredLine(typed.strip(), self._pastes.unfold(typed).strip(), self._began_at)
-        at_a_list = isinstance(self._repl.view.dialog, Choosing)  # what is typed there may be a key
+        # An answer to a dialog may be an API key, so it is kept out of the history.
+        answers_dialog = isinstance(self._repl.view.dialog, Choosing)
         if not self._repl.submit(line):
             return
-        if not at_a_list:
+        if not answers_dialog:
             self._remember(line.text)
         self.clear()
 

@@ -17,10 +17,10 @@ _MODIFIER_CODES = range(2, 9)  # every mix of Shift, Alt and Ctrl
 
 
 def learn_modified_enter() -> None:
-    """Has prompt-toolkit read Enter with Shift, Alt or Ctrl as Ctrl+J, however the terminal spells it."""
+    """Makes prompt-toolkit read Enter with Shift, Alt or Ctrl as Ctrl+J (new line), in each terminal's encoding."""
     for modifiers in _MODIFIER_CODES:
         ANSI_SEQUENCES[f"\x1b[13;{modifiers}u"] = Keys.ControlJ  # kitty's protocol
-        ANSI_SEQUENCES[f"\x1b[27;{modifiers};13~"] = Keys.ControlJ  # xterm
+        ANSI_SEQUENCES[f"\x1b[27;{modifiers};13~"] = Keys.ControlJ  # xterm's modifyOtherKeys
         ANSI_SEQUENCES[f"\x1b[13;{modifiers}~"] = Keys.ControlJ
     ANSI_SEQUENCES["\x1bOM"] = Keys.ControlJ  # Konsole
     ANSI_SEQUENCES["\x1b[13u"] = Keys.ControlM  # plain Enter, in kitty's protocol
@@ -38,7 +38,8 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
     line_is_empty = Condition(lambda: not line.buffer.text)
     has_queued = Condition(lambda: bool(repl.view.queued))
     choosing = Condition(lambda: isinstance(repl.view.dialog, Choosing))
-    no_key_follows = Condition(lambda: not get_app().key_processor.input_queue)  # Alt+Enter is Esc, then Enter
+    # Alt+Enter arrives as Esc and then Enter, so Esc counts as a key of its own only if no other key is queued.
+    no_key_follows = Condition(lambda: not get_app().key_processor.input_queue)
 
     bind("enter", to=line.enter)
     bind("c-j", to=line.new_line)
@@ -52,7 +53,7 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
     bind("c-g", to=partial(_edit, repl, line))
     bind("c-x", "c-e", to=partial(_edit, repl, line))
     bind("c-z", to=lambda: get_app().suspend_to_background())
-    bind("c-l", to=lambda: repl.user.terminal.refresh())  # prompt-toolkit's own would clear the screen
+    bind("c-l", to=lambda: repl.user.terminal.refresh())  # prompt-toolkit's default binding would clear the screen
     bind("c-b", to=partial(_background_or_left, repl, line))
     bind("up", to=repl.take_back, when=has_queued & line_is_empty)
     bind("up", to=partial(repl.move_choice, by=-1), when=choosing)
@@ -62,6 +63,7 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
 
 
 def _interrupt_clear_or_quit(repl: Repl, line: InputLine) -> None:
+    """Ctrl+C: interrupts any running work. If nothing ran, it clears the line. Twice on an empty line, it quits."""
     interrupted = repl.interrupt()
     if not line.buffer.text:
         repl.quit_if_repeated()
@@ -82,5 +84,6 @@ def _edit(repl: Repl, line: InputLine) -> None:
 
 
 def _background_or_left(repl: Repl, line: InputLine) -> None:
+    """Ctrl+B: moves the running command to the background or, if there is none, the cursor left as in Emacs."""
     if not repl.agent.jobs.move_to_background():
         line.buffer.cursor_left()

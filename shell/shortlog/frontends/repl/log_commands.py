@@ -1,4 +1,4 @@
-"""The commands that list, open and take back what was done. Their long work runs in a thread."""
+"""The slash commands that list, show and undo batches. Their slow work runs in a thread."""
 
 import asyncio
 import re
@@ -15,11 +15,12 @@ from shortlog_core.text import one_line
 
 _NUMBER = r"#?(\d{1,9})"
 _ONE_NUMBER = re.compile(_NUMBER)
-_INNER_NUMBER = re.compile(rf"{_NUMBER}(?:\.{_NUMBER})?")
-_RANGE = re.compile(rf"{_NUMBER}(?:-{_NUMBER})?")
+_INNER_NUMBER = re.compile(rf"{_NUMBER}(?:\.{_NUMBER})?")  # `7`, or `7.2` for batch 2 of batch 7's subagent
+_RANGE = re.compile(rf"{_NUMBER}(?:-{_NUMBER})?")  # `3` or `3-5`
 
 
 def _numbers(argument: str, form: re.Pattern[str]) -> list[int]:
+    """The batch numbers in a command's argument; none if it is empty. Raises UserError unless it matches `form`."""
     if not argument:
         return []
     numbers = form.fullmatch(argument)
@@ -39,18 +40,19 @@ async def log(agent: Agent, user: ReplUser, text: str) -> None:
 
 
 async def show(agent: Agent, user: ReplUser, argument: str) -> None:
+    """`/show N` shows a batch in full, and lists its subagent's batches. `/show N.M` shows one of those."""
     from shortlog_core.session.log_lines import LoggedBatch
 
     numbers = _numbers(argument, _INNER_NUMBER)
     batch = agent.history.batch(numbers[0] if numbers else None)
-    inner = agent.history.inner_batches(batch)
+    subagent_batches = agent.history.inner_batches(batch)
     label = agent.history.labels.get(batch.ids[0], "")
     if len(numbers) == 2:
-        if not 1 <= numbers[1] <= len(inner):
+        if not 1 <= numbers[1] <= len(subagent_batches):
             raise UserError(f"There is no batch #{batch.number}.{numbers[1]}. /show {batch.number} lists a subagent's.")
-        await _show_with_diffs(agent, user, inner[numbers[1] - 1], label="", within=f"{batch.number}.")
-    elif inner:
-        rows = (line_row(LoggedBatch.of(step), f"#{batch.number}.{step.number}") for step in inner)
+        await _show_with_diffs(agent, user, subagent_batches[numbers[1] - 1], label="", within=f"{batch.number}.")
+    elif subagent_batches:
+        rows = (line_row(LoggedBatch.of(child), f"#{batch.number}.{child.number}") for child in subagent_batches)
         await user.show(*_heading_and_calls(batch, label), *rows)
     else:
         await _show_with_diffs(agent, user, batch, label)
@@ -62,7 +64,7 @@ async def _show_with_diffs(agent: Agent, user: ReplUser, batch: Batch, label: st
 
 
 def _heading_and_calls(batch: Batch, label: str, within: str = "") -> tuple[Divider, Calls]:
-    """`within` leads the number of a subagent's batch."""
+    """`within` is a prefix for the batch's number, such as "7." if the batch belongs to batch 7's subagent."""
     heading = Divider(f"#{within}{batch.number} {label or header([batch])}")
     return heading, Calls(batch, whole=True, within=within)
 
@@ -70,6 +72,7 @@ def _heading_and_calls(batch: Batch, label: str, within: str = "") -> tuple[Divi
 async def diff(agent: Agent, user: ReplUser, argument: str) -> None:
     from shortlog_core.changes.previews import of_net_diff
 
+    # Each number is looked up only so that an unknown one raises UserError.
     numbers = [agent.history.batch(number).number for number in _numbers(argument, _RANGE)]
     found = await asyncio.to_thread(agent.verbs.diff, min(numbers, default=0), max(numbers, default=None))
     previews = await asyncio.to_thread(lambda: list(of_net_diff(found.net)))
@@ -80,8 +83,8 @@ async def diff(agent: Agent, user: ReplUser, argument: str) -> None:
 
 
 async def blame(agent: Agent, user: ReplUser, argument: str) -> None:
-    given = argument.removeprefix("@").strip("\"'")
-    rows = await asyncio.to_thread(agent.verbs.blame, given, when)
+    path_and_line = argument.removeprefix("@").strip("\"'")
+    rows = await asyncio.to_thread(agent.verbs.blame, path_and_line, when)
     await user.show(*rows)
 
 

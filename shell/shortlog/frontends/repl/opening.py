@@ -1,4 +1,4 @@
-"""The banner, and a stand-in for the input line that takes keys during the 0.2 s in which the real one loads."""
+"""The banner, and a temporary input line that collects keys during the 0.2 s that prompt-toolkit takes to load."""
 
 import os
 import select
@@ -14,8 +14,8 @@ from shortlog_core.text import one_line
 _BOLD = "1"
 _DIM = "2"
 _BOLD_CYAN = "1;36"
-_MARK_PASTES = "\x1b[?2004h"
-_STOP_MARKING_PASTES = "\x1b[?2004l"
+_BRACKETED_PASTE_ON = "\x1b[?2004h"
+_BRACKETED_PASTE_OFF = "\x1b[?2004l"
 _WRAP_OFF = "\x1b[?7l"
 _WRAP_ON = "\x1b[?7h"
 _ERASE_RIGHT = "\x1b[K"
@@ -45,7 +45,7 @@ def print_banner(demo: bool) -> None:
 
 
 class EarlyKeys:
-    """Echoes plain typing and acts on nothing: the real input line is given every key, as if just typed."""
+    """Collects and echoes what is typed, without acting on it. The real input line later replays every key."""
 
     def __init__(self) -> None:
         self._typed = b""
@@ -55,13 +55,13 @@ class EarlyKeys:
         self._handed_over = False
 
     def start(self) -> None:
-        """Starts taking keys. Call it only once `close` is sure to follow: Ctrl+C can come at any moment."""
+        """Starts collecting keys. Ctrl+C can come at any moment, so call this only where `close` is sure to follow."""
         modes = termios.tcgetattr(STDIN)
-        modes[INPUT_MODES] &= ~termios.ICRNL  # Enter must stay apart from Ctrl+J
+        modes[INPUT_MODES] &= ~termios.ICRNL  # so that Enter (CR) can be told from Ctrl+J (LF)
         modes[LOCAL_MODES] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
         modes[CONTROL_CHARACTERS][termios.VMIN] = 1
         termios.tcsetattr(STDIN, termios.TCSANOW, modes)
-        _write(f"{_MARK_PASTES}\n")
+        _write(f"{_BRACKETED_PASTE_ON}\n")
         self._draw()
         self._thread.start()
 
@@ -72,7 +72,7 @@ class EarlyKeys:
                 self._draw()
 
     def _next_keys(self) -> bytes:
-        """Waits for keys. Returns none once the input has ended or has been handed over."""
+        """Waits for keys. Returns b"" at the end of input, or once `hand_over` has been called."""
         readable, _, _ = select.select([STDIN, self._stop_reader], [], [])
         if STDIN not in readable:
             return b""
@@ -85,13 +85,13 @@ class EarlyKeys:
                 shown = shown[:-1]
             elif key.isprintable():
                 shown += key
-            else:
+            else:  # Enter, an arrow key or the like, whose effect only the real input line knows
                 break
         prompt = _styled(_BOLD_CYAN, "> ")
-        _write(f"\r{_WRAP_OFF}{prompt}{shown}{_ERASE_RIGHT}{_WRAP_ON}")  # unwrapped, it stays one row
+        _write(f"\r{_WRAP_OFF}{prompt}{shown}{_ERASE_RIGHT}{_WRAP_ON}")  # without wrapping, it stays on one row
 
     def hand_over(self) -> str:
-        """Returns the keys, and puts the cursor where the real line starts to draw over this one."""
+        """Stops reading, and returns what was typed. Moves the cursor so that the real input line draws over ours."""
         if not self._handed_over:
             os.close(self._stop_writer)
             if self._thread.is_alive():
@@ -102,9 +102,12 @@ class EarlyKeys:
         return self._typed.decode(sys.stdin.encoding, "replace")
 
     def close(self) -> None:
-        """Restores the terminal's modes. Were that done at the handover, the terminal could echo a key itself."""
+        """Restores the terminal's modes.
+
+        `hand_over` does not do this, since the terminal would then echo any key typed before prompt-toolkit takes over.
+        """
         with suppress(OSError, termios.error):
-            if not self._handed_over:  # the real line never came
+            if not self._handed_over:  # the real input line never started
                 self.hand_over()
-                _write(_STOP_MARKING_PASTES + _ERASE_DOWN)
+                _write(_BRACKETED_PASTE_OFF + _ERASE_DOWN)
             termios.tcsetattr(STDIN, termios.TCSANOW, self._original_modes)

@@ -1,8 +1,12 @@
-"""The one writer to the terminal: sealed rows, then the live rows, then prompt-toolkit's input and status lines.
+"""The only code that writes frames to the terminal.
 
-Each frame is a single write inside synchronised output. The live rows are written here and not by prompt-toolkit,
-which lays out every cell at each key. While there are any, the cursor waits, hidden, at the first of them: however
-the terminal rewraps them on a resize, erasing from the cursor down then removes exactly the live part.
+From top to bottom, a frame has newly sealed rows (printed once, to become scrollback), the live rows (redrawn as they
+change), and prompt-toolkit's input and status lines. It is sent as one write, in synchronised output mode (DEC private
+mode 2026).
+
+The live rows are written here because prompt-toolkit would lay out every cell again at each key press. While there are
+live rows, the cursor is hidden and parked at the first one. So even after a resize has rewrapped them, erasing from the
+cursor down removes exactly the rows that are to be redrawn.
 """
 
 from collections.abc import Callable, Iterator
@@ -41,7 +45,7 @@ class FramedOutput(Vt100_Output):
                 self.write_raw(_END_SYNCHRONISED)
                 self.flush()
 
-    # prompt-toolkit encodes what it writes by itself, with a `?` for all that the locale lacks.
+    # prompt-toolkit would write `?` for characters that the locale's encoding lacks. These two use our ASCII stand-ins.
     def write(self, data: str) -> None:
         super().write(encodable(data))
 
@@ -49,7 +53,11 @@ class FramedOutput(Vt100_Output):
         super().write_raw(encodable(data))
 
     def erase_down(self) -> None:
-        """Erases from a row's start, in two steps: tmux copies a screen erased from its corner to the scrollback."""
+        """Erases from the cursor, which must be in the first column, to the end of the screen.
+
+        This takes two steps, because tmux copies the screen to the scrollback when it is erased from the top left
+        corner.
+        """
         self.erase_end_of_line()
         self.cursor_forward(1)
         super().erase_down()
@@ -59,7 +67,7 @@ class FramedOutput(Vt100_Output):
         self.write_raw("".join(f"{row}\r\n" for row in rows))
 
     def go_down(self, rows: int) -> None:
-        """Moves down by newlines: a window that has just shrunk may have dropped the rows below the cursor."""
+        """Moves down with newlines, which scroll if needed: a window that has just shrunk may have no rows below."""
         self.write_raw("\n" * rows)
 
     def flush(self) -> None:
@@ -77,18 +85,19 @@ class Screen(Renderer):
         self.live: list[str] = []
         self._framed = output
         self._next_frame = next_frame
-        self._input_cursor = Point(x=0, y=0)  # where prompt-toolkit believes the cursor is, from its first row
+        self._input_cursor = Point(x=0, y=0)  # where prompt-toolkit believes the cursor is, relative to its first row
         self._input_height = 0
 
     def render(self, app: Application[Any], layout: Layout, is_done: bool = False) -> None:
         size = self.output.get_size()
         input_height = layout.container.preferred_height(size.columns, size.rows).preferred
-        room = max(0, size.rows - input_height - 1)  # the last printed row stays in sight
+        room = max(0, size.rows - input_height - 1)  # one row is spare, so the last sealed row stays visible
         sealed, live = self._next_frame(size.columns, room)
         if len(live) > room:
             live = live[len(live) - room :]
         with self._framed.frame():
             self.output.hide_cursor()
+            # If the input line moves or shrinks, everything is rewritten. Otherwise rows can be overwritten in place.
             if sealed or len(live) != len(self.live) or input_height < self._input_height:
                 self._rewrite(sealed, live)
             elif live:
@@ -105,12 +114,13 @@ class Screen(Renderer):
         """Erases from the first row that differs, and writes all from there on."""
         output = self._framed
         kept = 0
-        if not sealed:  # rows that seal are always written anew: an unnoticed resize may have rewrapped them
+        # Live rows that become sealed are always rewritten, since an unnoticed resize may have rewrapped them.
+        if not sealed:
             kept = common_start(self.live, live)
         output.go_down(kept)
         self.erase()
         output.write_rows(sealed)
-        output.disable_autowrap()  # a live row must stay one row, however the terminal counts its cells
+        output.disable_autowrap()  # a live row must not wrap, even if the terminal measures it wider than we do
         output.write_rows(live[kept:])
 
     def _repaint_changed(self, live: list[str]) -> None:
@@ -138,7 +148,9 @@ class Screen(Renderer):
             if not self.live:
                 super().erase(leave_alternate_screen)
                 return
-            self.live = []  # the cursor is at their first row already; prompt-toolkit would go up from the input line
+            # The cursor is parked at the first live row already. `super().erase` would move up as if from the input
+            # line.
+            self.live = []
             self.output.erase_down()
             self.output.reset_attributes()
             self.output.enable_autowrap()

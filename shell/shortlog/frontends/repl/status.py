@@ -11,24 +11,25 @@ from shortlog_core.session.usage import dollars
 from shortlog_core.text import clip, duration, one_line
 
 _TICK_SECONDS = 0.125
-_TIMER_SLACK_SECONDS = 0.01  # a moment that has only just passed may not have been drawn yet
+_TIMER_SLACK_SECONDS = 0.01  # a deadline that passed this recently still needs a redraw
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _SEPARATOR = " · "
 _MODE_STYLES = {"plan": "ansicyan", "default": "dim", "auto-edit": "ansiyellow", "yolo": "ansired"}
 
 
 class _Part(NamedTuple):
-    rank: int  # when the line is too long, the highest goes first
+    rank: int  # when the line is too long, the part with the highest rank is dropped first
     style: str
     text: str
 
 
 def seconds_to_next_change(repl: Repl) -> float | None:
-    """How long until the screen changes by itself. At rest it never does."""
-    if repl.view.behind:
+    """How long until the screen needs redrawing without any event, as for the spinner. None if it never does."""
+    if repl.view.behind:  # more output is waiting to be printed
         return 0.0
     waits = []
     now = time.monotonic()
+    # When a batch stops waiting for its label, and when the hint "Ctrl+C again quits" expires.
     for moment in (repl.view.transcript.deadline(), repl.quit_until):
         if moment and moment > now - _TIMER_SLACK_SECONDS:
             waits.append(moment - now)
@@ -67,7 +68,7 @@ def _parts(repl: Repl, width: int) -> list[_Part]:
 def _activity(doing: str, since: float, width: int) -> str:
     now = time.monotonic()
     spinner = _SPINNER[int(now / _TICK_SECONDS) % len(_SPINNER)]
-    room = max(12, width * 2 // 3 - 8)  # with the spinner and the time, two thirds of the line
+    room = max(12, width * 2 // 3 - 8)  # the text, spinner and elapsed time together get 2/3 of the width
     return f"{spinner} {clip(doing, room)} {duration(now - since)}"
 
 
@@ -83,7 +84,7 @@ def _session_parts(repl: Repl) -> list[_Part]:
         _Part(rank=3, style="dim", text=one_line(status.model, 40) or "no model"),
         _Part(rank=1, style=_MODE_STYLES[status.mode], text=mode),
     ]
-    if status.unasked:
+    if status.unasked:  # what the user has allowed for the rest of this session
         parts.append(_Part(rank=2, style="ansiyellow", text=status.unasked))
     parts.append(_Part(rank=4, style="dim", text=_context_used(status.tokens, status.window)))
     if cost is not None:

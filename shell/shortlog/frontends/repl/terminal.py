@@ -1,4 +1,8 @@
-"""The terminal on prompt-toolkit: where the input and status lines stand, and when a frame is drawn."""
+"""The REPL's terminal, built on prompt-toolkit: the layout of the input and status lines, and when to redraw.
+
+Above the input line are the "live" rows, which each frame redraws. Above those are the "sealed" rows, which are printed
+once.
+"""
 
 import asyncio
 import os
@@ -50,7 +54,10 @@ _FRAME_SECONDS = 1 / 30
 
 
 class _Decorations(Processor):
-    """The suggestion in an empty line, and a drawn cursor while the real one waits above the live rows."""
+    """Draws the suggested message in an empty input line, and a fake cursor.
+
+    The fake cursor is needed while there are live rows, since the real cursor is then parked, hidden, at their top.
+    """
 
     def __init__(self, suggestion: Callable[[], str], cursor_away: Callable[[], bool]) -> None:
         self._suggestion = suggestion
@@ -87,12 +94,14 @@ class Terminal:
         self._timer: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
         self._live: list[str] = []  # the last frame's live rows
-        self._live_fit: tuple[int, int] | None = None  # the width and room that they fit; None once they are stale
+        # The (width, free rows) that `_live` was laid out for, or None if it must be laid out again.
+        self._live_size: tuple[int, int] | None = None
 
         learn_modified_enter()
         output = FramedOutput.from_pty(sys.stdout, term=os.environ.get("TERM"))
         assert isinstance(output, FramedOutput)
-        output.enable_cpr = False  # with the cursor's row known, prompt-toolkit would claim the rest of the window
+        # No cursor position requests (CPR): knowing its row, prompt-toolkit would take up the rest of the window.
+        output.enable_cpr = False
         self._app: Application[None] = Application(
             self._layout(),
             Style.from_dict(_STYLE),
@@ -101,9 +110,9 @@ class Terminal:
             output=output,
             color_depth=ColorDepth.from_env(),
         )
-        self._app.ttimeoutlen = 0.03  # how long a lone Esc waits to be sure it starts no sequence
-        self._app.max_render_postpone_time = None
-        self._app.terminal_size_polling_interval = None
+        self._app.ttimeoutlen = 0.03  # seconds to wait before taking Esc as a key, not an escape sequence
+        self._app.max_render_postpone_time = None  # redraw at once; `refresh` limits the frame rate
+        self._app.terminal_size_polling_interval = None  # no polling while idle; SIGWINCH reports a resize
         self._screen = Screen(self._app, output, self._frame)
         self._app.renderer = self._screen
 
@@ -138,19 +147,19 @@ class Terminal:
     # Frames
 
     def _frame(self, width: int, room: int) -> ScreenFrame:
-        if self._live_fit == (width, room):  # only a key is being echoed
+        if self._live_size == (width, room):  # `_draw` did not ask for this frame, so only the input line changed
             return ScreenFrame(sealed=[], live=self._live)
         self._drawn_at = time.monotonic()
         frame = self._repl.frame(width, room)
         self._live = frame.live
-        self._live_fit = (width, room)
+        self._live_size = (width, room)
         wait = seconds_to_next_change(self._repl)
         if wait is not None:
             self.refresh(wait)
         return frame
 
     def refresh(self, wait: float = 0.0) -> None:
-        """Draws a frame after `wait` seconds or sooner. Many requests make one frame."""
+        """Schedules a frame in `wait` seconds, unless one is due sooner. Frames are at least _FRAME_SECONDS apart."""
         due = max(time.monotonic() + wait, self._drawn_at + _FRAME_SECONDS)
         if self._timer:
             if self._timer.when() <= due:
@@ -160,7 +169,7 @@ class Terminal:
 
     def _draw(self) -> None:
         self._timer = None
-        self._live_fit = None
+        self._live_size = None
         self._app.invalidate()
 
     # What else the REPL asks of a terminal
@@ -188,14 +197,19 @@ class Terminal:
         keyboard = self._app.input
         assert isinstance(keyboard, Vt100Input)
         asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, self._reclaim)
+        # Replay the keys that were typed while prompt-toolkit was loading.
         keyboard.vt100_parser.feed(self._early.hand_over())
         store_typeahead(keyboard, keyboard.read_keys())
         await self._app.run_async(started, handle_sigint=False, set_exception_handler=False)
 
     def _reclaim(self) -> None:
-        """Takes the terminal back after a stop from outside: the user's shell has set its modes and written to it."""
+        """On SIGCONT, restores raw mode and redraws.
+
+        While the process was stopped, the user's shell reset the terminal's modes and wrote to the screen.
+        """
         if self._app.is_running and termios.tcgetattr(STDIN)[LOCAL_MODES] & termios.ICANON:
-            self._app.input.raw_mode().__enter__()  # the one that the application entered restores the modes
+            # Never exited: the raw-mode context that the application entered at its start restores the original modes.
+            self._app.input.raw_mode().__enter__()
             self._screen.live = []
             self._screen.reset()
             self.refresh()

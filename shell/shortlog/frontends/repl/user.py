@@ -1,4 +1,4 @@
-"""The REPL as the agent's user: what it is told goes on the screen, and what it is asked waits there for an answer."""
+"""The REPL's implementation of the agent's `User` protocol: it shows the agent's remarks and asks its questions."""
 
 import asyncio
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ class Device(Protocol):
 
     @property
     def draft(self) -> str:
-        """What stands in the input line."""
+        """The text that is in the input line now."""
 
     def refresh(self, wait: float = 0.0) -> None:
         """Draws a frame after `wait` seconds, or sooner."""
@@ -26,7 +26,7 @@ class Device(Protocol):
     def bell(self) -> None: ...
 
     def put_back(self, text: str) -> None:
-        """Returns a message that was not sent to the input line."""
+        """Puts an unsent message back into the input line."""
 
     def hide_typing(self, hidden: bool) -> None: ...
 
@@ -36,8 +36,8 @@ class Device(Protocol):
 
 
 class ReplUser:
-    terminal: Device  # set later, since a terminal is made from the REPL, and the REPL from this user
-    present = True
+    terminal: Device  # assigned later: the terminal is built from the REPL, which is built from this object
+    present = True  # someone is there to answer questions
 
     def __init__(self, view: View) -> None:
         self.view = view
@@ -47,14 +47,14 @@ class ReplUser:
         self.terminal.refresh()
 
     async def show(self, *blocks: Block) -> None:
-        """Prints the blocks a piece at a time. An interrupt leaves the rest out."""
+        """Prints long output a piece at a time, so that the user can interrupt it."""
         from shortlog_core.screen.pieces import pieces
 
         for piece in pieces(blocks):
-            while self.view.behind:
+            while self.view.behind:  # the previous piece is not printed yet
                 await asyncio.sleep(_POLL_SECONDS)
             self.view.show(*piece)
-            self.view.seal()
+            self.view.seal()  # marks the piece as final, to be printed in the next frame
             self.terminal.refresh()
 
     async def approve(self, question: Question) -> Answer:
@@ -67,6 +67,7 @@ class ReplUser:
             self._set_dialog(None)
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
+        """Returns the index of the chosen option, other text that the user typed, or None if the list is dismissed."""
         dialog = Choosing(title, options)
         self._set_dialog(dialog)
         self.terminal.hide_typing(secret)

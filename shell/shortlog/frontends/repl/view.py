@@ -1,4 +1,7 @@
-"""What is on the screen: the transcript, and below it what the turn is doing and what the user is being asked."""
+"""What is on the screen: the transcript, and below it what the turn is doing and what the user is being asked.
+
+"Sealed" rows are final, and are printed once. The "live" rows below them may still change, and are redrawn.
+"""
 
 import os
 import time
@@ -24,7 +27,7 @@ _BLOCKS_IN_A_FRAME = 100  # more wait for the next frame, so that keys are never
 
 
 class ScreenFrame(NamedTuple):
-    sealed: list[str]  # new rows, to print for good
+    sealed: list[str]  # new rows, to print permanently
     live: list[str]  # the rows below them, which the next frame replaces
 
 
@@ -32,12 +35,12 @@ class View:
     def __init__(self, root: str, compact: bool) -> None:
         self.transcript = Transcript(root, compact)
         self.dialog: Asking | Choosing | None = None
-        self.queued: list[str] = []
-        self.doing = ""  # for the status line
+        self.queued: list[str] = []  # messages and commands that wait to be sent
+        self.doing = ""  # the current activity, for the status line
         self.doing_since = 0.0
         self._root = root
-        self._begun_calls: set[str] = set()  # the ids of those in the running batch
-        self._own_output: tuple[str, ...] = ()  # the last lines of a running `!command`
+        self._begun_calls: set[str] = set()  # the ids of the running batch's calls that have started
+        self._shell_output: tuple[str, ...] = ()  # the last lines of a running `!command`
         self._unprinted: list[Block] = []  # sealed, and waiting for a frame
         self._last_printed: type[Block] | None = None
 
@@ -55,15 +58,15 @@ class View:
             self._note_activity(event, history.running)
         elif isinstance(event, ev.BatchEnded | ev.UserCommand):
             self._begun_calls = set()
-            self._own_output = ()
+            self._shell_output = ()
 
     def _note_activity(self, activity: ev.Activity, running: Batch | None) -> None:
-        if not activity.call_id:
-            if _without_count(activity.text) != _without_count(self.doing):
+        if not activity.call_id:  # the activity is the turn's own, such as waiting for the model
+            if _without_size(activity.text) != _without_size(self.doing):
                 self.doing_since = time.monotonic()
             self.doing = activity.text
-        elif running is None:
-            self._own_output = activity.lines
+        elif running is None:  # output outside any batch comes from the user's `!command`
+            self._shell_output = activity.lines
         elif activity.call_id not in self._begun_calls:
             self._begun_calls.add(activity.call_id)
             under_way = tuple(step for step in running.steps if step.call.id in self._begun_calls and not step.result)
@@ -78,11 +81,11 @@ class View:
             self.transcript.show(block, time.monotonic())
 
     def seal(self) -> None:
-        """Stops waiting for labels: all that has ended is printed with the next frame."""
+        """Seals every batch that has ended, without waiting for its label. The next frame prints them."""
         self._unprinted += self.transcript.seal(time.monotonic(), force=True)
 
     def switch(self, history: History) -> None:
-        """Shows the current turn again in the other view, from stored events and labels."""
+        """Switches between the compact and the full view, and prints the current turn again in the new view."""
         compact = not self.transcript.compact
         title = "compact view" if compact else "full view"
         self._replay(title, history.current_turn(), history, compact)
@@ -103,29 +106,30 @@ class View:
 
     @property
     def behind(self) -> bool:
-        """Whether sealed blocks are waiting for another frame."""
+        """Whether there are sealed blocks that no frame has printed yet."""
         return bool(self._unprinted)
 
     def frame(self, history: History, width: int, room: int) -> ScreenFrame:
         """The next frame, for a screen with `room` rows free for the live part."""
         self._unprinted += self.transcript.seal(time.monotonic())
-        if self._is_empty(history):  # so the first frame need not load the painter
+        if self._is_empty(history):  # this spares the first frame from importing Rich
             return ScreenFrame(sealed=[], live=[])
         footer = self._footer(history, width, room)
-        sealed = self._print(width)
+        sealed = self._take_sealed_rows(width)
         if self.behind:
             return ScreenFrame(sealed, live=[])
         fitted = self._fit_transcript(width, room - len(footer))
+        # Only typing that begins after the dialog is visible can answer it, so note when that is.
         if self.dialog and self.dialog.shown_at is None and not self.behind:
             self.dialog.shown_at = time.monotonic()
         return ScreenFrame(sealed + fitted.sealed, fitted.live + footer)
 
     def _is_empty(self, history: History) -> bool:
-        has_footer = self.dialog or self.queued or history.todos or self._own_output
+        has_footer = self.dialog or self.queued or history.todos or self._shell_output
         return not (self._unprinted or has_footer or self.transcript.live())
 
-    def _print(self, width: int) -> list[str]:
-        """Takes as many sealed blocks as a frame may have, and returns their rows."""
+    def _take_sealed_rows(self, width: int) -> list[str]:
+        """Removes up to one frame's worth of the unprinted blocks, and returns their rows."""
         blocks = self._unprinted[:_BLOCKS_IN_A_FRAME]
         del self._unprinted[:_BLOCKS_IN_A_FRAME]
         rows = self._painter.paint(blocks, width, self._last_printed)
@@ -134,7 +138,10 @@ class View:
         return rows
 
     def _fit_transcript(self, width: int, room: int) -> ScreenFrame:
-        """The transcript's live rows. If they are too many, its batches are folded, and then sealed early."""
+        """Fits the transcript's live rows into `room` rows.
+
+        If they are too many, batches are first drawn compactly (`folded`), and then sealed without waiting for labels.
+        """
         sealed: list[str] = []
         live = self._live_rows(width, folded=False)
         if len(live) > room:
@@ -142,7 +149,7 @@ class View:
         while len(live) > room and self.transcript.waiting and not self.behind:
             self._unprinted += self.transcript.seal_first()
             self._unprinted += self.transcript.seal(time.monotonic())
-            sealed += self._print(width)
+            sealed += self._take_sealed_rows(width)
             live = self._live_rows(width, folded=True)
         return ScreenFrame(sealed, live)
 
@@ -152,7 +159,7 @@ class View:
     def _footer(self, history: History, width: int, room: int) -> list[str]:
         """The live rows below the transcript."""
         painter = self._painter
-        rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._own_output if line]
+        rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._shell_output if line]
         if not self.dialog:
             rows += self._checklist_rows(history.todos, width)
         rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
@@ -172,7 +179,10 @@ class View:
         return rows
 
     def _question_rows(self, asking: Asking, width: int, room: int) -> list[str]:
-        """The question under its preview. A preview that is too tall is printed, so the user can scroll through it."""
+        """A permission question under its preview, such as a diff.
+
+        A preview that is too tall for the live rows is printed permanently instead, so the user can scroll through it.
+        """
         question = asking.rows(self._painter, width)
         if not asking.preview_printed:
             preview = self._painter.paint([asking.question.preview], width)
@@ -184,6 +194,6 @@ class View:
         return ["", *question]
 
 
-def _without_count(doing: str) -> str:
-    """`Writing a.py` for `Writing a.py, 4 kB`."""
+def _without_size(doing: str) -> str:
+    """Shortens `Writing a.py, 4 kB` to `Writing a.py`, so that a growing size does not restart the timer."""
     return doing.partition(",")[0]
