@@ -1,7 +1,7 @@
 """Which batch wrote each line of a file. A line that cannot be traced to one is nobody's."""
 
 import re
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -97,10 +97,11 @@ class _Replay:
             old.lines.extend(lines)
             old.owners.extend(owners)
         authorship = authorship_of(revision.origin.step)
+        owned = _carried_over(old, new_lines, revision.origin, authorship)
         if not authorship.is_whole and change.after.content in self._remembered:
-            owned = self._remembered[change.after.content]
-        else:
-            owned = _carried_over(old, new_lines, revision.origin, authorship)
+            for place, earlier_owner in enumerate(self._remembered[change.after.content].owners):
+                if owned.owners[place] is not revision.origin:
+                    owned.owners[place] = earlier_owner
         self._keep(change.path, change.after.content, owned)
 
     def _before(self, change: FileChange) -> OwnedLines:
@@ -131,7 +132,9 @@ def _carried_over(
 ) -> OwnedLines:
     """The lines with the owners that they have in `old`, also where they have moved. The rest may be the author's."""
     changes = replacements(old.lines, lines)
-    removed: dict[str, dict[int, None]] = defaultdict(dict)  # each removed line's places, as an ordered set
+    removed: dict[str, OrderedDict[int, None]] = defaultdict(
+        OrderedDict
+    )  # each removed line's places, as an ordered set
     for change in changes:
         for place in change.old:
             removed[old.lines[place]][place] = None
@@ -142,7 +145,7 @@ def _carried_over(
         source = None
         for place in change.new:
             line = lines[place]
-            source = _take_source(line, removed.get(line, {}), previous=source)
+            source = _take_source(line, removed[line], previous=source)
             if source is not None:
                 owners.append(old.owners[source])
             elif authorship and authorship.covers(line):
@@ -153,7 +156,7 @@ def _carried_over(
     return OwnedLines(lines, owners + old.owners[old_done:])
 
 
-def _take_source(line: str, places: dict[int, None], previous: int | None) -> int | None:
+def _take_source(line: str, places: OrderedDict[int, None], previous: int | None) -> int | None:
     """The place that an added line was moved from, if any. A short line counts only behind another that moved."""
     if previous is not None and previous + 1 in places:
         source = previous + 1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import compress, count
+from itertools import compress, count, islice
 from operator import ne
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ _CONTEXT = 3
 # The library's time grows with the product of the lengths, and no other thread runs meanwhile. This takes about 0.1 s.
 _MOST_PAIRS = 20_000 * 20_000
 _ANCHOR_CANDIDATES = 101
+_RUN_LINES = 16
 
 
 class Match(NamedTuple):
@@ -116,22 +117,30 @@ def _longest_common(old: list[int], new: list[int]) -> Iterator[Match]:
 
 
 def _cut(old: list[int], new: list[int]) -> tuple[int, int]:
-    """A place near the middle of `old`, and the place in `new` that answers to it."""
-    middle = len(old) // 2
+    """A place near the middle of `old`, and the matching place in `new`."""
+    return _anchor(old, new) or _anchor(_runs(old), _runs(new)) or (len(old) // 2, len(new) // 2)
+
+
+def _runs(lines: list[int]) -> list[int]:
+    """A number for the run of lines that starts at each place. Where every line recurs, a run may still be unique."""
+    shifted = (islice(lines, offset, None) for offset in range(_RUN_LINES))
+    return [hash(run) for run in zip(*shifted, strict=False)]
+
+
+def _anchor(old: list[int], new: list[int]) -> tuple[int, int] | None:
+    """The two places of an item that occurs once in each list, just past the middle of `old`."""
     times_in_old = Counter(old)
     times_in_new = Counter(new)
-    place_in_new = {line: place for place, line in enumerate(new)}
+    place_in_new = {item: place for place, item in enumerate(new)}
     anchors = []
-    for place in range(max(middle, 1), middle + len(old) // 4):
-        line = old[place]
-        if times_in_old[line] == times_in_new[line] == 1:
-            anchors.append((place, place_in_new[line]))
+    for place in range(len(old) // 2, len(old) * 3 // 4):
+        item = old[place]
+        if place > 0 and times_in_old[item] == times_in_new[item] == 1:
+            anchors.append((place, place_in_new[item]))
             if len(anchors) == _ANCHOR_CANDIDATES:
                 break
-    if not anchors:
-        return middle, len(new) // 2
     anchors.sort(key=lambda anchor: anchor[1] - anchor[0])
-    return anchors[len(anchors) // 2]  # the median shift, since a few lines may have moved far
+    return anchors[len(anchors) // 2] if anchors else None  # the median shift, since a few lines may have moved far
 
 
 def hunks(before: bytes, after: bytes) -> Iterator[DiffHunk]:

@@ -159,7 +159,7 @@ class ChangeLog:
 
     def _with_hashes(self, step: LoggedStep) -> LoggedStep:
         """The step, with the versions that were stored only later named by their hashes."""
-        if not self._hashes:
+        if not any(change.before.is_unstored or change.after.is_unstored for change in step.changes):
             return step
         changes = tuple(
             change._replace(before=self._hashed(change.before), after=self._hashed(change.after))
@@ -178,13 +178,17 @@ def changes_of(steps: Sequence[LoggedStep]) -> Iterator[ev.FileChange]:
 
 def with_new_folders(records: Iterable[Sequence[ev.FileChange]]) -> Iterator[ev.FileChange]:
     """The records' changes, and one for each folder that a new file only counts as made."""
-    known: set[str] = set()
+    existing: set[str] = set()  # the folders that the changes so far have made, or have named
     for changes in records:
-        known.update(change.path for change in changes)
+        for change in changes:
+            if change.after.is_folder:
+                existing.add(change.path)
+            else:
+                existing.discard(change.path)
         for change in changes:
             if change.is_creation and change.folders:
                 for folder in parents(change.path)[: change.folders]:
-                    if folder not in known:
-                        known.add(folder)
+                    if folder not in existing:
+                        existing.add(folder)
                         yield ev.FileChange(folder, ABSENT, SOME_FOLDER)
             yield change

@@ -42,17 +42,21 @@ def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev
 
 
 def not_made(planned: Sequence[ev.FileChange], made: Sequence[ev.FileChange]) -> list[str]:
-    """The files that have not become what was planned."""
+    """The files that have not become what was planned or, if all have, the folders that have not."""
     reached = {change.path: change.after for change in made}
-    files = (change for change in planned if change.before.is_file or change.after.is_file)
-    return [change.path for change in files if not _is_reached(change.after, reached.get(change.path))]
+    missed = [change for change in planned if not _is_reached(change.after, reached.get(change.path))]
+    files = [change for change in missed if change.before.is_file or change.after.is_file]
+    return [change.path for change in files or missed]
 
 
 def _is_reached(planned: Version, reached: Version | None) -> bool:
-    """A file that came back from another disk has a new identity, so any file will do for one that is not stored."""
     if reached is None:
         return False
-    return reached.is_file if planned.is_unstored else reached.content == planned.content
+    if planned.is_unstored:  # a file that came back from another disk has a new identity
+        return reached.is_file
+    if planned.is_stored:  # a new file's mode is only a guess until it is written
+        return reached.content == planned.content
+    return reached == planned
 
 
 def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> str:

@@ -131,7 +131,8 @@ class _Planner:
         returning = {change.after.content for change in self._to_restore.values()}
         paths = []
         for change in self._departing():
-            by_program = change.path in self._touched_by_programs and not is_cache(change.path)
+            is_disposable = is_cache(change.path) and change.path not in self._brought_in
+            by_program = change.path in self._touched_by_programs and not is_disposable
             if change.before.content not in returning and (by_program or change.before.is_unstored):
                 paths.append(change.path)
         return paths
@@ -148,13 +149,16 @@ class _Planner:
 
     def _in_history(self) -> dict[str, str]:
         """Only the `.git` of a nested repository that was made, moved or removed as a whole may go back."""
+        in_git = [path for path in self._to_restore if git_folder_of(path)]
+        if not in_git:
+            return {}
+        # An undo that was cut short leaves half a repository, so what undos did is left out of the judgement.
+        net = net_changes([step for step in self._steps if step.record.by != "undo"])
         reasons = {}
-        for path in self._to_restore:
+        for path in in_git:
             git_folder = git_folder_of(path)
-            if not git_folder:
-                continue
-            whole = self._net.get(git_folder)
-            if git_folder == ".git" or whole is None or whole.before.is_folder == whole.after.is_folder:
+            came_or_went = git_folder in net and bool(net[git_folder].before) != bool(net[git_folder].after)
+            if git_folder == ".git" or (path in net and not came_or_went):
                 reasons[path] = HISTORY
         return reasons
 

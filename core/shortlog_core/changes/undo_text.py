@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from shortlog_core import limits
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.paths import names, parents, shown_names
-from shortlog_core.changes.reflog import HeadMove
+from shortlog_core.changes.reflog import HeadMove, standing_commits
 from shortlog_core.changes.undo_plan import UndoPlan
 from shortlog_core.events import FileChange
 from shortlog_core.session.headers import line_counts
@@ -72,7 +72,7 @@ def failure(missed: Sequence[str], problems: Mapping[str, str], *, any_made: boo
 
 
 def commits_that_stay(moves: Sequence[HeadMove]) -> Iterator[str]:
-    commits = [move for move in moves if move.is_commit]
+    commits = standing_commits(moves)
     for commit in commits[-_MOST_COMMITS:]:
         yield f"The commit {commit.new[:7]} stays: {one_line(commit.subject, 60)}"
     if len(commits) > _MOST_COMMITS:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shortlog.session.log import Session
-from shortlog.session.store import Store, read_session
+from shortlog.session.store import Store, is_open_elsewhere, read_session
 from shortlog.settings.config import Config
 from shortlog_core.events import UserMessage
 from shortlog_core.session.reading import before_message
@@ -41,7 +41,9 @@ class Sessions:
         original = SavedSession(path, config.root, config.data, Needs(outputs=True))
         if original.ours:  # in shortlog's format, rather than a peer's
             contents = read_session(path)
-            return Session.copy(config.root, self._store, contents.events, path.stem, contents.damage(str(path)))
+            damage = contents.damage(str(path))
+            has_ended = in_data_folder and not is_open_elsewhere(path)
+            return Session.copy(config.root, self._store, contents.events, path.stem, damage, recover=has_ended)
         from shortlog_core.formats.peers.resuming import as_ours
 
         events = list(as_ours([*original.events(), *original.kept_labels()]))

@@ -1,6 +1,7 @@
 """Putting every change to the project's files in the log, as it happens."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -33,6 +34,7 @@ class Checkpoints:
         self._emit = emit
         self._open: list[_Watch] = []  # more than one where subagents run side by side
         self._one_at_a_time = asyncio.Lock()  # so that the log has the changes in their true order
+        self._edited: set[str] = set()  # since the last snapshot, while a command ran
         self._warned = ""
 
     @property
@@ -79,19 +81,19 @@ class Checkpoints:
                 self._log_snapshot()
             yield
 
-    def edit(
-        self, call_id: str, planned: Sequence[ev.FileChange], write: Callable[[], Sequence[ev.FileChange]]
-    ) -> tuple[ev.FileChange, ...]:
-        """Logs what is about to be written, then has it written, and logs that. Returns the changes made."""
+    def edit(self, call_id: str, planned: Sequence[ev.FileChange], write: Callable[[], ev.Changed]) -> ev.Changed:
+        """Logs what is about to be written, calls `write`, and logs the record that it returns."""
         writing = ev.Writing(changes=tuple(planned), root=self._root, call_id=call_id)
         self._emit(writing)
         try:
-            made = tuple(write())
+            record = write()
         except BaseException:
             self._emit(ev.Changed(by="edit", changes=changes_on_disk(writing), call_id=call_id))
             raise
-        self._emit(ev.Changed(by="edit", changes=made, call_id=call_id))
-        return made
+        self._emit(record)
+        if self._open:
+            self._edited.update(change.path for change in record.changes if not os.path.isabs(change.path))
+        return record
 
     async def _catch_up(self) -> None:
         if not self.begun:
@@ -103,7 +105,8 @@ class Checkpoints:
 
     async def _record(self, watch: _Watch) -> None:
         haste = Haste(limits.CHECKPOINT_HURRY_SECONDS)
-        record = await run_to_its_end(partial(self._watcher.changes, watch.by, haste), haste)
+        record = await run_to_its_end(partial(self._watcher.changes, watch.by, haste, self._edited), haste)
+        self._edited.clear()
         self._warn_of_errors()
         self._emit(replace(record, call_id=watch.call_id))
         watch.changes.extend(change for change in record.changes if change.is_source)

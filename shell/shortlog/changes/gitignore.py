@@ -25,8 +25,12 @@ def ignore_files(folder: str, *names: str) -> list[IgnoreFile]:
     for name in names:
         path = os.path.join(folder, name)
         if os.path.isfile(path) and os.access(path, os.R_OK):
-            files.append(IgnoreFile(folder, _patterns(Path(path).read_bytes())))
+            files.append(parsed(folder, Path(path).read_bytes()))
     return files
+
+
+def parsed(folder: str, content: bytes) -> IgnoreFile:
+    return IgnoreFile(folder, _patterns(content))
 
 
 def is_ignored(path: str, files: Sequence[IgnoreFile]) -> bool:

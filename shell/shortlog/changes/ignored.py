@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from shortlog import disk
-from shortlog.changes.gitignore import EXCLUDE, GITIGNORE, IgnoreFile, ignore_files, is_ignored
+from shortlog.changes.gitignore import GITIGNORE, IgnoreFile, ignore_files, is_ignored, parsed
 from shortlog_core import limits
 from shortlog_core.changes.paths import parents
 
@@ -20,8 +22,10 @@ class Ignored:
     Each rule is read once, so an instance serves one look at the project.
     """
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, read_gitignore: Callable[[str], bytes] | None = None) -> None:
+        """`read_gitignore` gives the `.gitignore` of a folder of the project, in place of the one on disk."""
         self._root = root
+        self._read_gitignore = read_gitignore
         self._rules_by_folder: dict[str, list[IgnoreFile]] = {}
         self._named: dict[str, bool] = {_PROJECT: False}
 
@@ -46,13 +50,18 @@ class Ignored:
             else:
                 parent, _ = _folder_and_name(folder)
                 inherited = self._rules_in(parent)
-            self._rules_by_folder[folder] = inherited + ignore_files(f"{self._root}/{folder}", GITIGNORE)
+            self._rules_by_folder[folder] = inherited + self._own_rules(folder)
         return self._rules_by_folder[folder]
+
+    def _own_rules(self, folder: str) -> list[IgnoreFile]:
+        if self._read_gitignore:
+            return [parsed(f"{self._root}/{folder}", self._read_gitignore(folder))]
+        return ignore_files(f"{self._root}/{folder}", GITIGNORE)
 
     def _rules_above_the_project(self) -> list[IgnoreFile]:
         """The rules of the repository around the project. One that ignores the whole project has no say in it."""
         folders = [_with_slash(str(folder)) for folder in disk.up_to_repository(self._root)]
-        rules = ignore_files(folders[0], EXCLUDE)
+        rules = ignore_files(folders[0], *_exclude_files(folders[0]))
         for folder, next_folder in pairwise(folders):
             rules += ignore_files(folder, GITIGNORE)
             if is_ignored(next_folder, rules):
@@ -68,6 +77,32 @@ class Ignored:
             return _in_index(self._root, (git / "index").stat().st_ctime_ns)
         except (OSError, subprocess.TimeoutExpired):
             return frozenset()
+
+
+def _exclude_files(top: str) -> tuple[str, ...]:
+    """The paths of git's other ignore files for a repository: the user's global one, then `info/exclude`."""
+    if not os.path.exists(f"{top}.git"):
+        return ()
+    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return _look_up_exclude_files(top, config_home)
+
+
+@lru_cache(maxsize=1)
+def _look_up_exclude_files(top: str, config_home: str) -> tuple[str, ...]:
+    git_folders = disk.git_folders(top)
+    if not git_folders:
+        return ()
+    configured = ""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        asked = subprocess.run(
+            ["git", "config", "--path", "core.excludesFile"],
+            cwd=top,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=limits.GIT_STATUS_SECONDS,
+        )
+        configured = os.fsdecode(asked.stdout).removesuffix("\n")
+    return configured or f"{config_home}/git/ignore", f"{git_folders[-1]}/info/exclude"
 
 
 def _folder_and_name(path: str) -> tuple[str, str]:

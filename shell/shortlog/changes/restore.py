@@ -1,9 +1,11 @@
 """Carrying out an undo, in an order in which neither a failure nor a kill loses anything. All of it blocks."""
 
 import os
+import shutil
 import stat
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from shortlog import disk
 from shortlog.changes.aside import Aside, move_file
@@ -29,27 +31,33 @@ class HeldFiles:
     def __init__(self, root: str, aside: Aside) -> None:
         self._folder = os.path.join(root, f".shortlog-undo-{aside.name}")
         self._aside = aside
-        self._links: dict[str, str] = {}  # by the path that each goes back to
+        self._root = root
+        self._held: dict[str, str] = {}  # by the path that each goes back to
 
-    def hold(self, file: str, path: str) -> None:
-        os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        link = os.path.join(self._folder, f"{len(self._links)}-{os.path.basename(path)[-100:]}")
-        os.link(file, link)
-        self._links[path] = link
+    def hold(self, source: str, path: str, *, source_stays: bool) -> None:
+        """Holds the file at `source` for `path`. If that file stays, it is copied, or the two would be one."""
+        held = os.path.join(self._folder, str(len(self._held)), source)
+        os.makedirs(os.path.dirname(held), mode=0o700)
+        self._held[path] = held
+        if not source_stays:
+            with suppress(OSError):  # some disks have no hard links
+                os.link(os.path.join(self._root, source), held)
+                return
+        shutil.copy2(os.path.join(self._root, source), held)
 
-    def link_for(self, path: str) -> str | None:
-        return self._links.get(path)
+    def held_for(self, path: str) -> str | None:
+        return self._held.get(path)
 
     def release(self) -> None:
-        """Removes the links that are left. One that has become its file's only name is moved aside."""
+        """Removes what is still held. A file that has no other name is moved aside, where the next undo finds it."""
         with suppress(OSError):
-            for name in os.listdir(self._folder):
-                link = os.path.join(self._folder, name)
-                if os.lstat(link).st_nlink == 1:
-                    self._aside.move(link, f".shortlog-moved/{name}")
-                else:
-                    os.unlink(link)
-            os.rmdir(self._folder)
+            for numbered in Path(self._folder).iterdir():
+                for held in [path for path in numbered.rglob("*") if not path.is_dir()]:
+                    if held.lstat().st_nlink == 1:
+                        self._aside.move(str(held), str(held.relative_to(numbered)))
+                    else:
+                        held.unlink()
+            shutil.rmtree(self._folder)
 
 
 class Restoring:
@@ -61,6 +69,7 @@ class Restoring:
         self._aside = aside
         self._haste = haste
         self._held = HeldFiles(root, aside)
+        self._planned_paths = {change.path for change in plan.restore}
         self._moves = moves_in(plan.restore)
         self._identities: dict[str, Identity] = {}  # of the files, when they were found to be as planned
         self._shared_inodes: set[int] = set()  # of the files with several names that it has written to
@@ -114,7 +123,7 @@ class Restoring:
         if change.before.is_file:
             self._identities[change.path] = _identity_at(path)
         if change.before.is_stored:
-            found = self._versions.keep(path)
+            found = self._versions.keep_verified(path)
         else:
             found = versions_at(self._root, {change.path: change.before})[change.path]
         if found != change.before:
@@ -124,7 +133,7 @@ class Restoring:
             self._versions.touch(change.after.content)
         source = self._plan.sources.get(change.path)
         if source and not os.path.isabs(source):  # one that an earlier undo moved aside is in nobody's way
-            self._held.hold(os.path.join(self._root, source), change.path)
+            self._held.hold(source, change.path, source_stays=source not in self._planned_paths)
 
     def _check_untouched(self, change: FileChange) -> None:
         """A long undo leaves time for someone to write a file after it was prepared."""
@@ -179,7 +188,7 @@ class Restoring:
         else:
             self._make_way(change)
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            move_file(self._held.link_for(change.path) or self._plan.sources[change.path], path)
+            move_file(self._held.held_for(change.path) or self._plan.sources[change.path], path)
             os.chmod(path, change.after.permissions)
             change = change._replace(after=version_at(path, change.after))  # from another disk, it is a new file
         self._done[change.path] = change._replace(folders=folders)

@@ -71,6 +71,14 @@ class Folder:
         mode = self.folders[name].mode
         return FileState(mode=mode, version=Version.folder(stat.S_IMODE(mode)))
 
+    def state_at(self, path: str) -> FileState:
+        """The state of a path below this folder."""
+        *above, name = path.split("/")
+        folder = self
+        for step in above:
+            folder = folder.folders.get(step, EMPTY)
+        return folder.state_of(name)
+
     def all_folders(self) -> Iterator["Folder"]:
         yield self
         for folder in self.folders.values():

@@ -77,6 +77,15 @@ class Versions:
         contents = read_contents(path)
         return self.put(contents) if contents else ABSENT
 
+    def keep_verified(self, path: str) -> Version:
+        """Does as `keep`, but reads back a copy that was stored earlier, and replaces it if it is damaged."""
+        version = self.keep(path)
+        try:
+            self.load(version)
+        except FileNotFoundError:
+            return self.keep(path)
+        return version
+
     def touch(self, digest: str) -> bool:
         """Makes the contents the last to be pruned. Returns whether they are stored."""
         for name in (f"{digest}.gz", digest):

@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -14,6 +14,8 @@ from shortlog.changes import snapshot
 from shortlog.changes.birth_time import brought_in
 from shortlog.changes.claims import claims_since
 from shortlog.changes.git import Reflog
+from shortlog.changes.gitignore import GITIGNORE
+from shortlog.changes.ignored import Ignored
 from shortlog.changes.scan import Scan, TooLarge
 from shortlog.changes.snapshot import Difference, Folder
 from shortlog.changes.threads import Haste
@@ -73,8 +75,8 @@ class Watcher:
                 return _hashes(list(snapshot.differences(old, self._snapshot)))
             return ()
 
-    def changes(self, by: ev.Maker, haste: Haste) -> ev.Changed:
-        """Takes a snapshot, and says what has changed since the last."""
+    def changes(self, by: ev.Maker, haste: Haste, edited: Collection[str] = ()) -> ev.Changed:
+        """Takes a snapshot, and says what has changed since the last. Our own edits have written the `edited` paths."""
         with self._lock:
             old = self._snapshot
             since_ns = self._since_ns
@@ -85,7 +87,12 @@ class Watcher:
                 return ev.Changed(by=by, gap=self.scan_error)
             found = list(snapshot.differences(old, self._snapshot))
             changed = [file for file in found if file.before.version != file.after.version]
-            changes = _as_changes(changed, scan)
+            changes = _as_changes(changed, scan.ignored, self._ignored_earlier(old, changed) or scan.ignored)
+            for path in sorted(
+                set(edited) - {file.path for file in changed}
+            ):  # the command may have taken the edit back
+                version = self._snapshot.state_at(path).version
+                changes.append(ev.FileChange(path, version, version, ignored=scan.ignored(path)))
             if changes:
                 changes = unclaimed(changes, claims_since(self._sessions, since))
             bulky = (top for top in self._snapshot.bulky_folders() if any(path.startswith(top) for path in scan.unseen))
@@ -99,6 +106,18 @@ class Watcher:
                 gap=f"{', '.join(scan.locked)} could not be read" if scan.locked else "",
                 from_git=any(move.brings_files for move in moves),
             )
+
+    def _ignored_earlier(self, old: Folder, changed: Sequence[Difference]) -> Ignored | None:
+        """The ignore rules as of the old snapshot, if a `.gitignore` has changed since."""
+        if not any(os.path.basename(file.path) == GITIGNORE for file in changed):
+            return None
+
+        def read_gitignore(folder: str) -> bytes:
+            with suppress(OSError):
+                return self.versions.load(old.state_at(folder + GITIGNORE).version)
+            return b""
+
+        return Ignored(self._root, read_gitignore)
 
     def _scan(self, missing: set[str], haste: Haste) -> Scan | None:
         """Replaces the snapshot. If that fails, there is none, and `scan_error` says why."""
@@ -163,13 +182,13 @@ class Watcher:
                 disk.write_private(self._latest_file, self._snapshot.digest.encode())
 
 
-def _as_changes(changed: Sequence[Difference], scan: Scan) -> list[ev.FileChange]:
+def _as_changes(changed: Sequence[Difference], ignored_now: Ignored, ignored_before: Ignored) -> list[ev.FileChange]:
     new_folders = {file.path for file in changed if file.after.version.is_folder and not file.before.version}
     changes = []
     for path, before, after in changed:
         change = ev.FileChange(path, before.version, after.version)
-        if before.version.is_file or after.version.is_file:
-            change = change._replace(ignored=scan.ignored(path))
+        if (after.version.is_file and ignored_now(path)) or (before.version.is_file and ignored_before(path)):
+            change = change._replace(ignored=True)
         if change.is_creation:
             made_for_it = takewhile(lambda folder: folder in new_folders, parents(path))
             change = change._replace(folders=len(list(made_for_it)))

@@ -43,7 +43,17 @@ class Session:
         return session
 
     @classmethod
-    def copy(cls, root: str, store: Store, events: Iterable[ev.Stored], origin: str, damage: str = "") -> "Session":
+    def copy(
+        cls,
+        root: str,
+        store: Store,
+        events: Iterable[ev.Stored],
+        origin: str,
+        damage: str = "",
+        *,
+        recover: bool = False,
+    ) -> "Session":
+        """With `recover`, changes that the original was killed before recording are looked for, as on a resume."""
         session = cls.new(root, store, origin)
         session._damage = damage
         for event in events:
@@ -51,6 +61,8 @@ class Session:
                 session._fold(event)
                 session.file.append(event, flush=False)
         session.begun = True  # even an empty copy is now the folder's latest
+        if recover:
+            session._recover_changes(store.data)
         session._emit_all(session.history.left_open(error=""))
         session.emit(ev.Notice(text=f"This session is a copy of {origin}."))
         return session

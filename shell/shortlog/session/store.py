@@ -62,6 +62,15 @@ class SessionFile:
             self._file.close()
 
 
+def is_open_elsewhere(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 def read_session(path: Path) -> reading.Contents:
     with path.open("rb") as lines:
         return reading.read(lines, str(path))
@@ -90,14 +99,14 @@ def saved_sessions(data: Path, root: str | None) -> dict[SessionStamp, Path]:
 
 class Store:
     def __init__(self, data: Path, root: str) -> None:
-        self._data = data
+        self.data = data
         self._root = root
 
     def new_path(self) -> Path:
-        return disk.sessions_folder(self._data, self._root) / f"{os.urandom(8).hex()}.jsonl"
+        return disk.sessions_folder(self.data, self._root) / f"{os.urandom(8).hex()}.jsonl"
 
     def newest_first(self) -> list[Path]:
-        sessions = saved_sessions(self._data, self._root)
+        sessions = saved_sessions(self.data, self._root)
         if not sessions:
             raise UserError("This folder has no saved session yet.")
         return [sessions[stamp] for stamp in sorted(sessions, reverse=True)]
@@ -106,7 +115,7 @@ class Store:
         """The session with this id or unique prefix, in any project; with "", this folder's latest."""
         if not prefix:
             return self.newest_first()[0]
-        paths = [path for path in self._data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
+        paths = [path for path in self.data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
         if not paths:
             raise UserError(f"No session's id starts with {prefix}. `shortlog --resume` lists this folder's.")
         if len(paths) > 1:

@@ -20,7 +20,7 @@ from shortlog_core.changes.line_diff import Diff, diff
 from shortlog_core.changes.net_diff import moved_paths
 from shortlog_core.changes.paths import parents
 from shortlog_core.errors import ToolError
-from shortlog_core.file_version import ABSENT, Version
+from shortlog_core.file_version import ABSENT, Identity, Version
 from shortlog_core.permissions.policy import may_print
 from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.seen import version_of
@@ -33,18 +33,12 @@ _QUICK_BYTES = 32 * 1024
 _USUAL_MODE = "644"  # a new file's real mode is known only once it is written
 
 
-class FileStamp(NamedTuple):
-    size: int
-    modified_ns: int
-    inode: int
-
-
 class Change(NamedTuple):
     """A file as it is and as it would be. None stands for a file that does not exist."""
 
     path: str
     name: str
-    stamp: FileStamp | None
+    stamp: Identity | None
     before: bytes | None
     after: bytes | None = None
     mode: int | None = None  # of a file that is moved here
@@ -57,7 +51,7 @@ class Change(NamedTuple):
         return "Created" if self.before is None else "Changed"
 
 
-def stamp_of(path: str, name: str) -> FileStamp | None:
+def stamp_of(path: str, name: str) -> Identity | None:
     """What shows whether the file has changed, or None if there is no such file."""
     try:
         status = os.stat(path)
@@ -67,7 +61,7 @@ def stamp_of(path: str, name: str) -> FileStamp | None:
         raise ToolError(f"{name} is a folder. Use list_directory.")
     if not stat.S_ISREG(status.st_mode):
         raise ToolError(f"{name} is a pipe, socket or device, not a regular file.")
-    return FileStamp(status.st_size, status.st_mtime_ns, status.st_ino)
+    return Identity(status.st_ino, status.st_mtime_ns, status.st_size)
 
 
 class Draft:
@@ -103,7 +97,7 @@ class Draft:
             self.files[real_path] = Change(real_path, name, stamp, before=before, after=before, ignored=ignored)
         return self.files[real_path]
 
-    def _read(self, path: str, name: str, stamp: FileStamp | None) -> bytes | None:
+    def _read(self, path: str, name: str, stamp: Identity | None) -> bytes | None:
         if stamp is None:
             return None
         if stamp.size > limits.EDIT_BYTES:
@@ -202,7 +196,8 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
     async with checkpoints.between_changes():
         for file in diffs:
             _check_untouched(file)
-        changes = checkpoints.edit(task.id, list(planned.values()), partial(_write_all, planned, checkpoints.versions))
+        write = partial(_write_all, task.id, planned, checkpoints.versions)
+        record = checkpoints.edit(task.id, list(planned.values()), write)
     lines = []
     for file, difference in diffs.items():
         lines.append(f"{file.verb} {file.name}: +{difference.added} -{difference.removed} lines.")
@@ -216,7 +211,7 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
         status="ok",
         output="\n".join(line for line in lines if line),
         diff=head_and_tail(_as_text(diffs)),
-        changes=changes,
+        changes=record.changes,
         seen=tuple(seen),
     )
 
@@ -255,9 +250,9 @@ def _check_untouched(file: Change) -> None:
         raise ToolError(f"{file.name} changed while the edit waited. Read it again first.")
 
 
-def _write_all(planned: dict[Change, ev.FileChange], versions: Versions) -> list[ev.FileChange]:
-    """Writes every file or, if one fails, puts the others back. Returns the changes with the files' real modes."""
-    made = []
+def _write_all(call_id: str, planned: dict[Change, ev.FileChange], versions: Versions) -> ev.Changed:
+    """Writes every file or, if one fails, puts the others back. The record has the files' real modes."""
+    made = {}
     with ExitStack() as way_back:
         for file, change in planned.items():
             try:
@@ -271,9 +266,25 @@ def _write_all(planned: dict[Change, ev.FileChange], versions: Versions) -> list
                 raise ToolError(f"{which} was left unchanged: {cause}.") from error
             way_back.callback(versions.restore, file.path, change.before)
             if after != change.before:
-                made.append(change._replace(after=after))
+                made[file] = change._replace(after=after)
         way_back.pop_all()
-    return made
+    return _record_of(call_id, made)
+
+
+def _record_of(call_id: str, made: dict[Change, ev.FileChange]) -> ev.Changed:
+    """A snapshot may know a file only by its identity, so the record says which hash goes with that."""
+    hashes = []
+    replaced = []
+    for file, change in made.items():
+        new_stamp = stamp_of(file.path, file.name)
+        if file.stamp and not change.before.is_link:
+            hashes.append(ev.Hashed(str(file.stamp), change.before.content))
+        if new_stamp and change.ignored:
+            hashes.append(ev.Hashed(str(new_stamp), change.after.content))
+        if file.stamp and new_stamp and new_stamp.inode != file.stamp.inode:
+            replaced.append(change.path)
+    changes = tuple(made.values())
+    return ev.Changed(by="edit", changes=changes, call_id=call_id, replaced=tuple(replaced), hashes=tuple(hashes))
 
 
 def _write(file: Change, planned: Version) -> Version:

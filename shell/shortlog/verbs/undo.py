@@ -40,42 +40,53 @@ class Undoing:
             self._session.history.batch(number)  # it raises if there is none
         chosen = [self._from_root(path) for path in paths]
         first = first_to_undo(self._session.changes.steps(), number, chosen)
-        await self._take_back(first, chosen, "/undo takes this back; /undo N goes further back.")
+        steps = self._session.changes.steps(first)
+        plan = await self._plan_to_ask(steps, chosen)
+        if plan.restore:
+            await self._take_back(plan, first, chosen, hint="/undo takes this back; /undo N goes further back.")
+            return
+        for line in self._remarks(plan, first):
+            self._user.tell(line, "warning")
+        self._user.tell("There is nothing to restore.")
 
     async def clear_for_rewind(self, first: int) -> bool:
-        """Takes back all from this batch on. Returns whether the rewind may go on."""
-        if not any(step.changes for step in self._session.changes.steps(first)):
-            for line in self._commits_since(first):
-                self._user.tell(line, "warning")
+        """Takes back batch `first` and all after it. Returns whether the rewind may go on."""
+        plan = await self._plan_to_ask(self._session.changes.steps(first), chosen=())
+        if plan.restore:
+            hint = f"Session {self._session.id} keeps it all; there, /undo brings the files back."
+            return await self._take_back(plan, first, chosen=(), hint=hint)
+        remarks = self._remarks(plan, first)
+        if not remarks and not plan.left_alone:
             return True
-        hint = f"Session {self._session.id} keeps it all; there, /undo brings the files back."
-        return await self._take_back(first, chosen=(), hint=hint)
+        question = Question("going back in the conversation, with no file restored", Preview("\n".join(remarks)))
+        return (await self._user.approve(question)).allows
 
     def _from_root(self, path: str) -> str:
         return short_path(os.path.normpath(os.path.join(self._root, os.path.expanduser(path))), self._root)
 
-    async def _take_back(self, first: int, chosen: Sequence[str], hint: str) -> bool:
-        """Returns whether all that the question listed was done."""
-        steps = self._session.changes.steps(first)
-        asked = await asyncio.to_thread(self._counted_plan, steps, chosen)
-        self._name_left_alone(asked.left_alone)
-        remarks = [*undo_text.shortfalls(asked, steps), *self._commits_since(first)]
-        if not asked.restore:
-            for line in remarks:
-                self._user.tell(line, "warning")
-            self._user.tell("There is nothing to restore.")
-            return True
+    async def _plan_to_ask(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
+        plan = await asyncio.to_thread(self._counted_plan, steps, chosen)
+        self._name_left_alone(plan.left_alone)
+        return plan
+
+    def _remarks(self, plan: UndoPlan, first: int) -> list[str]:
+        """What the undo will not take back."""
+        return [*undo_text.shortfalls(plan, self._session.changes.steps(first)), *self._commits_since(first)]
+
+    async def _take_back(self, asked: UndoPlan, first: int, chosen: Sequence[str], hint: str) -> bool:
+        """Asks, and carries the plan out. Returns whether all that the question listed was done."""
         aside = Aside(self._data, new_name())
         lines = list(undo_text.actions(asked))
         if asked.aside:
             lines.append(undo_text.where_kept(str(aside.folder)))
         answer = await self._user.approve(
-            Question(undo_text.subject(asked, first), Preview("\n".join(lines + remarks)))
+            Question(undo_text.subject(asked, first), Preview("\n".join(lines + self._remarks(asked, first))))
         )
         if not answer.allows:
             self._user.tell("Nothing was undone.")
             return False
 
+        steps = self._session.changes.steps(first)
         plan = await asyncio.to_thread(self._plan, steps, chosen, approved=asked)  # files may have changed meanwhile
         self._name_left_alone(sorted(set(plan.left_alone) - set(asked.left_alone)))
         made, problems = await self._restore(plan, first, aside)

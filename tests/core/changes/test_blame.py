@@ -27,6 +27,11 @@ HISTORIES = {
     ),
     "undone": ([logged(ADDED), logged(REMOVED, by="undo")], OLD, [None, None]),
     "undone and made again": ([logged(ADDED), logged(REMOVED, by="undo"), logged(ADDED)], NEW, [None, 3, None]),
+    "undone, and made again beside a copy": (
+        [logged(ADDED), logged(REMOVED, by="undo"), logged(ADDED, command="cp f f.bak; sed -i '1aagent line' f")],
+        NEW,
+        [None, 3, None],
+    ),
     "undone and brought back": (
         [logged(ADDED), logged(REMOVED, by="undo"), logged(ADDED, by="undo")],
         NEW,

@@ -54,6 +54,13 @@ def test_a_cut_follows_the_lines_and_not_those_that_moved_far(monkeypatch):
     assert sum(len(change.new) for change in replacements(old, new)) <= 20
 
 
+def test_a_long_file_in_which_every_line_recurs_is_cut_at_a_run_of_lines(monkeypatch):
+    monkeypatch.setattr(line_diff, "_MOST_PAIRS", 500 * 500)
+    old = random.Random(1).choices(range(50), k=4000)
+    new = old[:5] + [1] * 100 + old[5:-5] + [2] + old[-5:]
+    assert sum(len(change.old) for change in replacements(old, new)) == 0
+
+
 def test_two_edits_at_the_ends_of_a_long_file_count_as_two():
     before = numbered(31_000)
     assert changed_lines(before, b"first" + before[1:-6] + b"last\n") == (2, 2)

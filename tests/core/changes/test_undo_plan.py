@@ -190,3 +190,18 @@ def test_an_undo_with_nothing_to_take_back(argument, message):
 def test_what_a_line_of_the_reflog_says(new, message, is_commit, brings_files):
     [move] = head_moves(f"aaa {new} A Name <a@example.invalid> 1700000000 +0100\t{message}\nhalf a li")
     assert (move.time, move.is_commit, move.brings_files) == (1700000000, is_commit, brings_files)
+
+
+@pytest.mark.parametrize(
+    ("moves", "standing"),
+    [
+        (["a b commit", "b c commit"], ["b", "c"]),
+        (["a b commit", "b c commit (amend)"], ["c"]),
+        (["a b commit", "b c commit", "c d commit", "d b reset"], ["b"]),
+        (["a b commit", "b b reset"], ["b"]),
+    ],
+)
+def test_only_the_commits_that_still_stand_are_said_to_stay(moves, standing):
+    lines = ("{} {} A <a@example.invalid> 1 +0000\t{}: x".format(*move.split(maxsplit=2)) for move in moves)
+    said = undo_text.commits_that_stay(head_moves("\n".join(lines)))
+    assert list(said) == [f"The commit {commit} stays: x" for commit in standing]

@@ -50,7 +50,7 @@ DELEGATE = ("agent", {"description": "d", "prompt": "p"})
 HEADLESS_FAULTS = {
     "a turn": "pipeline.CallPipeline._completed = bug",
     "a subagent": "before(pipeline.CallPipeline, 'specs', lambda self: self.subagent and bug())",
-    "a label": "labeller.judge_reply = bug",
+    "a label": "from shortlog_core.labels import guard; guard.judge_reply = bug",
     "the program": "Agent.warnings = bug",
 }
 BACKGROUND_FAULTS = {

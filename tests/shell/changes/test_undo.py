@@ -11,7 +11,7 @@ import pytest
 from shortlog import UserError
 from shortlog_core import limits
 from support import killed
-from support.projects import Listener, contents_in
+from support.projects import Listener, contents_in, tree_of
 from support.provider import Reply
 from support.world import calls, edit, grep, read, shell, until, write
 
@@ -198,10 +198,14 @@ def test_what_another_session_writes_during_a_command_is_not_its_work(world, the
     assert os.listdir(world.project / "new") == ["theirs"]
 
 
-def test_an_edit_by_one_subagent_during_anothers_command_counts_once(world):
+@pytest.mark.parametrize(
+    ("last_part", "text"),
+    [("echo four >> a", "one\ntwo\nthree\nfour\n"), ("sed -i /three/d a", "one\ntwo\n")],
+)
+def test_an_edit_by_one_subagent_during_anothers_command_counts_once(world, last_part, text):
     world.file("a", "one\n")
     os.mkfifo(world.home / "gate")
-    command = "echo two >> a; read < ~/gate; echo four >> a"
+    command = f"echo two >> a; read < ~/gate; {last_part}"
     replies = {"runner": [calls(shell(command))], "editor": [calls(edit("a", "two", "two\nthree"))]}
     main = world.main
 
@@ -217,8 +221,8 @@ def test_an_edit_by_one_subagent_during_anothers_command_counts_once(world):
 
     world.main = answer
     world.use(*(("agent", {"description": name, "prompt": name}) for name in replies))
-    assert (world.project / "a").read_text() == "one\ntwo\nthree\nfour\n"
-    assert world.run("--diff").stderr == ""
+    assert (world.project / "a").read_text() == text
+    assert world.run("--diff").stdout.count("\n+t") == text.count("\nt")
     undone(world)
     assert (world.project / "a").read_text() == "one\n"
 
@@ -263,3 +267,81 @@ def test_a_session_of_format_1_that_went_on_with_a_late_job_is_listed(world):
     done = world.run("--log", path.stem)
     assert done.stderr == ""
     assert done.stdout.splitlines()[-1].startswith("── 1 file +1")
+
+
+@pytest.mark.parametrize("command", ["mv app service", "rm -r app"])
+def test_a_file_whose_gitignore_went_with_it_is_in_no_patch(world, command):
+    world.file("app/.gitignore", ".env\n")
+    world.file("app/.env", "SECRET=1\n")
+    world.use(shell(command))
+    assert "Left out, as ignored or too large: app/.env" in world.run("--diff").stderr
+
+
+@pytest.mark.parametrize("place", ["../home/.config/git/ignore", "../home/configured", ".git/info/exclude"])
+def test_a_file_that_gits_other_ignore_files_name_is_in_no_patch_of_a_worktree(world, place):
+    world.file("a")
+    commit_all(world)
+    world.file(place, ".env\n")
+    if place.endswith("configured"):
+        world.git("config", "--global", "core.excludesFile", "~/configured")
+    world.git("worktree", "add", "-q", "../tree")
+    world.project = world.project.parent / "tree"
+    world.use(shell("echo SECRET=1 > .env"))
+    assert "Left out, as ignored or too large: .env" in world.run("--diff").stderr
+
+
+def test_a_file_that_became_a_folder_by_an_edit_comes_back(world):
+    path = world.file("config", "mine\n")
+    world.use(shell("rm config"), write("config/main", "x"))
+    undone(world)
+    assert path.read_text() == "mine\n"
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        [edit("node_modules/a", "one", "two"), shell("sed -i s/two/three/ node_modules/a")],
+        [shell("echo one > node_modules/new"), edit("node_modules/new", "one", "two")],
+    ],
+)
+def test_an_edit_and_a_command_on_one_file_of_a_large_ignored_folder_are_undone(world, monkeypatch, work):
+    monkeypatch.setattr(limits, "CHECKPOINT_IGNORED_FILES", 1)
+    world.file("node_modules/a", "one\n")
+    world.file("node_modules/b")
+    before = tree_of(world.project)
+    world.use(*work)
+    undone(world)
+    assert tree_of(world.project) == before
+
+
+def test_an_undo_does_not_write_through_a_hard_link_that_was_made_since(world):
+    path = world.file("a", "one\n")
+    world.use(edit("a", "one", "two"))
+    os.link(path, world.home / "backup")
+    undone(world)
+    assert (path.read_text(), (world.home / "backup").read_text()) == ("one\n", "two\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "before_change"),
+    [("mv big a", 6), ("mv big a", 8), ("mv nested other", 50), ("rm -rf nested", 50)],
+)
+def test_a_second_undo_finishes_one_that_was_killed(world, monkeypatch, command, before_change):
+    monkeypatch.setattr(limits, "EDIT_BYTES", 10_000)
+    world.file("a")
+    world.file("big", "b" * 10_001)
+    world.git("init", "-q", "nested")
+    before = tree_of(world.project)
+    world.use(shell(command))
+    assert killed.run_killed(world, before_change, undo_from=1)
+    undone(world, 1)
+    assert tree_of(world.project) == before
+
+
+def test_a_fork_of_a_killed_session_records_what_that_did_not(world):
+    path = world.file("a", "one")
+    world.script(calls(shell("rm a; kill -9 $PPID")))
+    world.run("-p", "go", "-y")
+    world.run("-c", "--fork-session", "-p", "next")
+    undone(world)
+    assert path.read_text() == "one"

@@ -34,6 +34,7 @@ def project(world, monkeypatch):
         world.file(name, f"the text of {name}\n")
     for number in range(6):
         world.file(f"data/{number}", f"data number {number}\n")
+    world.file("submodule/.git", "gitdir: ../.git/modules/submodule\n")
     world.file("big", b"b" * (LARGE + 1))
     world.file(".gitignore", ".env\nout\ndata\n*.log\n")
     world.file("../outside", "heading\nfrom outside\n")
@@ -55,6 +56,8 @@ RESTORABLE = [
     "seq 3000 > new",
     "rm -r nested",
     "mv nested other",
+    "mv submodule other",
+    "rm -r submodule",
     "chmod 600 big a; chmod 700 app",
     "rmdir empty; mkdir -p x/y",
     "mv app x; ln -s x app",
@@ -108,6 +111,7 @@ def test_a_file_with_two_names_gets_its_old_contents_under_both(project):
         ("mv big b; echo more >> b", {"big", "b"}),
         ("mv ../outside here", {"here"}),
         ("mv ../outside b", {"b"}),
+        ("mkdir .x_cache; mv ../outside .x_cache", {".x_cache", ".x_cache/outside"}),
         ("echo other > nested/.git/HEAD", {"nested/.git/HEAD"}),
     ],
 )
@@ -198,6 +202,32 @@ def test_a_rewind_whose_undo_failed_stops(project):
     project.run("echo changed | tee a b")
     project.user.while_asked = lambda: (project.root / "b").write_text("mine")
     assert not asyncio.run(project.undoing.clear_for_rewind(1))
+
+
+def test_a_rewind_that_can_restore_nothing_asks_first(project):
+    project.run("rm big")
+    asked = []
+    project.user.while_asked = lambda: asked.append(project.user.take())
+    assert asyncio.run(project.undoing.clear_for_rewind(1))
+    assert asked[0].startswith("cannot restore big")
+
+
+def test_restoring_only_a_large_files_old_name_makes_a_copy(project):
+    project.run("mv big moved")
+    asyncio.run(project.undoing.undo(1, ["big"]))
+    assert project.differing() == {"moved"}
+    assert not (project.root / "big").samefile(project.root / "moved")
+
+
+def test_a_damaged_copy_of_what_is_removed_is_replaced(project):
+    project.run("echo new > new")
+    project.undo()
+    project.undo(None)
+    [change] = project.session.history.batch(3).changes
+    (project.checkpoints.versions.folder / f"{change.after.content}.gz").write_text("damaged")
+    project.undo(None)
+    project.undo(None)
+    assert (project.root / "new").read_text() == "new\n"
 
 
 def test_a_file_that_is_written_during_the_undo_is_not_overwritten(project, monkeypatch):

@@ -44,7 +44,7 @@ async def plan(task: Task) -> ev.ToolResult:
         most_lines=task.args.get("limit"),
         with_numbers=True,
     )
-    size, *_ = stamp
+    size = stamp.size
     if size <= limits.READ_CHARS:  # reading a small file is quicker than starting a thread
         content, seen = read_piece()
     else:
