@@ -5,7 +5,7 @@ MIB = 1024 * 1024
 # Tools
 OUTPUT_CHARS = 30_000
 READ_LINES = 2_000
-READ_CHARS = 60_000  # of one read_file call; counted in bytes
+READ_BYTES = 60_000  # of one read_file call
 READ_SCAN_BYTES = 256 * MIB  # how far into a file read_file seeks
 EDIT_BYTES = 10 * MIB
 IMAGE_BYTES = 5 * MIB

@@ -81,8 +81,8 @@ def _edit_of(file: patches.FilePatch, path: str) -> Call:
     if file.action == "Add":
         return Call(("Write", "write_file", _PATCH), {"file_path": path, "content": file.content})
     # The old text is the context and "-" lines of the hunks, and the new text is the context and "+" lines.
-    old = "\n".join(line for hunk in file.hunks for line in hunk.side(" -"))
-    new = "\n".join(line for hunk in file.hunks for line in hunk.side(" +"))
+    old = "\n".join(line for hunk in file.hunks for line in hunk.old_lines)
+    new = "\n".join(line for hunk in file.hunks for line in hunk.new_lines)
     return Call(("Edit", "edit", _PATCH), {"file_path": path, "old_string": old, "new_string": new})
 
 

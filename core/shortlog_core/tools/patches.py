@@ -18,23 +18,23 @@ class Hunk:
     lines: list[str] = field(default_factory=list)  # each starts with its sign: " " (context), "-" or "+"
     at_end: bool = False  # marked with `*** End of File`
 
-    def side(self, signs: str) -> list[str]:
+    def _side(self, signs: str) -> list[str]:
         """The lines whose first character is one of `signs`, with that character removed."""
         return [line[1:] for line in self.lines if line[0] in signs]
 
     @property
     def old_lines(self) -> list[str]:
         """The text before the change: context and removed lines."""
-        return self.side(" -")
+        return self._side(" -")
 
     @property
     def new_lines(self) -> list[str]:
         """The text after the change: context and added lines."""
-        return self.side(" +")
+        return self._side(" +")
 
     @property
     def added_lines(self) -> list[str]:
-        return self.side("+")
+        return self._side("+")
 
 
 @dataclass

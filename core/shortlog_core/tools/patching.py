@@ -73,8 +73,7 @@ def _lines_of_hunk(hunk: Hunk, old: list[bytes], start: int, name: str) -> Itera
 
 
 def _is_invalid_utf8(line: bytes) -> bool:
-    """Whether decoding the line yields a U+FFFD that is not really in it."""
-    return REPLACEMENT_CHAR in as_text(line) and REPLACEMENT_CHAR.encode() not in line
+    return line.decode(errors="replace").encode() != line
 
 
 class _LineIndex:

@@ -57,13 +57,13 @@ def numbered(lines: Iterable[str], first: int) -> str:
 def piece(data: bytes, offset: int, most_lines: int, total: int | None, with_numbers: bool) -> str:
     """A piece of a file as the model gets it, with a note on where in the file it lies.
 
-    `data` is the file's content after the first `offset` lines. The caller reads up to READ_CHARS + 1 bytes, so an
+    `data` is the file's content after the first `offset` lines. The caller reads up to READ_BYTES + 1 bytes, so an
     extra byte shows that the file continues. `total` is the file's number of lines, or None if it is too large to
     count.
     """
-    *whole_lines, rest = data[: limits.READ_CHARS].split(b"\n", maxsplit=most_lines)
+    *whole_lines, rest = data[: limits.READ_BYTES].split(b"\n", maxsplit=most_lines)
     has_too_many_lines = len(whole_lines) == most_lines and rest != b""
-    reaches_the_end = len(data) <= limits.READ_CHARS and not has_too_many_lines
+    reaches_the_end = len(data) <= limits.READ_BYTES and not has_too_many_lines
     if reaches_the_end and not with_numbers:  # a file attached to a message is given as it is
         return as_text(data)
     if reaches_the_end:
@@ -74,7 +74,7 @@ def piece(data: bytes, offset: int, most_lines: int, total: int | None, with_num
         note = _note_to_go_on(offset, len(lines), total)
     else:  # the first line alone is over the limit
         lines = _text_lines(rest + b"\n")
-        note = f"Only the first {limits.READ_CHARS:,} bytes of this line are shown. "
+        note = f"Only the first {limits.READ_BYTES:,} bytes of this line are shown. "
         note += _note_to_go_on(offset, len(lines), total)
     if with_numbers:
         return f"{numbered(lines, first=offset + 1)}\n[{note}]"

@@ -45,7 +45,7 @@ async def plan(task: Task) -> ev.ToolResult:
         with_numbers=True,
     )
     size = stamp.size
-    if size <= limits.READ_CHARS:  # reading a small file is quicker than starting a thread
+    if size <= limits.READ_BYTES:  # reading a small file is quicker than starting a thread
         content, seen = read_piece()
     else:
         content, seen = await asyncio.to_thread(read_piece)
@@ -104,7 +104,7 @@ def _read_piece(file: BinaryIO, name: str, offset: int, most_lines: int, with_nu
     total = _count_lines(file)
     file.seek(0)
     skipped = _skip(file, offset, name)
-    data = file.read(limits.READ_CHARS + 1)
+    data = file.read(limits.READ_BYTES + 1)
     if data:
         return piece(data, offset, most_lines, total, with_numbers)
     if offset:
