@@ -1,4 +1,4 @@
-"""Whether a step wrote the lines that it added to a file, or only brought them there."""
+"""For blame: whether a step wrote the lines that it added to a file, or only copied them, as `cp` or a merge does."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,41 +9,45 @@ from shortlog_core.bash.syntax import parse
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.tools.calls.registry import use_of
 
-TELLING_CHARS = 4  # a shorter line, such as a brace, is too common to be recognised by itself elsewhere
+DISTINCTIVE_CHARS = 4  # a shorter line, such as a brace, is too common to be recognised by itself elsewhere
 _SHELLS = ("bash", "sh", "zsh", "dash")
 
 
-def is_telling(line: str) -> bool:
-    return len(line.strip()) >= TELLING_CHARS
+def is_distinctive(line: str) -> bool:
+    return len(line.strip()) >= DISTINCTIVE_CHARS
 
 
 class Authorship(NamedTuple):
-    is_whole: bool  # it wrote every line that it added
-    own_text: str = ""  # otherwise, it wrote only those that stand in this
+    """Which of the lines that a step added are credited to the step."""
+
+    wrote_all: bool
+    script_text: str = ""  # unless `wrote_all`, only the lines that occur in this shell script are credited
 
     def covers(self, line: str) -> bool:
-        return self.is_whole or (is_telling(line) and line in self.own_text)
+        return self.wrote_all or (is_distinctive(line) and line in self.script_text)
 
 
 def authorship_of(step: LoggedStep) -> Authorship:
     record = step.record
-    after_the_turn = record.by == "hook" and not record.call_id
-    unwatched = record.late and record.by != "edit"
-    if record.by == "undo" or after_the_turn or unwatched:
-        return Authorship(is_whole=False)
+    by_hook_outside_a_call = record.by == "hook" and not record.call_id
+    # Changes that were found only on resuming include whatever anyone did while shortlog was not running.
+    found_on_resume = record.late and record.by != "edit"
+    if record.by == "undo" or by_hook_outside_a_call or found_on_resume:
+        return Authorship(wrote_all=False)
     script = use_of(step.command).access.script if step.command else None
-    if record.from_git or (script and _may_bring(script)):
-        return Authorship(is_whole=False, own_text=script.source if script else "")
-    return Authorship(is_whole=True)
+    if record.from_git or (script and _may_copy(script)):
+        return Authorship(wrote_all=False, script_text=script.source if script else "")
+    return Authorship(wrote_all=True)
 
 
-def _may_bring(script: Script) -> bool:
-    """Whether it, or a script that it hands to another shell, copies files or has git write them."""
+def _may_copy(script: Script) -> bool:
+    """Whether the script, or a script that it passes to `bash -c`, may copy files or make git write them."""
     if carries_contents(script):
         return True
     for command in script.commands:
         if command.program in _SHELLS:
-            inner = (word for flag, word in pairwise(command.core) if flag.startswith("-") and flag.endswith("c"))
-            if any(_may_bring(parse(source)) for source in inner):
-                return True
+            for flag, argument in pairwise(command.core):
+                is_dash_c = flag.startswith("-") and flag.endswith("c")  # also combined, as in `-lc`
+                if is_dash_c and _may_copy(parse(argument)):
+                    return True
     return False

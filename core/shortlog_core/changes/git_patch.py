@@ -12,7 +12,7 @@ from shortlog_core.changes.net_diff import FileDiff, NetDiff
 from shortlog_core.file_version import ABSENT, Version
 from shortlog_core.tools.file_edits import is_binary
 
-_OWNER_MAY_RUN = 0o100
+_OWNER_EXECUTE_BIT = 0o100
 _NO_BLOB = b"0" * 40
 _NUMBERED_HUNK = re.compile(rb"@@ -\d")
 _NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
@@ -21,12 +21,17 @@ _LENGTH_LETTERS = (ascii_uppercase + ascii_lowercase).encode()
 
 
 def patch(net: NetDiff, prefix: str) -> Iterator[bytes]:
-    """`prefix` leads from the repository's top, where git starts a patch's paths, to the project."""
+    """The patch, file by file. Files that a patch cannot hold are added to `net`'s remarks instead.
+
+    `prefix` is the project's path within the repository, such as "sub/", since git's paths start at the top.
+    """
     for file in net.files():
         path = file.change.path
+        # For another agent's edit, `file.hunks` may be all there is. Git cannot apply hunks without line numbers.
+        lacks_line_numbers = file.change.after.is_hunks and not _NUMBERED_HUNK.match(file.hunks)
         if path.startswith("/") or file.moved_from.startswith("/"):
             net.remark("Left out, as outside the project", path)
-        elif file.change.after.is_hunks and not _NUMBERED_HUNK.match(file.new):
+        elif lacks_line_numbers:
             net.remark("Left out, as the session's file does not hold the whole change", path)
         else:
             yield _patch_of(file, prefix)
@@ -38,8 +43,9 @@ def _patch_of(file: FileDiff, prefix: str) -> bytes:
     old_path = prefix + (file.moved_from or change.path)
     head = b"diff --git %s %s\n" % (_quoted(f"a/{old_path}"), _quoted(f"b/{path}"))
     if change.after.is_hunks:
-        return head + _name_lines(path, change.before, change.after) + file.new
+        return head + _name_lines(path, change.before, change.after) + file.hunks
     if change.before and change.after and change.before.is_link != change.after.is_link:
+        # A file became a symlink, or the reverse. Git writes that as a deletion and a creation.
         deletion = FileDiff(change._replace(after=ABSENT), old=file.old, new=b"")
         creation = FileDiff(change._replace(before=ABSENT), old=b"", new=file.new)
         return _patch_of(deletion, prefix) + _patch_of(creation, prefix)
@@ -48,14 +54,14 @@ def _patch_of(file: FileDiff, prefix: str) -> bytes:
         move = b"similarity index 100%%\nrename from %s\nrename to %s\n" % (_quoted(old_path), _quoted(path))
         return head + modes + move
     if change.before.content == change.after.content:
-        return head + modes if modes else b""  # of a mode, git knows only whether the file may be run
+        return head + modes if modes else b""  # git records only the execute bit, so other mode changes give no patch
     return head + modes + _index_line(file) + _body(file, path)
 
 
 def _git_mode(version: Version) -> bytes:
     if version.is_link:
         return b"120000"
-    return b"100755" if version.permissions & _OWNER_MAY_RUN else b"100644"
+    return b"100755" if version.permissions & _OWNER_EXECUTE_BIT else b"100644"
 
 
 def _mode_lines(before: Version, after: Version) -> bytes:
@@ -92,13 +98,14 @@ def _body(file: FileDiff, path: str) -> bytes:
 
 
 def _quoted(path: str) -> bytes:
+    """The path as git writes it: in quotes and with octal escapes, if it has any special or non-ASCII byte."""
     name = path.encode(errors="surrogateescape")
     escaped = _NEEDS_ESCAPE.sub(lambda byte: b"\\%03o" % ord(byte[0]), name)
     return name if escaped == name else b'"%s"' % escaped
 
 
 def _name_lines(path: str, before: Version, after: Version) -> bytes:
-    end = b"\t" if " " in path else b""
+    end = b"\t" if " " in path else b""  # git ends a name that contains a space with a tab
     old = _quoted(f"a/{path}") + end if before else b"/dev/null"
     new = _quoted(f"b/{path}") + end if after else b"/dev/null"
     return b"--- %s\n+++ %s\n" % (old, new)
@@ -114,7 +121,7 @@ def _hunk_lines(before: bytes, after: bytes) -> Iterator[bytes]:
 
 
 def _span(lines: range) -> bytes:
-    """Lines count from 1, and an empty span names the line before it."""
+    """A hunk header's `START,COUNT`. Lines count from 1, and an empty range starts at the line before it."""
     first = lines.start + 1 if lines else lines.start
     return b"%d,%d" % (first, len(lines))
 

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from shortlog_core.tools.file_edits import is_binary
 
-_CONTEXT = 3
-# The library's time grows with the product of the lengths, and no other thread runs meanwhile. This takes about 0.1 s.
+_CONTEXT_LINES = 3
+# The largest len(old) * len(new) that rapidfuzz gets at once, which takes about 0.1 s. Its time grows with that
+# product, and it holds the GIL meanwhile.
 _MOST_PAIRS = 20_000 * 20_000
-_ANCHOR_CANDIDATES = 101
-_RUN_LINES = 16
+_ANCHOR_CANDIDATES = 101  # how many unique lines are considered when choosing where to cut long files
+_RUN_LINES = 16  # how many consecutive lines are hashed together if no single line is unique
 
 
 class Match(NamedTuple):
-    """A run of lines that both files have."""
+    """A run of `size` lines that both files have, starting at the indexes `old` and `new`."""
 
     old: int
     new: int
@@ -24,7 +25,7 @@ class Match(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """The old lines give way to the new ones. Either may be empty."""
+    """The lines at the indexes `old` are replaced by those at `new`. Either range may be empty."""
 
     old: range
     new: range
@@ -43,8 +44,8 @@ class Diff(NamedTuple):
 
 
 def split_lines(data: bytes) -> list[bytes]:
-    """Splits as git does: only a newline ends a line, and it stays on it."""
-    if b"\r" not in data:
+    """Splits as git does: only LF ends a line, and each line keeps its LF."""
+    if b"\r" not in data:  # `splitlines` would also split at a lone CR
         return data.splitlines(keepends=True)
     *ended, rest = data.split(b"\n")
     lines = [line + b"\n" for line in ended]
@@ -58,7 +59,8 @@ def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Repla
     found = []
     old_done = 0
     new_done = 0
-    for match in (*_matches(old, new), Match(len(old), len(new), size=0)):
+    end_of_files = Match(len(old), len(new), size=0)
+    for match in (*_matches(old, new), end_of_files):
         if match.old > old_done or match.new > new_done:
             found.append(Replacement(range(old_done, match.old), range(new_done, match.new)))
         old_done = match.old + match.size
@@ -67,9 +69,9 @@ def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Repla
 
 
 def _matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match]:
-    """The runs that stay, in order. Most edits have one changed stretch, and need no more than the two ends."""
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    """The unchanged runs, in order. The common prefix and suffix are split off first: most edits leave little else."""
+    head = _common_prefix_length(old, new)
+    tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
     old_end = len(old) - tail
     new_end = len(new) - tail
     if head:
@@ -80,28 +82,29 @@ def _matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match
         yield Match(old_end, new_end, tail)
 
 
-def _shared_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
-    differing_places = compress(count(), map(ne, old, new))
-    return next(differing_places, min(len(old), len(new)))
+def _common_prefix_length(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
+    # The indexes at which the lines differ. With itertools, the loop runs in C.
+    differing_indexes = compress(count(), map(ne, old, new))
+    return next(differing_indexes, min(len(old), len(new)))
 
 
 def _matches_of_shared_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match]:
-    """A line that only one file has can match nothing, so the search leaves it out."""
+    """The matching lines, one Match each. A line that only one file has cannot match, so the search leaves it out."""
     in_new = set(new)
-    numbers = {line: number for number, line in enumerate(old) if line in in_new}
+    numbers = {line: number for number, line in enumerate(old) if line in in_new}  # an integer id for each shared line
     if not numbers:
         return
-    old_places = [place for place, line in enumerate(old) if line in numbers]
-    new_places = [place for place, line in enumerate(new) if line in numbers]
-    old_numbers = [numbers[old[place]] for place in old_places]
-    new_numbers = [numbers[new[place]] for place in new_places]
+    old_indexes = [index for index, line in enumerate(old) if line in numbers]
+    new_indexes = [index for index, line in enumerate(new) if line in numbers]
+    old_numbers = [numbers[old[index]] for index in old_indexes]
+    new_numbers = [numbers[new[index]] for index in new_indexes]
     for match in _longest_common(old_numbers, new_numbers):
         for step in range(match.size):
-            yield Match(old_places[match.old + step], new_places[match.new + step], size=1)
+            yield Match(old_indexes[match.old + step], new_indexes[match.new + step], size=1)
 
 
 def _longest_common(old: list[int], new: list[int]) -> Iterator[Match]:
-    """The longest common subsequence or, of very long files, nearly that: they are cut in two first."""
+    """The longest common subsequence. Very long lists are cut in two first, so for them it is approximate."""
     if old == new:
         yield Match(old=0, new=0, size=len(old))
     elif len(old) * len(new) <= _MOST_PAIRS:
@@ -117,30 +120,33 @@ def _longest_common(old: list[int], new: list[int]) -> Iterator[Match]:
 
 
 def _cut(old: list[int], new: list[int]) -> tuple[int, int]:
-    """A place near the middle of `old`, and the matching place in `new`."""
-    return _anchor(old, new) or _anchor(_runs(old), _runs(new)) or (len(old) // 2, len(new) // 2)
+    """Where to cut both lists: an index near the middle of `old`, and the corresponding index in `new`."""
+    return _anchor(old, new) or _anchor(_run_hashes(old), _run_hashes(new)) or (len(old) // 2, len(new) // 2)
 
 
-def _runs(lines: list[int]) -> list[int]:
-    """A number for the run of lines that starts at each place. Where every line recurs, a run may still be unique."""
+def _run_hashes(lines: list[int]) -> list[int]:
+    """For each index, a hash of the run of lines that starts there. A run can be unique even if no line is."""
     shifted = (islice(lines, offset, None) for offset in range(_RUN_LINES))
     return [hash(run) for run in zip(*shifted, strict=False)]
 
 
 def _anchor(old: list[int], new: list[int]) -> tuple[int, int] | None:
-    """The two places of an item that occurs once in each list, just past the middle of `old`."""
+    """The indexes in `old` and `new` of an item that occurs once in each, or None. It is just past `old`'s middle."""
     times_in_old = Counter(old)
     times_in_new = Counter(new)
-    place_in_new = {item: place for place, item in enumerate(new)}
+    index_in_new = {item: index for index, item in enumerate(new)}
     anchors = []
-    for place in range(len(old) // 2, len(old) * 3 // 4):
-        item = old[place]
-        if place > 0 and times_in_old[item] == times_in_new[item] == 1:
-            anchors.append((place, place_in_new[item]))
+    for index in range(len(old) // 2, len(old) * 3 // 4):
+        item = old[index]
+        if index > 0 and times_in_old[item] == times_in_new[item] == 1:
+            anchors.append((index, index_in_new[item]))
             if len(anchors) == _ANCHOR_CANDIDATES:
                 break
+    if not anchors:
+        return None
+    # Take the item that has shifted by the median distance, since a few lines may have moved far.
     anchors.sort(key=lambda anchor: anchor[1] - anchor[0])
-    return anchors[len(anchors) // 2] if anchors else None  # the median shift, since a few lines may have moved far
+    return anchors[len(anchors) // 2]
 
 
 def hunks(before: bytes, after: bytes) -> Iterator[DiffHunk]:
@@ -149,16 +155,16 @@ def hunks(before: bytes, after: bytes) -> Iterator[DiffHunk]:
     for group in _near_each_other(replacements(old, new)):
         first = group[0]
         last = group[-1]
-        lead = min(_CONTEXT, first.old.start)
-        trail = min(_CONTEXT, len(old) - last.old.stop)
+        lead = min(_CONTEXT_LINES, first.old.start)
+        trail = min(_CONTEXT_LINES, len(old) - last.old.stop)
         old_range = range(first.old.start - lead, last.old.stop + trail)
         new_range = range(first.new.start - lead, last.new.stop + trail)
         lines = []
         done = old_range.start
         for replacement in group:
             lines += [b" " + line for line in old[done : replacement.old.start]]
-            lines += [b"-" + old[place] for place in replacement.old]
-            lines += [b"+" + new[place] for place in replacement.new]
+            lines += [b"-" + old[index] for index in replacement.old]
+            lines += [b"+" + new[index] for index in replacement.new]
             done = replacement.old.stop
         lines += [b" " + line for line in old[done : old_range.stop]]
         yield DiffHunk(old_range, new_range, lines)
@@ -168,7 +174,7 @@ def _near_each_other(changes: list[Replacement]) -> list[list[Replacement]]:
     """Groups the changes whose context lines would touch."""
     groups: list[list[Replacement]] = []
     for change in changes:
-        if groups and change.old.start - groups[-1][-1].old.stop <= 2 * _CONTEXT:
+        if groups and change.old.start - groups[-1][-1].old.stop <= 2 * _CONTEXT_LINES:
             groups[-1].append(change)
         else:
             groups.append([change])
@@ -186,7 +192,7 @@ def changed_lines(before: bytes, after: bytes) -> tuple[int, int]:
 
 
 def diff(before: bytes, after: bytes) -> Diff:
-    """Unified hunks to show, without the lines that name the file."""
+    """A unified diff for display: without the `---` and `+++` lines, the CR of a CRLF, or a BOM."""
     if is_binary(before) or is_binary(after):
         return Diff("(binary file)", added=0, removed=0)
     lines = []

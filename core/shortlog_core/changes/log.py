@@ -1,8 +1,9 @@
 """The one fold of file changes. Undo, diff, blame and the receipt all read it, so they cannot disagree.
 
-A change is logged as a Changed or an Undone when it happens. A call's result then repeats it for the screen, and a
-subagent's result repeats those of its calls. In sessions of earlier releases and of other agents, the result is the
-only record. So a result counts only for what nothing before it in its batch has said.
+A change is logged as a Changed or an Undone event when it happens. The call's ToolResult then repeats the change for
+the screen, and a subagent's ToolResult repeats the changes of the subagent's calls. But in sessions of earlier releases
+and of other agents, the ToolResult is the only record. So a change in a ToolResult is counted only if no earlier event
+of the same batch has reported it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +19,13 @@ UNDO_REQUEST = "/undo"
 
 
 class LoggedStep(NamedTuple):
-    """What one call, hook or undo changed, and where in the session it stands."""
+    """What one call, hook or undo changed, and in which batch."""
 
     batch: int
     record: ev.Changed
-    request: str = ""
+    request: str = ""  # the user's message that led to the step
     command: ev.ToolCall | None = None  # the call, if a command made the changes
-    aside: str = ""  # of an undo: the name of the folder that has what it removed or overwrote
+    aside: str = ""  # for an undo: the name of the backup folder for the files that it removed or overwrote
 
     @property
     def changes(self) -> tuple[ev.FileChange, ...]:
@@ -34,14 +35,17 @@ class LoggedStep(NamedTuple):
 class ChangeLog:
     def __init__(self) -> None:
         self.batch = 0  # the number of the latest batch to begin
-        self.watching: ev.Watching | None = None  # of a command whose changes have not been recorded yet
-        self.writing: ev.Writing | None = None  # of an edit or undo whose changes have not been recorded yet
+        self.watching: ev.Watching | None = None  # set from a command's start until its changes are recorded
+        self.writing: ev.Writing | None = None  # the same for an edit or an undo
         self._steps: list[LoggedStep] = []
-        self._turn_start = 0
+        self._turn_start = 0  # the index in `_steps` at which the latest turn starts
         self._in_turn = False
         self._request = ""
-        self._hashes: dict[str, str] = {}  # by the identity of a file that was stored only later
-        self._calls: dict[str, ev.ToolCall] = {}  # this and the next two hold the batch in hand
+        # A file without a stored copy is known by its inode, mtime and size. If it is stored later, this maps that
+        # identity to the content hash.
+        self._hashes: dict[str, str] = {}
+        # The current batch's calls by id, and its changes that Changed events and subagents' results have reported.
+        self._calls: dict[str, ev.ToolCall] = {}
         self._recorded: set[ev.FileChange] = set()
         self._by_subagents: set[ev.FileChange] = set()
 
@@ -73,7 +77,7 @@ class ChangeLog:
             case ev.ToolResult():
                 self._take_result(event, repeated=self._by_subagents)
             case ev.Watched():
-                self._take_old_record(event)
+                self._take_watched(event)
             case ev.Nested():
                 self._take_nested(event.event)
 
@@ -85,7 +89,7 @@ class ChangeLog:
                 self._take_result(event, repeated=set())
                 self._by_subagents.update(event.changes)
             case ev.Watched():
-                self._take_old_record(event)
+                self._take_watched(event)
 
     def _take_record(self, record: ev.Changed) -> None:
         if record.by in ("edit", "undo"):
@@ -102,25 +106,31 @@ class ChangeLog:
         self._steps.append(LoggedStep(undone.batch, record, UNDO_REQUEST, aside=undone.aside))
 
     def _take_result(self, result: ev.ToolResult, repeated: set[ev.FileChange]) -> None:
-        news = tuple(change for change in result.changes if change not in self._recorded and change not in repeated)
-        if news:
+        """Adds a step for the result's changes, except those that are already recorded or are in `repeated`."""
+        unreported = tuple(
+            change for change in result.changes if change not in self._recorded and change not in repeated
+        )
+        if unreported:
             maker = self._maker_of(result.call_id)
-            self._add(ev.Changed(by=maker, changes=news, call_id=result.call_id, time=result.time))
+            self._add(ev.Changed(by=maker, changes=unreported, call_id=result.call_id, time=result.time))
 
     def _maker_of(self, call_id: str) -> ev.Maker:
         call = self._calls.get(call_id)
         kind = spec_for(call).kind if call else "other"
         if kind == "edit":
             return "edit"
-        if kind == "delegate":  # all that a subagent's result adds to its calls' is the work of hooks
+        # A subagent's calls have reported their own changes, so any others in its result were made by hooks.
+        if kind == "delegate":
             return "hook"
         return "command"
 
-    def _take_old_record(self, watched: ev.Watched) -> None:
+    def _take_watched(self, watched: ev.Watched) -> None:
+        """Converts a Watched event, which release 0.2.0 wrote, into a Changed."""
         self.watching = None
         changes = watched.changes
         if not watched.by_hook and not watched.late:
-            # The result has the project's own files, so a plain change is here only because it was ignored.
+            # Watched has no `ignored` flag. But the changes to source files went into the call's ToolResult instead, so
+            # a change with stored contents (`is_plain`) can be here only because git ignores the file.
             changes = tuple(change._replace(ignored=change.is_plain) for change in changes)
         record = ev.Changed(
             by="hook" if watched.by_hook else "command",
@@ -135,11 +145,13 @@ class ChangeLog:
         )
         if self._in_turn:
             self._add(record)
-        else:  # it is the first half of the Undone that follows
+        else:  # outside a turn, it is part of an undo, whose Undone follows with the next batch number
             self._steps.append(LoggedStep(self.batch + 1, replace(record, by="undo"), UNDO_REQUEST))
 
     def _add(self, record: ev.Changed) -> None:
         self._hashes.update(record.hashes)
+        # A record without changes still matters to an undo if changes may have been missed (`gap`, `bulky`), or if a
+        # file got a new inode (`replaced`).
         if record.changes or record.gap or record.bulky or record.replaced:
             command = self._calls.get(record.call_id) if record.by == "command" else None
             self._steps.append(LoggedStep(self.batch, record, self._request, command))
@@ -158,7 +170,7 @@ class ChangeLog:
         return [self._with_hashes(step) for step in self._steps[self._turn_start :]]
 
     def _with_hashes(self, step: LoggedStep) -> LoggedStep:
-        """The step, with the versions that were stored only later named by their hashes."""
+        """The step, with each file identity replaced by the content hash, if the file has been stored since."""
         if not any(change.before.is_unstored or change.after.is_unstored for change in step.changes):
             return step
         changes = tuple(
@@ -177,8 +189,11 @@ def changes_of(steps: Sequence[LoggedStep]) -> Iterator[ev.FileChange]:
 
 
 def with_new_folders(records: Iterable[Sequence[ev.FileChange]]) -> Iterator[ev.FileChange]:
-    """The records' changes, and one for each folder that a new file only counts as made."""
-    existing: set[str] = set()  # the folders that the changes so far have made, or have named
+    """The records' changes, with a folder's creation inserted before each new file that implies one.
+
+    An edit logs no changes for folders. It only counts, in `FileChange.folders`, how many it made above a new file.
+    """
+    existing: set[str] = set()  # the folders that exist according to the changes so far
     for changes in records:
         for change in changes:
             if change.after.is_folder:

@@ -16,7 +16,7 @@ IsIgnored = Callable[[str], bool]
 class NetChange(NamedTuple):
     """All that some steps did to one path."""
 
-    parts: list[FileChange]
+    parts: list[FileChange]  # oldest first
 
     @property
     def before(self) -> Version:
@@ -27,8 +27,8 @@ class NetChange(NamedTuple):
         return self.parts[-1].after
 
     @property
-    def is_unbroken(self) -> bool:
-        """Whether nobody else changed the path between two of the steps."""
+    def is_contiguous(self) -> bool:
+        """Whether each part starts from the version that the previous part left, so nobody else edited in between."""
         neighbours = zip(self.parts, self.parts[1:], strict=False)
         return all(earlier.after.describes(later.before) for earlier, later in neighbours)
 
@@ -38,7 +38,7 @@ class NetChange(NamedTuple):
 
     @property
     def is_only_hunks(self) -> bool:
-        """Whether the file's whole contents are unknown, so that the parts cannot be joined."""
+        """Whether some part is known only as a diff, from another agent's session. The parts cannot be joined then."""
         return any(part.after.is_hunks for part in self.parts)
 
 
@@ -54,12 +54,12 @@ def net_changes(steps: Sequence[LoggedStep]) -> dict[str, NetChange]:
 
 
 def _starts_afresh(so_far: NetChange, change: FileChange) -> bool:
-    """Whether the earlier changes came to nothing, and someone else has changed the path since."""
+    """Whether the earlier changes cancelled each other out, and someone else has changed the path since."""
     return so_far.before == so_far.after and change.before != so_far.after
 
 
 def moves_in(changes: Iterable[FileChange]) -> dict[str, FileChange]:
-    """For each new file that has the contents of a deleted one, that deletion."""
+    """Detects renames. Maps the path of each new file to the deletion of a file with the same contents, if any."""
     deletions: dict[str, list[FileChange]] = {}
     creations = []
     for change in changes:
@@ -79,13 +79,13 @@ def _can_move(version: Version) -> bool:
 
 
 def moved_paths(changes: Iterable[FileChange]) -> set[str]:
-    """Both ends of every move. A move adds and removes no lines."""
+    """The old and the new path of every move. Callers count no added or removed lines for these."""
     moves = moves_in(changes)
     return {*moves, *(deletion.path for deletion in moves.values())}
 
 
 def counted(change: FileChange, load: Load) -> FileChange:
-    """The change with its numbers of added and removed lines, if its contents are kept."""
+    """The change with `added` and `removed` filled in, or as it is if its contents are no longer stored."""
     try:
         added, removed = line_diff.changed_lines(load(change.before), load(change.after))
     except OSError:
@@ -94,19 +94,22 @@ def counted(change: FileChange, load: Load) -> FileChange:
 
 
 class FileDiff(NamedTuple):
+    """A change with the file's old and new contents. Both are left empty for a move, and if `hunks` is all there is."""
+
     change: FileChange
-    old: bytes
-    new: bytes  # the hunks themselves, if the version after is only hunks
+    old: bytes = b""
+    new: bytes = b""
     moved_from: str = ""
+    hunks: bytes = b""  # if `change.after.is_hunks`: the unified diff that another agent saved instead of the contents
 
 
 class NetDiff:
-    """The net change to the project's own files: what /diff, --diff and the receipt show."""
+    """The net change to the project's source files: what /diff, --diff and the receipt show."""
 
     def __init__(self, steps: Sequence[LoggedStep], load: Load, is_ignored: IsIgnored) -> None:
-        """`is_ignored` goes by the rules as they are now. A file that was ignored as it changed is left out too."""
+        """A file is left out if `is_ignored` says that git ignores it now, or if it was ignored when it changed."""
         self._load = load
-        self._remarks: dict[str, set[str]] = {}
+        self._remarks: dict[str, set[str]] = {}  # for each reason, the paths that it applies to
         self.changes: list[FileChange] = []
         for path, net in sorted(net_changes(steps).items()):
             self._add(path, net, is_ignored)
@@ -117,7 +120,7 @@ class NetDiff:
             return
         ignored = net.was_ignored or (not path.startswith("/") and is_ignored(path))
         if ignored or not change.is_plain:
-            if not is_cache(path):
+            if not is_cache(path):  # files such as those in __pycache__ are not worth a remark
                 self.remark("Left out, as ignored or too large", path)
         elif net.is_only_hunks:
             self.changes += net.parts
@@ -125,7 +128,7 @@ class NetDiff:
             self.changes.append(change._replace(added=net.parts[0].added, removed=net.parts[0].removed))
         else:
             self.changes.append(change)
-            if not net.is_unbroken:
+            if not net.is_contiguous:
                 self.remark("Also changed by something else in between, which is included", path)
 
     def remark(self, reason: str, path: str) -> None:
@@ -133,11 +136,11 @@ class NetDiff:
 
     @property
     def remarks(self) -> list[str]:
-        """What a reader should know of the diff. Loading its files may add more."""
+        """Notes for the user, such as which files were left out. Iterating over `files()` may add more."""
         return [f"{reason}: {names(paths)}" for reason, paths in self._remarks.items()]
 
     def counts(self) -> Iterator[FileChange]:
-        """The changes with their numbers of lines. Those that a step has counted already are not loaded again."""
+        """The changes with their line counts. Contents are loaded only for a change that has no counts yet."""
         moved = moved_paths(self.changes)
         for change in self.changes:
             if change.path in moved:
@@ -157,9 +160,9 @@ class NetDiff:
             try:
                 if change.is_creation and change.path in moves:
                     source = moves[change.path]
-                    yield FileDiff(change._replace(before=source.before), old=b"", new=b"", moved_from=source.path)
+                    yield FileDiff(change._replace(before=source.before), moved_from=source.path)
                 elif change.after.is_hunks:
-                    yield FileDiff(change, old=b"", new=self._load(change.after))
+                    yield FileDiff(change, hunks=self._load(change.after))
                 else:
                     yield FileDiff(change, self._load(change.before), self._load(change.after))
             except OSError:
@@ -167,5 +170,5 @@ class NetDiff:
 
 
 def _as_file(version: Version) -> Version:
-    """To a diff, a folder is the same as nothing."""
+    """The version, or ABSENT for a folder, since a diff shows only files."""
     return ABSENT if version.is_folder else version

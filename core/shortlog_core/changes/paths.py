@@ -21,7 +21,7 @@ def is_cache(path: str) -> bool:
 
 
 def git_folder_of(path: str) -> str:
-    """The `.git` that the path is, or is in; "" if there is none."""
+    """The `.git` folder that the path is in, or is: "lib/.git" for "lib/.git/HEAD". It is "" if there is none."""
     parts = path.split("/")
     if ".git" not in parts:
         return ""
@@ -29,7 +29,10 @@ def git_folder_of(path: str) -> str:
 
 
 def is_chosen(path: str, chosen: Sequence[str]) -> bool:
-    """Whether the path is one of the chosen, inside one, or a folder that one is in. With none chosen, all are."""
+    """Whether the path is in `chosen`, is inside a chosen folder, or is a parent folder of a chosen path.
+
+    `chosen` are the paths that the user gave to /undo. If it is empty, every path is chosen.
+    """
     if not chosen or "." in chosen:
         return True
     if any(place in chosen for place in (path, *parents(path))):
@@ -38,13 +41,16 @@ def is_chosen(path: str, chosen: Sequence[str]) -> bool:
 
 
 def shown_names(paths: Iterable[str]) -> dict[str, str]:
-    """What to call each path. Very many in one folder are counted, and stand under the first of them."""
+    """Maps paths to the text to show for them, which is usually the path itself.
+
+    If a top-level folder has very many, only the first is kept, with a text such as "1,200 paths in build/".
+    """
     by_top_folder: dict[str, list[str]] = {}
     for path in sorted(paths):
         by_top_folder.setdefault(path.partition("/")[0], []).append(path)
     shown = {}
     for top, group in by_top_folder.items():
-        if top and len(group) > _MOST_NAMED_IN_FOLDER:
+        if top and len(group) > _MOST_NAMED_IN_FOLDER:  # `top` is "" for absolute paths
             shown[group[0]] = f"{len(group):,} paths in {top}/"
         else:
             shown |= {path: path for path in group}

@@ -23,19 +23,20 @@ def of_changes(changes: Iterable[FileChange], load: Load) -> Iterator[Preview]:
 
 
 def _of_file(file: FileDiff) -> Preview:
-    if file.change.after.is_hunks:
-        return _titled(file.new.decode(errors="replace").rstrip("\n"), file.change)
+    if file.change.after.is_hunks:  # another agent saved only the diff of its edit, not the file's contents
+        return _titled(file.hunks.decode(errors="replace").rstrip("\n"), file.change)
     text, added, removed = line_diff.diff(file.old, file.new)
     return _titled(text, file.change._replace(added=added, removed=removed), file.moved_from)
 
 
 def _titled(text: str, change: FileChange, moved_from: str = "") -> Preview:
     name = f"{moved_from} → {change.path}" if moved_from else change.path
-    title = f"{name}{_unseen_in_hunks(change)} {line_counts([change])}"
+    title = f"{name}{_title_note(change)} {line_counts([change])}"
     return Preview(text, diff=True, title=title, path=change.path)
 
 
-def _unseen_in_hunks(change: FileChange) -> str:
+def _title_note(change: FileChange) -> str:
+    """What the title says because the diff's lines cannot: that the file is new, is deleted or has a new mode."""
     if change.is_creation:
         return " (new)"
     if change.is_deletion:

@@ -1,4 +1,8 @@
-"""Squaring what was found on disk with what the logs say."""
+"""Comparing what is on disk with what the logs say.
+
+An edit or undo logs its plan as a Writing event before it touches a file. If it fails or is killed, the plan and the
+disk together tell what it did.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -13,7 +17,7 @@ def planned_changes(writing: ev.Writing) -> list[ev.FileChange]:
 
 
 def changes_made(writing: ev.Writing, now: Mapping[str, Version]) -> list[ev.FileChange]:
-    """The changes that a write got to make before the program was killed. `now` has each planned path's version."""
+    """The planned changes that really happened. `now` has the version on disk of each planned path."""
     made = []
     for change in planned_changes(writing):
         present = now[change.path]
@@ -23,13 +27,15 @@ def changes_made(writing: ev.Writing, now: Mapping[str, Version]) -> list[ev.Fil
             made.append(change._replace(after=present))
         elif change.is_deletion and not present:
             made.append(change)
-        elif present.is_folder or (writing.back_to and not present):  # an undo first clears the way
+        # A folder was made, or an undo (only undos have `back_to`) removed a file and did not get to write its
+        # replacement.
+        elif present.is_folder or (writing.back_to and not present):
             made.append(change._replace(after=present, added=0, removed=0))
     return made
 
 
 def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev.Stored:
-    """The record that follows an undo's Writing. An undo that changed nothing gets no number."""
+    """The event that records an undo's result. An undo that changed nothing does not use up the number `batch`."""
     if not made:
         return ev.Changed(by="undo")
     return ev.Undone(
@@ -42,7 +48,7 @@ def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev
 
 
 def not_made(planned: Sequence[ev.FileChange], made: Sequence[ev.FileChange]) -> list[str]:
-    """The files that have not become what was planned or, if all have, the folders that have not."""
+    """The paths that did not reach their planned version. Folders are listed only if no file was missed."""
     reached = {change.path: change.after for change in made}
     missed = [change for change in planned if not _is_reached(change.after, reached.get(change.path))]
     files = [change for change in missed if change.before.is_file or change.after.is_file]
@@ -52,7 +58,7 @@ def not_made(planned: Sequence[ev.FileChange], made: Sequence[ev.FileChange]) ->
 def _is_reached(planned: Version, reached: Version | None) -> bool:
     if reached is None:
         return False
-    if planned.is_unstored:  # a file that came back from another disk has a new identity
+    if planned.is_unstored:  # known only by inode, mtime and size, and a move across filesystems changes the inode
         return reached.is_file
     if planned.is_stored:  # a new file's mode is only a guess until it is written
         return reached.content == planned.content
@@ -60,7 +66,7 @@ def _is_reached(planned: Version, reached: Version | None) -> bool:
 
 
 def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> str:
-    """What the user is told on resuming."""
+    """The message on resuming after a kill. `what` is "an edit" or "an undo"."""
     missed = not_made(writing.changes, made)
     if not missed:
         return f"The program ended during {what}, after all its files were written."
@@ -69,10 +75,10 @@ def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> 
 
 
 def unclaimed(found: Iterable[ev.FileChange], claims: Sequence[ev.Stored]) -> list[ev.FileChange]:
-    """Of the changes that were found after a command, those that are its own.
+    """The changes that were found after a command, without those that a log attributes to someone else.
 
-    `claims` are the records that this and other sessions have logged meanwhile, in the order of time. Where the command
-    went on to change a claimed file, its change starts from the claimed version.
+    `claims` are the events that this and other sessions logged while the command ran, oldest first. If the command
+    changed a claimed file further, its change starts from the claimed version.
     """
     made: dict[str, Version] = {}
     planned: dict[str, Version] = {}

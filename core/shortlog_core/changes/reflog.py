@@ -1,13 +1,16 @@
-"""Git's own record of where HEAD went. It tells of commits and merges, whatever program started them."""
+"""Parsing git's reflog of HEAD, which shows commits and merges no matter which program started them."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+# OLD_HASH NEW_HASH NAME <EMAIL> UNIX_TIME ZONE<tab>ACTION: SUBJECT
 _LINE = re.compile(r"(?P<old>\w+) (?P<new>\w+) [^\t]* (?P<time>\d+) [-+]\d+\t(?P<action>[^:]*):? ?(?P<subject>.*)")
 
 
 class HeadMove(NamedTuple):
+    """One reflog entry: HEAD went from the commit `old` to the commit `new`."""
+
     old: str
     new: str
     time: int
@@ -20,7 +23,7 @@ class HeadMove(NamedTuple):
 
     @property
     def brings_files(self) -> bool:
-        """Whether git may have written files. A commit only records them, and a new branch is where HEAD was."""
+        """Whether git may have written to the work tree. A commit does not, nor does a move to the same commit."""
         return self.old != self.new and not self.action.startswith("commit")
 
 
@@ -42,7 +45,7 @@ def standing_commits(moves: Sequence[HeadMove]) -> list[HeadMove]:
             commits = [commit for commit in commits if commit.new != move.old]
         elif move.action == "reset":
             parents = [commit.old for commit in commits]
-            if move.new in parents:
+            if move.new in parents:  # a reset to a commit's parent drops that commit and all later ones
                 del commits[parents.index(move.new) :]
         if move.is_commit:
             commits.append(move)

@@ -12,7 +12,7 @@ _BATCH_NUMBER = re.compile(r"#?(\d{1,9})")
 
 
 def number_and_paths(argument: str) -> tuple[int | None, list[str]]:
-    """Reads what follows /undo: perhaps a batch's number, then any paths."""
+    """Parses the argument of /undo, an optional batch number and then paths: "#3 @a.py" gives (3, ["a.py"])."""
     try:
         words = shlex.split(argument)
     except ValueError as error:
@@ -25,20 +25,23 @@ def number_and_paths(argument: str) -> tuple[int | None, list[str]]:
 
 
 def first_to_undo(steps: Sequence[LoggedStep], number: int | None, chosen: Sequence[str] = ()) -> int:
-    """The batch to go back before: `number` or, without one, the last that changed any of the chosen paths."""
-    changing = []
-    unrecorded = []
+    """The earliest batch to undo: `number` or, without one, the last batch that changed any of the chosen paths.
+
+    Raises UserError if there is nothing to undo. An empty `chosen` means all paths.
+    """
+    changing = []  # the batches that changed a chosen path
+    with_gaps = []  # the batches whose changes could not be recorded
     for step in steps:
         if number and step.batch < number:
             continue
         paths = [change.path for change in step.changes if is_chosen(change.path, chosen)]
-        if number is None:  # a run of the tests is not what a bare /undo means
+        if number is None:  # a bare /undo skips batches that only wrote caches, as a test run does
             paths = [path for path in paths if not is_cache(path)]
         if paths:
             changing.append(step.batch)
         elif step.record.gap and not chosen:
-            unrecorded.append(step.batch)
-    if not changing and not unrecorded:
+            with_gaps.append(step.batch)
+    if not changing and not with_gaps:
         which = f"No batch from #{number} on" if number else "No batch"
         raise UserError(f"{which} has changed {', '.join(chosen) or 'a file'}.")
-    return number or max(changing or unrecorded)
+    return number or max(changing or with_gaps)

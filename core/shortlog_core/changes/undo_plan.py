@@ -1,7 +1,11 @@
 """What an undo restores, what it moves aside, and why it leaves the rest.
 
-An undo destroys nothing. A file that it removes or overwrites is moved aside first, unless its contents are sure to be
-somewhere else. So no rule here has to guess whether a file is an only copy: a wrong plan loses no data.
+An undo destroys nothing. A file that it removes or overwrites is first "moved aside" into a backup folder, unless its
+contents are sure to exist elsewhere. So no rule here has to guess whether a file is an only copy: a wrong plan loses no
+data.
+
+A "stored" version has a copy in the store, by hash. An "unstored" one, such as a very large file, has no copy, and can
+be restored only by moving the file itself back.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -29,27 +33,31 @@ NOT_AS_ASKED = "things changed while you were asked"
 class Present(NamedTuple):
     """The project and the data folder as they are now."""
 
-    versions: Mapping[str, Version]  # of the changed paths, and of the folders above them
-    sizes: Mapping[str, int]  # of the changed files
+    versions: Mapping[str, Version]  # for the changed paths and their parent folders
+    sizes: Mapping[str, int]  # in bytes, for the changed files that are unstored
     inside: Mapping[str, Sequence[str]]  # the names in each changed folder
     stored: Container[str]  # the hashes in the store
-    aside: Mapping[str, str]  # where earlier undos have put contents that are not stored, by those contents
-    room_aside: int  # bytes
+    # The backup path of each unstored file that earlier undos moved aside, by `Version.content`.
+    aside: Mapping[str, str]
+    room_aside: int  # how many more bytes may be moved aside
 
 
 class UndoPlan(NamedTuple):
-    restore: tuple[FileChange, ...]  # from how each path is now to how it was
+    restore: tuple[FileChange, ...]  # the changes to make: `before` is the present version, `after` the old one
     aside: frozenset[str]  # the paths whose present contents are moved aside first
     sources: Mapping[str, str]  # for a path whose old contents are not stored, the file that has them now
-    replaced: frozenset[str]  # the paths that were not written in place, so that their hard links are no longer theirs
-    left_alone: tuple[str, ...]  # changed by someone else
-    skipped: Mapping[str, str]  # with the reason
+    replaced: frozenset[str]  # the paths that got a new inode, so their present hard links must not be written to
+    left_alone: tuple[str, ...]  # the paths that someone else has changed
+    skipped: Mapping[str, str]  # the paths that cannot be restored, each with the reason
 
 
 def plan_undo(
     steps: Sequence[LoggedStep], now: Present, chosen: Sequence[str] = (), approved: UndoPlan | None = None
 ) -> UndoPlan:
-    """Plans to take the steps back, for the chosen paths. A plan made after the question stays within the approved."""
+    """Plans to undo the steps, for the chosen paths or, if there are none, for all.
+
+    `approved` is an earlier plan that the user agreed to. The new plan then makes no change that it did not list.
+    """
     planner = _Planner(steps, now, chosen)
     if approved:
         planner.keep_within(approved)
@@ -57,7 +65,7 @@ def plan_undo(
 
 
 class _Planner:
-    """Starts from every path that differs, and strikes out what cannot go back until the rest holds together."""
+    """Starts from every path that differs from its old version, and skips paths until no rule objects to the rest."""
 
     def __init__(self, steps: Sequence[LoggedStep], now: Present, chosen: Sequence[str]) -> None:
         self._steps = steps
@@ -70,6 +78,7 @@ class _Planner:
         for path in self._differing:
             if is_chosen(path, chosen):
                 self._consider(path, self._net[path])
+        # Files that a command moved or unpacked into the project from elsewhere.
         self._brought_in = {path for step in steps for path in step.record.brought_in}
         self._touched_by_programs = {
             change.path for step in steps if step.record.by in ("command", "hook") for change in step.changes
@@ -77,7 +86,7 @@ class _Planner:
 
     def _consider(self, path: str, net: NetChange) -> None:
         present = self._now.versions[path]
-        if net.is_unbroken and net.after.describes(present):
+        if net.is_contiguous and net.after.describes(present):
             self._to_restore[path] = FileChange(path, before=present, after=net.before, ignored=net.was_ignored)
         else:
             self._left_alone.append(path)
@@ -86,13 +95,13 @@ class _Planner:
         shown = {change.path: change for change in approved.restore}
         for path, change in list(self._to_restore.items()):
             if path in shown and (shown[path].before, shown[path].after) == (change.before, change.after):
-                self._to_restore[path] = shown[path]  # it has the numbers of lines
+                self._to_restore[path] = shown[path]  # the same change, with its line counts
             else:
                 self._skip({path: approved.skipped.get(path, NOT_AS_ASKED)})
 
     def plan(self) -> UndoPlan:
         rules = (
-            self._in_history,
+            self._in_git_history,
             self._without_old_contents,
             self._from_outside,
             self._made_from_lost_files,
@@ -100,20 +109,22 @@ class _Planner:
             self._in_partial_repositories,
             self._blocked_by_folders,
         )
-        # Leaving one path can block another, so the rules start again whenever one strikes anything out.
+        # Skipping one path can block another, so the rules start again whenever one of them skips anything.
         while any(self._skip(rule()) for rule in rules):
             pass
+        # SOME_FOLDER is a folder that an edit only may have made. That it stays is not worth reporting.
+        skipped = {path: why for path, why in self._skipped.items() if self._net[path].after != SOME_FOLDER}
         return UndoPlan(
             restore=tuple(self._to_restore.values()),
             aside=frozenset(self._to_move_aside()),
             sources=self._sources(),
             replaced=frozenset(path for step in self._steps for path in step.record.replaced),
             left_alone=tuple(sorted(self._left_alone)),
-            # A folder that an edit counted may have been there before, so that it stays is no news.
-            skipped={path: why for path, why in self._skipped.items() if self._net[path].after != SOME_FOLDER},
+            skipped=skipped,
         )
 
     def _skip(self, reasons: Mapping[str, str]) -> bool:
+        """Takes the paths out of the plan. Returns whether there were any."""
         for path in reasons:
             del self._to_restore[path]
         self._skipped.update(reasons)
@@ -121,16 +132,20 @@ class _Planner:
 
     # What is moved
 
-    def _departing(self) -> list[FileChange]:
-        """The changes that take a file's present contents from its path."""
+    def _losing_contents(self) -> list[FileChange]:
+        """The planned changes that remove a file or overwrite it with other contents."""
         changes = self._to_restore.values()
         return [change for change in changes if change.before.is_file and change.before.content != change.after.content]
 
     def _to_move_aside(self) -> list[str]:
-        """Contents need no keeping if they return to another path, or if the model wrote them and they are stored."""
+        """The paths whose present contents need a backup.
+
+        None is needed if the undo puts the same contents at another path. Nor is one needed for stored contents, unless
+        a command or hook changed the file and it is not a mere cache.
+        """
         returning = {change.after.content for change in self._to_restore.values()}
         paths = []
-        for change in self._departing():
+        for change in self._losing_contents():
             is_disposable = is_cache(change.path) and change.path not in self._brought_in
             by_program = change.path in self._touched_by_programs and not is_disposable
             if change.before.content not in returning and (by_program or change.before.is_unstored):
@@ -138,6 +153,7 @@ class _Planner:
         return paths
 
     def _sources(self) -> dict[str, str]:
+        """For each path whose old contents are unstored, where they are now: in the project or in a backup."""
         places = {**self._now.aside, **{self._now.versions[path].content: path for path in self._net}}
         return {
             change.path: places[change.after.content]
@@ -145,14 +161,14 @@ class _Planner:
             if _needs_source(change) and change.after.content in places
         }
 
-    # The rules. Each gives the paths that it strikes out, with the reason.
+    # The rules. Each returns the paths to skip, with the reason.
 
-    def _in_history(self) -> dict[str, str]:
-        """Only the `.git` of a nested repository that was made, moved or removed as a whole may go back."""
+    def _in_git_history(self) -> dict[str, str]:
+        """Skips paths in a `.git`, except in a nested repository that was created, moved or deleted as a whole."""
         in_git = [path for path in self._to_restore if git_folder_of(path)]
         if not in_git:
             return {}
-        # An undo that was cut short leaves half a repository, so what undos did is left out of the judgement.
+        # An interrupted undo leaves half a repository, so the steps of earlier undos are not considered.
         net = net_changes([step for step in self._steps if step.record.by != "undo"])
         reasons = {}
         for path in in_git:
@@ -173,11 +189,14 @@ class _Planner:
         return reasons
 
     def _from_outside(self) -> dict[str, str]:
-        """Such a file cannot go back to where it came from, and is better off here than aside."""
+        """Skips files that came from outside the project. They cannot go back there, and are better here than aside."""
         return {path: FROM_OUTSIDE for path in self._to_move_aside() if path in self._brought_in}
 
     def _made_from_lost_files(self) -> dict[str, str]:
-        """As in `gzip huge.csv`: the new file is all that is left of the old one."""
+        """Skips files created by a step that also deleted a file that cannot be restored.
+
+        After `gzip huge.csv`, for example, the new file is all that is left of the old one.
+        """
         lost = {path for path, why in self._skipped.items() if why in (NO_LONGER_KEPT, NEVER_KEPT, HISTORY)}
         lost = {path for path in lost if self._net[path].before.is_file and not is_cache(path)}
         leaving = set(self._to_move_aside()) if lost else set()
@@ -189,20 +208,25 @@ class _Planner:
         return reasons
 
     def _without_room_aside(self) -> dict[str, str]:
-        """All or none, so that no folder is left half emptied. Stored files are small, and always go."""
+        """Skips all the unstored files to move aside, unless they all fit, so that no folder is left half emptied.
+
+        Stored files are small, and are moved aside regardless of the limit.
+        """
         unstored = [path for path in self._to_move_aside() if self._to_restore[path].before.is_unstored]
         if sum(self._now.sizes.get(path, 0) for path in unstored) > self._now.room_aside:
             return dict.fromkeys(unstored, NO_ROOM)
         return {}
 
     def _in_partial_repositories(self) -> dict[str, str]:
+        """Skips the paths in every `.git`, if some `.git` folder that changed could be restored only in part."""
         staying = (path for path in self._differing if path not in self._to_restore)
         if not any(git_folder_of(path) in self._net for path in staying):
             return {}
-        # A repository that was moved has two folders, and both must stay as they are.
+        # Not only that one: a moved repository has an old and a new `.git`, and both must stay as they are.
         return {path: WHOLE_REPOSITORY for path in self._to_restore if git_folder_of(path)}
 
     def _blocked_by_folders(self) -> dict[str, str]:
+        """Skips a folder to remove that will not be empty, and a path to restore whose parent will be a file."""
         reasons: dict[str, str] = {}
         for path in sorted(self._to_restore, reverse=True):  # what is in a folder comes before the folder
             change = self._to_restore[path]
@@ -212,18 +236,20 @@ class _Planner:
                 reasons[path] = FOLDER_REPLACED
         return reasons
 
-    def _is_emptied(self, folder: str, struck_out: Container[str]) -> bool:
+    def _is_emptied(self, folder: str, skipped: Container[str]) -> bool:
+        """Whether the plan deletes everything in the folder, given that the `skipped` paths stay."""
         for name in self._now.inside.get(folder, ()):
             change = self._to_restore.get(f"{folder}/{name}")
-            if change is None or not change.is_deletion or change.path in struck_out:
+            if change is None or not change.is_deletion or change.path in skipped:
                 return False
         return True
 
     def _version_after(self, path: str) -> Version:
+        """What the path will hold after the undo."""
         change = self._to_restore.get(path)
         return change.after if change else self._now.versions[path]
 
 
 def _needs_source(change: FileChange) -> bool:
-    """Whether the contents to bring back are neither in the store nor in place."""
+    """Whether the contents to restore must be fetched from another path: they are unstored, and not here already."""
     return change.after.is_unstored and change.after.content != change.before.content

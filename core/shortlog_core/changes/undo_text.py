@@ -1,4 +1,4 @@
-"""What is said before an undo: what it will do, and what it cannot."""
+"""The messages of /undo: what it will do, what it cannot do, and what went wrong."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -16,14 +16,15 @@ _MOST_PROBLEMS = 5
 
 
 def subject(plan: UndoPlan, first: int) -> str:
-    """What follows "Allow" in the question."""
+    """The words after "Allow" in the question to the user. `first` is the earliest batch to undo."""
     files = sum(change.before.is_file or change.after.is_file for change in plan.restore)
     what = count(files, "file") if files else count(len(plan.restore), "folder")
     return f"undoing the changes to {what} from #{first} on"
 
 
 def actions(plan: UndoPlan) -> Iterator[str]:
-    # That a folder is made or removed along with its files goes without saying.
+    """The question's lines that list what will be restored, deleted, or moved aside into the backup folder."""
+    # A folder that is only created or removed along with its files is not listed.
     implied = {folder for change in plan.restore for folder in parents(change.path)}
     listed = [change for change in plan.restore if change.path not in implied or (change.before and change.after)]
     removals = [change for change in listed if change.is_deletion]
@@ -36,9 +37,9 @@ def _rows(verb: str, changes: Iterable[FileChange]) -> Iterator[str]:
     by_path = {change.path: change for change in changes}
     for path, name in shown_names(by_path).items():
         change = by_path[path]
-        if name != path:
+        if name != path:  # a summary of many paths, such as "1,200 paths in build/"
             yield f"{verb} {name}"
-        elif (change.after or change.before).is_folder:
+        elif change.after.is_folder or (change.is_deletion and change.before.is_folder):
             yield f"{verb} {name}/"
         else:
             yield f"{verb} {name} {line_counts([change])}".rstrip()
@@ -49,6 +50,7 @@ def where_kept(folder: str) -> str:
 
 
 def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
+    """The lines that say what the undo cannot restore, and why."""
     for reason in sorted(set(plan.skipped.values())):
         paths = (path for path, why in plan.skipped.items() if why == reason)
         for name in shown_names(paths).values():
@@ -56,6 +58,7 @@ def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
     records = [step.record for step in steps]
     for gap in sorted({record.gap for record in records if record.gap}):
         yield f"cannot restore what a command changed: {gap}"
+    # Ignored folders that were too large to check file by file.
     bulky = sorted({folder for record in records for folder in record.bulky})
     if bulky:
         yield f"cannot restore files written in place, if any, in {', '.join(bulky)}"
@@ -64,7 +67,10 @@ def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
 
 
 def failure(missed: Sequence[str], problems: Mapping[str, str], *, any_made: bool) -> str:
-    """What is said after an undo that did not do all that its question listed."""
+    """The message after an undo that did not do all that its question listed.
+
+    `missed` are the paths that were not restored, and `problems` has an error message for each path that failed.
+    """
     causes = [f"{path}: {problems[path]}." for path in sorted(problems)[:_MOST_PROBLEMS]]
     if not any_made:
         return " ".join(["Nothing was undone.", *causes])
@@ -72,6 +78,7 @@ def failure(missed: Sequence[str], problems: Mapping[str, str], *, any_made: boo
 
 
 def commits_that_stay(moves: Sequence[HeadMove]) -> Iterator[str]:
+    """The lines that name the git commits among the reflog's `moves`, since an undo does not revert commits."""
     commits = standing_commits(moves)
     for commit in commits[-_MOST_COMMITS:]:
         yield f"The commit {commit.new[:7]} stays: {one_line(commit.subject, 60)}"

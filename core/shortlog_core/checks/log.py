@@ -1,4 +1,4 @@
-"""The fold of the latest turn's checks: the tests, lints and builds that ran, and where among the changes."""
+"""The fold of the latest turn's checks: which tests, lints and builds ran, and after which file changes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,9 +11,9 @@ class CommandRun(NamedTuple):
     """A command that may have run checks."""
 
     batch: int
-    steps_before: int  # how many of the turn's steps of change its checks have seen, its own included
+    steps_before: int  # how many steps of this turn had changed files by then, this command included
     checks: tuple[ev.Check, ...] = ()
-    call: ev.ToolCall | None = None  # None for a job
+    call: ev.ToolCall | None = None  # None for a background job, as is `result`
     result: ev.ToolResult | None = None
 
 
@@ -23,20 +23,20 @@ class FinishedTurn(NamedTuple):
     steps: Sequence[LoggedStep]
     runs: Sequence[CommandRun]
     root: str
-    began: float  # 0 if that is not known
+    began: float  # Unix time; 0 if it is not known
     ended: float
 
 
 class CheckLog:
     def __init__(self, changes: ChangeLog) -> None:
-        """`changes` must be given each event first."""
+        """The caller must apply each event to `changes` before it applies the event here."""
         self._runs: list[CommandRun] = []
         self.turn_began = 0.0
         self._root = ""
         self._changes = changes
         self._in_turn = False
-        self._calls: dict[str, ev.ToolCall] = {}  # those without a result yet
-        self._jobs: dict[int, int] = {}  # each running job's place among the runs
+        self._calls: dict[str, ev.ToolCall] = {}  # by id, the calls that have no result yet
+        self._jobs: dict[int, int] = {}  # for each running background job's number, its index in `_runs`
 
     def apply(self, event: ev.Stored) -> None:
         match event:
@@ -49,20 +49,20 @@ class CheckLog:
                 self._jobs = {}
             case ev.TurnEnded():
                 self._in_turn = False
-            case ev.Nested(event=ev.AssistantMessage() | ev.ToolResult()):
+            case ev.Nested(event=ev.AssistantMessage() | ev.ToolResult()):  # a subagent's checks count too
                 self.apply(event.event)
             case ev.AssistantMessage():
                 self._calls |= {call.id: call for call in event.calls}
             case ev.ToolResult():
                 call = self._calls.pop(event.call_id, None)
-                if call and (event.checks or lacks_checks(event)):
+                if call and (event.checks or predates_checks(event)):
                     self._runs.append(self._run_now()._replace(checks=event.checks, call=call, result=event))
-            case ev.JobStarted():  # its checks see the files as they are now, however late they end
+            case ev.JobStarted():  # a job's checks cover only the changes made before its start, however late it ends
                 self._jobs[event.job] = len(self._runs)
                 self._runs.append(self._run_now())
             case ev.JobEnded() if event.job in self._jobs:
-                place = self._jobs.pop(event.job)
-                self._runs[place] = self._runs[place]._replace(checks=event.checks)
+                index = self._jobs.pop(event.job)
+                self._runs[index] = self._runs[index]._replace(checks=event.checks)
 
     def finished_turn(self, ended: float) -> FinishedTurn | None:
         """The latest turn, or None if it neither changed nor checked anything."""
@@ -75,7 +75,7 @@ class CheckLog:
         return CommandRun(self._changes.batch, self._changes.steps_in_turn)
 
 
-def lacks_checks(result: ev.ToolResult) -> bool:
-    """Whether it is a command's result from format 1, which has neither times nor checks."""
+def predates_checks(result: ev.ToolResult) -> bool:
+    """Whether this is a command's result from session format 1, which recorded neither times nor checks."""
     ran = result.exit_code is not None or bool(result.changes)
     return ran and not result.time and not result.checks
