@@ -1,7 +1,8 @@
 """A session is a sequence of these values. The screen, the next request, /log and /stats are folds over it.
 
-A turn is a UserMessage, then replies, then TurnEnded. A reply is TextDeltas and an AssistantMessage; if that has
-calls, a ToolResult for each (in any order) and BatchEnded follow. A Label can come at any time after its batch.
+A turn is a UserMessage, then replies, then TurnEnded. A reply is TextDeltas and an AssistantMessage. If the message has
+calls, it is followed by a ToolResult for each (in any order) and by BatchEnded. A Label can come at any time after its
+batch.
 """
 
 import json
@@ -36,26 +37,27 @@ Level = Literal["info", "warning", "error"]
 @frozen
 class Text:
     text: str
-    opaque: Json | None = None  # in every part: the provider's own fields, which go back to it and to no other
+    # Provider-specific fields, sent back only to the same provider. Reasoning and ToolCall have them too.
+    opaque: Json | None = None
 
 
 @frozen
 class Reasoning:
     text: str = ""
     opaque: Json | None = None
-    update: bool = False  # it says what the next call is for, and is meant for the user
+    update: bool = False  # a progress note for the user, which says what the next call is for
 
 
 @frozen
 class ToolCall:
     id: str
     name: str
-    arguments: str  # as the model wrote them, JSON or not
+    arguments: str  # as the model wrote them, which may not be valid JSON
     opaque: Json | None = None
 
     @property
     def args(self) -> Json:
-        """The arguments, or nothing if they are not a JSON object."""
+        """The parsed arguments, or {} if they are not a JSON object."""
         try:
             value = json.loads(self.arguments)
         except (ValueError, RecursionError):
@@ -67,19 +69,21 @@ Part = Text | Reasoning | ToolCall
 
 
 class Usage(NamedTuple):
+    """The tokens and the cost of a request."""
+
     input: int = 0
     output: int = 0
     cached: int = 0  # the part of `input` that was read from the provider's cache
     cost: float | None = None  # US dollars, where the price is known
-    cache_written: int = 0  # the part of `input` that was written to it
+    cache_written: int = 0  # the part of `input` that was written to the provider's cache
 
 
 class Seen(NamedTuple):
     """A file as the model last knew it."""
 
     path: str
-    version: str
-    read: bool = True  # False: it only edited a piece
+    version: str  # a hash of the contents
+    read: bool = True  # False if the model knows only part of the file, such as a piece that it edited
 
 
 class Attachment(NamedTuple):
@@ -91,13 +95,13 @@ class Attachment(NamedTuple):
 class FileChange(NamedTuple):
     """What became of one file, link or folder."""
 
-    path: str  # from the project's folder; absolute if it is outside
+    path: str  # relative to the project's folder; absolute if it is outside
     before: Version
     after: Version
-    added: int = 0
+    added: int = 0  # this and `removed` count lines
     removed: int = 0
-    folders: int = 0  # above a new file, how many folders may be new too; an undo removes those, if empty
-    ignored: bool = False  # .gitignore named the path
+    folders: int = 0  # for a new file: how many of its parent folders may be new too; an undo removes those, if empty
+    ignored: bool = False  # git ignored the path
 
     @property
     def is_creation(self) -> bool:
@@ -109,12 +113,12 @@ class FileChange(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether both sides can be loaded and compared."""
+        """Whether the contents before and after can be loaded and diffed: neither is a folder or an unstored file."""
         return all(version.is_stored for version in (self.before, self.after) if version)
 
     @property
     def is_source(self) -> bool:
-        """Whether it is to one of the project's own files, which a batch's line counts."""
+        """Whether it changes a source file. Only these changes count towards a batch's added and removed lines."""
         return self.is_plain and not self.ignored
 
 
@@ -138,7 +142,7 @@ class SessionStarted(Stored):
     format: int
     id: str
     cwd: str
-    origin: str = ""  # the session, or another agent's file, that it began as a copy of
+    origin: str = ""  # if the session is a copy: the id of the original, or the path of another agent's file
 
 
 @frozen
@@ -162,10 +166,13 @@ class ModelsSet(Stored):
 
 @frozen
 class Briefed(Stored):
-    """A session's first makes the system prompt and the tool list. A later one is a message about what has changed."""
+    """The first Briefed of a session sets the system prompt and the tool list.
 
-    facts: Json  # a paragraph for each subject; "" where one no longer holds
-    tools: tuple[Json, ...] = ()  # added to the list
+    A later one becomes a message that tells the model what has changed.
+    """
+
+    facts: Json  # the prompt's paragraph for each subject; "" for a subject that no longer applies
+    tools: tuple[Json, ...] = ()  # the tools to add to the list
 
 
 @frozen
@@ -173,8 +180,8 @@ class Told(Stored):
     """A message to the model from shortlog itself."""
 
     text: str
-    aside: bool = False  # it goes before a message of the user's that awaits its answer
-    ended_jobs: tuple[int, ...] = ()  # here and in a result: those of whose end it tells
+    aside: bool = False  # it is inserted before the user's message, if that has no answer yet
+    ended_jobs: tuple[int, ...] = ()  # the numbers of the background jobs whose end it reports
 
 
 @frozen
@@ -189,10 +196,10 @@ class ImagesRefused(Stored):
 
 @frozen
 class ImagesDropped(Stored):
-    """The provider has refused an image. Those that it has not accepted before are left out, or `every` one so far."""
+    """The provider has refused an image, so the images since the last reply are no longer sent."""
 
     reason: str
-    every: bool = False
+    every: bool = False  # the earlier images are dropped too
 
 
 @frozen
@@ -228,7 +235,7 @@ class Retrying(Stored):
 
 @frozen
 class AssistantMessage(Stored):
-    parts: tuple[Part, ...] = ()  # in the provider's order, in which it wants them back
+    parts: tuple[Part, ...] = ()  # in the provider's order, which must be kept when they are sent back
     batch: int = 0  # the number of the batch that the calls make
     model: str = ""
     provider: str = ""
@@ -265,9 +272,10 @@ class ToolResult(Stored):
     seen: tuple[Seen, ...] = ()
     checks: tuple[Check, ...] = ()
     said: str = ""  # the words with which the user refused the call
-    arguments: str = ""  # those that it ran with, if a hook changed them
-    instructions: tuple[Attachment, ...] = ()  # of the subfolders that this is the first result from
-    ended_jobs: tuple[int, ...] = ()
+    arguments: str = ""  # the arguments that the call ran with, if a hook changed them
+    # The instruction files of subfolders that this call is the first to touch.
+    instructions: tuple[Attachment, ...] = ()
+    ended_jobs: tuple[int, ...] = ()  # as in Told
 
 
 @frozen
@@ -299,7 +307,7 @@ class JobEnded(Stored):
     command: str = ""
     failed: bool = False
     verdict: str = ""
-    tail: str = ""  # the last of its output
+    tail: str = ""  # the end of its output
     checks: tuple[Check, ...] = ()
 
 
@@ -315,7 +323,7 @@ class TodosSet(Stored):
 
 @frozen
 class RequestEnded(Stored):
-    """One for every request to a model's endpoint, whatever came of it."""
+    """One for every request to a model's endpoint, whether it succeeded or not."""
 
     purpose: Purpose
     model: str
@@ -326,7 +334,7 @@ class RequestEnded(Stored):
 
 @frozen
 class Compacted(Stored):
-    """Batches numbered below `keep_from` lose their output or, given a summary, leave the context."""
+    """Batches numbered below `keep_from` lose their tool output or, if there is a `summary`, are replaced by it."""
 
     keep_from: int
     summary: str = ""
@@ -338,41 +346,44 @@ class Watching(Stored):
 
     picture: str  # the snapshot's hash
     root: str
-    since: int  # nanoseconds
+    since: int  # when the snapshot was started, in nanoseconds of Unix time
 
 
 @frozen
 class Writing(Stored):
-    """An edit or undo is about to make these changes. If no Changed or Undone follows, a resume looks at them."""
+    """An edit or undo is about to make these changes.
+
+    If no Changed or Undone follows, a resume checks on disk which of them were made.
+    """
 
     changes: tuple[FileChange, ...]
     root: str
-    call_id: str = ""  # of an edit
-    back_to: int = 0  # of an undo
+    call_id: str = ""  # set only for an edit
+    back_to: int = 0  # set only for an undo, as in Undone
     aside: str = ""  # as in Undone
 
 
 class Hashed(NamedTuple):
-    """The contents of a file that was not stored have been stored since, and have this hash."""
+    """A file that had no stored copy has been stored since."""
 
-    identity: str
-    digest: str
+    identity: str  # the inode, mtime and size by which earlier events know the contents
+    digest: str  # their hash in the store
 
 
 @frozen
 class Changed(Stored):
-    """Files have changed. These come in the order of time; a call's result repeats some of them, for the screen."""
+    """Files have changed. These events are in chronological order. A ToolResult repeats some changes for the screen."""
 
     by: Maker
     changes: tuple[FileChange, ...] = ()
     call_id: str = ""
-    brought_in: tuple[str, ...] = ()  # files that are neither new nor from the project
-    replaced: tuple[str, ...] = ()  # files that were not written in place
+    brought_in: tuple[str, ...] = ()  # existing files that were moved or unpacked here from outside the project
+    replaced: tuple[str, ...] = ()  # files that lost their inode, as opposed to being written in place
     hashes: tuple[Hashed, ...] = ()
-    bulky: tuple[str, ...] = ()  # folders in which a write in place goes unseen
-    gap: str = ""  # why nothing was recorded
-    from_git: bool = False  # git went to other commits meanwhile, as in a merge or a checkout
-    late: bool = False  # recorded on resuming
+    bulky: tuple[str, ...] = ()  # large ignored folders in which a write to an existing file may have been missed
+    gap: str = ""  # why some or all of the changes could not be recorded
+    from_git: bool = False  # HEAD moved to another commit meanwhile, as in a merge or a checkout
+    late: bool = False  # recorded only on resuming, after shortlog was killed
 
 
 @frozen
@@ -396,8 +407,9 @@ class Undone(Stored):
     batch: int  # an undo is numbered like a batch, so that it can be shown and undone like one
     back_to: int
     changes: tuple[FileChange, ...]
-    others: tuple[FileChange, ...] = ()  # not shown: to folders, and to files that are not stored
-    aside: str = ""  # the name of the folder to which it moved what it removed or overwrote
+    # The changes that are not shown: to folders, and to files without a stored copy.
+    others: tuple[FileChange, ...] = ()
+    aside: str = ""  # the name of the backup folder for the files that it removed or overwrote
 
 
 @frozen
@@ -410,17 +422,22 @@ class Notice(Stored):
 class TurnEnded(Stored):
     outcome: TurnOutcome
     error: str = ""
-    needs_key: bool = False  # the key is missing or was refused; only the caller of a turn learns this
-    filtered: bool = False  # the provider's content filter cut the reply off; only the caller learns this too
+    # These two are set only in the value that a turn returns to its caller, not in the logged event.
+    needs_key: bool = False  # the API key is missing or was refused
+    filtered: bool = False  # the provider's content filter cut the reply off
 
 
 class NetFile(NamedTuple):
+    """A file's net added and removed lines over a turn."""
+
     path: str
     added: int
     removed: int
 
 
 class LastRun(NamedTuple):
+    """The last run of one check in a turn."""
+
     command: str
     ok: bool
     outcome: str
@@ -429,11 +446,11 @@ class LastRun(NamedTuple):
 
 @frozen
 class Receipt(Stored):
-    """What code saw of the turn that has just ended."""
+    """The files that changed and the checks that ran in the turn that has just ended."""
 
     files: tuple[NetFile, ...] = ()
     checks: tuple[LastRun, ...] = ()
-    unchecked_since: int = 0  # the first batch that changed a file after the last check
+    unchecked_since: int = 0  # the first batch that changed a file after the last check; 0 if none did
     seconds: float = field(default=0.0, compare=False)
 
 
@@ -452,7 +469,7 @@ class Activity:
     text: str = ""
     call_id: str = ""
     lines: tuple[str, ...] = ()
-    thought: str = ""  # all the reasoning so far of the reply that is streaming
+    thought: str = ""  # the reasoning that the current reply has streamed so far
 
 
 Event = Stored | Activity

@@ -9,7 +9,7 @@ LINK = "link"
 
 
 class Identity(NamedTuple):
-    """Stands for contents that are not stored. Moving the file keeps it; writing to the file changes it."""
+    """Identifies contents that have no stored copy. It survives a rename, and changes when the file is written."""
 
     inode: int
     modified_ns: int
@@ -20,7 +20,9 @@ class Identity(NamedTuple):
 
 
 class Version(str):
-    """A version is its own stored form, `MODE:CONTENT`. Only this class takes that apart.
+    """A string of the form `MODE:CONTENT`, as session files have it. Only this class parses it.
+
+    "Stored" means that the checkpoint store has a copy, under that hash.
 
     | form                     | is                                                             |
     |--------------------------|----------------------------------------------------------------|
@@ -29,7 +31,8 @@ class Version(str):
     | `link:SHA256`            | a symbolic link, whose target is stored                        |
     | `644:~INODE-TIME-SIZE`   | a file whose contents are not stored                           |
     | `755:folder`, `:folder`  | a folder, and one whose mode was not recorded                  |
-    | `hunks:SHA256`, `hunks:` | after and before an edit of which another agent kept only hunks |
+    | `hunks:`                 | the unknown file before an edit by another agent               |
+    | `hunks:SHA256`           | the file after that edit; only the edit's diff is stored       |
     """
 
     __slots__ = ()
@@ -61,7 +64,7 @@ class Version(str):
 
     @property
     def content(self) -> str:
-        """What the contents are known by. Two files with the same contents share it, whatever their modes."""
+        """The part after the colon, such as the hash. Files with the same contents share it, whatever their modes."""
         return self.partition(":")[2]
 
     @property
@@ -70,7 +73,7 @@ class Version(str):
 
     @property
     def is_file(self) -> bool:
-        """Whether it is anything but a folder or nothing. A link counts."""
+        """Whether the path exists and is not a folder. A symlink counts as a file."""
         return bool(self) and not self.is_folder
 
     @property
@@ -91,9 +94,9 @@ class Version(str):
         return bool(self) and content != _FOLDER and not content.startswith(_UNSTORED)
 
     def describes(self, found: "Version") -> bool:
-        """Whether what was `found` on disk is what this record says."""
+        """Whether the version `found` on disk matches this recorded one. SOME_FOLDER matches a folder of any mode."""
         return self == found or (self == SOME_FOLDER and found.is_folder)
 
 
 ABSENT = Version("")
-SOME_FOLDER = Version(f":{_FOLDER}")
+SOME_FOLDER = Version(f":{_FOLDER}")  # a folder whose mode was not recorded
