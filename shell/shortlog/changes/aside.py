@@ -1,4 +1,7 @@
-"""Where an undo puts the files that it removes or overwrites: plain files, in a folder for each undo."""
+"""The backups that an undo makes: a file that it removes or overwrites is first "moved aside".
+
+Each undo has its own folder of ordinary files, under `undone` in shortlog's data folder.
+"""
 
 import os
 import shutil
@@ -14,7 +17,7 @@ from shortlog_core import limits
 from shortlog_core.changes.log import LoggedStep
 
 
-def _top(data: Path) -> Path:
+def _backups_folder(data: Path) -> Path:
     return data / "undone"
 
 
@@ -23,17 +26,18 @@ def new_name() -> str:
 
 
 class Aside:
-    """One undo's folder. It is made when the first file comes."""
+    """One undo's backup folder. It is created only when the first file is put in it."""
 
     def __init__(self, data: Path, name: str) -> None:
         self.name = name
-        self.folder = _top(data) / name
+        self.folder = _backups_folder(data) / name
 
     def place_of(self, path: str) -> Path:
+        """Where the backup of a project path goes."""
         return self.folder / path.lstrip("/")
 
     def move(self, file: str, path: str) -> None:
-        """Moves the file here, to stand under `path`."""
+        """Moves `file`, a full path, into this folder as the backup of the project path `path`."""
         mode = os.lstat(file).st_mode
         if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
             move_file(file, self._prepared_place(path))
@@ -50,18 +54,21 @@ class Aside:
 
 
 def move_file(source: str, target: str) -> None:
-    """From one disk to another it copies first, and a copy that fails is removed."""
+    """Moves a file. Across filesystems that means a copy, and a partial copy is removed if the move fails."""
     try:
         shutil.move(source, target)
     except OSError:
-        if os.path.lexists(source):
+        if os.path.lexists(source):  # otherwise the target is the only copy
             with suppress(OSError):
                 os.unlink(target)
         raise
 
 
 def unstored_files(steps: Sequence[LoggedStep], data: Path) -> dict[str, str]:
-    """The files without a stored copy that these steps moved aside, and that are still there, by their contents."""
+    """The backups that the undos among these steps made of files that have no copy in the checkpoint store.
+
+    Maps each file's `Version.content` to the backup's path, if the backup still exists.
+    """
     files = {}
     for step in steps:
         if not step.aside:
@@ -74,17 +81,17 @@ def unstored_files(steps: Sequence[LoggedStep], data: Path) -> dict[str, str]:
 
 
 def room(data: Path) -> int:
-    """How many more bytes may be moved aside. Nothing is removed early to make room."""
+    """How many more bytes may be moved aside. Expired backups are removed first, but no others."""
     remove_expired(data)
     used = 0
-    for folder, _, names in os.walk(_top(data)):
+    for folder, _, names in os.walk(_backups_folder(data)):
         with suppress(OSError):
             used += sum(os.lstat(os.path.join(folder, name)).st_size for name in names)
     return max(0, limits.ASIDE_BYTES - used)
 
 
 def remove_expired(data: Path) -> None:
-    for folder in _top(data).glob("*"):
+    for folder in _backups_folder(data).glob("*"):
         with suppress(OSError):
             if folder.stat().st_mtime < time.time() - limits.ASIDE_DAYS * DAY_SECONDS:
                 shutil.rmtree(folder)

@@ -1,4 +1,4 @@
-"""Telling a file that a command made from one that it brought in, by the time of the file's birth."""
+"""Telling files that a command created from files that it moved or copied into the project, by their birth time."""
 
 import ctypes
 import os
@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from shortlog.changes.snapshot import Difference, Folder
+from shortlog.changes.snapshot import Difference, FileState, Folder
 
 # From Linux's <fcntl.h> and <linux/stat.h>.
 _AT_FDCWD = -100
@@ -19,9 +19,12 @@ _BTIME_OFFSET = 80
 
 
 def brought_in(root: str, old: Folder, changed: Sequence[Difference], since_ns: int) -> Iterator[str]:
-    """The files whose contents were neither written after `since_ns` nor in the project before."""
-    moved_here = []
-    copied_here = []  # with their old times, as `cp -p` and `tar` do
+    """The paths of the changed files whose contents came from outside the project.
+
+    Such contents are older than `since_ns`, when the command began, and yet are not in the snapshot `old`.
+    """
+    moved_here = []  # born before the command, but new at this path
+    copied_here = []  # not known to be born earlier, but with an old mtime, as `cp -p` and `tar` leave it
     for file in changed:
         if not stat.S_ISREG(file.after.mode) or not file.after.size:
             continue
@@ -34,30 +37,34 @@ def brought_in(root: str, old: Folder, changed: Sequence[Difference], since_ns: 
     if not moved_here and not copied_here:
         return
     old_files = list(old.all_files())
+    # A file's contents are known by their hash if they are stored, and otherwise by the file's inode, mtime and size.
     old_contents = {state.version.content for state in old_files}
     old_inodes = {state.inode for state in old_files if state.version.is_stored}
     old_sizes_and_times = {(state.size, state.modified_ns) for state in old_files}
+
+    def has_old_contents(state: FileState) -> bool:
+        return state.version.content in old_contents or str(state.identity) in old_contents
+
     for path, _, state in moved_here:
-        same_contents = state.version.content in old_contents or str(state.identity) in old_contents
-        if not same_contents and state.inode not in old_inodes:
+        if not has_old_contents(state) and state.inode not in old_inodes:
             yield path
     for path, _, state in copied_here:
-        same_contents = state.version.content in old_contents or str(state.identity) in old_contents
+        # Without a hash to compare, the same size and mtime are taken to mean a copy of a project file.
         looks_copied = state.version.is_unstored and (state.size, state.modified_ns) in old_sizes_and_times
-        if not same_contents and not looks_copied:
+        if not has_old_contents(state) and not looks_copied:
             yield path
 
 
 def _birth_ns(path: str) -> int | None:
-    """When the file was made, or None where the system does not say. On Linux, `os.stat` leaves it out."""
+    """When the file was created, or None if the system does not say. On Linux only statx(2) tells, not `os.stat`."""
     if sys.platform != "linux":
         return int(os.lstat(path).st_birthtime * 1e9) if os.path.lexists(path) else None
     statx = getattr(_libc(), "statx", None)
     answer = ctypes.create_string_buffer(_STATX_BYTES)
     if statx is None or statx(_AT_FDCWD, os.fsencode(path), _AT_SYMLINK_NOFOLLOW, _STATX_BTIME, answer) != 0:
         return None
-    (fields_given,) = struct.unpack_from("I", answer)
-    seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
+    (fields_given,) = struct.unpack_from("I", answer)  # stx_mask
+    seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)  # stx_btime
     if not fields_given & _STATX_BTIME or not seconds:
         return None
     return int(seconds * 10**9 + nanoseconds)

@@ -26,32 +26,38 @@ class _Watch(NamedTuple):
 
 
 class Checkpoints:
+    """Logs edits directly, and finds the changes of commands and hooks by comparing snapshots of the project."""
+
     def __init__(self, root: str, data: Path, emit: Callable[[ev.Event], None]) -> None:
         self._watcher = Watcher(root, data)
         self.versions = self._watcher.versions
         self._root = root
         self._data = data
         self._emit = emit
-        self._open: list[_Watch] = []  # more than one where subagents run side by side
-        self._one_at_a_time = asyncio.Lock()  # so that the log has the changes in their true order
-        self._edited: set[str] = set()  # since the last snapshot, while a command ran
-        self._warned = ""
+        self._running: list[_Watch] = []  # more than one where subagents run side by side
+        self._lock = asyncio.Lock()  # so that the log has the changes in their true order
+        # The paths that edits wrote since the last snapshot, while a command was running.
+        self._edited: set[str] = set()
+        self._last_warning = ""
 
     @property
     def begun(self) -> bool:
-        """Whether the first snapshot, which may take seconds, is behind it."""
+        """Whether the first snapshot, which may take seconds, is done."""
         return self._watcher.begun
 
     @asynccontextmanager
     async def watching(self, by: ev.Maker, call_id: str, changes: list[ev.FileChange]) -> AsyncIterator[None]:
-        """Logs what changes while the block runs, even if it is interrupted. `changes` gets the project's own files."""
+        """Logs what changes while the block runs, even if it is interrupted.
+
+        The changes to source files are also appended to `changes`, an output parameter.
+        """
         watch = _Watch(by, call_id, changes)
-        async with self._one_at_a_time:
-            if self._open:
-                await self._record(self._open[0])
+        async with self._lock:
+            if self._running:  # the changes so far are credited to the oldest running command
+                await self._record(self._running[0])
             else:
                 await self._catch_up()
-            self._open.append(watch)
+            self._running.append(watch)
             self._log_snapshot()
         try:
             yield
@@ -61,23 +67,26 @@ class Checkpoints:
     async def _end(self, watch: _Watch) -> None:
         while True:
             try:
-                await self._one_at_a_time.acquire()
+                await self._lock.acquire()
                 break
             except asyncio.CancelledError:
-                continue  # the changes must be logged all the same
+                continue  # the changes must be logged even after an interrupt
         try:
             await self._record(watch)
         finally:
-            self._open = [other for other in self._open if other is not watch]
+            self._running = [other for other in self._running if other is not watch]
             self._log_snapshot()
-            self._one_at_a_time.release()
+            self._lock.release()
 
     @asynccontextmanager
     async def between_changes(self) -> AsyncIterator[None]:
-        """A block in which to edit. What a running command has changed so far is logged first."""
-        async with self._one_at_a_time:
-            if self._open:
-                await self._record(self._open[0])
+        """A block in which to call `edit`. No snapshot is taken during it.
+
+        If a command is running, its changes so far are logged first.
+        """
+        async with self._lock:
+            if self._running:
+                await self._record(self._running[0])
                 self._log_snapshot()
             yield
 
@@ -91,19 +100,21 @@ class Checkpoints:
             self._emit(ev.Changed(by="edit", changes=changes_on_disk(writing), call_id=call_id))
             raise
         self._emit(record)
-        if self._open:
+        if self._running:
             self._edited.update(change.path for change in record.changes if not os.path.isabs(change.path))
         return record
 
     async def _catch_up(self) -> None:
+        """Takes the snapshot to compare with later. Changes since the last one are not ours, so are not logged."""
         if not self.begun:
             await asyncio.to_thread(aside.remove_expired, self._data)
         hashes = await asyncio.to_thread(self._watcher.catch_up)
         self._warn_of_errors()
-        if hashes:
+        if hashes:  # of files that earlier events name, and that have only now been stored
             self._emit(ev.Changed(by="command", hashes=hashes))
 
     async def _record(self, watch: _Watch) -> None:
+        """Takes a snapshot, and logs the changes since the last one as made by `watch`."""
         haste = Haste(limits.CHECKPOINT_HURRY_SECONDS)
         record = await run_to_its_end(partial(self._watcher.changes, watch.by, haste, self._edited), haste)
         self._edited.clear()
@@ -112,9 +123,9 @@ class Checkpoints:
         watch.changes.extend(change for change in record.changes if change.is_source)
 
     def _log_snapshot(self) -> None:
-        """While anything runs, the log names the snapshot that a resume would have to compare with."""
+        """If a command is running, logs the latest snapshot, so that a resume after a kill can compare with it."""
         watching = self._watcher.watching()
-        if self._open and watching:
+        if self._running and watching:
             self._emit(watching)
 
     def _warn_of_errors(self) -> None:
@@ -126,9 +137,9 @@ class Checkpoints:
             )
         elif self._watcher.scan_error:
             warning = f"/undo covers edits here, but not what commands change: {self._watcher.scan_error}."
-        if warning and warning != self._warned:
+        if warning and warning != self._last_warning:
             self._emit(ev.Notice(text=warning, level="warning"))
-        self._warned = warning
+        self._last_warning = warning
 
     def close(self) -> None:
-        self._watcher.leave_for_next_time()
+        self._watcher.save_latest()

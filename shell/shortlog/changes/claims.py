@@ -1,4 +1,7 @@
-"""What this folder's sessions have logged lately, so that a command is not credited with the work of others."""
+"""Finds "claims": the file changes that this project's sessions have logged lately.
+
+With them, a command is not credited with what an edit or another session changed while it ran.
+"""
 
 import json
 import mmap
@@ -12,12 +15,12 @@ from shortlog_core.session import records
 
 
 def claims_since(sessions: Path, since: float) -> list[ev.Stored]:
-    """The records of changes that any session in this folder has written since then, in the order of time."""
+    """The Writing, Changed and Undone events in the folder `sessions` since the Unix time `since`, oldest first."""
     claims: list[ev.Stored] = []
     with suppress(OSError), os.scandir(sessions) as files:
         for file in files:
             with suppress(OSError, *records.MALFORMED):  # it is empty, gone or damaged
-                # A file's time comes from a coarser clock.
+                # One second of slack, since mtimes come from a coarser clock.
                 if file.stat().st_mtime >= since - 1:
                     claims.extend(_claims_in(file.path, since))
     return sorted(claims, key=lambda claim: claim.time)
@@ -34,7 +37,7 @@ def _claims_in(path: str, since: float) -> Iterator[ev.Stored]:
 
 def _lines_from_the_end(path: str) -> Iterator[bytes]:
     with open(path, "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as data:
-        end = data.rfind(b"\n")  # what follows is still being written
+        end = data.rfind(b"\n")  # a last line without a newline is still being written
         while end > 0:
             start = data.rfind(b"\n", 0, end) + 1
             yield data[start:end]

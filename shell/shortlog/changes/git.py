@@ -1,4 +1,4 @@
-"""Reading the project's reflog. No git process is started, and with no reflog there are no moves."""
+"""Reading git's reflog of HEAD straight from its file. A project without one has no moves of HEAD."""
 
 import os
 
@@ -9,9 +9,10 @@ from shortlog_core.changes.reflog import HeadMove, head_moves
 class Reflog:
     def __init__(self, root: str) -> None:
         self._root = root
-        self._path = ""  # until the project is in a repository
+        self._path = ""  # looked up again on each use, until the project is in a repository
 
     def size(self) -> int:
+        """The reflog's size in bytes, or 0 if there is none."""
         if not self._path:
             folders = disk.git_folders(self._root)
             self._path = str(folders[0] / "logs/HEAD") if folders else ""

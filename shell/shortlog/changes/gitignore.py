@@ -1,4 +1,4 @@
-"""Reading files in the format of `.gitignore`, and asking what they name."""
+"""Reading files in the format of `.gitignore`, and matching paths against them."""
 
 import codecs
 import os
@@ -15,7 +15,7 @@ EXCLUDE = ".git/info/exclude"
 
 
 class IgnoreFile(NamedTuple):
-    folder: str  # from which its patterns count
+    folder: str  # the patterns are relative to this folder, which ends in a slash
     patterns: GitIgnoreSpec
 
 
@@ -34,8 +34,9 @@ def parsed(folder: str, content: bytes) -> IgnoreFile:
 
 
 def is_ignored(path: str, files: Sequence[IgnoreFile]) -> bool:
-    """Whether the files name an absolute path. A later file overrules an earlier. A folder's path ends in a slash."""
+    """Whether the rules ignore an absolute path. A later file overrules an earlier. A folder's path ends in a slash."""
     for file in reversed(files):
+        # True if a pattern ignores the path, False if a `!` pattern exempts it, and None if no pattern matches.
         verdict = file.patterns.check_file(path.removeprefix(file.folder)).include
         if verdict is not None:
             return verdict
@@ -51,6 +52,6 @@ def _patterns(content: bytes) -> GitIgnoreSpec:
 def _is_valid(line: str) -> bool:
     try:
         GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):  # git passes over such a line too
+    except (ValueError, re.error):  # git skips such a line too
         return False
     return True

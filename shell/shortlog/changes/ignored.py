@@ -1,4 +1,4 @@
-"""Which of a project's paths are not its source: what `.gitignore` names and git does not track."""
+"""Which of a project's paths git ignores: those that an ignore rule matches and that git does not track."""
 
 import os
 import subprocess
@@ -17,9 +17,9 @@ _PROJECT = ""  # the path of the project's own folder
 
 
 class Ignored:
-    """A test of paths, which are relative to the project. A folder's path ends in a slash.
+    """A callable that says whether a path is ignored. Paths are relative to the project; a folder's ends in a slash.
 
-    Each rule is read once, so an instance serves one look at the project.
+    Rules and answers are cached, so make a new instance whenever the ignore files may have changed.
     """
 
     def __init__(self, root: str, read_gitignore: Callable[[str], bytes] | None = None) -> None:
@@ -33,7 +33,7 @@ class Ignored:
         return self.is_named(path) and path.rstrip("/") not in self._tracked
 
     def is_named(self, path: str) -> bool:
-        """Whether a rule names the path, or a folder above it."""
+        """Whether a rule matches the path or a parent folder, even if git tracks the path."""
         if path not in self._named:
             folder, name = _folder_and_name(path)
             if name in _ALWAYS_IGNORED or self.is_named(folder):
@@ -43,7 +43,7 @@ class Ignored:
         return self._named[path]
 
     def _rules_in(self, folder: str) -> list[IgnoreFile]:
-        """The files whose rules hold in a folder, the outermost first."""
+        """The ignore files that apply in a folder, the outermost first."""
         if folder not in self._rules_by_folder:
             if folder == _PROJECT:
                 inherited = self._rules_above_the_project()
@@ -59,7 +59,8 @@ class Ignored:
         return ignore_files(f"{self._root}/{folder}", GITIGNORE)
 
     def _rules_above_the_project(self) -> list[IgnoreFile]:
-        """The rules of the repository around the project. One that ignores the whole project has no say in it."""
+        """The rules of the repository around the project. If they ignore the whole project, none of them applies."""
+        # From the repository's top down.
         folders = [_with_slash(str(folder)) for folder in disk.up_to_repository(self._root)]
         rules = ignore_files(folders[0], *_exclude_files(folders[0]))
         for folder, next_folder in pairwise(folders):
@@ -80,7 +81,7 @@ class Ignored:
 
 
 def _exclude_files(top: str) -> tuple[str, ...]:
-    """The paths of git's other ignore files for a repository: the user's global one, then `info/exclude`."""
+    """Git's global ignore file and `info/exclude`, for the repository at `top`, which ends in a slash."""
     if not os.path.exists(f"{top}.git"):
         return ()
     config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
@@ -117,8 +118,8 @@ def _with_slash(folder: str) -> str:
 
 @lru_cache(maxsize=1)
 def _in_index(root: str, _index_changed_at: int) -> frozenset[str]:
-    """The files that git tracks, and the folders above them. The time only keeps the cache fresh."""
-    # A repository's config could name any program as its monitor, so that is turned off.
+    """The files that git tracks, and their parent folders. `_index_changed_at` serves only as part of the cache key."""
+    # A repository's config could make git run any program as `core.fsmonitor`, so that is turned off.
     listed = subprocess.run(
         ["git", "-c", "core.fsmonitor=", "ls-files", "-z"],
         cwd=root,

@@ -20,13 +20,17 @@ from shortlog_core.changes.undo_plan import Present
 from shortlog_core.file_version import ABSENT, Version
 
 
-def is_real(folder: str) -> bool:
-    """Whether no link is on the way to the folder. What lies behind a link is not what the log means by a path."""
+def is_symlink_free(folder: str) -> bool:
+    """Whether no component of the folder's path is a symlink. Behind one lies another file than the log means."""
     return os.path.realpath(folder) == folder
 
 
 def version_at(path: str, expected: Version = ABSENT) -> Version:
-    """What is there now. A file that the `expected` version knows by its identity is named that way too."""
+    """The version of whatever is at the path now.
+
+    A file is normally known by its hash. But if `expected` knows this very file by its identity (inode, mtime and
+    size), the result does too, so that the two can be compared.
+    """
     try:
         state = FileState.unread(os.lstat(path))
     except OSError:
@@ -37,22 +41,23 @@ def version_at(path: str, expected: Version = ABSENT) -> Version:
 
 
 def versions_at(root: str, expected: Mapping[str, Version]) -> dict[str, Version]:
-    is_real_folder = cache(is_real)
+    """`version_at` for each path in `expected`. A path behind a symlinked folder counts as absent."""
+    is_reachable = cache(is_symlink_free)
     versions = {}
     for path, version in expected.items():
         full_path = os.path.join(root, path)
-        versions[path] = version_at(full_path, version) if is_real_folder(os.path.dirname(full_path)) else ABSENT
+        versions[path] = version_at(full_path, version) if is_reachable(os.path.dirname(full_path)) else ABSENT
     return versions
 
 
 def changes_on_disk(writing: ev.Writing) -> tuple[ev.FileChange, ...]:
-    """Of the changes that were about to be made, those that were."""
+    """The changes that `writing` announced and that have really been made."""
     expected = {change.path: change.after for change in reconcile.planned_changes(writing)}
     return tuple(reconcile.changes_made(writing, versions_at(writing.root, expected)))
 
 
 def present_for(steps: Sequence[LoggedStep], root: str, data: Path, store: Versions) -> Present:
-    """All that a plan to undo these steps must know."""
+    """Everything on disk that planning an undo of these steps depends on."""
     expected = {path: net.after for path, net in net_changes(steps).items()}
     folders = {folder: ABSENT for path in expected for folder in parents(path)}
     versions = versions_at(root, folders | expected)
@@ -70,5 +75,5 @@ def present_for(steps: Sequence[LoggedStep], root: str, data: Path, store: Versi
         inside=inside,
         stored=store.digests(),
         aside=aside.unstored_files(steps, data),
-        room_aside=aside.room(data) if sizes else 0,
+        room_aside=aside.room(data) if sizes else 0,  # the limit applies only to unstored files
     )

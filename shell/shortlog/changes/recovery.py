@@ -1,4 +1,4 @@
-"""On resuming: recording the changes of a command, an edit or an undo that the program did not outlive."""
+"""On resuming: recording the changes of a command, an edit or an undo during which shortlog was killed."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ from shortlog_core.changes import reconcile, undo_text
 
 
 def after_command(watching: ev.Watching, root: str, data: Path) -> ev.Changed:
-    if watching.root == root:
+    """What has changed since the snapshot that was taken before the command."""
+    if watching.root == root:  # a session can be resumed in another folder
         watcher = Watcher(root, data)
         with suppress(OSError):
             watcher.go_back_to(watching)
@@ -26,14 +27,15 @@ def after_command(watching: ev.Watching, root: str, data: Path) -> ev.Changed:
 
 
 def after_write(writing: ev.Writing, next_batch: int, data: Path) -> Iterator[ev.Stored]:
+    """The events that record how far an edit or undo got, and that tell the user."""
     _remove_drafts(writing)
     made = changes_on_disk(writing)
-    if not writing.back_to:
+    if not writing.back_to:  # only an undo has `back_to`
         yield ev.Changed(by="edit", changes=made, call_id=writing.call_id, late=True)
         yield ev.Notice(text=reconcile.cut_short("an edit", writing, made), level="warning")
         return
-    aside = Aside(data, writing.aside)
-    HeldFiles(writing.root, aside).release()
+    aside = Aside(data, writing.aside)  # the undo's backup folder
+    HeldFiles(writing.root, aside).release()  # cleans up the undo's temporary hard links
     yield reconcile.undone(writing, made, next_batch)
     yield ev.Notice(text=reconcile.cut_short("an undo", writing, made), level="warning")
     if aside.folder.exists():
@@ -41,10 +43,10 @@ def after_write(writing: ev.Writing, next_batch: int, data: Path) -> Iterator[ev
 
 
 def _remove_drafts(writing: ev.Writing) -> None:
-    """A file is written under another name first. Such a draft holds only what the store has too."""
+    """Removes the temporary files of unfinished atomic writes. The checkpoint store has their contents too."""
     folders = {os.path.dirname(os.path.join(writing.root, change.path)) for change in writing.changes}
     for folder in folders:
         with suppress(OSError):
             for draft in disk.drafts_in(folder):
-                if draft.stat().st_mtime >= writing.time - 1:  # a file's time comes from a coarser clock
+                if draft.stat().st_mtime >= writing.time - 1:  # 1 s of slack: mtimes come from a coarser clock
                     draft.unlink()

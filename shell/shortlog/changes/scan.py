@@ -1,4 +1,8 @@
-"""One pass over the project, which makes a snapshot. Only what has changed since the last one is read again."""
+"""One pass over the project, which makes a snapshot. Only what has changed since the last snapshot is read again.
+
+A "bulky" folder is one that git ignores and that is too large to store, such as node_modules. Its files are only
+listed, with their `lstat` data.
+"""
 
 import os
 import stat
@@ -19,10 +23,13 @@ class TooLarge(Exception):
 
 
 class Scan:
-    """Paths here start from the project's folder, and a folder's ends in a slash."""
+    """Paths here are relative to the project's folder, and a folder's path ends in a slash."""
 
     def __init__(self, root: str, data: str, versions: Versions, missing: set[str], haste: Haste) -> None:
-        """`missing` are the hashes that the last snapshot names and the store has lost."""
+        """`missing` are the hashes that the last snapshot refers to and the store has lost, so they are stored again.
+
+        `data` is shortlog's data folder. `haste` becomes due after an interrupt, and then no more files are stored.
+        """
         self.began_ns = time.time_ns() - _CLOCK_SLACK_NS
         self.ignored = Ignored(root)
         self.store_error = ""  # why something could not be stored
@@ -40,22 +47,24 @@ class Scan:
         self._ignored_bytes = 0
 
     def folder(self, old: Folder = EMPTY, path: str = "", *, in_bulky: bool = False) -> Folder:
-        """The folder as it is now. If nothing in it has changed, that is `old` itself."""
+        """The folder as it is now, given its snapshot `old`. If nothing in it has changed, `old` itself is returned."""
         if time.monotonic() > self._deadline:
             raise TooLarge(f"it took over {limits.CHECKPOINT_SECONDS} s to look through the folder")
         full_path = f"{self._root}/{path}"
         status = os.lstat(full_path)
-        if path == ".git/" or full_path == f"{self._data}/":
+        if path == ".git/" or full_path == f"{self._data}/":  # their contents are never scanned
             return old if old.mode == status.st_mode else Folder.empty(status.st_mode)
         try:
+            # A folder whose parent has become bulky is listed again, so that it becomes bulky too.
             if self._has_same_files(path, old, status) and (old.bulky or not in_bulky):
                 bulky = old.bulky
                 files = old.files
                 subfolder_names = list(old.folders)
             else:
-                bulky = in_bulky or self._begins_bulk(path)
+                bulky = in_bulky or self._is_top_of_bulky(path)
                 files, subfolder_names = self._list(path, old, bulky=bulky)
         except PermissionError:
+            # An unreadable folder keeps its last known contents. It is reported once, when its mode changes.
             if old.mode != status.st_mode:
                 self.locked.append(path or "./")
             return Folder(UNSETTLED, old.files, old.folders, status.st_mode, old.bulky)
@@ -65,26 +74,31 @@ class Scan:
                 folders[name] = self.folder(old.folders.get(name, EMPTY), f"{path}{name}/", in_bulky=bulky)
         if files is old.files and all(folders.get(name) is known for name, known in old.folders.items()):
             return old
-        return Folder(self._settled(status.st_ctime_ns), files, folders, status.st_mode, bulky)
+        return Folder(self._trusted_ctime(status.st_ctime_ns), files, folders, status.st_mode, bulky)
 
     def _has_same_files(self, path: str, old: Folder, status: os.stat_result) -> bool:
+        """Whether the snapshot's list of this folder's files can be reused."""
         if old.changed_ns != status.st_ctime_ns or self._missing:
             return False
         if old.bulky and old.files:
-            # Past a limit, a bulky folder's files are looked at only when one is added, moved or removed.
+            # Past a limit, only a bulky folder's own ctime is checked. That shows files that were added, moved or
+            # removed, but not writes to existing files.
             self._bulky_files += len(old.files)
             if self._bulky_files > limits.CHECKPOINT_UNSTORED_FILES:
                 self.unseen.add(path)
                 return True
-        return _stamps_hold(f"{self._root}/{path}", old)
+        return _stamps_unchanged(f"{self._root}/{path}", old)
 
-    def _begins_bulk(self, path: str) -> bool:
+    def _is_top_of_bulky(self, path: str) -> bool:
         """Whether this is a topmost ignored folder, and too large to store."""
         above = os.path.join(os.path.dirname(path.rstrip("/")), "")
         return self.ignored(path) and not self.ignored(above) and _is_bulky(f"{self._root}/{path}")
 
-    def _settled(self, changed_ns: int) -> int:
-        """A time so recent that another change could leave the same one proves nothing."""
+    def _trusted_ctime(self, changed_ns: int) -> int:
+        """The ctime to record, or UNSETTLED if it is so recent that a further change could get the same ctime.
+
+        UNSETTLED makes the next scan look again. Git calls this the "racily clean" problem.
+        """
         return changed_ns if changed_ns < self.began_ns else UNSETTLED
 
     def _list(self, path: str, old: Folder, *, bulky: bool) -> tuple[dict[str, FileState], list[str]]:
@@ -102,14 +116,17 @@ class Scan:
                 elif still_known and not no_longer_bulky:
                     files[name] = known
                 else:
-                    files[name] = self._read(path + name, status, in_bulk=bulky and not known.version.is_stored)
+                    # In a bulky folder, only a file that was stored before is stored again.
+                    skip_contents = bulky and not known.version.is_stored
+                    files[name] = self._read(path + name, status, skip_contents=skip_contents)
         return files, subfolder_names
 
-    def _read(self, path: str, status: os.stat_result, *, in_bulk: bool) -> FileState:
-        state = FileState.unread(status)._replace(changed_ns=self._settled(status.st_ctime_ns))
+    def _read(self, path: str, status: os.stat_result, *, skip_contents: bool) -> FileState:
+        """The file's state. Its contents are stored too, if they can be. A symlink's target always is."""
+        state = FileState.unread(status)._replace(changed_ns=self._trusted_ctime(status.st_ctime_ns))
         full_path = f"{self._root}/{path}"
         if not stat.S_ISLNK(state.mode):
-            if in_bulk or not is_storable(full_path, state) or not self._fits(path, state.size):
+            if skip_contents or not is_storable(full_path, state) or not self._count_against_limits(path, state.size):
                 return state
             if self._haste.is_due:
                 return state._replace(changed_ns=UNSETTLED)  # the next scan stores it
@@ -122,8 +139,11 @@ class Scan:
             self.store_error = str(error.strerror)
             return state._replace(version=contents.version)
 
-    def _fits(self, path: str, size: int) -> bool:
-        """Counts the file against the limits. Past them an ignored file is not stored, and any other ends the scan."""
+    def _count_against_limits(self, path: str, size: int) -> bool:
+        """Adds the file to the totals, and returns whether it may be stored.
+
+        Past the limits, an ignored file gives False, and any other raises TooLarge.
+        """
         if self.ignored(path):
             self._ignored_bytes += size
             return self._ignored_bytes <= limits.CHECKPOINT_BYTES // 5
@@ -139,7 +159,7 @@ def is_storable(path: str, state: FileState) -> bool:
     return stat.S_ISREG(state.mode) and state.size <= limits.EDIT_BYTES and os.access(path, os.R_OK)
 
 
-def _stamps_hold(path: str, folder: Folder) -> bool:
+def _stamps_unchanged(path: str, folder: Folder) -> bool:
     """Whether no file of the folder has changed. Nearly all of a checkpoint's time is spent here."""
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:

@@ -12,12 +12,13 @@ from typing import NamedTuple
 from shortlog.changes.versions import Versions
 from shortlog_core.file_version import ABSENT, Identity, Version
 
-UNSETTLED = 0  # in place of a time of change, it has the next scan look again
+UNSETTLED = 0  # recorded in place of a ctime, it matches no real one, so the next scan reads the path again
+# A "stamp" is the part of an `lstat` result that shows whether a file has changed.
 stamp_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
 
 
 class FileState(NamedTuple):
-    """A snapshot stores these fields in this order."""
+    """A file's stamp and version. Saved snapshots have the fields in this order, so it must not change."""
 
     changed_ns: int = UNSETTLED
     modified_ns: int = 0
@@ -28,7 +29,7 @@ class FileState(NamedTuple):
 
     @staticmethod
     def unread(status: os.stat_result) -> "FileState":
-        """The state as far as `lstat` tells it."""
+        """The state from `lstat` alone. The contents are not read, so a file's version has no hash."""
         state = FileState(*stamp_of(status))
         permissions = stat.S_IMODE(state.mode)
         if stat.S_ISDIR(state.mode):
@@ -37,7 +38,7 @@ class FileState(NamedTuple):
 
     @property
     def stamp(self) -> tuple[int, ...]:
-        """The same as `stamp_of` gives for the file, until that changes."""
+        """The recorded stamp, to compare with `stamp_of` of a new `lstat`."""
         return self.changed_ns, self.modified_ns, self.size, self.inode, self.mode
 
     @property
@@ -55,7 +56,7 @@ class Folder:
     folders: dict[str, "Folder"]
     mode: int
     bulky: bool = False  # ignored, and too large to store
-    digest: str = ""  # of its stored listing
+    digest: str = ""  # the hash of its listing in the store; "" until it is saved
 
     @staticmethod
     def empty(mode: int = 0) -> "Folder":
@@ -89,12 +90,12 @@ class Folder:
             yield from folder.files.values()
 
     def digests(self) -> set[str]:
-        """The hashes of all that the snapshot needs from the store."""
+        """The hashes of all the file contents and folder listings that the snapshot needs from the store."""
         of_files = {state.version.content for state in self.all_files() if state.version.is_stored}
         return of_files | {folder.digest for folder in self.all_folders()}
 
     def bulky_folders(self, path: str = "") -> Iterator[str]:
-        """The topmost ones, but for git's own."""
+        """The paths of the topmost bulky folders, except `.git`."""
         for name, folder in self.folders.items():
             if name == ".git":
                 continue
@@ -127,7 +128,10 @@ def differences(old: Folder, new: Folder, path: str = "") -> Iterator[Difference
 
 
 def save(folder: Folder, versions: Versions) -> str:
-    """Each folder's listing is stored like a file, so only those that have changed are written. Returns the hash."""
+    """Stores the snapshot and returns its hash. Like git's trees, each folder's listing is stored under its own hash.
+
+    So only the folders that have changed are written.
+    """
     if not folder.digest:
         below = {name: save(subfolder, versions) for name, subfolder in folder.folders.items()}
         listing = [folder.changed_ns, folder.files, below, folder.mode, folder.bulky]
@@ -138,6 +142,8 @@ def save(folder: Folder, versions: Versions) -> str:
 def load(digest: str, versions: Versions) -> Folder:
     """Raises FileNotFoundError if a part has been pruned."""
     changed_ns, listed_files, below, mode, bulky = json.loads(versions.read(digest))
-    files = {name: FileState._make((*stamp, Version(version))) for name, (*stamp, version) in listed_files.items()}
+    files = {}
+    for name, (*stamp, version) in listed_files.items():
+        files[name] = FileState._make((*stamp, Version(version)))
     folders = {name: load(subfolder, versions) for name, subfolder in below.items()}
     return Folder(changed_ns, files, folders, mode, bulky, digest)

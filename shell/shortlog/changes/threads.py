@@ -1,4 +1,4 @@
-"""Work on files runs in a thread, so that keys and signals are heard. Some of it must still end in good order."""
+"""Running file work in a thread, so that keys and signals are still handled, without ever abandoning it."""
 
 import asyncio
 import math
@@ -10,13 +10,16 @@ T = TypeVar("T")
 
 
 class Haste:
-    """Tells work in a thread that the user has interrupted it, and that it should do no more than it must."""
+    """A flag that tells work in a thread that the user has interrupted it, so it should do no more than it must.
+
+    `is_due` becomes true `grace_seconds` after the first `request()`.
+    """
 
     def __init__(self, grace_seconds: float = 0.0) -> None:
         self._grace_seconds = grace_seconds
         self._due_at = math.inf
 
-    def call_for(self) -> None:
+    def request(self) -> None:
         self._due_at = min(self._due_at, time.monotonic() + self._grace_seconds)
 
     @property
@@ -25,14 +28,17 @@ class Haste:
 
 
 async def run_to_its_end(work: Callable[[], T], haste: Haste) -> T:
-    """Runs the work in a thread. An interrupt, also an earlier one, calls for haste and is not raised."""
+    """Runs the work in a thread, and waits for its result even if the task is, or was already, cancelled.
+
+    A cancellation only requests haste. CancelledError is not raised.
+    """
     running = asyncio.ensure_future(asyncio.to_thread(work))
     task = asyncio.current_task()
     if task and task.cancelling():
-        haste.call_for()
+        haste.request()
     while not running.done():
         try:
             await asyncio.wait([running])
         except asyncio.CancelledError:
-            haste.call_for()
+            haste.request()
     return running.result()

@@ -1,5 +1,6 @@
 """The store of files' contents: compressed, and kept by hash. /show, /diff and /undo need nothing else."""
 
+import errno
 import hashlib
 import os
 import stat
@@ -16,12 +17,12 @@ from shortlog_core import limits
 from shortlog_core.file_version import ABSENT, LINK, Version
 
 DAY_SECONDS = 86_400
-_GZIP_FORMAT = 31  # zlib's `wbits` for it
+_GZIP_FORMAT = 31  # the `wbits` value that makes zlib use the gzip format
 _open_privately = partial(os.open, mode=0o600)
 
 
 class FileContents(NamedTuple):
-    mode: str  # as in a Version
+    mode: str  # octal permissions such as "644", or LINK for a symlink
     data: bytes
 
     @property
@@ -44,16 +45,18 @@ class Versions:
         """`in_use` gives the hashes that are not to be pruned."""
         self.folder = folder
         self._in_use = in_use
-        self._room = 0  # in bytes; the first store finds out
-        self._known_stamp: int | None = None  # the folder's time, as far as this object's own writes explain it
+        self._room = 0  # free bytes under the size limit; starting at 0 makes the first `store` prune and measure
+        # The folder's mtime after our own last write or poll. Any other mtime means that someone else changed the
+        # store.
+        self._known_mtime: int | None = None
 
     def store(self, data: bytes) -> str:
-        """Returns the hash that it is kept by."""
+        """Stores the bytes, and returns their hash."""
         digest = hashlib.sha256(data).hexdigest()
         if self.touch(digest):
             return digest
         packed = zlib.compress(data, level=1, wbits=_GZIP_FORMAT)
-        was_as_known = self._stamp() == self._known_stamp
+        only_we_wrote = self._folder_mtime() == self._known_mtime
         if self._room < len(packed):
             self._room = self._prune(len(packed))
         draft = f"{disk.private_folder(self.folder)}/.{os.urandom(6).hex()}"
@@ -65,30 +68,30 @@ class Versions:
             Path(draft).unlink(missing_ok=True)
             raise
         self._room -= len(packed)
-        if was_as_known:
-            self._known_stamp = self._stamp()
+        if only_we_wrote:
+            self._known_mtime = self._folder_mtime()
         return digest
 
     def put(self, contents: FileContents) -> Version:
         return Version.stored(contents.mode, self.store(contents.data))
 
     def keep(self, path: str) -> Version:
-        """Stores the file or link as it is now."""
+        """Stores the file or symlink at the path as it is now. Returns ABSENT if there is none."""
         contents = read_contents(path)
         return self.put(contents) if contents else ABSENT
 
     def keep_verified(self, path: str) -> Version:
-        """Does as `keep`, but reads back a copy that was stored earlier, and replaces it if it is damaged."""
+        """Like `keep`, but also reads the stored copy back, and stores the file again if that copy is damaged."""
         version = self.keep(path)
         try:
             self.load(version)
-        except FileNotFoundError:
+        except FileNotFoundError:  # `load` has deleted the damaged copy
             return self.keep(path)
         return version
 
     def touch(self, digest: str) -> bool:
-        """Makes the contents the last to be pruned. Returns whether they are stored."""
-        for name in (f"{digest}.gz", digest):
+        """Marks the contents as just used, so that they are pruned last. Returns whether they are stored."""
+        for name in (f"{digest}.gz", digest):  # release 0.1.0 did not compress
             with suppress(OSError):
                 os.utime(f"{self.folder}/{name}")
                 return True
@@ -99,13 +102,13 @@ class Versions:
             return set()
         return {name.removesuffix(".gz") for name in os.listdir(self.folder)}
 
-    def notice_others(self) -> bool:
-        """Whether anyone else has added or removed contents since it was last asked."""
-        known_stamp = self._known_stamp
-        self._known_stamp = self._stamp()
-        return self._known_stamp != known_stamp
+    def poll_outside_changes(self) -> bool:
+        """Whether another process or instance has added or removed contents since the last call."""
+        known_mtime = self._known_mtime
+        self._known_mtime = self._folder_mtime()
+        return self._known_mtime != known_mtime
 
-    def _stamp(self) -> int:
+    def _folder_mtime(self) -> int:
         try:
             return os.stat(self.folder).st_mtime_ns
         except OSError:
@@ -123,10 +126,11 @@ class Versions:
         except FileNotFoundError:
             return (self.folder / digest).read_bytes()  # 0.1.0 did not compress
         except zlib.error as error:
-            os.unlink(path)
-            raise FileNotFoundError(2, "its stored version is damaged") from error
+            os.unlink(path)  # so that the contents can be stored afresh
+            raise FileNotFoundError(errno.ENOENT, "its stored version is damaged") from error
 
     def restore(self, path: str, version: Version) -> None:
+        """Makes the path hold a stored version. For ABSENT, the file is deleted."""
         data = self.load(version)
         is_regular = bool(version) and not version.is_link
         if os.path.islink(path) or (os.path.lexists(path) and not is_regular):
@@ -139,7 +143,7 @@ class Versions:
             os.symlink(data, os.fsencode(path))
 
     def _prune(self, needed: int) -> int:
-        """Removes what has expired, then the oldest until there is room. Returns the room."""
+        """Removes expired contents, then the least recently used until `needed` bytes fit. Returns the free bytes."""
         files = []
         for path in self.folder.glob("*"):
             with suppress(OSError):
@@ -162,7 +166,7 @@ def has_expired(last_used: float) -> bool:
 
 
 def read_contents(path: str) -> FileContents | None:
-    """A file's contents or a link's target; None for anything else. It reads at most a byte more than can be stored."""
+    """A file's contents or a symlink's target; None for anything else. At most EDIT_BYTES + 1 bytes are read."""
     if os.path.islink(path):
         return FileContents(LINK, os.readlink(os.fsencode(path)))
     if not os.path.isfile(path):

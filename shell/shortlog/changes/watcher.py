@@ -1,4 +1,4 @@
-"""Finding what has changed in the project, by comparing a new snapshot with the last. All of it blocks."""
+"""Finding what has changed in the project, by comparing a new snapshot with the last. Every call here blocks."""
 
 import os
 import shutil
@@ -34,11 +34,13 @@ class Watcher:
         self._root = root
         self._real_data = os.path.realpath(data)
         self._sessions = disk.sessions_folder(data, root)
-        self._latest_file = data / "checkpoints/trees" / disk.project_key(root)  # names a snapshot to start from
+        # This file holds the hash of the project's latest snapshot, from which the next run starts.
+        self._latest_file = data / "checkpoints/trees" / disk.project_key(root)
         self._snapshot: Folder | None = None
         self._too_large = False
-        self._since_ns = 0  # these three are as of the last scan's start
-        self._claims_since = 0.0
+        # These three are set at the start of each scan.
+        self._since_ns = 0  # to compare with files' times
+        self._claims_since = 0.0  # to compare with events' times
         self._reflog_size = 0
         self._reflog = Reflog(root)
         self._lock = threading.Lock()  # an interrupted scan goes on in its thread
@@ -51,32 +53,38 @@ class Watcher:
         return self._snapshot.digests() if self._snapshot else set()
 
     def watching(self) -> ev.Watching | None:
-        """What a resume would need to go on from the last snapshot; None if that could not be stored."""
+        """The event from which a resume can reload the last snapshot; None if no snapshot is stored."""
         if self._snapshot is None or not self._snapshot.digest:
             return None
         return ev.Watching(picture=self._snapshot.digest, root=self._root, since=self._since_ns)
 
     def go_back_to(self, watching: ev.Watching) -> None:
-        """Raises OSError if that snapshot is gone."""
+        """Reloads the snapshot that the event names. Raises OSError if it is gone."""
         self._snapshot = snapshot.load(watching.picture, self.versions)
         self._since_ns = watching.since
         self._claims_since = watching.time
         self._reflog_size = self._reflog.size()
 
     def catch_up(self) -> tuple[ev.Hashed, ...]:
-        """Takes a snapshot to compare with. What has changed since the last is nobody's, and only hashes are learnt."""
+        """Takes a snapshot to compare with later, without reporting the changes since the last one.
+
+        Returns the hashes of the files that have been stored for the first time.
+        """
         with self._lock:
             if self._snapshot is None and not self._too_large:
-                self._snapshot = self._from_last_time()
+                self._snapshot = self._load_latest()
             old = self._snapshot
             missing = self._lost_from_store()
             self.store_error = ""
             if self._scan(missing, Haste()) and old and self._snapshot:
-                return _hashes(list(snapshot.differences(old, self._snapshot)))
+                return _new_hashes(list(snapshot.differences(old, self._snapshot)))
             return ()
 
     def changes(self, by: ev.Maker, haste: Haste, edited: Collection[str] = ()) -> ev.Changed:
-        """Takes a snapshot, and says what has changed since the last. Our own edits have written the `edited` paths."""
+        """Takes a snapshot, and returns what has changed since the last one.
+
+        `edited` are the paths that our own edits have written meanwhile.
+        """
         with self._lock:
             old = self._snapshot
             since_ns = self._since_ns
@@ -85,30 +93,33 @@ class Watcher:
             scan = self._scan(missing=set(), haste=haste) if old else None
             if scan is None or old is None or self._snapshot is None:
                 return ev.Changed(by=by, gap=self.scan_error)
-            found = list(snapshot.differences(old, self._snapshot))
+            found = list(snapshot.differences(old, self._snapshot))  # also files with only a new inode
             changed = [file for file in found if file.before.version != file.after.version]
-            changes = _as_changes(changed, scan.ignored, self._ignored_earlier(old, changed) or scan.ignored)
-            for path in sorted(
-                set(edited) - {file.path for file in changed}
-            ):  # the command may have taken the edit back
+            ignored_before = self._ignored_earlier(old, changed) or scan.ignored
+            changes = _as_changes(changed, scan.ignored, ignored_before)
+            # If an edited path is the same in both snapshots, the command has reverted the edit. It is added as a
+            # change to the same version, whose `before` is then corrected by `unclaimed`.
+            reverted = set(edited) - {file.path for file in changed}
+            for path in sorted(reverted):
                 version = self._snapshot.state_at(path).version
                 changes.append(ev.FileChange(path, version, version, ignored=scan.ignored(path)))
-            if changes:
+            if changes:  # leave out what edits and other sessions have logged as their own
                 changes = unclaimed(changes, claims_since(self._sessions, since))
+            # The large ignored folders whose files were not all checked.
             bulky = (top for top in self._snapshot.bulky_folders() if any(path.startswith(top) for path in scan.unseen))
             return ev.Changed(
                 by=by,
-                changes=self._kept_and_counted(changes, haste),
+                changes=self._touch_and_count(changes, haste),
                 brought_in=tuple(brought_in(self._root, old, changed, since_ns)),
                 replaced=tuple(file.path for file in found if _was_replaced(file)),
-                hashes=_hashes(found),
+                hashes=_new_hashes(found),
                 bulky=tuple(bulky),
                 gap=f"{', '.join(scan.locked)} could not be read" if scan.locked else "",
                 from_git=any(move.brings_files for move in moves),
             )
 
     def _ignored_earlier(self, old: Folder, changed: Sequence[Difference]) -> Ignored | None:
-        """The ignore rules as of the old snapshot, if a `.gitignore` has changed since."""
+        """The ignore rules as of the old snapshot, or None if no `.gitignore` has changed since."""
         if not any(os.path.basename(file.path) == GITIGNORE for file in changed):
             return None
 
@@ -120,7 +131,7 @@ class Watcher:
         return Ignored(self._root, read_gitignore)
 
     def _scan(self, missing: set[str], haste: Haste) -> Scan | None:
-        """Replaces the snapshot. If that fails, there is none, and `scan_error` says why."""
+        """Replaces the snapshot. On failure it returns None, drops the snapshot and sets `scan_error`."""
         if self._too_large:
             return None
         self._claims_since = time.time()
@@ -144,13 +155,14 @@ class Watcher:
         return scan
 
     def _lost_from_store(self) -> set[str]:
-        """What the snapshot names and the store lacks: the disk was full, or another shortlog pruned it."""
-        changed_by_others = self.versions.notice_others()
+        """The snapshot's hashes that the store lacks, because the disk was full or another shortlog pruned them."""
+        changed_by_others = self.versions.poll_outside_changes()
         if self._snapshot and (self.store_error or changed_by_others):
             return self._snapshot.digests() - self.versions.digests()
         return set()
 
-    def _kept_and_counted(self, changes: Sequence[ev.FileChange], haste: Haste) -> tuple[ev.FileChange, ...]:
+    def _touch_and_count(self, changes: Sequence[ev.FileChange], haste: Haste) -> tuple[ev.FileChange, ...]:
+        """Adds line counts to the changes, and marks their old contents as just used, so that they are pruned last."""
         moved = moved_paths(change for change in changes if not change.ignored)
         finished = []
         for change in changes:
@@ -162,8 +174,8 @@ class Watcher:
                 finished.append(change)
         return tuple(finished)
 
-    def _from_last_time(self) -> Folder | None:
-        """The snapshot that an earlier run left for this project. Other projects' expired ones are removed."""
+    def _load_latest(self) -> Folder | None:
+        """The snapshot that an earlier run left for this project, or None. Also prunes every project's expired one."""
         for other in self._latest_file.parent.glob("*"):
             with suppress(OSError):
                 if not has_expired(other.stat().st_mtime):
@@ -176,7 +188,7 @@ class Watcher:
             return snapshot.load(self._latest_file.read_text(), self.versions)
         return None
 
-    def leave_for_next_time(self) -> None:
+    def save_latest(self) -> None:
         if self._snapshot and self._snapshot.digest:
             with suppress(OSError):
                 disk.write_private(self._latest_file, self._snapshot.digest.encode())
@@ -200,8 +212,8 @@ def _was_replaced(file: Difference) -> bool:
     return file.before.version.is_file and file.before.inode != file.after.inode
 
 
-def _hashes(found: Sequence[Difference]) -> tuple[ev.Hashed, ...]:
-    """The hashes of the files that were known only by their identity, and are stored now."""
+def _new_hashes(found: Sequence[Difference]) -> tuple[ev.Hashed, ...]:
+    """The hashes of the files that were known only by their identity (inode, mtime and size), and are stored now."""
     unstored = {file.before.version.content for file in found if file.before.version.is_unstored}
     return tuple(
         ev.Hashed(str(file.after.identity), file.after.version.content)

@@ -28,21 +28,21 @@ from shortlog_core.text import short_path
 from shortlog_core.tools.file_edits import in_place
 
 T = TypeVar("T")
-Rewrite = Callable[[bytes | None, str], bytes]  # from the file's bytes, if it exists, and its name
-_QUICK_BYTES = 32 * 1024
+Rewrite = Callable[[bytes | None, str], bytes]  # (the old bytes or None, the file's name) -> the new bytes
+_QUICK_BYTES = 32 * 1024  # work on no more bytes than this is not worth a thread
 _USUAL_MODE = "644"  # a new file's real mode is known only once it is written
 
 
 class Change(NamedTuple):
     """A file as it is and as it would be. None stands for a file that does not exist."""
 
-    path: str
-    name: str
-    stamp: Identity | None
+    path: str  # absolute
+    name: str  # as it is shown and logged: relative to the project, unless the file is outside
+    stamp: Identity | None  # when the file was read
     before: bytes | None
     after: bytes | None = None
-    mode: int | None = None  # of a file that is moved here
-    ignored: bool = False
+    mode: int | None = None  # the permissions to give it, if it is the target of a move
+    ignored: bool = False  # by git
 
     @property
     def verb(self) -> str:
@@ -52,7 +52,7 @@ class Change(NamedTuple):
 
 
 def stamp_of(path: str, name: str) -> Identity | None:
-    """What shows whether the file has changed, or None if there is no such file."""
+    """The file's inode, mtime and size, or None if it does not exist. Raises ToolError if it is not a regular file."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
@@ -73,7 +73,7 @@ class Draft:
         self._is_ignored = Ignored(task.workspace.root)
 
     def is_quick(self) -> bool:
-        """Whether the call's files are small, and so plainly not ignored that git need not be asked."""
+        """Whether the call needs no thread: its files are small and match no ignore rule, so git need not be run."""
         size = 0
         for path in map(self._task.place, self._task.use.access.writes):
             name = short_path(path, self._task.workspace.root)
@@ -84,6 +84,7 @@ class Draft:
         return size + sum(len(str(value)) for value in self._task.args.values()) <= _QUICK_BYTES
 
     def open(self, path: str, *, link_itself: bool = False) -> Change:
+        """The draft's entry for a file, which is read on first use. With `link_itself`, a symlink is not followed."""
         is_link = link_itself and os.path.islink(path)
         if is_link:
             real_path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
@@ -120,7 +121,7 @@ class Draft:
 
 
 async def plan_change(task: Task, rewrite: Rewrite, *, shows_lines: bool = False) -> Plan:
-    """The plan of a tool that changes the one file `file_path`."""
+    """The plan of a tool that changes one file, which the call's argument `file_path` names."""
 
     def work(draft: Draft) -> None:
         file = draft.open(task.path("file_path"))
@@ -130,18 +131,21 @@ async def plan_change(task: Task, rewrite: Rewrite, *, shows_lines: bool = False
 
 
 async def plan_changes(task: Task, work: Callable[[Draft], None], *, shows_lines: bool) -> Plan:
-    """`work` makes the changes in a draft. With `shows_lines`, the model is shown them in place afterwards."""
+    """The plan of a tool whose changes `work` makes in a draft. Nothing is written until the plan is run.
+
+    With `shows_lines`, the result shows the model the new lines, numbered and with their context.
+    """
     draft = Draft(task)
     try:
-        diffs = await _run(partial(_worked_out, draft, work), is_quick=draft.is_quick())
+        diffs = await _run(partial(_apply_and_diff, draft, work), is_quick=draft.is_quick())
     except (ToolError, OSError) as error:
-        unreadable = _unreadable(task)
+        unreadable = _unreadable_names(task)
         if unreadable:
-            return _failing(unreadable, error)
+            return _failing_plan(unreadable, error)
         raise
-    sides = tuple((file.path, file.before, file.after) for file in diffs)
+    contents = tuple((file.path, file.before, file.after) for file in diffs)
     first_file = next(iter(diffs))
-    preview = Preview(_as_text(diffs), diff=True, brief=True, path=first_file.name, files=sides)
+    preview = Preview(_as_text(diffs), diff=True, brief=True, path=first_file.name, files=contents)
     return Plan(partial(_carry_out, task, diffs, shows_lines=shows_lines), preview)
 
 
@@ -150,13 +154,13 @@ async def _run(work: Callable[[], T], *, is_quick: bool) -> T:
     return work() if is_quick else await asyncio.to_thread(work)
 
 
-def _worked_out(draft: Draft, work: Callable[[Draft], None]) -> dict[Change, Diff]:
+def _apply_and_diff(draft: Draft, work: Callable[[Draft], None]) -> dict[Change, Diff]:
     work(draft)
     return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
 
 
 def _as_text(diffs: dict[Change, Diff]) -> str:
-    """The hunks. Where there are several files, each file's stand under its name."""
+    """The diffs as one text. If there are several files, each diff comes under its file's name."""
     parts = []
     for file, difference in diffs.items():
         if len(diffs) > 1:
@@ -169,19 +173,22 @@ def _is_readable(path: str, task: Task) -> bool:
     return may_print(path, task.policy.root, task.policy, os.path.realpath)
 
 
-def _unreadable(task: Task) -> str:
+def _unreadable_names(task: Task) -> str:
     """The names of the call's files that the model may not read."""
     names = []
     for path in map(task.place, task.use.access.writes):
-        # A file that is yet to be made in the project has nothing to tell.
-        may_tell = os.path.lexists(path) or not task.policy.owns(os.path.realpath(path))
-        if may_tell and not _is_readable(path, task):
+        # An error about a project file that does not exist yet gives nothing away.
+        may_leak = os.path.lexists(path) or not task.policy.owns(os.path.realpath(path))
+        if may_leak and not _is_readable(path, task):
             names.append(short_path(path, task.policy.root))
     return ", ".join(names)
 
 
-def _failing(unreadable: str, error: Exception) -> Plan:
-    """A plan that fails once it is allowed. Even a failure tells of what is in a file, so only the user sees why."""
+def _failing_plan(unreadable: str, error: Exception) -> Plan:
+    """A plan that fails once it is allowed, for files that the model may not read.
+
+    The real error could reveal what is in those files, so only the user sees it.
+    """
 
     async def fail() -> ev.ToolResult:
         raise ToolError(f"Nothing was changed: this does not fit {unreadable} as it is. Read that first.")
@@ -192,7 +199,7 @@ def _failing(unreadable: str, error: Exception) -> Plan:
 async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool) -> ev.ToolResult:
     checkpoints = task.workspace.checkpoints
     size = sum(len(file.before or b"") + len(file.after or b"") for file in diffs)
-    planned = await _run(partial(_with_copies_kept, diffs, checkpoints.versions), is_quick=size <= _QUICK_BYTES)
+    planned = await _run(partial(_store_versions, diffs, checkpoints.versions), is_quick=size <= _QUICK_BYTES)
     async with checkpoints.between_changes():
         for file in diffs:
             _check_untouched(file)
@@ -203,9 +210,11 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
         lines.append(f"{file.verb} {file.name}: +{difference.added} -{difference.removed} lines.")
         if shows_lines and file.verb == "Changed" and difference.text and _is_readable(file.path, task):
             lines.append(in_place(difference.text))
-    seen = (
-        ev.Seen(file.name, version_of(file.after), read=not file.before) for file in diffs if file.after is not None
-    )
+    seen = []
+    for file in diffs:
+        if file.after is not None:
+            wrote_all_of_it = not file.before  # which counts as having read it
+            seen.append(ev.Seen(file.name, version_of(file.after), read=wrote_all_of_it))
     return ev.ToolResult(
         call_id=task.id,
         status="ok",
@@ -216,7 +225,7 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
     )
 
 
-def _with_copies_kept(diffs: dict[Change, Diff], versions: Versions) -> dict[Change, ev.FileChange]:
+def _store_versions(diffs: dict[Change, Diff], versions: Versions) -> dict[Change, ev.FileChange]:
     """Stores each file's old and new contents. Returns the changes in the order of writing: deletions come last."""
     planned = {}
     for file in sorted(diffs, key=lambda file: file.after is None):
@@ -244,7 +253,8 @@ def _with_copies_kept(diffs: dict[Change, Diff], versions: Versions) -> dict[Cha
 
 
 def _check_untouched(file: Change) -> None:
-    # Only the folder of a file to delete must be real, since the file itself may be a link.
+    """Raises ToolError if the file has changed since it was read, or if its path now leads through a symlink."""
+    # A file to delete may itself be a symlink, so only its folder is checked.
     place = os.path.dirname(file.path) if file.after is None else file.path
     if stamp_of(file.path, file.name) != file.stamp or os.path.realpath(place) != place:
         raise ToolError(f"{file.name} changed while the edit waited. Read it again first.")
@@ -253,26 +263,30 @@ def _check_untouched(file: Change) -> None:
 def _write_all(call_id: str, planned: dict[Change, ev.FileChange], versions: Versions) -> ev.Changed:
     """Writes every file or, if one fails, puts the others back. The record has the files' real modes."""
     made = {}
-    with ExitStack() as way_back:
+    with ExitStack() as rollback:
         for file, change in planned.items():
             try:
-                for folder in reversed(parents(file.path)[: disk.missing_folders(file.path)]):
+                missing_folders = parents(file.path)[: disk.missing_folders(file.path)]  # the nearest first
+                for folder in reversed(missing_folders):
                     os.mkdir(folder)
-                    way_back.callback(os.rmdir, folder)
+                    rollback.callback(os.rmdir, folder)
                 after = _write(file, change.after)
             except OSError as error:
                 which = file.name if len(planned) == 1 else "Every file"
                 cause = f"{error.strerror} ({error.filename or file.name})"
                 raise ToolError(f"{which} was left unchanged: {cause}.") from error
-            way_back.callback(versions.restore, file.path, change.before)
+            rollback.callback(versions.restore, file.path, change.before)
             if after != change.before:
                 made[file] = change._replace(after=after)
-        way_back.pop_all()
+        rollback.pop_all()  # all went well, so the callbacks are dropped
     return _record_of(call_id, made)
 
 
 def _record_of(call_id: str, made: dict[Change, ev.FileChange]) -> ev.Changed:
-    """A snapshot may know a file only by its identity, so the record says which hash goes with that."""
+    """The event that logs the edit.
+
+    A snapshot may know a file only by its stamp, not by its hash. So `hashes` says which hash goes with each stamp.
+    """
     hashes = []
     replaced = []
     for file, change in made.items():
