@@ -1,4 +1,4 @@
-"""The one log of events. Each is folded and written before any listener hears of it."""
+"""A session's log of events. Each event is folded and written to the file before any listener gets it."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -19,7 +19,7 @@ Emit = Callable[[ev.Event], None]
 
 
 class Session:
-    """A log and its folds. A subagent's has no file: its events are written to its parent's."""
+    """A log and its folds. A subagent's session has no file: its events are written to its parent's log."""
 
     def __init__(self, root: str, file: SessionFile | None = None) -> None:
         self.id = file.path.stem if file else ""
@@ -34,7 +34,7 @@ class Session:
         self._damage = ""  # what was wrong with the file that it was resumed from
         self._first_folder = root
         self._file = file
-        self._saving = True
+        self._saving = True  # False while writes to the file fail
 
     @classmethod
     def new(cls, root: str, store: Store, origin: str = "") -> "Session":
@@ -53,17 +53,20 @@ class Session:
         *,
         recover: bool = False,
     ) -> "Session":
-        """With `recover`, changes that the original was killed before recording are looked for, as on a resume."""
+        """A new session that starts with `events`. `origin` names their source, and `damage` what was wrong with it.
+
+        With `recover`, changes that the original did not record before it was killed are looked for, as on a resume.
+        """
         session = cls.new(root, store, origin)
         session._damage = damage
         for event in events:
             if not isinstance(event, ev.SessionStarted | ev.FormatChanged):
                 session._fold(event)
                 session.file.append(event, flush=False)
-        session.begun = True  # even an empty copy is now the folder's latest
+        session.begun = True  # so that even an empty copy is saved, and becomes the folder's latest
         if recover:
             session._recover_changes(store.data)
-        session._emit_all(session.history.left_open(error=""))
+        session._emit_all(session.history.left_open(error=""))  # ends whatever the original left unfinished
         session.emit(ev.Notice(text=f"This session is a copy of {origin}."))
         return session
 
@@ -80,10 +83,10 @@ class Session:
             raise
         session._damage = contents.damage(str(path))
         if contents.format != records.FORMAT:
-            # The old lines stay as they are, and this goes out with the first new one.
+            # The old lines keep their format. This marker is written only together with the first new event.
             file.append(ev.FormatChanged(format=records.FORMAT, time=time.time()), flush=False)
         session._recover_changes(data)
-        session._emit_all(session.history.left_open())
+        session._emit_all(session.history.left_open())  # ends whatever the last run left unfinished
         return session
 
     def _recover_changes(self, data: Path) -> None:
@@ -128,15 +131,15 @@ class Session:
         self.checks.apply(event)
 
     def _save(self, event: ev.Stored) -> str:
-        """Writes the event. Returns why saving has just stopped working, if it has."""
+        """Writes the event. Returns the error message if this is the first failure in a row, and otherwise ""."""
         if self._file is None:
             return ""
         try:
             self._file.append(event, flush=self.begun)
         except OSError as error:
-            is_news = self._saving
+            is_first_failure = self._saving
             self._saving = False
-            return str(error.strerror) if is_news else ""
+            return str(error.strerror) if is_first_failure else ""
         self._saving = True
         return ""
 

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from shortlog_core.errors import UserError
 from shortlog_core.session.records import MALFORMED
 
-_LONGEST_CLAUDE_SLUG = 200  # a longer one is cut here, and a hash is added
+_LONGEST_CLAUDE_SLUG = 200  # Claude Code cuts a longer folder name to this length, and appends a hash
 
 
 def opened(path: Path) -> BinaryIO:
@@ -24,7 +24,7 @@ def opened(path: Path) -> BinaryIO:
 
     file = io.BufferedReader(zstandard.open(path, "rb"))
     try:
-        file.peek(1)
+        file.peek(1)  # so that invalid data raises here
     except zstandard.ZstdError as error:
         file.close()
         raise UserError(f"{path} cannot be read: {error}") from error
@@ -34,14 +34,15 @@ def opened(path: Path) -> BinaryIO:
 def sessions(agent: str, root: str) -> Iterator[Path]:
     """The files of that agent's sessions in this project, newest first."""
     paths = sorted(_FINDERS[agent](root), key=os.path.getmtime, reverse=True)
-    if agent == "codex":  # only a file's content names its project, so no more are opened than are asked for
+    # Only a Codex file's content names its project. The filter is lazy, so no more files are opened than needed.
+    if agent == "codex":
         return (path for path in paths if _codex_project(path) == root)
     return iter(paths)
 
 
 def find(agent: str, root: str, prefix: str) -> Path:
     """The newest session whose id starts with `prefix`."""
-    id_in_name = re.compile(rf"(?:^|[-_]){re.escape(prefix)}")  # a word or a time may come before it
+    id_in_name = re.compile(rf"(?:^|[-_]){re.escape(prefix)}")  # a word or a timestamp may precede the id
     for path in sessions(agent, root):
         if id_in_name.search(path.name):
             return path
@@ -63,8 +64,8 @@ def _claude(root: str) -> Iterator[Path]:
     if len(folder) > _LONGEST_CLAUDE_SLUG:
         folder = folder[:_LONGEST_CLAUDE_SLUG] + "*"
     for path in _home("CLAUDE_CONFIG_DIR", default=".claude").glob(f"projects/{folder}/*.jsonl"):
-        is_subagents = path.name.startswith("agent-")
-        if not is_subagents and _has_a_message(path):
+        is_of_subagent = path.name.startswith("agent-")
+        if not is_of_subagent and _has_a_message(path):
             yield path
 
 
@@ -73,8 +74,8 @@ def _has_a_message(path: Path) -> bool:
         return any(b'"message"' in line for line in lines)
 
 
-def _codex(root: str) -> Iterator[Path]:
-    """The sessions of every project, since Codex files them by date."""
+def _codex(_root: str) -> Iterator[Path]:
+    """The sessions of every project, since Codex files them by date. `_root` is only for the shared signature."""
     return _home("CODEX_HOME", default=".codex").glob("sessions/**/rollout-*.jsonl*")
 
 
@@ -97,7 +98,7 @@ def _gemini(root: str) -> Iterator[Path]:
     folders = [hashlib.sha256(os.fsencode(root)).hexdigest()]
     with suppress(*MALFORMED, OSError):
         listing = json.loads((home / "projects.json").read_bytes())
-        projects = listing.get("projects", listing)
+        projects = listing.get("projects", listing)  # the mapping may be under "projects" or at the top level
         folders.append(projects[root])
     for folder in folders:
         yield from (home / "tmp" / folder).glob("chats/session-*.json*")

@@ -22,17 +22,18 @@ if TYPE_CHECKING:
     from shortlog.changes.versions import Versions
     from shortlog_core.formats.peers.files import PeerFile
 
+# Record types, as session files name them, that can be skipped without decoding.
 _NEVER_NEEDED = ("text", "request", "briefed", "mode", "models", "notice")
-_OF_CHANGES = ("watching", "writing", "changed")
-_PEERS_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)")  # a UUID or its start, at the end of a file's name
+_ONLY_FOR_CHANGES = ("watching", "writing", "changed")
+_PEER_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)")  # a UUID or its first 8 digits, ending a file's stem
 _BOM = b"\xef\xbb\xbf"
 
 
 class Needs(NamedTuple):
-    """What a reader needs besides the batches. The rest of one of our files is not decoded."""
+    """What the caller needs besides the batches. In shortlog's own files, the rest is not decoded."""
 
-    outputs: bool = False
-    changes: bool = False
+    outputs: bool = False  # the calls' output
+    changes: bool = False  # the records of file changes
 
 
 class SavedSession:
@@ -43,11 +44,13 @@ class SavedSession:
         self._data = data
         self._needs = needs
         self._unwritten = unwritten
-        self._position = 0
+        self._position = 0  # how many bytes have been read, after decompression
         with self._open() as file:
             start = file.readline(200)
         self.ours = reading.is_ours(start)
+        # Receipts were added after format 1.
         self.has_receipts = self.ours and not start.startswith(b'{"type":"session","format":1,')
+        # A first line of only "{" means a pretty-printed JSON document, as opposed to JSON Lines.
         self._is_one_document = start.removeprefix(_BOM).strip() == b"{"
 
     def _open(self) -> BinaryIO:
@@ -62,20 +65,24 @@ class SavedSession:
             from shortlog_core.formats.peers.files import PeerFile
 
             return PeerFile(str(self.path), self._root)
-        skipped = _NEVER_NEEDED if self._needs.changes else _NEVER_NEEDED + _OF_CHANGES
+        skipped = _NEVER_NEEDED if self._needs.changes else _NEVER_NEEDED + _ONLY_FOR_CHANGES
         return reading.OwnFile(str(self.path), records.line_starts(*skipped), outputs=self._needs.outputs)
 
     @property
     def id(self) -> str:
-        peers_id = None if self.ours else _PEERS_ID.search(self.path.name)
-        return peers_id[0] if peers_id else self.path.stem
+        peer_id = None if self.ours else _PEER_ID.search(self.path.name)
+        return peer_id[0] if peer_id else self.path.stem
 
     @property
     def damage(self) -> str:
+        """A warning about the lines so far that could not be decoded, or ""."""
         return reading.damage(str(self.path), self._decoder.damaged)
 
     def events(self, *, ended: bool = True) -> Iterator[ev.Stored]:
-        """The events that it has not given yet. Unless the file has `ended`, a last part waits for its rest."""
+        """The events that earlier calls have not yielded.
+
+        Pass `ended=False` if the file is still being written. An incomplete last line is then left for the next call.
+        """
         return self._decoder.take(self._new_lines(ended=ended), ended=ended)
 
     def events_of(self, lines: Iterable[bytes]) -> Iterator[ev.Stored]:
@@ -84,18 +91,18 @@ class SavedSession:
     def _new_lines(self, *, ended: bool) -> Iterator[bytes]:
         try:
             with self._open() as file:
-                if self._is_one_document:  # it is written anew at each change, and its reader passes over repeats
+                if self._is_one_document:  # it is rewritten at each change, and the decoder skips what it has seen
                     yield file.read()
                     return
                 if file.seekable():
                     file.seek(self._position)
                 else:
-                    file.read(self._position)
+                    file.read(self._position)  # a zstd stream cannot seek, so read and discard
                 for line in file:
                     if line.endswith(b"\n") or ended:
                         self._position += len(line)
                         yield line
-        except Exception as error:  # a compressed file has errors of its own
+        except Exception as error:  # not only OSError: zstandard raises its own type
             raise UserError(f"{self.path} cannot be read: {error}") from error
 
     def load(self, version: Version) -> bytes:
@@ -112,18 +119,20 @@ class SavedSession:
 
     @property
     def _labels_file(self) -> Path:
-        place = zlib.crc32(os.fsencode(self.path.resolve()))
-        return self._data / "labels" / f"{self.path.stem[-80:]}-{place:08x}.jsonl"
+        path_hash = zlib.crc32(os.fsencode(self.path.resolve()))
+        return self._data / "labels" / f"{self.path.stem[-80:]}-{path_hash:08x}.jsonl"
 
     def kept_labels(self) -> list[ev.Label]:
         """The labels that --label has made for this session."""
         if not self._labels_file.exists():
             return []
+        # The decoder expects a session's header, which the labels file lacks.
         first_line = records.encode(ev.SessionStarted(format=records.FORMAT, id="", cwd=""))
         lines = [first_line, *self._labels_file.read_bytes().splitlines(keepends=True)]
         return [event for event in reading.OwnFile(name="").take(lines) if isinstance(event, ev.Label)]
 
     def keep(self, label: ev.Label) -> None:
+        """Saves a label that --label has made. It goes in a separate file, so the session's file stays untouched."""
         disk.private_folder(self._labels_file.parent)
         with self._labels_file.open("ab") as file:
             file.write(records.encode(label))
@@ -152,28 +161,28 @@ def of_folder(agent: str | None, root: str, data: Path) -> list[Path]:
     return list(peers.sessions(agent, root)) or [peers.find(agent, root, prefix="")]
 
 
-def holding(paths: Sequence[Path], pieces: Collection[bytes]) -> list[Path]:
-    """The files that may hold one of these pieces, in any case. None is decoded."""
+def containing_any(paths: Sequence[Path], needles: Collection[bytes]) -> list[Path]:
+    """The files that may contain one of the byte strings, ignoring case. Compressed files are always included."""
     ripgrep = shutil.which("rg")
     folders = {path.parent for path in paths}
-    names = _ripgreps_list(ripgrep, folders.pop(), pieces) if ripgrep and len(folders) == 1 else None
+    names = _search_with_ripgrep(ripgrep, folders.pop(), needles) if ripgrep and len(folders) == 1 else None
     if names is not None:
         return [path for path in paths if path.name in names or path.suffix == ".zst"]
-    return [path for path in paths if path.suffix == ".zst" or _holds(path, pieces)]
+    return [path for path in paths if path.suffix == ".zst" or _contains_any(path, needles)]
 
 
-def _ripgreps_list(ripgrep: str, folder: Path, pieces: Collection[bytes]) -> set[str] | None:
-    """The names of the folder's files that hold a piece, or None if ripgrep failed."""
+def _search_with_ripgrep(ripgrep: str, folder: Path, needles: Collection[bytes]) -> set[str] | None:
+    """The names of the folder's files that contain one of the needles, or None if ripgrep failed."""
     import subprocess
 
     flags = ["--no-config", "--text", "--ignore-case", "--files-with-matches", "--fixed-strings", "-uu"]
-    patterns = [b"--regexp=" + piece for piece in pieces]
+    patterns = [b"--regexp=" + needle for needle in needles]
     listed = subprocess.run([ripgrep, *flags, *patterns, "."], cwd=folder, capture_output=True)
-    if listed.returncode not in (0, 1):
+    if listed.returncode not in (0, 1):  # 1 means no match
         return None
     return {os.path.basename(name) for name in os.fsdecode(listed.stdout).split("\n")}
 
 
-def _holds(path: Path, pieces: Collection[bytes]) -> bool:
+def _contains_any(path: Path, needles: Collection[bytes]) -> bool:
     with path.open("rb") as lines:
-        return any(piece.lower() in line for line in map(bytes.lower, lines) for piece in pieces)
+        return any(needle.lower() in line for line in map(bytes.lower, lines) for needle in needles)

@@ -22,10 +22,11 @@ class SessionFile:
 
     @property
     def unwritten(self) -> bytes:
-        """What belongs at the file's end and is not there yet: the session has not begun, or the disk is full."""
+        """The bytes still to be appended, because the user has not done anything yet or the disk is full."""
         return bytes(self._unwritten)
 
     def _open(self) -> BinaryIO:
+        """The file, which is opened and locked on first use. Raises UserError if another process has the lock."""
         if self._file is None:
             disk.private_folder(self.path.parent)
             descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
@@ -41,7 +42,7 @@ class SessionFile:
         return self._file
 
     def take_over(self) -> reading.Contents:
-        """Locks the file and returns its events. Half a last line, which was never shown, is cut off."""
+        """Locks the file and returns its events. An incomplete last line, whose event was never shown, is cut off."""
         file = self._open()
         contents = read_session(self.path)
         with self.path.open("rb") as lines:
@@ -51,7 +52,10 @@ class SessionFile:
         return contents
 
     def append(self, event: ev.Stored, *, flush: bool) -> None:
-        """Raises OSError if the disk is full; what was not written then goes out before the next event."""
+        """Buffers the event and, with `flush`, writes the buffer.
+
+        Raises OSError if the disk is full. The unwritten bytes then stay buffered for the next flush.
+        """
         self._unwritten += records.encode(event)
         while flush and self._unwritten:
             written = self._open().write(self._unwritten)
@@ -98,6 +102,8 @@ def saved_sessions(data: Path, root: str | None) -> dict[SessionStamp, Path]:
 
 
 class Store:
+    """The saved sessions of the project at `root`, in shortlog's data folder `data`."""
+
     def __init__(self, data: Path, root: str) -> None:
         self.data = data
         self._root = root

@@ -1,1 +1,1 @@
-"""The log's verbs, such as diff, blame and undo. They need a session, and no agent."""
+"""The "verbs": commands that work on a session's log, such as diff, blame and undo. They need no running agent."""

@@ -1,4 +1,4 @@
-"""Blame across a folder's sessions. Only those that name the file are read."""
+"""Blame across a folder's sessions. Only the sessions whose files mention the blame_file file are decoded."""
 
 import os
 import re
@@ -26,7 +26,8 @@ from shortlog_core.tools.file_edits import is_binary
 _PATH_AND_LINE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})", re.DOTALL)
 
 
-def blamed(given: str, agent: str | None, root: str, data: Path, when: When) -> list[Row]:
+def blame_file(given: str, agent: str | None, root: str, data: Path, when: When) -> list[Row]:
+    """The rows to show for `given`, which is PATH or PATH:LINE. With `agent`, that other agent's sessions are used."""
     path, line = _path_and_line(given, root)
     name = short_path(str(path), root)
     now = _text_file(path, name)
@@ -40,7 +41,7 @@ def _path_and_line(given: str, root: str) -> tuple[Path, int | None]:
         raise UserError("Give PATH or PATH:LINE.")
     line = None
     with_line = _PATH_AND_LINE.fullmatch(given)
-    if with_line and not os.path.exists(os.path.join(root, given)):
+    if with_line and not os.path.exists(os.path.join(root, given)):  # a file may really be named "a:1"
         given = with_line["path"]
         line = int(with_line["line"])
     return Path(disk.real_path(os.path.join(root, os.path.expanduser(given)))), line
@@ -68,20 +69,21 @@ class _Sessions:
         self._origins: dict[Path, list[Origin]] = {}
 
     def history_of(self, name: str) -> list[Revision]:
-        """A file's history may lead to an earlier name of it, and so to more sessions."""
+        """The file's history. If it shows that the file was renamed, the sessions are searched for the old name too."""
         searched: set[str] = set()
         names = {name}
         history: list[Revision] = []
         while names - searched:
-            for path in saved.holding(self._oldest_first, self._pieces_naming(names - searched)):
+            for path in saved.containing_any(self._oldest_first, self._search_strings(names - searched)):
                 self._read_once(path)
             searched |= names
             history = history_of(name, self._origins_in_order())
             names.update(source.path for revision in history for source in revision.sources)
         return history
 
-    def _pieces_naming(self, names: set[str]) -> set[bytes]:
-        if self._agent:  # each agent has its own way to write a path
+    def _search_strings(self, names: set[str]) -> set[bytes]:
+        """Byte strings to search for. A session file that changed one of these files contains at least one of them."""
+        if self._agent:  # agents write paths in different ways, so only the base name is searched for
             return {piece for name in names for piece in pieces_of(os.path.basename(name))}
         return {b'"path":' + records.as_written(name) for name in names}
 
@@ -92,25 +94,30 @@ class _Sessions:
             self._origins[path] = list(_origins_in(session, self._root))
 
     def _origins_in_order(self) -> list[Origin]:
-        """A copy of a session repeats its steps, which count for the original."""
+        """The steps of all the sessions read so far, oldest first.
+
+        A copy of a session repeats the original's steps. Each is kept only once, from the older file.
+        """
         origins: dict[object, Origin] = {}
         for path in self._oldest_first:
             for origin in self._origins.get(path, ()):
                 record = origin.step.record
-                origins.setdefault((record.time, origin.step.batch, record.call_id, record.changes), origin)
+                step_key = (record.time, origin.step.batch, record.call_id, record.changes)
+                origins.setdefault(step_key, origin)
         return sorted(origins.values(), key=lambda origin: origin.step.record.time)
 
     def load(self, version: Version) -> bytes:
-        """Our sessions share one store, but another agent's each have their own contents."""
+        """A version's contents. Another agent's sessions each hold their own contents, so each is tried in turn."""
         for session in self._read.values():
             with suppress(FileNotFoundError):
                 return session.load(version)
-            if session.ours:
+            if session.ours:  # shortlog's sessions share one store, so one try is enough
                 break
         raise FileNotFoundError(version)
 
 
 def _origins_in(session: SavedSession, root: str) -> Iterator[Origin]:
+    """Each step of the session that changed files, with its batch's label or else its header."""
     changes = ChangeLog()
     lines = LogLines(root)
     for event in session.events():

@@ -9,17 +9,23 @@ from shortlog_core.checks.log import CheckLog
 
 
 class ListedEvents:
+    """A saved session's events, with two kinds added.
+
+    Labels that `--label` made afterwards are kept in a separate file. Receipts are computed here for sessions that have
+    none: those of other agents, and of format 1.
+    """
+
     def __init__(self, session: SavedSession, root: str) -> None:
         self._session = session
         self._root = root
-        self._kept_labels = {label.call_ids[0]: label for label in session.kept_labels()}
-        self._first_call = ""  # of the latest batch
+        self._kept_labels = {label.call_ids[0]: label for label in session.kept_labels()}  # by first call id
+        self._first_call = ""  # the id of the latest batch's first call
         self._lacks_receipts = not session.has_receipts
         self._changes = ChangeLog()
         self._checks = CheckLog(self._changes)
 
     def new(self, *, ended: bool = True) -> Iterator[ev.Stored]:
-        """The events that it has not given yet."""
+        """The events that earlier calls have not yielded. Pass `ended=False` if the file is still being written."""
         for event in self._session.events(ended=ended):
             yield event
             if self._kept_labels:
@@ -34,7 +40,7 @@ class ListedEvents:
             yield self._kept_labels[self._first_call]
 
     def _receipt_after(self, event: ev.Stored) -> Iterator[ev.Receipt]:
-        if isinstance(event, ev.FormatChanged):  # a later release went on from here, and stored its receipts
+        if isinstance(event, ev.FormatChanged):  # a later release resumed the session here, and logged receipts
             self._lacks_receipts = False
         self._changes.apply(event)
         self._checks.apply(event)

@@ -1,4 +1,4 @@
-"""Searching a folder's sessions. Of ours, only the lines around a match are decoded."""
+"""Searching a folder's sessions. In shortlog's own files, only the lines around a match are decoded."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,13 +13,15 @@ from shortlog_core.session.searching import lines_around, pieces_of, places_of
 
 
 def mentions(text: str, agent: str | None, root: str, data: Path, when: When, warn: Callable[[str], None]) -> list[Row]:
+    """The log rows that mention `text`, from shortlog's sessions or, with `agent`, from that other agent's."""
     if not text.strip():
         raise UserError("--grep needs some text to look for.")
     paths = saved.of_folder(agent, root, data)
     if agent is None:
-        holding = set(saved.holding(paths, pieces_of(text)))
+        may_match = set(saved.containing_any(paths, pieces_of(text)))
+        # Labels that --label made are in separate files, so these sessions may match even if their own files do not.
         labelled = saved.labelled_later(data)
-        paths = [path for path in paths if path in holding or path.stem in labelled]
+        paths = [path for path in paths if path in may_match or path.stem in labelled]
     rows: list[Row] = []
     for path in paths:
         try:
@@ -32,8 +34,9 @@ def mentions(text: str, agent: str | None, root: str, data: Path, when: When, wa
 def _mentions_in(session: SavedSession, text: str, root: str, when: When) -> Iterator[Row]:
     labels = session.kept_labels()
     if session.ours and not labels:
-        data = session.path.read_bytes()
-        events = session.events_of(lines_around(data, places_of(text, data)))
+        content = session.path.read_bytes()
+        match_offsets = places_of(text, content)
+        events = session.events_of(lines_around(content, match_offsets))
     else:
         events = session.events()
     lines = LogLines(root, text)
@@ -45,4 +48,4 @@ def _mentions_in(session: SavedSession, text: str, root: str, when: When) -> Ite
     if requests:
         yield Row(lead=(), spans=((f"session {session.id}", "yellow"),), gap=True)
         for row in log_rows(requests, when):
-            yield row._replace(gap=False)
+            yield row._replace(gap=False)  # a blank line comes only before each session's heading

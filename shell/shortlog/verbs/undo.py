@@ -1,4 +1,4 @@
-"""Taking batches back: plan, ask, write it in the log, restore, and say what came of it."""
+"""Undoing batches: plan, ask the user, log the plan, restore the files, and report the result."""
 
 import asyncio
 import os
@@ -25,7 +25,7 @@ from shortlog_core.text import short_path
 
 
 class Undoing:
-    """The one verb that changes anything. It needs a session that is open for writing, and someone to ask."""
+    """Carries out /undo. Unlike diff and blame it changes files, so it needs an open session and a user to ask."""
 
     def __init__(self, session: Session, data: Path, versions: Versions, user: User) -> None:
         self._session = session
@@ -35,60 +35,65 @@ class Undoing:
         self._user = user
 
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
-        """Takes back batch `number` and those after it, or the last that changed files. With `paths`, only those."""
+        """Undoes batch `number` and all later ones or, without a number, the last batch that changed files.
+
+        With `paths`, only those paths are restored.
+        """
         if number is not None:
-            self._session.history.batch(number)  # it raises if there is none
-        chosen = [self._from_root(path) for path in paths]
+            self._session.history.batch(number)  # called only to raise UserError if there is no such batch
+        chosen = [self._project_path(path) for path in paths]
         first = first_to_undo(self._session.changes.steps(), number, chosen)
         steps = self._session.changes.steps(first)
         plan = await self._plan_to_ask(steps, chosen)
         if plan.restore:
-            await self._take_back(plan, first, chosen, hint="/undo takes this back; /undo N goes further back.")
+            await self._ask_and_restore(plan, first, chosen, hint="/undo takes this back; /undo N goes further back.")
             return
         for line in self._remarks(plan, first):
             self._user.tell(line, "warning")
         self._user.tell("There is nothing to restore.")
 
     async def clear_for_rewind(self, first: int) -> bool:
-        """Takes back batch `first` and all after it. Returns whether the rewind may go on."""
+        """Undoes batch `first` and all later ones, before the conversation is rewound. Returns whether to go on."""
         plan = await self._plan_to_ask(self._session.changes.steps(first), chosen=())
         if plan.restore:
             hint = f"Session {self._session.id} keeps it all; there, /undo brings the files back."
-            return await self._take_back(plan, first, chosen=(), hint=hint)
+            return await self._ask_and_restore(plan, first, chosen=(), hint=hint)
         remarks = self._remarks(plan, first)
         if not remarks and not plan.left_alone:
             return True
         question = Question("going back in the conversation, with no file restored", Preview("\n".join(remarks)))
         return (await self._user.approve(question)).allows
 
-    def _from_root(self, path: str) -> str:
+    def _project_path(self, path: str) -> str:
         return short_path(os.path.normpath(os.path.join(self._root, os.path.expanduser(path))), self._root)
 
     async def _plan_to_ask(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
-        plan = await asyncio.to_thread(self._counted_plan, steps, chosen)
-        self._name_left_alone(plan.left_alone)
+        """The plan to show in the question. Also warns of the files that someone else has changed."""
+        plan = await asyncio.to_thread(self._plan_with_line_counts, steps, chosen)
+        self._warn_of_left_alone(plan.left_alone)
         return plan
 
     def _remarks(self, plan: UndoPlan, first: int) -> list[str]:
-        """What the undo will not take back."""
+        """The lines that say what the undo will not take back."""
         return [*undo_text.shortfalls(plan, self._session.changes.steps(first)), *self._commits_since(first)]
 
-    async def _take_back(self, asked: UndoPlan, first: int, chosen: Sequence[str], hint: str) -> bool:
-        """Asks, and carries the plan out. Returns whether all that the question listed was done."""
-        aside = Aside(self._data, new_name())
+    async def _ask_and_restore(self, asked: UndoPlan, first: int, chosen: Sequence[str], hint: str) -> bool:
+        """Asks, and carries the plan out. Returns whether all that was listed was done, and if so shows `hint`."""
+        aside = Aside(self._data, new_name())  # the backup folder for what is removed or overwritten
         lines = list(undo_text.actions(asked))
         if asked.aside:
             lines.append(undo_text.where_kept(str(aside.folder)))
-        answer = await self._user.approve(
-            Question(undo_text.subject(asked, first), Preview("\n".join(lines + self._remarks(asked, first))))
-        )
+        lines += self._remarks(asked, first)
+        question = Question(undo_text.subject(asked, first), Preview("\n".join(lines)))
+        answer = await self._user.approve(question)
         if not answer.allows:
             self._user.tell("Nothing was undone.")
             return False
 
         steps = self._session.changes.steps(first)
-        plan = await asyncio.to_thread(self._plan, steps, chosen, approved=asked)  # files may have changed meanwhile
-        self._name_left_alone(sorted(set(plan.left_alone) - set(asked.left_alone)))
+        # Plan again, since files may have changed while the question was open.
+        plan = await asyncio.to_thread(self._plan, steps, chosen, approved=asked)
+        self._warn_of_left_alone(sorted(set(plan.left_alone) - set(asked.left_alone)))
         made, problems = await self._restore(plan, first, aside)
         missed = reconcile.not_made(asked.restore, made)
         if aside.folder.exists():
@@ -104,7 +109,7 @@ class Undoing:
     def _plan(self, steps: Sequence[LoggedStep], chosen: Sequence[str], approved: UndoPlan | None = None) -> UndoPlan:
         return plan_undo(steps, present_for(steps, self._root, self._data, self._versions), chosen, approved)
 
-    def _counted_plan(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
+    def _plan_with_line_counts(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
         plan = self._plan(steps, chosen)
         moved = moved_paths(plan.restore)
         changes = []
@@ -114,16 +119,16 @@ class Undoing:
         return plan._replace(restore=tuple(changes))
 
     async def _restore(self, plan: UndoPlan, first: int, aside: Aside) -> tuple[list[ev.FileChange], dict[str, str]]:
-        """Returns the changes that were made, and what went wrong with which path."""
+        """Returns the changes that were made, and an error message for each path that failed."""
         writing = ev.Writing(changes=plan.restore, root=self._root, back_to=first, aside=aside.name)
-        self._session.emit(writing)
-        haste = Haste()
+        self._session.emit(writing)  # first, so that a resume after a kill knows what was under way
+        haste = Haste()  # lets an interrupt stop the thread between two files
         restoring = Restoring(plan, self._root, self._versions, aside, haste)
         made = await run_to_its_end(restoring.run, haste)
         self._session.emit(reconcile.undone(writing, made, self._session.history.next_batch))
         return made, restoring.problems
 
-    def _name_left_alone(self, paths: Sequence[str]) -> None:
+    def _warn_of_left_alone(self, paths: Sequence[str]) -> None:
         if paths:
             self._user.tell(f"Left alone, since changed by someone else: {names(paths)}", "warning")
 

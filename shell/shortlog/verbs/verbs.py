@@ -1,6 +1,7 @@
-"""The verbs that only read the log. The REPL and the flags both use these, so they cannot disagree.
+"""The read-only commands ("verbs") on a session: log, diff, blame and search.
 
-Each reads the session's file, and blocks: an event loop calls it in a thread.
+The REPL's slash commands and the command-line flags both use these, so they cannot disagree. Each reads session files
+and blocks, so async code must call it in a thread.
 """
 
 from collections.abc import Callable, Iterable
@@ -25,13 +26,16 @@ _NOT_RECORDED = "The last command or edit is not recorded yet. If shortlog was k
 
 class SessionDiff(NamedTuple):
     net: "NetDiff"
-    any_change: bool  # some batch changed something, even if all came to nothing
+    any_change: bool  # some batch changed something, even if the changes cancel out
     warnings: list[str]  # about the session; the diff has its own remarks
 
 
 class Verbs:
     def __init__(self, root: str, data: Path, session: str | SessionFile = "", agent: str | None = None) -> None:
-        """`session` is an open one, or a name as the flags take it. With `agent`, that agent's sessions are meant."""
+        """`session` is an open session's file, a path, an id or id prefix, or "" for the folder's latest session.
+
+        With `agent`, such as "codex", that other agent's sessions are read instead of shortlog's.
+        """
         self._root = root
         self._data = data
         self._session = session
@@ -66,7 +70,7 @@ class Verbs:
         warnings = []
         if session.damage:
             warnings.append(session.damage)
-        if (log.watching or log.writing) and last is None:
+        if (log.watching or log.writing) and last is None:  # a command or edit began, and has no record yet
             warnings.append(_NOT_RECORDED)
         if not session.ours:
             warnings.append(ONLY_EDITS)
@@ -79,13 +83,13 @@ class Verbs:
         return list(previews.of_changes(changes, self.open(Needs()).load))
 
     def blame(self, given: str, when: When) -> list[Row]:
-        """Across the folder's sessions. `given` is PATH or PATH:LINE."""
-        from shortlog.verbs.blame import blamed
+        """Which batch, in any of the folder's sessions, wrote each line. `given` is PATH or PATH:LINE."""
+        from shortlog.verbs.blame import blame_file
 
-        return blamed(given, self._agent, self._root, self._data, when)
+        return blame_file(given, self._agent, self._root, self._data, when)
 
     def search(self, text: str, when: When, warn: Callable[[str], None]) -> list[Row]:
-        """Across the folder's sessions. One that cannot be read is passed over with a warning."""
+        """Searches all of the folder's sessions. One that cannot be read is skipped with a warning."""
         from shortlog.verbs.search import mentions
 
         return mentions(text, self._agent, self._root, self._data, when, warn)
