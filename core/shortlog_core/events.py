@@ -112,6 +112,11 @@ class FileChange(NamedTuple):
         return not self.after
 
     @property
+    def involves_file(self) -> bool:
+        """Whether the path was or becomes a file or link, and so is more than a folder."""
+        return self.before.is_file or self.after.is_file
+
+    @property
     def is_plain(self) -> bool:
         """Whether the contents before and after can be loaded and diffed: neither is a folder or an unstored file."""
         return all(version.is_stored for version in (self.before, self.after) if version)
@@ -407,8 +412,7 @@ class Undone(Stored):
     batch: int  # an undo is numbered like a batch, so that it can be shown and undone like one
     back_to: int
     changes: tuple[FileChange, ...]
-    # The changes that are not shown: to folders, and to files without a stored copy.
-    others: tuple[FileChange, ...] = ()
+    others: tuple[FileChange, ...] = ()  # the changes to folders, which are not shown
     aside: str = ""  # the name of the backup folder for the files that it removed or overwrote
 
 

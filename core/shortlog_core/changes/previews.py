@@ -19,7 +19,7 @@ def of_changes(changes: Iterable[FileChange], load: Load) -> Iterator[Preview]:
         try:
             yield _of_file(FileDiff(change, load(change.before), load(change.after)))
         except OSError:
-            yield _titled("(no longer kept)", change)
+            yield _titled("(no longer kept)" if change.is_plain else "(no copy was kept)", change)
 
 
 def _of_file(file: FileDiff) -> Preview:

@@ -41,8 +41,8 @@ def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev
     return ev.Undone(
         batch=batch,
         back_to=writing.back_to,
-        changes=tuple(change for change in made if change.is_plain),
-        others=tuple(change for change in made if not change.is_plain),
+        changes=tuple(change for change in made if change.involves_file),
+        others=tuple(change for change in made if not change.involves_file),
         aside=writing.aside,
     )
 
@@ -51,7 +51,7 @@ def not_made(planned: Sequence[ev.FileChange], made: Sequence[ev.FileChange]) ->
     """The paths that did not reach their planned version. Folders are listed only if no file was missed."""
     reached = {change.path: change.after for change in made}
     missed = [change for change in planned if not _is_reached(change.after, reached.get(change.path))]
-    files = [change for change in missed if change.before.is_file or change.after.is_file]
+    files = [change for change in missed if change.involves_file]
     return [change.path for change in files or missed]
 
 

@@ -17,7 +17,7 @@ _MOST_PROBLEMS = 5
 
 def subject(plan: UndoPlan, first: int) -> str:
     """The words after "Allow" in the question to the user. `first` is the earliest batch to undo."""
-    files = sum(change.before.is_file or change.after.is_file for change in plan.restore)
+    files = sum(change.involves_file for change in plan.restore)
     what = count(files, "file") if files else count(len(plan.restore), "folder")
     return f"undoing the changes to {what} from #{first} on"
 
@@ -46,7 +46,7 @@ def _rows(verb: str, changes: Iterable[FileChange]) -> Iterator[str]:
 
 
 def where_kept(folder: str) -> str:
-    return f"What commands left in these files is kept for {limits.ASIDE_DAYS} days in {folder}"
+    return f"What commands wrote is moved aside, and kept for {limits.ASIDE_DAYS} days in {folder}"
 
 
 def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:

@@ -142,6 +142,7 @@ def test_what_a_command_left_is_kept_in_a_folder_that_the_question_names(project
     [folder] = (project.data / "undone").iterdir()
     assert f"for 30 days in {folder}" in asked[0]
     assert (folder / path).read_bytes() == contents
+    assert [change.path for change in project.session.history.batch(2).changes] == [path]
     assert folder.stat().st_mode & 0o777 == 0o700
     assert not project.differing()
 
