@@ -68,6 +68,11 @@ class Version(str):
         return self.partition(":")[2]
 
     @property
+    def identity(self) -> str:
+        """The `~INODE-TIME-SIZE` of a file without a stored copy, or "" for any other version."""
+        return self.content if self.is_unstored else ""
+
+    @property
     def is_folder(self) -> bool:
         return self.content == _FOLDER
 

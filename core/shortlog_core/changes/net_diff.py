@@ -84,7 +84,7 @@ def moved_paths(changes: Iterable[FileChange]) -> set[str]:
     return {*moves, *(deletion.path for deletion in moves.values())}
 
 
-def counted(change: FileChange, load: Load) -> FileChange:
+def with_line_counts(change: FileChange, load: Load) -> FileChange:
     """The change with `added` and `removed` filled in, or as it is if its contents are no longer stored."""
     try:
         added, removed = line_diff.changed_lines(load(change.before), load(change.after))
@@ -148,7 +148,7 @@ class NetDiff:
             elif change.added or change.removed or change.after.is_hunks:
                 yield change
             else:
-                yield counted(change, self._load)
+                yield with_line_counts(change, self._load)
 
     def files(self) -> Iterator[FileDiff]:
         """The changes with their contents. A move is one change."""

@@ -74,7 +74,7 @@ def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> 
     return f"The program ended during {what}. Not written: {names(missed)}.{advice}"
 
 
-def unclaimed(found: Iterable[ev.FileChange], claims: Sequence[ev.Stored]) -> list[ev.FileChange]:
+def commands_own_changes(found: Iterable[ev.FileChange], claims: Sequence[ev.Stored]) -> list[ev.FileChange]:
     """The changes that were found after a command, without those that a log attributes to someone else.
 
     `claims` are the events that this and other sessions logged while the command ran, oldest first. If the command

@@ -11,7 +11,7 @@ class CommandRun(NamedTuple):
     """A command that may have run checks."""
 
     batch: int
-    steps_before: int  # how many steps of this turn had changed files by then, this command included
+    steps_so_far: int  # how many steps of this turn had changed files by then, this command included
     checks: tuple[ev.Check, ...] = ()
     call: ev.ToolCall | None = None  # None for a background job, as is `result`
     result: ev.ToolResult | None = None
@@ -55,6 +55,7 @@ class CheckLog:
                 self._calls |= {call.id: call for call in event.calls}
             case ev.ToolResult():
                 call = self._calls.pop(event.call_id, None)
+                # A result of format 1 names no checks, so the receipt looks for them in its command.
                 if call and (event.checks or predates_checks(event)):
                     self._runs.append(self._run_now()._replace(checks=event.checks, call=call, result=event))
             case ev.JobStarted():  # a job's checks cover only the changes made before its start, however late it ends

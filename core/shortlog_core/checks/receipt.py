@@ -91,7 +91,7 @@ def _unchecked_since(steps: Sequence[LoggedStep], checked_runs: Sequence[_Checke
         last = checked_runs[-1]
         if last.wrote_after_checks:
             return last.run.batch
-        steps = steps[last.run.steps_before :]
+        steps = steps[last.run.steps_so_far :]
     return next((step.batch for step in steps if _changes_source(step)), 0)
 
 

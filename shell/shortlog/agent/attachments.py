@@ -48,7 +48,7 @@ def _mentioned_paths(
 
 
 def _path_of(name: str, policy: Policy) -> str:
-    """The absolute path as it is spelled on disk, where accents or quotes may be other Unicode characters."""
+    """The absolute path as it is spelled on disk, where accents and quotes may differ from those typed."""
     return as_stored(permissions.absolute(name, policy))
 
 

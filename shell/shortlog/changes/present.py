@@ -21,22 +21,23 @@ from shortlog_core.file_version import ABSENT, Version
 
 
 def is_symlink_free(folder: str) -> bool:
-    """Whether no component of the folder's path is a symlink. Behind one lies another file than the log means."""
+    """Whether no component of the folder's path is a symlink, through which a path could reach a different file."""
     return os.path.realpath(folder) == folder
 
 
 def version_at(path: str, expected: Version = ABSENT) -> Version:
     """The version of whatever is at the path now.
 
-    A file is normally known by its hash. But if `expected` knows this very file by its identity (inode, mtime and
-    size), the result does too, so that the two can be compared.
+    A version names a file's contents either by their hash or, if no copy was kept, by the file's identity: its inode,
+    mtime and size. The result uses the hash, unless `expected` has the file's present identity.
     """
     try:
         state = FileState.unread(os.lstat(path))
     except OSError:
         return ABSENT
-    by_hash = is_storable(path, state) and expected.content != state.version.content
-    contents = read_contents(path) if by_hash or stat.S_ISLNK(state.mode) else None
+    is_as_expected = expected.identity == str(state.identity)
+    needs_hash = stat.S_ISLNK(state.mode) or (is_storable(path, state) and not is_as_expected)
+    contents = read_contents(path) if needs_hash else None
     return contents.version if contents else state.version
 
 
@@ -56,7 +57,7 @@ def changes_on_disk(writing: ev.Writing) -> tuple[ev.FileChange, ...]:
     return tuple(reconcile.changes_made(writing, versions_at(writing.root, expected)))
 
 
-def present_for(steps: Sequence[LoggedStep], root: str, data: Path, store: Versions) -> Present:
+def read_disk_state(steps: Sequence[LoggedStep], root: str, data: Path, store: Versions) -> Present:
     """Everything on disk that planning an undo of these steps depends on."""
     expected = {path: net.after for path, net in net_changes(steps).items()}
     folders = {folder: ABSENT for path in expected for folder in parents(path)}
@@ -69,11 +70,14 @@ def present_for(steps: Sequence[LoggedStep], root: str, data: Path, store: Versi
                 inside[path] = os.listdir(os.path.join(root, path))
             elif versions[path].is_unstored:
                 sizes[path] = os.lstat(os.path.join(root, path)).st_size
+    # An undo moves files "aside", into a backup folder. Files with no stored copy may fill that only up to a limit, and
+    # working out how much room is left takes time, so it is skipped when there is no such file.
+    room_aside = aside.room(data) if sizes else 0
     return Present(
         versions=versions,
         sizes=sizes,
         inside=inside,
         stored=store.digests(),
-        aside=aside.unstored_files(steps, data),
-        room_aside=aside.room(data) if sizes else 0,  # the limit applies only to unstored files
+        aside=aside.unstored_files(steps, data),  # what earlier undos have put in their backup folders
+        room_aside=room_aside,
     )

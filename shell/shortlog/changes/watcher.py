@@ -21,9 +21,9 @@ from shortlog.changes.snapshot import Difference, Folder
 from shortlog.changes.threads import Haste
 from shortlog.changes.versions import Versions, has_expired, store_folder
 from shortlog_core import events as ev
-from shortlog_core.changes.net_diff import counted, moved_paths
+from shortlog_core.changes.net_diff import moved_paths, with_line_counts
 from shortlog_core.changes.paths import parents
-from shortlog_core.changes.reconcile import unclaimed
+from shortlog_core.changes.reconcile import commands_own_changes
 
 
 class Watcher:
@@ -38,10 +38,9 @@ class Watcher:
         self._latest_file = data / "checkpoints/trees" / disk.project_key(root)
         self._snapshot: Folder | None = None
         self._too_large = False
-        # These three are set at the start of each scan.
-        self._since_ns = 0  # to compare with files' times
-        self._claims_since = 0.0  # to compare with events' times
-        self._reflog_size = 0
+        self._since_ns = 0  # when the last scan began, to compare with files' times
+        self._claims_since = 0.0  # the same moment, to compare with the times of logged events
+        self._reflog_size = 0  # at that moment
         self._reflog = Reflog(root)
         self._lock = threading.Lock()  # an interrupted scan goes on in its thread
 
@@ -81,9 +80,9 @@ class Watcher:
             return ()
 
     def changes(self, by: ev.Maker, haste: Haste, edited: Collection[str] = ()) -> ev.Changed:
-        """Takes a snapshot, and returns what has changed since the last one.
+        """Takes a snapshot after a command or hook, and returns what that has changed since the last snapshot.
 
-        `edited` are the paths that our own edits have written meanwhile.
+        `edited` are the paths that the edit tools have written meanwhile, as a parallel subagent's may.
         """
         with self._lock:
             old = self._snapshot
@@ -97,20 +96,15 @@ class Watcher:
             changed = [file for file in found if file.before.version != file.after.version]
             ignored_before = self._ignored_earlier(old, changed) or scan.ignored
             changes = _as_changes(changed, scan.ignored, ignored_before)
-            # If an edited path is the same in both snapshots, the command has reverted the edit. It is added as a
-            # change to the same version, whose `before` is then corrected by `unclaimed`.
-            reverted = set(edited) - {file.path for file in changed}
-            for path in sorted(reverted):
-                version = self._snapshot.state_at(path).version
-                changes.append(ev.FileChange(path, version, version, ignored=scan.ignored(path)))
-            if changes:  # leave out what edits and other sessions have logged as their own
-                changes = unclaimed(changes, claims_since(self._sessions, since))
+            changes += _reverted_edits(edited, changed, self._snapshot, scan.ignored)
+            if changes:  # edits and other sessions may have logged some of them as their own
+                changes = commands_own_changes(changes, claims_since(self._sessions, since))
             # The large ignored folders whose files were not all checked.
             bulky = (top for top in self._snapshot.bulky_folders() if any(path.startswith(top) for path in scan.unseen))
             return ev.Changed(
                 by=by,
                 changes=self._touch_and_count(changes, haste),
-                brought_in=tuple(brought_in(self._root, old, changed, since_ns)),
+                brought_in=tuple(brought_in(self._root, old, changed, since_ns)),  # from outside the project
                 replaced=tuple(file.path for file in found if _was_replaced(file)),
                 hashes=_new_hashes(found),
                 bulky=tuple(bulky),
@@ -169,7 +163,7 @@ class Watcher:
             if change.before.is_stored:
                 self.versions.touch(change.before.content)
             if change.is_source and change.path not in moved and not haste.is_due:
-                finished.append(counted(change, self.versions.load))
+                finished.append(with_line_counts(change, self.versions.load))
             else:
                 finished.append(change)
         return tuple(finished)
@@ -202,10 +196,25 @@ def _as_changes(changed: Sequence[Difference], ignored_now: Ignored, ignored_bef
         if (after.version.is_file and ignored_now(path)) or (before.version.is_file and ignored_before(path)):
             change = change._replace(ignored=True)
         if change.is_creation:
-            made_for_it = takewhile(lambda folder: folder in new_folders, parents(path))
-            change = change._replace(folders=len(list(made_for_it)))
+            new_parents = list(takewhile(lambda folder: folder in new_folders, parents(path)))
+            change = change._replace(folders=len(new_parents))
         changes.append(change)
     return changes
+
+
+def _reverted_edits(
+    edited: Collection[str], changed: Sequence[Difference], new: Folder, ignored: Ignored
+) -> list[ev.FileChange]:
+    """Placeholders for edited files that are the same in both snapshots.
+
+    If an edit made A into B and the command made it A again, the snapshots show no change. This gives "A to A", which
+    `commands_own_changes` turns into "B to A" when it finds the edit in the log.
+    """
+    placeholders = []
+    for path in sorted(set(edited) - {file.path for file in changed}):
+        version = new.state_at(path).version
+        placeholders.append(ev.FileChange(path, version, version, ignored=ignored(path)))
+    return placeholders
 
 
 def _was_replaced(file: Difference) -> bool:
@@ -214,9 +223,9 @@ def _was_replaced(file: Difference) -> bool:
 
 def _new_hashes(found: Sequence[Difference]) -> tuple[ev.Hashed, ...]:
     """The hashes of the files that were known only by their identity (inode, mtime and size), and are stored now."""
-    unstored = {file.before.version.content for file in found if file.before.version.is_unstored}
+    old_identities = {file.before.version.identity for file in found}
     return tuple(
         ev.Hashed(str(file.after.identity), file.after.version.content)
         for file in found
-        if file.after.version.is_stored and str(file.after.identity) in unstored
+        if file.after.version.is_stored and str(file.after.identity) in old_identities
     )

@@ -36,7 +36,7 @@ class Log:
         self._session = session
         self._events = ListedEvents(session, root)
         self._lines = LogLines(root, detailed=detailed)
-        self._relabelling = relabelling  # for --label: has a model write the missing labels
+        self._relabelling = relabelling  # for --label: asks a model for the missing labels
         self._masking = masking  # hides secrets, for a log that is to be shared
         self._last_damage_warning = ""
 

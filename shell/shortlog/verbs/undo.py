@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shortlog.changes.aside import Aside, new_name
 from shortlog.changes.git import Reflog
-from shortlog.changes.present import present_for
+from shortlog.changes.present import read_disk_state
 from shortlog.changes.restore import Restoring
 from shortlog.changes.threads import Haste, run_to_its_end
 from shortlog.changes.versions import Versions
@@ -16,7 +16,7 @@ from shortlog.user import User
 from shortlog_core import events as ev
 from shortlog_core.changes import reconcile, undo_text
 from shortlog_core.changes.log import LoggedStep
-from shortlog_core.changes.net_diff import counted, moved_paths
+from shortlog_core.changes.net_diff import moved_paths, with_line_counts
 from shortlog_core.changes.paths import names
 from shortlog_core.changes.undo import first_to_undo
 from shortlog_core.changes.undo_plan import UndoPlan, plan_undo
@@ -107,7 +107,7 @@ class Undoing:
         return True
 
     def _plan(self, steps: Sequence[LoggedStep], chosen: Sequence[str], approved: UndoPlan | None = None) -> UndoPlan:
-        return plan_undo(steps, present_for(steps, self._root, self._data, self._versions), chosen, approved)
+        return plan_undo(steps, read_disk_state(steps, self._root, self._data, self._versions), chosen, approved)
 
     def _plan_with_line_counts(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
         plan = self._plan(steps, chosen)
@@ -115,7 +115,7 @@ class Undoing:
         changes = []
         for change in plan.restore:
             has_lines = change.is_plain and change.path not in moved
-            changes.append(counted(change, self._versions.load) if has_lines else change)
+            changes.append(with_line_counts(change, self._versions.load) if has_lines else change)
         return plan._replace(restore=tuple(changes))
 
     async def _restore(self, plan: UndoPlan, first: int, aside: Aside) -> tuple[list[ev.FileChange], dict[str, str]]:

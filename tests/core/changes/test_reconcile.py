@@ -1,7 +1,7 @@
 import pytest
 
 from shortlog_core import events as ev
-from shortlog_core.changes.reconcile import changes_made, cut_short, unclaimed
+from shortlog_core.changes.reconcile import changes_made, commands_own_changes, cut_short
 from support.build import change, version
 from support.changes import brief
 
@@ -48,9 +48,9 @@ def by_others(*changes):
     ],
 )
 def test_a_command_is_not_credited_with_what_a_log_claims(claims, own):
-    assert brief(unclaimed([change("a", "1", "3")], claims)) == own
+    assert brief(commands_own_changes([change("a", "1", "3")], claims)) == own
 
 
 def test_nor_with_the_folder_or_the_mode_of_a_new_file_that_is_being_written():
     found = [change("d", "", "775:folder"), change("d/a", "", "664:1")]
-    assert unclaimed(found, [writing(change("d/a", "", "644:1", folders=1))]) == []
+    assert commands_own_changes(found, [writing(change("d/a", "", "644:1", folders=1))]) == []

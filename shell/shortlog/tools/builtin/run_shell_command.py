@@ -20,7 +20,7 @@ from shortlog_core.tools.builtin.run_shell_command import (
 
 
 async def plan(task: Task) -> Plan:
-    program = patch_program_in(script_of(task.use))
+    program = patch_program_in(script_of(task.use))  # models that know Codex run `apply_patch` as a command
     if program and not shutil.which(program):
         raise not_a_program_error(program, task.caller.offered())
     return Plan(partial(_run, task))
