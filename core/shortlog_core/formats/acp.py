@@ -7,6 +7,7 @@ from contextlib import suppress
 from shortlog_core import events as ev
 from shortlog_core.changes.net_diff import Load
 from shortlog_core.events import Json
+from shortlog_core.file_version import ABSENT, Version
 from shortlog_core.formats import acp_content
 from shortlog_core.screen.log import receipt_row
 from shortlog_core.session.batch import Batch, Step
@@ -16,11 +17,11 @@ from shortlog_core.tools.builtin import job
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import SearchSpec, Spec
 
-# ACP's `stopReason` for each outcome of a turn that has a special one.
+# From a turn's outcome to ACP's `stopReason`. Other outcomes have no `stopReason` of their own.
 STOP_REASONS = {"interrupted": "cancelled", "max_turns": "max_turn_requests", "max_tokens": "max_tokens"}
-# ACP's tool kind for each of shortlog's.
+# From shortlog's kinds of tool to ACP's.
 _KINDS = {"read": "read", "edit": "edit", "execute": "execute", "fetch": "fetch", "delegate": "think", "steer": "think"}
-_MOST_DIFFS = 20
+_MOST_DIFFS = 20  # for one call
 
 
 class Updates:
@@ -66,13 +67,14 @@ class Updates:
                 yield remark(f"{event.reason} Retrying.")
 
     def _of_activity(self, activity: ev.Activity) -> Iterator[Json]:
+        # `thought` is all of the reply's reasoning so far, and the editor needs only the new part.
         new_thought = activity.thought[self._thought_chars_sent :]
         if new_thought:
             self._thought_chars_sent = len(activity.thought)
             yield _chunk(new_thought, kind="agent_thought")
         elif activity.call_id in self._running:
             update = _call_update(activity.call_id, status="in_progress")
-            if any(activity.lines):
+            if any(activity.lines):  # the call's latest output, unless every line is empty
                 update["content"] = [acp_content.code("\n".join(activity.lines))]
             yield update
 
@@ -106,7 +108,7 @@ class Updates:
         if call is None:
             return
         content = []
-        if result.output and not result.diff:
+        if result.output and not result.diff:  # an edit is shown by its diffs alone
             content.append(acp_content.code(result.output))
         for change in result.changes[:_MOST_DIFFS]:
             with suppress(OSError):  # a version may no longer be stored
@@ -118,9 +120,15 @@ class Updates:
         return header([Batch(steps=(step,), root=self._root)])
 
     def _diff(self, change: ev.FileChange) -> Json:
-        old = self._load(change.before) if change.before else None
-        new = self._load(change.after) if change.after else None
+        old = self._contents(change.before)
+        new = self._contents(change.after)
         return acp_content.file_diff(posixpath.join(self._root, change.path), old, new)
+
+    def _contents(self, version: Version) -> bytes | None:
+        """The file's contents, or None if the file did not exist."""
+        if version == ABSENT:
+            return None
+        return self._load(version)
 
 
 def remark(text: str) -> Json:

@@ -7,7 +7,7 @@ from shortlog_core.tools.file_edits import is_binary
 def fenced(text: str) -> str:
     """The text as a fenced code block, so that the editor does not render it as Markdown."""
     fence = "```"
-    while fence in text:
+    while fence in text:  # a fence must be longer than any run of backticks inside it
         fence += "`"
     return f"{fence}\n{text}\n{fence}"
 
@@ -17,7 +17,7 @@ def code(text: str) -> Json:
 
 
 def file_diff(path: str, old: bytes | None, new: bytes | None) -> Json:
-    """A change to a file. `old` or `new` is None if the file does not exist on that side."""
+    """A change to a file. `old` is None for a created file, and `new` is None for a deleted file."""
     if is_binary(old or b"") or is_binary(new or b""):
         return _markdown(f"{path} is binary.")
     # A null `oldText` means a new file. The protocol cannot express deletion, so a deleted file is shown as emptied.

@@ -1,6 +1,7 @@
 """The Agent Client Protocol: the models in an editor's model picker.
 
-They come from the catalogue of known models, so no provider is asked for its list.
+The names come from the catalogue of known models, so no provider is asked for its list. An "offer" is a provider that
+/auth offers.
 """
 
 from collections.abc import Callable
@@ -30,12 +31,13 @@ def names_to_pick(sign_in: SignIn, catalogue: CatalogueAccess, today: str) -> li
     for offer in OFFERS:
         if sign_in.variables.get(offer.key_variable):
             names += _main_models(offer, catalogue, today)
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(names))  # without duplicates
 
 
 def _main_models(offer: Offer, catalogue: CatalogueAccess, today: str) -> list[str]:
-    # `offer.main` names our recommended models for the provider. Look up only those at first: the whole catalogue is
-    # needed only if every one of them has been retired.
+    """The provider's recommended main models or, if all of those are retired, its other models in the catalogue."""
+    # Loading the whole catalogue is slow. So first look up only the recommended models, and pass them to `shortlist` as
+    # if they were the provider's own listing. It drops the retired ones.
     recommended = {}
     for name in offer.main:
         model = Model(f"{offer.prefix}/{name}", vendor=offer.prefix)

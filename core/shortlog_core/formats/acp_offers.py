@@ -18,7 +18,7 @@ class _OfferedCommand(NamedTuple):
 
 
 class SessionPage(NamedTuple):
-    stamps: list[SessionStamp]  # newest first
+    stamps: list[SessionStamp]  # each session's modification time and id, newest first
     next_cursor: str  # "" on the last page
 
 
@@ -49,11 +49,13 @@ _TITLE_CHARS = 100
 def auth_method(params: Json, command: Sequence[str]) -> Json:
     """The sign-in method for an editor, given the `params` of its `initialize`. `command` is shortlog's argv."""
     capabilities = optional(params, "clientCapabilities", dict)
-    # An editor can declare in two ways that it can open a terminal for signing in. With the standard way it adds our
-    # `args` to the command that it knows. With the older `_meta` extension it needs the whole command.
+    # An editor has two ways to declare that it can open a terminal for signing in:
+    # - `auth.terminal`, the standard: the editor appends our `args` to the command with which it starts shortlog.
+    # - `_meta.terminal-auth`, an older extension: we must send the editor the whole command.
     has_standard_terminal = optional(capabilities, "auth", dict).get("terminal")
     has_legacy_terminal = optional(capabilities, "_meta", dict).get("terminal-auth")
-    if not (has_standard_terminal or has_legacy_terminal):  # then the protocol forbids a "terminal" method
+    if not (has_standard_terminal or has_legacy_terminal):
+        # The protocol forbids offering this editor a "terminal" method, so tell the user what to run.
         about = f"Run `shortlog {_AUTH_FLAG}` in a terminal, then choose this."
         return {"id": AUTH_METHOD, "type": "agent", "name": "Use the model set in a terminal", "description": about}
     method: Json = {
@@ -103,8 +105,8 @@ def _picker(subject: str, current: str, rows: list[Json]) -> Json:
 def commands_update(custom: Mapping[str, Document]) -> Json:
     """The update that lists the slash commands.
 
-    Every command declares an `input`. Without one, an editor may send the command as soon as it is picked, before the
-    user can type arguments.
+    Every command declares an `input`. An editor may send a command that has no `input` as soon as the user picks it,
+    before the user can type arguments.
     """
     commands = {name: _OfferedCommand(document.description, hint="[ARGUMENTS]") for name, document in custom.items()}
     commands.update(COMMANDS)
@@ -122,8 +124,8 @@ def page(stamps: Iterable[SessionStamp], cursor: str) -> SessionPage:
     """
     rest = sorted(stamps, reverse=True)
     if cursor:
-        last_seen = _stamp_in(cursor)
-        rest = [stamp for stamp in rest if stamp < last_seen]
+        last_seen = _parse_cursor(cursor)
+        rest = [stamp for stamp in rest if stamp < last_seen]  # the older sessions
     if len(rest) <= _SESSIONS_IN_A_PAGE:
         return SessionPage(rest, next_cursor="")
     shown = rest[:_SESSIONS_IN_A_PAGE]
@@ -131,7 +133,7 @@ def page(stamps: Iterable[SessionStamp], cursor: str) -> SessionPage:
     return SessionPage(shown, next_cursor=f"{last.modified_ns}:{last.id}")
 
 
-def _stamp_in(cursor: str) -> SessionStamp:
+def _parse_cursor(cursor: str) -> SessionStamp:
     parts = re.fullmatch(_CURSOR, cursor)
     if not parts:
         raise RpcError(BAD_PARAMETERS, "That cursor is not one that session/list gave.")
@@ -139,6 +141,7 @@ def _stamp_in(cursor: str) -> SessionStamp:
 
 
 def session_info(stamp: SessionStamp, opening: Opening) -> Json:
+    """One session's entry in the response to `session/list`."""
     updated = datetime.fromtimestamp(stamp.modified_ns / 1e9, UTC)
     return {
         "sessionId": stamp.id,

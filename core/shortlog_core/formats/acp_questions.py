@@ -1,7 +1,7 @@
 """The Agent Client Protocol: asking the user through `session/request_permission`, and reading the answer.
 
-The protocol requires a tool call id in every request. For a question that is not about a tool call, the caller's
-made-up `own_id` is sent instead.
+The protocol requires a tool call id in every request. A question that is not about a tool call has no such id, so the
+functions here take `own_id`, a made-up id to send in its place.
 """
 
 import posixpath
@@ -22,9 +22,9 @@ def permission(question: Question, root: str, own_id: str) -> Json:
     if question.preview.text:
         call["content"] = _content_of(question.preview, root)
     options = [_option("once", "Allow", kind="allow_once")]
-    if question.for_session:
+    if question.for_session:  # words for what could be allowed for the whole session, such as "edits"
         options.append(_option("session", f"Allow {question.for_session} for this session", kind="allow_always"))
-    if question.rules:
+    if question.rules:  # the allow rules that "always" would save
         options.append(_option("always", f"Always allow {', '.join(question.rules)}", kind="allow_always"))
     options.append(_option("no", "Refuse", kind="reject_once"))
     return {"toolCall": call, "options": options}

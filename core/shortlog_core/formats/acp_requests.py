@@ -19,7 +19,7 @@ class Prompt(NamedTuple):
     attachments: tuple[Attachment, ...]
 
 
-class _Place(NamedTuple):
+class _UriTarget(NamedTuple):
     """What a resource's URI points at."""
 
     name: str  # a file's path, or else the whole URI
@@ -35,9 +35,9 @@ def session_id(params: Json) -> str:
 
 
 def one_of(params: Json, name: str, offered: Collection[_Choice]) -> _Choice:
-    """A parameter that must be one of these strings."""
+    """The value of the parameter `name`, which must be one of the `offered` strings."""
     value = required(params, name, str)
-    for choice in offered:
+    for choice in offered:  # returning `choice` rather than `value` keeps its narrower type
         if choice == value:
             return choice
     raise RpcError(BAD_PARAMETERS, f'{name} cannot be "{one_line(value, 60)}". Give one of {", ".join(offered)}.')
@@ -80,38 +80,38 @@ def _part(block: Json) -> str | Attachment:
         return _image(block)
     if kind == "resource":
         return _resource(required(block, "resource", dict))
-    return _resource(block)
+    return _resource(block)  # a "resource_link" has its `uri` in the block itself
 
 
 def _image(block: Json) -> Attachment:
     media_type = required(block, "mimeType", str)
     data = required(block, "data", str)
-    name = _place(optional(block, "uri", str)).name
+    name = _parse_uri(optional(block, "uri", str)).name
     return Attachment(name or "image", image=f"data:{media_type};base64,{data}")
 
 
 def _resource(resource: Json) -> str | Attachment:
     """An attachment if the editor sent the resource's text; otherwise an `@path` mention, or the bare URI."""
-    place = _place(required(resource, "uri", str))
+    target = _parse_uri(required(resource, "uri", str))
     if "text" in resource:
-        return Attachment(place.name + place.lines, text=required(resource, "text", str))
-    if place.is_file:
-        return as_mention(place.name) + place.lines
-    return place.name
+        return Attachment(target.name + target.lines, text=required(resource, "text", str))
+    if target.is_file:
+        return as_mention(target.name) + target.lines
+    return target.name
 
 
-def _place(uri: str) -> _Place:
+def _parse_uri(uri: str) -> _UriTarget:
     try:
         parts = urlsplit(uri)
     except ValueError as error:
         raise RpcError(BAD_PARAMETERS, f"{one_line(uri, 100)} is no URI: {error}.") from error
     if parts.scheme != "file":
-        return _Place(uri)
-    return _Place(unquote(parts.path), is_file=True, lines=_lines(parts.fragment))
+        return _UriTarget(uri)
+    return _UriTarget(unquote(parts.path), is_file=True, lines=_selection_in_words(parts.fragment))
 
 
-def _lines(fragment: str) -> str:
-    """The lines that a URI's fragment selects, in words, or "" if it is no selection."""
+def _selection_in_words(fragment: str) -> str:
+    """Turns a URI fragment like "L5-15" into " (lines 5-15)". Returns "" if the fragment does not select lines."""
     selection = re.fullmatch(_SELECTION, fragment)
     if not selection:
         return ""

@@ -13,7 +13,7 @@ from shortlog_core.text import one_line
 
 _CAUSE_CHARS = 300
 _URL_LOGIN = r"(?<=://)[^\s/]+(?=@)"  # the "user:password" in scheme://user:password@host
-_URL_QUERY = r"""(://[^\s?'"]{1,2000}\?)[^\s'"]+"""
+_URL_QUERY = r"""(://[^\s?'"]{1,2000}\?)[^\s'"]+"""  # group 1 is "://host/path?", and the query string follows
 _HTTP_STATUS = r"\d{3}(?=:)"  # a provider's error message begins like "429: ..."
 
 
@@ -49,7 +49,7 @@ def outline(purpose: str, model: Model, request: Request | None, error: BaseExce
 
 
 def _endpoint(model: Model) -> str:
-    if not model.base_url:
+    if not model.base_url:  # the litellm library chooses the URL
         return "litellm"
     url = urlsplit(model.base_url)
     return f"{url.scheme}://{model.host}{url.path}"
@@ -62,7 +62,9 @@ def _messages_in(request: Request) -> int:
 
 
 def _size(model: Model, request: Request) -> int:
-    return sum(len(part) for part in wire_of(model).request(model, request).body)
+    """The size in bytes of the request's HTTP body."""
+    http_request = wire_of(model).request(model, request)
+    return sum(len(chunk) for chunk in http_request.body)
 
 
 def _status(error: BaseException | None) -> str:

@@ -15,14 +15,15 @@ _BLOCKING_STATUS = 2
 _STRICTEST_FIRST = ("deny", "ask", "allow")
 _UNREADABLE = (ValueError, AttributeError, RecursionError)  # from invalid JSON, or JSON of the wrong shape
 
-# The events at which an answer can have each effect.
-_OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
+# The events at which an answer can have each effect. To "block" is to refuse one action, and to "stop" is to end the
+# whole turn.
+_OUTPUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")  # plain stdout is passed to the model
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _CAN_BLOCK = ("UserPromptSubmit", "PreToolUse", *_AFTER_A_CALL, "PostToolBatch", "Stop", "SubagentStop")
 _CAN_STOP = (*_CAN_BLOCK, "PreCompact")
 
 # The top-level fields of a JSON answer. `suppressOutput` needs no handling: a hook's stdout is never displayed.
-_GENERAL_FIELDS = {
+_TOP_LEVEL_FIELDS = {
     "continue",
     "stopReason",
     "decision",
@@ -40,8 +41,9 @@ _SPECIFIC_FIELDS = {
     "updatedToolOutput": _AFTER_A_CALL,
     "updatedMCPToolOutput": _AFTER_A_CALL,
 }
-# The two fields that give a verdict, and the verdict for each of their values. "" is no verdict: `"decision": "allow"`
-# only means that the hook does not block, whereas "approve" skips the permission question.
+# For each of the two fields that can give a verdict: from the field's value to our verdict.
+# `"decision": "approve"` skips the permission question. `"decision": "allow"` only means that the hook does not block,
+# so it maps to "", no verdict.
 _VERDICTS = {
     "decision": {"block": "deny", "deny": "deny", "approve": "allow", "allow": ""},
     "permissionDecision": {"deny": "deny", "ask": "ask", "allow": "allow"},
@@ -68,7 +70,7 @@ class HookAnswer(NamedTuple):
     stop: str = ""  # why the hook ends the whole turn; "" if it does not
     notices: tuple[ev.Notice, ...] = ()
     output: str | None = None  # replacement output for the tool call
-    unheeded: tuple[str, ...] = ()  # warnings about parts of the answer that have no effect
+    warnings: tuple[str, ...] = ()  # about parts of the answer that have no effect
 
     @property
     def objection(self) -> str:
@@ -87,7 +89,9 @@ class HookAnswer(NamedTuple):
             if self.why_ask:
                 reason += f": {one_line(self.why_ask)}"
             return Decision("ask", reason)
-        if self.permission == "allow" and decision.grant:  # `grant` is None if a rule says to ask
+        # A decision's `grant` is what the user could allow for the session. It has none if an ask rule applies.
+        hook_may_allow = bool(decision.grant)
+        if self.permission == "allow" and hook_may_allow:
             return Decision("allow")
         return decision
 
@@ -102,7 +106,7 @@ def read_answer(hook: Hook, ended: Ended) -> HookAnswer:
         answer = answer._replace(block=reason, permission="")
     if _objection_has_no_effect(hook, answer):
         warning = f"{_name(hook)} cannot stop anything, but says: {one_line(answer.objection, 500)}"
-        answer = answer._replace(unheeded=(*answer.unheeded, warning))
+        answer = answer._replace(warnings=(*answer.warnings, warning))
     return answer
 
 
@@ -115,7 +119,7 @@ def _clipped(text: object) -> str:
 
 
 def _answer_for_failure(hook: Hook, failure: str) -> HookAnswer:
-    block = failure if hook.failure_blocks else ""
+    block = failure if hook.failure_blocks else ""  # set by `"onFailure": "block"`
     return HookAnswer(block=block, notices=(ev.Notice(text=failure, level="warning"),))
 
 
@@ -146,7 +150,7 @@ def _of_stdout(hook: Hook, stdout: str) -> HookAnswer:
             failure = f"{_name(hook)} printed JSON that cannot be read."
             return _answer_for_failure(hook, failure)._replace(context=context)
     if context and hook.in_background:
-        return HookAnswer(unheeded=(f"{_name(hook)} is async, so the model does not get what it prints.",))
+        return HookAnswer(warnings=(f"{_name(hook)} is async, so the model does not get what it prints.",))
     answer = _json_after_other_lines(hook, stdout)
     if answer is None:
         return HookAnswer(context=context)
@@ -155,23 +159,24 @@ def _of_stdout(hook: Hook, stdout: str) -> HookAnswer:
 
 def _json_after_other_lines(hook: Hook, stdout: str) -> HookAnswer | None:
     """The JSON answer that follows other output, such as a shell profile's greeting, or None if there is none."""
-    _, opening, rest = stdout.partition("\n{")
+    _, opening_brace, rest = stdout.partition("\n{")
     with suppress(*_UNREADABLE):
-        fields = json.loads(opening + rest)
-        if fields.keys() & {"decision", "continue", "hookSpecificOutput"}:
+        fields = json.loads(opening_brace + rest)
+        looks_like_an_answer = fields.keys() & {"decision", "continue", "hookSpecificOutput"}
+        if looks_like_an_answer:
             return _of_json(hook, fields)
     return None
 
 
-def _of_json(hook: Hook, general: ev.Json) -> HookAnswer:
-    """Reads a JSON answer. `general` is its top-level object."""
-    specific = general.get("hookSpecificOutput") or {}
-    heeded = {field: value for field, value in specific.items() if _is_heeded(hook, field, value)}
-    answer = HookAnswer(context=_clipped(heeded.get("additionalContext", "")), arguments=heeded.get("updatedInput"))
+def _of_json(hook: Hook, top_level: ev.Json) -> HookAnswer:
+    """Reads an answer that a hook printed as JSON."""
+    specific = top_level.get("hookSpecificOutput") or {}
+    honoured = {field: value for field, value in specific.items() if _is_honoured(hook, field, value)}
+    answer = HookAnswer(context=_clipped(honoured.get("additionalContext", "")), arguments=honoured.get("updatedInput"))
 
-    reason = _clipped(heeded.get("permissionDecisionReason") or general.get("reason") or "")
-    decisions = _decisions(general, heeded)
-    verdict = _strictest({_verdict_of(field, value) for field, value in decisions.items()})
+    reason = _clipped(honoured.get("permissionDecisionReason") or top_level.get("reason") or "")
+    verdict_fields = _verdict_fields(top_level, honoured)
+    verdict = _strictest({_verdict_of(field, value) for field, value in verdict_fields.items()})
     if verdict == "deny":
         answer = answer._replace(block=reason or f"{_name(hook)} blocked it.")
     elif verdict == "ask":
@@ -179,24 +184,24 @@ def _of_json(hook: Hook, general: ev.Json) -> HookAnswer:
     elif verdict == "allow":
         answer = answer._replace(permission="allow")
 
-    if general.get("continue") is False:
-        answer = answer._replace(stop=str(general.get("stopReason") or reason or f"{_name(hook)} ended the turn."))
-    if general.get("systemMessage"):
-        answer = answer._replace(notices=(ev.Notice(text=str(general["systemMessage"])),))
-    output = heeded.get("updatedToolOutput", heeded.get("updatedMCPToolOutput"))
+    if top_level.get("continue") is False:
+        answer = answer._replace(stop=str(top_level.get("stopReason") or reason or f"{_name(hook)} ended the turn."))
+    if top_level.get("systemMessage"):
+        answer = answer._replace(notices=(ev.Notice(text=str(top_level["systemMessage"])),))
+    output = honoured.get("updatedToolOutput", honoured.get("updatedMCPToolOutput"))
     if output is not None:
         answer = answer._replace(output=_as_output(output))
 
-    ignored = [*_ignored_decisions(hook, decisions), *_ignored_fields(general, specific, heeded)]
+    ignored = [*_ignored_verdicts(hook, verdict_fields), *_ignored_fields(top_level, specific, honoured)]
     if ignored:
         listed = one_line(", ".join(ignored), 200)
         warning = f"{_name(hook)} answered with {listed}, which shortlog does not honour there."
-        answer = answer._replace(unheeded=(warning,))
+        answer = answer._replace(warnings=(warning,))
     return answer
 
 
-def _is_heeded(hook: Hook, field: str, value: object) -> bool:
-    """Whether a field of `hookSpecificOutput` has an effect, coming from this hook."""
+def _is_honoured(hook: Hook, field: str, value: object) -> bool:
+    """Whether shortlog acts on this field of the hook's `hookSpecificOutput`."""
     if hook.in_background or hook.event not in _SPECIFIC_FIELDS.get(field, ()):
         return False
     if field == "updatedInput":
@@ -204,9 +209,9 @@ def _is_heeded(hook: Hook, field: str, value: object) -> bool:
     return value is not None
 
 
-def _decisions(general: ev.Json, heeded: ev.Json) -> ev.Json:
+def _verdict_fields(top_level: ev.Json, honoured: ev.Json) -> ev.Json:
     """The `decision` and `permissionDecision` fields, leaving out any that is missing or empty."""
-    both = {"decision": general.get("decision"), "permissionDecision": heeded.get("permissionDecision")}
+    both = {"decision": top_level.get("decision"), "permissionDecision": honoured.get("permissionDecision")}
     return {field: value for field, value in both.items() if value}
 
 
@@ -215,10 +220,10 @@ def _verdict_of(field: str, value: object) -> str:
     return _VERDICTS[field].get(str(value), "ask")
 
 
-def _ignored_decisions(hook: Hook, decisions: ev.Json) -> list[str]:
+def _ignored_verdicts(hook: Hook, verdict_fields: ev.Json) -> list[str]:
     """The verdict fields that have no effect, as text for a warning."""
     ignored = []
-    for field, value in decisions.items():
+    for field, value in verdict_fields.items():
         is_unknown = str(value) not in _VERDICTS[field]
         cannot_ask_here = _verdict_of(field, value) == "ask" and hook.event != "PreToolUse"
         if is_unknown or cannot_ask_here:
@@ -226,14 +231,14 @@ def _ignored_decisions(hook: Hook, decisions: ev.Json) -> list[str]:
     return ignored
 
 
-def _ignored_fields(general: ev.Json, specific: ev.Json, heeded: ev.Json) -> list[str]:
-    ignored = [field for field in general if field not in _GENERAL_FIELDS]
+def _ignored_fields(top_level: ev.Json, specific: ev.Json, honoured: ev.Json) -> list[str]:
+    ignored = [field for field in top_level if field not in _TOP_LEVEL_FIELDS]
     for field, value in specific.items():
         asks_for_something = field != "hookEventName" and value is not None
-        if asks_for_something and field not in heeded:
+        if asks_for_something and field not in honoured:
             ignored.append(field)
-    if not isinstance(general.get("continue"), bool | None):
-        ignored.append(f"continue {json.dumps(general['continue'])}")
+    if not isinstance(top_level.get("continue"), bool | None):
+        ignored.append(f"continue {json.dumps(top_level['continue'])}")
     return ignored
 
 
@@ -253,7 +258,10 @@ def _as_output(value: object) -> str:
 
 
 def combined(answers: Sequence[HookAnswer]) -> HookAnswer:
-    """Several hooks' answers as one. If two replace the arguments or the output, the later in the settings wins."""
+    """Several hooks' answers as one.
+
+    If two hooks both replace the arguments or the output, the hook that is listed later in the settings wins.
+    """
     arguments = None
     output = None
     for answer in answers:

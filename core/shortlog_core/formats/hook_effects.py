@@ -17,10 +17,11 @@ _REPORT_CHARS = 500  # how much of a hook's complaint is shown to the user
 _NAMED_FILES = 20  # how many of the files that a hook changed are named to the model
 
 
-def told(text: str, aside: bool = True) -> ev.Told:
+def message_to_model(text: str, aside: bool = True) -> ev.Told:
     """The event that passes a hook's text to the model.
 
-    With `aside`, the text is placed before any user message that still awaits its answer, rather than at the end.
+    The text normally goes at the end of the conversation. With `aside`, it goes before the user's latest message if the
+    model has not yet answered that message.
     """
     return ev.Told(text=f"[From the user's hook:]\n{text}", aside=aside)
 
@@ -36,9 +37,13 @@ def objection_to_message(answer: HookAnswer) -> str:
 
 
 def answer_for_call(answers: Sequence[HookAnswer]) -> HookAnswer:
-    """The answer for a whole call. Hooks answer once for each file of a patch, and must allow every file."""
+    """The answer for a whole call.
+
+    For a patch, `answers` has one answer for each file. The result is "allow" only if the hooks allowed every file.
+    """
     answer = combined(answers)
-    if answer.permission == "allow" and not all(for_file.permission for for_file in answers):
+    some_file_is_undecided = any(file_answer.permission == "" for file_answer in answers)
+    if answer.permission == "allow" and some_file_is_undecided:
         return answer._replace(permission="")
     return answer
 
@@ -88,8 +93,8 @@ def with_output(result: ev.ToolResult, answer: HookAnswer, shorten: Callable[[st
     """The result, with its output replaced if a hook gave a replacement."""
     if answer.output is None:
         return result
-    # The hook may be redacting the output. The verdict (such as "1 failed") was taken from the old output and is used
-    # for labels, so it is kept only if it also occurs in the new output.
+    # The hook may be redacting the output. The verdict, such as "1 failed", was taken from the old output, and could
+    # leak redacted text into a label. So the verdict is kept only if it also occurs in the new output.
     verdict = result.verdict if result.verdict in answer.output else ""
     return replace(result, output=shorten(answer.output), image="", verdict=verdict)
 
@@ -115,14 +120,15 @@ class AtStop(NamedTuple):
 
     goes_on: bool = False
     events: tuple[ev.Stored, ...] = ()  # these tell the user and the model why the turn continues
-    gives_up: str = ""  # why the turn ends although a hook blocks that: it has blocked too often
+    why_overruled: str = ""  # set if a hook wants the turn to continue, but has already asked too many times
 
 
 def at_stop(answer: HookAnswer, times_blocked: int) -> AtStop:
     """Whether the turn goes on, given how often hooks have already kept it from ending."""
+    # A Stop hook "blocks" the end of the turn to make the model continue. Its `stop` ends the turn regardless.
     if answer.stop or not answer.block:
         return AtStop()
     if times_blocked >= limits.HOOK_STOP_BLOCKS:
-        return AtStop(gives_up=f"It has asked {times_blocked + 1} times to go on: {answer.block}")
+        return AtStop(why_overruled=f"It has asked {times_blocked + 1} times to go on: {answer.block}")
     notice = ev.Notice(text=f"A hook asks to go on: {answer.block}")
-    return AtStop(goes_on=True, events=(notice, told(answer.block, aside=False)))
+    return AtStop(goes_on=True, events=(notice, message_to_model(answer.block, aside=False)))

@@ -1,4 +1,4 @@
-"""The JSON that a hook gets as input. It follows Claude Code's format, so that hooks written for that work here."""
+"""The JSON that a hook gets as input. It follows Claude Code's format, so that Claude Code's hooks work here."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -58,7 +58,7 @@ def calls_of(use: Use, absolute: _Absolute) -> list[Call]:
     spec = use.spec
     if spec.name == _PATCH:
         return list(_edits_in(use.text("patch"), absolute))
-    if spec.name not in _CLAUDE_TOOLS:
+    if spec.name not in _CLAUDE_TOOLS:  # such as an MCP tool, which keeps its own names
         return [Call((spec.name, *spec.aliases), dict(use.args))]
     arguments = {_CLAUDE_ARGUMENTS.get(name, name): value for name, value in use.args.items()}
     if "file_path" in arguments:
@@ -73,7 +73,7 @@ def _edits_in(patch: str, absolute: _Absolute) -> Iterator[Call]:
         return
     for file in files:
         yield _edit_of(file, absolute(file.path))
-        if file.moved_to:
+        if file.moved_to:  # a rename counts as an edit of both paths
             yield _edit_of(file, absolute(file.moved_to))
 
 
@@ -89,7 +89,7 @@ def _edit_of(file: patches.FilePatch, path: str) -> Call:
 def matches(hook: Hook, names: Sequence[str]) -> bool:
     """Whether the hook's matcher matches one of these names.
 
-    A matcher like "Edit|Write" lists exact names. Any other matcher is a regular expression, found anywhere in a name.
+    A matcher like "Edit|Write" lists exact names. Any other matcher is an unanchored regular expression.
     """
     if not names:  # matchers do not apply to this event
         return True
@@ -108,7 +108,7 @@ def outcome_fields(call: Call, result: ev.ToolResult) -> ev.Json:
     response: ev.Json = {"success": True}
     if "file_path" in call.input:
         response["filePath"] = call.input["file_path"]
-    if call.name == "Bash":
+    if call.name == "Bash":  # a result has one combined output, so all of it is given as stdout
         response |= {"stdout": result.output, "stderr": "", "interrupted": False}
     else:
         response["output"] = result.output
@@ -116,7 +116,7 @@ def outcome_fields(call: Call, result: ev.ToolResult) -> ev.Json:
 
 
 def transcript_row(event: ev.Stored, absolute: _Absolute) -> ev.Json | None:
-    """The event as a row of a Claude Code transcript, which many hooks parse, or None if it has no such row."""
+    """The event as a row of a Claude Code transcript, or None for an event that transcripts leave out."""
     match event:
         case ev.UserMessage():
             return _row("user", event.text, event.time)

@@ -1,4 +1,4 @@
-"""JSON-RPC errors, and readers for a request's parameters whose errors name the invalid parameter."""
+"""JSON-RPC errors, and functions that read a request's parameters and raise an error that names any invalid one."""
 
 import json
 from typing import Any, TypeVar
@@ -8,6 +8,7 @@ from shortlog_core.values import Json
 
 T = TypeVar("T")
 
+# The error codes of the JSON-RPC 2.0 specification.
 NOT_JSON = -32700
 BAD_REQUEST = -32600
 NO_METHOD = -32601

@@ -11,25 +11,31 @@ from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
 from shortlog_core.text import one_line
 
 # The characters that Markdown treats as markup. An underscore between two letters or digits is not markup.
-_MARKUP = re.compile(r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])")
+_LETTER_OR_DIGIT = r"[^\W_]"
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>&~|]"
+    rf"|(?<!{_LETTER_OR_DIGIT})_"  # an underscore at the start of a word
+    rf"|_(?!{_LETTER_OR_DIGIT})"  # an underscore at the end of a word
+)
 _MENTION = re.compile(r"#\d+|(?<!\w)@[\w-]+")  # "#3" or "@name"
 _LINE_CHARS = 300
 _RECEIPT_CHARS = 2_000
 
 
 def as_json(requests: Sequence[LoggedRequest]) -> list[Json]:
-    return [_batch_json(line, request) for request in requests for line in request.batches]
+    """One object for each batch. A "request" is a user's message, with the batches that followed it."""
+    return [_batch_json(batch, request) for request in requests for batch in request.batches]
 
 
-def _batch_json(line: LoggedBatch, request: LoggedRequest) -> Json:
+def _batch_json(batch: LoggedBatch, request: LoggedRequest) -> Json:
     return {
-        "number": line.number,
-        "ok": line.status == "ok",
-        "label": line.label or None,
-        "header": line.header,
+        "number": batch.number,
+        "ok": batch.status == "ok",
+        "label": batch.label or None,
+        "header": batch.header,
         "request": request.text,
-        "time": datetime.fromtimestamp(line.time, UTC).isoformat(timespec="seconds") if line.time else None,
-        "calls": line.calls,
+        "time": datetime.fromtimestamp(batch.time, UTC).isoformat(timespec="seconds") if batch.time else None,
+        "calls": batch.calls,
     }
 
 
@@ -37,15 +43,15 @@ def as_markdown(requests: Sequence[LoggedRequest]) -> Iterator[str]:
     for request in requests:
         yield f"### {_escaped(request.text)}"
         yield ""
-        for line in request.batches:
-            symbol, _ = MARKS[line.status]
-            parts = (line.label or line.header, line.outcome, line.counts)
+        for batch in request.batches:
+            symbol, _ = MARKS[batch.status]
+            parts = (batch.label or batch.header, batch.outcome, batch.counts)
             text = " · ".join(part for part in parts if part)
-            yield f"{line.number}. {symbol} {_escaped(text)}"
+            yield f"{batch.number}. {symbol} {_escaped(text)}"
         if request.batches:
             yield ""
         if request.receipt:
-            text = receipt_row(request.receipt).text.lstrip("─ ")  # without the rule that the terminal draws
+            text = receipt_row(request.receipt).text.lstrip("─ ")  # drop the terminal's leading horizontal line
             yield f"> {_escaped(text, _RECEIPT_CHARS)}"
             yield ""
 
@@ -55,5 +61,5 @@ def _escaped(text: str, limit: int = _LINE_CHARS) -> str:
 
     `#3` and `@name` are put in backticks: in a pull request they would link to an issue or notify someone.
     """
-    text = _MARKUP.sub(r"\\\g<0>", one_line(text, limit))
+    text = _MARKUP.sub(r"\\\g<0>", one_line(text, limit))  # a backslash before each match
     return _MENTION.sub(r"`\g<0>`", text)

@@ -1,9 +1,10 @@
-"""The objects that `-o json`, `-o stream-json` and the Python API give. docs/scripting.md describes them."""
+"""The JSON messages of `-o json`, `-o stream-json` and the Python API. docs/scripting.md describes them."""
 
 from shortlog_core import events as ev
 from shortlog_core.events import Json
 from shortlog_core.session.usage import Stats, total
 
+# From a turn's outcome to the `subtype` of its `result` message.
 _SUBTYPES: dict[ev.TurnOutcome, str] = {
     "done": "success",
     "max_turns": "error_max_turns",
@@ -15,7 +16,7 @@ class TurnReport:
     """Converts one turn's events to JSON messages, and collects what the final `result` message needs."""
 
     def __init__(self) -> None:
-        self.ending = ev.TurnEnded(outcome="interrupted")
+        self.ending = ev.TurnEnded(outcome="interrupted")  # the default, if no TurnEnded event arrives
         self.answer = ""
         self.receipt = ev.Receipt()
         self._replies = 0
@@ -31,7 +32,7 @@ class TurnReport:
         if parent is None:
             self._apply(event)
         match event:
-            case ev.Nested():
+            case ev.Nested():  # wraps a subagent's event
                 return self.message(event.event, parent=event.parent_id)
             case ev.AssistantMessage():
                 for call in event.calls:
@@ -61,7 +62,7 @@ class TurnReport:
         """The turn's last message."""
         usage = ev.Usage()
         by_purpose = {}
-        for purpose, account in self._stats.accounts.items():
+        for purpose, account in self._stats.accounts.items():  # a purpose is "main", "compaction" and so on
             usage = total(usage, account.usage)
             by_purpose[purpose] = {"requests": account.requests, **_tokens(account.usage)}
         failed = self.ending.outcome != "done"
@@ -79,7 +80,7 @@ class TurnReport:
             "permission_denials": self._denials,
             "receipt": _receipt_json(self.receipt),
         }
-        if usage.cost is None:
+        if usage.cost is None:  # the price is unknown
             del result["total_cost_usd"]
         return result
 
@@ -122,5 +123,5 @@ def _receipt_json(receipt: ev.Receipt) -> Json:
     return {
         "files": [file._asdict() for file in receipt.files],
         "checks": [check._asdict() for check in receipt.checks],
-        "unchecked": bool(receipt.unchecked_since),
+        "unchecked": bool(receipt.unchecked_since),  # whether a file changed after the last check
     }

@@ -92,7 +92,7 @@ def test_exit_status_2_blocks_with_the_best_reason_at_hand(printed, stderr, reas
     ],
 )
 def test_what_is_not_honoured_is_named(event, printed, named):
-    [warning] = answer_of(printed, event).unheeded
+    [warning] = answer_of(printed, event).warnings
     assert named in warning
 
 

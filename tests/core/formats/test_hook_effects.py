@@ -116,7 +116,7 @@ def test_only_a_block_after_a_call_is_shown_to_the_user():
 
 
 @pytest.mark.parametrize(
-    ("answer", "times_blocked", "goes_on", "gives_up"),
+    ("answer", "times_blocked", "goes_on", "why_overruled"),
     [
         (HookAnswer(), 0, False, ""),
         (HookAnswer(block="more"), 0, True, ""),
@@ -125,10 +125,10 @@ def test_only_a_block_after_a_call_is_shown_to_the_user():
         (HookAnswer(block="more"), limits.HOOK_STOP_BLOCKS, False, "It has asked 9 times to go on: more"),
     ],
 )
-def test_a_hook_can_keep_a_turn_going_only_so_often(answer, times_blocked, goes_on, gives_up):
+def test_a_hook_can_keep_a_turn_going_only_so_often(answer, times_blocked, goes_on, why_overruled):
     outcome = effects.at_stop(answer, times_blocked)
     assert outcome.goes_on == goes_on
-    assert outcome.gives_up == gives_up
+    assert outcome.why_overruled == why_overruled
 
 
 def test_the_user_and_the_model_are_told_why_a_turn_goes_on():

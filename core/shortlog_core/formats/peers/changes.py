@@ -19,7 +19,10 @@ class PeerChanges:
         self._compressed: dict[str, bytes] = {}  # by hash
 
     def whole(self, path: str, before: str | None, after: str | None) -> ev.FileChange:
-        """A change whose full old and new contents are known. None means that the file does not exist on that side."""
+        """A change whose full old and new contents are known.
+
+        `before` is None for a created file, and `after` is None for a deleted file.
+        """
         old = self._file_version(before)
         new = self._file_version(after)
         added, removed = changed_lines(self.load(old), self.load(new))
@@ -28,7 +31,7 @@ class PeerChanges:
     def partial(self, path: str, patch: str) -> ev.FileChange:
         """A change that is known only as the hunks of a unified diff.
 
-        Hunks that lack line numbers are still enough for blame, but cannot be exported as a patch.
+        Hunks that lack line numbers still show which batch wrote a line, but cannot be exported as a patch.
         """
         hunks = _hunks_in(patch)
         signs = [line[:1] for line in hunks.split("\n")]
@@ -37,11 +40,12 @@ class PeerChanges:
         return ev.FileChange(path, Version.hunks(), after, added=signs.count("+"), removed=signs.count("-"))
 
     def load(self, version: Version) -> bytes:
-        if not version:
+        if version == ABSENT:
             return b""
-        if version.content not in self._compressed:
+        digest = version.content
+        if digest not in self._compressed:
             raise FileNotFoundError(version)
-        return zlib.decompress(self._compressed[version.content])
+        return zlib.decompress(self._compressed[digest])
 
     def _file_version(self, text: str | None) -> Version:
         if text is None:

@@ -9,7 +9,7 @@ from shortlog_core import events as ev
 from shortlog_core.formats.peers.content import is_injected, text_of
 from shortlog_core.formats.peers.reader import Reader
 
-# How the output of a call that was not allowed to run begins.
+# If a call was not allowed to run, its output begins with one of these.
 _REFUSALS = (
     "The user doesn't want to",
     "Permission to use",
@@ -31,7 +31,8 @@ _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL
 
 
 class Claude(Reader):
-    _is_subagents_file: bool | None = None  # None until the first message has been read
+    # Whether the whole file is a subagent's. The first message decides; until then this is None.
+    _is_subagents_file: bool | None = None
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -41,7 +42,8 @@ class Claude(Reader):
     def read(self, record: ev.Json) -> None:
         if record.get("subtype") == "turn_duration":
             self.end_turn()
-        if not self.knows(record) or record.get("isMeta"):
+        is_message = self.knows(record)
+        if not is_message or record.get("isMeta"):
             return
         from_subagent = bool(record.get("isSidechain"))
         if self._is_subagents_file is None:
@@ -71,7 +73,7 @@ class Claude(Reader):
         elif record.get("isCompactSummary"):
             self.add_summary(text_of(content))
         else:
-            self.add_user_message(_typed_in(content))
+            self.add_user_message(_typed_text(content))
 
     def _read_result(self, block: ev.Json, details: ev.Json) -> None:
         output = text_of(block.get("content"))
@@ -95,7 +97,7 @@ class Claude(Reader):
         before = details.get("originalFile", details.get("originalFileContents"))
         if before is not None and "content" in details:
             return self.whole_change(path, before=before, after=details["content"])
-        # Replay the edits to get the new contents, unless the user altered them before they were applied.
+        # Replay the edits to get the new contents. That is not possible if the user modified the proposed edits.
         if before is not None and not details.get("userModified"):
             after = _edited(before, _edits(details))
             if after is not None:
@@ -151,15 +153,15 @@ def _unified(hunks: list[ev.Json]) -> str:
     return "\n".join(lines)
 
 
-def _typed_in(content: object) -> str:
+def _typed_text(content: object) -> str:
     """The text that the user typed in a message, without the blocks that Claude Code added."""
     if not isinstance(content, list):
-        return _as_typed(text_of(content))
-    texts = [_as_typed(text_of([block])) for block in content]
+        return _typed_text_of_block(text_of(content))
+    texts = [_typed_text_of_block(text_of([block])) for block in content]
     return "\n".join(text for text in texts if text)
 
 
-def _as_typed(text: str) -> str:
+def _typed_text_of_block(text: str) -> str:
     """One block as the user typed it, or "" if Claude Code added it."""
     command = _COMMAND_NAME.search(text[:_COMMAND_WITHIN])
     if command:  # a slash command, which is stored as XML tags

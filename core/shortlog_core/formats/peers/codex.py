@@ -1,7 +1,7 @@
 """Reading Codex's session files.
 
 They hold two kinds of record: "items", which are the model's messages, calls and outputs, and Codex's "events", which
-give the user's messages and the details of what each call did.
+give the user's messages and the details of what each call did. Throughout, `their_id` is Codex's id for a call.
 """
 
 import re
@@ -16,8 +16,15 @@ from shortlog_core.formats.peers.timeline import PeerReply
 from shortlog_core.tools import patches
 from shortlog_core.tools.calls.registry import spec_of, use_of
 
-# The types of event that give a call's details, under their new names and their old.
-_DETAILS = ("CommandExecution", "FileChange", "McpToolCall", "exec_command_end", "patch_apply_end", "mcp_tool_call_end")
+# The types of event that give a call's details. Newer files use the first three names, and older files the rest.
+_DETAIL_EVENTS = (
+    "CommandExecution",
+    "FileChange",
+    "McpToolCall",
+    "exec_command_end",
+    "patch_apply_end",
+    "mcp_tool_call_end",
+)
 _FOLDER_IN_CONTEXT = re.compile(r"(?:<cwd>|working directory: )([^<\n]+)")
 _MOST_PRINTED_CHARS = 10_000  # how much is kept of a running command's earlier output
 
@@ -32,15 +39,14 @@ class _ScriptCall(NamedTuple):
 class Codex(Reader):
     def __init__(self, folder: str) -> None:
         super().__init__(folder)
-        # Older files do not say which items belong to one reply. This counter rises at each output or user message, and
-        # the items between two of those are treated as one reply.
+        # Older files do not say which items belong to one reply. This counter rises at each call output and each user
+        # message, and items that are read while it has the same value are treated as one reply.
         self._round = 0
         self._details: dict[str, ev.Json] = {}  # detail events by call id, kept until the call's output comes
         self._script: _ScriptCall | None = None  # the latest `exec` call
-        # A command may keep running after its call returns, and later calls poll it. Keyed by its process id, these
-        # hold the call that started the command, and its output so far.
-        self._started_by: dict[str, ev.ToolCall] = {}
-        self._printed: dict[str, str] = {}
+        # A command may keep running after its call returns, and later calls poll it. Both are keyed by process id.
+        self._started_by: dict[str, ev.ToolCall] = {}  # the call that started the command
+        self._earlier_output: dict[str, str] = {}
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -63,7 +69,7 @@ class Codex(Reader):
     def _reply_key(self, record: ev.Json) -> object:
         """A key that is equal for all the records of one reply."""
         metadata = record.get("metadata") or {}
-        sequence = metadata.get("sampled_through_sequence")
+        sequence = metadata.get("sampled_through_sequence")  # in newer files, a number shared by one reply's records
         if sequence is None:
             return f"round {self._round}"
         return sequence
@@ -71,24 +77,25 @@ class Codex(Reader):
     # Events
 
     def _read_event(self, event: ev.Json) -> None:
-        item = event.get("item") or event
+        item = event.get("item") or event  # some events nest their fields under an "item" key
         kind = item.get("type")
         if kind in ("user_message", "UserMessage") and item.get("kind") in (None, "plain"):
             self._round += 1
             self.add_user_message(text_of(item.get("message") or item.get("content")))
         elif kind in ("task_complete", "turn_aborted"):
             self.end_turn()
-        elif kind in _DETAILS:
+        elif kind in _DETAIL_EVENTS:
             their_id = _id_of(item)
-            if self.open_call(their_id):
+            if self.pending_call(their_id):
                 self._details[their_id] = item
-            elif self._script and "item" in event:  # the model did not make this call, so its latest script did
+            elif self._script and "item" in event:
+                # No call of the model's has this id, so the latest `exec` script must have made the call.
                 self._read_scripted_call(self._script, item)
 
     def _read_scripted_call(self, script: _ScriptCall, details: ev.Json) -> None:
         """Replaces an `exec` call with a call that its script made.
 
-        The `exec` call itself says nothing useful: it reports "completed" even if the script's calls failed.
+        The `exec` call is dropped because it reports "completed" even if the script's calls failed.
         """
         script.reply.calls.pop(script.their_id, None)
         their_id = _id_of(details)
@@ -104,7 +111,8 @@ class Codex(Reader):
 
         The user's messages and the project's folder therefore have to be taken from the items.
         """
-        if item.get("type") != "message" or item.get("role") != "user":
+        is_user_message = item.get("type") == "message" and item.get("role") == "user"
+        if not is_user_message:
             self._read_item(item, self._reply_key(item))
             return
         self._round += 1
@@ -138,20 +146,19 @@ class Codex(Reader):
 
     def _read_output(self, their_id: str, content: object) -> None:
         details = self._details.pop(their_id, {})
-        call = self.open_call(their_id)
+        call = self.pending_call(their_id)
         if call is None:
             return
         output = output_of(content, details)
         status = status_of(output, details)
         text = output.text
         polled_process = str(call.args.get("session_id"))  # Codex calls a running process a "session"
-        started_by = self._started_by.get(polled_process)
+        started_by = self._started_by.get(polled_process)  # None unless this call polls a running command
         if output.process and output.exit_code is None:  # the command is still running
-            started_by = self._started_by.setdefault(output.process, started_by or call)
-            earlier = self._printed.get(output.process, "")
-            self._printed[output.process] = earlier[-_MOST_PRINTED_CHARS:] + text
-        else:  # it has ended, and judging success or failure needs its earlier output too
-            text = self._printed.pop(polled_process, "") + text
+            self._remember_running(output.process, started_by or call, text)
+            started_by = self._started_by[output.process]
+        else:  # the command has ended, and judging its success needs its earlier output too
+            text = self._earlier_output.pop(polled_process, "") + text
         self.add_result(
             their_id,
             output=text,
@@ -160,6 +167,11 @@ class Codex(Reader):
             changes=self._changes(call, details),
             started_by=started_by,
         )
+
+    def _remember_running(self, process: str, started_by: ev.ToolCall, new_output: str) -> None:
+        self._started_by.setdefault(process, started_by)
+        earlier = self._earlier_output.get(process, "")
+        self._earlier_output[process] = earlier[-_MOST_PRINTED_CHARS:] + new_output
 
     # Changes to files
 

@@ -37,12 +37,15 @@ class CodexOutput(NamedTuple):
 
 
 def call_in_item(item: ev.Json) -> CodexCall:
-    """The call in one of the model's items. A shell command that runs `apply_patch` becomes a call of that tool."""
+    """The call in an "item", which is Codex's record of one thing that the model sent.
+
+    A shell command that runs `apply_patch` becomes a call of the `apply_patch` tool.
+    """
     name = _tool_name(item)
     args = _arguments(item)
     if not isinstance(args, dict) or not isinstance(args.get("command"), list | str):
-        return CodexCall(name, args)
-    words = args["command"]
+        return CodexCall(name, args)  # there is no `command` to normalise
+    words = args["command"]  # an argv list, or a string
     command = _command_line(words)
     patch_command = _PATCH_COMMAND.match(command)
     if not patch_command:
@@ -54,7 +57,10 @@ def call_in_item(item: ev.Json) -> CodexCall:
 
 
 def call_in_details(details: ev.Json) -> CodexCall:
-    """Rebuilds a call that Codex's `exec` script made. The file has only the event (`details`) that reports it."""
+    """Rebuilds a call from `details`, the event that reports what the call did.
+
+    This is for calls made by a script that Codex's `exec` tool ran. The session file has no other record of them.
+    """
     if "command" in details:
         return CodexCall("exec_command", {"cmd": _command_line(details["command"])})
     if "changes" in details:
@@ -93,13 +99,13 @@ def _command_line(words: list[str] | str) -> str:
 
 
 def output_of(content: object, details: ev.Json) -> CodexOutput:
-    """A call's output. Codex's own event for the call (`details`) overrides the `content` that the model was sent."""
-    sent = _unwrapped(content)
+    """A call's output, from `details` (Codex's event about the call) or else from `content` (what the model got)."""
+    sent = _parse_output(content)
     text = details.get("aggregated_output") or sent.text
     return sent._replace(text=text, exit_code=details.get("exit_code", sent.exit_code))
 
 
-def _unwrapped(content: object) -> CodexOutput:
+def _parse_output(content: object) -> CodexOutput:
     """Separates what a command printed from the JSON wrapper or the heading that Codex put around it."""
     if isinstance(content, dict):
         content = content.get("content")
@@ -131,12 +137,12 @@ def status_of(output: CodexOutput, details: ev.Json) -> ev.Status:
             return "interrupted"
         if _NEVER_RAN.match(output.text):
             return "failed"
-    if output.exit_code or _tells_of_failure(details):
+    if output.exit_code or _reports_failure(details):
         return "failed"
     return "ok"
 
 
-def _tells_of_failure(details: ev.Json) -> bool:
+def _reports_failure(details: ev.Json) -> bool:
     if details.get("status") == "failed" or details.get("success") is False:
         return True
     mcp_result = details.get("result") or {}  # the result itself, or {"Ok": result}, or {"Err": error}

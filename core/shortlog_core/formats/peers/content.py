@@ -7,7 +7,7 @@ _CONTEXT_TAG = re.compile(r"\s*<[a-z]+[_-][\w-]+[ >]")
 
 
 def text_of(content: object) -> str:
-    """The text of a message's content, which is a string or a list of blocks of which some have text."""
+    """The text of a message's content, which is a string or a list of blocks. Blocks without text are skipped."""
     if isinstance(content, str):
         return content
     if isinstance(content, list):
@@ -20,5 +20,5 @@ def _has_text(block: object) -> bool:
 
 
 def is_injected(text: str) -> bool:
-    """Whether a user's message is context that the agent added, such as <environment_context>…</…>."""
+    """Whether a "user" message was added by the agent rather than typed, such as <environment_context>…</…>."""
     return bool(_CONTEXT_TAG.match(text)) and text.rstrip().endswith(">")

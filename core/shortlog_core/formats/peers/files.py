@@ -18,10 +18,12 @@ from shortlog_core.session.records import MALFORMED
 _READERS = (Pi, Gemini, Codex, Qwen, Claude)
 # A file may begin with records that do not identify its agent.
 _MOST_LINES_SEARCHED = 2_000  # give up if the agent is still unknown after this many lines
-_MOST_RECORDS_KEPT = 21  # how many of the latest such records are fed to the reader once it is found
+_MOST_RECORDS_KEPT = 21  # once the agent is known, its reader is also fed up to this many preceding records
 
 
 class PeerFile:
+    """Decodes one session file. `name` is for error messages, and `folder` is the default for the project's folder."""
+
     def __init__(self, name: str, folder: str) -> None:
         self.damaged: list[int] = []  # the numbers of the lines that could not be read
         self._name = name
@@ -40,7 +42,7 @@ class PeerFile:
                 break
         if self._reader is None:
             raise self._not_a_session_error()
-        yield from self._reader.timeline.events(idle=True, ended=ended)
+        yield from self._reader.timeline.events(idle=True, ended=ended)  # `idle`: no more lines for now
 
     def load(self, version: Version) -> bytes:
         assert self._reader
@@ -56,7 +58,7 @@ class PeerFile:
                 self._reader.feed(record)
             else:
                 self._find_reader(record)
-        except MALFORMED:
+        except MALFORMED:  # the exceptions that invalid JSON or a record of the wrong shape can raise
             self.damaged.append(self._line_number)
 
     def _find_reader(self, record: ev.Json) -> None:

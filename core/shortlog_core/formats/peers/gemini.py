@@ -12,7 +12,7 @@ from shortlog_core.formats.peers.gemini_results import read_result
 from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.permissions.rules import inside
 
-_ENDED = ("success", "error", "cancelled")  # the statuses of a call that has its result
+_FINAL_STATUSES = ("success", "error", "cancelled")  # the statuses of a call that has its result
 
 
 class Gemini(Reader):
@@ -30,8 +30,10 @@ class Gemini(Reader):
 
     def read(self, record: ev.Json) -> None:
         self._root_hash = record.get("projectHash", self._root_hash)
-        # An older file is a single record, with all the others in `messages`. A `$set` record updates such a record.
-        for inner in record.get("$set", record).get("messages", ()):
+        # Records can be nested: an older file is one {"messages": [RECORD, ...]}, and an update to that list is written
+        # as {"$set": {"messages": [RECORD, ...]}}.
+        container = record.get("$set", record)
+        for inner in container.get("messages", ()):
             self.feed(inner)
         record_id = str(record.get("id"))
         if record.get("type") == "user" and record_id not in self._seen_records:
@@ -49,6 +51,7 @@ class Gemini(Reader):
     def _read_reply(self, record_id: str, record: ev.Json) -> None:
         calls = record.get("toolCalls") or ()
         new_calls = [call for call in calls if (record_id, str(call["id"])) not in self._seen_calls]
+        # A repeated record is skipped, unless it is the latest reply and has only text, which may now be longer.
         is_repeat = record_id in self._seen_records and not new_calls
         text_may_have_grown = record_id == self._last_reply_id and not calls
         if is_repeat and not text_may_have_grown:
@@ -63,20 +66,20 @@ class Gemini(Reader):
 
     def _read_results(self, record: ev.Json) -> None:
         for call in record.get("toolCalls") or ():
-            if call.get("status") in _ENDED:
+            if call.get("status") in _FINAL_STATUSES:
                 read_result(self, call["id"], parts=call.get("result"), report=call)
 
     def _find_root(self, args: ev.Json) -> None:
-        """Finds the project's folder, by hashing each folder above the path in a call's arguments."""
+        """Looks for the project's folder among the ancestors of a call's path, by comparing hashes with the file's."""
         path = str(args.get("file_path") or args.get("absolute_path") or args.get("dir_path") or "")
         folders_above = parents(path)
         for folder in (self.root, path, *folders_above):
             if hashlib.sha256(folder.encode(errors="replace")).hexdigest() == self._root_hash:
                 self.set_root(folder)
-        # No hash matches if the paths in the file were rewritten. Then guess, once, that the root is this path's
-        # parent.
-        is_elsewhere = path.startswith("/") and not inside(path, self.root)
-        if is_elsewhere and not self._root_was_guessed:
+        # No hash matches if the paths in the file were rewritten. As a fallback, guess that the root is the parent of
+        # the first absolute path outside the current root. `set_root` ignores the guess if a hash has matched.
+        is_outside_root = path.startswith("/") and not inside(path, self.root)
+        if is_outside_root and not self._root_was_guessed:
             self._root_was_guessed = True
             if folders_above:
                 self.set_root(folders_above[0], certain=False)

@@ -9,7 +9,7 @@ from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
 _REFUSED = re.compile(r"denied|did not allow")
-_REFUSAL_WITHIN = 200  # characters from the start of an output
+_REFUSAL_WITHIN = 200  # only this many characters at the start of an output are searched for a refusal
 _CREATED = ("Successfully created", "Created new file")
 _KILLED = ("Command timed out", "Command was automatically cancelled")
 
@@ -22,7 +22,7 @@ _TRAILER = re.compile(
     r"(?:\n\n[^\n]*)?"  # a remark may follow the fields
     r"\n?\Z"
 )
-_LONGEST_TRAILER = 2_000
+_LONGEST_TRAILER = 2_000  # only this many characters at the end of an output are searched for the trailer
 _EXIT_CODE = re.compile(r"Exit Code: (-?\d+)")
 _SIGNAL = re.compile(r"Signal: (?!\(none\)|0)")  # "(none)" and 0 mean that there was no signal
 
@@ -38,7 +38,7 @@ def read_result(reader: Reader, their_id: str, parts: object, report: ev.Json) -
 
     `parts` is what the model was sent, and `report` is what the user was shown.
     """
-    call = reader.open_call(their_id)
+    call = reader.pending_call(their_id)
     if call is None:
         return
     use = use_of(call)
@@ -68,7 +68,11 @@ def _response_in(parts: object) -> ev.Json:
 
 
 def _status(their_status: object, response: ev.Json, details: ev.Json, output: str) -> ev.Status:
-    """The status that the agent recorded. It records "success" even for a command with a non-zero exit code."""
+    """The agent's recorded status, in our terms.
+
+    A command with a non-zero exit code may be "ok" here, since the agent records it as "success". `Reader.add_result`
+    corrects that.
+    """
     if "cancelled" in (their_status, details.get("status")):
         return "refused" if _REFUSED.search(output[:_REFUSAL_WITHIN]) else "interrupted"
     if their_status == "error" or "error" in response or details.get("status") == "failed":
@@ -91,7 +95,7 @@ def _command_result(text: str) -> _CommandResult:
         return _CommandResult(output, exit_code=int(exit_code[1]), killed=killed)
     if killed:
         return _CommandResult(output, exit_code=None, killed=True)
-    return _CommandResult(output, exit_code=0, killed=False)  # an exit code of 0 may be left out
+    return _CommandResult(output, exit_code=0, killed=False)  # the agent may omit "Exit Code: 0"
 
 
 def _trailer_of(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading the session files of the coding agent pi. Each message has a record, and its calls make up one batch."""
+"""Reading the session files of the coding agent pi. Each message is one record, with all of its calls."""
 
 import re
 
@@ -8,7 +8,7 @@ from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Use
 
-_TAIL_CHARS = 200  # pi says how a call ended within this many characters of the output's end
+_TAIL_CHARS = 200  # only this many characters at the end of an output are searched for how the call ended
 _EXIT_CODE = re.compile(r"\s*Command exited with code (\d+)\s*\Z")
 _INTERRUPTED = re.compile(r"(?:Command|Operation) aborted\s*\Z|\ASkipped due to")
 _COMMAND_FAILED = re.compile(r"Command (?:failed|timed out[^\n]*)\s*\Z|\ACommand failed\n")
@@ -21,8 +21,8 @@ class Pi(Reader):
         if record.get("type") == "message":  # needed for a file that has lost its opening "session" record
             message = record.get("message")
             return isinstance(message, dict) and "role" in message
-        is_ours = "format" in record  # shortlog's own first record is similar, but has a "format"
-        return record.get("type") == "session" and "cwd" in record and not is_ours
+        is_shortlogs = "format" in record  # shortlog's own first record is similar, but has a "format"
+        return record.get("type") == "session" and "cwd" in record and not is_shortlogs
 
     def read(self, record: ev.Json) -> None:
         match record.get("type"):
@@ -51,7 +51,7 @@ class Pi(Reader):
 
     def _read_result(self, message: ev.Json) -> None:
         their_id = message["toolCallId"]
-        call = self.open_call(their_id)
+        call = self.pending_call(their_id)
         if call is None:
             return
         use = use_of(call)
@@ -75,7 +75,7 @@ def _status(output: str, is_command: bool, is_error: bool) -> ev.Status:
     tail = output[-_TAIL_CHARS:]
     if _INTERRUPTED.search(tail):
         return "interrupted"
-    # Older versions do not count a failed command as an error.
+    # Older versions of pi do not set `isError` for a failed command, so look at the output too.
     if is_command and (_EXIT_CODE.search(tail) or _COMMAND_FAILED.search(output)):
         return "failed"
     return "failed" if is_error else "ok"
@@ -86,8 +86,8 @@ def _patch(use: Use, details: ev.Json) -> str:
     if details.get("patch"):
         patch: str = details["patch"]
         return patch
-    diff = _NUMBERED_LINE.sub(r"\g<sign>", details.get("diff", ""))
+    diff = _NUMBERED_LINE.sub(r"\g<sign>", details.get("diff", ""))  # "+ 12 text" becomes "+text"
     if diff:
         return diff
-    # pi does not record the old contents of an overwritten file, so every line counts as added.
+    # This is a write. pi does not record the old contents of an overwritten file, so every line counts as added.
     return "".join(f"+{line}\n" for line in use.text("content").splitlines())

@@ -1,4 +1,4 @@
-"""Reading Qwen Code's session files. Each reply has a record, and so has each tool result."""
+"""Reading Qwen Code's session files. Each reply is one record, and each tool result is another."""
 
 from shortlog_core import events as ev
 from shortlog_core.formats.peers.content import text_of
@@ -13,7 +13,9 @@ class Qwen(Reader):
         return isinstance(message, dict) and "parts" in message
 
     def read(self, record: ev.Json) -> None:
-        if not self.knows(record) or record.get("isSidechain"):  # a sidechain record is a subagent's
+        is_message = self.knows(record)
+        from_subagent = record.get("isSidechain")
+        if not is_message or from_subagent:
             return
         self.set_root(record.get("cwd"))
         parts = [part for part in record["message"]["parts"] if not part.get("thought")]

@@ -18,11 +18,11 @@ from shortlog_core.formats.peers.timeline import PeerReply, Timeline
 from shortlog_core.text import printable, short_path
 from shortlog_core.tools.calls.registry import use_of
 
-_ERROR_TAG_WITHIN = 20  # characters from the start of an output
+_ERROR_TAG_WITHIN = 20  # <tool_use_error> counts only within this many characters of the start of an output
 
 
 class Reader:
-    """A subclass implements `knows` and `read`. Its `read` reports each record's contents through the other methods."""
+    """A subclass implements `knows` and `read`. In `read`, it calls `add_call`, `add_result` and the like."""
 
     def __init__(self, folder: str) -> None:
         self.root = folder  # a default, until the file names the project's folder
@@ -34,14 +34,14 @@ class Reader:
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
-        """Whether this record can only be from this reader's agent."""
+        """Whether the record identifies the file as one that this reader's agent wrote."""
         raise NotImplementedError
 
     def read(self, record: ev.Json) -> None:
         raise NotImplementedError
 
     def feed(self, record: ev.Json) -> None:
-        with suppress(ValueError):
+        with suppress(ValueError):  # a record without a valid timestamp keeps the previous record's time
             self._time = datetime.fromisoformat(str(record.get("timestamp"))).timestamp()
         self.read(record)
 
@@ -62,7 +62,7 @@ class Reader:
 
     def add_summary(self, text: str) -> None:
         if text.strip():
-            # The timeline fills in `keep_from`, once the batches before it have their numbers.
+            # `keep_from` is the number of the first batch after the summary. The timeline fills it in later.
             self.timeline.add(ev.Compacted(keep_from=0, summary=text, time=self._time))
 
     def end_turn(self) -> None:
@@ -79,12 +79,12 @@ class Reader:
 
     def new_reply(self) -> PeerReply:
         """A new reply, for agents that store a whole reply in one record."""
-        return self.reply_for(key=object())
+        return self.reply_for(key=object())  # a key that equals no other
 
     # Calls and their results
 
     def add_call(self, reply: PeerReply, their_id: str, name: str, args: object) -> None:
-        if their_id in reply.calls:
+        if their_id in reply.calls:  # already added from an earlier record
             return
         our_id = str(their_id)
         if not their_id or their_id in self._call_ids:  # our ids must be non-empty and unique in the session
@@ -92,7 +92,7 @@ class Reader:
         self._call_ids.add(our_id)
         reply.calls[their_id] = ev.ToolCall(id=our_id, name=str(name), arguments=json.dumps(args, ensure_ascii=False))
 
-    def open_call(self, their_id: str) -> ev.ToolCall | None:
+    def pending_call(self, their_id: str) -> ev.ToolCall | None:
         """The call with this id, if it has no result yet."""
         reply = self._reply_awaiting(their_id)
         return reply.calls[their_id] if reply else None
@@ -126,7 +126,8 @@ class Reader:
             time=self._time,
         )
         still_running = started_by is not None and exit_code is None
-        reply.results[their_id] = _with_command_outcome(result, started_by or call, still_running)
+        call_with_command = started_by or call  # a polling call does not hold the command's text
+        reply.results[their_id] = _with_command_outcome(result, call_with_command, still_running)
 
     def _reply_awaiting(self, their_id: str) -> PeerReply | None:
         for reply in self.timeline.open_replies():
@@ -144,13 +145,16 @@ class Reader:
 
     def _in_project(self, path: str) -> str:
         """The path relative to the project's folder, if it is inside that folder."""
-        if self.root.startswith("/"):
+        if self.root.startswith("/"):  # `posixpath` cannot resolve against other roots, such as a Windows path
             path = posixpath.normpath(posixpath.join(self.root, path))
         return short_path(path, self.root)
 
 
 def _with_command_outcome(result: ev.ToolResult, call: ev.ToolCall, still_running: bool) -> ev.ToolResult:
-    """For a shell command that ran, the result with shortlog's own status, verdict and checks; others are unchanged."""
+    """Judges a shell command's result by shortlog's rules, setting its status, verdict (like "2 failed") and checks.
+
+    The result of any other tool, or of a command that was refused or interrupted, is returned unchanged.
+    """
     use = use_of(call)
     if use.spec.kind != "execute" or result.status not in ("ok", "failed"):
         return result

@@ -29,10 +29,11 @@ def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
             case ev.ToolResult():
                 yield replace(event, call_id=new_ids[event.call_id], changes=())
             case ev.Label():
-                if all(call_id in new_ids for call_id in event.call_ids):
+                calls_are_known = all(call_id in new_ids for call_id in event.call_ids)
+                if calls_are_known:
                     yield replace(event, call_ids=tuple(new_ids[call_id] for call_id in event.call_ids))
             case ev.SessionStarted():
-                pass  # the new session has its own
+                pass  # the new session has its own SessionStarted
             case _:
                 yield event
 

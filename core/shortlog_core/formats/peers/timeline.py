@@ -30,8 +30,9 @@ class Timeline:
 
     def __init__(self) -> None:
         self._queue: deque[PeerReply | ev.Stored] = deque()
-        self._turn_time: float | None = None  # the time of the current turn's latest event; None between turns
-        self._batches = 0
+        # The time of the current turn's latest event, or None if no turn is open.
+        self._last_time_in_turn: float | None = None
+        self._batch_count = 0
 
     def add(self, item: PeerReply | ev.Stored) -> None:
         self._queue.append(item)
@@ -40,12 +41,13 @@ class Timeline:
         self._queue.appendleft(event)
 
     def open_replies(self) -> list[PeerReply]:
+        """The replies that have not yet been yielded, and so can still be added to."""
         return [item for item in self._queue if isinstance(item, PeerReply)]
 
     def events(self, *, idle: bool = False, ended: bool = False) -> Iterator[ev.Stored]:
         """Removes and yields the events that are complete.
 
-        `idle` means that the file has no more lines for now, and `ended` that it never will.
+        `idle` means that the file has no more lines for now. `ended` means that no more lines will ever come.
         """
         while self._queue:
             if not ended and self._first_may_grow(idle):
@@ -61,11 +63,12 @@ class Timeline:
             return False
         if len(first.results) < len(first.calls):
             return True
-        # Every call has its result. More text or calls may still come, unless something else has followed the reply, or
-        # the file has gone quiet after a batch.
-        is_followed = len(self._queue) > 1
-        is_finished_batch = idle and bool(first.calls)
-        return not (is_followed or is_finished_batch)
+        # No call is waiting for a result, but more text or calls could still come.
+        if len(self._queue) > 1:  # a later item has begun, so this reply is over
+            return False
+        if first.calls:  # a finished batch is held back only while more lines are ready to be read
+            return not idle
+        return True
 
     def _events_of(self, item: PeerReply | ev.Stored) -> Iterator[ev.Stored]:
         match item:
@@ -73,30 +76,30 @@ class Timeline:
                 yield from self._events_of_reply(item)
             case ev.UserMessage():
                 yield from self._end_turn()
-                self._turn_time = item.time
+                self._last_time_in_turn = item.time
                 yield item
             case ev.TurnEnded():
                 yield from self._end_turn()
-            case ev.Compacted():
-                yield replace(item, keep_from=self._batches + 1)
+            case ev.Compacted():  # the summary replaces all the batches so far
+                yield replace(item, keep_from=self._batch_count + 1)
             case _:
                 yield item
 
     def _events_of_reply(self, reply: PeerReply) -> Iterator[ev.Stored]:
         if not reply.calls and not reply.text.strip():
             return
-        if self._turn_time is None:  # a shortlog turn must start with a user message, so make one up
+        if self._last_time_in_turn is None:  # a shortlog turn must start with a user message, so make one up
             yield ev.UserMessage(text="(went on)", time=reply.time)
         result_times = [result.time for result in reply.results.values()]
-        self._turn_time = max([reply.time, *result_times])
+        self._last_time_in_turn = max([reply.time, *result_times])
         if reply.calls:
             yield from self._events_of_batch(reply)
         else:
             yield replace(ev.AssistantMessage.of(reply.text), time=reply.time)
 
     def _events_of_batch(self, reply: PeerReply) -> Iterator[ev.Stored]:
-        self._batches += 1
-        message = ev.AssistantMessage.of(reply.text, list(reply.calls.values()), batch=self._batches)
+        self._batch_count += 1
+        message = ev.AssistantMessage.of(reply.text, list(reply.calls.values()), batch=self._batch_count)
         yield replace(message, time=reply.time)
         for their_id, call in reply.calls.items():
             if their_id in reply.results:
@@ -106,7 +109,7 @@ class Timeline:
         yield ev.BatchEnded()
 
     def _end_turn(self) -> Iterator[ev.Stored]:
-        if self._turn_time is not None:
-            ending = ev.TurnEnded(outcome="done", time=self._turn_time)
-            self._turn_time = None
+        if self._last_time_in_turn is not None:
+            ending = ev.TurnEnded(outcome="done", time=self._last_time_in_turn)
+            self._last_time_in_turn = None
             yield ending
