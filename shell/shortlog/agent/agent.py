@@ -1,4 +1,4 @@
-"""The agent's interface for front ends: groups of controls, a feed of events, and folds of the session log."""
+"""The agent's interface for front ends: groups of controls, a feed of events, and the session's state for display."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -42,7 +42,7 @@ class AgentStatus(NamedTuple):
     tokens: int  # the size of the conversation
     window: int | None  # the size of the main model's context window, if known
     effort: ev.Effort | None
-    unasked: str  # what the user has allowed for the rest of the session, such as "edits allowed"
+    unasked: str  # what now runs without a question, for the rest of the session, such as "edits allowed"
 
 
 class Agent:
@@ -69,7 +69,7 @@ class Agent:
     async def start(self) -> None:
         """Asks whether to trust the project, if the user has not yet decided, and starts the background work."""
         parts = self._parts
-        if parts.config.trusted is None:
+        if parts.config.trusted is None:  # neither trusted nor distrusted yet
             with suppress(asyncio.CancelledError):  # Esc leaves it undecided
                 await self._ask_for_trust()
         parts.models.warm_up()
@@ -86,7 +86,7 @@ class Agent:
         user_chose_mode = mode != parts.config.settings.mode
         parts.config.remember_trust(answer.allows)
         parts.apply_settings()
-        if user_chose_mode:  # apply_settings() has reset the mode
+        if user_chose_mode:  # apply_settings() has replaced the user's choice with the mode in the settings
             self.permissions.set_mode(mode)
 
     async def get_ready(self) -> None:
@@ -131,7 +131,7 @@ class Agent:
     def warnings(self) -> list[str]:
         config = self._parts.config
         warnings = [*config.warnings, *self._parts.project.warnings]
-        if not config.trusted:
+        if not config.trusted:  # a project with no settings that need trust (`guarded`) counts as trusted
             ignored = ", ".join(config.guarded)
             warnings.append(
                 f"This project is not trusted, so its settings for {ignored} are ignored. --trust applies them."
@@ -157,16 +157,17 @@ class Agent:
         await self._undoing().undo(number, paths)
 
     async def rewind(self, number: int | None) -> ev.UserMessage | None:
-        """Undoes the user's message that led to batch `number` (by default, the last message), and all after it.
+        """Goes back to just before the user's message that led to batch `number` (by default, the last message).
 
         The files are restored, and the agent switches to a copy of the session that ends before that message. Returns
-        the message, or None if the files were not restored and so the rewind was abandoned.
+        the message, or None if the rewind was abandoned, as when the user declines to restore the files.
         """
         parts = self._parts
         request = self.history.request_before(number)
-        if not await self._undoing().clear_for_rewind(request.first_batch):
+        may_go_on = await self._undoing().clear_for_rewind(request.first_batch)  # asks, then restores the files
+        if not may_go_on:
             return None
-        await parts.switch_to(lambda: parts.sessions.before_message(parts.session, request.place))
+        await parts.switch_to(lambda: parts.sessions.copy_before_message(parts.session, message_index=request.place))
         return request.message
 
     def _undoing(self) -> "Undoing":

@@ -25,16 +25,19 @@ class Approvals:
     def _load_rules(self) -> None:
         settings = self._config.settings
         policy = self.policy
-        if settings.ask or settings.deny:  # on a case-insensitive disk, `.ENV` must not get past a rule for `.env`
-            folders = (policy.root, policy.home, *policy.added)
+        # On a case-insensitive disk, `.ENV` must not get past an ask or deny rule for `.env`. Without such rules, the
+        # disk need not be probed.
+        if settings.ask or settings.deny:
+            folders = (policy.root, policy.home, *policy.added)  # `added`: the extra working folders
             policy = policy._replace(ignores_case=any(map(ignores_case, folders)))
         # A rule saved by the answer "always" matches more narrowly than the same rule written by hand.
-        only_saved = listing.only_saved(self.rules())
-        allow = (rule._replace(saved=rule.text in only_saved) for rule in settings.allow)
+        # So flag each allow rule that comes only from that answer.
+        saved_by_always = listing.only_saved(self.rules())
+        allow = (rule._replace(saved=rule.text in saved_by_always) for rule in settings.allow)
         self.policy = with_rules(policy, allow=allow, ask=settings.ask, deny=settings.deny, real=real_path)
 
     async def decide(self, use: Use) -> Decision:
-        """Whether the policy allows the tool call, denies it, or wants the user asked."""
+        """The policy's decision on a tool call: allow it, deny it, or ask the user."""
         from shortlog_core.permissions.calls import decide
         from shortlog_core.permissions.places import Disk
 
@@ -42,7 +45,7 @@ class Approvals:
             return decide(use, self.policy, Disk(real_path, exists=os.path.lexists))
         from shortlog.permissions.disk import DISK
 
-        return await asyncio.to_thread(decide, use, self.policy, DISK)  # it may walk a directory tree
+        return await asyncio.to_thread(decide, use, self.policy, DISK)  # judging a command may walk a folder tree
 
     async def ask(self, call_id: str, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
         """Asks the user about a call, and updates the policy if the answer also allows later calls."""
@@ -65,6 +68,6 @@ class Approvals:
 
     def remove(self, entry: listing.ListedRule) -> None:
         self._config.remove_rule(entry)
-        if entry.grant:  # it was allowed for this session by an answer to a question
+        if entry.grant:  # not a rule in a file, but an answer of "allow for this session"
             self.policy = self.policy._replace(granted=self.policy.granted - {entry.grant})
         self._load_rules()

@@ -18,7 +18,7 @@ from shortlog_core.text import one_line
 def attached(
     typed: str, policy: Policy, takes_images: bool, warn: Callable[[str], None], servers: Container[str]
 ) -> Iterator[Read]:
-    """Reads the files and folders that a message mentions. An `@word` that names no file stays plain text.
+    """Reads the files and folders that the message `typed` mentions. An `@word` that names no file stays plain text.
 
     `servers` holds the names of the MCP servers, so that `@server:uri` is not reported as a missing file.
     """
@@ -42,8 +42,11 @@ def _mentioned_paths(
         if existing:
             name = existing[0]
             paths[name] = _path_of(name, policy)
-        elif spellings and not resource_named(spellings[-1], servers):
-            warn(f"@{one_line(spellings[-1], 80)} is no file or folder, so nothing is attached for it.")
+        elif spellings:
+            without_punctuation = spellings[-1]
+            is_mcp_resource = resource_named(without_punctuation, servers)
+            if not is_mcp_resource:
+                warn(f"@{one_line(without_punctuation, 80)} is no file or folder, so nothing is attached for it.")
     return paths
 
 
@@ -53,6 +56,7 @@ def _path_of(name: str, policy: Policy) -> str:
 
 
 def _read(name: str, path: str, policy: Policy, takes_images: bool) -> Read:
+    """Reads a file or lists a folder. The result's `seen` records which version of a file the model now knows."""
     if os.path.isdir(path):
         return Read(ev.Attachment(name, entries(path, policy).output), seen=())
     stamp_of(path, name)  # called only to raise ToolError for a pipe, socket or device

@@ -70,7 +70,7 @@ class PermissionControls(_Controls):
     def next_mode(self) -> None:
         """Cycles to the next permission mode."""
         parts = self._parts
-        self.set_mode(next_mode(parts.approvals.policy.mode, parts.config.settings.mode))
+        self.set_mode(next_mode(parts.approvals.policy.mode, started_in=parts.config.settings.mode))
 
     def rules(self) -> list[ListedRule]:
         return self._parts.approvals.rules()
@@ -94,12 +94,12 @@ class JobControls(_Controls):
     def states(self) -> list[JobState]:
         return [
             JobState(
-                number=started.number,
-                command=started.script.source,
-                state=job.state(started.ending, started.seconds),
-                lines=started.running.window.last_lines(_JOB_TAIL_LINES),
+                number=background_job.number,
+                command=background_job.script.source,
+                state=job.state(background_job.ending, background_job.seconds),
+                lines=background_job.running.window.last_lines(_JOB_TAIL_LINES),
             )
-            for started in self._parts.workspace.commands.jobs.all
+            for background_job in self._parts.workspace.commands.jobs.all
         ]
 
     async def stop(self, number: int) -> None:
@@ -108,7 +108,9 @@ class JobControls(_Controls):
     def move_to_background(self) -> bool:
         """Turns the command that the model is running into a background job. Returns whether there was one."""
         parts = self._parts
-        return parts.session.history.running is not None and parts.workspace.commands.move_to_background()
+        if parts.session.history.running is None:  # no batch is running, so no command is the model's
+            return False
+        return parts.workspace.commands.move_to_background()
 
     async def run_own(self, command: str) -> None:
         """Runs a `!command` that the user typed. No permission rule and no sandbox applies to it."""
@@ -149,7 +151,7 @@ class ContextControls(_Controls):
         `focus` is what the user wants the summary to concentrate on, and may be empty.
         """
         parts = self._parts
-        keep_from = parts.session.history.next_batch
+        keep_from = parts.session.history.next_batch  # the first batch to keep in full: none of those so far
         if not compaction.to_summarise(parts.session.conversation, keep_from):
             return False
         model = await parts.models.resolve(parts.models.main_name, parts.session.emit)
@@ -167,7 +169,7 @@ class ContextControls(_Controls):
 
 class SessionControls(_Controls):
     def others(self, most: int) -> list[SessionSummary]:
-        """The latest saved sessions, without the current one."""
+        """Up to `most` of the latest saved sessions, without the current session."""
         parts = self._parts
         return [summary for summary in parts.sessions.summaries(most) if summary.id != parts.session.id]
 

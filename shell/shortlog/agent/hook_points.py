@@ -31,13 +31,13 @@ class HookPoints:
         return ""
 
     async def session_start(self, source: str) -> None:
-        pass
+        """`source` is "startup", "resume", "clear" or "compact"."""
 
     async def session_end(self, reason: str) -> None:
         pass
 
     async def before_compacting(self, focus: str | None) -> None:
-        """Runs before the conversation is summarised. `focus` is None unless the user asked for the summary."""
+        """Runs before the conversation is summarised. `focus` is the argument of /compact, or None if automatic."""
 
     async def after_compacting(self) -> None:
         pass
@@ -46,11 +46,11 @@ class HookPoints:
         """Why the message may not be sent, or "" if it may."""
         return ""
 
-    async def goes_on(self, answer: str) -> bool:
+    async def continues_turn(self, answer: str) -> bool:
         """Whether a Stop hook makes the turn continue after the model's final `answer`."""
         return False
 
-    def hears_of(self, use: Use) -> bool:
+    def would_run_for(self, use: Use) -> bool:
         """Whether any hook would run for this call."""
         return False
 
@@ -61,7 +61,7 @@ class HookPoints:
         return Ruling(call)
 
     async def before_asking(self, use: Use) -> None:
-        pass
+        """Runs before the user is asked for permission for a call."""
 
     async def after_call(self, ruling: Ruling, result: ev.ToolResult) -> ev.ToolResult:
         """The result, with the hooks' notes, replacement output and file changes applied."""

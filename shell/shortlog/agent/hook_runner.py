@@ -52,8 +52,8 @@ class HookRunner:
     def absolute(self, path: str) -> str:
         return os.path.normpath(absolute(path, self._approvals.policy))
 
-    def _warn(self, text: str) -> None:
-        """Gives a warning only once, since a hook may run at every call."""
+    def _warn_once(self, text: str) -> None:
+        """Skips a warning that was already given, since a hook may run at every call."""
         if text not in self._warned:
             self._warned.add(text)
             self._session.emit(ev.Notice(text=text, level="warning"))
@@ -63,7 +63,8 @@ class HookRunner:
     def matching(self, event: str, names: Sequence[str] = (), use: Use | None = None) -> list[Hook]:
         """The hooks to run for an event. A command that is configured twice runs once.
 
-        A hook's matcher is tested against `names`, such as a tool's names, and its `if` against the tool call `use`.
+        Each hook has two optional filters. Its `matcher` pattern is tested against `names`, such as a tool's names.
+        Its `if` rule is tested against the tool call `use`.
         """
         by_command = {}
         for hook in self._hooks:
@@ -77,9 +78,10 @@ class HookRunner:
             return True
         from shortlog.permissions.disk import DISK
 
-        # Yolo mode allows all that is not denied, so with this as the only deny rule, any other verdict is a match.
-        only_that_rule = self._approvals.policy._replace(mode="yolo", deny=(hook.only_if,))
-        return decide(use, only_that_rule, DISK).verdict != "allow"
+        # Reuse the permission matcher, with a policy that allows everything (yolo mode) except the hook's rule. If that
+        # policy denies the call or asks about it, the rule matches or may match.
+        trial_policy = self._approvals.policy._replace(mode="yolo", deny=(hook.only_if,))
+        return decide(use, trial_policy, DISK).verdict != "allow"
 
     # Running them
 
@@ -109,7 +111,7 @@ class HookRunner:
         """The line of JSON that a hook reads on stdin."""
         common = {
             "session_id": self._session.id,
-            "transcript_path": self._transcript(),
+            "transcript_path": self._update_transcript(),
             "cwd": self._root,
             "permission_mode": formats.MODES[self._approvals.policy.mode],
             "hook_event_name": event,
@@ -119,24 +121,25 @@ class HookRunner:
     async def _run_one(self, hook: Hook, payload: bytes, variables: dict[str, str]) -> HookAnswer:
         environment = self._environment() | variables
         try:
-            ended = await run_hook(hook.words(variables), self._root, environment, payload, hook.timeout)
+            argv = hook.words(variables)
+            ended = await run_hook(argv, self._root, environment, payload, hook.timeout)
         except (OSError, ValueError) as error:
             ended = Ended(_CANNOT_RUN, stderr=str(error))
         answer = read_answer(hook, ended)
         for notice in answer.notices:
             self._session.emit(notice)
-        for warning in answer.unheeded:
-            self._warn(warning)
+        for warning in answer.warnings:
+            self._warn_once(warning)
         return answer
 
     async def finish(self, seconds: float) -> None:
         """Waits up to `seconds` for the background hooks, then cancels any that are still running."""
         if not self._background:
             return
-        _, late = await asyncio.wait(self._background, timeout=seconds)
-        for task in late:
+        _, unfinished = await asyncio.wait(self._background, timeout=seconds)
+        for task in unfinished:
             task.cancel()
-        await asyncio.gather(*late, return_exceptions=True)
+        await asyncio.gather(*unfinished, return_exceptions=True)
 
     # The environment variables that SessionStart hooks set
 
@@ -154,7 +157,7 @@ class HookRunner:
             path = os.path.join(self._scratch.folder(), "exports")
             write_whole(path, b"")
         except OSError as error:
-            self._warn(f"SessionStart hooks get no CLAUDE_ENV_FILE: {error.strerror or error}.")
+            self._warn_once(f"SessionStart hooks get no CLAUDE_ENV_FILE: {error.strerror or error}.")
             return ""
         return path
 
@@ -168,23 +171,23 @@ class HookRunner:
         ended = await run_hook(argv, self._root, environment, no_input, limits.HOOK_SECONDS)
         if ended.stderr.strip() or ended.exit_code != 0:
             cause = one_line(ended.stderr.replace(f"{env_file}: ", "")) or "it did not run to its end"
-            self._warn(f"Not all of a hook's CLAUDE_ENV_FILE could be applied: {cause}")
+            self._warn_once(f"Not all of a hook's CLAUDE_ENV_FILE could be applied: {cause}")
         return exports_in(ended.stdout, environment)
 
     # The transcript: a copy of the conversation in Claude Code's JSONL format, for hooks to read
 
-    def _transcript(self) -> str:
-        """The path of the transcript, brought up to date, or "" if it cannot be written."""
+    def _update_transcript(self) -> str:
+        """Writes any new events to the transcript. Returns the file's path, or "" if it cannot be written."""
         try:
             path = os.path.join(self._scratch.folder(), f"{self._session.id}.jsonl")
-            self._bring_up_to_date(path)
+            self._append_new_events(path)
         except OSError as error:
             self._transcribed = 0  # so the file is rewritten from the start next time
-            self._warn(f"Hooks get no transcript: {error.strerror or error}.")
+            self._warn_once(f"Hooks get no transcript: {error.strerror or error}.")
             return ""
         return path
 
-    def _bring_up_to_date(self, path: str) -> None:
+    def _append_new_events(self, path: str) -> None:
         if not os.path.exists(path):  # a command may have cleaned the temporary folder
             self._transcribed = 0
         events = self._session.history.since(self._transcribed)

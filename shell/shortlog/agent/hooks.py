@@ -57,13 +57,13 @@ class Hooks(HookPoints):
         if self.subagent is not None:
             fields = fields | {"agent_id": self.subagent, "agent_type": "general-purpose"}
         answer = await self.runner.run(event, fields, names, use)
-        if answer.stop and not self._stop_reason:
+        if answer.stop and not self._stop_reason:  # a hook ends the turn; the first reason given is kept
             self._stop_reason = answer.objection
         return answer
 
     def _send_context_to_model(self, answer: HookAnswer) -> None:
         if answer.context:
-            self.session.emit(effects.told(answer.context))
+            self.session.emit(effects.message_to_model(answer.context))
 
     def _claude_calls(self, use: Use) -> list[Call]:
         """The tool call in Claude Code's form, which hooks expect. A patch becomes one call for each file."""
@@ -94,24 +94,26 @@ class Hooks(HookPoints):
 
     async def objection_to(self, message: ev.UserMessage) -> str:
         """Runs the UserPromptSubmit hooks. Returns why they block the message, or "" if they do not."""
+        # Each new message resets what hooks have done to the turn so far.
         self._stop_reason = ""
         self._blocked_stops = 0
-        if self.subagent is not None:  # its prompt comes from the model, not from the user
+        if self.subagent is not None:  # a subagent's prompt comes from the model, not from the user
             return ""
         answer = await self._run("UserPromptSubmit", {"prompt": message.text})
         objection = effects.objection_to_message(answer)
         if objection:
-            # A message queued during a turn is dropped, but that turn must not be stopped with it.
+            # `_run` may have set a stop reason. Clear it: if this message was queued during a turn, only the message is
+            # dropped, and the turn continues.
             self._stop_reason = ""
         else:
             self._send_context_to_model(answer)
         return objection
 
-    async def goes_on(self, answer: str) -> bool:
+    async def continues_turn(self, answer: str) -> bool:
         """Runs the Stop hooks on the model's final `answer`. Returns whether they make the turn continue."""
         outcome = effects.at_stop(await self._run_at_stop(answer), self._blocked_stops)
-        if outcome.gives_up:
-            self._stop_reason = outcome.gives_up
+        if outcome.why_overruled:
+            self._stop_reason = outcome.why_overruled
         if outcome.goes_on:
             self._blocked_stops += 1
         for event in outcome.events:
@@ -122,15 +124,15 @@ class Hooks(HookPoints):
         event = "Stop" if self.subagent is None else "SubagentStop"
         fields = {"last_assistant_message": last_message, "stop_hook_active": self._blocked_stops > 0}
         turn_changed_files = any(step.changes for step in self.session.changes.last_turn())
-        if not (turn_changed_files and self.runner.matching(event)):
-            return await self._run(event, fields)
-        # The hook may be a formatter, so log the file changes that it makes.
-        async with self.workspace.checkpoints.watching("hook", call_id="", changes=[]):
-            return await self._run(event, fields)
+        if turn_changed_files and self.runner.matching(event):
+            # The hook may be a formatter, so log the file changes that it makes.
+            async with self.workspace.checkpoints.watching("hook", call_id="", changes=[]):
+                return await self._run(event, fields)
+        return await self._run(event, fields)
 
     # Before a call
 
-    def hears_of(self, use: Use) -> bool:
+    def would_run_for(self, use: Use) -> bool:
         calls = self._claude_calls(use)
         return any(self.runner.matching(event, call.names) for event in _EVENTS_OF_A_CALL for call in calls)
 
@@ -163,7 +165,7 @@ class Hooks(HookPoints):
     # After a call
 
     async def after_call(self, ruling: Ruling, result: ev.ToolResult) -> ev.ToolResult:
-        if ruling.rewritten:
+        if ruling.rewritten:  # log the arguments that the call really ran with
             result = replace(result, arguments=ruling.call.arguments)
         self._results[result.call_id] = result
         answer, changes = await self._run_after(ruling.call, result)
@@ -171,7 +173,11 @@ class Hooks(HookPoints):
         if complaint:
             self.session.emit(complaint)
         result = effects.with_output(result, answer, lambda output: shortened(output, self.workspace.outputs))
-        result = replace(result, changes=(*result.changes, *changes), seen=(*result.seen, *self._seen(changes)))
+        result = replace(
+            result,
+            changes=(*result.changes, *changes),
+            seen=(*result.seen, *self._as_seen(changes)),
+        )
         notes = effects.notes_after(answer, [change.path for change in changes])
         return effects.with_notes(result, [*notes, *ruling.notes])
 
@@ -180,20 +186,29 @@ class Hooks(HookPoints):
         hook_events = self._hook_events_after(call, result)
         uses = [use_of(call)]
         # PostToolBatch hooks run with the batch's last call, so that their file changes belong to the batch.
-        batch = self._finished_batch()
+        batch = self._batch_if_finished()
         if batch and batch.status != "interrupted" and self.runner.matching("PostToolBatch"):
             hook_events.append(_HookEvent("PostToolBatch", {"tool_calls": self._calls_with_outputs(batch)}))
             uses = [step.use for step in batch.steps]
+        if not hook_events:
+            return HookAnswer(), []
+        only_read = all(use.only_looks for use in uses)
+        return await self._run_and_watch(hook_events, call.id, only_read)
+
+    async def _run_and_watch(
+        self, hook_events: Sequence[_HookEvent], call_id: str, only_read: bool
+    ) -> tuple[HookAnswer, list[ev.FileChange]]:
+        """Runs the hooks for each event in order, and logs the changes that they make to files.
+
+        Watching files is costly, so it is skipped with `only_read`, which means that the tool calls changed nothing.
+        """
         answers: list[HookAnswer] = []
-        changes: list[ev.FileChange] = []
-        if hook_events:
-            # Hooks' changes to files are logged, but read-only calls are spared the cost of watching for them.
-            only_looked = all(use.only_looks for use in uses)
-            watching = nullcontext() if only_looked else self.workspace.checkpoints.watching("hook", call.id, changes)
-            with suppress(asyncio.CancelledError):  # the call has run, so an interrupt must not lose its result
-                async with watching:
-                    for hook_event in hook_events:
-                        answers.append(await self._run(*hook_event))
+        changes: list[ev.FileChange] = []  # filled in by `watching`
+        watching = nullcontext() if only_read else self.workspace.checkpoints.watching("hook", call_id, changes)
+        with suppress(asyncio.CancelledError):  # the call has run, so an interrupt must not lose its result
+            async with watching:
+                for hook_event in hook_events:
+                    answers.append(await self._run(*hook_event))
         return combined(answers), changes
 
     def _hook_events_after(self, call: ev.ToolCall, result: ev.ToolResult) -> list[_HookEvent]:
@@ -207,10 +222,10 @@ class Hooks(HookPoints):
             if self.runner.matching(event, claude_call.names, use)
         ]
 
-    def _finished_batch(self) -> Batch | None:
-        """The running batch with all its results, once every call has one."""
+    def _batch_if_finished(self) -> Batch | None:
+        """The running batch with its results filled in, or None if some call has no result yet."""
         batch = self.session.history.running
-        if batch is None or not self._results.keys() >= set(batch.ids):
+        if batch is None or any(call_id not in self._results for call_id in batch.ids):
             return None
         for result in self._results.values():
             batch = batch.with_result(result)
@@ -223,10 +238,11 @@ class Hooks(HookPoints):
             for claude_call in self._claude_calls(step.use)
         ]
 
-    def _seen(self, changes: Sequence[ev.FileChange]) -> list[ev.Seen]:
-        """Marks the files that hooks changed as seen by the model.
+    def _as_seen(self, changes: Sequence[ev.FileChange]) -> list[ev.Seen]:
+        """A `Seen` record for each file that hooks changed, as if the model had seen the new contents.
 
-        An edit is refused if its file changed since the model saw it, so a formatter would otherwise block the next.
+        An edit is refused if the file has changed since the model last saw it. Without these records, a formatter hook
+        would make the model's next edit fail.
         """
         seen = []
         for change in changes:

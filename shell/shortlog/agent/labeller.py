@@ -26,7 +26,7 @@ _HEAD_START_SECONDS = 0.02
 
 
 class LabelSubject(NamedTuple):
-    """A batch to label, with the words that led to it."""
+    """A batch to label, with the messages that came before it."""
 
     batch: Batch
     intent: str  # the assistant's latest text
@@ -49,10 +49,13 @@ class Labeller:
 
     @cached_property
     def health(self) -> "Health":
-        """The record of the fast model's failures and rejected options. Repeated failures pause the requests."""
+        """The fast model's failures so far, and the request options that it rejected.
+
+        Repeated failures pause the requests. `Health` is immutable, so each update assigns a new value here.
+        """
         return _new_health()
 
-    def forget_health(self) -> None:
+    def reset_health(self) -> None:
         """Clears the record of failures, for when the user chooses another fast model."""
         self.health = _new_health()
 
@@ -67,17 +70,18 @@ class Labeller:
 
         if not should_label(batch, enabled=self.enabled, fast_model=self._models.fast_name):
             return False
-        # A fast-path label is the batch's own header. It needs no request, so a pause does not affect it.
-        return fast_path_label(batch) is not None or not self._paused
+        if fast_path_label(batch) is not None:  # the header serves as the label, so no request is needed
+            return True
+        return not self._paused
 
     def start(self, subject: LabelSubject, emit: Emit) -> None:
         """Starts labelling the batch. Exactly one Label event is emitted for it, even on failure or cancellation."""
         from shortlog_core.labels.gate import fast_path_label
 
         call_ids = subject.batch.ids
-        text = fast_path_label(subject.batch)
-        if text:
-            emit(ev.Label(call_ids=call_ids, outcome="fast_path", text=text))
+        header_as_label = fast_path_label(subject.batch)
+        if header_as_label:
+            emit(ev.Label(call_ids=call_ids, outcome="fast_path", text=header_as_label))
             return
 
         def on_done(task: asyncio.Task[None]) -> None:
@@ -99,7 +103,8 @@ class Labeller:
         secrets = self._models.secrets()
         messages = prompt.label_messages(subject.batch, subject.intent, request=subject.request, secrets=secrets)
         reply = await self._ask(model_name, messages, "tool_use_summary_generation", emit)
-        emit(judge_reply(reply, subject.batch, subject.intent or subject.request))
+        language_sample = subject.intent or subject.request  # the label was requested in this text's language
+        emit(judge_reply(reply, subject.batch, language_sample))
 
     async def suggest(self, session: Session) -> str:
         """What the user may want to send next, or "" if there is no good guess."""
@@ -117,14 +122,14 @@ class Labeller:
     async def _ask(self, model_name: str, messages: Sequence[ev.Json], purpose: ev.Purpose, emit: Emit) -> str:
         from shortlog_core.labels import prompt
 
-        options: ev.Json = {}
+        options: ev.Json = {}  # set here for the `except` clause, in case `resolve` fails
         try:
             model = await self._models.resolve(model_name, emit)
             options = self.health.options(model)
             request = Request.of_chat(messages)._replace(options=options, timeout=limits.LABEL_SECONDS)
             reply = await self._models.complete(model, request, purpose, emit)
-            self.health = self.health.having_seen(reply)
-            text = prompt.finished_text(reply)
+            self.health = self.health.having_seen(reply)  # notes whether the model spends tokens on thinking
+            text = prompt.finished_text(reply)  # raises ModelError if the token limit left no text
         except ModelError as error:
             if model_name == self._models.fast_name:  # the user may have switched fast models meanwhile
                 self.health = self.health.after_failure(error, options, time.monotonic())

@@ -44,12 +44,12 @@ class Loop:
             ending = ev.TurnEnded(outcome="failed", error=objection)
             self.session.emit(ending)
             return ending
-        ending = ev.TurnEnded(outcome="interrupted")  # stays so if the task is cancelled
+        ending = ev.TurnEnded(outcome="interrupted")  # what `finally` logs if the task is cancelled
         why_unfinished = turns.INTERRUPTED  # the output for each call that has no result when the turn ends
         try:
             if prepare:
                 await prepare()
-            ending = await self._steps()
+            ending = await self._run_rounds()
         except ModelError as error:
             debug.log.traceback(error, "a turn")
             ending = ev.TurnEnded(outcome="failed", error=str(error), needs_key=error.kind in ("auth", "no_key"))
@@ -65,7 +65,8 @@ class Loop:
     def _ending_for_failure(self, failure: debug.Unexpected) -> ev.TurnEnded:
         if self.pipeline.subagent is None:
             return ev.TurnEnded(outcome="failed", error=failure.sentence)
-        debug.tell(failure.sentence, "error")  # a subagent's ending goes to the model, and not to the user
+        # Only the parent model sees a subagent's ending, so the user is told separately.
+        debug.tell(failure.sentence, "error")
         return ev.TurnEnded(outcome="failed", error=failure.what)
 
     async def _admit(self, message: ev.UserMessage) -> str:
@@ -89,18 +90,19 @@ class Loop:
         resources = await mcp.attached(message.typed or message.text)
         return replace(message, attachments=(*message.attachments, *resources))
 
-    async def _steps(self) -> ev.TurnEnded:
-        first_batch = self.session.history.next_batch
-        while self._take_request():
+    async def _run_rounds(self) -> ev.TurnEnded:
+        """Repeats rounds until the turn ends. A round is one request to the model, and the calls in its reply."""
+        first_batch = self.session.history.next_batch  # where the search for repeated calls begins
+        while self._use_up_request():
             model = await self.models.resolve(self.models.main_name, self.session.emit)
             ending = await self.spending.check_budget(model)
             if ending is None:
-                ending = await self._step(model, first_batch)
+                ending = await self._run_round(model, first_batch)
             if ending:
                 return ending
         return turns.OUT_OF_REQUESTS
 
-    def _take_request(self) -> bool:
+    def _use_up_request(self) -> bool:
         """Uses up one of the allowed requests. Returns False if none is left."""
         if self.requests_left is None:
             return True
@@ -109,7 +111,7 @@ class Loop:
         self.requests_left -= 1
         return True
 
-    async def _step(self, model: Model, first_batch: int) -> ev.TurnEnded | None:
+    async def _run_round(self, model: Model, first_batch: int) -> ev.TurnEnded | None:
         """Gets one reply and runs its calls. Returns the turn's ending, or None if the turn continues."""
         session = self.session
         self._send_news(model.name)
@@ -124,7 +126,7 @@ class Loop:
         ending = await self._ending(message, first_batch, reply.finish)
         if ending:
             return ending
-        warning = turns.warning_about(message, reply.finish)
+        warning = turns.warning_about(message, reply.finish)  # the reply may have been cut off
         if warning:
             session.emit(warning)
         return None
@@ -140,7 +142,7 @@ class Loop:
         )
         for event in news:
             self.session.emit(event)
-        ended_jobs = list(self.session.history.unheard.values())
+        ended_jobs = list(self.session.history.unheard.values())  # those that the model has not been told about
         if ended_jobs:
             self.session.emit(job.news(ended_jobs))
 
@@ -148,7 +150,7 @@ class Loop:
         """Logs the end of the running batch, and starts its label if one is wanted and the budget allows."""
         history = self.session.history
         batch = history.running
-        if batch and self.labeller.wants(batch) and not self.spending.spent:
+        if batch and self.labeller.wants(batch) and not self.spending.exhausted:
             self.session.emit(ev.BatchEnded(labelling=True))
             self.labeller.start(LabelSubject(batch, history.intent, history.request), self.session.emit)
         else:
@@ -157,12 +159,13 @@ class Loop:
     async def _ending(self, reply: ev.AssistantMessage, first_batch: int, finish: str) -> ev.TurnEnded | None:
         """How the turn ends after this reply, or None if it continues. `finish` is the provider's finish reason."""
         ending = None
-        if not await self._admit_queued():  # a new message from the user keeps the turn going
+        has_new_message = await self._admit_queued()
+        if not has_new_message:  # otherwise the turn continues, so that the model can answer the new message
             ending = turns.ending_after(reply, self.session.history, first_batch, finish)
         is_done = ending is not None and ending.outcome == "done"
-        if is_done and await self.hooks.goes_on(reply.text):
+        if is_done and await self.hooks.continues_turn(reply.text):
             return None
-        if self.hooks.stop_reason:
+        if self.hooks.stop_reason:  # "stuck" is also the outcome of a turn that a hook ends
             return ev.TurnEnded(outcome="stuck", error=f"A hook ended the turn. {self.hooks.stop_reason}")
         return ending
 

@@ -17,7 +17,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request, Said
 from shortlog_core.models.shortlist import Shortlist, shortlist
 
-_MOST_MODELS_FOR_A_KEY = 3
+_MOST_MODELS_FOR_A_KEY = 3  # a key is tried on at most this many models, if the earlier ones do not exist
 
 
 @dataclass
@@ -29,7 +29,7 @@ class ModelChecks:
     emit: Emit
     environment: Mapping[str, str]
     answered: set[str] = field(default_factory=set)  # models that have answered, and need no second check
-    missing: set[str] = field(default_factory=set)  # models that do not exist, or that this key may not use
+    unavailable: set[str] = field(default_factory=set)  # models that do not exist, or that this key may not use
 
     async def listing(self, endpoint: Model) -> ModelListing:
         """Fetches the endpoint's list of models, and saves their context window sizes and prices."""
@@ -41,42 +41,43 @@ class ModelChecks:
         return listing
 
     async def shortlist(self, offer: Offer) -> Shortlist:
-        """The models of the provider `offer` that are worth showing to the user."""
-        # Any one of the provider's models gives its URL and key.
+        """The main and fast models to show to the user. `offer` is a provider in the /auth menu."""
+        # Any model of the provider resolves to the provider's URL and key, so take the first recommended one.
         endpoint = await self.models.resolve(f"{offer.prefix}/{offer.main[0]}", self.emit)
         try:
             listing = await self.listing(endpoint)
         except ModelError:  # even a 401 proves nothing: a key may be allowed to chat and not to list
             listing = {}
-        entries = await asyncio.to_thread(catalogue.everything)
-        return shortlist(offer, listing, entries, today=time.strftime("%Y-%m-%d"))
+        catalogue_entries = await asyncio.to_thread(catalogue.everything)
+        return shortlist(offer, listing, catalogue_entries, today=time.strftime("%Y-%m-%d"))
 
-    async def key(self, names: Sequence[str]) -> None:
+    async def check_key(self, names: Sequence[str]) -> None:
         """Tests the API key on the first of these models that exists. Raises ModelError if the test fails."""
         failure = ModelError("not_found", "The provider lists no model to try it on.")
         for name in names[:_MOST_MODELS_FOR_A_KEY]:
             self.user.tell(f"Checking the key with one short request to {name}.")
             try:
-                return await self.ask_by_name(name)
+                return await self.check_named_model(name)
             except ModelError as error:
                 if error.kind != "not_found":
                     raise
-                self.missing.add(name)
+                self.unavailable.add(name)
                 failure = error
         raise failure
 
-    async def ask_by_name(self, name: str) -> None:
-        """Like `ask`, for a model that has yet to be looked up from its name."""
+    async def check_named_model(self, name: str) -> None:
+        """Looks up a model by its name, such as "openai/gpt-5", and runs `check_model` on it."""
         model = await self.models.resolve(name, self.emit)
-        await self.ask(model)
+        await self.check_model(model)
 
-    async def ask(self, model: Model) -> None:
-        """Sends one short request. Raises ModelError."""
+    async def check_model(self, model: Model) -> None:
+        """Tests the model with one short request. Raises ModelError if that fails."""
         request = Request("Reply with OK.", [Said(text="OK?")], timeout=limits.KEY_CHECK_SECONDS, effort="off")
         try:
             await self.models.complete(model, request, "key_check", self.emit)
         except ModelError as error:
-            # The client raises this when the provider rejected an option, which the next request will correct.
+            # A transient error with no delay is how the client reports that the provider rejected a request option. The
+            # client corrects that option in the next request.
             retry_at_once = error.kind == "transient" and error.retry_after == 0
             if not retry_at_once:
                 raise

@@ -62,10 +62,11 @@ class ModelChoice:
 
     async def _set_main(self, name: str) -> None:
         model = await self.models.resolve(name, self.emit)
-        is_an_endpoint = any(endpoint.name == name for endpoint in self.models.endpoints)
-        # A name that is neither provider/model (`by_name`) nor a saved endpoint was found on the old main model's
-        # server. Save it as an endpoint, or it could not be found again.
-        if not model.by_name and not is_an_endpoint:
+        is_provider_slash_model = model.by_name
+        is_saved_endpoint = any(endpoint.name == name for endpoint in self.models.endpoints)
+        # Any other name was found by asking the old main model's server. Save that server's URL with the name, since
+        # the old main model is about to be replaced.
+        if not is_provider_slash_model and not is_saved_endpoint:
             self.add_endpoint(name, model.base_url, model.env_key)
         self.config.save(("model", "name"), model.name)
         self.models.main_name = model.name
@@ -81,7 +82,7 @@ class ModelChoice:
         full_name = model.name if model else ""
         self.config.save(("fastModel",), full_name)
         self.models.fast_name = full_name
-        self.labeller.forget_health()
+        self.labeller.reset_health()
         self.user.tell(f"Fast model: {full_name or 'off'}. Saved in {self.config.user_file}.")
         if model:
             self._warn_if_retired(model)
@@ -93,12 +94,14 @@ class ModelChoice:
         self.models.endpoints = self.config.settings.endpoints
 
     def _warn_if_retired(self, model: Model) -> None:
-        if is_retired(model.entry or {}, today=time.strftime("%Y-%m-%d")):
+        catalogue_entry = model.entry or {}
+        if is_retired(catalogue_entry, today=time.strftime("%Y-%m-%d")):
             date = model.fact("deprecation_date")
             self.user.tell(f"{model.name} was due to be retired on {date}. /auth offers those that remain.", "warning")
 
     def _warn_if_overridden(self, setting: str) -> None:
-        """Warns if the trusted project's own settings (`guarded`) override the setting that was just saved."""
+        """Warns if the project's settings file overrides `setting`, which was just saved in the user's file."""
+        # `guarded` holds the project's settings that apply only if the project is trusted.
         if self.config.trusted and setting in self.config.guarded:
             warning = "This project's .shortlog/settings.json sets another, which wins at the next start."
             self.user.tell(warning, "warning")

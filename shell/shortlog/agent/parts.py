@@ -34,7 +34,10 @@ if TYPE_CHECKING:
 
 
 class Parts:
-    """The agent's current components. Do not keep a reference to one: new settings or a new session replace it."""
+    """The agent's current components.
+
+    Look a component up each time it is needed, since it may be replaced when the settings or the session change.
+    """
 
     def __init__(self, config: Config, user: User, script: Route | None) -> None:
         """`script` is a scripted stand-in for the real models. If this raises UserError, nothing is left open."""
@@ -49,7 +52,7 @@ class Parts:
         )
         self._prompt = prompts.system_prompt(surroundings)
         self._environment = config.environment
-        self._speculation: Speculation | None = None
+        self._speculation: Speculation | None = None  # work begun on a suggested message
         self.session = self.sessions.first()
         try:
             self.workspace = Workspace(config, self.session, self._child_environment)
@@ -85,6 +88,7 @@ class Parts:
     # What depends on the settings
 
     def apply_settings(self) -> None:
+        """Builds the components that depend on the settings, replacing any earlier ones."""
         config = self.config
         settings = config.settings
         self.models = Models(settings, self.variables, self._script, Listings(config.data))
@@ -122,7 +126,8 @@ class Parts:
     async def switch_to(self, open_session: Callable[[], Session]) -> None:
         """Switches to the session that `open_session` returns. If that raises, the current session stays in use."""
         new_session = await _open_in_thread(open_session)
-        reason = "resume" if new_session.begun else "clear"  # in the words that hooks expect
+        # The reason that SessionEnd and SessionStart hooks are given. Only a saved session has already `begun`.
+        reason = "resume" if new_session.begun else "clear"
         await self._leave_session(reason)
         new_session.listeners = self.session.listeners
         self.session.close()
@@ -137,11 +142,11 @@ class Parts:
         speculation = self.take_speculation()
         if speculation:
             await speculation.stop()
-        await self.labeller.finish(seconds=0)
+        await self.labeller.finish(seconds=0)  # cancels the pending labels
         await self.loop.hooks.session_end(reason)
 
     async def aclose(self) -> None:
-        await self._leave_session("other")
+        await self._leave_session(reason="other")  # what SessionEnd hooks are given when shortlog exits
         await self.workspace.aclose()
         await self.models.aclose()
         self.session.close()
@@ -156,7 +161,8 @@ class Parts:
     def take_speculation(self, unless: str = "") -> "Speculation | None":
         """Removes and returns the running speculation, which the caller must then stop or use.
 
-        Returns None if there is none, or if its message equals `unless`, in which case it keeps running.
+        Returns None if no speculation is running. A speculation on the message `unless` is left running, and None is
+        returned for it too.
         """
         speculation = self._speculation
         if speculation is None or speculation.text == unless:
@@ -176,7 +182,7 @@ class Parts:
         else:
             purpose = "subagent"
             prompt = {**self._prompt, "subagent": prompts.SUBAGENT}
-            # A subagent's batches get no labels. The parent's batch that started the subagent gets one.
+            # A disabled labeller: a subagent's batches get no labels, only the parent's batch that started it.
             labeller = Labeller(self.models, environment={}, setting=False)
             most_requests = limits.SUBAGENT_REQUESTS
         hooks = self._new_hooks(session, subagent)

@@ -37,25 +37,29 @@ class CallPipeline:
     delegate: Delegate  # runs a subagent
     disabled: Sequence[str]  # the tools that the settings turn off
     subagent: str | None  # the subagent's name, shown in questions; None for the main agent
-    # In a fork: the instruction files (such as AGENTS.md) that the real session has already been given.
+    # Set only by `for_fork`: the instruction files (such as AGENTS.md) that the real session has already been given.
     inherited_instructions: frozenset[str] = frozenset()
 
     def for_fork(self, fork: Session) -> "CallPipeline":
-        """A pipeline for speculative calls. Results go to the throwaway session `fork`, and no hooks run."""
-        instructed = frozenset(self.session.conversation.instructed)
-        return replace(self, session=fork, hooks=NO_HOOKS, inherited_instructions=instructed)
+        """A pipeline for calls that are made ahead of time, for a suggested message that the user has not yet sent.
+
+        Results go to the throwaway session `fork`, and no hooks run.
+        """
+        already_given = frozenset(self.session.conversation.instructed)
+        return replace(self, session=fork, hooks=NO_HOOKS, inherited_instructions=already_given)
 
     # Which tools there are
 
     def specs(self, model: str) -> list[Spec]:
         """The tools that this model is offered."""
-        # MCP_SCHEMA, the tool that looks up an MCP tool's schema, is left for `Briefing.news` to add.
-        specs = [spec for spec in self._accepted() if spec.suits(model) and spec is not MCP_SCHEMA]
+        # MCP_SCHEMA is the tool that looks up an MCP tool's schema. It is left out here, because `Briefing.news`
+        # decides when to add it to the model's tool list.
+        specs = [spec for spec in self._callable_tools() if spec.suits(model) and spec is not MCP_SCHEMA]
         if self.approvals.user.present:
             return specs
         return [spec for spec in specs if not spec.needs_person]
 
-    def _accepted(self) -> list[Spec]:
+    def _callable_tools(self) -> list[Spec]:
         """The tools that may be called. This includes some that the model was not offered."""
         mcp = self.workspace.mcp
         specs = [*BUILT_IN, *mcp.specs()]
@@ -68,7 +72,7 @@ class CallPipeline:
 
     async def run(self, calls: Sequence[ev.ToolCall], *, cut_off: bool, takes_images: bool) -> None:
         """Runs a batch. `cut_off` means that the reply hit the output limit, so its calls may be incomplete."""
-        reason = schedule.why_none_runs(calls, cut_off)
+        reason = schedule.why_none_runs(calls, cut_off)  # "" unless the reply was cut off or has too many calls
         if reason:
             for call in calls:
                 self.session.emit(ev.ToolResult(call_id=call.id, status="failed", output=reason))
@@ -82,16 +86,17 @@ class CallPipeline:
     async def _run_and_log(self, call: ev.ToolCall, takes_images: bool) -> None:
         ruling = Ruling(call)  # the default, in case the hooks are never reached
         try:
-            if self._batch_refused():
+            if self._batch_is_cancelled():
                 result = questions.refused_with_its_batch(call.id)
             else:
-                await self.workspace.mcp.wait_for(use_of(call).spec.name)
-                schedule.check_is_taken(call, self._accepted(), self.offered())  # raises ToolError for an unknown tool
+                await self.workspace.mcp.wait_for(use_of(call).spec.name)  # the tool's server may still be starting
+                # Raises ToolError for an unknown tool.
+                schedule.check_is_taken(call, self._callable_tools(), self.offered())
                 ruling = await self.hooks.before_call(call)
                 result = await self._result(ruling, takes_images)
         except (ToolError, OSError, UnicodeError) as error:
             result = ev.ToolResult(call_id=call.id, status="failed", output=_error_text(error, ruling.call))
-        result = self._completed(use_of(ruling.call), result)
+        result = self._prepared_for_model(use_of(ruling.call), result)
         self.session.emit(await self.hooks.after_call(ruling, result))
 
     async def _result(self, ruling: Ruling, takes_images: bool) -> ev.ToolResult:
@@ -113,24 +118,25 @@ class CallPipeline:
         decision = await self._decide(use, ruling)
         if decision.verdict == "deny":
             return questions.denied(call.id, decision)
-        plan = await effect_of(use.spec)(task)  # prepares the call and its preview, but changes nothing yet
+        make_plan = effect_of(use.spec)
+        plan = await make_plan(task)  # prepares the call and its preview, but changes nothing yet
         if decision.verdict == "ask":
             refusal = await self.permit(call.id, use, plan.preview, ruling)
             if refusal:
                 return refusal
-        self.session.emit(ev.Activity(call_id=call.id))
+        self.session.emit(ev.Activity(call_id=call.id))  # shows the call as running
         return await plan.run()
 
     async def _decide(self, use: Use, ruling: Ruling | None) -> Decision:
         decision = await self.approvals.decide(use)
         return ruling.overrule(decision) if ruling else decision
 
-    def _batch_refused(self) -> bool:
+    def _batch_is_cancelled(self) -> bool:
         """Whether the user refused a call of this batch and said what to do instead, which cancels the other calls."""
         batch = self.session.history.running
         return batch is not None and batch.refused_with_words
 
-    def _completed(self, use: Use, result: ev.ToolResult) -> ev.ToolResult:
+    def _prepared_for_model(self, use: Use, result: ev.ToolResult) -> ev.ToolResult:
         """The result with long output shortened, and with any new instruction files attached."""
         output = result.output if use.spec.cuts_own_output else shortened(result.output, self.workspace.outputs)
         instructions = () if result.status == "refused" else self._new_instructions(use)
@@ -141,13 +147,14 @@ class CallPipeline:
         policy = self.approvals.policy
 
         def is_readable(file: ev.Attachment) -> bool:
+            """Whether the permission rules would let a search of the whole project show this file."""
             return may_print(absolute(file.name, policy), policy.root, policy, os.path.realpath)
 
         paths = [os.path.normpath(absolute(path, policy)) for path in use.places]
-        known = self.session.conversation.instructed | self.inherited_instructions
-        return tuple(filter(is_readable, self.project.instructions_near(paths, known)))
+        already_given = self.session.conversation.instructed | self.inherited_instructions
+        return tuple(filter(is_readable, self.project.instructions_near(paths, already_given)))
 
-    # What a tool may ask of its caller
+    # Methods that a running tool may call, through `Task.caller`
 
     def offered(self) -> list[str]:
         """The names of the tools that are listed in the requests to the model."""
@@ -159,9 +166,10 @@ class CallPipeline:
         """Checks a call's permission, asking the user if needed. Returns the refusal, or None if it is allowed."""
         try:
             async with self.approvals.one_at_a_time:
-                if self._batch_refused():
+                if self._batch_is_cancelled():
                     return questions.refused_with_its_batch(call_id)
-                decision = await self._decide(use, ruling)  # an answer given during the wait may have settled it
+                # Decide again: while this call waited for the lock, an answer about another may have allowed it too.
+                decision = await self._decide(use, ruling)
                 if decision.verdict == "allow":
                     return None
                 if decision.verdict == "deny":
@@ -169,7 +177,7 @@ class CallPipeline:
                 if self.approvals.user.present:
                     await self.hooks.before_asking(use)
                 answer = await self.approvals.ask(call_id, use, decision, preview, self.subagent or "")
-        except asyncio.CancelledError:
+        except asyncio.CancelledError:  # the user interrupted instead of answering
             return questions.interrupted_instead(call_id)
         if answer.allows:
             return None

@@ -18,7 +18,7 @@ from shortlog_core.session.batch import Batch
 from shortlog_core.session.history import History
 from shortlog_core.session.usage import Stats
 
-_AT_ONCE = 4
+_GROUP_SIZE = 4  # how many labels are requested concurrently
 _GROUP_SECONDS = 3600  # in effect no limit: each request has its own timeout
 
 _Progress = Callable[[int, int], None]  # called with (batches done, batches in all)
@@ -32,10 +32,12 @@ class Relabelling:
         self._models = Models(config.settings, provider_variables(config), listings=Listings(config.data))
         if not self._models.fast_name:
             raise UserError("--label needs a fast model. Give --fast-model NAME, or set one with /model --fast.")
+        # --label overrides any variable or setting that turns labels off.
         self._labeller = Labeller(self._models, environment={}, setting=True)
         self._history = History(config.root)
         self._root = config.root  # replaced by the folder in the session's SessionStarted event
-        self._settled = {label.call_ids[0] for label in settled}  # a batch is identified by its first call's id
+        # A batch is identified by its first call's id.
+        self._labelled_earlier = {label.call_ids[0] for label in settled}
         self._waiting: list[LabelSubject] = []
         self._event_loop = asyncio.new_event_loop()
         self._event_loop.set_exception_handler(debug.handle_loop_error)
@@ -48,12 +50,13 @@ class Relabelling:
         elif isinstance(event, ev.BatchEnded) and history.running:
             batch = replace(history.running, root=self._root)
             self._waiting.append(LabelSubject(batch, history.intent, history.request))
-        history.apply(event)
+        history.apply(event)  # last, since applying BatchEnded clears `history.running`
 
     def label(self, on_label: Callable[[ev.Label], None], progress: _Progress) -> None:
         """Requests the labels that are missing so far. After repeated failures, the remaining batches are skipped."""
 
         def emit(event: ev.Event) -> None:
+            """Stands in for a session's `emit`: timestamps the event, counts its usage, and passes labels on."""
             if isinstance(event, ev.Stored):
                 event = replace(event, time=time.time())
                 self.stats.apply(event)
@@ -66,12 +69,13 @@ class Relabelling:
 
     def _lacks_label(self, batch: Batch) -> bool:
         first_call = batch.ids[0]
-        return first_call not in self._settled and not self._history.labels.get(first_call)
+        label_in_session = self._history.labels.get(first_call)
+        return not label_in_session and first_call not in self._labelled_earlier
 
     async def _label_in_groups(self, subjects: Sequence[LabelSubject], emit: Emit, progress: _Progress) -> None:
-        for start in range(0, len(subjects), _AT_ONCE):
+        for start in range(0, len(subjects), _GROUP_SIZE):
             progress(start, len(subjects))
-            for subject in subjects[start : start + _AT_ONCE]:
-                if self._labeller.wants(subject.batch):
+            for subject in subjects[start : start + _GROUP_SIZE]:
+                if self._labeller.wants(subject.batch):  # also false after repeated failures
                     self._labeller.start(subject, emit)
             await self._labeller.finish(_GROUP_SECONDS)

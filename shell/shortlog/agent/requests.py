@@ -17,7 +17,7 @@ from shortlog_core.models.reply import Reply
 from shortlog_core.models.request import Request
 from shortlog_core.screen import progress
 
-_REPORT_SECONDS = 0.1
+_REPORT_SECONDS = 0.1  # the time between status updates while a reply streams
 
 
 class _StreamWatcher:
@@ -31,7 +31,8 @@ class _StreamWatcher:
         self._reported_at = 0.0
 
     def __call__(self, reply: Reply, text: str) -> None:
-        activity_changed = reply.doing not in ("", self._doing)
+        """Called for each chunk, with the reply so far and the chunk's new text."""
+        activity_changed = reply.doing != "" and reply.doing != self._doing
         if activity_changed or time.monotonic() - self._reported_at > _REPORT_SECONDS:
             self._report(reply)
         if text:
@@ -41,18 +42,21 @@ class _StreamWatcher:
         self._reported_at = time.monotonic()
         self._doing = reply.doing or self._doing
         call = reply.call_so_far
-        doing = progress.of_call(*call, self._root) if call else self._doing
+        status = self._doing
+        if call:  # a tool call is streaming, so describe it, as in "Writing src/app.py, 4 kB"
+            status = progress.of_call(*call, self._root)
         thought = reply.reasoning
-        if doing:
-            new_thought = "" if thought == self._thought else thought
-            self._emit(ev.Activity(text=doing, thought=new_thought))
+        if status:
+            thought_if_changed = "" if thought == self._thought else thought
+            self._emit(ev.Activity(text=status, thought=thought_if_changed))
         self._thought = thought
 
 
 def show_nothing(reply: Reply, text: str) -> None:
     """A stream callback that shows nothing.
 
-    A request with a callback times out only when the stream goes silent. Without one, its total time is limited.
+    It is passed for its effect on the timeout. A request with a callback times out only when the stream goes silent,
+    whereas a request without a callback has a limit on its total time.
     """
 
 
@@ -62,7 +66,8 @@ class Requests:
         self._models = models
         self._hooks = hooks
         self._purpose = purpose
-        self._cache_key = session.id or os.urandom(8).hex()  # a subagent's session has no id
+        # The key for the provider's prompt cache. A subagent's session has no id, so it gets a random key.
+        self._cache_key = session.id or os.urandom(8).hex()
         self._warned_of_truncation: set[str] = set()  # models whose server seems to truncate the prompt
 
     async def reply(self, model: Model, effort: ev.Effort | None) -> Reply:
@@ -74,7 +79,7 @@ class Requests:
         return reply
 
     async def _with_remedies(self, model: Model, effort: ev.Effort | None) -> Reply:
-        """Sends the request, and again after any failure that changing the conversation can fix, such as overflow."""
+        """Sends the request. After a failure such as context overflow, changes the conversation and tries again."""
         conversation = self._session.conversation
         history = self._session.history
         recovery = Recovery(conversation, history, model)
@@ -103,7 +108,7 @@ class Requests:
                 await self.make_room(model, remedy)
 
     async def _with_retries(self, model: Model, request: Request, purpose: ev.Purpose) -> Reply:
-        """Sends the request, and again after a delay if the failure is temporary, such as a rate limit."""
+        """Sends the request. After a temporary failure, such as a rate limit, waits and tries again."""
         emit = self._session.emit
         attempt = 0
         while True:
@@ -136,8 +141,11 @@ class Requests:
             self._session.emit(warning)
 
     async def make_room(self, model: Model, step: compaction.CompactionStep, focus: str | None = None) -> None:
-        """Takes one step of compaction. `focus` is None unless the user asked for it with /compact."""
-        if isinstance(step, ev.Compacted):  # it only trims old output, so no summary is needed
+        """Shrinks the conversation, either by trimming old tool output or by summarising.
+
+        `focus` is the argument of /compact, or None if the compaction is automatic.
+        """
+        if isinstance(step, ev.Compacted):  # a ready-made event that trims old output
             self._compact(step)
             return
         await self._hooks.before_compacting(focus)
@@ -153,7 +161,8 @@ class Requests:
     async def _summarise(self, model: Model, keep_from: int, focus: str) -> ev.Compacted:
         """Has the model summarise the conversation before batch `keep_from`.
 
-        Tries ever smaller requests until one fits the context window. If none does, a short digest is used.
+        Tries ever smaller requests until one fits the context window. If none does, a plain-text digest of the
+        conversation replaces the summary.
         """
         conversation = self._session.conversation
         summary = ""
@@ -166,4 +175,5 @@ class Requests:
             else:
                 summary = reply.text
                 break
-        return compaction.summarised(conversation, keep_from, summary, request)
+        # The last request that was tried limits the size of the digest.
+        return compaction.summarised(conversation, keep_from, summary, last=request)

@@ -26,6 +26,7 @@ class Sessions:
         return Session.new(self._config.root, self._store)
 
     def find(self, name: str) -> Path:
+        """The file of the saved session that `name` identifies, or of the latest session if `name` is empty."""
         from shortlog.session import saved
 
         return saved.find(name, self._config.options.peer, self._config.root, self._config.data)
@@ -41,17 +42,20 @@ class Sessions:
         original = SavedSession(path, config.root, config.data, Needs(outputs=True))
         if original.ours:  # in shortlog's format, rather than a peer's
             contents = read_session(path)
-            damage = contents.damage(str(path))
+            damage = contents.damage(str(path))  # a warning about unreadable lines, or ""
+            # `recover` looks for file changes that the original did not log because it was killed. That is only done if
+            # the original is in our data folder and is no longer running.
             has_ended = in_data_folder and not is_open_elsewhere(path)
             return Session.copy(config.root, self._store, contents.events, path.stem, damage, recover=has_ended)
         from shortlog_core.formats.peers.resuming import as_ours
 
+        # `kept_labels` are the labels that --label has made for the peer's session.
         events = list(as_ours([*original.events(), *original.kept_labels()]))
         return Session.copy(config.root, self._store, events, str(path), original.damage)
 
-    def before_message(self, session: Session, place: int) -> Session:
-        """A copy of the session that ends just before a user message. `place` counts those messages from 0."""
-        events = before_message(read_session(session.file.path).events, place)
+    def copy_before_message(self, session: Session, message_index: int) -> Session:
+        """A copy of the session that ends just before one of the user's messages. The first message has index 0."""
+        events = before_message(read_session(session.file.path).events, message_index)
         return Session.copy(self._config.root, self._store, events, session.id)
 
     def summaries(self, most: int) -> list[SessionSummary]:

@@ -1,6 +1,6 @@
 """Speculation: the fast model starts on a suggested message, with read-only calls, before the user sends it.
 
-Its replies and results reach the session's log only if the user does send that message.
+The fast model's replies and their results reach the session's log only if the user does send that message.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ class _BatchAhead(NamedTuple):
 
 class Speculation:
     def __init__(self, text: str, loop: Loop) -> None:
-        self.text = text
+        self.text = text  # the suggested message
         self._loop = loop
         self._fork = self._new_fork()
         self._done: list[_BatchAhead] = []
@@ -57,16 +57,20 @@ class Speculation:
             debug.report(error, "the work on a suggestion")
 
     async def _next_reply(self) -> ev.AssistantMessage | None:
-        """The fast model's next reply, or None if there is none whose calls may run ahead."""
+        """The fast model's next reply, or None if the speculation should end.
+
+        It ends when the budget or the context window is used up, or when a reply is anything but read-only calls that
+        can run silently.
+        """
         models = self._loop.models
-        main = self._loop.session
-        model = await models.resolve(models.fast_name, main.emit)
-        tokens = main.conversation.tokens + self._fork.conversation.tokens
-        if self._loop.spending.spent or not has_room(tokens, model.window):
+        real_session = self._loop.session
+        model = await models.resolve(models.fast_name, real_session.emit)
+        tokens = real_session.conversation.tokens + self._fork.conversation.tokens
+        if self._loop.spending.exhausted or not has_room(tokens, model.window):
             return None
         reply = await self._ask(model)
-        batch_number = main.history.next_batch + len(self._done)
-        taken_ids = main.conversation.call_ids | self._fork.conversation.call_ids
+        batch_number = real_session.history.next_batch + len(self._done)
+        taken_ids = real_session.conversation.call_ids | self._fork.conversation.call_ids
         nonce = os.urandom(6).hex()  # for new call ids, where the model's are missing or already taken
         message = reply.message(model, batch_number, taken_ids, nonce)
         if only_reads(message.calls, reply.finish) and await self._can_run_silently(message.calls):
@@ -75,18 +79,18 @@ class Speculation:
         return None
 
     async def _ask(self, model: Model) -> Reply:
-        main = self._loop.session
-        briefing = main.conversation.briefing
-        turns = [*main.conversation.turns(), *self._fork.conversation.turns()]
+        real_session = self._loop.session
+        briefing = real_session.conversation.briefing
+        turns = [*real_session.conversation.turns(), *self._fork.conversation.turns()]
         request = Request(briefing.system, turns, briefing.tools, effort="off")
-        return await self._loop.models.complete(model, request, "speculation", main.emit, show_nothing)
+        return await self._loop.models.complete(model, request, "speculation", real_session.emit, show_nothing)
 
     async def _can_run_silently(self, calls: Sequence[ev.ToolCall]) -> bool:
         """Whether every call is allowed without asking the user, and would trigger no hook."""
         for call in calls:
             use = use_of(call)
             decision = await self._loop.pipeline.approvals.decide(use)
-            if not goes_unnoticed(decision, has_hooks=self._loop.hooks.hears_of(use)):
+            if not goes_unnoticed(decision, has_hooks=self._loop.hooks.would_run_for(use)):
                 return False
         return True
 
@@ -99,6 +103,7 @@ class Speculation:
     # Ending
 
     def drop(self) -> None:
+        """Cancels the work. Unlike `stop`, this does not wait for the task to end."""
         self._task.cancel()
 
     async def stop(self) -> None:
@@ -120,9 +125,10 @@ class Speculation:
     async def _still_holds(self, batch: _BatchAhead) -> bool:
         """Whether the batch's calls give the same results now.
 
-        They are run again, since a change to any file could affect a search. That is cheap, because they only read: the
-        slow part was waiting for the model.
+        The calls are run again, since a change to any file could affect a search. Rerunning read-only calls is cheap:
+        the slow part was waiting for the model.
         """
         if not await self._can_run_silently(batch.reply.calls):
             return False
-        return same_findings(batch.results, await self._run_calls(batch.reply, self._new_fork()))
+        fresh_results = await self._run_calls(batch.reply, self._new_fork())
+        return same_findings(batch.results, fresh_results)

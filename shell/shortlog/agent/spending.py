@@ -16,7 +16,7 @@ class Spending:
         self._approvals = approvals
 
     @property
-    def spent(self) -> bool:
+    def exhausted(self) -> bool:
         return self._budget is not None and self._budget.spent(self._stats.cost)
 
     async def check_budget(self, model: Model) -> TurnEnded | None:
@@ -27,6 +27,7 @@ class Spending:
         if self._budget is None:
             return None
         async with self._approvals.one_at_a_time:
+            # A `stop` is a question to ask before the request. There can be two: unknown price, then budget spent.
             while stop := self._budget.stop(self._stats.cost, model.name, has_price(model)):
                 answer = await self._approvals.user.approve(stop.question)
                 if not answer.allows:

@@ -1,4 +1,4 @@
-"""A subagent: the same loop with a context of its own, whose events go into its parent's log."""
+"""A subagent: the agent loop, run on a separate conversation. The subagent's events go into its parent's log."""
 
 import asyncio
 
@@ -18,7 +18,7 @@ async def run_subagent(loop: Loop, parent: Session, call_id: str, prompt: str) -
 
     def to_parent(event: ev.Event) -> None:
         if isinstance(event, ev.Activity):
-            lines = (_current_step(child.history), *event.lines[-_LIVE_LINES:])
+            lines = (_progress_line(child.history), *event.lines[-_LIVE_LINES:])
             parent.emit(ev.Activity(call_id=call_id, lines=lines))
         elif isinstance(event, ev.ImagesRefused):
             _mark_text_only(event.model, parent)
@@ -44,12 +44,16 @@ async def run_subagent(loop: Loop, parent: Session, call_id: str, prompt: str) -
 
 
 def _mark_text_only(model: str, session: Session) -> None:
-    """Records in a session that a model rejects images, so that parent and subagent need not both find out."""
+    """Records in a session that a model rejects images.
+
+    Parent and subagent share this fact, so that only one of them has to learn it from a failed request.
+    """
     if model not in session.history.text_only:
         session.emit(ev.ImagesRefused(model=model))
 
 
-def _current_step(history: History) -> str:
+def _progress_line(history: History) -> str:
+    """The header of the subagent's running batch, or else of its latest batch."""
     batch = history.running or history.batches.get(history.next_batch - 1)
     if batch is None:
         return "Starting"

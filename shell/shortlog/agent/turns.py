@@ -32,8 +32,8 @@ class TurnControls:
     def message(self, typed: str, text: str = "") -> ev.UserMessage:
         """Builds the message for what the user typed.
 
-        `text`, if given, is sent instead, as when a custom command is expanded. Only `@` mentions in `typed` attach
-        files.
+        If `text` is given, such as the expansion of a custom command, the model gets `text` instead of `typed`. Files
+        are attached for the `@` mentions in `typed`, but not for those in `text`.
         """
         text = text or typed
         if len(text) > limits.MESSAGE_CHARS:
@@ -75,8 +75,8 @@ class TurnControls:
         parts = self._parts
         self._running = asyncio.current_task()
         parts.record_choices()
-        speculation = parts.take_speculation()
-        earlier_turn_began = parts.session.checks.turn_began
+        speculation = parts.take_speculation()  # work already done on a suggested message, if any
+        previous_start_time = parts.session.checks.turn_began
         try:
             return await parts.loop.turn(message, partial(self._prepare, message, speculation))
         except asyncio.CancelledError:
@@ -87,13 +87,14 @@ class TurnControls:
             if speculation:
                 speculation.drop()
             # If a hook blocked the message, no new turn began, and there is no receipt to log.
-            if parts.session.checks.turn_began != earlier_turn_began:
+            new_turn_began = parts.session.checks.turn_began != previous_start_time
+            if new_turn_began:
                 await self._log_receipt()
 
     async def _log_receipt(self) -> None:
         parts = self._parts
         turn = parts.session.checks.finished_turn(ended=time.time())
-        if turn is None:
+        if turn is None:  # it changed no files and ran no checks
             return
         from shortlog.verbs.receipt import worked_out as compute_receipt
 
@@ -109,31 +110,35 @@ class TurnControls:
     async def _prepare(self, message: ev.UserMessage, speculation: "Speculation | None") -> None:
         """Does the work that comes after the message is logged and before the turn's first request."""
         parts = self._parts
-        is_first_turn = not parts.session.conversation.briefing.system
+        is_first_turn = not parts.session.conversation.briefing.system  # no system prompt has been sent yet
         if is_first_turn:
             asking_git = asyncio.get_running_loop().run_in_executor(None, git_status, parts.config.root)
             parts.models.open_main_route()  # does the first request's slow imports while git runs
             status = await asking_git
-            if status:
+            if status:  # `aside` puts this note to the model before the user's message
                 parts.emit(ev.Told(text=prompts.git_state(status), aside=True))
         await parts.workspace.mcp.wait_briefly()
         if speculation:
             await speculation.hand_over(message)
 
     async def stream(self, message: ev.UserMessage, stop: asyncio.Event) -> AsyncGenerator[ev.Event, None]:
-        """Yields one turn's events, then those of the labels that arrive soon after. `stop` interrupts it."""
+        """Runs one turn and yields its events, including labels that arrive shortly after the turn has ended.
+
+        Setting `stop` interrupts the turn.
+        """
         events: asyncio.Queue[ev.Event | None] = asyncio.Queue()  # None marks the end
         listeners = self._parts.session.listeners
         listeners.append(events.put_nowait)
         work = asyncio.create_task(self._run_with_labels(message))
         work.add_done_callback(lambda _: events.put_nowait(None))
-        stopped = asyncio.create_task(stop.wait())
-        stopped.add_done_callback(lambda _: _cancel_once(work))
+        # `work` is cancelled as soon as `stop_watcher` ends, whether `stop` was set or the watcher was cancelled.
+        stop_watcher = asyncio.create_task(stop.wait())
+        stop_watcher.add_done_callback(lambda _: _cancel_once(work))
         try:
             while (event := await events.get()) is not None:
                 yield event
         finally:
-            stopped.cancel()  # its callback cancels `work` too, in case the caller stopped iterating early
+            stop_watcher.cancel()  # this cancels `work` too, in case the caller stopped iterating early
             with suppress(asyncio.CancelledError):
                 await work
             listeners.remove(events.put_nowait)
@@ -143,7 +148,7 @@ class TurnControls:
             await self.run(message)
             await self._parts.labeller.finish(limits.LABEL_WAIT_SECONDS)
         finally:
-            await self._parts.labeller.finish(seconds=0)
+            await self._parts.labeller.finish(seconds=0)  # cancels any labels that are still pending
 
     def interrupt(self) -> bool:
         """Cancels the running turn and the pending labels. Returns whether there was anything to cancel."""
@@ -159,7 +164,7 @@ class TurnControls:
     async def suggest(self) -> str:
         """What the user may want to send next, or "" if there is no suggestion."""
         parts = self._parts
-        if not parts.config.settings.suggestions or parts.spending.spent:
+        if not parts.config.settings.suggestions or parts.spending.exhausted:
             return ""
         return await parts.labeller.suggest(parts.session)
 
@@ -169,7 +174,7 @@ class TurnControls:
         If the user then sends exactly that message, the turn reuses the work.
         """
         parts = self._parts
-        if suggestion and parts.config.settings.speculation and not parts.spending.spent:
+        if suggestion and parts.config.settings.speculation and not parts.spending.exhausted:
             parts.speculate(suggestion)
 
     def drop_speculation(self, unless: str = "") -> None:

@@ -48,7 +48,7 @@ main()
 """
 DELEGATE = ("agent", {"description": "d", "prompt": "p"})
 HEADLESS_FAULTS = {
-    "a turn": "pipeline.CallPipeline._completed = bug",
+    "a turn": "pipeline.CallPipeline._prepared_for_model = bug",
     "a subagent": "before(pipeline.CallPipeline, 'specs', lambda self: self.subagent and bug())",
     "a label": "from shortlog_core.labels import guard; guard.judge_reply = bug",
     "the program": "Agent.warnings = bug",
