@@ -24,7 +24,7 @@ def run(source, bash_env):
 def main():
     for name, source in COMMANDS.items():
         with tempfile.NamedTemporaryFile("w") as setup:
-            print(prelude(parse(source), MARKER, users_own=None), file=setup, flush=True)
+            print(prelude(parse(source), MARKER, users_bash_env=None), file=setup, flush=True)
             run_plain = partial(run, source, bash_env="")
             run_traced = partial(run, source, bash_env=setup.name)
             plain, traced = side_by_side(run_plain, run_traced, runs=51)

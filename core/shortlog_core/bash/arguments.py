@@ -21,10 +21,10 @@ class Arguments(NamedTuple):
     name: str  # such as `grep` or `git log`
     options: list[CommandOption]
     operands: list[str]
-    last_operands: list[str]  # the operands after `--`; they are in `operands` too
-    # The number of abbreviated long options that take a value, such as `--max-c` for `--max-count`. The value of each
-    # may have ended up in `operands`.
-    abbreviations: int = 0
+    after_double_dash: list[str]  # the operands after `--`; they are in `operands` too
+    # How many of `operands` may really be the value of an option. Abbreviated long options are not recognised, so in
+    # `grep --max-c 3 x` (short for `--max-count`), the 3 is listed as an operand.
+    doubtful_operands: int = 0
 
     def has(self, *names: str) -> bool:
         return any(option.name in names for option in self.options)
@@ -35,7 +35,7 @@ class Arguments(NamedTuple):
     @property
     def pattern(self) -> str:
         """The operand that is the pattern of a search such as grep, or "" if no operand is certain to be."""
-        if self.has(*_PATTERN_OPTIONS) or self.abbreviations or not self.operands:
+        if self.has(*_PATTERN_OPTIONS) or self.doubtful_operands or not self.operands:
             return ""
         return self.operands[0]
 
@@ -43,14 +43,15 @@ class Arguments(NamedTuple):
     def searched(self) -> list[str]:
         """The paths that a search such as grep reads: its operands, without the pattern."""
         paths = self.operands if self.has(*_PATTERN_OPTIONS) else self.operands[1:]
-        # Every "path" may really be an abbreviated option's value, and then the current folder is searched.
-        if 0 < len(paths) <= self.abbreviations:
+        # If that many operands are really options' values, no path is left, and the search is of the current folder.
+        may_have_no_path = len(paths) <= self.doubtful_operands
+        if paths and may_have_no_path:
             return [*paths, "."]
         return paths
 
 
 def arguments_of(words: Sequence[str]) -> Arguments | None:
-    """The command's arguments, or None if its program or one of its options is not known to only read."""
+    """The command's arguments, or None if USAGES, the table of read-only commands, lacks its program or an option."""
     # USAGES lists `git log`, which `git --no-pager log` must find too.
     if tuple(words[:2]) == ("git", "--no-pager"):
         words = ["git", *words[2:]]
@@ -78,7 +79,7 @@ class _OptionReader:
 
     def __init__(self, name: str, usage: ProgramUsage, words: Sequence[str]) -> None:
         self.all_options_known = True  # false once an unlisted option is met
-        self._abbreviations = 0
+        self._doubtful_operands = 0
         self._name = name
         self._short = usage.short  # as for getopt: in "nA:", -A takes a value
         self._long = usage.long.split()  # "name" is a flag, "name=" needs a value, "name?" may have one
@@ -87,17 +88,17 @@ class _OptionReader:
     def read(self) -> Arguments:
         options = []
         operands = []
-        last_operands = []
+        after_double_dash = []
         for word in self._words:
             if word == "--":
-                last_operands = list(self._words)
+                after_double_dash = list(self._words)
             elif word == "-" or not word.startswith("-"):
                 operands.append(word)
             elif word.startswith("--"):
                 options.append(self._long_option(word))
             elif not word[1:].isdecimal():  # a number, as in `head -5`, is only a count
                 options.extend(self._short_options(word))
-        return Arguments(self._name, options, operands + last_operands, last_operands, self._abbreviations)
+        return Arguments(self._name, options, operands + after_double_dash, after_double_dash, self._doubtful_operands)
 
     def _long_option(self, word: str) -> CommandOption:
         name, equals_sign, value = word.removeprefix("--").partition("=")
@@ -106,8 +107,9 @@ class _OptionReader:
         is_a_flag = name in self._long and not equals_sign
         if not (needs_a_value or may_have_a_value or is_a_flag):
             self.all_options_known = False
-            if any(known.startswith(name) and known.endswith("=") for known in self._long):
-                self._abbreviations += 1
+            abbreviates_option_with_value = any(known.startswith(name) and known.endswith("=") for known in self._long)
+            if abbreviates_option_with_value:
+                self._doubtful_operands += 1
         if needs_a_value and not equals_sign:
             value = self._next_word_as_value()
         return CommandOption(f"--{name}", value)
@@ -127,8 +129,8 @@ class _OptionReader:
         return options
 
     def _next_word_as_value(self) -> str:
-        # Some git options have an optional value (`-U`, `-U3`), so the next word may be a path or another option.
-        # It is left unconsumed, to be checked as one.
+        # In git, some values are optional (`-U`, `-U3`), so the next word may be a path or another option. That word
+        # is left for `read` to classify. `git grep` is the exception: its listed options all require their value.
         if self._name.startswith("git ") and self._name != "git grep":
             return ""
         return next(self._words, "")

@@ -43,7 +43,7 @@ class CommandChain:
 
     def __init__(self, first_link: Link, *, is_condition: bool) -> None:
         self.links = [first_link]
-        self.is_condition = is_condition  # of an `if` or a loop
+        self.is_condition = is_condition  # the chain is the condition of an `if`, `while` or `until`
 
     @property
     def in_background(self) -> bool:
@@ -53,6 +53,7 @@ class CommandChain:
         """The indexes of the links whose failure is handled: by an `if`, a loop's condition or a later `||`."""
         if self.is_condition:
             return range(len(self.links))
+        # In `a && b || c`, the `||` handles a failure of `a` too. So every link before the last `||` counts.
         before_an_or = [index for index, link in enumerate(self.links) if link.operator_after == "||"]
         if not before_an_or:
             return range(0)
@@ -116,7 +117,8 @@ class _ChainBuilder:
         elif operator in _AND_OR:
             self.chains[-1].links.append(Link(node, negated=self._negated))
         else:
-            # A loop's `do … done` is a single node, so no keyword has ended the condition before it.
+            # `then` ends an `if`'s condition, but a loop's `do` is hidden inside the "do_group" node. So
+            # `_in_condition` is still true when the loop's body arrives.
             is_condition = self._in_condition and node.type != "do_group"
             self.chains.append(CommandChain(Link(node, negated=self._negated), is_condition=is_condition))
         self._negated = False
@@ -127,7 +129,7 @@ class _ChainBuilder:
         else:  # a redirection with no command, as in `> file`, is a stage of its own
             self.chains.append(CommandChain(Link(node, negated=False), is_condition=False))
         link = self._last_link
-        if re.fullmatch(_DISCARDS_ERRORS, source_of(node)) or _send_both_to_null(link.redirects[-2:]):
+        if re.fullmatch(_DISCARDS_ERRORS, source_of(node)) or _discard_stdout_and_stderr(link.redirects[-2:]):
             link.silenced.add(len(link.stages) - 1)
 
     def _add_keyword(self, keyword: str) -> None:
@@ -138,5 +140,5 @@ class _ChainBuilder:
             self._in_condition = False
 
 
-def _send_both_to_null(redirects: list[Node]) -> bool:
+def _discard_stdout_and_stderr(redirects: list[Node]) -> bool:
     return [source_of(node).replace(" ", "") for node in redirects] == [">/dev/null", "2>&1"]

@@ -23,7 +23,8 @@ unset IFS
 set +eu
 for __name in $(compgen -e); do printf '%s=%s\0' "$__name" "${!__name}"; done
 """
-_IGNORED_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL", "__name")  # changed by bash or by LIST_EXPORTS, not by the file
+# Bash or LIST_EXPORTS changes these, whatever the sourced file does.
+_IGNORED_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL", "__name")
 
 
 def exports_in(listed: str, before: Mapping[str, str]) -> dict[str, str | None]:
@@ -42,7 +43,8 @@ def exports_in(listed: str, before: Mapping[str, str]) -> dict[str, str | None]:
 def with_git_attributes(environment: Mapping[str, str], path: str) -> dict[str, str]:
     """The extra variables that make git use `path` as its core.attributesFile.
 
-    Git reads GIT_CONFIG_* since 2.31. The new setting is numbered after any that `environment` already has.
+    Since 2.31, git reads settings from GIT_CONFIG_KEY_n and GIT_CONFIG_VALUE_n. The new setting takes the next free n,
+    so the settings already in `environment` are kept.
     """
     count = environment.get("GIT_CONFIG_COUNT", "")
     index = int(count) if count.isdecimal() else 0

@@ -7,11 +7,11 @@ from shortlog_core.bash import programs
 from shortlog_core.bash.arguments import search_arguments
 from shortlog_core.bash.script import Command
 
-# Programs that write all of their operands, or only the last.
+# Programs that write all of their operands.
 _WRITE_ALL = {"rm", "rmdir", "unlink", "shred", "mv", "tee", "touch", "truncate", "chmod", "chown", "gzip", "patch"}
-WRITE_LAST = {"cp", "ln", "install", "rsync"}
+WRITE_LAST = {"cp", "ln", "install", "rsync"}  # these write only their last operand
 _GIT_WRITES = ("rm", "mv", "restore", "checkout")
-_IN_PLACE = r"-[A-Za-z]*i|--in-place"
+_IN_PLACE_OPTION = r"-[A-Za-z]*i|--in-place"
 _OPTION_PREFIX = r"^[\w-]+="
 _REVISION_PREFIX = r"^[^:]*:"
 _TOO_LONG_FOR_A_PATH = 1000
@@ -43,11 +43,13 @@ def written(command: Command) -> list[str]:
         subcommand_index = paths.index(programs.subcommand(command))
         return paths[subcommand_index + 1 :]
     if program in ("sort", "curl"):
-        return programs.values_of(arguments, "-o")[:1]
+        return programs.values_of(arguments, "-o")[:1]  # the FILE of the first `-o FILE`
     if program == "dd":
         return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
     return []
 
 
 def _edits_in_place(command: Command) -> bool:
-    return command.program in ("sed", "perl", "awk") and any(re.match(_IN_PLACE, word) for word in command.arguments)
+    return command.program in ("sed", "perl", "awk") and any(
+        re.match(_IN_PLACE_OPTION, word) for word in command.arguments
+    )

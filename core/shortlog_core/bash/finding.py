@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_WITH_A_VALUE = (
+_TERM_WITH_VALUE = (
     r"-(?:i?name|i?path|i?regex|i?wholename|type|m(?:ax|in)depth|size|[acm](?:time|min)|newer|perm|user|printf)"
 )
-_WITHOUT_A_VALUE = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
-RUNNING = ("-exec", "-execdir")  # the actions that run a command
-_ACTIONS = ("-print", "-print0", "-printf", "-ls", *RUNNING)
+_TERM_WITHOUT_VALUE = r"[()!]|-(?:o|or|a|and|not|print0?|prune|empty|ls|executable|readable|quit)"
+EXEC_ACTIONS = ("-exec", "-execdir")
+_ACTIONS = ("-print", "-print0", "-printf", "-ls", *EXEC_ACTIONS)
 
 
 class _UnknownWordError(Exception):
@@ -39,7 +39,7 @@ def split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def only_lists(expression: Sequence[str]) -> bool:
     try:
-        return not any(term.word in RUNNING for term in _terms(expression))
+        return not any(term.word in EXEC_ACTIONS for term in _terms(expression))
     except _UnknownWordError:
         return False
 
@@ -53,20 +53,21 @@ def names(expression: Sequence[str]) -> tuple[str, ...]:
         alternatives = _alternatives(_grouped(_terms(expression)))
     except (_UnknownWordError, RecursionError):
         return ()
-    acting = [terms for terms in alternatives if any(term.acts for term in terms)]
-    return _globs_of_all(acting or alternatives)  # with no action, find prints whatever passes
+    # Only the alternatives with an action matter. If there is no action at all, find adds a -print for every one.
+    with_an_action = [terms for terms in alternatives if any(term.acts for term in terms)]
+    return _globs_of_all(with_an_action or alternatives)
 
 
 def _terms(expression: Sequence[str]) -> Iterator[_Term]:
     """The expression's terms, not yet grouped: each parenthesis is a term of its own."""
     words = iter(expression)
     for word in words:
-        if word in RUNNING:
+        if word in EXEC_ACTIONS:
             _skip_command(words)
             yield _Term(word)
-        elif re.fullmatch(_WITH_A_VALUE, word):
+        elif re.fullmatch(_TERM_WITH_VALUE, word):
             yield _Term(word, value=next(words, ""))
-        elif re.fullmatch(_WITHOUT_A_VALUE, word):
+        elif re.fullmatch(_TERM_WITHOUT_VALUE, word):
             yield _Term(word)
         else:
             raise _UnknownWordError(word)
@@ -111,10 +112,13 @@ def _globs_of_all(alternatives: Sequence[Sequence[_Term]]) -> tuple[str, ...]:
 
 
 def _required_globs(terms: Sequence[_Term]) -> tuple[str, ...]:
-    """The globs of the first name test that is not negated and comes before any action, or () if there is none."""
-    negated = False
+    """The globs of which a file must match one to pass these ANDed terms, or () if any name may pass.
+
+    They come from the first `-name` test, or group of such tests, that is not negated.
+    """
+    negated = False  # the previous term was `!` or `-not`
     for term in terms:
-        if term.acts:
+        if term.acts:  # a later test cannot limit an action that has already run
             break
         globs = _globs_of(term)
         if globs and not negated:
@@ -127,4 +131,6 @@ def _globs_of(term: _Term) -> tuple[str, ...]:
     """The glob of a `-name` test, or the globs that a group requires. Any other term gives ()."""
     if term.word == "-name":
         return (term.value,)
+    if not term.group:
+        return ()
     return _globs_of_all(_alternatives(term.group))

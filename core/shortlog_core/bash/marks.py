@@ -14,14 +14,14 @@ from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.bash.stages import EndedStage
 from shortlog_core.bash.trace import Run
-from shortlog_core.bash.verdicts import Outcome, last_line, last_words
+from shortlog_core.bash.verdicts import Outcome, fatal_error, last_line
 from shortlog_core.events import Check
 from shortlog_core.text import one_line
 
-CUT_SHORT = "cut short"
-_STAGE_CHARS = 80  # of a failed stage, as quoted to the model
+CUT_SHORT = "cut short"  # the outcome of a check whose pipe was closed early, as in `pytest | head`
+_STAGE_CHARS = 80  # how much of a failed stage's text is quoted to the model
 _SHELL = r"(?:ba|da|z)?sh"
-_COUNTS_TESTS = r"\d+ (?:passed|failed)"
+_TEST_COUNT = r"\d+ (?:passed|failed)"
 
 
 class Mark(NamedTuple):
@@ -49,31 +49,39 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
     if failures:
         return _mark_of_failures(failures, exit_code, checks)
 
-    # No stage is known to have failed, so a status other than 0 may be harmless.
-    last = _last_nonzero(ended)
-    harmless_meaning = ""  # such as "no match", where grep's exit code 1 is a result and not an error
-    if last and last.status == exit_code:
-        harmless_meaning = programs.answer(last.command, exit_code)
+    # No stage is known to have failed. A nonzero exit code may be only a negative result, such as grep's "no match".
+    last_nonzero = _last_nonzero(ended)
+    negative_result = ""
+    if last_nonzero and last_nonzero.status == exit_code:
+        negative_result = programs.negative_result(last_nonzero.command, exit_code)
+    error_code = 0 if negative_result else exit_code
 
     if not complete or _ran_code_untraced(script, ended):
-        # With `hides_status`, an error message in the output counts even though the exit code is 0.
-        outcome = judge_command(script._replace(hides_status=True), 0 if harmless_meaning else exit_code, output)
+        outcome = _judge_by_output(script, error_code, output)
         if outcome.failed:
             return Mark(failed=True, verdict=outcome.verdict, checks=checks or checks_by_text(script, outcome))
-        if not ended:
+        if not ended:  # nothing was traced, so the output is the only evidence
             return Mark(failed=False, verdict=outcome.verdict)
 
-    is_harmless = last is not None and (stages.was_only_cut_short(last) or stages.is_empty_find(last))
-    if exit_code and not harmless_meaning and not is_harmless:
-        return Mark(failed=True, verdict=last_words(output) or last_line(output), checks=checks)
-    return Mark(failed=False, verdict=_most_telling_outcome(checks) or harmless_meaning, checks=checks)
+    if error_code and not _has_harmless_status(last_nonzero):
+        return Mark(failed=True, verdict=fatal_error(output) or last_line(output), checks=checks)
+    return Mark(failed=False, verdict=_most_telling_outcome(checks) or negative_result, checks=checks)
+
+
+def _judge_by_output(script: Script, exit_code: int, output: str) -> Outcome:
+    # Setting `hides_status` makes an error message in the output count as a failure even if the exit code is 0.
+    return judge_command(script._replace(hides_status=True), exit_code, output)
+
+
+def _has_harmless_status(stage: EndedStage | None) -> bool:
+    return stage is not None and (stages.was_only_cut_short(stage) or stages.is_find_with_no_match(stage))
 
 
 def checks_by_text(script: Script, outcome: Outcome) -> tuple[Check, ...]:
     """The checks of a command that has no traced statuses, inferred from its source and its overall outcome."""
     names = list(dict.fromkeys(name_of(command) for command in script.commands if programs.is_check(command)))
     # No command is a known check, yet tests were counted. The last script or interpreter must have run them.
-    if not names and re.match(_COUNTS_TESTS, outcome.verdict):
+    if not names and re.match(_TEST_COUNT, outcome.verdict):
         code_runners = [command for command in script.commands if programs.runs_code(command)]
         names = [name_of(command) for command in code_runners[-1:]]
     if not names:
@@ -104,14 +112,18 @@ def _without_retries(script: Script, runs: Sequence[Run]) -> Sequence[Run]:
     """
     if not any(command.program == "break" for command in script.commands):
         return runs
-    # Both dicts identify a pipeline by its offset in the source.
+    # A pipeline is identified by `start`, its offset in the source.
     last_attempts = {run.pipeline.start: run for run in runs}
-    successes = {}
-    for run, next_run in pairwise(runs):
+    followed_by_break = {
+        run.pipeline.start for run, next_run in pairwise(runs) if next_run.pipeline.stages[0].text == "break"
+    }
+
+    def is_superseded(run: Run) -> bool:
         last_attempt = last_attempts[run.pipeline.start]
-        if next_run.pipeline.stages[0].text == "break" and not any(last_attempt.statuses):
-            successes[run.pipeline.start] = last_attempt
-    return [run for run in runs if run.pipeline.start not in successes or run is successes[run.pipeline.start]]
+        finally_succeeded = all(status == 0 for status in last_attempt.statuses)
+        return run.pipeline.start in followed_by_break and finally_succeeded and run is not last_attempt
+
+    return [run for run in runs if not is_superseded(run)]
 
 
 def _as_check(ended: EndedStage) -> Check:
@@ -127,7 +139,7 @@ def _mark_of_failures(failures: Sequence[EndedStage], exit_code: int, checks: tu
     """The mark that reports the first failed check or, if no check failed, the first failed stage."""
     failure = next(filter(stages.is_check, failures), failures[0])
     verdict = stages.verdict_of(failure)
-    if exit_code:
+    if exit_code:  # the exit code already tells the model of the failure, so `hidden` is not needed
         return Mark(failed=True, verdict=verdict, checks=checks)
     return Mark(
         failed=True,
@@ -145,7 +157,7 @@ def _last_nonzero(ended: Sequence[EndedStage]) -> EndedStage | None:
 def _ran_code_untraced(script: Script, ended: Sequence[EndedStage]) -> bool:
     """Whether code ran where tracing sees no status: in `sh -c`, `find -exec`, `$(…)` or the background."""
     traced = {stage.command for stage in ended}
-    if any(map(_hides_a_script, traced)) or any(map(_is_find_that_acts, script.commands)):
+    if any(map(_is_shell_with_several_commands, traced)) or any(map(_is_find_exec_that_may_write, script.commands)):
         return True
     untraced = [command for command in script.commands if command.nested and command not in traced]
     for pipeline in script.pipelines:
@@ -154,7 +166,7 @@ def _ran_code_untraced(script: Script, ended: Sequence[EndedStage]) -> bool:
     return any(programs.is_check(command) or programs.runs_code(command) for command in untraced)
 
 
-def _hides_a_script(command: Command) -> bool:
+def _is_shell_with_several_commands(command: Command) -> bool:
     """Whether the command is a `sh -c` of several commands, which reports only the status of the last."""
     if not re.fullmatch(_SHELL, command.program):
         return False
@@ -163,7 +175,7 @@ def _hides_a_script(command: Command) -> bool:
     return has_option_c and has_several_commands
 
 
-def _is_find_that_acts(command: Command) -> bool:
+def _is_find_exec_that_may_write(command: Command) -> bool:
     return command.program == "find" and "-exec" in command.words and not programs.only_looks(command)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# Tree-sitter's node types: those that make up a word with no expansion, and those that `is_understood` accepts.
 _LITERAL = {"command_name", "word", "number", "string", "string_content", "raw_string", "concatenation"}
 _UNDERSTOOD = _LITERAL | {
     *("program", "list", "pipeline", "subshell", "command", "redirected_statement", "comment"),
@@ -38,6 +39,7 @@ def descendants(root: Node) -> Iterator[Node]:
 def literal_value(word: Node) -> str | None:
     """The word without its quotes, or None if the shell would expand something in it."""
     for part in descendants(word):
+        # In tree-sitter, the unnamed nodes are bare tokens, such as a quote or a `$`.
         if part.type == "$" or (part.is_named and part.type not in _LITERAL):
             return None
         if part.type == "word" and re.search(_GLOB_BRACE_VARIABLE_OR_TILDE, source_of(part)):
@@ -50,7 +52,7 @@ def literal_value(word: Node) -> str | None:
 
 
 def is_understood(node: Node) -> bool:
-    """Whether the node is simple enough that a list of commands and redirected files describes all that it does."""
+    """Whether the node is simple enough for permission checks, which see only commands' words and redirected files."""
     if _sets_a_shell_variable(node) or _has_a_comment_inside_a_word(node):
         return False
     match node.type:
@@ -68,7 +70,8 @@ def is_understood(node: Node) -> bool:
             is_quoted = bool(re.match(_QUOTED_HEREDOC_START, source_of(node)))
             parts = [child.type for child in node.named_children]
             return is_quoted and parts == ["heredoc_start", "heredoc_body", "heredoc_end"]
-    return not node.is_named or node.type in _UNDERSTOOD
+    is_bare_token = not node.is_named  # such as `|` or `&&`
+    return is_bare_token or node.type in _UNDERSTOOD
 
 
 def _sets_a_shell_variable(node: Node) -> bool:

@@ -8,8 +8,9 @@ import re
 
 from shortlog_core.bash import programs
 from shortlog_core.bash.script import Script
-from shortlog_core.bash.verdicts import Outcome, as_verdict, last_line, last_words, summaries
+from shortlog_core.bash.verdicts import Outcome, as_verdict, fatal_error, last_line, summaries
 
+# An error line such as `cat: x: No such file`. `{programs}` is filled in with the names of the script's programs.
 _COMPLAINT = r"^(?:(?:{programs}|\S*sh): .*(?:No such file|Permission denied|not found).*|fatal: .*)"
 _SEARCHED_CHARS = 30_000  # only this much of the output's end is searched for a complaint
 
@@ -19,31 +20,31 @@ def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome
     if programs.script_only_looks(script):
         return _judge_viewing_script(script, exit_code, output)
 
-    checks = summaries(output)
-    for check in checks:
-        if check.failed:
-            return check
-    passing_verdict = checks[0].verdict if checks else ""
+    reported = summaries(output)  # what test runners, linters and compilers say of their own runs
+    for outcome in reported:
+        if outcome.failed:
+            return outcome
+    passing_verdict = reported[0].verdict if reported else ""
 
-    # Exit code 1 (`programs.NO`) may be a negative result, such as grep's "no match", and not an error.
-    answer = _meaning_of_status_1_after_a_pipe(script) if exit_code == programs.NO else ""
-    if exit_code and not answer:
-        return Outcome(failed=True, verdict=last_words(output) or passing_verdict or last_line(output))
+    # Exit code 1 may be a negative result, such as grep's "no match", and not an error.
+    negative_result = _meaning_of_status_1_after_a_pipe(script) if exit_code == programs.NEGATIVE_STATUS else ""
+    if exit_code and not negative_result:
+        return Outcome(failed=True, verdict=fatal_error(output) or passing_verdict or last_line(output))
     if passing_verdict:
         return Outcome(failed=False, verdict=passing_verdict)
-    if exit_code is None or script.hides_status:
-        error = last_words(output)
+    if exit_code is None or script.hides_status:  # the exit code does not prove success, so look for an error message
+        error = fatal_error(output)
         if error:
             return Outcome(failed=True, verdict=error)
-    return Outcome(failed=False, verdict=answer)
+    return Outcome(failed=False, verdict=negative_result)
 
 
 def _judge_viewing_script(script: Script, exit_code: int | None, output: str) -> Outcome:
     """The outcome of a script that only displays things, such as `cat`, `ls` or `grep`."""
     complaint = _complaint(script, output)
-    answer = _meaning_of_status_1(script)
-    if answer and not complaint and exit_code in (programs.NO, programs.NO_THROUGH_XARGS):
-        return Outcome(failed=False, verdict=answer)
+    negative_result = _meaning_of_status_1(script)
+    if negative_result and not complaint and exit_code in (programs.NEGATIVE_STATUS, programs.XARGS_NEGATIVE_STATUS):
+        return Outcome(failed=False, verdict=negative_result)
     if exit_code:
         return Outcome(failed=True, verdict=as_verdict(complaint) or last_line(output))
     # `cat missing | head` exits 0. Its error message counts only if it is the whole output, since amid other lines
@@ -63,9 +64,10 @@ def _complaint(script: Script, output: str) -> str:
 def _meaning_of_status_1(script: Script) -> str:
     """What exit status 1 means for the script's last command, such as "no match". It is "" if 1 means an error."""
     for command in reversed(script.commands):
-        if command.program not in ("echo", "printf"):  # as in `grep x file && echo found`, where the 1 is grep's
-            status = programs.NO_THROUGH_XARGS if "xargs" in command.words else programs.NO
-            return programs.answer(command, status)
+        if command.program in ("echo", "printf"):  # in `grep x file && echo found`, a status of 1 is grep's
+            continue
+        status = programs.XARGS_NEGATIVE_STATUS if "xargs" in command.words else programs.NEGATIVE_STATUS
+        return programs.negative_result(command, status)
     return ""
 
 

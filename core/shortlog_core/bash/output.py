@@ -7,12 +7,13 @@ from shortlog_core import limits
 from shortlog_core.text import printable
 
 _ROOM = limits.OUTPUT_CHARS - 400  # leaves space for a line about how the call ended
-_HEAD_ROOM = _ROOM // 3  # the tail gets the larger share, since verdicts come last
-_KEPT_BYTES = 4 * limits.OUTPUT_CHARS  # at each end; colour codes and progress bars shrink when cleaned
-_RECENT_BYTES = 2000
+_HEAD_ROOM = _ROOM // 3  # the tail gets the larger share, since summaries and errors come last
+# Kept of each end of the raw output. It is more than can be shown, since colour codes and progress bars are removed.
+_KEPT_BYTES = 4 * limits.OUTPUT_CHARS
+_RECENT_BYTES = 2000  # how far back `last_lines` looks
 # The partial line on each side of a cut. It is dropped, since it would look like a whole line.
-_PIECE_AT_THE_END = r"\n[^\n]{0,200}\Z"
-_PIECE_AT_THE_START = r"\A[^\n]{0,200}\n"
+_PARTIAL_LAST_LINE = r"\n[^\n]{0,200}\Z"
+_PARTIAL_FIRST_LINE = r"\A[^\n]{0,200}\n"
 
 
 class StreamEnds:
@@ -41,6 +42,7 @@ class OutputWindow:
         self._ends.feed(data)
 
     def last_lines(self, number: int) -> tuple[str, ...]:
+        # While the output is short, the latest bytes are still in `head`.
         recent = self._ends.head[-_RECENT_BYTES:] + self._ends.tail[-_RECENT_BYTES:]
         lines = as_seen(recent[-_RECENT_BYTES:]).rstrip().split("\n")
         return tuple(lines[-number:])
@@ -80,14 +82,14 @@ def head_and_tail(text: str, where: str = "") -> str:
 
 
 def _joined(start: str, end: str, where: str) -> str:
-    """As much of the beginning of `start` and of the end of `end` as fits, with a note between them."""
+    """The first lines of `start`, a note that the middle is left out, and the last lines of `end`, all within _ROOM."""
     left_out = "middle left out"
     if where:
         left_out += f"; {where}"
     note = f"\n[… {left_out} …]\n"
     tail_room = _ROOM - _HEAD_ROOM - len(note)
-    head = re.sub(_PIECE_AT_THE_END, "", start[:_HEAD_ROOM])
-    tail = re.sub(_PIECE_AT_THE_START, "", end[-tail_room:])
+    head = re.sub(_PARTIAL_LAST_LINE, "", start[:_HEAD_ROOM])
+    tail = re.sub(_PARTIAL_FIRST_LINE, "", end[-tail_room:])
     return head + note + tail
 
 

@@ -1,7 +1,7 @@
 """The prelude: a startup file that makes bash report each pipeline's exit statuses, which is called tracing.
 
 Bash reads the file through BASH_ENV, so the command's text and line numbers stay as they are. The file sets the traps
-of `traps.py` or `old_bash.py`. If those would change what the command does, it returns without setting any.
+of `traps.py` or `old_bash.py`. If traps would change what the command does, the file returns early and sets none.
 """
 
 import re
@@ -10,6 +10,7 @@ import shlex
 from shortlog_core.bash import old_bash, traps
 from shortlog_core.bash.script import Command, Script
 
+# Bash code whose result would differ under tracing.
 _SHOWS_TRACING = r"""(?x)
       \$\{?(?:-|SHELLOPTS)     # the shell's options
     | \bexport[ ]+SHELLOPTS
@@ -17,7 +18,7 @@ _SHOWS_TRACING = r"""(?x)
     | \bcompgen[ ]+-v          # the names of all variables
 """
 _INSPECTING_BUILTINS = ("set", "trap", "shopt", "declare", "typeset")
-_VERBOSE_OR_FUNCTRACE = r"[-+]\w*[vT]\w*|verbose|functrace"
+_VERBOSE_OR_FUNCTRACE = r"[-+]\w*[vT]\w*|verbose|functrace"  # `set -v` and `set -T`, in any spelling
 _DEFINES_A_FUNCTION = r"\(\s*\)|\bfunction\s"
 
 # Conditions, as bash code.
@@ -50,13 +51,13 @@ def _inspects_the_shell(command: Command) -> bool:
     return any(word.lower() in ("debug", "extdebug") for word in arguments)
 
 
-def prelude(script: Script, marker: str, users_own: str | None = None) -> str:
+def prelude(script: Script, marker: str, users_bash_env: str | None = None) -> str:
     """The text of the prelude file.
 
-    `marker` starts each trace record. `users_own` is the user's own value of BASH_ENV, which the prelude displaces.
+    `marker` starts each trace record. `users_bash_env` is the user's own BASH_ENV, which the prelude displaces.
     """
     lines = [
-        *_restore_bash_env(users_own),
+        *_restore_bash_env(users_bash_env),
         *_guards_for_old_bash(script),
         *traps.setup(),
         *_set_traps(script, marker),
@@ -64,15 +65,15 @@ def prelude(script: Script, marker: str, users_own: str | None = None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _restore_bash_env(users_own: str | None) -> list[str]:
+def _restore_bash_env(users_bash_env: str | None) -> list[str]:
     """Bash lines that restore the user's BASH_ENV and source that file.
 
-    If the file sets a trap that ours would replace, the command is left untraced.
+    If the user's file sets an EXIT, DEBUG or RETURN trap, the command is left untraced, so as not to replace that trap.
     """
-    if users_own is None:
+    if users_bash_env is None:
         return ["unset BASH_ENV"]
     return [
-        f"BASH_ENV={shlex.quote(users_own)}",
+        f"BASH_ENV={shlex.quote(users_bash_env)}",
         '[ -r "$BASH_ENV" ] && . "$BASH_ENV"',
         _give_up_unless(traps.has_no_trap("EXIT DEBUG RETURN", scratch_file="$BASH_SOURCE.$$")),
     ]
@@ -83,7 +84,8 @@ def _guards_for_old_bash(script: Script) -> list[str]:
     lines = []
     if _trap_may_overwrite_pipestatus(script):
         lines.append(_give_up_unless(_IS_NEW_BASH))
-    # A syntax error ends the shell between two commands, so no DEBUG trap could turn the EXIT trap off first.
+    # When an error ends an old bash, our EXIT trap would turn the exit status into 0. The DEBUG trap normally removes
+    # the EXIT trap in time, but no DEBUG trap fires before a syntax error.
     if old_bash.may_end_the_shell(script):
         lines.append(_give_up_unless(f"{_IS_NEW_BASH} || {_HAS_NO_SYNTAX_ERROR}"))
     return lines
@@ -101,13 +103,13 @@ def _set_traps(script: Script, marker: str) -> list[str]:
     lines.append(traps.set_ending_trap(marker, "EXIT"))
 
     # Bash parses the DEBUG trap again before every command, so bash 5 gets a shorter trap, without the workarounds.
-    set_for_old = traps.set_trap(old_bash.debug_trap(script, marker), "DEBUG")
+    set_in_old_bash = traps.set_trap(old_bash.debug_trap(script, marker), "DEBUG")
     if _expansion_may_fail_in_a_pipeline(script):
-        set_for_new = set_for_old
+        set_in_new_bash = set_in_old_bash
     else:
         steps = traps.debug_steps(script, marker)
-        set_for_new = traps.set_trap(traps.quietly(*steps), "DEBUG")
-    lines.append(f"if {_IS_NEW_BASH}; then {set_for_new}; else {set_for_old}; fi")
+        set_in_new_bash = traps.set_trap(traps.quietly(*steps), "DEBUG")
+    lines.append(f"if {_IS_NEW_BASH}; then {set_in_new_bash}; else {set_in_old_bash}; fi")
     return lines
 
 
@@ -123,8 +125,8 @@ def _expansion_may_fail_in_a_pipeline(script: Script) -> bool:
 def _trap_may_overwrite_pipestatus(script: Script) -> bool:
     """Whether the DEBUG trap may fire between a pipeline and the command that reads its PIPESTATUS.
 
-    That happens on entering a function, or for an earlier stage of the reader's own pipeline. An old bash then loses
-    the statuses.
+    The trap does so on entering a function, or before the `c` in `a | b; c | echo $PIPESTATUS`. An old bash then loses
+    the statuses. To be safe, any script with a heredoc counts too.
     """
     if "PIPESTATUS" not in script.source:
         return False

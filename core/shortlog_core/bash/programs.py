@@ -34,7 +34,7 @@ _CHECKERS = {
 }
 # Programs whose subcommand or task name says whether they run a check: `cargo test`, `npm run lint`.
 _RUNNERS = {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mix", "dotnet", "swift", "just", "rake", "ruff", "uv"}
-_RUNS_NOTHING = {"--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests"}
+_OPTIONS_THAT_RUN_NOTHING = {"--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests"}
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh"
 _NAME_OF_A_CHECK = r"""(?ix)
     (?:^|[\W_])
@@ -43,14 +43,14 @@ _NAME_OF_A_CHECK = r"""(?ix)
 """
 
 # Programs for which exit status 1 is a negative result and not an error, grouped by what it means.
-_ANSWERS = {
+_NEGATIVE_RESULTS = {
     "no match": {*SEARCHERS, "pgrep", "pkill", "zgrep", "lsof", "git grep", "git check-ignore"},
     "differences": {"diff", "cmp", "git diff", "git diff-index", "git diff-files"},
     "not found": {"which", "type", "command", "hash", "printenv", "git config", "git show-ref"},
     "false": {"test", "[", "expr", "let", "read", "git merge-base", "git rev-parse", "git symbolic-ref"},
 }
-NO = 1  # the exit status of such a negative result
-NO_THROUGH_XARGS = 123  # xargs turns its command's 1 into this
+NEGATIVE_STATUS = 1
+XARGS_NEGATIVE_STATUS = 123  # xargs exits with this when the command that it runs exits with 1
 
 
 def subcommand(command: Command) -> str:
@@ -76,7 +76,7 @@ def only_looks(command: Command) -> bool:
     if program == "sed":
         return not any(word.startswith(("-i", "--in-place", "-Ei")) for word in arguments)
     if program == "find":
-        executed = values_of(arguments, *finding.RUNNING)  # the programs after -exec
+        executed = values_of(arguments, *finding.EXEC_ACTIONS)  # the programs after -exec; sed may edit in place
         return "-delete" not in arguments and all(name in _VIEWERS and name != "sed" for name in executed)
     if program == "gh":
         return any(word in ("view", "list", "diff") for word in arguments[:2])
@@ -95,7 +95,7 @@ def _is_interpreter(command: Command) -> bool:
 
 
 def runs_code(command: Command) -> bool:
-    """Whether the command is an interpreter, or a program started by its path (`./build`) and not found in PATH."""
+    """Whether the command is an interpreter such as python, or a program that is given by its path, as `./build` is."""
     if not command.words:
         return False
     return "/" in command.core[0] or _is_interpreter(command)
@@ -105,14 +105,14 @@ def runs_its_input(command: Command) -> bool:
     """Whether the command is an interpreter that reads its code from standard input, as `python -` does."""
     if not _is_interpreter(command):
         return False
-    return not command.operands or command.arguments[0] in ("-", "-s")
+    return not command.operands or command.arguments[0] in ("-", "-s")  # no script file, `python -`, or `sh -s`
 
 
 def is_check(command: Command) -> bool:
     """Whether the command is a test, a linter, a type check or a build."""
     arguments = command.arguments
     is_housekeeping = arguments in (("clean",), ("ci",))  # `make clean`, `npm ci`
-    if is_housekeeping or _RUNS_NOTHING.intersection(arguments) or only_looks(command):
+    if is_housekeeping or _OPTIONS_THAT_RUN_NOTHING.intersection(arguments) or only_looks(command):
         return False
     if command.program in _CHECKERS or "--check" in arguments or "--test" in arguments:
         return True
@@ -120,7 +120,10 @@ def is_check(command: Command) -> bool:
 
 
 def _names_of_what_runs(command: Command) -> Sequence[str]:
-    """The words that name a task or a script: `lint` in `npm run lint`, `manage.py test` after `python`."""
+    """The words that name the task or script being run.
+
+    `npm run lint` gives ["lint"], and `python manage.py test` gives ["manage.py", "test"].
+    """
     operands = command.operands
     if command.program in _RUNNERS:
         if operands[:1] == ["run"]:
@@ -135,18 +138,18 @@ def _names_of_what_runs(command: Command) -> Sequence[str]:
     return []
 
 
-def answer(command: Command, status: int) -> str:
+def negative_result(command: Command, status: int) -> str:
     """What `status` means if it is a negative result and not a failure, such as "no match" for grep. Otherwise ""."""
     through_xargs = "xargs" in command.words and command.program != "xargs"
-    status_for_no = NO_THROUGH_XARGS if through_xargs else NO
-    if status != status_for_no:
+    negative_status = XARGS_NEGATIVE_STATUS if through_xargs else NEGATIVE_STATUS
+    if status != negative_status:
         return ""
     name = command.program
     if name == "jq" and ("-e" in command.words or "--exit-status" in command.words):
         return "false"
     if name == "git":
         name = f"git {subcommand(command)}"
-    for meaning, names in _ANSWERS.items():
+    for meaning, names in _NEGATIVE_RESULTS.items():
         if name in names:
             return meaning
     return ""
@@ -158,7 +161,7 @@ def main_commands(script: Script) -> list[Command]:
     main = [command for command in commands if command.program not in SCAFFOLDING and not _is_filter(command)]
     if main:
         return main
-    # There is only scaffolding, such as `cd x && echo hi`, so the first command other than `cd` has to do.
+    # There is only scaffolding, such as `cd x && echo hi`. Fall back on the first command other than `cd`.
     for command in commands:
         if command.program != "cd":
             return [command]

@@ -32,21 +32,21 @@ _SED_ONLY_PRINTS = rf"(?x) (?: [ ]* {_SED_COMMAND} [ ]* (?:;|\Z) )+"
 _AWK_DOES_MORE = r"(?s)system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print.*[>|]"
 _JQ_DOES_MORE = r"(?<!\.)\b(?:env|import|include)\b|ENV"
 
-# The programs that xargs may run. None has an option that writes or executes, so a file name that looks like an option
-# cannot make it do so.
+# The programs that xargs may run. None of them has an option that writes or executes, so no harm is done if xargs
+# passes a file name that looks like an option.
 _FOR_XARGS = ("grep", "wc", "cat", "head")
-_ONLY_A_GLOB = r"[\w.,@%+=/*?\[\]-]+"
+_ONLY_A_GLOB = r"[\w.,@%+=/*?\[\]-]+"  # a word with no other expansion: no `$`, `~`, braces or quotes
 _RANGE_OF_NON_DIGITS = r"\[[^\]]*(?:\D-[^\]]|-[^\d\]])"  # `[A-Z]`, but not `[0-9]`
 _FILE_FILTER = r"--(?:include|exclude|exclude-dir|glob)="
-_PRINTF_ASSIGNS = r"^-v|%[^a-zA-Z%]*[hjlLtz]*n"  # `-v NAME`, or a `%n` in the format
+_PRINTF_ASSIGNS = r"^-v|%[^a-zA-Z%]*[hjlLtz]*n"  # `-v NAME` and a `%n` in the format both set a shell variable
 _REVISION_RANGE = r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)"  # the `..` or `...` of a git range, but not the `..` of `../a`
 
 
 def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | None:
     """The paths and globs that the script's command at `index` may read, or None if it may do more than read.
 
-    `hidden_files` says that a permission rule keeps some files from the model. Git commands that print the contents of
-    files then give None too.
+    `hidden_files` is true if a Read rule denies or asks about some files. In that case the result is also None
+    for a git command such as `git diff`, which prints files without naming them.
     """
     command = script.commands[index]
     if command.assignments or not all(map(_is_plain_glob, command.expanded)):
@@ -57,7 +57,7 @@ def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | No
     if not words:
         return None
     if words[0] in ("echo", "printf"):
-        # A glob would list files, and an assignment could change what later commands do.
+        # `echo *` would list files, and `printf -v` sets a variable, which could change what later commands do.
         if command.expanded or _printf_may_assign(words):
             return None
         return []
@@ -74,7 +74,8 @@ def cannot_change_files(script: Script) -> bool:
     for index, command in enumerate(script.commands):
         if paths_read(script, index, hidden_files=False) is None:
             return False
-        if any(word.startswith(("*", "?", "[")) for word in command.expanded):  # it may match a file named `-i`
+        # A glob with a leading wildcard may expand to an option: in `sed p *`, a file named `-i` makes sed write.
+        if any(word.startswith(("*", "?", "[")) for word in command.expanded):
             return False
     return True
 
@@ -91,6 +92,7 @@ def paths_for_git(operand: str) -> list[str]:
     if ":" not in operand:
         return [operand or "."]
     paths = []
+    # A `..` may be a range or part of a path, so the operand is tried both whole and split.
     for revision in (operand, *re.split(_REVISION_RANGE, operand)):
         _, _, path = revision.rpartition(":")
         paths.append(path or ".")
@@ -105,7 +107,8 @@ def _is_plain_glob(word: str) -> bool:
     if not re.fullmatch(_ONLY_A_GLOB, word) or re.search(_RANGE_OF_NON_DIGITS, word):
         return False
     dotted_parts = [part for part in word.split("/") if part.startswith(".") and part != ".."]
-    return not any(fnmatchcase("..", part) for part in dotted_parts)
+    may_match_parent_folder = any(fnmatchcase("..", part) for part in dotted_parts)
+    return not may_match_parent_folder
 
 
 def _globs_are_harmless(command: Command, words: Sequence[str], paths: Sequence[str]) -> bool:
@@ -116,18 +119,24 @@ def _globs_are_harmless(command: Command, words: Sequence[str], paths: Sequence[
     # `cd` needs one known folder, `uniq` writes its second operand, and git may take a name as a revision.
     if command.expanded and words[0] in ("cd", "uniq", "git"):
         return False
+    # `--include=*.py` is exempt, since whatever it expands to is still an `--include=` option.
     globs = [word for word in command.expanded if not re.match(_FILE_FILTER, word)]
-    return all(words.count(glob) == paths.count(glob) for glob in globs)
+    return all(words.count(glob) == paths.count(glob) for glob in globs)  # each occurrence of a glob is as a path
 
 
 def _printf_may_assign(words: Sequence[str]) -> bool:
     if words[0] != "printf" or len(words) == 1:
         return False
-    return words[1] == "--" or bool(re.search(_PRINTF_ASSIGNS, words[1]))
+    if words[1] == "--":  # the format comes later, and is not examined
+        return True
+    return bool(re.search(_PRINTF_ASSIGNS, words[1]))
 
 
 def _safely_run_by_xargs(script: Script, index: int) -> tuple[str, ...]:
-    """The command that the `xargs` at `index` runs, or () unless it is in _FOR_XARGS and its input is file names."""
+    """The words of the command that the `xargs` at `index` runs, or () if that is not known to be safe.
+
+    It is safe if the program is in _FOR_XARGS and xargs is fed a list of file names.
+    """
     words = script.commands[index].words[1:]
     while words and words[0] in ("-0", "-r"):
         words = words[1:]
@@ -142,15 +151,16 @@ def _is_fed_file_names(script: Script, index: int) -> bool:
     if index == 0 or not xargs.piped:
         return False
     lister = script.commands[index - 1]
-    if not _start_a_pipeline([lister, xargs], script):
+    if not _is_start_of_a_pipeline([lister, xargs], script):
         return False
     if lister.words[:1] == ("find",):
         return "-printf" not in lister.words and "-ls" not in lister.words  # these print more than names
     # After `git ls-files`, only `xargs wc` is accepted, which prints counts and no contents.
-    return lister.words[:2] == ("git", "ls-files") and "wc" in xargs.words[1:3]
+    runs_wc = "wc" in xargs.words[1:3]  # `xargs wc` or `xargs -0 wc`
+    return lister.words[:2] == ("git", "ls-files") and runs_wc
 
 
-def _start_a_pipeline(commands: list[Command], script: Script) -> bool:
+def _is_start_of_a_pipeline(commands: list[Command], script: Script) -> bool:
     """Whether some pipeline of the script begins with exactly these commands."""
     for pipeline in script.pipelines:
         if [stage.command for stage in pipeline.stages[: len(commands)]] == commands:
@@ -171,7 +181,9 @@ def _paths_by_usage(words: Sequence[str], hidden_files: bool) -> list[str] | Non
     if USAGES[arguments.name].operands == "text":  # as for `which`, whose operands are not files
         return []
     paths = _path_operands(arguments)
-    if paths is None or not arguments.name.startswith("git "):
+    if paths is None:
+        return None
+    if not arguments.name.startswith("git "):
         return paths
     if hidden_files and prints_tracked_files(arguments):
         return None

@@ -4,10 +4,11 @@ import posixpath
 import re
 from typing import NamedTuple
 
+# Wrappers and launchers both run the command that follows them. A launcher's name is two words long.
 _WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec", "xargs", "stdbuf", "npx", "bunx"}
 _LAUNCHERS = {("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("pnpm", "exec"), ("bundle", "exec")}
 _PYTHON = r"python[\d.]*"
-_WRAPPERS_ARGUMENT = r"-|\d|\w+=|\{\}"  # an option, a duration, a variable, or the `{}` of xargs
+_ARGUMENT_OF_A_WRAPPER = r"-|\d|\w+=|\{\}"  # an option, a duration, a variable, or the `{}` of xargs
 
 
 class Command(NamedTuple):
@@ -50,13 +51,14 @@ def _inner_command(words: tuple[str, ...]) -> tuple[str, ...]:
         return ()
     program = posixpath.basename(words[0])
     first_argument = words[1:2]
+    runs_a_python_module = first_argument == ("-m",) and re.fullmatch(_PYTHON, program)
     if program in _WRAPPERS and first_argument != ("-v",):  # `command -v` only looks a name up
         inner = words[1:]
-    elif words[:2] in _LAUNCHERS or (first_argument == ("-m",) and re.fullmatch(_PYTHON, program)):
+    elif words[:2] in _LAUNCHERS or runs_a_python_module:
         inner = words[2:]
     else:
         return ()
-    while inner and re.match(_WRAPPERS_ARGUMENT, inner[0]):
+    while inner and re.match(_ARGUMENT_OF_A_WRAPPER, inner[0]):
         inner = inner[1:]
     return inner
 
@@ -91,11 +93,11 @@ class Script(NamedTuple):
     commands: tuple[Command, ...]
     writes: tuple[str, ...]  # files that output is redirected to
     reads: tuple[str, ...]  # files that input is redirected from
-    understood: bool  # `commands`, `writes` and `reads` are all that it does
+    understood: bool  # it uses only simple syntax, so `commands`, `writes` and `reads` describe it completely
     broken: bool  # it has a syntax error, so even `commands` may be incomplete
     hides_status: bool  # a part can fail without the whole failing
     pipelines: tuple[Pipeline, ...] = ()
-    subshells: bool = False  # some pipelines run in a shell of their own
+    subshells: bool = False  # it has a `( … )`, a function, or a compound command inside a pipeline
     redirects_input: bool = False  # some command reads a file, a heredoc or a string in place of its input
 
     def feeds(self, command: Command) -> bool:

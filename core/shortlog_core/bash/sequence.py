@@ -11,7 +11,7 @@ from shortlog_core.bash.script import Command, Script
 from shortlog_core.events import Check
 from shortlog_core.text import short_path
 
-_COPYING_PROGRAMS = {"git", "cp", "mv", "rsync", "tar", "unzip", "ln", "install"}  # they bring in existing contents
+_COPYING_PROGRAMS = {"git", "cp", "mv", "rsync", "tar", "unzip", "ln", "install"}
 _GIT_CHANGES_NO_FILES = ("add", "commit", "push", "fetch", "tag")
 _GIT_SWAPS_FILES = ("stash", "checkout", "switch")
 _END_OF_A_STATEMENT = r";|&&|\n"
@@ -19,9 +19,9 @@ _REDIRECT_TO_A_FILE = r">(?![&>]| ?/dev/null)"
 
 
 def may_write_after(script: Script, checks: Container[str]) -> bool:
-    """Whether the script may have written a file after its last check. `checks` holds names as `name_of` gives them."""
+    """Whether the script may have written a file after its last check. `checks` holds commands such as "pytest -q"."""
     last = _index_of_last_check(script, checks)
-    if last is None:
+    if last is None:  # the check cannot be located, so assume the worst
         return True
     if any(map(_may_write, script.commands[last + 1 :])):
         return True
@@ -50,7 +50,8 @@ def places(script: Script, checks: Sequence[Check], root: str, folder: str) -> t
     for check in checks:
         folders = folders_by_name.get(check.command, ["."])
         check_folders.append(folders[0])
-        # Each run of a check uses up one folder. The last is kept, since a check in a loop runs again there.
+        # In `cd a; make; cd ../b; make`, the first `make` takes "a" and the second takes "b". The last folder is never
+        # removed, since a check in a loop runs more often than it occurs in the source.
         if len(folders) > 1:
             del folders[0]
     return tuple(check_folders)
@@ -83,7 +84,8 @@ def _folders_by_name(script: Script, root: str, start: str) -> dict[str, list[st
     current = start
     for command in script.commands:
         if command.program == "cd":
-            if script.subshells:  # assume that no `cd` lasts, as in `(cd a && make); (cd b && make)`
+            # With subshells, assume that each `cd` starts from the first folder: `(cd a && make); (cd b && make)`.
+            if script.subshells:
                 current = start
             current = posixpath.join(current, *command.operands[:1])
         folders[name_of(command)].append(short_path(posixpath.normpath(current), root))
@@ -95,11 +97,11 @@ def _is_git(command: Command, subcommands: Container[str]) -> bool:
 
 
 def _may_write(command: Command) -> bool:
-    saves_output = command.piped and command.program == "tee"  # a saved log is no change to the checked code
+    saves_output = command.piped and command.program == "tee"  # `| tee log` does not change the code that was checked
     return not (saves_output or programs.only_looks(command) or _is_git(command, _GIT_CHANGES_NO_FILES))
 
 
 def _prints_a_file(command: Command) -> bool:
     if command.program == "sed":
-        return len(command.operands) > 1  # the first is its script
+        return len(command.operands) > 1  # the first operand is sed's script
     return command.program in programs.READERS and bool(command.operands)

@@ -7,16 +7,18 @@ from typing import NamedTuple
 from shortlog_core.bash import programs
 from shortlog_core.bash.script import Command, Stage
 from shortlog_core.bash.trace import Run
-from shortlog_core.bash.verdicts import as_verdict, last_line, last_words, summaries
+from shortlog_core.bash.verdicts import as_verdict, fatal_error, last_line, summaries
 
+# Exit statuses
 _XARGS_COMMAND_KILLED = 125
 _NOT_FOUND = 127
 _SIGNALS_START = 128  # a process that a signal ends has this status plus the signal's number
 _CLOSED_PIPE = 141  # 128 + SIGPIPE
-_IGNORES_SIGPIPE = r"python[\d.]*|pytest|unittest|pip3?|mypy|node|npm|npx|cargo|ruff|json\.tool"
 _STATUSES_AFTER_A_FAILED_WRITE = (1, 101, 120)  # 101 is a Rust panic, 120 a failed flush as Python exits
+
+_IGNORES_SIGPIPE = r"python[\d.]*|pytest|unittest|pip3?|mypy|node|npm|npx|cargo|ruff|json\.tool"
 _BROKEN_PIPE = "BrokenPipeError|EPIPE|Broken pipe"
-_STALE_STATUS = ("eval", "exit", "return")  # for these, the trace has the previous command's status
+_BUILTINS_WITH_STALE_STATUS = ("eval", "exit", "return")  # for these, the trace has the previous command's status
 # If a pipeline prints nothing, this many later ones are searched for its output, as in `pytest >log; cat log`.
 _RUNS_THAT_MAY_SHOW_OUTPUT = 4
 _DEFAULT_HEAD_LINES = 10  # what `head` prints with no count
@@ -43,7 +45,7 @@ def ended_stages(runs: Sequence[Run]) -> Iterator[EndedStage]:
             next_runs = runs[index + 1 : index + 1 + _RUNS_THAT_MAY_SHOW_OUTPUT]
             output = "".join(next_run.output for next_run in next_runs)
         for stage, status in zip(run.pipeline.stages, run.statuses, strict=True):
-            if stage.command.program not in _STALE_STATUS:
+            if stage.command.program not in _BUILTINS_WITH_STALE_STATUS:
                 yield EndedStage(stage=stage, status=status, run=run, output=output, in_last_run=run is runs[-1])
 
 
@@ -51,26 +53,30 @@ def is_failure(ended: EndedStage, exit_code: int) -> bool:
     """Whether the stage makes the whole command, which ended with `exit_code`, a failure."""
     command = ended.command
     pipeline = ended.run.pipeline
-    if ended.status == 0 or programs.answer(command, ended.status) or was_only_cut_short(ended):
+    if ended.status == 0 or programs.negative_result(command, ended.status) or was_only_cut_short(ended):
         return False
-    if is_check(ended):  # even before `|| true`
+    if is_check(ended):  # a failed check always counts, even in `pytest || true`
         return True
-    if pipeline.negated or pipeline.handled or is_empty_find(ended):
+    if pipeline.negated or pipeline.handled or is_find_with_no_match(ended):
         return False
-    if not command.words:  # a compound has the status of something inside it, which is judged there
+    is_compound = not command.words  # such as a loop; the commands inside it are judged separately
+    if is_compound:
         return False
-    if command.program == "wait" and ended.status > _SIGNALS_START:  # for a process that was killed
+    if command.program == "wait" and ended.status > _SIGNALS_START:  # as in `kill $!; wait $!`
         return False
     # A command with `2>/dev/null` or inside `$(…)` is often only a probe, whose failure is expected.
-    may_be_meant_to_fail = ended.stage.silenced or command.nested
+    may_be_a_probe = ended.stage.silenced or command.nested
+    if not may_be_a_probe:
+        return True
     gave_the_exit_code = ended.in_last_run and exit_code != 0
-    return not may_be_meant_to_fail or gave_the_exit_code or programs.runs_code(command)
+    return gave_the_exit_code or programs.runs_code(command)
 
 
 def is_check(ended: EndedStage) -> bool:
     """Whether the stage was a test, a lint or a build.
 
-    Either its name says so, or it ran a script that printed a summary such as "3 passed" which agrees with its status.
+    A known checker such as pytest counts. So does any script that printed a summary such as "3 passed", provided that
+    the summary agrees with the stage's exit status.
     """
     pipeline = ended.run.pipeline
     is_meant_to_fail = pipeline.negated and not pipeline.handled  # `! pytest`
@@ -82,7 +88,10 @@ def is_check(ended: EndedStage) -> bool:
     if not programs.runs_code(ended.command):
         return False
     outcomes = summaries(ended.run.output)
-    return bool(outcomes) and outcomes[0].failed == bool(ended.status)
+    if not outcomes:
+        return False
+    stage_failed = ended.status != 0
+    return outcomes[0].failed == stage_failed
 
 
 def was_only_cut_short(ended: EndedStage) -> bool:
@@ -114,8 +123,9 @@ def _looks_cut_short(output: str, readers: Sequence[Command]) -> bool:
     if re.search(_BROKEN_PIPE, output):
         return True
     heads = [reader for reader in readers if reader.program == "head"]
-    filled_a_head = any(output.count("\n") >= _lines_taken_by(head) for head in heads)  # so `head` has exited
-    return filled_a_head and not last_words(output)
+    # Once `head` has printed all its lines, it exits and so closes the pipe.
+    head_reached_its_limit = any(output.count("\n") >= _lines_taken_by(head) for head in heads)
+    return head_reached_its_limit and not fatal_error(output)
 
 
 def _lines_taken_by(head: Command) -> int:
@@ -123,9 +133,9 @@ def _lines_taken_by(head: Command) -> int:
     return int(number[0]) if number else _DEFAULT_HEAD_LINES
 
 
-def is_empty_find(ended: EndedStage) -> bool:
+def is_find_with_no_match(ended: EndedStage) -> bool:
     """Whether the stage is a `find -exec grep … +` that exits 1 only because grep found no match."""
-    if ended.command.program != "find" or ended.status != programs.NO:
+    if ended.command.program != "find" or ended.status != programs.NEGATIVE_STATUS:
         return False
     searches = any(word in programs.SEARCHERS for word in ended.command.words)
     complains = re.search(r"^(?:find|grep): ", ended.run.output, re.MULTILINE)
@@ -141,7 +151,7 @@ def verdict_of(ended: EndedStage) -> str:
                 return outcome.verdict
     if not failed:
         return ""
-    known_error = last_words(ended.output)  # such as the last line of a traceback
+    known_error = fatal_error(ended.output)  # such as the last line of a traceback
     return known_error or _likely_error_line(ended)
 
 
@@ -151,6 +161,7 @@ def _likely_error_line(ended: EndedStage) -> str:
     prefixed_line = re.search(rf"^{re.escape(ended.command.program)}: .*", output, re.MULTILINE)
     if prefixed_line:
         return as_verdict(prefixed_line[0])
+    # In the longer output of several stages, the last line may well come from another stage.
     if ended.run.pipeline.is_lone_command or output.count("\n") == 1:
         return last_line(output)
     return ""

@@ -38,7 +38,7 @@ _HEREDOC = rb"""(?xm)
 _RUNS_A_COMMAND = rb"`|\$\("
 _MOST_HEREDOCS = 20
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
-_HIDE_A_STATUS = ("|", "|&", "||", ";")
+_HIDE_A_STATUS = ("|", "|&", "||", ";")  # the command on the left can fail without the whole failing
 
 
 @cache
@@ -84,9 +84,10 @@ def _unparsed(source: str) -> Script:
 
 
 def _repaired(root: Node, data: bytes) -> Node:
-    """The tree, parsed again with one heredoc after another removed until it has no error.
+    """The tree, or a new tree if removing heredocs from the source is needed to get rid of parse errors.
 
-    Tree-sitter fails on many things that may validly follow `<<EOF` on the same line.
+    Tree-sitter fails on many things that may validly follow `<<EOF` on the same line. So heredocs are removed one at a
+    time, until the source parses.
     """
     for _ in range(_MOST_HEREDOCS):
         if not root.has_error:
@@ -110,7 +111,8 @@ def _without_first_heredoc(root: Node, data: bytes) -> bytes | None:
     heredoc = re.compile(_HEREDOC).match(data, operator.start_byte)
     if heredoc is None:
         return None
-    if not heredoc["quote"] and re.search(_RUNS_A_COMMAND, heredoc["body"]):
+    body_is_expanded = not heredoc["quote"]  # as with `<<EOF`, and not with `<<'EOF'`
+    if body_is_expanded and re.search(_RUNS_A_COMMAND, heredoc["body"]):
         return None
     return data[: heredoc.start()] + b"</dev/null" + heredoc["rest_of_line"] + data[heredoc.end() :]
 
@@ -124,7 +126,7 @@ class _Context(NamedTuple):
 
 
 class _PlacedCommand(NamedTuple):
-    start: int
+    start: int  # a byte offset into the source
     command: Command
 
 
@@ -148,8 +150,10 @@ class _Reader:
     def _read_pipeline(self, link: Link, context: _Context, *, background: bool) -> None:
         stages = []
         for index, node in enumerate(link.stages):
-            stage_context = context._replace(piped=True) if index else context
-            stage = self._read_stage(node, stage_context, silenced=index in link.silenced, alone=len(link.stages) == 1)
+            stage_context = context._replace(piped=True) if index > 0 else context
+            stage = self._read_stage(
+                node, stage_context, silenced=index in link.silenced, is_only_stage=len(link.stages) == 1
+            )
             stages.append(stage)
         pipeline = Pipeline(
             stages=tuple(stages),
@@ -163,7 +167,7 @@ class _Reader:
         for redirect in link.redirects:
             self._read_substitutions(redirect, context)
 
-    def _read_stage(self, node: Node, context: _Context, *, silenced: bool, alone: bool) -> Stage:
+    def _read_stage(self, node: Node, context: _Context, *, silenced: bool, is_only_stage: bool) -> Stage:
         text = source_of(node)
         # `((…))`, `[ … ]` and `[[ … ]]` all count as the program `test`.
         if text.startswith("((") or node.type == "test_command":
@@ -171,8 +175,9 @@ class _Reader:
             return Stage(Command(words=("test",)), text)
 
         if node.type in COMPOUND:
-            # Bash forks for a compound command in a pipeline. A function counts too: it is traced the same way.
-            if not alone or node.type in ("subshell", "function_definition"):
+            # A compound command runs in a subshell if it is one of several stages. A function counts as a subshell
+            # too, since the traps that record exit statuses need `set -T` to reach into either.
+            if not is_only_stage or node.type in ("subshell", "function_definition"):
                 self.subshells = True
             self.read_body(node, context)
             return Stage(Command(words=()))
@@ -188,7 +193,8 @@ class _Reader:
         # A plain `x=1` counts as a harmless `export`.
         runs_something = len(self.commands) > commands_before
         command = self.commands[-1].command if runs_something else Command(words=("export",))
-        return Stage(command, text, silenced=silenced or "2>/dev/null" in text)
+        silenced_inside = "2>/dev/null" in text  # as in `x=$(cat f 2>/dev/null)`
+        return Stage(command, text, silenced=silenced or silenced_inside)
 
     def _read_substitutions(self, outer: Node, context: _Context) -> None:
         """Collects the commands of each `$(…)` and `<(…)` under `outer`."""

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from shortlog_core.bash.output import StreamEnds, as_seen
 from shortlog_core.bash.script import Pipeline, Script
-from shortlog_core.bash.traps import BEFORE_COMMAND, MOST_STEPS, PARTLY, WAS_THE_END
+from shortlog_core.bash.traps import BEFORE_COMMAND, MOST_TRACED_COMMANDS, PARTIAL_TRACE, PREVIOUS_WAS_EXIT
 from shortlog_core.text import common_start
 
 _MOST_RECORDS = 2_000
-_KEPT_BYTES = 8_000  # at each end of what is printed after a record
-_CANDIDATES = 30  # how many stages before and after the previous match a record is compared with
+_KEPT_BYTES = 8_000  # of the output between two records, this much of the start and of the end is kept
+_CANDIDATES = 30  # a record is compared with at most this many stages on each side of the previous match
 _COMPARED_CHARS = 200
 _FIRST_WORD = r"(?:time +)?(\(\(|[^\s=(]*)"  # after any `time`: `((`, or the name of a program or a variable
 
@@ -42,8 +42,13 @@ class _Record:
         statuses, _, command = rest.partition(BEFORE_COMMAND)
         self.shell = shell  # such as "4242.0": the process id, and the depth of functions and sourced files
         self.statuses = tuple(int(status) for status in re.findall(r"\d+", statuses))  # of the previous pipeline
-        self.command = command  # the command that is about to run; "" at the shell's exit
+        # The command that is about to run, "" at the shell's exit, or a notice such as PARTIAL_TRACE.
+        self.command = command
         self.output = StreamEnds(_KEPT_BYTES)
+
+    @property
+    def is_exit(self) -> bool:
+        return not self.command
 
     @property
     def is_in_a_function(self) -> bool:
@@ -54,7 +59,7 @@ class Trace:
     """Takes the records out of a command's output as it comes, and reads them once the command has ended."""
 
     def __init__(self, marker: str) -> None:
-        self._marker = b"\x1e" + marker.encode()
+        self._marker = b"\x1e" + marker.encode()  # a record starts and ends with 0x1E, the ASCII record separator
         self._pattern = re.compile(self._marker + rb" ([^\x1e]*)\x1e")
         self._records: list[_Record] = []
         self._is_partial = False  # true once bash reports that it no longer traces functions and subshells
@@ -79,9 +84,9 @@ class Trace:
             self._records[-1].output.feed(data)
 
     def _add_record(self, record: _Record) -> None:
-        if record.command == PARTLY:
+        if record.command == PARTIAL_TRACE:
             self._is_partial = True
-        elif record.command == WAS_THE_END:
+        elif record.command == PREVIOUS_WAS_EXIT:
             self._mark_last_record_as_exit(record.shell)
         else:
             self._records.append(record)
@@ -89,7 +94,8 @@ class Trace:
     def _mark_last_record_as_exit(self, shell: str) -> None:
         """Turns the shell's latest record into its exit record.
 
-        Bash 3.2 fires the DEBUG trap inside the EXIT trap too, and only that firing sees the true statuses.
+        Bash 3.2 fires the DEBUG trap once more at the start of the EXIT trap, which overwrites PIPESTATUS. So the final
+        statuses are in that DEBUG record, and not in the record that the EXIT trap writes next.
         """
         for record in reversed(self._records):
             if record.shell == shell:
@@ -113,10 +119,10 @@ class _Place(NamedTuple):
 
 
 class _Underway(NamedTuple):
-    """A pipeline that has begun, and whose statuses have yet to come."""
+    """A pipeline that has begun, and whose statuses have not been read yet."""
 
-    place: _Place  # the latest of its stages to have begun
-    first_record: int  # the index of the record with which it began
+    place: _Place  # the stage that began most recently
+    first_record: int  # the index of the record that began the pipeline
 
 
 class _Replay:
@@ -131,7 +137,9 @@ class _Replay:
         self._records = records
         self._finder = _Finder(script)
         self._top_shell = records[0].shell
-        self._was_cut_off = len(records) >= MOST_STEPS  # bash stops tracing after MOST_STEPS commands
+        self._was_cut_off = (
+            len(records) >= MOST_TRACED_COMMANDS
+        )  # bash stops tracing after MOST_TRACED_COMMANDS commands
         self._seen_shells: set[str] = set()
         self._previous_shell = ""  # the shell in which a pipeline most recently began or ended
         self._underway: dict[str, _Underway] = {}  # by shell
@@ -140,28 +148,30 @@ class _Replay:
     def play(self, exit_code: int) -> Traced:
         for index, record in enumerate(self._records):
             # After a cut-off, the exit record does not belong to the pipeline that was traced last.
-            if self._was_cut_off and record.shell == self._top_shell and not record.command:
+            if self._was_cut_off and record.shell == self._top_shell and record.is_exit:
                 self._skip_to_last_pipeline(index)
             self._follow(index)
 
-        # As after `exec`. No record has the last statuses, but a lone command's status is the exit code.
+        # If no EXIT trap ran, as after `exec`, no record has the last pipeline's statuses. But if that pipeline is a
+        # lone command, its status is the exit code.
         no_exit_trap_ran = self._top_shell in self._underway
         if no_exit_trap_ran and self._pipeline_in(self._top_shell).is_lone_command:
             self._end(self._top_shell, statuses=(exit_code,), end_record=len(self._records))
 
         unended = [self._pipeline_in(shell) for shell in self._underway]
+        # A missing status does not matter in the background, or where `||`, `if` or `while` handles a failure.
         unended_are_harmless = all(pipeline.handled or pipeline.background for pipeline in unended)
         return Traced(self._runs, complete=unended_are_harmless and not self._was_cut_off)
 
     def _skip_to_last_pipeline(self, index: int) -> None:
-        """Guesses whose statuses the exit record at `index` has, in a script that was too long to trace."""
+        """Guesses which pipeline ran last after tracing stopped, so that the exit record at `index` can end it."""
         place = self._finder.likely_last(stage_count=len(self._records[index].statuses))
         self._underway = {self._top_shell: _Underway(place, first_record=index - 1)}
 
     def _follow(self, index: int) -> None:
-        """Applies the record at `index`: it either continues the pipeline underway, or ends that and begins another."""
+        """Applies the record at `index`, which starts either the next stage of a pipeline or a new pipeline."""
         record = self._records[index]
-        place = self._finder.find(record.command)
+        place = self._finder.advance_to(record.command)
         underway = self._underway.get(record.shell)
         if underway and place and _is_later_stage(place, underway.place):
             self._underway[record.shell] = underway._replace(place=place)
@@ -181,7 +191,9 @@ class _Replay:
             return False
         if self._previous_shell not in self._underway:
             return False
-        return self._pipelines[place.pipeline].start >= self._pipeline_in(self._previous_shell).end
+        # If the new pipeline lies inside the parent's, as in `x=$(a)`, the parent's pipeline has not ended yet.
+        parent_pipeline = self._pipeline_in(self._previous_shell)
+        return self._pipelines[place.pipeline].start >= parent_pipeline.end
 
     def _pipeline_in(self, shell: str) -> Pipeline:
         return self._pipelines[self._underway[shell].place.pipeline]
@@ -190,10 +202,12 @@ class _Replay:
         """Ends the pipeline that is underway in `shell`, and adds its run if the statuses are credible."""
         pipeline = self._pipeline_in(shell)
         first_record = self._underway.pop(shell).first_record
-        if len(statuses) != len(pipeline.stages) or pipeline.background:  # another pipeline's statuses
+        if len(statuses) != len(pipeline.stages) or pipeline.background:
+            return  # the statuses belong to some other pipeline
+        # While another trap runs, BASH_COMMAND still names the last command, so that command is recorded again.
+        is_duplicate = self._runs and self._runs[-1].pipeline is pipeline and self._runs[-1].statuses == statuses
+        if is_duplicate:
             return
-        if self._runs and self._runs[-1].pipeline is pipeline and self._runs[-1].statuses == statuses:
-            return  # a duplicate: inside another trap, BASH_COMMAND still names the last command
         records = self._records[first_record:end_record]
         output = b"".join(record.output.head + record.output.tail for record in records)
         self._runs.append(Run(pipeline, statuses, as_seen(output)))
@@ -212,13 +226,14 @@ class _Finder:
 
     def __init__(self, script: Script) -> None:
         self._pipelines = script.pipelines
-        self._last_found = _Place(pipeline=-1, stage=0)  # before all others
+        self._last_found = _Place(pipeline=-1, stage=0)  # sorts before every real place
         self._by_first_word: dict[str, list[_Place]] = defaultdict(list)
         for pipeline_index, pipeline in enumerate(script.pipelines):
             for stage_index, stage in enumerate(pipeline.stages):
                 self._by_first_word[_first_word(stage.text)].append(_Place(pipeline_index, stage_index))
 
-    def find(self, command: str) -> _Place | None:
+    def advance_to(self, command: str) -> _Place | None:
+        """The stage most like `command`, or None. The next search starts from that stage."""
         places = self._by_first_word.get(_first_word(command))
         if not command or not places:
             return None
@@ -237,7 +252,7 @@ class _Finder:
         return self._last_found
 
     def likely_last(self, stage_count: int) -> _Place:
-        """The start of the last pipeline that has `stage_count` stages. A compound command is the last resort."""
+        """The first stage of the last pipeline that has `stage_count` stages. Simple commands beat compound ones."""
 
         def likelihood(index: int) -> tuple[bool, int]:
             pipeline = self._pipelines[index]

@@ -115,7 +115,8 @@ USAGES = {
 def search_usage(program: str) -> ProgramUsage:
     """The usage of grep or rg, extended with more options that take a value.
 
-    This only serves to tell a search's paths from its options' values. The added options still need the user's consent.
+    The result is only for parsing, so that the value in `-f FILE` is not taken for a path to search. The added options
+    are not in USAGES, so a command that has one still asks the user.
     """
     if program == "rg":
         return ProgramUsage(short=_RIPGREP.short + "d:E:f:j:", long=_RIPGREP.long + " file= max-filesize=")

@@ -21,8 +21,11 @@ class Outcome(NamedTuple):
     verdict: str = ""
 
 
-class _Finding(NamedTuple):
-    """A format of line in which a linter or compiler reports. Group 1, if there is one, is the number of findings."""
+class _ReportFormat(NamedTuple):
+    """A pattern for the lines in which a linter or compiler reports problems.
+
+    If the pattern has a group, the group holds the number of problems. Otherwise each matching line is one problem.
+    """
 
     pattern: str
     noun: str = "error"
@@ -50,7 +53,7 @@ _UNITTEST_COUNT = r"[(,] ?(\w+)=(\d+)"  # as in `FAILED (failures=1, errors=2)`
 _NO_TESTS = r"^=* ?no tests ran in \d|^No tests? (?:files )?found"
 _GO_TEST = r"^--- (PASS|FAIL|SKIP): "
 _GO_PACKAGE = r"^(ok|FAIL) *\t\S+"
-# What a word in a summary counts, by its first four letters: `fail`, `failed`, `failing` and `failures` are one.
+# Maps the first four letters of a word in a summary to a counter. So "3 failing" and "3 failures" both add to "failed".
 _COUNTER_BY_STEM = {
     "fail": "failed",
     "erro": "errors",
@@ -64,39 +67,39 @@ _COUNTER_BY_STEM = {
     "runs": "total",
 }
 
-_FINDINGS = (
+_REPORT_FORMATS = (
     # Final, because the next pattern matches the same line and would count the fixed errors too.
-    _Finding(r"^Found \d+ errors? \(\d+ fixed, (\d+) remaining\)", is_final=True),  # ruff --fix
-    _Finding(r"^Found (\d+) (?:errors?|diagnostics?)\b"),  # ruff, mypy, tsc, biome
-    _Finding(r"^(\d+) errors?, \d+ warnings?, \d+ (?:informations?|notes?)"),  # pyright
-    _Finding(r"^✖ \d+ problems? \((\d+) errors?"),  # eslint
-    _Finding(r"^error: could not compile .* due to (\d+) previous"),  # cargo
-    _Finding(r"^(\d+) files? would be reformatted", noun="unformatted file"),  # ruff format, black
-    _Finding(r"^\d+ files? inspected, (\d+) offenses?", noun="offense"),  # rubocop
-    _Finding(r"^\d+ mods/funs, found (\d.*)", noun="issue"),  # credo
-    _Finding(r"^.*\berror (?:TS|CS)\d+:"),  # tsc, dotnet
-    _Finding(r"^\S+:\d+(?::\d+)?: (?:fatal )?error\b"),  # mypy, gcc, clang, javac
-    _Finding(r"^\S+\.go:\d+:\d+: "),  # go
-    _Finding(r"^\S+\.pyi?:\d+:\d+: [A-Z]+\d+ "),  # ruff, flake8
-    _Finding(r"^error\[E\d+\]"),  # rustc
-    # These are for a test run whose summary was cut off.
-    _Finding(
+    _ReportFormat(r"^Found \d+ errors? \(\d+ fixed, (\d+) remaining\)", is_final=True),  # ruff --fix
+    _ReportFormat(r"^Found (\d+) (?:errors?|diagnostics?)\b"),  # ruff, mypy, tsc, biome
+    _ReportFormat(r"^(\d+) errors?, \d+ warnings?, \d+ (?:informations?|notes?)"),  # pyright
+    _ReportFormat(r"^✖ \d+ problems? \((\d+) errors?"),  # eslint
+    _ReportFormat(r"^error: could not compile .* due to (\d+) previous"),  # cargo
+    _ReportFormat(r"^(\d+) files? would be reformatted", noun="unformatted file"),  # ruff format, black
+    _ReportFormat(r"^\d+ files? inspected, (\d+) offenses?", noun="offense"),  # rubocop
+    _ReportFormat(r"^\d+ mods/funs, found (\d.*)", noun="issue"),  # credo
+    _ReportFormat(r"^.*\berror (?:TS|CS)\d+:"),  # tsc, dotnet
+    _ReportFormat(r"^\S+:\d+(?::\d+)?: (?:fatal )?error\b"),  # mypy, gcc, clang, javac
+    _ReportFormat(r"^\S+\.go:\d+:\d+: "),  # go
+    _ReportFormat(r"^\S+\.pyi?:\d+:\d+: [A-Z]+\d+ "),  # ruff, flake8
+    _ReportFormat(r"^error\[E\d+\]"),  # rustc
+    # The rest count single failed tests, for a run whose summary line was cut off.
+    _ReportFormat(
         r"^(?:FAILED|ERROR) \S+\.py\b"  # pytest
         r"|^\S+::\S+ (?:FAILED|ERROR)\b(?=[^\n]*%\])",  # pytest -v
         noun="failure",
     ),
-    _Finding(r"^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$", noun="failing file"),  # pytest's row of dots
-    _Finding(
+    _ReportFormat(r"^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$", noun="failing file"),  # pytest's row of dots
+    _ReportFormat(
         r"^ ?FAIL +\S+"  # jest, vitest
         r"|^(?:FAIL|ERROR): \w+ \("  # unittest
         r"|^ +\d+\) test .*\(\S+\)$",  # ExUnit
         noun="failure",
     ),
 )
-_CLEAN = r"^(?:All checks passed!|Success: no issues found|\d+ mods/funs, found no issues|0 errors, 0 warnings)"
+_NO_ISSUES = r"^(?:All checks passed!|Success: no issues found|\d+ mods/funs, found no issues|0 errors, 0 warnings)"
 
 # The fatal error messages of common programs. Group 1 is the text to show.
-_LAST_WORDS = (
+_FATAL_ERRORS = (
     r"^Traceback \(most recent call last\):(?s:.*)^([\w.]+(?:Error|Exception|Exit|Interrupt)\b.*)",  # Python
     r"^(Traceback) \(most recent call last\):",  # the same, with its end cut off
     r"^((?:\w+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: .*)",  # node, Java
@@ -117,15 +120,15 @@ def summaries(output: str) -> list[Outcome]:
     """An outcome for each summary that a test runner, a linter or a compiler printed in the output."""
     output = _short_lines(output)
     outcomes = [*_test_outcomes(output), *_go_test_outcomes(output), *_findings(output)]
-    if re.search(_CLEAN, output, re.MULTILINE):
+    if re.search(_NO_ISSUES, output, re.MULTILINE):
         outcomes.append(Outcome(failed=False, verdict="no issues"))
     return outcomes
 
 
-def last_words(output: str) -> str:
+def fatal_error(output: str) -> str:
     """The fatal error message in the output, such as a traceback's last line, or "" if no known format occurs."""
     output = _short_lines(output)
-    for pattern in _LAST_WORDS:
+    for pattern in _FATAL_ERRORS:
         match = re.search(pattern, output, re.MULTILINE)
         if match:
             return as_verdict(match[1])
@@ -222,7 +225,7 @@ def _go_test_outcomes(output: str) -> Iterator[Outcome]:
 
 
 def _findings(output: str) -> Iterator[Outcome]:
-    for finding in _FINDINGS:
+    for finding in _REPORT_FORMATS:
         lines = list(re.finditer(finding.pattern, output, re.MULTILINE))
         if not lines:
             continue
@@ -238,4 +241,4 @@ def _findings(output: str) -> Iterator[Outcome]:
 def _number_of_findings(line: re.Match[str]) -> int:
     if not line.groups():  # the line is itself a finding
         return 1
-    return sum(int(number) for number in re.findall(r"\d+", line[1]))
+    return sum(int(number) for number in re.findall(r"\d+", line[1]))  # credo lists several counts on one line
