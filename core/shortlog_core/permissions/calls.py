@@ -57,12 +57,13 @@ def _adjusted(decision: Decision, tool_decision: Decision | None, access: Access
     if policy.mode == "yolo" and not decision.even_in_yolo:
         return ALLOW
     if tool_decision:
-        # A rule that allows the whole tool waives the question, with two exceptions. A question with no grant comes
-        # from an ask rule, which wins. And for a write, `decide_edit` has already applied the allow rules.
-        can_be_waived = decision.grant and not access.writes
-        if tool_decision.verdict == "ask" or can_be_waived:
+        if tool_decision.verdict == "ask":
             return tool_decision
-    if decision.grant in policy.granted:
+        # A rule allows the whole tool. That does not override an ask rule. Nor does it apply to a write, since
+        # `decide_edit` has already weighed the allow rules.
+        if decision.asks_by_default and not access.writes:
+            return tool_decision
+    if decision.grant in policy.granted:  # the user has already allowed this for the session
         return ALLOW
     return decision
 
@@ -82,7 +83,7 @@ def _only_reads(access: Access, policy: Policy, disk: Disk) -> bool:
         return False
     if not access.script:
         return True
-    # Allow rules and earlier answers are ignored: a command may be allowed and still write.
+    # With allow rules and earlier answers removed, only the commands known to be read-only run without asking.
     nothing_allowed = policy._replace(allow=(), granted=frozenset())
     asking = parts_that_ask(access.script, _folder(access, policy, disk), nothing_allowed, disk)
     return asking == []  # None would mean that the script cannot be judged

@@ -1,6 +1,6 @@
 """The decision on a shell command line.
 
-It checks first the deny and ask rules, then each simple command in the line, then the secrets that it would read.
+The deny and ask rules are checked first, then each simple command in the line, then any secret files it would read.
 """
 
 import posixpath
@@ -26,27 +26,27 @@ def decide_command(script: Script, folder: str, policy: Policy, disk: Disk) -> D
     if restricted:
         return restricted
 
-    grant = Grant("command", script.source, place=folder)
-    about_this_command = Decision("ask", grant=grant, grant_text="this exact command")
+    grant = Grant("command", script.source, place=folder)  # what the user may allow for the rest of the session
+    ask_for_exact_command = Decision("ask", grant=grant, grant_text="this exact command")
     if not policy.owns(folder):
-        return about_this_command._replace(reason="it runs outside the project")
+        return ask_for_exact_command._replace(reason="it runs outside the project")
     needing_consent = parts_that_ask(script, folder, policy, disk)
     if needing_consent is None:  # the line cannot be judged command by command
-        return about_this_command
+        return ask_for_exact_command
     if needing_consent:
-        question = _about_a_check(needing_consent) or about_this_command
+        question = _ask_for_check_prefix(needing_consent) or ask_for_exact_command
         return question._replace(rules=_rules_to_save(needing_consent, script))
 
     secret = next(_secrets_reached(script, places, policy, disk), None)
     if secret:
-        return about_this_command._replace(reason=f"it would read {secret}, which may hold secrets")
+        return ask_for_exact_command._replace(reason=f"it would read {secret}, which may hold secrets")
     return ALLOW
 
 
-def _about_a_check(needing_consent: Sequence[Command]) -> Decision | None:
-    """If the only command that asks is a test, lint or build: a question that offers to allow it with any arguments.
+def _ask_for_check_prefix(needing_consent: Sequence[Command]) -> Decision | None:
+    """A question that offers to allow a test, lint or build with any arguments, since it will likely be run again.
 
-    Such a command is likely to be run again with other arguments. Any other case gives None.
+    None unless exactly one command needs consent, and that command is a check with a safe prefix such as `cargo test`.
     """
     if len(needing_consent) != 1 or not programs.is_check(needing_consent[0]):
         return None
@@ -73,7 +73,7 @@ def _secrets_reached(script: Script, places: Places, policy: Policy, disk: Disk)
         return decide_read(path, policy, disk.real).verdict != "allow"
 
     def is_dangerous_piece(piece: str) -> bool:
-        """Whether a piece of a file name, as xargs splits it, would act as an option or name a guarded file."""
+        """Whether a piece of a file name, which xargs splits at blanks, is an option or a file that needs consent."""
         is_option = re.match(r"-.", piece) is not None
         return is_option or any(map(needs_consent, places.paths([piece])))
 
@@ -81,9 +81,10 @@ def _secrets_reached(script: Script, places: Places, policy: Policy, disk: Disk)
         for path in places.reached(sweep):
             is_file = not path.endswith("/")
             # Through a symlink, a file with a harmless name may be a secret or lie outside the project.
-            if is_file and (sweep.follows_links or is_secret_file(path)) and needs_consent(path):
+            is_suspect = is_file and (sweep.follows_links or is_secret_file(path))
+            if is_suspect and needs_consent(path):
                 yield short_path(posixpath.normpath(path), policy.root)
             if sweep.splits_names:
-                for piece in filter(is_dangerous_piece, places.pieces(path)):
+                for piece in filter(is_dangerous_piece, places.xargs_pieces(path)):
                     yield f"{piece} (part of a file's name)"
     yield from git.secrets_shown(script, places, policy, disk)

@@ -12,25 +12,29 @@ _USUAL_PORTS = (80, 443)
 
 class Host(NamedTuple):
     name: str
-    port: int | None = None
+    port: int | None = None  # None if the URL gives no port, or gives 80 or 443
 
     def __str__(self) -> str:
         return f"{self.name}:{self.port}" if self.port else self.name
 
 
 def host_of(url: str) -> Host:
-    """The URL's host. Raises ToolError if it may not be fetched, or if two parsers might read it differently."""
+    """The URL's host.
+
+    Raises ToolError if the URL is not http(s), holds credentials, or has odd characters that an HTTP client might parse
+    differently than `urlsplit` does.
+    """
     try:
         parts = urlsplit(url)
         if "@" in parts.netloc:
             raise ToolError("A URL may not hold a user name or password, since none is ever sent.")
         name = (parts.hostname or "").rstrip(".").encode("idna").decode()
-        is_plain = re.fullmatch(r"[\w.:-]+", name) and url.isprintable()
-        if parts.scheme in ("http", "https") and is_plain:
+        has_no_odd_characters = re.fullmatch(r"[\w.:-]+", name) and url.isprintable()
+        if parts.scheme in ("http", "https") and has_no_odd_characters:
             if parts.port in _USUAL_PORTS:
                 return Host(name)
             return Host(name, parts.port)
-    except ValueError:
+    except ValueError:  # a malformed URL, host name or port
         pass
     raise ToolError(f"{url[:100]!r} is not a URL that starts with http:// or https://.")
 

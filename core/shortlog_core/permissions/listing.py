@@ -14,6 +14,7 @@ SAVED = "always"  # saved when the user answered `always` to a question
 FLAGS = "flags"
 SESSION = "this session"
 
+# A grant is what the user has allowed for this session. Each kind of grant is shown in the form of a rule.
 _GRANT_FORMATS = {
     "prefix": "Bash({} *)",
     "command": "Bash({})",
@@ -48,22 +49,22 @@ def entries(layers: Mapping[str, Iterable[Json]], granted: Iterable[Grant]) -> I
 def only_saved(listed: Iterable[ListedRule]) -> set[str]:
     """The allow rules that come only from the answer `always`, and not also from a settings file or a flag."""
     allowing = [entry for entry in listed if entry.kind == "allow" and entry.source != SESSION]
-    written = {entry.text for entry in allowing if entry.source != SAVED}
-    return {entry.text for entry in allowing} - written
+    from_settings_or_flags = {entry.text for entry in allowing if entry.source != SAVED}
+    return {entry.text for entry in allowing} - from_settings_or_flags
 
 
 def granted_in_brief(policy: Policy) -> str:
-    """What runs unasked in this session beyond what the mode says, for the status line."""
+    """A phrase for the status line, such as "edits allowed": what the user's answers allow on top of the mode."""
     if policy.mode == "yolo":
         return ""
     grants = set(policy.granted)
     if policy.mode == "plan":  # plan mode refuses all but reading, whatever was allowed earlier
         grants = {grant for grant in grants if grant.kind in _GRANTS_THAT_ONLY_READ}
-    edits = EDITS in grants and policy.mode == "default"  # in auto-edit, the mode itself says so
+    mention_edits = EDITS in grants and policy.mode == "default"  # auto-edit mode allows edits anyway
     others = len(grants - {EDITS})
-    if edits and others:
+    if mention_edits and others:
         return f"edits and {others} more allowed"
-    if edits:
+    if mention_edits:
         return "edits allowed"
     if others:
         return f"{count(others, 'kind of call', 'kinds of call')} allowed"

@@ -10,36 +10,37 @@ from shortlog_core.permissions import rules
 from shortlog_core.permissions.places import CHANGE_FOLDER, Disk, after_cd, matching
 from shortlog_core.permissions.policy import Policy, decide_read
 from shortlog_core.permissions.rules import Rule, inside
-from shortlog_core.permissions.saved_rules import is_all_in_its_words
+from shortlog_core.permissions.saved_rules import is_determined_by_its_words
 
 _MOST_FOLDERS = 16  # each `cd` can double the number of folders that the shell might be in
 
 
 def parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> list[Command] | None:
     """The script's commands that need consent, or None if the script can only be approved as a whole."""
+    # Rules match only a command's words, so they cannot vouch for complex syntax or for a `> file`.
     if not script.understood or script.writes or not policy.owns(folder):
         return None
     rules_hide_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
-    walk = _Walk(folder, policy, disk)
+    possible = _PossibleFolders(folder, policy, disk)
     asking = []
     for index, command in enumerate(script.commands):
         paths = paths_read(script, index, rules_hide_files)  # None if the command may do more than read
-        only_looks = paths is not None and walk.may_look(command, paths)
+        only_looks = paths is not None and possible.may_look(command, paths)
         if not only_looks and not allowed_by_rule(command, script, policy):
             asking.append(command)
         if _first_word(command) in CHANGE_FOLDER:
-            # If the new folder is unknown or outside the project, later relative paths cannot be judged.
-            if paths is None or len(walk.folders) > _MOST_FOLDERS:
+            # Later relative paths cannot be judged if the new folder is unknown or outside the project.
+            if paths is None or len(possible.folders) > _MOST_FOLDERS:
                 return None
-            walk.enter(paths[0])
-            if not all(map(policy.owns, walk.folders)):
+            possible.enter(paths[0])  # the only path of a `cd` is its target
+            if not all(map(policy.owns, possible.folders)):
                 return None
-    if not walk.may_read(script.reads):
+    if not possible.may_read(script.reads):  # the files of `< file` redirections
         return None
     return asking
 
 
-class _Walk:
+class _PossibleFolders:
     """The folders that the shell could be in so far. A `cd` may not take effect, so a path is checked from each."""
 
     def __init__(self, folder: str, policy: Policy, disk: Disk) -> None:
@@ -114,10 +115,11 @@ def _granted_as_rules(policy: Policy) -> Iterator[Rule]:
 
 
 def _exact_rule_suffices(rule: Rule, command: Command, script: Script) -> bool:
-    """Whether a rule without wildcards, whose words match the command, can be trusted to cover what it does.
+    """Whether a rule without wildcards really allows a command whose words it matches.
 
-    Input and expansions are not in the words: `Bash(python)` must not allow `echo CODE | python`.
+    The words do not show the command's input or expansions: `Bash(python)` must not allow `echo CODE | python`.
     """
-    if rule.saved:  # by the answer `always`, which covers only what the user was shown
-        return is_all_in_its_words(command, script)
-    return not (script.feeds(command) and programs.runs_its_input(command))
+    if rule.saved:  # the rule came from the answer `always`, so it covers only what the user was shown
+        return is_determined_by_its_words(command, script)
+    runs_code_from_stdin = script.feeds(command) and programs.runs_its_input(command)
+    return not runs_code_from_stdin

@@ -23,7 +23,7 @@ class Disk:
     """
 
     def __init__(self, real: Callable[[str], str], exists: Callable[[str], bool] = lambda path: True) -> None:
-        self.real = real  # follows symbolic links
+        self.real = real  # like os.path.realpath
         self.exists = exists
 
     def matching(self, glob: str) -> Iterable[str]:
@@ -44,7 +44,7 @@ class Disk:
 
 
 def matching(disk: Disk, folder: str, glob: str) -> Iterable[str]:
-    """The paths that match a glob from `folder`, whose own name is taken literally."""
+    """The paths that match a glob relative to `folder`. Wildcard characters in `folder` itself are taken literally."""
     literal_folder = re.sub(_WILDCARD, r"[\g<0>]", folder)  # escapes `*` as `[*]`
     return disk.matching(posixpath.join(literal_folder, glob))
 
@@ -61,7 +61,7 @@ def after_cd(disk: Disk, targets: Iterable[str]) -> set[str]:
     return folders
 
 
-def nul_ended(output: str) -> list[str]:
+def split_at_nuls(output: str) -> list[str]:
     """Splits output in which a NUL ends each field, as git prints it with `-z`."""
     return output.split("\0")[:-1]
 
@@ -73,7 +73,7 @@ class Places:
         self._script = script
         self._home = home
         self._disk = disk
-        self.folders = {folder}  # a `cd` may or may not take effect, so these are all that the shell could be in
+        self.folders = {folder}  # every folder that the shell could be in, since a `cd` may or may not take effect
         for command in script.commands:
             if len(self.folders) < _MOST_FOLDERS:
                 self.folders |= self._entered_by(command)
@@ -90,7 +90,7 @@ class Places:
     def paths(self, words: Iterable[str]) -> Iterator[str]:
         """Each word joined to each possible working folder and, if the word is a glob, all its matches there."""
         for as_written in dict.fromkeys(words):
-            # A function, so that backslashes in the path stay literal.
+            # The lambda keeps re.sub from reading backslashes in the home path as escapes.
             word = re.sub(_HOME, lambda _: self._home, as_written)
             if not word or word.startswith("-"):
                 continue
@@ -118,13 +118,13 @@ class Places:
             yield from self._reached_from(start, sweep)
 
     def _reached_from(self, start: str, sweep: Sweep) -> Iterator[str]:
-        """What a recursive read reaches under `start`. Git or ripgrep lists the files if the command relies on it."""
-        if sweep.git:
+        """The paths that a recursive read reaches under `start`."""
+        if sweep.git:  # the command reads what `git ls-files` lists, so ask git
             listed = self._disk.git(start, ("ls-files", *sweep.git))
             if listed is not None:
-                yield from (posixpath.join(start, name) for name in nul_ended(listed))
+                yield from (posixpath.join(start, name) for name in split_at_nuls(listed))
                 return
-        if sweep.ripgrep is not None:
+        if sweep.ripgrep is not None:  # the command skips the files that ripgrep ignores, so ask ripgrep
             for folder in self.folders:
                 yield from self._disk.searched(folder, sweep.ripgrep, start)
             return
@@ -132,7 +132,7 @@ class Places:
             if sweep.reaches(path.removeprefix(start)):
                 yield path
 
-    def pieces(self, path: str) -> Iterator[str]:
+    def xargs_pieces(self, path: str) -> Iterator[str]:
         """The words into which xargs would split a file's name.
 
         Only a name with blanks, quotes or a leading dash yields any, since xargs passes other names on as they are.
@@ -156,5 +156,5 @@ class Places:
     def _removes_or_moves(self, command: Command, path: str) -> bool:
         if command.program == "mv":
             destination = command.operands[-1:]
-            return path not in self.paths(destination)
+            return path not in self.paths(destination)  # every other operand is moved
         return command.program == "rm"

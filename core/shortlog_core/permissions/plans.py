@@ -4,7 +4,12 @@ from shortlog_core.events import Mode, ToolResult
 from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.text import one_line
 
-QUESTION = Question("going on with this plan", Preview(text=""), for_session="edits without asking", takes_words=True)
+QUESTION = Question(
+    "going on with this plan",  # shown after the word "Allow"
+    Preview(text=""),
+    for_session="edits without asking",
+    takes_words=True,  # the user may type feedback, which sends the plan back
+)
 
 _NOT_APPROVED = "The user did not approve the plan, so plan mode stays on."
 
@@ -21,7 +26,7 @@ def outcome(call_id: str, answer: Answer) -> tuple[Mode, ToolResult]:
 
 def _not_approved(call_id: str, answer: Answer) -> ToolResult:
     verdict = "not approved"
-    if answer.choice == "nobody":
+    if answer.choice == "nobody":  # there is no user to ask
         output = "Nobody can approve a plan in this run. Give it as your answer."
     elif answer.words:
         output = f"{_NOT_APPROVED} They said:\n{answer.words}"

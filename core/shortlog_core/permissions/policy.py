@@ -58,10 +58,15 @@ class Policy(NamedTuple):
 class Decision(NamedTuple):
     verdict: Literal["allow", "ask", "deny"]
     reason: str = ""
-    grant: Grant | None = None  # what the answer `a` would allow; None if an ask rule is why it asks
+    grant: Grant | None = None  # what the answer `a` would allow; None if `a` is not offered, as under an ask rule
     grant_text: str = ""  # the grant, in the words that the question shows
     rules: tuple[str, ...] = ()  # the allow rules that the answer `always` would save
     even_in_yolo: bool = False  # ask even in yolo mode, since the call might break a deny rule
+
+    @property
+    def asks_by_default(self) -> bool:
+        """Whether the call asks only because nothing allows it. Unlike an ask rule's question, this offers a grant."""
+        return self.grant is not None
 
 
 ALLOW = Decision("allow")
@@ -90,10 +95,13 @@ def absolute(path: str, policy: Policy, folder: str = "") -> str:
 
 
 def may_print(path: str, searched: str, policy: Policy, real: RealPath) -> bool:
-    """Whether a search of the path `searched`, which was allowed, may show the contents of the file `path`."""
+    """Whether a search may show the contents of the file `path`. `searched` is the file or folder being searched.
+
+    The search has already been allowed, so `searched` counts as readable even if it is outside the project.
+    """
     widened = policy._replace(readable=(*policy.readable, real(searched)))
     decision = decide_read(path, widened, real)
-    if decision.verdict == "ask":
+    if decision.verdict == "ask":  # no question is asked here, so the user must have consented already
         return policy.mode == "yolo" or path == searched or decision.grant in policy.granted
     return decision.verdict == "allow"
 
@@ -171,7 +179,9 @@ def decide_listing(path: str, policy: Policy, real: RealPath) -> Decision:
     Allowing a listing must not allow reading the files. No rule can express that, so `always` is not offered.
     """
     reading = decide_read(path, policy, real)
-    if not reading.grant or reading.grant in policy.granted:  # no question, an ask rule, or reading is already granted
+    if not reading.asks_by_default:  # reading is allowed, or a rule restricts it; the same then holds for listing
+        return reading
+    if reading.grant in policy.granted:  # the user has allowed reading the folder, which includes listing it
         return reading
     target = real(path)
     grant_text = f"listing {short_path(target, policy.root)}"
@@ -183,7 +193,7 @@ def decide_fetch(access: Access, policy: Policy) -> Decision:
     host = host_of(access.url)
 
     def covers(rule: Rule) -> bool:
-        # When the user answered `always`, they saw only the host's name, and not the private address behind it.
+        # A saved rule does not cover a private address: the user who answered `always` saw only the host's name.
         if rule.saved and access.address:
             return False
         return rules.covers_host(rule, host)
@@ -213,7 +223,8 @@ def decide_edit(path: str, policy: Policy, real: RealPath, *, exists: bool) -> D
         return reading
     if restricted:
         return restricted
-    rule_asks_before_reading = reading.verdict == "ask" and not reading.grant
+    # A file that does not exist yet has no contents to reveal.
+    rule_asks_before_reading = reading.verdict == "ask" and not reading.asks_by_default
     if exists and rule_asks_before_reading:
         return reading
     holds_secrets = exists and reading.reason == _REASON_SECRETS and reading.grant not in policy.granted
@@ -222,27 +233,27 @@ def decide_edit(path: str, policy: Policy, real: RealPath, *, exists: bool) -> D
 
 def _decide_unrestricted_edit(path: str, target: str, policy: Policy, *, holds_secrets: bool) -> Decision:
     """The decision on an edit that no deny or ask rule covers. `target` is `path` with symlinks resolved."""
-    about_this_file = Decision(
+    ask_for_this_file = Decision(
         "ask",
         grant=Grant("edit", target),
         grant_text=f"editing {short_path(target, policy.root)}",
         rules=rules_for_path(rules.EDIT, target),
     )
-    if _is_protected(path, target, policy):
-        return about_this_file._replace(reason="it can change what runs without asking", rules=())
+    if _is_protected(path, target, policy):  # no allow rule applies here, so `always` has none to save
+        return ask_for_this_file._replace(reason="it can change what runs without asking", rules=())
     allowing = _matching_allow_rules(rules.EDIT, target, policy)
     if holds_secrets and not any(map(_names_secrets, allowing)):
-        return about_this_file._replace(reason=_REASON_SECRETS)
+        return ask_for_this_file._replace(reason=_REASON_SECRETS)
     if allowing:
         return ALLOW
     if not policy.owns(target):
-        return about_this_file._replace(reason=_REASON_OUTSIDE)
+        return ask_for_this_file._replace(reason=_REASON_OUTSIDE)
     if policy.mode == "auto-edit":
         return ALLOW
-    about_all_edits = about_this_file._replace(grant=EDITS, grant_text="edits inside the project")
+    ask_for_all_edits = ask_for_this_file._replace(grant=EDITS, grant_text="edits inside the project")
     if inside(target, policy.root):
-        return about_all_edits._replace(rules=(f"{rules.EDIT}(./**)",))
-    return about_all_edits  # in an added folder, which `./**` would not cover
+        return ask_for_all_edits._replace(rules=(f"{rules.EDIT}(./**)",))
+    return ask_for_all_edits  # `./**` would not cover an added folder, so `always` saves a rule for this file only
 
 
 def _is_protected(path: str, target: str, policy: Policy) -> bool:

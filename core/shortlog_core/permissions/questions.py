@@ -17,7 +17,7 @@ class Preview(NamedTuple):
     text: str
     diff: bool = False  # `text` is a diff
     title: str = ""
-    brief: bool = False  # of a new file, only the first lines are shown
+    brief: bool = False  # if the diff creates a file, only the file's first lines are shown
     files: tuple[tuple[str, bytes | None, bytes | None], ...] = ()  # (path, old bytes, new bytes), for an editor
     path: str = ""  # the changed file, whose name selects the diff's syntax highlighting
     continues: bool = False  # a long diff is shown in pieces, and this is not the first
@@ -28,7 +28,7 @@ class Question(NamedTuple):
     preview: Preview
     reason: str = ""
     for_session: str = ""  # what the answer `a` would allow for the session; if empty, `a` is not offered
-    takes_words: bool = False  # any other typed text refuses the call, and is passed on to the model
+    takes_words: bool = False  # free text is a valid answer: it refuses the call, and is passed on to the model
     rules: tuple[str, ...] = ()  # the rules that the answer `always` would save; if none, it is not offered
     purpose: str = ""  # why the model makes the call, in its own words
     call_id: str = ""
@@ -78,7 +78,7 @@ def read_answer(text: str, question: Question) -> Answer | None:
         return Answer("session")
     if word == "always" and question.rules:
         return Answer("always")
-    if word in ("a", "always"):  # it is not on offer
+    if word in ("a", "always"):  # this question does not offer that choice, and it must not be taken for a refusal
         return None
     if text and question.takes_words:
         return Answer("no", words=text)

@@ -12,7 +12,7 @@ from shortlog_core.permissions.policy import Decision, Policy, RealPath, path_re
 from shortlog_core.permissions.rules import Rule
 
 _MOST_NESTED_SHELLS = 3
-_MOST_WORDS_SKIPPED = 20
+_MOST_WORDS_SKIPPED = 20  # how many words of wrappers or options are skipped in search of the real command
 _RUNS_A_STRING = r"eval|(?:ba|da|z)?sh"
 _ANY_NAME = "\x7f"  # a made-up file name, which only a wildcard can match
 
@@ -30,7 +30,7 @@ def command_restriction(script: Script, places: Places, policy: Policy, disk: Di
     # After a syntax error, the parse may have missed a denied command.
     if script.broken and any(rules.may_cover_text(rule, script.source) for rule in policy.deny):
         return Decision("ask", "it cannot be checked against the deny rules", even_in_yolo=True)
-    if decisions:
+    if decisions:  # none is a denial, so they all come from ask rules
         return decisions[0]
     shown = git.denied_file_shown(script, places, policy, disk)
     if shown:
@@ -58,9 +58,11 @@ def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
     """
     for command in script.commands:
         yield (*command.assignments, *command.words)
-        is_wrapped = command.core != command.words or command.program == "find"
-        # After a wrapper such as `sudo`, any of the words may be the real program.
-        possible_programs = command.words[: _MOST_WORDS_SKIPPED if is_wrapped else 1]
+        has_a_wrapper = command.core != command.words  # `core` is the words without a wrapper such as `sudo`
+        if has_a_wrapper or command.program == "find":  # any of the words may be the real program
+            possible_programs = command.words[:_MOST_WORDS_SKIPPED]
+        else:
+            possible_programs = command.words[:1]
         for index, program in enumerate(possible_programs):
             arguments = command.words[index + 1 :]
             yield (program, *arguments)
@@ -72,7 +74,7 @@ def _forms(script: Script, depth: int) -> Iterator[tuple[str, ...]]:
 def _string_run_by(command: Command) -> str:
     """The source that `eval` or `sh -c` is given."""
     operands = [word for word in command.core[1:] if not word.startswith("-")]
-    if command.program != "eval":
+    if command.program != "eval":  # eval joins all its operands, but `sh -c` runs only the first
         operands = operands[:1]
     return " ".join(operands)
 
@@ -94,7 +96,10 @@ def _without_leading_options(program: str, arguments: tuple[str, ...]) -> Iterat
 
 
 def _read_rule_decisions(places: Places, policy: Policy, real: RealPath) -> Iterator[Decision]:
-    """The decisions of Read rules on the paths read. A `Read` with no pattern applies to tools, not to commands."""
+    """The decisions of Read rules on the paths that the script reads.
+
+    A bare `Read` rule, with no pattern, is left out: it restricts the reading tools, and not shell commands.
+    """
     deny = tuple(rule for rule in policy.deny if rule.kind == rules.READ and rule.pattern)
     ask = tuple(rule for rule in policy.ask if rule.kind == rules.READ and rule.pattern)
     if not deny and not ask:
@@ -108,7 +113,8 @@ def _read_rule_decisions(places: Places, policy: Policy, real: RealPath) -> Iter
 def _paths_read(places: Places) -> Iterator[str]:
     named = list(places.named())
     yield from named
-    yield from (f"{path}/{_ANY_NAME}" for path in named)  # so that `secrets/**` catches `ls secrets`
+    # Each path may be a folder, so a made-up file inside it is tried too. That way `secrets/**` catches `ls secrets`.
+    yield from (f"{path}/{_ANY_NAME}" for path in named)
     yield from places.swept()  # the files under a recursive read, such as `grep -r`
 
 

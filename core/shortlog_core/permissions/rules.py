@@ -18,16 +18,16 @@ BASH = "Bash"
 READ = "Read"
 EDIT = "Edit"
 FETCH = "WebFetch"
-FROM_ELSEWHERE = ("~/", "//", "../")  # the prefixes of path patterns that do not start at the project folder
+OUTSIDE_PREFIXES = ("~/", "//", "../")  # the prefixes of path patterns that do not start at the project folder
 
 _BY_TOOL_KIND = {"execute": BASH, "read": READ, "edit": EDIT, "fetch": FETCH}
 _RULE = r"(?s)(?P<name>[\w*.-]+)(?:\((?P<pattern>.+)\))?"  # name, or name(pattern)
 _AROUND_A_HOST = r"^domain: *|^https?://|/.*"  # what is stripped from a pattern to leave the host
 _QUOTING = r"""\\\n|["'\\]"""  # a continued line, a quote or a backslash
 _QUOTED = r"""'[^']*'|"[^"]*\""""
-_ANY_ARGUMENTS = r"[ :]\*$"
+_ANY_ARGUMENTS = r"[ :]\*$"  # the end of `git *` or `git:*`
 _GLOB_SYNTAX = r"[*?\[\]{}\\]"
-_CHOICES = r"(?<!\\)\{(?P<choices>[^{}]*,[^{}]*)\}"  # the innermost {a,b}
+_BRACE_CHOICES = r"(?<!\\)\{(?P<choices>[^{}]*,[^{}]*)\}"  # the innermost {a,b}
 
 
 class Rule(NamedTuple):
@@ -35,7 +35,7 @@ class Rule(NamedTuple):
     pattern: str | None  # None covers everything of that kind
     text: str  # as it was written
     saved: bool = False  # it came from the answer `always`, so it covers only what that question showed
-    resolved: str = ""  # the path pattern with the symlinks in its folder resolved, or "" if it has none
+    resolved: str = ""  # if the pattern's folder goes through a symlink: the same pattern with the real folder
 
     @property
     def exact(self) -> bool:
@@ -54,22 +54,23 @@ def parse_rule(text: str) -> Rule:
         raise ValueError(f"{text!r} is not a rule; write a tool's name, Bash(git *), Read(path) or Edit(path)")
     name = match["name"]
     pattern = match["pattern"]
-    spec = spec_of(name)  # `spec.rule` is BASH, READ, EDIT or FETCH for a tool that such rules govern, or else ""
-    if pattern and spec.kind == "read" and not spec.rule:  # `Grep(secrets/**)` means `Read(secrets/**)`
+    spec = spec_of(name)
+    standard_kind = spec.rule  # BASH, READ, EDIT or FETCH, or "" for a tool whose rules go by its own name
+    if pattern and spec.kind == "read" and not standard_kind:  # `Grep(secrets/**)` means `Read(secrets/**)`
         return Rule(READ, pattern, text)
-    own_name = spec.name if spec.known else name.lower()
-    kind = spec.rule or own_name
+    tool_name = spec.name if spec.known else name.lower()
+    kind = standard_kind or tool_name
     if pattern in (None, "*"):
         return Rule(kind, pattern=None, text=text)
-    if spec.rule in (READ, EDIT):
-        path_matcher(pattern)  # raises ValueError for a glob that is not valid
-    if spec.rule:
+    if standard_kind in (READ, EDIT):
+        path_matcher(pattern)  # called only to raise ValueError if the glob is not valid
+    if standard_kind:
         pattern = pattern.strip()
     return Rule(kind, pattern, text)
 
 
 def meant_tool(rule: Rule) -> str:
-    """The tool whose name the rule seems to misspell, or "".
+    """If the rule's tool name looks like a typo, the name that was probably meant. Otherwise "".
 
     The match must be close, so that another agent's tool, such as WebSearch, is not taken for a typo.
     """
@@ -90,7 +91,8 @@ def covers_tool(rule: Rule, spec: Spec) -> bool:
         return False
     if rule.kind == _BY_TOOL_KIND.get(spec.kind):
         return True
-    return is_of_server(spec.name, rule.kind) or _wildcard_matches(rule.kind, spec.name)
+    names_its_mcp_server = is_of_server(spec.name, rule.kind)  # `mcp__docs` covers `mcp__docs__search`
+    return names_its_mcp_server or _wildcard_matches(rule.kind, spec.name)
 
 
 def covers_host(rule: Rule, host: Host) -> bool:
@@ -101,7 +103,7 @@ def covers_host(rule: Rule, host: Host) -> bool:
     if rule.kind != FETCH:
         return False
     pattern = re.sub(_AROUND_A_HOST, "", rule.pattern or "*").lower().rstrip(".")
-    if _wildcard_matches(pattern, str(host)):
+    if _wildcard_matches(pattern, str(host)):  # "name:port", or just the name for a usual port
         return True
     return not rule.saved and _wildcard_matches(pattern, host.name)
 
@@ -116,6 +118,7 @@ def covers_command(rule: Rule, words: Sequence[str]) -> bool:
     if rule.pattern is None:
         return True
     command = " ".join(map(_as_one_word, words))
+    # A quoted part of the pattern, as in `git commit -m 'a b'`, loses its quotes and becomes one word.
     pattern = re.sub(_QUOTED, lambda quoted: _as_one_word(quoted.group()[1:-1]), rule.pattern)
     without_final_star = re.sub(_ANY_ARGUMENTS, "", pattern)
     if _wildcard_matches(without_final_star, command):
@@ -160,11 +163,13 @@ def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *
     allow rule's pattern inside the project is not resolved, since a cloned repository could widen it with a symlink.
     """
     pattern = rule.pattern
-    if rule.kind not in (READ, EDIT) or not pattern or rule.saved:
+    if rule.kind not in (READ, EDIT) or not pattern:
+        return rule
+    if rule.saved:  # its path was already resolved when the user approved it
         return rule
     names_a_folder = "/" in pattern.rstrip("/")
-    if pattern.startswith(FROM_ELSEWHERE):
-        absolute = from_top(pattern, anchors)
+    if pattern.startswith(OUTSIDE_PREFIXES):
+        absolute = absolute_pattern(pattern, anchors)
     elif restrictive and names_a_folder:
         absolute = posixpath.normpath(f"{anchors.root}/{pattern}")
     else:
@@ -176,7 +181,7 @@ def with_real_folder(rule: Rule, anchors: Anchors, real: Callable[[str], str], *
     if not folder or real(folder) == folder:
         return rule
     real_folder = _escaped(_GLOB_SYNTAX, real(folder))
-    # The extra slash makes `//`, with which a pattern starts at the file system's root.
+    # In a rule, an absolute pattern starts with `//`, hence the extra slash.
     return rule._replace(resolved="/".join([f"/{real_folder}", *glob_parts]))
 
 
@@ -189,8 +194,8 @@ def _escaped(characters: str, text: str) -> str:
     return re.sub(characters, r"\\\g<0>", text)
 
 
-def from_top(pattern: str, anchors: Anchors) -> str:
-    """A pattern that starts with `~/`, `//` or `../`, rewritten to start at the file system's root."""
+def absolute_pattern(pattern: str, anchors: Anchors) -> str:
+    """The pattern with a leading `~/`, `//` or `../` expanded: `~/.ssh/**` gives `/home/me/.ssh/**`."""
     if pattern.startswith("~"):
         absolute = anchors.home + pattern.removeprefix("~")
     else:
@@ -210,7 +215,7 @@ def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -
     if rule.pattern is None:
         return True
     if rule.saved and rule.exact and rule.pattern.startswith("//"):
-        # Only the path itself: approving a folder did not approve the files in it, as a .gitignore pattern would.
+        # A .gitignore pattern for a folder would match the files in it too, but the user approved only this one path.
         return path == rule.pattern.removeprefix("/")
 
     def normalised(text: str) -> str:
@@ -228,18 +233,20 @@ def covers_path(rule: Rule, path: str, anchors: Anchors, *, restrictive: bool) -
 
 
 def _path_matches(pattern: str, path: str, anchors: Anchors, *, restrictive: bool) -> bool:
-    if pattern.startswith(FROM_ELSEWHERE):
-        matches = path_matcher(from_top(pattern, anchors))
+    if pattern.startswith(OUTSIDE_PREFIXES):
+        matches = path_matcher(absolute_pattern(pattern, anchors))
         return matches(path)
     matches = path_matcher(re.sub(r"^\./", "/", pattern))  # in .gitignore syntax, a leading `/` anchors a pattern
     if inside(path, anchors.root):
         if matches(path.removeprefix(anchors.root)):
             return True
-        if not pattern.startswith("/"):  # or `src` would match all of a project in /src/app
+        # Do not go on to try the absolute path: the pattern `src` would match every file of a project in /src/app.
+        if not pattern.startswith("/"):
             return False
-    # `/etc/**` normally starts at the project. Here it is also tried from the file system's root.
-    may_be_absolute = restrictive or pattern.startswith(f"{anchors.root}/")
-    return may_be_absolute and matches(path)
+    # A deny or ask rule is also tried on the absolute path, so that `/etc/**` covers the real /etc. So is any pattern
+    # that spells out the project's own path.
+    try_absolute_path = restrictive or pattern.startswith(f"{anchors.root}/")
+    return try_absolute_path and matches(path)
 
 
 @lru_cache(maxsize=256)
@@ -251,14 +258,14 @@ def path_matcher(pattern: str) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     globs = alternatives(pattern)
-    if "\\" not in pattern:
+    if "\\" not in pattern:  # a pattern with escapes of its own must not be escaped again
         globs += alternatives(_escaped(r"[\[\]]", pattern))
     return GitIgnoreSpec.from_lines(globs).match_file
 
 
 def alternatives(pattern: str) -> list[str]:
     """The pattern with its braces expanded: `*.{ts,tsx}` gives `*.ts` and `*.tsx`."""
-    braces = re.search(_CHOICES, pattern)
+    braces = re.search(_BRACE_CHOICES, pattern)
     if not braces:
         return [pattern]
     before = pattern[: braces.start()]

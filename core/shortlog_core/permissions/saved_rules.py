@@ -1,6 +1,6 @@
 """The allow rules that are saved when the user answers `always`.
 
-A rule for a command is never wider than one program and its subcommand, as in `Bash(git commit *)`.
+At its widest, a rule for a command allows one subcommand or test tool with any arguments: `Bash(git commit *)`.
 """
 
 import re
@@ -17,6 +17,7 @@ _NEED_ANOTHER_WORD = ("run", "x", "dlx", "compose", "pip", "tool", "pr", "issue"
 # What may come before the program: `uv run `, `npx `, `python -m `, or nothing.
 _LAUNCHER = r"(?:(?:uv|poetry|pipenv) run |(?:pnpm|bundle) exec |npx )?(?:python[\d.]* -m )?"
 _PLAIN_NAME = r"[\w./][\w.:/-]*"
+# Characters that a rule's pattern cannot match literally.
 _UNWRITABLE_IN_A_WORD = r"""[*'"]|[^\S ]"""  # a wildcard, a quote, or white space other than a space
 _UNWRITABLE_IN_A_PATH = r"[*?\[\]{}\\\n]|\s$"  # a glob's syntax, a newline, or white space at the end
 
@@ -29,8 +30,9 @@ def prefix_of(command: Command) -> str:
     core = command.core  # the words without a launcher or wrapper, such as `uv run` or `sudo`
     if command.assignments or not core:
         return ""
-    launcher = "".join(f"{word} " for word in command.words[: -len(core)])
-    if not re.fullmatch(_LAUNCHER, launcher):
+    words_before_core = command.words[: -len(core)]
+    launcher = "".join(f"{word} " for word in words_before_core)
+    if not re.fullmatch(_LAUNCHER, launcher):  # any other wrapper, such as `sudo`, rules out a prefix
         return ""
     length = _prefix_length(command)
     if length is None or len(core) < length:
@@ -45,7 +47,7 @@ def _prefix_length(command: Command) -> int | None:
     """How many words of `command.core` make up the prefix, or None if no prefix is safe to allow."""
     program, *arguments = command.core
     if command.program in _WITH_SUBCOMMANDS:
-        if not arguments or arguments[0] == "exec":  # the arguments that follow could do anything
+        if not arguments or arguments[0] == "exec":  # `npm *` or `npm exec *` would allow anything
             return None
         return 3 if arguments[0] in _NEED_ANOTHER_WORD else 2
     if programs.is_check(Command(words=(program,))):  # the program is a check whatever its arguments, like pytest
@@ -59,13 +61,13 @@ def rule_for(command: Command, script: Script) -> str:
     if prefix:
         return f"Bash({prefix} *)"
     words = (*command.assignments, *command.words)
-    if not all(map(_can_be_written, words)) or not is_all_in_its_words(command, script):
+    if not all(map(_can_appear_in_a_rule, words)) or not is_determined_by_its_words(command, script):
         return ""
     pattern = " ".join(map(_quoted, words))
     return f"Bash({pattern})"
 
 
-def _can_be_written(word: str) -> bool:
+def _can_appear_in_a_rule(word: str) -> bool:
     return word != "" and not re.search(_UNWRITABLE_IN_A_WORD, word)
 
 
@@ -73,7 +75,7 @@ def _quoted(word: str) -> str:
     return f"'{word}'" if " " in word else word
 
 
-def is_all_in_its_words(command: Command, script: Script) -> bool:
+def is_determined_by_its_words(command: Command, script: Script) -> bool:
     """Whether the command's words fully determine what it does: it gets no input, and has no expansion like `$x`."""
     expands = any(re.search(r"[$`]", assignment) for assignment in command.assignments)
     return command.literal and not expands and not script.feeds(command)

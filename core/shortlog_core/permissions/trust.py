@@ -9,13 +9,14 @@ from shortlog_core.permissions.questions import Preview, Question
 from shortlog_core.values import Json
 
 _FREE = {("ui", "compactMode"), ("permissions", "deny"), ("permissions", "ask")}
-# Turned on, these send text to the fast model.
+# A project may freely turn these off. Turning one on needs trust, since it sends text to the fast model.
 _FREE_IF_OFF = {
     ("ui", "enableFollowupSuggestions"),
     ("ui", "enableSpeculation"),
     ("experimental", "emitToolUseSummaries"),
 }
-# Groups that were entirely free when answers were stored in format 1, so those answers do not mention them.
+# The user's answer is stored with the settings that it was about (see `record`). When the older format 1 was written,
+# these groups were entirely free, so a format 1 record never lists them.
 _FREE_IN_FORMAT_1 = ("ui", "experimental")
 
 
@@ -23,6 +24,7 @@ def split_by_trust(layer: Json) -> tuple[Json, Json]:
     """Splits a project's settings into the free ones and the guarded ones."""
     groups = {name: value for name, value in layer.items() if isinstance(value, dict)}
     free: Json = {}
+    # A top-level value outside any group is always guarded.
     guarded: Json = {name: value for name, value in layer.items() if name not in groups}
     for group, settings in groups.items():
         for key, value in settings.items():
@@ -54,15 +56,16 @@ def record(root: str, guarded: Json, trusted: bool) -> bytes:
 
 
 def recorded_answer(stored: bytes, root: str, guarded: Json) -> bool | None:
-    """The answer in `stored`, as `record` wrote it: whether the user trusts exactly these settings.
+    """Whether the user trusts the settings in `guarded`, according to `stored`, which `record` wrote.
 
-    None if the answer was about other settings or another project, or if it is damaged.
+    None if the stored answer is damaged, or was about other settings or another project.
     """
     try:
         answer = json.loads(stored)
         if "format" not in answer:  # format 1 had no such key
             guarded = {key: value for key, value in guarded.items() if key not in _FREE_IN_FORMAT_1}
-        _, asked_about = split_by_trust(answer["settings"])  # some may have become free since then
+        # The stored settings are split again, since a newer shortlog may count some of them as free.
+        _, asked_about = split_by_trust(answer["settings"])
         if answer["project"] != root or asked_about != guarded:
             return None
         return answer["trusted"] is True

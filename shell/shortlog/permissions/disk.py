@@ -31,7 +31,7 @@ class _RealDisk(Disk):
             yield from (os.path.join(parent, name) + "/" for name in subfolders)
 
     def searched(self, folder: str, options: Sequence[str], path: str) -> Iterable[str]:
-        """The files that ripgrep would search at `path`. If it cannot be asked, everything under `path`."""
+        """The files that ripgrep, run in `folder`, would search at `path`. Without ripgrep, everything under `path`."""
         ripgrep = shutil.which("rg")
         if not ripgrep or not os.path.isdir(folder) or not os.path.isdir(path):
             return self.under(path, follow_links=False)
@@ -41,13 +41,13 @@ class _RealDisk(Disk):
 
     def git(self, folder: str, words: Sequence[str], *, stdin: str = "", attributes: str = "") -> str | None:
         """What a git command prints, or None if it cannot be run. `attributes` is the text of a gitattributes file."""
-        # The attributes are passed through the environment, exactly as for the model's commands. So if this version
-        # of git would ignore them there, it ignores them here too.
+        # The attributes are passed through the environment, exactly as for the model's commands. An old git ignores
+        # them in both cases, so this query shows what the model's command would really get.
         try:
             with tempfile.NamedTemporaryFile(buffering=0) as attributes_file:
                 attributes_file.write(os.fsencode(attributes))
                 process = subprocess.run(
-                    ["git", "-c", "core.fsmonitor=", *words],  # a repository's fsmonitor setting can run a program
+                    ["git", "-c", "core.fsmonitor=", *words],  # fsmonitor is turned off, since it can run any program
                     cwd=folder,
                     env=os.environ | with_git_attributes(os.environ, attributes_file.name),
                     input=os.fsencode(stdin),
