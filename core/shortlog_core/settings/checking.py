@@ -28,7 +28,7 @@ def _hooks_shape(event: str) -> Droppable:
 
 
 # A shape is a type, [the shape of each item], or {key: shape}, where the key "*" matches any key. `Droppable` marks a
-# key whose wrong value need not make the whole file fail.
+# key that may be dropped with a warning if its value is wrong, instead of making the whole file fail.
 _GENERATION = {"contextWindowSize": int, "timeout": int, "extra_body": dict, "modalities": {"image": bool}}
 _ENDPOINT = {"id": str, "baseUrl": str, "envKey": str, "generationConfig": _GENERATION}
 _SHAPE: Json = {
@@ -65,11 +65,12 @@ def check(
     checker = ShapeChecker(variables, may_drop=may_drop)
     try:
         layer: Json = checker.checked(document, _SHAPE)
-        # This also raises ValueError, for a value of the right type that is not valid, such as an unknown mode.
-        settings = combine([expanded(layer, {**given_variables(layer), **variables})])
+        all_variables = {**given_variables(layer), **variables}  # the file's own `env`, overridden by `variables`
+        # `combine` raises ValueError for a value that has the right type but is invalid, such as an unknown mode.
+        settings = combine([expanded(layer, all_variables)])
     except ValueError as error:
         raise UserError(f"{source}: {error}.") from error
-    warnings = [*checker.warnings, *hooks.not_run(layer.get("hooks", {}))]
+    warnings = [*checker.warnings, *hooks.warnings(layer.get("hooks", {}))]
     if layer.get("tools", {}).get("approvalMode") == "auto":
         warnings.append('approvalMode "auto" is taken as "auto-edit", the nearest mode that asks more.')
     warnings += _useless_rule_warnings([*settings.deny, *settings.ask, *settings.allow])
@@ -79,9 +80,9 @@ def check(
 def _useless_rule_warnings(rules: Sequence[Rule]) -> Iterator[str]:
     """A warning for each permission rule that can never match."""
     for rule in rules:
-        meant = meant_tool(rule)
-        if meant:
-            yield f"the rule {rule.text} names no tool, so it does nothing; did you mean {meant}?"
-        elif cannot_match(rule) and spec_of(rule.kind).known:
+        correct_spelling = meant_tool(rule)  # "" unless the rule seems to misspell a tool's name
+        if correct_spelling:
+            yield f"the rule {rule.text} names no tool, so it does nothing; did you mean {correct_spelling}?"
+        elif cannot_match(rule) and spec_of(rule.kind).known:  # a pattern was given to a built-in tool that takes none
             tool, _, _ = rule.text.partition("(")
             yield f"the rule {rule.text} cannot match, since {tool} takes no pattern. {tool} covers every call."

@@ -10,7 +10,7 @@ from shortlog_core.models.providers import PROVIDERS, before_messages, vendor_at
 from shortlog_core.settings.jsonc import APPEND
 from shortlog_core.values import Json
 
-_WIRES = {"chat-completions": "chat", "responses": "responses"}
+_WIRES = {"chat-completions": "chat", "responses": "responses"}  # our name for each value of `wireApi`
 _OPENAI_ENTRIES = ("modelProviders", "openai")
 
 
@@ -44,7 +44,8 @@ def _endpoint(kind: str, entry: Json, index: int) -> Model:
     if kind == "anthropic":
         # A Claude model is still Anthropic's when a proxy serves it.
         vendor = "anthropic" if name.startswith("claude") else model.vendor
-        model = model._replace(wire="messages", base_url=before_messages(url), vendor=vendor)
+        base_url = before_messages(url)  # without any trailing /v1 or /v1/messages
+        model = model._replace(wire="messages", base_url=base_url, vendor=vendor)
     else:
         model = model._replace(wire=_openai_wire(model, entry))
     return configured(model, entry.get("generationConfig", {}))
@@ -81,10 +82,10 @@ def configured(model: Model, generation: Json) -> Model:
 
 
 def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> SettingChange:
-    """The change to the user's settings, `saved`, that gives the model `name` this URL.
+    """The change that makes the user's settings (`saved`) serve the model `name` from `url`.
 
-    `env_key` names the variable that holds the API key. Raises UserError rather than let an existing entry's key be
-    sent to another host.
+    `env_key` names the environment variable that holds the API key. Raises UserError if the model already has an entry
+    with a key at another host, since changing the URL would send that key to the new host.
     """
     entry = {"id": name, "baseUrl": url}
     try:
@@ -94,12 +95,12 @@ def endpoint_change(saved: Json, name: str, url: str, env_key: str = "") -> Sett
     existing = list(_endpoints_of_kind("openai", saved))
     same_name_indexes = [index for index, model in enumerate(existing) if model.name == name]
     if same_name_indexes:
-        index = same_name_indexes[-1]  # the last one is in force
+        index = same_name_indexes[-1]  # of entries with the same name, the last one is used
         old = existing[index]
-        if old.env_key and old.provider != wanted.provider:
+        if old.env_key and old.provider != wanted.provider:  # an endpoint's `provider` is its host
             raise UserError(f"{name} is at {old.provider}, with {old.env_key}. To move it, edit settings.json.")
-        # The URL is unchanged, so only the key's variable is new.
-        if env_key and env_key != old.env_key and old.base_url == wanted.base_url:
+        has_new_env_key = env_key not in ("", old.env_key)
+        if has_new_env_key and old.base_url == wanted.base_url:
             return SettingChange((*_OPENAI_ENTRIES, str(index), "envKey"), env_key)
         return SettingChange((*_OPENAI_ENTRIES, str(index), "baseUrl"), url)
 

@@ -13,20 +13,21 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
     *("PreCompact", "Notification", "Stop", "SubagentStop", "SessionEnd"),
 )
+# The expected JSON types, for validation: of one hook, and of the list under each event's name.
 _HOOK = {"type": str, "command": str, "args": [str], "timeout": float, "async": bool, "if": str, "onFailure": str}
 EVENT_SHAPE = [{"matcher": str, "hooks": [_HOOK]}]
-_JOINED_RULES = r"\) *(?:[|,&]+| or ) *\w+\("  # the middle of `Bash(a) || Bash(b)`
+_JOINED_RULES = r"\) *(?:[|,&]+| or ) *\w+\("  # matches `) || Bash(` in `Bash(a) || Bash(b)`
 
 
 class Hook(NamedTuple):
     event: str
     matcher: str  # a regular expression, such as for the tool's name; "" matches everything
     command: str
-    timeout: float
+    timeout: float  # seconds
     in_background: bool = False
-    only_if: Rule | None = None  # it runs only for calls that this rule covers
-    failure_blocks: bool = False
-    args: tuple[str, ...] | None = None  # if not None, `command` is a program that is run with these, without a shell
+    only_if: Rule | None = None  # the hook's `if`: it runs only for tool calls that match this permission rule
+    failure_blocks: bool = False  # "onFailure": "block"
+    args: tuple[str, ...] | None = None  # None: bash runs `command`. Otherwise `command` is a program, run directly
 
     @property
     def text(self) -> str:
@@ -45,13 +46,13 @@ def hooks(setting: Json) -> tuple[Hook, ...]:
     """The runnable hooks in the setting `hooks`. Raises ValueError with the reason if a hook is invalid."""
     runnable = []
     for event, group, entry in _entries(setting):
-        matcher = _matcher(event, group)
+        matcher = _validated_matcher(event, group)  # validated even if the hook will not run
         if entry.get("type", "command") == "command" and entry.get("command"):
             runnable.append(_hook(event, matcher, entry))
     return tuple(runnable)
 
 
-def _matcher(event: str, group: Json) -> str:
+def _validated_matcher(event: str, group: Json) -> str:
     matcher: str = group.get("matcher", "")
     if matcher == "*":
         return ""
@@ -76,7 +77,7 @@ def _hook(event: str, matcher: str, entry: Json) -> Hook:
     )
 
 
-def not_run(setting: Json) -> Iterator[str]:
+def warnings(setting: Json) -> Iterator[str]:
     """A warning for each hook that will never run, and for each invalid `onFailure`."""
     for event, _, entry in _entries(setting):
         kind = entry.get("type", "command")
@@ -98,8 +99,10 @@ def _never_holds(condition: str) -> bool:
         rule = parse_rule(condition)
     except ValueError:
         return True
-    if meant_tool(rule) or cannot_match(rule):
+    misspells_a_tool = bool(meant_tool(rule))
+    if misspells_a_tool or cannot_match(rule):
         return True
+    # Several rules joined together, as in `Bash(a) || Bash(b)`, parse as one rule whose pattern is `a) || Bash(b`.
     return re.search(_JOINED_RULES, rule.pattern or "") is not None
 
 

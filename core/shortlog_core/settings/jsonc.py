@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from shortlog_core.errors import UserError
 
-APPEND = "[]"  # as the last part of a path: add to the list there
+APPEND = "[]"  # as the last part of a path, this means "append to the list", as in ("permissions", "allow", APPEND)
 
 _TOKEN = r"""(?sx)
       // [^\r\n]*               # a comment to the end of the line
@@ -19,7 +19,7 @@ _TOKEN = r"""(?sx)
 """
 _QUOTES = ('"', "'")
 _BYTE_ORDER_MARK = "\ufeff"
-_JSON5_LOCATION = r"^<string>:[0-9]+ "  # how json5 begins a message about one place
+_JSON5_LOCATION = r"^<string>:[0-9]+ "  # the prefix of a json5 error message that refers to a line
 
 
 def loads(text: str, source: str) -> object:
@@ -29,7 +29,7 @@ def loads(text: str, source: str) -> object:
         return json.loads(text, object_pairs_hook=_without_duplicates)
     import json5
 
-    if not _tokens(text):
+    if not _token_matches(text):
         return {}
     try:
         value, problem, position = json5.parse(text, allow_duplicate_keys=False)
@@ -48,7 +48,7 @@ def loads(text: str, source: str) -> object:
 def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise ValueError  # json5 will say which key it is
+        raise ValueError  # `loads` then falls back to json5, whose error message names the duplicate key
     return members
 
 
@@ -57,9 +57,9 @@ def with_value(text: str, path: Sequence[str], value: object) -> str:
 
     A part of `path` is a key, or the index of an object in a list: ("modelProviders", "openai", "0", "baseUrl").
     """
-    if not _tokens(text):
+    if not _token_matches(text):  # blank or only comments, so add an empty object first
         newline = _newline_of(text)
-        if text.strip(_BYTE_ORDER_MARK):  # it may end in a `//` comment, which would swallow the brace
+        if text.strip(_BYTE_ORDER_MARK):  # start a new line, or a final `//` comment would swallow the brace
             text += newline
         text += "{" + newline + "}" + newline
     return _Source(text).with_value(tuple(path), value, opening=0)
@@ -78,14 +78,14 @@ class _Source:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._spans = _tokens(text)
+        self._spans = _token_matches(text)  # where each token is in the text
         self._tokens = [span.group() for span in self._spans]
 
     def with_value(self, path: tuple[str, ...], value: object, opening: int) -> str:
         """The text with `value` set at `path`, which is relative to the object whose `{` is at the place `opening`."""
         key = path[0]
         rest = path[1:]
-        old_place = self._value_under(key, opening)
+        old_place = self._value_under(key, opening)  # where the key's present value starts
         if old_place is None:
             return self._with_first_member(f"{json.dumps(key)}: {_nested(rest, value)}", opening)
         is_list = self._tokens[old_place] == "["
@@ -128,7 +128,9 @@ class _Source:
         closing = self._end_of(opening)
         place = opening + 1
         while place < closing:
-            if self._tokens[place - 1] != ":" and self._tokens[place] not in (",", ":"):  # skip values and punctuation
+            is_value_of_a_key = self._tokens[place - 1] == ":"
+            is_punctuation = self._tokens[place] in (",", ":")
+            if not is_value_of_a_key and not is_punctuation:
                 yield place
             place = self._end_of(place) + 1
 
@@ -150,7 +152,10 @@ class _Source:
                 yield value
 
     def _with_first_member(self, member: str, opening: int) -> str:
-        """The text with `member` first in the object at `opening`: on its own line, if the object is laid out so."""
+        """The text with `member` (`"key": value`) inserted at the start of the object at `opening`.
+
+        The member gets a line of its own if the object has a line break after its `{`.
+        """
         is_empty = self._tokens[opening + 1] == "}"
         gap = self._text[self._spans[opening].end() : self._spans[opening + 1].start()]
         line_break = re.search(r"\n(?P<indent>[ \t]*)\Z", gap)
@@ -166,8 +171,8 @@ class _Source:
         return self._inserted_after(opening, addition)
 
     def _with_last_item(self, item: str, opening: int) -> str:
-        last = self._end_of(opening) - 1
-        if self._tokens[last] not in ("[", ","):
+        last = self._end_of(opening) - 1  # the token before the `]`
+        if self._tokens[last] not in ("[", ","):  # an empty list, or one with a trailing comma, needs no comma
             item = f", {item}"
         return self._inserted_after(last, item)
 
@@ -176,20 +181,20 @@ class _Source:
         return self._text[:offset] + addition + self._text[offset:]
 
     def _without_entry(self, place: int) -> str:
-        """The text without one token of a list and the comma after it, or else the comma before it."""
+        """The text without the list item at `place`, and without one adjacent comma. The item must be one token."""
         removed = [place]
         if self._tokens[place + 1] == ",":
             removed.append(place + 1)
         elif self._tokens[place - 1] == ",":
             removed.append(place - 1)
         text = self._text
-        for token in sorted(removed, reverse=True):  # from the end, so that earlier offsets stay valid
-            start, end = self._spans[token].span()
+        for removed_place in sorted(removed, reverse=True):  # from the end, so that earlier offsets stay valid
+            start, end = self._spans[removed_place].span()
             text = text[:start] + text[end:]
         return text
 
 
-def _tokens(text: str) -> list[re.Match[str]]:
+def _token_matches(text: str) -> list[re.Match[str]]:
     """The tokens that are not comments."""
     return [token for token in re.finditer(_TOKEN, text) if not token.group().startswith("/")]
 
@@ -199,7 +204,7 @@ def _newline_of(text: str) -> str:
 
 
 def _nested(path: tuple[str, ...], value: object) -> str:
-    """The JSON of `value`, inside a new object for each key of `path`."""
+    """The JSON of `value`, wrapped in an object for each key: ("a", "b") and 1 give `{ "a": { "b": 1 } }`."""
     if not path:
         return _as_json(value)
     if path == (APPEND,):

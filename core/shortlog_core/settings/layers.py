@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     model: str
     fast_model: str
     effort: Effort | None
-    # `model.generationConfig`. It applies to the main model, unless that has its own entry in `modelProviders`.
+    # `model.generationConfig`. It applies to the main model, unless the model has its own entry in `modelProviders`.
     generation: Json
     endpoints: tuple[Model, ...]
     labels: bool | None  # whether batches get labels; None if no layer says
@@ -35,7 +35,7 @@ class Settings(NamedTuple):
     deny: tuple[Rule, ...]
     mcp_servers: tuple[servers.McpServer, ...]
     hooks: tuple[Hook, ...]
-    speculation: bool  # let the fast model start working on that suggestion
+    speculation: bool  # let the fast model start on the suggested message before the user accepts it
 
 
 def combine(layers: Sequence[Json]) -> Settings:
@@ -78,15 +78,16 @@ def _merged(lower: Any, upper: Any) -> Any:
 
 def _mode_named(name: str) -> Mode:
     mode = name.replace("_", "-")
-    if mode == "auto":  # another agent's mode, of which this is the nearest that asks more often
+    # "auto" is a mode of another coding agent. Our nearest mode is "auto-edit", which asks for permission more often.
+    if mode == "auto":
         return "auto-edit"
     if mode not in MODES:
         raise ValueError(f"tools.approvalMode must be one of {', '.join(MODES)}, not {mode!r}")
     return mode
 
 
-def _rules(permissions: Json, verdict: str) -> tuple[Rule, ...]:
-    return tuple(parse_rule(text) for text in permissions.get(verdict, ()))
+def _rules(permissions: Json, key: str) -> tuple[Rule, ...]:
+    return tuple(parse_rule(text) for text in permissions.get(key, ()))
 
 
 def effort_named(name: str) -> Effort | None:
@@ -100,7 +101,7 @@ def effort_named(name: str) -> Effort | None:
 
 
 def given_variables(layer: Json) -> dict[str, str]:
-    """The variables in the layer's `env`, except any with an invalid name or a NUL in its value."""
+    """The environment variables that the layer's `env` sets, except any with an invalid name or a NUL in its value."""
     variables = {}
     for name, value in layer.get("env", {}).items():
         text = value if isinstance(value, str) else json.dumps(value)

@@ -10,10 +10,10 @@ def servers_in(document: object, source: str) -> tuple[Json, list[str]]:
     if not isinstance(document, dict) or not isinstance(document.get("mcpServers", {}), dict):
         return {}, [f"{source}: the file must be an object with the object mcpServers. Its servers are left out."]
     servers: Json = {}
-    others = [key for key in document if key not in ("mcpServers", "$schema")]
-    warnings = [f"{source}: {key} is ignored; only mcpServers is read here." for key in others]
+    ignored_keys = [key for key in document if key not in ("mcpServers", "$schema")]
+    warnings = [f"{source}: {key} is ignored; only mcpServers is read here." for key in ignored_keys]
     for name, entry in document.get("mcpServers", {}).items():
-        try:
+        try:  # each server is validated alone, so that one bad entry does not lose the rest
             layer, server_warnings = check({"mcpServers": {name: entry}}, source)
         except UserError as error:
             warnings.append(f"{error} That server is left out.")

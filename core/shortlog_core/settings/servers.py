@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from shortlog_core import limits
 from shortlog_core.permissions.hosts import ON_THIS_MACHINE, nearness
-from shortlog_core.settings.variables import unset
+from shortlog_core.settings.variables import unset_variables
 from shortlog_core.values import Json
 
 # The type of each key of a server's entry. [str] is a list of strings, and {"*": str} an object of strings.
@@ -50,12 +50,12 @@ class McpServer(NamedTuple):
     cwd: str
     url: str
     headers: dict[str, str]
-    timeout: float
-    only_tools: tuple[str, ...] | None = None
-    not_tools: tuple[str, ...] = ()
+    timeout: float  # seconds for a call; the setting is in milliseconds
+    only_tools: tuple[str, ...] | None = None  # includeTools; None means all tools
+    not_tools: tuple[str, ...] = ()  # excludeTools
     headers_helper: str = ""  # a shell command that prints more HTTP headers
     oauth: OAuth | None = None  # None if OAuth is not used for this server
-    ignored: tuple[str, ...] = ()  # a sentence for each of its settings that has no effect
+    ignored: tuple[str, ...] = ()  # a warning for each setting in the server's entry that has no effect
 
     def offers(self, tool: str) -> bool:
         if tool in self.not_tools:
@@ -63,11 +63,11 @@ class McpServer(NamedTuple):
         return self.only_tools is None or tool in self.only_tools
 
 
-def servers(layers: Sequence[Json], choice: Json) -> Iterator[McpServer]:
-    """The servers to start. `choice` is the setting `mcp`, whose "allowed" and "excluded" are globs for names."""
+def servers(layers: Sequence[Json], name_filter: Json) -> Iterator[McpServer]:
+    """The servers to start. `name_filter` is the setting `mcp`, whose "allowed" and "excluded" match server names."""
     for name, entry in _entries(layers).items():
-        allowed = any(fnmatchcase(name, glob) for glob in choice.get("allowed", ["*"]))
-        excluded = any(fnmatchcase(name, glob) for glob in choice.get("excluded", ()))
+        allowed = any(fnmatchcase(name, glob) for glob in name_filter.get("allowed", ["*"]))
+        excluded = any(fnmatchcase(name, glob) for glob in name_filter.get("excluded", ()))
         if allowed and not excluded and not entry.get("disabled"):
             yield _server(name, entry)
 
@@ -79,14 +79,18 @@ def warnings(started: Sequence[McpServer], written: Sequence[Json], variables: M
     """
     entries = _entries(written)
     for server in started:
-        for path, variable in dict.fromkeys(unset(entries.get(server.name), variables)):
+        unset = unset_variables(entries.get(server.name), variables)
+        for path, variable in dict.fromkeys(unset):  # without duplicates
             yield f"MCP server {server.name}: {variable} is not set, so it stays as written in {path}."
         for sentence in server.ignored:
             yield f"MCP server {server.name}: {sentence}"
 
 
 def with_helpers_in(folder: str, layer: Json) -> Json:
-    """The settings, with `folder` as the default `cwd` of each server at a URL that has a `headersHelper`."""
+    """A copy of the settings in which `headersHelper` commands run in `folder`, unless the server sets its own `cwd`.
+
+    A server that has a `command` is left alone, since `cwd` is where that command runs.
+    """
     entries = dict(layer.get("mcpServers", {}))
     for name, entry in entries.items():
         if _headers_helper(entry) and not entry.get("command"):
@@ -122,13 +126,14 @@ def _server(name: str, entry: Json) -> McpServer:
 
 
 def _transports(entry: Json) -> tuple[str, ...]:
+    """The transports to try, in order. Empty if the entry does not say how to reach the server."""
     kind = entry.get("type", "").lower()
     if entry.get("httpUrl") or (entry.get("url") and "http" in kind):
         return ("http",)
     if entry.get("url") and kind == "sse":
         return ("sse",)
     if entry.get("url") and not kind:
-        return ("http", "sse")  # a bare url is SSE to Qwen Code, and HTTP to Cursor
+        return ("http", "sse")  # other clients disagree: Qwen Code takes a url with no type as SSE, Cursor as HTTP
     if entry.get("command"):
         return ("stdio",)
     return ()
@@ -171,14 +176,15 @@ def _is_valid_for_oauth(key: str, value: object) -> bool:
 
 
 def _why_no_oauth(entry: Json) -> str:
-    """The reason why the server cannot be signed in to, or "" if it can."""
+    """The reason why OAuth cannot be used with this server, or "" if it can."""
     if "authorization" in map(str.lower, entry.get("headers", ())):
         return "headers has an Authorization of its own"
     try:
         url = urlsplit(_url(entry))
     except ValueError:
         return "the url is not valid"
-    if url.scheme != "https" and nearness(url.hostname or "") != ON_THIS_MACHINE:
+    is_loopback = nearness(url.hostname or "") == ON_THIS_MACHINE
+    if url.scheme != "https" and not is_loopback:
         return "a token would travel unencrypted"
     return ""
 
@@ -222,7 +228,8 @@ def _ignored_at_a_url(entry: Json) -> Iterator[str]:
             yield f"{key} is ignored, since the server is at a URL."
     if entry.get("httpUrl") and entry.get("url"):
         yield "url is ignored, since httpUrl is set."
-    if entry.get("httpUrl") and "http" not in entry.get("type", "http").lower():
+    names_another_type = "type" in entry and "http" not in entry["type"].lower()
+    if entry.get("httpUrl") and names_another_type:
         yield f"type {entry['type']} is ignored, since httpUrl is set."
     if not isinstance(entry.get("headersHelper", ""), str):
         yield "headersHelper must be a string, so it is ignored."

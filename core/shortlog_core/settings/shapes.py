@@ -24,7 +24,7 @@ _LONGEST_VALUE_SHOWN = 40
 # Under these paths every unknown key gets a warning, since it may be meant to change how a program runs.
 # Elsewhere, an unknown key is probably a harmless preference for another agent that shares the format.
 _WARN_OF_UNKNOWN_KEYS_UNDER = ("hooks.", "mcpServers.", "mcp.")
-# Settings of Qwen Code, another agent, that restrict what it may do. shortlog ignores them, and so warns.
+# Settings with which Qwen Code, another coding agent, can be restricted. shortlog does not enforce them, so it warns.
 _RESTRICTIONS = r"""(?x)
     sandbox | proxy | excludeTools | coreTools
     | tools \. (exclude | core | sandbox | executionSandbox)
@@ -35,7 +35,7 @@ _RESTRICTIONS = r"""(?x)
     | (skills | slashCommands) \. \w*[dD]isabled\w*
     | context \. fileFiltering \. (customIgnoreFiles | respectQwenIgnore)
 """
-_DEEPEST_RESTRICTION = 4  # the most dots that a path in _RESTRICTIONS may have
+_DEEPEST_RESTRICTION = 4  # the search for _RESTRICTIONS does not descend below a path with this many dots
 _NO_LIMIT = -1  # the value that turns off a limit such as maxSessionTurns
 
 
@@ -73,6 +73,7 @@ class ShapeChecker:
         return value
 
     def _checked_or_dropped(self, value: object, droppable: Droppable, path: str) -> object | None:
+        """The checked value, or None if it is wrong and has been dropped with a warning."""
         earlier_warnings = list(self.warnings)
         try:
             checked: object = self.checked(value, droppable.shape, path)
@@ -94,12 +95,14 @@ class ShapeChecker:
             if value_shape is None:
                 self.warnings += _about_unknown_key(key, value, shape, where)
             elif value is not None:
-                known[key] = self.checked(value, value_shape, where)
-        return {key: value for key, value in known.items() if value is not None}  # None: it was dropped
+                checked = self.checked(value, value_shape, where)
+                if checked is not None:  # None means that a wrong value was dropped
+                    known[key] = checked
+        return known
 
 
 def _require_type(wanted: type, value: Any, path: str) -> None:
-    """Raises ValueError unless `value` has the `wanted` type and, if that is a number, is positive."""
+    """Raises ValueError unless `value` has the `wanted` type. A number must also be positive."""
     if not _is_of_type(value, wanted):
         shown = json.dumps(value)[:_LONGEST_VALUE_SHOWN]
         raise ValueError(f"{path or 'the file'} must be {_TYPE_NAMES[wanted]}, not {shown}")
@@ -109,7 +112,7 @@ def _require_type(wanted: type, value: Any, path: str) -> None:
 
 def _is_of_type(value: object, wanted: type) -> bool:
     if wanted in (int, float):
-        # An int will do for a float. A bool will not, although Python counts it as an int.
+        # An int is accepted as a float. A bool is not accepted as a number, although it is a subclass of int.
         return isinstance(value, (int, wanted)) and not isinstance(value, bool)
     return isinstance(value, wanted)
 
@@ -120,9 +123,10 @@ def _about_unknown_key(key: str, value: object, shape: Json, path: str) -> list[
     if restrictions:
         advice = "use permissions.deny or --sandbox"
         return [f"{restriction} is ignored, so it restricts nothing; {advice}." for restriction in restrictions]
-    meant = closest(re.sub("[_-]", "", key), shape, cutoff=0.87)
-    if meant:
-        return [f"{path} is ignored; did you mean {meant}?"]
+    without_separators = re.sub("[_-]", "", key)  # so that fast_model and fast-model resemble fastModel
+    similar_key = closest(without_separators, shape.keys(), cutoff=0.87)
+    if similar_key:
+        return [f"{path} is ignored; did you mean {similar_key}?"]
     if path.startswith(_WARN_OF_UNKNOWN_KEYS_UNDER):
         return [f"{path} is not supported, so it is ignored."]
     return []

@@ -15,7 +15,7 @@ _VARIABLE = re.compile(rf"\$\$|{_PLAIN}|{_WITH_DEFAULT}|{_EDITOR_PLACEHOLDER}")
 
 
 def project_variables(root: str) -> dict[str, str]:
-    """The variables that hold the project's folder, under shortlog's name and under those of other agents."""
+    """SHORTLOG_PROJECT_DIR, and the equivalent variables of other coding agents, all set to the project's folder."""
     return {f"{agent}_PROJECT_DIR": root for agent in ("SHORTLOG", "CLAUDE", "QWEN")}
 
 
@@ -50,22 +50,28 @@ def expanded(value: Any, variables: Mapping[str, str], key: str = "") -> Any:
 
 
 def _expanded_field(name: str, item: object, variables: Mapping[str, str], parent: str) -> object:
-    if _is_command(name, item) or (name in _NEVER_EXPANDED and not parent):
+    """Expands `item`, the value of the key `name` in the object that the setting `parent` holds."""
+    is_top_level = not parent
+    if _is_command(name, item) or (is_top_level and name in _NEVER_EXPANDED):
         return item
-    if parent in _WITH_DOLLAR_ESCAPE:  # `name` is a variable or a header here, and not a setting
+    # Inside `env` or `headers`, `name` is a variable's or a header's name. The setting is still `parent`.
+    if parent in _WITH_DOLLAR_ESCAPE:
         return expanded(item, variables, key=parent)
     return expanded(item, variables, key=name)
 
 
-def unset(value: object, variables: Mapping[str, str], path: str = "") -> Iterator[tuple[str, str]]:
-    """The unset variables in `value`, each as its setting's path and its text: ("env.TOKEN", "$GITHUB_TOKEN")."""
+def unset_variables(value: object, variables: Mapping[str, str], path: str = "") -> Iterator[tuple[str, str]]:
+    """Finds each reference to a variable that is not set.
+
+    Yields the path of the setting and the reference as written, such as ("env.TOKEN", "$GITHUB_TOKEN").
+    """
     if isinstance(value, dict):
         for name, item in value.items():
             if not _is_command(name, item):
-                yield from unset(item, variables, f"{path}.{name}".lstrip("."))
+                yield from unset_variables(item, variables, f"{path}.{name}".lstrip("."))
     elif isinstance(value, list):
         for item in value:
-            yield from unset(item, variables, path)
+            yield from unset_variables(item, variables, path)
     elif isinstance(value, str):
         for match in _VARIABLE.finditer(value):
             if _is_clearly_a_variable(match) and _replacement(match, variables) is None:
@@ -79,10 +85,10 @@ def _is_command(name: str, item: object) -> bool:
 
 def _is_clearly_a_variable(match: re.Match[str]) -> bool:
     """Whether the match is clearly intended as a variable, unlike the `$word` in a password or the `$f` in a script."""
-    if match["bare"]:
+    if match["bare"]:  # `$NAME`, without braces
         is_the_whole_value = match.group() == match.string
         return match["bare"].isupper() or is_the_whole_value
-    return match.group() != "$$"
+    return match.group() != "$$"  # any form with braces is clearly a variable
 
 
 def _replacement(match: re.Match[str], variables: Mapping[str, str]) -> str | None:
