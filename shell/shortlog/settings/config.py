@@ -38,9 +38,9 @@ class Options(NamedTuple):
     max_budget: float | None = None
     append_system_prompt: str = ""
     add_dirs: tuple[str, ...] = ()
-    peer: str | None = None  # the other agent whose sessions are resumed
+    peer: str | None = None  # the name of another coding agent, to resume one of its sessions
     fork_session: bool = False
-    mcp_servers: Json | None = None  # no flag: the servers that a connected editor passes
+    mcp_servers: Json | None = None  # not a flag: the MCP servers that an editor passes over ACP
 
     def as_settings(self) -> Json:
         """The flags in the form of a settings file. Raises UserError for flags that do not go together."""
@@ -57,7 +57,9 @@ class Options(NamedTuple):
         }
 
     def _reject_invalid_flags(self) -> None:
-        if (self.base_url and not self.model) or (self.env_key and not self.base_url):
+        url_without_model = self.base_url and not self.model
+        key_without_url = self.env_key and not self.base_url
+        if url_without_model or key_without_url:
             raise UserError("--base-url goes with --model, and --env-key with both.")
         if self.fork_session and self.resume is None and not self.latest:
             raise UserError("--fork-session goes with --continue or --resume.")
@@ -89,12 +91,13 @@ class Config:
         self._user = self._load(self.user_file)
         # The user's `env` setting adds variables, but does not override the real environment.
         self.environment = given_variables(expanded(self._user, self.environment)) | self.environment
-        # The project's free settings always apply. The guarded ones apply only once the user trusts the project.
-        self._free, self.guarded = trust.split_by_trust(self._load_project())
+        # The project's settings are split in two. The `_unguarded` ones are harmless, and always apply. The `guarded`
+        # ones, such as hooks, apply only once the user trusts the project.
+        self._unguarded, self.guarded = trust.split_by_trust(self._load_project())
         self._flags = self._checked(options.as_settings(), source="The command line")
         self._editor = self._checked({"mcpServers": options.mcp_servers}, source="The editor")
-        self._saved = self._load(self.rules_file)  # the allow rules saved by the answer `always`
-        self.trusted = self._is_trusted()
+        self._saved_rules = self._load(self.rules_file)  # the allow rules saved by the answer `always`
+        self.trusted = self._is_trusted()  # None until the user has been asked
         self.settings = self._combined()  # each method that changes a layer sets this again
         self._warn_about_servers()
 
@@ -154,17 +157,17 @@ class Config:
         return {
             listing.USER: [self._user],
             listing.PROJECT: self._project_layers(),
-            listing.SAVED: [self._saved],
+            listing.SAVED: [self._saved_rules],
             listing.FLAGS: [self._flags],
         }
 
     def _project_layers(self) -> list[Json]:
         if self.trusted:
-            return [self._free, self.guarded]
-        return [self._free]
+            return [self._unguarded, self.guarded]
+        return [self._unguarded]
 
     def _file_layers(self) -> list[Json]:
-        return [self._user, *self._project_layers(), self._saved]
+        return [self._user, *self._project_layers(), self._saved_rules]
 
     def _variables(self) -> dict[str, str]:
         return self.environment | project_variables(self.root)
@@ -172,14 +175,15 @@ class Config:
     def _combined(self) -> Settings:
         variables = self._variables()
         user, *others = (expanded(layer, variables) for layer in self._file_layers())
-        # A `headersHelper` command in the user's settings runs in the config folder. In the project's folder,
-        # `./token.sh` could be a script that an untrusted project supplies.
+        # An MCP server's `headersHelper` command from the user's settings runs in the config folder. If it ran in the
+        # project's folder, a relative path such as `./token.sh` could name a script of an untrusted project.
         user = servers.with_helpers_in(str(self.folder), user)
         return combine([user, *others, self._flags, self._editor])
 
     def _warn_about_servers(self) -> None:
         """Adds a warning for each ignored setting and unset variable of the MCP servers that will start."""
         warnings = servers.warnings(self.settings.mcp_servers, self._file_layers(), self._variables())
+        # This runs again once the user has answered about trust, so skip the warnings that were added the first time.
         self.warnings += [warning for warning in warnings if warning not in self.warnings]
 
     def remember_trust(self, trusted: bool) -> None:
@@ -189,15 +193,15 @@ class Config:
         self._warn_about_servers()
 
     def save_rules(self, added: Sequence[str] = (), removed: str = "") -> None:
-        """Adds or removes allow rules of the answer `always`.
+        """Adds or removes the allow rules that are saved when the user answers `always` to a permission question.
 
         They are stored outside the project, so that a project cannot grant itself permissions.
         """
         stored = self._load(self.rules_file).get("permissions", {}).get("allow", ())
         rules = [rule for rule in dict.fromkeys([*stored, *added]) if rule != removed]
-        self._saved = {"permissions": {"allow": rules}}
+        self._saved_rules = {"permissions": {"allow": rules}}
         self.settings = self._combined()
-        disk.write_private(self.rules_file, json.dumps(self._saved, indent=2).encode() + b"\n")
+        disk.write_private(self.rules_file, json.dumps(self._saved_rules, indent=2).encode() + b"\n")
 
     def remove_rule(self, entry: listing.ListedRule) -> None:
         if entry.source == listing.PROJECT:

@@ -15,8 +15,8 @@ from shortlog_core.settings.variables import expanded
 
 class Keys:
     def __init__(self, data: Path) -> None:
-        # In the data folder, since people commit their config folder to repositories. The permission rules treat
-        # any file of this name as secret, so the model cannot read it without asking.
+        # The file is in the data folder, not the config folder, which people commit to repositories. The permission
+        # rules treat any file named credentials.json as secret, so the model cannot read it without asking.
         self.path = data / "credentials.json"
 
     def load(self) -> dict[str, str]:
@@ -25,7 +25,7 @@ class Keys:
         try:
             stored = json.loads(disk.read_text(self.path, limits.SETTINGS_BYTES))
             return {variable: key.strip() for variable, key in stored.items()}
-        except (AttributeError, ValueError) as error:
+        except (AttributeError, ValueError) as error:  # AttributeError: the JSON is not an object of strings
             raise UserError(f"{self.path} is damaged. Delete it, and give your keys again with /auth.") from error
 
     def store(self, variable: str, key: str) -> None:

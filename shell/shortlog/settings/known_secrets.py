@@ -14,10 +14,11 @@ from shortlog_core.secrets import is_secret_name
 def known_secrets(root: str, options: Options) -> list[str]:
     """The models' API keys, and the values of environment variables whose names suggest a secret.
 
-    Broken settings only cause a warning, since callers such as the printing of a session's log work without them.
+    Broken settings cause only a warning, since commands such as `--log` must work without valid settings.
     """
+    # These three are the fallbacks, in case the settings or the stored keys cannot be loaded.
     variables = dict(os.environ)
-    key_names = key_variables(models=())
+    key_names = key_variables(models=())  # the variables of the built-in providers, such as OPENAI_API_KEY
     stored: dict[str, str] = {}
     try:
         config = Config(root, options)

@@ -36,7 +36,7 @@ class Project:
         self._skills = self._documents(_skill_files([*shared_homes, *own_homes]))
         self.commands = self._documents(_command_files(own_homes))
         for name, skill in self._skills.items():
-            if skill.user_only:  # the model may not start it, so it is offered as a slash command
+            if skill.user_only:  # only the user may invoke this skill, so it becomes a slash command
                 self.commands.setdefault(name, skill._replace(body=f"{skill.body}\n\n(From {skill.path})"))
 
         system = os.uname()
@@ -53,9 +53,13 @@ class Project:
         return (os.path.realpath(os.path.dirname(skill.path)) for skill in self._skills.values())
 
     def _read(self, path: Path) -> str:
-        # A project's file must not be a symlink to secrets or out of the repository: `check_link` raises UserError. The
-        # user's own files may link anywhere.
-        if not any(path.is_relative_to(folder) for folder in self._user_folders):
+        """The file's text, with newlines normalised to LF.
+
+        Raises UserError if a project's file is a symlink to a file of secrets, or to a file outside the repository.
+        The user's own files may link anywhere.
+        """
+        belongs_to_user = any(path.is_relative_to(folder) for folder in self._user_folders)
+        if not belongs_to_user:
             check_link(str(path), os.path.realpath(path), os.path.realpath(path.parent), str(self._top))
         return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
 
@@ -68,7 +72,10 @@ class Project:
                 self.warnings.append(f"{error} It is left out.")
 
     def instructions_near(self, paths: Iterable[str], known: Container[str]) -> Iterator[Attachment]:
-        """The instruction files in the subfolders between the project's root and these paths, except `known` ones."""
+        """The instruction files in the subfolders that lead from the project's root down to each of `paths`.
+
+        A file is skipped if its path, relative to the root, is in `known`.
+        """
         root = self.surroundings.folder
         folders = [folder for path in paths for folder in subfolders(path, root)]
         for path in _instruction_files(dict.fromkeys(folders)):
@@ -114,9 +121,10 @@ def _instruction_files(folders: Iterable[str | Path]) -> Iterator[Path]:
 
 def git_status(root: str) -> str:
     """The output of `git status --short`, or "" if there is no repository or its config could run a program."""
+    # core.fsmonitor can name a program too, so it is switched off.
     options = ["-c", "core.fsmonitor=", "-c", "color.status=false", "--no-optional-locks"]
     try:
-        git_folders = disk.git_folders(root)
+        git_folders = disk.git_folders(root)  # the git directory and, for a linked worktree, the common one
         if not git_folders or any(map(_may_run_a_program, git_folders)):
             return ""
         return _git(root, *options, "status", "--short", "--branch", "--ignore-submodules=all", ".")
@@ -144,7 +152,7 @@ def _branch(top: Path) -> str:
         return ""
     if head.startswith("ref: "):
         return head.removeprefix("ref: refs/heads/")
-    return f"(detached at {head[:8]})"
+    return f"(detached at {head[:8]})"  # HEAD holds a commit's hash
 
 
 def _head_by_git(top: Path) -> str:
