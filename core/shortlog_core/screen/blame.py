@@ -13,7 +13,10 @@ _LONGEST_LINE = 400
 
 
 def blame_rows(path: str, owned: OwnedLines, line: int | None, when: When) -> Iterator[Row]:
-    """The rows for line number `line` (counted from 1), or for the whole file if `line` is None."""
+    """The rows for line number `line` (counted from 1), or for the whole file if `line` is None.
+
+    `owned` has the file's lines and, for each line, its owner: the batch that wrote it, or None if that is unknown.
+    """
     total = len(owned.lines)
     if line is not None and not 1 <= line <= total:
         raise UserError(f"{path} has {count(total, 'line')}, so there is no line {line}.")

@@ -39,7 +39,7 @@ class Code:
     text: str
     language: str = ""
     gap: bool = False
-    opened: str = ""  # the triple quotes of a multi-line string that this line starts inside, for highlighting
+    open_quotes: str = ""  # for highlighting: triple quotes if the line starts inside a multi-line string, or else ""
 
 
 @frozen_in_order
@@ -61,7 +61,7 @@ class Thought:
 
 @frozen_in_order
 class Group:
-    """In the compact view, one batch or a few merged ones, under a label or else a header."""
+    """In the compact view, one batch or a few merged ones, titled by `label`, or by a header if that is empty."""
 
     batches: tuple[Batch, ...]
     label: str = ""
@@ -119,7 +119,8 @@ _TIGHT_PAIRS = {(Group, Group), (Calls, LabelLine), (Calls, Calls), (LabelLine, 
 
 def gap_between(above: type[Block] | None, block: Block) -> bool:
     """Whether a blank line goes above `block`. `above` is the type of the previous block, or None at the top."""
-    if isinstance(block, MarkdownLine) and above in (Prose, Code, Table):
+    follows_markdown = above in (Prose, Code, Table)
+    if isinstance(block, MarkdownLine) and follows_markdown:  # within a reply, the Markdown's own spacing is kept
         return block.gap
     if isinstance(block, Row):
         return block.gap

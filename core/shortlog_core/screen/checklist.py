@@ -10,15 +10,16 @@ _BOXES = {"pending": "☐", "in_progress": "▸", "completed": "☑"}
 
 
 def rows(todos: Sequence[Todo]) -> list[Todo]:
-    """The rows to draw, each with the status that styles it.
+    """The rows to draw. Each row is returned as a `Todo`, whose content is the row's text and whose status styles it.
 
-    A long list is scrolled to start one item before its first unfinished item. A finished list has no rows.
+    A long list is scrolled so that it starts just above the first unfinished item. A finished list has no rows.
     """
     unfinished_indexes = [index for index, todo in enumerate(todos) if todo.status != "completed"]
     if not unfinished_indexes:
         return []
     latest_start = len(todos) - _MOST_ROWS  # starting any later would leave rows unused
-    start = max(0, min(unfinished_indexes[0] - 1, latest_start))
+    above_first_unfinished = unfinished_indexes[0] - 1
+    start = max(0, min(above_first_unfinished, latest_start))
     end = start + _MOST_ROWS
 
     shown = []

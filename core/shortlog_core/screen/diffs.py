@@ -14,7 +14,7 @@ _WORD = re.compile(r"\w+|\s+|.")
 
 
 class DiffLine(NamedTuple):
-    """A line to draw. An "omission" shows where lines are left out, and a "heading" names a file."""
+    """A line to draw. A "heading" names a file. An "omission" is a gap or a remark in place of lines not shown."""
 
     kind: Literal["added", "removed", "context", "heading", "omission"]
     text: str
@@ -23,10 +23,10 @@ class DiffLine(NamedTuple):
     changed: tuple[range, ...] = ()  # the columns that differ between a removed line and its added counterpart
 
 
-def diff_lines(diff: str, path: str, most_of_new_file: int | None) -> Iterator[DiffLine]:
+def diff_lines(diff: str, path: str, new_file_limit: int | None) -> Iterator[DiffLine]:
     """The lines of a diff of `path`, or of a diff of several files in which each file begins with `# path`.
 
-    Of a newly created file, only the first `most_of_new_file` lines are returned, or all if that is None.
+    A newly created file is cut off after `new_file_limit` lines. None means no limit.
     """
     for section in _BEFORE_FILE_HEADING.split(diff.replace("\t", "    ")):
         hunks = section
@@ -35,28 +35,27 @@ def diff_lines(diff: str, path: str, most_of_new_file: int | None) -> Iterator[D
             path = heading.removeprefix("# ")
             yield DiffLine("heading", path)
         if hunks:
-            yield from _file_lines(hunks.removesuffix("\n"), path, most_of_new_file)
+            yield from _file_lines(hunks.removesuffix("\n"), path, new_file_limit)
 
 
-def _file_lines(hunks: str, path: str, most_of_new_file: int | None) -> list[DiffLine]:
+def _file_lines(hunks: str, path: str, new_file_limit: int | None) -> list[DiffLine]:
     lines = list(_numbered(hunks, path))
     is_new_file = all(line.kind == "added" for line in lines)
-    if is_new_file and most_of_new_file:
-        left_out = len(lines) - most_of_new_file
-        if left_out > 1:  # a single line takes no more room than the remark
+    if is_new_file and new_file_limit:
+        left_out = len(lines) - new_file_limit
+        if left_out > 1:  # replacing just one line with the remark would save no room
             remark = DiffLine("omission", f"{left_out:,} more; a new file of {len(lines):,} lines")
-            return [*lines[:most_of_new_file], remark]
+            return [*lines[:new_file_limit], remark]
     return _with_changed_words(lines)
 
 
 def _numbered(hunks: str, path: str) -> Iterator[DiffLine]:
-    old_number = new_number = 0
-    for place, line in enumerate(hunks.split("\n")):
+    old_number = new_number = 0  # 0 means that the hunk gives no line numbers
+    for index, line in enumerate(hunks.split("\n")):
         if heading := _HUNK_HEADING.match(line):
             old_number = int(heading["old"] or 0)
             new_number = int(heading["new"] or 0)
-            # The lines between two hunks are left out.
-            if place > 0:
+            if index > 0:  # not the first hunk, so show the gap since the previous hunk
                 yield DiffLine("omission", text="")
         elif line.startswith("-"):
             yield DiffLine("removed", line[1:], old_number, path)
@@ -68,7 +67,7 @@ def _numbered(hunks: str, path: str) -> Iterator[DiffLine]:
             yield DiffLine("context", line[1:], new_number, path)
             old_number = _next_number(old_number)
             new_number = _next_number(new_number)
-        else:
+        else:  # a remark, such as "(binary file)"
             yield DiffLine("omission", line)
 
 
@@ -80,15 +79,15 @@ def _next_number(number: int) -> int:
 def _with_changed_words(lines: list[DiffLine]) -> list[DiffLine]:
     """Pairs each run of removed lines with the added lines right after it, and marks what differs in each pair."""
     runs = [list(run) for _, run in groupby(lines, key=lambda line: line.kind)]
-    for removed, added in pairwise(runs):
-        if removed[0].kind == "removed" and added[0].kind == "added":
-            for place in range(min(len(removed), len(added))):
-                removed[place], added[place] = _compare_words(removed[place], added[place])
+    for run, next_run in pairwise(runs):
+        if run[0].kind == "removed" and next_run[0].kind == "added":
+            for index in range(min(len(run), len(next_run))):  # updates the lists in `runs` in place
+                run[index], next_run[index] = _compare_words(run[index], next_run[index])
     return list(chain.from_iterable(runs))
 
 
 def _compare_words(old: DiffLine, new: DiffLine) -> tuple[DiffLine, DiffLine]:
-    """The two lines with `changed` filled in, or unchanged if they have too little in common."""
+    """The two lines with their field `changed` filled in. It stays empty if the lines have too little in common."""
     old_words = _WORD.findall(old.text[:_LONGEST_COMPARED])
     new_words = _WORD.findall(new.text[:_LONGEST_COMPARED])
     matcher = SequenceMatcher(a=old_words, b=new_words, autojunk=False)

@@ -1,4 +1,4 @@
-"""The log and the receipt, as rows."""
+"""The session's log (the user's requests, each with a line per batch) and a turn's receipt, as rows of styled text."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from shortlog_core.events import Receipt
-from shortlog_core.screen.rows import MARKS, Row, Span, counted
+from shortlog_core.screen.rows import MARKS, Row, Span, coloured_counts
 from shortlog_core.session.headers import line_counts
 from shortlog_core.text import count, duration, one_line
 
@@ -33,22 +33,24 @@ def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
 def settled_rows(requests: Sequence[LoggedRequest], when: When, start: int, *, waits_for_labels: bool) -> Iterator[Row]:
     """The log's rows after the first `start`, for following a session that is still being written.
 
-    With `waits_for_labels`, the rows end before the first batch whose label has not arrived yet.
+    `start` is the number of rows printed already. With `waits_for_labels`, the rows end before the first batch whose
+    label has not arrived yet.
     """
-    to_skip = start  # counts down by one for each row, and may go below 0
+    position = 0  # the index of the next row in the whole log
     for request in requests:
-        if to_skip <= 0:
+        if position >= start:
             yield request_row(request, when)
-        to_skip -= 1
-        for line in request.batches[max(0, to_skip) :]:
+        position += 1
+        batches_printed = max(0, start - position)
+        for line in request.batches[batches_printed:]:
             if line.awaits_label and waits_for_labels:
                 return
             yield line_row(line, f"#{line.number}")
-        to_skip -= len(request.batches)
+        position += len(request.batches)
         if request.receipt:
-            if to_skip <= 0:
+            if position >= start:
                 yield receipt_row(request.receipt)._replace(gap=False)
-            to_skip -= 1
+            position += 1
 
 
 def request_row(request: LoggedRequest, when: When) -> Row:
@@ -65,7 +67,7 @@ def line_row(line: LoggedBatch, number: str) -> Row:
     if line.outcome:
         spans += [_DOT, (line.outcome, "dim" if line.status == "ok" else colour)]
     if line.counts:
-        spans += [(" ", ""), *counted(line.counts)]
+        spans += [(" ", ""), *coloured_counts(line.counts)]
     return Row(lead=((f"{number} ", "dim"), (symbol, colour), (" ", "")), spans=tuple(spans))
 
 
@@ -81,7 +83,7 @@ def receipt_row(receipt: Receipt) -> Row:
 
 def _receipt_parts(receipt: Receipt) -> Iterator[list[Span]]:
     if receipt.files:
-        yield [(count(len(receipt.files), "file"), ""), *counted(line_counts(receipt.files))]
+        yield [(count(len(receipt.files), "file"), ""), *coloured_counts(line_counts(receipt.files))]
     for check in receipt.checks:
         text = f" {one_line(check.command, _CHECK_CHARS)}"
         if check.outcome:
@@ -91,6 +93,7 @@ def _receipt_parts(receipt: Receipt) -> Iterator[list[Span]]:
             yield [MARKS["ok"], (text, ""), batch]
         else:
             yield [MARKS["failed"], (text, "red"), batch]
+    # `unchecked_since` is the number of the first batch that changed a file after the last check, or 0 if none did.
     if receipt.unchecked_since and receipt.checks:
         yield [(f"not checked since #{receipt.unchecked_since}", "yellow")]
     elif receipt.unchecked_since:

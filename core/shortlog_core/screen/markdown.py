@@ -6,6 +6,7 @@ from typing import NamedTuple
 from shortlog_core.screen.blocks import Code, MarkdownLine, Prose, Table
 
 _LONGEST_TABLE = 200  # rows; a longer one is printed in parts
+# The most that is shown of a table, and of a line, while it is still arriving.
 _LIVE_TABLE_ROWS = 40
 _LIVE_CHARS = 3_000
 _TRIPLE_QUOTES = '"""'
@@ -22,6 +23,7 @@ class _Fence(NamedTuple):
     language: str
 
     def is_closed_by(self, source: str) -> bool:
+        """Whether the line consists only of the fence's character, repeated at least as often as in the opening."""
         line = source.strip()
         return line.startswith(self.delimiter) and set(line) == set(self.delimiter)
 
@@ -31,9 +33,9 @@ class MarkdownLines:
 
     def __init__(self) -> None:
         self._partial = ""  # the text after the last newline
-        self._gap = True  # the next line wants a blank one above it
+        self._gap = True  # whether a blank line goes above the next line
         self._fence: _Fence | None = None  # set while inside a code block
-        self._open_quotes = ""  # triple quotes while the code is inside a multi-line string, for highlighting
+        self._in_multiline_string = False  # within a code block; the highlighter needs to know
         self._table_rows: list[str] = []  # held until the table ends, since any row can widen a column
 
     def feed(self, text: str) -> list[MarkdownLine]:
@@ -75,7 +77,7 @@ class MarkdownLines:
         lines = self._end_table()
         if opening := _OPENING_FENCE.fullmatch(source):
             self._fence = _Fence(**opening.groupdict())
-            self._open_quotes = ""
+            self._in_multiline_string = False
             self._gap = True
         elif not source.strip():
             self._gap = True
@@ -91,12 +93,13 @@ class MarkdownLines:
             return []
         code = self._code(source, fence)
         self._gap = False
-        if source.count(_TRIPLE_QUOTES) % 2 == 1:
-            self._open_quotes = "" if self._open_quotes else _TRIPLE_QUOTES
+        if source.count(_TRIPLE_QUOTES) % 2 == 1:  # the line opens or closes a multi-line string
+            self._in_multiline_string = not self._in_multiline_string
         return [code]
 
     def _code(self, source: str, fence: _Fence) -> Code:
-        return Code(source.removeprefix(fence.indent), fence.language, gap=self._gap, opened=self._open_quotes)
+        open_quotes = _TRIPLE_QUOTES if self._in_multiline_string else ""
+        return Code(source.removeprefix(fence.indent), fence.language, gap=self._gap, open_quotes=open_quotes)
 
     def _take_table_row(self, source: str) -> list[MarkdownLine]:
         self._table_rows.append(source.strip())

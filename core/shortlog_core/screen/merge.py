@@ -9,12 +9,16 @@ MOST_MERGED = 4
 
 
 def can_merge(batch: Batch) -> bool:
-    """Whether a batch may share a line. The line's single label must not hide an edit, a command or a failure."""
+    """Whether a batch may share a line with its neighbours.
+
+    A shared line has only one label, which must not hide an edit, a command or a failure. `batch.merges` is true if
+    every call is to a tool such as a read or a search.
+    """
     return batch.merges and not batch.failed and not batch.running
 
 
 def merge_batches(batches: Sequence[Batch]) -> list[tuple[Batch, ...]]:
-    """Splits the batches into groups that each share a line. Pass only batches with no text between them."""
+    """Splits the batches into groups that each share a line. The batches must be adjacent on screen."""
     groups: list[tuple[Batch, ...]] = []
     for batch in batches:
         if groups and has_room(groups[-1]) and can_merge(batch):

@@ -6,30 +6,32 @@ from collections.abc import Iterable, Iterator
 from shortlog_core.screen.blocks import Block, Preview
 
 _LINES_IN_A_PIECE = 300
-_HIGHLIGHTED_LINES = 900  # of one diff; lexing is slow
+_HIGHLIGHTED_LINES = 900  # only this many lines of a diff get syntax highlighting, since lexing is slow
 _HUNK_HEADING = re.compile(r"@@ -(?P<old>\d+)\S* \+(?P<new>\d+)")
 
 
 def pieces(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """The blocks in runs of a few hundred lines. A longer diff is cut into several blocks."""
-    run: list[Block] = []
+    """Groups the blocks into pieces of about _LINES_IN_A_PIECE lines. A longer diff is split into several blocks."""
+    piece: list[Block] = []
     lines = 0
     for whole in blocks:
-        parts = _parts_of_diff(whole) if isinstance(whole, Preview) and whole.diff else [whole]
+        parts: Iterable[Block] = [whole]
+        if isinstance(whole, Preview) and whole.diff:
+            parts = _parts_of_diff(whole)
         for block in parts:
-            run.append(block)
+            piece.append(block)
             lines += _estimated_lines(block)
             if lines >= _LINES_IN_A_PIECE:
-                yield run
-                run = []
+                yield piece
+                piece = []
                 lines = 0
-    if run:
-        yield run
+    if piece:
+        yield piece
 
 
 def _estimated_lines(block: Block) -> int:
     if isinstance(block, Preview):
-        return block.text.count("\n") + 2  # one more for its last line, and one for its title
+        return block.text.count("\n") + 2  # + 1 for the last line, which has no newline, and + 1 for the title
     return 1
 
 
@@ -46,6 +48,7 @@ def _parts_of_diff(diff: Preview) -> Iterator[Preview]:
             text = "\n".join([f"@@ -{old_number} +{new_number} @@", *part])
             path = diff.path if start < _HIGHLIGHTED_LINES else ""  # without a path, there is no syntax highlighting
             yield Preview(text, diff=True, path=path, continues=True)
+        # Advance the line numbers to where the next part begins.
         for line in part:
             if heading := _HUNK_HEADING.match(line):
                 old_number = int(heading["old"])

@@ -11,7 +11,7 @@ Destination = Literal[
     "not_on_offer",  # the line is `a` or `always`, and the open permission question does not offer that answer
     "nowhere",  # the line is empty
     "command",  # a built-in command, which starts now
-    "own_command",  # a shell command typed as `!command`, which starts now
+    "own_command",  # the user's own shell command, typed as `!command`, which starts now
     "later",  # the line waits, and is entered again when the running turn or command has ended
     "queue",  # a message that joins the running turn
     "turn",  # a message that starts a turn
@@ -21,7 +21,7 @@ Destination = Literal[
 class EnteredLine(NamedTuple):
     typed: str  # as the input line showed it, with a placeholder for each large paste
     text: str  # with the placeholders replaced by the pasted text
-    began_at: float | None = None  # when its first key was pressed; None if it was not typed just now
+    began_at: float | None = None  # when its first key was pressed; None for a deferred line or a command-line prompt
 
 
 class ReplState(NamedTuple):
@@ -49,7 +49,7 @@ def destination(line: EnteredLine, command: CommandTiming | None, state: ReplSta
         return "nowhere"
     if answer := _as_answer(line, state):
         return answer
-    if line.typed.startswith("!"):
+    if line.typed.startswith("!"):  # `typed`, not `text`: a large paste that starts with `!` must not run as a command
         return "later" if state.busy else "own_command"
     if not state.busy:
         return "turn"
@@ -57,12 +57,15 @@ def destination(line: EnteredLine, command: CommandTiming | None, state: ReplSta
 
 
 def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
+    """Whether the line answers the open list of options."""
     if not state.choosing:
         return False
     if not state.in_turn:  # outside a turn, the user opened the list, as with /resume
         return True
-    # The model opened the list, perhaps while the user was typing a message. Such a message is not a choice.
-    return is_reply(line.began_at or now, state.shown_at)
+    # The model opened the list, perhaps while the user was typing a message. So the line is a choice only if typing
+    # began after the user could have read the list.
+    typing_began_at = line.began_at or now  # a bare Enter has no first key
+    return is_reply(typing_began_at, state.shown_at)
 
 
 def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Literal["not_on_offer"] | None:
@@ -74,6 +77,6 @@ def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Literal["not_on_
         return None
     if answer := read_answer(line.text, state.question):
         return answer
-    if line.text.lower() in ("a", "always"):
+    if line.text.lower() in ("a", "always"):  # `read_answer` would have accepted these if the question offered them
         return "not_on_offer"
     return None

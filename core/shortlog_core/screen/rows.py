@@ -1,4 +1,4 @@
-"""Rows of styled text that need no layout: the log, receipts and blame."""
+"""Rows of styled text, simple enough to print without Rich. The log, receipts and blame are made of them."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,10 @@ MARKS: dict[Status | None, Span] = {
 
 
 class Row(NamedTuple):
-    """A line of styled text: a prefix (`lead`) and then the `spans`. Wrapped rows are indented to clear the prefix."""
+    """A line of styled text: a prefix (`lead`) and then the `spans`.
+
+    If the line wraps, its continuation is indented by the width of the prefix.
+    """
 
     lead: tuple[Span, ...]
     spans: tuple[Span, ...]
@@ -26,7 +29,7 @@ class Row(NamedTuple):
         return "".join(text for text, _ in (*self.lead, *self.spans))
 
 
-def counted(counts: str) -> list[Span]:
+def coloured_counts(counts: str) -> list[Span]:
     """Line counts such as `+3 -1`, in green and red."""
     spans = []
     for figure in counts.split():

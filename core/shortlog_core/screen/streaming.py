@@ -18,46 +18,48 @@ _LIVE_THOUGHT_CHARS = 400
 class StreamingReply:
     """One attempt at a reply.
 
-    After a retry, `printed` holds the lines that earlier attempts have printed. As long as this attempt repeats those
-    lines, they are not printed again.
+    If the request was retried, `printed` holds the lines that earlier attempts have printed. As long as this attempt
+    repeats the same lines, they are not printed again.
     """
 
     def __init__(self, prints_thoughts: bool, printed: Iterable[MarkdownLine] = ()) -> None:
         self._prints_thoughts = prints_thoughts
         self._markdown = MarkdownLines()
         self._has_text = False
-        self._completed_lines: list[MarkdownLine] = []  # all of this attempt's, for the next retry
-        self._expected_again = deque(printed)
-        self._thought = ""  # the reasoning so far, until text follows it
-        self._thought_chars_taken = 0  # how much of the reasoning has been made final already
+        self._completed_lines: list[MarkdownLine] = []  # every complete line of this attempt, in case of a retry
+        self._expected_again = deque(printed)  # printed by earlier attempts, and not yet repeated by this one
+        self._thought = ""  # the reasoning that is shown live; cleared once the reply's text follows it
+        self._final_thought_chars = 0  # how many characters of the reasoning have been made final already
 
     def think(self, thought_so_far: str) -> None:
         self._thought = thought_so_far
 
     def add_text(self, text: str) -> list[Block]:
-        """The blocks that this piece of text makes final."""
+        """Adds a piece of the reply's text. Returns the blocks that are final now: reasoning, then complete lines."""
         self._has_text = True
-        return [*self._take_thought(self._thought), *self._not_yet_printed(self._markdown.feed(text))]
+        thoughts = self._finalise_thought(self._thought)
+        lines = self._record_and_drop_repeats(self._markdown.feed(text))
+        return [*thoughts, *lines]
 
     def finish(self, message: ev.AssistantMessage) -> list[Block]:
         """Ends the reply, and returns the message's blocks that `add_text` has not returned already."""
         blocks: list[Block] = []
-        if not self._thought_chars_taken:
-            blocks += self._take_thought(_reasoning_of(message))
+        if self._final_thought_chars == 0:  # `add_text` has returned no reasoning, so take it from the whole message
+            blocks += self._finalise_thought(_reasoning_of(message))
         lines = self._markdown.feed(self._unstreamed_text(message))
         lines += self._markdown.finish()
-        blocks += self._not_yet_printed(lines)
+        blocks += self._record_and_drop_repeats(lines)
         return blocks
 
-    def retried(self) -> "StreamingReply":
-        """The next attempt at the same reply."""
+    def next_attempt(self) -> "StreamingReply":
+        """A new attempt at the same reply, for when the request is retried."""
         return StreamingReply(self._prints_thoughts, printed=[*self._completed_lines, *self._expected_again])
 
-    def give_up(self) -> None:
+    def discard_pending(self) -> None:
         """Forgets the reasoning, and the lines that a retry was expected to repeat. Call it when the turn ends."""
         self._expected_again.clear()
         self._thought = ""
-        self._thought_chars_taken = 0
+        self._final_thought_chars = 0
 
     @property
     def has_unfinished_text(self) -> bool:
@@ -66,18 +68,19 @@ class StreamingReply:
     def live(self) -> list[Block]:
         """The line that is still arriving, and the latest words of the reasoning."""
         blocks: list[Block] = []
-        if not self._expected_again:  # otherwise the arriving line probably repeats one that is on screen
+        is_repeating = bool(self._expected_again)  # the arriving line is then probably on screen already
+        if not is_repeating:
             blocks += self._markdown.unfinished()
         latest_line = self._thought[-_LIVE_THOUGHT_CHARS:].strip().split("\n")[-1]
         if latest_line:
             blocks.append(Thought(latest_line, whole=False))
         return blocks
 
-    def _take_thought(self, thought: str) -> list[Thought]:
-        """Makes the reasoning final. Returns a block for its new part, if there is one and reasoning is printed."""
-        new_part = thought[self._thought_chars_taken :].strip()
+    def _finalise_thought(self, thought: str) -> list[Thought]:
+        """Makes the reasoning final. If reasoning is printed, returns a block for the part that was not final yet."""
+        new_part = thought[self._final_thought_chars :].strip()
         self._thought = ""
-        self._thought_chars_taken = max(len(thought), self._thought_chars_taken)
+        self._final_thought_chars = max(len(thought), self._final_thought_chars)
         if new_part and self._prints_thoughts:
             return [Thought(new_part)]
         return []
@@ -85,7 +88,10 @@ class StreamingReply:
     def _unstreamed_text(self, message: ev.AssistantMessage) -> str:
         """The message's text that never came through `add_text`.
 
-        That is its main text if none was streamed, its progress updates, and Markdown inside its calls, such as a plan.
+        It consists of:
+        - the main text, if the reply was not streamed;
+        - the progress updates, which are the parts of the reasoning that are meant for the user;
+        - any Markdown for the user inside a call's arguments, such as a plan.
         """
         text = "" if self._has_text else message.text
         paragraphs = [message.updates]
@@ -94,7 +100,7 @@ class StreamingReply:
             paragraphs.append(use.spec.prose(use))
         return text + "".join(f"\n\n{paragraph}" for paragraph in paragraphs if paragraph)
 
-    def _not_yet_printed(self, lines: list[MarkdownLine]) -> list[MarkdownLine]:
+    def _record_and_drop_repeats(self, lines: list[MarkdownLine]) -> list[MarkdownLine]:
         """Records the lines as complete, and returns those that no earlier attempt has printed."""
         self._completed_lines += lines
         new_lines = []

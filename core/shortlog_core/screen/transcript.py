@@ -3,11 +3,13 @@
 The sealed part is printed permanently, and only grows. The live part, below it, is redrawn in each frame.
 
 A batch's label arrives about a second after the batch ends, and a sealed line cannot be changed. So an ended batch is
-held in the live part, along with everything after it. It is sealed when its label has arrived and no further batch can
-merge with it, or at the latest HOLD_SECONDS after something appeared below it. A label that arrives later than that is
-shown only in a replay.
+"held" in the live part, along with everything after it. A held batch is sealed as soon as either:
+- its label has arrived, and no further batch can merge with it; or
+- HOLD_SECONDS have passed since something appeared below it.
+A label that arrives after its batch was sealed is shown only when the session is replayed.
 
-The compact view shows a batch as a title line. The full view shows a box of its calls, with the label below.
+The compact view shows a batch as a title line, and up to MOST_MERGED consecutive batches of reads may merge into a
+"group" that shares one line. The full view shows a box of a batch's calls, with the label below.
 """
 
 from collections import deque
@@ -52,7 +54,7 @@ class Transcript:
     def replay(
         cls, events: Iterable[ev.Event], labels: Mapping[str, str], root: str, compact: bool, now: float
     ) -> "Transcript":
-        """A transcript of earlier events, with the labels that are known by now in their right places."""
+        """A transcript of earlier events. Each batch gets its label from `labels`, which is keyed by first call id."""
         transcript = cls(root, compact)
         for event in events:
             transcript.apply(event, now)
@@ -73,7 +75,7 @@ class Transcript:
             case ev.TextDelta():
                 self._add_text(event.text, now)
             case ev.Retrying():
-                self._reply = self._reply.retried()
+                self._reply = self._reply.next_attempt()
                 self.show(_retry_note(event), now)
             case ev.Activity() if event.thought:
                 self._reply.think(event.thought)
@@ -120,13 +122,14 @@ class Transcript:
 
     def _end_turn(self, ending: ev.TurnEnded, now: float) -> None:
         self._in_turn = False
-        self._reply.give_up()
+        self._reply.discard_pending()
         if ending.outcome != "done":
             level: ev.Level = "error" if ending.outcome == "failed" else "warning"
             self.show(Note(ending.error or "Interrupted.", level), now)
 
     def _hold(self, batch: Batch, now: float, *, awaiting_label: bool) -> None:
-        if not self.compact:  # the box need not wait, since its label goes below it
+        """Queues an ended batch, which stays in the live part until it is sealed."""
+        if not self.compact:  # the full view's box can be sealed at once; only the label line below it has to wait
             self.show(Calls(batch), now)
         self._start_hold_timer(now)
         held = _HeldBatch(batch, awaiting_label)
@@ -134,7 +137,7 @@ class Transcript:
         self._queue.append(held)
 
     def _start_hold_timer(self, now: float) -> None:
-        """Notes that something has appeared below the queue's last item. If that is a batch, its HOLD_SECONDS start."""
+        """Call this when new output appears. If the queue ends in a held batch, starts that batch's HOLD_SECONDS."""
         if not self._queue:
             return
         last = self._queue[-1]
@@ -142,7 +145,7 @@ class Transcript:
             last.followed_at = now
 
     def _set_label(self, call_ids: tuple[str, ...], label: str) -> None:
-        """Gives a held batch its label, which may be "". Does nothing if the batch has been sealed already."""
+        """Gives a held batch its label, which may be "". A stale label, whose batch is sealed already, is ignored."""
         from shortlog_core.labels.stale import is_stale  # imported late, to keep start-up fast
 
         if not is_stale(call_ids, self._held):
@@ -213,7 +216,7 @@ class Transcript:
         if not (self.compact and self._in_turn and nothing_follows and has_room(group)):
             return False
         if self._running:
-            return self._running.merges
+            return self._running.merges  # true if it calls only tools that may share a line, such as reads
         return not self._reply.has_unfinished_text  # text between two batches keeps them apart
 
     # The live part
@@ -223,18 +226,18 @@ class Transcript:
         """Whether anything is still to be sealed."""
         return bool(self._queue)
 
-    def live(self, folded: bool = False) -> list[Block]:
-        """The blocks that may still change. With `folded`, the full view's boxes are drawn compactly, to save rows."""
+    def live(self, collapsed: bool = False) -> list[Block]:
+        """The blocks that may still change. With `collapsed`, the full view's boxes become title lines to save rows."""
         blocks = self._queued_blocks() + self._reply.live()
         if self._running:
             blocks.append(self._running_block(self._running))
-        if folded:
+        if collapsed:
             return [_in_compact_form(block) for block in blocks]
         return blocks
 
     def _queued_blocks(self) -> list[Block]:
         blocks: list[Block] = []
-        adjacent: list[Batch] = []
+        adjacent: list[Batch] = []  # the held batches since the last ordinary block
         for item in self._queue:
             if isinstance(item, _HeldBatch):
                 adjacent.append(item.batch)
@@ -269,7 +272,7 @@ class Transcript:
 
 
 def _in_compact_form(block: Block) -> Block:
-    if isinstance(block, Calls) and not block.whole:
+    if isinstance(block, Calls) and not block.whole:  # a `whole` box is /show's output, which must stay in full
         return Group((block.batch,), progress=block.progress)
     return block
 

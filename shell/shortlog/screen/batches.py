@@ -28,6 +28,7 @@ def styled_facts(facts: Sequence[str], status: Status | None) -> Text:
 
 
 def cut_to_two_rows(subject: Text, width: int) -> Text:
+    """Truncates a call's file or command to a length that wraps onto about two rows."""
     return cut(subject, 2 * (width - _SUBJECT_MARGIN))
 
 

@@ -21,7 +21,7 @@ _LONGEST_LINE = 500  # characters; more than any box has room for
 
 def draw(block: Calls, width: int) -> Iterator[Text]:
     box_width = min(width, _WIDEST_BOX)
-    room = box_width - len("│  │")
+    room = box_width - len("│ ") - len(" │")
     top_right = f" #{block.within}{block.batch.number} ─╮"  # `#3`, or `#7.3` for a subagent's batch
     yield Text("╭" + top_right.rjust(box_width - 1, "─"), "dim")
     for step in block.batch.steps:
@@ -32,8 +32,8 @@ def draw(block: Calls, width: int) -> Iterator[Text]:
 
 
 def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
-    """A call's heading with its outcome, and then its output: in full for `block.whole`, or else an excerpt."""
-    result = step.result
+    """A call's heading with its outcome, and then its output: all of it if `block.whole`, or else a few lines."""
+    result = step.result  # None while the call runs
     status = result.status if result else None
     subject = _subject(step, block)
     heading = Text.assemble(plain(step.spec.title, "bold"), " ", plain(subject))
@@ -55,7 +55,7 @@ def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
 def _subject(step: Step, block: Calls) -> str:
     """What follows the tool's title in a call's heading: the file, pattern or command."""
     spec = step.spec
-    if block.whole and spec.kind == "execute":
+    if block.whole and spec.kind == "execute":  # a shell command, which is otherwise shortened
         return spec.in_full(step.use)
     subject = step.subject(block.batch.root)
     if spec.kind == "other":  # such as an MCP tool, whose subject would repeat the title
@@ -64,7 +64,9 @@ def _subject(step: Step, block: Calls) -> str:
 
 
 def _whole_output(result: ToolResult, width: int) -> Iterator[Text]:
-    if result.diff or not result.output:  # /show prints whole diffs below the box
+    if result.diff:  # /show prints the whole diff separately, below the box
+        return
+    if not result.output:
         return
     for line in result.output.rstrip().split("\n"):
         yield from hang(INDENT, plain(line, "dim"), width)
@@ -80,14 +82,17 @@ def _diff_excerpt(diff: str, path: str) -> Iterator[Text]:
 def _output_excerpt(step: Step, result: ToolResult) -> Iterator[Text]:
     """The first or last few lines of the output, as the tool's spec prefers."""
     lines = [line for line in result.output.split("\n") if line]
-    excerpt = step.spec.excerpt
-    if excerpt == "tail" and result.status != "refused":
-        # A last line in brackets, such as the exit code, was added for the model. The heading shows that already.
-        if result.exit_code != 0 and lines and lines[-1].startswith("["):
+    part_to_show = step.spec.excerpt  # "head", "tail" or "none"
+    is_one_line_error = not step.ok and len(lines) <= 1  # the call's heading already shows such an error
+    if part_to_show == "tail" and result.status != "refused":
+        # A failed command's output may end with a note in brackets for the model, such as the exit code. The call's
+        # heading already gives that outcome.
+        ends_with_note = result.exit_code != 0 and lines and lines[-1].startswith("[")
+        if ends_with_note:
             lines.pop()
         yield from more_lines(len(lines) - _OUTPUT_LINES)
         yield from map(_output_row, lines[-_OUTPUT_LINES:])
-    elif excerpt != "none" and (step.ok or len(lines) > 1):  # a one-line error is in the heading already
+    elif part_to_show != "none" and not is_one_line_error:
         yield from map(_output_row, lines[:_OUTPUT_LINES])
         yield from more_lines(len(lines) - _OUTPUT_LINES)
 

@@ -12,15 +12,15 @@ from shortlog_core.text import revealed
 
 _SIGNS = {"added": "+", "removed": "-", "context": " "}
 _COLOURS = {"added": "green", "removed": "red", "context": "dim"}
-_MOST_HIGHLIGHTED = 1_000  # lines; lexing is slow
+_MOST_HIGHLIGHTED = 1_000  # only this many lines get syntax highlighting, since lexing is slow
 
 
-def drawn(diff: str, path: str, most_of_new_file: int | None) -> Iterator[tuple[Text, Text]]:
+def drawn(diff: str, path: str, new_file_limit: int | None) -> Iterator[tuple[Text, Text]]:
     """For each line of the diff, its gutter (line number and sign) and its styled text.
 
-    Of a newly created file, only the first `most_of_new_file` lines are drawn, or all if that is None.
+    A newly created file is cut off after `new_file_limit` lines. None means no limit.
     """
-    lines = list(diff_lines(diff, path, most_of_new_file))
+    lines = list(diff_lines(diff, path, new_file_limit))
     digits = max((len(_number(line)) for line in lines), default=0)
     for index, line in enumerate(lines):
         if line.kind == "heading":
@@ -45,9 +45,11 @@ def _text(line: DiffLine, highlighted: bool) -> Text:
         text = Text(source, colour)
     if line.kind == "context":
         text.stylize("dim")
-    if source == line.text:  # escaping would have shifted the columns in `line.changed`
-        for characters in line.changed:
-            text.stylize(f"reverse {colour}", characters.start, characters.stop)
+    # Show the changed words in reverse video. Their columns are wrong if any character was escaped.
+    was_escaped = source != line.text
+    if not was_escaped:
+        for columns in line.changed:
+            text.stylize(f"reverse {colour}", columns.start, columns.stop)
     return text
 
 

@@ -1,4 +1,4 @@
-"""Writing in the locale's encoding, which may lack symbols such as ✓. Those get an ASCII stand-in."""
+"""Writing in the locale's encoding, which may lack symbols such as ✓. A missing symbol gets an ASCII stand-in."""
 
 import codecs
 import io

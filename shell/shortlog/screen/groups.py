@@ -1,6 +1,7 @@
 """Drawing batches in the compact view: a title, and under it the targets (files, patterns and commands).
 
-A target's "facts" are its outcome in a few words, such as `exit 1`. A "plain" target is a read with nothing to report.
+A target's "subject" is its path, pattern or command. Its "facts" are its outcome in a few words, such as `exit 1`.
+Files that were read without error (`target.plain`) are listed together, by name only. Every other target starts a row.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,9 +17,9 @@ from shortlog_core.session.headers import Target
 
 _TITLE_ROWS = 3
 _FACT_ROWS = 3
-_TARGETS_ON_OWN_ROWS = 8  # beyond these, only those that went wrong are shown
-_NAME_CELLS = 400  # roughly how many terminal cells the list of plain targets may fill
-_LEAST_NAME_ROWS = 3  # how many rows that list may fill, however wide the terminal is
+_TARGETS_ON_OWN_ROWS = 8  # further targets are shown only if they went wrong
+_NAME_CELLS = 400  # the list of files read is cut off after roughly this many terminal cells
+_LEAST_NAME_ROWS = 3  # but never before this many rows, even on a very wide terminal
 
 
 def draw(block: Group, width: int) -> Iterator[Text]:
@@ -28,8 +29,10 @@ def draw(block: Group, width: int) -> Iterator[Text]:
     if len(targets) == 1 and _ends_with_subject(title, targets[0]):
         yield from _without_subject(block, targets[0], width)
     else:
-        yield from _name_rows([target.subject for target in targets if target.plain], width)
-        yield from _own_rows(block, [target for target in targets if not target.plain], width)
+        files_read = [target.subject for target in targets if target.plain]
+        other_targets = [target for target in targets if not target.plain]
+        yield from _name_rows(files_read, width)
+        yield from _own_rows(block, other_targets, width)
 
 
 def _title_rows(block: Group, title: str, width: int) -> list[Text]:
@@ -58,7 +61,7 @@ def _without_subject(block: Group, target: Target, width: int) -> Iterator[Text]
 
 
 def _name_rows(names: Sequence[str], width: int) -> Iterator[Text]:
-    """The names of the plain targets, as a comma-separated list."""
+    """The names of the files read, as a comma-separated list."""
     rows = _packed(names, room=width - INDENT.cell_len - len(","))
     most_rows = max(_LEAST_NAME_ROWS, _NAME_CELLS // width)
     for number, row in enumerate(rows[:most_rows], start=1):
@@ -81,7 +84,7 @@ def _packed(names: Sequence[str], room: int) -> list[list[str]]:
 
 
 def _own_rows(block: Group, targets: Sequence[Target], width: int) -> Iterator[Text]:
-    """The targets that each start a row, with their facts and their progress."""
+    """Draws each target on its own rows: its subject, its facts and, while it runs, its latest output."""
     shown = list(targets[:_TARGETS_ON_OWN_ROWS])
     shown += [target for target in targets[_TARGETS_ON_OWN_ROWS:] if went_wrong(target.status)]
     for target in shown:

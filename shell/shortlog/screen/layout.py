@@ -17,7 +17,7 @@ console = Console(width=200, color_system="standard", force_terminal=True, legac
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Untrusted text in one style. Rich markup is not interpreted, and escape sequences are removed."""
+    """Makes untrusted text safe to draw, in one style. Rich markup is not interpreted; escape sequences are removed."""
     return Text(printable(text).expandtabs(4), style)
 
 
@@ -37,7 +37,7 @@ def cut(text: Text, width: int) -> Text:
 def hang(marker: Text, text: Text, width: int, most_rows: int | None = None) -> list[Text]:
     """The text wrapped with a hanging indent: the first row starts with `marker`, such as a bullet."""
     room = max(_LEAST_ROOM, width - marker.cell_len)
-    if text.cell_len <= room and "\n" not in text.plain:  # wrapping is slow
+    if text.cell_len <= room and "\n" not in text.plain:  # it fits on one row, so skip the slow wrapping
         return [Text.assemble(marker, text)]
     rows = list(text.wrap(console, room, overflow="fold"))
     if most_rows is not None and len(rows) > most_rows:
@@ -55,7 +55,7 @@ def _indent_under(marker: Text) -> Text:
 
 
 def with_facts(marker: Text, subject: Text, facts: Text, width: int) -> list[Text]:
-    """A call's subject and its outcome (`facts`), such as `pytest · exit 1`.
+    """A tool call's command or file (`subject`) and its outcome (`facts`), such as `pytest · exit 1`.
 
     They share a row if both fit. Otherwise the facts start a new row, and are never truncated.
     """

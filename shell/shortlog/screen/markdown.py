@@ -1,4 +1,7 @@
-"""Drawing the assistant's Markdown, a line at a time. Rich's own Markdown needs the whole text, and drops `<T>`."""
+"""Drawing the assistant's Markdown, a line at a time.
+
+Rich's own Markdown class is not used: it needs the whole text, and it drops text that looks like HTML, such as `<T>`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,8 +23,8 @@ if TYPE_CHECKING:
 
 _STYLES = {"strong_open": "bold", "em_open": "italic", "s_open": "strike", "link_open": "underline"}
 _MARKERS = {"-": "• ", "*": "• ", "+": "• ", ">": BAR}  # what is drawn for each Markdown marker
-_LONGEST_STYLED = 10_000  # characters of a line of prose
-_LONGEST_HIGHLIGHTED = 1_000  # characters of a line of code
+_LONGEST_STYLED = 10_000  # characters; a longer line of prose is drawn unstyled
+_LONGEST_HIGHLIGHTED = 1_000  # characters; a longer line of code is not highlighted
 _DEEPEST_INDENT = 16
 _RULE_WIDTH = 12
 
@@ -54,17 +57,18 @@ def inline(source: str) -> Text:
     if len(source) > _LONGEST_STYLED or not _INLINE_MARKUP.search(source):
         return Text(source)
     text = Text()
-    styles: list[str] = []
+    styles: list[str] = []  # a stack of the styles that are open
     link_url = ""
     for token in _parser().parseInline(source)[0].children or ():
         if token.markup == "__":  # more likely __init__.py than bold
             text.append("__", " ".join(styles))
         elif token.type.endswith("_open"):
             styles.append(_STYLES[token.type])
-            link_url = str(token.attrs.get("href", link_url))
+            if "href" in token.attrs:
+                link_url = str(token.attrs["href"])
         elif token.type.endswith("_close"):
             styles.pop()
-            # A link's URL is added after its text, unless the text is that URL.
+            # A link's URL is added after the link's text, unless the text already ends with the URL.
             if token.type == "link_close" and not text.plain.endswith(link_url):
                 text.append(f" ({printable(link_url)})", "dim")
         elif token.type == "code_inline":
@@ -86,7 +90,8 @@ def prose(source: str, width: int) -> list[Text]:
     start = _LINE_START.match(source)
     assert start  # the pattern also matches the empty string
     indent = start["indent"][:_DEEPEST_INDENT]
-    marker = _MARKERS.get(start["marker"][:1], start["marker"])
+    written_marker = start["marker"]
+    marker = _MARKERS.get(written_marker[:1], written_marker)  # a number, such as "1. ", is drawn as written
     style = "dim" if marker else ""
     return hang(Text(indent + marker, style), inline(source[start.end() :]), width)
 
@@ -106,9 +111,9 @@ def code(line: Code) -> Text:
         return Text(source)
     # The lexer sees only this line. If the line starts inside a multi-line string, the opening quotes are put in front
     # of it for highlighting, and sliced off afterwards.
-    text = _highlighter(line.language).highlight(line.opened + source)
+    text = _highlighter(line.language).highlight(line.open_quotes + source)
     text.justify = None  # drop the alignment that Syntax sets; the caller lays the line out
-    start = len(line.opened)
+    start = len(line.open_quotes)
     return text[start : start + len(source)]
 
 
@@ -133,7 +138,8 @@ def _rich_table(block: Table) -> RichTable:
         show_header=any(heading),
         header_style="bold" if block.markdown else "dim",
     )
-    for title, *column in zip_longest(*block.rows, fillvalue=""):
+    columns = zip_longest(*block.rows, fillvalue="")
+    for title, *column in columns:
         is_numeric = all(_NUMERIC_CELL.fullmatch(source) for source in column)
         drawn.add_column(cell(title), justify="right" if is_numeric else "left", overflow="fold")
     for row in rows:

@@ -47,7 +47,7 @@ def _styled(text: str, style: str) -> str:
 
 
 def page(lines: Iterable[str]) -> None:
-    """Prints the lines, through the pager if they are more than the terminal shows."""
+    """Prints the lines, through the pager if they do not fit on the terminal's screen."""
     text = "".join(f"{line}\n" for line in lines).lstrip("\n")
     overflows = sys.stdout.isatty() and text.count("\n") >= shutil.get_terminal_size().lines
     if overflows and _run_pager(text):

@@ -17,9 +17,9 @@ from shortlog_core.text import revealed
 _NOTE_MARKS = {"info": ("", "dim"), "warning": ("! ", "yellow"), "error": ("✗ ", "red")}
 _LEAST_WIDTH = 12
 _DIVIDER_WIDTH = 60
-_MESSAGE_ROWS = 12
-_COMMAND_LINES = 200
-_NEW_FILE_LINES = 15
+_MESSAGE_ROWS = 12  # the most that is shown of a user's message
+_COMMAND_LINES = 200  # the most that is shown of a `!command`'s output
+_NEW_FILE_LINES = 15  # the most that a brief preview shows of a new file
 _CACHED_BLOCKS = 64
 _TOO_TALL_TO_CACHE = 200  # rows
 
@@ -27,14 +27,14 @@ _TOO_TALL_TO_CACHE = 200  # rows
 class Painter:
     def __init__(self, colour: bool = True) -> None:
         self._styled = colour and not os.environ.get("NO_COLOR")
-        # An LRU cache of rows by (block, width). Unfinished blocks at the bottom of the screen are repainted in each
-        # frame.
+        # An LRU cache of rows by (block, width), since the blocks at the bottom of the screen are painted again in
+        # every frame.
         self._cache: dict[tuple[Block, int], list[str]] = {}
 
-    def paint(self, column: Iterable[Block], width: int, above: type[Block] | None = None) -> list[str]:
+    def paint(self, stacked: Iterable[Block], width: int, above: type[Block] | None = None) -> list[str]:
         """The rows of the blocks, one below the other. `above` is the type of the block printed before them."""
         rows: list[str] = []
-        for block in column:
+        for block in stacked:
             if gap_between(above, block):
                 rows.append("")
             rows += self._rows_of(block, width)
@@ -76,6 +76,7 @@ def _in_style(text: str, style: Style | None) -> str:
 
 
 def _draw(block: Block, width: int) -> Iterable[Text]:
+    """The block's rows. `hang(prefix, text, width)` wraps the text with a hanging indent."""
     match block:
         case blocks.UserText():
             return _user_text(block, width)
@@ -108,8 +109,9 @@ def _draw(block: Block, width: int) -> Iterable[Text]:
 
 
 def _user_text(block: blocks.UserText, width: int) -> Iterator[Text]:
-    more_than_fits = 2 * _MESSAGE_ROWS * width  # wrapping all of a huge paste would be slow
-    text = plain(block.text[:more_than_fits], "bold")
+    # Wrapping all of a huge paste would be slow, so first cut it to twice the characters that can be shown.
+    most_chars = 2 * _MESSAGE_ROWS * width
+    text = plain(block.text[:most_chars], "bold")
     yield from hang(Text("> ", "bold cyan"), text, width, most_rows=_MESSAGE_ROWS)
     if block.attached:
         yield from hang(INDENT, plain("attached " + ", ".join(block.attached), "dim"), width)
@@ -133,11 +135,11 @@ def _preview(block: blocks.Preview, width: int) -> Iterator[Text]:
         yield from hang(Text(), plain(block.title, "bold"), width)
     bar = Text(BAR, "dim")
     if block.diff:
-        most_of_new_file = _NEW_FILE_LINES if block.brief else None
-        for gutter, line in diffs.drawn(block.text, block.path, most_of_new_file):
+        new_file_limit = _NEW_FILE_LINES if block.brief else None
+        for gutter, line in diffs.drawn(block.text, block.path, new_file_limit):
             for row in hang(gutter, line, width - len(BAR)):
                 yield Text.assemble(bar, row)
-    elif block.text:
+    elif block.text:  # `revealed` shows control characters as escapes, where `plain` would remove them
         yield from hang(bar, Text(revealed(block.text).expandtabs(4), "cyan"), width)
 
 

@@ -29,7 +29,7 @@ async def run(config: Config, prompt: str, script: Route | None, early: EarlyKey
     repl = _assemble(config, script)
     status = await _interact(repl, early, partial(repl.begin, prompt))
     session = repl.agent.status()
-    if session.begun and not script:
+    if session.begun and not script:  # `begun`: the user did something, so the session was saved
         repl.view.show(Note(f"To go on: shortlog --resume {session.session}"))
     _print_the_rest(repl)
     return status
@@ -47,11 +47,11 @@ async def sign_in(config: Config, early: EarlyKeys | None) -> int:
 
     status = await _interact(repl, early, lambda: repl.run_only(ask()))
     reloaded_config = Config(config.root, config.options)  # with what the dialog has just saved
-    what_is_missing = read_sign_in(reloaded_config).lack()
+    what_is_missing = read_sign_in(reloaded_config).lack()  # a sentence about a missing model or API key, or ""
     if what_is_missing:
         repl.view.show(Note(what_is_missing, "error"))
     _print_the_rest(repl)
-    if status:
+    if status:  # a signal ended the REPL
         return status
     signed_in = answered and not what_is_missing
     return 0 if signed_in else 1
@@ -77,7 +77,7 @@ async def _interact(repl: Repl, early: EarlyKeys | None, begin: Callable[[], Non
 def _print_the_rest(repl: Repl) -> None:
     """Prints the output that the REPL had not drawn yet when it quit."""
     with suppress(OSError):  # the terminal has gone
-        repl.view.seal()
-        while repl.view.behind:
+        repl.view.seal()  # makes all pending output final, so that the frames below return it as `sealed`
+        while repl.view.has_unprinted:
             frame = repl.frame(shutil.get_terminal_size().columns, room=0)
             print("\n".join(frame.sealed), flush=True)

@@ -38,8 +38,8 @@ class SlashCommand(NamedTuple):
 
     about: str
     run: Callable[[Agent, ReplUser, str], Work | None]
-    arguments: str = ""  # their syntax, for /help
-    timing: CommandTiming = "at_once"  # even during a turn; an "at_rest" command waits until nothing is running
+    arguments: str = ""  # the syntax of the arguments, for /help
+    timing: CommandTiming = "at_once"  # "at_once" runs even during a turn; "at_rest" waits until nothing is running
 
 
 def find(name: str) -> SlashCommand | None:
@@ -97,7 +97,8 @@ def effort(agent: Agent, user: ReplUser, level: str) -> None:
 
 
 async def compact(agent: Agent, user: ReplUser, focus: str) -> None:
-    if not await agent.context.compact(focus):
+    compacted = await agent.context.compact(focus)
+    if not compacted:
         user.tell("There is nothing to compact yet.")
 
 
@@ -124,7 +125,7 @@ async def _pick_session(agent: Agent, user: ReplUser) -> str | None:
         raise UserError("This folder has no other session.")
     rows = [_session_row(session) for session in sessions]
     answer = await user.ask("Resume which session? ↑ ↓ and Enter, or Esc.", rows)
-    if isinstance(answer, int):
+    if isinstance(answer, int):  # the index of the chosen row
         return sessions[answer].id
     return answer
 
@@ -165,7 +166,7 @@ def jobs(agent: Agent, user: ReplUser, argument: str) -> Work | None:
         _list_jobs(agent, user)
         return None
     by_number = {str(job.number): job for job in agent.jobs.states()}
-    numbers = [word for word in words if word not in ("stop", "tail")]
+    numbers = [word for word in words if word not in ("stop", "tail")]  # `/jobs tail N` is the same as `/jobs N`
     if len(numbers) != 1 or numbers[0] not in by_number:
         raise UserError("Give /jobs N or /jobs stop N, with a number that /jobs lists.")
     job = by_number[numbers[0]]
@@ -231,7 +232,8 @@ def copy(agent: Agent, user: ReplUser, _: str) -> None:
 
 
 async def init(agent: Agent, user: ReplUser, argument: str) -> None:
-    if await agent.models.ask_if_none():
+    has_model = await agent.models.ask_if_none()  # asks the user to choose a model if none is set
+    if has_model:
         typed = f"/init {argument}".strip()
         prompt = f"{INIT}\n\n{argument}".strip()
         await agent.turns.run(agent.turns.message(typed, prompt))

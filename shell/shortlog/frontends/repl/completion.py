@@ -15,7 +15,7 @@ from shortlog_core.text import one_line, printable
 
 _FRESH_SECONDS = 10  # how long the list of the project's files is cached
 _MOST_PATHS = 20
-_LONGEST_MENTION = 300
+_LONGEST_MENTION = 300  # characters; a "mention" is an `@path` in a message
 _COMMAND_SO_FAR = re.compile(r"/[\w:.-]*")
 _MENTION_AT_END = re.compile(r"(?<!\S)@(?P<path>\S*)\Z")
 
@@ -25,7 +25,7 @@ class Completions(Completer):
         self._files = files
         self._commands = commands
         self._paths: list[str] = []
-        self._listed_at = -float("inf")
+        self._listed_at = -float("inf")  # when `_paths` was last refreshed
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         """Completes a slash command. Paths need I/O, so only `get_completions_async` completes those."""

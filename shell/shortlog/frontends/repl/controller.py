@@ -21,7 +21,7 @@ from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions.questions import Answer
 from shortlog_core.screen.routing import EnteredLine, ReplState, destination
 
-_LONG_TURN_SECONDS = 10  # a longer one rings the bell when it ends
+_LONG_TURN_SECONDS = 10  # a turn that takes longer than this rings the bell when it ends
 _QUIT_SECONDS = 2.0  # a second Ctrl+C within this time quits
 
 
@@ -33,10 +33,10 @@ class Repl:
         self.view = user.view
         self.suggestion = ""  # a proposed next message, shown in the empty input line
         self.quit_until = 0.0  # until this time, a second Ctrl+C quits
-        self._work: asyncio.Task[None] | None = None  # the main task: a turn, a command or the agent's start-up
-        self._later: list[EnteredLine] = []  # lines that wait for the main task to end
-        self._side_work: set[asyncio.Task[None]] = set()  # slash commands that were started while it ran
-        self._suggesting: asyncio.Task[None] | None = None
+        self._main_task: asyncio.Task[None] | None = None  # a turn, a command or the agent's start-up
+        self._deferred: list[EnteredLine] = []  # lines that wait for the main task to end
+        self._side_tasks: set[asyncio.Task[None]] = set()  # slash commands that run alongside the main task
+        self._suggestion_task: asyncio.Task[None] | None = None
         agent.subscribe(self._on_event)
 
     def _on_event(self, event: ev.Event) -> None:
@@ -47,11 +47,11 @@ class Repl:
 
     def _show_queue(self) -> None:
         for_the_turn = [message.typed or message.text for message in self.agent.turns.queued]
-        self.view.queued = for_the_turn + [line.typed for line in self._later]
+        self.view.queued = for_the_turn + [line.typed for line in self._deferred]
 
     @property
     def busy(self) -> bool:
-        return self._work is not None
+        return self._main_task is not None
 
     def frame(self, width: int, room: int) -> ScreenFrame:
         return self.view.frame(self.agent.history, width, room)
@@ -75,7 +75,7 @@ class Repl:
                     self.user.tell(f'"{line.text}" is not on offer for this question.', "warning")
                 case "command" if command:
                     self._run_command(command, argument)
-                case "own_command":
+                case "own_command":  # `!command`
                     self._run_shell_command(line)
                 case "later":
                     self._defer(line)
@@ -86,7 +86,8 @@ class Repl:
                     self._start(self._turn(self._message(line)))
         except Exception as error:
             self._show_error(error)
-            return bool(name)  # a failed slash command is cleared from the input line; a message stays
+            if not name:  # not a slash command, so the text stays in the input line; a failed slash command is cleared
+                return False
         return True
 
     def _state(self) -> ReplState:
@@ -118,16 +119,17 @@ class Repl:
     def _defer(self, line: EnteredLine) -> None:
         """Keeps the line until the main task has ended."""
         self.view.seal()
-        # Without `began_at`, the line cannot be taken for the answer to a question that is open by then.
-        self._later.append(line._replace(began_at=None))
+        # A permission question may be open when the line is submitted again. A line with no `began_at` (the time of
+        # its first key press) never counts as an answer.
+        self._deferred.append(line._replace(began_at=None))
         self._show_queue()
         if open_list := self._list_opened_by_user():
             open_list.dismiss()
 
     def _list_opened_by_user(self) -> Choosing | None:
-        """The open list of options, if a command such as /resume opened it and not the model.
+        """The open list of options, if the user opened it with a command such as /resume. None if the model opened it.
 
-        Entering another command dismisses such a list.
+        Entering another command dismisses a list that the user opened.
         """
         dialog = self.view.dialog
         if isinstance(dialog, Choosing) and not self.agent.history.in_turn:
@@ -153,7 +155,8 @@ class Repl:
 
     async def _turn(self, message: ev.UserMessage) -> None:
         terminal = self.user.terminal
-        if not await self.agent.models.ask_if_none():
+        has_model = await self.agent.models.ask_if_none()  # asks the user to choose a model if none is set
+        if not has_model:
             terminal.put_back(message.text)
             return
         started = time.monotonic()
@@ -162,8 +165,8 @@ class Repl:
         if took_long or ending.outcome == "stuck":
             terminal.bell()
         if ending.outcome == "done" and not terminal.draft:
-            self._suggesting = asyncio.create_task(self._suggest())
-            self._suggesting.add_done_callback(self._report_failure)
+            self._suggestion_task = asyncio.create_task(self._suggest())
+            self._suggestion_task.add_done_callback(self._report_failure)
 
     async def _suggest(self) -> None:
         self.suggestion = await self.agent.turns.suggest()
@@ -172,32 +175,36 @@ class Repl:
 
     def _drop_suggestion(self) -> None:
         self.suggestion = ""
-        if self._suggesting:
-            self._suggesting.cancel()
+        if self._suggestion_task:
+            self._suggestion_task.cancel()
 
     def draft_changed(self, draft: str) -> None:
-        """Hides the suggestion when the user types. Speculative work on it is dropped unless the draft equals it."""
+        """Hides the suggested message when the user types. `draft` is the text in the input line.
+
+        The agent may have started work on the suggestion. That work is kept only if the draft equals the suggestion.
+        """
         self.agent.turns.drop_speculation(unless=draft)
         self._drop_suggestion()
 
     def _start(self, work: Work) -> None:
-        self._drop_suggestion()  # the speculative work on it is kept, since a turn may take that over
+        """Runs `work` as the main task."""
+        self._drop_suggestion()  # any speculative work on the suggestion is kept, since the new turn may reuse it
         self.view.start_doing("Working")
-        self._work = asyncio.create_task(work)
-        self._work.add_done_callback(self._on_work_done)
+        self._main_task = asyncio.create_task(work)
+        self._main_task.add_done_callback(self._on_main_task_done)
 
     def _start_alongside(self, work: Work) -> None:
         task = asyncio.create_task(work)
-        self._side_work.add(task)
-        task.add_done_callback(self._side_work.remove)
+        self._side_tasks.add(task)
+        task.add_done_callback(self._side_tasks.remove)
         task.add_done_callback(self._report_failure)
         if open_list := self._list_opened_by_user():
             task.add_done_callback(lambda _: open_list.dismiss())
 
-    def _all_work(self) -> list[asyncio.Task[None]]:
-        tasks = list(self._side_work)
-        if self._work:
-            tasks.append(self._work)
+    def _all_tasks(self) -> list[asyncio.Task[None]]:
+        tasks = list(self._side_tasks)
+        if self._main_task:
+            tasks.append(self._main_task)
         return tasks
 
     def _report_failure(self, work: asyncio.Task[None]) -> None:
@@ -214,16 +221,16 @@ class Repl:
         else:
             self.user.tell(debug.unexpected(error, "the REPL").sentence, "error")
 
-    def _on_work_done(self, work: asyncio.Task[None]) -> None:
-        self._work = None
+    def _on_main_task_done(self, work: asyncio.Task[None]) -> None:
+        self._main_task = None
         self._report_failure(work)
         # Messages are still queued if the turn was interrupted or failed. The first one starts the next turn.
         if self.agent.turns.queued:
             self._start(self._turn(self.agent.turns.unqueue()))
-        waiting = self._later
-        self._later = []
+        waiting = self._deferred
+        self._deferred = []
         for line in waiting:
-            if not self.submit(line):
+            if not self.submit(line):  # `submit` defers the line again if a new main task has started
                 self.user.terminal.put_back(line.text)
         self._show_queue()
         self.user.terminal.refresh()
@@ -232,7 +239,7 @@ class Repl:
 
     def interrupt(self) -> bool:
         """Stops whatever is running. Returns whether anything was."""
-        tasks = self._all_work()
+        tasks = self._all_tasks()
         interrupted = self.agent.turns.interrupt() or bool(tasks)
         self.agent.turns.drop_speculation()
         self._drop_suggestion()
@@ -243,10 +250,11 @@ class Repl:
         return interrupted
 
     def quit_if_repeated(self) -> None:
+        """Handles Ctrl+C on an empty line: quits if it is the second within _QUIT_SECONDS."""
         if time.monotonic() < self.quit_until:
             self.user.terminal.exit()
         self.quit_until = time.monotonic() + _QUIT_SECONDS
-        self.user.terminal.refresh(_QUIT_SECONDS)
+        self.user.terminal.refresh(_QUIT_SECONDS)  # to remove the hint "Ctrl+C again quits" when it expires
 
     def switch_view(self) -> None:
         self.view.switch(self.agent.history)
@@ -254,8 +262,8 @@ class Repl:
 
     def take_back(self) -> None:
         """Moves the last queued message back into the input line."""
-        if self._later:
-            text = self._later.pop().text
+        if self._deferred:
+            text = self._deferred.pop().text
         else:
             message = self.agent.turns.unqueue(-1)
             text = message.typed or message.text
@@ -273,14 +281,14 @@ class Repl:
     def begin(self, first_message: str) -> None:
         """Starts the agent, and then sends the message from the command line. Call it once the prompt is on screen."""
         if first_message:
-            self._later.append(EnteredLine(typed=first_message, text=first_message))
+            self._deferred.append(EnteredLine(typed=first_message, text=first_message))
         self._start(self._start_agent())
 
     def run_only(self, work: Work) -> None:
-        """Runs this work in place of `begin`, and then quits. Nothing that was typed meanwhile is sent."""
-        self._work = asyncio.create_task(work)
-        self._work.add_done_callback(self._report_failure)
-        self._work.add_done_callback(lambda _: self.user.terminal.exit())
+        """An alternative to `begin`: runs only `work`, and then quits. Nothing that was typed meanwhile is sent."""
+        self._main_task = asyncio.create_task(work)
+        self._main_task.add_done_callback(self._report_failure)
+        self._main_task.add_done_callback(lambda _: self.user.terminal.exit())
 
     async def _start_agent(self) -> None:
         agent = self.agent
@@ -292,7 +300,7 @@ class Repl:
             self.user.tell(warning, "warning")
         if self.config.options.resume == "":  # --resume without an id
             await commands.resume(agent, self.user, prefix="")
-        await agent.models.ask_if_none()
+        await agent.models.ask_if_none()  # asks the user to choose a model if none is set
 
     def _load_ahead(self) -> None:
         """Loads what the first turn needs, while the user types."""
@@ -300,10 +308,10 @@ class Repl:
         self.agent.models.load_ahead()
 
     async def aclose(self) -> None:
-        self._later.clear()
+        self._deferred.clear()
         while self.agent.turns.queued:
             self.agent.turns.unqueue()
-        if tasks := self._all_work():
+        if tasks := self._all_tasks():
             self.interrupt()
             await asyncio.wait(tasks)
         self.agent.turns.drop_speculation()

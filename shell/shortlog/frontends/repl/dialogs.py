@@ -45,7 +45,7 @@ class Asking:
         """The answers that the user may type, each with its description."""
         question = self.question
         offers = {"y": "yes"}
-        if question.for_session:
+        if question.for_session:  # what the answer `a` would allow; "" if that answer is not offered
             offers["a"] = f"allow {question.for_session} for this session"
         if question.rules:
             offers["always"] = f"save the rule {', '.join(question.rules)}"
@@ -81,7 +81,7 @@ class Choosing:
     options: Sequence[str]
     answer: asyncio.Future[int | str | None] = field(default_factory=asyncio.Future)
     selected: int = 0
-    shown_at: float | None = None
+    shown_at: float | None = None  # when it was first drawn
 
     def move(self, by: int) -> None:
         if self.options:
@@ -92,6 +92,7 @@ class Choosing:
             self.answer.set_result(None)
 
     def submit(self, text: str) -> None:
+        """Answers with the line that the user entered: an option's number, free text, or "" for the selected option."""
         if self.answer.done():
             return
         if text.isdecimal() and 1 <= int(text) <= len(self.options):
@@ -102,7 +103,10 @@ class Choosing:
             self.answer.set_result(self.selected)
 
     def rows(self, painter: Painter, width: int, room: int, by_model: bool) -> list[str]:
-        """The list's rows, scrolled to fit `room`. `by_model` is true if the model is asking, and not a command."""
+        """The list's rows, scrolled to fit in `room` rows.
+
+        `by_model` is true if the model opened the list, and false if a slash command such as /resume did.
+        """
         title_style = "bold yellow" if by_model else ""
         rows = ["", *painter.wrapped(width, (self.title, title_style))]
         for index in self._visible_indexes(room - len(rows)):

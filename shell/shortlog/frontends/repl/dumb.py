@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.2
 
 
 class DumbTerminal:
-    draft = ""  # in canonical mode, what is typed cannot be seen until Enter
+    draft = ""  # the text typed so far; always "", since in canonical mode the terminal sends nothing until Enter
 
     def __init__(self, repl: Repl) -> None:
         self._repl = repl
@@ -52,15 +52,16 @@ class DumbTerminal:
     def _draw(self) -> None:
         view = self._repl.view
         self._print_rows(self._new_rows())
-        at_rest = not self._repl.busy and not view.transcript.waiting
-        if (view.dialog or at_rest) and not self._prompted:
+        is_idle = not self._repl.busy and not view.transcript.waiting
+        expects_input = view.dialog is not None or is_idle
+        if expects_input and not self._prompted:
             print("\n> ", end="", flush=True)
             self._prompted = True
-        if view.behind or view.transcript.waiting:  # some output is not printed yet
+        if view.has_unprinted or view.transcript.waiting:  # some output is not printed yet
             self.refresh(_POLL_SECONDS)
 
     def _new_rows(self) -> list[str]:
-        """The newly sealed rows. A dialog is drawn in the live rows, so those are included once when a dialog opens."""
+        """The newly sealed rows. When a dialog has just opened, also the live rows, which contain the dialog."""
         view = self._repl.view
         has_new_dialog = view.dialog is not None and view.dialog is not self._printed_dialog
         self._printed_dialog = view.dialog
@@ -83,7 +84,7 @@ class DumbTerminal:
         print("\a", end="", flush=True)
 
     def copy(self, text: str) -> None:
-        clipboard.copy(text)
+        clipboard.copy(text)  # the OSC 52 escape sequence that this returns is of no use on a dumb terminal
 
     def put_back(self, text: str) -> None:
         self._repl.user.tell(f"Not sent: {text}")
@@ -93,7 +94,7 @@ class DumbTerminal:
             return
         self._hidden = hidden
         modes = termios.tcgetattr(STDIN)
-        modes[LOCAL_MODES] ^= termios.ECHO
+        modes[LOCAL_MODES] ^= termios.ECHO  # toggles echoing
         termios.tcsetattr(STDIN, termios.TCSANOW, modes)
 
     def exit(self) -> None:

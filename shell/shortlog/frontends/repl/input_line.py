@@ -37,7 +37,7 @@ class InputLine:
     def __init__(self, repl: Repl) -> None:
         self._repl = repl
         self._pastes = Pastes()
-        self._began_at: float | None = None  # the time of the draft's first key
+        self._began_at: float | None = None  # when the first key of the present text was pressed
         self.hidden = False  # a secret is being typed
         config = repl.config
         self.buffer = Buffer(
@@ -81,14 +81,14 @@ class InputLine:
             self._repl.user.tell(f"That paste is over {limit}. Save it to a file instead.", "error")
             return
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        into.insert_text(self._pastes.fold(printable(text)))
+        into.insert_text(self._pastes.fold(printable(text)))  # a long paste becomes a placeholder
 
     def open_in_editor(self) -> asyncio.Task[None]:
         self.buffer.text = self._pastes.unfold(self.buffer.text)
         return self.buffer.open_in_editor()
 
     def complete(self) -> None:
-        """Takes the suggestion or a completion, or else opens the list of completions."""
+        """Handles Tab: accepts the suggested message or a completion, or else opens the list of completions."""
         buffer = self.buffer
         menu = buffer.complete_state
         if not buffer.text and self._repl.suggestion:
@@ -97,8 +97,10 @@ class InputLine:
             completion = menu.current_completion or menu.completions[0]
             buffer.apply_completion(completion)
             is_folder = completion.text.endswith("/")
-            # Even inserting "" restarts completion, which then lists the folder's contents.
-            buffer.insert_text("" if is_folder else " ")
+            if is_folder:
+                buffer.insert_text("")  # inserts nothing, but restarts completion, to list the folder's contents
+            else:
+                buffer.insert_text(" ")
         else:
             buffer.start_completion(select_first=True)
 
@@ -126,7 +128,9 @@ class InputLine:
             return None
         if menu.current_completion:
             return menu.current_completion
-        if len(menu.completions) != 1 or self.buffer.text == "/":
+        if len(menu.completions) != 1:
+            return None
+        if self.buffer.text == "/":  # no part of a command's name has been typed
             return None
         only = menu.completions[0]
         return only if only.text.startswith("/") else None
@@ -136,7 +140,8 @@ class InputLine:
         line = EnteredLine(typed.strip(), self._pastes.unfold(typed).strip(), self._began_at)
         # An answer to a dialog may be an API key, so it is kept out of the history.
         answers_dialog = isinstance(self._repl.view.dialog, Choosing)
-        if not self._repl.submit(line):
+        accepted = self._repl.submit(line)
+        if not accepted:  # the text stays in the input line, to be corrected
             return
         if not answers_dialog:
             self._remember(line.text)
@@ -144,6 +149,7 @@ class InputLine:
 
     def _remember(self, text: str) -> None:
         history = self.buffer.history
-        is_repeat = history.get_strings()[-1:] == [text]
+        earlier = history.get_strings()
+        is_repeat = bool(earlier) and earlier[-1] == text
         if text and len(text) <= _LONGEST_IN_HISTORY and not is_repeat:
             history.append_string(text)

@@ -13,11 +13,14 @@ from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.dialogs import Choosing
 from shortlog.frontends.repl.input_line import InputLine
 
-_MODIFIER_CODES = range(2, 9)  # every mix of Shift, Alt and Ctrl
+_MODIFIER_CODES = range(2, 9)  # an escape sequence's modifier is 1 + a bit mask of Shift (1), Alt (2) and Ctrl (4)
 
 
 def learn_modified_enter() -> None:
-    """Makes prompt-toolkit read Enter with Shift, Alt or Ctrl as Ctrl+J (new line), in each terminal's encoding."""
+    """Makes prompt-toolkit treat Shift+Enter, Alt+Enter and Ctrl+Enter as Ctrl+J, which inserts a new line.
+
+    Terminals send different escape sequences for these keys.
+    """
     for modifiers in _MODIFIER_CODES:
         ANSI_SEQUENCES[f"\x1b[13;{modifiers}u"] = Keys.ControlJ  # kitty's protocol
         ANSI_SEQUENCES[f"\x1b[27;{modifiers};13~"] = Keys.ControlJ  # xterm's modifyOtherKeys
@@ -63,7 +66,7 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
 
 
 def _interrupt_clear_or_quit(repl: Repl, line: InputLine) -> None:
-    """Ctrl+C: interrupts any running work. If nothing ran, it clears the line. Twice on an empty line, it quits."""
+    """Ctrl+C: interrupts any running work, or else clears the line. Pressed twice on an empty line, it quits."""
     interrupted = repl.interrupt()
     if not line.buffer.text:
         repl.quit_if_repeated()
@@ -84,6 +87,6 @@ def _edit(repl: Repl, line: InputLine) -> None:
 
 
 def _background_or_left(repl: Repl, line: InputLine) -> None:
-    """Ctrl+B: moves the running command to the background or, if there is none, the cursor left as in Emacs."""
+    """Ctrl+B: moves the running command to the background. With no command running, it moves the cursor left."""
     if not repl.agent.jobs.move_to_background():
         line.buffer.cursor_left()

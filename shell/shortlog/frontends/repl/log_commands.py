@@ -15,7 +15,8 @@ from shortlog_core.text import one_line
 
 _NUMBER = r"#?(\d{1,9})"
 _ONE_NUMBER = re.compile(_NUMBER)
-_INNER_NUMBER = re.compile(rf"{_NUMBER}(?:\.{_NUMBER})?")  # `7`, or `7.2` for batch 2 of batch 7's subagent
+# `7`, or `7.2` for the second batch of the subagent that batch 7 started.
+_DOTTED_NUMBER = re.compile(rf"{_NUMBER}(?:\.{_NUMBER})?")
 _RANGE = re.compile(rf"{_NUMBER}(?:-{_NUMBER})?")  # `3` or `3-5`
 
 
@@ -40,17 +41,21 @@ async def log(agent: Agent, user: ReplUser, text: str) -> None:
 
 
 async def show(agent: Agent, user: ReplUser, argument: str) -> None:
-    """`/show N` shows a batch in full, and lists its subagent's batches. `/show N.M` shows one of those."""
+    """`/show N` shows batch N in full, and lists the batches of any subagent that it started.
+
+    `/show N.M` shows the subagent's batch M. Without an argument, N is the last batch.
+    """
     from shortlog_core.session.log_lines import LoggedBatch
 
-    numbers = _numbers(argument, _INNER_NUMBER)
+    numbers = _numbers(argument, _DOTTED_NUMBER)
     batch = agent.history.batch(numbers[0] if numbers else None)
     subagent_batches = agent.history.inner_batches(batch)
     label = agent.history.labels.get(batch.ids[0], "")
     if len(numbers) == 2:
-        if not 1 <= numbers[1] <= len(subagent_batches):
-            raise UserError(f"There is no batch #{batch.number}.{numbers[1]}. /show {batch.number} lists a subagent's.")
-        await _show_with_diffs(agent, user, subagent_batches[numbers[1] - 1], label="", within=f"{batch.number}.")
+        inner = numbers[1]
+        if not 1 <= inner <= len(subagent_batches):
+            raise UserError(f"There is no batch #{batch.number}.{inner}. /show {batch.number} lists a subagent's.")
+        await _show_with_diffs(agent, user, subagent_batches[inner - 1], label="", within=f"{batch.number}.")
     elif subagent_batches:
         rows = (line_row(LoggedBatch.of(child), f"#{batch.number}.{child.number}") for child in subagent_batches)
         await user.show(*_heading_and_calls(batch, label), *rows)
@@ -72,9 +77,13 @@ def _heading_and_calls(batch: Batch, label: str, within: str = "") -> tuple[Divi
 async def diff(agent: Agent, user: ReplUser, argument: str) -> None:
     from shortlog_core.changes.previews import of_net_diff
 
-    # Each number is looked up only so that an unknown one raises UserError.
-    numbers = [agent.history.batch(number).number for number in _numbers(argument, _RANGE)]
-    found = await asyncio.to_thread(agent.verbs.diff, min(numbers, default=0), max(numbers, default=None))
+    numbers = _numbers(argument, _RANGE)
+    for number in numbers:
+        agent.history.batch(number)  # called only to raise UserError if there is no such batch
+    # Without numbers, the range is the whole session.
+    first = min(numbers, default=0)
+    last = max(numbers, default=None)
+    found = await asyncio.to_thread(agent.verbs.diff, first, last)
     previews = await asyncio.to_thread(lambda: list(of_net_diff(found.net)))
     title = f"net change of #{argument.lstrip('#')}" if argument else "net change"
     heading = Divider(title) if previews else Note("There is no net change.")
@@ -98,6 +107,6 @@ async def undo(agent: Agent, user: ReplUser, argument: str) -> None:
 async def rewind(agent: Agent, user: ReplUser, argument: str) -> None:
     numbers = _numbers(argument, _ONE_NUMBER)
     request = await agent.rewind(numbers[0] if numbers else None)
-    if request:
+    if request:  # the session is now as it was before this message, which goes back into the input line
         user.view.resume(agent.status().session, agent.history)
         user.terminal.put_back(request.typed or request.text)

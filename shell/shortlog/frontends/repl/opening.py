@@ -50,16 +50,19 @@ class EarlyKeys:
     def __init__(self) -> None:
         self._typed = b""
         self._original_modes = termios.tcgetattr(STDIN)
-        self._stop_reader, self._stop_writer = os.pipe()  # closing the writing end wakes the thread
+        self._stop_reader, self._stop_writer = os.pipe()  # closing `_stop_writer` wakes the thread from `select`
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._handed_over = False
 
     def start(self) -> None:
-        """Starts collecting keys. Ctrl+C can come at any moment, so call this only where `close` is sure to follow."""
+        """Changes the terminal's modes, and starts collecting keys.
+
+        The caller must make sure that `close` runs afterwards to restore the modes, even on KeyboardInterrupt.
+        """
         modes = termios.tcgetattr(STDIN)
         modes[INPUT_MODES] &= ~termios.ICRNL  # so that Enter (CR) can be told from Ctrl+J (LF)
         modes[LOCAL_MODES] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
-        modes[CONTROL_CHARACTERS][termios.VMIN] = 1
+        modes[CONTROL_CHARACTERS][termios.VMIN] = 1  # a read returns as soon as there is one byte
         termios.tcsetattr(STDIN, termios.TCSANOW, modes)
         _write(f"{_BRACKETED_PASTE_ON}\n")
         self._draw()
@@ -91,20 +94,20 @@ class EarlyKeys:
         _write(f"\r{_WRAP_OFF}{prompt}{shown}{_ERASE_RIGHT}{_WRAP_ON}")  # without wrapping, it stays on one row
 
     def hand_over(self) -> str:
-        """Stops reading, and returns what was typed. Moves the cursor so that the real input line draws over ours."""
+        """Stops reading, and returns what was typed. The real input line will draw over the temporary one."""
         if not self._handed_over:
             os.close(self._stop_writer)
             if self._thread.is_alive():
                 self._thread.join()
             self._handed_over = True
             os.close(self._stop_reader)
-            _write(f"\r{_CURSOR_UP}")
+            _write(f"\r{_CURSOR_UP}")  # back to where the cursor was before `start`
         return self._typed.decode(sys.stdin.encoding, "replace")
 
     def close(self) -> None:
         """Restores the terminal's modes.
 
-        `hand_over` does not do this, since the terminal would then echo any key typed before prompt-toolkit takes over.
+        `hand_over` leaves the modes alone, or the terminal would echo any key typed before prompt-toolkit takes over.
         """
         with suppress(OSError, termios.error):
             if not self._handed_over:  # the real input line never started

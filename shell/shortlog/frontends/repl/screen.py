@@ -5,8 +5,8 @@ change), and prompt-toolkit's input and status lines. It is sent as one write, i
 mode 2026).
 
 The live rows are written here because prompt-toolkit would lay out every cell again at each key press. While there are
-live rows, the cursor is hidden and parked at the first one. So even after a resize has rewrapped them, erasing from the
-cursor down removes exactly the rows that are to be redrawn.
+live rows, the cursor is hidden and "parked" at the first live row. Erasing from the cursor down then removes exactly
+the rows that are to be redrawn, even after a resize has rewrapped them.
 """
 
 from collections.abc import Callable, Iterator
@@ -55,8 +55,8 @@ class FramedOutput(Vt100_Output):
     def erase_down(self) -> None:
         """Erases from the cursor, which must be in the first column, to the end of the screen.
 
-        This takes two steps, because tmux copies the screen to the scrollback when it is erased from the top left
-        corner.
+        If the screen is erased from its top left corner, tmux first copies it to the scrollback. To avoid that, this
+        erases the cursor's row, and then erases down from the second column.
         """
         self.erase_end_of_line()
         self.cursor_forward(1)
@@ -80,9 +80,9 @@ class Screen(Renderer):
     def __init__(
         self, app: Application[Any], output: FramedOutput, next_frame: Callable[[int, int], ScreenFrame]
     ) -> None:
-        """`next_frame` is given the width, and the rows that are free for the live part."""
+        """`next_frame` is called with the terminal's width and the number of rows available for the live rows."""
         super().__init__(app.renderer.style, output)
-        self.live: list[str] = []
+        self.live: list[str] = []  # the live rows that are on screen now
         self._framed = output
         self._next_frame = next_frame
         self._input_cursor = Point(x=0, y=0)  # where prompt-toolkit believes the cursor is, relative to its first row
@@ -94,11 +94,12 @@ class Screen(Renderer):
         room = max(0, size.rows - input_height - 1)  # one row is spare, so the last sealed row stays visible
         sealed, live = self._next_frame(size.columns, room)
         if len(live) > room:
-            live = live[len(live) - room :]
+            live = live[len(live) - room :]  # the last `room` rows; `live[-room:]` would keep all if `room` is 0
         with self._framed.frame():
             self.output.hide_cursor()
-            # If the input line moves or shrinks, everything is rewritten. Otherwise rows can be overwritten in place.
-            if sealed or len(live) != len(self.live) or input_height < self._input_height:
+            input_line_moves = bool(sealed) or len(live) != len(self.live)
+            input_line_shrinks = input_height < self._input_height
+            if input_line_moves or input_line_shrinks:
                 self._rewrite(sealed, live)
             elif live:
                 self._repaint_changed(live)
@@ -111,12 +112,11 @@ class Screen(Renderer):
                 self._park_cursor()
 
     def _rewrite(self, sealed: list[str], live: list[str]) -> None:
-        """Erases from the first row that differs, and writes all from there on."""
+        """Erases the screen from the first live row that differs, and writes the new rows from there."""
         output = self._framed
-        kept = 0
-        # Live rows that become sealed are always rewritten, since an unnoticed resize may have rewrapped them.
-        if not sealed:
-            kept = common_start(self.live, live)
+        kept = common_start(self.live, live)  # the number of leading rows that are unchanged
+        if sealed:  # rows that become sealed are always rewritten, since an unnoticed resize may have rewrapped them
+            kept = 0
         output.go_down(kept)
         self.erase()
         output.write_rows(sealed)
@@ -148,8 +148,8 @@ class Screen(Renderer):
             if not self.live:
                 super().erase(leave_alternate_screen)
                 return
-            # The cursor is parked at the first live row already. `super().erase` would move up as if from the input
-            # line.
+            # `super().erase` assumes that the cursor is in the input line, and would move it up. Here the cursor is
+            # already parked at the first live row.
             self.live = []
             self.output.erase_down()
             self.output.reset_attributes()

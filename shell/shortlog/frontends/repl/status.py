@@ -25,15 +25,16 @@ class _Part(NamedTuple):
 
 def seconds_to_next_change(repl: Repl) -> float | None:
     """How long until the screen needs redrawing without any event, as for the spinner. None if it never does."""
-    if repl.view.behind:  # more output is waiting to be printed
+    if repl.view.has_unprinted:
         return 0.0
     waits = []
     now = time.monotonic()
-    # When a batch stops waiting for its label, and when the hint "Ctrl+C again quits" expires.
-    for moment in (repl.view.transcript.deadline(), repl.quit_until):
+    label_deadline = repl.view.transcript.deadline()  # when a batch stops waiting for its label, or None
+    quit_hint_expiry = repl.quit_until  # when "Ctrl+C again quits" disappears, or 0
+    for moment in (label_deadline, quit_hint_expiry):
         if moment and moment > now - _TIMER_SLACK_SECONDS:
             waits.append(moment - now)
-    if repl.busy and not repl.view.dialog:
+    if repl.busy and not repl.view.dialog:  # the spinner is turning
         waits.append(_TICK_SECONDS)
     return min(waits, default=None)
 
@@ -41,10 +42,11 @@ def seconds_to_next_change(repl: Repl) -> float | None:
 def status_line(repl: Repl, width: int) -> StyleAndTextTuples:
     parts = _parts(repl, width)
     while len(parts) > 1 and _cells(parts) > width:
-        parts.remove(max(parts))
+        parts.remove(max(parts))  # tuples compare by their first field, `rank`
     line: StyleAndTextTuples = []
     for part in parts:
-        line.append(("dim", _SEPARATOR if line else "  "))
+        is_first = not line
+        line.append(("dim", "  " if is_first else _SEPARATOR))
         line.append((part.style, part.text))
     return line
 
@@ -68,7 +70,8 @@ def _parts(repl: Repl, width: int) -> list[_Part]:
 def _activity(doing: str, since: float, width: int) -> str:
     now = time.monotonic()
     spinner = _SPINNER[int(now / _TICK_SECONDS) % len(_SPINNER)]
-    room = max(12, width * 2 // 3 - 8)  # the text, spinner and elapsed time together get 2/3 of the width
+    # The activity gets 2/3 of the width, of which about 8 cells go to the spinner and the elapsed time.
+    room = max(12, width * 2 // 3 - 8)
     return f"{spinner} {clip(doing, room)} {duration(now - since)}"
 
 
@@ -84,7 +87,7 @@ def _session_parts(repl: Repl) -> list[_Part]:
         _Part(rank=3, style="dim", text=one_line(status.model, 40) or "no model"),
         _Part(rank=1, style=_MODE_STYLES[status.mode], text=mode),
     ]
-    if status.unasked:  # what the user has allowed for the rest of this session
+    if status.unasked:  # what may run without asking for the rest of this session, such as "edits allowed"
         parts.append(_Part(rank=2, style="ansiyellow", text=status.unasked))
     parts.append(_Part(rank=4, style="dim", text=_context_used(status.tokens, status.window)))
     if cost is not None:

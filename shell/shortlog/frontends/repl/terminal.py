@@ -56,18 +56,19 @@ _FRAME_SECONDS = 1 / 30
 class _Decorations(Processor):
     """Draws the suggested message in an empty input line, and a fake cursor.
 
-    The fake cursor is needed while there are live rows, since the real cursor is then parked, hidden, at their top.
+    While there are live rows, the real cursor is hidden and parked at the first live row. A cell in reverse video then
+    shows where the user is typing.
     """
 
-    def __init__(self, suggestion: Callable[[], str], cursor_away: Callable[[], bool]) -> None:
+    def __init__(self, suggestion: Callable[[], str], cursor_is_parked: Callable[[], bool]) -> None:
         self._suggestion = suggestion
-        self._cursor_away = cursor_away
+        self._cursor_is_parked = cursor_is_parked
 
     def apply_transformation(self, line: TransformationInput) -> Transformation:
         fragments = line.fragments
         if not line.document.text:
             fragments = [("dim", self._suggestion())]
-        if self._cursor_away() and line.lineno == line.document.cursor_position_row:
+        if self._cursor_is_parked() and line.lineno == line.document.cursor_position_row:
             fragments = _with_cursor(fragments, line.document.cursor_position_col)
         return Transformation(fragments)
 
@@ -86,10 +87,15 @@ def _line_prefix(line_number: int, wrap_count: int) -> StyleAndTextTuples:
     return [("", "  ")]
 
 
+def _is_in_raw_mode() -> bool:
+    local_modes = termios.tcgetattr(STDIN)[LOCAL_MODES]
+    return not local_modes & termios.ICANON
+
+
 class Terminal:
-    def __init__(self, repl: Repl, early: EarlyKeys) -> None:
+    def __init__(self, repl: Repl, early_keys: EarlyKeys) -> None:
         self._repl = repl
-        self._early = early
+        self._early_keys = early_keys
         self._line = InputLine(repl)
         self._timer: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
@@ -100,7 +106,7 @@ class Terminal:
         learn_modified_enter()
         output = FramedOutput.from_pty(sys.stdout, term=os.environ.get("TERM"))
         assert isinstance(output, FramedOutput)
-        # No cursor position requests (CPR): knowing its row, prompt-toolkit would take up the rest of the window.
+        # Disable cursor position requests (CPR). If prompt-toolkit knew its row, it would fill the window below it.
         output.enable_cpr = False
         self._app: Application[None] = Application(
             self._layout(),
@@ -120,7 +126,7 @@ class Terminal:
         search = SearchToolbar(backward_search_prompt="search: ", ignore_case=True)
         masking = ConditionalProcessor(PasswordProcessor("•"), Condition(lambda: self._line.hidden))
         decorations = _Decorations(
-            suggestion=lambda: self._repl.suggestion, cursor_away=lambda: bool(self._screen.live)
+            suggestion=lambda: self._repl.suggestion, cursor_is_parked=lambda: bool(self._screen.live)
         )
         control = BufferControl(
             self._line.buffer,
@@ -139,7 +145,7 @@ class Terminal:
     def _line_height(self) -> Dimension:
         """The input line may grow until, with the gap and the status line, it fills half of the window."""
         half = self._app.output.get_size().rows // 2
-        return Dimension(max=max(1, half - 2))
+        return Dimension(max=max(1, half - 2))  # the gap and the status line take a row each
 
     def _status_line(self) -> StyleAndTextTuples:
         return status_line(self._repl, self._app.output.get_size().columns)
@@ -147,7 +153,11 @@ class Terminal:
     # Frames
 
     def _frame(self, width: int, room: int) -> ScreenFrame:
-        if self._live_size == (width, room):  # `_draw` did not ask for this frame, so only the input line changed
+        """The rows to draw above the input line, where `room` rows are free."""
+        # `_draw` resets `_live_size`. If it still matches, prompt-toolkit is redrawing only for a change in the input
+        # line, and the last frame's live rows can be reused.
+        live_rows_are_current = self._live_size == (width, room)
+        if live_rows_are_current:
             return ScreenFrame(sealed=[], live=self._live)
         self._drawn_at = time.monotonic()
         frame = self._repl.frame(width, room)
@@ -196,19 +206,20 @@ class Terminal:
     async def run(self, started: Callable[[], None]) -> None:
         keyboard = self._app.input
         assert isinstance(keyboard, Vt100Input)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, self._reclaim)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, self._restore_after_suspend)
         # Replay the keys that were typed while prompt-toolkit was loading.
-        keyboard.vt100_parser.feed(self._early.hand_over())
+        keyboard.vt100_parser.feed(self._early_keys.hand_over())
         store_typeahead(keyboard, keyboard.read_keys())
         await self._app.run_async(started, handle_sigint=False, set_exception_handler=False)
 
-    def _reclaim(self) -> None:
+    def _restore_after_suspend(self) -> None:
         """On SIGCONT, restores raw mode and redraws.
 
         While the process was stopped, the user's shell reset the terminal's modes and wrote to the screen.
         """
-        if self._app.is_running and termios.tcgetattr(STDIN)[LOCAL_MODES] & termios.ICANON:
-            # Never exited: the raw-mode context that the application entered at its start restores the original modes.
+        if self._app.is_running and not _is_in_raw_mode():
+            # This context manager is deliberately never exited. On quitting, the application exits its own raw-mode
+            # context, which restores the terminal's original modes.
             self._app.input.raw_mode().__enter__()
             self._screen.live = []
             self._screen.reset()

@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.005
 
 
 class Device(Protocol):
-    """What the REPL needs of a terminal, whether or not its cursor can be moved."""
+    """What the REPL needs from a terminal. Both `Terminal` and `DumbTerminal` (for TERM=dumb) implement it."""
 
     @property
     def draft(self) -> str:
@@ -36,7 +36,8 @@ class Device(Protocol):
 
 
 class ReplUser:
-    terminal: Device  # assigned later: the terminal is built from the REPL, which is built from this object
+    # Assigned after construction, because of a cycle: the terminal needs the REPL, and the REPL needs this object.
+    terminal: Device
     present = True  # someone is there to answer questions
 
     def __init__(self, view: View) -> None:
@@ -51,7 +52,7 @@ class ReplUser:
         from shortlog_core.screen.pieces import pieces
 
         for piece in pieces(blocks):
-            while self.view.behind:  # the previous piece is not printed yet
+            while self.view.has_unprinted:  # wait until the previous piece has been printed
                 await asyncio.sleep(_POLL_SECONDS)
             self.view.show(*piece)
             self.view.seal()  # marks the piece as final, to be printed in the next frame

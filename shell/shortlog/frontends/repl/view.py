@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from shortlog.screen.render import Painter
 
 _TODO_STYLES = {"pending": "", "in_progress": "bold cyan", "completed": "dim"}
-_MESSAGES_REPLAYED = 40  # on resuming
-_BLOCKS_IN_A_FRAME = 100  # more wait for the next frame, so that keys are never held up for long
+_MESSAGES_REPLAYED = 40  # how many of a resumed session's last messages are printed again
+_BLOCKS_IN_A_FRAME = 100  # further blocks wait for the next frame, so that key presses are not held up for long
 
 
 class ScreenFrame(NamedTuple):
@@ -42,7 +42,7 @@ class View:
         self._begun_calls: set[str] = set()  # the ids of the running batch's calls that have started
         self._shell_output: tuple[str, ...] = ()  # the last lines of a running `!command`
         self._unprinted: list[Block] = []  # sealed, and waiting for a frame
-        self._last_printed: type[Block] | None = None
+        self._last_printed: type[Block] | None = None  # decides whether a blank line goes above the next block
 
     @cached_property
     def _painter(self) -> "Painter":
@@ -61,15 +61,16 @@ class View:
             self._shell_output = ()
 
     def _note_activity(self, activity: ev.Activity, running: Batch | None) -> None:
-        if not activity.call_id:  # the activity is the turn's own, such as waiting for the model
+        if not activity.call_id:  # not about a tool call, but about the turn, such as waiting for the model
             if _without_size(activity.text) != _without_size(self.doing):
                 self.doing_since = time.monotonic()
             self.doing = activity.text
         elif running is None:  # output outside any batch comes from the user's `!command`
             self._shell_output = activity.lines
-        elif activity.call_id not in self._begun_calls:
+        elif activity.call_id not in self._begun_calls:  # a call has just started
             self._begun_calls.add(activity.call_id)
             under_way = tuple(step for step in running.steps if step.call.id in self._begun_calls and not step.result)
+            # A temporary batch of only the calls that are under way, so that its header describes just those calls.
             self.start_doing(header([Batch(under_way, root=self._root)]))
 
     def start_doing(self, what: str) -> None:
@@ -105,28 +106,29 @@ class View:
     # Frames
 
     @property
-    def behind(self) -> bool:
+    def has_unprinted(self) -> bool:
         """Whether there are sealed blocks that no frame has printed yet."""
         return bool(self._unprinted)
 
     def frame(self, history: History, width: int, room: int) -> ScreenFrame:
         """The next frame, for a screen with `room` rows free for the live part."""
         self._unprinted += self.transcript.seal(time.monotonic())
-        if self._is_empty(history):  # this spares the first frame from importing Rich
+        if self._is_empty(history):  # return before the painter is used, so that start-up need not import Rich
             return ScreenFrame(sealed=[], live=[])
         footer = self._footer(history, width, room)
         sealed = self._take_sealed_rows(width)
-        if self.behind:
+        if self.has_unprinted:  # more sealed rows must be printed first, and the live rows belong below them
             return ScreenFrame(sealed, live=[])
         fitted = self._fit_transcript(width, room - len(footer))
-        # Only typing that begins after the dialog is visible can answer it, so note when that is.
-        if self.dialog and self.dialog.shown_at is None and not self.behind:
+        # Record when the dialog first appears, since only typing that begins later can answer it.
+        if self.dialog and self.dialog.shown_at is None and not self.has_unprinted:
             self.dialog.shown_at = time.monotonic()
         return ScreenFrame(sealed + fitted.sealed, fitted.live + footer)
 
     def _is_empty(self, history: History) -> bool:
         has_footer = self.dialog or self.queued or history.todos or self._shell_output
-        return not (self._unprinted or has_footer or self.transcript.live())
+        has_content = self._unprinted or has_footer or self.transcript.live()
+        return not has_content
 
     def _take_sealed_rows(self, width: int) -> list[str]:
         """Removes up to one frame's worth of the unprinted blocks, and returns their rows."""
@@ -140,21 +142,22 @@ class View:
     def _fit_transcript(self, width: int, room: int) -> ScreenFrame:
         """Fits the transcript's live rows into `room` rows.
 
-        If they are too many, batches are first drawn compactly (`folded`), and then sealed without waiting for labels.
+        If there are too many rows, the full view's boxes are first collapsed to title lines. If that is not enough,
+        the oldest batches are sealed without waiting for their labels.
         """
         sealed: list[str] = []
-        live = self._live_rows(width, folded=False)
+        live = self._live_rows(width, collapsed=False)
         if len(live) > room:
-            live = self._live_rows(width, folded=True)
-        while len(live) > room and self.transcript.waiting and not self.behind:
-            self._unprinted += self.transcript.seal_first()
-            self._unprinted += self.transcript.seal(time.monotonic())
+            live = self._live_rows(width, collapsed=True)
+        while len(live) > room and self.transcript.waiting and not self.has_unprinted:
+            self._unprinted += self.transcript.seal_first()  # the oldest batch, even without its label
+            self._unprinted += self.transcript.seal(time.monotonic())  # whatever was waiting only for that batch
             sealed += self._take_sealed_rows(width)
-            live = self._live_rows(width, folded=True)
+            live = self._live_rows(width, collapsed=True)
         return ScreenFrame(sealed, live)
 
-    def _live_rows(self, width: int, *, folded: bool) -> list[str]:
-        return self._painter.paint(self.transcript.live(folded), width, self._last_printed)
+    def _live_rows(self, width: int, *, collapsed: bool) -> list[str]:
+        return self._painter.paint(self.transcript.live(collapsed), width, self._last_printed)
 
     def _footer(self, history: History, width: int, room: int) -> list[str]:
         """The live rows below the transcript."""
