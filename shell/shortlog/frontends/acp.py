@@ -29,7 +29,8 @@ class AcpServer:
 
     def __init__(self, rpc: Rpc, options: Options) -> None:
         self._rpc = rpc
-        self._options = options._replace(resume=None, latest=False)  # the editor says which session
+        # --resume and --continue are ignored, since the editor chooses the session.
+        self._options = options._replace(resume=None, latest=False)
         self._threads: dict[str, Thread] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
@@ -60,7 +61,7 @@ class AcpServer:
         }
 
     async def _authenticate(self, params: Json) -> Json:
-        one_of(params, "methodId", [acp_offers.AUTH_METHOD])  # called only to raise for any other method
+        one_of(params, "methodId", [acp_offers.AUTH_METHOD])  # called only to raise if methodId is not the one we offer
         _require_sign_in(Config(".", self._options))
         return {}
 
@@ -71,10 +72,11 @@ class AcpServer:
         return {"sessionId": thread.id, **thread.pickers()}
 
     async def _load(self, params: Json) -> Json:
-        """Opens a saved session and replays it. That needs no key, so it works before the user has signed in."""
+        """Opens a saved session and replays it. No API key is needed, so this works before signing in."""
         config = self._config(params, resume=session_id(params))
         already_open = self._threads.get(session_id(params))
-        if already_open and not already_open.agent.status().begun:  # nothing is saved yet, so there is nothing to load
+        # A session is saved only once it has `begun`, with the user's first action. Until then it cannot be reloaded.
+        if already_open and not already_open.agent.status().begun:
             return already_open.pickers()
         if already_open:
             await self._end(already_open)
@@ -94,10 +96,10 @@ class AcpServer:
     async def _prompt(self, params: Json) -> Json:
         prompt = acp_requests.prompt(params)
         thread = self._thread(params)
-        config = thread.config_after_sign_in()
-        if config:  # the user has signed in; an agent reads its keys only at its start, so reopen the session
+        new_config = thread.config_after_sign_in()  # None unless the user has signed in since a turn lacked an API key
+        if new_config:  # an agent reads its API keys only at start-up, so reopen the session
             await self._end(thread)
-            thread = self._open(config)
+            thread = self._open(new_config)
         return await thread.prompt(prompt)
 
     async def _cancel(self, params: Json) -> Json:
@@ -138,8 +140,8 @@ class AcpServer:
     async def _end(self, thread: Thread) -> None:
         """Closes a session.
 
-        The task is kept for `aclose` to await, so the session's commands are stopped even if the editor disconnects
-        now.
+        The closing runs as a task that `aclose` also awaits. So the session's shell commands are stopped even if the
+        editor disconnects meanwhile.
         """
         del self._threads[thread.id]
         closing = asyncio.create_task(thread.aclose())
@@ -152,8 +154,9 @@ def _require_sign_in(config: Config) -> None:
     """Raises the protocol's authentication error if no model is set, or the model's API key is missing."""
     # `guarded` holds the project's settings that apply only once the user trusts the project.
     project_brings_model = "model" in config.guarded or "modelProviders" in config.guarded
-    if project_brings_model and config.trusted is None:
-        return  # too early to tell: the user is asked about trust only at the first prompt
+    trust_is_undecided = config.trusted is None  # the user is asked about trust only at the first prompt
+    if project_brings_model and trust_is_undecided:
+        return  # it is not known yet which model will be used
     what_is_missing = read_sign_in(config).lack()
     if what_is_missing:
         raise acp_offers.sign_in_first(what_is_missing)
@@ -162,11 +165,11 @@ def _require_sign_in(config: Config) -> None:
 def _listing(cwd: str, cursor: str) -> Json:
     """One page of the saved sessions of the folder `cwd`, or of every folder if `cwd` is empty."""
     root = os.path.realpath(cwd) if cwd else None
-    paths = saved_sessions(disk.data_folder(), root)
+    paths = saved_sessions(disk.data_folder(), root)  # keyed by "stamp": a session's modification time and id
     page = acp_offers.page(paths, cursor)
     sessions = []
     for stamp in page.stamps:
-        opening = read_opening(paths[stamp])
+        opening = read_opening(paths[stamp])  # details from the start of the session's file, such as its folder
         if opening:
             # Report the folder as the editor spelled it, which may be a symlink to the stored path.
             sessions.append(acp_offers.session_info(stamp, opening._replace(folder=cwd or opening.folder)))

@@ -41,7 +41,7 @@ class Thread:
         self._sign_in = read_sign_in(config)  # the model and keys at the start, to notice a later sign-in
         self._models_offered = names_to_pick(self._sign_in, _CATALOGUE, today=time.strftime("%Y-%m-%d"))
         self._needs_key = False  # the last turn failed because an API key was missing or refused
-        self._work: asyncio.Task[ev.TurnEnded] | None = None
+        self._turn_task: asyncio.Task[ev.TurnEnded] | None = None
         self._started = False
         self.agent = Agent(config, self)
         self.id = self.agent.status().session
@@ -80,9 +80,9 @@ class Thread:
         self._send(acp_offers.commands_update(self.agent.custom_commands))
 
     def models(self) -> list[str]:
-        """The names in the picker of models."""
+        """The model names that the editor's model picker offers."""
         current = self.agent.status().model
-        # The list was made at the start. The project's settings, once trusted, may have set a model that is not in it.
+        # `_models_offered` was computed at start-up. Since then, trusting the project may have selected another model.
         if current and current not in self._models_offered:
             return [current, *self._models_offered]
         return self._models_offered
@@ -113,7 +113,8 @@ class Thread:
         return Answer("nobody")  # the editor cancelled the request, or chose no offered option
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | None:
-        if not options:  # an editor cannot be asked for text
+        """Returns the index of the option that the user chose, or None."""
+        if not options:  # the question wants free text, but the protocol can only offer choices
             return None
         chosen = await self._request_choice(acp_questions.choice(title, options, own_id=_new_id()))
         return int(chosen) if chosen.isdecimal() else None
@@ -129,9 +130,13 @@ class Thread:
             raise UserError(str(error)) from error
 
     def config_after_sign_in(self) -> Config | None:
-        """The configuration to go on with, if the last turn lacked a key and the user has signed in since."""
+        """A reloaded configuration that resumes this session, or None if the session need not be reopened.
+
+        It must be reopened if the last turn failed for lack of an API key, and the model or keys have changed since.
+        """
         status = self.agent.status()
-        if not (self._needs_key and status.begun):
+        is_saved = status.begun  # only a saved session can be resumed
+        if not self._needs_key or not is_saved:
             return None
         options = self._config.options._replace(resume=self.id, approval_mode=status.mode, fork_session=False)
         config = Config(self._config.root, options)
@@ -140,13 +145,13 @@ class Thread:
         return config
 
     async def prompt(self, prompt: Prompt) -> Json:
-        if self._work and not self._work.done():
+        if self._turn_task and not self._turn_task.done():
             raise UserError("A turn is running in this session. Cancel it first.")
         self._needs_key = False
-        work = asyncio.create_task(self._turn(prompt))
-        self._work = work
-        await asyncio.wait([work])  # unlike `await work`, this does not raise if the turn is cancelled
-        ending = ev.TurnEnded(outcome="interrupted") if work.cancelled() else work.result()
+        task = asyncio.create_task(self._turn(prompt))
+        self._turn_task = task
+        await asyncio.wait([task])  # unlike `await task`, this does not raise if the turn is cancelled
+        ending = ev.TurnEnded(outcome="interrupted") if task.cancelled() else task.result()
         self._update_usage()
         return self._answer_to_prompt(ending)
 
@@ -164,7 +169,8 @@ class Thread:
 
     async def _turn(self, prompt: Prompt) -> ev.TurnEnded:
         agent = self.agent
-        # Starting may ask whether to trust the project, and the editor can be asked questions only during a prompt.
+        # The agent is started at the first prompt, not earlier. Starting may ask whether to trust the project, and the
+        # editor accepts questions only during a prompt.
         if not self._started:
             self._started = True
             await agent.start()
@@ -187,7 +193,7 @@ class Thread:
         try:
             if name == "undo":
                 number, paths = number_and_paths(argument)
-                # A file that the user mentions may come as an attachment.
+                # The editor may send a file that the user names as an attachment, and not as text.
                 attached = [file.name for file in attachments]
                 await self.agent.undo(number, [*paths, *attached])
             else:
@@ -197,13 +203,13 @@ class Thread:
 
     def cancel(self) -> None:
         self.agent.turns.interrupt()
-        if self._work and not self._work.cancelling():
-            self._work.cancel()
+        if self._turn_task and not self._turn_task.cancelling():
+            self._turn_task.cancel()
 
     async def aclose(self) -> None:
         self.cancel()
-        if self._work:
-            await asyncio.wait([self._work])
+        if self._turn_task:
+            await asyncio.wait([self._turn_task])
         await self.agent.aclose()
 
 

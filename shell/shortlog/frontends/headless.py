@@ -62,7 +62,7 @@ class HeadlessTurn:
             async with aclosing(agent.turns.stream(message, self.stop)) as events:
                 async for event in events:
                     fields = self.report.message(event)
-                    if fields:
+                    if fields:  # some events have no message in the output format
                         yield _with_ids(fields, session)
             yield _with_ids(self.report.result(time.monotonic() - started), session)
 
@@ -76,7 +76,7 @@ class HeadlessTurn:
                 "as /model NAME [URL] in the REPL does."
             )
         await agent.start()
-        await agent.get_ready()
+        await agent.get_ready()  # looks up the model, and waits briefly for MCP servers
 
     def _text_to_send(self, agent: Agent) -> str:
         """The prompt, expanded if it names a custom slash command, followed by the piped text."""
@@ -115,10 +115,12 @@ def _warn_of(event: ev.Event) -> None:
 async def run(turn: HeadlessTurn, output_format: str) -> int:
     """Prints the turn in this format, and returns the exit status."""
     task = asyncio.current_task()
-    kept: list[ev.Json] = []  # every message for `json`, and otherwise only the latest
+    # The format "json" prints all messages at the end, so it keeps them all. The other formats keep only the latest.
+    kept: list[ev.Json] = []
 
     def on_signal() -> None:
-        if task and not kept:  # before the turn begins there is nothing to wind down
+        turn_has_begun = bool(kept)  # the first message is yielded just before the turn begins
+        if task and not turn_has_begun:  # still starting up, so there is no turn to stop gracefully
             task.cancel()
         else:
             turn.stop.set()
@@ -139,7 +141,9 @@ async def run(turn: HeadlessTurn, output_format: str) -> int:
         print(json.dumps(kept))
     elif output_format == "text":
         _print_as_text(result, turn.report.receipt)
-    return signals.status or int(result["is_error"])
+    if signals.status:  # a signal stopped the turn
+        return signals.status
+    return 1 if result["is_error"] else 0
 
 
 def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:

@@ -17,7 +17,8 @@ def print_diff(verbs: Verbs, root: str) -> None:
     if sys.stdout.isatty():
         from shortlog.screen.render import Painter
 
-        page(Painter(in_colour()).paint(previews.of_net_diff(diff.net), shutil.get_terminal_size().columns))
+        file_diffs = previews.of_net_diff(diff.net)
+        page(Painter(in_colour()).paint(file_diffs, shutil.get_terminal_size().columns))
     else:
         sys.stdout.buffer.writelines(git_patch.patch(diff.net, _prefix_in_repository(root)))
     for remark in diff.net.remarks:
@@ -39,7 +40,7 @@ def print_blame(verbs: Verbs, given: str, agent: str | None) -> None:
     """`given` is `PATH[:LINE]`. `agent` names the other coding agent whose session is being read, if any."""
     page(lines_of(verbs.blame(given, when)))
     if agent:
-        warn(ONLY_EDITS)
+        warn(ONLY_EDITS)  # other agents record their edits, but not what their commands changed
 
 
 def print_matches(verbs: Verbs, text: str) -> bool:

@@ -49,6 +49,7 @@ class Log:
         if self._relabelling:
             self._relabelling.label(self._on_new_label, _show_progress)
             _clear_progress()
+        # `damage` is a warning about unreadable parts of the session's file, or "". Each warning is printed only once.
         if self._session.damage != self._last_damage_warning:
             self._last_damage_warning = self._session.damage
             warn(self._last_damage_warning)
@@ -89,6 +90,7 @@ class Log:
                 last_stamp = stamp
                 self._read(ended=False)
                 changed_at = time.monotonic()
+            # A missing label is waited for only while the file has changed recently.
             label_may_come = time.monotonic() - changed_at < limits.LABEL_WAIT_SECONDS
             rows = list(settled_rows(self._lines.requests(), when, printed, waits_for_labels=label_may_come))
             printed += len(rows)
@@ -109,7 +111,7 @@ def _labelling_summary(relabelling: "Relabelling") -> str:
 def _print_markdown(lines: Iterable[str]) -> None:
     """Prints Markdown. Characters that stdout cannot encode become HTML character references.
 
-    The usual ASCII replacements would change the meaning: `+` for ✓ would start a list.
+    Elsewhere such characters get ASCII replacements, but here `+` in place of ✓ would start a Markdown list.
     """
     text = "\n".join(lines).rstrip("\n") + "\n"
     sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "xmlcharrefreplace"))
@@ -118,7 +120,7 @@ def _print_markdown(lines: Iterable[str]) -> None:
 def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
         print(f"{_ERASE_LINE}Labelling: {done} of {total}", end="", file=sys.stderr, flush=True)
-    elif done == 0:
+    elif done == 0:  # a line cannot be updated in a pipe or a file, so report only the start
         warn(f"Labelling {count(total, 'batch', 'batches')}.")
 
 

@@ -60,7 +60,7 @@ class Rpc:
         while (line := await self._lines.get()) != _END:
             if line.strip():
                 self._dispatch(line, methods)
-            await asyncio.sleep(0)  # so that this request begins before the next is read
+            await asyncio.sleep(0)  # lets the new task start before the next line is dispatched
 
     def _read_stdin(self, loop: asyncio.AbstractEventLoop) -> None:
         """Passes stdin's lines to the event loop. It blocks, so it runs in a thread."""
@@ -98,7 +98,7 @@ class Rpc:
             reply = {"error": jsonrpc.error_object(error)}
         except Exception as error:
             sentence = debug.unexpected(error, "an editor's request").sentence
-            debug.tell(sentence, "error")  # also reported here, since a notification gets no error response
+            debug.tell(sentence, "error")  # report it locally too, in case no response is sent below
             reply = {"error": jsonrpc.error_object(RpcError(jsonrpc.FAILED, sentence))}
-        if "id" in message:
+        if "id" in message:  # a message without an id is a notification, which gets no response
             self._send(id=message["id"], **reply)
