@@ -9,14 +9,14 @@ from shortlog_core.text import clip, common_start
 BOM = b"\xef\xbb\xbf"
 REPLACEMENT_CHAR = "\ufffd"  # U+FFFD, which the model reads in place of invalid UTF-8
 _INVALID_BYTE = "[\udc80-\udcff]"  # matches a byte of invalid UTF-8 that was decoded with `surrogateescape`
-# What the file may really hold where the model has read one of these characters.
+# The model reads a normalised text (see `as_text`). For each character here, a regex for what the file may really hold.
 _PATTERN_FOR_CHAR = {
     "\n": r"(?<!\r)\r*\n",  # LF, with all the CRs before it
     REPLACEMENT_CHAR: f"(?:{REPLACEMENT_CHAR}|{_INVALID_BYTE}{{1,3}}?)",  # a real U+FFFD, or 1 to 3 invalid bytes
 }
-_LINE_NUMBER = re.compile(r" *\d+(?:[\t→]|$)")  # as read_file puts before each line
+_LINE_NUMBER = re.compile(r" *\d+(?:[\t→]|$)")  # the prefix that read_file gives each line
 _HUNK_START = re.compile(r"@@ -\d+ \+(?P<line>\d+)")
-_SNIFFED_BYTES = 8_000  # git looks as far to tell whether a file is binary
+_SNIFFED_BYTES = 8_000  # git also checks the first 8,000 bytes to tell whether a file is binary
 _MOST_SHOWN_LINES = 40
 _QUOTED_CHARS = 200
 
@@ -31,7 +31,9 @@ def as_text(data: bytes) -> str:
 
 
 def _crlf_to_lf(text: str) -> str:
-    return re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r" in text else text
+    if "\r" not in text:
+        return text
+    return re.sub(r"(?<!\r)\r+\n", "\n", text)  # the lookbehind starts a match only at the first CR of a run
 
 
 def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) -> bytes:
@@ -49,12 +51,9 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
         raise ToolError("old_string and new_string are the same, so there is nothing to change.")
     text = data.decode(errors="surrogateescape")
     # Only the part that differs is rewritten, so the context keeps its own line endings and invalid bytes.
-    prefix_length = common_start(old, new)
-    suffix_length = common_start(old[prefix_length:][::-1], new[prefix_length:][::-1])
-    prefix = old[:prefix_length]
-    suffix = old[len(old) - suffix_length :]
-    removed = old[prefix_length : len(old) - suffix_length]
-    added = new[prefix_length : len(new) - suffix_length]
+    prefix, suffix = _common_ends(old, new)
+    removed = old.removeprefix(prefix).removesuffix(suffix)
+    added = new.removeprefix(prefix).removesuffix(suffix)
     pattern = re.compile(f"{_pattern(prefix)}(?P<removed>{_pattern(removed)}){_pattern(suffix)}")
     matches = list(pattern.finditer(text))
     if not matches:
@@ -70,6 +69,15 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
     return _encoded("".join(pieces), errors="surrogateescape")
 
 
+def _common_ends(old: str, new: str) -> tuple[str, str]:
+    """The longest common prefix of the two texts, and the longest common suffix of what follows that prefix."""
+    prefix_length = common_start(old, new)
+    old_rest = old[prefix_length:]
+    new_rest = new[prefix_length:]
+    suffix_length = common_start(old_rest[::-1], new_rest[::-1])
+    return old[:prefix_length], old[len(old) - suffix_length :]
+
+
 def _pattern(text: str) -> str:
     """A regular expression that matches any file content that `as_text` would show as `text`."""
     pieces = re.split(f"([\n{REPLACEMENT_CHAR}])", text)
@@ -79,13 +87,16 @@ def _pattern(text: str) -> str:
 def _check_is_unique(matches: list[re.Match[str]], name: str) -> None:
     """Raises ToolError if old_string occurs more than once."""
     first = matches[0]
+    text = first.string
     if len(matches) == 1:
         # `finditer` skips overlapping matches, such as the second "aa" in "aaa".
-        overlapping = first.re.search(first.string, first.start() + 1)
-        if overlapping is None or overlapping.span("removed") == first.span("removed"):
+        overlapping = first.re.search(text, first.start() + 1)
+        if overlapping is None:
+            return
+        if overlapping.span("removed") == first.span("removed"):  # both matches would make the same edit
             return
         matches = [first, overlapping]
-    lines = ", ".join(str(first.string.count("\n", 0, match.start()) + 1) for match in matches[:10])
+    lines = ", ".join(str(text.count("\n", 0, match.start()) + 1) for match in matches[:10])
     raise ToolError(
         f"old_string occurs {len(matches)} times in {name} (lines {lines}). "
         "Add a nearby line so that it matches once, or set replace_all."
@@ -118,17 +129,21 @@ def hint(text: str, old: str) -> str:
     """A sentence for the model on why `old` was not found in `text`."""
     if _has_line_numbers(old):
         return "It has the line numbers that read_file shows. They are not in the file: leave them out, with their tab."
-    if " ".join(old.split()) in " ".join(text.split()):
+    if _single_spaced(old) in _single_spaced(text):
         return "It matches but for white space; copy the indentation exactly."
     lines = [line.strip() for line in text.split("\n")]
     wanted = [line.strip() for line in old.strip().split("\n")]
     return _first_difference(lines, wanted) or _closest_line(lines, wanted[0])
 
 
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _has_line_numbers(text: str) -> bool:
     lines = [line for line in text.split("\n") if line]
     if len(lines) > 1:
-        del lines[0]  # the copy may have started after the first line's number
+        del lines[0]  # the model may have copied from just after the first line's number
     return bool(lines) and all(_LINE_NUMBER.match(line) for line in lines)
 
 
@@ -136,12 +151,13 @@ def _first_difference(lines: list[str], wanted: list[str]) -> str:
     """Aligns `wanted` with the file where the most lines agree, and describes the first mismatch. May return ""."""
     offsets = {line: offset for offset, line in enumerate(wanted) if line}
     # Each line of the file that is also in `wanted` votes for the position at which `wanted` would then start.
-    starts = Counter(
-        index - offsets[line] for index, line in enumerate(lines) if line in offsets and index >= offsets[line]
-    )
-    if not starts:
+    votes: Counter[int] = Counter()
+    for index, line in enumerate(lines):
+        if line in offsets and index >= offsets[line]:
+            votes[index - offsets[line]] += 1
+    if not votes:
         return ""
-    [(start, _)] = starts.most_common(1)
+    [(start, _)] = votes.most_common(1)
     for offset, (have, want) in enumerate(zip(lines[start:], wanted, strict=False)):
         starts_mid_line = offset == 0 and have.endswith(want)
         if have != want and not starts_mid_line:
@@ -181,7 +197,7 @@ def _encoded(text: str, errors: str) -> bytes:
 
 
 def in_place(hunks: str) -> str:
-    """The context and added lines of a unified diff, each with its line number in the new file."""
+    """The edited lines as they now appear in the file: a unified diff's context and added lines, numbered."""
     rows: list[str] = []
     number = 0
     for line in hunks.split("\n"):

@@ -11,14 +11,14 @@ from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
 PREFIX = "mcp__"
-_MOST_NAMED = 10
+_MOST_NAMED = 10  # how many left-out tools a warning names
 _LONGEST_NAME = 64
 
 
 class Foreign(Spec):
     """A spec made at run time, for an MCP server's tool or for a call of an unknown tool."""
 
-    checks_itself = True
+    checks_itself = True  # the arguments are passed on unchecked, for the server to validate
 
     def __init__(self, name: str, description: str = "", schema: Json | None = None) -> None:
         self.name = name
@@ -26,7 +26,7 @@ class Foreign(Spec):
         self.title = one_line(server_and_tool, 70) or "Tool"
         self.description = description
         self.parameters = schema or {}
-        self.known = name.startswith(PREFIX)
+        self.known = name.startswith(PREFIX)  # false for an unknown tool
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         return self.verb, self.title
@@ -35,18 +35,20 @@ class Foreign(Spec):
         return one_line(f"{self.title} {super().subject(use, root)}")
 
     def asking(self, use: Use, root: str) -> str:
+        """The words after "Allow" in a permission question, such as "calling docs search"."""
         return f"{self.verb.running} {self.title}"
 
     def names(self, use: Use) -> Sequence[str]:
         """The strings that may be file names. The arguments' meaning is unknown, so any one-line string counts."""
         values = [value for value in use.args.values() if isinstance(value, str) and "\n" not in value]
-        return [*values, *use.text("command").split()]
+        words_of_command = use.text("command").split()  # in case the tool runs a shell command
+        return [*values, *words_of_command]
 
 
 class CallByName(Spec):
     """Calls an MCP tool that appeared after the model's tool list was fixed.
 
-    The call is judged and shown as a call of the tool that it names.
+    Permissions and the screen treat the call as a direct call of the tool given in the `name` argument.
     """
 
     name = "mcp_call"
@@ -56,7 +58,7 @@ class CallByName(Spec):
 
 
 class SchemaByName(SteeringSpec):
-    """Gives the model the schema of an MCP tool that is not in its tool list."""
+    """Returns the schema of an MCP tool that is not in the model's tool list."""
 
     name = "mcp_schema"
     title = "Schema"
@@ -74,7 +76,10 @@ class SessionForgotten(ToolError):
 
 
 class ConnectionLost(ToolError):
-    """The connection ended during a request, which may have run. The code that catches this appends the reason."""
+    """The connection ended during a request, so the request may or may not have run.
+
+    The message says only what failed. The code that catches this error appends why.
+    """
 
 
 class LeftOut(NamedTuple):
@@ -127,8 +132,11 @@ def server_prefix(server: str) -> str:
     return mcp_tool_name(server, tool="", taken=())
 
 
-def may_be_of(server: str, name: str) -> bool:
-    """Whether `name` could refer to this server or one of its tools. For `docs`: `mcp__docs`, `mcp__docs__search`."""
+def may_belong_to(server: str, name: str) -> bool:
+    """Whether `name` could refer to the server or to one of its tools.
+
+    `server` is the name in the settings. For `docs`, both `mcp__docs` and `mcp__docs__search` count.
+    """
     return f"{name}__".startswith(server_prefix(server))
 
 

@@ -9,8 +9,8 @@ from shortlog_core import limits
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[ -~\t]*")  # printable ASCII and tabs
 _UNKNOWN_SESSION = re.compile(rb"(?i)\bsession|not initiali[sz]ed")
-# JSON-RPC error codes. The first is searched for in a raw body.
-_INVALID_PARAMS = b"-32602"
+# JSON-RPC error codes.
+_INVALID_PARAMS = b"-32602"  # as bytes, since it is searched for in an unparsed body
 _INTERNAL_ERROR = -32603
 
 
@@ -23,7 +23,7 @@ def too_long() -> ServerFault:
 
 
 class Messages:
-    """Splits a server's stdout into JSON-RPC messages, one per line. The buffer is limited to about one message."""
+    """Splits a server's stdout into JSON-RPC messages, one per line. Only the unfinished last line is buffered."""
 
     def __init__(self) -> None:
         self._unfinished = bytearray()
@@ -33,31 +33,32 @@ class Messages:
 
         Raises ServerFault if a line exceeds the size limit.
         """
-        first, *others = data.split(b"\n")
+        first, *others = data.split(b"\n")  # `first` continues the buffered line
         self._unfinished += first
         if len(self._unfinished) > limits.MCP_MESSAGE_BYTES:
             raise too_long()
         if not others:
             return []
-        lines = [bytes(self._unfinished), *others[:-1]]
-        self._unfinished = bytearray(others[-1])
+        *whole_lines, last = others
+        lines = [bytes(self._unfinished), *whole_lines]
+        self._unfinished = bytearray(last)
         return [line.decode(errors="replace") for line in lines if line.lstrip().startswith(b"{")]
 
 
 def answered_id(line: str) -> int | str | None:
-    """The JSON-RPC id of a malformed response, or None if the line is no response or has no readable id."""
+    """The JSON-RPC id of a malformed response, or None if the line is not a response or has no readable id."""
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
         return None
     is_answer = "result" in message or "error" in message
     request_id: int | str | None = message.get("id")
-    if is_answer and type(request_id) in (int, str):
+    if is_answer and type(request_id) in (int, str):  # not isinstance, which would accept a bool
         return request_id
     return None
 
 
-def last_words(stderr: bytes) -> str:
+def last_line(stderr: bytes) -> str:
     """The last line that a server printed, which often says why it stopped."""
     return stderr.decode(errors="replace").strip().rpartition("\n")[2]
 
@@ -76,7 +77,8 @@ def refusal(status: int, body: bytes, in_session: bool) -> HttpRefusal:
     about_session = _UNKNOWN_SESSION.search(body) and _INVALID_PARAMS not in body
     if in_session and status == 400 and about_session:  # many servers answer 400 where the specification says 404
         status = 404
-    if b'"jsonrpc"' in body:
+    is_json_rpc = b'"jsonrpc"' in body
+    if is_json_rpc:
         return HttpRefusal(status, body)
     error = {"code": _INTERNAL_ERROR, "message": f"it answered with HTTP status {status}"}
     message = {"jsonrpc": "2.0", "id": None, "error": error}
@@ -90,7 +92,7 @@ def helper_headers(status: int, output: bytes) -> dict[str, str]:
     """
     if len(output) > limits.MCP_HELPER_BYTES:
         raise ServerFault(f"its headersHelper printed more than {limits.size(limits.MCP_HELPER_BYTES)}")
-    if status:
+    if status != 0:
         raise ServerFault(f"its headersHelper exited with status {status}")
     try:
         headers = json.loads(output)

@@ -8,13 +8,14 @@ from shortlog_core.errors import ToolError
 _HEADING = re.compile(r"\*\*\* (?P<action>Add|Update|Delete) File: *(?P<path>\S.*?)\s*")
 _MOVE = re.compile(r"\*\*\* Move to: *(?P<path>\S.*?)\s*")
 _HUNK_HEADER = re.compile(r"^@@(?: -\d\S* \+\d\S* @@)?")  # some models add a unified diff's line numbers
+_BLANK_CONTEXT = " "  # the context sign, followed by no text
 
 
 @dataclass
 class Hunk:
     """One run of changed lines with their context."""
 
-    anchors: list[str] = field(default_factory=list)  # the text after each @@: a line above the hunk
+    anchors: list[str] = field(default_factory=list)  # from `@@ def main():`, a line to find above the hunk
     lines: list[str] = field(default_factory=list)  # each starts with its sign: " " (context), "-" or "+"
     at_end: bool = False  # marked with `*** End of File`
 
@@ -46,7 +47,7 @@ class FilePatch:
 
     @property
     def content(self) -> str:
-        """The text of a new file."""
+        """The text of the file that an Add creates."""
         return "".join(f"{line}\n" for hunk in self.hunks for line in hunk.new_lines)
 
 
@@ -61,7 +62,7 @@ def paths_in(patch: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))
 
 
-def moved_in(patch: str) -> tuple[str, ...]:
+def move_sources(patch: str) -> tuple[str, ...]:
     """The old paths of the files that the patch renames. An invalid patch renames none."""
     if "*** Move to:" not in patch:
         return ()
@@ -84,7 +85,7 @@ def parse(patch: str) -> list[FilePatch]:
             )
     for file in files:
         for hunk in file.hunks:
-            while hunk.lines and hunk.lines[-1] == " ":  # trailing blank lines are separators, not context
+            while hunk.lines and hunk.lines[-1] == _BLANK_CONTEXT:  # trailing blank lines only separate the hunks
                 hunk.lines.pop()
     if not files or any(map(_changes_nothing, files)):
         raise ToolError("The patch, or one of its files, has no change.")
@@ -103,7 +104,7 @@ def _add_line(files: list[FilePatch], line: str) -> bool:
         files.append(FilePatch(heading["action"], heading["path"]))
         return True
     if not files or files[-1].action == "Delete":
-        return not line.strip()  # only blank lines may come before the first heading or after a deletion
+        return line.strip() == ""  # only blank lines may come before the first heading or after a deletion
     file = files[-1]
     updating = file.action == "Update"
     move = _MOVE.fullmatch(line)
@@ -117,7 +118,7 @@ def _add_line(files: list[FilePatch], line: str) -> bool:
 
 
 def _add_hunk_line(hunk: Hunk, line: str, *, updating: bool) -> bool:
-    """Returns False if the line is not allowed in a hunk. `updating` is False for a file that is being added."""
+    """Adds a line to the hunk, or returns False if it is not allowed. `updating` is True for Update, False for Add."""
     signs = (" ", "-", "+") if updating else ("+",)
     if updating and line.startswith("@@"):
         anchor = _HUNK_HEADER.sub("", line).strip()
@@ -126,7 +127,7 @@ def _add_hunk_line(hunk: Hunk, line: str, *, updating: bool) -> bool:
     elif line.strip() == "*** End of File":
         hunk.at_end = True
     elif not line:  # an empty context line that lacks its leading space
-        hunk.lines.append(" ")
+        hunk.lines.append(_BLANK_CONTEXT)
     elif line.startswith(signs):
         hunk.lines.append(line)
     else:

@@ -25,10 +25,10 @@ def patched(data: bytes, hunks: Sequence[Hunk], name: str) -> bytes:
     body = data.removeprefix(BOM)
     lacks_last_newline = bool(body) and not body.endswith(b"\n")
     if lacks_last_newline:  # add one while patching, so that every line has an ending
-        body += encoded_like(body, "\n")
+        body += encoded_like(body, "\n")  # LF or CRLF, whichever the file mostly uses
     result = b"".join(_patched_lines(re.findall(rb"[^\n]*\n", body), hunks, name))
     if lacks_last_newline and result.endswith(b"\n"):
-        result = result.removesuffix(b"\n").removesuffix(b"\r")
+        result = result.removesuffix(b"\n").removesuffix(b"\r")  # take the added line ending off again
     return BOM + result if data.startswith(BOM) else result
 
 
@@ -59,10 +59,12 @@ def _lines_of_hunk(hunk: Hunk, old: list[bytes], start: int, name: str) -> Itera
     position = start
     for line in hunk.lines:
         if line.startswith("+"):
-            neighbour = old[min(position, len(old) - 1)] if old else None  # the new line copies its LF or CRLF
+            # An added line gets the line ending (LF or CRLF) of the next old line, or else of the file's last line.
+            neighbour = old[min(position, len(old) - 1)] if old else None
             yield encoded_like(neighbour, line[1:] + "\n")
             continue
-        if line.startswith(" "):
+        is_removed = line.startswith("-")
+        if not is_removed:
             yield old[position]
         elif adds_replacement_chars and _is_invalid_utf8(old[position]):
             # The model reads invalid bytes as U+FFFD. Writing that character back would destroy the real bytes.
@@ -77,7 +79,7 @@ def _is_invalid_utf8(line: bytes) -> bool:
 
 
 class _LineIndex:
-    """A file's lines after `normalise`, such as `str.strip`, with the positions at which each line occurs."""
+    """Maps each line of a file to its positions. Lines are compared after `normalise`, such as `str.strip`."""
 
     def __init__(self, lines: Sequence[str], normalise: Callable[[str], str]) -> None:
         self.lines = [normalise(line) for line in lines]
@@ -90,10 +92,12 @@ class _LineIndex:
         """Each position, from `start` on, at which the consecutive lines `run` occur."""
         wanted = [self._normalise(line) for line in run]
         # For speed, look only around the occurrences of the rarest wanted line.
-        offset = min(range(len(wanted)), key=lambda offset: len(self._positions[wanted[offset]]))
-        positions = self._positions[wanted[offset]]
-        for index in range(bisect_left(positions, start + offset), len(positions)):
-            first = positions[index] - offset
+        rarest = min(wanted, key=lambda line: len(self._positions[line]))
+        lines_before_rarest = wanted.index(rarest)
+        positions = self._positions[rarest]
+        first_in_range = bisect_left(positions, start + lines_before_rarest)
+        for index in range(first_in_range, len(positions)):
+            first = positions[index] - lines_before_rarest
             if self.lines[first : first + len(wanted)] == wanted:
                 yield first
 
@@ -140,10 +144,10 @@ class _HunkLocator:
         return position
 
     def _find_anchor(self, anchor: str, start: int) -> int | None:
-        """The index of the line that `anchor`, the text after @@, names, from `start` on.
+        """The index of the first line, from `start` on, that matches `anchor` (the text after @@).
 
-        If there is no such line, this raises ToolError, unless the previous hunk had the same anchor. Then it returns
-        None: two hunks in one function may both name its `def` line, which by then lies above `start`.
+        Returns None if no whole line matches and the previous hunk had the same anchor: two hunks in one function may
+        both name the `def` line, which by then lies above `start`. Otherwise, raises ToolError if nothing matches.
         """
         whole_line_match = next(self._stripped.starts_of([anchor], start), None)
         if whole_line_match is not None:
@@ -167,11 +171,12 @@ class _HunkLocator:
         return exact or list(islice(self._right_stripped.starts_of(wanted, start), most))
 
     def _require_matches(self, wanted: Sequence[str], start: int, most: int | None) -> list[int]:
-        """Like `_find_matches`, but raises a ToolError that explains why if there is no match."""
+        """Like `_find_matches`, but if there is no match, raises a ToolError with the likely cause."""
         positions = self._find_matches(wanted, start, most)
         if positions:
             return positions
-        if self._find_matches(wanted, start=0, most=1):
+        occurs_above_start = bool(self._find_matches(wanted, start=0, most=1))
+        if occurs_above_start:
             why = "They come earlier than the hunk or @@ line before them."
         else:
             why = hint("\n".join(self._lines), "\n".join(wanted))

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from shortlog_core.values import Json
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+# Limits on inlining, since `$ref`s that refer to each other can multiply a schema's size.
 _MOST_REFERENCES = 200
 _MOST_COPIED_CHARS = 200_000
 _MOST_DEPTH = 40
@@ -38,12 +39,22 @@ _DROPPED = {
 }
 _COMBINATORS = ("anyOf", "oneOf", "allOf")
 _NOT_AT_THE_TOP = (*_COMBINATORS, "enum", "not", "const")
+# Keywords, grouped by the kind of value that they take.
 _SCHEMA_LISTS = (*_COMBINATORS, "prefixItems")
 _SCHEMAS_BY_NAME = ("properties", "dependentSchemas")
 _ONE_SCHEMA = ("items", "contains", "propertyNames", "contentSchema", "not", "if", "then", "else")
 _SCHEMA_OR_BOOLEAN = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems")
 _EXCLUSIVE_BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
-_COUNTS = [f"{end}{what}" for end in ("min", "max") for what in ("Length", "Items", "Properties", "Contains")]
+_COUNTS = (
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minProperties",
+    "maxProperties",
+    "minContains",
+    "maxContains",
+)
 _TEXTS = ("title", "description", "format", "contentEncoding", "contentMediaType")
 _BOOLEANS = ("uniqueItems", "deprecated", "readOnly", "writeOnly")
 
@@ -57,12 +68,12 @@ def acceptable(schema: Json) -> Json:
     top = _Cleaner(schema).clean(schema, open_references=(), depth=0)
     properties = top.get("properties", {})
     required = top.get("required", [])
-    # anyOf, oneOf and allOf are not allowed at the top, so their branches' properties are merged into it.
+    # anyOf, oneOf and allOf are not allowed at the top, so their branches' properties become top-level properties.
     for key in _COMBINATORS:
-        for choice in top.get(key, ()):
-            properties = choice.get("properties", {}) | properties
-            if key == "allOf":  # only here does every branch apply
-                required += choice.get("required", [])
+        for branch in top.get(key, ()):
+            properties = branch.get("properties", {}) | properties
+            if key == "allOf":  # with anyOf or oneOf, a branch may not apply, so it can require nothing
+                required += branch.get("required", [])
     result = {key: value for key, value in top.items() if key not in _NOT_AT_THE_TOP}
     result.pop("required", None)
     result["type"] = "object"
@@ -74,7 +85,7 @@ def acceptable(schema: Json) -> Json:
 
 
 def can_be_listed(schema: Json) -> bool:
-    """Whether the tool can go in a request's list of tools. Anthropic rejects argument names outside this pattern."""
+    """Whether the tool can go in a request's list of tools. Anthropic limits argument names to `_ARGUMENT_NAME`."""
     return all(re.fullmatch(_ARGUMENT_NAME, name) for name in schema.get("properties", ()))
 
 
@@ -89,23 +100,25 @@ class _Cleaner:
     def clean(self, node: object, open_references: tuple[str, ...], depth: int) -> Json:
         """A valid copy of `node`.
 
-        `open_references` are the `$ref`s that are being inlined around it. A recursive `$ref` is dropped, which allows
-        any value there.
+        `open_references` are the `$ref`s that were followed to reach `node`. Meeting one of them again means recursion,
+        so that `$ref` is dropped, which allows any value in its place.
         """
         if not isinstance(node, dict) or depth > _MOST_DEPTH:
             return {}
         reference = node.get("$ref")
         if isinstance(reference, str) and reference not in open_references:
             siblings = {key: value for key, value in node.items() if key != "$ref"}
-            return self.clean(self._follow(reference) | siblings, (*open_references, reference), depth)
+            inlined = self._follow(reference) | siblings
+            return self.clean(inlined, (*open_references, reference), depth)
         clean_inner = partial(self.clean, open_references=open_references, depth=depth + 1)
         copy: Json = {}
         for key, value in _as_draft_2020(node).items():
             valid = _cleaned_value(key, value, clean_inner)
             if valid is not None:
                 copy[key] = valid
-        if "array" in copy.get("type", ()):  # the type is either a string or a list of strings
-            copy.setdefault("items", {})
+        may_be_array = "array" in copy.get("type", ())  # works for both "array" and ["array", "null"]
+        if may_be_array:
+            copy.setdefault("items", {})  # providers want `items` for every array
         return copy
 
     def _follow(self, reference: str) -> Json:
@@ -119,7 +132,7 @@ class _Cleaner:
 
 
 def _resolve_pointer(reference: str, root: Json) -> Json:
-    """The schema that a JSON pointer into `root` names, or {} for any other reference."""
+    """The part of `root` that a JSON Pointer such as `#/$defs/name` points at, or {} for any other reference."""
     start, *parts = unquote(reference).split("/")
     if start != "#":
         return {}
@@ -144,6 +157,7 @@ def _as_draft_2020(schema: Json) -> Json:
     if isinstance(node.get("items"), list):  # the old way to describe a tuple
         node["prefixItems"] = node["items"]
         node["items"] = node.get("additionalItems", {})
+    # `dependencies` was split into two keywords: one for lists of property names, and one for schemas.
     for name, needs in _as_object(node.get("dependencies")).items():
         key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
         node[key] = _as_object(node.get(key)) | {name: needs}

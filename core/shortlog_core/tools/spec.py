@@ -31,7 +31,7 @@ class Access(NamedTuple):
     folder: str = ""  # where the script runs
     url: str = ""
     address: str = ""  # the private IP address that the URL's host resolved to, if any
-    names_only: bool = False  # the call lists file names under `reads`, and shows no contents
+    names_only: bool = False  # the call only lists the names of the files in the `reads` folders, not their contents
     unknown: bool = False  # the call may do anything, as an MCP tool may
 
 
@@ -88,6 +88,7 @@ class Use:
 
     @property
     def only_looks(self) -> bool:
+        """Whether the call can only read, list or search."""
         return self.spec.only_looks(self)
 
 
@@ -97,10 +98,10 @@ def _with_aliases_renamed(args: Json, aliases: Mapping[str, str]) -> Json:
     If both names are given, both are kept, so that validation later rejects the alias as an unknown argument.
     """
     renamed = args
-    for theirs, ours in aliases.items():
-        if theirs in args and renamed.get(ours) is None:
-            renamed = renamed | {ours: args[theirs]}
-            del renamed[theirs]
+    for alias, name in aliases.items():
+        if alias in args and renamed.get(name) is None:
+            renamed = renamed | {name: args[alias]}  # a copy, so the `del` leaves `args` unchanged
+            del renamed[alias]
     return renamed
 
 
@@ -116,8 +117,8 @@ def _arguments_as_paths(script: Script, folder: str) -> list[str]:
 def parameters(*, optional: Json | None = None, **required: str | Json) -> Json:
     """The JSON schema of a tool's arguments, from a shorthand.
 
-    Each argument is written as "integer", "integer: A description" or "one|of|these". A dict means a list, and is the
-    schema of its items.
+    Each argument is written as "integer", "integer: A description" or "one|of|these". For an argument that is an array,
+    pass the schema of one item, as a dict.
     """
     arguments = required | (optional or {})
     properties = {name: _argument_schema(shorthand) for name, shorthand in arguments.items()}
@@ -136,7 +137,7 @@ def _argument_schema(shorthand: str | Json) -> Json:
 
 
 class Spec:
-    """A tool's description: what the model is told of it, how its calls are judged, and how they are shown.
+    """A tool's description: what the model is told about the tool, and how calls are permitted, run and shown.
 
     The defaults suit an unknown tool: it needs permission, never runs in parallel, and is shown with all its arguments.
     In the methods, `root` is the project's folder.
@@ -153,7 +154,7 @@ class Spec:
     free_text: Sequence[str] = ()  # arguments that hold file content, and so may contain NUL
     checks_itself = False  # the tool validates its own arguments, so they are passed on unchecked
 
-    # How it is judged and run.
+    # How it is permitted and run.
     kind: ToolKind = "other"
     rule = ""  # the kind of permission rule that covers it, such as "Edit"; "" if rules use its own name
     parallel = False  # it may run at the same time as adjacent calls in a batch
@@ -165,7 +166,7 @@ class Spec:
     # How it is shown.
     verb: Verb = CALL
     merges = False  # consecutive batches of such calls may be merged into one line on screen
-    header_is_label = False  # a batch of just this call is described by its header, so no label is requested
+    header_is_label = False  # if this call is alone in its batch and succeeds, the header serves as the label
     excerpt: Literal["none", "head", "tail"] = "head"  # which part of a successful call's output to show
 
     def suits(self, model: str) -> bool:
@@ -179,7 +180,7 @@ class Spec:
         return Access(unknown=True)
 
     def only_looks(self, use: Use) -> bool:
-        """Whether the call can only have read, listed or searched. This informs labels, and grants nothing."""
+        """Whether the call can only read, list or search. This is used for labels, and never grants a permission."""
         return self.kind == "read"
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
@@ -217,9 +218,9 @@ class Spec:
         return f"Called {self.title}: {quote(arguments, 200)}"
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """Whether the call may achieve less than the main model said it was going to do.
+        """Whether the call may achieve less than the intent that the main model stated, such as "I'll fix the bug".
 
-        If so, that stated intent is left out of the label's prompt, or the label would report it as achieved.
+        If so, the intent is left out of the prompt for the label. Otherwise the label might say "Fixed the bug".
         """
         return False
 
@@ -228,7 +229,7 @@ class Spec:
         return (*use.access.reads, *use.access.writes)
 
     def outcome(self, use: Use, ok: bool, exit_code: int | None, output: str) -> Outcome:
-        """Whether a recorded call failed, judged from its result alone, as for a call in a peer's history."""
+        """Judges from a recorded result alone whether the call failed. A peer's session files need this."""
         return Outcome(failed=not ok)
 
 
@@ -249,7 +250,7 @@ class FileSpec(Spec):
     """A tool that works on the one file `file_path`."""
 
     argument_aliases: Mapping[str, str] = dict.fromkeys(("path", "absolute_path", "filePath"), "file_path")
-    excerpt = "none"  # a file's first lines say less than its name
+    excerpt = "none"  # show no output: the file's name tells the user more than its first lines
 
     def access(self, use: Use) -> Access:
         path = use.text("file_path")
@@ -274,7 +275,7 @@ class SearchSpec(Spec):
     kind = "read"
     parallel = True
     merges = True
-    names_only = True
+    names_only = True  # the tool shows only the names of files, not their contents
 
     def access(self, use: Use) -> Access:
         path = use.text("path") or "."
@@ -282,7 +283,7 @@ class SearchSpec(Spec):
 
 
 class SearchReport(NamedTuple):
-    """What a search or a listing came to."""
+    """The result of a search or a listing."""
 
     output: str  # for the model
     verdict: str  # a few words for the screen, such as "3 matches"

@@ -1,4 +1,4 @@
-"""The verbs, and the short forms of paths and texts, with which a call is described on screen."""
+"""The words that describe a tool call on screen: verbs, and short forms of paths and texts."""
 
 import posixpath
 from typing import NamedTuple
@@ -10,7 +10,7 @@ class Verb(NamedTuple):
     """A verb's forms, as in "write", "writing" and "wrote"."""
 
     base: str
-    running: str
+    running: str  # the -ing form
     past: str
     many: str = "{} files"  # the object for several calls at once, as in "read 3 files"
 
@@ -48,7 +48,7 @@ def folder_name(path: str, root: str) -> str:
     return shown(short_path(path or ".", root).rstrip("/") + "/")
 
 
-def place(path: str, root: str) -> str:
+def in_path(path: str, root: str) -> str:
     """The words " in PATH", or "" if `path` is the project root."""
     if path in ("", ".", root):
         return ""

@@ -17,7 +17,8 @@ from shortlog_core.permissions.rules import path_matcher
 from shortlog_core.text import short_path
 from shortlog_core.tools.builtin.grep_search import Query
 
-_NEWEST_OPTION = "--no-require-git"  # needs ripgrep 12; an error that names it means that ripgrep is too old
+# The newest option that we use, from ripgrep 12. If an error message names this option, ripgrep is too old.
+_NEWEST_OPTION = "--no-require-git"
 _RIPGREP_OPTIONS = ["--no-config", "--hidden", _NEWEST_OPTION, "--null", "--no-messages", "--glob=!.git"]
 _RIPGREP_CONTENT_OPTIONS = ["--crlf", "-nH", "--no-heading", "--max-columns=1300", "--max-columns-preview"]
 _BAD_PATTERN_STATUS = 2
@@ -33,8 +34,8 @@ class _RipgrepTooOldError(Exception):
 async def records(path: str, query: Query | None, glob: str = "") -> AsyncGenerator[list[str], None]:
     """A search's results, in chunks as they arrive. Files that .gitignore excludes are left out.
 
-    Without a query, each record is a file's path. With one, it is `path NUL number:line`, or `path NUL number-line` for
-    a line of context. `glob` is only an optimisation: the caller must still filter the files.
+    Without a query, each record is a file's path. With a query, a record is `path NUL number:line` for a match, or
+    `path NUL number-line` for context. `glob` is only an optimisation: the caller must still filter the files.
     """
     terminator = b"\0" if query is None else b"\n"
     if ripgrep := shutil.which("rg"):
@@ -68,7 +69,7 @@ def _ripgrep_command(ripgrep: str, path: str, query: Query | None, glob: str) ->
 
 def _fallback_command(path: str, query: Query | None) -> list[str]:
     script = Path(__file__).with_name("slow_search.py")
-    command = [sys.executable, "-P", str(script), path]
+    command = [sys.executable, "-P", str(script), path]  # -P keeps the script's folder off sys.path
     if query is not None:
         command.append(json.dumps(query))
     return command
@@ -94,7 +95,8 @@ async def _output_records(command: list[str], terminator: bytes) -> AsyncGenerat
     except TimeoutError as error:
         raise ToolError(f"The search took over {limits.SEARCH_SECONDS} s. Narrow the pattern or the path.") from error
     finally:
-        if process.returncode is None and not process.stdout.at_eof():
+        is_still_searching = process.returncode is None and not process.stdout.at_eof()
+        if is_still_searching:
             with suppress(ProcessLookupError):
                 process.kill()
         await process.communicate()
@@ -116,7 +118,7 @@ async def _raise_if_rejected(process: asyncio.subprocess.Process) -> None:
         raise ToolError(f"The pattern is not a valid regular expression.\n{problem}")
 
 
-def place(path: str, policy: Policy) -> str:
+def real_path_to_search(path: str, policy: Policy) -> str:
     """The real path of the file or folder to search. Raises ToolError if it is neither."""
     if not os.path.isdir(path) and not os.path.isfile(path):
         raise ToolError(f"{short_path(path, policy.root)} is no file or folder.")
@@ -129,9 +131,9 @@ def matcher(glob: str, folder: str, policy: Policy) -> Callable[[str], bool]:
     Models write globs relative to the searched folder or to the project root, so a match from either counts.
     """
     relative = glob.removeprefix(policy.root).removeprefix("./") or "*"
-    existing = _existing_prefix(relative, bases=(folder, policy.root))
     # A path that exists is taken literally, even if it looks like glob syntax, as app/[id] does.
-    escaped = re.sub(_GLOB_SYNTAX, r"\\\g<0>", existing)
+    existing = _existing_prefix(relative, bases=(folder, policy.root))
+    escaped = re.sub(_GLOB_SYNTAX, lambda special: "\\" + special.group(), existing)
     try:
         matches = path_matcher(relative.replace(existing, escaped, 1))
     except (ValueError, re.error) as error:
@@ -140,7 +142,10 @@ def matcher(glob: str, folder: str, policy: Policy) -> Callable[[str], bool]:
 
 
 def _existing_prefix(glob: str, bases: Sequence[str]) -> str:
-    """The longest run of the glob's leading components that exists as a path under one of `bases`, or ""."""
+    """The longest start of the glob that is an existing path under one of `bases`, or "" if there is none.
+
+    For `app/[id]/*.ts`, that might be `app/[id]`.
+    """
     names = glob.split("/")
     while names:
         start = "/".join(names).lstrip("/")

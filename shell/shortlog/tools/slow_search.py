@@ -1,4 +1,4 @@
-"""The fallback for a missing or old ripgrep: `slow_search.py PATH [QUERY]` prints in the same format."""
+"""The fallback for a missing or old ripgrep. It is run as `slow_search.py PATH [QUERY]`, and prints as ripgrep does."""
 
 import json
 import os
@@ -27,7 +27,8 @@ _NEWLINE_IN_PATTERN = r"\n|(?<![\\^])\\n"  # a real newline or `\n`, but not `\\
 
 def main(path: str, query_json: str | None = None) -> None:
     """Prints the files under `path` or, given a query, their matching lines."""
-    signal.alarm(2 * limits.SEARCH_SECONDS)  # exit even if shortlog was killed while a pattern backtracks
+    # shortlog kills a search that takes too long. In case shortlog itself has died, SIGALRM ends this process later.
+    signal.alarm(2 * limits.SEARCH_SECONDS)
     output = sys.stdout.buffer
     if query_json is None:
         for file in _files(path):
@@ -63,7 +64,7 @@ def _files(path: str) -> Iterator[str]:
         yield path
         return
     # The ignore files of the parent folders, up to the top of the repository, apply too.
-    *folders_above, _ = up_to_repository(path)
+    *folders_above, _path_itself = up_to_repository(path)
     rules = []
     for folder in folders_above:
         rules += ignore_files(str(folder), EXCLUDE, GITIGNORE)
@@ -85,7 +86,7 @@ def _walk(folder: str, inherited: list[IgnoreFile]) -> Iterator[str]:
 
 
 def _records(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[bytes]:
-    """The records of a file's matching lines and of their context. A binary or unreadable file has none."""
+    """The output lines for a file's matches and their context. A binary or unreadable file gives none."""
     with suppress(OSError), open(path, "rb") as file:
         if is_binary(file.read(_SAMPLE_BYTES)):
             return
@@ -95,7 +96,7 @@ def _records(path: str, pattern: re.Pattern[str], query: Query) -> Iterator[byte
             multiline_matches = _spanned_lines(_decoded(file.read()), pattern)
         file.seek(0)
         context_before = deque[bytes](maxlen=query.context)
-        context_ends_at = 0
+        context_ends_at = 0  # the number of the last line to print as context after a match
         for number, text in enumerate(_lines(file), start=1):
             is_match = number in multiline_matches if query.multiline else pattern.search(text)
             if is_match:
@@ -128,7 +129,7 @@ def _spanned_lines(text: str, pattern: re.Pattern[str]) -> set[int]:
     line_starts = [0] + [newline.end() for newline in re.finditer("\n", text)]
     numbers: set[int] = set()
     for match in pattern.finditer(text):
-        last_character = max(match.start(), match.end() - 1)
+        last_character = max(match.start(), match.end() - 1)  # the `max` is for an empty match
         first_line = bisect(line_starts, match.start())
         last_line = bisect(line_starts, last_character)
         numbers.update(range(first_line, last_line + 1))

@@ -31,7 +31,7 @@ class Caller(Protocol):
         """The names of the tools that the agent offers to its model."""
 
     async def permit(self, call_id: str, use: Use) -> ev.ToolResult | None:
-        """Checks permission for something more that a running call needs, such as a redirect, asking if necessary.
+        """Checks a further permission for a running call, such as for a redirect to another host. It may ask the user.
 
         Returns None if it is allowed, and otherwise the refusal to use as the call's result.
         """
@@ -45,11 +45,11 @@ class Caller(Protocol):
 
 
 class Task(NamedTuple):
-    """One call whose arguments have been checked, and what it may use."""
+    """One tool call with validated arguments, together with the resources needed to run it."""
 
     id: str
     use: Use  # the call's spec, and what it would touch
-    args: ev.Json
+    args: ev.Json  # validated, unlike `use.args`
     policy: Policy
     workspace: Workspace
     seen: SeenFiles  # the versions of files that the model has read
@@ -58,19 +58,23 @@ class Task(NamedTuple):
     caller: Caller
 
     def path(self, argument: str) -> str:
-        """The absolute path that an argument names, or the project's folder if it is not given."""
+        """The value of the call's argument `argument`, as an absolute path. The default is the project's folder."""
         return self.place(self.args.get(argument) or ".")
 
     def place(self, path: str) -> str:
-        """A path that the model gave, made absolute. Lookalike Unicode characters are corrected to the name on disk."""
+        """Makes a path from the model absolute.
+
+        If a name differs from one on disk only in lookalike Unicode characters, the spelling on disk is used.
+        """
         return as_stored(absolute(path, self.policy))
 
     def done(self, output: str, verdict: str = "") -> ev.ToolResult:
+        """A successful result. `output` is for the model; `verdict` is a few words for the screen, like "3 files"."""
         return ev.ToolResult(call_id=self.id, status="ok", output=output, verdict=verdict)
 
 
 class Plan(NamedTuple):
-    """A call that is ready to run. Making a plan changes nothing, so it comes before the permission question."""
+    """A call that is ready to run. Making a plan has no side effects, so it is done before asking permission."""
 
     run: Callable[[], Awaitable[ev.ToolResult]]
     preview: Preview | None = None  # shown with the permission question, such as an edit's diff
@@ -80,7 +84,7 @@ Effect = Callable[[Task], Awaitable[Plan]]
 
 
 def directly(run: Callable[[Task], Awaitable[ev.ToolResult]]) -> Effect:
-    """Decorator for a tool that needs no preparation: turns a function that runs the call into one that plans it."""
+    """Decorator for a tool that needs no preparation or preview. The resulting effect's `Plan` simply calls `run`."""
 
     async def plan(task: Task) -> Plan:
         return Plan(partial(run, task))

@@ -1,4 +1,4 @@
-"""The resources that the tools of the main agent and of its subagents share. Costly ones are created on first use."""
+"""Resources shared by all tool calls, including those of subagents. Costly ones are created on first use."""
 
 import os
 from collections.abc import Callable
@@ -32,15 +32,17 @@ class Workspace:
         self._cleanup = AsyncExitStack()
         self.scratch = Scratch()
         self._cleanup.callback(self.scratch.remove)
-        self.exported: dict[str, str | None] = {}  # variables that SessionStart hooks set for commands; None unsets one
+        # The environment variables that SessionStart hooks have set for commands. A value of None unsets the variable.
+        self.exported: dict[str, str | None] = {}
         # The folder for the full text of outputs that were too long for the model.
         self.outputs = os.path.realpath(config.data / "outputs" / project_key(config.root))
-        # The URL and text of the last page fetched, so that a call with an offset reads the same text.
+        # {URL: text} for the last page fetched only. A later web_fetch with an offset continues in this same text.
         self.last_page: dict[str, str] = {}
         self.mcp = McpServers(config.root, config.data, environment, self._emit)
         self._sandbox = self._make_sandbox() if config.options.sandbox else None
 
     def _emit(self, event: ev.Event) -> None:
+        """Emits to the current session. Handing out `session.emit` itself would miss a later `move_to`."""
         self._session.emit(event)
 
     def _command_environment(self) -> dict[str, str]:

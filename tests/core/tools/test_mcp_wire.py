@@ -3,7 +3,7 @@ import json
 import pytest
 
 from shortlog_core import limits
-from shortlog_core.tools.mcp import LeftOut, ServerState, left_out_warning, may_be_of
+from shortlog_core.tools.mcp import LeftOut, ServerState, left_out_warning, may_belong_to
 from shortlog_core.tools.mcp_wire import Messages, ServerFault, answered_id, helper_headers, refusal
 
 STREAM = 'Starting up\n{"a": "é\u2028"}\r\n\n {"b": 1}\n{"unfinished'.encode()
@@ -57,7 +57,7 @@ def test_a_helpers_wrong_output_is_refused_and_not_quoted(output):
     ("name", "expected"), [("mcp__my_docs__find", True), ("mcp__my_docs", True), ("mcp__my_docs2__find", False)]
 )
 def test_which_names_may_be_a_servers(name, expected):
-    assert may_be_of("my.docs", name) == expected
+    assert may_belong_to("my.docs", name) == expected
 
 
 def test_a_tool_that_is_left_out_is_listed_with_the_others():

@@ -35,22 +35,22 @@ class ApplyPatch(Spec):
     )
     parameters = parameters(patch="string")
     argument_aliases = {"input": "patch", "patchText": "patch"}
-    free_text = ("patch",)
+    free_text = ("patch",)  # may contain NUL
     kind = "edit"
     rule = "Edit"
     verb = wording.EDIT
-    excerpt = "none"
+    excerpt = "none"  # the screen shows none of a successful call's output
 
     def suits(self, model: str) -> bool:
         """Whether this model is offered the tool."""
         return knows_patches(model)
 
     def access(self, use: Use) -> Access:
-        from shortlog_core.tools.patches import moved_in, paths_in
+        from shortlog_core.tools.patches import move_sources, paths_in
 
         patch = use.text("patch")
-        # A move also counts as a read, or renaming a file would get round a rule against reading it.
-        return Access(reads=moved_in(patch), writes=paths_in(patch))
+        # Moving a file counts as reading it. Otherwise the model could rename a file to get round a rule against reads.
+        return Access(reads=move_sources(patch), writes=paths_in(patch))
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         verb = _verb_for(use.text("patch"))

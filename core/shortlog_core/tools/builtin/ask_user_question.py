@@ -6,14 +6,14 @@ from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.values import Json
 
 _OPTION = parameters(label="string", optional={"description": "string"})
-_QUESTION = parameters(question="string", optional={"options": _OPTION})
+_QUESTION = parameters(question="string", optional={"options": _OPTION})  # an array of _OPTION objects
 
 
 class AskUserQuestion(SteeringSpec):
     name = "ask_user_question"
     title = "Ask"
     description = "Ask the user to decide what you cannot find out. They pick an option or type their own answer."
-    parameters = parameters(questions=_QUESTION)  # a list of these objects
+    parameters = parameters(questions=_QUESTION)  # `questions` is an array of _QUESTION objects
     aliases = ("AskUserQuestion",)
     verb = wording.ASK
     for_subagents = False
@@ -21,7 +21,7 @@ class AskUserQuestion(SteeringSpec):
 
     def subject(self, use: Use, root: str) -> str:
         match use.args.get("questions"):
-            case [{"question": str(question)}]:
+            case [{"question": str(question)}]:  # exactly one question
                 return wording.quoted(question, 60)
             case list(questions):
                 return count(len(questions), "question")

@@ -24,14 +24,14 @@ class Ran(NamedTuple):
     """The output and exit status of a command that was run."""
 
     output: str
-    exit_code: int | None  # None if it was stopped, or still runs
+    exit_code: int | None  # None if it was interrupted, timed out or moved to the background
     timed_out_after: float | None = None  # in seconds
     trace: Trace | None = None  # bash's report of the exit status of each part of the command
     lingers: bool = False  # a process that the command started is still running
-    job: int = 0  # its number as a job, if the user has moved it to the background
+    job: int = 0  # its job number if the user has moved it to the background, and otherwise 0
 
     @property
-    def stopped(self) -> str:
+    def stop_reason(self) -> str:
         """Why a command with no exit code was stopped."""
         if self.timed_out_after is None:
             return "interrupted"
@@ -42,14 +42,14 @@ class Ran(NamedTuple):
         """The output, with a note if the command was stopped."""
         if self.exit_code is not None:
             return self.output
-        text = _with_note(self.output, f"{self.stopped}; the command was ended")
+        text = _with_note(self.output, f"{self.stop_reason}; the command was ended")
         if self.timed_out_after and self.timed_out_after < 1:  # the model probably meant seconds
             text += " timeout is in milliseconds."
         return text
 
 
 def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -> ToolResult:
-    if ran.job:
+    if ran.job:  # the user has moved the command to the background
         return started(call_id, ran.job, ran.output, by_user=True)
     if ran.exit_code is None:
         return _result_of_stopped(call_id, script, ran)
@@ -58,7 +58,7 @@ def result_of(call_id: str, script: Script, ran: Ran, sandboxed: bool = False) -
     notes = []
     if ran.exit_code:
         notes.append(f"exit code {ran.exit_code}")
-    elif command_mark.hidden:  # describes a failure that exit code 0 hides, as in `pytest | tail`
+    elif command_mark.hidden:  # a sentence about a part that failed despite exit code 0, as in `pytest | tail`
         notes.append(command_mark.hidden)
     if ran.lingers:
         notes.append(_STILL_RUNNING_NOTE)
@@ -94,12 +94,13 @@ def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
 def _result_of_stopped(call_id: str, script: Script, ran: Ran) -> ToolResult:
     """The result of a command that was interrupted or timed out."""
     status: Status = "interrupted" if ran.timed_out_after is None else "failed"
-    checks = checks_by_text(script, Outcome(failed=True, verdict=ran.stopped))
-    return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stopped, checks=checks)
+    # Any tests or builds in the command did not finish, so they count as failed.
+    checks = checks_by_text(script, Outcome(failed=True, verdict=ran.stop_reason))
+    return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stop_reason, checks=checks)
 
 
 def _mark_of(script: Script, ran: Ran, exit_code: int) -> Mark:
-    if ran.trace is None:
+    if ran.trace is None:  # the statuses of the parts are unknown, so only the exit code and the output count
         return mark(script, runs=[], exit_code=exit_code, output=ran.output, complete=False)
     traced = ran.trace.read(script, exit_code)
     return mark(script, traced.runs, exit_code, ran.output, complete=traced.complete)

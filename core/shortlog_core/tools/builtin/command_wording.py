@@ -1,4 +1,4 @@
-"""What a command does, in the words of a header: `sed -n 1,20p a.py` reads a.py."""
+"""Describing a shell command for a header. For example, `sed -n 1,20p a.py` becomes "read a.py"."""
 
 import re
 from itertools import pairwise
@@ -21,7 +21,7 @@ _SPACE_BEFORE_ANY_QUOTE = r"""[^"']* """
 
 def command_action(script: Script, root: str) -> tuple[Verb, str]:
     """The verb for what the script does, and that verb's object."""
-    commands = programs.main_commands(script)
+    commands = programs.main_commands(script)  # without a `cd x &&` before them or a `| tail` after
     if script.broken or not commands:  # `broken` means a syntax error
         return wording.RUN, one_line(script.source, _SOURCE_CHARS) or "a command"
     if script.writes:  # the files that output is redirected to
@@ -35,8 +35,9 @@ def command_action(script: Script, root: str) -> tuple[Verb, str]:
     if subject is not None:
         return wording.COMMIT, quoted(subject, _COMMIT_SUBJECT_CHARS)
     if len(commands) > 1:
-        return wording.RUN, ", ".join(dict.fromkeys(map(_in_brief, commands)))
-    if not script.writes:
+        distinct_commands = dict.fromkeys(_in_brief(command) for command in commands)
+        return wording.RUN, ", ".join(distinct_commands)
+    if not script.writes:  # `grep x a.py > out` also writes a file, so it is not described as a mere search
         action = _file_action(last, root)
         if action:
             return action
@@ -62,7 +63,7 @@ def _file_action(command: Command, root: str) -> tuple[Verb, str] | None:
         return wording.DELETE, file_name(operands[0])
     if program == "rm" and operands:
         return wording.DELETE, count(len(operands), "path")
-    if not programs.only_looks(command):
+    if not programs.only_looks(command):  # it may change something, as `sed -i` does
         return None
     if program in programs.SEARCHERS and operands and "--files" not in command.arguments:  # `rg --files` only lists
         return wording.SEARCH, quoted(operands[0])
@@ -87,7 +88,7 @@ def _positional_arguments(command: Command) -> list[str]:
 
 
 def _paths_of_reader(program: str, operands: list[str]) -> list[str]:
-    """The operands without sed's script, and without numbers of lines, as in `tail -n +5`."""
+    """The files that a program such as cat reads: its operands, except sed's script and counts like `-n +5`."""
     if program == "sed":
         operands = operands[1:]
     return [word for word in operands if not word.lstrip("+").isdigit()]
@@ -120,7 +121,7 @@ def _is_snippet(command: Command) -> bool:
 
 
 def _quoted_if_spaced(word: str) -> str:
-    """The word in double quotes if it has a space, unless a quote of its own comes before that space."""
+    """Puts double quotes around `a b`, but not around `a="b c"`, where a quote already comes before the space."""
     if re.match(_SPACE_BEFORE_ANY_QUOTE, word):
         return f'"{word}"'
     return word

@@ -10,7 +10,7 @@ from shortlog_core.values import Json
 
 _SMALL_CHARS = 200  # a change below this size fits whole in `evidence`
 _EVIDENCE_CHARS = 280  # for the path and the change together
-_LEAD_IN_CHARS = 40  # shown before the first difference
+_LEAD_IN_CHARS = 40  # how much unchanged text `evidence` quotes before the first difference
 
 
 class Edit(FileSpec):
@@ -30,20 +30,19 @@ class Edit(FileSpec):
         **dict.fromkeys(("newText", "newString", "new_str"), "new_string"),
         **dict.fromkeys(("replaceAll", "allow_multiple"), "replace_all"),
     }
-    free_text = ("old_string", "new_string")
+    free_text = ("old_string", "new_string")  # may contain NUL
     kind = "edit"
     rule = "Edit"
     verb = wording.EDIT
 
     def suits(self, model: str) -> bool:
-        """Whether this model is offered the tool. The others get `apply_patch` instead."""
+        """Whether this model is offered the tool. Models trained on patches get `apply_patch` instead."""
         return not knows_patches(model)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """A short account of the call, for the model that writes the label.
 
-        It quotes the changed lines from just before their first difference, since an edit mostly starts with unchanged
-        context.
+        The old and new text usually begin alike, so each is quoted from just before the first character that differs.
         """
         path = quote.path(use.text("file_path"))
         verb = "Edited" if worked else "Tried to edit"
@@ -54,9 +53,10 @@ class Edit(FileSpec):
         new = quote.masked(use.text("new_string"))
         removed = _lines_only_in(old, not_in=new)
         added = _lines_only_in(new, not_in=old)
-        start = max(0, common_start(removed, added) - _LEAD_IN_CHARS)
+        first_difference = common_start(removed, added)
+        start = max(0, first_difference - _LEAD_IN_CHARS)
         room = _EVIDENCE_CHARS - len(path)
-        room_for_removed = room // 3 if added else room
+        room_for_removed = room // 3 if added else room  # keep two thirds for the added text, if there is any
         removed = quote(removed[start:], room_for_removed)
         added = quote(added[start:], room - len(removed))
         if removed and added:
@@ -68,7 +68,10 @@ class Edit(FileSpec):
         return heading
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """A small edit is probably only part of the model's stated goal, so its label must not claim that goal."""
+        """Whether the edit is small, and so probably only part of the goal that the model stated.
+
+        If so, the label must not claim that the goal was achieved.
+        """
         old = use.text("old_string")
         new = use.text("new_string")
         changed = _lines_only_in(old, not_in=new) + _lines_only_in(new, not_in=old)
@@ -76,7 +79,7 @@ class Edit(FileSpec):
 
 
 def _lines_only_in(text: str, not_in: str) -> str:
-    """The lines of `text` that the other text lacks, joined by spaces. Indentation and spacing do not count."""
+    """The lines of `text` that do not occur in `not_in`, joined by spaces. Indentation and spacing do not count."""
     others = set(_squeezed_lines(not_in))
     return " ".join(line for line in _squeezed_lines(text) if line not in others)
 

@@ -11,7 +11,7 @@ class ExitPlanMode(SteeringSpec):
     parameters = parameters(plan="string")
     aliases = ("ExitPlanMode",)
     verb = wording.PROPOSE
-    excerpt = "none"
+    excerpt = "none"  # the screen shows none of a successful call's output
     for_subagents = False
 
     def subject(self, use: Use, root: str) -> str:

@@ -22,7 +22,7 @@ class Glob(SearchSpec):
         return self.verb, one_line(use.text("pattern"), 40)
 
     def subject(self, use: Use, root: str) -> str:
-        return wording.shown(use.text("pattern")) + wording.place(use.text("path"), root)
+        return wording.shown(use.text("pattern")) + wording.in_path(use.text("path"), root)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """A short account of the call, for the model that writes the label."""

@@ -12,11 +12,11 @@ from shortlog_core.tools.spec import Quote, SearchReport, SearchSpec, Use, param
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
-# Added to every "No matches". Saying it only when a skipped file matches would leak something of that file's content.
+# Always added to "No matches". If it were added only when a skipped file matched, it would reveal what that file holds.
 _SKIPPED = "Links, ignored files and files of secrets are skipped; to look in one, give it as path."
 _MOST_CONTEXT = 50
 _LONGEST_LINE = 310
-_LINE_START = r"(?P<number>\d+)(?P<separator>[:-])"
+_LINE_START = r"(?P<number>\d+)(?P<separator>[:-])"  # the separator is ":" for a match and "-" for context
 
 
 class GrepSearch(SearchSpec):
@@ -44,14 +44,14 @@ class GrepSearch(SearchSpec):
         **dict.fromkeys(("-i", "ignoreCase", "case_insensitive"), "ignore_case"),
     }
     value_aliases = {"files_with_matches": "files"}
-    names_only = False
+    names_only = False  # it shows the contents of files too
     verb = wording.SEARCH
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         return self.verb, wording.quoted(use.text("pattern"))
 
     def subject(self, use: Use, root: str) -> str:
-        return wording.quoted(use.text("pattern"), 80) + wording.place(use.text("path"), root)
+        return wording.quoted(use.text("pattern"), 80) + wording.in_path(use.text("path"), root)
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """A short account of the call, for the model that writes the label."""
@@ -93,7 +93,7 @@ class _Line(NamedTuple):
     shown: str
 
 
-class Found:
+class SearchResults:
     """Collects a search's output lines, in grep's format: `12:a matching line` or `13-a context line`."""
 
     def __init__(self, query: Query) -> None:
@@ -104,7 +104,7 @@ class Found:
         self._lines: list[_Line] = []
 
     @property
-    def full(self) -> bool:
+    def is_over_limit(self) -> bool:
         """Whether more has been found than may be shown."""
         if self._shows_lines:
             return self._matches > self._query.most
@@ -115,16 +115,18 @@ class Found:
         if not start:
             return
         separator = start["separator"]
-        if separator == ":":
+        is_match = separator == ":"
+        if is_match:
             self._matches += 1
             self._matches_by_file[file] += 1
-        if self._shows_lines and not self.full:
+        if self._shows_lines and not self.is_over_limit:
             shown = f"{file}{separator}{clip(line, _LONGEST_LINE)}"
             self._lines.append(_Line(file, int(start["number"]), shown))
 
     def report(self) -> SearchReport:
         most = self._query.most
-        files = sorted(list(self._matches_by_file)[:most])
+        first_files_found = list(self._matches_by_file)[:most]
+        files = sorted(first_files_found)
         if self._query.mode == "files":
             lines = files
             verdict = count(len(files), "file")
@@ -137,7 +139,7 @@ class Found:
         if not lines:
             lines = [f"No matches. {_SKIPPED}"]
             verdict = "no match"
-        if self.full:
+        if self.is_over_limit:
             counted = "matches" if self._shows_lines else "files"
             lines.append(f"[Stopped at {most} {counted}; narrow the search.]")
             verdict += " or more"

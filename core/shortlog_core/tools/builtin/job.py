@@ -8,7 +8,7 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
-_COMMAND_CHARS = 100  # in a notice
+_COMMAND_CHARS = 100  # how much of the command is shown when a job ends
 _VERBS = {
     "wait": Verb("wait for", "waiting for", "waited for", "{} jobs"),
     "stop": Verb("stop", "stopping", "stopped", "{} jobs"),
@@ -27,7 +27,7 @@ class JobTool(SteeringSpec):
     argument_aliases = {"job": "id", "job_id": "id", "session_id": "id", "bash_id": "id"}
     value_aliases = {"kill": "stop", "read": "output"}
     verb = Verb("check", "checking", "checked", "{} jobs")
-    excerpt = "tail"
+    excerpt = "tail"  # the screen shows the last lines of the output
     cuts_own_output = True
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
@@ -45,7 +45,7 @@ class JobTool(SteeringSpec):
 
 
 def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
-    """A job's status in a few words. If `ending` is None, the job is still running, and has been for `seconds`."""
+    """A job's status in a few words. `ending` is None while the job runs; `seconds` is its running time so far."""
     if ending is None:
         return f"running for {duration(seconds)}"
     if ending.exit_code is None:
@@ -62,7 +62,7 @@ def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
 
 
 def started(call_id: str, job: int, output: str = "", *, by_user: bool = False) -> ev.ToolResult:
-    """The result of a call whose command goes on as a job."""
+    """The result of a shell call whose command keeps running in the background, as a job."""
     how = "The user moved it to the background" if by_user else "Started"
     text = f"{how} as job {job}. You will hear of its end."
     if output:
@@ -85,12 +85,14 @@ def report(call_id: str, job: int, output: str, ending: ev.JobEnded | None, seco
 
 
 def news(endings: Sequence[ev.JobEnded]) -> ev.Told:
-    """The message that tells the model about jobs that have ended since it last heard."""
+    """The message that tells the model about the jobs that have ended and have not been reported yet."""
     reports = []
     for ending in endings:
         heading = f"[Job {ending.job}, `{one_line(ending.command)}`: {state(ending)}]"
         reports.append(f"{heading}\n{ending.tail}".strip())
-    return ev.Told(text="\n".join(reports), aside=True, ended_jobs=tuple(ending.job for ending in endings))
+    job_numbers = tuple(ending.job for ending in endings)
+    # `aside` puts this message before the user's message, if that is still unanswered.
+    return ev.Told(text="\n".join(reports), aside=True, ended_jobs=job_numbers)
 
 
 def notice(ending: ev.JobEnded) -> ev.Notice:

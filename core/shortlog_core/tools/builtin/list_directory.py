@@ -25,7 +25,7 @@ class ListDirectory(SearchSpec):
 
 
 def listing(names: Sequence[str], plural: str) -> str:
-    """The names, one per line, up to the limit. `plural` is the noun in "No files", said if there are none."""
+    """The names, one per line, up to the limit. If there are none, "No files." or the like, using `plural`."""
     if not names:
         return f"No {plural}."
     lines = list(names[: limits.SEARCH_RESULTS])

@@ -27,7 +27,7 @@ class ReadFile(FileSpec):
     rule = "Read"
     verb = wording.READ
     parallel = True
-    merges = True
+    merges = True  # consecutive batches of reads may share one line on screen
     header_is_label = True
     cuts_own_output = True
 
@@ -37,7 +37,7 @@ class ReadFile(FileSpec):
 
 
 def image_kind(path: str, start: bytes) -> str:
-    """The image format, such as "png", judged by the extension and the first bytes; "" if the file is no image."""
+    """The image format, such as "png", judged by the extension and the first bytes; "" for any other file."""
     if path.lower().endswith(_IMAGE_EXTENSIONS):
         for magic, kind in _MAGIC_BYTES.items():
             if start.startswith(magic):
@@ -45,8 +45,8 @@ def image_kind(path: str, start: bytes) -> str:
     return ""
 
 
-def goes_on(text: str) -> bool:
-    """Whether `text`, a result of `piece`, ends with the note that the file has more lines."""
+def has_more_lines(text: str) -> bool:
+    """Whether `text`, which `piece` returned, ends with the note that says how to read the rest of the file."""
     return bool(re.search(r"go on with offset=\d+\.\]\Z", text[-50:]))
 
 
@@ -61,10 +61,12 @@ def piece(data: bytes, offset: int, most_lines: int, total: int | None, with_num
     extra byte shows that the file continues. `total` is the file's number of lines, or None if it is too large to
     count.
     """
+    # `rest` is an incomplete last line, or everything after the first `most_lines` lines.
     *whole_lines, rest = data[: limits.READ_BYTES].split(b"\n", maxsplit=most_lines)
     has_too_many_lines = len(whole_lines) == most_lines and rest != b""
-    reaches_the_end = len(data) <= limits.READ_BYTES and not has_too_many_lines
-    if reaches_the_end and not with_numbers:  # a file attached to a message is given as it is
+    has_too_many_bytes = len(data) > limits.READ_BYTES
+    reaches_the_end = not has_too_many_lines and not has_too_many_bytes
+    if reaches_the_end and not with_numbers:  # a file attached to a user's message needs no note if it is whole
         return as_text(data)
     if reaches_the_end:
         lines = _text_lines(data)

@@ -54,7 +54,7 @@ class RunShellCommand(Spec):
     kind = "execute"
     rule = "Bash"
     verb = wording.RUN
-    excerpt = "tail"
+    excerpt = "tail"  # the screen shows the last lines of the output
     cuts_own_output = True
 
     def access(self, use: Use) -> Access:
@@ -69,16 +69,16 @@ class RunShellCommand(Spec):
         return programs.script_only_looks(script_of(use))
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        verb, thing = command_action(script_of(use), root)
+        verb, target = command_action(script_of(use), root)
         if _in_background(use):
             verb = wording.START
-        return verb, thing
+        return verb, target
 
     def subject(self, use: Use, root: str) -> str:
         needless_cd = rf"^cd {re.escape(root)}/? && "
         command = re.sub(f"{needless_cd}| 2>&1", "", use.text("command").strip())
         folder = short_path(use.text("directory"), root)
-        if folder == ".":
+        if folder == ".":  # the project's folder, which is the default
             return wording.shown(command)
         return f"{wording.shown(command)} (in {wording.shown(folder)})"
 
@@ -93,6 +93,7 @@ class RunShellCommand(Spec):
         return what
 
     def in_full(self, use: Use) -> str:
+        """The text to show below a permission question."""
         return use.text("command")
 
     def purpose(self, use: Use) -> str:
@@ -103,13 +104,16 @@ class RunShellCommand(Spec):
         if len(use.text("command")) > limits.COMMAND_CHARS:  # masking its secrets would take seconds
             return "Tried a command that was too long to run"
         if quote.hidden:  # the command names a file of secrets, so only its programs are given
-            main = ", ".join(command.program for command in programs.main_commands(script_of(use)))
-            return f"Ran {quote(main, _EVIDENCE_PROGRAMS_CHARS)} on a file of secrets"
+            program_names = ", ".join(command.program for command in programs.main_commands(script_of(use)))
+            return f"Ran {quote(program_names, _EVIDENCE_PROGRAMS_CHARS)} on a file of secrets"
         masked = quote.masked(use.text("command")).strip()
         return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """A command that does more than read may miss the model's stated goal, so its label must not claim it."""
+        """Whether the command may miss the goal that the model stated, as any command that is not read-only may.
+
+        If so, the label must not claim that the goal was achieved.
+        """
         return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:
@@ -132,7 +136,7 @@ def check_length(command: str) -> None:
 def patch_program_in(script: Script) -> str:
     """The name `apply_patch` or `applypatch` if the script runs it as a program, and otherwise "".
 
-    Models trained on Codex do that, since Codex provides such a program.
+    Models trained for OpenAI's Codex agent try this, because Codex provides `apply_patch` as a program.
     """
     return next((command.program for command in script.commands if command.program in _PATCH_PROGRAMS), "")
 
@@ -152,6 +156,7 @@ def script_of(use: Use) -> Script:
 
 
 def _in_background(use: Use) -> bool:
+    # The arguments are not validated yet, so the value may be either a boolean or a string.
     return use.text("is_background").lower() == "true"
 
 

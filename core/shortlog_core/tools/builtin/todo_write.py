@@ -13,10 +13,10 @@ class TodoWrite(SteeringSpec):
     name = "todo_write"
     title = "Update"
     description = "Set the checklist that the user sees, for work of several steps. Send all of it each time."
-    parameters = parameters(todos=_TODO)  # a list of these objects
+    parameters = parameters(todos=_TODO)  # `todos` is an array of _TODO objects
     aliases = ("TodoWrite", "write_todos", "update_plan")
     verb = wording.UPDATE
-    excerpt = "none"
+    excerpt = "none"  # the screen shows none of a successful call's output
     for_subagents = False
 
     def subject(self, use: Use, root: str) -> str:
@@ -33,7 +33,7 @@ def progress(todos: Sequence[Todo]) -> str:
 
 
 def as_reminder(todos: Sequence[Todo]) -> str:
-    """The checklist as a paragraph to add to a text for the model, or "" if it is empty."""
+    """The checklist as a paragraph to append to a message for the model, or "" if there are no items."""
     if not todos:
         return ""
     items = "\n".join(f"- {todo.status}: {todo.content}" for todo in todos)

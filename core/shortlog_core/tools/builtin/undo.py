@@ -10,4 +10,5 @@ class Undo(Spec):
     verb = wording.UNDO
 
     def subject(self, use: Use, root: str) -> str:
+        """`back_to` is the number of the earliest batch that was undone."""
         return f"files as before #{use.text('back_to')}"

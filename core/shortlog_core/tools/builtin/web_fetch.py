@@ -26,11 +26,13 @@ class WebFetch(Spec):
     cuts_own_output = True
 
     def access(self, use: Use) -> Access:
-        # A missing URL becomes "?", since an empty one would mean no network access. `address` never comes from the
-        # model: the fetching code adds it when the host resolves to a private IP address.
-        return Access(url=use.text("url").strip() or "?", address=use.text("address"))
+        # To the permission check, an empty `url` means that the call uses no network. So a missing URL becomes "?".
+        url = use.text("url").strip() or "?"
+        # The model cannot pass `address`. The fetching code adds it when the host resolves to a private IP address.
+        return Access(url=url, address=use.text("address"))
 
     def only_looks(self, use: Use) -> bool:
+        """Whether the call only reads. This is used for labels, and never grants a permission."""
         return True
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
@@ -58,7 +60,7 @@ def is_text(content_type: str) -> bool:
 
 
 def piece(text: str, offset: int) -> str:
-    """As much of a page as one call gives, with a note on how to get the rest."""
+    """Up to PAGE_CHARS characters of the page from `offset` on, with a note on how to get any that remain."""
     if offset and offset >= len(text):
         raise ToolError(f"The page ends after {len(text)} characters.")
     if not text:

@@ -10,7 +10,7 @@ from shortlog_core.text import one_line
 from shortlog_core.tools.calls.registry import use_of
 from shortlog_core.tools.spec import Spec
 
-_WHOLE_NUMBER = r"(?P<digits>[0-9]{1,15})(\.0)?"
+_WHOLE_NUMBER = r"(?P<digits>[0-9]{1,15})(\.0)?"  # such as 3 or 3.0
 _TYPE_IN_WORDS = {
     "string": "a string",
     "integer": "a whole number, 0 or more",
@@ -23,11 +23,11 @@ def checked_arguments(call: ToolCall) -> Json:
     """The call's arguments, with aliases renamed and values converted to their declared types. Raises ToolError."""
     use = use_of(call)
     spec = use.spec
-    if not use.args:  # invalid JSON also gives empty arguments
-        _check_is_object(call.arguments)
-    if spec.checks_itself:
+    if not use.args:  # either no arguments were given, or they could not be parsed, which must be reported
+        _check_is_json_object(call.arguments)
+    if spec.checks_itself:  # an MCP tool's arguments are validated by its server
         return use.args
-    args = {key: value for key, value in use.args.items() if value is not None}
+    args = {key: value for key, value in use.args.items() if value is not None}  # null counts as not given
     _check_names(args, spec)
     _check_for_nul(args, spec)
     typed = {}
@@ -40,7 +40,7 @@ def checked_arguments(call: ToolCall) -> Json:
     return typed
 
 
-def _check_is_object(arguments: str) -> None:
+def _check_is_json_object(arguments: str) -> None:
     try:
         value = json.loads(arguments)
     except (ValueError, RecursionError) as error:
@@ -62,7 +62,7 @@ def _check_names(args: Json, spec: Spec) -> None:
 
 def _check_for_nul(args: Json, spec: Spec) -> None:
     for key, value in args.items():
-        if isinstance(value, str) and "\0" in value and key not in spec.free_text:
+        if isinstance(value, str) and "\0" in value and key not in spec.free_text:  # file content may have NULs
             raise ToolError(f"{key} holds a NUL character. Remove it.")
 
 
@@ -71,6 +71,7 @@ def _typed(key: str, value: object, schema: Json) -> object:
 
     Some model servers send every argument as a string, so "3", "true" and "[1]" are accepted too.
     """
+    # A case that does not return has rejected the value, and falls through to the error at the end.
     match schema["type"]:
         case "string" if isinstance(value, str):
             if "enum" not in schema or value in schema["enum"]:

@@ -40,7 +40,7 @@ BUILT_IN: tuple[Spec, ...] = (
     ExitPlanMode(),
 )
 MCP_SCHEMA = SchemaByName()
-_KNOWN = (*BUILT_IN, MCP_SCHEMA, Undo())
+_KNOWN = (*BUILT_IN, MCP_SCHEMA, Undo())  # every spec that can be looked up by name
 _BY_NAME = {name.lower(): spec for spec in _KNOWN for name in (spec.name, *spec.aliases)}
 _FORMS_OF_EDIT = {Edit.name, ApplyPatch.name}
 
@@ -62,24 +62,26 @@ def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) ->
 
 
 def _is_among(spec: Spec, names: set[str]) -> bool:
+    """Whether `names` holds the tool's own name, or the name of its MCP server."""
     return spec.name in names or any(is_of_server(spec.name, name) for name in names)
 
 
 def spec_for(call: ToolCall) -> Spec:
-    """The spec that a call is for. Arguments are parsed only for `mcp_call`, which names the real tool in them."""
+    """The same as `use_of(call).spec`, but it parses the arguments only for `mcp_call`, where they name the tool."""
     if call.name == CallByName.name:
         return use_of(call).spec
     return spec_of(call.name)
 
 
 def use_of(call: ToolCall) -> Use:
+    """The call's spec together with its parsed arguments."""
     return _use(call.name, call.arguments)
 
 
 # Cached so that a shell command is parsed once. The cache holds only about two batches, to save memory.
 @lru_cache(maxsize=2 * limits.CALLS_IN_BATCH)
 def _use(name: str, arguments: str) -> Use:
-    args = ToolCall(id="", name=name, arguments=arguments).args
+    args = ToolCall(id="", name=name, arguments=arguments).args  # parses the JSON
     # Unwrap `mcp_call` into a call of the MCP tool that it names.
     if name == CallByName.name and str(args.get("name")).startswith(PREFIX):
         inner = args.get("arguments") or {}

@@ -1,4 +1,4 @@
-"""Which of a reply's calls run, and which of them together."""
+"""Deciding whether the calls of a model's reply may run, and which of them run in parallel."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -22,15 +22,15 @@ def why_none_runs(calls: Sequence[ToolCall], cut_off: bool) -> str:
     return ""
 
 
-def check_is_taken(call: ToolCall, taken: Sequence[Spec], offered: Sequence[str]) -> None:
-    """Raises ToolError unless the call is for one of the accepted tools, `taken`.
+def check_is_taken(call: ToolCall, accepted: Sequence[Spec], offered: Sequence[str]) -> None:
+    """Raises ToolError unless the call is for one of the `accepted` tools.
 
-    `offered` names the tools in the model's tool list, which the error suggests. More tools are accepted than offered:
+    `offered` is the model's tool list, from which the error suggests names. A tool can be accepted but not offered:
     `edit` works even for a model that was offered only `apply_patch`.
     """
-    names = [spec.name for spec in taken]
-    if use_of(call).spec.name not in names:
-        usable = (name for name in offered if name in names)
+    accepted_names = [spec.name for spec in accepted]
+    if use_of(call).spec.name not in accepted_names:
+        usable = (name for name in offered if name in accepted_names)
         raise ToolError(f"There is no tool named {call.name!r}. Use: {', '.join(usable)}.")
 
 

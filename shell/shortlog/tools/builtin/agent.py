@@ -4,6 +4,6 @@ from shortlog.tools.task import Task, directly
 from shortlog_core import events as ev
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     return await task.caller.delegate(task.id, task.args["description"], task.args["prompt"])

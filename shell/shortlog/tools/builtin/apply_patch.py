@@ -24,15 +24,18 @@ async def plan(task: Task) -> Plan:
         if problems:
             raise ToolError("\n".join([*problems, "No file was changed."]))
 
-    return await plan_changes(task, work, shows_lines=True)
+    return await plan_changes(task, work, shows_lines=True)  # the result shows the model the edited lines
 
 
 def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
     """Applies one file's patch to the draft. `file.after` is the content so far, or None if the file does not exist."""
-    file = draft.open(task.place(patch.path), link_itself=patch.action == "Delete")
+    path = task.place(patch.path)  # made absolute
+    file = draft.open(path, link_itself=patch.action == "Delete")  # deleting a symlink must not delete its target
     if patch.action == "Add":
         was_read = task.seen.was_read(file.name)
-        draft.put(file, written(file.after, {"content": patch.content}, file.name, was_read))
+        # As with write_file, this raises ToolError rather than overwrite a file that the model has not read.
+        content = written(file.after, {"content": patch.content}, file.name, was_read)
+        draft.put(file, content)
         return
     if file.after is None:
         raise ToolError(f"{file.name} does not exist.")
@@ -45,9 +48,9 @@ def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
         return
     if target.after is not None:
         raise ToolError(f"{target.name} exists, so nothing can be moved there. Delete it first if you mean to.")
-    if os.path.islink(task.place(patch.path)):
+    if os.path.islink(path):
         raise ToolError(f"{patch.path} is a link. Move it with a command.")
-    # A moved file keeps its permissions. There is no `stamp` if this same patch created the file.
-    mode = stat.S_IMODE(os.stat(file.path).st_mode) if file.stamp else None
+    is_on_disk = file.stamp is not None  # false if this same patch created the file
+    mode = stat.S_IMODE(os.stat(file.path).st_mode) if is_on_disk else None  # a moved file keeps its permissions
     draft.put(target, patched(file.after, patch.hunks, file.name), mode)
     draft.delete(file)

@@ -7,7 +7,7 @@ from shortlog_core.text import one_line
 from shortlog_core.tools.builtin.ask_user_question import option_rows
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     if not task.args["questions"]:
         raise ToolError("questions is empty.")

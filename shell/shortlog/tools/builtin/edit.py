@@ -9,4 +9,4 @@ async def plan(task: Task) -> Plan:
     def change(before: bytes | None, name: str) -> bytes:
         return edited(before, task.args, name)
 
-    return await plan_change(task, change, shows_lines=True)
+    return await plan_change(task, change, shows_lines=True)  # the result shows the model the edited lines

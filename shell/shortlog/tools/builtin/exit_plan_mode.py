@@ -6,7 +6,7 @@ from shortlog_core.errors import ToolError
 from shortlog_core.permissions import plans
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     if task.policy.mode != "plan":
         raise ToolError("Plan mode is off, so there is nothing to leave. Go on with the work.")

@@ -11,19 +11,20 @@ from shortlog_core.tools.builtin.glob import SKIPPED
 from shortlog_core.tools.builtin.list_directory import listing
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     policy = task.policy
     pattern = task.args["pattern"]
-    folder = search.place(task.path("path"), policy)
+    folder = search.real_path_to_search(task.path("path"), policy)
     matches_pattern = search.matcher(pattern, folder, policy)
     candidates = await search.project_files(folder, pattern)
 
     def select() -> list[str]:
+        """The matching files, except those whose names a permission rule hides."""
         return sorted(file for file in candidates if matches_pattern(file) and permissions.may_name(file, policy))
 
     files = await asyncio.to_thread(select)
     output = listing([short_path(file, policy.root) for file in files], plural="files")
     if not files:
-        output += f" {SKIPPED}"
+        output += f" {SKIPPED}"  # explains that symlinks and ignored files are not searched
     return task.done(output, verdict=count(len(files), "file"))

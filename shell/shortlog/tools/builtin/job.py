@@ -8,14 +8,14 @@ from shortlog_core.tools.builtin.run_shell_command import seconds_allowed
 _FIRST_OUTPUT_SECONDS = 1.0
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     job = task.workspace.commands.jobs.find(task.args["id"])
     action = task.args.get("action")
-    if action == "stop" and not job.ending:  # `ending` is None while the job runs
+    if action == "stop" and job.is_running:
         await job.stop()
     elif action == "wait":
         await job.wait(seconds_allowed(task.args))
-    else:  # give a job that has only just started a moment to print something
+    else:  # only the output is wanted, but a job that has only just started gets a moment to print some
         await job.wait(max(0.0, _FIRST_OUTPUT_SECONDS - job.seconds))
     return report(task.id, job.number, job.running.take_output(), job.ending, job.seconds)

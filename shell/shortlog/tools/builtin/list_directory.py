@@ -13,14 +13,14 @@ from shortlog_core.tools.builtin.list_directory import listing
 from shortlog_core.tools.spec import SearchReport
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     report = entries(task.path("path"), task.policy)
     return task.done(report.output, report.verdict)
 
 
 def entries(path: str, policy: Policy) -> SearchReport:
-    folder = search.place(path, policy)
+    folder = search.real_path_to_search(path, policy)
     if not os.path.isdir(folder):
         raise ToolError(f"{short_path(folder, policy.root)} is a file. Use read_file.")
     with os.scandir(folder) as scan:

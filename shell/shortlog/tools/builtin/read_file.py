@@ -14,25 +14,25 @@ from shortlog_core import limits
 from shortlog_core.errors import ToolError
 from shortlog_core.session.seen import version_of
 from shortlog_core.text import count, short_path
-from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS, goes_on, image_kind, piece
+from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS, has_more_lines, image_kind, piece
 from shortlog_core.tools.file_edits import is_binary
 
 _SAMPLE_BYTES = 8000  # enough to tell what kind of file it is
 
 
 class Read(NamedTuple):
-    """What was read, and the version of the file that the model then knows."""
+    """The content to give to the model, and a record of which version of the file that content came from."""
 
     attachment: ev.Attachment
     seen: tuple[ev.Seen, ...]  # empty for a file that is too large to edit
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     path = task.path("file_path")
     root = task.workspace.root
     name = short_path(path, root)
-    stamp = stamp_of(path, name)
+    stamp = stamp_of(path, name)  # the inode, mtime and size; raises ToolError for a folder, pipe or device
     if stamp is None:
         raise ToolError(f"{name} does not exist. Use glob to find the file.")
     read_piece = partial(
@@ -44,8 +44,7 @@ async def plan(task: Task) -> ev.ToolResult:
         most_lines=task.args.get("limit"),
         with_numbers=True,
     )
-    size = stamp.size
-    if size <= limits.READ_BYTES:  # reading a small file is quicker than starting a thread
+    if stamp.size <= limits.READ_BYTES:  # reading a small file is quicker than starting a thread
         content, seen = read_piece()
     else:
         content, seen = await asyncio.to_thread(read_piece)
@@ -67,8 +66,9 @@ def read(
     with _open(path) as file:
         size = os.fstat(file.fileno()).st_size
         editable = size <= limits.EDIT_BYTES
-        # A non-blocking read returns None if no data is ready.
-        data = file.read(limits.EDIT_BYTES if editable else _SAMPLE_BYTES) or b""
+        # An editable file is read whole, so that a later edit can tell by its hash whether it has changed.
+        wanted_bytes = limits.EDIT_BYTES if editable else _SAMPLE_BYTES
+        data = file.read(wanted_bytes) or b""  # a non-blocking read returns None if no data is ready
         if kind := image_kind(real_path, data):
             _check_image(name, size, takes_images)
             url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
@@ -77,14 +77,14 @@ def read(
             raise ToolError(f"{name} is binary or UTF-16, not UTF-8 text.")
         else:
             file.seek(0)
-            # Reuse the bytes that are hashed below, in case the file changes meanwhile.
+            # Take the text from `data` if that is the whole file. A second read might not match the hash of `data`.
             source = io.BytesIO(data) if editable else file
             text = _read_piece(source, name, offset, most_lines or limits.READ_LINES, with_numbers)
             content = ev.Attachment(name, text)
     if not editable:
         return Read(content, seen=())
-    # The file counts as read only if this piece reaches its end.
-    version = ev.Seen(short_path(real_path, root), version_of(data), read=not goes_on(content.text))
+    read_to_the_end = not has_more_lines(content.text)
+    version = ev.Seen(short_path(real_path, root), version_of(data), read=read_to_the_end)
     return Read(content, seen=(version,))
 
 
@@ -104,11 +104,12 @@ def _read_piece(file: BinaryIO, name: str, offset: int, most_lines: int, with_nu
     total = _count_lines(file)
     file.seek(0)
     skipped = _skip(file, offset, name)
-    data = file.read(limits.READ_BYTES + 1)
+    data = file.read(limits.READ_BYTES + 1)  # the extra byte tells `piece` whether the file continues
     if data:
         return piece(data, offset, most_lines, total, with_numbers)
     if offset:
-        return f"({name} ends after {count(total or skipped, 'line')})"
+        lines = total or skipped  # `total` is None for a file that is too large to count
+        return f"({name} ends after {count(lines, 'line')})"
     return "(empty file)"
 
 
@@ -121,8 +122,9 @@ def _skip(file: BinaryIO, lines: int, name: str) -> int:
             break
         in_block = block.count(b"\n")
         if skipped + in_block >= lines:
-            rest = block.split(b"\n", maxsplit=lines - skipped)[-1]
-            file.seek(-len(rest), os.SEEK_CUR)
+            # The block goes past the last line to skip, so seek back to the end of that line.
+            overshoot = block.split(b"\n", maxsplit=lines - skipped)[-1]
+            file.seek(-len(overshoot), os.SEEK_CUR)
             return lines
         skipped += in_block
         if file.tell() > limits.READ_SCAN_BYTES:

@@ -20,22 +20,23 @@ from shortlog_core.tools.builtin.run_shell_command import (
 
 
 async def plan(task: Task) -> Plan:
-    program = patch_program_in(script_of(task.use))  # models that know Codex run `apply_patch` as a command
-    if program and not shutil.which(program):
-        raise not_a_program_error(program, task.caller.offered())
+    # Some models try to run `apply_patch` as a shell command. Unless it is installed, point them to an editing tool.
+    patch_program = patch_program_in(script_of(task.use))
+    if patch_program and not shutil.which(patch_program):
+        raise not_a_program_error(patch_program, task.caller.offered())
     return Plan(partial(_run, task))
 
 
 async def _run(task: Task) -> ev.ToolResult:
     script = script_of(task.use)
     if task.args.get("is_background"):
-        git_attributes = hidden_from_git(script, task.policy)  # they keep files of secrets out of git's output
+        git_attributes = hidden_from_git(script, task.policy)  # keeps files of secrets out of git's output
         job = await task.workspace.commands.background(task.id, script, task.path("directory"), git_attributes)
         return started(task.id, job)
-    if cannot_change_files(script):
+    if cannot_change_files(script):  # there will be nothing to undo, so take no snapshots
         return await _in_foreground(task, script)
     checkpoints = task.workspace.checkpoints
-    if not checkpoints.begun:  # in a large project, the first snapshot takes seconds
+    if not checkpoints.begun:  # the first snapshot is still to come, and can take seconds in a large project
         task.emit(ev.Activity(call_id=task.id, lines=("(recording the project's files for /undo)",)))
     changes: list[ev.FileChange] = []
     async with checkpoints.watching("command", task.id, changes):  # fills `changes` on exit

@@ -5,7 +5,7 @@ from shortlog_core import events as ev
 from shortlog_core.tools.builtin.todo_write import progress
 
 
-@directly  # nothing to prepare: the body runs once the call is allowed
+@directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
     todos = tuple(ev.Todo(**todo) for todo in task.args["todos"])
     task.emit(ev.TodosSet(todos=todos))

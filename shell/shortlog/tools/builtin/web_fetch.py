@@ -17,7 +17,7 @@ from shortlog_core.tools.builtin.web_fetch import is_text, piece
 from shortlog_core.tools.spec import Use
 
 _HEADERS = {"User-Agent": "shortlog", "Accept": "text/markdown, text/html, */*;q=0.5", "Accept-Encoding": "identity"}
-_ERROR_PAGE_BYTES = 20_000  # of a page that explains an error, only this much is converted
+_ERROR_PAGE_BYTES = 20_000  # how much of an HTTP error's body is converted to text
 
 
 async def plan(task: Task) -> Plan:
@@ -29,7 +29,7 @@ async def _run(task: Task) -> ev.ToolResult:
     url = task.use.access.url
     offset = task.args.get("offset", 0)
     last_page = task.workspace.last_page
-    if offset and url in last_page:  # continue in the same text, since the page may have changed
+    if offset and url in last_page:  # do not fetch again: if the page has changed, the offset would be wrong
         text = last_page[url]
     else:
         text_or_refusal = await _fetch_following_redirects(task, url)
@@ -44,11 +44,11 @@ async def _run(task: Task) -> ev.ToolResult:
 async def _fetch_following_redirects(task: Task, url: str) -> str | ev.ToolResult:
     """The page's text or, if permission for a host on the way is refused, the result that says so."""
     allowed_hosts: set[Host] = set()
-    for redirects in range(limits.REDIRECTS + 1):
+    for redirects_so_far in range(limits.REDIRECTS + 1):
         host = host_of(url)
         if host not in allowed_hosts:
-            # The first URL was allowed before the call started to run.
-            refusal = await _permit_host(task, url, name_is_allowed=redirects == 0)
+            is_first_url = redirects_so_far == 0  # its host name was permitted before the call started
+            refusal = await _permit_host(task, url, name_is_allowed=is_first_url)
             if refusal:
                 return refusal
             allowed_hosts.add(host)
@@ -66,7 +66,7 @@ async def _permit_host(task: Task, url: str, name_is_allowed: bool) -> ev.ToolRe
         if refusal:
             return refusal
     name = host_of(url).name
-    if nearness(name):  # the name is itself local or private, such as localhost, so its check covered that
+    if _is_private(name):  # the permission for a name like localhost or 10.0.0.1 was already for a private address
         return None
     # A DNS lookup sends the name over the network, so it is made only after the name is allowed.
     address = await _private_address(name)
@@ -75,8 +75,13 @@ async def _permit_host(task: Task, url: str, name_is_allowed: bool) -> ev.ToolRe
     return await task.caller.permit(task.id, Use(task.use.spec, {"url": url, "address": address}))
 
 
+def _is_private(name_or_address: str) -> bool:
+    """Whether this is localhost, or an IP address that is not public. No DNS lookup is made."""
+    return nearness(name_or_address) != ""
+
+
 async def _private_address(name: str) -> str:
-    """An IP address of this host name that is on this machine or a private network, or "" if it has none."""
+    """Resolves the host name, and returns the first of its IP addresses that is private, or "" if none is."""
     try:
         async with asyncio.timeout(limits.PAGE_SECONDS):
             records = await asyncio.get_running_loop().getaddrinfo(name, port=None, type=socket.SOCK_STREAM)
@@ -84,7 +89,7 @@ async def _private_address(name: str) -> str:
         return ""
     for *_, socket_address in records:
         address = str(socket_address[0])
-        if nearness(address):
+        if _is_private(address):
             return address
     return ""
 
@@ -105,6 +110,7 @@ async def _get(task: Task, url: str) -> tuple[httpx2.Response, bytes]:
         problem = _problem(error, url)
         raise ToolError(f"{url} was not fetched. {problem}") from error
     finally:
+        # This is logged like a request to a model, with the host in the `model` field.
         task.emit(ev.RequestEnded(purpose="web_fetch", model=str(host_of(url)), error=problem))
 
 

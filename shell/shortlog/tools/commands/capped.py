@@ -35,7 +35,7 @@ class _Output:
             self._flooded.set()
 
     def collect(self) -> bytes:
-        self.pipe.read()
+        self.pipe.read()  # takes whatever is still in the pipe
         self.pipe.read()  # a second read sees EOF and closes the pipe, unless a child still has it open
         return bytes(self._data)
 
@@ -52,31 +52,31 @@ async def run_capped(
 ) -> CappedRun:
     """Runs a program until it exits or exceeds a limit. Raises OSError if it cannot start.
 
-    With `leave_children`, the processes that it started are left running if it exits by itself. In every other case its
-    whole process group is ended.
+    The program's whole process group is then ended, with one exception: if `leave_children` is set and the program
+    exited by itself, the processes that it started keep running.
     """
     flooded = asyncio.Event()
     stdout = _Output(most_bytes, flooded)
     stderr = _Output(most_bytes, flooded)
-    child_fds = [stdout.pipe.theirs, stderr.pipe.theirs]  # we close our copies once the child has inherited them
+    child_fds = [stdout.pipe.write_fd, stderr.pipe.write_fd]  # we close our copies once the child has inherited them
     try:
         stdin_fd = await _stdin_fd(stdin)
         child_fds.append(stdin_fd)
         leader = await start_group(
-            command, folder, environment, stdin=stdin_fd, stdout=stdout.pipe.theirs, stderr=stderr.pipe.theirs
+            command, folder, environment, stdin=stdin_fd, stdout=stdout.pipe.write_fd, stderr=stderr.pipe.write_fd
         )
     finally:
-        for end in child_fds:
-            os.close(end)
+        for fd in child_fds:
+            os.close(fd)
     group = Process(leader, stdout.pipe)
     try:
         await _wait_for_exit_or_flood(leader, flooded, seconds)
     finally:
         exited = leader.returncode is not None
         if not leave_children:
-            await group.end()
+            await group.end()  # SIGTERM, then SIGKILL
         elif not exited:
-            await group.kill()
+            await group.kill()  # SIGKILL at once
     return CappedRun(
         returncode=await leader.wait(),
         stdout=stdout.collect(),

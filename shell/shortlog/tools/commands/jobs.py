@@ -1,4 +1,4 @@
-"""Running commands and their output, and jobs, which are the commands that run in the background."""
+"""Commands that have been started, with their output. A command that runs in the background is called a job."""
 
 import asyncio
 import time
@@ -18,13 +18,16 @@ from shortlog_core.tools.builtin.command_results import Ran, job_ending
 _POLL_SECONDS = 0.2
 
 
-class Running:
+class StartedCommand:
     """A command that has been started, and what it has printed."""
 
-    process: Process  # set by the caller afterwards, since starting the process requires `self.feed`
+    process: Process  # assigned after construction, since the process is started with `self.feed` as its sink
 
     def __init__(self, outputs: str, marker: str) -> None:
-        """`outputs` is the folder for long output. `marker` tags the status records that bash mixes into the output."""
+        """`outputs` is the folder in which long output is saved.
+
+        bash is set up to print each part's exit status amid the output. `marker` is the tag on those status records.
+        """
         self.trace = Trace(marker)
         self.window = OutputWindow()  # the start and end of all the output
         self.began = time.monotonic()
@@ -44,7 +47,8 @@ class Running:
         """What the command has printed since this was last called."""
         unread = self._unread
         self._unread = OutputWindow()
-        return unread.text(self._saved.note).rstrip()
+        # If the text has to be cut, the callback saves the full output and says where.
+        return unread.text(where=self._saved.save_and_describe).rstrip()
 
 
 class Job:
@@ -52,22 +56,27 @@ class Job:
 
     watcher: asyncio.Task[None]  # set by `Jobs.adopt`; the task finishes once it has set `ending`
 
-    def __init__(self, running: Running, script: Script) -> None:
-        self.running = running
+    def __init__(self, command: StartedCommand, script: Script) -> None:
+        self.running = command  # its process and output; this stays set after the job has ended
         self.script = script
-        self.number = 0
+        self.number = 0  # set by `Jobs`, and set anew when the job moves to another session
         self.ending: ev.JobEnded | None = None  # None while the job runs
-        self.stopped = False
+        self.stop_requested = False
+
+    @property
+    def is_running(self) -> bool:
+        return self.ending is None
 
     @property
     def seconds(self) -> float:
+        """The time since the command was started."""
         return time.monotonic() - self.running.began
 
     async def wait(self, seconds: float) -> None:
         await asyncio.wait([self.watcher], timeout=seconds)
 
     async def stop(self) -> None:
-        self.stopped = True
+        self.stop_requested = True
         await self.running.process.end()
         await asyncio.wait([self.watcher])
 
@@ -79,9 +88,9 @@ class Jobs:
         self.all: list[Job] = []
         self._session = session
 
-    def adopt(self, running: Running, script: Script, call_id: str) -> int:
+    def adopt(self, command: StartedCommand, script: Script, call_id: str) -> int:
         """Makes a job of a running command, and returns its number."""
-        job = Job(running, script)
+        job = Job(command, script)
         self.all.append(job)
         job.watcher = asyncio.create_task(self._watch(job))
         self._number_and_log(job, call_id)
@@ -91,7 +100,8 @@ class Jobs:
         for job in self.all:
             if job.number == number:
                 return job
-        if 0 < number < self._session.history.next_job:
+        is_in_session_log = 0 < number < self._session.history.next_job
+        if is_in_session_log:
             raise ToolError(f"Job {number} ended with an earlier run of shortlog, and its output is gone.")
         if not self.all:
             raise ToolError(f"There is no job {number}. None has been started.")
@@ -99,9 +109,9 @@ class Jobs:
         raise ToolError(f"There is no job {number}. The jobs are: {numbers}.")
 
     def move_to(self, session: Session) -> None:
-        """Hands the jobs that still run to the next session's log: they outlive /clear and /resume."""
+        """Switches to another session, after /clear or /resume. Running jobs continue, and are renumbered there."""
         self._session = session
-        self.all = [job for job in self.all if not job.ending]
+        self.all = [job for job in self.all if job.is_running]
         for job in self.all:
             self._number_and_log(job, call_id="")
 
@@ -110,17 +120,17 @@ class Jobs:
         self._session.emit(ev.JobStarted(job=job.number, command=job.script.source, call_id=call_id))
 
     async def _watch(self, job: Job) -> None:
-        running = job.running
-        status = await running.process.wait()
-        while running.process.running:  # `server &` outlives its shell
+        command = job.running
+        status = await command.process.wait()
+        while command.process.is_running:  # the shell has exited, but what it started with `&` may still run
             await asyncio.sleep(_POLL_SECONDS)
-        # The callback gives the note on where the full output is saved, which is not needed here.
-        output = running.window.text(lambda: "").rstrip()
-        exit_code = None if job.stopped else status
-        ran = Ran(output, exit_code, trace=running.trace)
+        # `where` gives the note on where the full output is saved. That note is not needed here.
+        output = command.window.text(where=lambda: "").rstrip()
+        exit_code = None if job.stop_requested else status
+        ran = Ran(output, exit_code, trace=command.trace)
         job.ending = job_ending(job.number, job.script, ran)
         self._session.emit(job.ending)
 
     async def aclose(self) -> None:
         with suppress(OSError):
-            await asyncio.gather(*(job.stop() for job in self.all if not job.ending))
+            await asyncio.gather(*(job.stop() for job in self.all if job.is_running))

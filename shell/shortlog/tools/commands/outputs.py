@@ -14,7 +14,7 @@ _SECONDS_IN_A_DAY = 24 * 60 * 60
 
 
 class SavedOutput:
-    """One output, buffered in memory. It moves to a file when `note` is called or the buffer grows too large."""
+    """One output, buffered in memory. It moves to a file on request, or when the buffer grows too large."""
 
     def __init__(self, folder: str) -> None:
         self._path = Path(folder, f"{os.urandom(4).hex()}.txt")
@@ -23,7 +23,7 @@ class SavedOutput:
         self._problem = ""
 
     def feed(self, data: bytes) -> None:
-        room = max(0, limits.KEPT_OUTPUT_BYTES - self._size)
+        room = max(0, limits.KEPT_OUTPUT_BYTES - self._size)  # output beyond the limit is counted, but not kept
         self._size += len(data)
         if self._buffer is None:
             self._write(data[:room])
@@ -32,14 +32,15 @@ class SavedOutput:
         if self._size > _MOST_BUFFERED_BYTES:
             self._move_to_file()
 
-    def note(self) -> str:
-        """What the model is told of where to find the whole output."""
+    def save_and_describe(self) -> str:
+        """Saves the output to its file. Returns a phrase for the model that says where it is, or why saving failed."""
         self._move_to_file()
         return self._problem or where_kept(str(self._path), self._size)
 
     def _move_to_file(self) -> None:
         if self._buffer is not None:
-            _make_room(self._path.parent.parent)
+            project_folder = self._path.parent
+            _make_room(all_outputs=project_folder.parent)
             self._write(self._buffer)
             self._buffer = None
 
@@ -60,17 +61,17 @@ def shortened(text: str, folder: str) -> str:
         return text
     saved = SavedOutput(folder)
     saved.feed(text.encode(errors="replace"))
-    return head_and_tail(text, saved.note())
+    return head_and_tail(text, saved.save_and_describe())
 
 
 def _make_room(all_outputs: Path) -> None:
-    """Deletes the saved outputs, of all projects, that are too old, and the oldest ones beyond the total size limit."""
+    """Deletes saved outputs that are too old, and then the oldest ones until all projects' outputs fit the limit."""
     room = limits.KEPT_OUTPUTS_BYTES
-    oldest = time.time() - limits.KEPT_OUTPUT_DAYS * _SECONDS_IN_A_DAY
+    cutoff_time = time.time() - limits.KEPT_OUTPUT_DAYS * _SECONDS_IN_A_DAY
     with suppress(OSError):
         newest_first = sorted(all_outputs.glob("*/*.txt"), key=os.path.getmtime, reverse=True)
         for path in newest_first:
             status = path.stat()
             room -= status.st_size
-            if room < 0 or status.st_mtime < oldest:
+            if room < 0 or status.st_mtime < cutoff_time:
                 path.unlink()

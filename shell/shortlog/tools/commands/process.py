@@ -27,11 +27,11 @@ def shell_status(returncode: int) -> int:
 
 
 class Pipe:
-    """A pipe whose data is passed to `sink` as it arrives, until EOF. `theirs` is the write end, for a child."""
+    """A pipe whose data is passed to `sink` as it arrives, until EOF. `write_fd` is the write end, for a child."""
 
     def __init__(self, sink: Callable[[bytes], None]) -> None:
         self._sink = sink
-        self._read_fd, self.theirs = os.pipe()
+        self._read_fd, self.write_fd = os.pipe()
         self.is_open = True
         os.set_blocking(self._read_fd, False)
         asyncio.get_running_loop().add_reader(self._read_fd, self.read)
@@ -79,25 +79,25 @@ class Process:
                 folder,
                 environment,
                 stdin=asyncio.subprocess.DEVNULL,
-                stdout=output.theirs,
-                stderr=output.theirs,
+                stdout=output.write_fd,
+                stderr=output.write_fd,
             )
         except BaseException:
             output.close()
             raise
         finally:
-            os.close(output.theirs)
+            os.close(output.write_fd)
         return cls(leader, output)
 
     async def wait(self) -> int:
-        """The leader's exit status, as a shell would give it, once its output has been read."""
+        """Waits for the leader to exit, and reads any pending output. Returns the exit status, as a shell gives it."""
         returncode = await self._leader.wait()
         self.output.read()
         return shell_status(returncode)
 
     def _signal(self, number: int) -> bool:
         """Signals the whole group. Returns whether the group still exists."""
-        if not self._gone:  # once the group is empty, its id may be reused by an unrelated process
+        if not self._gone:  # never signal a group that was found empty: an unrelated process may have its id by now
             try:
                 os.killpg(self.pid, number)
             except (ProcessLookupError, PermissionError):
@@ -105,14 +105,17 @@ class Process:
         return not self._gone
 
     @property
-    def alive(self) -> bool:
+    def has_members(self) -> bool:
         """Whether the group has any member, even a zombie."""
         return self._signal(_NO_SIGNAL)
 
     @property
-    def running(self) -> bool:
-        """Whether the leader still runs, or other members exist and the output pipe is open. Zombies hold no pipe."""
-        return self._leader.returncode is None or (self.output.is_open and self.alive)
+    def is_running(self) -> bool:
+        """Whether the leader, or another member of the group that can still print, is running."""
+        if self._leader.returncode is None:
+            return True
+        # `has_members` also counts zombies. A zombie has closed its end of the pipe, so the first test excludes it.
+        return self.output.is_open and self.has_members
 
     async def kill(self) -> None:
         """Ends the group at once."""
@@ -125,7 +128,7 @@ class Process:
             self._signal(signal.SIGTERM)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_GRACE_SECONDS):
-                    while self.running:
+                    while self.is_running:
                         await asyncio.sleep(_POLL_SECONDS)
         finally:
             self._signal(signal.SIGKILL)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 
 from shortlog.session.log import Emit
-from shortlog.tools.commands.jobs import Jobs, Running
+from shortlog.tools.commands.jobs import Jobs, StartedCommand
 from shortlog.tools.commands.process import Process
 from shortlog.tools.commands.sandbox import Sandbox
 from shortlog.tools.commands.scratch import Scratch
@@ -24,19 +24,19 @@ _LIVE_SECONDS = 0.1
 class _LiveOutput:
     """Shows a running command's last lines as they come, but no more often than every `_LIVE_SECONDS`."""
 
-    def __init__(self, running: Running, call_id: str, emit: Emit) -> None:
-        self._running = running
+    def __init__(self, started: StartedCommand, call_id: str, emit: Emit) -> None:
+        self._started = started
         self._call_id = call_id
         self._emit = emit
         self._timer: asyncio.TimerHandle | None = None
 
     def __enter__(self) -> None:
-        self._running.on_output = self._show_soon
-        if self._running.window.last_lines(1):  # it printed while it was being started
+        self._started.on_output = self._show_soon
+        if self._started.window.last_lines(1):  # it printed while it was being started
             self._show_soon()
 
     def __exit__(self, *_: object) -> None:
-        self._running.on_output = None
+        self._started.on_output = None
         if self._timer:
             self._timer.cancel()
 
@@ -46,14 +46,14 @@ class _LiveOutput:
 
     def _show(self) -> None:
         self._timer = None
-        self._emit(ev.Activity(call_id=self._call_id, lines=self._running.window.last_lines(_LIVE_LINES)))
+        self._emit(ev.Activity(call_id=self._call_id, lines=self._started.window.last_lines(_LIVE_LINES)))
 
 
 class Commands:
     """Starts commands, and ends any that are still running when it is closed.
 
-    The model's command comes as a `Script`. The user's own comes as a `str`, and is never traced (made to report each
-    part's exit status), sandboxed or moved to the background.
+    A command's type says whose it is: a `Script` is the model's, and a `str` is the user's own `!command`. Only the
+    model's commands are sandboxed, can move to the background, and are traced (bash reports each part's exit status).
 
     In the methods, `attributes` is the text of a gitattributes file that keeps files of secrets out of git's output.
     """
@@ -76,33 +76,34 @@ class Commands:
         self._emit = emit
         self._processes: list[Process] = []
         self._marker = os.urandom(6).hex()  # tags the trace's records, to tell them from the command's own output
-        # One future for each foreground command of the model's. Resolving it moves the command to the background.
+        # Each command that the model runs in the foreground has a future here. Resolving it makes the command a job.
         self._move_requests: set[asyncio.Future[None]] = set()
 
     async def foreground(
         self, call_id: str, command: Script | str, folder: str, seconds: float | None, emit: Emit, attributes: str = ""
     ) -> Ran:
         """Runs a command and waits for it. An interrupt becomes a result, so that the output so far is kept."""
-        running = await self._start(command, folder, attributes)
-        ended = asyncio.create_task(running.process.wait())
-        with _LiveOutput(running, call_id, emit):
+        started = await self._start(command, folder, attributes)
+        ended = asyncio.create_task(started.process.wait())
+        with _LiveOutput(started, call_id, emit):
             try:
                 async with asyncio.timeout(seconds):
                     await self._wait_unless_moved(ended, may_move=isinstance(command, Script))
             except TimeoutError:
-                await running.process.end()
-                return Ran(running.take_output(), exit_code=None, timed_out_after=seconds)
+                await started.process.end()
+                return Ran(started.take_output(), exit_code=None, timed_out_after=seconds)
             except asyncio.CancelledError:
-                await running.process.end()
-                return Ran(running.take_output(), exit_code=None)
+                await started.process.end()
+                return Ran(started.take_output(), exit_code=None)
         if isinstance(command, Script) and not ended.done():  # the user has moved it to the background
-            job = self.jobs.adopt(running, command, call_id)
-            return Ran(running.take_output(), exit_code=None, job=job)
-        running.process.output.discard_the_rest()
-        lingers = _starts_in_background(command) and running.process.running
-        return Ran(running.take_output(), ended.result(), trace=running.trace, lingers=lingers)
+            job = self.jobs.adopt(started, command, call_id)
+            return Ran(started.take_output(), exit_code=None, job=job)
+        started.process.output.discard_the_rest()  # a process that was started with `&` may keep printing
+        lingers = _starts_in_background(command) and started.process.is_running
+        return Ran(started.take_output(), ended.result(), trace=started.trace, lingers=lingers)
 
     async def _wait_unless_moved(self, ended: asyncio.Task[int], may_move: bool) -> None:
+        """Waits until the command has ended or, with `may_move`, until `move_to_background` is called."""
         moved = asyncio.get_running_loop().create_future()
         if may_move:
             self._move_requests.add(moved)
@@ -113,11 +114,11 @@ class Commands:
 
     async def background(self, call_id: str, script: Script, folder: str, attributes: str) -> int:
         """Starts a job, and returns its number."""
-        running = await self._start(script, folder, attributes)
-        return self.jobs.adopt(running, script, call_id)
+        started = await self._start(script, folder, attributes)
+        return self.jobs.adopt(started, script, call_id)
 
     def move_to_background(self) -> bool:
-        """Makes jobs of the model's commands that are running. Returns whether there were any."""
+        """Moves the model's foreground commands to the background, as jobs. Returns whether there were any."""
         if not self._move_requests:
             return False
         for moved in self._move_requests:
@@ -129,8 +130,8 @@ class Commands:
         endings = [process.end() for process in self._processes]
         await asyncio.gather(self.jobs.aclose(), *endings, return_exceptions=True)
 
-    async def _start(self, command: Script | str, folder: str, attributes: str) -> Running:
-        environment = self._environment() | UNATTENDED
+    async def _start(self, command: Script | str, folder: str, attributes: str) -> StartedCommand:
+        environment = self._environment() | UNATTENDED  # such as PAGER=cat, since nobody can type
         if isinstance(command, Script):
             source = command.source
             environment |= self._git_attribute_variables(attributes, environment)
@@ -143,11 +144,11 @@ class Commands:
         argv = ["bash", "-c", "--", source]
         if self._sandbox and isinstance(command, Script):
             argv = self._sandbox.prefix() + argv
-        running = Running(self._outputs, self._marker)
-        running.process = await Process.start(argv, folder, environment, running.feed)
-        self._processes = [process for process in self._processes if process.alive]
-        self._processes.append(running.process)
-        return running
+        started = StartedCommand(self._outputs, self._marker)
+        started.process = await Process.start(argv, folder, environment, started.feed)
+        self._processes = [process for process in self._processes if process.has_members]
+        self._processes.append(started.process)
+        return started
 
     def _git_attribute_variables(self, attributes: str, environment: dict[str, str]) -> dict[str, str]:
         """The environment variables that make git use `attributes`."""
@@ -162,6 +163,7 @@ class Commands:
         """The environment variables that make bash report the exit status of each part of the script."""
         if not prelude.is_needed(script):
             return {}
+        # bash runs the file that BASH_ENV names before the command. The setup in that file turns tracing on.
         setup = prelude.prelude(script, self._marker, environment.get("BASH_ENV"))
         try:
             return {"BASH_ENV": self._scratch.file(setup)}

@@ -11,7 +11,7 @@ from shortlog.settings.config import Config
 from shortlog.tools.commands.scratch import Scratch
 from shortlog_core.errors import UserError
 
-# These are pointed at the temporary folder, since the home folder is read-only in the sandbox.
+# These cache variables are set to paths in the temporary folder, since the home folder is read-only in the sandbox.
 _CACHES = ("XDG_CACHE_HOME", "UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE")
 # By writing these files in .git, a command could make git run a program later, outside the sandbox.
 _GIT_SETTINGS = ("config", "config.worktree", "commondir")
@@ -32,10 +32,10 @@ class Sandbox:
         self._added_folders = [Path(folder) for folder in config.added_folders]
         settings_and_data = (config.folder.resolve(), config.data.resolve())
         self._shortlog_folders = [folder for folder in settings_and_data if folder.is_relative_to(self._root)]
-        # Git folders other than ROOT/.git, as a linked worktree has. They are looked up only once: otherwise a command
-        # could point .git at any folder, and so make that folder writable.
+        # The git folders other than ROOT/.git, such as those of a linked worktree. They are looked up only once:
+        # otherwise a command could point the .git file at any folder, and the next command could write that folder.
         self._outer_git_folders = [git for git in disk.git_folders(config.root) if git != self._root / ".git"]
-        self._made_folders: set[Path] = set()
+        self._made_folders: set[Path] = set()  # created only to be mounted read-only, and removed by `close`
         self._loopback = _SharedLoopback(bwrap)
         problem = self._trial_problem()
         if problem:
@@ -60,18 +60,19 @@ class Sandbox:
 
         words = [*self._loopback.join_command, self._bwrap, "--unshare-all"]
         if self._loopback.join_command:
-            words.append("--share-net")  # stay in the loopback-only namespace just joined, not the host's network
+            # Keep the network namespace that `join_command` has entered. It has only loopback, not the host's network.
+            words.append("--share-net")
         words += ["--die-with-parent", "--cap-drop", "ALL"]
         words += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         words += ["--setenv", "TMPDIR", temporary]
         for variable in _CACHES:
             words += ["--setenv", variable, os.path.join(temporary, variable.lower())]
         # Each git folder gets its own mount, so that a command cannot rename it and replace it.
-        # They are reversed so that a shared git folder is mounted before the worktree's folder inside it.
+        # The order is reversed so that a main repository's .git is mounted before .git/worktrees/NAME inside it.
         for writable in (temporary, *self._added_folders, self._root, *reversed(git_folders)):
             words += ["--bind", str(writable), str(writable)]
         words += self._read_only_mounts(git_folders)
-        # A read-only mount does not stop a connection to a socket file, such as Docker's.
+        # A read-only mount does not stop connections to a socket file, such as Docker's, so cover each with /dev/null.
         for socket in _socket_files():
             words += ["--ro-bind", "/dev/null", socket]
         return [*words, "--"]
@@ -81,13 +82,13 @@ class Sandbox:
         return self._outer_git_folders + [git for git in inner if git.is_dir()]
 
     def _read_only_mounts(self, git_folders: list[Path]) -> list[str]:
-        """The bwrap arguments that protect settings and hooks, which would later take effect outside the sandbox."""
+        """The bwrap arguments that make settings and hooks read-only, since changes to them act outside the sandbox."""
         folders = [self._root / ".shortlog", *self._shortlog_folders]
         files = []
         for git in git_folders:
             folders.append(git / "hooks")
             files += [git / name for name in _GIT_SETTINGS]
-        if (self._root / ".git").is_file():  # it points at the git folder
+        if (self._root / ".git").is_file():  # in a linked worktree, .git is a file that names the git folder
             files.append(self._root / ".git")
 
         words = []
@@ -109,7 +110,7 @@ class Sandbox:
 
 
 class _SharedLoopback:
-    """A loopback-only network namespace that all commands join, so one can reach a server that another started."""
+    """A loopback-only network namespace shared by all commands, so a command can reach a server started by another."""
 
     def __init__(self, bwrap: str) -> None:
         self.join_command: list[str] = []  # the nsenter prefix that joins the namespace; empty if that is unavailable
@@ -127,6 +128,7 @@ class _SharedLoopback:
     def _start_holder(self, bwrap: str) -> int:
         """Starts a process that keeps the namespace alive until its stdin is closed, and returns its PID."""
         options = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
+        # The shell prints its PID, and then blocks in `read`.
         self._holder = subprocess.Popen(
             [bwrap, *options, "sh", "-c", "echo $$; read _"],
             stdin=subprocess.PIPE,

@@ -14,7 +14,7 @@ class Scratch:
         self._path = ""
 
     def folder(self) -> str:
-        """The folder's path, once it is sure to exist. Raises OSError."""
+        """Creates the folder if necessary, and returns its path. Raises OSError."""
         if not self._path:
             temporary = os.path.realpath(tempfile.gettempdir())
             self._path = os.path.join(temporary, f"shortlog-{os.urandom(8).hex()}")
@@ -26,7 +26,10 @@ class Scratch:
         return self._path
 
     def file(self, text: str) -> str:
-        """The path of a file that holds `text`. It is named by a hash of the text, and so is reused. Raises OSError."""
+        """Writes `text` to a file in the folder, and returns the file's path. Raises OSError.
+
+        The file is named by a hash of the text, so the same text is written only once.
+        """
         data = os.fsencode(text)
         path = os.path.join(self.folder(), f"setup-{version_of(data)}")
         if not os.path.isfile(path) or os.path.getsize(path) != len(data):  # missing or truncated

@@ -1,4 +1,4 @@
-"""What an MCP server answers, put in the form that the model gets."""
+"""Converting an MCP server's tool results and resources into the form that the model gets."""
 
 import json
 
@@ -13,8 +13,9 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def tool_result(call_id: str, result: types.CallToolResult) -> ev.ToolResult:
-    """A call's result: all of its text, and the first image whose type and size models accept."""
+    """A call's result: all of its text, and the first image of a type and size that models accept."""
     image = _first_usable_image(result)
+    # The chosen image is sent separately, so the text gets a placeholder for it.
     texts = [IMAGE_FOLLOWS if part == image else _as_text(part) for part in result.content]
     output = "\n".join(texts)
     if not output and result.structured_content:
@@ -27,6 +28,7 @@ def tool_result(call_id: str, result: types.CallToolResult) -> ev.ToolResult:
 
 
 def attachment(name: str, resource: types.ReadResourceResult) -> ev.Attachment:
+    """A resource as an attachment to the user's message. A text that is too long loses its middle."""
     texts = []
     for part in resource.contents:
         if isinstance(part, types.TextResourceContents):

@@ -10,7 +10,7 @@ from shortlog_core import limits
 from shortlog_core.settings.servers import McpServer
 from shortlog_core.tools.mcp_wire import ServerFault, helper_headers
 
-REFUSED_STATUSES = (401, 403)
+AUTH_FAILURE_STATUSES = (401, 403)
 
 
 class HeadersHelper(httpx2.Auth):
@@ -46,7 +46,7 @@ class HeadersHelper(httpx2.Auth):
             raise
 
     async def _run_command(self) -> CappedRun:
-        script = f"exec 2>/dev/null\n{self._command}"  # its stderr may hold the token
+        script = f"exec 2>/dev/null\n{self._command}"  # discard stderr, which may contain the token
         try:
             run = await run_capped(
                 ["bash", "-c", script],
@@ -65,13 +65,14 @@ class HeadersHelper(httpx2.Auth):
     async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
         request.headers.update(self.headers)
         response = yield request
-        # A DELETE only closes the session, which is not worth a retry.
-        if response.status_code not in REFUSED_STATUSES or request.method == "DELETE":
+        if response.status_code not in AUTH_FAILURE_STATUSES:
+            return
+        if request.method == "DELETE":  # it only closes the session, which is not worth a retry
             return
         await self.run()
         request.headers.update(self.headers)
         response = yield request
         status = response.status_code
-        # POST carries the messages. A refused GET is not fatal, since that stream is optional.
-        if status in REFUSED_STATUSES and request.method == "POST":
+        # MCP messages are sent by POST, so a refused POST is fatal. A GET only opens an optional event stream.
+        if status in AUTH_FAILURE_STATUSES and request.method == "POST":
             self._fail(ServerFault(f"it refused its headersHelper's headers, with HTTP status {status}"))

@@ -13,7 +13,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 
 from shortlog.http import client_for
-from shortlog.tools.mcp.headers import REFUSED_STATUSES
+from shortlog.tools.mcp.headers import AUTH_FAILURE_STATUSES
 from shortlog_core import limits
 from shortlog_core.tools.mcp_wire import ServerFault, refusal, too_long
 
@@ -59,6 +59,7 @@ async def sse_transport(
             fail(ServerFault(f"it refused a message with HTTP status {response.status_code}"))
 
     http = _client(url, headers, auth, {"response": [after]})
+    # `sse_client` wants a factory for the HTTP client. Ours ignores the arguments and returns the client above.
     async with sse_client(
         url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=limits.MCP_MESSAGE_BYTES
     ) as streams:
@@ -68,8 +69,8 @@ async def sse_transport(
 def _auth_handles(auth: httpx2.Auth | None, status: int) -> bool:
     """Whether `auth` itself reacts to this HTTP status, by retrying the request or by raising an error."""
     if isinstance(auth, UserAuth):  # the SDK's OAuth, which also reports 404 as an unknown session
-        return status in (*REFUSED_STATUSES, 404)
-    return auth is not None and status in REFUSED_STATUSES
+        return status in (*AUTH_FAILURE_STATUSES, 404)
+    return auth is not None and status in AUTH_FAILURE_STATUSES
 
 
 def _client(url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, hooks: dict[str, Any]) -> httpx2.AsyncClient:
@@ -78,22 +79,26 @@ def _client(url: str, headers: httpx2.Headers, auth: httpx2.Auth | None, hooks: 
 
 
 def _is_event_stream(response: httpx2.Response) -> bool:
-    """Whether the response is an SSE stream. The SDK limits the size of each event of those itself."""
+    """Whether the response is an SSE stream. We need not limit its size, as the SDK limits each event."""
     return response.is_success and response.headers.get("content-type", "").lower().startswith("text/event-stream")
 
 
 async def _normalise_error(response: httpx2.Response) -> None:
     """Rewrites an error response as the SDK expects it: a JSON-RPC body, and 404 for an unknown session."""
+    # Read the body through a second Response, so that `response` itself stays unread and its stream can be replaced.
     original = httpx2.Response(response.status_code, stream=response.stream)
     in_session = MCP_SESSION_ID in response.request.headers
-    restated = refusal(response.status_code, await original.aread(), in_session)
-    response.status_code = restated.status
+    normalised = refusal(response.status_code, await original.aread(), in_session)
+    response.status_code = normalised.status
     response.headers["content-type"] = "application/json"
-    response.stream = httpx2.ByteStream(restated.body)
+    response.stream = httpx2.ByteStream(normalised.body)
 
 
 def _limit_body_size(response: httpx2.Response, fail: Callable[[ServerFault], None]) -> None:
-    """Makes reading the body fail at the limit. Decompressed bytes count, since a small gzip can hold gigabytes."""
+    """Replaces the response's stream with one that fails once the body exceeds MCP_MESSAGE_BYTES.
+
+    The size is measured after decompression, since a small gzip body can expand to gigabytes.
+    """
     compressed = httpx2.Response(response.status_code, headers=response.headers.copy(), stream=response.stream)
     response.headers.pop("content-encoding", None)  # the new stream is already decompressed
     response.stream = _CappedBody(compressed, fail)

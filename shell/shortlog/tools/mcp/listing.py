@@ -14,24 +14,28 @@ from shortlog_core.tools.mcp import LeftOut
 from shortlog_core.values import Json
 
 _LIST = "tools/list"
-# The only reason for which the SDK itself drops a tool that passed validation, as the MCP specification demands.
+# The SDK silently drops a well-formed tool in just one case, which the MCP specification requires. This is that case.
 _DROPPED_BY_THE_SDK = "an x-mcp-header in its inputSchema is not valid"
 
 
 class ServerListing(NamedTuple):
     tools: list[Tool]
     left_out: list[LeftOut]
-    is_whole: bool  # false if the server had more pages than are read
+    is_complete: bool  # false if listing stopped early, at the limit on pages or on size
 
 
 class Lister:
-    """Lists a server's tools. Install `sift` as the client's middleware, or one bad tool fails its whole page."""
+    """Lists a server's tools.
+
+    `drop_malformed_tools` must be installed as the client's middleware.
+    Without it, the SDK rejects a whole page of the list if one tool on that page is malformed.
+    """
 
     def __init__(self) -> None:
         self._problems: dict[str, str] = {}  # by tool name; "" for a well-formed tool
-        self._size = 0  # of all pages so far, as JSON
+        self._size = 0  # the JSON length of all the pages received so far
 
-    async def sift(self, message: MCPMessage[ClientSession], send: SendNext) -> Json:
+    async def drop_malformed_tools(self, message: MCPMessage[ClientSession], send: SendNext) -> Json:
         """Middleware that removes the malformed tools from a `tools/list` response, and records what was wrong."""
         page = await send(message)
         if message.method != _LIST or not isinstance(page.get("tools"), list):
@@ -51,7 +55,7 @@ class Lister:
         self._problems = {}
         self._size = 0
         if not client.server_capabilities.tools:
-            return ServerListing(tools=[], left_out=[], is_whole=True)
+            return ServerListing(tools=[], left_out=[], is_complete=True)
         tools: dict[str, Tool] = {}
         cursor = None
         for _ in range(limits.MCP_TOOL_PAGES):
@@ -65,7 +69,8 @@ class Lister:
         for name, problem in self._problems.items():
             if name not in tools:
                 left_out.append(LeftOut(name, problem or _DROPPED_BY_THE_SDK))
-        return ServerListing(list(tools.values()), left_out, is_whole=not cursor)
+        has_more_pages = bool(cursor)
+        return ServerListing(list(tools.values()), left_out, is_complete=not has_more_pages)
 
 
 def _problem(page: Json, version: str) -> str:
@@ -76,7 +81,8 @@ def _problem(page: Json, version: str) -> str:
         for detail in error.errors():
             location = detail["loc"]  # as in ("tools", 0, "inputSchema", "type")
             if location and location[0] == "tools":
-                field = ".".join(str(part) for part in location[2:]) or "definition"
+                path_in_tool = location[2:]
+                field = ".".join(str(part) for part in path_in_tool) or "definition"
                 flaw = "missing" if detail["type"] == "missing" else "not valid"
                 return f"its {field} is {flaw}"
     return ""

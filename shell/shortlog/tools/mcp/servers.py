@@ -1,4 +1,4 @@
-"""MCP servers: each lives in a task of its own, so one that fails, hangs or dies leaves the rest alone."""
+"""MCP servers: each is served by its own asyncio task, so a failure or hang in one does not affect the others."""
 
 import asyncio
 import importlib
@@ -22,7 +22,7 @@ from shortlog_core.tools.mcp import (
     ServerState,
     SessionForgotten,
     left_out_warning,
-    may_be_of,
+    may_belong_to,
     mcp_tool_name,
     still_starting,
 )
@@ -60,10 +60,10 @@ class Server:
 
 
 class McpServers:
-    """All the servers of a run. One that has stopped is started again by the next request to it."""
+    """All the configured MCP servers. A server that has stopped is restarted by the next request to it."""
 
     def __init__(self, root: str, data: Path, environment: Callable[[], dict[str, str]], emit: Emit) -> None:
-        """`environment` is what a server inherits."""
+        """`data` is shortlog's data folder. `environment` gives the variables that a server inherits."""
         self.servers: list[Server] = []
         self._root = root
         self._data = data
@@ -88,14 +88,16 @@ class McpServers:
         from shortlog.tools.mcp.client import Connection
 
         self._sdk_loaded.set()
-        tell = self._tell if signing_in else None
-        server.connection = Connection(server.settings, self._root, self._environment(), self._data / "oauth", tell)
+        show_sign_in = self._tell if signing_in else None
+        token_folder = self._data / "oauth"
+        server.connection = Connection(server.settings, self._root, self._environment(), token_folder, show_sign_in)
+        # `serve` returns only once the connection has failed.
         server.problem = await server.connection.serve(partial(self._on_listing, server))
         outcome = "stopped" if server.state == "ready" else "did not start"
         server.state = "failed"
         server.settled.set()
         # An expired session needs no warning: the request that noticed it reconnects.
-        if not server.connection.forgotten:
+        if not server.connection.session_expired:
             self._warn(f"MCP server {server.name} {outcome}: {server.problem}")
 
     def _on_listing(self, server: Server, listing: "ServerListing") -> None:
@@ -118,7 +120,7 @@ class McpServers:
 
     def _warn_of_left_out(self, server: Server, listing: "ServerListing") -> None:
         left_out = [tool for tool in listing.left_out if server.settings.offers(tool.name)]
-        if not listing.is_whole:
+        if not listing.is_complete:
             left_out.append(LeftOut("the rest of its tools", "its list is too long"))
         already_named = set(server.left_out)
         newly_left_out = [tool for tool in left_out if tool not in already_named]
@@ -142,7 +144,10 @@ class McpServers:
         raise UserError(f"No MCP server with a URL is named {name}. /mcp lists them.")
 
     async def wait_briefly(self) -> None:
-        """Gives the servers a few seconds to start, once, so that the first request can list their tools."""
+        """Gives the servers a few seconds to start, so that the first request to the model can list their tools.
+
+        Later calls return at once.
+        """
         if self._waited or not self.servers:
             return
         self._emit(ev.Activity(text="Starting MCP servers"))
@@ -158,14 +163,16 @@ class McpServers:
 
     async def wait_for(self, name: str) -> None:
         """Waits for any starting server that may provide the tool `name`. Raises ToolError if all of them failed."""
-        # There can be several: mcp__a__b__c could belong to the server `a` or to `a__b`.
-        candidates = [server for server in self.servers if may_be_of(server.name, name)]
+        # Several servers may fit the name: mcp__a__b__c could belong to the server `a` or to `a__b`.
+        candidates = [server for server in self.servers if may_belong_to(server.name, name)]
         for server in candidates:
-            if any(name in candidate.tools for candidate in candidates):
+            is_available = any(name in candidate.tools for candidate in candidates)
+            if is_available:  # checked anew each time, since any candidate may have started during the last wait
                 return
             if server.state == "starting":
                 self._emit(ev.Activity(text=f"Waiting for MCP server {server.name}"))
                 await server.settled.wait()
+        # A server that failed but has tools did start earlier, and the call will restart it.
         none_started = all(server.state == "failed" and not server.tools for server in candidates)
         if candidates and none_started:
             raise ToolError(f"MCP server {candidates[0].name} did not start: {candidates[0].problem}")
@@ -187,7 +194,7 @@ class McpServers:
         return [tool.spec for server in self.servers for tool in server.tools.values()]
 
     def instructions(self) -> dict[str, str]:
-        """What the model is told about the servers. Each key is a phrase that names the topic of its text."""
+        """What the model is told about the servers, as {topic: text}. A topic is like "what the MCP server x said"."""
         facts = {}
         for server in self.servers:
             name = server.name
@@ -210,10 +217,9 @@ class McpServers:
         """Reads the resources that the user's message mentions as `@server:uri`, each once."""
         by_name = {server.name: server for server in self.servers}
         resources = []
-        for spellings in mentions(typed):
-            if not spellings:
-                continue
-            resource = resource_named(spellings[-1], by_name)  # the last spelling has no trailing punctuation
+        for spellings in mentions(typed):  # each mention as typed, then without any trailing punctuation
+            unpunctuated = spellings[-1]
+            resource = resource_named(unpunctuated, by_name)
             if resource and resource not in resources:
                 resources.append(resource)
         return [await self._read(by_name[name], uri) for name, uri in resources]
@@ -222,7 +228,7 @@ class McpServers:
         return await self._request_with_retry(server, lambda connection: connection.read(uri))
 
     async def _request_with_retry(self, server: Server, request: Callable[["Connection"], Awaitable[T]]) -> T:
-        """Makes a request. It is retried once if the server had forgotten the session, as it then has not run."""
+        """Makes a request. If the server had forgotten the session, the request did not run, and is retried once."""
         try:
             try:
                 return await request(await self._live_connection(server))
@@ -234,7 +240,9 @@ class McpServers:
 
     async def _wait_if_closing(self, server: Server) -> None:
         """If the connection has just been lost, waits for the server's task to end and set `server.problem`."""
-        if server.state == "ready" and server.task and server.connection and server.connection.lost:
+        is_lost = server.connection is not None and server.connection.lost
+        # The state stays "ready" until the server's task has recorded the loss.
+        if is_lost and server.state == "ready" and server.task:
             await asyncio.wait([server.task])
 
     async def _live_connection(self, server: Server) -> "Connection":

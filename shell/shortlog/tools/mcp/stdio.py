@@ -1,4 +1,4 @@
-"""The stdio transport to an MCP server. It replaces the SDK's, which buffers a line without any limit on its size."""
+"""The stdio transport to an MCP server. The SDK's own transport is not used, as it buffers lines of any size."""
 
 import asyncio
 import os
@@ -23,34 +23,35 @@ async def stdio_transport(
     command: Sequence[str],
     folder: str,
     environment: Mapping[str, str],
-    stderr: Callable[[bytes], None],
+    on_stderr: Callable[[bytes], None],
     fail: Callable[[ServerFault], None],
 ) -> AsyncIterator[tuple[Any, Any]]:
     """Runs the server in a process group of its own, and ends the whole group on exit.
 
-    `stderr` receives what the server prints there. `fail` ends the connection with a reason.
+    `on_stderr` receives the server's stderr. `fail` ends the connection with a reason.
     """
-    stderr_pipe = Pipe(stderr)
+    stderr_pipe = Pipe(on_stderr)
     child, stdout_read_fd = await _start(command, folder, environment, stderr_pipe)
     assert child.stdin
     process = Process(child, stderr_pipe)
-    deliver, incoming = anyio.create_memory_object_stream[SessionMessage]()
-    outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
-    reading = asyncio.create_task(_read(stdout_read_fd, deliver, fail))
-    writing = asyncio.create_task(_write(to_send, child.stdin, deliver))
+    # Each pair is the (send, receive) ends of a queue. The SDK gets `incoming` and `outgoing`.
+    to_sdk, incoming = anyio.create_memory_object_stream[SessionMessage]()
+    outgoing, from_sdk = anyio.create_memory_object_stream[SessionMessage]()
+    reader_task = asyncio.create_task(_read(stdout_read_fd, to_sdk, fail))
+    writer_task = asyncio.create_task(_write(from_sdk, child.stdin, to_sdk))
     try:
         with incoming, outgoing:
             yield incoming, outgoing
     finally:
         try:
-            writing.cancel()
+            writer_task.cancel()
             child.stdin.close()
             with suppress(TimeoutError):  # EOF on stdin asks the server to exit
                 await asyncio.wait_for(child.wait(), _EXIT_SECONDS)
         finally:
-            reading.cancel()
+            reader_task.cancel()
             # Close the descriptor only once the task has stopped watching it.
-            reading.add_done_callback(lambda _: os.close(stdout_read_fd))
+            reader_task.add_done_callback(lambda _: os.close(stdout_read_fd))
             await process.end()
 
 
@@ -58,7 +59,7 @@ async def _start(
     command: Sequence[str], folder: str, environment: Mapping[str, str], stderr_pipe: Pipe
 ) -> tuple[asyncio.subprocess.Process, int]:
     """Starts the server. Returns its process, and the file descriptor from which its stdout is read."""
-    # With asyncio's own pipes, `child.wait()` would also wait for any grandchild that inherited them.
+    # Not asyncio's PIPE: with that, `child.wait()` would also wait for any grandchild that inherited the pipe.
     stdout_read_fd, stdout_write_fd = os.pipe()
     os.set_blocking(stdout_read_fd, False)
     try:
@@ -68,36 +69,36 @@ async def _start(
             environment,
             stdin=asyncio.subprocess.PIPE,
             stdout=stdout_write_fd,
-            stderr=stderr_pipe.theirs,
+            stderr=stderr_pipe.write_fd,
         )
     except BaseException:
         stderr_pipe.close()
         os.close(stdout_read_fd)
         raise
     finally:
-        os.close(stderr_pipe.theirs)
+        os.close(stderr_pipe.write_fd)
         os.close(stdout_write_fd)
     return child, stdout_read_fd
 
 
-async def _read(pipe: int, deliver: ObjectSendStream[SessionMessage], fail: Callable[[ServerFault], None]) -> None:
+async def _read(pipe: int, to_sdk: ObjectSendStream[SessionMessage], fail: Callable[[ServerFault], None]) -> None:
     with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-        async with deliver:
+        async with to_sdk:
             try:
-                await _deliver_messages(pipe, deliver)
+                await _deliver_messages(pipe, to_sdk)
             except ServerFault as fault:
                 fail(fault)
     while await _read_chunk(pipe):  # keep draining: a server that is blocked on a full pipe cannot exit
         pass
 
 
-async def _deliver_messages(pipe: int, deliver: ObjectSendStream[SessionMessage]) -> None:
+async def _deliver_messages(pipe: int, to_sdk: ObjectSendStream[SessionMessage]) -> None:
     messages = Messages()
     while data := await _read_chunk(pipe):
         for line in messages.feed(data):
             message = _parsed(line)
             if message:
-                await deliver.send(SessionMessage(message))
+                await to_sdk.send(SessionMessage(message))
             else:
                 await asyncio.sleep(0)  # let other tasks run: one chunk may hold thousands of invalid lines
 
@@ -123,12 +124,12 @@ def _parsed(line: str) -> types.JSONRPCMessage | None:
 
 
 async def _write(
-    to_send: ObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, deliver: ObjectSendStream[SessionMessage]
+    from_sdk: ObjectReceiveStream[SessionMessage], stdin: asyncio.StreamWriter, to_sdk: ObjectSendStream[SessionMessage]
 ) -> None:
-    """Sends each message as a line. If the server's stdin breaks, `deliver` is closed, which ends the session."""
+    """Writes each message to the server as a line. If its stdin breaks, closes `to_sdk`, which ends the session."""
     with suppress(OSError):
-        async with to_send, deliver:
-            async for outgoing in to_send:
+        async with from_sdk, to_sdk:  # closes both on exit
+            async for outgoing in from_sdk:
                 line = outgoing.message.model_dump_json(by_alias=True, exclude_unset=True)
                 stdin.write(line.encode() + b"\n")
                 await stdin.drain()
