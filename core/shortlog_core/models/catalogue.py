@@ -2,20 +2,29 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from shortlog_core.events import Usage
 from shortlog_core.models.model import LITELLM, Model
 from shortlog_core.values import Json
 
 CHAT_MODES = ("chat", "responses")
-_LONG_PROMPT_RATE = r"(?P<rate>\w+)_above_(?P<thousands>\d+)k_tokens"  # as in input_cost_per_token_above_200k_tokens
+_LONG_PROMPT_KEY = r"(?P<base_key>\w+)_above_(?P<thousands>\d+)k_tokens"
+
+
+class _LongPromptRate(NamedTuple):
+    """A price that replaces the usual one when the prompt is longer than `threshold` tokens."""
+
+    key: str  # such as "input_cost_per_token_above_200k_tokens"
+    base_key: str  # the key of the usual price, such as "input_cost_per_token"
+    threshold: int
 
 
 def described(model: Model, look_up: Callable[[str], Json], reported: Json | None = None) -> Model:
     """The model with its catalogue entry attached, and its context window, image support and wire filled in.
 
-    The user's settings win, then the facts that the endpoint has `reported`, then the catalogue. `look_up` returns the
-    catalogue's entry for a key, or {}.
+    A value from the user's settings is kept. Next in priority is `reported`, the facts from the endpoint's own list of
+    models, and last is the catalogue. `look_up` returns the catalogue's entry for a key, or {}.
     """
     entry = entry_of(model, look_up)
     model = model._replace(entry=entry or None, reported=reported or None)
@@ -23,10 +32,11 @@ def described(model: Model, look_up: Callable[[str], Json], reported: Json | Non
         model = model._replace(window=model.fact("max_input_tokens"))
     if model.images is None:
         model = model._replace(images=entry.get("supports_vision"))
-    # Only OpenAI's Responses API carries reasoning from one turn to the next. Models that need this ("all_turns")
-    # refuse tools on any other API.
+    # "all_turns" marks a model that needs its earlier reasoning sent back. Only OpenAI's Responses API can do that, so
+    # the model refuses tools on any other API.
     needs_responses = entry.get("mode") == "responses" or "all_turns" in entry.get("reasoning_contexts", ())
-    if needs_responses and model.remote_name and model.vendor == "openai":
+    has_openai_prefix = model.vendor == "openai" and bool(model.remote_name)  # openai/MODEL, reached directly
+    if needs_responses and has_openai_prefix:
         model = model._replace(wire="responses")
     return model
 
@@ -47,7 +57,8 @@ def entry_of(model: Model, look_up: Callable[[str], Json]) -> Json:
 def _possible_keys(model: Model) -> list[str]:
     """The keys under which the catalogue may list the model, the most specific first."""
     name = model.name_at_endpoint
-    if model.by_name and not model.remote_name:  # it goes through litellm, so its name still has the provider prefix
+    goes_through_litellm = model.by_name and not model.remote_name
+    if goes_through_litellm:  # the name still has its provider prefix
         _, _, name = model.name.removeprefix(LITELLM).partition("/")
     _, _, last_part = name.rpartition("/")
     return list(dict.fromkeys([f"{model.vendor}/{name}", name, last_part]))
@@ -71,12 +82,12 @@ def names(entries: Json) -> set[str]:
 
 
 def has_price(model: Model) -> bool:
-    reports_each_cost = model.vendor == "openrouter"
+    reports_each_cost = model.vendor == "openrouter"  # its replies state their own cost
     return reports_each_cost or "input_cost_per_token" in _rates(model, prompt_tokens=0)
 
 
 def priced(model: Model, usage: Usage) -> Usage:
-    """The usage with its cost, if the provider gave none and the model's prices are known."""
+    """The usage with `cost` filled in. It is unchanged if the provider reported a cost, or the prices are unknown."""
     rates = _rates(model, usage.input)
     if usage.cost is not None or "input_cost_per_token" not in rates:
         return usage
@@ -95,16 +106,22 @@ def _rates(model: Model, prompt_tokens: int) -> Json:
     "input_cost_per_token_above_200k_tokens" or in a "tiered_pricing" list.
     """
     rates = (model.entry or {}) | (model.reported or {})
-    matches = (re.fullmatch(_LONG_PROMPT_RATE, key) for key in rates)
-    long_prompt_rates = [match for match in matches if match]
-    for match in sorted(long_prompt_rates, key=lambda match: int(match["thousands"])):
-        if prompt_tokens > int(match["thousands"]) * 1000:
-            long_prompt_key = match.string
-            rates[match["rate"]] = rates[long_prompt_key]
+    for long_prompt in _long_prompt_rates(rates):
+        if prompt_tokens > long_prompt.threshold:
+            rates[long_prompt.base_key] = rates[long_prompt.key]
     for tier in rates.get("tiered_pricing", ()):
         if "range" not in tier:
             continue
-        start = tier["range"][0]
-        if start == 0 or prompt_tokens > start:
+        threshold = tier["range"][0]
+        if threshold == 0 or prompt_tokens > threshold:  # the last tier that the prompt reaches wins
             rates |= tier
     return rates
+
+
+def _long_prompt_rates(rates: Json) -> list[_LongPromptRate]:
+    """The prices that apply only above some prompt size, the lowest threshold first."""
+    found = []
+    for key in rates:
+        if match := re.fullmatch(_LONG_PROMPT_KEY, key):
+            found.append(_LongPromptRate(key, base_key=match["base_key"], threshold=int(match["thousands"]) * 1000))
+    return sorted(found, key=lambda rate: rate.threshold)

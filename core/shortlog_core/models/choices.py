@@ -23,12 +23,12 @@ class Region(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A provider in the menu. `main` and `fast` are the models to recommend for each role, if it still serves them."""
+    """A provider in the menu."""
 
     prefix: str  # the "provider" in provider/model
     title: str
-    main: tuple[str, ...]
-    fast: tuple[str, ...]
+    main: tuple[str, ...]  # the models to recommend as the main model
+    fast: tuple[str, ...]  # the models to recommend as the fast model, which writes labels
     regions: tuple[Region, ...] = ()  # only for a provider whose keys each work in a single region
 
     @property
@@ -81,7 +81,7 @@ def offers(environment: Mapping[str, str]) -> list[Offer]:
 
 
 def offer_for(typed: str) -> Offer | None:
-    """The provider that the user means, by its prefix, its title, or one of its models as provider/model."""
+    """The provider that the user typed, or None. "anthropic", "Claude" and "anthropic/MODEL" all give Anthropic."""
     word, _, _ = typed.lower().partition("/")
     for offer in OFFERS:
         if word in (offer.prefix, offer.title.lower()):
@@ -90,17 +90,18 @@ def offer_for(typed: str) -> Offer | None:
 
 
 def regions(offer: Offer, current_url: str) -> dict[str, str]:
-    """The URL of each region, keyed by its menu row. `current_url` comes first, even if it is no known region's."""
-    ordered = sorted(offer.regions, key=lambda region: region.url != current_url)
-    if current_url and ordered[0].url != current_url:
-        ordered.insert(0, Region(f"as in {offer.url_variable}", current_url))
-    return {region.row: region.url for region in ordered}
+    """The URL of each region, keyed by its menu row. `current_url` comes first, in a row of its own if need be."""
+    current = [region for region in offer.regions if region.url == current_url]
+    others = [region for region in offer.regions if region.url != current_url]
+    if current_url and not current:
+        current = [Region(f"as in {offer.url_variable}", current_url)]
+    return {region.row: region.url for region in current + others}
 
 
 def server_url(typed: str) -> str:
     """The base URL for a typed URL or host:port, or "" for any other text.
 
-    An address without a path gets /v1, because local servers print their address without it.
+    /v1 is appended to an address that has no path, because local servers omit /v1 when they print their address.
     """
     if not re.fullmatch(f"{_URL}|{_HOST_AND_PORT}", typed):
         return ""
@@ -119,7 +120,7 @@ def key_variable_for(url: str) -> str:
 
 
 def bare_key(typed: str) -> str:
-    """The API key in pasted text, without quotes or a leading `export NAME=`. Raises UserError if it is no key."""
+    """The API key in pasted text, without quotes or a leading `export NAME=`. Raises UserError if it is malformed."""
     key = re.sub(_ASSIGNMENT, "", typed.strip()).strip("\"'")
     if not re.fullmatch(_VISIBLE_ASCII, key):
         raise UserError("That is not a key: a key has no spaces, and only ASCII characters.")

@@ -15,6 +15,7 @@ _BLOCK_BINDING = {"prefix_mismatch_behavior": "drop_block"}
 
 def options(model: Model, effort: Effort | None) -> Json:
     """The fields of a request that ask for this effort. With no `effort`, the model keeps its own default."""
+    # For other vendors, `_for_chat` decides whether a model that never thinks gets any fields.
     if _never_thinks(model) and model.vendor in ("anthropic", "openai"):
         return {}
     if model.wire == "messages":
@@ -29,7 +30,8 @@ def options(model: Model, effort: Effort | None) -> Json:
 def nearest(model: Model, effort: Effort) -> str:
     """The model's effort level that is closest to `effort`. If its levels are unknown, `effort` is used as it is."""
     wanted = "none" if effort == "off" else effort
-    if not model.entry and not model.fact("reasoning_effort_levels"):
+    levels_are_known = model.entry or model.fact("reasoning_effort_levels")  # `entry` is from litellm's catalogue
+    if not levels_are_known:
         return wanted
     levels = _levels(model)
     thinking_levels = [level for level in levels if level != "none"]
@@ -63,14 +65,16 @@ def _has_level(model: Model, level: str) -> bool:
 def cannot_stop(model: Model) -> bool:
     """Whether the model thinks even when the effort is off."""
     always_thinks = bool(model.fact("thinking_always_on"))
-    if model.wire == "messages":
+    if model.wire == "messages":  # the thinking type "between_tools" counts as off
         return always_thinks and not model.fact("supports_between_tools_thinking")
+    # A model that has no level "none" is sent its lowest level instead, such as "low", and so still thinks.
     fields = options(model, "off")
-    lowest = fields.get("reasoning_effort") or fields.get("reasoning", {}).get("effort")
-    return always_thinks or lowest not in (None, "none")
+    level_sent = fields.get("reasoning_effort") or fields.get("reasoning", {}).get("effort")
+    return always_thinks or level_sent not in (None, "none")
 
 
 def _never_thinks(model: Model) -> bool:
+    """Whether the catalogue lists the model as having no reasoning. A model that it does not list may think."""
     return bool(model.entry) and not model.fact("supports_reasoning")
 
 
@@ -78,8 +82,9 @@ def _for_responses(model: Model, effort: Effort | None) -> Json:
     reasoning = {}
     if effort:
         reasoning["effort"] = nearest(model, effort)
-    # With no effort given, a catalogued model here thinks by default.
-    will_think = effort != "off" and (effort or model.entry)
+        will_think = effort != "off"
+    else:
+        will_think = bool(model.entry)  # a model in the catalogue is assumed to think by default
     if will_think and "summary" not in model.refuses:
         reasoning["summary"] = "auto"
     if not reasoning:
@@ -90,15 +95,18 @@ def _for_responses(model: Model, effort: Effort | None) -> Json:
 def _for_messages(model: Model, effort: Effort | None) -> Json:
     always_thinks = model.fact("thinking_always_on")
     if effort == "off" and not cannot_stop(model):
-        kind = "between_tools" if always_thinks else "disabled"  # "between_tools" is the least that such a model allows
+        # A model that always thinks does not allow "disabled". Its lowest setting is "between_tools".
+        kind = "between_tools" if always_thinks else "disabled"
         return {"thinking": {"type": kind}}
-    if effort is None and not (always_thinks or model.fact("thinking_on_by_default")):
+    thinks_by_default = always_thinks or model.fact("thinking_on_by_default")
+    if effort is None and not thinks_by_default:
         return {}
     newer_than_the_catalogue = not model.entry and model.is_claude
     is_adaptive = model.fact("supports_adaptive_thinking") or newer_than_the_catalogue
     if effort and not is_adaptive:  # older models take a token budget instead of a level
         return {"thinking": {"type": "enabled", "budget_tokens": _BUDGETS[effort]}}
-    # A model that always thinks puts its progress notes in thinking blocks. Display "updates" returns their text.
+    # A model that always thinks writes its progress notes for the user in thinking blocks. With `display` set to
+    # "updates", the API returns the text of those notes.
     display = "updates" if always_thinks else "summarized"
     fields: Json = {"thinking": {"type": "adaptive", "display": display, "block_binding": _BLOCK_BINDING}}
     if effort == "off":  # the model cannot stop thinking, so ask for the least

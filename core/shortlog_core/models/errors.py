@@ -14,13 +14,13 @@ ErrorKind = Literal[
     "transient",
     "rate_limit",  # a limit that clears within a minute, or when the provider says
     "daily_limit",
-    "over_allowance",  # one request is larger than all that the account may send in a minute
+    "over_allowance",  # a single request exceeds the account's tokens-per-minute limit
     "unreachable",
     "auth",
-    "quota",
+    "quota",  # the account has no credit left
     "not_found",
-    "overflow",
-    "rejected",
+    "overflow",  # the request does not fit the context window
+    "rejected",  # any other failure that a plain retry cannot fix
     "setup",  # a problem on this machine; the message already says how to fix it
     "no_key",
     "stale_thinking",  # the provider rejects the earlier reasoning blocks that were sent back to it
@@ -55,7 +55,7 @@ _REFUSED_BY_TEMPLATE = r"(?i)jinja exception|unexpected reasoning.effort|image i
 _NO_QUOTA = r"(?i)insufficient[_ ](?:quota|balance|credits)|credit balance is too low|exceeded_current_quota|billing_"
 _STALE_THINKING = r"(?i)signature.{0,20}thinking|thinking.{0,40}cannot be modified|encrypted.content.{0,80}verif"
 _ABOUT_IMAGES = r"(?i)image|vision|multi.?modal"
-_FLAW_OF_AN_IMAGE = (
+_IMAGE_SIZE_OR_FORMAT = (
     r"(?i)dimension|pixel|too (?:large|wide|tall|big|small)|exceed|width|height|aspect"
     r"|format|media.type|decode|could not process|corrupt|valid image"
 )
@@ -87,7 +87,7 @@ def error_from(status: int | None, body: object, retry_after: float | None = Non
     message = one_line(_message(error), _MOST_MESSAGE_CHARS)
     status = status or _status_in(error)
     codes_and_message = f"{error.get('code')} {error.get('type')} {message}"
-    kind = _kind_of_limit(status, str(error), vendor) or _kind(status, codes_and_message)
+    kind = _rate_limit_kind(status, str(error), vendor) or _general_kind(status, codes_and_message)
     if retry_after is None:
         retry_after = rate_limits.stated_wait(str(error))
     elif kind == "daily_limit" and retry_after <= limits.RETRY_WAIT_SECONDS:
@@ -123,14 +123,15 @@ def _message(error: Json) -> str:
             upstream_error = json.loads(upstream_error)
         return _message(_error_in(upstream_error))
     message = str(error.get("message") or error.get("detail") or error)
-    # llama.cpp puts template source before "Jinja Exception:", so drop that. Other messages pass through whole.
-    _, marker, rest = message.rpartition("Jinja Exception:")
-    return marker + rest
+    exception_start = message.rfind("Jinja Exception:")
+    if exception_start >= 0:  # llama.cpp quotes the chat template's source before the exception itself
+        return message[exception_start:]
+    return message
 
 
-def _kind_of_limit(status: int | None, text: str, vendor: str) -> ErrorKind | None:
+def _rate_limit_kind(status: int | None, text: str, vendor: str) -> ErrorKind | None:
     """The kind of rate limit that the error reports, or None if the text names none."""
-    if status not in (None, 413, 429):
+    if status not in (None, 413, 429):  # 413 is Content Too Large, and 429 is Too Many Requests
         return None
     if status == 429 and rate_limits.is_daily(text):
         return "daily_limit"
@@ -141,10 +142,10 @@ def _kind_of_limit(status: int | None, text: str, vendor: str) -> ErrorKind | No
     return "rate_limit"
 
 
-def _kind(status: int | None, text: str) -> ErrorKind:
+def _general_kind(status: int | None, text: str) -> ErrorKind:
     if "tool_use_failed" in text:
         return "bad_call"
-    if status == 402 or re.search(_NO_QUOTA, text):
+    if status == 402 or re.search(_NO_QUOTA, text):  # 402 is Payment Required
         return "quota"
     if status == 429:
         return "rate_limit"
@@ -185,7 +186,7 @@ def retry_delay(error: ModelError, attempt: int, jitter: float) -> float | None:
             return None
         return max(0.0, error.retry_after)
     if error.kind == "rate_limit":
-        return rate_limits.wait_after(attempt) + jitter
+        return rate_limits.default_wait(attempt) + jitter
     backoff = _FIRST_BACKOFF_SECONDS * 2.0 ** (attempt - 1)
     return backoff * (1 + jitter / 2)
 
@@ -205,9 +206,10 @@ def seconds_to_wait(retry_after: str | None, now: float) -> float | None:
 
 
 def rejects_images(error: ModelError) -> bool:
+    """Whether the request was rejected because of images: either all images, or one in particular."""
     return error.kind in ("rejected", "not_found") and re.search(_ABOUT_IMAGES, str(error)) is not None
 
 
 def rejects_one_image(error: ModelError) -> bool:
-    """Whether the model accepts images in general, but rejected a particular one, as for its size or format."""
-    return rejects_images(error) and re.search(_FLAW_OF_AN_IMAGE, str(error)) is not None
+    """Whether the error is about one image's size or format, so that the model may still accept other images."""
+    return rejects_images(error) and re.search(_IMAGE_SIZE_OR_FORMAT, str(error)) is not None

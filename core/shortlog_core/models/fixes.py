@@ -40,20 +40,20 @@ def _fix_for_key(model: Model) -> str:
 def _fix_for_name(model: Model) -> str:
     if date := model.fact("deprecation_date"):
         return f"Its retirement date is {date}: choose another model with /auth."
-    if model.by_name:
-        # A model given as provider/model has no baseUrl setting to check.
+    if model.by_name:  # given as provider/model, so there is no baseUrl setting to check
         return "Check the model's name, or choose another."
     return "Check the model's name and baseUrl."
 
 
-def _fix_for_refusal(text: str, model: Model) -> str:
-    if "/responses" in text and model.wire == "chat":
+def _fix_for_refusal(error_text: str, model: Model) -> str:
+    needs_responses_api = "/responses" in error_text  # the error points to OpenAI's /v1/responses
+    if needs_responses_api and model.wire == "chat":
         if model.by_name:  # given as provider/model, so it has no settings entry to put wireApi in
             return f"To use that API, name it openai/responses/{model.remote_name}."
         return 'To use that API, set its wireApi to "responses".'
     for key in model.extra_body or ():
-        if key in text:
+        if key in error_text:
             return f"Change {key} in its extra_body."
-    if re.search(r"(?i)effort|thinking|reasoning", text):
+    if re.search(r"(?i)effort|thinking|reasoning", error_text):
         return "Choose another level with /effort or --effort."
     return "Check this model's settings, or choose another."

@@ -27,17 +27,18 @@ _PRICE_KEY_BY_PATH = {
     "pricing.input_cache_write": "cache_creation_input_token_cost",
 }
 _SAVED_KEYS = ("max_input_tokens", *_PRICE_KEY_BY_PATH.values())
-# A price in dollars per token is a JSON string. A JSON number is in some other unit, and "-1" means that the price
-# varies, so both are ignored.
+# Only a price given as a string, such as "0.000003", is in dollars per token. Servers that give a JSON number use
+# other units. The pattern also excludes "-1", which means that the price varies.
 _DOLLARS = r"\d+(?:\.\d+)?(?:e-\d+)?"
 _GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta"
 
 
 def lister(model: Model, environment: Mapping[str, str]) -> Model:
-    """A copy of `model` whose base URL serves the provider's list of models. Usually that is `model` unchanged."""
+    """The endpoint to ask for the provider's list of models. Usually that is `model` itself."""
     # Gemini is reached through litellm, which cannot list models, so ask Google's OpenAI-compatible endpoint.
     if model.vendor == "gemini" and not model.base_url:
         url = (environment.get("GEMINI_API_BASE") or _GEMINI_URL).rstrip("/")
+        # `remote_name` is a placeholder. Without one, a Model with a URL counts as an endpoint from the settings.
         return model._replace(base_url=f"{url}/openai", env_key=model.key_variable, remote_name="models")
     if model.vendor == "deepseek":  # its chat endpoint is under /beta, but its list is not
         return model._replace(base_url=model.base_url.removesuffix("/beta"))
@@ -45,7 +46,7 @@ def lister(model: Model, environment: Mapping[str, str]) -> Model:
 
 
 def read_listing(body: object, vendor: str = "") -> ModelListing:
-    """The models in an answer from `/models`. An alias is listed too, with `alias_of`."""
+    """The models in an answer from `/models`. Each alias gets its own entry, whose "alias_of" is the real name."""
     items = body
     if isinstance(body, dict):
         items = body.get("data")
@@ -70,7 +71,7 @@ def _names_a_model(item: object) -> bool:
 def _aliases(name: str, item: Json, vendor: str) -> Iterator[str]:
     if isinstance(item.get("aliases"), list):
         yield from map(str, item["aliases"])
-    if vendor == "anthropic":  # it lists some models only with a date suffix, as in NAME-20250514
+    if vendor == "anthropic":  # it lists some models only as NAME-20250514, so add the plain NAME
         yield re.sub(r"-\d{8}$", "", name)
 
 
@@ -116,7 +117,7 @@ def own_names(listing: ModelListing) -> list[str]:
     return [name for name, facts in listing.items() if "alias_of" not in facts]
 
 
-def lasting(facts: object) -> Json:
+def window_and_prices(facts: object) -> Json:
     """The facts about a model that are worth saving for later runs: its context window and its prices."""
     if not isinstance(facts, dict):
         return {}

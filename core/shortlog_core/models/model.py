@@ -17,18 +17,24 @@ def host_of(url: str) -> str:
 
 
 class Model(NamedTuple):
-    """A model's name and address, and what is known of it. With no `base_url`, it is reached through litellm."""
+    """A model's name and address, and what is known about the model.
+
+    There are three kinds:
+    - provider/model, reached directly: `base_url` and `remote_name` are both set;
+    - provider/model, reached through litellm: neither is set;
+    - an endpoint defined in the settings: only `base_url` is set.
+    """
 
     name: str
     base_url: str = ""
     env_key: str = ""  # the name of the environment variable that holds the API key
-    timeout: float | None = None
-    extra_body: Json | None = None
+    timeout: float | None = None  # seconds
+    extra_body: Json | None = None  # fields that the user's settings add to every request
     window: int | None = None  # the context window, in tokens
     images: bool | None = None  # whether it accepts images; None if that is not known
     wire: str = "chat"  # "chat", "messages" or "responses"
-    remote_name: str = ""  # the "model" of provider/model; "" for an endpoint in the settings, and through litellm
-    vendor: str = ""  # litellm's name for the provider, from the prefix or the host; it selects workarounds
+    remote_name: str = ""  # the part after the provider prefix, such as "gpt-5.6" for openai/gpt-5.6
+    vendor: str = ""  # whose API quirks apply, by litellm's name, such as "groq"; "" for an unknown host
     headers: tuple[tuple[str, str], ...] = ()
     entry: Json | None = None  # its entry in litellm's catalogue of models
     reported: Json | None = None  # facts that its endpoint gave, under the same keys as `entry`
@@ -50,7 +56,7 @@ class Model(NamedTuple):
 
     @property
     def on_own_server(self) -> bool:
-        """Whether it is at a local server, or at an address that is no known provider's."""
+        """Whether the model seems self-hosted: its server is Ollama, vLLM or LM Studio, or is at an unknown host."""
         return bool(self.base_url) and self.vendor in _OWN_SERVERS
 
     @property
@@ -59,7 +65,7 @@ class Model(NamedTuple):
 
     @property
     def is_mistral(self) -> bool:
-        """Whether Mistral serves it or made it: Mistral, Ministral, Devstral, Mixtral and so on."""
+        """Whether Mistral serves the model, or its name is like Mistral, Ministral, Devstral or Mixtral."""
         return self.vendor == "mistral" or re.search(_MISTRAL_FAMILY, self.name) is not None
 
     @property
@@ -76,6 +82,7 @@ class Model(NamedTuple):
 
     @property
     def key_variable(self) -> str:
+        """The API key's environment variable: `env_key`, or litellm's usual PROVIDER_API_KEY if litellm is used."""
         if self.base_url:
             return self.env_key
         return f"{self.provider.upper()}_API_KEY"

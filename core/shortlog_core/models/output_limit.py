@@ -11,18 +11,20 @@ _LEAST_WORTH_ASKING = 2_048  # a lower limit would be no better than a provider'
 def output_limit(model: Model, asked: Request) -> int | None:
     """The `max_tokens` to send, or None to send none: the model's maximum, reduced to fit the context window."""
     model_maximum: int | None = model.fact("max_output_tokens")
-    if not model_maximum or not asked.tokens:
+    prompt_tokens = asked.tokens  # an estimate, or 0 if unknown
+    if not model_maximum or not prompt_tokens:
         return None
-    set_by_the_user = not _LIMIT_FIELDS.isdisjoint(model.extra_body or ())
-    if set_by_the_user or FIELD in model.refuses:
+    set_by_the_user = any(field in _LIMIT_FIELDS for field in model.extra_body or ())
+    rejected_before = FIELD in model.refuses
+    if set_by_the_user or rejected_before:
         return None
     if model.vendor in ("openai", "azure"):
         return None  # their default is the model's limit already
     if not model.window:
         return model_maximum
     # Providers reject a request if prompt plus limit exceed the window, and the prompt's size is only an estimate.
-    margin = asked.tokens // 8
-    room = model.window - asked.tokens - margin
+    margin = prompt_tokens // 8
+    room = model.window - prompt_tokens - margin
     limit = min(model_maximum, room, model.window // 2)
     if limit < _LEAST_WORTH_ASKING:
         return None

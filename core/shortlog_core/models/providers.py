@@ -12,8 +12,8 @@ class Provider(NamedTuple):
     """A provider that shortlog reaches directly, without litellm, and the environment variables that configure it."""
 
     url: str
-    key_variables: tuple[str, ...] = ()  # if empty, PREFIX_API_KEY, as in GROQ_API_KEY
-    url_variables: tuple[str, ...] = ()  # if empty, PREFIX_API_BASE
+    key_variables: tuple[str, ...] = ()  # the default is named after the provider, as in GROQ_API_KEY
+    url_variables: tuple[str, ...] = ()  # these override `url`; the default is like GROQ_API_BASE
     header_variables: Mapping[str, str] = {}  # HTTP header name -> the variable that holds its value
     local: bool = False  # a self-hosted server, whose key is optional
 
@@ -76,7 +76,10 @@ _MOST_SIMILAR_CHOICES = 6
 
 
 def find_model(name: str, endpoints: Sequence[Model], environment: Mapping[str, str]) -> Model | None:
-    """The model for an endpoint's id or for `provider/model`. It is None for any other name, which needs a lookup."""
+    """The model for `provider/model`, or for the name of one of the `endpoints` that the settings define.
+
+    Any other name gives None. The caller can then look it up with `choose_by_bare_name`.
+    """
     for endpoint in reversed(endpoints):  # the last definition of a name wins
         if endpoint.name == name:
             return endpoint
@@ -105,10 +108,11 @@ def _direct_model(prefix: str, remote_name: str, environment: Mapping[str, str])
         return model._replace(wire="messages", base_url=before_messages(url))
     if prefix == "openai" and (remote_name.startswith("responses/") or vendor_at(url) == "openai"):
         return model._replace(wire="responses", remote_name=remote_name.removeprefix("responses/"))
-    if not url:  # a self-hosted provider with no default URL, and no variable set
+    if not url:  # hosted_vllm and lm_studio have no default URL, and the user has not set one
         return None
     if provider is _OLLAMA or prefix == "mistral":  # users give these URLs with or without /v1
-        return model._replace(base_url=url.removesuffix("/v1") + "/v1", vendor=prefix.removesuffix("_chat"))
+        vendor = "ollama" if prefix == "ollama_chat" else prefix
+        return model._replace(base_url=url.removesuffix("/v1") + "/v1", vendor=vendor)
     if prefix == "fireworks_ai" and not remote_name.startswith("accounts/"):
         return None  # litellm expands a short name to accounts/fireworks/models/NAME
     return model
@@ -127,9 +131,9 @@ def _possible_key_variables(prefix: str) -> tuple[str, ...]:
 
 
 def _key_variable(prefix: str, environment: Mapping[str, str]) -> str:
-    """The name of the first key variable that is set.
+    """The name of the first of the provider's key variables that is set.
 
-    If none is, the provider's usual one, or "" for a local server.
+    If none is set, returns the first name anyway, or "" for a local server, which needs no key.
     """
     variables = _possible_key_variables(prefix)
     for variable in variables:
@@ -154,7 +158,7 @@ def before_messages(url: str) -> str:
 
 
 def vendor_at(url: str) -> str:
-    """The provider that serves this URL, or "" if it is no known one."""
+    """The prefix of the provider that serves this URL, such as "groq", or "" if the host is unknown."""
     if urlsplit(url).netloc.endswith(":11434"):  # Ollama's default port
         return "ollama"
     vendors = {_domain(provider.url): prefix for prefix, provider in PROVIDERS.items() if not provider.local}
@@ -171,8 +175,8 @@ def _domain(url: str) -> str:
 def choose_by_bare_name(name: str, main_provider: str, catalogue: Collection[str], nearby: Sequence[str]) -> str:
     """The `provider/model` in the catalogue for a name that has no provider prefix.
 
-    A match at the main model's provider wins. Otherwise, raises ModelError unless exactly one model matches. `nearby`
-    has the names that the user's own endpoints offer, which the error suggests first.
+    A match at the main model's provider wins. Otherwise, raises ModelError unless exactly one model matches.
+    `nearby` holds the names of the models at the user's own endpoints. The error suggests those names first.
     """
     matches = sorted(full_name for full_name in catalogue if _bare(full_name) == name)
     if f"{main_provider}/{name}" in matches:
@@ -225,7 +229,7 @@ def missing_key(model: Model, problem: str = "is not set") -> ModelError:
 
 
 def privacy_notice(main: Model | None, fast: Model) -> str:
-    """The warning that labels go to a second provider, or "" if they do not."""
+    """A warning if the fast model, which writes the labels, is at another provider than the main model; or ""."""
     if main is None or main.provider == fast.provider:
         return ""
     return (

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-_WAITS = (5, 10, 20, 30, 60)  # seconds; the first four add up to over a minute, and most limits clear sooner
+# The seconds to wait before each retry. The waits start short, in case the limit clears soon. The first four total
+# 65 seconds, which outlasts a per-minute limit.
+_WAITS = (5, 10, 20, 30, 60)
 _DAILY = r"(?i)per.?day|\bdaily\b|\b[RT]PD\b"  # RPD, TPD: requests or tokens per day
 _BY_THE_MINUTE = r"(?i)per.?min|\b[RT]PM\b"
 _QUOTA_OF_A_PLAN = r"(?i)(?:free|hour|week|month) allocated quota"
@@ -16,11 +18,11 @@ _STATED_WAIT = r"""(?x)
 """
 
 
-class Excess(NamedTuple):
-    """The tokens that an account may send in a minute, and those that a request asked for."""
+class TokenFigures(NamedTuple):
+    """The token counts that a rate limit error states."""
 
-    limit: int
-    requested: int
+    limit: int  # the account's tokens per minute
+    requested: int  # the size of the rejected request
 
 
 def is_daily(text: str) -> bool:
@@ -30,29 +32,30 @@ def is_daily(text: str) -> bool:
 def is_by_the_minute(text: str, vendor: str) -> bool:
     if re.search(_BY_THE_MINUTE, text):
         return True
-    if re.search(_QUOTA_OF_A_PLAN, text):  # a subscription's quota, which must not match the DashScope test below
+    # DashScope's per-minute error does not mention minutes. It links to "error-code#token-limit", or has the code
+    # "insufficient_quota", which at OpenAI means no credit. A used-up subscription can look the same, so rule that out.
+    if re.search(_QUOTA_OF_A_PLAN, text):
         return False
-    # DashScope reports its per-minute limit as "insufficient_quota", which at OpenAI means that the credit is used up.
     return "error-code#token-limit" in text or (vendor == "dashscope" and "insufficient_quota" in text)
 
 
-def excess(text: str) -> Excess | None:
+def token_figures(text: str) -> TokenFigures | None:
     """The figures in a message like Groq's and OpenAI's "Limit 6000, Requested 9000", or None if it has none."""
     figures = re.search(_FIGURES, text)
     if not figures:
         return None
-    return Excess(limit=int(figures["limit"]), requested=int(figures["requested"]))
+    return TokenFigures(limit=int(figures["limit"]), requested=int(figures["requested"]))
 
 
 def never_fits(status: int | None, text: str) -> bool:
     """Whether the request alone exceeds the per-minute limit, so that waiting cannot help."""
-    if figures := excess(text):
+    if figures := token_figures(text):
         return figures.requested > figures.limit
-    return status == 413
+    return status == 413  # Content Too Large
 
 
 def stated_wait(text: str) -> float | None:
-    """The seconds to wait that an error's body gives, as Gemini's `retryDelay` or as "try again in 1m2.5s"."""
+    """The wait in seconds that an error's text asks for: Gemini's `retryDelay`, or "try again in 1m2.5s"."""
     wait = re.search(_STATED_WAIT, text)
     if not wait:
         return None
@@ -62,6 +65,8 @@ def stated_wait(text: str) -> float | None:
     return 60 * int(wait["minutes"] or 0) + seconds
 
 
-def wait_after(attempt: int) -> int:
-    """The seconds to wait after this failed attempt (from 1), if the provider gives no figure."""
-    return _WAITS[min(attempt, len(_WAITS)) - 1]
+def default_wait(attempt: int) -> int:
+    """The seconds to wait after a failed attempt, if the provider states no wait. The first attempt is number 1."""
+    if attempt > len(_WAITS):
+        return _WAITS[-1]
+    return _WAITS[attempt - 1]

@@ -18,11 +18,11 @@ class _OptionalField(NamedTuple):
 
     field: str
     refusal: str  # text that occurs in the error when the field is rejected
-    loss: str  # what the user is told, after the model's name
+    loss: str  # the notice to the user, as a sentence whose subject (the model's name) is added later
 
 
 _OPTIONAL_FIELDS = (
-    # OpenAI refuses these to unverified accounts. "summar" matches both "summary" and "summaries".
+    # OpenAI refuses reasoning summaries to unverified accounts. "summar" matches both "summary" and "summaries".
     _OptionalField("summary", refusal="reasoning summar", loss="gives no summaries of its reasoning"),
     _OptionalField("eager_input_streaming", refusal="eager_input_streaming", loss="does not stream a call's arguments"),
     _OptionalField("prompt_cache_key", refusal="prompt_cache_key", loss="takes no key for its cache"),
@@ -44,6 +44,7 @@ def lesson_from(error: ModelError, model: Model, asked: Request) -> Lesson | Non
 
 
 def _without(field: str, model: Model, why: str) -> Lesson:
+    """The lesson to omit `field` from later requests. `why` is the notice's text after the model's name."""
     return Lesson(model._replace(refuses=model.refuses | {field}), f"{model.name} {why}.")
 
 
@@ -58,17 +59,18 @@ def _without_optional(error: ModelError, model: Model) -> Lesson | None:
 
 def _without_limit(error: ModelError, model: Model, asked: Request) -> Lesson | None:
     """The lesson to stop sending `max_tokens`, if that field caused the error."""
-    limit = output_limit(model, asked)
-    if limit is None:
+    max_tokens = output_limit(model, asked)
+    if max_tokens is None:
         return None
-    # Groq counts max_tokens against the tokens-per-minute allowance, which on its free tier is smaller than max_tokens.
-    figures = rate_limits.excess(str(error))
+    # Groq counts the prompt plus max_tokens against the tokens-per-minute limit. On its free tier, max_tokens alone
+    # exceeds that limit.
+    figures = rate_limits.token_figures(str(error))
     if error.kind == "over_allowance" and figures:
-        prompt_tokens = figures.requested - limit
+        prompt_tokens = figures.requested - max_tokens
         if 0 < prompt_tokens <= figures.limit:  # the prompt alone would fit
             return _without(FIELD, model, f"is held to {figures.limit:,} tokens per minute, {_DEFAULT_LENGTH_NOTE}")
     if error.kind in ("rejected", "overflow", "quota") and re.search(_LIMIT_FIELD_NAMED, str(error)):
-        return _without(FIELD, model, f"refused a limit of {limit:,} tokens, {_DEFAULT_LENGTH_NOTE}")
+        return _without(FIELD, model, f"refused a limit of {max_tokens:,} tokens, {_DEFAULT_LENGTH_NOTE}")
     return None
 
 
@@ -76,7 +78,8 @@ def _at_other_effort(error: ModelError, model: Model, asked: Request) -> Lesson 
     """The lesson that records the model's valid effort levels. An error that rejects one level often lists the rest."""
     if error.kind != "rejected" or "effort" not in str(error).lower():
         return None
-    if not asked.effort or asked.options is not None:
+    has_raw_options = asked.options is not None  # these are sent instead of the fields for `asked.effort`
+    if not asked.effort or has_raw_options:
         return None
     refused = effort.nearest(model, asked.effort)
     levels = [level for level in effort.SCALE if level != refused and re.search(rf"\b{level}\b", str(error))]

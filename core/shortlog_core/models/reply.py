@@ -31,21 +31,21 @@ class Reply(ABC):
     wire: str
 
     def __init__(self, model: Model, asked: Request) -> None:
-        # "" until the reply ends; then a finish_reason: "stop", "tool_calls", "length", "content_filter".
+        # Why the reply ended: "stop", "tool_calls", "length" or "content_filter". It is "" while the reply streams.
         self.finish = ""
         self.usage = Usage()
         self.doing = ""  # THINKING, WRITING or CALLING, for the status line
 
     @abstractmethod
     def _take(self, event: Json) -> str:
-        """Adds an event to the reply, and returns the text that it brings."""
+        """Adds a streamed event to the reply, and returns the event's new answer text, or ""."""
 
     @abstractmethod
     def _parts(self) -> Iterator[Part]:
         """The parts so far, as the provider sent them."""
 
     def feed(self, event: Json) -> str:
-        """Takes an event and returns its text. Raises ModelError for an error, or an event of no known shape."""
+        """Adds a streamed event, and returns its new answer text. Raises ModelError for an error or malformed event."""
         try:
             return self._take(event)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -73,8 +73,8 @@ class Reply(ABC):
     def parts(self, taken: Container[str], fresh: str) -> tuple[Part, ...]:
         """The parts, cleaned up for storing.
 
-        A call gets a new id if its own is missing, repeated, or among the `taken` ids of earlier calls. `fresh` is a
-        random string that makes the new ids unique.
+        A call gets a new id if the provider's id is missing or already in use. `taken` holds the ids of the calls in
+        earlier replies. `fresh` is a random string that makes the new ids unique.
         """
         parts: list[Part] = []
         ids: set[str] = set()
@@ -93,7 +93,7 @@ class Reply(ABC):
     def message(self, model: Model, batch: int, taken: Container[str], fresh: str) -> AssistantMessage:
         """The reply as a session event.
 
-        `batch` numbers its calls, if it has any. See `parts` for `taken` and `fresh`.
+        `batch` is the batch number to use if the reply has calls. See `parts` for `taken` and `fresh`.
         """
         parts = self.parts(taken, fresh)
         has_calls = any(isinstance(part, ToolCall) for part in parts)
@@ -111,6 +111,6 @@ class Reply(ABC):
 
 
 def reported_cost(usage: Json) -> float | None:
-    """The dollars that a gateway such as OpenRouter says a request has cost."""
+    """The request's cost in dollars, if the provider states it, as OpenRouter does."""
     cost = usage.get("cost")
     return cost if isinstance(cost, int | float) else None

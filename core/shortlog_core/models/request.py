@@ -16,6 +16,8 @@ class Tool(NamedTuple):
 
 
 class Result(NamedTuple):
+    """The result of one tool call."""
+
     text: str
     failed: bool = False
     image: str = ""  # a data URL
@@ -23,7 +25,10 @@ class Result(NamedTuple):
 
 @frozen
 class Said(Remembering):
-    """A message in the user's role. `Remembering` caches its encoded bytes, so it is encoded once for all requests."""
+    """A message in the user's role.
+
+    The `Remembering` mixin lets a wire cache the encoded message on this object, for reuse in later requests.
+    """
 
     text: str
     images: tuple[str, ...] = ()
@@ -47,12 +52,12 @@ class Request(NamedTuple):
     options: Json | None = None  # raw request fields; if given, they replace the fields derived from `effort`
     timeout: float = limits.SILENCE_SECONDS
     effort: Effort | None = None  # None: the model's own default
-    cache_key: str = ""  # the same for requests that share a prefix
+    cache_key: str = ""  # tells the provider's prompt cache which requests belong to one conversation
     tokens: int = 0  # the prompt's estimated size, used to choose max_tokens; 0 means unknown
 
     @staticmethod
     def of_chat(messages: Sequence[Json]) -> "Request":
-        """A request made from Chat Completions' messages: a system message, and then ones of plain text."""
+        """A request from messages in the Chat Completions format. The first must be the system message."""
         system, *rest = messages
         turns: list[Turn] = []
         for message in rest:
@@ -88,21 +93,23 @@ def open_body(fields: Json, list_name: str) -> list[bytes]:
 def body_with_list(fields: Json, list_name: str, items: Sequence[bytes]) -> list[bytes]:
     """The pieces of a JSON object that has `fields`, plus the already encoded `items` as a list named `list_name`."""
     body = open_body(fields, list_name)
-    body += items[:1]
-    for item in items[1:]:
-        body += (b",", item)
+    for index, item in enumerate(items):
+        if index > 0:
+            body.append(b",")
+        body.append(item)
     body.append(b"]}")
     return body
 
 
 def cache_points(request: Request) -> set[int]:
     """The indexes of the turns that should end in a prompt cache marker (`cache_control`)."""
-    if not request.tools:  # a one-off request, as for a label or a summary, whose prefix is never reused
+    is_one_off = not request.tools  # such as a request for a label or a summary, which no later request extends
+    if is_one_off:
         return set()
     last = len(request.turns) - 1
     for index in range(last, 0, -1):
         if isinstance(request.turns[index], Answered):
-            # Claude searches only 20 blocks back from a marker for a cached prefix. So also mark where the previous
-            # request ended, just before the latest reply.
-            return {index - 1, last}
+            # Claude looks for a cached prefix only in the 20 blocks before a marker, so `last` alone may miss it.
+            end_of_previous_request = index - 1  # the turn before the latest reply
+            return {end_of_previous_request, last}
     return {last}

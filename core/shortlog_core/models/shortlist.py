@@ -20,19 +20,19 @@ class Shortlist(NamedTuple):
 
     main: list[str]
     fast: list[str]
-    listed: bool  # True if the names come from the provider's own list, False if they are assumed
+    listed: bool  # True if the provider listed these names; False if they are from recommendations and the catalogue
 
 
 def shortlist(offer: Offer, listing: ModelListing, entries: Json, today: str) -> Shortlist:
-    """The models to offer: those in the provider's `listing` that the catalogue's `entries` do not show as retired.
+    """The models in the provider's `listing` that are worth offering.
 
-    `listing` is empty if the provider gave no list. `today` is an ISO date.
+    `listing` is empty if the provider gave no list. `entries` is litellm's catalogue of models. `today` is an ISO date.
     """
     usable = _usable_models(offer, listing or _assumed_listing(offer, entries), entries, today)
-    candidates = own_names(usable)
-    # A model with no known capabilities may be new, or may be a speech model. Offer those only if there are no others.
-    known = [name for name in candidates if "supports_function_calling" in usable[name]]
-    newest = sorted(known or candidates, key=lambda name: usable[name].get("created", 0), reverse=True)
+    candidates = own_names(usable)  # without aliases
+    # Prefer models that are known to call tools. Any other may just be new, but may also be a speech model.
+    with_tools = [name for name in candidates if "supports_function_calling" in usable[name]]
+    newest = sorted(with_tools or candidates, key=lambda name: usable[name].get("created", 0), reverse=True)
     cheapest = sorted(newest, key=lambda name: _price(usable[name]))
 
     def best(recommended: Sequence[str], rest: Sequence[str]) -> list[str]:
@@ -68,16 +68,17 @@ def _assumed_listing(offer: Offer, entries: Json) -> ModelListing:
 
 
 def _can_chat_and_call_tools(facts: Json) -> bool:
-    """A model that is not in the catalogue has no "mode". It passes unless its endpoint says that it has no tools."""
-    if "mode" not in facts:
+    is_in_catalogue = "mode" in facts
+    if not is_in_catalogue:  # assume that it can, unless its endpoint says otherwise
         return facts.get("supports_function_calling") is not False
     return facts["mode"] in catalogue.CHAT_MODES and bool(facts.get("supports_function_calling"))
 
 
 def _price(facts: Json) -> float:
     """The price of a token of input, to sort by."""
-    tiers = facts.get("tiered_pricing") or [facts]
-    price = tiers[0].get("input_cost_per_token")
+    price = facts.get("input_cost_per_token")
+    if tiers := facts.get("tiered_pricing"):  # the price depends on the prompt's size, so take the first tier's
+        price = tiers[0].get("input_cost_per_token")
     # Free models sort last, like unpriced ones: their daily request limits are too low to label every batch.
     if not price:
         return float("inf")

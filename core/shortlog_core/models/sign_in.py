@@ -1,4 +1,4 @@
-"""Whether the user has chosen a model and given its key, as far as that is known without a request."""
+"""Checking, without sending a request, that the user has chosen a model and given its API key."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -17,9 +17,10 @@ class SignIn(NamedTuple):
     variables: Mapping[str, str]  # the environment, with the stored keys
 
     def lack(self) -> str:
-        """A sentence that says what is missing, or "" if nothing is known to be.
+        """A sentence that says what is missing (the model or its key), or "" if nothing seems to be missing.
 
-        Keys for litellm's providers are not checked: they have many ways to sign in, so only a request can tell.
+        A model that goes through litellm has no `env_key`, so its key is not checked. litellm has many ways to sign
+        in, and only a request shows whether one works.
         """
         if not self.model:
             return NO_MODEL

@@ -32,7 +32,7 @@ def entry(name: str) -> Json:
         if start < 0:
             return {}
         following = text[start + len(key) : start + _MOST_ENTRY_BYTES].decode(errors="replace")
-    facts, _ = json.JSONDecoder().raw_decode(following)
+    facts, _ = json.JSONDecoder().raw_decode(following)  # parses one object, and ignores the text after it
     return dict(facts)
 
 

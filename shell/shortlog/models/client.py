@@ -33,19 +33,23 @@ OnChunk = Callable[[Reply, str], None]  # called with the reply so far and its n
 
 
 class Route(Protocol):
-    """A way to reach a model: over HTTP, through litellm, or from a script."""
+    """A way to get a model's replies: over HTTP, through litellm, or from a script of prepared replies."""
 
     def stream(self, model: Model, request: Request) -> AsyncGenerator[ev.Json, None]:
-        """The events of the model's wire. Raises ModelError, also after `request.timeout` of silence."""
+        """Yields the API's streamed events. Raises ModelError on failure, or after `request.timeout` of silence."""
 
     async def aclose(self) -> None: ...
 
 
 class _Described(NamedTuple):
-    """A cached description of a model. It is valid while the model's name still resolves to `plain`."""
+    """A cache entry: a model before and after its facts were added. It is stale once `_find` gives another `plain`."""
 
-    plain: Model  # from its name and the settings alone
-    full: Model  # with the facts from litellm's catalogue and from its endpoint added
+    plain: Model  # built from the name and the settings alone
+    full: Model  # with the facts from litellm's catalogue and from the endpoint added
+
+
+def _needs_litellm(model: Model) -> bool:
+    return not model.base_url
 
 
 class Models:
@@ -67,19 +71,20 @@ class Models:
         self._litellm = ViaLiteLLM(environment)
         self._direct_route = script
         self._listings = listings
-        # Models named without a provider prefix. The key is (name, main model's name), since both affect the result.
+        # The model that was found for each name without a provider prefix. The key is (name, main model's name),
+        # because the search starts at the main model's provider.
         self._resolved_bare_names: dict[tuple[str, str], Model] = {}
         self._described: dict[str, _Described] = {}  # by name
         # Models as adjusted after a rejected request, such as to omit a field. The key is `Model.identity`.
         self._adjusted: dict[tuple[str, str], Model] = {}
-        debug.mask_keys_of(self)
+        debug.mask_keys_of(self)  # keeps the API keys out of the debug log
 
     def _find(self, name: str) -> Model | None:
-        model = find_model(name, self.endpoints, self._environment) or self._resolved_bare_names.get(
-            (name, self.main_name)
-        )
-        # An endpoint in the settings has its own generationConfig. A main model given as provider/model uses the
-        # top-level one.
+        model = find_model(name, self.endpoints, self._environment)
+        if model is None:
+            model = self._resolved_bare_names.get((name, self.main_name))
+        # The top-level generationConfig applies only to a main model given as provider/model (`by_name`). An endpoint
+        # defined in the settings has its own generationConfig.
         if model and model.by_name and name == self.main_name:
             return configured(model, self._generation)
         return model
@@ -104,7 +109,7 @@ class Models:
 
     def warm_up(self) -> None:
         """Starts loading litellm in the background, if it is sure to be needed."""
-        if any(not model.base_url for model in self._in_use()):
+        if any(_needs_litellm(model) for model in self._in_use()):
             self._litellm.start_loading()
 
     def load_ahead(self) -> None:
@@ -133,7 +138,7 @@ class Models:
         return self._with_adjustments(self._described[name].full)
 
     async def _describe(self, model: Model) -> Model:
-        if not model.base_url:
+        if _needs_litellm(model):
             await self._litellm.check(model)
         reported = self._listings.about(model) if self._listings else None
         return catalogue.described(model, catalogue_file.entry, reported)
@@ -150,14 +155,14 @@ class Models:
         The main model's server is tried first, then the catalogue.
         """
         main = self.known(self.main_name)
-        neighbours = await self._listed_at_main_server(main, emit)
-        if main and name in neighbours:
+        listed_at_server = await self._listed_at_main_server(main, emit)
+        if main and name in listed_at_server:
             if not main.by_name:  # the main model is an endpoint in the settings, so reuse its address and key
                 return Model(name, base_url=main.base_url, env_key=main.env_key, wire=main.wire, vendor=main.vendor)
             full_name = f"{main.provider}/{name}"
         else:
             endpoint_names = [endpoint.name for endpoint in self.endpoints]
-            nearby = list(dict.fromkeys([*endpoint_names, *neighbours]))
+            nearby = list(dict.fromkeys([*endpoint_names, *listed_at_server]))
             entries = await asyncio.to_thread(catalogue_file.everything)
             main_provider = main.provider if main else ""
             full_name = choose_by_bare_name(name, main_provider, catalogue.names(entries), nearby)
@@ -166,15 +171,16 @@ class Models:
     async def _listed_at_main_server(self, main: Model | None, emit: Emit) -> ModelListing:
         """The models that the main model's server lists, or {}.
 
-        Public providers are skipped: the catalogue has theirs.
+        A public provider is not asked, because the catalogue already lists its models.
         """
         server = main
-        if not (server and server.base_url):
-            # litellm cannot list models, so try the direct route.
+        if server is None or _needs_litellm(server):
+            # litellm cannot list models. But "litellm/openai/x" is also reachable directly, as "openai/x".
             server = self._find(self.main_name.removeprefix(LITELLM))
-        if not (server and server.base_url):
+        if server is None or _needs_litellm(server):
             return {}
-        if server.by_name and vendor_at(server.base_url):
+        is_public_provider = server.by_name and vendor_at(server.base_url)
+        if is_public_provider:
             return {}
         try:
             return await self.offered(server, emit)
@@ -197,7 +203,7 @@ class Models:
             emit(ev.RequestEnded(purpose="model_lookup", model=endpoint.name, error=problem))
 
     def keep_listing(self, url: str, listing: ModelListing) -> None:
-        """Keeps a listing's windows and prices, for this run and later ones. Raises OSError."""
+        """Saves a listing's context window sizes and prices, for this run and later ones. Raises OSError."""
         if self._listings:
             self._listings.keep(url, listing)
         self._described.clear()
@@ -209,7 +215,8 @@ class Models:
         return mask_secrets(explain(error, model), [key, *self.secrets()])
 
     def _route(self, model: Model) -> Route:
-        if not model.base_url:
+        """The route for the model. The HTTP route is created on first use."""
+        if _needs_litellm(model):
             return self._litellm
         if self._direct_route is None:
             from shortlog.models.via_http import ViaHttp
@@ -237,9 +244,9 @@ class Models:
             return reply
         except ModelError as error:
             problem = self._explained(error, model)
-            if lesson := lesson_from(error, model, request):
-                # "transient" below makes the caller retry with it at once.
+            if lesson := lesson_from(error, model, request):  # a change that avoids the error, such as omitting a field
                 self._adjusted[model.identity] = lesson.model
+                # A transient error with no wait makes the caller retry at once, and the retry gets the adjusted model.
                 raise ModelError("transient", lesson.notice, retry_after=0) from error
             raise ModelError(error.kind, problem, error.retry_after) from error
         finally:
@@ -250,8 +257,8 @@ class Models:
     async def _stream_into(self, reply: Reply, model: Model, request: Request, on_chunk: OnChunk | None) -> None:
         """Streams the model's events into `reply`.
 
-        With `on_chunk`, `request.timeout` limits only each silence in the stream. Without it, it limits the whole
-        request.
+        If `on_chunk` is given, `request.timeout` limits only each silence in the stream. Otherwise the timeout applies
+        to the whole request.
         """
         total_timeout = None if on_chunk else request.timeout
         try:

@@ -1,11 +1,11 @@
-"""A file that caches the context windows and prices which endpoints listed when /auth last asked them."""
+"""A file that caches models' context window sizes and prices. /auth fills it from each endpoint's list of models."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 
 from shortlog import disk
-from shortlog_core.models.listing import ModelListing, lasting
+from shortlog_core.models.listing import ModelListing, window_and_prices
 from shortlog_core.models.model import Model
 from shortlog_core.values import Json
 
@@ -26,13 +26,14 @@ class Listings:
         return {}
 
     def about(self, model: Model) -> Json:
+        """The model's saved context window size and prices, or {}."""
         listing = self._load().get(model.base_url, {})
-        return lasting(listing.get(model.name_at_endpoint))
+        return window_and_prices(listing.get(model.name_at_endpoint))
 
     def keep(self, url: str, listing: ModelListing) -> None:
         """Saves the listing's context windows and prices, replacing any saved for this URL. Raises OSError."""
         stored = self._load()
-        kept = {name: lasting(facts) for name, facts in listing.items() if lasting(facts)}
+        kept = {name: window_and_prices(facts) for name, facts in listing.items() if window_and_prices(facts)}
         if kept == stored.get(url, {}):
             return
         stored[url] = kept

@@ -37,12 +37,12 @@ def model_error(error: Exception, model: Model) -> ModelError:
     wait = seconds_to_wait(headers.get("retry-after"), time.time())
     status = getattr(outermost, "status_code", 400)
     if "ContextWindowExceeded" in class_names:
-        status = 413  # "content too large"
+        status = 413  # Content Too Large, which `error_from` treats as a context window overflow
     return error_from(status, _body(causes, message), wait, model.vendor)
 
 
 def _causes(error: Exception) -> list[BaseException]:
-    """The exception, then its cause, and so on."""
+    """The exception, then its cause, and so on. A wrapper that has an `original_exception` is skipped."""
     causes: list[BaseException] = []
     cause: BaseException | None = getattr(error, "original_exception", None) or error
     while cause and cause not in causes:
@@ -62,9 +62,9 @@ def _body(causes: list[BaseException], message: str) -> object:
 
 def _json_in(message: str) -> object:
     """The JSON embedded in litellm's message, or the message itself if it has none. The JSON may be in a bytes repr."""
-    with suppress(SyntaxError, ValueError):
+    with suppress(SyntaxError, ValueError):  # `index` also raises ValueError, if the message has no "{"
         if literal := re.search(_JSON_AS_BYTES, message):
-            message = ast.literal_eval(literal[0]).decode(errors="replace")
+            message = ast.literal_eval(literal.group()).decode(errors="replace")
         body, _ = json.JSONDecoder().raw_decode(message, message.index("{"))
         return body
     return message

@@ -38,14 +38,14 @@ class ViaHttp:
         self._clients: dict[tuple[str, str], httpx2.AsyncClient] = {}
 
     def _client(self, model: Model) -> httpx2.AsyncClient:
-        """The model's own client, so that no key, cookie or stuck connection is shared."""
+        """The model's HTTP client. Each model has its own, so that models share no key, cookie or stuck connection."""
         if model.identity not in self._clients:
             headers = {"Content-Type": "application/json", **dict(model.headers)}
             self._clients[model.identity] = client_for(model.base_url, base_url=model.base_url, headers=headers)
         return self._clients[model.identity]
 
     def _key_headers(self, model: Model) -> dict[str, str]:
-        """The headers that carry the key. It is read each time, since /auth may have changed it."""
+        """The headers that carry the API key. The key is read anew each time, since /auth may have changed it."""
         key = self._environment.get(model.env_key, "").strip()
         if model.env_key and not key:
             raise missing_key(model)
@@ -100,7 +100,7 @@ async def _body_chunks(parts: list[bytes]) -> AsyncGenerator[bytes, None]:
 
 
 async def _drain(events: AsyncIterator[object]) -> None:
-    """Reads a stream to its end, since only then is its connection reused."""
+    """Reads the rest of a stream, because httpx2 reuses a connection only after its response has been read in full."""
     with suppress(TimeoutError, httpx2.HTTPError):
         async with asyncio.timeout(_DRAIN_SECONDS):
             async for _ in events:
@@ -114,7 +114,8 @@ async def _raise_if_failed(response: httpx2.Response, model: Model) -> None:
     if response.is_success and (is_listing or is_stream):
         return
     await response.aread()
-    body: object = response.text or response.headers.get("location") or response.reason_phrase
+    redirect_target = response.headers.get("location")
+    body: object = response.text or redirect_target or response.reason_phrase
     with suppress(ValueError):
         body = response.json()
     holds_error = isinstance(body, dict) and body.get("error")

@@ -42,7 +42,7 @@ _STANDARD_OPTIONS = {
 
 
 class _Login(NamedTuple):
-    """Where litellm stores a provider's login. Without that file, it starts an interactive login on the terminal."""
+    """Where litellm stores a provider's login. If the file is missing, litellm asks for a login on the terminal."""
 
     folder_variable: str
     file: str
@@ -55,7 +55,7 @@ _LOGINS = {
 
 
 def user_environment() -> dict[str, str]:
-    """The environment as it was before litellm's variables were put in it."""
+    """The process's environment, with the changes that were made for litellm (`_VARIABLES`) undone."""
     restored = {**os.environ, **_original_values}
     return {name: value for name, value in restored.items() if value is not None}
 
@@ -92,7 +92,7 @@ class ViaLiteLLM:
                 _original_values.setdefault(name, os.environ.get(name))
                 os.environ[name] = value
             self._loaded = Future()
-            # A running Future cannot be cancelled, as by an interrupted request.
+            # Mark the Future as running, so that interrupting a request that awaits it cannot cancel it.
             self._loaded.set_running_or_notify_cancel()
             threading.Thread(target=_load, args=(self._loaded,), daemon=True).start()
         return self._loaded
@@ -124,7 +124,7 @@ class ViaLiteLLM:
             )
 
     def _options(self, model: Model, request: Request) -> Json:
-        """The arguments for litellm that only some requests have."""
+        """The optional keyword arguments for `litellm.acompletion`."""
         options: Json = {}
         extra_body: Json = {}
         for name, value in chat.options(model, request).items():
@@ -132,13 +132,15 @@ class ViaLiteLLM:
                 options[name] = value
             else:
                 extra_body[name] = value
-        if model.is_claude and model.fact("max_output_tokens") and request.options is None:
+        has_raw_options = request.options is not None  # the caller chose the fields itself, as for a label
+        if model.is_claude and model.fact("max_output_tokens") and not has_raw_options:
             # Claude accepts its full output limit even when the context window is nearly full.
             options["max_tokens"] = model.fact("max_output_tokens")
         if headers := extras.headers(model, request):
             options["extra_headers"] = headers
         key = self._environment.get(model.key_variable)
-        if key != os.environ.get(model.key_variable):  # litellm would not find a key that /auth has stored
+        litellm_finds_key = key == os.environ.get(model.key_variable)  # a key stored by /auth is not in os.environ
+        if not litellm_finds_key:
             options["api_key"] = key
         extra_body |= model.extra_body or {}
         if extra_body:
@@ -158,7 +160,7 @@ class ViaLiteLLM:
                 stream=True,
                 stream_options={"include_usage": True},
                 max_retries=0,  # otherwise the provider's SDK would retry silently
-                drop_params=True,
+                drop_params=True,  # omit the options that the provider does not support, instead of raising
                 **options,
             )
             try:

@@ -89,7 +89,7 @@ def test_reasoning_details_are_joined():
     details = [
         {"type": "reasoning.text", "index": 0, **part} for part in ({"text": "a"}, {"text": "b"}, {"signature": "s"})
     ]
-    echo = assembled([{"reasoning_details": [detail]} for detail in details]).echo
+    echo = assembled([{"reasoning_details": [detail]} for detail in details]).reasoning_fields
     assert echo == {"reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "ab", "signature": "s"}]}
 
 

@@ -1,1 +1,1 @@
-"""Each API that we speak: from a request to its bytes, and from its stream's events to a reply."""
+"""The provider APIs. For each one, a module encodes requests and another parses the streamed replies."""

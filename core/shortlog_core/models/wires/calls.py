@@ -14,7 +14,7 @@ _MOST_NAME_CHARS = 64
 def portable_id(call: ToolCall, pattern: str = _USUAL_ID) -> str:
     """The call's id if it matches `pattern`, or else a short hash of the id.
 
-    Another provider's ids may not match: litellm, for one, embeds Gemini's long thought signatures in them.
+    An id from a different provider may not match. For example, litellm puts Gemini's long thought signature in the id.
     """
     if re.fullmatch(pattern, call.id):
         return call.id
@@ -28,4 +28,5 @@ def valid_name(call: ToolCall) -> str:
 
 def valid_arguments(call: ToolCall) -> str:
     """The arguments as the model wrote them, or "{}" if they did not parse as a JSON object."""
-    return call.arguments if call.args else "{}"
+    parsed = call.args  # {} if parsing failed
+    return call.arguments if parsed else "{}"

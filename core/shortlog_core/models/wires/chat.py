@@ -1,4 +1,4 @@
-"""A request of OpenAI's Chat Completions, which most providers and litellm speak."""
+"""Encoding a request for OpenAI's Chat Completions API, which most providers and litellm accept."""
 
 from collections.abc import Iterator
 
@@ -22,8 +22,9 @@ from shortlog_core.models.wires.extras import CACHE_MARKER
 from shortlog_core.models.wires.ordering import alternating, joined, may_be_strict
 
 NAME = "chat"
-# Reasoning is sent back in the message field that it arrived in, which the part records in `opaque["as"]`.
-# This special value means no field: the reasoning goes back as a chunk inside `content`, as Mistral sends it.
+# Reasoning must be sent back in the message field that it arrived in, such as "reasoning_content". A Reasoning part
+# stores that field's name in `opaque["as"]`. Mistral uses no field, but a chunk inside `content`. For Mistral,
+# `opaque["as"]` is this placeholder.
 IN_CONTENT = "thinking"
 _MISTRAL_ID = r"[A-Za-z0-9]{9}"
 
@@ -36,10 +37,10 @@ def request(model: Model, asked: Request) -> Outgoing:
         fields["tools"] = tools(asked)
     fields |= model.extra_body or {}
     asked = _with_accepted_role_order(model, asked)
-    points = _cache_points(model, asked)
-    encoded = [encode(_system(asked, marked=bool(points)))]
+    marked_indexes = _cache_points(model, asked)
+    encoded = [encode(_system(asked, marked=bool(marked_indexes)))]
     for index, turn in enumerate(asked.turns):
-        if index in points:
+        if index in marked_indexes:
             encoded.append(encode_items(_marked_messages(turn, model)))
         else:
             encoded.append(turn.kept(_encoded, model))  # `_encoded(turn, model)`, cached on the turn
@@ -48,7 +49,7 @@ def request(model: Model, asked: Request) -> Outgoing:
 
 def options(model: Model, asked: Request) -> Json:
     """The request's generation options: reasoning effort, output limit and cache key."""
-    if asked.options is not None:
+    if asked.options is not None:  # the caller gave the raw fields
         return asked.options
     fields = effort.options(model, asked.effort)
     if limit := output_limit(model, asked):
@@ -61,10 +62,10 @@ def options(model: Model, asked: Request) -> Json:
 def messages(model: Model, asked: Request) -> list[Json]:
     """The messages as dicts, for litellm. `request` builds the same messages as encoded bytes."""
     asked = _with_accepted_role_order(model, asked)
-    points = _cache_points(model, asked)
-    values = [_system(asked, marked=bool(points))]
+    marked_indexes = _cache_points(model, asked)
+    values = [_system(asked, marked=bool(marked_indexes))]
     for index, turn in enumerate(asked.turns):
-        if index in points:
+        if index in marked_indexes:
             values += _marked_messages(turn, model)
         else:
             values += _messages(turn, model)
@@ -90,7 +91,10 @@ def _with_images_apart(asked: Request) -> Iterator[Turn]:
 
 
 def _results_then_images(turn: Answered, _: None) -> tuple[Answered, Said]:
-    """Splits a turn into its text results and a message of its images. `kept` passes the unused second argument."""
+    """Splits a turn in two: the turn without its results' images, and a user message that holds those images.
+
+    The second argument is unused, but `Turn.kept`, which caches this function's result, always passes one.
+    """
     results = tuple(result._replace(image="") for result in turn.results)
     images = tuple(result.image for result in turn.results if result.image)
     return Answered(reply=turn.reply, results=results), Said(text="[The images that you read:]", images=images)
@@ -155,9 +159,9 @@ def _assistant(reply: AssistantMessage, model: Model) -> Json:
     message: Json = {"role": "assistant", "content": text}
     if same_provider:  # reasoning fields are specific to the provider that sent them
         message |= _reasoning_fields(reply)
-    thought = message.pop(IN_CONTENT, "")
-    # Only a reasoning model accepts a thinking chunk.
-    if thought and (reply.model == model.name or model.fact("supports_reasoning")):
+    thought = message.pop(IN_CONTENT, "")  # Mistral's reasoning, which belongs in `content` rather than in a field
+    wrote_this_reply = reply.model == model.name
+    if thought and (wrote_this_reply or model.fact("supports_reasoning")):  # other models reject a thinking chunk
         message["content"] = _with_thinking(thought, text)
     if _needs_reasoning(reply, model):
         message.setdefault("reasoning_content", "")
@@ -172,9 +176,9 @@ def _reasoning_fields(reply: AssistantMessage) -> Json:
     for part in reply.parts:
         if not isinstance(part, Reasoning) or not part.opaque:
             continue
-        if "as" in part.opaque:
+        if "as" in part.opaque:  # plain text, with the name of its field
             fields[part.opaque["as"]] = part.text
-        else:
+        else:  # structured fields, such as "reasoning_details"
             fields |= part.opaque
     return fields
 
@@ -187,10 +191,11 @@ def _with_thinking(thought: str, text: str | None) -> list[Json]:
 
 
 def _needs_reasoning(reply: AssistantMessage, model: Model) -> bool:
-    """Whether the provider refuses this reply without `reasoning_content`, whichever model wrote it."""
+    """Whether the provider requires `reasoning_content` on this earlier reply, even if another model wrote it."""
     if model.vendor == "moonshot":
         return bool(reply.calls)
-    deepseek_at_a_gateway = model.vendor in ("", "openai") and "deepseek" in model.name.lower()
+    may_be_a_gateway = model.vendor in ("", "openai")  # an unknown host, or any server set in OPENAI_BASE_URL
+    deepseek_at_a_gateway = may_be_a_gateway and "deepseek" in model.name.lower()
     return model.vendor == "deepseek" or deepseek_at_a_gateway
 
 
@@ -206,6 +211,6 @@ def _call_id(call: ToolCall, model: Model, same_provider: bool) -> str:
     """The id to send for a call. Mistral's chat templates require exactly nine letters or digits."""
     if same_provider and not model.is_mistral:
         return call.id
-    if may_be_strict(model):
+    if may_be_strict(model):  # the server may use one of Mistral's templates
         return portable_id(call, _MISTRAL_ID)
     return portable_id(call)

@@ -17,7 +17,8 @@ _REASONING_TEXT = ("reasoning_content", "reasoning")
 _REASONING_BLOCKS = ("thinking_blocks", "reasoning_details")
 _BLOCK_TEXT = ("thinking", "text", "summary")
 _CALL_EXTRAS = ("extra_content", "provider_specific_fields")  # fields of a tool call that must be sent back unchanged
-# Providers' native finish reasons. OpenRouter and litellm report most as "stop", and give the original separately.
+# Finish reasons that OpenAI does not have. OpenRouter and litellm turn most of them into "stop", and put the original
+# in `native_finish_reason`.
 _BAD_CALLS = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
 _FAILURES = ("malformed_response", "network_error", "insufficient_system_resource", "error")
 _FINISHES = {"model_length": "length", "model_context_window_exceeded": "length", "sensitive": "content_filter"}
@@ -56,14 +57,15 @@ class ChatReply(Reply):
 
     def __init__(self, model: Model, asked: Request) -> None:
         super().__init__(model, asked)
-        self.echo: Json = {}  # the reasoning fields, which later requests send back unchanged
+        self.reasoning_fields: Json = {}  # later requests send these back unchanged
         self._text: list[str] = []
-        self._tags = ThinkTags()
+        self._tags = ThinkTags()  # separates a leading <think> block from the answer
         self._thought = ""  # reasoning that arrives as chunks inside `content`, as Mistral sends it
         self._drafts: list[_Draft] = []
 
     def _take(self, event: Json) -> str:
-        usage = event.get("usage") or (event.get("x_groq") or {}).get("usage")
+        groq_fields = event.get("x_groq") or {}
+        usage = event.get("usage") or groq_fields.get("usage")
         if usage:
             self.usage = _usage(usage)
         if event.get("error"):
@@ -73,9 +75,10 @@ class ChatReply(Reply):
             self.finish = "stop"
         text = ""
         if event.get("choices"):
-            text = self._tags.feed(self._take_choice(event["choices"][0]))
+            content = self._take_choice(event["choices"][0])
+            text = self._tags.feed(content)
         if self.finish:
-            text += self._tags.release()
+            text += self._tags.release()  # any text that was held back as the possible start of "<think>"
         if text:
             self._text.append(text)
         self.doing = self._furthest_stage()
@@ -86,11 +89,12 @@ class ChatReply(Reply):
             return CALLING
         if self._text:
             return WRITING
-        if self.echo or self._thought or self._tags.inside:
+        if self.reasoning_fields or self._thought or self._tags.inside:
             return THINKING
         return ""
 
     def _take_choice(self, choice: Json) -> str:
+        """Records the choice's finish reason, reasoning and tool calls, and returns its text."""
         if choice.get("error"):
             raise error_from(status=None, body=choice)
         self.finish = _finish(choice) or self.finish
@@ -109,16 +113,16 @@ class ChatReply(Reply):
     def _take_reasoning(self, delta: Json) -> None:
         for key in _REASONING_TEXT:
             if delta.get(key):
-                self.echo[key] = self.echo.get(key, "") + delta[key]
+                self.reasoning_fields[key] = self.reasoning_fields.get(key, "") + delta[key]
         for key in _REASONING_BLOCKS:
             for piece in delta.get(key) or ():
-                _add_block(self.echo.setdefault(key, []), piece)
-        if items := delta.get("reasoning_items"):  # OpenAI's, from litellm's bridge to the Responses API
-            self.echo.setdefault("reasoning_items", []).extend(items)
+                _add_block(self.reasoning_fields.setdefault(key, []), piece)
+        if items := delta.get("reasoning_items"):  # litellm sends these when it uses OpenAI's Responses API
+            self.reasoning_fields.setdefault("reasoning_items", []).extend(items)
         provider_fields = delta.get("provider_specific_fields") or {}
-        if signatures := provider_fields.get("thought_signatures"):  # Gemini's, from litellm
-            echoed = self.echo.setdefault("provider_specific_fields", {})
-            echoed.setdefault("thought_signatures", []).extend(signatures)
+        if signatures := provider_fields.get("thought_signatures"):  # litellm sends these for Gemini
+            collected = self.reasoning_fields.setdefault("provider_specific_fields", {})
+            collected.setdefault("thought_signatures", []).extend(signatures)
 
     def _take_call_piece(self, piece: Json) -> None:
         function = piece.get("function") or {}
@@ -148,7 +152,8 @@ class ChatReply(Reply):
     def _latest_draft(self, index: object, call_id: str) -> _Draft | None:
         """The draft that a streamed piece may continue, or None.
 
-        Among the drafts with the piece's index, it is the one with the piece's id, or else the newest.
+        If the piece has an index, only drafts with that index count. Of these, the draft with the piece's id is
+        chosen, or else the newest draft.
         """
         candidates = [draft for draft in reversed(self._drafts) if index is None or draft.index == index]
         if not candidates:
@@ -159,7 +164,7 @@ class ChatReply(Reply):
         return candidates[0]
 
     def _parts(self) -> Iterator[Part]:
-        yield from reasoning_parts(self.echo)
+        yield from reasoning_parts(self.reasoning_fields)
         if self._thought:
             yield Reasoning(text=self._thought, opaque={"as": IN_CONTENT})
         if self._tags.thought:
@@ -175,7 +180,7 @@ def _text_of(chunks: list[Json]) -> str:
 
 
 def _finish(choice: Json) -> str:
-    """Why the reply ended, or "" if it goes on. Raises ModelError if the reason is that it failed."""
+    """The finish reason, or "" if the reply continues. Raises ModelError if the reason reports a failure."""
     finish = choice.get("finish_reason") or ""
     provider_fields = choice.get("provider_specific_fields") or {}
     native = choice.get("native_finish_reason") or provider_fields.get("native_finish_reason") or ""
@@ -188,15 +193,17 @@ def _finish(choice: Json) -> str:
 
 
 def _starts_another(draft: _Draft, call_id: str, name: str, arguments: str) -> bool:
-    """Whether a piece begins a new call, and does not continue this draft.
+    """Whether a piece with this id, name and arguments begins a new call, rather than continuing `draft`.
 
-    Some providers give every call the same index or id, and some repeat the name or vary the id in each chunk.
+    No single field settles that. Some providers give every call the same index or id, and some repeat the name or vary
+    the id in each piece of one call.
     """
     if name and draft.name and name != draft.name:
         return True
     opens_arguments = arguments.lstrip().startswith("{")
     has_another_id = call_id and draft.id and call_id != draft.id
-    if name and has_another_id and (opens_arguments or not arguments):
+    looks_like_a_first_piece = name and (opens_arguments or not arguments)
+    if has_another_id and looks_like_a_first_piece:
         return True
     return opens_arguments and draft.is_complete()
 
@@ -210,7 +217,7 @@ def _add_block(blocks: list[Json], piece: Json) -> None:
     for key, value in piece.items():
         if value and key in _BLOCK_TEXT:
             block[key] = block.get(key, "") + value
-        elif value or key not in block:
+        elif value or key not in block:  # an empty value must not overwrite an earlier one
             block[key] = value
 
 

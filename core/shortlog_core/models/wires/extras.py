@@ -4,7 +4,7 @@ from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request
 from shortlog_core.values import Json
 
-# A cache lives on one of the provider's machines, and this header sends a session's requests to the same one.
+# Each of a provider's servers has its own prompt cache. These headers route a session's requests to the same server.
 _SESSION_HEADERS = {"xai": "x-grok-conv-id", "openrouter": "x-session-id"}
 # Claude caches a request only up to the last block that has these fields.
 CACHE_MARKER = {"cache_control": {"type": "ephemeral"}}
@@ -22,7 +22,7 @@ def headers(model: Model, asked: Request) -> dict[str, str]:
     extra = {}
     if asked.cache_key and model.vendor in _SESSION_HEADERS:
         extra[_SESSION_HEADERS[model.vendor]] = asked.cache_key
-    # OpenRouter takes this header in place of `eager_input_streaming`.
+    # At OpenRouter, it is this header that makes Claude stream tool arguments, not `eager_input_streaming`.
     if asked.tools and model.is_claude and model.vendor == "openrouter":
         extra["x-anthropic-beta"] = "fine-grained-tool-streaming-2025-05-14"
     return extra

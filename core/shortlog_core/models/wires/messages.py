@@ -1,4 +1,4 @@
-"""A request of Anthropic's Messages API."""
+"""Encoding a request for Anthropic's Messages API."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -40,10 +40,10 @@ def key_headers(model: Model, key: str) -> dict[str, str]:
 
 
 def request(model: Model, asked: Request) -> Outgoing:
-    asked = asked._replace(turns=alternating(asked.turns, model))
+    asked = asked._replace(turns=alternating(asked.turns, model))  # adds filler messages, if the server needs them
     generation_options = options(model, asked)
     thinking = generation_options.get("thinking") or {}
-    marked_indexes = cache_points(asked)
+    marked_indexes = cache_points(asked)  # the turns that get a prompt cache marker
     system = _text(asked.system)
     if marked_indexes:
         system |= extras.CACHE_MARKER
@@ -57,7 +57,7 @@ def request(model: Model, asked: Request) -> Outgoing:
         fields["tools"] = _tools(model, asked)
     body = open_body(fields | generation_options, "messages")
     body += _messages(model, asked, marked_indexes)
-    body.append(b"]}")
+    body.append(b"]}")  # closes the list of messages and the body
     return Outgoing("v1/messages", body, _beta_headers(thinking))
 
 
@@ -103,9 +103,7 @@ def _messages(model: Model, asked: Request, marked_indexes: set[int]) -> list[by
     parts: list[bytes] = []
     last_role = None
     for index, turn in enumerate(asked.turns):
-        # `turn.kept` caches `_encoded(turn, model)` on the turn. Markers move with each request, so are not cached.
-        contents = _encoded(turn, model, marked=True) if index in marked_indexes else turn.kept(_encoded, model)
-        for role, blocks in contents:
+        for role, blocks in _contents(turn, model, marked=index in marked_indexes):
             if role == last_role:
                 separator = b","
             elif last_role is None:
@@ -116,6 +114,12 @@ def _messages(model: Model, asked: Request, marked_indexes: set[int]) -> list[by
             last_role = role
     parts.append(_END_MESSAGE)
     return parts
+
+
+def _contents(turn: Turn, model: Model, marked: bool) -> list[_Content]:
+    if marked:  # cache markers move with each request, so this encoding is not worth keeping
+        return _encoded(turn, model, marked=True)
+    return turn.kept(_encoded, model)  # `_encoded(turn, model)`, memoised on the turn
 
 
 def _encoded(turn: Turn, model: Model, marked: bool = False) -> list[_Content]:

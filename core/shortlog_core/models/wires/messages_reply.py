@@ -1,4 +1,4 @@
-"""A streamed reply of Anthropic's Messages API."""
+"""Parsing a streamed reply from Anthropic's Messages API."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from shortlog_core.models.request import Request
 from shortlog_core.models.wires.messages import NAME, options
 
 _STATUS_BY_BLOCK_TYPE = {"text": WRITING, "tool_use": CALLING}
-# Anthropic's stop_reason, as the Chat Completions finish_reason that `Reply.finish` holds.
+# Maps Anthropic's stop_reason to the equivalent finish_reason of Chat Completions, which `Reply.finish` uses.
 _FINISHES = {
     "tool_use": "tool_calls",
     "max_tokens": "length",
@@ -56,6 +56,7 @@ class MessagesReply(Reply):
         return ""
 
     def _begin_block(self, index: int, fields: Json) -> str:
+        """Starts a block, and returns any answer text that the block already has."""
         text = fields.get("text") or ""
         first_piece = text or fields.pop("thinking", "")
         self._blocks[index] = _Block(fields, [first_piece])
@@ -88,9 +89,10 @@ class MessagesReply(Reply):
             elif fields["type"] in ("thinking", "redacted_thinking"):
                 opaque = fields
                 if fields["type"] == "thinking":
-                    # The block is sent back later, and the API requires this field.
+                    # The block is sent back in later requests, where the API requires a "signature" key.
                     opaque = {"signature": "", **fields}
-                is_update = self._gives_updates and bool(text) and self._is_call(index + 1)
+                precedes_a_call = self._is_call(index + 1)
+                is_update = self._gives_updates and bool(text) and precedes_a_call
                 yield Reasoning(text=text, opaque=opaque, update=is_update)
 
     def _is_call(self, index: int) -> bool:

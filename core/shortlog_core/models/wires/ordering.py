@@ -1,8 +1,10 @@
 """Rearranging a conversation into an order of roles that every server accepts.
 
 A conversation often has several user messages in a row: git's state and then the prompt, or an interrupted prompt and
-then the next one. Many chat templates raise an error on that. Mistral's templates are stricter still. They ignore tool
-calls and results, and require user and assistant messages to alternate, so a user message cannot follow a tool result.
+then the next one. Many chat templates raise an error on that. Mistral's templates also reject a user message that
+directly follows a tool result, because they skip calls and results when they check that the roles alternate.
+
+A `Turn` here is either `Said`, a user message, or `Answered`, an assistant reply with its tool results.
 """
 
 from collections.abc import Iterable
@@ -41,7 +43,7 @@ def may_be_strict(model: Model) -> bool:
     """Whether the model may use Mistral's strict chat template. A self-hosted server can serve it under any name."""
     if model.is_claude:
         return False
-    # OPENAI_BASE_URL can point an "openai/" model at any server.
+    # OPENAI_BASE_URL can point "openai/NAME" at any server. That is likely if NAME has no entry in litellm's catalogue.
     may_be_self_hosted = model.vendor == "openai" and model.wire == "chat" and not model.entry
     return model.is_mistral or model.on_own_server or may_be_self_hosted
 
@@ -54,10 +56,10 @@ def alternating(turns: Iterable[Turn], model: Model) -> list[Turn]:
     previous = None
     for turn in turns:
         after_results = isinstance(previous, Answered) and bool(previous.results)
-        if isinstance(turn, Said):
-            if after_results:
-                padded.append(_FILLER_REPLY)
-        elif not after_results and not isinstance(previous, Said):
+        reply_is_due = after_results or isinstance(previous, Said)
+        if isinstance(turn, Said) and after_results:
+            padded.append(_FILLER_REPLY)
+        elif isinstance(turn, Answered) and not reply_is_due:
             padded.append(_FILLER_USER_MESSAGE)  # a session imported from another agent can have two replies in a row
         padded.append(turn)
         previous = turn

@@ -1,4 +1,4 @@
-"""Every wire, and the one that a model speaks."""
+"""The table of wires (provider APIs), and the lookup of a model's wire."""
 
 from collections.abc import Callable
 from functools import cache
@@ -20,7 +20,7 @@ class Wire(NamedTuple):
 
     request: Callable[[Model, Request], Outgoing]
     reply: Callable[[Model, Request], Reply]
-    key_headers: Callable[[Model, str], dict[str, str]] = _bearer
+    key_headers: Callable[[Model, str], dict[str, str]] = _bearer  # gives the HTTP headers that carry an API key
     model_list: str = "models"  # the URL path, relative to the base URL, that lists the models
 
 

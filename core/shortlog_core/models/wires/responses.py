@@ -1,4 +1,4 @@
-"""A request of OpenAI's Responses API, with nothing stored at the provider."""
+"""Encoding a request for OpenAI's Responses API. `store` is off, so each request carries the whole history."""
 
 from collections.abc import Iterator
 
@@ -15,8 +15,8 @@ _CALL_ID = r"[A-Za-z0-9_-]{1,64}"
 
 def request(model: Model, asked: Request) -> Outgoing:
     fields = {"model": model.name_at_endpoint, "stream": True, "store": False, "instructions": asked.system}
-    # With `store` off, reasoning must be returned to us in order to be sent back. An uncatalogued model may reason.
-    if not model.entry or model.fact("supports_reasoning"):
+    may_reason = model.fact("supports_reasoning") or not model.entry  # no entry: litellm's catalogue lacks the model
+    if may_reason:  # the provider keeps no reasoning, so ask for a copy to send back in later requests
         fields["include"] = ["reasoning.encrypted_content"]
     if asked.tools:  # `strict` defaults to true, which would make every argument required
         fields["tools"] = [{"type": "function", **tool._asdict(), "strict": False} for tool in asked.tools]
@@ -27,7 +27,7 @@ def request(model: Model, asked: Request) -> Outgoing:
     else:
         fields |= asked.options
     fields |= model.extra_body or {}
-    turns = alternating(joined(asked.turns), model)
+    turns = alternating(joined(asked.turns), model)  # so that no two user messages are adjacent
     items = [turn.kept(_encoded, model) for turn in turns]  # `kept` caches `_encoded(turn, model)` on the turn
     return Outgoing("responses", body_with_list(fields, "input", items))
 
@@ -49,8 +49,8 @@ def _content(text: str, images: tuple[str, ...]) -> list[Json]:
 def _reply_items(reply: AssistantMessage, model: Model) -> Iterator[Json]:
     """An earlier reply as input items.
 
-    The API rejects a reasoning item that no other item follows, so trailing reasoning is dropped. It also rejects an
-    item's id unless the reasoning before that item is sent too, so such ids are dropped.
+    The API has two rules. A reasoning item must be followed by a message or a call, so trailing reasoning is dropped.
+    A message or call may keep its id only if the reasoning before it is sent too, so otherwise the id is dropped.
     """
     same_model = reply.provider == model.provider and reply.wire == NAME and reply.model == model.name
     waiting_reasoning: list[Json] = []
@@ -86,7 +86,7 @@ def _call(call: ToolCall, provider_fields: Json) -> Json:
 
 
 def _message(part: Text, provider_fields: Json) -> Json:
-    """An assistant message item. One that has an id must be in the full form in which the provider sent it."""
+    """An assistant message item. If it has an id, the API also requires a status, and the content as a list."""
     item = {"type": "message", **provider_fields, "role": "assistant"}
     if "id" in provider_fields:
         item["status"] = "completed"

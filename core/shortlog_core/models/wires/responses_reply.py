@@ -1,4 +1,4 @@
-"""A streamed reply of OpenAI's Responses API."""
+"""Parsing a streamed reply from OpenAI's Responses API."""
 
 from collections.abc import Iterator
 
@@ -34,7 +34,7 @@ class _Item:
 
     @property
     def text(self) -> str:
-        """The text or arguments of the finished item or, until it is finished, the deltas so far."""
+        """The item's text, or a call's arguments. Until the item is finished, this is the deltas received so far."""
         parts = self.fields.get("summary") or self.fields.get("content") or ()
         gap = "\n\n" if self.kind == "reasoning" else ""
         finished = gap.join(part.get("text") or part.get("refusal") or "" for part in parts)
@@ -57,9 +57,9 @@ class ResponsesReply(Reply):
             return self._take_item(event["item"], event.get("output_index"), is_new=stage == "added")
         if subject in _KIND_BY_DELTA and stage == "delta":
             return self._take_delta(_KIND_BY_DELTA[subject], event)
-        # A `summary_index` above 0 begins a further part of the summary.
-        if subject == "reasoning_summary_part" and stage == "added" and event.get("summary_index"):
-            self._items[-1].pieces.append("\n\n")  # between two parts of a summary
+        begins_summary_part = subject == "reasoning_summary_part" and stage == "added"
+        if begins_summary_part and event.get("summary_index"):  # every part after the first, whose index is 0
+            self._items[-1].pieces.append("\n\n")
             return ""
         if stage == "error" or event.get("error"):
             raise error_from(status=None, body=event)
@@ -69,9 +69,10 @@ class ResponsesReply(Reply):
 
     def _take_item(self, fields: Json, index: int | None, is_new: bool) -> str:
         """Handles an item's "added" or "done" event. Returns a message's text if no delta has delivered it already."""
-        item = self._item_for(fields, index, is_new)
+        item = self._find_or_add_item(fields, index, is_new)
         item.fields = fields
-        if item.kind != "message" or item.pieces:
+        was_streamed = bool(item.pieces)
+        if item.kind != "message" or was_streamed:
             return ""
         unstreamed = item.text
         if unstreamed:
@@ -79,14 +80,16 @@ class ResponsesReply(Reply):
         return unstreamed
 
     def _take_delta(self, kind: str, event: Json) -> str:
-        item = self._item_for({"type": kind, "id": event.get("item_id")}, event.get("output_index"), is_new=False)
+        item = self._find_or_add_item(
+            {"type": kind, "id": event.get("item_id")}, event.get("output_index"), is_new=False
+        )
         item.pieces.append(event["delta"])
         if kind != "message":
             return ""
         return str(event["delta"])
 
-    def _item_for(self, fields: Json, index: int | None, is_new: bool) -> _Item:
-        """The item that an event is about, which is added if there is none yet.
+    def _find_or_add_item(self, fields: Json, index: int | None, is_new: bool) -> _Item:
+        """The item that an event is about. This also sets `doing`, the status line's text, from the item's kind.
 
         Some servers give no index, and some change an item's id from one event to the next.
         """
@@ -113,6 +116,7 @@ class ResponsesReply(Reply):
         return None
 
     def _end(self, response: Json, failed: bool) -> str:
+        """Handles the final event. Returns the reply's text if none of it was streamed, or else ""."""
         self.usage = _usage(response.get("usage") or {})
         if failed:
             raise error_from(status=None, body=response.get("error") or "the reply failed")
@@ -129,9 +133,9 @@ class ResponsesReply(Reply):
             fields = item.fields
             provider_fields = {key: fields[key] for key in ("id", "phase") if fields.get(key)}
             if item.kind == "reasoning":
-                whole = {key: value for key, value in fields.items() if value and key != "status"}
+                to_send_back = {key: value for key, value in fields.items() if value and key != "status"}
                 # The item is sent back in later requests, where the API requires a "summary" key.
-                yield Reasoning(text=item.text, opaque={"summary": [], **whole})
+                yield Reasoning(text=item.text, opaque={"summary": [], **to_send_back})
             elif item.kind == "message" and item.text:
                 yield Text(text=item.text, opaque=provider_fields or None)
             elif item.kind == "function_call":

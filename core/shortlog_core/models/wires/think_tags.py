@@ -11,7 +11,7 @@ class ThinkTags:
         self.thought = ""
         self.inside = False  # the block has opened, and has not closed
         self._held = ""  # text held back because it may be the start of the opening tag
-        self._answering = False
+        self._answering = False  # the block has closed, or there is none, so all further text is the answer
 
     def feed(self, piece: str) -> str:
         """Takes the next piece of text, and returns the part of it that is the answer."""
@@ -25,7 +25,8 @@ class ThinkTags:
             self.inside = True
             self._held = ""
             return self._think(start.removeprefix(_OPEN))
-        if _OPEN.startswith(start):  # it could still become the tag, so wait for more
+        may_become_the_tag = _OPEN.startswith(start)  # as "<thi" may
+        if may_become_the_tag:
             return ""
         return self.release()
 
@@ -46,5 +47,6 @@ class ThinkTags:
         """Stops waiting for an opening tag, and returns the text that was held back."""
         held = self._held
         self._held = ""
-        self._answering = not self.inside
+        if not self.inside:
+            self._answering = True
         return held
