@@ -21,7 +21,7 @@ def breakdown(conversation: Conversation, window: int | None) -> list[Block]:
 
 
 def _table(conversation: Conversation) -> Table:
-    """Tokens by kind of content. Only the total is counted, so it is shared out in proportion to characters."""
+    """Tokens by kind of content. Only the total is known, so each kind's tokens are estimated from its characters."""
     chars_by_kind = _chars_by_kind(conversation)
     all_chars = chars_by_kind.total()
     rows = [("", "tokens", "share")]
@@ -36,7 +36,7 @@ def _chars_by_kind(conversation: Conversation) -> Counter[str]:
     briefing = conversation.briefing
     chars = Counter({"system prompt": len(briefing.system), "tools": len(json.dumps(briefing.tools))})
     for entry in conversation.entries:
-        if isinstance(entry, Exchange):
+        if isinstance(entry, Exchange):  # a reply together with its tool results
             chars["replies and calls"] += reply_size(entry.reply)
             chars["tool output"] += size(entry) - reply_size(entry.reply)
         elif isinstance(entry, Summary):

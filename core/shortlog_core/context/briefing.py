@@ -1,8 +1,8 @@
 """Keeping the system prompt and the tool list the same through a session.
 
-Providers cache that prefix, and Claude's thinking blocks are valid only with the prefix that they were made under. So
-the prefix is stored at the first request. Later changes, such as to the date, the branch, the mode or an MCP server's
-tools, are sent as messages.
+These two form the prefix of every request. Providers cache the prefix, and changing it would invalidate Claude's
+earlier thinking blocks. So the prefix is stored at the first request. Later changes, such as to the date, the branch,
+the mode or an MCP server's tools, are sent as messages.
 """
 
 import json
@@ -29,12 +29,13 @@ class Briefing:
     def __init__(self) -> None:
         self.system = ""
         self.tools: list[Tool] = []
-        self._facts: dict[str, str] = {}  # the latest paragraph on each subject
+        self._facts: dict[str, str] = {}  # the latest paragraph for each subject, such as "mode" or "the skills"
 
     def apply(self, event: ev.Briefed) -> str:
         """Folds in an event, and returns the message that tells the model of it, or "" if none is needed."""
         self._facts |= event.facts
         self.tools += (Tool(**tool) for tool in event.tools)
+        # An empty paragraph withdraws its subject.
         paragraphs = [paragraph or f"These no longer apply: {subject}." for subject, paragraph in event.facts.items()]
         text = "\n\n".join(paragraphs)
         if not self.system:  # the first event becomes the system prompt itself
@@ -58,22 +59,22 @@ class Briefing:
         if has_servers:
             proxy_tools = [CallByName(), SchemaByName()]
 
-        if self.system:
-            known = self._facts
+        if self.system:  # the first briefing has been sent
+            told = self._facts
             listed = {tool.name: tool._asdict() for tool in self.tools}
         else:
-            known = dict(prompt)
+            told = dict(prompt)
             listed = {spec.name: _schema(spec) for spec in [*_first_tools(specs), *proxy_tools]}
             events.append(ev.Briefed(facts=dict(prompt), tools=tuple(listed.values())))
 
-        # New or changed MCP tools.
+        # MCP tools that are missing from the fixed tool list, or whose schema has changed since.
         unlisted = [spec for spec in _mcp_tools(specs) if listed.get(spec.name) != _schema(spec)]
         facts = {**prompt, **_about_unlisted(unlisted)}
-        if mode == "plan" or "mode" in known:  # the mode goes unmentioned until plan mode is first used
+        if mode == "plan" or "mode" in told:  # the mode goes unmentioned until plan mode is first used
             facts["mode"] = _about_mode(mode, specs)
-        if changed := _changed_paragraphs(known, facts):
+        if changed := _changed_paragraphs(told, facts):
             added = []
-            if unlisted:
+            if unlisted:  # the model needs the proxy tools to call these, so the tool list may have to grow after all
                 added = [_schema(spec) for spec in proxy_tools if spec.name not in listed]
             events.append(ev.Briefed(facts=changed, tools=tuple(added)))
         return events
@@ -85,7 +86,7 @@ def _mcp_tools(specs: Sequence[Spec]) -> list[Spec]:
 
 def _first_tools(specs: Sequence[Spec]) -> list[Spec]:
     """The tools to list in the first request: the built-in ones, plus the MCP tools if their schemas are small."""
-    tools = [spec for spec in specs if not isinstance(spec, Foreign)]
+    tools = [spec for spec in specs if not isinstance(spec, Foreign)]  # `Foreign` is the spec of an MCP tool
     mcp_tools = _mcp_tools(specs)
     if _fit_in_prompt(mcp_tools):
         tools += [spec for spec in mcp_tools if can_be_listed(spec.parameters)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.context.conversation import Conversation
-from shortlog_core.context.entries import ContextEntry, Exchange, size, total_size
+from shortlog_core.context.entries import CHARS_PER_TOKEN, ContextEntry, Exchange, size, total_size
 from shortlog_core.models.request import Request, Said
 
 _FULL = 0.8  # compaction starts above this share of the window
@@ -26,7 +26,7 @@ _INSTRUCTION = (
 
 
 class Summarise(NamedTuple):
-    """The step of asking the model for a summary of all that came before batch `keep_from`."""
+    """Tells the caller to ask the model for a summary of everything before the batch numbered `keep_from`."""
 
     keep_from: int
 
@@ -37,7 +37,7 @@ CompactionStep = ev.Compacted | Summarise
 def before_request(conversation: Conversation, next_batch: int, window: int | None) -> Iterator[CompactionStep]:
     """The steps that make room, if the window is nearly full.
 
-    The caller must apply each step to `conversation` before taking the next, since the next depends on the new size.
+    The caller must apply each step to `conversation` before it resumes this generator, which then reads the new size.
     """
     if window is None or conversation.tokens <= window * _FULL:
         return
@@ -51,13 +51,13 @@ def before_request(conversation: Conversation, next_batch: int, window: int | No
 def after_overflow(
     conversation: Conversation, next_batch: int, window: int | None, overflows: int
 ) -> CompactionStep | None:
-    """The cheapest step that still saves space after the provider rejected a request as too long, or None.
+    """The cheapest step that makes room after the provider rejected a request as too long, or None if none does.
 
-    `overflows` counts such rejections for this reply.
+    `overflows` is the number of times that the current request has been rejected as too long.
     """
     if overflows > _MOST_OVERFLOWS:
         return None
-    # First try keeping the recent batches whole, then keeping none.
+    # First try keeping the recent batches whole. Then keep none: no batch has the number `next_batch` yet.
     for keep_from in (first_recent_batch(conversation, next_batch, window), next_batch):
         if event := trim(conversation, keep_from):
             return event
@@ -79,8 +79,8 @@ def first_recent_batch(conversation: Conversation, next_batch: int, window: int 
     Up to four recent batches are kept, as many as fit in a quarter of the window. The latest is always kept.
     """
     exchanges = [entry for entry in conversation.entries if isinstance(entry, Exchange) and entry.batch]
-    # A quarter of the window, in characters: window / 4 tokens, at about four characters each.
-    chars_left = window or conversation.tokens
+    window_chars = (window or conversation.tokens) * CHARS_PER_TOKEN
+    chars_left = window_chars // 4
     keep_from = next_batch
     for exchange in reversed(exchanges[-_RECENT_BATCHES:]):
         chars_left -= size(exchange)
@@ -92,7 +92,7 @@ def first_recent_batch(conversation: Conversation, next_batch: int, window: int 
 
 
 def trim(conversation: Conversation, keep_from: int) -> ev.Compacted | None:
-    """The event that replaces the output of older batches by their labels and targets, if that saves anything."""
+    """The event that replaces each older batch's output by a one-line description, or None if that saves nothing."""
     event = ev.Compacted(keep_from=keep_from)
     if total_size(conversation.compacted(event)) < total_size(conversation.entries):
         return event
@@ -100,7 +100,7 @@ def trim(conversation: Conversation, keep_from: int) -> ev.Compacted | None:
 
 
 def to_summarise(conversation: Conversation, keep_from: int) -> list[ContextEntry]:
-    """The entries that a summary would replace. There are none unless the model has replied among them."""
+    """The entries that a summary would replace, or [] if they include no reply from the model to summarise."""
     old = conversation.split(keep_from).old
     if any(isinstance(entry, Exchange) for entry in old):
         return old
@@ -108,14 +108,15 @@ def to_summarise(conversation: Conversation, keep_from: int) -> list[ContextEntr
 
 
 def summary_requests(conversation: Conversation, keep_from: int, window: int | None, focus: str) -> Iterator[Request]:
-    """Requests for a summary, each smaller than the last, to try in turn for as long as they overflow."""
+    """Ever smaller requests for a summary. The caller tries the next one if a request overflows the window."""
     instruction = _INSTRUCTION
     if focus:
         instruction += f" The user asks you to keep this in mind: {focus}"
-    chars = 2 * (window or conversation.tokens)  # about half the window, at four characters a token
+    window_chars = (window or conversation.tokens) * CHARS_PER_TOKEN
+    chars = window_chars // 2
     for _ in range(_SUMMARY_ATTEMPTS):
         text = _digest(conversation, keep_from, chars)
-        # Overestimate the tokens, so that the output limit derived from them surely fits in the window.
+        # `tokens` is about twice the real count. That errs towards a lower `max_tokens`, which must fit the window too.
         yield Request(instruction, [Said(text=text)], tokens=len(text) // 2)
         chars = len(text) // 3
 
@@ -123,7 +124,8 @@ def summary_requests(conversation: Conversation, keep_from: int, window: int | N
 def summarised(conversation: Conversation, keep_from: int, summary: str, last: Request) -> ev.Compacted:
     """The event that replaces old entries by `summary`.
 
-    If the summary is empty, a plain-text digest of the entries is used, no longer than the text of the `last` request.
+    If the summary is empty, the entries themselves are used, as shortened plain text. That text is no longer than the
+    text of `last`, the last request for a summary.
     """
     summary = summary.strip()
     if not summary:

@@ -44,13 +44,14 @@ class Conversation:
         self.chars = 0  # the rough size of `entries`, in characters
         self.has_images = False
         self.briefing = Briefing()  # the system prompt and the tool list
-        self.instructed: set[str] = set()  # subfolders' instruction files (like AGENTS.md) that are in the context
+        # The instruction files of subfolders, such as "docs/AGENTS.md", whose text is in the context.
+        self.instructed: set[str] = set()
         self._todos: tuple[ev.Todo, ...] = ()
         self._root = root
         self._labels = labels
         self._running_exchange: Exchange | None = None  # it joins `entries` when its batch ends
-        self._turns: list[Turn] = []  # a cache: the first len(_turns) entries, converted for requests
-        self._turns_allow_images = True
+        self._cached_turns: list[Turn] = []  # item N is `entries[N]` converted for a request; `turns` adds the rest
+        self._cache_allows_images = True
 
     def apply(self, event: ev.Event) -> None:
         match event:
@@ -65,7 +66,7 @@ class Conversation:
                     self._add_before_pending_message(ev.Told(text=text))
             case ev.ThinkingDropped():
                 self.entries = [without_thinking(entry) for entry in self.entries]
-                self._turns = []
+                self._cached_turns = []
             case ev.ImagesDropped():
                 self._drop_images(event)
             case ev.AssistantMessage():
@@ -80,14 +81,11 @@ class Conversation:
                 self._compact(event)
 
     def _add_before_pending_message(self, told: ev.Told) -> None:
-        """Adds a message from shortlog.
-
-        It goes before an unanswered user message, so the model reads the user's last.
-        """
+        """Adds a message from shortlog. If the last entry is a user message, that message stays last."""
         waiting = None
         if self.entries and isinstance(self.entries[-1], ev.UserMessage):
             waiting = self.entries.pop()
-            del self._turns[len(self.entries) :]
+            del self._cached_turns[len(self.entries) :]
         self._add(told)
         if waiting:
             self.entries.append(waiting)
@@ -113,9 +111,10 @@ class Conversation:
             self.chars += len(reply.text)
 
     def _add_result(self, result: ev.ToolResult) -> None:
-        if not (self._running_exchange and self._running_exchange.batch):
+        exchange = self._running_exchange
+        if exchange is None or exchange.batch is None:
             return
-        self._running_exchange = self._running_exchange._replace(batch=self._running_exchange.batch.with_result(result))
+        self._running_exchange = exchange._replace(batch=exchange.batch.with_result(result))
         chars = len(result.output)
         if result.image:
             chars += IMAGE_CHARS
@@ -126,14 +125,14 @@ class Conversation:
     def _drop_images(self, event: ev.ImagesDropped) -> None:
         first = 0
         if not event.every:  # images before the last reply were accepted already, so they stay
-            first = max(self._exchanges(), default=0)
+            first = max(self._exchanges().keys(), default=0)  # the index of the last reply
         self.entries[first:] = [without_images(entry, event.reason) for entry in self.entries[first:]]
-        del self._turns[first:]
+        del self._cached_turns[first:]
 
     def _compact(self, event: ev.Compacted) -> None:
         chars_before = self.chars
         self.entries = self.compacted(event)
-        self._turns = []
+        self._cached_turns = []
         self.instructed = set()
         for result in results_in(self.entries):
             self.instructed.update(file.name for file in result.instructions)
@@ -149,22 +148,22 @@ class Conversation:
     def request_tokens(self) -> int:
         """The estimated size of the next request.
 
-        `tokens` alone omits the briefing until a provider reports a count.
+        Until a provider reports a count, `self.tokens` does not include the system prompt and the tool list.
         """
         briefing_chars = len(self.briefing.system) + len(str(self.briefing.tools))
         return max(self.tokens, (briefing_chars + self.chars) // CHARS_PER_TOKEN)
 
     def turns(self, images: bool = True) -> list[Turn]:
-        """The turns of the next request. They are the same objects each time, so that a wire encodes each only once."""
-        if self._turns_allow_images != images:
-            self._turns_allow_images = images
-            self._turns = []
-        for entry in self.entries[len(self._turns) :]:
-            self._turns.append(as_turn(entry, takes_images=images))
-        return self._turns
+        """The history for the next request. The objects are reused between calls, as each caches its encoded bytes."""
+        if self._cache_allows_images != images:
+            self._cache_allows_images = images
+            self._cached_turns = []
+        for entry in self.entries[len(self._cached_turns) :]:
+            self._cached_turns.append(as_turn(entry, takes_images=images))
+        return self._cached_turns
 
     def split(self, keep_from: int) -> Split:
-        """The entries before batch `keep_from`, and the rest. Messages after the last reply always count as recent."""
+        """Splits the entries just before the batch numbered `keep_from` or, if there is none, after the last reply."""
         cut = 0
         for index, exchange in self._exchanges().items():
             if exchange.reply.batch >= keep_from:
@@ -185,7 +184,8 @@ class Conversation:
                 kept.append(replace(entry, attachments=()))
             elif isinstance(entry, ev.Told):
                 kept.append(entry)
-        return [*kept, Summary(event.summary + as_reminder(self._todos)), *recent]
+        checklist = as_reminder(self._todos)
+        return [*kept, Summary(event.summary + checklist), *recent]
 
     def _trimmed(self, entry: ContextEntry) -> ContextEntry:
         """The entry with its long output removed.
@@ -194,12 +194,12 @@ class Conversation:
         """
         if isinstance(entry, ev.UserCommand) and len(entry.output) > WORTH_TRIMMING:
             return replace(entry, output=OUTPUT_REMOVED)
-        if isinstance(entry, Exchange) and entry.batch is not None and not entry.stand_in:
+        if isinstance(entry, Exchange) and entry.batch is not None and not entry.is_trimmed:
             return entry._replace(stand_in=self.log_line(entry.batch))
         return entry
 
     def log_line(self, batch: Batch) -> str:
-        """A batch in one line: its label, or else its header, and what it touched."""
+        """A batch in one line: its label or header, then in brackets the files or commands of its calls."""
         title = label_of([batch], self._labels) or header([batch])
         descriptions = [", ".join([target.subject, *target.facts]) for target in targets([batch])]
         touched = "; ".join(descriptions)

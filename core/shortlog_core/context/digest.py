@@ -21,6 +21,7 @@ _LINE_OF_A_FAILURE = r"(?m)^.{0,200}?\b(?:FAIL|ERROR|error\b).*"
 
 
 def digest(conversation: Conversation, old: Sequence[ContextEntry], chars: int) -> str:
+    """The `old` entries, which the summary will replace, as a text of at most `chars` characters."""
     lines: list[str] = []
     for entry in old:
         if isinstance(entry, Exchange):
@@ -29,7 +30,7 @@ def digest(conversation: Conversation, old: Sequence[ContextEntry], chars: int) 
             lines.append(as_text(entry))
         else:
             lines.append(f"User: {truncate(as_text(entry), _MESSAGE_CHARS)}")
-    # The current state goes last, because truncation removes the middle and keeps most of the end.
+    # The changed files and the checks go last so that they survive truncation, which removes the middle.
     results = list(results_in(old))
     lines += _changed_files(results)
     lines += _last_checks(results)
@@ -68,7 +69,7 @@ def _last_checks(results: Sequence[ev.ToolResult]) -> Iterator[str]:
 def _excerpt(output: str, chars: int) -> str:
     """The start and end of an output, followed by any lines from the omitted middle that mention a failure."""
     ends = truncate(output, chars, tail=chars * 3 // 4)
-    most_lines = chars // _LINE_CHARS
+    most_lines = chars // _LINE_CHARS  # so the added lines take at most another `chars` characters
     lines: list[str] = []
     for line in re.findall(_LINE_OF_A_FAILURE, output):
         if len(lines) < most_lines and line not in ends:

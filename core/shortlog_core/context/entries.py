@@ -21,11 +21,16 @@ _IMAGE_REMOVED = "[The image was removed to save space.]"
 
 
 class Exchange(NamedTuple):
-    """A reply, and its batch if it made calls. They enter and leave the context together, so no call is unpaired."""
+    """A reply, and its batch if it made calls. They form one entry so that no call is ever sent without its result."""
 
     reply: ev.AssistantMessage
     batch: Batch | None = None
-    stand_in: str = ""  # once compaction has trimmed the batch, the one-line description that replaces its output
+    stand_in: str = ""  # a one-line description of the batch, which compaction sets to replace the long outputs
+
+    @property
+    def is_trimmed(self) -> bool:
+        """Whether compaction has removed the batch's long outputs and its images from the context."""
+        return bool(self.stand_in)
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -40,7 +45,8 @@ class Summary(NamedTuple):
     text: str
 
 
-UserSideEntry = ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Summary  # it is sent in the user's role
+# The entries that are sent in the user's role. `Told` is a message to the model from shortlog itself.
+UserSideEntry = ev.UserMessage | ev.UserCommand | ev.Undone | ev.Told | Summary
 ContextEntry = UserSideEntry | Exchange
 
 
@@ -78,7 +84,7 @@ def size(entry: ContextEntry) -> int:
     match entry:
         case Exchange():
             chars = reply_size(entry.reply) + sum(map(len, _outputs(entry)))
-            if not entry.stand_in:
+            if not entry.is_trimmed:
                 chars += sum(IMAGE_CHARS for result in entry.results if result.image)
             return chars
         case ev.UserMessage():
@@ -106,11 +112,11 @@ def _outputs(exchange: Exchange) -> Iterator[str]:
     replacement = f"[Output removed to save space. This batch: {exchange.stand_in}]"
     for step in exchange.steps:
         output = step.output or "(no output)"
-        if exchange.stand_in and len(output) > WORTH_TRIMMING:
+        if exchange.is_trimmed and len(output) > WORTH_TRIMMING:
             output = replacement
             replacement = OUTPUT_REMOVED  # describe the batch only once
         if step.result:
-            for file in step.result.instructions:
+            for file in step.result.instructions:  # files like AGENTS.md, from subfolders that the call touched
                 output += f"\n\n[From shortlog: the user's instructions for that folder, in {file.name}:]\n{file.text}"
         yield output
 
@@ -161,7 +167,7 @@ def _answered(exchange: Exchange, takes_images: bool) -> Answered:
         if image and not takes_images:
             output = output.replace(IMAGE_FOLLOWS, _IMAGE_LEFT_OUT)
             image = ""
-        elif image and exchange.stand_in:
+        elif image and exchange.is_trimmed:
             output = output.replace(IMAGE_FOLLOWS, _IMAGE_REMOVED)
             image = ""
         results.append(Result(well_formed(output), failed=not step.ok, image=image))

@@ -7,14 +7,14 @@ from collections.abc import Container, Iterable, Iterator
 _MENTION = r"""(?x)
     (?<![^\s(]) @               # at the start, or after a space or a bracket
     (?: "([^"\n]{1,1000})"      # a path in quotes
-      | ((?:\\\ |\S){1,1000})   # or a bare one, whose spaces are escaped
+      | ((?:\\\ |\S){1,1000})   # or an unquoted path, with a backslash before each space
     )
 """
 _TRAILING_PUNCTUATION = r"(?:'s|[.,;:!?)'\"，。？！])+$"
 
 
 def mentions(text: str) -> Iterator[list[str]]:
-    """For each mention, the paths that it may mean: as written, then without the sentence's punctuation."""
+    """The paths that each mention may mean. "See @a.py." gives ["a.py.", "a.py"], as the dot may end the sentence."""
     for quoted, bare in re.findall(_MENTION, text):
         written = quoted or bare.replace("\\ ", " ")
         stripped = re.sub(_TRAILING_PUNCTUATION, "", written)
@@ -25,7 +25,7 @@ def mentions(text: str) -> Iterator[list[str]]:
 
 
 def resource_named(mention: str, servers: Container[str]) -> tuple[str, str] | None:
-    """The server and the URI in `@server:uri`."""
+    """The MCP server and the resource's URI in a mention like `server:uri`, or None if it names none of `servers`."""
     server, _, uri = mention.partition(":")
     if uri and server in servers:
         return server, uri
@@ -43,12 +43,12 @@ def best_matches(typed: str, paths: Iterable[str], most: int) -> list[str]:
     in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, typed)))
 
     def rank(path: str) -> tuple[bool | int | str, ...]:
-        """The sort key. False sorts first, so each item tests for a weakness of the match, the most serious first."""
+        """The sort key. The best match sorts first, so each test is negated: False sorts before True."""
         lower = path.lower()
         _, _, name = lower.rstrip("/").rpartition("/")
-        starts_with_it = name.startswith(typed) or lower.startswith(typed)
+        is_prefix = name.startswith(typed) or lower.startswith(typed)
         return (
-            not starts_with_it,
+            not is_prefix,
             typed not in name,
             typed not in lower,
             not in_order.match(name),

@@ -50,11 +50,11 @@ class Document(NamedTuple):
     description: str
     body: str
     path: str
-    user_only: bool = False  # a skill that the model is not to start by itself
+    user_only: bool = False  # a skill that only the user may start, not the model
 
 
 class Surroundings(NamedTuple):
-    """What the system prompt says of the project and the machine, as they were when the program started."""
+    """The facts about the project and the machine that go into the system prompt. They are read at startup."""
 
     folder: str
     platform: str
@@ -93,7 +93,7 @@ def _place(surroundings: Surroundings) -> str:
 
 
 def git_state(status: str) -> str:
-    """The message that tells the model of the work tree, from the output of `git status --short --branch`."""
+    """A message for the model about the state of the work tree. `status` is from `git status --short --branch`."""
     branch, *changes = status.rstrip("\n").split("\n")
     lines = ["[git status when this session began:]", branch]
     lines += [change[:_MOST_CHANGE_CHARS] for change in changes[:_MOST_CHANGES]]
@@ -157,9 +157,9 @@ def _description(fields: str, path: str) -> str:
     if not is_quoted_or_block:  # take plain text as it is: YAML would reject a ": " in it
         return field["value"]
     try:
-        return str(yaml.safe_load(field[0])["description"])
+        return str(yaml.safe_load(field.group())["description"])
     except yaml.YAMLError as error:
-        line = fields[: field.start()].count("\n") + 2  # the fields begin on line 2
+        line = fields[: field.start()].count("\n") + 2  # line 1 is the opening "---"
         raise UserError(f"{path}, line {line}: the description is not valid YAML; check its quotes.") from error
 
 

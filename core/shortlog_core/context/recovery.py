@@ -16,10 +16,10 @@ from shortlog_core.models.request import Request
 from shortlog_core.session.history import History
 
 _MOST_PLAUSIBLE_CHARS_PER_TOKEN = 8  # twice the usual ratio
-_SMALLEST_WINDOW = 1_000  # tokens; a lower count cannot come from a prompt that was cut to fit a window
+_SMALLEST_WINDOW = 1_000  # tokens; no context window is smaller, so a truncated prompt has at least this many
 # The raw tool call syntax of various models. It shows up in the text when the server fails to parse the call.
 _CALL_MARKUP = r"""(?x)
-      <(?:\w+:)?(?:tool|function)_calls?> \s* (?: [{<\[] | \w+\s*< )  # the tag, and then a call, not prose about it
+      <(?:\w+:)?(?:tool|function)_calls?> \s* (?: [{<\[] | \w+\s*< )  # a call must follow: prose may name the tag
     | <function=\w
     | <(?:\w+:)?invoke\ name=
     | \[TOOL_CALLS\]
@@ -37,7 +37,7 @@ Remedy = list[ev.Stored] | compaction.CompactionStep
 
 
 class Recovery:
-    """Decides what to try next, through all the attempts at one reply."""
+    """Decides what to try after each failed attempt to get a reply. One instance serves all attempts for that reply."""
 
     def __init__(self, conversation: Conversation, history: History, model: Model) -> None:
         self._conversation = conversation
@@ -48,7 +48,7 @@ class Recovery:
 
     @property
     def request_tokens(self) -> int:
-        """The prompt size for the next attempt. The output limit is derived from it, and 0 means to send no limit."""
+        """The next attempt's `Request.tokens`: the prompt's size, or 0 to make the request omit `max_tokens`."""
         return self._conversation.request_tokens if self._sends_output_limit else 0
 
     def after(self, error: ModelError, asked: Request) -> Remedy | None:
@@ -63,7 +63,7 @@ class Recovery:
         match error.kind:
             case "overflow":
                 return self._with_more_room(asked, times)
-            case "stale_thinking" if times == 1:
+            case "stale_thinking" if times == 1:  # the provider rejected the earlier reasoning that was sent back
                 notice = ev.Notice(text=f"{self._model.name} refused its earlier thinking, which is left out.")
                 return [ev.ThinkingDropped(), notice]
             case "bad_reply" if times < limits.BAD_REPLIES:
@@ -80,7 +80,8 @@ class Recovery:
         if rejects_one_image(error) and times <= 2:
             dropped = ev.ImagesDropped(reason=str(error), every=times == 2)
             return [dropped, ev.Notice(text=f"An image is left out. {error}", level="warning")]
-        if self._history.takes_images(self._model):
+        still_sends_images = self._history.takes_images(self._model)  # the ImagesRefused event makes this False
+        if still_sends_images:
             notice = ev.Notice(text=f"{self._model.name} takes no images, so they are left out.", level="warning")
             return [ev.ImagesRefused(model=self._model.name), notice]
         return None
@@ -110,8 +111,10 @@ def _after_bad_call(error: ModelError, times: int) -> Remedy:
 
 
 def check_reply(reply: Reply, conversation: Conversation, model: Model) -> None:
-    """Raises ModelError for a reply that is neither an answer nor calls."""
-    if reply.call_so_far or reply.finish in ("length", "content_filter"):
+    """Raises ModelError if the reply is empty, or has a tool call written as plain text."""
+    has_calls = reply.call_so_far is not None
+    was_cut_off = reply.finish in ("length", "content_filter")
+    if has_calls or was_cut_off:
         return
     text = reply.text.strip()
     if not text:
@@ -141,8 +144,9 @@ def cut_prompt_warning(conversation: Conversation, model: Model, usage: ev.Usage
     """
     if model.wire != "chat" or usage.input < _SMALLEST_WINDOW:
         return None
-    # Compaction keeps the prompt within a known window, but Ollama may run with a smaller one than the model has.
-    if model.window and model.vendor != "ollama":
+    # If the window is known, compaction keeps the prompt within it. But Ollama may use less than the model's window.
+    is_known_to_fit = model.window and model.vendor != "ollama"
+    if is_known_to_fit:
         return None
     chars = len(conversation.briefing.system) + conversation.chars
     if chars <= usage.input * _MOST_PLAUSIBLE_CHARS_PER_TOKEN:

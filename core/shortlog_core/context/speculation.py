@@ -1,6 +1,7 @@
-"""The rules for speculation: while a next message is suggested, the fast model starts on it with read-only calls.
+"""The rules for speculation, which is work done ahead on a message that the user has not sent yet.
 
-The results are used only if the user sends that message and the results still hold.
+While shortlog suggests the user's next message, the fast model starts to answer it, with read-only calls. That work is
+used only if the user sends the suggested message, and the calls still give the same results.
 """
 
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ def only_reads(calls: Sequence[ev.ToolCall], finish: str) -> bool:
 
 
 def goes_unnoticed(decision: Decision, *, has_hooks: bool) -> bool:
-    """Whether a call may run speculatively: it needs no approval, and has no hooks, which speculation would skip."""
+    """Whether a call may run speculatively. It must need no approval, and have no hooks, as speculation runs none."""
     return decision.verdict == "allow" and not has_hooks
 
 

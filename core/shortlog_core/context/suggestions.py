@@ -1,4 +1,4 @@
-"""A guess at the user's next message, from the fast model."""
+"""Asking the fast model to guess the user's next message, which is then offered as a suggestion."""
 
 from collections.abc import Sequence
 
@@ -25,11 +25,11 @@ def _excerpt(text: str, secrets: Sequence[str]) -> str:
 
 
 def clean_suggestion(reply: str) -> str:
-    """The suggestion in a reply, or "" if it has none that is fit to offer."""
+    """The suggestion in the fast model's reply, or "" if the reply has no usable suggestion."""
     text = clean_label(reply).removeprefix("User: ")
     # The user may accept a suggestion without reading it, so it must not run a command (/, !) or attach a file (@).
     has_effects = text.startswith(("/", "!")) or "@" in text
-    was_cut = text.endswith("…")
+    was_cut = text.endswith("…")  # `clean_label` clips long text
     if text.upper() == "NONE" or has_effects or was_cut:
         return ""
     return text
