@@ -1,7 +1,7 @@
 """Parsing what a label claims: for each clause, the kind of action and the outcome.
 
 The word lists need not be complete. When a batch failed or changed nothing, guard.py accepts only clauses with a
-recognised word. So a missing word loses a true label, but does not let a false one through.
+recognised word. So a word missing from the lists may get a true label rejected, but not a false label accepted.
 """
 
 import re
@@ -67,7 +67,7 @@ _ACTS: dict[Act, str] = {
         _final_verbs("修正 追加 作成 変更 削除 수정 추가 삭제"),
     ),
 }
-_REGULAR_PAST = _any_of(r"[a-z-]{2,}[a-df-z]ed\b", r"\w\w了")  # "tweaked" or "优化了", but not "need"
+_REGULAR_PAST = _any_of(r"[a-z-]{2,}[a-df-z]ed\b", r"\w\w了")  # "tweaked" or "优化了", but no "-eed" as in "speed"
 
 _REPAIRED = _any_of(
     "^" + _words("fixed resolved completed compiled built"),
@@ -119,12 +119,12 @@ class Clause(NamedTuple):
     """One clause of a label, and what it claims."""
 
     text: str
-    act: Act | None
+    act: Act | None  # None if the clause has no recognised verb
     worked: bool  # it claims any kind of success
-    passed: bool  # it claims that a check passed
+    passed: bool  # it has no verb of action, and claims that a check passed: "All tests pass"
     found: bool  # it claims that a search found something
     failed: bool  # it claims that something failed
-    troubled: bool  # it mentions a failure or an error, perhaps only as a topic: "Read the error log"
+    mentions_trouble: bool  # it names a failure or an error, perhaps only as a topic: "Read the error log"
 
 
 class ClaimedCount(NamedTuple):
@@ -151,7 +151,8 @@ def counts(label: str) -> list[ClaimedCount]:
         numbers = re.findall(_BARE_NUMBER, part)
         passed = _has(_PASSED, part)
         failed = _has(_FAILED, part)
-        if len(numbers) == 1 and passed != failed:
+        has_one_outcome = passed != failed
+        if len(numbers) == 1 and has_one_outcome:
             claimed.append(ClaimedCount(int(numbers[0]), "passed" if passed else "failed"))
     return claimed
 
@@ -164,12 +165,12 @@ def _clause(text: str) -> Clause:
     denies_trouble = _has(_NO_TROUBLE, text)
     denies_success = _has(_NO_SUCCESS, text)
     act = _act(text)
-    # In a clause with a verb, a word for failure may be only the topic, as in "Fixed the failing test". So there it
-    # counts only at the start or the end, as in "Failed to fix" and "修复失败".
-    failure = _FAILED_AT_START_OR_END if act else _FAILED
-    names_failure = _has(failure, text)
+    # "Fixed the failing test" claims no failure. So if the clause has a verb, a word for failure counts only at the
+    # clause's start or end, as in "Failed to fix" and "修复失败".
+    failure_pattern = _FAILED_AT_START_OR_END if act else _FAILED
+    names_failure = _has(failure_pattern, text)
     failed = denies_success or (names_failure and not denies_trouble)
-    if failed and act == "change":  # a change that failed is no claim to have changed anything
+    if failed and act == "change":  # "修复失败" ("the fix failed") does not claim that anything changed
         act = None
     repaired = act == "change" and _has(_REPAIRED, text)
     names_success = _has(_WORKED, text) and not denies_success
@@ -181,7 +182,7 @@ def _clause(text: str) -> Clause:
         passed=act is None and _has(_PASSED, text) and not denies_success,
         found=_has(_FOUND, text) and not _has(_NO_FIND, text),
         failed=failed,
-        troubled=failed or names_trouble,
+        mentions_trouble=failed or names_trouble,
     )
 
 
@@ -196,7 +197,7 @@ def _act(text: str) -> Act | None:
     if not starts_with_known_verb and _starts_with_past_tense(text):
         tells_only_outcome = re.match(_any_of(_TROUBLE, _PASSED), text)  # "Tried…", "Passed…"
         return None if tells_only_outcome else "change"
-    return min(positions, key=lambda act: positions[act], default=None)
+    return min(positions, key=lambda act: positions[act], default=None)  # the act whose verb comes first
 
 
 def _starts_with_past_tense(text: str) -> bool:

@@ -52,14 +52,17 @@ _REFUSAL = (
 
 
 def clean_label(reply: str) -> str:
-    """The label in a reply, or "" if the reply has none, or is an error or a refusal. It is idempotent."""
+    """The label in a reply, or "" if the reply has none, or is an error or a refusal.
+
+    Cleaning a label a second time changes nothing.
+    """
     label = _first_line(reply[:_MOST_REPLY_CHARS])
     for _ in range(_MOST_QUOTE_LAYERS + 1):
         stripped = _fully_stripped(label)
         label = _unquoted(stripped)
         if label == stripped:  # no layer of quotes was left
             return label if _is_label(label) else ""
-    return ""
+    return ""  # too many layers of quotes
 
 
 def _is_label(text: str) -> bool:
@@ -68,7 +71,8 @@ def _is_label(text: str) -> bool:
 
 def _without_thoughts(text: str) -> str:
     text = re.sub(_THOUGHT, "", text)
-    return re.split(_THOUGHT_END, text)[-1]  # some chat templates put the opening tag in the prompt, so it is missing
+    # Some chat templates put the opening tag in the prompt. So also drop everything up to a lone closing tag.
+    return re.split(_THOUGHT_END, text)[-1]
 
 
 def _first_line(reply: str) -> str:
@@ -87,7 +91,7 @@ def _fully_stripped(label: str) -> str:
     """
     while True:  # removing one thing can expose another, as in "- Label: …"
         shorter = _stripped_once(label)
-        if shorter == label and _unquoted(label) == label:
+        if shorter == label and not _is_quoted(label):
             shorter = clip(label, MOST_CHARS)
         if shorter == label:
             return label
@@ -103,11 +107,16 @@ def _stripped_once(label: str) -> str:
     return re.sub(_FULL_STOP, "", label)
 
 
+def _is_quoted(label: str) -> bool:
+    return _unquoted(label) != label
+
+
 def _unquoted(label: str) -> str:
     """The label without its outer layer of quotes."""
     text = label.rstrip(_FULL_STOPS_AND_SPACE)
     for quotes in _QUOTES:
-        if len(text) >= len(quotes.opening + quotes.closing) and _is_enclosed(text, quotes):
+        has_room_for_both = len(text) >= len(quotes.opening + quotes.closing)  # a lone quotation mark is not a pair
+        if has_room_for_both and _is_enclosed(text, quotes):
             inner = text.removeprefix(quotes.opening).removesuffix(quotes.closing).strip()
             if _outer_quotes_are_a_pair(inner, quotes):
                 return inner
@@ -122,20 +131,23 @@ def _outer_quotes_are_a_pair(inner: str, quotes: _QuotePair) -> bool:
     """Whether the quotes that surrounded `inner` belong together. In "`a` and `b`" the first and last do not."""
     if not _has_closing_quote(inner, quotes):
         return True
-    opens_again_first = 0 <= inner.find(quotes.opening) < inner.find(quotes.closing)
-    is_another_layer = _is_enclosed(inner, quotes)
-    return opens_again_first or is_another_layer or _inner_quotes_are_balanced(inner, quotes)
+    has_nested_quotation = 0 <= inner.find(quotes.opening) < inner.find(quotes.closing)  # as in “Read “a” again”
+    is_another_layer = _is_enclosed(inner, quotes)  # as in ““Read a””
+    return has_nested_quotation or is_another_layer or _inner_quotes_are_balanced(inner, quotes)
 
 
 def _has_closing_quote(text: str, quotes: _QuotePair) -> bool:
-    if quotes.closing in _APOSTROPHES:  # an apostrophe inside a word, as in "don't", is no closing quote
+    if quotes.closing in _APOSTROPHES:  # an apostrophe inside a word, as in "don't", is not a closing quote
         return re.search(rf"{quotes.closing}(?!\w)", text) is not None
     return quotes.closing in text
 
 
 def _inner_quotes_are_balanced(inner: str, quotes: _QuotePair) -> bool:
     """Whether every closing quote in `inner` ends a quotation that also starts in `inner`."""
-    quotation = rf"(?<=\s){re.escape(quotes.opening)}\w.*?(?:{re.escape(quotes.closing)}|$)"
+    opening = re.escape(quotes.opening)
+    closing = re.escape(quotes.closing)
+    quotation = rf"(?<=\s){opening}\w.*?(?:{closing}|$)"  # `$`, because a final quote is stripped below
     apostrophe = r"(?<=\w)['’]\w"
     words = inner.strip(_QUOTE_CHARS + _FULL_STOPS_AND_SPACE)
-    return quotes.closing not in re.sub(f"{quotation}|{apostrophe}", "", words)
+    outside_quotations = re.sub(f"{quotation}|{apostrophe}", "", words)
+    return quotes.closing not in outside_quotations

@@ -32,7 +32,7 @@ class _Quote(NamedTuple):
 
     root: str
     secrets: Sequence[str]
-    hidden: bool = False  # the call touches a file of secrets, so its spec must quote no content
+    hidden: bool = False  # tells a tool's spec to quote no content, as the call touches a secrets file like .env
 
     def __call__(self, text: str, limit: int, tail: int = 0) -> str:
         text = self.masked(text)
@@ -61,7 +61,7 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
     if goal:
         lines.append(goal)
         room -= len(goal) + 1
-    steps = sorted(batch.steps, key=lambda step: step.ok)
+    steps = sorted(batch.steps, key=lambda step: step.ok)  # False sorts first
     for index, step in enumerate(steps):
         entry = _entry(step, quote)
         room -= len(entry) + 1
@@ -73,7 +73,10 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
 
 
 def _goal(batch: Batch, intent: str, quote: _Quote) -> str:
-    """The "Goal:" line, or "" if the calls failed or did little: a small model would report the goal as achieved."""
+    """The "Goal:" line, or "" if a call failed or may have achieved less than the goal.
+
+    A small model that saw the goal in those cases would wrongly report it as achieved.
+    """
     if any(not step.ok or step.spec.falls_short_of_intent(step.use) for step in batch.steps):
         return ""
     quoted = quote(intent, INTENT_CHARS)
@@ -89,11 +92,12 @@ def _left_out(steps: Sequence[Step]) -> str:
 
 
 def _entry(step: Step, quote: _Quote) -> str:
-    hidden = _touches_secrets(step)
-    line = step.spec.evidence(step.use, quote._replace(hidden=hidden), step.ok)
+    """A line that describes the call, followed by a line for its result if there is anything to say."""
+    touches_secrets = _touches_secrets(step)
+    line = step.spec.evidence(step.use, quote._replace(hidden=touches_secrets), step.ok)
     if step.result and step.result.status in ("refused", "interrupted"):
         return f"{line}\nNOT DONE: {step.result.status}"
-    may_print_secrets = hidden and step.spec.kind != "edit"  # an edit's result quotes nothing from the file
+    may_print_secrets = touches_secrets and step.spec.kind != "edit"  # an edit's result quotes nothing from the file
     result = MASK if may_print_secrets else _result(step, quote)
     if not step.ok:
         return f"{line}\nFAILED: {result}"
@@ -103,8 +107,9 @@ def _entry(step: Step, quote: _Quote) -> str:
 
 
 def _touches_secrets(step: Step) -> bool:
-    names = step.spec.names(step.use)
-    return any(is_secret_file(name) for name in names if name != "process.env")  # that is JavaScript, not a file
+    possible_files = step.spec.names(step.use)
+    # JavaScript's `process.env` only looks like a .env file.
+    return any(is_secret_file(name) for name in possible_files if name != "process.env")
 
 
 def _result(step: Step, quote: _Quote) -> str:
@@ -126,6 +131,7 @@ def _result(step: Step, quote: _Quote) -> str:
 
 
 def _is_match_in_secret_file(line: str) -> bool:
+    """Whether the line is grep's output from a file of secrets, such as ".env:TOKEN=abc"."""
     file = re.split(_AFTER_MATCHED_FILE, line[:FIELD_CHARS])[0]
     return is_secret_file(file)
 

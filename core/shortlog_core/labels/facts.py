@@ -1,4 +1,4 @@
-"""The facts that a label is checked against, whatever its language: a batch's kinds of action, names and numbers."""
+"""The facts about a batch that a label in any language is checked against: its actions, names and numbers."""
 
 import re
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ def acts(batch: Batch) -> set[Act]:
 
 
 def _may_have_changed_something(step: Step) -> bool:
-    """Whether a call may have made an unrecorded change. A test run is assumed to have made none."""
+    """Whether a call may have changed something that `batch.changes` does not show. Test runs are assumed not to."""
     ran_tests = step.result and re.search(_TEST_COUNT, step.result.verdict)
     return step.ok and not step.use.only_looks and not ran_tests
 
@@ -61,7 +61,7 @@ def whole_text(batch: Batch) -> str:
 def numbers(batch: Batch) -> set[str]:
     """The numbers a label may use: those in the batch's text, and counts of its calls, changes, tests and lines."""
     # Skip outputs that the fast model was not shown, such as a file's contents: almost any number occurs in them.
-    outputs = [step.output for step in batch.steps if step.spec.excerpt != "none" or not step.ok]
+    outputs = [step.output for step in batch.steps if _fast_model_sees_output(step)]
     stated = re.findall(r"\d+", " ".join([calls_text(batch.steps), verdicts(batch), *outputs]))
     call_counts = range(len(batch.steps) + 1)  # a label may count only some of the calls, as in "Read 2 files"
     tests = sum(int(number) for number in re.findall(_TEST_COUNT, verdicts(batch)))
@@ -70,11 +70,16 @@ def numbers(batch: Batch) -> set[str]:
     return set(stated) | {str(number) for number in counted}
 
 
+def _fast_model_sees_output(step: Step) -> bool:
+    """Whether the label request quotes the call's output. `excerpt` says which part is quoted after a success."""
+    return not step.ok or step.spec.excerpt != "none"
+
+
 # The names and numbers in a label
 
 
 def names_in(label: str) -> list[str]:
-    """The label's files and identifiers, which are spelled alike in every language."""
+    """The file names and identifiers in the label, in lower case. A label in any language leaves these untranslated."""
     return _names_matching(_NAME, label)
 
 

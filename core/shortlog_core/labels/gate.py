@@ -1,4 +1,4 @@
-"""Which batches get a label, and which get one without a request."""
+"""Deciding which batches get a label, and which labels need no request to the fast model."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,7 @@ def should_label(batch: Batch, *, enabled: bool, fast_model: str | None, interru
 
 
 def fast_path_label(batch: Batch) -> str | None:
-    """The header as the label, for a single successful call such as a read. It is None if a request is needed."""
+    """The label for a batch whose header says enough, such as one successful read. None if the model must be asked."""
     if len(batch.steps) != 1:
         return None
     step = batch.steps[0]

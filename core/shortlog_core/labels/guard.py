@@ -26,64 +26,65 @@ _GIT_CLAIMS = {"commit": r"^committed|committet|提交了|已提交", "push": r"
 
 _LONG_LABEL_CHARS = 50
 # Where a long label may be cut. Both patterns keep at least 15 characters.
-_LATER_CLAIMS = r"(?<=.{15})(?:,| and|, and) (?:\w+ed|found|got) .*"
+_LATER_CLAUSES = r"(?<=.{15})(?:,| and|, and) (?:\w+ed|found|got) .*"  # as in " and fixed the bug"
 _UP_TO_A_PAUSE = r"(.{15,}?)(?:[,:;.] | \(| and | to | in the following)"
 
 
 def contradiction(label: str, batch: Batch) -> str | None:
-    """Why the label cannot be shown for this batch, or None if nothing speaks against it."""
-    return _objection(label, batch, needs_known_words=False)
+    """The reason why the label cannot be shown for this batch, or None if the label passes every test."""
+    return _objection(label, batch, strict=False)
 
 
 def judge_reply(reply: str, batch: Batch, conversation: str = "") -> Label:
     """The Label event, shown or rejected, for the fast model's reply.
 
-    `conversation` is the text whose language the label was requested in.
+    `conversation` is a sample of the conversation's text. The label was requested in that text's language.
     """
     label = _shortened(clean_label(reply), batch)
     if not label:
         return Label(call_ids=batch.ids, outcome="rejected", reason="is empty, cut off, an error or a refusal")
-    reason = _objection(label, batch, needs_known_words=language_of(conversation) != "English")
+    reason = _objection(label, batch, strict=language_of(conversation) != "English")
     if not reason:
         return Label(call_ids=batch.ids, outcome="shown", text=label)
     # The false part often follows a true first clause, so try that clause alone.
     beginning = first_clause(label)
     is_one_word = " " not in beginning and beginning.isascii()  # a whole Chinese clause has no spaces either
-    if is_one_word or _objection(beginning, batch, needs_known_words=True):
+    if is_one_word or _objection(beginning, batch, strict=True):
         return Label(call_ids=batch.ids, outcome="rejected", reason=reason)
     return Label(call_ids=batch.ids, outcome="shown", text=beginning)
 
 
 def _shortened(label: str, batch: Batch) -> str:
     """The label without its later clauses if it is long, since small models tend to invent those."""
-    may_need_each_clause = len(batch.steps) > 1 and not all(step.use.only_looks for step in batch.steps)
+    only_reads = all(step.use.only_looks for step in batch.steps)
+    may_need_each_clause = len(batch.steps) > 1 and not only_reads  # as in "Edited a.py and tested it"
     if len(label) > _LONG_LABEL_CHARS and not may_need_each_clause:
-        label = re.sub(_LATER_CLAIMS, "", label)
+        label = re.sub(_LATER_CLAUSES, "", label)
     # A label that was clipped at the length limit reads better if it ends at its first clause.
     if label.endswith("…") and (beginning := re.match(_UP_TO_A_PAUSE, label)):
         return beginning[1]
     return label
 
 
-def _objection(label: str, batch: Batch, needs_known_words: bool) -> str | None:
+def _objection(label: str, batch: Batch, strict: bool) -> str | None:
     """The first objection that any test raises, or None.
 
-    Unrecognised wording is tested only if the batch failed, the label has non-ASCII letters, or `needs_known_words` is
-    set.
+    With `strict`, a clause is also rejected if it has none of the words that claims.py knows. That test always applies
+    if a call failed or the label has non-ASCII letters.
     """
-    claims = clauses(facts.without_names(label))
+    claims = clauses(facts.without_names(label))  # so that a name like "failed.py" is not read as a claim
     batch_text = facts.whole_text(batch)
     objection = (
         _not_a_label(label, batch)
         or _unknown_name(label, batch_text)
-        or _only_listed(label, batch)
+        or _file_only_listed(label, batch)
         or _wrong_outcome(claims, batch, batch_text)
         or _wrong_act(claims, batch)
         or _wrong_number(label, batch)
     )
     if objection:
         return objection
-    if needs_known_words or batch.failed or foreign_letters(label):
+    if strict or batch.failed or foreign_letters(label):
         return _unrecognised_wording(claims, batch, batch_text)
     return None
 
@@ -109,15 +110,15 @@ def _unknown_name(label: str, batch_text: str) -> str | None:
     return None
 
 
-def _only_listed(label: str, batch: Batch) -> str | None:
-    """Objects to a file that is said to be read or searched, but only came up in a listing or among matches."""
+def _file_only_listed(label: str, batch: Batch) -> str | None:
+    """Objects if the label claims that a file was read or searched, but no call's arguments name that file."""
     claim = first_clause(label)
     if not re.match(_CLAIMS_READ_OR_SEARCH, claim):
         return None
     steps = list(batch.steps)
     if claim.lower().startswith("read"):  # finding or listing a file does not count as reading it
         steps = [step for step in steps if step.spec.verb not in (FIND, LIST)]
-    if not all(step.use.only_looks for step in steps):  # another kind of call may have read any file
+    if not all(step.use.only_looks for step in steps):  # a call such as a script may have read files it does not name
         return None
     for name in facts.files_in(claim):
         if name not in facts.calls_text(steps):
@@ -132,11 +133,16 @@ def _wrong_outcome(claims: list[Clause], batch: Batch, batch_text: str) -> str |
         is_part_of_a_tally = admits_failure and facts.numbers_in(clause.text)
         if clause.worked and batch.failed and not is_part_of_a_tally:
             return "claims success, but a call failed"
-        if clause.failed and not batch.failed and not re.search(_SOME_FAILED, batch_text):
+        if clause.failed and not _shows_failure(batch, batch_text):
             return "claims a failure, but every call worked"
         if clause.found and facts.verdicts(batch) == "no match":
             return "claims a find, but nothing matched"
     return None
+
+
+def _shows_failure(batch: Batch, batch_text: str) -> bool:
+    """Whether a call failed, or the calls' arguments or outputs mention a failure."""
+    return batch.failed or re.search(_SOME_FAILED, batch_text) is not None
 
 
 def _wrong_act(claims: list[Clause], batch: Batch) -> str | None:
@@ -153,9 +159,10 @@ def _wrong_act(claims: list[Clause], batch: Batch) -> str | None:
 
 
 def _wrong_number(label: str, batch: Batch) -> str | None:
-    for claimed in counts(label):
+    for claimed in counts(label):  # such as "2 failed"
         stated = [int(number) for number in re.findall(rf"(\d+) {claimed.outcome}", facts.verdicts(batch))]
-        if stated and claimed.number not in stated and claimed.number != sum(stated):
+        # A label may give one call's count, or the total of all calls.
+        if stated and claimed.number not in (*stated, sum(stated)):
             return f"says {claimed.number} {claimed.outcome}, which is not the count"
     unknown = facts.numbers_in(label) - facts.numbers(batch)
     if unknown:
@@ -166,9 +173,9 @@ def _wrong_number(label: str, batch: Batch) -> str | None:
 def _unrecognised_wording(claims: list[Clause], batch: Batch, batch_text: str) -> str | None:
     """Objects to a clause with no recognised word, since it could be a false claim of a change or a success.
 
-    Such a clause is allowed if it only quotes the batch and another clause is recognised.
+    The clause is allowed if all its words occur in the batch, and another clause of the label is recognised.
     """
-    if not batch.failed and "change" in facts.acts(batch):  # either claim could be true
+    if not batch.failed and "change" in facts.acts(batch):  # a claim of success or of a change could be true
         return None
     not_understood = [clause for clause in claims if not _is_understood(clause, batch)]
     some_are_understood = len(not_understood) < len(claims)
@@ -178,7 +185,8 @@ def _unrecognised_wording(claims: list[Clause], batch: Batch, batch_text: str) -
 
 
 def _is_understood(clause: Clause, batch: Batch) -> bool:
-    return clause.act is not None or clause.worked or (clause.troubled and batch.failed)
+    """Whether the clause has a known verb, claims success, or mentions an error in a batch that did fail."""
+    return clause.act is not None or clause.worked or (clause.mentions_trouble and batch.failed)
 
 
 def _only_quotes(clause: Clause, batch_text: str) -> bool:

@@ -12,18 +12,18 @@ from shortlog_core.models.reply import Reply
 
 _FAILURES_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 300
-_THINKING_TOKENS = 1_500
-# Every other option that can be left out is some provider's way to turn thinking off.
+_THINKING_TOKENS = 1_500  # added to the token limit for a model that thinks before it writes the label
+# A label request has only these options, plus the provider's options that turn thinking off.
 _NOT_ABOUT_THINKING = {"temperature", "max_tokens"}
 
 
 @dataclass(frozen=True)
 class Health:
-    """What the requests so far have shown of the fast model."""
+    """What has been learned about the fast model from the label requests so far."""
 
     left_out: frozenset[str] = frozenset()  # the options that it has rejected
     failures: int = 0  # in a row
-    last_failure: float = 0.0
+    last_failure: float = 0.0  # the time of the last failure, in seconds
     reason: str = ""  # the last failure's message
     thinks: bool = False  # the model thinks even when told not to, so it needs a higher token limit
 
@@ -34,7 +34,8 @@ class Health:
         if self.thinks or always_thinks:
             most_tokens += _THINKING_TOKENS
         options = {self._token_limit_field(model): most_tokens, **effort.options(model, "off")}
-        if not always_thinks and model.fact("supports_sampling_params") is not False:
+        may_accept_temperature = model.fact("supports_sampling_params") is not False  # None means unknown
+        if may_accept_temperature and not always_thinks:
             options["temperature"] = TEMPERATURE
         return {name: value for name, value in options.items() if name not in self.left_out}
 
@@ -54,7 +55,8 @@ class Health:
     def having_seen(self, reply: Reply) -> "Health":
         """The health with `thinks` set, if this reply shows that the model was thinking."""
         # A reply that hit the token limit with little text must have spent its tokens on hidden thinking.
-        used_up_by_thinking = reply.finish == "length" and len(reply.text) < 2 * MAX_TOKENS
+        has_little_text = len(reply.text) < 2 * MAX_TOKENS  # in characters; real text has about four per token
+        used_up_by_thinking = reply.finish == "length" and has_little_text
         if used_up_by_thinking or reply.reasoning:
             return replace(self, thinks=True)
         return self
@@ -83,9 +85,9 @@ def _rejected_options(error: ModelError, sent: Json) -> set[str]:
     """The names of the `sent` options that the error blames."""
     if error.kind != "rejected":
         return set()
-    # A token limit must always be sent. Only "max_tokens" can be left out, because it has another name to fall back on.
+    # Some token limit must always be sent. "max_tokens" is optional only because "max_completion_tokens" replaces it.
     optional = sent.keys() - {"max_completion_tokens", "max_output_tokens"}
     named = {name for name in optional if re.search(rf"\b{name}\b", str(error))}
     if not named and re.search(r"(?i)think|reasoning", str(error)):
-        return optional - _NOT_ABOUT_THINKING
+        return optional - _NOT_ABOUT_THINKING  # blame all the options that turn thinking off
     return named

@@ -12,19 +12,20 @@ _CODE = (
     r"|`[^`]*`"
     r"|[!-~]+[/_.]\w[!-~]*"  # a path or an identifier
 )
-# A pattern for the signs of each language. Japanese is tested before Chinese, because it uses Chinese characters too.
+# The characters or common words that identify each language. Japanese is tested before Chinese, because Japanese text
+# has Chinese characters too.
 _SIGNS = {
     "Japanese": "[\u3040-\u30ff]",  # kana
     "Korean": "[\uac00-\ud7af]",  # hangul
     "Chinese": "[\u4e00-\u9fff]",
     "German": r"\b(?:der|das|und|ich|nicht|ist|den|dem|ein|eine|bitte|zu|jetzt|mir|für)\b|ß|\bdie [^\W\d]",
 }
-# Common words of other languages in Latin script that are not English words too.
+# Common words of French, Spanish, Dutch and other languages in Latin script. Words that English shares are left out.
 _FOREIGN = (
     r"\b(?:que|les|des|une|est|dans|pour|vais|je|le|la|du|el|los|las|una|para|por|voy|vou|uma|não|del|il|che|della"
     r"|der|das|und|ich|nicht|ist|den|ein|eine|bitte|zu|het|een|ik|och|att|jag|nie|się|jest|bir|için|yang|saya|untuk)\b"
 )
-# For each language, the translation of each English verb that a label may be asked to start with.
+# Translations of the verbs that a label request may prescribe.
 _VERBS = {
     "Chinese": {"Read": "读取", "Searched": "搜索", "Checked": "查看", "Ran": "运行", "Failed": "失败"},
     "German": {
@@ -82,7 +83,7 @@ def _cue_in(language: str, opening: str) -> str:
 
 
 def _cue_by_example(conversation: str, opening: str) -> str:
-    """The cue for an unidentified language, which it shows by quoting the conversation."""
+    """The cue when the language cannot be named: it quotes the conversation as a sample of the language."""
     example = " ".join(_prose(conversation).split())
     request = f'Write the label in the language of "{truncate(example, _QUOTED_CHARS)}".'
     if opening:

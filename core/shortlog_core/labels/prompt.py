@@ -33,21 +33,21 @@ _EXAMPLES = {
 def label_messages(batch: Batch, intent: str = "", *, request: str = "", secrets: Sequence[str] = ()) -> list[Json]:
     """Chat messages that ask for the batch's label.
 
-    `intent` is the assistant's latest text, `request` the user's, and `secrets` are values to keep out.
+    `intent` is the assistant's latest text, and `request` is the user's latest message. `secrets` are values to mask.
     """
     messages: list[Json] = [{"role": "system", "content": _SYSTEM}]
     for example, label in _EXAMPLES.items():
         messages.append({"role": "user", "content": example})
         messages.append({"role": "assistant", "content": label})
-    conversation = mask_secrets(intent or request, secrets)
-    last_line = cue(conversation, _opening(batch))
+    language_sample = mask_secrets(intent or request, secrets)
+    last_line = cue(language_sample, _opening(batch))  # such as "Start with: Ran"
     question = f"{evidence(batch, intent, secrets)}\n{last_line}"
     messages.append({"role": "user", "content": question.rstrip()})
     return messages
 
 
 def finished_text(reply: Reply) -> str:
-    """The reply's text, without a last line that the token limit cut off.
+    """The reply's text. If the token limit cut the reply off, the unfinished last line is dropped.
 
     Raises ModelError if the limit was reached before any label was written.
     """
@@ -60,7 +60,7 @@ def finished_text(reply: Reply) -> str:
 
 
 def _opening(batch: Batch) -> str:
-    """The words that the label should start with, such as "Read" or "Failed to edit", chosen so as to be true.
+    """The words that the label should start with, such as "Read" or "Failed to edit", based on what the calls did.
 
     It is "" for an edit, a write or a commit, where the model picks a better verb.
     """
@@ -72,7 +72,9 @@ def _opening(batch: Batch) -> str:
         return ""
     if all(step.use.only_looks for step in batch.steps):
         verb = wording.READ if wording.READ in verbs else verbs[0]
-        return "Checked" if verb is wording.RUN else verb.past.capitalize()  # a read-only command is "Checked"
+        if verb is wording.RUN:  # a command that only reads
+            return "Checked"
+        return verb.past.capitalize()
     if wording.RUN in verbs:
         return "Ran"
     first_word = verbs[0].past.split()[0]

@@ -1,4 +1,4 @@
-"""A batch made from calls that some other program ran."""
+"""Building a batch from the records of tool calls that another program ran."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ from shortlog_core.tools.calls.registry import use_of
 
 
 def batch_of(calls: Iterable[Mapping[str, Any]]) -> Batch:
-    """The batch that these calls make. Each has a `name`, and may have `args`, `output`, `ok`, `exit_code` and `id`."""
+    """A batch of these calls. Each call has a `name`, and may have `args`, `output`, `ok`, `exit_code` and `id`."""
     steps = tuple(_step(record, default_id=f"call_{number}") for number, record in enumerate(calls))
     if not steps:
         raise ValueError("a batch needs at least one call")
@@ -24,7 +24,7 @@ def _step(record: Mapping[str, Any], default_id: str) -> Step:
     ok = record.get("ok", True)
     exit_code = record.get("exit_code")
     output = printable(record.get("output", ""))
-    use = use_of(call)
+    use = use_of(call)  # the tool's spec, with the parsed arguments
     outcome = use.spec.outcome(use, ok, exit_code, output)
     result = ToolResult(
         call_id=call.id,

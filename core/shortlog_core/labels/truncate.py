@@ -4,7 +4,7 @@ GAP = " … "
 
 
 def truncate(text: str, limit: int = 300, *, tail: int = 0) -> str:
-    """At most `limit` characters of `text`: its start and, if `tail` is given, that many from its end."""
+    """`text` shortened to at most `limit` characters. With `tail`, the last `tail` characters are kept too."""
     if len(text) <= limit:
         return text
     if limit <= 0:
