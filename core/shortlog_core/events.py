@@ -37,7 +37,7 @@ Level = Literal["info", "warning", "error"]
 @frozen
 class Text:
     text: str
-    # Provider-specific fields, sent back only to the same provider. Reasoning and ToolCall have them too.
+    # Provider-specific fields, sent back only to the same provider. `opaque` means the same in Reasoning and ToolCall.
     opaque: Json | None = None
 
 
@@ -45,7 +45,7 @@ class Text:
 class Reasoning:
     text: str = ""
     opaque: Json | None = None
-    update: bool = False  # a progress note for the user, which says what the next call is for
+    update: bool = False  # true if `text` is a progress note for the user, which says what the next call is for
 
 
 @frozen
@@ -93,7 +93,7 @@ class Attachment(NamedTuple):
 
 
 class FileChange(NamedTuple):
-    """What became of one file, link or folder."""
+    """A change to one file, link or folder."""
 
     path: str  # relative to the project's folder; absolute if it is outside
     before: Version
@@ -105,21 +105,26 @@ class FileChange(NamedTuple):
 
     @property
     def is_creation(self) -> bool:
-        return not self.before
+        return not self.before.exists
 
     @property
     def is_deletion(self) -> bool:
-        return not self.after
+        return not self.after.exists
+
+    @property
+    def is_modification(self) -> bool:
+        """Whether the path exists both before and after the change."""
+        return self.before.exists and self.after.exists
 
     @property
     def involves_file(self) -> bool:
-        """Whether the path was or becomes a file or link, and so is more than a folder."""
+        """Whether the path is a file or link before or after the change. False for a change to only a folder."""
         return self.before.is_file or self.after.is_file
 
     @property
     def is_plain(self) -> bool:
         """Whether the contents before and after can be loaded and diffed: neither is a folder or an unstored file."""
-        return all(version.is_stored for version in (self.before, self.after) if version)
+        return all(version.is_stored for version in (self.before, self.after) if version.exists)
 
     @property
     def is_source(self) -> bool:
@@ -137,7 +142,7 @@ class Check(NamedTuple):
 
 @frozen
 class Stored:
-    """An event that is written to the session's file."""
+    """The base class of every event that is written to the session's file."""
 
     time: float = field(default=0.0, compare=False)  # set when it is written; 0 if that is not known
 
@@ -152,7 +157,7 @@ class SessionStarted(Stored):
 
 @frozen
 class FormatChanged(Stored):
-    """The lines from here on were written in a later format than those above."""
+    """The session file's following lines are in a newer format than its earlier lines."""
 
     format: int
 
@@ -176,7 +181,7 @@ class Briefed(Stored):
     A later one becomes a message that tells the model what has changed.
     """
 
-    facts: Json  # the prompt's paragraph for each subject; "" for a subject that no longer applies
+    facts: Json  # the system prompt's paragraphs, by topic; "" for a topic that no longer applies
     tools: tuple[Json, ...] = ()  # the tools to add to the list
 
 
@@ -185,13 +190,13 @@ class Told(Stored):
     """A message to the model from shortlog itself."""
 
     text: str
-    aside: bool = False  # it is inserted before the user's message, if that has no answer yet
+    aside: bool = False  # if the user's message has no answer yet, this text is sent before that message, not after
     ended_jobs: tuple[int, ...] = ()  # the numbers of the background jobs whose end it reports
 
 
 @frozen
 class ThinkingDropped(Stored):
-    """The provider has refused the reasoning so far, so it is no longer sent back."""
+    """The provider has rejected the model's earlier reasoning, so that reasoning is no longer sent in requests."""
 
 
 @frozen
@@ -204,14 +209,14 @@ class ImagesDropped(Stored):
     """The provider has refused an image, so the images since the last reply are no longer sent."""
 
     reason: str
-    every: bool = False  # the earlier images are dropped too
+    every: bool = False  # all images are dropped, including those from before the last reply
 
 
 @frozen
 class UserMessage(Stored):
     text: str
     attachments: tuple[Attachment, ...] = ()
-    typed: str = ""  # what the user typed, where a custom command expanded it into `text`
+    typed: str = ""  # set only for a custom command: what the user typed, before it was expanded into `text`
     seen: tuple[Seen, ...] = ()
 
 
@@ -231,7 +236,7 @@ class TextDelta(Stored):
 
 @frozen
 class Retrying(Stored):
-    """The text streamed since the last AssistantMessage is void, and the request will be sent again."""
+    """The request will be sent again. The text streamed since the last AssistantMessage must be discarded."""
 
     reason: str
     attempt: int
@@ -241,10 +246,10 @@ class Retrying(Stored):
 @frozen
 class AssistantMessage(Stored):
     parts: tuple[Part, ...] = ()  # in the provider's order, which must be kept when they are sent back
-    batch: int = 0  # the number of the batch that the calls make
+    batch: int = 0  # the batch number of this message's calls
     model: str = ""
     provider: str = ""
-    wire: str = ""  # the API that the opaque fields belong to
+    wire: str = ""  # the provider API that the parts' `opaque` fields came from
     context_tokens: int = 0  # the conversation's size with this message, as the provider counted it
 
     @staticmethod
@@ -257,6 +262,7 @@ class AssistantMessage(Stored):
 
     @property
     def updates(self) -> str:
+        """The model's progress notes for the user."""
         return "\n\n".join(part.text.strip() for part in self.parts if isinstance(part, Reasoning) and part.update)
 
     @property
@@ -276,11 +282,11 @@ class ToolResult(Stored):
     image: str = ""
     seen: tuple[Seen, ...] = ()
     checks: tuple[Check, ...] = ()
-    said: str = ""  # the words with which the user refused the call
+    said: str = ""  # what the user typed when refusing the call
     arguments: str = ""  # the arguments that the call ran with, if a hook changed them
-    # The instruction files of subfolders that this call is the first to touch.
+    # If this call is the first to touch a subfolder: that subfolder's instruction files, such as AGENTS.md.
     instructions: tuple[Attachment, ...] = ()
-    ended_jobs: tuple[int, ...] = ()  # as in Told
+    ended_jobs: tuple[int, ...] = ()  # the numbers of the background jobs whose end it reports
 
 
 @frozen
@@ -292,7 +298,7 @@ class BatchEnded(Stored):
 class Label(Stored):
     call_ids: tuple[str, ...]
     outcome: LabelOutcome
-    text: str = ""  # empty unless the outcome is "shown" or "fast_path"
+    text: str = ""  # empty unless the outcome is "shown" or "fast_path" (labelled by code, with no request)
     reason: str = ""
 
 
@@ -347,7 +353,10 @@ class Compacted(Stored):
 
 @frozen
 class Watching(Stored):
-    """A command or hook is about to run. If no Changed follows, a resume compares the project with the snapshot."""
+    """A command or hook is about to run, and a snapshot of the project has been taken.
+
+    If shortlog is killed before it logs a Changed, resuming finds the changes by comparing with the snapshot.
+    """
 
     picture: str  # the snapshot's hash
     root: str
@@ -358,32 +367,35 @@ class Watching(Stored):
 class Writing(Stored):
     """An edit or undo is about to make these changes.
 
-    If no Changed or Undone follows, a resume checks on disk which of them were made.
+    If shortlog is killed before it logs a Changed or Undone, resuming checks on disk which changes were made.
     """
 
     changes: tuple[FileChange, ...]
     root: str
     call_id: str = ""  # set only for an edit
-    back_to: int = 0  # set only for an undo, as in Undone
-    aside: str = ""  # as in Undone
+    back_to: int = 0  # set only for an undo: the earliest batch that it takes back
+    aside: str = ""  # set only for an undo: the name of its backup folder
 
 
 class Hashed(NamedTuple):
     """A file that had no stored copy has been stored since."""
 
-    identity: str  # the inode, mtime and size by which earlier events know the contents
-    digest: str  # their hash in the store
+    identity: str  # the inode, mtime and size by which earlier events refer to the file
+    digest: str  # the hash of the file's contents in the store
 
 
 @frozen
 class Changed(Stored):
-    """Files have changed. These events are in chronological order. A ToolResult repeats some changes for the screen."""
+    """Files have changed.
+
+    Changed events are logged in the order of the changes. A ToolResult repeats some of the changes, for the screen.
+    """
 
     by: Maker
     changes: tuple[FileChange, ...] = ()
     call_id: str = ""
     brought_in: tuple[str, ...] = ()  # existing files that were moved or unpacked here from outside the project
-    replaced: tuple[str, ...] = ()  # files that lost their inode, as opposed to being written in place
+    replaced: tuple[str, ...] = ()  # files that got a new inode, as opposed to being written in place
     hashes: tuple[Hashed, ...] = ()
     bulky: tuple[str, ...] = ()  # large ignored folders in which a write to an existing file may have been missed
     gap: str = ""  # why some or all of the changes could not be recorded
@@ -393,7 +405,7 @@ class Changed(Stored):
 
 @frozen
 class Watched(Stored):
-    """What release 0.2.0 wrote in place of Changed. It leaves out the changes that the call's result has."""
+    """What release 0.2.0 wrote in place of Changed. It omits the changes that are in the call's ToolResult."""
 
     changes: tuple[FileChange, ...] = ()
     brought_in: tuple[str, ...] = ()
@@ -468,7 +480,7 @@ class Nested(Stored):
 
 @frozen
 class Activity:
-    """What a running call, or the turn itself if `call_id` is empty, is doing now. Shown live and never stored."""
+    """What a running call is doing now, or what the turn is doing if `call_id` is empty. Shown live, never stored."""
 
     text: str = ""
     call_id: str = ""

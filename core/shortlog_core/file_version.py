@@ -9,7 +9,7 @@ LINK = "link"
 
 
 class Identity(NamedTuple):
-    """Identifies contents that have no stored copy. It survives a rename, and changes when the file is written."""
+    """Identifies a file that has no stored copy. An identity survives a rename, and changes on a write."""
 
     inode: int
     modified_ns: int
@@ -20,9 +20,9 @@ class Identity(NamedTuple):
 
 
 class Version(str):
-    """A string of the form `MODE:CONTENT`, as session files have it. Only this class parses it.
+    """A string of the form `MODE:CONTENT`, exactly as it is saved in session files. Only this class parses it.
 
-    "Stored" means that the checkpoint store has a copy, under that hash.
+    "Stored" means that the checkpoint store has a copy of the contents, under their SHA-256 hash.
 
     | form                     | is                                                             |
     |--------------------------|----------------------------------------------------------------|
@@ -30,9 +30,10 @@ class Version(str):
     | `644:SHA256`             | a file whose contents are stored                               |
     | `link:SHA256`            | a symbolic link, whose target is stored                        |
     | `644:~INODE-TIME-SIZE`   | a file whose contents are not stored                           |
-    | `755:folder`, `:folder`  | a folder, and one whose mode was not recorded                  |
-    | `hunks:`                 | the unknown file before an edit by another agent               |
-    | `hunks:SHA256`           | the file after that edit; only the edit's diff is stored       |
+    | `755:folder`             | a folder                                                       |
+    | `:folder`                | a folder whose mode was not recorded                           |
+    | `hunks:`                 | a file before another agent's edit; its contents are unknown   |
+    | `hunks:SHA256`           | the file after that edit; the hash is of the edit's diff       |
     """
 
     __slots__ = ()
@@ -55,7 +56,12 @@ class Version(str):
         return Version(f"{_HUNKS}:{digest}")
 
     @property
+    def exists(self) -> bool:
+        return bool(self)
+
+    @property
     def mode(self) -> str:
+        """The part before the colon: octal permissions, "link", "hunks" or ""."""
         return self.partition(":")[0]
 
     @property
@@ -64,7 +70,10 @@ class Version(str):
 
     @property
     def content(self) -> str:
-        """The part after the colon, such as the hash. Files with the same contents share it, whatever their modes."""
+        """The part after the colon: a stored file's hash, an unstored file's identity, or "folder".
+
+        If two files have the same `content`, they have the same bytes, even if their modes differ.
+        """
         return self.partition(":")[2]
 
     @property
@@ -79,7 +88,7 @@ class Version(str):
     @property
     def is_file(self) -> bool:
         """Whether the path exists and is not a folder. A symlink counts as a file."""
-        return bool(self) and not self.is_folder
+        return self.exists and not self.is_folder
 
     @property
     def is_link(self) -> bool:
@@ -87,10 +96,12 @@ class Version(str):
 
     @property
     def is_hunks(self) -> bool:
+        """Whether this is from another agent's edit, of which only the diff is known."""
         return self.mode == _HUNKS
 
     @property
     def is_unstored(self) -> bool:
+        """Whether this is a file without a stored copy. A folder or an absent path is neither stored nor unstored."""
         return self.content.startswith(_UNSTORED)
 
     @property

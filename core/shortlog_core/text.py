@@ -12,8 +12,8 @@ _ESCAPE = re.compile(
 )
 # C0 and C1 controls except tab and newline, bidirectional marks and overrides, line separators, lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# `one_line` reads this many characters for each one that it may return, since escapes and extra white space are
-# dropped.
+# `one_line` looks only at the first `limit` times this many characters. It needs more than `limit`, because it drops
+# escapes and extra white space.
 _SCANNED_PER_SHOWN = 8
 _HOUR = 60 * 60
 _DAY = 24 * _HOUR
@@ -26,7 +26,7 @@ def printable(text: str) -> str:
 
 def revealed(text: str) -> str:
     """`text` with control characters written as Python escapes, for when the user must see exactly what it holds."""
-    return _UNSAFE.sub(lambda unsafe: ascii(unsafe.group()).strip("'"), text)
+    return _UNSAFE.sub(lambda unsafe: ascii(unsafe.group()).strip("'"), text)  # `ascii` adds quotes, as `repr` does
 
 
 def well_formed(text: str) -> str:
@@ -72,7 +72,7 @@ def closest(word: str, names: Iterable[str], cutoff: float) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    """A number with its noun: "1 file", "2,000 files". `plural` is for a noun that takes more than an s."""
+    """A number with its noun: "1 file", "2,000 files". Pass `plural` if it is not `noun` plus "s"."""
     if number != 1:
         noun = plural or f"{noun}s"
     return f"{number:,} {noun}"

@@ -12,8 +12,8 @@ Json = dict[str, Any]
 def frozen(cls: type[T]) -> type[T]:
     """Like `@dataclass(frozen=True, kw_only=True, slots=True)`, but faster at import time.
 
-    `dataclass` generates and compiles `__init__`, `__eq__` and the rest for each class. These classes use generic
-    methods instead.
+    `dataclass` generates and compiles `__init__`, `__eq__` and the rest for each class, which is slow. This decorator
+    installs ready-made generic methods instead.
     """
     return _with_shared_methods(cls, in_order=False)
 
@@ -28,7 +28,8 @@ def _with_shared_methods(cls: type[T], *, in_order: bool) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__  # without a docstring, `dataclass` builds one by slow inspection
     new_class: Any = dataclass(init=False, kw_only=True, slots=True, eq=False, repr=False, match_args=False)(cls)
     defaults = {field.name: field.default for field in fields(new_class) if field.default is not MISSING}
-    # The slot descriptors' setters bypass `__setattr__`, which is replaced below by one that always raises.
+    # For each field, in order, the `__set__` of its slot. `initialise` cannot assign in the usual way, because
+    # `__setattr__` is replaced below with a function that always raises.
     setters = {field.name: getattr(new_class, field.name).__set__ for field in fields(new_class)}
 
     def initialise(self: object, *by_position: object, **arguments: object) -> None:
@@ -36,8 +37,8 @@ def _with_shared_methods(cls: type[T], *, in_order: bool) -> type[T]:
             raise TypeError(f"{cls.__name__} takes its fields by name")
         values = defaults | arguments
         if by_position:
-            values.update(zip(setters, by_position, strict=False))
-        if values.keys() != setters.keys():
+            values.update(zip(setters.keys(), by_position, strict=False))
+        if values.keys() != setters.keys():  # a field is missing, or an argument is unknown
             raise TypeError(f"{cls.__name__} takes {', '.join(setters)}, not {', '.join(arguments)}")
         for name, value in values.items():
             setters[name](self, value)
@@ -79,7 +80,7 @@ class _Memo(NamedTuple):
 
 
 class Remembering:
-    """A mixin for an immutable value that caches the result of the last function applied to it with `kept`."""
+    """A mixin that gives an immutable value a one-entry cache. See `kept`."""
 
     __slots__ = ("_memo",)
 
@@ -92,5 +93,5 @@ class Remembering:
                 result: T = memo.result
                 return result
         result = work(self, argument)
-        object.__setattr__(self, "_memo", _Memo(work, argument, result))  # the value itself may be frozen
+        object.__setattr__(self, "_memo", _Memo(work, argument, result))  # plain assignment fails on a frozen class
         return result
