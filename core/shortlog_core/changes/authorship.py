@@ -20,21 +20,29 @@ def is_distinctive(line: str) -> bool:
 class Authorship(NamedTuple):
     """Which of the lines that a step added are credited to the step."""
 
-    wrote_all: bool
-    script_text: str = ""  # unless `wrote_all`, only the lines that occur in this shell script are credited
+    wrote_all: bool  # every added line is credited
+    script_text: str = ""  # if `wrote_all` is false, only the lines that occur in this shell script are credited
+
+    @property
+    def may_restore_contents(self) -> bool:
+        """Whether the step may have brought back a file's earlier contents, as an undo or `git stash pop` does."""
+        return not self.wrote_all
 
     def covers(self, line: str) -> bool:
+        """Whether this added line is credited to the step."""
         return self.wrote_all or (is_distinctive(line) and line in self.script_text)
 
 
 def authorship_of(step: LoggedStep) -> Authorship:
     record = step.record
-    by_hook_outside_a_call = record.by == "hook" and not record.call_id
-    # Changes that were found only on resuming include whatever anyone did while shortlog was not running.
+    by_hook_outside_a_call = record.by == "hook" and not record.call_id  # such as a hook at the end of a turn
+    # A `late` record was made on resuming after a kill, so it includes whatever anyone changed while shortlog was not
+    # running. An edit's record does not: it has only the changes that the edit had planned.
     found_on_resume = record.late and record.by != "edit"
     if record.by == "undo" or by_hook_outside_a_call or found_on_resume:
         return Authorship(wrote_all=False)
     script = use_of(step.command).access.script if step.command else None
+    # `from_git` means that HEAD moved during the step, as in a merge or a checkout.
     if record.from_git or (script and _may_copy(script)):
         return Authorship(wrote_all=False, script_text=script.source if script else "")
     return Authorship(wrote_all=True)
@@ -46,7 +54,7 @@ def _may_copy(script: Script) -> bool:
         return True
     for command in script.commands:
         if command.program in _SHELLS:
-            for flag, argument in pairwise(command.core):
+            for flag, argument in pairwise(command.core):  # `core` is its words, without wrappers like `timeout 5`
                 is_dash_c = flag.startswith("-") and flag.endswith("c")  # also combined, as in `-lc`
                 if is_dash_c and _may_copy(parse(argument)):
                     return True

@@ -11,6 +11,7 @@ from shortlog_core.changes.line_diff import replacements
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import Load
 from shortlog_core.events import FileChange
+from shortlog_core.file_version import Version
 from shortlog_core.tools.file_edits import as_text
 
 _MOST_SOURCES = 3  # how many of a step's deleted files are searched for the lines of a file that the step created
@@ -45,10 +46,11 @@ def history_of(path: str, origins: Sequence[Origin]) -> list[Revision]:
     names = {path}
     revisions = []
     for origin in reversed(origins):
-        # Only changes whose contents are stored can be compared.
+        # `is_plain` means that the old and new contents are both stored, and so can be compared.
         changes = [change for change in origin.step.changes if change.is_plain]
         of_the_file = [change for change in changes if change.path in names]
-        # Within a step, deletions come last: a move's source must still have its lines when the move is replayed.
+        # Sort the step's deletions last. If a file was moved, the new path takes over its lines' owners, and this must
+        # be replayed before the old path's deletion discards them.
         of_the_file.sort(key=lambda change: change.is_deletion)
         for change in reversed(of_the_file):
             sources = _sources_of(change, changes)
@@ -62,8 +64,10 @@ def _sources_of(change: FileChange, step_changes: Sequence[FileChange]) -> list[
     if not change.is_creation:
         return []
     deletions = [other for other in step_changes if other.is_deletion]
-    same = [deletion for deletion in deletions if deletion.before.content == change.after.content]
-    return same[:1] or deletions[:_MOST_SOURCES]
+    for deletion in deletions:
+        if deletion.before.content == change.after.content:
+            return [deletion]
+    return deletions[:_MOST_SOURCES]  # the file may have been moved and edited in the same step
 
 
 def blame(path: str, now: bytes, history: Sequence[Revision], load: Load) -> OwnedLines:
@@ -75,7 +79,7 @@ def blame(path: str, now: bytes, history: Sequence[Revision], load: Load) -> Own
         if not revision.change.after.is_hunks:
             with suppress(OSError):  # the contents are no longer stored, so the change's lines get no owner
                 replay.apply(revision)
-    owned = _assign_owners(replay.files[path], _lines_of(now))
+    owned = _assign_owners(replay.files[path], _lines_of(now))  # lines added since the last revision get no owner
     for revision in history:
         if revision.change.after.is_hunks:
             with suppress(OSError):
@@ -84,52 +88,70 @@ def blame(path: str, now: bytes, history: Sequence[Revision], load: Load) -> Own
 
 
 class _Replay:
-    """Applies a file's revisions in order, and tracks the owners of its lines."""
+    """Applies a file's revisions in order, and tracks the owners of its lines.
+
+    If a step restores earlier contents, as an undo does, the lines get their earlier owners back.
+    """
 
     def __init__(self, history: Sequence[Revision], load: Load) -> None:
-        self.files: dict[str, OwnedLines] = defaultdict(lambda: _NO_LINES)
+        self.files: dict[str, OwnedLines] = defaultdict(lambda: _NO_LINES)  # by path
         self._load = load
         self._content_hashes: dict[str, str] = {}  # for each path, the hash of the contents that `files` has
-        # When an undo or git restores earlier contents, the lines get their earlier owners back. To save memory, owners
-        # are remembered only for the contents that such a step produces.
-        self._may_be_restored = {
-            revision.change.after.content for revision in history if not authorship_of(revision.origin.step).wrote_all
+        # The owners that earlier contents had. To save memory, only the `_restorable_hashes` get an entry.
+        self._owners_by_hash: dict[str, OwnedLines] = {}
+        self._restorable_hashes = {
+            revision.change.after.content
+            for revision in history
+            if authorship_of(revision.origin.step).may_restore_contents
         }
-        self._remembered: dict[str, OwnedLines] = {}  # by content hash
 
     def apply(self, revision: Revision) -> None:
         change = revision.change
         new_lines = _lines_of(self._load(change.after))
+        # An existing file is compared with its own old lines. A new file is compared with the lines of the deleted
+        # files that it may have been moved from, joined together.
         old = OwnedLines(lines=[], owners=[])
-        for earlier in (*revision.sources, change):
-            lines, owners = self._before(earlier)
-            old.lines.extend(lines)
-            old.owners.extend(owners)
+        for compared in (*revision.sources, change):
+            if compared.before.exists:
+                self._apply_outside_edits(compared.path, found=compared.before)
+                old.lines.extend(self.files[compared.path].lines)
+                old.owners.extend(self.files[compared.path].owners)
         authorship = authorship_of(revision.origin.step)
         owned = _assign_owners(old, new_lines, revision.origin, authorship)
-        if not authorship.wrote_all and change.after.content in self._remembered:
-            for index, earlier_owner in enumerate(self._remembered[change.after.content].owners):
-                if owned.owners[index] is not revision.origin:
-                    owned.owners[index] = earlier_owner
-        self._keep(change.path, change.after.content, owned)
+        new_hash = change.after.content
+        if authorship.may_restore_contents and new_hash in self._owners_by_hash:
+            _restore_owners(owned, earlier=self._owners_by_hash[new_hash], restorer=revision.origin)
+        self._set_file(change.path, new_hash, owned)
 
-    def _before(self, change: FileChange) -> OwnedLines:
-        """The file just before the change. Someone else may have edited it since the previous revision."""
-        if change.is_creation:
-            return _NO_LINES
-        content = change.before.content
-        if self._content_hashes.get(change.path) != content:
-            last_known = self.files[change.path]
-            if not last_known.lines:  # it was deleted, and may have been put back
-                last_known = self._remembered.get(content, _NO_LINES)
-            self._keep(change.path, content, _assign_owners(last_known, _lines_of(self._load(change.before))))
-        return self.files[change.path]
+    def _apply_outside_edits(self, path: str, found: Version) -> None:
+        """Brings `files[path]` up to date with `found`, the version that a step found at the path.
 
-    def _keep(self, path: str, content: str, owned: OwnedLines) -> None:
+        Someone else may have edited the file since the previous revision. The lines that they added get no owner.
+        """
+        found_hash = found.content
+        if self._content_hashes.get(path) == found_hash:
+            return
+        last_known = self.files[path]
+        if not last_known.lines:  # if the file was deleted, someone may have put earlier contents back
+            last_known = self._owners_by_hash.get(found_hash, _NO_LINES)
+        found_lines = _lines_of(self._load(found))
+        self._set_file(path, found_hash, _assign_owners(last_known, found_lines))
+
+    def _set_file(self, path: str, content_hash: str, owned: OwnedLines) -> None:
         self.files[path] = owned
-        self._content_hashes[path] = content
-        if content in self._may_be_restored:
-            self._remembered[content] = owned
+        self._content_hashes[path] = content_hash
+        if content_hash in self._restorable_hashes:
+            self._owners_by_hash[content_hash] = owned
+
+
+def _restore_owners(owned: OwnedLines, earlier: OwnedLines, restorer: Origin) -> None:
+    """Gives each line the owner that it had in `earlier`, when the file last had exactly the same lines.
+
+    A line that is already credited to `restorer`, the step that brought these lines back, stays credited to it.
+    """
+    for index, earlier_owner in enumerate(earlier.owners):
+        if owned.owners[index] is not restorer:
+            owned.owners[index] = earlier_owner
 
 
 def _lines_of(data: bytes) -> list[str]:
@@ -150,15 +172,15 @@ def _assign_owners(
         for index in change.old:
             removed[old.lines[index]][index] = None
     owners: list[Origin | None] = []
-    old_done = 0
+    old_done = 0  # how many of the old lines have been dealt with
     for change in changes:
-        owners += old.owners[old_done : change.old.start]
-        source = None
+        owners += old.owners[old_done : change.old.start]  # the unchanged lines before this change
+        moved_from = None
         for index in change.new:
             line = lines[index]
-            source = _pop_moved_from(line, removed[line], previous=source)
-            if source is not None:
-                owners.append(old.owners[source])
+            moved_from = _pop_moved_from(line, removed[line], above_moved_from=moved_from)
+            if moved_from is not None:
+                owners.append(old.owners[moved_from])
             elif authorship and authorship.covers(line):
                 owners.append(author)
             else:
@@ -167,14 +189,14 @@ def _assign_owners(
     return OwnedLines(lines, owners + old.owners[old_done:])
 
 
-def _pop_moved_from(line: str, indexes: OrderedDict[int, None], previous: int | None) -> int | None:
+def _pop_moved_from(line: str, indexes: OrderedDict[int, None], above_moved_from: int | None) -> int | None:
     """The old index that an added line was moved from, or None if the line is new. The index is removed from `indexes`.
 
-    `indexes` are those of the removed lines with the same text. `previous` is this function's result for the line
-    above. A short line, such as a brace, counts as moved only if it moved together with the line above.
+    `indexes` has the old index of each removed line with the same text. `above_moved_from` is the old index of the line
+    above, if that line moved too. A short line, such as a brace, counts as moved only together with the line above.
     """
-    if previous is not None and previous + 1 in indexes:
-        source = previous + 1
+    if above_moved_from is not None and above_moved_from + 1 in indexes:  # the two lines moved together
+        source = above_moved_from + 1
     elif indexes and is_distinctive(line):
         source = next(iter(indexes))
     else:
@@ -186,16 +208,17 @@ def _pop_moved_from(line: str, indexes: OrderedDict[int, None], previous: int | 
 def _claim_hunks(owned: OwnedLines, hunks: str, origin: Origin) -> None:
     """Makes `origin` the owner of the lines that a unified diff adds, for each hunk that matches the file just once."""
     for hunk in re.split(r"(?m)^@@.*\n", hunks):
-        signed = hunk.split("\n")
-        removed = {line[1:] for line in signed if line.startswith("-")}
-        with_context = [line for line in signed if line.startswith((" ", "+"))]
-        added = [line for line in signed if line.startswith("+")]
-        # The context lines may have been edited since, so the added lines alone are the second try.
-        for run in (with_context, added):
+        diff_lines = hunk.split("\n")  # each starts with " ", "-" or "+", so `line[1:]` is its text
+        removed_texts = {line[1:] for line in diff_lines if line.startswith("-")}
+        added_with_context = [line for line in diff_lines if line.startswith((" ", "+"))]
+        added = [line for line in diff_lines if line.startswith("+")]
+        # The context lines may have been edited since. If the search with them fails, search for the added lines alone.
+        for run in (added_with_context, added):
             starts = list(_starts_of([line[1:] for line in run], owned.lines))
             if len(starts) == 1:
-                for index, line in enumerate(run, starts[0]):
-                    if line.startswith("+") and line[1:] not in removed:
+                for index, line in enumerate(run, start=starts[0]):
+                    # A line that the hunk both removes and adds is not new.
+                    if line.startswith("+") and line[1:] not in removed_texts:
                         owned.owners[index] = origin
                 break
 

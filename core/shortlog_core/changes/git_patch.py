@@ -13,10 +13,10 @@ from shortlog_core.file_version import ABSENT, Version
 from shortlog_core.tools.file_edits import is_binary
 
 _OWNER_EXECUTE_BIT = 0o100
-_NO_BLOB = b"0" * 40
+_NO_BLOB = b"0" * 40  # git's object id for a file that does not exist
 _NUMBERED_HUNK = re.compile(rb"@@ -\d")
-_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
-# A line of a binary patch holds up to 52 bytes, and starts with a letter that says how many.
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')  # a byte that is not printable ASCII, a quote or a backslash
+# A line of a binary patch holds up to 52 bytes, and starts with a letter that says how many: A is 1, and z is 52.
 _LENGTH_LETTERS = (ascii_uppercase + ascii_lowercase).encode()
 
 
@@ -42,9 +42,9 @@ def _patch_of(file: FileDiff, prefix: str) -> bytes:
     path = prefix + change.path
     old_path = prefix + (file.moved_from or change.path)
     head = b"diff --git %s %s\n" % (_quoted(f"a/{old_path}"), _quoted(f"b/{path}"))
-    if change.after.is_hunks:
+    if change.after.is_hunks:  # another agent saved only the diff of its edit, so that diff is used as it is
         return head + _name_lines(path, change.before, change.after) + file.hunks
-    if change.before and change.after and change.before.is_link != change.after.is_link:
+    if change.is_modification and change.before.is_link != change.after.is_link:
         # A file became a symlink, or the reverse. Git writes that as a deletion and a creation.
         deletion = FileDiff(change._replace(after=ABSENT), old=file.old, new=b"")
         creation = FileDiff(change._replace(before=ABSENT), old=b"", new=file.new)
@@ -53,8 +53,10 @@ def _patch_of(file: FileDiff, prefix: str) -> bytes:
     if file.moved_from:
         move = b"similarity index 100%%\nrename from %s\nrename to %s\n" % (_quoted(old_path), _quoted(path))
         return head + modes + move
-    if change.before.content == change.after.content:
-        return head + modes if modes else b""  # git records only the execute bit, so other mode changes give no patch
+    if change.before.content == change.after.content:  # only the mode changed
+        if not modes:  # git records only the execute bit, so other mode changes give no patch
+            return b""
+        return head + modes
     return head + modes + _index_line(file) + _body(file, path)
 
 
@@ -65,9 +67,9 @@ def _git_mode(version: Version) -> bytes:
 
 
 def _mode_lines(before: Version, after: Version) -> bytes:
-    if not before:
+    if not before.exists:
         return b"new file mode %s\n" % _git_mode(after)
-    if not after:
+    if not after.exists:
         return b"deleted file mode %s\n" % _git_mode(before)
     if _git_mode(before) != _git_mode(after):
         return b"old mode %s\nnew mode %s\n" % (_git_mode(before), _git_mode(after))
@@ -77,10 +79,10 @@ def _mode_lines(before: Version, after: Version) -> bytes:
 def _index_line(file: FileDiff) -> bytes:
     before = file.change.before
     after = file.change.after
-    old_blob = _blob_id(file.old) if before else _NO_BLOB
-    new_blob = _blob_id(file.new) if after else _NO_BLOB
+    old_blob = _blob_id(file.old) if before.exists else _NO_BLOB
+    new_blob = _blob_id(file.new) if after.exists else _NO_BLOB
     line = b"index %s..%s" % (old_blob, new_blob)
-    if not _mode_lines(before, after):
+    if not _mode_lines(before, after):  # git puts an unchanged mode on the index line
         line += b" " + _git_mode(after)
     return line + b"\n"
 
@@ -106,8 +108,8 @@ def _quoted(path: str) -> bytes:
 
 def _name_lines(path: str, before: Version, after: Version) -> bytes:
     end = b"\t" if " " in path else b""  # git ends a name that contains a space with a tab
-    old = _quoted(f"a/{path}") + end if before else b"/dev/null"
-    new = _quoted(f"b/{path}") + end if after else b"/dev/null"
+    old = _quoted(f"a/{path}") + end if before.exists else b"/dev/null"
+    new = _quoted(f"b/{path}") + end if after.exists else b"/dev/null"
     return b"--- %s\n+++ %s\n" % (old, new)
 
 
@@ -127,6 +129,7 @@ def _span(lines: range) -> bytes:
 
 
 def _binary_literal(data: bytes) -> bytes:
+    """The `literal` section of a git binary patch: the whole file, compressed with zlib and encoded in base85."""
     packed = zlib.compress(data)
     lines = []
     for start in range(0, len(packed), len(_LENGTH_LETTERS)):

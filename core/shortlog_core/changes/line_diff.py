@@ -9,8 +9,8 @@ from typing import NamedTuple
 from shortlog_core.tools.file_edits import is_binary
 
 _CONTEXT_LINES = 3
-# The largest len(old) * len(new) that rapidfuzz gets at once, which takes about 0.1 s. Its time grows with that
-# product, and it holds the GIL meanwhile.
+# The largest len(old) * len(new) to pass to rapidfuzz in one call. The call's time grows with this product, and is
+# about 0.1 s at the limit. It must stay short, because rapidfuzz holds the GIL.
 _MOST_PAIRS = 20_000 * 20_000
 _ANCHOR_CANDIDATES = 101  # how many unique lines are considered when choosing where to cut long files
 _RUN_LINES = 16  # how many consecutive lines are hashed together if no single line is unique
@@ -45,7 +45,7 @@ class Diff(NamedTuple):
 
 def split_lines(data: bytes) -> list[bytes]:
     """Splits as git does: only LF ends a line, and each line keeps its LF."""
-    if b"\r" not in data:  # `splitlines` would also split at a lone CR
+    if b"\r" not in data:  # `splitlines` also splits at a lone CR, so it is safe only if there is no CR
         return data.splitlines(keepends=True)
     *ended, rest = data.split(b"\n")
     lines = [line + b"\n" for line in ended]
@@ -55,7 +55,7 @@ def split_lines(data: bytes) -> list[bytes]:
 
 
 def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replacement]:
-    """What turns `old` into `new`, in order."""
+    """The replacements that turn `old` into `new`, in order. They are the gaps between the unchanged runs."""
     found = []
     old_done = 0
     new_done = 0
@@ -69,7 +69,10 @@ def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Repla
 
 
 def _matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match]:
-    """The unchanged runs, in order. The common prefix and suffix are split off first: most edits leave little else."""
+    """The unchanged runs, in order.
+
+    The common prefix and suffix are split off first, since after most edits they are nearly the whole file.
+    """
     head = _common_prefix_length(old, new)
     tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
     old_end = len(old) - tail
@@ -99,8 +102,8 @@ def _matches_of_shared_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -
     old_numbers = [numbers[old[index]] for index in old_indexes]
     new_numbers = [numbers[new[index]] for index in new_indexes]
     for match in _longest_common(old_numbers, new_numbers):
-        for step in range(match.size):
-            yield Match(old_indexes[match.old + step], new_indexes[match.new + step], size=1)
+        for offset in range(match.size):  # map the indexes among the shared lines back to indexes in the files
+            yield Match(old_indexes[match.old + offset], new_indexes[match.new + offset], size=1)
 
 
 def _longest_common(old: list[int], new: list[int]) -> Iterator[Match]:
@@ -120,31 +123,39 @@ def _longest_common(old: list[int], new: list[int]) -> Iterator[Match]:
 
 
 def _cut(old: list[int], new: list[int]) -> tuple[int, int]:
-    """Where to cut both lists: an index near the middle of `old`, and the corresponding index in `new`."""
+    """Where to cut both lists: an index near the middle of `old`, and the corresponding index in `new`.
+
+    The cut is at a unique line if there is one, else at a unique run of lines, else simply at each list's middle.
+    """
     return _anchor(old, new) or _anchor(_run_hashes(old), _run_hashes(new)) or (len(old) // 2, len(new) // 2)
 
 
 def _run_hashes(lines: list[int]) -> list[int]:
     """For each index, a hash of the run of lines that starts there. A run can be unique even if no line is."""
+    # Zipping lines[0:], lines[1:], lines[2:] and so on gives a sliding window.
     shifted = (islice(lines, offset, None) for offset in range(_RUN_LINES))
     return [hash(run) for run in zip(*shifted, strict=False)]
 
 
 def _anchor(old: list[int], new: list[int]) -> tuple[int, int] | None:
-    """The indexes in `old` and `new` of an item that occurs once in each, or None. It is just past `old`'s middle."""
+    """The indexes in `old` and `new` of an item that occurs exactly once in each list, or None if none is found.
+
+    Only the third quarter of `old` is searched, so that a cut at the item is near the middle.
+    """
     times_in_old = Counter(old)
     times_in_new = Counter(new)
     index_in_new = {item: index for index, item in enumerate(new)}
     anchors = []
     for index in range(len(old) // 2, len(old) * 3 // 4):
         item = old[index]
-        if index > 0 and times_in_old[item] == times_in_new[item] == 1:
+        is_unique = times_in_old[item] == times_in_new[item] == 1
+        if is_unique and index > 0:  # a cut at index 0 would not shorten `old`
             anchors.append((index, index_in_new[item]))
             if len(anchors) == _ANCHOR_CANDIDATES:
                 break
     if not anchors:
         return None
-    # Take the item that has shifted by the median distance, since a few lines may have moved far.
+    # A line that was moved far would be a bad place to cut. So sort by new index minus old index, and take the median.
     anchors.sort(key=lambda anchor: anchor[1] - anchor[0])
     return anchors[len(anchors) // 2]
 
@@ -155,10 +166,10 @@ def hunks(before: bytes, after: bytes) -> Iterator[DiffHunk]:
     for group in _near_each_other(replacements(old, new)):
         first = group[0]
         last = group[-1]
-        lead = min(_CONTEXT_LINES, first.old.start)
-        trail = min(_CONTEXT_LINES, len(old) - last.old.stop)
-        old_range = range(first.old.start - lead, last.old.stop + trail)
-        new_range = range(first.new.start - lead, last.new.stop + trail)
+        context_before = min(_CONTEXT_LINES, first.old.start)
+        context_after = min(_CONTEXT_LINES, len(old) - last.old.stop)
+        old_range = range(first.old.start - context_before, last.old.stop + context_after)
+        new_range = range(first.new.start - context_before, last.new.stop + context_after)
         lines = []
         done = old_range.start
         for replacement in group:

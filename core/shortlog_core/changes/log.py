@@ -35,19 +35,21 @@ class LoggedStep(NamedTuple):
 class ChangeLog:
     def __init__(self) -> None:
         self.batch = 0  # the number of the latest batch to begin
-        self.watching: ev.Watching | None = None  # set from a command's start until its changes are recorded
-        self.writing: ev.Writing | None = None  # the same for an edit or an undo
+        # The event that announced a command (`watching`), or an edit or undo (`writing`), whose changes are not
+        # recorded yet. None if nothing of the kind is under way.
+        self.watching: ev.Watching | None = None
+        self.writing: ev.Writing | None = None
         self._steps: list[LoggedStep] = []
         self._turn_start = 0  # the index in `_steps` at which the latest turn starts
         self._in_turn = False
         self._request = ""
-        # A file without a stored copy is known by its inode, mtime and size. If it is stored later, this maps that
-        # identity to the content hash.
+        # A file without a stored copy is known by its "identity": its inode, mtime and size. For each such file that
+        # was stored later, this maps the identity to the content hash.
         self._hashes: dict[str, str] = {}
-        # The current batch's calls by id, and its changes that Changed events and subagents' results have reported.
-        self._calls: dict[str, ev.ToolCall] = {}
-        self._recorded: set[ev.FileChange] = set()
-        self._by_subagents: set[ev.FileChange] = set()
+        self._calls: dict[str, ev.ToolCall] = {}  # the current batch's calls, by id
+        # The changes that the current batch has reported so far. A ToolResult that repeats one does not count it again.
+        self._reported_by_changed_events: set[ev.FileChange] = set()
+        self._reported_by_subagents: set[ev.FileChange] = set()
 
     def apply(self, event: ev.Stored) -> None:
         match event:
@@ -64,8 +66,8 @@ class ChangeLog:
             case ev.BatchEnded():
                 self.watching = None
                 self.writing = None
-                self._recorded.clear()
-                self._by_subagents.clear()
+                self._reported_by_changed_events.clear()
+                self._reported_by_subagents.clear()
             case ev.Watching():
                 self.watching = event
             case ev.Writing():
@@ -75,19 +77,20 @@ class ChangeLog:
             case ev.Undone():
                 self._take_undo(event)
             case ev.ToolResult():
-                self._take_result(event, repeated=self._by_subagents)
+                self._take_result(event, repeated=self._reported_by_subagents)
             case ev.Watched():
                 self._take_watched(event)
             case ev.Nested():
                 self._take_nested(event.event)
 
     def _take_nested(self, event: ev.Stored) -> None:
+        """Applies an event of a subagent."""
         match event:
             case ev.AssistantMessage():
                 self._calls |= {call.id: call for call in event.calls}
             case ev.ToolResult():
-                self._take_result(event, repeated=set())
-                self._by_subagents.update(event.changes)
+                self._take_result(event, repeated=set())  # only the main agent's results repeat subagents' changes
+                self._reported_by_subagents.update(event.changes)
             case ev.Watched():
                 self._take_watched(event)
 
@@ -96,20 +99,20 @@ class ChangeLog:
             self.writing = None
         else:
             self.watching = None
-        self._recorded.update(record.changes)
+        self._reported_by_changed_events.update(record.changes)
         self._add(record)
 
     def _take_undo(self, undone: ev.Undone) -> None:
         self.writing = None
         self.batch = undone.batch
-        record = ev.Changed(by="undo", changes=(*undone.others, *undone.changes), time=undone.time)
+        folder_changes = undone.others
+        record = ev.Changed(by="undo", changes=(*folder_changes, *undone.changes), time=undone.time)
         self._steps.append(LoggedStep(undone.batch, record, UNDO_REQUEST, aside=undone.aside))
 
     def _take_result(self, result: ev.ToolResult, repeated: set[ev.FileChange]) -> None:
-        """Adds a step for the result's changes, except those that are already recorded or are in `repeated`."""
-        unreported = tuple(
-            change for change in result.changes if change not in self._recorded and change not in repeated
-        )
+        """Adds a step for the result's changes, except any that a Changed event reported or that are in `repeated`."""
+        recorded = self._reported_by_changed_events
+        unreported = tuple(change for change in result.changes if change not in recorded and change not in repeated)
         if unreported:
             maker = self._maker_of(result.call_id)
             self._add(ev.Changed(by=maker, changes=unreported, call_id=result.call_id, time=result.time))
@@ -119,7 +122,8 @@ class ChangeLog:
         kind = spec_for(call).kind if call else "other"
         if kind == "edit":
             return "edit"
-        # A subagent's calls have reported their own changes, so any others in its result were made by hooks.
+        # A "delegate" call runs a subagent. The subagent's own calls have already reported their changes, so any
+        # change that is still unreported was made by a hook.
         if kind == "delegate":
             return "hook"
         return "command"
@@ -128,9 +132,10 @@ class ChangeLog:
         """Converts a Watched event, which release 0.2.0 wrote, into a Changed."""
         self.watching = None
         changes = watched.changes
-        if not watched.by_hook and not watched.late:
-            # Watched has no `ignored` flag. But the changes to source files went into the call's ToolResult instead, so
-            # a change with stored contents (`is_plain`) can be here only because git ignores the file.
+        has_tool_result = not watched.by_hook and not watched.late  # `late`: recorded only on resuming after a kill
+        if has_tool_result:
+            # 0.2.0 saved no `ignored` flag, but the flag can be inferred. Changes with stored contents (`is_plain`)
+            # went into the ToolResult, unless git ignored the file. So any that are in this event were ignored.
             changes = tuple(change._replace(ignored=change.is_plain) for change in changes)
         record = ev.Changed(
             by="hook" if watched.by_hook else "command",
@@ -145,14 +150,15 @@ class ChangeLog:
         )
         if self._in_turn:
             self._add(record)
-        else:  # outside a turn, it is part of an undo, whose Undone follows with the next batch number
+        else:  # only an undo wrote Watched outside a turn, and the Undone that follows has the next batch number
             self._steps.append(LoggedStep(self.batch + 1, replace(record, by="undo"), UNDO_REQUEST))
 
     def _add(self, record: ev.Changed) -> None:
         self._hashes.update(record.hashes)
-        # A record without changes still matters to an undo if changes may have been missed (`gap`, `bulky`), or if a
-        # file got a new inode (`replaced`).
-        if record.changes or record.gap or record.bulky or record.replaced:
+        may_have_missed_changes = record.gap or record.bulky  # `bulky`: folders too large to check file by file
+        has_new_inodes = record.replaced
+        # An undo needs to know of missed changes and of new inodes, even if the record lists no changes.
+        if record.changes or may_have_missed_changes or has_new_inodes:
             command = self._calls.get(record.call_id) if record.by == "command" else None
             self._steps.append(LoggedStep(self.batch, record, self._request, command))
 
@@ -180,7 +186,7 @@ class ChangeLog:
         return step._replace(record=replace(step.record, changes=changes))
 
     def _hashed(self, version: Version) -> Version:
-        digest = self._hashes.get(version.content)
+        digest = self._hashes.get(version.content)  # for an unstored file, `content` is its identity
         return Version.stored(version.mode, digest) if digest else version
 
 
@@ -191,10 +197,11 @@ def changes_of(steps: Sequence[LoggedStep]) -> Iterator[ev.FileChange]:
 def with_new_folders(records: Iterable[Sequence[ev.FileChange]]) -> Iterator[ev.FileChange]:
     """The records' changes, with a folder's creation inserted before each new file that implies one.
 
-    An edit logs no changes for folders. It only counts, in `FileChange.folders`, how many it made above a new file.
+    An edit logs no changes for folders. For a new file, `FileChange.folders` only counts the parent folders made.
     """
     existing: set[str] = set()  # the folders that exist according to the changes so far
     for changes in records:
+        # First note the folders that this record lists itself, so that their creation is not inserted a second time.
         for change in changes:
             if change.after.is_folder:
                 existing.add(change.path)
@@ -202,7 +209,7 @@ def with_new_folders(records: Iterable[Sequence[ev.FileChange]]) -> Iterator[ev.
                 existing.discard(change.path)
         for change in changes:
             if change.is_creation and change.folders:
-                for folder in parents(change.path)[: change.folders]:
+                for folder in parents(change.path)[: change.folders]:  # `parents` gives the nearest first
                     if folder not in existing:
                         existing.add(folder)
                         yield ev.FileChange(folder, ABSENT, SOME_FOLDER)

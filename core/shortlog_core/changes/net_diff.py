@@ -37,8 +37,8 @@ class NetChange(NamedTuple):
         return any(part.ignored for part in self.parts)
 
     @property
-    def is_only_hunks(self) -> bool:
-        """Whether some part is known only as a diff, from another agent's session. The parts cannot be joined then."""
+    def has_diff_only_part(self) -> bool:
+        """Whether another agent saved only the diff of some part. Without contents, the parts cannot be merged."""
         return any(part.after.is_hunks for part in self.parts)
 
 
@@ -54,27 +54,30 @@ def net_changes(steps: Sequence[LoggedStep]) -> dict[str, NetChange]:
 
 
 def _starts_afresh(so_far: NetChange, change: FileChange) -> bool:
-    """Whether the earlier changes cancelled each other out, and someone else has changed the path since."""
-    return so_far.before == so_far.after and change.before != so_far.after
+    """Whether to forget the path's earlier changes, and start its net change at `change`."""
+    cancelled_out = so_far.before == so_far.after
+    changed_by_someone_else = change.before != so_far.after
+    return cancelled_out and changed_by_someone_else
 
 
 def moves_in(changes: Iterable[FileChange]) -> dict[str, FileChange]:
     """Detects renames. Maps the path of each new file to the deletion of a file with the same contents, if any."""
-    deletions: dict[str, list[FileChange]] = {}
+    deletions: dict[str, list[FileChange]] = {}  # by content hash
     creations = []
     for change in changes:
-        if change.is_deletion and _can_move(change.before):
+        if change.is_deletion and _is_stored_regular_file(change.before):
             deletions.setdefault(change.before.content, []).append(change)
-        elif change.is_creation and _can_move(change.after):
+        elif change.is_creation and _is_stored_regular_file(change.after):
             creations.append(change)
     moves = {}
-    for creation in reversed(creations):  # from the end, so that files with the same contents pair up in order
-        if alike := deletions.get(creation.after.content):
-            moves[creation.path] = alike.pop()
+    # `pop` takes the last deletion, so the creations are taken last first too. Identical files then pair up in order.
+    for creation in reversed(creations):
+        if same_contents := deletions.get(creation.after.content):
+            moves[creation.path] = same_contents.pop()
     return moves
 
 
-def _can_move(version: Version) -> bool:
+def _is_stored_regular_file(version: Version) -> bool:
     return version.is_stored and not version.is_link
 
 
@@ -94,7 +97,7 @@ def with_line_counts(change: FileChange, load: Load) -> FileChange:
 
 
 class FileDiff(NamedTuple):
-    """A change with the file's old and new contents. Both are left empty for a move, and if `hunks` is all there is."""
+    """A change with the file's old and new contents. `old` and `new` are empty if `moved_from` or `hunks` is set."""
 
     change: FileChange
     old: bytes = b""
@@ -116,15 +119,17 @@ class NetDiff:
 
     def _add(self, path: str, net: NetChange, is_ignored: IsIgnored) -> None:
         change = FileChange(path, _as_file(net.before), _as_file(net.after))
-        if change.before == change.after and not net.is_only_hunks:
+        if change.before == change.after and not net.has_diff_only_part:
             return
-        ignored = net.was_ignored or (not path.startswith("/") and is_ignored(path))
-        if ignored or not change.is_plain:
+        is_in_project = not path.startswith("/")
+        ignored = net.was_ignored or (is_in_project and is_ignored(path))
+        contents_are_stored = change.is_plain
+        if ignored or not contents_are_stored:
             if not is_cache(path):  # files such as those in __pycache__ are not worth a remark
                 self.remark("Left out, as ignored or too large", path)
-        elif net.is_only_hunks:
+        elif net.has_diff_only_part:
             self.changes += net.parts
-        elif len(net.parts) == 1:
+        elif len(net.parts) == 1:  # the only part's line counts are also the net counts
             self.changes.append(change._replace(added=net.parts[0].added, removed=net.parts[0].removed))
         else:
             self.changes.append(change)
@@ -153,7 +158,7 @@ class NetDiff:
     def files(self) -> Iterator[FileDiff]:
         """The changes with their contents. A move is one change."""
         moves = moves_in(self.changes)
-        moved_away = set(moves.values())
+        moved_away = set(moves.values())  # the deletions at the moves' old paths
         for change in self.changes:
             if change in moved_away:
                 continue

@@ -1,10 +1,10 @@
-"""The paths that changes name. They use `/`, and start from the project's folder unless they are absolute."""
+"""Helpers for the paths of changed files. A path uses `/`, and is either relative to the project or absolute."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.\w+_cache|\.git/index)(/|$)")
-_MOST_NAMED_IN_FOLDER = 50
+_MOST_NAMED_IN_FOLDER = 50  # with more paths than this, a top-level folder is shown as a count
 
 
 def parents(path: str) -> list[str]:
@@ -16,12 +16,12 @@ def parents(path: str) -> list[str]:
 
 
 def is_cache(path: str) -> bool:
-    """Whether merely running the tests, or `git status`, writes there."""
+    """Whether the path is in a cache that merely running the tests or `git status` rewrites, such as `__pycache__`."""
     return bool(_CACHE.search(path))
 
 
 def git_folder_of(path: str) -> str:
-    """The `.git` folder that the path is in, or is: "lib/.git" for "lib/.git/HEAD". It is "" if there is none."""
+    """The path up to its first `.git`, such as "lib/.git" for "lib/.git/HEAD". Returns "" if it has no `.git`."""
     parts = path.split("/")
     if ".git" not in parts:
         return ""
@@ -43,7 +43,8 @@ def is_chosen(path: str, chosen: Sequence[str]) -> bool:
 def shown_names(paths: Iterable[str]) -> dict[str, str]:
     """Maps paths to the text to show for them, which is usually the path itself.
 
-    If a top-level folder has very many, only the first is kept, with a text such as "1,200 paths in build/".
+    If very many paths are in one top-level folder, the result has only the first of them. That path is mapped to a
+    summary of them all, such as "1,200 paths in build/".
     """
     by_top_folder: dict[str, list[str]] = {}
     for path in sorted(paths):
@@ -58,4 +59,5 @@ def shown_names(paths: Iterable[str]) -> dict[str, str]:
 
 
 def names(paths: Iterable[str]) -> str:
+    """The paths as a comma-separated list for a message."""
     return ", ".join(shown_names(paths).values())

@@ -14,12 +14,13 @@ def of_net_diff(net: NetDiff) -> Iterator[Preview]:
 
 
 def of_changes(changes: Iterable[FileChange], load: Load) -> Iterator[Preview]:
-    """One preview for each change, also where several are to the same file."""
+    """One preview for each change. Unlike in a net diff, several changes to the same file are not merged."""
     for change in changes:
         try:
             yield _of_file(FileDiff(change, load(change.before), load(change.after)))
         except OSError:
-            yield _titled("(no longer kept)" if change.is_plain else "(no copy was kept)", change)
+            was_stored = change.is_plain
+            yield _titled("(no longer kept)" if was_stored else "(no copy was kept)", change)
 
 
 def _of_file(file: FileDiff) -> Preview:
@@ -36,7 +37,7 @@ def _titled(text: str, change: FileChange, moved_from: str = "") -> Preview:
 
 
 def _title_note(change: FileChange) -> str:
-    """What the title says because the diff's lines cannot: that the file is new, is deleted or has a new mode."""
+    """A note for the title if the file is new, is deleted or has a new mode, since the diff's lines do not show it."""
     if change.is_creation:
         return " (new)"
     if change.is_deletion:

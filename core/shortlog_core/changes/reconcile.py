@@ -18,24 +18,29 @@ def planned_changes(writing: ev.Writing) -> list[ev.FileChange]:
 
 def changes_made(writing: ev.Writing, now: Mapping[str, Version]) -> list[ev.FileChange]:
     """The planned changes that really happened. `now` has the version on disk of each planned path."""
+    is_undo = bool(writing.back_to)
     made = []
     for change in planned_changes(writing):
         present = now[change.path]
         if present == change.before:
             continue
-        if change.after.is_file and present.content == change.after.content:  # perhaps with another mode
-            made.append(change._replace(after=present))
-        elif change.is_deletion and not present:
+        has_planned_contents = change.after.is_file and present.content == change.after.content
+        # An undo may remove a file and then be stopped before it writes the replacement.
+        removed_by_undo = is_undo and not present.exists
+        if has_planned_contents:
+            made.append(change._replace(after=present))  # the mode on disk may differ from the planned mode
+        elif change.is_deletion and not present.exists:
             made.append(change)
-        # A folder was made, or an undo (only undos have `back_to`) removed a file and did not get to write its
-        # replacement.
-        elif present.is_folder or (writing.back_to and not present):
+        elif present.is_folder or removed_by_undo:
             made.append(change._replace(after=present, added=0, removed=0))
     return made
 
 
 def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev.Stored:
-    """The event that records an undo's result. An undo that changed nothing does not use up the number `batch`."""
+    """The event that records an undo's result: an Undone with the batch number `batch`.
+
+    If the undo changed nothing, it is an empty Changed instead, which closes the Writing without using a batch number.
+    """
     if not made:
         return ev.Changed(by="undo")
     return ev.Undone(
@@ -56,11 +61,14 @@ def not_made(planned: Sequence[ev.FileChange], made: Sequence[ev.FileChange]) ->
 
 
 def _is_reached(planned: Version, reached: Version | None) -> bool:
+    """Whether a path ended up as planned. `reached` is its new version, or None if it did not change."""
     if reached is None:
         return False
-    if planned.is_unstored:  # known only by inode, mtime and size, and a move across filesystems changes the inode
+    if planned.is_unstored:
+        # Any file is accepted. There is no hash to compare, and a move across filesystems changes the inode.
         return reached.is_file
-    if planned.is_stored:  # a new file's mode is only a guess until it is written
+    if planned.is_stored:
+        # Only the hashes are compared, because the planned mode of a new file is just a guess.
         return reached.content == planned.content
     return reached == planned
 
@@ -70,7 +78,8 @@ def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> 
     missed = not_made(writing.changes, made)
     if not missed:
         return f"The program ended during {what}, after all its files were written."
-    advice = f" /undo {writing.back_to} does the rest." if writing.back_to else ""
+    is_undo = bool(writing.back_to)
+    advice = f" /undo {writing.back_to} does the rest." if is_undo else ""
     return f"The program ended during {what}. Not written: {names(missed)}.{advice}"
 
 
@@ -80,8 +89,8 @@ def commands_own_changes(found: Iterable[ev.FileChange], claims: Sequence[ev.Sto
     `claims` are the events that this and other sessions logged while the command ran, oldest first. If the command
     changed a claimed file further, its change starts from the claimed version.
     """
-    made: dict[str, Version] = {}
-    planned: dict[str, Version] = {}
+    made: dict[str, Version] = {}  # by path, the version that someone else has written
+    planned: dict[str, Version] = {}  # by path, the version that someone else has announced they will write
     for claim in claims:
         if isinstance(claim, ev.Writing):
             planned |= _versions_after(claim.changes)
@@ -92,8 +101,9 @@ def commands_own_changes(found: Iterable[ev.FileChange], claims: Sequence[ev.Sto
     own = []
     for change in found:
         before = made.get(change.path, change.before)
-        being_written = change.path in planned and planned[change.path].content == change.after.content
-        if not being_written and not before.describes(change.after):
+        planned_by_others = change.path in planned and planned[change.path].content == change.after.content
+        made_by_others = before.describes(change.after)  # nothing has changed since the claimed version
+        if not planned_by_others and not made_by_others:
             own.append(change._replace(before=before))
     return own
 

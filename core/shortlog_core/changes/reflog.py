@@ -19,11 +19,12 @@ class HeadMove(NamedTuple):
 
     @property
     def is_commit(self) -> bool:
+        """Whether the action is one that makes commits."""
         return self.action.startswith(("commit", "merge", "cherry-pick", "revert"))
 
     @property
     def brings_files(self) -> bool:
-        """Whether git may have written to the work tree. A commit does not, nor does a move to the same commit."""
+        """Whether git may have written to the work tree, as a checkout or merge does and `git commit` does not."""
         return self.old != self.new and not self.action.startswith("commit")
 
 
@@ -44,7 +45,7 @@ def standing_commits(moves: Sequence[HeadMove]) -> list[HeadMove]:
         if move.action == "commit (amend)":
             commits = [commit for commit in commits if commit.new != move.old]
         elif move.action == "reset":
-            parents = [commit.old for commit in commits]
+            parents = [commit.old for commit in commits]  # HEAD was at a commit's parent just before the commit
             if move.new in parents:  # a reset to a commit's parent drops that commit and all later ones
                 del commits[parents.index(move.new) :]
         if move.is_commit:

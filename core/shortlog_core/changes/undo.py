@@ -1,4 +1,4 @@
-"""What /undo is asked to take back."""
+"""Parsing the argument of /undo, and finding the batch from which to undo."""
 
 import re
 import shlex
@@ -25,7 +25,7 @@ def number_and_paths(argument: str) -> tuple[int | None, list[str]]:
 
 
 def first_to_undo(steps: Sequence[LoggedStep], number: int | None, chosen: Sequence[str] = ()) -> int:
-    """The earliest batch to undo: `number` or, without one, the last batch that changed any of the chosen paths.
+    """The earliest batch to undo. It is `number` if the user gave one, or else the last batch to change a chosen path.
 
     Raises UserError if there is nothing to undo. An empty `chosen` means all paths.
     """
@@ -39,9 +39,13 @@ def first_to_undo(steps: Sequence[LoggedStep], number: int | None, chosen: Seque
             paths = [path for path in paths if not is_cache(path)]
         if paths:
             changing.append(step.batch)
-        elif step.record.gap and not chosen:
+        elif step.record.gap and not chosen:  # with a gap, it is unknown whether a chosen path changed
             with_gaps.append(step.batch)
     if not changing and not with_gaps:
         which = f"No batch from #{number} on" if number else "No batch"
         raise UserError(f"{which} has changed {', '.join(chosen) or 'a file'}.")
-    return number or max(changing or with_gaps)
+    if number:
+        return number
+    if changing:
+        return max(changing)
+    return max(with_gaps)

@@ -1,11 +1,14 @@
 """What an undo restores, what it moves aside, and why it leaves the rest.
 
 An undo destroys nothing. A file that it removes or overwrites is first "moved aside" into a backup folder, unless its
-contents are sure to exist elsewhere. So no rule here has to guess whether a file is an only copy: a wrong plan loses no
-data.
+contents are sure to exist elsewhere. So even a wrong plan loses no data, and no rule here has to guess whether a file
+is the only copy of its contents.
 
 A "stored" version has a copy in the store, by hash. An "unstored" one, such as a very large file, has no copy, and can
-be restored only by moving the file itself back.
+be restored only by moving the file itself back. `Version.content` is the hash of a stored version, and the identity
+(inode, mtime and size) of an unstored one. Either way, equal values mean equal contents.
+
+A planned change points backwards in time: its `before` is the present version, and its `after` is the old version.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -37,7 +40,7 @@ class Present(NamedTuple):
     sizes: Mapping[str, int]  # in bytes, for the changed files that are unstored
     inside: Mapping[str, Sequence[str]]  # the names in each changed folder
     stored: Container[str]  # the hashes in the store
-    # The backup path of each unstored file that earlier undos moved aside, by `Version.content`.
+    # The backup path of each unstored file that earlier undos moved aside, by the file's identity.
     aside: Mapping[str, str]
     room_aside: int  # how many more bytes may be moved aside
 
@@ -46,7 +49,9 @@ class UndoPlan(NamedTuple):
     restore: tuple[FileChange, ...]  # the changes to make: `before` is the present version, `after` the old one
     aside: frozenset[str]  # the paths whose present contents are moved aside first
     sources: Mapping[str, str]  # for a path whose old contents are not stored, the file that has them now
-    replaced: frozenset[str]  # the paths that got a new inode, so their present hard links must not be written to
+    # The paths that a step gave a new inode. The undo must not write to these in place, since that would also change
+    # any other hard link to the new inode.
+    replaced: frozenset[str]
     left_alone: tuple[str, ...]  # the paths that someone else has changed
     skipped: Mapping[str, str]  # the paths that cannot be restored, each with the reason
 
@@ -56,7 +61,7 @@ def plan_undo(
 ) -> UndoPlan:
     """Plans to undo the steps, for the chosen paths or, if there are none, for all.
 
-    `approved` is an earlier plan that the user agreed to. The new plan then makes no change that it did not list.
+    `approved` is an earlier plan that the user agreed to. The new plan then makes only changes that `approved` lists.
     """
     planner = _Planner(steps, now, chosen)
     if approved:
@@ -80,18 +85,20 @@ class _Planner:
                 self._consider(path, self._net[path])
         # Files that a command moved or unpacked into the project from elsewhere.
         self._brought_in = {path for step in steps for path in step.record.brought_in}
-        self._touched_by_programs = {
+        self._changed_by_commands_or_hooks = {
             change.path for step in steps if step.record.by in ("command", "hook") for change in step.changes
         }
 
     def _consider(self, path: str, net: NetChange) -> None:
         present = self._now.versions[path]
+        # `is_contiguous`: nobody else changed the path between the steps. `describes`: nobody has changed it since.
         if net.is_contiguous and net.after.describes(present):
             self._to_restore[path] = FileChange(path, before=present, after=net.before, ignored=net.was_ignored)
         else:
             self._left_alone.append(path)
 
     def keep_within(self, approved: UndoPlan) -> None:
+        """Skips every change that is not in the plan that the user was shown and approved."""
         shown = {change.path: change for change in approved.restore}
         for path, change in list(self._to_restore.items()):
             if path in shown and (shown[path].before, shown[path].after) == (change.before, change.after):
@@ -112,7 +119,8 @@ class _Planner:
         # Skipping one path can block another, so the rules start again whenever one of them skips anything.
         while any(self._skip(rule()) for rule in rules):
             pass
-        # SOME_FOLDER is a folder that an edit only may have made. That it stays is not worth reporting.
+        # SOME_FOLDER marks a parent folder of a file that an edit created. The edit may not have made the folder, so
+        # the user is not told if the folder stays.
         skipped = {path: why for path, why in self._skipped.items() if self._net[path].after != SOME_FOLDER}
         return UndoPlan(
             restore=tuple(self._to_restore.values()),
@@ -138,23 +146,26 @@ class _Planner:
         return [change for change in changes if change.before.is_file and change.before.content != change.after.content]
 
     def _to_move_aside(self) -> list[str]:
-        """The paths whose present contents need a backup.
-
-        None is needed if the undo puts the same contents at another path. Nor is one needed for stored contents, unless
-        a command or hook changed the file and it is not a mere cache.
-        """
-        returning = {change.after.content for change in self._to_restore.values()}
+        """The paths whose present contents need a backup."""
+        restored_contents = {change.after.content for change in self._to_restore.values()}
         paths = []
         for change in self._losing_contents():
-            is_disposable = is_cache(change.path) and change.path not in self._brought_in
-            by_program = change.path in self._touched_by_programs and not is_disposable
-            if change.before.content not in returning and (by_program or change.before.is_unstored):
+            present = change.before
+            if present.content in restored_contents:  # the undo puts the same contents at another path
+                continue
+            if present.is_unstored or self._needs_backup_although_stored(change.path):
                 paths.append(change.path)
         return paths
 
+    def _needs_backup_although_stored(self, path: str) -> bool:
+        """Whether a command or hook wrote the file. For an edit's file or a mere cache, the stored copy is enough."""
+        is_mere_cache = is_cache(path) and path not in self._brought_in
+        return path in self._changed_by_commands_or_hooks and not is_mere_cache
+
     def _sources(self) -> dict[str, str]:
         """For each path whose old contents are unstored, where they are now: in the project or in a backup."""
-        places = {**self._now.aside, **{self._now.versions[path].content: path for path in self._net}}
+        in_project = {self._now.versions[path].content: path for path in self._net}
+        places = {**self._now.aside, **in_project}  # by identity; a file in the project wins over a backup
         return {
             change.path: places[change.after.content]
             for change in self._to_restore.values()
@@ -168,13 +179,16 @@ class _Planner:
         in_git = [path for path in self._to_restore if git_folder_of(path)]
         if not in_git:
             return {}
-        # An interrupted undo leaves half a repository, so the steps of earlier undos are not considered.
+        # Earlier undos are left out. An interrupted undo leaves half a repository, which would hide that the repository
+        # had been created or deleted as a whole.
         net = net_changes([step for step in self._steps if step.record.by != "undo"])
         reasons = {}
         for path in in_git:
             git_folder = git_folder_of(path)
-            came_or_went = git_folder in net and bool(net[git_folder].before) != bool(net[git_folder].after)
-            if git_folder == ".git" or (path in net and not came_or_went):
+            is_projects_own = git_folder == ".git"
+            created_or_deleted = git_folder in net and net[git_folder].before.exists != net[git_folder].after.exists
+            changed_only_by_undos = path not in net
+            if is_projects_own or not (created_or_deleted or changed_only_by_undos):
                 reasons[path] = HISTORY
         return reasons
 
@@ -189,7 +203,10 @@ class _Planner:
         return reasons
 
     def _from_outside(self) -> dict[str, str]:
-        """Skips files that came from outside the project. They cannot go back there, and are better here than aside."""
+        """Skips files that came from outside the project.
+
+        The undo cannot return them to where they came from, so they stay rather than go into the backup folder.
+        """
         return {path: FROM_OUTSIDE for path in self._to_move_aside() if path in self._brought_in}
 
     def _made_from_lost_files(self) -> dict[str, str]:
@@ -197,20 +214,23 @@ class _Planner:
 
         After `gzip huge.csv`, for example, the new file is all that is left of the old one.
         """
-        lost = {path for path, why in self._skipped.items() if why in (NO_LONGER_KEPT, NEVER_KEPT, HISTORY)}
-        lost = {path for path in lost if self._net[path].before.is_file and not is_cache(path)}
-        leaving = set(self._to_move_aside()) if lost else set()
+        unrestorable = {path for path, why in self._skipped.items() if why in (NO_LONGER_KEPT, NEVER_KEPT, HISTORY)}
+        lost = {path for path in unrestorable if self._net[path].before.is_file and not is_cache(path)}
+        if not lost:
+            return {}
+        to_move_aside = set(self._to_move_aside())
         reasons: dict[str, str] = {}
         for step in self._steps:
             if any(change.is_deletion and change.path in lost for change in step.changes):
                 made = (change.path for change in step.changes if change.is_creation)
-                reasons |= {path: MADE_FROM_LOST for path in made if path in leaving}
+                reasons |= {path: MADE_FROM_LOST for path in made if path in to_move_aside}
         return reasons
 
     def _without_room_aside(self) -> dict[str, str]:
-        """Skips all the unstored files to move aside, unless they all fit, so that no folder is left half emptied.
+        """Skips the unstored files that need a backup, if together they do not fit in the backup folder.
 
-        Stored files are small, and are moved aside regardless of the limit.
+        All of them are skipped, so that no folder is left half emptied. Stored files are small, and are moved aside
+        regardless of the limit.
         """
         unstored = [path for path in self._to_move_aside() if self._to_restore[path].before.is_unstored]
         if sum(self._now.sizes.get(path, 0) for path in unstored) > self._now.room_aside:
@@ -219,20 +239,22 @@ class _Planner:
 
     def _in_partial_repositories(self) -> dict[str, str]:
         """Skips the paths in every `.git`, if some `.git` folder that changed could be restored only in part."""
-        staying = (path for path in self._differing if path not in self._to_restore)
-        if not any(git_folder_of(path) in self._net for path in staying):
+        not_restored = (path for path in self._differing if path not in self._to_restore)
+        incomplete_git_folders = {git_folder_of(path) for path in not_restored}
+        if not any(folder in self._net for folder in incomplete_git_folders):  # `_net` has every path that changed
             return {}
-        # Not only that one: a moved repository has an old and a new `.git`, and both must stay as they are.
+        # Every `.git` is skipped, because a moved repository has an old and a new one, and both must stay as they are.
         return {path: WHOLE_REPOSITORY for path in self._to_restore if git_folder_of(path)}
 
     def _blocked_by_folders(self) -> dict[str, str]:
-        """Skips a folder to remove that will not be empty, and a path to restore whose parent will be a file."""
+        """Skips removing a folder that will not be empty, and restoring a path whose parent folder will be a file."""
         reasons: dict[str, str] = {}
         for path in sorted(self._to_restore, reverse=True):  # what is in a folder comes before the folder
             change = self._to_restore[path]
-            if change.before.is_folder and not change.after.is_folder and not self._is_emptied(path, reasons):
+            removes_folder = change.before.is_folder and not change.after.is_folder
+            if removes_folder and not self._is_emptied(path, skipped=reasons):
                 reasons[path] = FOLDER_NOT_EMPTY
-            elif change.after and any(self._version_after(folder).is_file for folder in parents(path)):
+            elif change.after.exists and any(self._version_after(folder).is_file for folder in parents(path)):
                 reasons[path] = FOLDER_REPLACED
         return reasons
 
@@ -251,5 +273,5 @@ class _Planner:
 
 
 def _needs_source(change: FileChange) -> bool:
-    """Whether the contents to restore must be fetched from another path: they are unstored, and not here already."""
+    """Whether the old contents must be moved back from another path: they are unstored, and this path lacks them."""
     return change.after.is_unstored and change.after.content != change.before.content

@@ -1,6 +1,6 @@
 """The messages of /undo: what it will do, what it cannot do, and what went wrong."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from shortlog_core import limits
 from shortlog_core.changes.log import LoggedStep
@@ -13,6 +13,7 @@ from shortlog_core.text import count, one_line
 
 _MOST_COMMITS = 5
 _MOST_PROBLEMS = 5
+_VERB_WIDTH = len("restore")  # a shorter verb is padded, so that the paths after "restore" and "delete" line up
 
 
 def subject(plan: UndoPlan, first: int) -> str:
@@ -24,16 +25,21 @@ def subject(plan: UndoPlan, first: int) -> str:
 
 def actions(plan: UndoPlan) -> Iterator[str]:
     """The question's lines that list what will be restored, deleted, or moved aside into the backup folder."""
-    # A folder that is only created or removed along with its files is not listed.
-    implied = {folder for change in plan.restore for folder in parents(change.path)}
-    listed = [change for change in plan.restore if change.path not in implied or (change.before and change.after)]
+    parent_folders = {folder for change in plan.restore for folder in parents(change.path)}
+    listed = [change for change in plan.restore if not _is_implied(change, parent_folders)]
     removals = [change for change in listed if change.is_deletion]
     yield from _rows("restore", (change for change in listed if not change.is_deletion))
-    yield from _rows("delete ", (change for change in removals if change.path not in plan.aside))
+    yield from _rows("delete", (change for change in removals if change.path not in plan.aside))
     yield from _rows("move aside", (change for change in removals if change.path in plan.aside))
 
 
+def _is_implied(change: FileChange, parent_folders: Container[str]) -> bool:
+    """Whether the change only creates or removes a folder along with its contents, and so needs no line of its own."""
+    return change.path in parent_folders and (change.is_creation or change.is_deletion)
+
+
 def _rows(verb: str, changes: Iterable[FileChange]) -> Iterator[str]:
+    verb = verb.ljust(_VERB_WIDTH)
     by_path = {change.path: change for change in changes}
     for path, name in shown_names(by_path).items():
         change = by_path[path]
@@ -56,20 +62,23 @@ def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
         for name in shown_names(paths).values():
             yield f"cannot restore {name}: {reason}"
     records = [step.record for step in steps]
+    # A `gap` is the reason why a command's changes could not be recorded.
     for gap in sorted({record.gap for record in records if record.gap}):
         yield f"cannot restore what a command changed: {gap}"
     # Ignored folders that were too large to check file by file.
     bulky = sorted({folder for record in records for folder in record.bulky})
     if bulky:
-        yield f"cannot restore files written in place, if any, in {', '.join(bulky)}"
+        yield f"edits to existing files in {', '.join(bulky)} were not tracked, so they cannot be undone"
+    # A `late` record was made only on resuming, after shortlog had been killed.
     if any(record.late and record.by == "command" for record in records):
-        yield "The program ended during a command: all that changed until you resumed counts as its work."
+        yield "The program ended during a command: all that changed until you resumed counts as the command's work."
 
 
 def failure(missed: Sequence[str], problems: Mapping[str, str], *, any_made: bool) -> str:
     """The message after an undo that did not do all that its question listed.
 
     `missed` are the paths that were not restored, and `problems` has an error message for each path that failed.
+    `any_made` says whether the undo made any change at all.
     """
     causes = [f"{path}: {problems[path]}." for path in sorted(problems)[:_MOST_PROBLEMS]]
     if not any_made:

@@ -121,7 +121,7 @@ def test_a_command_that_the_program_did_not_outlive_is_undone(world):
     world.script(calls(shell("rm a; kill -9 $PPID")))
     world.run("-p", "go", "-y")
     assert "resuming the session records it" in world.run("--diff").stderr
-    assert "The program ended during a command" in undone(world)
+    assert "until you resumed counts as the command's work." in undone(world)
     assert path.read_text() == "one"
 
 

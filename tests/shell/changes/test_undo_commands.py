@@ -316,7 +316,7 @@ def test_a_folder_too_large_to_watch_is_named(project, monkeypatch):
     monkeypatch.setattr(limits, "CHECKPOINT_UNSTORED_FILES", 1)
     wait_until_settled(project.root)
     project.run("echo more >> data/1; rm a")
-    assert "written in place, if any, in data/" in project.undo()
+    assert "edits to existing files in data/ were not tracked" in project.undo()
     assert project.differing() == {"data/1"}
 
 
