@@ -1,1 +1,1 @@
-"""Tests, lints and builds that ran, and the receipt that sums a turn up."""
+"""Tests, lints and builds that ran, and the receipt that summarises a turn."""

@@ -11,9 +11,9 @@ class CommandRun(NamedTuple):
     """A command that may have run checks."""
 
     batch: int
-    steps_so_far: int  # how many steps of this turn had changed files by then, this command included
+    steps_so_far: int  # how many of the turn's file-changing steps came before its checks; its own step is counted
     checks: tuple[ev.Check, ...] = ()
-    call: ev.ToolCall | None = None  # None for a background job, as is `result`
+    call: ev.ToolCall | None = None  # `call` and `result` are both None for a background job
     result: ev.ToolResult | None = None
 
 
@@ -55,12 +55,14 @@ class CheckLog:
                 self._calls |= {call.id: call for call in event.calls}
             case ev.ToolResult():
                 call = self._calls.pop(event.call_id, None)
-                # A result of format 1 names no checks, so the receipt looks for them in its command.
+                # Results in old sessions list no checks. They are kept, so that the receipt can infer the checks.
                 if call and (event.checks or predates_checks(event)):
-                    self._runs.append(self._run_now()._replace(checks=event.checks, call=call, result=event))
-            case ev.JobStarted():  # a job's checks cover only the changes made before its start, however late it ends
+                    self._runs.append(self._new_run()._replace(checks=event.checks, call=call, result=event))
+            case ev.JobStarted():
+                # A job's checks cover only the changes made before the job started. So its run is added now, and its
+                # checks are filled in when it ends.
                 self._jobs[event.job] = len(self._runs)
-                self._runs.append(self._run_now())
+                self._runs.append(self._new_run())
             case ev.JobEnded() if event.job in self._jobs:
                 index = self._jobs.pop(event.job)
                 self._runs[index] = self._runs[index]._replace(checks=event.checks)
@@ -72,11 +74,11 @@ class CheckLog:
             return None
         return FinishedTurn(steps, tuple(self._runs), self._root, self.turn_began, ended)
 
-    def _run_now(self) -> CommandRun:
+    def _new_run(self) -> CommandRun:
         return CommandRun(self._changes.batch, self._changes.steps_in_turn)
 
 
 def predates_checks(result: ev.ToolResult) -> bool:
     """Whether this is a command's result from session format 1, which recorded neither times nor checks."""
-    ran = result.exit_code is not None or bool(result.changes)
-    return ran and not result.time and not result.checks
+    may_be_from_command = result.exit_code is not None or bool(result.changes)
+    return may_be_from_command and not result.time and not result.checks

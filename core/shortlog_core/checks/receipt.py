@@ -56,7 +56,8 @@ def _checked_run(run: CommandRun, root: str) -> _CheckedRun:
     if predates_checks(run.result):  # an old session, so the checks are inferred from the script
         checks = checks_by_text(script, Outcome(failed=run.result.status != "ok", verdict=run.result.verdict))
     names = {check.command for check in checks}
-    if sequence.checks_another_state(script, names):  # as in `git stash && pytest; git stash pop`
+    # In `git stash && pytest; git stash pop`, the checks did not run on the present files, so they do not count.
+    if sequence.checks_another_state(script, names):
         return _CheckedRun(run, checks=(), folders=())
     folders = sequence.places(script, checks, root, use.access.folder)
     wrote_after_checks = bool(run.result.changes) and sequence.may_write_after(script, names)
@@ -65,16 +66,18 @@ def _checked_run(run: CommandRun, root: str) -> _CheckedRun:
 
 def _last_runs(checked_runs: Sequence[_CheckedRun]) -> tuple[ev.LastRun, ...]:
     """The last run of each check in each folder. The folder is named only if the check ran in several."""
-    latest: dict[tuple[str, str], ev.LastRun] = {}
+    latest: dict[tuple[str, str], ev.LastRun] = {}  # by command and folder
     for checked in checked_runs:
         batch = checked.run.batch
         for check, folder in zip(checked.checks, checked.folders, strict=True):
             earlier = latest.get((check.command, folder))
             # With a variable, as in `pytest $dir` in a loop, the same command checks something else each time. So a
             # later pass in the same batch does not cancel a failure.
-            in_loop = "$" in check.command + folder
-            if earlier and not earlier.ok and earlier.batch == batch and in_loop:
+            has_variable = "$" in check.command or "$" in folder
+            failed_in_this_batch = earlier is not None and not earlier.ok and earlier.batch == batch
+            if has_variable and failed_in_this_batch:
                 continue
+            # A check that was cut short, as by `| head`, has `ok` set although it never finished.
             passed = check.ok and check.outcome != CUT_SHORT
             latest[check.command, folder] = ev.LastRun(check.command, passed, check.outcome, batch)
     folder_count = Counter(command for command, _ in latest)
@@ -91,14 +94,15 @@ def _unchecked_since(steps: Sequence[LoggedStep], checked_runs: Sequence[_Checke
         last = checked_runs[-1]
         if last.wrote_after_checks:
             return last.run.batch
-        steps = steps[last.run.steps_so_far :]
+        steps = steps[last.run.steps_so_far :]  # the steps after the last check
     return next((step.batch for step in steps if _changes_source(step)), 0)
 
 
 def _changes_source(step: LoggedStep) -> bool:
     """Whether the step changed a file that needs checking.
 
-    A git-ignored file counts only if an edit changed it, since commands write to ignored files all the time.
+    Only files with stored contents (`is_plain`) count, so folders and very large files do not. A git-ignored file
+    counts only if an edit changed it, since commands write to ignored files all the time.
     """
     by_edit = step.record.by == "edit"
     return any(change.is_plain and (by_edit or not change.ignored) for change in step.changes)
