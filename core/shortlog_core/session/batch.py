@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
     @property
     def use(self) -> Use:
-        """The call's tool with the arguments that it really ran with, which a hook may have changed."""
+        """The call's tool and parsed arguments. If a hook changed the arguments, these are the changed ones."""
         if self.result and self.result.arguments:
             return use_of(replace(self.call, arguments=self.result.arguments))
         return use_of(self.call)
@@ -92,7 +92,7 @@ class Batch:
     @property
     def refused_with_words(self) -> bool:
         """Whether the user refused a call and said what to do instead. The remaining calls must not run then."""
-        return any(step.result and step.result.said for step in self.steps)
+        return any(step.result and step.result.said for step in self.steps)  # `said` is the user's text
 
     @property
     def status(self) -> Status | None:
@@ -102,7 +102,7 @@ class Batch:
 
     @property
     def merges(self) -> bool:
-        """Whether its tools, such as reads and searches, let it share a line on screen with neighbouring batches."""
+        """Whether the batch may share a line on screen with its neighbours, as batches of reads and searches may."""
         return all(step.spec.merges for step in self.steps)
 
     @property

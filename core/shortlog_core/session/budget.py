@@ -8,7 +8,7 @@ from shortlog_core.session.usage import dollars
 
 
 class Stop(NamedTuple):
-    """What to ask before the next request, and what follows from each answer."""
+    """A pause before the next request: the question for the user, and the result of each answer."""
 
     question: Question
     ending: TurnEnded  # how the turn ends if the user declines
@@ -35,5 +35,10 @@ class Budget(NamedTuple):
         return None
 
 
-def _stop(asking: str, why: str, then: Budget) -> Stop:
-    return Stop(Question(asking, Preview(why)), TurnEnded(outcome="max_budget", error=f"Stopped. {why}"), then)
+def _stop(to_allow: str, why: str, new_budget: Budget) -> Stop:
+    """`to_allow` is the words after "Allow" in the question."""
+    return Stop(
+        question=Question(to_allow, Preview(why)),
+        ending=TurnEnded(outcome="max_budget", error=f"Stopped. {why}"),
+        then=new_budget,
+    )

@@ -24,7 +24,7 @@ class Target(NamedTuple):
     subject: str
     facts: tuple[str, ...] = ()  # such as "exit 1" or "3 matches"
     status: Status | None = None  # None while it runs
-    plain: bool = False  # a read that has not failed, which can share a row with other reads
+    plain: bool = False  # true for a read that has not failed, which can share a row with other reads
     call_id: str = ""
 
 
@@ -35,7 +35,8 @@ def header(batches: Sequence[Batch]) -> str:
         return f"Tool × {len(steps)}"
     root = batches[0].root
     running = any(step.result is None for step in steps)
-    # For each phrase, such as "edited": the short name of each distinct subject, such as {"src/a.py": "a.py"}.
+    # The calls are grouped by phrase, such as "edited". Each group maps its subjects to their short names, as in
+    # {"src/a.py": "a.py"}, so a subject that occurs twice is counted once.
     names_by_phrase: dict[tuple[str, Verb], dict[str, str]] = {}
     for step in steps:
         verb, name = step.action(root)
@@ -57,16 +58,22 @@ def _past_phrase(verb: Verb, step: Step) -> str:
     result = step.result
     if result is None or step.ok:
         return verb.past
-    # A call with prose for the user is a plan. Even if the user rejects the plan, it was proposed.
-    if result.status == "refused" and not step.spec.prose(step.use):
+    if result.status == "refused" and not _proposes_plan(step):  # a rejected plan was still proposed
         return f"did not {verb.base}"
     if result.status == "interrupted":
         return f"stopped {verb.running}"
-    # A command that fails was still run, unlike an edit that fails. So was a "steer" tool, such as a wait for a job.
-    happens_anyway = verb is RUN or verb is START or step.spec.kind == "steer"
-    if happens_anyway and (result.exit_code or result.verdict):
+    # A failed edit edited nothing, but a failed command still "ran". The same goes for "steer" tools, which affect only
+    # the session: a wait for a job that fails still "waited".
+    can_run_and_fail = verb is RUN or verb is START or step.spec.kind == "steer"
+    did_run = result.exit_code or result.verdict
+    if can_run_and_fail and did_run:
         return verb.past
     return f"failed to {verb.base}"
+
+
+def _proposes_plan(step: Step) -> bool:
+    """Whether the call shows the user a plan to approve. No other call has `prose`, which is Markdown for the user."""
+    return bool(step.spec.prose(step.use))
 
 
 def facts(step: Step, root: str) -> tuple[str, ...]:
@@ -89,12 +96,16 @@ def _error_of(step: Step, result: ToolResult, root: str) -> str:
     """The first sentence of a failed tool's error message. "" if the call succeeded, or was a command that exited."""
     if step.ok or result.exit_code is not None:
         return ""
-    first_line = result.output.strip().partition("\n")[0].removeprefix(step.subject(root) + " ")
-    return _SENTENCE_BREAK.split(first_line)[0].rstrip(".")
+    first_line = result.output.strip().partition("\n")[0]
+    without_subject = first_line.removeprefix(step.subject(root) + " ")  # "a.py has changed" gives "has changed"
+    return _SENTENCE_BREAK.split(without_subject)[0].rstrip(".")
 
 
 def outcome(batch: Batch) -> str:
-    """The outcome on a batch's line in the log: the facts of its failed calls or, if none failed, of its commands."""
+    """The outcome on a batch's line in the log, such as `exit 1 · 1 failed, 11 passed`.
+
+    It describes the failed calls. If none failed, it describes every call that is not a read or an edit.
+    """
     failed = [step for step in batch.steps if not step.ok]
     worth_reporting = failed or [step for step in batch.steps if step.spec.kind not in ("read", "edit")]
     outcomes = []
@@ -147,7 +158,7 @@ def targets(batches: Sequence[Batch]) -> list[Target]:
 
 
 def _edited_files(result: ToolResult, subject: str) -> list[tuple[str, FileChange]]:
-    """Each change with its file's name. An edit that changed nothing is still listed."""
+    """Each change with its file's name. An edit that changed nothing gets a placeholder change, so it is listed too."""
     if len(result.changes) > 1:
         return [(shown(change.path), change) for change in result.changes]
     if result.changes:
@@ -157,8 +168,9 @@ def _edited_files(result: ToolResult, subject: str) -> list[tuple[str, FileChang
 
 def _edit_target(file: str, changes: Sequence[FileChange]) -> Target:
     target = Target(f"{file} {line_counts(changes)}".rstrip(), status="ok")
-    # The placeholder for an edit that changed nothing has no `before`, and is not a deletion.
-    if changes[-1].before and changes[-1].is_deletion:
+    last = changes[-1]
+    # `is_deletion` alone would also be true of the placeholder, ABSENT to ABSENT, for an edit that changed nothing.
+    if last.before.exists and last.is_deletion:
         return target._replace(facts=("deleted",))
     return target
 

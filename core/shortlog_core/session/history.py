@@ -1,4 +1,4 @@
-"""The session as the user looks back on it: turns, numbered batches and their labels."""
+"""The fold that keeps a session's history: its turns, numbered batches, labels and background jobs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -29,7 +29,7 @@ class History:
         self.in_turn = False
         self.request = ""  # the user's latest message
         self.answer = ""  # the assistant's latest text
-        self.intent = ""  # the assistant's latest text since that request
+        self.intent = ""  # the assistant's latest progress note or text; unlike `answer`, a user message resets it
         self.subagents: dict[str, History] = {}  # by the id of the call that started each
         self.jobs: dict[int, ev.JobStarted] = {}  # the background jobs that are still running, by number
         self.next_job = 1
@@ -38,11 +38,12 @@ class History:
         self.mode: ev.ModeSet | None = None
         self.models: ev.ModelsSet | None = None
         self.text_only: set[str] = set()  # models that have refused images
-        self._events: list[ev.Stored] = []  # the main agent's events that a replay needs
+        # The main agent's events that are needed for a "replay", which shows the conversation again.
+        self._events: list[ev.Stored] = []
         self._turn_start = 0  # the index in `_events` at which the latest turn begins
         self._streamed: list[str] = []  # the text so far of the reply that is streaming
         self._awaiting_label: set[tuple[str, ...]] = set()  # the call ids of each batch whose label has not arrived
-        self._changed_by_call: dict[str, list[ev.FileChange]] = {}  # in the running batch
+        self._changed_by_call: dict[str, list[ev.FileChange]] = {}  # the running batch's changes so far, by call id
 
     @property
     def next_batch(self) -> int:
@@ -67,6 +68,7 @@ class History:
                 self.labels[event.call_ids[0]] = event.text
                 self._awaiting_label.discard(event.call_ids)
             case ev.Changed():
+                # A result shows only changes to source files: files that are stored and that git does not ignore.
                 shown = (change for change in event.changes if change.is_source)
                 self._changed_by_call.setdefault(event.call_id, []).extend(shown)
             case ev.RequestEnded() | ev.Watching() | ev.Writing() | ev.Watched():
@@ -146,11 +148,13 @@ class History:
         if number is not None:
             self.batch(number)  # called only to raise UserError for an unknown number
         requests: list[EarlierRequest] = []
-        next_batch = 1
+        next_batch = 1  # the number of the first batch after the events so far
         for event in self._events:
-            if isinstance(event, ev.UserMessage) and (number is None or next_batch <= number):
+            is_before_batch = number is None or next_batch <= number
+            if isinstance(event, ev.UserMessage) and is_before_batch:
                 requests.append(EarlierRequest(len(requests), event, next_batch))
             elif isinstance(event, ev.AssistantMessage | ev.Undone) and event.batch in self.batches:
+                # Only a finished batch counts. A reply without calls has no batch.
                 next_batch = event.batch + 1
         if not requests:
             raise UserError("There is no request to go back to.")
@@ -159,7 +163,7 @@ class History:
     # Ending an unfinished turn
 
     def closing_events(self, outcome: ev.TurnOutcome, error: str = "", why: str = _CRASHED) -> list[ev.Stored]:
-        """The events that end the current turn validly, wherever it was cut short.
+        """The events that the log still needs in order to end the current turn, wherever the turn was cut short.
 
         Streamed text is kept as a message. Each unfinished call gets an "interrupted" result whose output is `why`.
         """
@@ -192,13 +196,14 @@ class History:
             changes += subagent.shown_changes()
             for event in subagent.closing_events("interrupted", why=why):
                 if isinstance(event, ev.ToolResult):
+                    # The changes of a subagent's unfinished call are in this history, not in the subagent's own.
                     event = replace(event, changes=tuple(self._changed_by_call.get(event.call_id, ())))
                     changes += event.changes
                 yield ev.Nested(parent_id=call_id, event=event)
         yield ev.ToolResult(call_id=call_id, status="interrupted", output=why, changes=tuple(changes))
 
     def left_open(self, error: str = "The program ended during this turn.") -> list[ev.Stored]:
-        """The events that a crashed or killed program never wrote: the ends of its turn, its labels and its jobs."""
+        """The events that close what a crash or kill left open: the turn, the awaited labels and the running jobs."""
         return [
             *self.closing_events("interrupted", error),
             *(ev.Label(call_ids=ids, outcome="cancelled") for ids in sorted(self._awaiting_label)),
@@ -206,7 +211,10 @@ class History:
         ]
 
     def shown_changes(self) -> tuple[ev.FileChange, ...]:
-        """The file changes in the results of all calls. The call that started a subagent reports these as its own."""
+        """The file changes in the results of all calls.
+
+        If this is a subagent's history, the call that started the subagent reports these changes in its own result.
+        """
         batches = list(self.batches.values())
         if self.running:
             batches.append(self.running)
@@ -221,7 +229,7 @@ class History:
         return events
 
     def recent(self, most: int) -> tuple[list[ev.Stored], int]:
-        """The events of the last `most` replies and messages, and the number of batches before them."""
+        """The events that cover the last `most` user or assistant messages, and how many batches came before them."""
         start = len(self._events)
         while start > 0 and most > 0:
             start -= 1

@@ -1,6 +1,7 @@
 """Folding a session's events into the entries of the log: the user's requests, each with one line per batch.
 
-A batch is soon reduced to its line and its output is dropped, so even a huge session needs little memory.
+Only the latest few batches are kept whole. Of older ones only the line is kept, without the calls' output, so even a
+huge session needs little memory.
 """
 
 from collections import deque
@@ -12,7 +13,8 @@ from shortlog_core.session import headers
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import one_line
 
-# How many of the latest batches are kept whole. Their labels may still arrive, and then no header need be computed.
+# How many of the latest batches are kept whole. Waiting gives a batch's label time to arrive, and a batch with a label
+# usually needs no header computed.
 _MOST_KEPT_WHOLE = 8
 _REQUEST_CHARS = 300
 
@@ -29,7 +31,7 @@ class LoggedBatch:
     calls: list[ev.Json] | None = None  # only in a detailed log
     matches: bool = True  # the batch contains the text that is searched for
     awaits_label: bool = False
-    batch: Batch | None = None  # set only until the header, outcome and counts have been computed from it
+    batch: Batch | None = None  # the whole batch; None once the header, outcome and counts have been computed
 
     @staticmethod
     def of(batch: Batch) -> "LoggedBatch":
@@ -58,12 +60,12 @@ class _JobStart(NamedTuple):
 
 class LogLines:
     def __init__(self, root: str, wanted: str = "", *, detailed: bool = False) -> None:
-        """`wanted` is text to search for, or "" for all. A `detailed` log keeps every call, and uncut requests."""
+        """`wanted` is text to search for, or "" for all. A `detailed` log has every call and the full requests."""
         self._root = root
         self._wanted = wanted.casefold()
         self._detailed = detailed
         self._requests: list[LoggedRequest] = []
-        self._by_first_call: dict[str, LoggedBatch] = {}
+        self._by_first_call: dict[str, LoggedBatch] = {}  # every ended batch, by the id of its first call
         self._kept_whole: deque[LoggedBatch] = deque()
         self._reply: ev.AssistantMessage | None = None  # the reply whose batch has not ended yet
         self._results: dict[str, ev.ToolResult] = {}
@@ -91,12 +93,14 @@ class LogLines:
             case ev.Receipt() if self._requests:
                 self._requests[-1].receipt = event
             case ev.Undone():
+                # In a search, the word "/undo" never matches, though the undo's batch may.
                 self._requests.append(LoggedRequest("/undo", event.time, matches=not self._wanted))
                 self._add(Batch.of_undo(event, self._root), awaits_label=False)
             case ev.JobStarted() if self._reply and self._reply.calls:
                 self._jobs[event.job] = _JobStart(self._reply.calls[0].id, event.call_id)
             case ev.JobEnded(failed=True) if event.job in self._jobs:
-                if self._jobs[event.job].first_call in self._by_first_call:
+                starting_batch_has_ended = self._jobs[event.job].first_call in self._by_first_call
+                if starting_batch_has_ended:
                     self._mark_starting_batch_failed(event)
                 else:
                     self._failed_early.append(event)
@@ -151,7 +155,7 @@ class LogLines:
         line = self._by_first_call.get(start.first_call)
         if line is None:
             return
-        self._reduce_to_line(line)  # now, or it would later overwrite the outcome that is set below
+        self._reduce_to_line(line)  # if this ran later, it would overwrite the outcome that is set below
         how = f"exited {failed.exit_code}" if failed.exit_code else "failed"
         line.status = "failed"
         line.outcome = f"job {failed.job} {how}"
@@ -167,16 +171,16 @@ class LogLines:
             self._reduce_to_line(self._kept_whole.popleft())
         if not self._wanted:
             return self._requests
-        mentioning = []
+        matching_requests = []
         for request in self._requests:
             batches = [line for line in request.batches if line.matches]
             if request.matches or batches:
-                mentioning.append(replace(request, batches=batches, receipt=None))
-        return mentioning
+                matching_requests.append(replace(request, batches=batches, receipt=None))
+        return matching_requests
 
 
 def _text_of(step: Step) -> str:
-    """The text that is searched for a call: its arguments, its output and the paths that it changed."""
+    """A call's searchable text: its arguments, its output and the paths that it changed."""
     parts = [str(value) for value in step.call.args.values()]
     if step.result:
         parts.append(step.result.output)

@@ -13,7 +13,7 @@ from shortlog_core.secrets import MASK, is_secret_file, is_secret_name, mask_sec
 from shortlog_core.text import printable
 from shortlog_core.tools.calls.registry import use_of
 
-_DEEPEST = 20  # levels of a call's arguments; what lies deeper is masked whole
+_DEEPEST = 20  # in a call's JSON arguments, anything nested deeper than this is replaced with MASK
 
 
 class Masking:
@@ -21,11 +21,11 @@ class Masking:
 
     def __init__(self, known: Sequence[str]) -> None:
         self._known = known  # secret values, such as the user's API keys
-        # The calls that name a secrets file such as .env, with their batches and jobs. Their output may quote the file,
-        # whose lines need not match any pattern, so that output is dropped altogether.
-        self._quoting_calls: set[str] = set()
-        self._quoting_batches: set[int] = set()
-        self._quoting_jobs: set[int] = set()
+        # The calls that name a secrets file such as .env, and those calls' batches and jobs. Their output is dropped
+        # altogether, because it may quote secrets from the file that no pattern would recognise.
+        self._secret_file_calls: set[str] = set()
+        self._secret_file_batches: set[int] = set()
+        self._secret_file_jobs: set[int] = set()
 
     def masked(self, event: ev.Stored) -> ev.Stored:
         match event:
@@ -33,18 +33,18 @@ class Masking:
                 return replace(event, text=self._masked_line(event.text), typed=self._masked_line(event.typed))
             case ev.AssistantMessage():
                 for call in filter(_names_secret_file, event.calls):
-                    self._quoting_calls.add(call.id)
-                    self._quoting_batches.add(event.batch)
+                    self._secret_file_calls.add(call.id)
+                    self._secret_file_batches.add(event.batch)
                 calls = (replace(call, arguments=self._masked_arguments(call.arguments)) for call in event.calls)
                 return replace(event, parts=tuple(calls))  # the log shows no text or reasoning
             case ev.ToolResult():
                 return self._masked_result(event)
             case ev.Label():
                 return replace(event, text=self._masked_truncated_line(event.text))
-            case ev.JobStarted() if event.call_id in self._quoting_calls:
-                self._quoting_jobs.add(event.job)
+            case ev.JobStarted() if event.call_id in self._secret_file_calls:
+                self._secret_file_jobs.add(event.job)
             case ev.JobEnded():
-                verdict = "" if event.job in self._quoting_jobs else self._masked_truncated_line(event.verdict)
+                verdict = "" if event.job in self._secret_file_jobs else self._masked_truncated_line(event.verdict)
                 return replace(event, verdict=verdict)
             case ev.Receipt():
                 return replace(event, checks=tuple(map(self._masked_check, event.checks)))
@@ -52,15 +52,16 @@ class Masking:
 
     def _masked_result(self, result: ev.ToolResult) -> ev.ToolResult:
         arguments = self._masked_arguments(result.arguments) if result.arguments else result.arguments
-        if result.call_id in self._quoting_calls and result.status != "refused":  # a refused call read nothing
+        if result.call_id in self._secret_file_calls and result.status != "refused":  # a refused call read nothing
             return replace(result, arguments=arguments, verdict="", output="")
-        first_line = result.output.strip().partition("\n")[0]  # the log shows no more of an output
+        first_line = result.output.strip().partition("\n")[0]  # the log shows only an output's first line
         verdict = self._masked_truncated_line(result.verdict)
         return replace(result, arguments=arguments, verdict=verdict, output=self._masked_text(first_line))
 
     def _masked_check(self, check: ev.LastRun) -> ev.LastRun:
-        may_quote = not check.ok and check.batch in self._quoting_batches
-        outcome = "" if may_quote else self._masked_truncated_line(check.outcome)
+        # A failed check's outcome may be a line of its output.
+        may_quote_secret_file = not check.ok and check.batch in self._secret_file_batches
+        outcome = "" if may_quote_secret_file else self._masked_truncated_line(check.outcome)
         return check._replace(command=self._masked_truncated_line(check.command), outcome=outcome)
 
     def _masked_arguments(self, arguments: str) -> str:

@@ -43,7 +43,7 @@ class OwnFile:
     """An incremental decoder for a session file in shortlog's own format, as opposed to another agent's."""
 
     def __init__(self, name: str, skipped: tuple[bytes, ...] = (), *, outputs: bool = True) -> None:
-        """Lines that start with one of the `skipped` prefixes are ignored.
+        """`name` is the file's name, for messages. Lines that start with one of the `skipped` prefixes are ignored.
 
         With `outputs=False`, the results of most successful calls come without their output, which is much faster.
         """
@@ -57,11 +57,11 @@ class OwnFile:
     def take(self, lines: Iterable[bytes], ended: bool = True) -> Iterator[ev.Stored]:
         """The events of the file's next lines.
 
-        A last line without a newline is ignored: a crash cut it short before its event was shown. `ended` is unused
-        here, and exists to match the decoder for other agents' files.
+        A last line without a newline is ignored. It was only partly written, so its event was never shown. `ended` is
+        unused here, and exists to match the decoder for other agents' files.
         """
-        # Text deltas, by line number. A finished reply repeats their text, so only those of an unfinished one are
-        # decoded.
+        # The undecoded TextDelta lines of the current reply, by line number. A finished reply repeats their text, so
+        # they are decoded only if the lines end in the middle of the reply.
         streamed: dict[int, bytes] = {}
         for line in takewhile(lambda line: line.endswith(b"\n"), lines):
             self._line_number += 1
@@ -94,8 +94,8 @@ class OwnFile:
         # Quotes inside a JSON string are escaped, so the first `","` after the output's start begins the next field.
         next_field = line.find(b'","', start.end())
         rest = line[next_field:] if next_field >= 0 else b""
-        # Fields are written in a fixed order. Those between `output` and `seen`, such as a verdict or changes, are
-        # needed.
+        # Fields are written in a fixed order. If the next field is neither `seen` nor `time`, the result has a field
+        # that must not be lost, such as `verdict` or `changes`.
         if rest and not rest.startswith((b'","seen":', b'","time":')):
             return None
         if b',"arguments":' in rest:  # a hook changed the call's arguments
@@ -154,18 +154,20 @@ def _repaired(events: Sequence[ev.Stored]) -> Iterator[ev.Stored]:
         if isinstance(event, ev.BatchEnded):
             stand_ins = history.closing_batch(_LOST)[:-1]  # without its BatchEnded, since `event` is one
         elif isinstance(event, ev.AssistantMessage | ev.UserMessage | ev.TurnEnded):
+            # If a batch is still running at one of these events, its end was lost.
             stand_ins = history.closing_batch(_LOST)
-        elif isinstance(event, ev.ToolResult) and not _is_awaited(event, history):
+        elif isinstance(event, ev.ToolResult) and not _belongs_to_running_batch(event, history):
             stand_ins = [*history.closing_batch(_LOST), _lost_reply(events[place:], history)]
         with_stand_ins = [*stand_ins, event]
-        if not history.in_turn and any(isinstance(reply, ev.AssistantMessage) for reply in with_stand_ins):
+        has_reply = any(isinstance(each, ev.AssistantMessage) for each in with_stand_ins)
+        if has_reply and not history.in_turn:  # the user message that began the turn was lost
             with_stand_ins.insert(0, ev.UserMessage(text=_LOST))
         for next_event in with_stand_ins:
             history.apply(next_event)
             yield next_event
 
 
-def _is_awaited(result: ev.ToolResult, history: History) -> bool:
+def _belongs_to_running_batch(result: ev.ToolResult, history: History) -> bool:
     return history.running is not None and result.call_id in history.running.ids
 
 
@@ -194,8 +196,8 @@ def before_message(events: Sequence[ev.Stored], place: int) -> list[ev.Stored]:
     kept = list(events[:cut])
     turn_bounds = [event for event in kept if isinstance(event, ev.UserMessage | ev.TurnEnded)]
     if turn_bounds and isinstance(turn_bounds[-1], ev.UserMessage):
-        # The message was sent during a turn, so the cut leaves that turn open. It was not interrupted, so end it as
-        # done.
+        # The message was sent during a turn, so the kept events lack that turn's end. Nobody interrupted the turn, so
+        # its outcome is "done".
         kept.append(ev.TurnEnded(outcome="done", time=events[cut].time))
     call_ids = {call.id for event in kept if isinstance(event, ev.AssistantMessage) for call in event.calls}
     labels = [event for event in events[cut:] if isinstance(event, ev.Label) and event.call_ids[0] in call_ids]

@@ -14,7 +14,8 @@ from shortlog_core import events as ev
 from shortlog_core.file_version import Version
 
 FORMAT = 2
-MALFORMED = (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError)  # what a bad record raises
+# The exceptions that decoding a malformed record can raise.
+MALFORMED = (AttributeError, IndexError, KeyError, RecursionError, TypeError, ValueError)
 _EVENT_TYPES: dict[str, type] = {
     "session": ev.SessionStarted,
     "format": ev.FormatChanged,
@@ -52,7 +53,7 @@ _EVENT_TYPES: dict[str, type] = {
 _PART_TYPES: dict[str, type] = {"text": ev.Text, "reasoning": ev.Reasoning, "call": ev.ToolCall}
 _TYPE_NAMES = {kind: name for table in (_EVENT_TYPES, _PART_TYPES) for name, kind in table.items()}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
-_Read = Callable[[Any], Any]
+_Reader = Callable[[Any], Any]
 
 
 class UnknownType(Exception):
@@ -87,15 +88,16 @@ def as_written(value: object) -> bytes:
 
 
 def _to_json(value: Any) -> object:
-    """The value in JSON's types, without the fields that have their defaults."""
+    """The value converted to dicts, lists and scalars. Fields that have their default value are left out."""
     kind: Any = type(value)
-    if kind is tuple:
+    if kind is tuple:  # a plain tuple, as opposed to a named tuple
         return [_to_json(item) for item in value]
     is_named_tuple = isinstance(value, tuple)
-    if kind not in _TYPE_NAMES and not is_named_tuple:
+    is_event_or_part = kind in _TYPE_NAMES
+    if not is_event_or_part and not is_named_tuple:
         return value
     record: ev.Json = {}
-    if kind in _TYPE_NAMES:
+    if is_event_or_part:
         record["type"] = _TYPE_NAMES[kind]
     for name, field in _fields(kind).items():
         item = getattr(value, name)
@@ -145,12 +147,13 @@ def _read_part(record: Any) -> object:
 
 
 @cache
-def _reader(kind: Any) -> _Read:
+def _reader(kind: Any) -> _Reader:
     """A function that converts decoded JSON to the type `kind`. It raises TypeError for JSON of the wrong type."""
     if kind is ev.Stored:
         return _read_event
     if kind == ev.Part:
         return _read_part
+    # `_reader(str)` and `_reader(list)` return their value unchanged. They are called to check its JSON type.
     if kind is Version:
         return lambda value: Version(_reader(str)(value))
     if get_origin(kind) is tuple:
@@ -161,16 +164,16 @@ def _reader(kind: Any) -> _Read:
     return _json_value_reader(kind)
 
 
-def _fields_reader(kind: Any) -> _Read:
+def _fields_reader(kind: Any) -> _Reader:
     hints = {name: field.hint for name, field in _fields(kind).items()}
     readers = {name: _reader(hint) for name, hint in hints.items()}
 
     def read(record: ev.Json) -> object:
         values = {}
         for name, value in record.items():
-            if name not in hints:
+            if name not in hints:  # "type", or a field that a later release added
                 continue
-            if type(value) is hints[name]:  # the common case, which needs no call of a reader
+            if type(value) is hints[name]:  # a shortcut for the common case: the value already has the right type
                 values[name] = value
             else:
                 values[name] = readers[name](value)
@@ -179,7 +182,7 @@ def _fields_reader(kind: Any) -> _Read:
     return read
 
 
-def _json_value_reader(kind: Any) -> _Read:
+def _json_value_reader(kind: Any) -> _Reader:
     """A reader for a type that needs no conversion, such as `int | None` or a Literal. It only validates."""
     allowed_types = _json_types(kind)
     choices = get_args(kind) if get_origin(kind) is Literal else None

@@ -12,13 +12,14 @@ from functools import cache
 from shortlog_core.session.records import line_starts
 
 # The prefixes by which lines of each record type are recognised.
-_SEARCHED = line_starts("assistant", "tool_result", "nested", "user", "undone")
+_SEARCHABLE = line_starts("assistant", "tool_result", "nested", "user", "undone")
 _OUTSIDE_BATCHES = line_starts("user", "undone")
 (_REPLY, _REQUEST, _LABEL, _BATCH_END, _NEW_FORMAT) = line_starts("assistant", "user", "label", "batch_ended", "format")
+# Each of these two captures a call's id, with its quotes.
 _FIRST_CALL_ID_IN_LABEL = re.compile(rb'[^\[]*\[("[^"]*")')
 _FIRST_CALL_ID_IN_REPLY = re.compile(rb'\{(?:"type":"call",)?"id":("[^"]*")')
 _NEVER_ESCAPED = re.compile(r"[ !#-.0-\[\]-~]*")  # printable ASCII except `"`, `/` and the backslash
-_SHORTEST_PIECE = 3
+_SHORTEST_PIECE = 3  # of non-ASCII text, a shorter ASCII substring is not used for the search
 
 
 @cache
@@ -30,10 +31,13 @@ def pieces_of(text: str) -> set[bytes]:
     """
     piece = max(_NEVER_ESCAPED.findall(text), key=len).lower()
     if len(piece) >= _SHORTEST_PIECE or text.isascii():
-        # With no such substring, use the first character. A quote is found by the backslash that escapes it.
-        piece = piece or text[0].replace('"', "\\")
+        if not piece:
+            # JSON may escape every character of the text. Search for the first character or, if that is a quote, for
+            # the backslash that escapes it.
+            piece = text[0].replace('"', "\\")
         return {piece.encode()}
-    # Mostly non-ASCII text. `bytes.lower` changes only ASCII letters, so try each usual case, in each way of escaping.
+    # The text is mostly non-ASCII, and `bytes.lower` folds the case of ASCII letters only. So search for each usual
+    # capitalisation of the whole text: with and without \uXXXX escapes, and escaped once or twice.
     pieces = set()
     for form in (text, text.lower(), text.upper(), text.title()):
         for ascii_only in (True, False):
@@ -59,21 +63,21 @@ def places_of(text: str, data: bytes) -> list[int]:
 def lines_around(data: bytes, places: Iterable[int]) -> Iterator[bytes]:
     """The lines that the log needs to show the matches at these offsets.
 
-    For each match, those are the user's request before it, and its whole batch with the label.
+    A match needs the user's request that came before it, and the whole batch that it is in, with the batch's label.
     """
     # The first line and any change of format are always needed, to decode the other lines.
     wanted = {0, _next_line(data, _NEW_FORMAT, start=0)}
     covered_up_to = 0  # the end of the last batch that was added
     for place in places:
-        line = _line_at(data, place)
-        if data.startswith(_LABEL, line):
-            line = _labelled_reply(data, line)
-        elif place < covered_up_to or not data.startswith(_SEARCHED, line):
+        line_start = _line_at(data, place)
+        if data.startswith(_LABEL, line_start):  # a match in a label counts as a match in the labelled reply
+            line_start = _labelled_reply(data, line_start)
+        elif place < covered_up_to or not data.startswith(_SEARCHABLE, line_start):
             continue
-        wanted |= {line, _last_line(data, _REQUEST, up_to=line)}
-        reply = _last_line(data, _REPLY, up_to=line)
-        batch_end = _next_line(data, _BATCH_END, start=reply)
-        if batch_end and not data.startswith(_OUTSIDE_BATCHES, line):
+        wanted |= {line_start, _previous_line(data, _REQUEST, up_to=line_start)}
+        reply = _previous_line(data, _REPLY, up_to=line_start)
+        batch_end = _next_line(data, _BATCH_END, start=reply)  # 0 if no batch ends after the reply
+        if batch_end and not data.startswith(_OUTSIDE_BATCHES, line_start):
             covered_up_to = max(covered_up_to, batch_end)
             wanted.update(_lines_of_batch(data, reply, batch_end))
     return (data[start : data.find(b"\n", start) + 1] for start in sorted(wanted))
@@ -94,18 +98,18 @@ def _labelled_reply(data: bytes, label: int) -> int:
     """The offset of the reply whose calls are labelled by the line at offset `label`."""
     first_id = _FIRST_CALL_ID_IN_LABEL.match(data, label)
     call = data.rfind(b'"id":' + first_id[1], 0, label) if first_id else 0
-    return _line_at(data, max(0, call))
+    return _line_at(data, max(0, call))  # `rfind` gives -1 if the call is not found
 
 
-# These return a line's offset. If there is no such line they return 0, which is harmless: the first line is always
-# wanted.
+# The functions below return a line's offset, or 0 if there is no such line (`find` gives -1, and 1 is added). A 0 is
+# harmless, because `lines_around` always includes the first line.
 
 
 def _line_at(data: bytes, place: int) -> int:
     return data.rfind(b"\n", 0, place) + 1
 
 
-def _last_line(data: bytes, beginning: bytes, up_to: int) -> int:
+def _previous_line(data: bytes, beginning: bytes, up_to: int) -> int:
     """The last line with this beginning that starts at or before `up_to`."""
     return data.rfind(b"\n" + beginning, 0, up_to + len(beginning)) + 1
 

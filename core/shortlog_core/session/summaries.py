@@ -35,7 +35,7 @@ class Opening(NamedTuple):
 def opening(lines: Iterable[bytes]) -> Opening | None:
     """The session's folder and first message, or None if the lines are not a session file.
 
-    No line after the first message is consumed.
+    It stops reading `lines` at the first message.
     """
     rest = iter(lines)
     try:
@@ -49,19 +49,23 @@ def opening(lines: Iterable[bytes]) -> Opening | None:
 
 
 def glance(lines: Iterable[bytes]) -> tuple[str, str]:
-    """A session's first message and last label. Other lines are not decoded, so damage to them goes unnoticed."""
+    """A session's first message and last label. Only those two lines are decoded, so other damage goes unnoticed."""
     message = b""
     label = b""
     for line in lines:
         if not message and line.startswith(_MESSAGE_STARTS):
             message = line
-        # A failed label has no text, and a line without a newline was only partly written.
-        elif line.startswith(_LABEL_START) and b'"text":' in line and line.endswith(b"\n"):
+        elif _is_usable_label(line):
             label = line
     try:
         return _first_message(message), json.loads(label or "{}").get("text", "")
     except ValueError:
         return "(damaged)", ""
+
+
+def _is_usable_label(line: bytes) -> bool:
+    # A failed label has no text, and a line without a newline was only partly written.
+    return line.startswith(_LABEL_START) and b'"text":' in line and line.endswith(b"\n")
 
 
 def _first_message(line: bytes) -> str:
@@ -73,4 +77,5 @@ def _first_message(line: bytes) -> str:
         return "(damaged)"
     if "command" in record:  # the user ran a `!command`
         return f"!{record['command']}"
+    # `typed` is set for a custom command, and is what the user typed before it was expanded into `text`.
     return str(record.get("typed") or record.get("text") or "(empty)")

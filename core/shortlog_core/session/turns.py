@@ -18,7 +18,10 @@ _CUT_OFF = {  # by the provider's finish reason
 
 
 def warning_about(reply: ev.AssistantMessage, finish: str) -> ev.Notice | None:
-    """A warning if the reply was cut off. It is for when the turn goes on anyway, because a message is queued."""
+    """A warning if the reply was cut off, or else None. `finish` is the provider's finish reason.
+
+    A cut-off reply normally ends the turn with an error. The warning is used if a queued message keeps the turn going.
+    """
     if reply.calls or finish not in _CUT_OFF:
         return None
     return ev.Notice(text=_CUT_OFF[finish].error, level="warning")
@@ -47,13 +50,14 @@ def _stuck(what: str) -> ev.TurnEnded:
 
 
 def _repeats(history: History, first_batch: int, times: int, *, failing: bool) -> bool:
-    """Whether the turn ends in the same batch, or the same short cycle of batches, repeated `times` times.
+    """Whether the turn's latest batches are one batch, or one short cycle of batches, repeated `times` times.
 
-    With `failing`, every one of those batches must have failed. Without it, their outputs must repeat too.
+    The calls must be the same each time. If `failing` is true, every batch must also have failed. If it is false, the
+    outputs must also be the same each time.
     """
     for period in range(1, _LONGEST_CYCLE + 1):
         start = history.next_batch - times * period
-        if start < first_batch:
+        if start < first_batch:  # the turn has too few batches
             return False
         batches = [history.batches[number] for number in range(start, history.next_batch)]
         if failing and not all(batch.failed for batch in batches):
@@ -78,7 +82,8 @@ def _calls_of(batch: Batch) -> list[object]:
 def subagents_result(call_id: str, history: History, ending: ev.TurnEnded) -> ev.ToolResult:
     """The result of the call that started a subagent, made from the subagent's own `history`.
 
-    Even if the subagent failed, the result has its file changes, and whatever the user said in refusing its calls.
+    Even if the subagent failed, the result lists the files that it changed, and quotes what the user said when
+    refusing any of its calls.
     """
     steps = [step for batch in history.batches.values() for step in batch.steps]
     status: ev.Status

@@ -5,7 +5,8 @@ from shortlog_core.values import Json
 
 def _from_1(record: Json) -> Json:
     """In format 1, a reply had `text`, `calls` and `echo` (the provider's reasoning) instead of `parts`."""
-    if record["type"] != "assistant" or "parts" in record:
+    is_old_reply = record["type"] == "assistant" and "parts" not in record
+    if not is_old_reply:
         return record
     from shortlog_core.models.wires import chat, chat_reply
 
@@ -19,7 +20,7 @@ def _from_1(record: Json) -> Json:
     return {**record, "parts": parts, "wire": chat.NAME}
 
 
-_UPGRADES = {1: _from_1}
+_UPGRADES = {1: _from_1}  # by the format that each function converts from
 
 
 def upgraded(record: Json, written_in: int) -> Json:

@@ -47,7 +47,7 @@ def dollars(amount: float) -> str:
     """An amount such as `$1.50`. Below ten cents it has up to four decimals, as in `$0.0042`."""
     if amount >= 0.1 or amount == 0:
         return f"${amount:,.2f}"
-    return f"${amount:.4f}".removesuffix("0").removesuffix("0")
+    return f"${amount:.4f}".removesuffix("0").removesuffix("0")  # drop trailing zeros, but keep two decimals
 
 
 class Stats:
@@ -55,11 +55,11 @@ class Stats:
         self.accounts: dict[ev.Purpose, Account] = {}
         self.labels: Counter[ev.LabelOutcome] = Counter()
         self.last_error = ""
-        self.cost: float | None = None  # of the requests whose price is known
+        self.cost: float | None = None  # the total in US dollars of the requests whose price is known
         self.seconds = 0.0
 
     def apply(self, event: ev.Event) -> None:
-        if isinstance(event, ev.Nested):
+        if isinstance(event, ev.Nested):  # a subagent's event
             self.apply(event.event)
         elif isinstance(event, ev.RequestEnded):
             self._count_request(event)
@@ -89,7 +89,7 @@ class Stats:
         return tuple(rows)
 
     def label_summary(self) -> str:
-        labels = self.labels
+        labels = self.labels  # a "fast_path" label was made by code, without a request to the model
         summary = (
             f"Labels: {labels['shown'] + labels['fast_path']} shown ({labels['fast_path']} with no request), "
             f"{labels['rejected']} rejected, {labels['failed']} failed"
