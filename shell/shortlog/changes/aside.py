@@ -22,6 +22,7 @@ def _backups_folder(data: Path) -> Path:
 
 
 def new_name() -> str:
+    """A name for an undo's backup folder, such as "20250131-142500-9f3a"."""
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
@@ -33,21 +34,22 @@ class Aside:
         self.folder = _backups_folder(data) / name
 
     def place_of(self, path: str) -> Path:
-        """Where the backup of a project path goes."""
+        """Where a file's backup goes. `path` is relative to the project, or absolute for a file outside it."""
         return self.folder / path.lstrip("/")
 
-    def move(self, file: str, path: str) -> None:
-        """Moves `file`, a full path, into this folder as the backup of the project path `path`."""
-        mode = os.lstat(file).st_mode
+    def move(self, full_path: str, path: str) -> None:
+        """Moves the file at `full_path` into this folder, to `place_of(path)`."""
+        mode = os.lstat(full_path).st_mode
         if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-            move_file(file, self._prepared_place(path))
+            move_file(full_path, self._prepared_place(path))
         else:
-            os.unlink(file)  # a pipe or a socket holds nothing
+            os.unlink(full_path)  # a pipe or a socket has no contents to back up
 
-    def copy(self, file: str, path: str) -> None:
-        shutil.copy2(file, self._prepared_place(path), follow_symlinks=False)
+    def copy(self, full_path: str, path: str) -> None:
+        shutil.copy2(full_path, self._prepared_place(path), follow_symlinks=False)
 
     def _prepared_place(self, path: str) -> str:
+        """Like `place_of`, but also creates the parent folders."""
         place = self.place_of(path)
         disk.private_folder(place.parent)
         return str(place)
@@ -65,23 +67,26 @@ def move_file(source: str, target: str) -> None:
 
 
 def unstored_files(steps: Sequence[LoggedStep], data: Path) -> dict[str, str]:
-    """The backups that the undos among these steps made of files that have no copy in the checkpoint store.
+    """Finds the files that earlier undos moved aside, and that have no copy in the checkpoint store.
 
-    Maps each file's `Version.content` to the backup's path, if the backup still exists.
+    Maps each file's identity (its inode, mtime and size) to the path of its backup, if the backup still exists.
     """
     files = {}
     for step in steps:
-        if not step.aside:
+        if not step.aside:  # only an undo's step names a backup folder
             continue
         aside = Aside(data, step.aside)
         for change in step.changes:
             if change.before.is_unstored and aside.place_of(change.path).is_file():
-                files[change.before.content] = str(aside.place_of(change.path))
+                files[change.before.identity] = str(aside.place_of(change.path))
     return files
 
 
 def room(data: Path) -> int:
-    """How many more bytes may be moved aside. Expired backups are removed first, but no others."""
+    """Deletes the expired backups, and returns how many more bytes may be moved aside.
+
+    A backup that has not expired is never deleted to make room.
+    """
     remove_expired(data)
     used = 0
     for folder, _, names in os.walk(_backups_folder(data)):

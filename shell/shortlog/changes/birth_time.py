@@ -1,4 +1,7 @@
-"""Telling files that a command created from files that it moved or copied into the project, by their birth time."""
+"""Finding the files that a command moved or copied into the project from outside, as opposed to creating them.
+
+The evidence is a file's birth time (when its inode was created) and its mtime.
+"""
 
 import ctypes
 import os
@@ -14,39 +17,43 @@ from shortlog.changes.snapshot import Difference, FileState, Folder
 _AT_FDCWD = -100
 _AT_SYMLINK_NOFOLLOW = 0x100
 _STATX_BTIME = 0x800
-_STATX_BYTES = 256
-_BTIME_OFFSET = 80
+_STATX_BYTES = 256  # sizeof(struct statx)
+_BTIME_OFFSET = 80  # offsetof(struct statx, stx_btime)
 
 
 def brought_in(root: str, old: Folder, changed: Sequence[Difference], since_ns: int) -> Iterator[str]:
     """The paths of the changed files whose contents came from outside the project.
 
-    Such contents are older than `since_ns`, when the command began, and yet are not in the snapshot `old`.
+    `since_ns` is when the command began, and `old` is the project's snapshot from that moment. Contents came from
+    outside if they are older than the command, and yet are nowhere in that snapshot.
     """
     moved_here = []  # born before the command, but new at this path
-    copied_here = []  # not known to be born earlier, but with an old mtime, as `cp -p` and `tar` leave it
+    copied_here = []  # with a new or unknown birth time but an old mtime, as after `cp -p` or `tar x`
     for file in changed:
-        if not stat.S_ISREG(file.after.mode) or not file.after.size:
+        has_contents = stat.S_ISREG(file.after.mode) and file.after.size > 0
+        if not has_contents:
             continue
         born_ns = _birth_ns(f"{root}/{file.path}")
         if born_ns is not None and born_ns < since_ns:
-            if file.before.inode != file.after.inode:
+            if file.before.inode != file.after.inode:  # with the same inode, the file was only changed in place
                 moved_here.append(file)
         elif file.after.modified_ns < since_ns:
             copied_here.append(file)
     if not moved_here and not copied_here:
         return
     old_files = list(old.all_files())
-    # A file's contents are known by their hash if they are stored, and otherwise by the file's inode, mtime and size.
+    # `version.content` is a hash if the file has a stored copy, and otherwise its identity: inode, mtime and size.
     old_contents = {state.version.content for state in old_files}
     old_inodes = {state.inode for state in old_files if state.version.is_stored}
     old_sizes_and_times = {(state.size, state.modified_ns) for state in old_files}
 
     def has_old_contents(state: FileState) -> bool:
+        # The identity is tried too, since a file that has a hash now may have had none in the old snapshot.
         return state.version.content in old_contents or str(state.identity) in old_contents
 
     for path, _, state in moved_here:
-        if not has_old_contents(state) and state.inode not in old_inodes:
+        moved_within_project = has_old_contents(state) or state.inode in old_inodes
+        if not moved_within_project:
             yield path
     for path, _, state in copied_here:
         # Without a hash to compare, the same size and mtime are taken to mean a copy of a project file.
@@ -56,10 +63,10 @@ def brought_in(root: str, old: Folder, changed: Sequence[Difference], since_ns: 
 
 
 def _birth_ns(path: str) -> int | None:
-    """When the file was created, or None if the system does not say. On Linux only statx(2) tells, not `os.stat`."""
+    """When the file was created, or None if that is unknown. On Linux `os.stat` lacks it, so statx(2) is called."""
     if sys.platform != "linux":
         return int(os.lstat(path).st_birthtime * 1e9) if os.path.lexists(path) else None
-    statx = getattr(_libc(), "statx", None)
+    statx = getattr(_libc(), "statx", None)  # not every libc has it
     answer = ctypes.create_string_buffer(_STATX_BYTES)
     if statx is None or statx(_AT_FDCWD, os.fsencode(path), _AT_SYMLINK_NOFOLLOW, _STATX_BTIME, answer) != 0:
         return None

@@ -1,4 +1,4 @@
-"""Putting every change to the project's files in the log, as it happens."""
+"""Recording every change to the project's files in the session's log, as it happens."""
 
 import asyncio
 import os
@@ -20,9 +20,9 @@ from shortlog_core import limits
 class _Watch(NamedTuple):
     """A command or hook that is running."""
 
-    by: ev.Maker
+    by: ev.Maker  # "command" or "hook"
     call_id: str
-    changes: list[ev.FileChange]
+    changes: list[ev.FileChange]  # the caller's list, which collects the changes to source files
 
 
 class Checkpoints:
@@ -47,9 +47,10 @@ class Checkpoints:
 
     @asynccontextmanager
     async def watching(self, by: ev.Maker, call_id: str, changes: list[ev.FileChange]) -> AsyncIterator[None]:
-        """Logs what changes while the block runs, even if it is interrupted.
+        """A block in which to run a command or hook. Logs the files that change, even if the block is interrupted.
 
-        The changes to source files are also appended to `changes`, an output parameter.
+        `changes` is an output parameter. It receives the changes to source files, which excludes folders, git-ignored
+        files and files with no stored copy.
         """
         watch = _Watch(by, call_id, changes)
         async with self._lock:
@@ -65,18 +66,21 @@ class Checkpoints:
             await self._end(watch)
 
     async def _end(self, watch: _Watch) -> None:
-        while True:
-            try:
-                await self._lock.acquire()
-                break
-            except asyncio.CancelledError:
-                continue  # the changes must be logged even after an interrupt
+        await self._acquire_lock_despite_cancellation()  # the changes must be logged even after an interrupt
         try:
             await self._record(watch)
         finally:
             self._running = [other for other in self._running if other is not watch]
             self._log_snapshot()
             self._lock.release()
+
+    async def _acquire_lock_despite_cancellation(self) -> None:
+        while True:
+            try:
+                await self._lock.acquire()
+                return
+            except asyncio.CancelledError:
+                continue
 
     @asynccontextmanager
     async def between_changes(self) -> AsyncIterator[None]:
@@ -91,31 +95,37 @@ class Checkpoints:
             yield
 
     def edit(self, call_id: str, planned: Sequence[ev.FileChange], write: Callable[[], ev.Changed]) -> ev.Changed:
-        """Logs what is about to be written, calls `write`, and logs the record that it returns."""
-        writing = ev.Writing(changes=tuple(planned), root=self._root, call_id=call_id)
-        self._emit(writing)
+        """Logs the planned changes, calls `write` to make them, and logs the event that `write` returns."""
+        intent = ev.Writing(changes=tuple(planned), root=self._root, call_id=call_id)
+        self._emit(intent)
         try:
             record = write()
         except BaseException:
-            self._emit(ev.Changed(by="edit", changes=changes_on_disk(writing), call_id=call_id))
+            # Some files may have been written before the failure, so the disk decides what is logged.
+            self._emit(ev.Changed(by="edit", changes=changes_on_disk(intent), call_id=call_id))
             raise
         self._emit(record)
         if self._running:
+            # An absolute path is outside the project, and so is in no snapshot.
             self._edited.update(change.path for change in record.changes if not os.path.isabs(change.path))
         return record
 
     async def _catch_up(self) -> None:
-        """Takes the snapshot to compare with later. Changes since the last one are not ours, so are not logged."""
-        if not self.begun:
+        """Takes the baseline snapshot before a command or hook, when no other is running.
+
+        Differences from the previous snapshot are not logged here, since no watched command or hook made them.
+        """
+        if not self.begun:  # housekeeping, before the first snapshot
             await asyncio.to_thread(aside.remove_expired, self._data)
         hashes = await asyncio.to_thread(self._watcher.catch_up)
         self._warn_of_errors()
-        if hashes:  # of files that earlier events name, and that have only now been stored
+        # Earlier events may know a file only by its inode, mtime and size. If it has been stored now, log its hash.
+        if hashes:
             self._emit(ev.Changed(by="command", hashes=hashes))
 
     async def _record(self, watch: _Watch) -> None:
         """Takes a snapshot, and logs the changes since the last one as made by `watch`."""
-        haste = Haste(limits.CHECKPOINT_HURRY_SECONDS)
+        haste = Haste(limits.CHECKPOINT_HURRY_SECONDS)  # after an interrupt, tells the thread to skip optional work
         record = await run_to_its_end(partial(self._watcher.changes, watch.by, haste, self._edited), haste)
         self._edited.clear()
         self._warn_of_errors()
@@ -124,9 +134,9 @@ class Checkpoints:
 
     def _log_snapshot(self) -> None:
         """If a command is running, logs the latest snapshot, so that a resume after a kill can compare with it."""
-        watching = self._watcher.watching()
-        if self._running and watching:
-            self._emit(watching)
+        event = self._watcher.snapshot_event()
+        if self._running and event is not None:
+            self._emit(event)
 
     def _warn_of_errors(self) -> None:
         warning = ""

@@ -1,6 +1,7 @@
 """Finds "claims": the file changes that this project's sessions have logged lately.
 
-With them, a command is not credited with what an edit or another session changed while it ran.
+Comparing snapshots shows everything that changed while a command ran. The claims say which of those changes were made
+by an edit or by another session, and so not by the command.
 """
 
 import json
@@ -19,7 +20,7 @@ def claims_since(sessions: Path, since: float) -> list[ev.Stored]:
     claims: list[ev.Stored] = []
     with suppress(OSError), os.scandir(sessions) as files:
         for file in files:
-            with suppress(OSError, *records.MALFORMED):  # it is empty, gone or damaged
+            with suppress(OSError, *records.MALFORMED):  # skip a file that is empty, gone or damaged
                 # One second of slack, since mtimes come from a coarser clock.
                 if file.stat().st_mtime >= since - 1:
                     claims.extend(_claims_in(file.path, since))
@@ -27,11 +28,12 @@ def claims_since(sessions: Path, since: float) -> list[ev.Stored]:
 
 
 def _claims_in(path: str, since: float) -> Iterator[ev.Stored]:
-    claim_starts = records.line_starts("writing", "changed", "undone")
+    """The claims in one session file, newest first. The file has one JSON event per line, in chronological order."""
+    claim_prefixes = records.line_starts("writing", "changed", "undone")
     for line in _lines_from_the_end(path):
         if records.time_of(line) < since:
             return
-        if line.startswith(claim_starts):
+        if line.startswith(claim_prefixes):
             yield records.event_of(json.loads(line))
 
 

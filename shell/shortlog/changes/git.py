@@ -1,4 +1,4 @@
-"""Reading git's reflog of HEAD straight from its file. A project without one has no moves of HEAD."""
+"""Reading git's reflog of HEAD straight from its file. Each entry is a "move" of HEAD, such as a commit or checkout."""
 
 import os
 
@@ -9,20 +9,21 @@ from shortlog_core.changes.reflog import HeadMove, head_moves
 class Reflog:
     def __init__(self, root: str) -> None:
         self._root = root
-        self._path = ""  # looked up again on each use, until the project is in a repository
+        self._path = ""  # set by `size`; it stays "" for as long as the project is not in a repository
 
     def size(self) -> int:
         """The reflog's size in bytes, or 0 if there is none."""
         if not self._path:
             folders = disk.git_folders(self._root)
-            self._path = str(folders[0] / "logs/HEAD") if folders else ""
+            if folders:  # a linked worktree has two git folders, and the first is its own
+                self._path = str(folders[0] / "logs/HEAD")
         try:
             return os.path.getsize(self._path)
         except OSError:
             return 0
 
     def moves_after(self, size: int = 0) -> list[HeadMove]:
-        """The moves of HEAD since the reflog had this size."""
+        """The entries appended since the reflog was `size` bytes long. By default, that is all of them."""
         if self.size() <= size:
             return []
         try:

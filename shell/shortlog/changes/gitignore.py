@@ -20,7 +20,7 @@ class IgnoreFile(NamedTuple):
 
 
 def ignore_files(folder: str, *names: str) -> list[IgnoreFile]:
-    """Those of the named files in `folder` that exist and can be read."""
+    """Parses the ignore files with these names in `folder`, skipping any that is missing or unreadable."""
     files = []
     for name in names:
         path = os.path.join(folder, name)
@@ -34,7 +34,10 @@ def parsed(folder: str, content: bytes) -> IgnoreFile:
 
 
 def is_ignored(path: str, files: Sequence[IgnoreFile]) -> bool:
-    """Whether the rules ignore an absolute path. A later file overrules an earlier. A folder's path ends in a slash."""
+    """Whether the files' patterns ignore `path`, which is absolute and, for a folder, ends in a slash.
+
+    If several of the files have a matching pattern, the last file wins.
+    """
     for file in reversed(files):
         # True if a pattern ignores the path, False if a `!` pattern exempts it, and None if no pattern matches.
         verdict = file.patterns.check_file(path.removeprefix(file.folder)).include

@@ -23,24 +23,24 @@ class Ignored:
     """
 
     def __init__(self, root: str, read_gitignore: Callable[[str], bytes] | None = None) -> None:
-        """`read_gitignore` gives the `.gitignore` of a folder of the project, in place of the one on disk."""
+        """If `read_gitignore` is given, `read_gitignore(folder)` replaces reading that project folder's .gitignore."""
         self._root = root
         self._read_gitignore = read_gitignore
         self._rules_by_folder: dict[str, list[IgnoreFile]] = {}
-        self._named: dict[str, bool] = {_PROJECT: False}
+        self._matches: dict[str, bool] = {_PROJECT: False}
 
     def __call__(self, path: str) -> bool:
-        return self.is_named(path) and path.rstrip("/") not in self._tracked
+        return self.matches_rule(path) and path.rstrip("/") not in self._tracked
 
-    def is_named(self, path: str) -> bool:
+    def matches_rule(self, path: str) -> bool:
         """Whether a rule matches the path or a parent folder, even if git tracks the path."""
-        if path not in self._named:
+        if path not in self._matches:
             folder, name = _folder_and_name(path)
-            if name in _ALWAYS_IGNORED or self.is_named(folder):
-                self._named[path] = True
+            if name in _ALWAYS_IGNORED or self.matches_rule(folder):
+                self._matches[path] = True
             else:
-                self._named[path] = is_ignored(f"{self._root}/{path}", self._rules_in(folder))
-        return self._named[path]
+                self._matches[path] = is_ignored(f"{self._root}/{path}", self._rules_in(folder))
+        return self._matches[path]
 
     def _rules_in(self, folder: str) -> list[IgnoreFile]:
         """The ignore files that apply in a folder, the outermost first."""
@@ -59,8 +59,11 @@ class Ignored:
         return ignore_files(f"{self._root}/{folder}", GITIGNORE)
 
     def _rules_above_the_project(self) -> list[IgnoreFile]:
-        """The rules of the repository around the project. If they ignore the whole project, none of them applies."""
-        # From the repository's top down.
+        """The ignore files that the project inherits: git's exclude files, and each `.gitignore` in a folder above it.
+
+        Returns [] if these ignore the project's own folder, since every file in the project would then be ignored.
+        """
+        # The folders from the repository's top down to the project.
         folders = [_with_slash(str(folder)) for folder in disk.up_to_repository(self._root)]
         rules = ignore_files(folders[0], *_exclude_files(folders[0]))
         for folder, next_folder in pairwise(folders):
@@ -75,7 +78,7 @@ class Ignored:
         try:
             if git.is_file():  # a linked worktree or a submodule, whose git folder is elsewhere
                 git = git.parent / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
-            return _in_index(self._root, (git / "index").stat().st_ctime_ns)
+            return _in_index(self._root, _index_changed_at=(git / "index").stat().st_ctime_ns)
         except (OSError, subprocess.TimeoutExpired):
             return frozenset()
 
@@ -93,17 +96,19 @@ def _look_up_exclude_files(top: str, config_home: str) -> tuple[str, ...]:
     git_folders = disk.git_folders(top)
     if not git_folders:
         return ()
+    common_git_folder = git_folders[-1]  # the one that all worktrees share
     configured = ""
     with suppress(OSError, subprocess.TimeoutExpired):
-        asked = subprocess.run(
+        result = subprocess.run(
             ["git", "config", "--path", "core.excludesFile"],
             cwd=top,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=limits.GIT_STATUS_SECONDS,
         )
-        configured = os.fsdecode(asked.stdout).removesuffix("\n")
-    return configured or f"{config_home}/git/ignore", f"{git_folders[-1]}/info/exclude"
+        configured = os.fsdecode(result.stdout).removesuffix("\n")
+    global_ignore_file = configured or f"{config_home}/git/ignore"
+    return global_ignore_file, f"{common_git_folder}/info/exclude"
 
 
 def _folder_and_name(path: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The paths that a log names, as they are on disk now."""
+"""Reading the present state of files on disk, to compare it with the versions that a session's log records."""
 
 import os
 import stat
@@ -21,22 +21,23 @@ from shortlog_core.file_version import ABSENT, Version
 
 
 def is_symlink_free(folder: str) -> bool:
-    """Whether no component of the folder's path is a symlink, through which a path could reach a different file."""
+    """Whether no component of the folder's path is a symlink. A symlink could redirect it to a different folder."""
     return os.path.realpath(folder) == folder
 
 
 def version_at(path: str, expected: Version = ABSENT) -> Version:
     """The version of whatever is at the path now.
 
-    A version names a file's contents either by their hash or, if no copy was kept, by the file's identity: its inode,
-    mtime and size. The result uses the hash, unless `expected` has the file's present identity.
+    A version names a file's contents either by their hash or by the file's identity: its inode, mtime and size. The
+    identity is used for a file that cannot be stored. It is also used if `expected` names the file by that same
+    identity, so that the two versions can be compared.
     """
     try:
         state = FileState.unread(os.lstat(path))
     except OSError:
         return ABSENT
-    is_as_expected = expected.identity == str(state.identity)
-    needs_hash = stat.S_ISLNK(state.mode) or (is_storable(path, state) and not is_as_expected)
+    has_expected_identity = expected.identity == str(state.identity)
+    needs_hash = stat.S_ISLNK(state.mode) or (is_storable(path, state) and not has_expected_identity)
     contents = read_contents(path) if needs_hash else None
     return contents.version if contents else state.version
 
@@ -51,32 +52,33 @@ def versions_at(root: str, expected: Mapping[str, Version]) -> dict[str, Version
     return versions
 
 
-def changes_on_disk(writing: ev.Writing) -> tuple[ev.FileChange, ...]:
-    """The changes that `writing` announced and that have really been made."""
-    expected = {change.path: change.after for change in reconcile.planned_changes(writing)}
-    return tuple(reconcile.changes_made(writing, versions_at(writing.root, expected)))
+def changes_on_disk(intent: ev.Writing) -> tuple[ev.FileChange, ...]:
+    """Which planned changes have really been made. `intent` is the event that an edit or undo logs before it writes."""
+    expected = {change.path: change.after for change in reconcile.planned_changes(intent)}
+    return tuple(reconcile.changes_made(intent, versions_at(intent.root, expected)))
 
 
 def read_disk_state(steps: Sequence[LoggedStep], root: str, data: Path, store: Versions) -> Present:
     """Everything on disk that planning an undo of these steps depends on."""
     expected = {path: net.after for path, net in net_changes(steps).items()}
+    # The parent folders are read too. Here ABSENT only means that no particular version is expected.
     folders = {folder: ABSENT for path in expected for folder in parents(path)}
     versions = versions_at(root, folders | expected)
-    sizes = {}
-    inside = {}
+    unstored_sizes = {}  # of the files that have no copy in the store
+    names_in_folder = {}
     for path in expected:
         with suppress(OSError):
             if versions[path].is_folder:
-                inside[path] = os.listdir(os.path.join(root, path))
+                names_in_folder[path] = os.listdir(os.path.join(root, path))
             elif versions[path].is_unstored:
-                sizes[path] = os.lstat(os.path.join(root, path)).st_size
-    # An undo moves files "aside", into a backup folder. Files with no stored copy may fill that only up to a limit, and
-    # working out how much room is left takes time, so it is skipped when there is no such file.
-    room_aside = aside.room(data) if sizes else 0
+                unstored_sizes[path] = os.lstat(os.path.join(root, path)).st_size
+    # An undo moves files "aside", into a backup folder. Measuring the room left there is slow, and its size limit
+    # applies only to unstored files.
+    room_aside = aside.room(data) if unstored_sizes else 0
     return Present(
         versions=versions,
-        sizes=sizes,
-        inside=inside,
+        sizes=unstored_sizes,
+        inside=names_in_folder,
         stored=store.digests(),
         aside=aside.unstored_files(steps, data),  # what earlier undos have put in their backup folders
         room_aside=room_aside,

@@ -1,4 +1,7 @@
-"""On resuming: recording the changes of a command, an edit or an undo during which shortlog was killed."""
+"""Crash recovery. If shortlog was killed during a command, an edit or an undo, a resume logs the changes it made.
+
+A `Changed` event with `late=True` is one that was recorded here, and not when the changes happened.
+"""
 
 import os
 from collections.abc import Iterator
@@ -17,8 +20,8 @@ from shortlog_core.changes import reconcile, undo_text
 
 
 def after_command(watching: ev.Watching, root: str, data: Path) -> ev.Changed:
-    """What has changed since the snapshot that was taken before the command."""
-    if watching.root == root:  # a session can be resumed in another folder
+    """What the command changed. `watching` is the event that names the snapshot taken before the command."""
+    if watching.root == root:  # the snapshot is of no use if the session is resumed in another folder
         watcher = Watcher(root, data)
         with suppress(OSError):
             watcher.go_back_to(watching)
@@ -26,27 +29,32 @@ def after_command(watching: ev.Watching, root: str, data: Path) -> ev.Changed:
     return ev.Changed(by="command", gap="the program ended during a command, and its checkpoint is gone")
 
 
-def after_write(writing: ev.Writing, next_batch: int, data: Path) -> Iterator[ev.Stored]:
-    """The events that record how far an edit or undo got, and that tell the user."""
-    _remove_drafts(writing)
-    made = changes_on_disk(writing)
-    if not writing.back_to:  # only an undo has `back_to`
-        yield ev.Changed(by="edit", changes=made, call_id=writing.call_id, late=True)
-        yield ev.Notice(text=reconcile.cut_short("an edit", writing, made), level="warning")
+def after_write(intent: ev.Writing, next_batch: int, data: Path) -> Iterator[ev.Stored]:
+    """The events that record how far an edit or undo got, and notices about it for the user.
+
+    `intent` is the event that listed the planned changes. An undo is numbered like a batch, and gets `next_batch`.
+    """
+    _remove_drafts(intent)
+    made = changes_on_disk(intent)
+    is_edit = intent.back_to == 0  # for an undo, `back_to` is the number of the earliest batch to undo
+    if is_edit:
+        yield ev.Changed(by="edit", changes=made, call_id=intent.call_id, late=True)
+        yield ev.Notice(text=reconcile.cut_short("an edit", intent, made), level="warning")
         return
-    aside = Aside(data, writing.aside)  # the undo's backup folder
-    HeldFiles(writing.root, aside).release()  # cleans up the undo's temporary hard links
-    yield reconcile.undone(writing, made, next_batch)
-    yield ev.Notice(text=reconcile.cut_short("an undo", writing, made), level="warning")
+    aside = Aside(data, intent.aside)  # the undo's backup folder
+    HeldFiles(intent.root, aside).release()  # cleans up the undo's temporary hard links
+    yield reconcile.undone(intent, made, next_batch)
+    yield ev.Notice(text=reconcile.cut_short("an undo", intent, made), level="warning")
     if aside.folder.exists():
         yield ev.Notice(text=undo_text.where_kept(str(aside.folder)))
 
 
-def _remove_drafts(writing: ev.Writing) -> None:
-    """Removes the temporary files of unfinished atomic writes. The checkpoint store has their contents too."""
-    folders = {os.path.dirname(os.path.join(writing.root, change.path)) for change in writing.changes}
+def _remove_drafts(intent: ev.Writing) -> None:
+    """Removes the temporary files of unfinished atomic writes. This loses nothing: the store has their contents."""
+    folders = {os.path.dirname(os.path.join(intent.root, change.path)) for change in intent.changes}
     for folder in folders:
         with suppress(OSError):
             for draft in disk.drafts_in(folder):
-                if draft.stat().st_mtime >= writing.time - 1:  # 1 s of slack: mtimes come from a coarser clock
+                # Only the drafts made since this write began, with 1 s of slack as mtimes come from a coarser clock.
+                if draft.stat().st_mtime >= intent.time - 1:
                     draft.unlink()

@@ -1,4 +1,4 @@
-"""Carrying out an undo, in an order in which neither a failure nor a kill loses anything. Every call here blocks.
+"""Carrying out an undo. The work is ordered so that no data is lost if it fails or is killed. Every call here blocks.
 
 In a planned change, `before` is what the path holds now and `after` is the old version to restore. A "stored" version
 has a copy in the checkpoint store. An "unstored" one, such as a very large file, can only be moved back from where it
@@ -45,10 +45,11 @@ class HeldFiles:
         self._held: dict[str, str] = {}  # maps the path that a file goes back to, to its temporary link
 
     def hold(self, source: str, path: str, *, source_stays: bool) -> None:
-        """Keeps the file at `source` ready to be moved to `path`.
+        """Makes a temporary link to the file at `source`, which the undo will later move to `path`.
 
         If `source_stays`, the file is copied, since a hard link would leave both paths sharing one inode.
         """
+        # The link is at FOLDER/NUMBER/SOURCE. The number makes it unique, and `release` reads SOURCE back from it.
         held = os.path.join(self._folder, str(len(self._held)), source)
         os.makedirs(os.path.dirname(held), mode=0o700)
         self._held[path] = held
@@ -62,19 +63,24 @@ class HeldFiles:
         return self._held.get(path)
 
     def release(self) -> None:
-        """Removes the temporary links. A file's last link is moved aside instead, where the next undo finds it."""
+        """Removes the temporary links and their folder.
+
+        If a link is the only one left to its file, removing it would destroy the file. So it is moved aside instead,
+        where the next undo finds it.
+        """
         with suppress(OSError):
             for numbered in Path(self._folder).iterdir():
                 for held in [path for path in numbered.rglob("*") if not path.is_dir()]:
                     if held.lstat().st_nlink == 1:
-                        self._aside.move(str(held), str(held.relative_to(numbered)))
+                        source = held.relative_to(numbered)
+                        self._aside.move(str(held), str(source))
                     else:
                         held.unlink()
             shutil.rmtree(self._folder)
 
 
 class Restoring:
-    """One run of an undo plan. `haste` becomes due when the user interrupts, and the run then stops."""
+    """One run of an undo plan. When the user interrupts, `haste.is_due` becomes true and the run stops."""
 
     def __init__(self, plan: UndoPlan, root: str, versions: Versions, aside: Aside, haste: Haste) -> None:
         self.problems: dict[str, str] = {}  # an error message for each path that failed
@@ -85,7 +91,8 @@ class Restoring:
         self._haste = haste
         self._held = HeldFiles(root, aside)
         self._planned_paths = {change.path for change in plan.restore}
-        self._moves = moves_in(plan.restore)  # for a path to create, the planned deletion with the same contents
+        # Maps a path that the undo creates to the planned deletion of a file with the same contents, if there is one.
+        self._moves = moves_in(plan.restore)
         self._identities: dict[str, Identity] = {}  # each file's inode, mtime and size when it was prepared
         self._shared_inodes: set[int] = set()  # the inodes with several hard links that this undo writes to
         self._done: dict[str, FileChange] = {}  # what has really become of each path so far
@@ -102,27 +109,19 @@ class Restoring:
         return sorted(change for change in self._done.values() if change.before != change.after)
 
     def _carry_out(self, changes: Sequence[FileChange]) -> None:
-        """Makes the changes. Deletions come last, and only if nothing has failed.
+        """Makes the changes. Deletions come last, and only if nothing has failed, unless they are in a write's way.
 
-        The exception is whatever is in the way where a file becomes a folder, or a folder a file: that is removed
-        first.
+        `changes` is sorted by path, so `reversed` puts a folder's contents before the folder.
         """
-        # `changes` is sorted by path, so `reversed` puts a folder's contents before the folder.
-        swapped = {change.path for change in changes if _swaps_file_and_folder(change)}
-        in_the_way = [
-            change
-            for change in changes
-            if change.before and not swapped.isdisjoint((change.path, *parents(change.path)))
-        ]
         folders = [change for change in changes if change.after.is_folder]
         self._for_each((change for change in changes if change.before.is_folder), self._unlock)
-        self._for_each(reversed(in_the_way), self._remove)
+        self._for_each(reversed(_in_the_way(changes)), self._remove)
         self._for_each(folders, self._make_folder)
         self._for_each((change for change in changes if change.after.is_file), self._write)
         if not self.problems:
             removals = (change for change in reversed(changes) if change.is_deletion and change.path not in self._done)
             self._for_each(removals, self._remove)
-        self._for_each(reversed(folders), self._set_mode)
+        self._for_each(reversed(folders), self._set_mode)  # last, since a folder's old mode may forbid writing in it
 
     def _for_each(self, changes: Iterable[FileChange], action: Callable[[FileChange], None]) -> None:
         """Applies the action to each path that has not failed yet, and notes failures. An interrupt stops it."""
@@ -139,12 +138,12 @@ class Restoring:
         return os.path.join(self._root, change.path)
 
     def _prepare(self, change: FileChange) -> None:
-        """Checks that the path is still as planned, and that both its present and its old contents are safe."""
+        """Checks that the path still holds `change.before`, and that neither version can be lost during the undo."""
         path = self._full_path(change)
         if change.before.is_file:
             self._identities[change.path] = _identity_at(path)
         if change.before.is_stored:
-            found = self._versions.keep_verified(path)
+            found = self._versions.keep_verified(path)  # also makes sure that the store's copy is intact
         else:
             found = versions_at(self._root, {change.path: change.before})[change.path]
         if found != change.before:
@@ -152,25 +151,27 @@ class Restoring:
         if change.after.is_stored:
             self._versions.load(change.after)  # called only to raise if the stored copy is gone or damaged
             self._versions.touch(change.after.content)  # so that it is not pruned meanwhile
+        # If the version to restore is unstored, `source` is where that file is now. A source in the project is held,
+        # since this undo may overwrite it. A source with an absolute path is normally an earlier undo's backup.
         source = self._plan.sources.get(change.path)
-        # A source with an absolute path is normally an earlier undo's backup, which this undo does not overwrite.
         if source and not os.path.isabs(source):
             self._held.hold(source, change.path, source_stays=source not in self._planned_paths)
 
     def _check_untouched(self, change: FileChange) -> None:
-        """Raises if someone else has written the file since it was prepared, which a long undo leaves time for."""
+        """Raises if someone else has written the file since `_prepare` saw it. In a long undo, that can happen."""
         path = self._full_path(change)
         if not is_symlink_free(os.path.dirname(path)):
             raise _Refused("a folder on its way has become a link")
-        # None: the path should be free.
-        expected = None if change.path in self._done else self._identities.get(change.path)
+        # In `expected` and `found`, None means that nothing is at the path.
+        already_removed = change.path in self._done
+        expected = None if already_removed else self._identities.get(change.path)
         found = _identity_at(path) if os.path.lexists(path) else None
         written_by_us = found is not None and found.inode in self._shared_inodes  # through another hard link
         if found != expected and not written_by_us:
             raise _Refused("it has just changed")
 
     def _unlock(self, change: FileChange) -> None:
-        """Gives the owner full access to a folder, since the command may have taken that away."""
+        """Gives the owner full access to a folder, since the command being undone may have restricted its mode."""
         with suppress(OSError):
             os.chmod(self._full_path(change), os.lstat(self._full_path(change)).st_mode | stat.S_IRWXU)
 
@@ -184,6 +185,7 @@ class Restoring:
                 self._aside.move(path, change.path)
             else:
                 os.unlink(path)
+        # If the path is only being cleared for a replacement, then all that has happened so far is a deletion.
         self._done[change.path] = change if change.is_deletion else _as_deletion(change)
 
     def _make_folder(self, change: FileChange) -> None:
@@ -197,9 +199,9 @@ class Restoring:
     def _write(self, change: FileChange) -> None:
         self._check_untouched(change)
         path = self._full_path(change)
-        folders = disk.missing_folders(path)
-        if change.before.content == change.after.content and not (change.before.is_link or change.after.is_link):
-            os.chmod(path, change.after.permissions)  # only the mode differs
+        new_folder_count = disk.missing_folders(path)
+        if _only_permissions_differ(change):
+            os.chmod(path, change.after.permissions)
         elif source := self._renamable_source_of(change):
             self._check_untouched(source)
             os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -214,18 +216,20 @@ class Restoring:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             move_file(self._held.held_for(change.path) or self._plan.sources[change.path], path)
             os.chmod(path, change.after.permissions)
-            change = change._replace(after=version_at(path, change.after))  # a copy has a new inode
-        self._done[change.path] = change._replace(folders=folders)
+            # An unstored version includes the inode, which is new if the file had to be copied. So it is read again.
+            change = change._replace(after=version_at(path, change.after))
+        self._done[change.path] = change._replace(folders=new_folder_count)
 
     def _renamable_source_of(self, change: FileChange) -> FileChange | None:
-        """The planned deletion of a file that can simply be renamed to make this change, or None.
+        """Finds a file that the undo would delete, and that has the contents that this change needs.
 
-        Renaming is quick, and keeps the file's mtime.
+        Returns that file's planned deletion, or None. Renaming the file is quicker than writing, and keeps its mtime.
         """
         source = self._moves.get(change.path)
         if source is None or source.path in self._done:
             return None
-        return source if os.lstat(self._full_path(source)).st_nlink == 1 else None
+        has_other_hard_links = os.lstat(self._full_path(source)).st_nlink != 1
+        return None if has_other_hard_links else source
 
     def _make_way(self, change: FileChange) -> None:
         """Prepares to overwrite a file: backs it up if the plan says so, and removes it where necessary."""
@@ -233,23 +237,42 @@ class Restoring:
         if not os.path.lexists(path):
             return
         status = os.lstat(path)
-        is_shared = status.st_nlink > 1
-        # Writing to a file also changes its other hard links. That is right only if the change being undone was written
-        # in place too, as opposed to replacing the inode.
-        must_break_links = is_shared and change.path in self._plan.replaced
-        if change.before.is_unstored or change.after.is_unstored or change.before.is_link or must_break_links:
+        has_other_hard_links = status.st_nlink > 1
+        # Writing to a file also changes its other hard links. That is right only if the change being undone wrote in
+        # place too. `plan.replaced` has the paths where that change put a new inode instead.
+        must_break_links = has_other_hard_links and change.path in self._plan.replaced
+        # Unstored files are moved, whether out or in, and never written.
+        involves_move = change.before.is_unstored or change.after.is_unstored
+        if involves_move or change.before.is_link or must_break_links:
             self._remove(change)
             return
         if change.path in self._plan.aside:
             self._aside.copy(path, change.path)
-        if is_shared:
+        if has_other_hard_links:
             self._shared_inodes.add(status.st_ino)
             os.chmod(path, status.st_mode | stat.S_IWUSR)  # it will be written in place
 
 
+def _in_the_way(changes: Sequence[FileChange]) -> list[FileChange]:
+    """The changes whose paths must be cleared first.
+
+    These are each file that becomes a folder, and each folder that becomes a file, together with its contents.
+    """
+    swapped = {change.path for change in changes if _swaps_file_and_folder(change)}
+    existing = (change for change in changes if not change.is_creation)
+    return [change for change in existing if any(path in swapped for path in (change.path, *parents(change.path)))]
+
+
 def _swaps_file_and_folder(change: FileChange) -> bool:
-    """Whether a folder becomes a file, or a file a folder."""
-    return bool(change.before and change.after) and change.before.is_folder != change.after.is_folder
+    if change.is_creation or change.is_deletion:
+        return False
+    return change.before.is_folder != change.after.is_folder
+
+
+def _only_permissions_differ(change: FileChange) -> bool:
+    if change.before.is_link or change.after.is_link:  # a symlink's target may equal a regular file's contents
+        return False
+    return change.before.content == change.after.content
 
 
 def _as_deletion(change: FileChange) -> FileChange:

@@ -19,21 +19,22 @@ _CLOCK_SLACK_NS = 20_000_000  # file times come from a coarser clock
 
 
 class TooLarge(Exception):
-    """The project is too large for commands' changes to be tracked. The message says how."""
+    """The project is too large for commands' changes to be tracked. The message says which limit it exceeds."""
 
 
 class Scan:
     """Paths here are relative to the project's folder, and a folder's path ends in a slash."""
 
     def __init__(self, root: str, data: str, versions: Versions, missing: set[str], haste: Haste) -> None:
-        """`missing` are the hashes that the last snapshot refers to and the store has lost, so they are stored again.
+        """`versions` is the store of file contents, and `data` is shortlog's data folder.
 
-        `data` is shortlog's data folder. `haste` becomes due after an interrupt, and then no more files are stored.
+        `missing` has the hashes that the last snapshot needs but the store has lost. Those files are stored again.
+        After an interrupt, `haste.is_due` becomes true, and then no more files are stored.
         """
         self.began_ns = time.time_ns() - _CLOCK_SLACK_NS
         self.ignored = Ignored(root)
         self.store_error = ""  # why something could not be stored
-        self.unseen: set[str] = set()  # bulky folders in which a write in place would have been missed
+        self.unchecked: set[str] = set()  # bulky folders whose files were not checked one by one
         self.locked: list[str] = []  # folders that have become unreadable
         self._root = root
         self._data = data
@@ -55,8 +56,9 @@ class Scan:
         if path == ".git/" or full_path == f"{self._data}/":  # their contents are never scanned
             return old if old.mode == status.st_mode else Folder.empty(status.st_mode)
         try:
-            # A folder whose parent has become bulky is listed again, so that it becomes bulky too.
-            if self._has_same_files(path, old, status) and (old.bulky or not in_bulky):
+            # If its parent has become bulky, a folder is listed again, so that it becomes bulky too.
+            becomes_bulky = in_bulky and not old.bulky
+            if self._can_reuse_files(path, old, status) and not becomes_bulky:
                 bulky = old.bulky
                 files = old.files
                 subfolder_names = list(old.folders)
@@ -64,7 +66,8 @@ class Scan:
                 bulky = in_bulky or self._is_top_of_bulky(path)
                 files, subfolder_names = self._list(path, old, bulky=bulky)
         except PermissionError:
-            # An unreadable folder keeps its last known contents. It is reported once, when its mode changes.
+            # An unreadable folder keeps its last known contents, and UNSETTLED makes the next scan try it again.
+            # It is reported only once, when its mode changes.
             if old.mode != status.st_mode:
                 self.locked.append(path or "./")
             return Folder(UNSETTLED, old.files, old.folders, status.st_mode, old.bulky)
@@ -72,27 +75,30 @@ class Scan:
         for name in subfolder_names:
             with suppress(FileNotFoundError, NotADirectoryError):
                 folders[name] = self.folder(old.folders.get(name, EMPTY), f"{path}{name}/", in_bulky=bulky)
-        if files is old.files and all(folders.get(name) is known for name, known in old.folders.items()):
+        same_subfolders = all(folders.get(name) is known for name, known in old.folders.items())
+        if files is old.files and same_subfolders:
             return old
         return Folder(self._trusted_ctime(status.st_ctime_ns), files, folders, status.st_mode, bulky)
 
-    def _has_same_files(self, path: str, old: Folder, status: os.stat_result) -> bool:
+    def _can_reuse_files(self, path: str, old: Folder, status: os.stat_result) -> bool:
         """Whether the snapshot's list of this folder's files can be reused."""
-        if old.changed_ns != status.st_ctime_ns or self._missing:
+        if old.changed_ns != status.st_ctime_ns:  # an entry may have been added, renamed or removed
+            return False
+        if self._missing:  # any folder may have a file that must be stored again
             return False
         if old.bulky and old.files:
             # Past a limit, only a bulky folder's own ctime is checked. That shows files that were added, moved or
             # removed, but not writes to existing files.
             self._bulky_files += len(old.files)
             if self._bulky_files > limits.CHECKPOINT_UNSTORED_FILES:
-                self.unseen.add(path)
+                self.unchecked.add(path)
                 return True
         return _stamps_unchanged(f"{self._root}/{path}", old)
 
     def _is_top_of_bulky(self, path: str) -> bool:
         """Whether this is a topmost ignored folder, and too large to store."""
-        above = os.path.join(os.path.dirname(path.rstrip("/")), "")
-        return self.ignored(path) and not self.ignored(above) and _is_bulky(f"{self._root}/{path}")
+        parent = os.path.join(os.path.dirname(path.rstrip("/")), "")  # "a/" for "a/b/", and "" for "a/"
+        return self.ignored(path) and not self.ignored(parent) and _is_bulky(f"{self._root}/{path}")
 
     def _trusted_ctime(self, changed_ns: int) -> int:
         """The ctime to record, or UNSETTLED if it is so recent that a further change could get the same ctime.
@@ -105,15 +111,15 @@ class Scan:
         """The folder's files, and the names of its subfolders."""
         files = {}
         subfolder_names = []
-        no_longer_bulky = old.bulky and not bulky
+        no_longer_bulky = old.bulky and not bulky  # then even unchanged files are read, to store their contents
         for name in sorted(os.listdir(f"{self._root}/{path}")):
             with suppress(FileNotFoundError):
                 status = os.lstat(f"{self._root}/{path}{name}")
                 known = old.files.get(name, NO_FILE)
-                still_known = known.stamp == stamp_of(status) and known.version.content not in self._missing
+                is_up_to_date = known.stamp == stamp_of(status) and known.version.content not in self._missing
                 if stat.S_ISDIR(status.st_mode):
                     subfolder_names.append(name)
-                elif still_known and not no_longer_bulky:
+                elif is_up_to_date and not no_longer_bulky:
                     files[name] = known
                 else:
                     # In a bulky folder, only a file that was stored before is stored again.
@@ -122,7 +128,7 @@ class Scan:
         return files, subfolder_names
 
     def _read(self, path: str, status: os.stat_result, *, skip_contents: bool) -> FileState:
-        """The file's state. Its contents are stored too, if they can be. A symlink's target always is."""
+        """Returns the file's state, and stores its contents if it can. A symlink's target is stored without limits."""
         state = FileState.unread(status)._replace(changed_ns=self._trusted_ctime(status.st_ctime_ns))
         full_path = f"{self._root}/{path}"
         if not stat.S_ISLNK(state.mode):
@@ -137,7 +143,7 @@ class Scan:
             return state._replace(version=self._versions.put(contents))
         except OSError as error:
             self.store_error = str(error.strerror)
-            return state._replace(version=contents.version)
+            return state._replace(version=contents.version)  # a later scan finds this hash missing, and tries again
 
     def _count_against_limits(self, path: str, size: int) -> bool:
         """Adds the file to the totals, and returns whether it may be stored.
@@ -146,7 +152,8 @@ class Scan:
         """
         if self.ignored(path):
             self._ignored_bytes += size
-            return self._ignored_bytes <= limits.CHECKPOINT_BYTES // 5
+            limit_for_ignored = limits.CHECKPOINT_BYTES // 5  # a separate, smaller allowance
+            return self._ignored_bytes <= limit_for_ignored
         self._read_files += 1
         self._read_bytes += size
         if self._read_files > limits.CHECKPOINT_FILES or self._read_bytes > limits.CHECKPOINT_BYTES:
@@ -156,11 +163,12 @@ class Scan:
 
 
 def is_storable(path: str, state: FileState) -> bool:
+    """Whether it is a readable regular file that is small enough. The size limit is the same as for edits."""
     return stat.S_ISREG(state.mode) and state.size <= limits.EDIT_BYTES and os.access(path, os.R_OK)
 
 
 def _stamps_unchanged(path: str, folder: Folder) -> bool:
-    """Whether no file of the folder has changed. Nearly all of a checkpoint's time is spent here."""
+    """Whether every file's `lstat` data (its "stamp") is as recorded. Nearly all of a scan's time is spent here."""
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
         return [stamp_of(os.lstat(name, dir_fd=descriptor)) for name in folder.files] == folder.stamps

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from shortlog.changes.versions import Versions
 from shortlog_core.file_version import ABSENT, Identity, Version
 
-UNSETTLED = 0  # recorded in place of a ctime, it matches no real one, so the next scan reads the path again
+# A placeholder for a ctime. It equals no real ctime, so it makes the next scan read the path again.
+UNSETTLED = 0
 # A "stamp" is the part of an `lstat` result that shows whether a file has changed.
 stamp_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
 
@@ -20,8 +21,8 @@ stamp_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mod
 class FileState(NamedTuple):
     """A file's stamp and version. Saved snapshots have the fields in this order, so it must not change."""
 
-    changed_ns: int = UNSETTLED
-    modified_ns: int = 0
+    changed_ns: int = UNSETTLED  # the ctime
+    modified_ns: int = 0  # the mtime
     size: int = 0
     inode: int = 0
     mode: int = 0
@@ -51,12 +52,14 @@ NO_FILE = FileState()
 
 @dataclass
 class Folder:
-    changed_ns: int
+    """A folder and all that is below it. A snapshot is the Folder of the project's root."""
+
+    changed_ns: int  # the ctime
     files: dict[str, FileState]
     folders: dict[str, "Folder"]
     mode: int
-    bulky: bool = False  # ignored, and too large to store
-    digest: str = ""  # the hash of its listing in the store; "" until it is saved
+    bulky: bool = False  # git-ignored and too large to store, like node_modules
+    digest: str = ""  # the hash under which `save` stored the folder's listing; "" until then
 
     @staticmethod
     def empty(mode: int = 0) -> "Folder":
@@ -76,8 +79,8 @@ class Folder:
         """The state of a path below this folder."""
         *above, name = path.split("/")
         folder = self
-        for step in above:
-            folder = folder.folders.get(step, EMPTY)
+        for folder_name in above:
+            folder = folder.folders.get(folder_name, EMPTY)
         return folder.state_of(name)
 
     def all_folders(self) -> Iterator["Folder"]:
@@ -91,8 +94,8 @@ class Folder:
 
     def digests(self) -> set[str]:
         """The hashes of all the file contents and folder listings that the snapshot needs from the store."""
-        of_files = {state.version.content for state in self.all_files() if state.version.is_stored}
-        return of_files | {folder.digest for folder in self.all_folders()}
+        file_digests = {state.version.content for state in self.all_files() if state.version.is_stored}
+        return file_digests | {folder.digest for folder in self.all_folders()}
 
     def bulky_folders(self, path: str = "") -> Iterator[str]:
         """The paths of the topmost bulky folders, except `.git`."""
@@ -128,22 +131,22 @@ def differences(old: Folder, new: Folder, path: str = "") -> Iterator[Difference
 
 
 def save(folder: Folder, versions: Versions) -> str:
-    """Stores the snapshot and returns its hash. Like git's trees, each folder's listing is stored under its own hash.
+    """Stores the snapshot and returns its hash.
 
-    So only the folders that have changed are written.
+    As with git's trees, each folder's listing is stored under its own hash, so only changed folders are written.
     """
     if not folder.digest:
-        below = {name: save(subfolder, versions) for name, subfolder in folder.folders.items()}
-        listing = [folder.changed_ns, folder.files, below, folder.mode, folder.bulky]
+        subfolder_digests = {name: save(subfolder, versions) for name, subfolder in folder.folders.items()}
+        listing = [folder.changed_ns, folder.files, subfolder_digests, folder.mode, folder.bulky]
         folder.digest = versions.store(json.dumps(listing).encode())
     return folder.digest
 
 
 def load(digest: str, versions: Versions) -> Folder:
-    """Raises FileNotFoundError if a part has been pruned."""
-    changed_ns, listed_files, below, mode, bulky = json.loads(versions.read(digest))
+    """Loads a snapshot that `save` stored. Raises FileNotFoundError if the store has pruned any folder's listing."""
+    changed_ns, listed_files, subfolder_digests, mode, bulky = json.loads(versions.read(digest))
     files = {}
     for name, (*stamp, version) in listed_files.items():
         files[name] = FileState._make((*stamp, Version(version)))
-    folders = {name: load(subfolder, versions) for name, subfolder in below.items()}
+    folders = {name: load(subfolder_digest, versions) for name, subfolder_digest in subfolder_digests.items()}
     return Folder(changed_ns, files, folders, mode, bulky, digest)

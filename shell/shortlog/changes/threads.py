@@ -1,4 +1,7 @@
-"""Running file work in a thread, so that keys and signals are still handled, without ever abandoning it."""
+"""Running file operations in a thread, so that the event loop still handles keys and signals.
+
+The caller always waits for the thread, even after an interrupt, so that no operation is abandoned halfway.
+"""
 
 import asyncio
 import math
@@ -10,7 +13,7 @@ T = TypeVar("T")
 
 
 class Haste:
-    """A flag that tells work in a thread that the user has interrupted it, so it should do no more than it must.
+    """A flag that a worker thread polls. It says that the user has interrupted, so the worker should finish quickly.
 
     `is_due` becomes true `grace_seconds` after the first `request()`.
     """
@@ -30,7 +33,7 @@ class Haste:
 async def run_to_its_end(work: Callable[[], T], haste: Haste) -> T:
     """Runs the work in a thread, and waits for its result even if the task is, or was already, cancelled.
 
-    A cancellation only requests haste. CancelledError is not raised.
+    A cancellation only calls `haste.request()`. CancelledError is not raised.
     """
     running = asyncio.ensure_future(asyncio.to_thread(work))
     task = asyncio.current_task()

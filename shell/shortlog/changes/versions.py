@@ -1,4 +1,7 @@
-"""The store of files' contents: compressed, and kept by hash. /show, /diff and /undo need nothing else."""
+"""The checkpoint store, from which /show, /diff and /undo get files' contents. Each is a gzip file, `SHA256.gz`.
+
+A `Version` is a file's mode and the hash of its contents (`version.content`). ABSENT is the version of a missing file.
+"""
 
 import errno
 import hashlib
@@ -46,17 +49,17 @@ class Versions:
         self.folder = folder
         self._in_use = in_use
         self._room = 0  # free bytes under the size limit; starting at 0 makes the first `store` prune and measure
-        # The folder's mtime after our own last write or poll. Any other mtime means that someone else changed the
-        # store.
+        # The folder's mtime after our own last write or poll. If the real mtime differs, someone else has written.
         self._known_mtime: int | None = None
 
     def store(self, data: bytes) -> str:
         """Stores the bytes, and returns their hash."""
         digest = hashlib.sha256(data).hexdigest()
-        if self.touch(digest):
+        already_stored = self.touch(digest)
+        if already_stored:
             return digest
         packed = zlib.compress(data, level=1, wbits=_GZIP_FORMAT)
-        only_we_wrote = self._folder_mtime() == self._known_mtime
+        changed_by_others = self._folder_mtime() != self._known_mtime
         if self._room < len(packed):
             self._room = self._prune(len(packed))
         draft = f"{disk.private_folder(self.folder)}/.{os.urandom(6).hex()}"
@@ -68,11 +71,12 @@ class Versions:
             Path(draft).unlink(missing_ok=True)
             raise
         self._room -= len(packed)
-        if only_we_wrote:
+        if not changed_by_others:  # otherwise the mtime stays out of date, so that `poll_outside_changes` notices
             self._known_mtime = self._folder_mtime()
         return digest
 
     def put(self, contents: FileContents) -> Version:
+        """Like `store`, but returns a version, which has the mode too."""
         return Version.stored(contents.mode, self.store(contents.data))
 
     def keep(self, path: str) -> Version:
@@ -115,8 +119,8 @@ class Versions:
             return 0
 
     def load(self, version: Version) -> bytes:
-        """Raises FileNotFoundError for a version that has been pruned, or is damaged."""
-        return self.read(version.content) if version else b""
+        """The version's contents, or b"" for ABSENT. Raises FileNotFoundError if they were pruned or are damaged."""
+        return b"" if version == ABSENT else self.read(version.content)
 
     def read(self, digest: str) -> bytes:
         path = f"{self.folder}/{digest}.gz"
@@ -124,7 +128,7 @@ class Versions:
             with open(path, "rb") as file:
                 return zlib.decompress(file.read(), wbits=_GZIP_FORMAT)
         except FileNotFoundError:
-            return (self.folder / digest).read_bytes()  # 0.1.0 did not compress
+            return (self.folder / digest).read_bytes()  # release 0.1.0 did not compress
         except zlib.error as error:
             os.unlink(path)  # so that the contents can be stored afresh
             raise FileNotFoundError(errno.ENOENT, "its stored version is damaged") from error
@@ -132,10 +136,11 @@ class Versions:
     def restore(self, path: str, version: Version) -> None:
         """Makes the path hold a stored version. For ABSENT, the file is deleted."""
         data = self.load(version)
-        is_regular = bool(version) and not version.is_link
-        if os.path.islink(path) or (os.path.lexists(path) and not is_regular):
+        wants_regular_file = version != ABSENT and not version.is_link
+        # Only a regular file can overwrite a regular file. In particular, a write would go through a symlink.
+        if os.path.islink(path) or (os.path.lexists(path) and not wants_regular_file):
             os.unlink(path)
-        if is_regular:
+        if wants_regular_file:
             disk.write_whole(path, data, version.permissions)
             os.chmod(path, version.permissions)
         elif version.is_link:
@@ -151,9 +156,9 @@ class Versions:
                 files.append(_StoredFile(status.st_mtime, status.st_size, path))
         room = limits.CHECKPOINT_STORE_BYTES - sum(file.size for file in files)
         if room < needed:
-            needed += limits.CHECKPOINT_STORE_BYTES // 10  # so that the next version need not prune again
+            needed += limits.CHECKPOINT_STORE_BYTES // 10  # free extra, so that the next `store` need not prune again
         in_use = self._in_use()
-        for file in sorted(files):
+        for file in sorted(files):  # the least recently used first
             must_go = room < needed or has_expired(file.last_used)
             if must_go and file.path.stem not in in_use:
                 file.path.unlink(missing_ok=True)

@@ -1,4 +1,8 @@
-"""Finding what has changed in the project, by comparing a new snapshot with the last. Every call here blocks."""
+"""Finding what has changed in the project, by comparing a new snapshot with the last one. Every call here blocks.
+
+A "stored" file has a copy in the checkpoint store, and its version has the hash of its contents. Any other file, such
+as a very large one, is known only by its "identity": its inode, mtime and size.
+"""
 
 import os
 import shutil
@@ -24,13 +28,14 @@ from shortlog_core import events as ev
 from shortlog_core.changes.net_diff import moved_paths, with_line_counts
 from shortlog_core.changes.paths import parents
 from shortlog_core.changes.reconcile import commands_own_changes
+from shortlog_core.file_version import ABSENT
 
 
 class Watcher:
     def __init__(self, root: str, data: Path) -> None:
         self.versions = Versions(store_folder(data), in_use=self._digests_in_use)
         self.scan_error = ""  # why the last scan gave no snapshot
-        self.store_error = ""  # why the last scans could not store all that they read
+        self.store_error = ""  # why some contents could not be stored; it is kept until the next `catch_up`
         self._root = root
         self._real_data = os.path.realpath(data)
         self._sessions = disk.sessions_folder(data, root)
@@ -39,20 +44,21 @@ class Watcher:
         self._snapshot: Folder | None = None
         self._too_large = False
         self._since_ns = 0  # when the last scan began, to compare with files' times
-        self._claims_since = 0.0  # the same moment, to compare with the times of logged events
-        self._reflog_size = 0  # at that moment
+        self._claims_since = 0.0  # when the last scan began, in seconds, to compare with the times of logged events
+        self._reflog_size = 0  # the size of git's reflog when the last scan began
         self._reflog = Reflog(root)
-        self._lock = threading.Lock()  # an interrupted scan goes on in its thread
+        self._lock = threading.Lock()  # an interrupted scan may still be running in its thread when the next starts
 
     @property
     def begun(self) -> bool:
+        """Whether the slow first scan is over: it gave a snapshot, or found the project too large for one."""
         return self._snapshot is not None or self._too_large
 
     def _digests_in_use(self) -> set[str]:
         return self._snapshot.digests() if self._snapshot else set()
 
-    def watching(self) -> ev.Watching | None:
-        """The event from which a resume can reload the last snapshot; None if no snapshot is stored."""
+    def snapshot_event(self) -> ev.Watching | None:
+        """An event with the last snapshot's hash (`picture`), so that a resume can reload it. None if none is saved."""
         if self._snapshot is None or not self._snapshot.digest:
             return None
         return ev.Watching(picture=self._snapshot.digest, root=self._root, since=self._since_ns)
@@ -67,49 +73,51 @@ class Watcher:
     def catch_up(self) -> tuple[ev.Hashed, ...]:
         """Takes a snapshot to compare with later, without reporting the changes since the last one.
 
-        Returns the hashes of the files that have been stored for the first time.
+        Returns the hashes of the files that were known only by their identity, and have now been stored.
         """
         with self._lock:
             if self._snapshot is None and not self._too_large:
+                _remove_expired(self._latest_file.parent)
                 self._snapshot = self._load_latest()
             old = self._snapshot
             missing = self._lost_from_store()
             self.store_error = ""
-            if self._scan(missing, Haste()) and old and self._snapshot:
-                return _new_hashes(list(snapshot.differences(old, self._snapshot)))
-            return ()
+            scan = self._scan(missing, Haste())
+            if scan is None or old is None or self._snapshot is None:
+                return ()
+            return _new_hashes(list(snapshot.differences(old, self._snapshot)))
 
     def changes(self, by: ev.Maker, haste: Haste, edited: Collection[str] = ()) -> ev.Changed:
-        """Takes a snapshot after a command or hook, and returns what that has changed since the last snapshot.
+        """Takes a snapshot after a command or hook, and returns the changes that it made since the last snapshot.
 
-        `edited` are the paths that the edit tools have written meanwhile, as a parallel subagent's may.
+        `edited` has the paths that edit tools wrote in the meantime, which happens when subagents run in parallel.
         """
         with self._lock:
+            # `_scan` overwrites all of these attributes, so they are read first.
             old = self._snapshot
             since_ns = self._since_ns
             since = self._claims_since
-            moves = self._reflog.moves_after(self._reflog_size)
-            scan = self._scan(missing=set(), haste=haste) if old else None
+            head_moves = self._reflog.moves_after(self._reflog_size)
+            scan = None if old is None else self._scan(missing=set(), haste=haste)
             if scan is None or old is None or self._snapshot is None:
                 return ev.Changed(by=by, gap=self.scan_error)
-            found = list(snapshot.differences(old, self._snapshot))  # also files with only a new inode
+            found = list(snapshot.differences(old, self._snapshot))
+            # This leaves out the files that only got a new inode.
             changed = [file for file in found if file.before.version != file.after.version]
             ignored_before = self._ignored_earlier(old, changed) or scan.ignored
             changes = _as_changes(changed, scan.ignored, ignored_before)
             changes += _reverted_edits(edited, changed, self._snapshot, scan.ignored)
-            if changes:  # edits and other sessions may have logged some of them as their own
+            if changes:  # drop the changes that edits or other sessions have "claimed", by logging them as their own
                 changes = commands_own_changes(changes, claims_since(self._sessions, since))
-            # The large ignored folders whose files were not all checked.
-            bulky = (top for top in self._snapshot.bulky_folders() if any(path.startswith(top) for path in scan.unseen))
             return ev.Changed(
                 by=by,
                 changes=self._touch_and_count(changes, haste),
                 brought_in=tuple(brought_in(self._root, old, changed, since_ns)),  # from outside the project
                 replaced=tuple(file.path for file in found if _was_replaced(file)),
                 hashes=_new_hashes(found),
-                bulky=tuple(bulky),
+                bulky=_not_fully_checked(self._snapshot, scan),
                 gap=f"{', '.join(scan.locked)} could not be read" if scan.locked else "",
-                from_git=any(move.brings_files for move in moves),
+                from_git=any(move.brings_files for move in head_moves),  # such as a checkout or a merge
             )
 
     def _ignored_earlier(self, old: Folder, changed: Sequence[Difference]) -> Ignored | None:
@@ -125,7 +133,10 @@ class Watcher:
         return Ignored(self._root, read_gitignore)
 
     def _scan(self, missing: set[str], haste: Haste) -> Scan | None:
-        """Replaces the snapshot. On failure it returns None, drops the snapshot and sets `scan_error`."""
+        """Takes a new snapshot. On failure it returns None, drops the old snapshot and sets `scan_error`.
+
+        `missing` has the hashes that the store has lost, whose files must be stored again.
+        """
         if self._too_large:
             return None
         self._claims_since = time.time()
@@ -169,15 +180,7 @@ class Watcher:
         return tuple(finished)
 
     def _load_latest(self) -> Folder | None:
-        """The snapshot that an earlier run left for this project, or None. Also prunes every project's expired one."""
-        for other in self._latest_file.parent.glob("*"):
-            with suppress(OSError):
-                if not has_expired(other.stat().st_mtime):
-                    continue
-                if other.is_dir():  # 0.1.0 kept a git folder for each project
-                    shutil.rmtree(other)
-                else:
-                    other.unlink()
+        """The snapshot that an earlier run left for this project, or None."""
         with suppress(OSError, ValueError):
             return snapshot.load(self._latest_file.read_text(), self.versions)
         return None
@@ -188,14 +191,31 @@ class Watcher:
                 disk.write_private(self._latest_file, self._snapshot.digest.encode())
 
 
+def _remove_expired(folder: Path) -> None:
+    """Prunes the folder in which each project has a file that names its latest snapshot."""
+    for entry in folder.glob("*"):
+        with suppress(OSError):
+            if not has_expired(entry.stat().st_mtime):
+                continue
+            if entry.is_dir():  # release 0.1.0 kept a git folder for each project
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+
+
+def _not_fully_checked(new: Folder, scan: Scan) -> tuple[str, ...]:
+    """The "bulky" folders (large and git-ignored) in which the scan may have missed a write to an existing file."""
+    return tuple(top for top in new.bulky_folders() if any(path.startswith(top) for path in scan.unchecked))
+
+
 def _as_changes(changed: Sequence[Difference], ignored_now: Ignored, ignored_before: Ignored) -> list[ev.FileChange]:
-    new_folders = {file.path for file in changed if file.after.version.is_folder and not file.before.version}
+    new_folders = {file.path for file in changed if file.after.version.is_folder and file.before.version == ABSENT}
     changes = []
     for path, before, after in changed:
         change = ev.FileChange(path, before.version, after.version)
         if (after.version.is_file and ignored_now(path)) or (before.version.is_file and ignored_before(path)):
             change = change._replace(ignored=True)
-        if change.is_creation:
+        if change.is_creation:  # count the parent folders that were created with it, from the nearest upwards
             new_parents = list(takewhile(lambda folder: folder in new_folders, parents(path)))
             change = change._replace(folders=len(new_parents))
         changes.append(change)
@@ -218,11 +238,12 @@ def _reverted_edits(
 
 
 def _was_replaced(file: Difference) -> bool:
+    """Whether the path no longer has the file's old inode, as opposed to the file being written in place."""
     return file.before.version.is_file and file.before.inode != file.after.inode
 
 
 def _new_hashes(found: Sequence[Difference]) -> tuple[ev.Hashed, ...]:
-    """The hashes of the files that were known only by their identity (inode, mtime and size), and are stored now."""
+    """Pairs an identity with a hash, for each file that was known only by its identity and is stored now."""
     old_identities = {file.before.version.identity for file in found}
     return tuple(
         ev.Hashed(str(file.after.identity), file.after.version.content)

@@ -1,9 +1,9 @@
-"""Changing files, all or none: what `edit`, `write_file` and `apply_patch` share."""
+"""The code that `edit`, `write_file` and `apply_patch` share. A call changes either all of its files or none."""
 
 import asyncio
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -30,15 +30,15 @@ from shortlog_core.tools.file_edits import in_place
 T = TypeVar("T")
 Rewrite = Callable[[bytes | None, str], bytes]  # (the old bytes or None, the file's name) -> the new bytes
 _QUICK_BYTES = 32 * 1024  # work on no more bytes than this is not worth a thread
-_USUAL_MODE = "644"  # a new file's real mode is known only once it is written
+_PLACEHOLDER_MODE = "644"  # for a planned version; the real mode is read once the file is written
 
 
 class Change(NamedTuple):
-    """A file as it is and as it would be. None stands for a file that does not exist."""
+    """A file's present and planned contents. In `stamp`, `before` and `after`, None means that there is no file."""
 
     path: str  # absolute
     name: str  # as it is shown and logged: relative to the project, unless the file is outside
-    stamp: Identity | None  # when the file was read
+    stamp: Identity | None  # the inode, mtime and size that the file had when it was read
     before: bytes | None
     after: bytes | None = None
     mode: int | None = None  # the permissions to give it, if it is the target of a move
@@ -65,7 +65,7 @@ def stamp_of(path: str, name: str) -> Identity | None:
 
 
 class Draft:
-    """Files as they would be. Nothing is written before every change has been worked out."""
+    """A call's changes, held in memory. Nothing is written until every change has been worked out."""
 
     def __init__(self, task: Task) -> None:
         self.files: dict[str, Change] = {}
@@ -73,11 +73,14 @@ class Draft:
         self._is_ignored = Ignored(task.workspace.root)
 
     def is_quick(self) -> bool:
-        """Whether the call needs no thread: its files are small and match no ignore rule, so git need not be run."""
+        """Whether the call needs no thread: its files are small, in the project, and match no ignore rule.
+
+        If a rule matches, git must be run to learn whether it tracks the file anyway.
+        """
         size = 0
-        for path in map(self._task.place, self._task.use.access.writes):
+        for path in _paths_to_write(self._task):
             name = short_path(path, self._task.workspace.root)
-            if os.path.isabs(name) or self._is_ignored.is_named(name):
+            if os.path.isabs(name) or self._is_ignored.matches_rule(name):
                 return False
             with suppress(OSError):
                 size += os.path.getsize(path)
@@ -107,7 +110,7 @@ class Draft:
             raise ToolError(f"{name} is read-only.")
         with open(path, "rb") as file:
             data = file.read()
-        self._task.seen.check_unchanged(name, data)
+        self._task.seen.check_unchanged(name, data)  # raises if the file has changed since the model last saw it
         return data
 
     def put(self, file: Change, data: bytes, mode: int | None = None) -> None:
@@ -120,8 +123,13 @@ class Draft:
         self.files[file.path] = file._replace(after=None)
 
 
+def _paths_to_write(task: Task) -> Iterator[str]:
+    """The absolute paths of the files that the call would change."""
+    return map(task.place, task.use.access.writes)
+
+
 async def plan_change(task: Task, rewrite: Rewrite, *, shows_lines: bool = False) -> Plan:
-    """The plan of a tool that changes one file, which the call's argument `file_path` names."""
+    """Plans a call that changes one file: the one in its `file_path` argument."""
 
     def work(draft: Draft) -> None:
         file = draft.open(task.path("file_path"))
@@ -131,7 +139,7 @@ async def plan_change(task: Task, rewrite: Rewrite, *, shows_lines: bool = False
 
 
 async def plan_changes(task: Task, work: Callable[[Draft], None], *, shows_lines: bool) -> Plan:
-    """The plan of a tool whose changes `work` makes in a draft. Nothing is written until the plan is run.
+    """Plans a call that changes files. `work` makes the changes in a Draft; nothing is written until the plan is run.
 
     With `shows_lines`, the result shows the model the new lines, numbered and with their context.
     """
@@ -169,25 +177,28 @@ def _as_text(diffs: dict[Change, Diff]) -> str:
     return "\n".join(parts)
 
 
-def _is_readable(path: str, task: Task) -> bool:
+def _model_may_read(path: str, task: Task) -> bool:
+    """Whether the permission rules let the model see the file's contents without asking the user."""
     return may_print(path, task.policy.root, task.policy, os.path.realpath)
 
 
 def _unreadable_names(task: Task) -> str:
-    """The names of the call's files that the model may not read."""
+    """The names of the call's files that the model may not read, joined by commas; "" if there are none."""
     names = []
-    for path in map(task.place, task.use.access.writes):
-        # An error about a project file that does not exist yet gives nothing away.
-        may_leak = os.path.lexists(path) or not task.policy.owns(os.path.realpath(path))
-        if may_leak and not _is_readable(path, task):
+    for path in _paths_to_write(task):
+        is_new_project_file = not os.path.lexists(path) and task.policy.owns(os.path.realpath(path))
+        if is_new_project_file:  # it has no contents that an error could reveal
+            continue
+        if not _model_may_read(path, task):
             names.append(short_path(path, task.policy.root))
     return ", ".join(names)
 
 
 def _failing_plan(unreadable: str, error: Exception) -> Plan:
-    """A plan that fails once it is allowed, for files that the model may not read.
+    """The plan for an edit that failed on files that the model may not read.
 
-    The real error could reveal what is in those files, so only the user sees it.
+    The real error could reveal what is in those files, so only the user sees it, in the permission question. If the
+    user allows the edit, the model gets a generic error.
     """
 
     async def fail() -> ev.ToolResult:
@@ -200,7 +211,7 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
     checkpoints = task.workspace.checkpoints
     size = sum(len(file.before or b"") + len(file.after or b"") for file in diffs)
     planned = await _run(partial(_store_versions, diffs, checkpoints.versions), is_quick=size <= _QUICK_BYTES)
-    async with checkpoints.between_changes():
+    async with checkpoints.between_changes():  # holds a lock, so that no snapshot is taken during the writes
         for file in diffs:
             _check_untouched(file)
         write = partial(_write_all, task.id, planned, checkpoints.versions)
@@ -208,13 +219,14 @@ async def _carry_out(task: Task, diffs: dict[Change, Diff], *, shows_lines: bool
     lines = []
     for file, difference in diffs.items():
         lines.append(f"{file.verb} {file.name}: +{difference.added} -{difference.removed} lines.")
-        if shows_lines and file.verb == "Changed" and difference.text and _is_readable(file.path, task):
-            lines.append(in_place(difference.text))
+        if shows_lines and file.verb == "Changed" and difference.text and _model_may_read(file.path, task):
+            lines.append(in_place(difference.text))  # the new lines and their context, numbered
     seen = []
     for file in diffs:
         if file.after is not None:
-            wrote_all_of_it = not file.before  # which counts as having read it
-            seen.append(ev.Seen(file.name, version_of(file.after), read=wrote_all_of_it))
+            # If the file was missing or empty, the model wrote all of its contents, which counts as having read them.
+            was_missing_or_empty = not file.before
+            seen.append(ev.Seen(file.name, version_of(file.after), read=was_missing_or_empty))
     return ev.ToolResult(
         call_id=task.id,
         status="ok",
@@ -231,7 +243,7 @@ def _store_versions(diffs: dict[Change, Diff], versions: Versions) -> dict[Chang
     for file in sorted(diffs, key=lambda file: file.after is None):
         try:
             before = versions.keep(file.path)
-            after = ABSENT if file.after is None else versions.put(FileContents(_USUAL_MODE, file.after))
+            after = ABSENT if file.after is None else versions.put(FileContents(_PLACEHOLDER_MODE, file.after))
         except OSError as error:
             raise ToolError(
                 f"Nothing was changed, since a copy for /undo cannot be kept in {versions.folder}: {error.strerror}."
@@ -247,7 +259,7 @@ def _store_versions(diffs: dict[Change, Diff], versions: Versions) -> dict[Chang
         )
     moved = moved_paths(planned.values())
     for file, change in planned.items():
-        if change.path in moved:
+        if change.path in moved:  # a pure rename counts no added or removed lines
             planned[file] = change._replace(added=0, removed=0)
     return planned
 
@@ -261,12 +273,13 @@ def _check_untouched(file: Change) -> None:
 
 
 def _write_all(call_id: str, planned: dict[Change, ev.FileChange], versions: Versions) -> ev.Changed:
-    """Writes every file or, if one fails, puts the others back. The record has the files' real modes."""
+    """Writes every file, and returns the event to log. If one write fails, the earlier ones are rolled back."""
     made = {}
     with ExitStack() as rollback:
         for file, change in planned.items():
             try:
-                missing_folders = parents(file.path)[: disk.missing_folders(file.path)]  # the nearest first
+                missing_count = disk.missing_folders(file.path)
+                missing_folders = parents(file.path)[:missing_count]  # the nearest first
                 for folder in reversed(missing_folders):
                     os.mkdir(folder)
                     rollback.callback(os.rmdir, folder)
@@ -285,12 +298,14 @@ def _write_all(call_id: str, planned: dict[Change, ev.FileChange], versions: Ver
 def _record_of(call_id: str, made: dict[Change, ev.FileChange]) -> ev.Changed:
     """The event that logs the edit.
 
-    A snapshot may know a file only by its stamp, not by its hash. So `hashes` says which hash goes with each stamp.
+    Snapshots do not hash every file: in a large git-ignored folder, they record only the stamp (inode, mtime and size).
+    So `hashes` pairs stamps with hashes. `replaced` lists the files that got a new inode.
     """
     hashes = []
     replaced = []
     for file, change in made.items():
         new_stamp = stamp_of(file.path, file.name)
+        # A stamp is None if there is no file. For a symlink, it describes the target, so it does not go with the hash.
         if file.stamp and not change.before.is_link:
             hashes.append(ev.Hashed(str(file.stamp), change.before.content))
         if new_stamp and change.ignored:
@@ -302,6 +317,7 @@ def _record_of(call_id: str, made: dict[Change, ev.FileChange]) -> ev.Changed:
 
 
 def _write(file: Change, planned: Version) -> Version:
+    """Writes or deletes the file. Returns the planned version with the file's real mode, or ABSENT for a deletion."""
     if file.after is None:
         Path(file.path).unlink(missing_ok=True)
         return ABSENT
