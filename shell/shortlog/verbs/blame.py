@@ -1,4 +1,7 @@
-"""Blame across a folder's sessions. Only the sessions whose files mention the blame_file file are decoded."""
+"""Blame: which batch, in any of a folder's sessions, wrote each line of a file.
+
+Only the session files that mention the file's name are decoded.
+"""
 
 import os
 import re
@@ -27,13 +30,16 @@ _PATH_AND_LINE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})", re.DOTALL)
 
 
 def blame_file(given: str, agent: str | None, root: str, data: Path, when: When) -> list[Row]:
-    """The rows to show for `given`, which is PATH or PATH:LINE. With `agent`, that other agent's sessions are used."""
+    """The rows to show for `given`, which is PATH or PATH:LINE. `when` formats a timestamp.
+
+    With `agent`, such as "codex", that agent's sessions are read instead of shortlog's.
+    """
     path, line = _path_and_line(given, root)
     name = short_path(str(path), root)
-    now = _text_file(path, name)
+    contents = _read_text_file(path, name)
     sessions = _Sessions(agent, root, data)
-    owned = blame(name, now, sessions.history_of(name), sessions.load)
-    return list(blame_rows(name, owned, line, when))
+    blamed_lines = blame(name, contents, sessions.history_of(name), sessions.load)
+    return list(blame_rows(name, blamed_lines, line, when))
 
 
 def _path_and_line(given: str, root: str) -> tuple[Path, int | None]:
@@ -47,7 +53,7 @@ def _path_and_line(given: str, root: str) -> tuple[Path, int | None]:
     return Path(disk.real_path(os.path.join(root, os.path.expanduser(given)))), line
 
 
-def _text_file(path: Path, name: str) -> bytes:
+def _read_text_file(path: Path, name: str) -> bytes:
     if not path.is_file():
         raise UserError(f"{name} is no file. Give PATH or PATH:LINE.")
     if path.stat().st_size <= limits.EDIT_BYTES:
@@ -58,7 +64,7 @@ def _text_file(path: Path, name: str) -> bytes:
 
 
 class _Sessions:
-    """A folder's sessions, each read when it turns out to matter."""
+    """A folder's sessions. Each is read lazily, once a search finds a wanted file name in it."""
 
     def __init__(self, agent: str | None, root: str, data: Path) -> None:
         self._agent = agent
@@ -82,10 +88,10 @@ class _Sessions:
         return history
 
     def _search_strings(self, names: set[str]) -> set[bytes]:
-        """Byte strings to search for. A session file that changed one of these files contains at least one of them."""
+        """Byte strings to search session files for. If a session changed one of `names`, at least one will match."""
         if self._agent:  # agents write paths in different ways, so only the base name is searched for
             return {piece for name in names for piece in pieces_of(os.path.basename(name))}
-        return {b'"path":' + records.as_written(name) for name in names}
+        return {b'"path":' + records.as_written(name) for name in names}  # like b'"path":"src/a.py"'
 
     def _read_once(self, path: Path) -> None:
         if path not in self._read:
@@ -96,7 +102,7 @@ class _Sessions:
     def _origins_in_order(self) -> list[Origin]:
         """The steps of all the sessions read so far, oldest first.
 
-        A copy of a session repeats the original's steps. Each is kept only once, from the older file.
+        A copy of a session repeats the original's steps. A repeated step is kept only once, from the older file.
         """
         origins: dict[object, Origin] = {}
         for path in self._oldest_first:
@@ -107,7 +113,7 @@ class _Sessions:
         return sorted(origins.values(), key=lambda origin: origin.step.record.time)
 
     def load(self, version: Version) -> bytes:
-        """A version's contents. Another agent's sessions each hold their own contents, so each is tried in turn."""
+        """A version's contents. Other agents keep contents inside each session file, so every session is tried."""
         for session in self._read.values():
             with suppress(FileNotFoundError):
                 return session.load(version)
@@ -117,13 +123,13 @@ class _Sessions:
 
 
 def _origins_in(session: SavedSession, root: str) -> Iterator[Origin]:
-    """Each step of the session that changed files, with its batch's label or else its header."""
+    """An Origin for each step that changed files: the step, the session's id, and the batch's label or header."""
     changes = ChangeLog()
     lines = LogLines(root)
     for event in session.events():
         changes.apply(event)
         lines.apply(event)
-    for label in session.kept_labels():
+    for label in session.kept_labels():  # the labels that `--label` made afterwards, which are in a separate file
         lines.apply(label)
     titles = {line.number: line.label or line.header for request in lines.requests() for line in request.batches}
     for step in changes.steps():

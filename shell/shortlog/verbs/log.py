@@ -1,4 +1,4 @@
-"""The events that a session's log lists: those of its file, and the receipts and labels that the file lacks."""
+"""The events that /log and `--log` show: the session file's own, plus the receipts and labels that the file lacks."""
 
 from collections.abc import Iterator
 
@@ -9,10 +9,10 @@ from shortlog_core.checks.log import CheckLog
 
 
 class ListedEvents:
-    """A saved session's events, with two kinds added.
+    """A saved session's events, with labels and receipts inserted.
 
-    Labels that `--label` made afterwards are kept in a separate file. Receipts are computed here for sessions that have
-    none: those of other agents, and of format 1.
+    The labels are those that `--label` made afterwards, which are kept in a separate file. Receipts are computed for
+    files that have none: other agents' files, and shortlog's files in format 1.
     """
 
     def __init__(self, session: SavedSession, root: str) -> None:
@@ -25,7 +25,7 @@ class ListedEvents:
         self._checks = CheckLog(self._changes)
 
     def new(self, *, ended: bool = True) -> Iterator[ev.Stored]:
-        """The events that earlier calls have not yielded. Pass `ended=False` if the file is still being written."""
+        """The events that this method has not yielded yet. Pass `ended=False` if the file is still being written."""
         for event in self._session.events(ended=ended):
             yield event
             if self._kept_labels:
@@ -40,17 +40,18 @@ class ListedEvents:
             yield self._kept_labels[self._first_call]
 
     def _receipt_after(self, event: ev.Stored) -> Iterator[ev.Receipt]:
-        if isinstance(event, ev.FormatChanged):  # a later release resumed the session here, and logged receipts
+        # From this event on, the file was written by a later release, which logs its own receipts.
+        if isinstance(event, ev.FormatChanged):
             self._lacks_receipts = False
         self._changes.apply(event)
         self._checks.apply(event)
         if not isinstance(event, ev.TurnEnded):
             return
         turn = self._checks.finished_turn(event.time)
-        if turn is None:
+        if turn is None:  # the turn neither changed nor checked anything
             return
-        from shortlog.verbs.receipt import worked_out
+        from shortlog.verbs.receipt import worked_out as compute_receipt
 
-        receipt = worked_out(turn, self._root, self._session.load)
+        receipt = compute_receipt(turn, self._root, self._session.load)
         if receipt:
             yield receipt

@@ -8,5 +8,5 @@ from shortlog_core.checks.receipt import receipt_of
 
 
 def worked_out(turn: FinishedTurn, root: str, load: Load) -> ev.Receipt | None:
-    """The receipt, if the turn has one. It blocks, since it may have to diff files."""
+    """The turn's receipt, or None if it neither changed nor checked anything. This blocks, as it may diff files."""
     return receipt_of(turn, load, Ignored(root))

@@ -13,13 +13,17 @@ from shortlog_core.session.searching import lines_around, pieces_of, places_of
 
 
 def mentions(text: str, agent: str | None, root: str, data: Path, when: When, warn: Callable[[str], None]) -> list[Row]:
-    """The log rows that mention `text`, from shortlog's sessions or, with `agent`, from that other agent's."""
+    """The log rows that mention `text`. `when` formats a timestamp.
+
+    With `agent`, such as "codex", that agent's sessions are searched instead of shortlog's.
+    """
     if not text.strip():
         raise UserError("--grep needs some text to look for.")
     paths = saved.of_folder(agent, root, data)
     if agent is None:
+        # A quick filter on raw bytes. `pieces_of` gives the byte strings to look for, allowing for JSON escapes.
         may_match = set(saved.containing_any(paths, pieces_of(text)))
-        # Labels that --label made are in separate files, so these sessions may match even if their own files do not.
+        # `--label` saves its labels in separate files. A session with such a file may match even if its own does not.
         labelled = saved.labelled_later(data)
         paths = [path for path in paths if path in may_match or path.stem in labelled]
     rows: list[Row] = []
@@ -32,14 +36,15 @@ def mentions(text: str, agent: str | None, root: str, data: Path, when: When, wa
 
 
 def _mentions_in(session: SavedSession, text: str, root: str, when: When) -> Iterator[Row]:
-    labels = session.kept_labels()
+    labels = session.kept_labels()  # from `--label`
+    # The fast path decodes only the lines around a match. It would miss a batch that matches only by a separate label.
     if session.ours and not labels:
         content = session.path.read_bytes()
         match_offsets = places_of(text, content)
         events = session.events_of(lines_around(content, match_offsets))
     else:
         events = session.events()
-    lines = LogLines(root, text)
+    lines = LogLines(root, text)  # keeps only the requests and batches that mention the text
     for event in events:
         lines.apply(event)
     for label in labels:

@@ -1,4 +1,7 @@
-"""Undoing batches: plan, ask the user, log the plan, restore the files, and report the result."""
+"""Undoing batches: plan, ask the user, log the plan, restore the files, and report the result.
+
+Throughout, `first` is the number of the earliest batch to undo, and `chosen` has the paths to restore (empty for all).
+"""
 
 import asyncio
 import os
@@ -45,23 +48,24 @@ class Undoing:
         first = first_to_undo(self._session.changes.steps(), number, chosen)
         steps = self._session.changes.steps(first)
         plan = await self._plan_to_ask(steps, chosen)
-        if plan.restore:
+        if plan.restore:  # the changes to make
             await self._ask_and_restore(plan, first, chosen, hint="/undo takes this back; /undo N goes further back.")
             return
-        for line in self._remarks(plan, first):
+        for line in self._caveats(plan, first):
             self._user.tell(line, "warning")
         self._user.tell("There is nothing to restore.")
 
     async def clear_for_rewind(self, first: int) -> bool:
-        """Undoes batch `first` and all later ones, before the conversation is rewound. Returns whether to go on."""
+        """Undoes batch `first` and all later ones, before a rewind. Returns whether the rewind should go ahead."""
         plan = await self._plan_to_ask(self._session.changes.steps(first), chosen=())
         if plan.restore:
             hint = f"Session {self._session.id} keeps it all; there, /undo brings the files back."
             return await self._ask_and_restore(plan, first, chosen=(), hint=hint)
-        remarks = self._remarks(plan, first)
-        if not remarks and not plan.left_alone:
+        # There is no file to restore. The user is asked only if some changes would outlast the rewind.
+        caveats = self._caveats(plan, first)
+        if not caveats and not plan.left_alone:
             return True
-        question = Question("going back in the conversation, with no file restored", Preview("\n".join(remarks)))
+        question = Question("going back in the conversation, with no file restored", Preview("\n".join(caveats)))
         return (await self._user.approve(question)).allows
 
     def _project_path(self, path: str) -> str:
@@ -73,18 +77,18 @@ class Undoing:
         self._warn_of_left_alone(plan.left_alone)
         return plan
 
-    def _remarks(self, plan: UndoPlan, first: int) -> list[str]:
+    def _caveats(self, plan: UndoPlan, first: int) -> list[str]:
         """The lines that say what the undo will not take back."""
         return [*undo_text.shortfalls(plan, self._session.changes.steps(first)), *self._commits_since(first)]
 
-    async def _ask_and_restore(self, asked: UndoPlan, first: int, chosen: Sequence[str], hint: str) -> bool:
-        """Asks, and carries the plan out. Returns whether all that was listed was done, and if so shows `hint`."""
+    async def _ask_and_restore(self, shown_plan: UndoPlan, first: int, chosen: Sequence[str], hint: str) -> bool:
+        """Asks the user, and carries the plan out. If every listed change was made, shows `hint` and returns True."""
         aside = Aside(self._data, new_name())  # the backup folder for what is removed or overwritten
-        lines = list(undo_text.actions(asked))
-        if asked.aside:
+        lines = list(undo_text.actions(shown_plan))
+        if shown_plan.aside:  # some files will be backed up
             lines.append(undo_text.where_kept(str(aside.folder)))
-        lines += self._remarks(asked, first)
-        question = Question(undo_text.subject(asked, first), Preview("\n".join(lines)))
+        lines += self._caveats(shown_plan, first)
+        question = Question(undo_text.subject(shown_plan, first), Preview("\n".join(lines)))
         answer = await self._user.approve(question)
         if not answer.allows:
             self._user.tell("Nothing was undone.")
@@ -92,18 +96,18 @@ class Undoing:
 
         steps = self._session.changes.steps(first)
         # Plan again, since files may have changed while the question was open.
-        plan = await asyncio.to_thread(self._plan, steps, chosen, approved=asked)
-        self._warn_of_left_alone(sorted(set(plan.left_alone) - set(asked.left_alone)))
+        plan = await asyncio.to_thread(self._plan, steps, chosen, approved=shown_plan)
+        self._warn_of_left_alone(sorted(set(plan.left_alone) - set(shown_plan.left_alone)))
         made, problems = await self._restore(plan, first, aside)
-        missed = reconcile.not_made(asked.restore, made)
+        missed = reconcile.not_made(shown_plan.restore, made)
         if aside.folder.exists():
             self._user.tell(undo_text.where_kept(str(aside.folder)))
         if missed or problems:
             self._user.tell(undo_text.failure(missed, problems, any_made=bool(made)), "error")
             return False
         self._user.tell(hint)
-        if asked.skipped:
-            self._user.tell(f"Not restored: {names(asked.skipped)}", "warning")
+        if shown_plan.skipped:
+            self._user.tell(f"Not restored: {names(shown_plan.skipped)}", "warning")
         return True
 
     def _plan(self, steps: Sequence[LoggedStep], chosen: Sequence[str], approved: UndoPlan | None = None) -> UndoPlan:
@@ -114,18 +118,21 @@ class Undoing:
         moved = moved_paths(plan.restore)
         changes = []
         for change in plan.restore:
-            has_lines = change.is_plain and change.path not in moved
-            changes.append(with_line_counts(change, self._versions.load) if has_lines else change)
+            can_be_diffed = change.is_plain  # neither side is a folder, or a file with no stored copy
+            if can_be_diffed and change.path not in moved:
+                changes.append(with_line_counts(change, self._versions.load))
+            else:
+                changes.append(change)
         return plan._replace(restore=tuple(changes))
 
     async def _restore(self, plan: UndoPlan, first: int, aside: Aside) -> tuple[list[ev.FileChange], dict[str, str]]:
         """Returns the changes that were made, and an error message for each path that failed."""
-        writing = ev.Writing(changes=plan.restore, root=self._root, back_to=first, aside=aside.name)
-        self._session.emit(writing)  # first, so that a resume after a kill knows what was under way
+        intent = ev.Writing(changes=plan.restore, root=self._root, back_to=first, aside=aside.name)
+        self._session.emit(intent)  # before any write, so that a resume after a kill knows what was under way
         haste = Haste()  # lets an interrupt stop the thread between two files
         restoring = Restoring(plan, self._root, self._versions, aside, haste)
         made = await run_to_its_end(restoring.run, haste)
-        self._session.emit(reconcile.undone(writing, made, self._session.history.next_batch))
+        self._session.emit(reconcile.undone(intent, made, self._session.history.next_batch))
         return made, restoring.problems
 
     def _warn_of_left_alone(self, paths: Sequence[str]) -> None:
@@ -133,8 +140,10 @@ class Undoing:
             self._user.tell(f"Left alone, since changed by someone else: {names(paths)}", "warning")
 
     def _commits_since(self, first: int) -> list[str]:
+        """Lines that name the git commits made since batch `first`. An undo does not revert commits."""
         batch = self._session.history.batches.get(first)
-        if batch is None or not batch.time:
+        if batch is None or not batch.time:  # a time of 0 is unknown
             return []
+        # All of the reflog's entries since the batch. The reflog's times are whole seconds.
         moves = [move for move in Reflog(self._root).moves_after() if move.time >= int(batch.time)]
         return list(undo_text.commits_that_stay(moves))

@@ -1,7 +1,7 @@
 """The read-only commands ("verbs") on a session: log, diff, blame and search.
 
-The REPL's slash commands and the command-line flags both use these, so they cannot disagree. Each reads session files
-and blocks, so async code must call it in a thread.
+The REPL's slash commands and the command-line flags both use this code, so they cannot disagree. Every method blocks
+while it reads session files, so async code must call it in a thread.
 """
 
 from collections.abc import Callable, Iterable
@@ -27,7 +27,7 @@ _NOT_RECORDED = "The last command or edit is not recorded yet. If shortlog was k
 class SessionDiff(NamedTuple):
     net: "NetDiff"
     any_change: bool  # some batch changed something, even if the changes cancel out
-    warnings: list[str]  # about the session; the diff has its own remarks
+    warnings: list[str]  # about the session as a whole; notes about single files are in `net.remarks`
 
 
 class Verbs:
@@ -42,17 +42,19 @@ class Verbs:
         self._agent = agent
 
     def open(self, needs: Needs) -> SavedSession:
+        """Opens the session for reading. `needs` says which optional parts to decode."""
         if isinstance(self._session, SessionFile):
             return SavedSession(self._session.path, self._root, self._data, needs, self._session.unwritten)
         path = saved.find(self._session, self._agent, self._root, self._data)
         return SavedSession(path, self._root, self._data, needs)
 
     def log(self, wanted: str = "") -> list[LoggedRequest]:
-        """The session's requests and batches or, if some text is wanted, those that mention it."""
+        """The user's requests, with their batches. If `wanted` is given, only those that mention that text."""
         from shortlog.verbs.log import ListedEvents
 
         lines = LogLines(self._root, wanted)
-        for event in ListedEvents(self.open(Needs(outputs=bool(wanted))), self._root).new():
+        session = self.open(Needs(outputs=bool(wanted)))  # tool outputs are decoded only to be searched
+        for event in ListedEvents(session, self._root).new():
             lines.apply(event)
         return lines.requests()
 
@@ -70,7 +72,9 @@ class Verbs:
         warnings = []
         if session.damage:
             warnings.append(session.damage)
-        if (log.watching or log.writing) and last is None:  # a command or edit began, and has no record yet
+        # Until its changes are logged, a command leaves `watching` set, and an edit or undo leaves `writing` set.
+        has_unlogged_changes = log.watching is not None or log.writing is not None
+        if has_unlogged_changes and last is None:
             warnings.append(_NOT_RECORDED)
         if not session.ours:
             warnings.append(ONLY_EDITS)
@@ -78,6 +82,7 @@ class Verbs:
         return SessionDiff(net, any(step.changes for step in steps), warnings)
 
     def previews(self, changes: Iterable[ev.FileChange]) -> "list[Preview]":
+        """The diffs of these changes, ready to be shown."""
         from shortlog_core.changes import previews
 
         return list(previews.of_changes(changes, self.open(Needs()).load))
@@ -89,7 +94,7 @@ class Verbs:
         return blame_file(given, self._agent, self._root, self._data, when)
 
     def search(self, text: str, when: When, warn: Callable[[str], None]) -> list[Row]:
-        """Searches all of the folder's sessions. One that cannot be read is skipped with a warning."""
+        """Searches all of the folder's sessions. An unreadable session is skipped with a warning."""
         from shortlog.verbs.search import mentions
 
         return mentions(text, self._agent, self._root, self._data, when, warn)
