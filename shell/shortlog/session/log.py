@@ -30,8 +30,8 @@ class Session:
         self.changes = ChangeLog()
         self.checks = CheckLog(self.changes)
         self.listeners: list[Emit] = []
-        self.begun = False  # until the user does something, no file is made
-        self._damage = ""  # what was wrong with the file that it was resumed from
+        self.begun = False  # whether the user has sent a message or run a command; until then, no file is created
+        self._damage = ""  # a warning about undecodable lines in the file that was resumed or copied
         self._first_folder = root
         self._file = file
         self._saving = True  # False while writes to the file fail
@@ -53,20 +53,22 @@ class Session:
         *,
         recover: bool = False,
     ) -> "Session":
-        """A new session that starts with `events`. `origin` names their source, and `damage` what was wrong with it.
+        """A new session that starts with `events`.
 
-        With `recover`, changes that the original did not record before it was killed are looked for, as on a resume.
+        `origin` names the original session, and `damage` is a warning about undecodable lines in its file.
+        With `recover`, this also logs any file changes that a crash left unrecorded, as `resume` does.
         """
         session = cls.new(root, store, origin)
         session._damage = damage
         for event in events:
-            if not isinstance(event, ev.SessionStarted | ev.FormatChanged):
+            if not isinstance(event, ev.SessionStarted | ev.FormatChanged):  # the copy has its own id and format
                 session._fold(event)
                 session.file.append(event, flush=False)
         session.begun = True  # so that even an empty copy is saved, and becomes the folder's latest
         if recover:
             session._recover_changes(store.data)
-        session._emit_all(session.history.left_open(error=""))  # ends whatever the original left unfinished
+        # End any turn, label or job that the original left unfinished, without reporting an error.
+        session._emit_all(session.history.left_open(error=""))
         session.emit(ev.Notice(text=f"This session is a copy of {origin}."))
         return session
 
@@ -86,21 +88,21 @@ class Session:
             # The old lines keep their format. This marker is written only together with the first new event.
             file.append(ev.FormatChanged(format=records.FORMAT, time=time.time()), flush=False)
         session._recover_changes(data)
-        session._emit_all(session.history.left_open())  # ends whatever the last run left unfinished
+        session._emit_all(session.history.left_open())  # ends any turn, label or job that the last run left unfinished
         return session
 
     def _recover_changes(self, data: Path) -> None:
-        """Logs the changes that a killed program had made and not yet recorded."""
-        writing = self.changes.writing
-        watching = self.changes.watching
-        if writing is None and watching is None:
+        """If shortlog was killed during an edit, an undo or a command, logs the file changes that it had made."""
+        unfinished_write = self.changes.writing
+        unfinished_command = self.changes.watching
+        if unfinished_write is None and unfinished_command is None:
             return
         from shortlog.changes import recovery
 
-        if writing:
-            self._emit_all(recovery.after_write(writing, self.history.next_batch, data))
-        if watching:
-            self.emit(recovery.after_command(watching, self.history.root, data))
+        if unfinished_write:
+            self._emit_all(recovery.after_write(unfinished_write, self.history.next_batch, data))
+        if unfinished_command:
+            self.emit(recovery.after_command(unfinished_command, self.history.root, data))
 
     def _emit_all(self, events: Iterable[ev.Stored]) -> None:
         for event in events:
@@ -108,7 +110,7 @@ class Session:
 
     def emit(self, event: ev.Event) -> None:
         problem = ""
-        if isinstance(event, ev.Stored):
+        if isinstance(event, ev.Stored):  # other events only show live activity, and are not saved
             event = replace(event, time=time.time())
             self._fold(event)
             problem = self._save(event)
@@ -131,7 +133,7 @@ class Session:
         self.checks.apply(event)
 
     def _save(self, event: ev.Stored) -> str:
-        """Writes the event. Returns the error message if this is the first failure in a row, and otherwise ""."""
+        """Writes the event. Returns an error message to show, or "". Repeated failures are reported only once."""
         if self._file is None:
             return ""
         try:

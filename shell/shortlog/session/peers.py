@@ -34,7 +34,7 @@ def opened(path: Path) -> BinaryIO:
 def sessions(agent: str, root: str) -> Iterator[Path]:
     """The files of that agent's sessions in this project, newest first."""
     paths = sorted(_FINDERS[agent](root), key=os.path.getmtime, reverse=True)
-    # Only a Codex file's content names its project. The filter is lazy, so no more files are opened than needed.
+    # Codex does not group its files by project, so each must be opened. The filter is lazy, to open as few as possible.
     if agent == "codex":
         return (path for path in paths if _codex_project(path) == root)
     return iter(paths)
@@ -80,7 +80,7 @@ def _codex(_root: str) -> Iterator[Path]:
 
 
 def _codex_project(path: Path) -> str | None:
-    """The folder that a session ran in, or None if it is a subagent's or cannot be read."""
+    """The folder that a Codex session ran in. None if the session is a subagent's, or its file cannot be read."""
     with suppress(*MALFORMED, OSError, UserError), opened(path) as file:
         header = json.loads(file.readline())["payload"]
         if "subagent" not in str(header.get("source")):
@@ -93,8 +93,8 @@ def _qwen(root: str) -> Iterator[Path]:
 
 
 def _gemini(root: str) -> Iterator[Path]:
-    home = _home("GEMINI_CLI_HOME", default=".") / ".gemini"
-    # Older versions name a project's folder by a hash, and newer ones list the names in a file.
+    home = _home("GEMINI_CLI_HOME", default=".") / ".gemini"  # this variable replaces ~, not ~/.gemini
+    # Older Gemini releases name a project's folder by a hash of its path. Newer ones list the names in projects.json.
     folders = [hashlib.sha256(os.fsencode(root)).hexdigest()]
     with suppress(*MALFORMED, OSError):
         listing = json.loads((home / "projects.json").read_bytes())
@@ -110,4 +110,5 @@ def _pi(root: str) -> Iterator[Path]:
     return (home / "sessions" / f"--{slug}--").glob("*.jsonl")
 
 
+# For each agent, the function that lists its session files, given the project's folder.
 _FINDERS = {"claude": _claude, "codex": _codex, "qwen": _qwen, "gemini": _gemini, "pi": _pi}

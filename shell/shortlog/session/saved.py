@@ -30,7 +30,7 @@ _BOM = b"\xef\xbb\xbf"
 
 
 class Needs(NamedTuple):
-    """What the caller needs besides the batches. In shortlog's own files, the rest is not decoded."""
+    """Which optional parts of a session the caller needs. In shortlog's own files, unneeded parts are not decoded."""
 
     outputs: bool = False  # the calls' output
     changes: bool = False  # the records of file changes
@@ -38,7 +38,7 @@ class Needs(NamedTuple):
 
 class SavedSession:
     def __init__(self, path: Path, root: str, data: Path, needs: Needs, unwritten: bytes = b"") -> None:
-        """`unwritten` is what an open session has yet to append to its file."""
+        """If the session is still open, `unwritten` has the bytes that it has buffered and not yet written."""
         self.path = path
         self._root = root
         self._data = data
@@ -46,8 +46,8 @@ class SavedSession:
         self._unwritten = unwritten
         self._position = 0  # how many bytes have been read, after decompression
         with self._open() as file:
-            start = file.readline(200)
-        self.ours = reading.is_ours(start)
+            start = file.readline(200)  # enough of the first line to recognise the format
+        self.ours = reading.is_ours(start)  # written by shortlog, and not by another agent
         # Receipts were added after format 1.
         self.has_receipts = self.ours and not start.startswith(b'{"type":"session","format":1,')
         # A first line of only "{" means a pretty-printed JSON document, as opposed to JSON Lines.
@@ -70,6 +70,7 @@ class SavedSession:
 
     @property
     def id(self) -> str:
+        """The file's stem. For another agent's file, only the UUID at the end of the stem, if there is one."""
         peer_id = None if self.ours else _PEER_ID.search(self.path.name)
         return peer_id[0] if peer_id else self.path.stem
 
@@ -79,19 +80,22 @@ class SavedSession:
         return reading.damage(str(self.path), self._decoder.damaged)
 
     def events(self, *, ended: bool = True) -> Iterator[ev.Stored]:
-        """The events that earlier calls have not yielded.
+        """The events that this method has not yielded yet.
 
         Pass `ended=False` if the file is still being written. An incomplete last line is then left for the next call.
         """
         return self._decoder.take(self._new_lines(ended=ended), ended=ended)
 
     def events_of(self, lines: Iterable[bytes]) -> Iterator[ev.Stored]:
+        """Decodes only these lines of the file, such as the lines around a search's matches."""
         return self._decoder.take(lines, ended=True)
 
     def _new_lines(self, *, ended: bool) -> Iterator[bytes]:
         try:
             with self._open() as file:
-                if self._is_one_document:  # it is rewritten at each change, and the decoder skips what it has seen
+                # A single JSON document is rewritten, not appended to. So it is read whole each time, and the decoder
+                # skips the events that it has already yielded.
+                if self._is_one_document:
                     yield file.read()
                     return
                 if file.seekable():
@@ -106,7 +110,7 @@ class SavedSession:
             raise UserError(f"{self.path} cannot be read: {error}") from error
 
     def load(self, version: Version) -> bytes:
-        """The contents of one side of a change. Raises OSError if they are not kept."""
+        """A file's contents at that version. Raises OSError if they are not available."""
         if isinstance(self._decoder, reading.OwnFile):
             return self._store.load(version)
         return self._decoder.load(version)
@@ -119,6 +123,7 @@ class SavedSession:
 
     @property
     def _labels_file(self) -> Path:
+        """The file for the labels that --label makes: `labels/STEM-CHECKSUM.jsonl`, with a long stem shortened."""
         path_hash = zlib.crc32(os.fsencode(self.path.resolve()))
         return self._data / "labels" / f"{self.path.stem[-80:]}-{path_hash:08x}.jsonl"
 
@@ -126,7 +131,7 @@ class SavedSession:
         """The labels that --label has made for this session."""
         if not self._labels_file.exists():
             return []
-        # The decoder expects a session's header, which the labels file lacks.
+        # The decoder expects a SessionStarted line first, which the labels file lacks.
         first_line = records.encode(ev.SessionStarted(format=records.FORMAT, id="", cwd=""))
         lines = [first_line, *self._labels_file.read_bytes().splitlines(keepends=True)]
         return [event for event in reading.OwnFile(name="").take(lines) if isinstance(event, ev.Label)]
@@ -144,11 +149,12 @@ def labelled_later(data: Path) -> set[str]:
 
 
 def find(name: str, agent: str | None, root: str, data: Path) -> Path:
-    """The file of a session. `name` is a file, an id or its start, or "" for this folder's latest session."""
+    """The file of a session. `name` is a path, an id or id prefix, or "" for this folder's latest session."""
     path = os.path.join(root, os.path.expanduser(name))
     if os.path.isfile(path):
         return Path(path)
-    if "/" in name or "." in name:
+    looks_like_a_path = "/" in name or "." in name
+    if looks_like_a_path:
         what = "not a file" if os.path.exists(path) else "no file"
         raise UserError(f"{name} is {what}, and no session's id.")
     return peers.find(agent, root, name) if agent else Store(data, root).find(name)
@@ -158,16 +164,20 @@ def of_folder(agent: str | None, root: str, data: Path) -> list[Path]:
     """The files of this folder's sessions, the newest first. Raises UserError if there is none."""
     if agent is None:
         return Store(data, root).newest_first()
-    return list(peers.sessions(agent, root)) or [peers.find(agent, root, prefix="")]
+    paths = list(peers.sessions(agent, root))
+    if not paths:
+        return [peers.find(agent, root, prefix="")]  # this raises the UserError that says there is no session
+    return paths
 
 
 def containing_any(paths: Sequence[Path], needles: Collection[bytes]) -> list[Path]:
     """The files that may contain one of the byte strings, ignoring case. Compressed files are always included."""
     ripgrep = shutil.which("rg")
     folders = {path.parent for path in paths}
-    names = _search_with_ripgrep(ripgrep, folders.pop(), needles) if ripgrep and len(folders) == 1 else None
-    if names is not None:
-        return [path for path in paths if path.name in names or path.suffix == ".zst"]
+    if ripgrep and len(folders) == 1:  # the fast path, which searches one whole folder
+        names = _search_with_ripgrep(ripgrep, folders.pop(), needles)
+        if names is not None:
+            return [path for path in paths if path.name in names or path.suffix == ".zst"]
     return [path for path in paths if path.suffix == ".zst" or _contains_any(path, needles)]
 
 

@@ -22,7 +22,7 @@ class SessionFile:
 
     @property
     def unwritten(self) -> bytes:
-        """The bytes still to be appended, because the user has not done anything yet or the disk is full."""
+        """The buffered bytes. Events stay buffered until the user's first message or command, or on a full disk."""
         return bytes(self._unwritten)
 
     def _open(self) -> BinaryIO:
@@ -42,7 +42,10 @@ class SessionFile:
         return self._file
 
     def take_over(self) -> reading.Contents:
-        """Locks the file and returns its events. An incomplete last line, whose event was never shown, is cut off."""
+        """Locks the file in order to resume it, and returns its events.
+
+        If a crash left the last line incomplete, that line is cut off. The user never saw its event.
+        """
         file = self._open()
         contents = read_session(self.path)
         with self.path.open("rb") as lines:
@@ -81,7 +84,7 @@ def read_session(path: Path) -> reading.Contents:
 
 
 def read_opening(path: Path) -> summaries.Opening | None:
-    """How the session began, or None if the file is no session or cannot be read."""
+    """The session's folder and first message. None if the file is not a session file, or cannot be read."""
     try:
         with path.open("rb") as lines:
             return summaries.opening(lines)
@@ -90,11 +93,11 @@ def read_opening(path: Path) -> summaries.Opening | None:
 
 
 def saved_sessions(data: Path, root: str | None) -> dict[SessionStamp, Path]:
-    """The files of one project's sessions or, with no `root`, of every project's."""
+    """The non-empty session files of the project at `root`, or of all projects, keyed by (mtime, session id)."""
     paths = disk.sessions_folder(data, root).glob("*.jsonl") if root else data.glob("sessions/*/*.jsonl")
     sessions = {}
     for path in paths:
-        with suppress(OSError):  # it has just been deleted
+        with suppress(OSError):  # the file may have just been deleted
             status = path.stat()
             if status.st_size:
                 sessions[SessionStamp(status.st_mtime_ns, path.stem)] = path
@@ -118,7 +121,7 @@ class Store:
         return [sessions[stamp] for stamp in sorted(sessions, reverse=True)]
 
     def find(self, prefix: str) -> Path:
-        """The session with this id or unique prefix, in any project; with "", this folder's latest."""
+        """The file of the session whose id starts with `prefix`, in any project. "" gives this project's latest."""
         if not prefix:
             return self.newest_first()[0]
         paths = [path for path in self.data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
