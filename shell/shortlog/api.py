@@ -85,6 +85,6 @@ async def _messages(prompt: str, folder: str, options: "Options") -> AsyncGenera
             debug.log.traceback(error, "shortlog.query")
             raise
         except Exception as error:
-            # The note says where to find the debug log.
+            # `unexpected` logs the traceback. Its sentence names the error, and says where to find the debug log.
             error.add_note(debug.unexpected(error, "shortlog.query").sentence)
             raise

@@ -39,9 +39,9 @@ _FrontEnd = Coroutine[None, None, int]  # returns the exit status
 
 
 def main() -> NoReturn:
-    # uv writes no .pyc files when it installs, so every start would recompile if PYTHONDONTWRITEBYTECODE were obeyed.
+    # Override PYTHONDONTWRITEBYTECODE. uv installs no .pyc files, so otherwise every start would recompile the code.
     sys.dont_write_bytecode = False
-    gc.disable()  # imports make many objects and no garbage
+    gc.disable()  # for a faster start: imports make many objects and no garbage
     use_stand_ins()  # print substitutes for symbols that the terminal's encoding lacks
     try:
         status = _run(parser().parse_intermixed_args())
@@ -51,11 +51,11 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except (UserError, OSError) as error:
-        debug.log.traceback(error, "the program")
+        debug.log.traceback(error, source="the program")
         _warn(str(error))
         status = _WRONG_USAGE if isinstance(error, UserError) else _FAILED
     except Exception as error:
-        _warn(debug.unexpected(error, "the program").sentence)
+        _warn(debug.unexpected(error, source="the program").sentence)
         status = _FAILED
     # Skip Python's shutdown: everything is closed, and unloading litellm or waiting for its import takes seconds.
     os._exit(status)
@@ -81,7 +81,7 @@ def _run(args: argparse.Namespace) -> int:
     with ExitStack() as cleanup:
         if args.debug or debug.is_set_in_environment():
             _start_debugging(args, cleanup)
-        # On exit the REPL's screen is gone, so send later messages to stderr again.
+        # The REPL redirects debug messages to its screen. On exit that screen is gone, so they go to stderr again.
         cleanup.callback(debug.tell_through, debug.on_stderr)
         if _is_history_command(args):
             return _run_history_command(args)
@@ -92,7 +92,7 @@ def _start_debugging(args: argparse.Namespace, cleanup: ExitStack) -> None:
     from shortlog import debug_file
 
     if _opens_screen(args):
-        debug.hold_remarks()  # show them once the screen is open
+        debug.hold_remarks()  # queue messages such as "Debugging to FILE" until the screen is open
     debug_file.start(".", _options(args))
     cleanup.callback(gc.collect)  # asyncio reports a failed task that nobody awaits only when it is collected
 
@@ -130,13 +130,16 @@ def _run_history_command(args: argparse.Namespace) -> int:
     from shortlog.verbs.verbs import Verbs
 
     output_format = args.output_format or "text"
-    if output_format == "stream-json" and args.log is not None:  # --log has no streaming format
+    is_log = args.log is not None  # a bare --log gives ""
+    if output_format == "stream-json" and is_log:  # --log has no streaming format
         output_format = "text"
-    if output_format != "text" and (args.log is None or args.follow):
+    has_other_formats = is_log and not args.follow
+    if output_format != "text" and not has_other_formats:
         raise UserError(f"-o {output_format} goes with --log, without --follow.")
     root = os.path.realpath(".")
-    verbs = Verbs(root, disk.data_folder(), session=args.log or args.diff or "", agent=args.peer)
-    if args.log is not None:
+    session = args.log or args.diff or ""  # an id or a file; "" means the folder's latest session
+    verbs = Verbs(root, disk.data_folder(), session=session, agent=args.peer)  # `peer` is the value of --from
+    if is_log:
         _print_log(args, verbs, root, output_format)
         return 0
     from shortlog.frontends import history
@@ -161,12 +164,12 @@ def _print_log(args: argparse.Namespace, verbs: "Verbs", root: str, output_forma
 
         relabelling = Relabelling(_config(args), session.kept_labels())
     masking = None
-    if output_format == "markdown":
+    if output_format == "markdown":  # only this format has its secrets masked
         from shortlog.settings.known_secrets import known_secrets
         from shortlog_core.session.masking import Masking
 
         masking = Masking(known_secrets(root, _options(args)))
-    # `main` turned garbage collection off. Converting another agent's session, or following one, needs it back.
+    # `main` turned garbage collection off. It is needed to convert another agent's session, and for --follow.
     if not session.ours or args.follow:
         gc.enable()
     log = Log(session, root, detailed=output_format == "json", relabelling=relabelling, masking=masking)
@@ -214,7 +217,7 @@ def _front_end(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
 
 
 def _resumes(args: argparse.Namespace) -> bool:
-    return args.latest or args.resume is not None
+    return args.latest or args.resume is not None  # -c or -r
 
 
 def _run_to_end(front_end: _FrontEnd) -> int:
@@ -222,6 +225,7 @@ def _run_to_end(front_end: _FrontEnd) -> int:
     import threading
 
     def thread_failed(failure: threading.ExceptHookArgs) -> None:
+        """Passes a thread's uncaught exception to the event loop's exception handler."""
         context = {"message": "a thread failed", "exception": failure.exc_value}
         event_loop.call_soon_threadsafe(event_loop.call_exception_handler, context)
 
@@ -257,17 +261,17 @@ def _open_screen(cleanup: ExitStack, *, demo: bool) -> "EarlyKeys | None":
     print_banner(demo)
     if os.environ.get("TERM") == "dumb":
         return None
-    early = cleanup.enter_context(closing(EarlyKeys()))
-    early.start()
-    return early
+    early_keys = cleanup.enter_context(closing(EarlyKeys()))
+    early_keys.start()
+    return early_keys
 
 
 def _repl(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
-    early = _open_screen(cleanup, demo=args.demo)
+    early_keys = _open_screen(cleanup, demo=args.demo)  # before the slow import, so that the banner shows at once
     from shortlog.frontends.repl import app
 
     inputs = _inputs(args, cleanup)
-    return app.run(inputs.config, inputs.prompt, inputs.script, early)
+    return app.run(inputs.config, inputs.prompt, inputs.script, early_keys)
 
 
 def _auth(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
@@ -276,10 +280,10 @@ def _auth(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
         raise UserError("--auth starts no session, so it does not go with a prompt, -c, -r or --demo.")
     if not _at_terminal():
         raise UserError("--auth asks questions, so it needs a terminal.")
-    early = _open_screen(cleanup, demo=False)
+    early_keys = _open_screen(cleanup, demo=False)
     from shortlog.frontends.repl import app
 
-    return app.sign_in(_config(args), early)
+    return app.sign_in(_config(args), early_keys)
 
 
 def _acp(args: argparse.Namespace) -> _FrontEnd:
@@ -295,6 +299,7 @@ def _headless(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
     piped = ""
     if not args.demo:
         piped = _piped_input(optional=bool(inputs.prompt.strip()))
+    # With no -p and no message, the user wanted the REPL, and is here only because there is no terminal.
     if args.prompt is None and not (inputs.prompt + piped).strip():
         raise UserError("The REPL needs a terminal. For a single turn, use -p TEXT.")
     turn = headless.HeadlessTurn(inputs.config, inputs.prompt, piped, inputs.script)

@@ -36,7 +36,7 @@ class DebugLog:
         return "--debug writes the traceback to a file"
 
     def secrets(self) -> set[str]:
-        """The exact values to mask, even if no secret pattern matches them: secret variables and API keys in use."""
+        """The strings to mask in error texts: the values of secret environment variables, and the API keys in use."""
         from shortlog_core.secrets import is_secret_name
 
         secrets = {value.strip() for name, value in os.environ.items() if is_secret_name(name)}
@@ -59,6 +59,7 @@ log = DebugLog()
 
 
 def use(new_log: DebugLog) -> None:
+    """Replaces the global log, and lets remarks that were already shown be shown again."""
     global log
     log = new_log
     _already_shown.clear()
@@ -72,7 +73,7 @@ _key_holders: WeakSet[KeyHolder] = WeakSet()
 
 
 def mask_keys_of(holder: KeyHolder) -> None:
-    """Masks the holder's keys from now on. They are read anew each time, since /auth can add one."""
+    """Registers an object whose API keys must be masked. It is asked for them each time, since /auth can add a key."""
     _key_holders.add(holder)
 
 
@@ -141,7 +142,7 @@ def tell_through(show: _ShowRemark) -> None:
 def tell(text: str, level: "Level") -> None:
     """Shows a remark, but each text only once.
 
-    The same error may recur with every label, or be raised by drawing this very remark.
+    Otherwise one bug could flood the screen: it may recur for every label, or be triggered by showing the remark.
     """
     if text not in _already_shown:
         _already_shown.add(text)

@@ -24,7 +24,8 @@ from shortlog_core.models.request import Request
 FILE_BYTES = 2 * 2**20
 FILES_KEPT = 10
 _ENTRY_CHARS = 50_000
-_ERRORS_REMEMBERED = 16  # so that an error which passes through several handlers is logged only once
+# How many of the latest errors are remembered, so that one that passes through several handlers is logged only once.
+_ERRORS_REMEMBERED = 16
 _DROPPED = b"[Earlier entries were dropped, to keep this file small.]\n"
 
 
@@ -38,7 +39,7 @@ class DebugFile(debug.DebugLog):
 
     def begin(self, root: str, options: Options) -> None:
         """Creates the file, tells the user its path, and loads the secrets to mask in it."""
-        self._write(b"")
+        self._write(b"")  # creates the file with its heading, or sets `_broken`
         if not self._broken:
             debug.tell(f"Debugging to {self.path}", "info")
             _prune(self.path.parent)
@@ -49,12 +50,13 @@ class DebugFile(debug.DebugLog):
 
     @property
     def whereabouts(self) -> str:
+        """Where the user finds a traceback, as the end of a sentence."""
         if self._broken:
             return "--debug could not write the traceback"
         return f"the traceback is in {self.path}"
 
     def secrets(self) -> set[str]:
-        self._secrets |= super().secrets()  # a key that has been replaced is still a secret
+        self._secrets |= super().secrets()  # the set only grows, since an API key that was replaced is still a secret
         return self._secrets
 
     def note(self, text: str) -> None:
@@ -71,6 +73,7 @@ class DebugFile(debug.DebugLog):
 
     @contextmanager
     def outline(self, purpose: str, model: Model, request: Request | None) -> Iterator[None]:
+        """Wraps a model request, and logs one line about it: its size, status and duration, but no message text."""
         began = time.monotonic()
         failure = None
         try:
@@ -116,7 +119,7 @@ def _open_privately(path: str, flags: int) -> int:
 
 
 def _prune(folder: Path) -> None:
-    with suppress(OSError):  # another run is pruning too
+    with suppress(OSError):  # another run may be deleting the same files
         newest_first = sorted(folder.glob("*.log"), key=os.path.getmtime, reverse=True)
         for path in newest_first[FILES_KEPT:]:
             path.unlink()

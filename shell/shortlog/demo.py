@@ -97,7 +97,7 @@ _REPLIES = (
 _AFTERWARDS = _ScriptedReply(
     text="I am only a script, and it has ended. Try Ctrl+O, `/log`, `/show 4` or `/undo`; `/quit` leaves."
 )
-# The scripted labels. A label request gets the label of the first key that occurs in its description of the batch.
+# Maps a cue to a scripted label. A request for a label describes the batch, and the first cue found in it wins.
 _LABELS = {
     "FAILED": "Ran the login tests",
     "3 passed": "Reran the login tests",
@@ -154,9 +154,10 @@ class ScriptedModel:
     def _reply_to(self, request: Request) -> _ScriptedReply:
         if request.tools:  # only the main model gets tools; a request without any asks for a label
             return next(self._replies, _AFTERWARDS)
-        evidence = [turn.text for turn in request.turns if isinstance(turn, Said)][-1]
+        user_messages = [message.text for message in request.turns if isinstance(message, Said)]
+        batch_description = user_messages[-1]
         for cue, label in _LABELS.items():
-            if cue in evidence:
+            if cue in batch_description:
                 return _ScriptedReply(text=label)
         return _ScriptedReply()
 

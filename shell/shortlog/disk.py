@@ -16,7 +16,7 @@ from shortlog_core import limits
 from shortlog_core.errors import UserError
 
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
-# The ASCII characters that get typed in place of curly quotes and special spaces.
+# A regex for the ASCII characters that get typed in place of curly quotes and special spaces: ', " and the space.
 _MAY_BE_A_LOOKALIKE = """['" ]"""
 _LONGEST_KEY_NAME = 40
 _NAMES_TRIED_FOR_CASE = 20
@@ -85,7 +85,7 @@ def ignores_case(folder: str) -> bool:
         parent, name = os.path.split(path)
         swapped = name.swapcase()
         if name.isascii() and swapped != name:
-            # If the swapped name is listed too, it is a second file, not the same one.
+            # Case is ignored if the swapped name can be found although the folder has no entry with that spelling.
             return os.path.lexists(os.path.join(parent, swapped)) and swapped not in os.listdir(parent)
     return False
 
@@ -95,7 +95,7 @@ def real_path(path: str) -> str:
 
 
 def missing_folders(path: str) -> int:
-    """How many folders writing this file would make."""
+    """How many of the path's parent folders do not exist yet."""
     missing = 0
     folder = os.path.dirname(path)
     while folder and not os.path.isdir(folder):
@@ -109,7 +109,7 @@ def up_to_repository(root: str) -> Iterator[Path]:
     folders = [root]
     while not _is_repository(folders[-1]):
         above = os.path.dirname(folders[-1])
-        if above == folders[-1]:
+        if above == folders[-1]:  # "/" has been reached
             return iter([Path(root)])
         folders.append(above)
     return map(Path, reversed(folders))
@@ -174,7 +174,11 @@ def write_private(path: Path, data: bytes) -> None:
 
 
 def write_whole(path: str | Path, data: bytes, mode: int | None = None) -> None:
-    """Writes a file so that the old or the new one is left, never a part. Links, the mode and the owner stay."""
+    """Writes a file atomically, by renaming a temporary file (the "draft") over it.
+
+    A symlink is followed. An existing file keeps its owner and, unless `mode` is given, its permissions. A file with
+    several hard links is the exception: it is written in place, and `mode` is not applied.
+    """
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
     old = None
@@ -186,8 +190,10 @@ def write_whole(path: str | Path, data: bytes, mode: int | None = None) -> None:
         os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".shortlog-{os.urandom(6).hex()}")
     try:
+        # If a mode is to be set below, the draft is private until then.
         _create(draft, data, mode=_ALL_THAT_THE_UMASK_ALLOWS if mode is None else _OWNER_ONLY)
-        if old and old.st_nlink > 1:  # a rename would part it from its hard links; the draft proved there is room
+        if old and old.st_nlink > 1:
+            # A rename would break the hard links. The draft has served only to prove that the disk has room.
             os.unlink(draft)
             Path(target).write_bytes(data)
             return

@@ -1,4 +1,4 @@
-"""An HTTP client for one address."""
+"""Making an HTTP client for one URL, with the right proxy and TLS settings."""
 
 import ssl
 from typing import Any
@@ -17,7 +17,7 @@ def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
     parts = urlsplit(url)
     proxies = getproxies()
     proxy_scheme = parts.scheme if parts.scheme in proxies else "all"
-    _, _, host_and_port = parts.netloc.rpartition("@")
+    _, _, host_and_port = parts.netloc.rpartition("@")  # without any "user:password@"
     proxy = proxies.get(proxy_scheme)
     if proxy and proxy_bypass(host_and_port):
         proxy = None
@@ -37,5 +37,5 @@ def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
 def _verification(scheme: str) -> bool | ssl.SSLContext:
     if scheme == "https":
         return True
-    # Loading certificates takes some 50 ms, so plain HTTP gets a context that trusts none.
+    # Plain HTTP needs no CA certificates, and loading them takes about 50 ms. So it gets a context without any.
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

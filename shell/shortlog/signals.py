@@ -20,7 +20,7 @@ class Signals:
         for number in stopping:
             loop.add_signal_handler(number, self._received, number)
         if interrupt:
-            loop.add_signal_handler(signal.SIGINT, interrupt)
+            loop.add_signal_handler(signal.SIGINT, interrupt)  # replaces the handler that was set above
 
     def _received(self, number: int) -> None:
         if not self.status:
