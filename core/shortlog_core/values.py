@@ -33,11 +33,12 @@ def _with_shared_methods(cls: type[T], *, in_order: bool) -> type[T]:
     setters = {field.name: getattr(new_class, field.name).__set__ for field in fields(new_class)}
 
     def initialise(self: object, *by_position: object, **arguments: object) -> None:
-        if by_position and not in_order:
-            raise TypeError(f"{cls.__name__} takes its fields by name")
-        values = defaults | arguments
         if by_position:
-            values.update(zip(setters.keys(), by_position, strict=False))
+            named = dict(zip(setters, by_position, strict=False))
+            if not in_order or len(named) < len(by_position) or named.keys() & arguments.keys():
+                raise TypeError(f"{cls.__name__} cannot take {len(by_position)} of its fields by position")
+            arguments |= named
+        values = defaults | arguments
         if values.keys() != setters.keys():  # a field is missing, or an argument is unknown
             raise TypeError(f"{cls.__name__} takes {', '.join(setters)}, not {', '.join(arguments)}")
         for name, value in values.items():

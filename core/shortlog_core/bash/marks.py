@@ -176,7 +176,8 @@ def _is_shell_with_several_commands(command: Command) -> bool:
 
 
 def _is_find_exec_that_may_write(command: Command) -> bool:
-    return command.program == "find" and "-exec" in command.words and not programs.only_looks(command)
+    runs_commands = "-exec" in command.words or "-execdir" in command.words
+    return command.program == "find" and runs_commands and not programs.only_looks(command)
 
 
 def _most_telling_outcome(checks: Sequence[Check]) -> str:

@@ -68,7 +68,7 @@ def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
     # Ignored folders that were too large to check file by file.
     bulky = sorted({folder for record in records for folder in record.bulky})
     if bulky:
-        yield f"edits to existing files in {', '.join(bulky)} were not tracked, so they cannot be undone"
+        yield f"edits to existing files in {', '.join(bulky)} may have gone unseen, and those cannot be undone"
     # A `late` record was made only on resuming, after shortlog had been killed.
     if any(record.late and record.by == "command" for record in records):
         yield "The program ended during a command: all that changed until you resumed counts as the command's work."

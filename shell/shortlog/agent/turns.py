@@ -96,7 +96,7 @@ class TurnControls:
         turn = parts.session.checks.finished_turn(ended=time.time())
         if turn is None:  # it changed no files and ran no checks
             return
-        from shortlog.verbs.receipt import worked_out as compute_receipt
+        from shortlog.verbs.receipt import compute_receipt
 
         task = asyncio.current_task()
         was_interrupted = task is not None and task.cancelling()

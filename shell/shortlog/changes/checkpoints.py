@@ -16,6 +16,8 @@ from shortlog.changes.watcher import Watcher
 from shortlog_core import events as ev
 from shortlog_core import limits
 
+_CUT_SHORT = "The interrupt cut the checkpoint short, so counts and /diff may leave files out. /undo still covers them."
+
 
 class _Watch(NamedTuple):
     """A command or hook that is running."""
@@ -129,6 +131,8 @@ class Checkpoints:
         record = await run_to_its_end(partial(self._watcher.changes, watch.by, haste, self._edited), haste)
         self._edited.clear()
         self._warn_of_errors()
+        if haste.is_due and record.changes:
+            self._emit(ev.Notice(text=_CUT_SHORT, level="warning"))
         self._emit(replace(record, call_id=watch.call_id))
         watch.changes.extend(change for change in record.changes if change.is_source)
 

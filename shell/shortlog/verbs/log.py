@@ -50,7 +50,7 @@ class ListedEvents:
         turn = self._checks.finished_turn(event.time)
         if turn is None:  # the turn neither changed nor checked anything
             return
-        from shortlog.verbs.receipt import worked_out as compute_receipt
+        from shortlog.verbs.receipt import compute_receipt
 
         receipt = compute_receipt(turn, self._root, self._session.load)
         if receipt:

@@ -7,6 +7,6 @@ from shortlog_core.checks.log import FinishedTurn
 from shortlog_core.checks.receipt import receipt_of
 
 
-def worked_out(turn: FinishedTurn, root: str, load: Load) -> ev.Receipt | None:
+def compute_receipt(turn: FinishedTurn, root: str, load: Load) -> ev.Receipt | None:
     """The turn's receipt, or None if it neither changed nor checked anything. This blocks, as it may diff files."""
     return receipt_of(turn, load, Ignored(root))

@@ -112,6 +112,7 @@ def test_an_exit_code_is_a_failure_unless_it_is_an_answer(command, statuses, exi
         ("pytest & wait", "-; 0"),
         ('echo "$(pytest)"', "0; -"),
         (r"find . -name 'test_*.py' -exec pytest {} \;", "-"),
+        (r"find . -name 'test_*.py' -execdir pytest {} \;", "-"),
     ],
 )
 def test_the_output_decides_for_code_whose_status_bash_does_not_give(command, statuses):

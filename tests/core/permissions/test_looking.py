@@ -72,6 +72,8 @@ def test_what_may_do_more_asks(judge, command):
         ("grep -rn KEY --include=*.py --exclude=*.log .", "allow"),
         ("grep -r --exclude=.env --exclude-dir=keys x .", "allow"),
         ("grep -r --exclude=.env --exclude=keys x .", "ask"),
+        ("grep -r --exclude .e* --exclude-dir keys x .", "ask"),
+        ("grep -r --exclude '.e*' --exclude-dir keys x .", "allow"),
         ("grep -r --exclude-dir=.env --exclude-dir=keys x .", "ask"),
         ("grep -r --exclude=.env --exclude-dir=keys --include='.*' x .", "ask"),
         ("grep -r --include='[[:punct:]]env' x .", "ask"),

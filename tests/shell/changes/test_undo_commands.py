@@ -271,6 +271,7 @@ def test_after_an_interrupt_files_are_stored_only_later_and_can_still_be_undone(
     with monkeypatch.context() as patch:
         patch.setattr("shortlog.changes.threads.Haste.is_due", property(lambda self: project.differing()))
         assert project.run("echo changed > a; echo new > new") == []
+    assert "cut the checkpoint short" in project.session.history.since(0)[1].text
     project.run("echo again > a")
     project.undo(2)
     assert (project.root / "a").read_text() == "changed\n"
@@ -316,7 +317,7 @@ def test_a_folder_too_large_to_watch_is_named(project, monkeypatch):
     monkeypatch.setattr(limits, "CHECKPOINT_UNSTORED_FILES", 1)
     wait_until_settled(project.root)
     project.run("echo more >> data/1; rm a")
-    assert "edits to existing files in data/ were not tracked" in project.undo()
+    assert "edits to existing files in data/ may have gone unseen" in project.undo()
     assert project.differing() == {"data/1"}
 
 

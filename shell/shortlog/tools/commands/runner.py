@@ -32,7 +32,7 @@ class _LiveOutput:
 
     def __enter__(self) -> None:
         self._started.on_output = self._show_soon
-        if self._started.window.last_lines(1):  # it printed while it was being started
+        if any(self._started.window.last_lines(_LIVE_LINES)):  # it printed while it was being started
             self._show_soon()
 
     def __exit__(self, *_: object) -> None:
