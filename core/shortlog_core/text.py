@@ -12,7 +12,7 @@ _ESCAPE = re.compile(
 )
 # C0 and C1 controls except tab and newline, bidirectional marks and overrides, line separators, lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# `one_line` looks only at the first `limit` times this many characters. It needs more than `limit`, because it drops
+# `one_line` reads only `limit * _SCANNED_PER_SHOWN` characters. It needs more than `limit`, because it drops
 # escapes and extra white space.
 _SCANNED_PER_SHOWN = 8
 _HOUR = 60 * 60

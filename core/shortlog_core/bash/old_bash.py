@@ -1,6 +1,7 @@
-"""Generates the DEBUG trap that traces a command in a bash before 5, above all in 3.2, which macOS ships.
+"""Generates the DEBUG trap that traces a command in bash 3 or 4. macOS ships bash 3.2.
 
-To trace is to record each pipeline's exit statuses. The trap works around two faults of such an old bash:
+To trace is to record each pipeline's exit statuses. The DEBUG trap does that before each command, and an EXIT trap does
+it for the last command. The DEBUG trap works around two faults of an old bash:
 
 - Any command in a trap overwrites PIPESTATUS, which the traced command may be about to read.
 - When an error ends the shell, as an unset variable does under `set -eu`, an EXIT trap turns the exit status into 0.
@@ -54,9 +55,10 @@ def debug_trap(script: Script, marker: str) -> str:
 
 
 def _write_record_keeping_pipestatus(marker: str) -> str:
-    """Bash code that writes a record from inside `case "$(…)" in esac`.
+    """Bash code that writes a record without changing PIPESTATUS.
 
-    In bash 3.2, `case` is the only command that leaves PIPESTATUS intact.
+    In bash 3.2, `case` is the only command that leaves PIPESTATUS intact. So this is a `case` with no branches, which
+    is run only for the `$(…)` in its subject. That runs in a subshell, one fork below the traced shell.
     """
     write_from_a_subshell = traps.write_record(marker, traps.NEXT_COMMAND, forks=1)
     return f'case "$({write_from_a_subshell})" in esac'
@@ -67,6 +69,7 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
     if may_end_the_shell(script) and re.search(_REDIRECTS_A_COMPOUND, script.source):
         # A redirection such as `done <file` can fail with no DEBUG trap before it, so the EXIT trap stays off.
         return group(_TURN_EXIT_TRAP_OFF)
+    # `trap -p` prints to this file, from which the answer is read back.
     scratch_file = f"{value_of(traps.PRELUDE_FILE)}.$$.{traps.process_name()}"  # a different name in each subshell
     is_off = f"[[ {value_of(EXIT_TRAP_STATE)} = off ]]"
     # An EXIT trap of the script's own must not be replaced.
@@ -78,30 +81,51 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
 
 
 def _is_risky(script: Script) -> str:
-    """A bash condition: the next command could end the shell with an error, or set a trap without our noticing."""
-    assignment_may_fail = f"{_UNDER_SET_E} && " + _matches("$BASH_COMMAND", [_HAS_AN_ASSIGNMENT])
-    may_be_a_risky_builtin = _matches(_FIRST_WORD, [*_RISKY_BUILTINS, _ASSIGNMENT_OR_VARIABLE])
-    is_a_function = f"declare -F -- {_FIRST_WORD} >/dev/null"
-    acts_on_the_shell = f"{assignment_may_fail} || {may_be_a_risky_builtin} || {is_a_function}"
-
-    forked_patterns = _patterns_of_forked_commands(script)
-    if forked_patterns:
-        is_forked = _matches("$BASH_COMMAND", forked_patterns)
-        acts_on_the_shell = f"! {is_forked} && {group(acts_on_the_shell)}"
-
-    expands = _matches("$BASH_COMMAND", [_HAS_AN_EXPANSION])
-    expansion_may_fail = f"{_UNDER_SET_E} && " + group(f"{expands} || shopt -q failglob")
-
-    is_risky = f"{expansion_may_fail} || {group(acts_on_the_shell)}"
-    # Right before a command that reads PIPESTATUS, the DEBUG trap skips this test, and cannot turn the EXIT trap off.
-    # So in a script with such a command, every command counts as risky under `set -e`.
+    """A bash condition: the EXIT trap must be off while the next command runs."""
+    is_risky = f"{_expansion_may_fail()} || {group(_acts_on_the_shell(script))}"
+    # Bash 3 skips this test right before a command that reads PIPESTATUS (see `debug_trap`), so the EXIT trap must be
+    # off by then. In a script with such a command, it is therefore off for every command under `set -e`.
     if "PIPESTATUS" in script.source:
         return f"{_UNDER_SET_E} || {group(is_risky)}"
     return is_risky
 
 
-def _patterns_of_forked_commands(script: Script) -> list[str]:
-    """`case` patterns for commands that come after a final `|`. Each runs in a subshell, so cannot affect the shell."""
+def _expansion_may_fail() -> str:
+    """A bash condition: the next command has an expansion whose failure would end the shell under `set -e`.
+
+    Examples are `$unset` under `set -u`, and a glob that matches nothing under `shopt -s failglob`.
+    """
+    expands = _matches("$BASH_COMMAND", [_HAS_AN_EXPANSION])
+    return f"{_UNDER_SET_E} && " + group(f"{expands} || shopt -q failglob")
+
+
+def _acts_on_the_shell(script: Script) -> str:
+    """A bash condition: the next command could end the shell with an error, or set a trap of its own.
+
+    That is so for three kinds of command, unless they run in a subshell:
+
+    - an assignment under `set -e`, which fails if the variable is read-only;
+    - a builtin such as `source`, `eval` or `trap`;
+    - a shell function, whose body may hold either of those.
+    """
+    assignment_may_fail = f"{_UNDER_SET_E} && " + _matches("$BASH_COMMAND", [_HAS_AN_ASSIGNMENT])
+    may_be_a_risky_builtin = _matches(_FIRST_WORD, [*_RISKY_BUILTINS, _ASSIGNMENT_OR_VARIABLE])
+    is_a_function = f"declare -F -- {_FIRST_WORD} >/dev/null"
+    is_of_those_kinds = f"{assignment_may_fail} || {may_be_a_risky_builtin} || {is_a_function}"
+
+    last_stage_patterns = _patterns_of_last_stages(script)
+    if not last_stage_patterns:
+        return is_of_those_kinds
+    runs_in_a_subshell = _matches("$BASH_COMMAND", last_stage_patterns)
+    return f"! {runs_in_a_subshell} && {group(is_of_those_kinds)}"
+
+
+def _patterns_of_last_stages(script: Script) -> list[str]:
+    """`case` patterns for the last command of each pipeline, such as `head` in `ls | head`.
+
+    Every stage of a pipeline runs in a subshell, but only the last needs a pattern. The DEBUG trap decides anew before
+    each stage, so its decision at the last stage is the one that holds when the pipeline ends.
+    """
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]
     patterns = []

@@ -50,11 +50,13 @@ class Conversation:
         self._root = root
         self._labels = labels
         self._running_exchange: Exchange | None = None  # it joins `entries` when its batch ends
-        self._cached_turns: list[Turn] = []  # item N is `entries[N]` converted for a request; `turns` adds the rest
+        # Item N is `entries[N]` converted for a request. The list may be shorter than `entries`; `turns()` fills it.
+        self._cached_turns: list[Turn] = []
         self._cache_allows_images = True
 
     def apply(self, event: ev.Event) -> None:
         match event:
+            # A Told is a note from shortlog to the model. With `aside`, it goes before the user's unanswered message.
             case ev.Told(aside=True):
                 self._add_before_pending_message(event)
             case ev.UserMessage() | ev.UserCommand() | ev.Undone() | ev.Told():
@@ -123,11 +125,11 @@ class Conversation:
         self.instructed.update(file.name for file in result.instructions)
 
     def _drop_images(self, event: ev.ImagesDropped) -> None:
-        first = 0
-        if not event.every:  # images before the last reply were accepted already, so they stay
-            first = max(self._exchanges().keys(), default=0)  # the index of the last reply
-        self.entries[first:] = [without_images(entry, event.reason) for entry in self.entries[first:]]
-        del self._cached_turns[first:]
+        """Removes the images since the last reply, as the provider accepted the earlier ones; or `every` image."""
+        last_reply_index = max(self._exchanges().keys(), default=0)
+        start = 0 if event.every else last_reply_index
+        self.entries[start:] = [without_images(entry, event.reason) for entry in self.entries[start:]]
+        del self._cached_turns[start:]
 
     def _compact(self, event: ev.Compacted) -> None:
         chars_before = self.chars
@@ -163,7 +165,7 @@ class Conversation:
         return self._cached_turns
 
     def split(self, keep_from: int) -> Split:
-        """Splits the entries just before the batch numbered `keep_from` or, if there is none, after the last reply."""
+        """Splits the entries before the first batch numbered `keep_from` or higher, or else after the last reply."""
         cut = 0
         for index, exchange in self._exchanges().items():
             if exchange.reply.batch >= keep_from:

@@ -153,15 +153,19 @@ def _reader(kind: Any) -> _Reader:
         return _read_event
     if kind == ev.Part:
         return _read_part
-    # `_reader(str)` and `_reader(list)` return their value unchanged. They are called to check its JSON type.
     if kind is Version:
-        return lambda value: Version(_reader(str)(value))
+        return lambda value: Version(_checked(value, str))
     if get_origin(kind) is tuple:
         read_item = _reader(get_args(kind)[0])
-        return lambda items: tuple(map(read_item, _reader(list)(items)))
+        return lambda items: tuple(map(read_item, _checked(items, list)))
     if is_dataclass(kind) or hasattr(kind, "_fields"):  # only a named tuple has `_fields`
         return _fields_reader(kind)
     return _json_value_reader(kind)
+
+
+def _checked(value: object, kind: type) -> Any:
+    """Returns the value, or raises TypeError if it is not of this JSON type."""
+    return _reader(kind)(value)
 
 
 def _fields_reader(kind: Any) -> _Reader:

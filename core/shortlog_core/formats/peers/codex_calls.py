@@ -51,7 +51,7 @@ def call_in_item(item: ev.Json) -> CodexCall:
     if not patch_command:
         return CodexCall(name, {**args, "command": command})
     # For ["apply_patch", PATCH], take the original argument, since `command` has it shell-quoted.
-    if len(words) == 2:
+    if isinstance(words, list) and len(words) == 2:
         return CodexCall("apply_patch", {"patch": words[1]})
     return CodexCall("apply_patch", {"patch": patch_command["patch"]})
 

@@ -123,7 +123,7 @@ def _contents(turn: Turn, model: Model, marked: bool) -> list[_Content]:
 
 
 def _encoded(turn: Turn, model: Model, marked: bool = False) -> list[_Content]:
-    """A turn's assistant content and user content. With `marked`, the last block gets a cache marker."""
+    """The assistant content and user content of one history item. With `marked`, it ends in a cache marker."""
     if isinstance(turn, Said):
         assistant = []
         user = [_text(turn.text), *map(_image, turn.images)]

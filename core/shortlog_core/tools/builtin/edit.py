@@ -30,9 +30,9 @@ class Edit(FileSpec):
         **dict.fromkeys(("newText", "newString", "new_str"), "new_string"),
         **dict.fromkeys(("replaceAll", "allow_multiple"), "replace_all"),
     }
-    free_text = ("old_string", "new_string")  # may contain NUL
+    free_text = ("old_string", "new_string")  # file contents, so exempt from the check for NUL characters
     kind = "edit"
-    rule = "Edit"
+    rule = "Edit"  # permission rules such as `Edit(src/**)` cover it
     verb = wording.EDIT
 
     def suits(self, model: str) -> bool:
@@ -68,9 +68,9 @@ class Edit(FileSpec):
         return heading
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """Whether the edit is small, and so probably only part of the goal that the model stated.
+        """Whether the edit is too small to have achieved what the model announced before the call.
 
-        If so, the label must not claim that the goal was achieved.
+        After "I'll fix the bug", a small edit is probably just one step, so its label must not say "Fixed the bug".
         """
         old = use.text("old_string")
         new = use.text("new_string")
