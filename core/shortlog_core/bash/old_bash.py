@@ -16,6 +16,8 @@ from shortlog_core.bash import traps
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.traps import EXIT_TRAP_STATE, group, value_of
 
+# The builtins without which no error can end the shell: `set` and `shopt` turn such errors on, as with `set -eu`, and
+# the others may be fatal themselves or run code that we cannot see.
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
 _REDIRECTS_A_COMPOUND = r"""(?x)
     (?: \b(?:done|fi|esac) | [\s;]\} | \) )  # the end of a compound command
@@ -24,6 +26,7 @@ _REDIRECTS_A_COMPOUND = r"""(?x)
 _MOST_PATTERNS = 20  # bash parses the trap again before every command, so it must stay short
 
 # The remaining constants are pieces of bash: code, and glob patterns for `case`.
+# The builtins of _MAY_END_THE_SHELL; `trap`, which could replace our trap; and the two that can run any other builtin.
 _RISKY_BUILTINS = (".", "source", "eval", "exec", "set", "shopt", "trap", "builtin", "command")
 _ASSIGNMENT_OR_VARIABLE = "*[=$]*"  # a first word such as `X=1` or `$cmd` does not show which program runs
 _HAS_AN_ASSIGNMENT = "*=*"
@@ -69,7 +72,7 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
     if may_end_the_shell(script) and re.search(_REDIRECTS_A_COMPOUND, script.source):
         # A redirection such as `done <file` can fail with no DEBUG trap before it, so the EXIT trap stays off.
         return group(_TURN_EXIT_TRAP_OFF)
-    # `trap -p` prints to this file, from which the answer is read back.
+    # To find out whether the script has an EXIT trap of its own, the output of `trap -p` is written to this file.
     scratch_file = f"{value_of(traps.PRELUDE_FILE)}.$$.{traps.process_name()}"  # a different name in each subshell
     is_off = f"[[ {value_of(EXIT_TRAP_STATE)} = off ]]"
     # An EXIT trap of the script's own must not be replaced.
@@ -83,8 +86,8 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
 def _is_risky(script: Script) -> str:
     """A bash condition: the EXIT trap must be off while the next command runs."""
     is_risky = f"{_expansion_may_fail()} || {group(_acts_on_the_shell(script))}"
-    # Bash 3 skips this test right before a command that reads PIPESTATUS (see `debug_trap`), so the EXIT trap must be
-    # off by then. In a script with such a command, it is therefore off for every command under `set -e`.
+    # Bash 3 cannot switch the EXIT trap just before a command that reads PIPESTATUS (see `debug_trap`). Under `set -e`
+    # that command's expansions could end the shell, so in such a script the trap stays off wherever `set -e` is on.
     if "PIPESTATUS" in script.source:
         return f"{_UNDER_SET_E} || {group(is_risky)}"
     return is_risky
@@ -123,8 +126,8 @@ def _acts_on_the_shell(script: Script) -> str:
 def _patterns_of_last_stages(script: Script) -> list[str]:
     """`case` patterns for the last command of each pipeline, such as `head` in `ls | head`.
 
-    Every stage of a pipeline runs in a subshell, but only the last needs a pattern. The DEBUG trap decides anew before
-    each stage, so its decision at the last stage is the one that holds when the pipeline ends.
+    Every stage of a pipeline runs in a subshell, so none can affect the shell. An earlier stage may still turn the EXIT
+    trap off needlessly. That does no harm, because the DEBUG trap runs again at the last stage and turns it back on.
     """
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]

@@ -125,7 +125,7 @@ class Conversation:
         self.instructed.update(file.name for file in result.instructions)
 
     def _drop_images(self, event: ev.ImagesDropped) -> None:
-        """Removes the images since the last reply, as the provider accepted the earlier ones; or `every` image."""
+        """Removes the images since the last reply. With `event.every`, it also removes the earlier ones."""
         last_reply_index = max(self._exchanges().keys(), default=0)
         start = 0 if event.every else last_reply_index
         self.entries[start:] = [without_images(entry, event.reason) for entry in self.entries[start:]]
@@ -165,7 +165,7 @@ class Conversation:
         return self._cached_turns
 
     def split(self, keep_from: int) -> Split:
-        """Splits the entries before the first batch numbered `keep_from` or higher, or else after the last reply."""
+        """Splits before the first batch numbered `keep_from` or higher. With no such batch, after the last reply."""
         cut = 0
         for index, exchange in self._exchanges().items():
             if exchange.reply.batch >= keep_from:

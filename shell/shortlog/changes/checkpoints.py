@@ -57,7 +57,7 @@ class Checkpoints:
         watch = _Watch(by, call_id, changes)
         async with self._lock:
             if self._running:  # the changes so far are credited to the oldest running command
-                await self._record(self._running[0])
+                await self._record(self._running[0], more_follow=True)
             else:
                 await self._catch_up()
             self._running.append(watch)
@@ -70,7 +70,7 @@ class Checkpoints:
     async def _end(self, watch: _Watch) -> None:
         await self._acquire_lock_despite_cancellation()  # the changes must be logged even after an interrupt
         try:
-            await self._record(watch)
+            await self._record(watch, more_follow=len(self._running) > 1)
         finally:
             self._running = [other for other in self._running if other is not watch]
             self._log_snapshot()
@@ -92,7 +92,7 @@ class Checkpoints:
         """
         async with self._lock:
             if self._running:
-                await self._record(self._running[0])
+                await self._record(self._running[0], more_follow=True)
                 self._log_snapshot()
             yield
 
@@ -125,10 +125,14 @@ class Checkpoints:
         if hashes:
             self._emit(ev.Changed(by="command", hashes=hashes))
 
-    async def _record(self, watch: _Watch) -> None:
-        """Takes a snapshot, and logs the changes since the last one as made by `watch`."""
+    async def _record(self, watch: _Watch, *, more_follow: bool) -> None:
+        """Takes a snapshot, and logs the changes since the last one as made by `watch`.
+
+        `more_follow` says that some command or hook goes on running afterwards.
+        """
         haste = Haste(limits.CHECKPOINT_HURRY_SECONDS)  # after an interrupt, tells the thread to skip optional work
-        record = await run_to_its_end(partial(self._watcher.changes, watch.by, haste, self._edited), haste)
+        find_changes = partial(self._watcher.changes, watch.by, haste, self._edited, more_follow=more_follow)
+        record = await run_to_its_end(find_changes, haste)
         self._edited.clear()
         self._warn_of_errors()
         if haste.is_due and record.changes:

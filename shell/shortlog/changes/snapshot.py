@@ -95,7 +95,7 @@ class Folder:
     def digests(self) -> set[str]:
         """The hashes of all the file contents and folder listings that the snapshot needs from the store."""
         file_digests = {state.version.content for state in self.all_files() if state.version.is_stored}
-        return file_digests | {folder.digest for folder in self.all_folders()}
+        return file_digests | {folder.digest for folder in self.all_folders() if folder.digest}
 
     def bulky_folders(self, path: str = "") -> Iterator[str]:
         """The paths of the topmost bulky folders, except `.git`."""

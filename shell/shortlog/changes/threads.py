@@ -35,7 +35,7 @@ async def run_to_its_end(work: Callable[[], T], haste: Haste) -> T:
 
     A cancellation only calls `haste.request()`. CancelledError is not raised.
     """
-    running = asyncio.ensure_future(asyncio.to_thread(work))
+    running = asyncio.get_running_loop().run_in_executor(None, work)
     task = asyncio.current_task()
     if task and task.cancelling():
         haste.request()

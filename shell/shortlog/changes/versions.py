@@ -180,3 +180,9 @@ def read_contents(path: str) -> FileContents | None:
         status = os.fstat(file.fileno())
         data = file.read(min(status.st_size, limits.EDIT_BYTES) + 1)
     return FileContents(f"{stat.S_IMODE(status.st_mode):o}", data)
+
+
+def mode_at(path: str) -> str:
+    """The mode of a file or link, as a Version has it."""
+    mode = os.lstat(path).st_mode
+    return LINK if stat.S_ISLNK(mode) else f"{stat.S_IMODE(mode):o}"

@@ -83,14 +83,18 @@ class Watcher:
             missing = self._lost_from_store()
             self.store_error = ""
             scan = self._scan(missing, Haste())
+            self._store_snapshot()
             if scan is None or old is None or self._snapshot is None:
                 return ()
             return _new_hashes(list(snapshot.differences(old, self._snapshot)))
 
-    def changes(self, by: ev.Maker, haste: Haste, edited: Collection[str] = ()) -> ev.Changed:
+    def changes(
+        self, by: ev.Maker, haste: Haste, edited: Collection[str] = (), *, more_follow: bool = False
+    ) -> ev.Changed:
         """Takes a snapshot after a command or hook, and returns the changes that it made since the last snapshot.
 
         `edited` has the paths that edit tools wrote in the meantime, which happens when subagents run in parallel.
+        `more_follow` says that a command is still running, so that a resume may need the new snapshot.
         """
         with self._lock:
             # `_scan` overwrites all of these attributes, so they are read first.
@@ -101,6 +105,8 @@ class Watcher:
             scan = None if old is None else self._scan(missing=set(), haste=haste)
             if scan is None or old is None or self._snapshot is None:
                 return ev.Changed(by=by, gap=self.scan_error)
+            if more_follow:
+                self._store_snapshot()
             found = list(snapshot.differences(old, self._snapshot))
             # This leaves out the files that only got a new inode.
             changed = [file for file in found if file.before.version != file.after.version]
@@ -149,15 +155,19 @@ class Watcher:
             self._too_large = isinstance(error, TooLarge)
             self.scan_error = getattr(error, "strerror", None) or str(error)
             return None
-        try:
-            snapshot.save(new, self.versions)
-        except OSError as error:
-            scan.store_error = str(error.strerror)
         self._snapshot = new
         self._since_ns = scan.began_ns
         self.scan_error = ""
         self.store_error = scan.store_error or self.store_error
         return scan
+
+    def _store_snapshot(self) -> None:
+        if self._snapshot is None:
+            return
+        try:
+            snapshot.save(self._snapshot, self.versions)
+        except OSError as error:
+            self.store_error = str(error.strerror)
 
     def _lost_from_store(self) -> set[str]:
         """The snapshot's hashes that the store lacks, because the disk was full or another shortlog pruned them."""
@@ -186,6 +196,7 @@ class Watcher:
         return None
 
     def save_latest(self) -> None:
+        self._store_snapshot()
         if self._snapshot and self._snapshot.digest:
             with suppress(OSError):
                 disk.write_private(self._latest_file, self._snapshot.digest.encode())

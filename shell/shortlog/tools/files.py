@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from shortlog import disk
 from shortlog.changes.ignored import Ignored
-from shortlog.changes.versions import FileContents, Versions
+from shortlog.changes.versions import FileContents, Versions, mode_at
 from shortlog.tools.task import Plan, Task
 from shortlog_core import events as ev
 from shortlog_core import limits
@@ -242,7 +242,7 @@ def _store_versions(diffs: dict[Change, Diff], versions: Versions) -> dict[Chang
     planned = {}
     for file in sorted(diffs, key=lambda file: file.after is None):
         try:
-            before = versions.keep(file.path)
+            before = ABSENT if file.before is None else versions.put(FileContents(mode_at(file.path), file.before))
             after = ABSENT if file.after is None else versions.put(FileContents(_PLACEHOLDER_MODE, file.after))
         except OSError as error:
             raise ToolError(
@@ -322,4 +322,4 @@ def _write(file: Change, planned: Version) -> Version:
         Path(file.path).unlink(missing_ok=True)
         return ABSENT
     disk.write_whole(file.path, file.after, file.mode)
-    return Version.stored(f"{stat.S_IMODE(os.stat(file.path).st_mode):o}", planned.content)
+    return Version.stored(mode_at(file.path), planned.content)

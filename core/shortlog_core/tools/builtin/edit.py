@@ -8,7 +8,7 @@ from shortlog_core.tools.file_edits import apply_edit, encoded_like
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
-_SMALL_CHARS = 200  # a change below this size fits whole in `evidence`
+_SMALL_CHARS = 200  # the fast model is shown all of a change below this size
 _EVIDENCE_CHARS = 280  # for the path and the change together
 _LEAD_IN_CHARS = 40  # how much unchanged text `evidence` quotes before the first difference
 
@@ -68,9 +68,10 @@ class Edit(FileSpec):
         return heading
 
     def falls_short_of_intent(self, use: Use) -> bool:
-        """Whether the edit is too small to have achieved what the model announced before the call.
+        """Whether to leave the main model's stated goal, such as "I'll fix the bug", out of the prompt for the label.
 
-        After "I'll fix the bug", a small edit is probably just one step, so its label must not say "Fixed the bug".
+        It is left out for a small edit. The fast model sees the whole of such a change, so it can describe that, and
+        would only be tempted by the goal to write "Fixed the bug" for what may be one step of a fix.
         """
         old = use.text("old_string")
         new = use.text("new_string")

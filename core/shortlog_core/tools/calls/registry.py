@@ -58,6 +58,8 @@ def available(specs: Iterable[Spec], disabled: Sequence[str], subagent: bool) ->
         disabled_names |= _FORMS_OF_EDIT
     if subagent:
         specs = [spec for spec in specs if spec.for_subagents]
+    if not disabled_names:
+        return list(specs)
     return [spec for spec in specs if not _is_among(spec, disabled_names)]
 
 
