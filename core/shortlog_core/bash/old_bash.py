@@ -16,8 +16,8 @@ from shortlog_core.bash import traps
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.traps import EXIT_TRAP_STATE, group, value_of
 
-# The builtins without which no error can end the shell: `set` and `shopt` turn such errors on, as with `set -eu`, and
-# the others may be fatal themselves or run code that we cannot see.
+# An error can end the shell only if the script uses one of these builtins. `set` and `shopt` enable options such as
+# `-e`. The others run code that we cannot see, which may enable them too.
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
 _REDIRECTS_A_COMPOUND = r"""(?x)
     (?: \b(?:done|fi|esac) | [\s;]\} | \) )  # the end of a compound command
@@ -26,7 +26,8 @@ _REDIRECTS_A_COMPOUND = r"""(?x)
 _MOST_PATTERNS = 20  # bash parses the trap again before every command, so it must stay short
 
 # The remaining constants are pieces of bash: code, and glob patterns for `case`.
-# The builtins of _MAY_END_THE_SHELL; `trap`, which could replace our trap; and the two that can run any other builtin.
+
+# The builtins above, plus `trap` (it could replace our trap), and `builtin` and `command` (they can run the others).
 _RISKY_BUILTINS = (".", "source", "eval", "exec", "set", "shopt", "trap", "builtin", "command")
 _ASSIGNMENT_OR_VARIABLE = "*[=$]*"  # a first word such as `X=1` or `$cmd` does not show which program runs
 _HAS_AN_ASSIGNMENT = "*=*"
@@ -44,11 +45,11 @@ def may_end_the_shell(script: Script) -> bool:
 
 def debug_trap(script: Script, marker: str) -> str:
     """The bash code of the DEBUG trap. Before each command it writes a trace record, which starts with `marker`."""
-    at_the_limit = []  # commands to run when tracing stops, after traps.MOST_TRACED_COMMANDS commands
-    if may_end_the_shell(script):  # once tracing stops, nothing could turn the EXIT trap off in time
-        at_the_limit.append(_TURN_EXIT_TRAP_OFF)
+    commands_at_limit = []  # commands to run when tracing stops, after traps.MOST_TRACED_COMMANDS commands
+    if may_end_the_shell(script):  # once tracing stops, nothing could turn the EXIT trap off before a risky command
+        commands_at_limit.append(_TURN_EXIT_TRAP_OFF)
     steps = traps.debug_steps(
-        script, marker, extra_steps=[_switch_exit_trap(script, marker)], extra_at_the_limit=at_the_limit
+        script, marker, extra_steps=[_switch_exit_trap(script, marker)], extra_at_the_limit=commands_at_limit
     )
     all_steps = "; ".join(steps)
 
@@ -86,8 +87,8 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
 def _is_risky(script: Script) -> str:
     """A bash condition: the EXIT trap must be off while the next command runs."""
     is_risky = f"{_expansion_may_fail()} || {group(_acts_on_the_shell(script))}"
-    # Bash 3 cannot switch the EXIT trap just before a command that reads PIPESTATUS (see `debug_trap`). Under `set -e`
-    # that command's expansions could end the shell, so in such a script the trap stays off wherever `set -e` is on.
+    # In bash 3, the DEBUG trap must do almost nothing before a command that reads PIPESTATUS, so it cannot turn the
+    # EXIT trap off there. To be safe, a script that mentions PIPESTATUS has no EXIT trap at all while `set -e` is on.
     if "PIPESTATUS" in script.source:
         return f"{_UNDER_SET_E} || {group(is_risky)}"
     return is_risky
@@ -126,8 +127,8 @@ def _acts_on_the_shell(script: Script) -> str:
 def _patterns_of_last_stages(script: Script) -> list[str]:
     """`case` patterns for the last command of each pipeline, such as `head` in `ls | head`.
 
-    Every stage of a pipeline runs in a subshell, so none can affect the shell. An earlier stage may still turn the EXIT
-    trap off needlessly. That does no harm, because the DEBUG trap runs again at the last stage and turns it back on.
+    Such a command runs in a subshell, so it is never risky. The other stages need no pattern: the DEBUG trap runs
+    before each stage, so its decision for the last stage overrides the earlier ones.
     """
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]
@@ -135,7 +136,7 @@ def _patterns_of_last_stages(script: Script) -> list[str]:
     for text in dict.fromkeys(last_stages):
         # The pattern must not also match a lone command, which runs in the shell itself.
         if text and not any(command.startswith(text) for command in lone_commands):
-            patterns.append(f"{shlex.quote(text)}*")
+            patterns.append(f"{shlex.quote(text)}*")  # the `*` allows for redirections, which `text` lacks
         if len(patterns) == _MOST_PATTERNS:
             break
     return patterns

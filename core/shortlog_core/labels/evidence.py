@@ -77,7 +77,7 @@ def _goal(batch: Batch, intent: str, quote: _Quote) -> str:
 
     A small model that saw the goal in those cases would wrongly report it as achieved.
     """
-    if any(not step.ok or step.spec.falls_short_of_intent(step.use) for step in batch.steps):
+    if any(not step.ok or step.spec.hides_goal_from_labeller(step.use) for step in batch.steps):
         return ""
     quoted = quote(intent, INTENT_CHARS)
     return f"Goal: {quoted}" if quoted else ""

@@ -217,7 +217,7 @@ class Spec:
         arguments = " ".join(f"{key}={value!r}" for key, value in use.args.items())
         return f"Called {self.title}: {quote(arguments, 200)}"
 
-    def falls_short_of_intent(self, use: Use) -> bool:
+    def hides_goal_from_labeller(self, use: Use) -> bool:
         """Whether the call may achieve less than the intent that the main model stated, such as "I'll fix the bug".
 
         If so, the intent is left out of the prompt for the label. Otherwise the label might say "Fixed the bug".

@@ -8,7 +8,7 @@ from shortlog_core.tools.file_edits import apply_edit, encoded_like
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
-_SMALL_CHARS = 200  # the fast model is shown all of a change below this size
+_SMALL_CHARS = 200  # a change shorter than this is shown whole to the model that writes labels
 _EVIDENCE_CHARS = 280  # for the path and the change together
 _LEAD_IN_CHARS = 40  # how much unchanged text `evidence` quotes before the first difference
 
@@ -67,11 +67,11 @@ class Edit(FileSpec):
             return f"{heading}\nRemoved: {removed}"
         return heading
 
-    def falls_short_of_intent(self, use: Use) -> bool:
-        """Whether to leave the main model's stated goal, such as "I'll fix the bug", out of the prompt for the label.
+    def hides_goal_from_labeller(self, use: Use) -> bool:
+        """Whether the prompt for the label omits the goal that the main model stated. It does so for a small edit.
 
-        It is left out for a small edit. The fast model sees the whole of such a change, so it can describe that, and
-        would only be tempted by the goal to write "Fixed the bug" for what may be one step of a fix.
+        Given the goal "I'll fix the bug", the label might say "Fixed the bug" for what is only one step of the fix.
+        A small edit needs no goal to explain it, since the prompt shows the whole change.
         """
         old = use.text("old_string")
         new = use.text("new_string")

@@ -109,7 +109,7 @@ class RunShellCommand(Spec):
         masked = quote.masked(use.text("command")).strip()
         return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
 
-    def falls_short_of_intent(self, use: Use) -> bool:
+    def hides_goal_from_labeller(self, use: Use) -> bool:
         """Whether the command may miss the goal that the model stated, as any command that is not read-only may.
 
         If so, the label must not claim that the goal was achieved.
