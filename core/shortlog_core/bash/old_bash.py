@@ -5,7 +5,8 @@ it for the last command. The DEBUG trap works around two faults of an old bash:
 
 - Any command in a trap overwrites PIPESTATUS, which the traced command may be about to read.
 - When an error ends the shell, as an unset variable does under `set -eu`, an EXIT trap turns the exit status into 0.
-  So our EXIT trap is turned off before each "risky" command: one that could end the shell in that way.
+  So our EXIT trap is turned off before each "risky" command: one that could end the shell in that way, or set an
+  EXIT trap of its own.
 """
 
 import re
@@ -17,7 +18,7 @@ from shortlog_core.bash.script import Script
 from shortlog_core.bash.traps import EXIT_TRAP_STATE, group, value_of
 
 # An error can end the shell only if the script uses one of these builtins. `set` and `shopt` enable options such as
-# `-e`. The others run code that we cannot see, which may enable them too.
+# `-e`. `.`, `source`, `eval` and `exec` run code that we cannot see, which may enable them too.
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
 _REDIRECTS_A_COMPOUND = r"""(?x)
     (?: \b(?:done|fi|esac) | [\s;]\} | \) )  # the end of a compound command
@@ -53,7 +54,8 @@ def debug_trap(script: Script, marker: str) -> str:
     )
     all_steps = "; ".join(steps)
 
-    # In bash 3, if the next command reads PIPESTATUS, the trap only writes its record. Otherwise it runs all its steps.
+    # In bash 3, if the next command reads PIPESTATUS, the trap only writes its record, because its other steps would
+    # overwrite PIPESTATUS.
     only_write = _write_record_keeping_pipestatus(marker)
     return traps.quietly(f"case $BASH_VERSINFO:$BASH_COMMAND in 3:*PIPESTATUS*) {only_write};; *) {all_steps};; esac")
 
@@ -79,16 +81,17 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
     # An EXIT trap of the script's own must not be replaced.
     has_no_exit_trap = traps.has_no_trap("EXIT", scratch_file=scratch_file)
     return (
-        f"if {_is_risky(script)}; then {_TURN_EXIT_TRAP_OFF}; "
+        f"if {_risky_condition(script)}; then {_TURN_EXIT_TRAP_OFF}; "
         f"elif {is_off} && {has_no_exit_trap}; then {traps.turn_exit_trap_on(marker)}; fi"
     )
 
 
-def _is_risky(script: Script) -> str:
+def _risky_condition(script: Script) -> str:
     """A bash condition: the EXIT trap must be off while the next command runs."""
     is_risky = f"{_expansion_may_fail()} || {group(_acts_on_the_shell(script))}"
-    # In bash 3, the DEBUG trap must do almost nothing before a command that reads PIPESTATUS, so it cannot turn the
-    # EXIT trap off there. To be safe, a script that mentions PIPESTATUS has no EXIT trap at all while `set -e` is on.
+    # Before a command that reads PIPESTATUS, the DEBUG trap of bash 3 only writes its record, so it cannot turn our
+    # EXIT trap off there. If the script mentions PIPESTATUS, we therefore keep our EXIT trap off whenever `set -e` is
+    # on. For simplicity, bash 4 gets the same treatment.
     if "PIPESTATUS" in script.source:
         return f"{_UNDER_SET_E} || {group(is_risky)}"
     return is_risky
@@ -127,8 +130,8 @@ def _acts_on_the_shell(script: Script) -> str:
 def _patterns_of_last_stages(script: Script) -> list[str]:
     """`case` patterns for the last command of each pipeline, such as `head` in `ls | head`.
 
-    Such a command runs in a subshell, so it is never risky. The other stages need no pattern: the DEBUG trap runs
-    before each stage, so its decision for the last stage overrides the earlier ones.
+    Every stage of a pipeline runs in a subshell, so no stage is risky. Only the last stage is listed, because all that
+    matters is that our EXIT trap is on again when the pipeline ends.
     """
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]

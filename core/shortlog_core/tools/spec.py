@@ -218,9 +218,9 @@ class Spec:
         return f"Called {self.title}: {quote(arguments, 200)}"
 
     def hides_goal_from_labeller(self, use: Use) -> bool:
-        """Whether the call may achieve less than the intent that the main model stated, such as "I'll fix the bug".
+        """Whether the prompt for the label omits the goal that the main model stated, such as "I'll fix the bug".
 
-        If so, the intent is left out of the prompt for the label. Otherwise the label might say "Fixed the bug".
+        It should where the call may achieve less than that goal, or the label might say "Fixed the bug".
         """
         return False
 

@@ -8,7 +8,7 @@ from shortlog_core.tools.file_edits import apply_edit, encoded_like
 from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
 from shortlog_core.values import Json
 
-_SMALL_CHARS = 200  # a change shorter than this is shown whole to the model that writes labels
+_SMALL_CHARS = 200  # for a change shorter than this, the prompt for the label omits the goal
 _EVIDENCE_CHARS = 280  # for the path and the change together
 _LEAD_IN_CHARS = 40  # how much unchanged text `evidence` quotes before the first difference
 
