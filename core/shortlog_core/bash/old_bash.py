@@ -17,8 +17,8 @@ from shortlog_core.bash import traps
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.traps import EXIT_TRAP_STATE, group, value_of
 
-# An error can end the shell only if the script uses one of these builtins. `set` and `shopt` enable options such as
-# `-e`. `.`, `source`, `eval` and `exec` run code that we cannot see, which may enable them too.
+# The exit status is lost only under options such as `-e`. A script enables those with `set` or `shopt`, or may do so
+# unseen through `.`, `source`, `eval` or `exec`.
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
 _REDIRECTS_A_COMPOUND = r"""(?x)
     (?: \b(?:done|fi|esac) | [\s;]\} | \) )  # the end of a compound command
@@ -28,7 +28,7 @@ _MOST_PATTERNS = 20  # bash parses the trap again before every command, so it mu
 
 # The remaining constants are pieces of bash: code, and glob patterns for `case`.
 
-# The builtins above, plus `trap` (it could replace our trap), and `builtin` and `command` (they can run the others).
+# Those of _MAY_END_THE_SHELL, plus `trap` (it could replace ours), and `builtin` and `command` (they run the others).
 _RISKY_BUILTINS = (".", "source", "eval", "exec", "set", "shopt", "trap", "builtin", "command")
 _ASSIGNMENT_OR_VARIABLE = "*[=$]*"  # a first word such as `X=1` or `$cmd` does not show which program runs
 _HAS_AN_ASSIGNMENT = "*=*"
@@ -88,7 +88,7 @@ def _switch_exit_trap(script: Script, marker: str) -> str:
 
 def _risky_condition(script: Script) -> str:
     """A bash condition: the EXIT trap must be off while the next command runs."""
-    is_risky = f"{_expansion_may_fail()} || {group(_acts_on_the_shell(script))}"
+    is_risky = f"{_expansion_may_fail()} || {group(_command_is_of_a_risky_kind(script))}"
     # Before a command that reads PIPESTATUS, the DEBUG trap of bash 3 only writes its record, so it cannot turn our
     # EXIT trap off there. If the script mentions PIPESTATUS, we therefore keep our EXIT trap off whenever `set -e` is
     # on. For simplicity, bash 4 gets the same treatment.
@@ -106,7 +106,7 @@ def _expansion_may_fail() -> str:
     return f"{_UNDER_SET_E} && " + group(f"{expands} || shopt -q failglob")
 
 
-def _acts_on_the_shell(script: Script) -> str:
+def _command_is_of_a_risky_kind(script: Script) -> str:
     """A bash condition: the next command could end the shell with an error, or set a trap of its own.
 
     That is so for three kinds of command, unless they run in a subshell:
@@ -130,8 +130,8 @@ def _acts_on_the_shell(script: Script) -> str:
 def _patterns_of_last_stages(script: Script) -> list[str]:
     """`case` patterns for the last command of each pipeline, such as `head` in `ls | head`.
 
-    Every stage of a pipeline runs in a subshell, so no stage is risky. Only the last stage is listed, because all that
-    matters is that our EXIT trap is on again when the pipeline ends.
+    Every stage of a pipeline runs in a subshell, so no stage is risky. An earlier stage may still turn our EXIT trap
+    off needlessly. Exempting the last stage turns it back on, in time to record the pipeline.
     """
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]
