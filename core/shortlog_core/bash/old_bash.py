@@ -17,8 +17,8 @@ from shortlog_core.bash import traps
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.traps import EXIT_TRAP_STATE, group, value_of
 
-# The exit status is lost only under options such as `-e`. A script enables those with `set` or `shopt`, or may do so
-# unseen through `.`, `source`, `eval` or `exec`.
+# Matches a use of `set` or `shopt`, which can make errors end the shell, as `set -e` does; of `.`, `source` or `eval`,
+# which run code that may do so; or of `exec`, which ends the shell if it fails.
 _MAY_END_THE_SHELL = r"(?:^|[\s;&|({])(?:\.|source|eval|exec|set|shopt)\s"
 _REDIRECTS_A_COMPOUND = r"""(?x)
     (?: \b(?:done|fi|esac) | [\s;]\} | \) )  # the end of a compound command
@@ -28,7 +28,8 @@ _MOST_PATTERNS = 20  # bash parses the trap again before every command, so it mu
 
 # The remaining constants are pieces of bash: code, and glob patterns for `case`.
 
-# Those of _MAY_END_THE_SHELL, plus `trap` (it could replace ours), and `builtin` and `command` (they run the others).
+# The builtins in _MAY_END_THE_SHELL; `trap`, which could replace our trap; and `builtin` and `command`, which can run
+# any builtin.
 _RISKY_BUILTINS = (".", "source", "eval", "exec", "set", "shopt", "trap", "builtin", "command")
 _ASSIGNMENT_OR_VARIABLE = "*[=$]*"  # a first word such as `X=1` or `$cmd` does not show which program runs
 _HAS_AN_ASSIGNMENT = "*=*"
@@ -64,7 +65,7 @@ def _write_record_keeping_pipestatus(marker: str) -> str:
     """Bash code that writes a record without changing PIPESTATUS.
 
     In bash 3.2, `case` is the only command that leaves PIPESTATUS intact. So this is a `case` with no branches, which
-    is run only for the `$(…)` in its subject. That runs in a subshell, one fork below the traced shell.
+    is run only for the `$(…)` in its subject. The `$(…)` runs in a subshell, hence `forks=1`.
     """
     write_from_a_subshell = traps.write_record(marker, traps.NEXT_COMMAND, forks=1)
     return f'case "$({write_from_a_subshell})" in esac'
@@ -109,11 +110,12 @@ def _expansion_may_fail() -> str:
 def _command_is_of_a_risky_kind(script: Script) -> str:
     """A bash condition: the next command could end the shell with an error, or set a trap of its own.
 
-    That is so for three kinds of command, unless they run in a subshell:
+    That is so for four kinds of command, unless they run in a subshell:
 
     - an assignment under `set -e`, which fails if the variable is read-only;
     - a builtin such as `source`, `eval` or `trap`;
-    - a shell function, whose body may hold either of those.
+    - a command whose first word, such as `X=1` or `$cmd`, does not show which program runs;
+    - a shell function, whose body may hold any of those.
     """
     assignment_may_fail = f"{_UNDER_SET_E} && " + _matches("$BASH_COMMAND", [_HAS_AN_ASSIGNMENT])
     may_be_a_risky_builtin = _matches(_FIRST_WORD, [*_RISKY_BUILTINS, _ASSIGNMENT_OR_VARIABLE])
@@ -130,8 +132,8 @@ def _command_is_of_a_risky_kind(script: Script) -> str:
 def _patterns_of_last_stages(script: Script) -> list[str]:
     """`case` patterns for the last command of each pipeline, such as `head` in `ls | head`.
 
-    Every stage of a pipeline runs in a subshell, so no stage is risky. An earlier stage may still turn our EXIT trap
-    off needlessly. Exempting the last stage turns it back on, in time to record the pipeline.
+    A command that matches counts as harmless, since it runs in a subshell. The DEBUG trap then turns our EXIT trap on
+    before the pipeline ends, even if it turned that off for an earlier stage. So earlier stages need no pattern.
     """
     lone_commands = [pipeline.stages[0].text for pipeline in script.pipelines if pipeline.is_lone_command]
     last_stages = [pipeline.stages[-1].text for pipeline in script.pipelines if not pipeline.is_lone_command]
