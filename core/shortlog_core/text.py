@@ -1,5 +1,7 @@
 """Making untrusted text safe and short enough to show, and other small text helpers."""
 
+import itertools
+import operator
 import re
 from collections.abc import Iterable, Sequence
 
@@ -54,10 +56,10 @@ def clip(text: str, limit: int) -> str:
 
 def common_start(first: Sequence[object], second: Sequence[object]) -> int:
     """The length of the two sequences' common prefix."""
-    for index, (of_first, of_second) in enumerate(zip(first, second, strict=False)):
-        if of_first != of_second:
-            return index
-    return min(len(first), len(second))
+    # With itertools the loop runs in C, which matters when whole files are compared.
+    differs = map(operator.ne, first, second)
+    differing_indexes = itertools.compress(itertools.count(), differs)
+    return next(differing_indexes, min(len(first), len(second)))
 
 
 def closest(word: str, names: Iterable[str], cutoff: float) -> str:

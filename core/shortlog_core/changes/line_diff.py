@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import compress, count, islice
-from operator import ne
+from itertools import islice
 from typing import NamedTuple
 
+from shortlog_core.text import common_start
 from shortlog_core.tools.file_edits import is_binary
 
 _CONTEXT_LINES = 3
@@ -73,8 +73,8 @@ def _matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match
 
     The common prefix and suffix are split off first, since after most edits they are nearly the whole file.
     """
-    head = _common_prefix_length(old, new)
-    tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     old_end = len(old) - tail
     new_end = len(new) - tail
     if head:
@@ -83,12 +83,6 @@ def _matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match
         yield Match(head + match.old, head + match.new, match.size)
     if tail:
         yield Match(old_end, new_end, tail)
-
-
-def _common_prefix_length(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
-    # The indexes at which the lines differ. With itertools, the loop runs in C.
-    differing_indexes = compress(count(), map(ne, old, new))
-    return next(differing_indexes, min(len(old), len(new)))
 
 
 def _matches_of_shared_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Match]:
