@@ -22,6 +22,8 @@ _BUILTINS_WITH_STALE_STATUS = ("eval", "exit", "return")  # for these, the trace
 # If a pipeline prints nothing, this many later ones are searched for its output, as in `pytest >log; cat log`.
 _RUNS_THAT_MAY_SHOW_OUTPUT = 4
 _DEFAULT_HEAD_LINES = 10  # what `head` prints with no count
+_ALL_BUT_THE_LAST = r"(?:-[nc] ?|=)-\d"  # `head -n -5`
+_COUNTS_BYTES = r"-c|--bytes"
 
 
 class EndedStage(NamedTuple):
@@ -79,7 +81,7 @@ def is_check(ended: EndedStage) -> bool:
     the summary agrees with the stage's exit status.
     """
     pipeline = ended.run.pipeline
-    is_meant_to_fail = pipeline.negated and not pipeline.handled  # `! pytest`
+    is_meant_to_fail = pipeline.negated and not pipeline.handled  # `! pytest`, but not `if ! pytest`
     gave_way_to_a_fallback = ended.status == _NOT_FOUND and pipeline.handled  # `pytest || python -m pytest`
     if is_meant_to_fail or gave_way_to_a_fallback:
         return False
@@ -122,15 +124,20 @@ def _looks_cut_short(output: str, readers: Sequence[Command]) -> bool:
         return False
     if re.search(_BROKEN_PIPE, output):
         return True
+    # Once `head` has printed all that it was asked for, it exits and so closes the pipe.
     heads = [reader for reader in readers if reader.program == "head"]
-    # Once `head` has printed all its lines, it exits and so closes the pipe.
-    head_reached_its_limit = any(output.count("\n") >= _lines_taken_by(head) for head in heads)
-    return head_reached_its_limit and not fatal_error(output)
+    return any(_has_printed_enough(head, output) for head in heads) and not fatal_error(output)
 
 
-def _lines_taken_by(head: Command) -> int:
-    number = re.search(r"\d+", " ".join(head.words))
-    return int(number[0]) if number else _DEFAULT_HEAD_LINES
+def _has_printed_enough(head: Command, output: str) -> bool:
+    options = " ".join(head.arguments)
+    if re.search(_ALL_BUT_THE_LAST, options):  # it has to read its whole input
+        return False
+    number = re.search(r"\d+", options)
+    limit = int(number[0]) if number else _DEFAULT_HEAD_LINES
+    if re.search(_COUNTS_BYTES, options):
+        return len(output.encode(errors="replace")) >= limit
+    return output.count("\n") >= limit
 
 
 def is_find_with_no_match(ended: EndedStage) -> bool:

@@ -137,9 +137,7 @@ class _Replay:
         self._records = records
         self._finder = _Finder(script)
         self._top_shell = records[0].shell
-        self._was_cut_off = (
-            len(records) >= MOST_TRACED_COMMANDS
-        )  # bash stops tracing after MOST_TRACED_COMMANDS commands
+        self._was_cut_off = len(records) >= MOST_TRACED_COMMANDS
         self._seen_shells: set[str] = set()
         self._previous_shell = ""  # the shell in which a pipeline most recently began or ended
         self._underway: dict[str, _Underway] = {}  # by shell

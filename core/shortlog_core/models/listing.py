@@ -33,13 +33,13 @@ _DOLLARS = r"\d+(?:\.\d+)?(?:e-\d+)?"
 _GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta"
 
 
-def lister(model: Model, environment: Mapping[str, str]) -> Model:
+def listing_endpoint(model: Model, environment: Mapping[str, str]) -> Model:
     """The endpoint to ask for the provider's list of models. Usually that is `model` itself."""
     # Gemini is reached through litellm, which cannot list models, so ask Google's OpenAI-compatible endpoint.
     if model.vendor == "gemini" and not model.base_url:
         url = (environment.get("GEMINI_API_BASE") or _GEMINI_URL).rstrip("/")
-        # `remote_name` is a placeholder. Without one, a Model with a URL counts as an endpoint from the settings.
-        return model._replace(base_url=f"{url}/openai", env_key=model.key_variable, remote_name="models")
+        # Any `remote_name` marks this as Google's own endpoint. An empty one would mark it as the user's.
+        return model._replace(base_url=f"{url}/openai", env_key=model.key_variable, remote_name="unused")
     if model.vendor == "deepseek":  # its chat endpoint is under /beta, but its list is not
         return model._replace(base_url=model.base_url.removesuffix("/beta"))
     return model

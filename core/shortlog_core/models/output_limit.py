@@ -25,7 +25,8 @@ def output_limit(model: Model, asked: Request) -> int | None:
     # Providers reject a request if prompt plus limit exceed the window, and the prompt's size is only an estimate.
     margin = prompt_tokens // 8
     room = model.window - prompt_tokens - margin
-    limit = min(model_maximum, room, model.window // 2)
+    half_the_window = model.window // 2
+    limit = min(model_maximum, room, half_the_window)
     if limit < _LEAST_WORTH_ASKING:
         return None
     return limit

@@ -12,7 +12,7 @@ from shortlog.user import User
 from shortlog_core import limits
 from shortlog_core.models.choices import Offer
 from shortlog_core.models.errors import ModelError
-from shortlog_core.models.listing import ModelListing, lister
+from shortlog_core.models.listing import ModelListing, listing_endpoint
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request, Said
 from shortlog_core.models.shortlist import Shortlist, shortlist
@@ -33,7 +33,7 @@ class ModelChecks:
 
     async def listing(self, endpoint: Model) -> ModelListing:
         """Fetches the endpoint's list of models, and saves their context window sizes and prices."""
-        listing = await self.models.offered(lister(endpoint, self.environment), self.emit)
+        listing = await self.models.offered(listing_endpoint(endpoint, self.environment), self.emit)
         try:
             self.models.keep_listing(endpoint.base_url, listing)
         except OSError as error:

@@ -90,7 +90,8 @@ class Config:
         self.environment = user_environment()
         self._user = self._load(self.user_file)
         # The user's `env` setting adds variables, but does not override the real environment.
-        self.environment = given_variables(expanded(self._user, self.environment)) | self.environment
+        from_settings = given_variables(expanded(self._user, self.environment))
+        self.environment = from_settings | self.environment
         # The project's settings are split in two. The `_unguarded` ones are harmless, and always apply. The `guarded`
         # ones, such as hooks, apply only once the user trusts the project.
         self._unguarded, self.guarded = trust.split_by_trust(self._load_project())

@@ -47,7 +47,7 @@ class Undoing:
         chosen = [self._project_path(path) for path in paths]
         first = first_to_undo(self._session.changes.steps(), number, chosen)
         steps = self._session.changes.steps(first)
-        plan = await self._plan_to_ask(steps, chosen)
+        plan = await self._plan_for_question(steps, chosen)
         if plan.restore:  # the changes to make
             await self._ask_and_restore(plan, first, chosen, hint="/undo takes this back; /undo N goes further back.")
             return
@@ -57,9 +57,9 @@ class Undoing:
 
     async def clear_for_rewind(self, first: int) -> bool:
         """Undoes batch `first` and all later ones, before a rewind. Returns whether the rewind should go ahead."""
-        plan = await self._plan_to_ask(self._session.changes.steps(first), chosen=())
+        plan = await self._plan_for_question(self._session.changes.steps(first), chosen=())
         if plan.restore:
-            hint = f"Session {self._session.id} keeps it all; there, /undo brings the files back."
+            hint = f"Session {self._session.id} keeps the conversation; there, /undo brings the files back."
             return await self._ask_and_restore(plan, first, chosen=(), hint=hint)
         # There is no file to restore. The user is asked only if some changes would outlast the rewind.
         caveats = self._caveats(plan, first)
@@ -71,7 +71,7 @@ class Undoing:
     def _project_path(self, path: str) -> str:
         return short_path(os.path.normpath(os.path.join(self._root, os.path.expanduser(path))), self._root)
 
-    async def _plan_to_ask(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
+    async def _plan_for_question(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
         """The plan to show in the question. Also warns of the files that someone else has changed."""
         plan = await asyncio.to_thread(self._plan_with_line_counts, steps, chosen)
         self._warn_of_left_alone(plan.left_alone)

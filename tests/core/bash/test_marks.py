@@ -46,6 +46,7 @@ def marked(command, statuses, output="", *, exit_code=0, complete=True):
         ("pytest | head -1", "1|0", FAILING, "2 failed, 5 passed"),
         ("python crash.py 2>&1 | head -2", "1|0", CRASH, "LookupError: gone"),
         ("python quiet.py | head", "1|0", "a\nb\n", "python exited 1"),
+        ("python quiet.py | head -n -1", "1|0", "a\nb\n", "python exited 1"),
         ("find absent -exec grep x {} + | sort", "1|0", "find: absent: gone\n", "find: absent: gone"),
     ],
 )
@@ -71,6 +72,7 @@ def test_a_failure_behind_exit_code_0_is_a_failure(command, statuses, output, ve
         ("yes | head -1", "141|0", "y\n", ""),
         ("ls | xargs cat | head -1", "0|125|0", "a\n", ""),
         ("python count.py 2>&1 | head -2", "1|0", "1\n2\n", ""),
+        ("python count.py 2>&1 | head -c 4", "1|0", "1\n2\n", ""),
         ("python count.py | head -5", "120|0", "BrokenPipeError: [Errno 32]\n", ""),
         ("find . -exec grep x {} + | sort", "1|0", "", ""),
         ("kill $!; wait $!; echo done", "0; 143; 0", "", ""),

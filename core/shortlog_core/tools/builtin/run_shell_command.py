@@ -110,10 +110,7 @@ class RunShellCommand(Spec):
         return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
 
     def hides_goal_from_labeller(self, use: Use) -> bool:
-        """Whether the command may miss the goal that the model stated, as any command that is not read-only may.
-
-        If so, the label must not claim that the goal was achieved.
-        """
+        """True unless the command is read-only. It may not have reached the model's goal, which a label would claim."""
         return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:

@@ -14,7 +14,7 @@ from shortlog_core.tools.mcp import LeftOut
 from shortlog_core.values import Json
 
 _LIST = "tools/list"
-# The SDK silently drops a well-formed tool in just one case, which the MCP specification requires. This is that case.
+# The only reason for which the SDK drops a well-formed tool. The MCP specification requires it to.
 _DROPPED_BY_THE_SDK = "an x-mcp-header in its inputSchema is not valid"
 
 
