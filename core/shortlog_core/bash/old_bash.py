@@ -62,12 +62,13 @@ def _only_write_a_record(marker: str) -> str:
 
 def _all_steps(script: Script, marker: str) -> str:
     """Bash code with the steps that are used for bash 5, plus the switching of the EXIT trap."""
-    # The DEBUG trap removes itself after many commands. That is its last chance to turn the EXIT trap off.
-    before_removal = []
+    # The DEBUG trap removes itself at a limit on the number of commands. That is its last chance to
+    # turn the EXIT trap off.
+    at_the_limit = []
     if may_end_the_shell(script):
-        before_removal.append(_TURN_EXIT_TRAP_OFF)
+        at_the_limit.append(_TURN_EXIT_TRAP_OFF)
     switch = _switch_exit_trap(script, marker)
-    steps = traps.debug_steps(script, marker, extra_steps=[switch], extra_at_the_limit=before_removal)
+    steps = traps.debug_steps(script, marker, extra_steps=[switch], extra_at_the_limit=at_the_limit)
     return "; ".join(steps)
 
 

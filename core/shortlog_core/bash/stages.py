@@ -1,4 +1,4 @@
-"""What the exit status of one stage of a pipeline means: a failure, a negative result ("no match"), or nothing."""
+"""What the exit status of one stage of a pipeline means: a failure, a negative result ("no match"), or no harm."""
 
 import re
 from collections.abc import Iterator, Sequence

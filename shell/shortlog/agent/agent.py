@@ -164,7 +164,7 @@ class Agent:
         """
         parts = self._parts
         request = self.history.request_before(number)
-        may_go_on = await self._undoing().clear_for_rewind(request.first_batch)  # asks, then restores the files
+        may_go_on = await self._undoing().restore_before_rewind(request.first_batch)  # asks, then restores the files
         if not may_go_on:
             return None
         await parts.switch_to(lambda: parts.sessions.copy_before_message(parts.session, message_index=request.place))

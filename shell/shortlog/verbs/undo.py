@@ -55,7 +55,7 @@ class Undoing:
             self._user.tell(line, "warning")
         self._user.tell("There is nothing to restore.")
 
-    async def clear_for_rewind(self, first: int) -> bool:
+    async def restore_before_rewind(self, first: int) -> bool:
         """Undoes batch `first` and all later ones, before a rewind. Returns whether the rewind should go ahead."""
         plan = await self._plan_for_question(self._session.changes.steps(first), chosen=())
         if plan.restore:

@@ -202,14 +202,14 @@ def test_a_file_that_changes_while_the_question_is_open_is_left_and_the_rest_is_
 def test_a_rewind_whose_undo_failed_stops(project):
     project.run("echo changed | tee a b")
     project.user.while_asked = lambda: (project.root / "b").write_text("mine")
-    assert not asyncio.run(project.undoing.clear_for_rewind(1))
+    assert not asyncio.run(project.undoing.restore_before_rewind(1))
 
 
 def test_a_rewind_that_can_restore_nothing_asks_first(project):
     project.run("rm big")
     asked = []
     project.user.while_asked = lambda: asked.append(project.user.take())
-    assert asyncio.run(project.undoing.clear_for_rewind(1))
+    assert asyncio.run(project.undoing.restore_before_rewind(1))
     assert asked[0].startswith("cannot restore big")
 
 

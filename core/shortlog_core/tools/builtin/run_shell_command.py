@@ -110,7 +110,10 @@ class RunShellCommand(Spec):
         return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
 
     def hides_goal_from_labeller(self, use: Use) -> bool:
-        """True unless the command is read-only. It may not have reached the model's goal, which a label would claim."""
+        """True unless the command is read-only.
+
+        If the labeller knew the assistant's goal, it might report the goal as achieved.
+        """
         return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:

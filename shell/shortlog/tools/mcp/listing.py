@@ -14,7 +14,7 @@ from shortlog_core.tools.mcp import LeftOut
 from shortlog_core.values import Json
 
 _LIST = "tools/list"
-# The only reason for which the SDK drops a well-formed tool. The MCP specification requires it to.
+# Why the SDK leaves a tool out of its list although the tool could be parsed. The MCP specification requires that.
 _DROPPED_BY_THE_SDK = "an x-mcp-header in its inputSchema is not valid"
 
 
