@@ -287,6 +287,7 @@ class ToolResult(Stored):
     # If this call is the first to touch a subfolder: that subfolder's instruction files, such as AGENTS.md.
     instructions: tuple[Attachment, ...] = ()
     ended_jobs: tuple[int, ...] = ()  # the numbers of the background jobs whose end it reports
+    unwatched: bool = False  # another agent's command, which may have changed files that `changes` does not list
 
 
 @frozen

@@ -68,6 +68,12 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
     return Mark(failed=False, verdict=_most_telling_outcome(checks) or negative_result, checks=checks)
 
 
+def untraced_mark(script: Script, exit_code: int | None, output: str) -> Mark:
+    """The mark of a command that has ended and has no traced statuses, such as another agent's."""
+    outcome = judge_command(script, exit_code, output)
+    return Mark(failed=outcome.failed, verdict=outcome.verdict, checks=checks_by_text(script, outcome))
+
+
 def _judge_by_output(script: Script, exit_code: int, output: str) -> Outcome:
     # Setting `hides_status` makes an error message in the output count as a failure even if the exit code is 0.
     return judge_command(script._replace(hides_status=True), exit_code, output)

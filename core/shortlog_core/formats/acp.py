@@ -9,7 +9,7 @@ from shortlog_core.changes.net_diff import Load
 from shortlog_core.events import Json
 from shortlog_core.file_version import ABSENT, Version
 from shortlog_core.formats import acp_content
-from shortlog_core.screen.log import receipt_row
+from shortlog_core.screen.receipt import receipt_text
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.session.headers import header
 from shortlog_core.text import printable
@@ -58,7 +58,7 @@ class Updates:
             case ev.ModeSet() if not replaying:
                 yield {"sessionUpdate": "current_mode_update", "currentModeId": event.mode}
             case ev.Receipt():
-                yield remark(receipt_row(event).text)
+                yield remark(receipt_text(event))
             case ev.Notice():
                 yield remark(event.text)
             case ev.JobEnded(failed=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from shortlog_core.events import Json
-from shortlog_core.screen.log import receipt_row
+from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.rows import MARKS
 from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
 from shortlog_core.text import one_line
@@ -51,8 +51,8 @@ def as_markdown(requests: Sequence[LoggedRequest]) -> Iterator[str]:
         if request.batches:
             yield ""
         if request.receipt:
-            text = receipt_row(request.receipt).text.lstrip("─ ")  # drop the terminal's leading horizontal line
-            yield f"> {_escaped(text, _RECEIPT_CHARS)}"
+            rows = [row.text.lstrip("─ ") for row in receipt_rows(request.receipt)]  # without the terminal's rule
+            yield "  \n".join(f"> {_escaped(row, _RECEIPT_CHARS)}" for row in rows)  # two spaces break a line
             yield ""
 
 

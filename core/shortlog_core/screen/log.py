@@ -1,14 +1,13 @@
-"""The session's log (the user's requests, each with a line per batch) and a turn's receipt, as rows of styled text."""
+"""The session's log (the user's requests, each with a line per batch), as rows of styled text."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from shortlog_core.events import Receipt
-from shortlog_core.screen.rows import MARKS, Row, Span, coloured_counts
-from shortlog_core.session.headers import line_counts
-from shortlog_core.text import count, duration, one_line
+from shortlog_core.screen.receipt import receipt_rows
+from shortlog_core.screen.rows import MARKS, Row, coloured_counts
+from shortlog_core.text import one_line
 
 if TYPE_CHECKING:
     from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 When = Callable[[float], str]  # formats a timestamp; passed in, since only the shell knows the time zone
 _DOT = (" · ", "dim")
 _REQUEST_CHARS = 300
-_CHECK_CHARS = 60
 
 
 def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
@@ -27,7 +25,7 @@ def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
         for line in request.batches:
             yield line_row(line, f"#{line.number}".rjust(number_width))
         if request.receipt:
-            yield receipt_row(request.receipt)._replace(gap=False)
+            yield from receipt_rows(request.receipt, gap=False)
 
 
 def settled_rows(requests: Sequence[LoggedRequest], when: When, start: int, *, waits_for_labels: bool) -> Iterator[Row]:
@@ -48,9 +46,9 @@ def settled_rows(requests: Sequence[LoggedRequest], when: When, start: int, *, w
             yield line_row(line, f"#{line.number}")
         position += len(request.batches)
         if request.receipt:
-            if position >= start:
-                yield receipt_row(request.receipt)._replace(gap=False)
-            position += 1
+            rows = receipt_rows(request.receipt, gap=False)
+            yield from rows[max(0, start - position) :]
+            position += len(rows)
 
 
 def request_row(request: LoggedRequest, when: When) -> Row:
@@ -69,34 +67,3 @@ def line_row(line: LoggedBatch, number: str) -> Row:
     if line.counts:
         spans += [(" ", ""), *coloured_counts(line.counts)]
     return Row(lead=((f"{number} ", "dim"), (symbol, colour), (" ", "")), spans=tuple(spans))
-
-
-def receipt_row(receipt: Receipt) -> Row:
-    """A turn's receipt, such as `── 2 files +9 -3 · ✓ pytest: 12 passed (#4) · 42s`."""
-    spans: list[Span] = []
-    for part in _receipt_parts(receipt):
-        if spans:
-            spans.append(_DOT)
-        spans += part
-    return Row(lead=(("── ", "dim"),), spans=tuple(spans), gap=True)
-
-
-def _receipt_parts(receipt: Receipt) -> Iterator[list[Span]]:
-    if receipt.files:
-        yield [(count(len(receipt.files), "file"), ""), *coloured_counts(line_counts(receipt.files))]
-    for check in receipt.checks:
-        text = f" {one_line(check.command, _CHECK_CHARS)}"
-        if check.outcome:
-            text += f": {one_line(check.outcome, _CHECK_CHARS)}"
-        batch = (f" (#{check.batch})", "dim")
-        if check.ok:
-            yield [MARKS["ok"], (text, ""), batch]
-        else:
-            yield [MARKS["failed"], (text, "red"), batch]
-    # `unchecked_since` is the number of the first batch that changed a file after the last check, or 0 if none did.
-    if receipt.unchecked_since and receipt.checks:
-        yield [(f"not checked since #{receipt.unchecked_since}", "yellow")]
-    elif receipt.unchecked_since:
-        yield [("not checked", "yellow")]
-    if receipt.seconds >= 1:
-        yield [(duration(receipt.seconds), "dim")]

@@ -17,7 +17,7 @@ from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.formats.messages import TurnReport
 from shortlog_core.permissions.questions import Answer, Question
-from shortlog_core.screen.log import receipt_row
+from shortlog_core.screen.receipt import receipt_text
 from shortlog_core.text import printable, well_formed
 from shortlog_core.tools.builtin import job
 
@@ -157,4 +157,4 @@ def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:
         answer = printable(well_formed(result["result"]))
         print(answer.rstrip("\n"), flush=True)
     if receipt != ev.Receipt():  # an empty receipt is not printed
-        print(printable(receipt_row(receipt).text), file=sys.stderr, flush=True)
+        print(printable(receipt_text(receipt)), file=sys.stderr, flush=True)

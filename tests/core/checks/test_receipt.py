@@ -4,7 +4,7 @@ from shortlog_core import events as ev
 from shortlog_core.changes.log import ChangeLog
 from shortlog_core.checks.log import CheckLog
 from shortlog_core.checks.receipt import receipt_of
-from shortlog_core.screen.log import receipt_row
+from shortlog_core.screen.receipt import receipt_text
 from support.build import batch, change, events_of, step
 from support.changes import load
 from support.world import edit, shell
@@ -35,7 +35,7 @@ def receipt(*items):
         checks.apply(event)
     turn = checks.finished_turn(ended=0)
     found = turn and receipt_of(turn, load, is_ignored=lambda path: False)
-    return found and receipt_row(found).text.removeprefix("── ")
+    return found and receipt_text(found).removeprefix("── ")
 
 
 JOB = ev.JobStarted(job=1, command="pytest")

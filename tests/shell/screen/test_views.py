@@ -11,8 +11,9 @@ from shortlog.screen.render import Painter
 from shortlog_core import events as ev
 from shortlog_core.changes.line_diff import diff
 from shortlog_core.screen import blocks
-from shortlog_core.screen.log import line_row, receipt_row
+from shortlog_core.screen.log import line_row
 from shortlog_core.screen.pieces import pieces
+from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.transcript import Transcript
 from shortlog_core.session.log_lines import LoggedBatch
 from support.build import batch, change, events_of, ran, step
@@ -130,7 +131,7 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
         blocks.Preview(text, compact, text),
         blocks.Calls(done, True),
         line_row(LoggedBatch(number=1, status="ok", label=text, header=text, outcome=text), "#1"),
-        receipt_row(ev.Receipt(checks=(ev.LastRun(text, False, text, 1),))),
+        *receipt_rows(ev.Receipt(checks=(ev.LastRun(text, False, text, 1),))),
         blocks.Divider(text),
     ]
     for row in drawn(events, compact, 40, {done.ids[0]: text}, colour=True) + Painter().paint(others, 40):
