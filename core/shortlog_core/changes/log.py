@@ -168,6 +168,10 @@ class ChangeLog:
         return [self._with_hashes(step) for step in wanted]
 
     @property
+    def step_count(self) -> int:
+        return len(self._steps)
+
+    @property
     def steps_in_turn(self) -> int:
         """How many steps the latest turn has so far."""
         return len(self._steps) - self._turn_start
