@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from shortlog import debug
-from shortlog.flags import parser
+from shortlog.flags import HISTORY_FLAGS_LISTED, history_flag, options_of, parser
 from shortlog.screen.encoding import use_stand_ins
 from shortlog.system import require_posix
 from shortlog_core import limits
@@ -22,8 +22,7 @@ from shortlog_core.errors import UserError
 if TYPE_CHECKING:
     from shortlog.frontends.repl.opening import EarlyKeys
     from shortlog.models.client import Route
-    from shortlog.settings.config import Config, Options
-    from shortlog.verbs.verbs import Verbs
+    from shortlog.settings.config import Config
 
 # Exit statuses. The last two are what a shell gives for SIGINT and SIGPIPE.
 _FAILED = 1
@@ -83,8 +82,11 @@ def _run(args: argparse.Namespace) -> int:
             _start_debugging(args, cleanup)
         # The REPL redirects debug messages to its screen. On exit that screen is gone, so they go to stderr again.
         cleanup.callback(debug.tell_through, debug.on_stderr)
-        if _is_history_command(args):
-            return _run_history_command(args)
+        flag = history_flag(args)
+        if flag:
+            from shortlog.frontends import history_flags
+
+            return history_flags.run(flag, args)
         return _run_to_end(_front_end(args, cleanup))
 
 
@@ -93,12 +95,12 @@ def _start_debugging(args: argparse.Namespace, cleanup: ExitStack) -> None:
 
     if _opens_screen(args):
         debug.hold_remarks()  # queue messages such as "Debugging to FILE" until the screen is open
-    debug_file.start(".", _options(args))
+    debug_file.start(".", options_of(args))
     cleanup.callback(gc.collect)  # asyncio reports a failed task that nobody awaits only when it is collected
 
 
 def _opens_screen(args: argparse.Namespace) -> bool:
-    if _is_history_command(args):
+    if history_flag(args):
         return False
     return args.auth or (_is_interactive(args) and not args.acp)
 
@@ -111,89 +113,10 @@ def _at_terminal() -> bool:
     return os.isatty(_STDIN) and os.isatty(_STDOUT)
 
 
-# History commands, which read saved sessions
-
-
-def _is_history_command(args: argparse.Namespace) -> bool:
-    """Whether --log, --diff, --blame or --grep was given. Raises UserError for an invalid combination of flags."""
-    if (args.follow or args.label) and args.log is None:
-        raise UserError("--follow and --label go with --log.")
-    given = [flag for flag in ("log", "diff", "blame", "grep") if getattr(args, flag) is not None]
-    if len(given) > 1:
-        raise UserError(f"Give --{given[0]} or --{given[1]}, not both.")
-    return bool(given)
-
-
-def _run_history_command(args: argparse.Namespace) -> int:
-    """Runs --log, --diff, --blame or --grep, and returns the exit status."""
-    from shortlog import disk
-    from shortlog.verbs.verbs import Verbs
-
-    output_format = args.output_format or "text"
-    is_log = args.log is not None  # a bare --log gives ""
-    if output_format == "stream-json" and is_log:  # --log has no streaming format
-        output_format = "text"
-    has_other_formats = is_log and not args.follow
-    if output_format != "text" and not has_other_formats:
-        raise UserError(f"-o {output_format} goes with --log, without --follow.")
-    root = os.path.realpath(".")
-    session = args.log or args.diff or ""  # an id or a file; "" means the folder's latest session
-    verbs = Verbs(root, disk.data_folder(), session=session, agent=args.peer)  # `peer` is the value of --from
-    if is_log:
-        _print_log(args, verbs, root, output_format)
-        return 0
-    from shortlog.frontends import history
-
-    if args.grep is not None:
-        return 0 if history.print_matches(verbs, args.grep) else 1  # like grep, 1 means no match
-    if args.blame is not None:
-        history.print_blame(verbs, args.blame, args.peer)
-    else:
-        history.print_diff(verbs, root)
-    return 0
-
-
-def _print_log(args: argparse.Namespace, verbs: "Verbs", root: str, output_format: str) -> None:
-    from shortlog.frontends.log import Log
-    from shortlog.session.saved import Needs
-
-    session = verbs.open(Needs(outputs=args.label))  # tool outputs are loaded only if labels are to be written
-    relabelling = None
-    if args.label:
-        from shortlog.agent import Relabelling
-
-        relabelling = Relabelling(_config(args), session.kept_labels())
-    masking = None
-    if output_format == "markdown":  # only this format has its secrets masked
-        from shortlog.settings.known_secrets import known_secrets
-        from shortlog_core.session.masking import Masking
-
-        masking = Masking(known_secrets(root, _options(args)))
-    # `main` turned garbage collection off. It is needed to convert another agent's session, and for --follow.
-    if not session.ours or args.follow:
-        gc.enable()
-    log = Log(session, root, detailed=output_format == "json", relabelling=relabelling, masking=masking)
-    if args.follow:
-        log.follow()
-    else:
-        log.print(output_format)
-
-
 def _config(args: argparse.Namespace) -> "Config":
     from shortlog.settings.config import Config
 
-    return Config(".", _options(args))
-
-
-def _options(args: argparse.Namespace) -> "Options":
-    """The flags as Options. Each field has a flag of the same `dest`; repeatable flags' lists become tuples."""
-    from shortlog.settings.config import Options
-
-    values = []
-    for name in Options._fields:
-        value = getattr(args, name)
-        values.append(tuple(value) if isinstance(value, list) else value)
-    return Options._make(values)
+    return Config(".", options_of(args))
 
 
 # Running the agent
@@ -201,7 +124,7 @@ def _options(args: argparse.Namespace) -> "Options":
 
 def _front_end(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
     if args.peer and not _resumes(args):
-        raise UserError("--from goes with --log, --diff, --blame, --grep, -c or -r.")
+        raise UserError(f"--from goes with {HISTORY_FLAGS_LISTED}, -c or -r.")
     if args.output_format == "markdown":
         raise UserError("-o markdown goes with --log.")
     if args.output_format and _is_interactive(args):
@@ -289,7 +212,7 @@ def _auth(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
 def _acp(args: argparse.Namespace) -> _FrontEnd:
     from shortlog.frontends import acp
 
-    return acp.run(_options(args))
+    return acp.run(options_of(args))
 
 
 def _headless(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:

@@ -1,9 +1,15 @@
 """The command line's flags."""
 
 import argparse
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from shortlog_core.errors import UserError
+
+if TYPE_CHECKING:
+    from shortlog.settings.config import Options
+
+HISTORY_FLAGS = ("log", "show", "diff", "blame", "grep")  # each reads saved sessions, and starts no agent
+HISTORY_FLAGS_LISTED = ", ".join(f"--{flag}" for flag in HISTORY_FLAGS)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -105,9 +111,11 @@ def _add_history(flags: argparse.ArgumentParser) -> None:
     )
     add("--follow", action="store_true", help="with --log: go on printing as the session grows")
     add("--label", action="store_true", help="with --log: ask the fast model for missing labels, and keep them")
+    add("--show", nargs="?", const="", metavar="N[.M]", help="print a batch's calls, output and diff")
     add("--diff", nargs="?", const="", metavar="ID|FILE", help="print a session's net change, as a patch")
     add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")
     add("--grep", metavar="TEXT", help="search this folder's sessions")
+    add("--session", metavar="ID|FILE", help=f"the session to read, with {HISTORY_FLAGS_LISTED}")
 
 
 def _add_limits(flags: argparse.ArgumentParser) -> None:
@@ -124,3 +132,28 @@ def _add_other_uses(flags: argparse.ArgumentParser) -> None:
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")
     add("--debug", action="store_true", help="write tracebacks and requests' outlines, masked, to a file that it names")
     add("--version", action="store_true", help="print the version")
+
+
+def history_flag(args: argparse.Namespace) -> str:
+    """Which of HISTORY_FLAGS was given, or "". Raises UserError for an invalid combination of flags."""
+    if (args.follow or args.label) and args.log is None:
+        raise UserError("--follow and --label go with --log.")
+    given = [flag for flag in HISTORY_FLAGS if getattr(args, flag) is not None]
+    if len(given) > 1:
+        raise UserError(f"Give --{given[0]} or --{given[1]}, not both.")
+    if given:
+        return given[0]
+    if args.session is not None:
+        raise UserError(f"--session goes with one of {HISTORY_FLAGS_LISTED}. To resume a session, use -r.")
+    return ""
+
+
+def options_of(args: argparse.Namespace) -> "Options":
+    """The flags as Options. Each field has a flag of the same `dest`; repeatable flags' lists become tuples."""
+    from shortlog.settings.config import Options
+
+    values = []
+    for name in Options._fields:
+        value = getattr(args, name)
+        values.append(tuple(value) if isinstance(value, list) else value)
+    return Options._make(values)

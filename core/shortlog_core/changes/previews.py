@@ -17,10 +17,16 @@ def of_changes(changes: Iterable[FileChange], load: Load) -> Iterator[Preview]:
     """One preview for each change. Unlike in a net diff, several changes to the same file are not merged."""
     for change in changes:
         try:
-            yield _of_file(FileDiff(change, load(change.before), load(change.after)))
+            yield _of_file(_loaded(change, load))
         except OSError:
             was_stored = change.is_plain
             yield _titled("(no longer kept)" if was_stored else "(no copy was kept)", change)
+
+
+def _loaded(change: FileChange, load: Load) -> FileDiff:
+    if change.after.is_hunks:
+        return FileDiff(change, hunks=load(change.after))
+    return FileDiff(change, load(change.before), load(change.after))
 
 
 def _of_file(file: FileDiff) -> Preview:

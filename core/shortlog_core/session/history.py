@@ -134,7 +134,7 @@ class History:
         if number is None:
             return self.batches[self.next_batch - 1]
         if number not in self.batches:
-            raise UserError(f"There is no batch #{number}. /log lists them.")
+            raise UserError(f"There is no batch #{number}. The log lists them.")
         return self.batches[number]
 
     def inner_batches(self, batch: Batch) -> list[Batch]:

@@ -1,4 +1,4 @@
-"""`--diff`, `--blame` and `--grep`, which only read saved sessions. They call no model and lock no session file."""
+"""`--show`, `--diff`, `--blame` and `--grep`, which only read saved sessions. They call no model and lock no file."""
 
 import os
 import shutil
@@ -7,6 +7,12 @@ import sys
 from shortlog import disk
 from shortlog.screen.printing import in_colour, lines_of, page, warn, when
 from shortlog.verbs.verbs import ONLY_EDITS, Verbs
+
+
+def print_batch(verbs: Verbs, number: str) -> None:
+    from shortlog.screen.render import Painter
+
+    page(Painter(in_colour()).paint(verbs.show(number), shutil.get_terminal_size().columns))
 
 
 def print_diff(verbs: Verbs, root: str) -> None:
@@ -48,5 +54,6 @@ def print_matches(verbs: Verbs, text: str) -> bool:
     rows = verbs.search(text, when, warn)
     page(lines_of(rows))
     if not rows:
-        warn(f"No session of this folder mentions {text}.")
+        nowhere = "Nothing in that session" if verbs.names_session else "No session of this folder"
+        warn(f"{nowhere} mentions {text}.")
     return bool(rows)

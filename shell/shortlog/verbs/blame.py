@@ -5,7 +5,7 @@ Only the session files that mention the file's name are decoded.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,15 +29,15 @@ from shortlog_core.tools.file_edits import is_binary
 _PATH_AND_LINE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})", re.DOTALL)
 
 
-def blame_file(given: str, agent: str | None, root: str, data: Path, when: When) -> list[Row]:
+def blame_file(given: str, paths: Sequence[Path], root: str, data: Path, when: When, *, ours: bool) -> list[Row]:
     """The rows to show for `given`, which is PATH or PATH:LINE. `when` formats a timestamp.
 
-    With `agent`, such as "codex", that agent's sessions are read instead of shortlog's.
+    `paths` are the sessions' files, the newest first. `ours` is False if another agent wrote them.
     """
     path, line = _path_and_line(given, root)
     name = short_path(str(path), root)
     contents = _read_text_file(path, name)
-    sessions = _Sessions(agent, root, data)
+    sessions = _Sessions(paths, root, data, ours=ours)
     blamed_lines = blame(name, contents, sessions.history_of(name), sessions.load)
     return list(blame_rows(name, blamed_lines, line, when))
 
@@ -66,11 +66,11 @@ def _read_text_file(path: Path, name: str) -> bytes:
 class _Sessions:
     """A folder's sessions. Each is read lazily, once a search finds a wanted file name in it."""
 
-    def __init__(self, agent: str | None, root: str, data: Path) -> None:
-        self._agent = agent
+    def __init__(self, newest_first: Sequence[Path], root: str, data: Path, *, ours: bool) -> None:
+        self._ours = ours
         self._root = root
         self._data = data
-        self._oldest_first = saved.of_folder(agent, root, data)[::-1]
+        self._oldest_first = newest_first[::-1]
         self._read: dict[Path, SavedSession] = {}
         self._origins: dict[Path, list[Origin]] = {}
 
@@ -89,7 +89,7 @@ class _Sessions:
 
     def _search_strings(self, names: set[str]) -> set[bytes]:
         """Byte strings to search session files for. If a session changed one of `names`, at least one will match."""
-        if self._agent:  # agents write paths in different ways, so only the base name is searched for
+        if not self._ours:  # agents write paths in different ways, so only the base name is searched for
             return {piece for name in names for piece in pieces_of(os.path.basename(name))}
         return {b'"path":' + records.as_written(name) for name in names}  # like b'"path":"src/a.py"'
 

@@ -12,15 +12,16 @@ from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.searching import lines_around, pieces_of, places_of
 
 
-def mentions(text: str, agent: str | None, root: str, data: Path, when: When, warn: Callable[[str], None]) -> list[Row]:
+def mentions(
+    text: str, paths: list[Path], root: str, data: Path, when: When, warn: Callable[[str], None], *, ours: bool
+) -> list[Row]:
     """The log rows that mention `text`. `when` formats a timestamp.
 
-    With `agent`, such as "codex", that agent's sessions are searched instead of shortlog's.
+    `paths` are the sessions' files. `ours` is False if another agent wrote them.
     """
     if not text.strip():
         raise UserError("--grep needs some text to look for.")
-    paths = saved.of_folder(agent, root, data)
-    if agent is None:
+    if ours:
         # A quick filter on raw bytes. `pieces_of` gives the byte strings to look for, allowing for JSON escapes.
         may_match = set(saved.containing_any(paths, pieces_of(text)))
         # `--label` saves its labels in separate files. A session with such a file may match even if its own does not.

@@ -1,10 +1,10 @@
-"""The read-only commands ("verbs") on a session: log, diff, blame and search.
+"""The read-only commands ("verbs") on a session: log, show, diff, blame and search.
 
 The REPL's slash commands and the command-line flags both use this code, so they cannot disagree. Every method blocks
 while it reads session files, so async code must call it in a thread.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,7 +18,7 @@ from shortlog_core.session.log_lines import LoggedRequest, LogLines
 
 if TYPE_CHECKING:
     from shortlog_core.changes.net_diff import NetDiff
-    from shortlog_core.permissions.questions import Preview
+    from shortlog_core.screen.blocks import Block
 
 ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
 _NOT_RECORDED = "The last command or edit is not recorded yet. If shortlog was killed, resuming the session records it."
@@ -28,6 +28,11 @@ class SessionDiff(NamedTuple):
     net: "NetDiff"
     any_change: bool  # some batch changed something, even if the changes cancel out
     warnings: list[str]  # about the session as a whole; notes about single files are in `net.remarks`
+
+
+class _SessionFiles(NamedTuple):
+    paths: list[Path]  # the newest first
+    ours: bool  # written by shortlog, and not by another agent
 
 
 class Verbs:
@@ -40,6 +45,11 @@ class Verbs:
         self._data = data
         self._session = session
         self._agent = agent
+
+    @property
+    def names_session(self) -> bool:
+        """Whether the user chose a session, by its id or its file."""
+        return isinstance(self._session, str) and self._session != ""
 
     def open(self, needs: Needs) -> SavedSession:
         """Opens the session for reading. `needs` says which optional parts to decode."""
@@ -57,6 +67,23 @@ class Verbs:
         for event in ListedEvents(session, self._root).new():
             lines.apply(event)
         return lines.requests()
+
+    def show(self, number: str) -> "list[Block]":
+        """A batch in full. `number` is as the user typed it: `7`, `7.2` for a subagent's batch, or "" for the last."""
+        from shortlog_core.screen.opened_batch import opened_batch
+        from shortlog_core.session.history import History
+        from shortlog_core.session.numbering import DOTTED_NUMBER, batch_numbers
+
+        numbers = batch_numbers(number, DOTTED_NUMBER)
+        session = self.open(Needs(outputs=True))
+        history = History(self._root)
+        for event in session.events():
+            if isinstance(event, ev.SessionStarted):
+                history.root = event.cwd  # paths are shown relative to the folder that the session ran in
+            history.apply(event)
+        for label in session.kept_labels():
+            history.apply(label)
+        return opened_batch(history, numbers, session.load)
 
     def diff(self, first: int = 0, last: int | None = None) -> SessionDiff:
         """The net change of the batches from `first` to `last`."""
@@ -81,20 +108,23 @@ class Verbs:
         net = NetDiff(steps, session.load, Ignored(self._root))
         return SessionDiff(net, any(step.changes for step in steps), warnings)
 
-    def previews(self, changes: Iterable[ev.FileChange]) -> "list[Preview]":
-        """The diffs of these changes, ready to be shown."""
-        from shortlog_core.changes import previews
-
-        return list(previews.of_changes(changes, self.open(Needs()).load))
-
     def blame(self, given: str, when: When) -> list[Row]:
-        """Which batch, in any of the folder's sessions, wrote each line. `given` is PATH or PATH:LINE."""
+        """Which batch wrote each line. `given` is PATH or PATH:LINE."""
         from shortlog.verbs.blame import blame_file
 
-        return blame_file(given, self._agent, self._root, self._data, when)
+        paths, ours = self._searched_files()
+        return blame_file(given, paths, self._root, self._data, when, ours=ours)
 
     def search(self, text: str, when: When, warn: Callable[[str], None]) -> list[Row]:
-        """Searches all of the folder's sessions. An unreadable session is skipped with a warning."""
+        """The requests and batches that mention the text. An unreadable session is skipped with a warning."""
         from shortlog.verbs.search import mentions
 
-        return mentions(text, self._agent, self._root, self._data, when, warn)
+        paths, ours = self._searched_files()
+        return mentions(text, paths, self._root, self._data, when, warn, ours=ours)
+
+    def _searched_files(self) -> _SessionFiles:
+        """What blame and search read: the session that was named, or else all of the folder's sessions."""
+        if self.names_session:
+            session = self.open(Needs())
+            return _SessionFiles([session.path], session.ours)
+        return _SessionFiles(saved.of_folder(self._agent, self._root, self._data), ours=self._agent is None)

@@ -45,6 +45,44 @@ def test_a_subagents_changes_and_checks_count(world, last, unchecked):
         screen.see("3 +Y = 0")
 
 
+def test_a_batch_is_shown_from_the_shell(world):
+    fixing(world, "Done.")
+    world.query(approval_mode="yolo")
+    assert "assert 1 == 33" in world.run("--show", "1").stdout
+    assert "3 +Y = 0" in world.run("--show", "#2").stdout
+    assert world.run("--show").stdout.startswith("── #3 Edited a.py")
+
+
+@pytest.mark.parametrize(
+    ("flags", "error"),
+    [
+        (["--show", "9"], "There is no batch #9."),
+        (["--show", "1.1"], "There is no batch #1.1"),
+        (["--show", "x"], "x is not a batch's number."),
+        (["--show", "1", "--log"], "Give --log or --show, not both."),
+        (["--session", "a"], "--session goes with one of --log"),
+        (["--log", "a", "--session", "b"], "Name the session once"),
+    ],
+)
+def test_a_wrong_batch_or_session_is_named(world, flags, error):
+    world.script(calls(shell("echo hi")))
+    world.query(approval_mode="yolo")
+    done = world.run(*flags)
+    assert done.returncode == 2
+    assert error in done.stderr
+
+
+def test_every_history_flag_reads_only_the_named_session(world):
+    for line in ("first", "second"):
+        world.script(calls(shell(f"echo {line} >> notes")), "Done.")
+        world.query(f"add the {line} line", approval_mode="yolo")
+    name = world.sessions()[0].stem
+    for flags in (["--log"], ["--show", "1"], ["--diff"], ["--blame", "notes"], ["--grep", "echo"]):
+        printed = world.run(*flags, "--session", name).stdout
+        assert "first" in printed
+        assert "echo second" not in printed
+
+
 def test_the_log_as_text_markdown_and_json_and_searched(world):
     world.labels(lambda request: Reply("Edited the constant"))
     fixing(world, calls(read("a.py")))

@@ -40,6 +40,13 @@ def test_another_agents_session_is_listed_diffed_blamed_and_searched(world, agen
     assert printed("--diff").endswith(f"+++ b/calc.py\n{peers.HUNK}")
     assert printed("--blame", "calc.py").endswith("#4 Edited calc.py\n> Fix it\n  3 │     return a + b\n")
     assert "#3 ✗" in printed("--grep", "no way")
+    assert "+    return a + b" in printed("--show", "4")
+
+
+def test_a_session_that_is_named_by_its_file_needs_no_from(world):
+    path = peers.saved(world, peers.claude)
+    world.file("calc.py", peers.NEW)
+    assert "#4 Edited calc.py" in world.run("--blame", "calc.py", "--session", str(path)).stdout
 
 
 def test_a_session_goes_on_here_on_any_wire_and_its_file_is_only_read(wired):

@@ -1,0 +1,76 @@
+"""Running the history flags, such as --log and --diff. Each branch imports only what it needs."""
+
+import argparse
+import gc
+import os
+
+from shortlog import disk
+from shortlog.flags import options_of
+from shortlog.session.saved import Needs
+from shortlog.verbs.verbs import Verbs
+from shortlog_core.errors import UserError
+
+
+def run(flag: str, args: argparse.Namespace) -> int:
+    """Runs one of HISTORY_FLAGS, such as "log", and returns the exit status."""
+    output_format = _output_format(flag, args)
+    root = os.path.realpath(".")
+    verbs = Verbs(root, disk.data_folder(), session=_named_session(flag, args), agent=args.peer)  # `peer` is --from
+    if flag == "log":
+        _print_log(args, verbs, root, output_format)
+        return 0
+    from shortlog.frontends import history
+
+    if flag == "grep":
+        return 0 if history.print_matches(verbs, args.grep) else 1  # like grep, 1 means no match
+    if flag == "blame":
+        history.print_blame(verbs, args.blame, args.peer)
+    elif flag == "show":
+        history.print_batch(verbs, args.show)
+    else:
+        history.print_diff(verbs, root)
+    return 0
+
+
+def _output_format(flag: str, args: argparse.Namespace) -> str:
+    output_format: str = args.output_format or "text"
+    if flag == "log" and output_format == "stream-json":  # --log has no streaming format
+        return "text"
+    has_other_formats = flag == "log" and not args.follow
+    if output_format != "text" and not has_other_formats:
+        raise UserError(f"-o {output_format} goes with --log, without --follow.")
+    return output_format
+
+
+def _named_session(flag: str, args: argparse.Namespace) -> str:
+    """The id or file that was given to --session, --log or --diff; "" if there is none."""
+    after_flag = args.log or args.diff
+    if after_flag and args.session:
+        raise UserError(f"Name the session once: after --{flag} or after --session.")
+    return after_flag or args.session or ""
+
+
+def _print_log(args: argparse.Namespace, verbs: Verbs, root: str, output_format: str) -> None:
+    from shortlog.frontends.log import Log
+
+    session = verbs.open(Needs(outputs=args.label))  # tool outputs are loaded only if labels are to be written
+    relabelling = None
+    if args.label:
+        from shortlog.agent import Relabelling
+        from shortlog.settings.config import Config
+
+        relabelling = Relabelling(Config(".", options_of(args)), session.kept_labels())
+    masking = None
+    if output_format == "markdown":  # only this format has its secrets masked
+        from shortlog.settings.known_secrets import known_secrets
+        from shortlog_core.session.masking import Masking
+
+        masking = Masking(known_secrets(root, options_of(args)))
+    # Start-up turned garbage collection off. It is needed to convert another agent's session, and for --follow.
+    if not session.ours or args.follow:
+        gc.enable()
+    log = Log(session, root, detailed=output_format == "json", relabelling=relabelling, masking=masking)
+    if args.follow:
+        log.follow()
+    else:
+        log.print(output_format)
