@@ -177,6 +177,10 @@ class ReadSession:
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
+    def kinds(self, *wanted):
+        """The type names of the events of these types, in order."""
+        return [type(event).__name__ for event in self.of(wanted)]
+
     @property
     def root(self):
         return self.of(ev.SessionStarted)[0].cwd

@@ -109,3 +109,146 @@ ONLY_HUNKS = {"hunks": "@@ -1,1 +1,1 @@\n-a a\n+b a\n"}
 def test_what_an_edit_changed(details, change):
     details = {"filePath": "/p/src/a.py", "structuredPatch": [HUNK], **details}
     assert ReadSession(call("a", "Edit"), result("a", details=details)).change == {"path": "src/a.py", **change}
+
+
+# What commands changed
+
+
+def ran(call_id, diff=None, **details):
+    """The records of a command that succeeded."""
+    details = {"stdout": "", "bashEditDiff": diff, **details}
+    return call(call_id, message_id=call_id, command="./fix"), result(call_id, details=details)
+
+
+def hunk_of(*lines):
+    return {**HUNK, "lines": list(lines)}
+
+
+DIFF = {"files": [{"filePath": "/p/a.py", "hunks": [HUNK]}], "moreFiles": 0}
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ({"hunks": [HUNK]}, ONLY_HUNKS),
+        ({"created": True, "hunks": [hunk_of("+x", "+y")]}, {"before": None, "after": "x\ny\n"}),
+        ({"created": True, "hunks": [hunk_of("+x", "\\ No newline at end of file")]}, {"before": None, "after": "x"}),
+        ({"deleted": True, "hunks": [hunk_of("-x")]}, {"before": "x\n", "after": None}),
+    ],
+)
+def test_what_a_command_changed(file, change):
+    diff = {"files": [{"filePath": "/p/a.py", **file}]}
+    assert ReadSession(*ran("a", diff)).change == {"path": "a.py", **change}
+
+
+def test_a_file_that_a_commands_diff_only_names_is_changed_too():
+    diff = DIFF | {"moreFiles": 1, "changedFiles": ["/p/a.py", "/p/b.py"]}
+    assert [change.path for change in ReadSession(*ran("a", diff)).result.changes] == ["a.py", "b.py"]
+
+
+FAILED = (call("b", message_id="m2", command="./fix"), result("b", "Exit code 1", is_error=True))
+NEW_MODE = {"type": "permission-mode", "permissionMode": "default"}
+
+
+@pytest.mark.parametrize(
+    ("records", "unwatched"),
+    [
+        (ran("a"), True),
+        (ran("a", DIFF), False),
+        (ran("a", DIFF | {"moreFiles": 2}), True),
+        (ran("a", {"files": [], "unavailable": True}), True),
+        ((*ran("a", DIFF), *ran("b")), False),
+        ((*ran("a", DIFF), *FAILED), True),
+        ((*ran("a", DIFF), NEW_MODE, *ran("b")), True),
+        ((*ran("a", DIFF), *ran("b", backgroundTaskId="t1")), True),
+        ((call("a", command="./fix"),), True),
+    ],
+)
+def test_a_command_is_unwatched_unless_the_file_has_all_that_it_changed(records, unwatched):
+    assert ReadSession(*records).result.unwatched is unwatched
+
+
+def test_a_long_output_is_read_past_its_preview():
+    preview = result("a", "<persisted-output>\nOutput too large", details={"stdout": "1 failed in 0.1s"})
+    assert ReadSession(call("a", command="pytest | cat"), preview).result.verdict == "1 failed"
+
+
+# Background commands
+
+IN_BACKGROUND = (
+    user("Test it"),
+    call("a", command="pytest", run_in_background=True),
+    result("a", "Command running in background", details={"stdout": "", "backgroundTaskId": "t1"}),
+)
+
+
+def notification(status, summary=""):
+    tags = f"<task-id>t1</task-id><status>{status}</status><summary>{summary}</summary>"
+    return f"<task-notification>{tags}</task-notification>\nRead the output file."
+
+
+def queued(prompt, mode="prompt"):
+    return {"type": "attachment", "attachment": {"type": "queued_command", "prompt": prompt, "commandMode": mode}}
+
+
+def poll(name, details):
+    return call("b", name, message_id="m2", task_id="t1"), result("b", details=details)
+
+
+FAILURE = notification("failed", 'Background command "Test" failed with exit code 3')
+POLLED = poll("TaskOutput", {"task": {"status": "failed", "exitCode": 3, "output": "1 failed in 0.1s"}})
+OUTPUT_READ = (call("b", "Read", "m2", file_path="/tasks/t1.output"), result("b", "     1\t1 failed in 0.1s"))
+
+
+@pytest.mark.parametrize(
+    ("records", "endings"),
+    [
+        ((), []),
+        (poll("TaskOutput", {"task": {"status": "running", "exitCode": None}}), []),
+        (POLLED, [(3, "1 failed")]),
+        (poll("BashOutput", {"status": "completed", "exitCode": 0, "stdout": "2 passed in 0.1s"}), [(0, "2 passed")]),
+        (poll("KillShell", {}), [(None, "")]),
+        ((user(FAILURE),), [(3, "")]),
+        ((queued(FAILURE, "task-notification"),), [(3, "")]),
+        (({"type": "queue-operation", "content": FAILURE}, user(FAILURE)), [(3, "")]),
+        ((user(notification("completed")),), [(0, "")]),
+        ((user(notification("killed")),), [(None, "")]),
+        ((user(FAILURE), *POLLED), [(3, "1 failed")]),
+        ((user(FAILURE), *OUTPUT_READ), [(3, "1 failed")]),
+    ],
+)
+def test_how_a_background_command_ended(records, endings):
+    session = ReadSession(*IN_BACKGROUND, *records)
+    assert session.of(ev.JobStarted) == [ev.JobStarted(job=1, command="pytest", call_id="a")]
+    assert [(ended.exit_code, ended.verdict) for ended in session.of(ev.JobEnded)] == endings
+    assert session.typed == ["Test it"]
+
+
+def test_a_poll_is_a_call_of_our_job_tool():
+    polling = ReadSession(*IN_BACKGROUND, *poll("TaskStop", {})).calls[-1]
+    assert (polling.name, polling.args) == ("job", {"id": 1, "action": "stop"})
+
+
+# Turns
+
+
+def test_a_message_sent_in_mid_turn_joins_the_turn():
+    session = ReadSession(user("Fix it"), call("a"), result("a"), queued("In a.py"))
+    assert session.typed == ["Fix it", "In a.py"]
+    assert session.kinds(ev.UserMessage, ev.TurnEnded) == ["UserMessage", "UserMessage", "TurnEnded"]
+
+
+def said(text, **fields):
+    return {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}, **fields}
+
+
+@pytest.mark.parametrize(
+    ("record", "outcome"),
+    [
+        (said("Done"), "done"),
+        (user("[Request interrupted by user]"), "interrupted"),
+        (said("API Error: 401", isApiErrorMessage=True), "failed"),
+    ],
+)
+def test_how_a_turn_ended(record, outcome):
+    assert [ending.outcome for ending in ReadSession(user("Fix it"), record).of(ev.TurnEnded)] == [outcome]

@@ -130,16 +130,66 @@ def test_how_an_mcp_call_ended(details, status):
     assert read(call("a", "mcp__db__query"), ended, output("a")).result.status == status
 
 
-def test_a_command_that_outlives_its_call_is_judged_when_it_ends_on_all_that_it_printed():
+def running(call_id, printed=""):
+    return output(call_id, f"Process running with session ID 7\nOutput:\n{printed}")
+
+
+def test_a_command_that_outlives_its_call_is_a_job_that_is_judged_on_all_that_it_printed():
     session = read(
         call("a", cmd="pytest"),
-        output("a", "Process running with session ID 7\nOutput:\n1 failed in 0.1s\n"),
-        call("b", "write_stdin", session_id=7),
+        running("a", "1 failed in 0.1s\n"),
+        call("b", "write_stdin", session_id=7, chars=""),
         output("b", "Process exited with code 1\nOutput:\n"),
     )
-    started, ended = session.of(ev.ToolResult)
-    assert started.checks == ()
-    assert ended.checks == (ev.Check("pytest", ok=False, outcome="1 failed"),)
+    assert session.kinds(ev.JobStarted, ev.JobEnded, ev.ToolResult) == [
+        "JobStarted",
+        "ToolResult",
+        "JobEnded",
+        "ToolResult",
+    ]
+    assert session.of(ev.JobStarted) == [ev.JobStarted(job=1, command="pytest", call_id="a")]
+    assert (session.calls[1].name, session.calls[1].args) == ("job", {"id": 1})
+    (ended,) = session.of(ev.JobEnded)
+    assert (ended.exit_code, ended.failed, ended.verdict) == (1, True, "1 failed")
+    assert [(check.command, check.ok) for check in ended.checks] == [("pytest", False)]
+
+
+def test_a_job_that_nobody_polls_ends_by_its_event():
+    ended = event("exec_command_end", call_id="a", exit_code=0, aggregated_output="3 passed in 0.1s")
+    (ending,) = read(call("a", cmd="pytest"), running("a"), ended).of(ev.JobEnded)
+    assert (ending.exit_code, ending.verdict) == (0, "3 passed")
+
+
+def test_a_job_whose_end_is_not_recorded_has_no_end_and_no_checks():
+    session = read(call("a", cmd="pytest"), running("a"), call("b", "write_stdin", session_id=7), running("b"))
+    assert session.of(ev.JobEnded) == []
+    assert [result.checks for result in session.of(ev.ToolResult)] == [(), ()]
+
+
+@pytest.mark.parametrize(
+    ("content", "unwatched"), [("Exit code: 0\nOutput:\n", True), ("exec command rejected by user", False)]
+)
+def test_a_command_that_ran_is_unwatched(content, unwatched):
+    assert read(call("a", cmd="./build"), output("a", content)).result.unwatched is unwatched
+
+
+def test_a_message_during_a_task_joins_its_turn_and_an_aborted_turn_is_interrupted():
+    session = read(
+        event("task_started"),
+        event("user_message", message="Fix it"),
+        event("user_message", message="In a.py"),
+        event("turn_aborted"),
+    )
+    assert session.kinds(ev.UserMessage, ev.TurnEnded) == ["UserMessage", "UserMessage", "TurnEnded"]
+    assert session.of(ev.TurnEnded)[0].outcome == "interrupted"
+
+
+def test_the_closing_message_stands_apart_from_commentary():
+    session = read(
+        item("message", role="assistant", content="Looking", phase="commentary"),
+        item("message", role="assistant", content="Done", phase="final_answer"),
+    )
+    assert session.of(ev.AssistantMessage)[-1].text == "Done"
 
 
 def test_a_scripts_calls_take_its_place():

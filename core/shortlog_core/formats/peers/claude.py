@@ -6,8 +6,12 @@ Each content block has its own record, and the records that share a message id m
 import re
 
 from shortlog_core import events as ev
-from shortlog_core.formats.peers.content import is_injected, text_of
+from shortlog_core.formats.peers import claude_changes
+from shortlog_core.formats.peers.claude_text import INTERRUPTION, exit_code_for, task_ends, typed_text
+from shortlog_core.formats.peers.commands import script_in
+from shortlog_core.formats.peers.content import text_of
 from shortlog_core.formats.peers.reader import Reader
+from shortlog_core.formats.peers.timeline import PeerReply
 
 # If a call was not allowed to run, its output begins with one of these.
 _REFUSALS = (
@@ -21,18 +25,29 @@ _REFUSALS = (
     "<tool_use_error>Sibling tool call errored",
     "<tool_use_error>Cancelled: parallel",
 )
-# Claude Code puts "[Request interrupted" and <command-name> within this many characters of the start of a text. A later
-# occurrence is only a quotation.
-_INTERRUPTION_WITHIN = 80
-_COMMAND_WITHIN = 500
+_INTERRUPTION_WITHIN = 80  # later in an output than this, the words of an interruption are only a quotation
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
-_COMMAND_NAME = re.compile(r"<command-name>(.*?)</command-name>")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
+_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)  # what the Read tool puts before each line
+# The tools that ask about a background command, and for each the action of our own `job` tool.
+_POLLS = {
+    "TaskOutput": "output",
+    "BashOutput": "output",
+    "TaskStop": "stop",
+    "KillShell": "stop",
+    "KillBash": "stop",
+}
 
 
 class Claude(Reader):
-    # Whether the whole file is a subagent's. The first message decides; until then this is None.
-    _is_subagents_file: bool | None = None
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder)
+        # Whether the whole file is a subagent's. The first message decides; until then this is None.
+        self._is_subagents_file: bool | None = None
+        self._permission_mode = ""
+        self._diffs_commands = False  # a command has had a `bashEditDiff` in the present permission mode
+        # A notification gives a job's exit code but not its output, which a later call may still fetch. So the job's
+        # end is put off until the turn ends. These are the exit codes meanwhile, by task id.
+        self._notified_exits: dict[str, int | None] = {}
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -40,28 +55,60 @@ class Claude(Reader):
         return record.get("type") in ("user", "assistant") and isinstance(message, dict) and "content" in message
 
     def read(self, record: ev.Json) -> None:
-        if record.get("subtype") == "turn_duration":
-            self.end_turn()
-        is_message = self.knows(record)
-        if not is_message or record.get("isMeta"):
+        if record.get("isSidechain") and self._is_subagents_file is False:
+            return  # the oldest files hold their subagents' records, with nothing to tie them to a call
+        self._note_permission_mode(record.get("permissionMode"))
+        match record.get("type"):
+            case "user" | "assistant" if self.knows(record):
+                self._read_message(record)
+            case "attachment" if record["attachment"].get("type") == "queued_command":
+                self._read_queued(record["attachment"])
+            case "queue-operation":  # in older files, the only trace of a notification that came in mid-turn
+                self._read_notifications(record.get("content"))
+            case "system" if record.get("subtype") == "turn_duration":
+                self.end_turn()
+
+    def end_turn(self, outcome: ev.TurnOutcome = "done", error: str = "") -> None:
+        for task, exit_code in self._notified_exits.items():
+            self.end_job(task, exit_code)
+        self._notified_exits.clear()
+        super().end_turn(outcome, error)
+
+    def _note_permission_mode(self, mode: str | None) -> None:
+        if mode and mode != self._permission_mode:
+            self._permission_mode = mode
+            self._diffs_commands = False  # by default, only some modes have that feature
+
+    # Messages
+
+    def _read_message(self, record: ev.Json) -> None:
+        if record.get("isMeta"):
             return
-        from_subagent = bool(record.get("isSidechain"))
         if self._is_subagents_file is None:
-            self._is_subagents_file = from_subagent
-        if from_subagent and not self._is_subagents_file:  # in a main session's file, subagents' records are skipped
-            return
+            self._is_subagents_file = bool(record.get("isSidechain"))
         self.set_root(record.get("cwd"))
-        if record["type"] == "assistant":
-            self._read_reply(record["message"])
-        else:
+        message = record["message"]
+        if record["type"] == "user":
             self._read_user_record(record)
+        elif record.get("isApiErrorMessage"):
+            self.end_turn("failed", error=text_of(message["content"]))
+        elif message.get("model") != "<synthetic>":  # a filler such as "No response requested."
+            self._read_reply(message)
 
     def _read_reply(self, message: ev.Json) -> None:
         message_id = message.get("id")
         reply = self.reply_for(message_id) if message_id else self.new_reply()
-        reply.text += text_of(message["content"])
+        reply.add_text(text_of(message["content"]))
         for block in _blocks(message["content"], "tool_use"):
-            self.add_call(reply, block["id"], block["name"], block.get("input", {}))
+            self._read_call(reply, block)
+
+    def _read_call(self, reply: PeerReply, block: ev.Json) -> None:
+        name = block["name"]
+        args = block.get("input", {})
+        if name in _POLLS and _task_in(args) in self.jobs:
+            self.add_poll(reply, block["id"], _task_in(args), {"action": _POLLS[name]})
+        else:
+            self.add_call(reply, block["id"], name, args)
 
     def _read_user_record(self, record: ev.Json) -> None:
         content = record["message"]["content"]
@@ -73,36 +120,89 @@ class Claude(Reader):
         elif record.get("isCompactSummary"):
             self.add_summary(text_of(content))
         else:
-            self.add_user_message(_typed_text(content))
+            if text_of(content).startswith(INTERRUPTION):
+                self.end_turn("interrupted")
+            self._read_notifications(content)
+            self.add_user_message(typed_text(content))
+
+    def _read_queued(self, attachment: ev.Json) -> None:
+        """Reads a message that reached the model in mid-turn."""
+        self._read_notifications(attachment.get("prompt"))
+        if attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta"):
+            self.add_user_message(typed_text(attachment.get("prompt")), mid_turn=True)
+
+    def _read_notifications(self, content: object) -> None:
+        for end in task_ends(text_of(content)):
+            if end.task in self.jobs:
+                self._notified_exits[end.task] = end.exit_code
+
+    # Results
 
     def _read_result(self, block: ev.Json, details: ev.Json) -> None:
+        their_id = block["tool_use_id"]
+        call = self.pending_call(their_id)
+        if call is None:
+            return
         output = text_of(block.get("content"))
         status = _status(output, details, is_error=bool(block.get("is_error")))
+        polled_task = self.job_polled_by(their_id)
+        if status == "ok" and polled_task:
+            self._read_poll_result(their_id, call, polled_task, details)
+        elif status == "ok" and details.get("backgroundTaskId"):
+            self.start_job(their_id, details["backgroundTaskId"], output=details.get("stdout", ""))
+        elif script_in(call):
+            self._read_command_result(their_id, output, status, details)
+            self._note_job_output(call, output)
+        else:
+            changes = []
+            if "structuredPatch" in details and "filePath" in details:
+                changes.append(claude_changes.edit_change(self, details))
+            self.add_result(their_id, output=output, status=status, changes=changes)
+            self._note_job_output(call, output)
+
+    def _read_command_result(self, their_id: str, output: str, status: ev.Status, details: ev.Json) -> None:
         exit_code = None
         if status == "ok" and "stdout" in details:  # a command that succeeded; its exit code is not recorded
             exit_code = 0
         elif status == "failed" and (heading := _EXIT_CODE.match(output)):
             exit_code = int(heading[1])
             output = output[heading.end() :]
-        changes = []
-        if "structuredPatch" in details and "filePath" in details:
-            changes.append(self._change(details))
-        self.add_result(block["tool_use_id"], output=output, status=status, exit_code=exit_code, changes=changes)
+        if output.startswith("<persisted-output>") and details.get("stdout"):  # the model got only a preview
+            output = _printed(details)
+        diff = details.get("bashEditDiff") or {}
+        if diff:
+            self._diffs_commands = True
+        # A command that changed nothing has no diff. Nor has one that failed, whatever it changed.
+        watched = self._diffs_commands and exit_code == 0 and claude_changes.is_whole(diff)
+        changes = claude_changes.command_changes(self, diff)
+        self.add_result(their_id, output=output, status=status, exit_code=exit_code, changes=changes, watched=watched)
 
-    def _change(self, details: ev.Json) -> ev.FileChange:
-        """The change that a call made: with full contents if the record allows, or else only as hunks."""
-        path = details["filePath"]
-        if details.get("type") == "create":
-            return self.whole_change(path, before=None, after=details["content"])
-        before = details.get("originalFile", details.get("originalFileContents"))
-        if before is not None and "content" in details:
-            return self.whole_change(path, before=before, after=details["content"])
-        # Replay the edits to get the new contents. That is not possible if the user modified the proposed edits.
-        if before is not None and not details.get("userModified"):
-            after = _edited(before, _edits(details))
-            if after is not None:
-                return self.whole_change(path, before=before, after=after)
-        return self.partial_change(path, _unified(details["structuredPatch"]))
+    def _read_poll_result(self, their_id: str, call: ev.ToolCall, task: str, details: ev.Json) -> None:
+        state = details.get("task") or details  # TaskOutput nests what BashOutput has at the top
+        output = state.get("output") or _printed(state)
+        self.jobs[task].add_output(output)
+        if call.args["action"] == "stop":
+            self.end_job(task, self._notified_exits.get(task))
+        elif state.get("exitCode") is not None:
+            self.end_job(task, state["exitCode"])
+        elif state.get("status") in ("completed", "failed", "killed"):
+            self.end_job(task, exit_code_for(state["status"]))
+        self.add_poll_result(their_id, task, output)
+
+    def _note_job_output(self, call: ev.ToolCall, output: str) -> None:
+        """If the call read the file to which a job writes, takes its output as the job's."""
+        for task, job in self.jobs.items():
+            if f"{task}.output" in call.arguments:
+                job.add_output(_LINE_NUMBER.sub("", output))
+
+
+def _task_in(args: ev.Json) -> str:
+    return str(args.get("task_id") or args.get("bash_id") or args.get("shell_id"))
+
+
+def _printed(details: ev.Json) -> str:
+    streams = (details.get("stdout"), details.get("stderr"))
+    return "\n".join(text for text in streams if text)
 
 
 def _blocks(content: object, kind: str) -> list[ev.Json]:
@@ -116,58 +216,6 @@ def _status(output: str, details: ev.Json, is_error: bool) -> ev.Status:
         return "refused"
     if details.get("interrupted"):
         return "interrupted"
-    if is_error and "[Request interrupted by user" in output[:_INTERRUPTION_WITHIN]:
+    if is_error and INTERRUPTION in output[:_INTERRUPTION_WITHIN]:
         return "interrupted"
     return "failed" if is_error else "ok"
-
-
-def _edits(details: ev.Json) -> list[ev.Json]:
-    """The replacements that an Edit or a MultiEdit made, in MultiEdit's form."""
-    single = {
-        "old_string": details.get("oldString"),
-        "new_string": details.get("newString"),
-        "replace_all": details.get("replaceAll"),
-    }
-    return details.get("edits") or [single]
-
-
-def _edited(text: str, edits: list[ev.Json]) -> str | None:
-    """The text after the edits, or None if one of them does not apply."""
-    for edit in edits:
-        old = edit["old_string"]
-        if old is None or old not in text:
-            return None
-        if edit.get("replace_all"):
-            text = text.replace(old, edit["new_string"])
-        else:
-            text = text.replace(old, edit["new_string"], 1)
-    return text
-
-
-def _unified(hunks: list[ev.Json]) -> str:
-    """Claude Code's `structuredPatch` as the text of a unified diff."""
-    lines = []
-    for hunk in hunks:
-        lines.append("@@ -{oldStart},{oldLines} +{newStart},{newLines} @@".format(**hunk))
-        lines.extend(hunk["lines"])
-    return "\n".join(lines)
-
-
-def _typed_text(content: object) -> str:
-    """The text that the user typed in a message, without the blocks that Claude Code added."""
-    if not isinstance(content, list):
-        return _typed_text_of_block(text_of(content))
-    texts = [_typed_text_of_block(text_of([block])) for block in content]
-    return "\n".join(text for text in texts if text)
-
-
-def _typed_text_of_block(text: str) -> str:
-    """One block as the user typed it, or "" if Claude Code added it."""
-    command = _COMMAND_NAME.search(text[:_COMMAND_WITHIN])
-    if command:  # a slash command, which is stored as XML tags
-        arguments = _COMMAND_ARGUMENTS.search(text)
-        typed_arguments = arguments[1] if arguments else ""
-        return f"{command[1]} {typed_arguments}"
-    if is_injected(text) or text.startswith("[Request interrupted"):
-        return ""
-    return text

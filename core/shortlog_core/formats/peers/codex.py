@@ -10,6 +10,7 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.formats.peers.codex_calls import call_in_details, call_in_item, output_of, status_of
+from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import is_injected, text_of
 from shortlog_core.formats.peers.reader import Reader
 from shortlog_core.formats.peers.timeline import PeerReply
@@ -26,7 +27,6 @@ _DETAIL_EVENTS = (
     "mcp_tool_call_end",
 )
 _FOLDER_IN_CONTEXT = re.compile(r"(?:<cwd>|working directory: )([^<\n]+)")
-_MOST_PRINTED_CHARS = 10_000  # how much is kept of a running command's earlier output
 
 
 class _ScriptCall(NamedTuple):
@@ -44,9 +44,9 @@ class Codex(Reader):
         self._round = 0
         self._details: dict[str, ev.Json] = {}  # detail events by call id, kept until the call's output comes
         self._script: _ScriptCall | None = None  # the latest `exec` call
-        # A command may keep running after its call returns, and later calls poll it. Both are keyed by process id.
-        self._started_by: dict[str, ev.ToolCall] = {}  # the call that started the command
-        self._earlier_output: dict[str, str] = {}
+        self._job_of_call: dict[str, str] = {}  # for each call whose command outlived it, the id of the process
+        self._in_task = False  # Codex calls a turn a "task". Older files do not record when one starts.
+        self._task_has_request = False
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -81,16 +81,36 @@ class Codex(Reader):
         kind = item.get("type")
         if kind in ("user_message", "UserMessage") and item.get("kind") in (None, "plain"):
             self._round += 1
-            self.add_user_message(text_of(item.get("message") or item.get("content")))
-        elif kind in ("task_complete", "turn_aborted"):
+            text = text_of(item.get("message") or item.get("content"))
+            self.add_user_message(text, mid_turn=self._in_task and self._task_has_request)
+            self._task_has_request = True
+        elif kind == "task_started":
             self.end_turn()
+            self._in_task = True
+            self._task_has_request = False
+        elif kind in ("task_complete", "turn_aborted"):
+            self.end_turn("done" if kind == "task_complete" else "interrupted")
+            self._in_task = False
         elif kind in _DETAIL_EVENTS:
             their_id = _id_of(item)
             if self.pending_call(their_id):
                 self._details[their_id] = item
+            elif their_id in self._job_of_call:
+                self._read_job_end(self._job_of_call.pop(their_id), item)
             elif self._script and "item" in event:
                 # No call of the model's has this id, so the latest `exec` script must have made the call.
                 self._read_scripted_call(self._script, item)
+
+    def _read_job_end(self, process: str, details: ev.Json) -> None:
+        whole_output = details.get("aggregated_output")
+        if whole_output:
+            self.jobs[process].printed = ""
+            self.jobs[process].add_output(whole_output)
+        self._end_process(process, details.get("exit_code"))
+
+    def _end_process(self, process: str, exit_code: int | None) -> None:
+        was_killed = exit_code is not None and exit_code < 0
+        self.end_job(process, None if was_killed else exit_code)
 
     def _read_scripted_call(self, script: _ScriptCall, details: ev.Json) -> None:
         """Replaces an `exec` call with a call that its script made.
@@ -126,7 +146,9 @@ class Codex(Reader):
     def _read_item(self, item: ev.Json, reply_key: object) -> None:
         kind = str(item.get("type"))
         if kind == "message" and item.get("role") == "assistant":
-            self.reply_for(reply_key).text += text_of(item.get("content"))
+            is_closing = item.get("phase") == "final_answer"  # kept apart from the commentary before it
+            reply = self.new_reply() if is_closing else self.reply_for(reply_key)
+            reply.add_text(text_of(item.get("content")))
         elif kind.endswith("_call"):
             self._read_call(item, reply_key)
         elif kind.endswith("_output") and "call_id" in item:
@@ -137,6 +159,10 @@ class Codex(Reader):
         their_id = _id_of(item)
         call = call_in_item(item)
         reply = self.reply_for(reply_key)
+        if call.name == "write_stdin" and isinstance(call.args, dict) and _process_in(call.args) in self.jobs:
+            typed = {"input": call.args["chars"]} if call.args.get("chars") else {}
+            self.add_poll(reply, their_id, _process_in(call.args), typed)
+            return
         self.add_call(reply, their_id, call.name, call.args)
         if call.name == "exec":
             self._script = _ScriptCall(reply, their_id)
@@ -151,27 +177,19 @@ class Codex(Reader):
             return
         output = output_of(content, details)
         status = status_of(output, details)
-        text = output.text
-        polled_process = str(call.args.get("session_id"))  # Codex calls a running process a "session"
-        started_by = self._started_by.get(polled_process)  # None unless this call polls a running command
-        if output.process and output.exit_code is None:  # the command is still running
-            self._remember_running(output.process, started_by or call, text)
-            started_by = self._started_by[output.process]
-        else:  # the command has ended, and judging its success needs its earlier output too
-            text = self._earlier_output.pop(polled_process, "") + text
-        self.add_result(
-            their_id,
-            output=text,
-            status=status,
-            exit_code=output.exit_code,
-            changes=self._changes(call, details),
-            started_by=started_by,
-        )
-
-    def _remember_running(self, process: str, started_by: ev.ToolCall, new_output: str) -> None:
-        self._started_by.setdefault(process, started_by)
-        earlier = self._earlier_output.get(process, "")
-        self._earlier_output[process] = earlier[-_MOST_PRINTED_CHARS:] + new_output
+        polled_process = self.job_polled_by(their_id)
+        is_running = bool(output.process) and output.exit_code is None
+        if polled_process and (is_running or output.exit_code is not None):
+            self.jobs[polled_process].add_output(output.text)
+            if not is_running:
+                self._end_process(polled_process, output.exit_code)
+            self.add_poll_result(their_id, polled_process, output.text)
+        elif is_running and script_in(call):
+            self._job_of_call[their_id] = output.process
+            self.start_job(their_id, output.process, output.text)
+        else:
+            changes = self._changes(call, details)
+            self.add_result(their_id, output=output.text, status=status, exit_code=output.exit_code, changes=changes)
 
     # Changes to files
 
@@ -202,6 +220,10 @@ class Codex(Reader):
         for hunk in file.hunks:
             lines += ["@@", *hunk.lines]
         return self.partial_change(file.path, "\n".join(lines))
+
+
+def _process_in(args: ev.Json) -> str:
+    return str(args.get("session_id"))  # Codex calls a running process a "session"
 
 
 def _id_of(item: ev.Json) -> str:

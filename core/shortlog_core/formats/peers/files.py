@@ -42,6 +42,8 @@ class PeerFile:
                 break
         if self._reader is None:
             raise self._not_a_session_error()
+        if ended:
+            self._reader.finish()
         yield from self._reader.timeline.events(idle=True, ended=ended)  # `idle`: no more lines for now
 
     def load(self, version: Version) -> bytes:

@@ -39,6 +39,8 @@ class Pi(Reader):
                 self.add_user_message(text_of(message["content"]))
             case "assistant":
                 self._read_reply(message["content"])
+                if message.get("stopReason") == "aborted":
+                    self.end_turn("interrupted")
             case "toolResult":
                 self._read_result(message)
 

@@ -9,16 +9,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import count
 
 from shortlog_core import events as ev
-from shortlog_core.bash.marks import checks_by_text
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.formats.peers.changes import PeerChanges
+from shortlog_core.formats.peers.commands import PeerJob, judged, script_in
 from shortlog_core.formats.peers.timeline import PeerReply, Timeline
-from shortlog_core.text import printable, short_path
-from shortlog_core.tools.calls.registry import use_of
-
-_ERROR_TAG_WITHIN = 20  # <tool_use_error> counts only within this many characters of the start of an output
+from shortlog_core.text import short_path
+from shortlog_core.tools.builtin import job as job_tool
+from shortlog_core.tools.calls.registry import spec_for
 
 
 class Reader:
@@ -28,6 +28,8 @@ class Reader:
         self.root = folder  # a default, until the file names the project's folder
         self.timeline = Timeline()
         self.changes = PeerChanges()
+        self.jobs: dict[str, PeerJob] = {}  # by the other agent's id for each
+        self._job_numbers = count(1)
         self._root_is_certain = False
         self._time = 0.0  # the latest timestamp seen in a record
         self._call_ids: set[str] = set()
@@ -45,6 +47,10 @@ class Reader:
             self._time = datetime.fromisoformat(str(record.get("timestamp"))).timestamp()
         self.read(record)
 
+    def finish(self) -> None:
+        """Closes what is still open at the end of the file."""
+        self.end_turn()
+
     # The session and its messages
 
     def set_root(self, folder: object, *, certain: bool = True) -> None:
@@ -56,17 +62,22 @@ class Reader:
         # This event only carries the folder: a peer's file has no shortlog format number or session id.
         self.timeline.add_first(ev.SessionStarted(format=0, id="", cwd=folder, time=self._time))
 
-    def add_user_message(self, text: str) -> None:
-        if text.strip():
-            self.timeline.add(ev.UserMessage(text=text.strip(), time=self._time))
+    def add_user_message(self, text: str, *, mid_turn: bool = False) -> None:
+        """Starts a turn. With `mid_turn`, the message joins the running turn instead."""
+        if not text.strip():
+            return
+        if not mid_turn:
+            self.end_turn()
+        self.timeline.add(ev.UserMessage(text=text.strip(), time=self._time))
 
     def add_summary(self, text: str) -> None:
         if text.strip():
             # `keep_from` is the number of the first batch after the summary. The timeline fills it in later.
             self.timeline.add(ev.Compacted(keep_from=0, summary=text, time=self._time))
 
-    def end_turn(self) -> None:
-        self.timeline.add(ev.TurnEnded(outcome="done", time=self._time))
+    def end_turn(self, outcome: ev.TurnOutcome = "done", error: str = "") -> None:
+        """Ends the running turn, if there is one."""
+        self.timeline.add(ev.TurnEnded(outcome=outcome, error=error))
 
     def reply_for(self, key: object) -> PeerReply:
         """The reply to which the records with this key belong. It is created the first time that the key is seen."""
@@ -105,35 +116,90 @@ class Reader:
         status: ev.Status,
         exit_code: int | None = None,
         changes: Sequence[ev.FileChange] = (),
-        started_by: ev.ToolCall | None = None,
+        watched: bool = False,
     ) -> None:
         """Records a call's result. `status` is what the agent reported; a command's output may override it.
 
-        If this call started or polled a long-running command, `started_by` is the call that started the command.
+        For a command or a subagent, `watched` means that the file records all that it changed.
         """
-        reply = self._reply_awaiting(their_id)
-        if reply is None:
+        call = self.pending_call(their_id)
+        if call is None:
             return
         if status != "ok":  # the changes were only proposed, and never applied
             changes = ()
-        call = reply.calls[their_id]
+        may_change_anything = spec_for(call).kind in ("execute", "delegate") and status != "refused"
         result = ev.ToolResult(
             call_id=call.id,
             status=status,
             output=head_and_tail(output),
             exit_code=exit_code,
             changes=tuple(changes),
-            time=self._time,
+            unwatched=may_change_anything and not watched,
         )
-        still_running = started_by is not None and exit_code is None
-        call_with_command = started_by or call  # a polling call does not hold the command's text
-        reply.results[their_id] = _with_command_outcome(result, call_with_command, still_running)
+        self._set_result(their_id, judged(result, call))
+
+    def _set_result(self, their_id: str, result: ev.ToolResult) -> None:
+        reply = self._reply_awaiting(their_id)
+        if reply:
+            reply.results[their_id] = replace(result, time=self._time)
+
+    def _add_during(self, their_id: str, event: ev.Stored) -> None:
+        """Adds an event just before the result of this call, or after all so far if the call has its result."""
+        reply = self._reply_awaiting(their_id)
+        if reply:
+            reply.during.setdefault(their_id, []).append(event)
+        else:
+            self.timeline.add(event)
 
     def _reply_awaiting(self, their_id: str) -> PeerReply | None:
         for reply in self.timeline.open_replies():
             if reply.awaits(their_id):
                 return reply
         return None
+
+    # Commands that outlive their call. `job_id` is the other agent's id for such a command.
+
+    def start_job(self, their_id: str, job_id: str, output: str) -> None:
+        """Records the result of a call whose command keeps running."""
+        call = self.pending_call(their_id)
+        script = script_in(call) if call else None
+        if call is None or script is None:
+            self.add_result(their_id, output=output, status="ok")
+            return
+        job = PeerJob(next(self._job_numbers), script, began=self._time)
+        job.add_output(output)
+        self.jobs[job_id] = job
+        started = ev.JobStarted(job=job.number, command=script.source, call_id=call.id, time=self._time)
+        self._add_during(their_id, started)
+        result = job_tool.started(call.id, job.number, head_and_tail(output))
+        self._set_result(their_id, replace(result, unwatched=True))
+
+    def end_job(self, job_id: str, exit_code: int | None) -> None:
+        """Records a job's end, unless that is done already. `exit_code` is None if the job was stopped."""
+        job = self.jobs[job_id]
+        if job.ending is None:
+            job.ending = job.ending_with(exit_code, self._time)
+            self._add_during(job.latest_poll, job.ending)
+
+    def add_poll(self, reply: PeerReply, their_id: str, job_id: str, args: ev.Json) -> None:
+        """Adds a call that asks about a job, as a call of our own `job` tool."""
+        job = self.jobs[job_id]
+        job.latest_poll = their_id
+        self.add_call(reply, their_id, job_tool.JobTool.name, {"id": job.number, **args})
+
+    def job_polled_by(self, their_id: str) -> str:
+        """The id of the job that this pending call asks about, or "" if the call is not a poll."""
+        call = self.pending_call(their_id)
+        if call is None or call.name != job_tool.JobTool.name:
+            return ""
+        return next((job_id for job_id, job in self.jobs.items() if job.number == call.args.get("id")), "")
+
+    def add_poll_result(self, their_id: str, job_id: str, output: str) -> None:
+        call = self.pending_call(their_id)
+        job = self.jobs[job_id]
+        if call:
+            seconds = self._time - job.began
+            self._set_result(their_id, job_tool.report(call.id, job.number, head_and_tail(output), job.ending, seconds))
 
     # Changes to files
 
@@ -148,24 +214,3 @@ class Reader:
         if self.root.startswith("/"):  # `posixpath` cannot resolve against other roots, such as a Windows path
             path = posixpath.normpath(posixpath.join(self.root, path))
         return short_path(path, self.root)
-
-
-def _with_command_outcome(result: ev.ToolResult, call: ev.ToolCall, still_running: bool) -> ev.ToolResult:
-    """Judges a shell command's result by shortlog's rules, setting its status, verdict (like "2 failed") and checks.
-
-    The result of any other tool, or of a command that was refused or interrupted, is returned unchanged.
-    """
-    use = use_of(call)
-    if use.spec.kind != "execute" or result.status not in ("ok", "failed"):
-        return result
-    script = use.access.script
-    if not script:
-        return result
-    agent_says_ok = result.status == "ok"
-    outcome = use.spec.outcome(use, agent_says_ok, result.exit_code, printable(result.output))
-    if "<tool_use_error>" in result.output[:_ERROR_TAG_WITHIN]:  # Claude Code could not run it
-        outcome = outcome._replace(failed=True)
-    result = replace(result, status="failed" if outcome.failed else "ok", verdict=outcome.verdict)
-    if still_running or use.text("is_background").lower() == "true":
-        return result  # a command that has not finished does not count as a check
-    return replace(result, checks=checks_by_text(script, outcome))

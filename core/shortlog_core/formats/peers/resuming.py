@@ -28,6 +28,8 @@ def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
                 yield replace(ev.AssistantMessage.of(event.text, calls, event.batch), time=event.time)
             case ev.ToolResult():
                 yield replace(event, call_id=new_ids[event.call_id], changes=())
+            case ev.JobStarted():
+                yield replace(event, call_id=new_ids[event.call_id])
             case ev.Label():
                 calls_are_known = all(call_id in new_ids for call_id in event.call_ids)
                 if calls_are_known:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from shortlog_core import events as ev
+from shortlog_core.tools.calls.registry import spec_for
 
-_MOST_QUEUED = 6  # with more items than this in the queue, stop waiting for the first reply's missing results
+_MOST_QUEUED = 6  # with more messages than this in the queue, stop waiting for the first reply's missing results
 _NO_RESULT = "[The file has no result for this call.]"
 
 
@@ -17,9 +18,13 @@ class PeerReply:
     key: object  # equal for all the records that belong to this reply
     time: float
     text: str = ""
-    # Both are keyed by the id that the other agent gave the call.
+    # These are keyed by the id that the other agent gave the call.
     calls: dict[str, ev.ToolCall] = field(default_factory=dict)
     results: dict[str, ev.ToolResult] = field(default_factory=dict)
+    during: dict[str, list[ev.Stored]] = field(default_factory=dict)  # the events that precede a call's result
+
+    def add_text(self, text: str) -> None:
+        self.text = "\n\n".join(part for part in (self.text, text) if part)
 
     def awaits(self, their_id: str) -> bool:
         return their_id in self.calls and their_id not in self.results
@@ -53,16 +58,15 @@ class Timeline:
             if not ended and self._first_may_grow(idle):
                 return
             yield from self._events_of(self._queue.popleft())
-        if ended:
-            yield from self._end_turn()
 
     def _first_may_grow(self, idle: bool) -> bool:
         """Whether the first item in the queue is a reply to which later records may still add something."""
         first = self._queue[0]
-        if not isinstance(first, PeerReply) or len(self._queue) > _MOST_QUEUED:
+        if not isinstance(first, PeerReply):
             return False
         if len(first.results) < len(first.calls):
-            return True
+            messages = sum(isinstance(item, PeerReply | ev.UserMessage) for item in self._queue)
+            return messages <= _MOST_QUEUED
         # No call is waiting for a result, but more text or calls could still come.
         if len(self._queue) > 1:  # a later item has begun, so this reply is over
             return False
@@ -75,11 +79,10 @@ class Timeline:
             case PeerReply():
                 yield from self._events_of_reply(item)
             case ev.UserMessage():
-                yield from self._end_turn()
                 self._last_time_in_turn = item.time
                 yield item
             case ev.TurnEnded():
-                yield from self._end_turn()
+                yield from self._end_turn(item)
             case ev.Compacted():  # the summary replaces all the batches so far
                 yield replace(item, keep_from=self._batch_count + 1)
             case _:
@@ -102,14 +105,22 @@ class Timeline:
         message = ev.AssistantMessage.of(reply.text, list(reply.calls.values()), batch=self._batch_count)
         yield replace(message, time=reply.time)
         for their_id, call in reply.calls.items():
+            yield from reply.during.get(their_id, ())
             if their_id in reply.results:
                 yield reply.results[their_id]
             else:
-                yield ev.ToolResult(call_id=call.id, status="interrupted", output=_NO_RESULT, verdict="no result")
+                yield _missing_result(call)
         yield ev.BatchEnded()
 
-    def _end_turn(self) -> Iterator[ev.Stored]:
-        if self._last_time_in_turn is not None:
-            ending = ev.TurnEnded(outcome="done", time=self._last_time_in_turn)
-            self._last_time_in_turn = None
-            yield ending
+    def _end_turn(self, ending: ev.TurnEnded) -> Iterator[ev.Stored]:
+        last_time = self._last_time_in_turn
+        self._last_time_in_turn = None
+        if last_time is not None:
+            yield replace(ending, time=last_time)
+
+
+def _missing_result(call: ev.ToolCall) -> ev.ToolResult:
+    may_have_changed_files = spec_for(call).kind in ("execute", "delegate", "edit")
+    return ev.ToolResult(
+        call_id=call.id, status="interrupted", output=_NO_RESULT, verdict="no result", unwatched=may_have_changed_files
+    )

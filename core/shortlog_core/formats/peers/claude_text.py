@@ -1,0 +1,62 @@
+"""What a "user" message of Claude Code's holds: what the user typed, or a notice that Claude Code put there."""
+
+import re
+from typing import NamedTuple
+
+from shortlog_core.formats.peers.content import is_injected, text_of
+
+INTERRUPTION = "[Request interrupted by user"
+_NOTIFICATION = "<task-notification>"
+_COMMAND_WITHIN = 500  # a <command-name> that comes later in a text than this is only a quotation
+_EXIT_CODE = re.compile(r"exit code (-?\d+)\)?$")  # at the end of a notification's summary
+
+
+class TaskEnd(NamedTuple):
+    """The news that a background command or subagent has ended."""
+
+    task: str
+    exit_code: int | None  # None if the task was stopped
+
+
+def tagged(name: str, text: str) -> str:
+    """The text inside the first <name> tag, or ""."""
+    found = re.search(f"<{name}>(.*?)</{name}>", text, re.DOTALL)
+    return found[1] if found else ""
+
+
+def task_ends(text: str) -> list[TaskEnd]:
+    """The ends that a message of <task-notification> tags reports. Any other message gives none."""
+    if not text.lstrip().startswith(_NOTIFICATION):
+        return []
+    ends = []
+    for notification in text.split(_NOTIFICATION)[1:]:
+        status = tagged("status", notification)
+        if status in ("", "running"):  # only news of its progress
+            continue
+        stated = _EXIT_CODE.search(tagged("summary", notification))
+        exit_code = int(stated[1]) if stated else exit_code_for(status)
+        ends.append(TaskEnd(tagged("task-id", notification), exit_code))
+    return ends
+
+
+def exit_code_for(status: str) -> int | None:
+    """The exit code to assume for a task that has ended with this status. None if it was stopped."""
+    return {"completed": 0, "failed": 1}.get(status)
+
+
+def typed_text(content: object) -> str:
+    """The text that the user typed in a message, without the blocks that Claude Code added."""
+    if not isinstance(content, list):
+        return _typed_text_of_block(text_of(content))
+    texts = [_typed_text_of_block(text_of([block])) for block in content]
+    return "\n".join(text for text in texts if text)
+
+
+def _typed_text_of_block(text: str) -> str:
+    """One block as the user typed it, or "" if Claude Code added it."""
+    if text.lstrip().startswith((_NOTIFICATION, INTERRUPTION)):
+        return ""
+    command = tagged("command-name", text[:_COMMAND_WITHIN])
+    if command:  # a slash command, which is stored as XML tags
+        return f"{command} {tagged('command-args', text)}"
+    return "" if is_injected(text) else text
