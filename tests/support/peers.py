@@ -6,6 +6,9 @@ import re
 from typing import NamedTuple
 
 from shortlog_core import events as ev
+from shortlog_core.changes import git_patch
+from shortlog_core.changes.log import ChangeLog
+from shortlog_core.changes.net_diff import NetDiff
 from shortlog_core.formats.peers.files import PeerFile
 
 OLD = "def add(a, b):\n    return a - b\n"
@@ -167,12 +170,41 @@ def as_lines(records):
 
 
 class ReadSession:
-    """What a whole file of these records comes to, when it is read in the folder /here."""
+    """What a whole file of these records comes to, when it is read in the folder /here.
 
-    def __init__(self, *records):
-        self._file = PeerFile("session.jsonl", "/here")
+    `related` has the records of the session's other files, by id.
+    """
+
+    def __init__(self, *records, related=None):
+        self._related = related or {}
+        self._file = PeerFile("session.jsonl", "/here", self._find)
         self.events = list(self._file.take(as_lines(records), ended=True))
+        self.warnings = self._file.warnings
         assert self._file.damaged == []
+
+    def _find(self, file_id):
+        if file_id not in self._related:
+            return None
+        lines = iter(as_lines(self._related[file_id]))
+        return lambda: lines
+
+    @property
+    def change_log(self):
+        log = ChangeLog()
+        for event in self.events:
+            log.apply(event)
+        return log
+
+    @property
+    def changed(self):
+        """The batch and the path of each change, those of subagents included."""
+        return [(step.batch, change.path) for step in self.change_log.steps() for change in step.changes]
+
+    @property
+    def patch(self):
+        """The session's patch, and the remarks on it."""
+        net = NetDiff(self.change_log.steps(), self._file.load, is_ignored=lambda path: False)
+        return b"".join(git_patch.patch(net, prefix="")).decode(), net.remarks
 
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]

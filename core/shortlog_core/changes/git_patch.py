@@ -5,6 +5,7 @@ import re
 import zlib
 from base64 import b85encode
 from collections.abc import Iterator
+from itertools import groupby
 from string import ascii_lowercase, ascii_uppercase
 
 from shortlog_core.changes import line_diff
@@ -25,16 +26,20 @@ def patch(net: NetDiff, prefix: str) -> Iterator[bytes]:
 
     `prefix` is the project's path within the repository, such as "sub/", since git's paths start at the top.
     """
-    for file in net.files():
-        path = file.change.path
-        # For another agent's edit, `file.hunks` may be all there is. Git cannot apply hunks without line numbers.
-        lacks_line_numbers = file.change.after.is_hunks and not _NUMBERED_HUNK.match(file.hunks)
-        if path.startswith("/") or file.moved_from.startswith("/"):
+    # Another agent's edits of one file may come as several parts, each of which builds on those before it.
+    for path, group in groupby(net.files(), key=lambda file: file.change.path):
+        parts = list(group)
+        if path.startswith("/") or any(part.moved_from.startswith("/") for part in parts):
             net.remark("Left out, as outside the project", path)
-        elif lacks_line_numbers:
+        elif any(map(_lacks_line_numbers, parts)):
             net.remark("Left out, as the session's file does not hold the whole change", path)
         else:
-            yield _patch_of(file, prefix)
+            yield from (_patch_of(part, prefix) for part in parts)
+
+
+def _lacks_line_numbers(file: FileDiff) -> bool:
+    """Whether all that is known of another agent's edit is hunks that git cannot place."""
+    return file.change.after.is_hunks and not _NUMBERED_HUNK.match(file.hunks)
 
 
 def _patch_of(file: FileDiff, prefix: str) -> bytes:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.changes.paths import parents
 from shortlog_core.file_version import ABSENT, SOME_FOLDER, Version
-from shortlog_core.tools.calls.registry import spec_for
+from shortlog_core.tools.calls.registry import spec_for, use_of
 
 UNDO_REQUEST = "/undo"
 
@@ -47,6 +47,9 @@ class ChangeLog:
         # was stored later, this maps the identity to the content hash.
         self._hashes: dict[str, str] = {}
         self._calls: dict[str, ev.ToolCall] = {}  # the current batch's calls, by id
+        # For each call that started a subagent, its batch. Another agent's subagent may work on after that has ended.
+        self._batch_of_subagent: dict[str, int] = {}
+        self._unwatched: set[int] = set()  # see `unwatched_batches`
         # The changes that the current batch has reported so far. A ToolResult that repeats one does not count it again.
         self._reported_by_changed_events: set[ev.FileChange] = set()
         self._reported_by_subagents: set[ev.FileChange] = set()
@@ -62,7 +65,8 @@ class ChangeLog:
                 self._in_turn = False
             case ev.AssistantMessage() if event.calls:
                 self.batch = event.batch
-                self._calls = {call.id: call for call in event.calls}
+                self._calls = {}
+                self._take_calls(event, self.batch)
             case ev.BatchEnded():
                 self.watching = None
                 self.writing = None
@@ -77,19 +81,25 @@ class ChangeLog:
             case ev.Undone():
                 self._take_undo(event)
             case ev.ToolResult():
-                self._take_result(event, repeated=self._reported_by_subagents)
+                self._take_result(event, self.batch, repeated=self._reported_by_subagents)
             case ev.Watched():
                 self._take_watched(event)
             case ev.Nested():
-                self._take_nested(event.event)
+                self._take_nested(event.event, self._batch_of_subagent.get(event.parent_id, self.batch))
 
-    def _take_nested(self, event: ev.Stored) -> None:
-        """Applies an event of a subagent."""
+    def _take_calls(self, reply: ev.AssistantMessage, batch: int) -> None:
+        for call in reply.calls:
+            self._calls[call.id] = call
+            if spec_for(call).kind == "delegate":
+                self._batch_of_subagent[call.id] = batch
+
+    def _take_nested(self, event: ev.Stored, batch: int) -> None:
+        """Applies an event of a subagent that this batch started."""
         match event:
             case ev.AssistantMessage():
-                self._calls |= {call.id: call for call in event.calls}
+                self._take_calls(event, batch)
             case ev.ToolResult():
-                self._take_result(event, repeated=set())  # only the main agent's results repeat subagents' changes
+                self._take_result(event, batch, repeated=set())  # only the main agent's results repeat changes
                 self._reported_by_subagents.update(event.changes)
             case ev.Watched():
                 self._take_watched(event)
@@ -100,7 +110,7 @@ class ChangeLog:
         else:
             self.watching = None
         self._reported_by_changed_events.update(record.changes)
-        self._add(record)
+        self._add(record, self.batch)
 
     def _take_undo(self, undone: ev.Undone) -> None:
         self.writing = None
@@ -109,13 +119,16 @@ class ChangeLog:
         record = ev.Changed(by="undo", changes=(*folder_changes, *undone.changes), time=undone.time)
         self._steps.append(LoggedStep(undone.batch, record, UNDO_REQUEST, aside=undone.aside))
 
-    def _take_result(self, result: ev.ToolResult, repeated: set[ev.FileChange]) -> None:
+    def _take_result(self, result: ev.ToolResult, batch: int, repeated: set[ev.FileChange]) -> None:
         """Adds a step for the result's changes, except any that a Changed event reported or that are in `repeated`."""
         recorded = self._reported_by_changed_events
         unreported = tuple(change for change in result.changes if change not in recorded and change not in repeated)
         if unreported:
             maker = self._maker_of(result.call_id)
-            self._add(ev.Changed(by=maker, changes=unreported, call_id=result.call_id, time=result.time))
+            self._add(ev.Changed(by=maker, changes=unreported, call_id=result.call_id, time=result.time), batch)
+        call = self._calls.get(result.call_id)
+        if result.unwatched and not (call and use_of(call).only_looks):
+            self._unwatched.add(batch)
 
     def _maker_of(self, call_id: str) -> ev.Maker:
         call = self._calls.get(call_id)
@@ -149,18 +162,18 @@ class ChangeLog:
             time=watched.time,
         )
         if self._in_turn:
-            self._add(record)
+            self._add(record, self.batch)
         else:  # only an undo wrote Watched outside a turn, and the Undone that follows has the next batch number
             self._steps.append(LoggedStep(self.batch + 1, replace(record, by="undo"), UNDO_REQUEST))
 
-    def _add(self, record: ev.Changed) -> None:
+    def _add(self, record: ev.Changed, batch: int) -> None:
         self._hashes.update(record.hashes)
         may_have_missed_changes = record.gap or record.bulky  # `bulky`: folders too large to check file by file
         has_new_inodes = record.replaced
         # An undo needs to know of missed changes and of new inodes, even if the record lists no changes.
         if record.changes or may_have_missed_changes or has_new_inodes:
             command = self._calls.get(record.call_id) if record.by == "command" else None
-            self._steps.append(LoggedStep(self.batch, record, self._request, command))
+            self._steps.append(LoggedStep(batch, record, self._request, command))
 
     def steps(self, first: int = 0, last: int | None = None) -> list[LoggedStep]:
         """The steps of the batches from `first` to `last`, in the order of time."""
@@ -178,6 +191,10 @@ class ChangeLog:
 
     def last_turn(self) -> list[LoggedStep]:
         return [self._with_hashes(step) for step in self._steps[self._turn_start :]]
+
+    def unwatched_batches(self, first: int = 0, last: int | None = None) -> list[int]:
+        """The batches from `first` to `last` in which another agent may have changed files that no step lists."""
+        return sorted(batch for batch in self._unwatched if first <= batch and (last is None or batch <= last))
 
     def _with_hashes(self, step: LoggedStep) -> LoggedStep:
         """The step, with each file identity replaced by the content hash, if the file has been stored since."""

@@ -50,7 +50,7 @@ class Sessions:
         from shortlog_core.formats.peers.resuming import as_ours
 
         # `kept_labels` are the labels that --label has made for the peer's session.
-        events = list(as_ours([*original.events(), *original.kept_labels()]))
+        events = list(as_ours([*original.events_to_resume(), *original.kept_labels()]))
         return Session.copy(config.root, self._store, events, str(path), original.damage)
 
     def copy_before_message(self, session: Session, message_index: int) -> Session:

@@ -21,6 +21,7 @@ from shortlog_core.session import reading, records
 if TYPE_CHECKING:
     from shortlog.changes.versions import Versions
     from shortlog_core.formats.peers.files import PeerFile
+    from shortlog_core.formats.peers.related import NewLines
 
 # Record types, as session files name them, that can be skipped without decoding.
 _NEVER_NEEDED = ("text", "request", "briefed", "mode", "models", "notice")
@@ -64,9 +65,20 @@ class SavedSession:
         if not self.ours:
             from shortlog_core.formats.peers.files import PeerFile
 
-            return PeerFile(str(self.path), self._root)
+            return PeerFile(str(self.path), self._root, self._related_lines)
         skipped = _NEVER_NEEDED if self._needs.changes else _NEVER_NEEDED + _ONLY_FOR_CHANGES
         return reading.OwnFile(str(self.path), records.line_starts(*skipped), outputs=self._needs.outputs)
+
+    def _related_lines(self, file_id: str) -> "NewLines | None":
+        """Reads another file of a peer's session, such as a subagent's. None if there is no such file."""
+        path = peers.related_file(self.path, file_id)
+        if path is None:
+            return None
+        try:
+            related = SavedSession(path, self._root, self._data, self._needs)
+        except OSError as error:
+            raise UserError(f"{path} cannot be read: {error}") from error
+        return lambda: related._new_lines(ended=False)
 
     @property
     def id(self) -> str:
@@ -76,8 +88,11 @@ class SavedSession:
 
     @property
     def damage(self) -> str:
-        """A warning about the lines so far that could not be decoded, or ""."""
-        return reading.damage(str(self.path), self._decoder.damaged)
+        """A warning about the lines so far that could not be decoded or found, or ""."""
+        warnings = [reading.damage(str(self.path), self._decoder.damaged)]
+        if not isinstance(self._decoder, reading.OwnFile):
+            warnings += self._decoder.warnings
+        return " ".join(filter(None, warnings))
 
     def events(self, *, ended: bool = True) -> Iterator[ev.Stored]:
         """The events that this method has not yielded yet.
@@ -85,6 +100,12 @@ class SavedSession:
         Pass `ended=False` if the file is still being written. An incomplete last line is then left for the next call.
         """
         return self._decoder.take(self._new_lines(ended=ended), ended=ended)
+
+    def events_to_resume(self) -> Iterator[ev.Stored]:
+        """The events of another agent's session, without those that it would no longer send to its model."""
+        from shortlog_core.formats.peers.pi_branch import lines_to_resume
+
+        return self.events_of(lines_to_resume(self._new_lines(ended=True)))
 
     def events_of(self, lines: Iterable[bytes]) -> Iterator[ev.Stored]:
         """Decodes only these lines of the file, such as the lines around a search's matches."""

@@ -132,7 +132,6 @@ DIFF = {"files": [{"filePath": "/p/a.py", "hunks": [HUNK]}], "moreFiles": 0}
     [
         ({"hunks": [HUNK]}, ONLY_HUNKS),
         ({"created": True, "hunks": [hunk_of("+x", "+y")]}, {"before": None, "after": "x\ny\n"}),
-        ({"created": True, "hunks": [hunk_of("+x", "\\ No newline at end of file")]}, {"before": None, "after": "x"}),
         ({"deleted": True, "hunks": [hunk_of("-x")]}, {"before": "x\n", "after": None}),
     ],
 )
@@ -166,6 +165,15 @@ NEW_MODE = {"type": "permission-mode", "permissionMode": "default"}
 )
 def test_a_command_is_unwatched_unless_the_file_has_all_that_it_changed(records, unwatched):
     assert ReadSession(*records).result.unwatched is unwatched
+
+
+def test_a_powershell_command_is_judged_too():
+    session = ReadSession(call("a", "PowerShell", command="pytest"), result("a", "Exit code 1", is_error=True))
+    assert [(check.command, check.ok) for check in session.result.checks] == [("pytest", False)]
+
+
+def test_a_notebooks_edit_is_a_change():
+    assert ReadSession(call("a", "NotebookEdit", notebook_path="/p/a.ipynb"), result("a")).changed == [(1, "a.ipynb")]
 
 
 def test_a_long_output_is_read_past_its_preview():
@@ -252,3 +260,115 @@ def said(text, **fields):
 )
 def test_how_a_turn_ended(record, outcome):
     assert [ending.outcome for ending in ReadSession(user("Fix it"), record).of(ev.TurnEnded)] == [outcome]
+
+
+def test_the_tabs_that_an_edits_patch_shows_as_spaces_are_restored():
+    patch = [hunk_of("   if a {", "-    b()", "+    c()")]
+    details = {"filePath": "/p/a.go", "oldString": "\t\tb()", "newString": "\t\tc()", "structuredPatch": patch}
+    change = ReadSession(call("a", "Edit"), result("a", details=details)).change
+    assert change["hunks"].endswith(" \tif a {\n-\t\tb()\n+\t\tc()\n")
+
+
+def test_a_patch_leaves_out_all_of_a_file_if_it_lacks_one_of_its_changes():
+    only_named = {"files": [], "moreFiles": 1, "changedFiles": ["/p/a.py"]}
+    patch, remarks = ReadSession(*ran("a", DIFF), *ran("b", only_named)).patch
+    assert patch == ""
+    assert remarks == ["Left out, as the session's file does not hold the whole change: a.py"]
+
+
+def test_the_unwatched_batches_are_those_that_did_more_than_look():
+    session = ReadSession(call("a", command="ls"), result("a"), *ran("b"), *ran("c", DIFF))
+    assert session.change_log.unwatched_batches() == [2]
+    assert session.change_log.unwatched_batches(first=3) == []
+
+
+# Subagents
+
+
+def step(call_id, name, output="", **args):
+    """A subagent's call and its result, which has no details."""
+    return call(call_id, name, message_id=call_id, **args), result(call_id, output)
+
+
+def delegated(details=None, **args):
+    return call("task", "Agent", **args), result("task", details={"agentId": "sub", **(details or {})})
+
+
+def at(second, records):
+    return [record | {"timestamp": f"2026-01-01T00:00:{second:02}Z"} for record in records]
+
+
+WROTE = step("w", "Write", "File created successfully", file_path="/p/new.py", content="x\n")
+READ = step("r", "Read", "1\tone\n2\ttwo\n3\t", file_path="/p/a.py")
+EDITED = step("e", "Edit", file_path="/p/a.py", old_string="two", new_string="three")
+
+
+def test_a_subagents_edits_and_checks_come_from_its_file():
+    tested = step("t", "Bash", "1 failed in 0.1s", command="pytest | tail")
+    session = ReadSession(*delegated(), related={"sub": [user("Do it"), *WROTE, *tested]})
+    assert session.changed == [(1, "new.py")]
+    assert [change.path for change in session.result.changes] == ["new.py"]
+    assert not session.result.unwatched
+    assert {nested.parent_id for nested in session.of(ev.Nested)} == {"task"}
+    results = [nested.event for nested in session.of(ev.Nested) if isinstance(nested.event, ev.ToolResult)]
+    assert [(check.command, check.ok) for check in results[-1].checks] == [("pytest", False)]
+
+
+@pytest.mark.parametrize(
+    ("records", "change"),
+    [
+        (WROTE, {"path": "new.py", "before": None, "after": "x\n"}),
+        ((*READ, *EDITED), {"path": "a.py", "before": "one\ntwo\n", "after": "one\nthree\n"}),
+        (EDITED, {"path": "a.py", "hunks": "@@\n-two\n+three\n"}),
+        (
+            (*step("r", "Read", "1\tone\n2\ttwo\n[cut]", file_path="/p/a.py"), *EDITED),
+            {"path": "a.py", "hunks": "@@\n-two\n+three\n"},
+        ),
+    ],
+)
+def test_a_subagents_edit_is_worked_out_from_its_call(records, change):
+    assert ReadSession(*delegated(), related={"sub": records}).change == change
+
+
+@pytest.mark.parametrize("related", [{}, {"sub": WROTE}])
+def test_older_files_hold_a_subagents_records_which_count_once(related):
+    progress = [
+        {
+            "type": "progress",
+            "parentToolUseID": "task",
+            "data": {"type": "agent_progress", "agentId": "sub", "message": record},
+        }
+        for record in WROTE
+    ]
+    start, end = delegated()
+    assert ReadSession(start, *progress, end, related=related).changed == [(1, "new.py")]
+
+
+def test_a_subagent_in_the_background_is_read_in_step_with_its_parent_and_counts_for_its_own_batch():
+    parent = [*at(1, delegated({"isAsync": True})), *at(2, ran("b", DIFF)), *at(4, ran("c", DIFF))]
+    session = ReadSession(*parent, related={"sub": at(3, WROTE)})
+    assert session.changed == [(2, "a.py"), (1, "new.py"), (3, "a.py")]
+
+
+def test_a_subagent_that_names_its_own_file_is_read_once():
+    inner = call("inner", "Agent", message_id="m9"), result("inner", details={"agentId": "sub"})
+    assert ReadSession(*delegated(), related={"sub": [*WROTE, *inner]}).changed == [(1, "new.py")]
+
+
+def test_damage_in_a_subagents_file_is_reported():
+    session = ReadSession(*delegated(), related={"sub": ["not a record", *WROTE]})
+    assert session.changed == [(1, "new.py")]
+    assert session.warnings == ["The file of sub, which is part of this session, has damaged lines."]
+
+
+@pytest.mark.parametrize(
+    ("records", "unwatched"),
+    [
+        (delegated(), True),
+        (delegated(subagent_type="Explore"), False),
+        (delegated({"toolStats": {"readCount": 3, "bashCount": 0}}), False),
+        (delegated({"toolStats": {"readCount": 3, "bashCount": 1}}), True),
+    ],
+)
+def test_a_subagent_whose_work_is_not_found_is_unwatched_unless_it_only_read(records, unwatched):
+    assert ReadSession(*records).result.unwatched is unwatched

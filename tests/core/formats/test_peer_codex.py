@@ -21,7 +21,7 @@ def event(kind, /, **fields):
     return {"type": "event_msg", "payload": {"type": kind, **fields}}
 
 
-def completed(kind, **fields):
+def completed(kind, /, **fields):
     return event("item_completed", item={"type": kind, **fields})
 
 
@@ -155,7 +155,7 @@ def test_a_command_that_outlives_its_call_is_a_job_that_is_judged_on_all_that_it
 
 
 def test_a_job_that_nobody_polls_ends_by_its_event():
-    ended = event("exec_command_end", call_id="a", exit_code=0, aggregated_output="3 passed in 0.1s")
+    ended = event("exec_command_end", call_id="a", process_id="7", exit_code=0, aggregated_output="3 passed in 0.1s")
     (ending,) = read(call("a", cmd="pytest"), running("a"), ended).of(ev.JobEnded)
     assert (ending.exit_code, ending.verdict) == (0, "3 passed")
 
@@ -232,3 +232,102 @@ def test_with_no_event_the_patch_says_what_was_changed(patch, change):
 def test_a_patch_that_failed_changed_nothing():
     session = read(call("a", "apply_patch", patch=PATCH), output("a", "apply_patch verification failed"))
     assert session.result.changes == ()
+
+
+# Commands that outlive a script
+
+
+def script(call_id, source):
+    return item("custom_tool_call", call_id=call_id, name="exec", input=source)
+
+
+LEFT_RUNNING = (
+    script("s1", 'text(await tools.exec_command({cmd:"pytest"}))'),
+    output("s1", 'Script completed\n{"chunk_id":"c","session_id":7,"output":""}'),
+)
+PROCESS_ENDED = completed(
+    "CommandExecution", id="x", process_id="7", command=["pytest"], exit_code=1, aggregated_output="1 failed in 0.1s"
+)
+
+
+def test_a_command_that_a_script_leaves_running_is_a_job():
+    polling = script("s2", "text(await tools.write_stdin({session_id:7}))")
+    session = read(*LEFT_RUNNING, polling, PROCESS_ENDED, output("s2", "Script completed"))
+    assert [(call.name, call.args) for call in session.calls] == [
+        ("exec_command", {"cmd": "pytest"}),
+        ("job", {"id": 1}),
+    ]
+    assert [ended.verdict for ended in session.of(ev.JobEnded)] == ["1 failed"]
+
+
+def test_a_command_that_ends_long_after_its_script_is_not_lost():
+    closing = item("message", role="assistant", content="Started")
+    session = read(script("s1", "await run()"), output("s1", "Script completed"), closing, PROCESS_ENDED)
+    assert session.result.verdict == "1 failed"
+
+
+# Forks and subagents
+
+
+def header(**fields):
+    return {"type": "session_meta", "payload": {"cwd": "/p", **fields}}
+
+
+def turn(name, turn_id=""):
+    """A turn that adds the file `name`."""
+    patch = f"*** Begin Patch\n*** Add File: {name}\n+new\n*** End Patch"
+    return [
+        event("task_started", turn_id=turn_id),
+        event("user_message", message=f"Add {name}"),
+        call(name, "apply_patch", patch=patch),
+        output(name),
+    ]
+
+
+def numbered(records, start=0):
+    return [record | {"ordinal": ordinal} for ordinal, record in enumerate(records, start)]
+
+
+def based_on(file_id, end):
+    return header(history_base={"thread_id": file_id, "end_ordinal_exclusive": end})
+
+
+def test_a_fork_has_the_turns_of_its_bases_up_to_where_it_left_them():
+    related = {
+        "first": numbered([header(), *turn("a.py"), *turn("reverted.py")]),
+        "second": numbered([based_on("first", end=5), *turn("b.py")], start=5),
+    }
+    session = ReadSession(based_on("second", end=10), *turn("c.py"), related=related)
+    assert session.typed == ["Add a.py", "Add b.py", "Add c.py"]
+    assert session.warnings == []
+
+
+def test_a_missing_base_is_reported():
+    session = ReadSession(based_on("gone", end=5), *turn("a.py"))
+    assert session.typed == ["Add a.py"]
+    assert session.warnings == ["The earlier turns are left out: they are in the file of gone, which was not found."]
+
+
+SUBAGENT = {"id": "0002", "forked_from_id": "0000", "source": {"subagent": {}}}
+COPY_AND_OWN = [header(), *turn("parents.py", turn_id="0001"), *turn("own.py", turn_id="0003")]
+SUBAGENTS_FILE = numbered([header(**SUBAGENT, subagent_history_start_ordinal=6), *COPY_AND_OWN])
+
+
+@pytest.mark.parametrize("records", [SUBAGENTS_FILE, [header(**SUBAGENT), *COPY_AND_OWN]])
+def test_a_subagents_file_is_read_without_the_copy_of_its_parents_history(records):
+    assert ReadSession(*records).changed == [(1, "own.py")]
+
+
+@pytest.mark.parametrize(
+    "started",
+    [
+        [completed("SubAgentActivity", id="s", kind="started", agent_thread_id="0002"), output("s")],
+        [output("s", '{"agent_id":"0002"}')],
+    ],
+)
+def test_a_subagents_edits_count_once_for_its_parent(started):
+    records = [HEADER, *turn("parents.py"), call("s", "spawn_agent", message="Add own.py"), *started]
+    session = ReadSession(*records, related={"0002": SUBAGENTS_FILE})
+    assert session.changed == [(1, "parents.py"), (2, "own.py")]
+    assert not session.result.unwatched
+    assert ReadSession(*records).result.unwatched

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from shortlog_core import events as ev
-from support.peers import ReadSession
+from shortlog_core.formats.peers.pi_branch import lines_to_resume
+from support.peers import ReadSession, as_lines
 
 HEADER = {"type": "session", "cwd": "/p"}
 
@@ -61,3 +64,33 @@ def test_a_file_that_only_speaks_of_an_exit_code_was_read_well():
 )
 def test_what_an_edit_changed(block, details, hunks):
     assert one_call(block, details=details).change == {"path": "a.py", "hunks": hunks}
+
+
+def entry(entry_id, parent, kind="message", **fields):
+    return {"type": kind, "id": entry_id, "parentId": parent, **fields}
+
+
+def summary(entry_id, parent, first_kept):
+    return entry(entry_id, parent, "compaction", firstKeptEntryId=first_kept)
+
+
+@pytest.mark.parametrize(
+    ("entries", "resumed"),
+    [
+        ([entry("a", None), entry("b", "a"), entry("c", "a")], "ac"),
+        ([entry("a", None), entry("b", None)], "b"),
+        ([entry("a", None), entry("c", "lost")], "ac"),
+        ([entry("a", None), entry("b", "a"), summary("S", "b", first_kept="b"), entry("c", "S")], "aSbc"),
+        ([entry("a", None), summary("S", "a", first_kept="S")], "aS"),
+        ([entry("a", None), summary("S", "a", first_kept="a"), summary("T", "S", first_kept="a")], "Ta"),
+        ([entry("a", None), summary("S", "a", first_kept="a"), entry("b", "a")], "ab"),
+    ],
+)
+def test_a_session_resumes_on_its_current_branch_with_the_summary_before_what_it_keeps(entries, resumed):
+    _header, *lines = lines_to_resume(as_lines([HEADER, *entries]))
+    assert "".join(json.loads(line)["id"] for line in lines if line.strip()) == resumed
+
+
+def test_an_aborted_reply_interrupts_its_turn():
+    session = ReadSession(HEADER, message("user", "Fix it"), message("assistant", [], stopReason="aborted"))
+    assert [ending.outcome for ending in session.of(ev.TurnEnded)] == ["interrupted"]

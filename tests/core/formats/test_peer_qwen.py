@@ -57,3 +57,26 @@ def test_what_an_edit_changed():
     edited = result({}, resultDisplay={"originalContent": "old\n", "newContent": "new\n"})
     session = ReadSession(record("assistant", call("a", "edit", file_path="/p/a.py")), edited)
     assert session.change == {"path": "a.py", "before": "old\n", "after": "new\n"}
+
+
+def compression(*texts):
+    history = [{"parts": [{"text": text}]} for text in texts]
+    return {"type": "system", "subtype": "chat_compression", "systemPayload": {"compressedHistory": history}}
+
+
+SUMMARY = compression("So far…", "Got it. Thanks for the additional context!")
+
+
+@pytest.mark.parametrize(
+    ("records", "summaries"),
+    [([SUMMARY], ["So far…"]), ([SUMMARY, SUMMARY], ["So far…"]), ([compression("Fix it", "Done")], [])],
+)
+def test_a_compression_counts_if_it_has_a_new_summary(records, summaries):
+    session = ReadSession(record("user", {"text": "Fix it"}), *records)
+    assert [compacted.summary for compacted in session.of(ev.Compacted)] == summaries
+
+
+def test_a_message_sent_in_mid_turn_joins_the_turn():
+    steering = record("user", {"text": "In a.py"}, subtype="mid_turn_user_message")
+    session = ReadSession(record("user", {"text": "Fix it"}), steering)
+    assert session.kinds(ev.UserMessage, ev.TurnEnded) == ["UserMessage", "UserMessage", "TurnEnded"]

@@ -1,11 +1,13 @@
 """Other agents' sessions in the program. The cases of each reader are in tests/core/formats."""
 
 import json
+import re
+from hashlib import sha256
 
 import pytest
 import zstandard
 
-from shortlog.session.peers import find
+from shortlog.session.peers import find, related_file
 from shortlog_core.errors import UserError
 from support import peers
 from support.provider import Reply
@@ -97,3 +99,92 @@ def test_following_prints_each_batch_once_as_it_ends(world):
         with path.open("ab") as file:
             file.write(whole[cut:])
         assert screen.see("#5 ✓").count("#2") == 1
+
+
+def write_records(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"".join(peers.as_lines(records)))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("agent", "root", "variables", "place"),
+    [
+        (peers.claude, "/a😀b", {}, ".claude/projects/-a--b/s.jsonl"),
+        (peers.claude, "/cafe\u0301", {}, ".claude/projects/-caf-/s.jsonl"),
+        (peers.claude, "/p", {"CLAUDE_CODE_PROJECT_DIR_NAME": "mine"}, ".claude/projects/mine/s.jsonl"),
+        (peers.codex, "/p", {}, ".codex/archived_sessions/rollout-s.jsonl"),
+        (peers.qwen, "/p", {"QWEN_RUNTIME_DIR": "~/run"}, "run/projects/-p/chats/s.jsonl"),
+        (peers.gemini, "/p", {}, f".cache/.gemini/tmp/{sha256(b'/p').hexdigest()}/chats/session-s.jsonl"),
+        (peers.pi, "/p", {"PI_CODING_AGENT_SESSION_DIR": "~/all"}, "all/s.jsonl"),
+    ],
+)
+def test_a_session_is_found_in_an_unusual_place(world, monkeypatch, agent, root, variables, place):
+    monkeypatch.setattr("os.environ", world.env | variables)
+    path = write_records(world.home / place, agent(root))
+    assert find(agent.__name__, root, prefix="") == path
+
+
+def test_in_pis_folder_for_all_projects_only_this_ones_sessions_count(world, monkeypatch):
+    monkeypatch.setattr("os.environ", world.env | {"PI_CODING_AGENT_SESSION_DIR": str(world.home)})
+    write_records(world.home / "s.jsonl", peers.pi("/other"))
+    with pytest.raises(UserError, match="has no session for"):
+        find("pi", "/p", prefix="")
+
+
+@pytest.mark.parametrize(("file_id", "found"), [("a1", True), ("call1", True), ("a2", False), ("*", False)])
+def test_a_subagents_file_is_found_by_its_id_or_its_calls(tmp_path, file_id, found):
+    path = write_records(tmp_path / "s/subagents/agent-a1.jsonl", [])
+    write_records(tmp_path / "s/subagents/agent-a1.meta.json", [{"toolUseId": "call1"}])
+    assert related_file(tmp_path / "s.jsonl", file_id) == (path if found else None)
+
+
+def delegating_session(world):
+    """A session of Claude Code's whose subagent, in a file of its own, fixes calc.py."""
+    root = str(world.project)
+    use = {"type": "tool_use", "id": "task", "name": "Agent", "input": {"description": "Fix add"}}
+    result = {"type": "tool_result", "tool_use_id": "task", "content": "Fixed"}
+    records = [
+        {"type": "user", "cwd": root, "message": {"content": "Have it fixed"}},
+        {"type": "assistant", "message": {"content": [use]}},
+        {"type": "user", "message": {"content": [result]}, "toolUseResult": {"agentId": "a1"}},
+    ]
+    write_records(world.home / "s/subagents/agent-a1.jsonl", peers.claude(root))
+    return write_records(world.home / "s.jsonl", records)
+
+
+def test_a_subagents_edit_is_in_its_parents_diff(world):
+    assert world.run("--diff", str(delegating_session(world))).stdout.endswith(peers.HUNK)
+
+
+def test_a_session_with_a_subagent_goes_on_here_with_nothing_to_undo(world):
+    assert world.query("go on", resume=str(delegating_session(world)))[-1]["subtype"] == "success"
+    assert world.run("--diff").stdout == ""
+
+
+def test_a_codex_fork_is_listed_with_the_turns_of_its_archived_base(world):
+    root = str(world.project)
+    base = [record | {"ordinal": ordinal} for ordinal, record in enumerate(peers.codex(root))]
+    write_records(world.home / ".codex/archived_sessions/rollout-1-base.jsonl", base)
+    header = {"cwd": root, "history_base": {"thread_id": "base", "end_ordinal_exclusive": len(base)}}
+    write_records(world.home / ".codex/sessions/rollout-2-fork.jsonl", [{"type": "session_meta", "payload": header}])
+    assert world.run("--from", "codex", "--log", "fork").stdout.startswith("> Fix it\n")
+
+
+def test_a_pi_session_goes_on_with_its_summary_and_kept_tail_and_no_abandoned_branch(world):
+    def said(entry_id, parent, role, text):
+        message = {"role": role, "content": [{"type": "text", "text": text}]}
+        return {"type": "message", "id": entry_id, "parentId": parent, "message": message}
+
+    records = [
+        {"type": "session", "cwd": str(world.project)},
+        said("a", None, "user", "First request"),
+        said("b", "a", "assistant", "SUMMARISED"),
+        said("c", "b", "user", "ABANDONED"),
+        said("d", "b", "user", "Second request"),
+        said("e", "d", "assistant", "KEPT"),
+        {"type": "compaction", "id": "f", "parentId": "e", "summary": "SUMMARY", "firstKeptEntryId": "d"},
+    ]
+    world.query("go on", resume=str(write_records(world.home / "s.jsonl", records)))
+    sent = str(world.requests()[-1].messages)
+    assert re.findall("SUMMARISED|ABANDONED|SUMMARY|KEPT", sent) == ["SUMMARY", "KEPT"]

@@ -10,8 +10,11 @@ from shortlog_core.formats.peers import claude_changes
 from shortlog_core.formats.peers.claude_text import INTERRUPTION, exit_code_for, task_ends, typed_text
 from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import text_of
-from shortlog_core.formats.peers.reader import Reader
+from shortlog_core.formats.peers.jobs import PeerJobs
+from shortlog_core.formats.peers.reader import Reader, SharedParts
+from shortlog_core.formats.peers.subagents import Subagents
 from shortlog_core.formats.peers.timeline import PeerReply
+from shortlog_core.tools.calls.registry import spec_for
 
 # If a call was not allowed to run, its output begins with one of these.
 _REFUSALS = (
@@ -27,7 +30,7 @@ _REFUSALS = (
 )
 _INTERRUPTION_WITHIN = 80  # later in an output than this, the words of an interruption are only a quotation
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
-_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)  # what the Read tool puts before each line
+_READ_ONLY_SUBAGENTS = ("Explore", "Plan")
 # The tools that ask about a background command, and for each the action of our own `job` tool.
 _POLLS = {
     "TaskOutput": "output",
@@ -39,8 +42,11 @@ _POLLS = {
 
 
 class Claude(Reader):
-    def __init__(self, folder: str) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: str, shared: SharedParts) -> None:
+        super().__init__(folder, shared)
+        self._jobs = PeerJobs(self)
+        self._subagents = Subagents(self)
+        self._changes_from_calls = claude_changes.ChangesFromCalls(self)
         # Whether the whole file is a subagent's. The first message decides; until then this is None.
         self._is_subagents_file: bool | None = None
         self._permission_mode = ""
@@ -63,14 +69,24 @@ class Claude(Reader):
                 self._read_message(record)
             case "attachment" if record["attachment"].get("type") == "queued_command":
                 self._read_queued(record["attachment"])
+            case "progress" if record["data"].get("type") == "agent_progress":
+                progress = record["data"]
+                self._subagents.read_inline(record["parentToolUseID"], progress.get("agentId", ""), progress["message"])
             case "queue-operation":  # in older files, the only trace of a notification that came in mid-turn
                 self._read_notifications(record.get("content"))
             case "system" if record.get("subtype") == "turn_duration":
                 self.end_turn()
 
+    def before_reply(self) -> None:
+        self._subagents.catch_up()
+
+    def finish(self) -> None:
+        self._subagents.finish()
+        super().finish()
+
     def end_turn(self, outcome: ev.TurnOutcome = "done", error: str = "") -> None:
         for task, exit_code in self._notified_exits.items():
-            self.end_job(task, exit_code)
+            self._jobs.end(task, exit_code)
         self._notified_exits.clear()
         super().end_turn(outcome, error)
 
@@ -104,9 +120,11 @@ class Claude(Reader):
 
     def _read_call(self, reply: PeerReply, block: ev.Json) -> None:
         name = block["name"]
+        if name == "PowerShell":  # near enough to bash for telling which programs ran
+            name = "run_shell_command"
         args = block.get("input", {})
-        if name in _POLLS and _task_in(args) in self.jobs:
-            self.add_poll(reply, block["id"], _task_in(args), {"action": _POLLS[name]})
+        if name in _POLLS and _task_in(args) in self._jobs:
+            self._jobs.add_poll(reply, block["id"], _task_in(args), {"action": _POLLS[name]})
         else:
             self.add_call(reply, block["id"], name, args)
 
@@ -133,7 +151,7 @@ class Claude(Reader):
 
     def _read_notifications(self, content: object) -> None:
         for end in task_ends(text_of(content)):
-            if end.task in self.jobs:
+            if end.task in self._jobs:
                 self._notified_exits[end.task] = end.exit_code
 
     # Results
@@ -145,20 +163,38 @@ class Claude(Reader):
             return
         output = text_of(block.get("content"))
         status = _status(output, details, is_error=bool(block.get("is_error")))
-        polled_task = self.job_polled_by(their_id)
-        if status == "ok" and polled_task:
-            self._read_poll_result(their_id, call, polled_task, details)
+        if status == "ok" and self._jobs.polled_by(their_id):
+            self._read_poll_result(their_id, call, details)
         elif status == "ok" and details.get("backgroundTaskId"):
-            self.start_job(their_id, details["backgroundTaskId"], output=details.get("stdout", ""))
+            self._jobs.start(their_id, details["backgroundTaskId"], output=details.get("stdout", ""))
         elif script_in(call):
             self._read_command_result(their_id, output, status, details)
-            self._note_job_output(call, output)
+        elif spec_for(call).kind == "delegate" or "agentId" in details:
+            watched = self._read_subagent(their_id, call, details)
+            self.add_result(their_id, output=output, status=status, watched=watched)
         else:
-            changes = []
-            if "structuredPatch" in details and "filePath" in details:
-                changes.append(claude_changes.edit_change(self, details))
+            changes = self._edits_of(call, output, details) if status == "ok" else []
             self.add_result(their_id, output=output, status=status, changes=changes)
-            self._note_job_output(call, output)
+        self._note_job_output(call, output)
+
+    def _edits_of(self, call: ev.ToolCall, output: str, details: ev.Json) -> list[ev.FileChange]:
+        if "structuredPatch" in details and "filePath" in details:
+            return [claude_changes.edit_change(self, details)]
+        if call.name == "NotebookEdit":
+            return [self.partial_change(call.args["notebook_path"], patch="")]
+        if details:
+            return []
+        return self._changes_from_calls.of(call, output)
+
+    def _read_subagent(self, their_id: str, call: ev.ToolCall, details: ev.Json) -> bool:
+        """Reads the work of the subagent that this call started. Returns whether all that it changed is known."""
+        self._subagents.follow(their_id, file_id=details.get("agentId") or their_id)
+        if not details.get("isAsync"):
+            self._subagents.end(their_id)
+        if their_id in self._subagents or call.args.get("subagent_type") in _READ_ONLY_SUBAGENTS:
+            return True
+        counts = details.get("toolStats") or {}
+        return bool(counts) and not any(counts.get(name) for name in ("editFileCount", "bashCount", "otherToolCount"))
 
     def _read_command_result(self, their_id: str, output: str, status: ev.Status, details: ev.Json) -> None:
         exit_code = None
@@ -177,23 +213,24 @@ class Claude(Reader):
         changes = claude_changes.command_changes(self, diff)
         self.add_result(their_id, output=output, status=status, exit_code=exit_code, changes=changes, watched=watched)
 
-    def _read_poll_result(self, their_id: str, call: ev.ToolCall, task: str, details: ev.Json) -> None:
+    def _read_poll_result(self, their_id: str, call: ev.ToolCall, details: ev.Json) -> None:
+        task = self._jobs.polled_by(their_id)
         state = details.get("task") or details  # TaskOutput nests what BashOutput has at the top
         output = state.get("output") or _printed(state)
-        self.jobs[task].add_output(output)
+        self._jobs.add_output(task, output)
         if call.args["action"] == "stop":
-            self.end_job(task, self._notified_exits.get(task))
+            self._jobs.end(task, self._notified_exits.get(task))
         elif state.get("exitCode") is not None:
-            self.end_job(task, state["exitCode"])
+            self._jobs.end(task, state["exitCode"])
         elif state.get("status") in ("completed", "failed", "killed"):
-            self.end_job(task, exit_code_for(state["status"]))
-        self.add_poll_result(their_id, task, output)
+            self._jobs.end(task, exit_code_for(state["status"]))
+        self._jobs.add_poll_result(their_id, output)
 
     def _note_job_output(self, call: ev.ToolCall, output: str) -> None:
         """If the call read the file to which a job writes, takes its output as the job's."""
-        for task, job in self.jobs.items():
+        for task in self._jobs.running():
             if f"{task}.output" in call.arguments:
-                job.add_output(_LINE_NUMBER.sub("", output))
+                self._jobs.set_output(task, claude_changes.without_line_numbers(output))
 
 
 def _task_in(args: ev.Json) -> str:

@@ -1,9 +1,20 @@
 """The changes to files that Claude Code records. `details` is the `toolUseResult` beside a call's result."""
 
+import re
+import zlib
+
 from shortlog_core import events as ev
+from shortlog_core.changes import line_diff
 from shortlog_core.formats.peers.reader import Reader
 
-_NO_NEWLINE = "\\"  # starts the line of a diff that says "No newline at end of file"
+# A line as the Read tool shows it, after its number.
+_NUMBERED_LINE = re.compile(r"^ *\d+[\t→](.*)", re.MULTILINE)
+_SHOWN_INDENT = re.compile(r"(?<=^[ +-])(?:  )+", re.MULTILINE)  # in a line of a patch, after its sign
+_MOST_LINES_READ = 2_000  # the Read tool stops there
+
+
+def without_line_numbers(output: str) -> str:
+    return _NUMBERED_LINE.sub(r"\1", output)
 
 
 def edit_change(reader: Reader, details: ev.Json) -> ev.FileChange:
@@ -19,7 +30,16 @@ def edit_change(reader: Reader, details: ev.Json) -> ev.FileChange:
         after = _edited(before, _edits(details))
         if after is not None:
             return reader.whole_change(path, before=before, after=after)
-    return reader.partial_change(path, _unified(details["structuredPatch"]))
+    patch = _unified(details["structuredPatch"])
+    return reader.partial_change(path, _with_tabs_restored(patch, _edits(details)))
+
+
+def _with_tabs_restored(patch: str, edits: list[ev.Json]) -> str:
+    """An edit's patch shows each leading tab as two spaces. This undoes that, if the edit is indented by tabs."""
+    texts = [text for edit in edits for text in (edit["old_string"], edit["new_string"]) if text]
+    if not any(text.startswith("\t") or "\n\t" in text for text in texts):
+        return patch
+    return _SHOWN_INDENT.sub(lambda indent: indent[0].replace("  ", "\t"), patch)
 
 
 def command_changes(reader: Reader, diff: ev.Json) -> list[ev.FileChange]:
@@ -47,11 +67,72 @@ def _change_by_command(reader: Reader, file: ev.Json) -> ev.FileChange:
 
 def _contents(hunks: list[ev.Json]) -> str:
     """The text of a file that the hunks add or remove whole."""
-    lines = [line for hunk in hunks for line in hunk["lines"]]
-    text = "".join(f"{line[1:]}\n" for line in lines if not line.startswith(_NO_NEWLINE))
-    if lines and lines[-1].startswith(_NO_NEWLINE):
-        return text.removesuffix("\n")
-    return text
+    return "".join(f"{line[1:]}\n" for hunk in hunks for line in hunk["lines"])
+
+
+class ChangesFromCalls:
+    """Works out a subagent's edits, whose results have no details, from its calls and the files that it has read."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._known: dict[str, bytes] = {}  # each file's contents as the subagent last saw them, compressed
+
+    def of(self, call: ev.ToolCall, output: str) -> list[ev.FileChange]:
+        """The changes of a call that succeeded."""
+        args = call.args
+        if "file_path" not in args:
+            return []
+        match call.name:
+            case "Read" if "offset" not in args and "limit" not in args:
+                self._note_read(args["file_path"], output)
+            case "Write":
+                return [self._write(args["file_path"], args["content"], created=output.startswith("File created"))]
+            case "Edit" | "MultiEdit":
+                return [self._edit(args["file_path"], args.get("edits") or [args])]
+        return []
+
+    def _note_read(self, path: str, output: str) -> None:
+        lines = _NUMBERED_LINE.findall(output)
+        reaches_the_end = lines[-1:] == [""]  # a file's final newline shows as an empty line
+        if reaches_the_end and len(lines) < _MOST_LINES_READ:
+            self._remember(path, "\n".join(lines))
+
+    def _write(self, path: str, after: str, *, created: bool) -> ev.FileChange:
+        before = None if created else self._take(path)
+        self._remember(path, after)
+        if created or before is not None:
+            return self._reader.whole_change(path, before=before, after=after)
+        return self._reader.partial_change(path, _without_numbers(old="", new=after))
+
+    def _edit(self, path: str, edits: list[ev.Json]) -> ev.FileChange:
+        before = self._take(path)
+        after = None if before is None else _edited(before, edits)
+        if after is None:
+            hunks = [_without_numbers(edit["old_string"], edit["new_string"]) for edit in edits]
+            return self._reader.partial_change(path, "\n".join(hunks))
+        self._remember(path, after)
+        return self._reader.whole_change(path, before=before, after=after)
+
+    def _remember(self, path: str, text: str) -> None:
+        self._known[path] = zlib.compress(text.encode(errors="replace"), level=1)
+
+    def _take(self, path: str) -> str | None:
+        """The file's known contents, which are then forgotten."""
+        compressed = self._known.pop(path, None)
+        return zlib.decompress(compressed).decode() if compressed else None
+
+
+def _without_numbers(old: str, new: str) -> str:
+    """A replacement as hunks that lack line numbers, since its place in the file is not known."""
+    lines = []
+    for hunk in line_diff.hunks(_as_lines(old), _as_lines(new)):
+        lines.append("@@")
+        lines += (line.decode().removesuffix("\n") for line in hunk.lines)
+    return "\n".join(lines)
+
+
+def _as_lines(text: str) -> bytes:
+    return (text.removesuffix("\n") + "\n").encode(errors="replace") if text else b""
 
 
 def _edits(details: ev.Json) -> list[ev.Json]:

@@ -5,14 +5,18 @@ give the user's messages and the details of what each call did. Throughout, `the
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
+from shortlog_core.formats.peers import codex_history, codex_scripts
 from shortlog_core.formats.peers.codex_calls import call_in_details, call_in_item, output_of, status_of
+from shortlog_core.formats.peers.codex_scripts import ScriptCall
 from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import is_injected, text_of
-from shortlog_core.formats.peers.reader import Reader
+from shortlog_core.formats.peers.jobs import PeerJobs
+from shortlog_core.formats.peers.reader import Reader, SharedParts
+from shortlog_core.formats.peers.subagents import Subagents
 from shortlog_core.formats.peers.timeline import PeerReply
 from shortlog_core.tools import patches
 from shortlog_core.tools.calls.registry import spec_of, use_of
@@ -27,24 +31,21 @@ _DETAIL_EVENTS = (
     "mcp_tool_call_end",
 )
 _FOLDER_IN_CONTEXT = re.compile(r"(?:<cwd>|working directory: )([^<\n]+)")
-
-
-class _ScriptCall(NamedTuple):
-    """A call of Codex's `exec` tool, which runs JavaScript that makes further tool calls."""
-
-    reply: PeerReply
-    their_id: str  # Codex's id for the call
+_AGENT_ID = re.compile(r'"agent_id":\s*"([^"]+)"')  # in older files, the output of `spawn_agent` has this
 
 
 class Codex(Reader):
-    def __init__(self, folder: str) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: str, shared: SharedParts) -> None:
+        super().__init__(folder, shared)
+        self._jobs = PeerJobs(self)
+        self._subagents = Subagents(self)
+        self._header: ev.Json = {}  # the payload of the file's first record
+        self._in_copy = False  # the records are still the copy of its parent's history that a subagent starts with
         # Older files do not say which items belong to one reply. This counter rises at each call output and each user
         # message, and items that are read while it has the same value are treated as one reply.
         self._round = 0
         self._details: dict[str, ev.Json] = {}  # detail events by call id, kept until the call's output comes
-        self._script: _ScriptCall | None = None  # the latest `exec` call
-        self._job_of_call: dict[str, str] = {}  # for each call whose command outlived it, the id of the process
+        self._script: ScriptCall | None = None  # the latest `exec` call
         self._in_task = False  # Codex calls a turn a "task". Older files do not record when one starts.
         self._task_has_request = False
 
@@ -54,8 +55,15 @@ class Codex(Reader):
 
     def read(self, record: ev.Json) -> None:
         payload = record.get("payload", record)
+        if self._in_copy and not codex_history.is_past_the_copy(self._header, record):
+            return
+        self._in_copy = False
         match record.get("type"):
-            case "session_meta" | "turn_context":
+            case "session_meta" if not self._header:
+                self._header = payload
+                self._in_copy = codex_history.starts_with_a_copy(payload)
+                self.set_root(payload.get("cwd"))
+            case "turn_context":
                 self.set_root(payload.get("cwd"))
             case "event_msg":
                 self._read_event(payload)
@@ -65,6 +73,17 @@ class Codex(Reader):
                 self._read_bare_item(record)
             case "response_item":
                 self._read_item(payload, self._reply_key(record))
+
+    def earlier_records(self, first: ev.Json) -> Iterator[ev.Json]:
+        if not codex_history.is_subagents(self._header):
+            yield from codex_history.inherited_records(self._header, self.shared.files)
+
+    def before_reply(self) -> None:
+        self._subagents.catch_up()
+
+    def finish(self) -> None:
+        self._subagents.finish()
+        super().finish()
 
     def _reply_key(self, record: ev.Json) -> object:
         """A key that is equal for all the records of one reply."""
@@ -91,38 +110,69 @@ class Codex(Reader):
         elif kind in ("task_complete", "turn_aborted"):
             self.end_turn("done" if kind == "task_complete" else "interrupted")
             self._in_task = False
+        elif kind == "SubAgentActivity" and item.get("kind") == "started":
+            self._subagents.follow(_id_of(item), file_id=item["agent_thread_id"])
         elif kind in _DETAIL_EVENTS:
-            their_id = _id_of(item)
-            if self.pending_call(their_id):
-                self._details[their_id] = item
-            elif their_id in self._job_of_call:
-                self._read_job_end(self._job_of_call.pop(their_id), item)
-            elif self._script and "item" in event:
-                # No call of the model's has this id, so the latest `exec` script must have made the call.
-                self._read_scripted_call(self._script, item)
+            self._read_details(item, may_be_scripted="item" in event)
 
-    def _read_job_end(self, process: str, details: ev.Json) -> None:
-        whole_output = details.get("aggregated_output")
-        if whole_output:
-            self.jobs[process].printed = ""
-            self.jobs[process].add_output(whole_output)
-        self._end_process(process, details.get("exit_code"))
+    def _read_details(self, details: ev.Json, *, may_be_scripted: bool) -> None:
+        their_id = _id_of(details)
+        process = str(details.get("process_id"))
+        if self.pending_call(their_id):
+            self._details[their_id] = details
+        elif process in self._jobs.running():
+            if details.get("aggregated_output"):
+                self._jobs.set_output(process, details["aggregated_output"])
+            self._end_process(process, details.get("exit_code"))
+        elif self._script and may_be_scripted and their_id not in self.shared.call_ids:
+            # No call of the model's has this id, so the latest `exec` script must have made the call.
+            self._read_scripted_call(self._script, details)
 
     def _end_process(self, process: str, exit_code: int | None) -> None:
         was_killed = exit_code is not None and exit_code < 0
-        self.end_job(process, None if was_killed else exit_code)
+        self._jobs.end(process, None if was_killed else exit_code)
 
-    def _read_scripted_call(self, script: _ScriptCall, details: ev.Json) -> None:
-        """Replaces an `exec` call with a call that its script made.
+    # Scripts. The calls that a script made replace its `exec` call, which reports "completed" even if they failed.
 
-        The `exec` call is dropped because it reports "completed" even if the script's calls failed.
-        """
-        script.reply.calls.pop(script.their_id, None)
+    def _begin_script(self, reply: PeerReply, their_id: str, source: str) -> None:
+        script = ScriptCall(reply, their_id, unfinished=codex_scripts.commands_in(source))
+        self._script = script
+        for process in codex_scripts.processes_polled_in(source):
+            if process in self._jobs:
+                poll_id = f"{their_id}-{process}"
+                script.polls.append(poll_id)
+                self._jobs.add_poll(self._reply_in_place_of(script), poll_id, process, {})
+
+    def _read_scripted_call(self, script: ScriptCall, details: ev.Json) -> None:
         their_id = _id_of(details)
         call = call_in_details(details)
-        self.add_call(script.reply, their_id, call.name, call.args)
+        if isinstance(call.args, dict) and call.args.get("cmd") in script.unfinished:
+            script.unfinished.remove(call.args["cmd"])
+        self.add_call(self._reply_in_place_of(script), their_id, call.name, call.args)
         self._details[their_id] = details
         self._read_output(their_id, details.get("stdout") or "")
+
+    def _end_script(self, script: ScriptCall, output: object) -> None:
+        """Gives the script's polls their results, and makes jobs of the commands that it left running."""
+        printed = codex_scripts.printed_by_running(output)
+        for poll_id in script.polls:
+            process = self._jobs.polled_by(poll_id)
+            text = printed.pop(process, "")
+            self._jobs.add_output(process, text)
+            self._jobs.add_poll_result(poll_id, text)
+        new_processes = [process for process in printed if process not in self._jobs.running()]
+        if len(new_processes) != len(script.unfinished):  # then there is no telling which command is which
+            return
+        for process, command in zip(new_processes, script.unfinished, strict=True):
+            their_id = f"{script.their_id}-{process}"
+            self.add_call(self._reply_in_place_of(script), their_id, "exec_command", {"cmd": command})
+            self._jobs.start(their_id, process, printed[process])
+
+    def _reply_in_place_of(self, script: ScriptCall) -> PeerReply:
+        """The reply to which to add a call that the script made. The script's own call is dropped."""
+        if script.their_id not in script.reply.results:
+            script.reply.calls.pop(script.their_id, None)
+        return self.reply_for(script.reply.key)  # a new reply, if the script's has been yielded already
 
     # The model's items
 
@@ -153,19 +203,21 @@ class Codex(Reader):
             self._read_call(item, reply_key)
         elif kind.endswith("_output") and "call_id" in item:
             self._round += 1
+            if self._script and self._script.their_id == item["call_id"]:
+                self._end_script(self._script, item.get("output"))
             self._read_output(item["call_id"], item.get("output"))
 
     def _read_call(self, item: ev.Json, reply_key: object) -> None:
         their_id = _id_of(item)
         call = call_in_item(item)
         reply = self.reply_for(reply_key)
-        if call.name == "write_stdin" and isinstance(call.args, dict) and _process_in(call.args) in self.jobs:
+        if call.name == "write_stdin" and isinstance(call.args, dict) and _process_in(call.args) in self._jobs:
             typed = {"input": call.args["chars"]} if call.args.get("chars") else {}
-            self.add_poll(reply, their_id, _process_in(call.args), typed)
+            self._jobs.add_poll(reply, their_id, _process_in(call.args), typed)
             return
         self.add_call(reply, their_id, call.name, call.args)
         if call.name == "exec":
-            self._script = _ScriptCall(reply, their_id)
+            self._begin_script(reply, their_id, source=str(item.get("input")))
         if not item.get("call_id"):  # a server-side tool, such as web search: no output record follows
             failed = item.get("status") == "failed"
             self.add_result(their_id, output="", status="failed" if failed else "ok")
@@ -177,16 +229,20 @@ class Codex(Reader):
             return
         output = output_of(content, details)
         status = status_of(output, details)
-        polled_process = self.job_polled_by(their_id)
+        polled_process = self._jobs.polled_by(their_id)
         is_running = bool(output.process) and output.exit_code is None
         if polled_process and (is_running or output.exit_code is not None):
-            self.jobs[polled_process].add_output(output.text)
+            self._jobs.add_output(polled_process, output.text)
             if not is_running:
                 self._end_process(polled_process, output.exit_code)
-            self.add_poll_result(their_id, polled_process, output.text)
+            self._jobs.add_poll_result(their_id, output.text)
         elif is_running and script_in(call):
-            self._job_of_call[their_id] = output.process
-            self.start_job(their_id, output.process, output.text)
+            self._jobs.start(their_id, output.process, output.text)
+        elif spec_of(call.name).kind == "delegate":
+            agent_id = _AGENT_ID.search(output.text)
+            if agent_id:
+                self._subagents.follow(their_id, file_id=agent_id[1])
+            self.add_result(their_id, output=output.text, status=status, watched=their_id in self._subagents)
         else:
             changes = self._changes(call, details)
             self.add_result(their_id, output=output.text, status=status, exit_code=output.exit_code, changes=changes)

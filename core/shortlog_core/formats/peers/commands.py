@@ -1,6 +1,6 @@
-"""Judging another agent's commands by shortlog's rules, including its "jobs": commands that outlive their call."""
+"""Judging another agent's commands by shortlog's rules."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from shortlog_core import events as ev
 from shortlog_core.bash.marks import untraced_mark
@@ -9,8 +9,6 @@ from shortlog_core.text import printable
 from shortlog_core.tools.calls.registry import use_of
 
 _ERROR_TAG_WITHIN = 20  # <tool_use_error> counts only within this many characters of the start of an output
-_MOST_PRINTED_CHARS = 30_000  # how much is kept of the end of a job's output
-_TAIL_CHARS = 1_000  # how much of that goes into the JobEnded
 
 
 def script_in(call: ev.ToolCall) -> Script | None:
@@ -36,31 +34,3 @@ def judged(result: ev.ToolResult, call: ev.ToolCall) -> ev.ToolResult:
         exit_code = 1
     mark = untraced_mark(script, exit_code, printable(result.output))
     return replace(result, status="failed" if mark.failed else "ok", verdict=mark.verdict, checks=mark.checks)
-
-
-@dataclass
-class PeerJob:
-    number: int
-    script: Script
-    began: float
-    printed: str = ""  # the end of its output so far
-    latest_poll: str = ""  # the other agent's id for the latest call that asked about the job
-    ending: ev.JobEnded | None = None
-
-    def add_output(self, text: str) -> None:
-        self.printed = (self.printed + text)[-_MOST_PRINTED_CHARS:]
-
-    def ending_with(self, exit_code: int | None, time: float) -> ev.JobEnded:
-        """The event for the job's end. `exit_code` is None if the job was stopped."""
-        stopped = ev.JobEnded(job=self.number, command=self.script.source, time=time)
-        if exit_code is None:
-            return stopped
-        mark = untraced_mark(self.script, exit_code, printable(self.printed))
-        return replace(
-            stopped,
-            exit_code=exit_code,
-            failed=mark.failed,
-            verdict=mark.verdict,
-            tail=self.printed[-_TAIL_CHARS:],
-            checks=mark.checks,
-        )

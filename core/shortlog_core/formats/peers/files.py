@@ -1,6 +1,5 @@
 """Detecting which agent wrote a session file, from its content, and reading the file a line at a time."""
 
-import json
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +11,8 @@ from shortlog_core.formats.peers.codex import Codex
 from shortlog_core.formats.peers.gemini import Gemini
 from shortlog_core.formats.peers.pi import Pi
 from shortlog_core.formats.peers.qwen import Qwen
-from shortlog_core.formats.peers.reader import Reader
+from shortlog_core.formats.peers.reader import Reader, SharedParts
+from shortlog_core.formats.peers.related import FindFile, parse_record
 from shortlog_core.session.records import MALFORMED
 
 _READERS = (Pi, Gemini, Codex, Qwen, Claude)
@@ -22,23 +22,32 @@ _MOST_RECORDS_KEPT = 21  # once the agent is known, its reader is also fed up to
 
 
 class PeerFile:
-    """Decodes one session file. `name` is for error messages, and `folder` is the default for the project's folder."""
+    """Decodes one session file. `name` is for error messages, and `folder` is the default for the project's folder.
 
-    def __init__(self, name: str, folder: str) -> None:
+    `find_file` gives the files of the session's subagents, and of the session that it was forked from.
+    """
+
+    def __init__(self, name: str, folder: str, find_file: FindFile | None = None) -> None:
         self.damaged: list[int] = []  # the numbers of the lines that could not be read
         self._name = name
         self._folder = folder
+        self._shared = SharedParts(find_file)
         self._reader: Reader | None = None
         self._line_number = 0
         self._unidentified: deque[ev.Json] = deque(maxlen=_MOST_RECORDS_KEPT)
 
+    @property
+    def warnings(self) -> list[str]:
+        """What was missing or damaged in the session's other files."""
+        return self._shared.files.warnings
+
     def take(self, lines: Iterable[bytes], ended: bool) -> Iterator[ev.Stored]:
         """Reads more lines, and yields the events that are now complete. `ended` means that no more lines will come."""
+        self._shared.files.may_grow = not ended
         for line in lines:
-            self._take_line(line)
-            if self._reader:
-                yield from self._reader.timeline.events()
-            elif self._line_number > _MOST_LINES_SEARCHED:
+            self._line_number += 1
+            yield from self._take_line(line)
+            if self._reader is None and self._line_number > _MOST_LINES_SEARCHED:
                 break
         if self._reader is None:
             raise self._not_a_session_error()
@@ -47,31 +56,36 @@ class PeerFile:
         yield from self._reader.timeline.events(idle=True, ended=ended)  # `idle`: no more lines for now
 
     def load(self, version: Version) -> bytes:
-        assert self._reader
-        return self._reader.changes.load(version)
+        return self._shared.changes.load(version)
 
-    def _take_line(self, line: bytes) -> None:
-        self._line_number += 1
+    def _take_line(self, line: bytes) -> Iterator[ev.Stored]:
         if not line.strip():
             return
         try:
-            record = json.loads(line.decode("utf-8-sig", errors="replace"))  # "-sig" drops a BOM
+            record = parse_record(line)
             if self._reader:
-                self._reader.feed(record)
+                yield from self._feed(self._reader, [record])
             else:
-                self._find_reader(record)
+                yield from self._find_reader(record)
         except MALFORMED:  # the exceptions that invalid JSON or a record of the wrong shape can raise
             self.damaged.append(self._line_number)
 
-    def _find_reader(self, record: ev.Json) -> None:
+    def _feed(self, reader: Reader, records: Iterable[ev.Json]) -> Iterator[ev.Stored]:
+        for record in records:
+            try:
+                reader.feed(record)
+            except MALFORMED:
+                self.damaged.append(self._line_number)
+            yield from reader.timeline.events()
+
+    def _find_reader(self, record: ev.Json) -> Iterator[ev.Stored]:
         reader_type = next((reader for reader in _READERS if reader.knows(record)), None)
         if reader_type is None:
             self._unidentified.append(record)
             return
-        self._reader = reader_type(self._folder)
-        for earlier in self._unidentified:
-            self._reader.feed(earlier)
-        self._reader.feed(record)
+        self._reader = reader_type(self._folder, self._shared)
+        yield from self._feed(self._reader, [*self._unidentified, record])
+        yield from self._feed(self._reader, self._reader.earlier_records(record))
 
     def _not_a_session_error(self) -> UserError:
         message = f"{self._name} is no session of shortlog, Claude Code, Codex, Qwen Code, Gemini CLI or pi."

@@ -9,15 +9,15 @@ from shortlog_core import events as ev
 from shortlog_core.changes.paths import parents
 from shortlog_core.formats.peers.content import is_injected, text_of
 from shortlog_core.formats.peers.gemini_results import read_result
-from shortlog_core.formats.peers.reader import Reader
+from shortlog_core.formats.peers.reader import Reader, SharedParts
 from shortlog_core.permissions.rules import inside
 
 _FINAL_STATUSES = ("success", "error", "cancelled")  # the statuses of a call that has its result
 
 
 class Gemini(Reader):
-    def __init__(self, folder: str) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: str, shared: SharedParts) -> None:
+        super().__init__(folder, shared)
         self._root_hash = ""  # the SHA-256 of the project folder's path; the file does not give the path itself
         self._root_was_guessed = False
         self._seen_records: set[str] = set()

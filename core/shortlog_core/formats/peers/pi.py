@@ -30,6 +30,8 @@ class Pi(Reader):
                 self.set_root(record.get("cwd"))
             case "compaction":
                 self.add_summary(record.get("summary", ""))
+            case "branch_summary" if record.get("summary"):
+                self.timeline.add(ev.Told(text=f"[Of a branch that was left: {record['summary']}]", time=self.time))
             case "message":
                 self._read_message(record["message"])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from shortlog_core import events as ev
-from shortlog_core.tools.calls.registry import use_of
+from shortlog_core.tools.calls.registry import spec_for, use_of
 
 # Every provider accepts a tool name of up to 64 ASCII letters, digits, "_" and "-".
 _NOT_IN_A_NAME = re.compile(r"[^\w-]", re.ASCII)
@@ -16,18 +16,24 @@ _LONGEST_NAME = 64
 def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
     """The events with shortlog's tool names, and with call ids that every provider accepts.
 
-    File changes are dropped, so that /undo does not try to revert the other agent's edits.
+    File changes and subagents' calls are dropped, so that /undo does not try to revert the other agent's edits. Their
+    results become unwatched instead, so that no check from before them seems to still hold.
     """
     new_ids: dict[str, str] = {}
+    delegating: set[str] = set()  # the ids of the calls that started a subagent
     for event in events:
         match event:
             case ev.AssistantMessage():
                 for index, call in enumerate(event.calls):
                     new_ids[call.id] = f"call_{event.batch}_{index}"
+                delegating.update(call.id for call in event.calls if spec_for(call).kind == "delegate")
                 calls = [_renamed(call, new_ids[call.id]) for call in event.calls]
                 yield replace(ev.AssistantMessage.of(event.text, calls, event.batch), time=event.time)
             case ev.ToolResult():
-                yield replace(event, call_id=new_ids[event.call_id], changes=())
+                unwatched = event.unwatched or bool(event.changes) or event.call_id in delegating
+                yield replace(event, call_id=new_ids[event.call_id], changes=(), unwatched=unwatched)
+            case ev.Nested():
+                pass
             case ev.JobStarted():
                 yield replace(event, call_id=new_ids[event.call_id])
             case ev.Label():

@@ -26,6 +26,13 @@ class PeerReply:
     def add_text(self, text: str) -> None:
         self.text = "\n\n".join(part for part in (self.text, text) if part)
 
+    def subagents_changes(self, their_id: str) -> Iterator[ev.FileChange]:
+        """What a subagent changed during this call. The call's result repeats that, for the screen."""
+        for event in self.during.get(their_id, ()):
+            match event:
+                case ev.Nested(event=ev.ToolResult() as result) if event.parent_id == self.calls[their_id].id:
+                    yield from result.changes
+
     def awaits(self, their_id: str) -> bool:
         return their_id in self.calls and their_id not in self.results
 
@@ -81,6 +88,9 @@ class Timeline:
             case ev.UserMessage():
                 self._last_time_in_turn = item.time
                 yield item
+            case ev.Nested():  # from a subagent that has outlived its call
+                yield from self._continue_turn(item.time)
+                yield item
             case ev.TurnEnded():
                 yield from self._end_turn(item)
             case ev.Compacted():  # the summary replaces all the batches so far
@@ -91,8 +101,7 @@ class Timeline:
     def _events_of_reply(self, reply: PeerReply) -> Iterator[ev.Stored]:
         if not reply.calls and not reply.text.strip():
             return
-        if self._last_time_in_turn is None:  # a shortlog turn must start with a user message, so make one up
-            yield ev.UserMessage(text="(went on)", time=reply.time)
+        yield from self._continue_turn(reply.time)
         result_times = [result.time for result in reply.results.values()]
         self._last_time_in_turn = max([reply.time, *result_times])
         if reply.calls:
@@ -111,6 +120,11 @@ class Timeline:
             else:
                 yield _missing_result(call)
         yield ev.BatchEnded()
+
+    def _continue_turn(self, time: float) -> Iterator[ev.Stored]:
+        if self._last_time_in_turn is None:  # a shortlog turn must start with a user message, so make one up
+            self._last_time_in_turn = time
+            yield ev.UserMessage(text="(went on)", time=time)
 
     def _end_turn(self, ending: ev.TurnEnded) -> Iterator[ev.Stored]:
         last_time = self._last_time_in_turn

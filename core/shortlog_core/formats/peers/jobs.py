@@ -1,0 +1,110 @@
+"""Another agent's "jobs": commands that outlive their call. Throughout, `job_id` is that agent's id for one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from shortlog_core import events as ev
+from shortlog_core.bash.marks import untraced_mark
+from shortlog_core.bash.output import head_and_tail
+from shortlog_core.bash.script import Script
+from shortlog_core.formats.peers.commands import script_in
+from shortlog_core.formats.peers.reader import Reader
+from shortlog_core.formats.peers.timeline import PeerReply
+from shortlog_core.text import printable
+from shortlog_core.tools.builtin import job as job_tool
+
+_MOST_PRINTED_CHARS = 30_000  # how much is kept of the end of a job's output
+_TAIL_CHARS = 1_000  # how much of that goes into the JobEnded
+
+
+@dataclass
+class _PeerJob:
+    number: int
+    script: Script
+    began: float
+    printed: str = ""  # the end of its output so far
+    latest_poll: str = ""  # the other agent's id for the latest call that asked about the job
+    ending: ev.JobEnded | None = None
+
+
+class PeerJobs:
+    """Adds jobs to a reader's events, in the form that shortlog's own sessions have."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._jobs: dict[str, _PeerJob] = {}
+        self._polls: dict[str, str] = {}  # for each call that asks about a job, the job's id
+
+    def __contains__(self, job_id: str) -> bool:
+        return job_id in self._jobs
+
+    def running(self) -> Iterator[str]:
+        """The ids of the jobs that have not ended."""
+        return (job_id for job_id, job in self._jobs.items() if job.ending is None)
+
+    def start(self, their_id: str, job_id: str, output: str) -> None:
+        """Records the result of a call whose command keeps running."""
+        reader = self._reader
+        call = reader.pending_call(their_id)
+        script = script_in(call) if call else None
+        if call is None or script is None:  # not a shell command, so there is nothing to judge at its end
+            reader.add_result(their_id, output=output, status="ok")
+            return
+        number = next(reader.shared.job_numbers)
+        self._jobs[job_id] = _PeerJob(number, script, began=reader.time)
+        self.add_output(job_id, output)
+        reader.add_during(their_id, ev.JobStarted(job=number, command=script.source, call_id=call.id, time=reader.time))
+        result = job_tool.started(call.id, number, head_and_tail(output))
+        reader.set_result(their_id, replace(result, unwatched=True))
+
+    def add_output(self, job_id: str, text: str) -> None:
+        self.set_output(job_id, self._jobs[job_id].printed + text)
+
+    def set_output(self, job_id: str, text: str) -> None:
+        """Takes `text` as all that the job has printed."""
+        job = self._jobs[job_id]
+        if job.ending is None:
+            job.printed = text[-_MOST_PRINTED_CHARS:]
+
+    def end(self, job_id: str, exit_code: int | None) -> None:
+        """Records a job's end, unless that is done already. `exit_code` is None if the job was stopped."""
+        job = self._jobs[job_id]
+        if job.ending is None:
+            job.ending = replace(_ending_of(job, exit_code), time=self._reader.time)
+            job.printed = ""
+            self._reader.add_during(job.latest_poll, job.ending)
+
+    def add_poll(self, reply: PeerReply, their_id: str, job_id: str, args: ev.Json) -> None:
+        """Adds a call that asks about a job, as a call of our own `job` tool."""
+        job = self._jobs[job_id]
+        job.latest_poll = their_id
+        self._polls[their_id] = job_id
+        self._reader.add_call(reply, their_id, job_tool.JobTool.name, {"id": job.number, **args})
+
+    def polled_by(self, their_id: str) -> str:
+        """The id of the job that this call asks about, or "" if the call is not a poll."""
+        return self._polls.get(their_id, "")
+
+    def add_poll_result(self, their_id: str, output: str) -> None:
+        call = self._reader.pending_call(their_id)
+        if call is None:
+            return
+        job = self._jobs[self._polls.pop(their_id)]
+        seconds = self._reader.time - job.began
+        result = job_tool.report(call.id, job.number, head_and_tail(output), job.ending, seconds)
+        self._reader.set_result(their_id, result)
+
+
+def _ending_of(job: _PeerJob, exit_code: int | None) -> ev.JobEnded:
+    if exit_code is None:
+        return ev.JobEnded(job=job.number, command=job.script.source)
+    mark = untraced_mark(job.script, exit_code, printable(job.printed))
+    return ev.JobEnded(
+        job=job.number,
+        exit_code=exit_code,
+        command=job.script.source,
+        failed=mark.failed,
+        verdict=mark.verdict,
+        tail=job.printed[-_TAIL_CHARS:],
+        checks=mark.checks,
+    )
