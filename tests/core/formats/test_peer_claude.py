@@ -350,6 +350,14 @@ def test_a_subagent_in_the_background_is_read_in_step_with_its_parent_and_counts
     assert session.changed == [(2, "a.py"), (1, "new.py"), (3, "a.py")]
 
 
+def test_a_subagents_background_command_is_told_from_its_outputs():
+    started = step("t", "Bash", "Command running in background with ID: t1. Output is being written", command="pytest")
+    state = "<status>failed</status><exit_code>1</exit_code><output>1 failed in 0.1s</output>"
+    session = ReadSession(*delegated(), related={"sub": [*started, *step("p", "TaskOutput", state, task_id="t1")]})
+    endings = [nested.event for nested in session.of(ev.Nested) if isinstance(nested.event, ev.JobEnded)]
+    assert [(ending.exit_code, ending.verdict) for ending in endings] == [(1, "1 failed")]
+
+
 def test_a_subagent_that_names_its_own_file_is_read_once():
     inner = call("inner", "Agent", message_id="m9"), result("inner", details={"agentId": "sub"})
     assert ReadSession(*delegated(), related={"sub": [*WROTE, *inner]}).changed == [(1, "new.py")]

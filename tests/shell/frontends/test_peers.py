@@ -8,6 +8,8 @@ import pytest
 import zstandard
 
 from shortlog.session.peers import find, related_file
+from shortlog.session.saved import Needs, SavedSession
+from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from support import peers
 from support.provider import Reply
@@ -188,3 +190,15 @@ def test_a_pi_session_goes_on_with_its_summary_and_kept_tail_and_no_abandoned_br
     world.query("go on", resume=str(write_records(world.home / "s.jsonl", records)))
     sent = str(world.requests()[-1].messages)
     assert re.findall("SUMMARISED|ABANDONED|SUMMARY|KEPT", sent) == ["SUMMARY", "KEPT"]
+
+
+def test_a_followed_session_reads_what_a_subagent_adds_later(world):
+    path = delegating_session(world)
+    subagents_file = world.home / "s/subagents/agent-a1.jsonl"
+    work = subagents_file.read_bytes()
+    subagents_file.write_bytes(work[:10])
+    session = SavedSession(path, str(world.project), world.home, Needs())
+    assert not any(isinstance(event, ev.Nested) for event in session.events(ended=False))
+    subagents_file.write_bytes(work)
+    results = [event.event for event in session.events() if isinstance(event, ev.Nested)]
+    assert sum(isinstance(event, ev.ToolResult) for event in results) == 6

@@ -7,7 +7,14 @@ import re
 
 from shortlog_core import events as ev
 from shortlog_core.formats.peers import claude_changes
-from shortlog_core.formats.peers.claude_text import INTERRUPTION, exit_code_for, task_ends, typed_text
+from shortlog_core.formats.peers.claude_text import (
+    INTERRUPTION,
+    background_task_in,
+    exit_code_for,
+    task_ends,
+    task_state_in,
+    typed_text,
+)
 from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import text_of
 from shortlog_core.formats.peers.jobs import PeerJobs
@@ -108,7 +115,7 @@ class Claude(Reader):
             self._read_user_record(record)
         elif record.get("isApiErrorMessage"):
             self.end_turn("failed", error=text_of(message["content"]))
-        elif message.get("model") != "<synthetic>":  # a filler such as "No response requested."
+        elif message.get("model") != "<synthetic>":  # that "model" writes fillers, such as "No response requested."
             self._read_reply(message)
 
     def _read_reply(self, message: ev.Json) -> None:
@@ -163,10 +170,12 @@ class Claude(Reader):
             return
         output = text_of(block.get("content"))
         status = _status(output, details, is_error=bool(block.get("is_error")))
+        # A subagent's results have no details, so there the output must say what they would.
+        new_task = details.get("backgroundTaskId") if details else background_task_in(output)
         if status == "ok" and self._jobs.polled_by(their_id):
-            self._read_poll_result(their_id, call, details)
-        elif status == "ok" and details.get("backgroundTaskId"):
-            self._jobs.start(their_id, details["backgroundTaskId"], output=details.get("stdout", ""))
+            self._read_poll_result(their_id, call, details or task_state_in(output))
+        elif status == "ok" and new_task:
+            self._jobs.start(their_id, new_task, output=details.get("stdout", ""))
         elif script_in(call):
             self._read_command_result(their_id, output, status, details)
         elif spec_for(call).kind == "delegate" or "agentId" in details:
@@ -193,8 +202,10 @@ class Claude(Reader):
             self._subagents.end(their_id)
         if their_id in self._subagents or call.args.get("subagent_type") in _READ_ONLY_SUBAGENTS:
             return True
-        counts = details.get("toolStats") or {}
-        return bool(counts) and not any(counts.get(name) for name in ("editFileCount", "bashCount", "otherToolCount"))
+        counts = details.get("toolStats")
+        if not counts:
+            return False
+        return not any(counts.get(name) for name in ("editFileCount", "bashCount", "otherToolCount"))
 
     def _read_command_result(self, their_id: str, output: str, status: ev.Status, details: ev.Json) -> None:
         exit_code = None
@@ -230,7 +241,7 @@ class Claude(Reader):
         """If the call read the file to which a job writes, takes its output as the job's."""
         for task in self._jobs.running():
             if f"{task}.output" in call.arguments:
-                self._jobs.set_output(task, claude_changes.without_line_numbers(output))
+                self._jobs.add_output(task, claude_changes.without_line_numbers(output))
 
 
 def _task_in(args: ev.Json) -> str:

@@ -1,14 +1,16 @@
-"""What a "user" message of Claude Code's holds: what the user typed, or a notice that Claude Code put there."""
+"""Claude Code's own words in a "user" message or a result, and what the user typed between them."""
 
 import re
 from typing import NamedTuple
 
 from shortlog_core.formats.peers.content import is_injected, text_of
+from shortlog_core.values import Json
 
 INTERRUPTION = "[Request interrupted by user"
 _NOTIFICATION = "<task-notification>"
 _COMMAND_WITHIN = 500  # a <command-name> that comes later in a text than this is only a quotation
 _EXIT_CODE = re.compile(r"exit code (-?\d+)\)?$")  # at the end of a notification's summary
+_IN_BACKGROUND = re.compile(r"Command [^\n]*background[^\n]*?ID: (\w+)")
 
 
 class TaskEnd(NamedTuple):
@@ -37,6 +39,22 @@ def task_ends(text: str) -> list[TaskEnd]:
         exit_code = int(stated[1]) if stated else exit_code_for(status)
         ends.append(TaskEnd(tagged("task-id", notification), exit_code))
     return ends
+
+
+def background_task_in(output: str) -> str:
+    """The id of the task that a command has become, or "" if the command's output does not announce one."""
+    announced = _IN_BACKGROUND.match(output)
+    return announced[1] if announced else ""
+
+
+def task_state_in(output: str) -> Json:
+    """A task's state in the tags of a poll's output, in the form that the result's details have."""
+    exit_code = tagged("exit_code", output)
+    return {
+        "status": tagged("status", output),
+        "exitCode": int(exit_code) if exit_code.isdecimal() else None,
+        "output": tagged("output", output).strip(),
+    }
 
 
 def exit_code_for(status: str) -> int | None:

@@ -8,18 +8,16 @@ import re
 from collections.abc import Iterator
 
 from shortlog_core import events as ev
-from shortlog_core.errors import ToolError
-from shortlog_core.formats.peers import codex_history, codex_scripts
+from shortlog_core.formats.peers import codex_history
 from shortlog_core.formats.peers.codex_calls import call_in_details, call_in_item, output_of, status_of
+from shortlog_core.formats.peers.codex_changes import changes_by
 from shortlog_core.formats.peers.codex_scripts import ScriptCall
 from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import is_injected, text_of
 from shortlog_core.formats.peers.jobs import PeerJobs
 from shortlog_core.formats.peers.reader import Reader, SharedParts
 from shortlog_core.formats.peers.subagents import Subagents
-from shortlog_core.formats.peers.timeline import PeerReply
-from shortlog_core.tools import patches
-from shortlog_core.tools.calls.registry import spec_of, use_of
+from shortlog_core.tools.calls.registry import spec_of
 
 # The types of event that give a call's details. Newer files use the first three names, and older files the rest.
 _DETAIL_EVENTS = (
@@ -74,7 +72,7 @@ class Codex(Reader):
             case "response_item":
                 self._read_item(payload, self._reply_key(record))
 
-    def earlier_records(self, first: ev.Json) -> Iterator[ev.Json]:
+    def earlier_records(self) -> Iterator[ev.Json]:
         if not codex_history.is_subagents(self._header):
             yield from codex_history.inherited_records(self._header, self.shared.files)
 
@@ -132,47 +130,11 @@ class Codex(Reader):
         was_killed = exit_code is not None and exit_code < 0
         self._jobs.end(process, None if was_killed else exit_code)
 
-    # Scripts. The calls that a script made replace its `exec` call, which reports "completed" even if they failed.
-
-    def _begin_script(self, reply: PeerReply, their_id: str, source: str) -> None:
-        script = ScriptCall(reply, their_id, unfinished=codex_scripts.commands_in(source))
-        self._script = script
-        for process in codex_scripts.processes_polled_in(source):
-            if process in self._jobs:
-                poll_id = f"{their_id}-{process}"
-                script.polls.append(poll_id)
-                self._jobs.add_poll(self._reply_in_place_of(script), poll_id, process, {})
-
     def _read_scripted_call(self, script: ScriptCall, details: ev.Json) -> None:
         their_id = _id_of(details)
-        call = call_in_details(details)
-        if isinstance(call.args, dict) and call.args.get("cmd") in script.unfinished:
-            script.unfinished.remove(call.args["cmd"])
-        self.add_call(self._reply_in_place_of(script), their_id, call.name, call.args)
+        script.add_ended_call(their_id, call_in_details(details))
         self._details[their_id] = details
         self._read_output(their_id, details.get("stdout") or "")
-
-    def _end_script(self, script: ScriptCall, output: object) -> None:
-        """Gives the script's polls their results, and makes jobs of the commands that it left running."""
-        printed = codex_scripts.printed_by_running(output)
-        for poll_id in script.polls:
-            process = self._jobs.polled_by(poll_id)
-            text = printed.pop(process, "")
-            self._jobs.add_output(process, text)
-            self._jobs.add_poll_result(poll_id, text)
-        new_processes = [process for process in printed if process not in self._jobs.running()]
-        if len(new_processes) != len(script.unfinished):  # then there is no telling which command is which
-            return
-        for process, command in zip(new_processes, script.unfinished, strict=True):
-            their_id = f"{script.their_id}-{process}"
-            self.add_call(self._reply_in_place_of(script), their_id, "exec_command", {"cmd": command})
-            self._jobs.start(their_id, process, printed[process])
-
-    def _reply_in_place_of(self, script: ScriptCall) -> PeerReply:
-        """The reply to which to add a call that the script made. The script's own call is dropped."""
-        if script.their_id not in script.reply.results:
-            script.reply.calls.pop(script.their_id, None)
-        return self.reply_for(script.reply.key)  # a new reply, if the script's has been yielded already
 
     # The model's items
 
@@ -204,7 +166,7 @@ class Codex(Reader):
         elif kind.endswith("_output") and "call_id" in item:
             self._round += 1
             if self._script and self._script.their_id == item["call_id"]:
-                self._end_script(self._script, item.get("output"))
+                self._script.end(item.get("output"))
             self._read_output(item["call_id"], item.get("output"))
 
     def _read_call(self, item: ev.Json, reply_key: object) -> None:
@@ -217,7 +179,8 @@ class Codex(Reader):
             return
         self.add_call(reply, their_id, call.name, call.args)
         if call.name == "exec":
-            self._begin_script(reply, their_id, source=str(item.get("input")))
+            self._script = ScriptCall(self, self._jobs, reply, their_id)
+            self._script.begin(source=str(item.get("input")))
         if not item.get("call_id"):  # a server-side tool, such as web search: no output record follows
             failed = item.get("status") == "failed"
             self.add_result(their_id, output="", status="failed" if failed else "ok")
@@ -244,38 +207,8 @@ class Codex(Reader):
                 self._subagents.follow(their_id, file_id=agent_id[1])
             self.add_result(their_id, output=output.text, status=status, watched=their_id in self._subagents)
         else:
-            changes = self._changes(call, details)
+            changes = changes_by(self, call, details)
             self.add_result(their_id, output=output.text, status=status, exit_code=output.exit_code, changes=changes)
-
-    # Changes to files
-
-    def _changes(self, call: ev.ToolCall, details: ev.Json) -> list[ev.FileChange]:
-        """The call's file changes: as Codex reported them, or else as parsed from the call's patch."""
-        if details.get("changes"):
-            return [self._reported_change(path, change) for path, change in details["changes"].items()]
-        if spec_of(call.name).kind != "edit":
-            return []
-        try:
-            return [self._patched_change(file) for file in patches.parse(use_of(call).text("patch"))]
-        except ToolError:
-            return []
-
-    def _reported_change(self, path: str, change: ev.Json) -> ev.FileChange:
-        if change.get("type") == "add":
-            return self.whole_change(path, before=None, after=change.get("content", ""))
-        if change.get("type") == "delete":
-            return self.whole_change(path, before=change.get("content", ""), after=None)
-        if change.get("move_path"):  # the file was renamed, so the hunks do not describe this path
-            return self.partial_change(path, patch="")
-        return self.partial_change(path, change.get("unified_diff", ""))
-
-    def _patched_change(self, file: patches.FilePatch) -> ev.FileChange:
-        if file.action == "Add":
-            return self.whole_change(file.path, before=None, after=file.content)
-        lines: list[str] = []
-        for hunk in file.hunks:
-            lines += ["@@", *hunk.lines]
-        return self.partial_change(file.path, "\n".join(lines))
 
 
 def _process_in(args: ev.Json) -> str:

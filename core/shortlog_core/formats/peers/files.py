@@ -85,7 +85,7 @@ class PeerFile:
             return
         self._reader = reader_type(self._folder, self._shared)
         yield from self._feed(self._reader, [*self._unidentified, record])
-        yield from self._feed(self._reader, self._reader.earlier_records(record))
+        yield from self._feed(self._reader, self._reader.earlier_records())
 
     def _not_a_session_error(self) -> UserError:
         message = f"{self._name} is no session of shortlog, Claude Code, Codex, Qwen Code, Gemini CLI or pi."

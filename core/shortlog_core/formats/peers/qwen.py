@@ -29,11 +29,18 @@ class Qwen(Reader):
         parts = [part for part in record["message"]["parts"] if not part.get("thought")]
         match record.get("type"):
             case "user":
-                self.add_user_message(text_of(parts), mid_turn=record.get("subtype") == "mid_turn_user_message")
+                self._read_user_message(record, parts)
             case "assistant":
                 self._read_reply(parts)
             case "tool_result":
                 self._read_results(parts, record.get("toolCallResult") or {})
+
+    def _read_user_message(self, record: ev.Json, parts: list[ev.Json]) -> None:
+        if record.get("subtype") != "mid_turn_user_message":
+            self.add_user_message(text_of(parts))
+            return
+        as_typed = record.get("systemPayload", {}).get("displayText")
+        self.add_user_message(as_typed or text_of(parts), mid_turn=True)
 
     def _read_compression(self, history: list[ev.Json]) -> None:
         """Reads the history that the model has after a compression. One that only drops outputs has no new summary."""

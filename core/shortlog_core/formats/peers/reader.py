@@ -52,8 +52,8 @@ class Reader:
         self.time = time_of(record) or self.time
         self.read(record)
 
-    def earlier_records(self, first: ev.Json) -> Iterator[ev.Json]:
-        """The session's records from before this file began, which another file holds. `first` is this file's first."""
+    def earlier_records(self) -> Iterator[ev.Json]:
+        """The session's records from before this file began, which another file holds. Asked after the first record."""
         return iter(())
 
     def for_subagent(self) -> Self:

@@ -36,7 +36,7 @@ class Subagents:
 
     def read_inline(self, their_id: str, file_id: str, record: ev.Json) -> None:
         """Reads a subagent's record that is in the parent's file. The subagent's own file is preferred."""
-        if their_id not in self:
+        if their_id not in self and self._parent.pending_call(their_id):
             self._add(their_id, self._parent.shared.files.open(file_id))
         subagent = self._by_call.get(their_id)
         if subagent and subagent.file is None:
