@@ -14,6 +14,8 @@ from typing import BinaryIO
 from shortlog_core.errors import UserError
 from shortlog_core.session.records import MALFORMED
 
+# A session's file that has one of these may have subagents, whose work a search of that file alone would miss.
+SIGNS_OF_SUBAGENTS = {b'"agentId"', b'"subagent_type"', b'"spawn_agent"'}
 _LONGEST_CLAUDE_SLUG = 200  # Claude Code cuts a longer folder name to this length, and appends a hash
 _FILE_ID = re.compile(r"[\w-]+")  # an id comes from a session's file, and must not be a path or a pattern
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shortlog import disk
-from shortlog.session import saved
+from shortlog.session import peers, saved
 from shortlog.session.saved import Needs, SavedSession
 from shortlog_core import limits
 from shortlog_core.changes.blame import Origin, Revision, blame, history_of
@@ -90,7 +90,8 @@ class _Sessions:
     def _search_strings(self, names: set[str]) -> set[bytes]:
         """Byte strings to search session files for. If a session changed one of `names`, at least one will match."""
         if not self._ours:  # agents write paths in different ways, so only the base name is searched for
-            return {piece for name in names for piece in pieces_of(os.path.basename(name))}
+            pieces = {piece for name in names for piece in pieces_of(os.path.basename(name))}
+            return pieces | peers.SIGNS_OF_SUBAGENTS
         return {b'"path":' + records.as_written(name) for name in names}  # like b'"path":"src/a.py"'
 
     def _read_once(self, path: Path) -> None:

@@ -159,6 +159,12 @@ def test_a_subagents_edit_is_in_its_parents_diff(world):
     assert world.run("--diff", str(delegating_session(world))).stdout.endswith(peers.HUNK)
 
 
+def test_a_line_is_blamed_on_a_subagent_though_its_parents_file_never_names_the_file(world):
+    world.file("calc.py", peers.NEW)
+    blamed = world.run("--blame", "calc.py", "--session", str(delegating_session(world))).stdout
+    assert blamed.endswith("> Have it fixed\n  2 │     return a + b\n")
+
+
 def test_a_session_with_a_subagent_goes_on_here_with_nothing_to_undo(world):
     assert world.query("go on", resume=str(delegating_session(world)))[-1]["subtype"] == "success"
     assert world.run("--diff").stdout == ""
