@@ -17,6 +17,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202
 # `one_line` reads only `limit * _SCANNED_PER_SHOWN` characters. It needs more than `limit`, because it drops
 # escapes and extra white space.
 _SCANNED_PER_SHOWN = 8
+_EXCERPT_MARGIN = 40  # characters on each side of a match
 _HOUR = 60 * 60
 _DAY = 24 * _HOUR
 
@@ -52,6 +53,27 @@ def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return text[: limit - 1].rstrip() + "…"
+
+
+def excerpt(text: str, wanted: str) -> str:
+    """The first occurrence of `wanted`, in any case, with the words around it on its line. "" if there is none."""
+    folded = text.casefold()
+    start = folded.find(wanted.casefold())
+    if start < 0:
+        return ""
+    if len(folded) != len(text):  # folding made some letter longer, as it does ß, so `start` does not fit `text`
+        start = _unfolded_index(text, start)
+    end = start + len(wanted)
+    before = text[:start].rpartition("\n")[2].lstrip()
+    after = text[end:].partition("\n")[0]
+    if len(before) > _EXCERPT_MARGIN:
+        before = "…" + before[-_EXCERPT_MARGIN:]
+    return one_line(before + text[start:end] + clip(after, _EXCERPT_MARGIN)) or "…"
+
+
+def _unfolded_index(text: str, folded_index: int) -> int:
+    folded_ends = itertools.accumulate(len(character.casefold()) for character in text)
+    return next(index for index, end in enumerate(folded_ends) if end > folded_index)
 
 
 def common_start(first: Sequence[object], second: Sequence[object]) -> int:

@@ -23,6 +23,7 @@ from shortlog_core.labels import batch_of, clean_label, label_messages
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.request import Request
 from shortlog_core.session import headers
+from shortlog_core.session.targets import targets as targets_of
 from shortlog_core.settings import layers as settings
 
 USUAL_PROMPT = (
@@ -129,7 +130,7 @@ def models_of(args):
 
 def what_it_did(row):
     batches = [batch_of(row["calls"])]
-    targets = [" · ".join((target.subject[-110:], *target.facts)) for target in headers.targets(batches)]
+    targets = [" · ".join((target.subject[-110:], *target.facts)) for target in targets_of(batches)]
     return f"{headers.header(batches)}: {'; '.join(targets)}"
 
 

@@ -25,7 +25,8 @@ from shortlog_core.context.entries import (
 from shortlog_core.models.request import Turn
 from shortlog_core.screen.merge import label_of
 from shortlog_core.session.batch import Batch
-from shortlog_core.session.headers import header, targets
+from shortlog_core.session.headers import header
+from shortlog_core.session.targets import targets
 from shortlog_core.tools.builtin.todo_write import as_reminder
 
 _MOST_TARGET_CHARS = 600

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from shortlog_core.screen.receipt import receipt_rows
-from shortlog_core.screen.rows import MARKS, Row, coloured_counts
-from shortlog_core.text import one_line
-
-if TYPE_CHECKING:
-    from shortlog_core.session.log_lines import LoggedBatch, LoggedRequest
+from shortlog_core.screen.rows import MARKS, Row, Span, coloured_counts
+from shortlog_core.session.log_entries import LoggedBatch, LoggedRequest, MidTurnMessage
+from shortlog_core.text import count, duration, one_line
 
 When = Callable[[float], str]  # formats a timestamp; passed in, since only the shell knows the time zone
 _DOT = (" · ", "dim")
@@ -18,37 +15,22 @@ _REQUEST_CHARS = 300
 
 
 def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
-    last_numbers = (request.batches[-1].number for request in requests if request.batches)
-    number_width = len(f"#{max(last_numbers, default=0)}")
+    numbers = (line.number for request in requests for line in request.batches)
+    number_width = len(f"#{max(numbers, default=0)}")
     for request in requests:
         yield request_row(request, when)
-        for line in request.batches:
-            yield line_row(line, f"#{line.number}".rjust(number_width))
+        yield from _excerpt_rows(request.excerpt, request.text, indent=0)
+        for entry in request.shown_entries:
+            row = entry_row(entry, number_width)
+            yield row
+            yield from _excerpt_rows(entry.excerpt, row.text, indent=number_width + 1)
+        if request.answer:
+            yield answer_row(request.answer)
         if request.receipt:
             yield from receipt_rows(request.receipt, gap=False)
-
-
-def settled_rows(requests: Sequence[LoggedRequest], when: When, start: int, *, waits_for_labels: bool) -> Iterator[Row]:
-    """The log's rows after the first `start`, for following a session that is still being written.
-
-    `start` is the number of rows printed already. With `waits_for_labels`, the rows end before the first batch whose
-    label has not arrived yet.
-    """
-    position = 0  # the index of the next row in the whole log
-    for request in requests:
-        if position >= start:
-            yield request_row(request, when)
-        position += 1
-        batches_printed = max(0, start - position)
-        for line in request.batches[batches_printed:]:
-            if line.awaits_label and waits_for_labels:
-                return
-            yield line_row(line, f"#{line.number}")
-        position += len(request.batches)
-        if request.receipt:
-            rows = receipt_rows(request.receipt, gap=False)
-            yield from rows[max(0, start - position) :]
-            position += len(rows)
+    summary = totals(requests)
+    if summary:
+        yield Row(lead=(), spans=((summary, "dim"),), gap=True)
 
 
 def request_row(request: LoggedRequest, when: When) -> Row:
@@ -58,12 +40,56 @@ def request_row(request: LoggedRequest, when: When) -> Row:
     return Row(lead=(("> ", "bold cyan"),), spans=tuple(spans), gap=True)
 
 
+def entry_row(entry: LoggedBatch | MidTurnMessage, number_width: int = 0) -> Row:
+    if isinstance(entry, LoggedBatch):
+        return line_row(entry, f"#{entry.number}".rjust(number_width))
+    marker = " " * number_width + " > "  # in the column of the marks
+    return Row(lead=((marker, "bold cyan"),), spans=((one_line(entry.text, _REQUEST_CHARS), "bold"),))
+
+
 def line_row(line: LoggedBatch, number: str) -> Row:
     """A batch's row in the log, such as `#3 ✓ Fixed the parser · 12 passed +2 -1`."""
     symbol, colour = MARKS[line.status]
-    spans = [(line.label or line.header, "")]
+    spans: list[Span] = [(line.title, "dim" if line.undone == "undone" else "")]
     if line.outcome:
         spans += [_DOT, (line.outcome, "dim" if line.status == "ok" else colour)]
     if line.counts:
         spans += [(" ", ""), *coloured_counts(line.counts)]
+    if line.undone:
+        spans += [_DOT, (line.undone, "yellow")]
     return Row(lead=((f"{number} ", "dim"), (symbol, colour), (" ", "")), spans=tuple(spans))
+
+
+def answer_row(answer: str) -> Row:
+    return Row(lead=(("< ", "cyan"),), spans=((answer, ""),))
+
+
+def _excerpt_rows(excerpt: str, row_above: str, indent: int) -> Iterator[Row]:
+    """The text that a search found, unless the row above has all of it."""
+    if excerpt.strip("…") not in row_above:
+        yield Row(lead=((" " * indent + "│ ", "dim"),), spans=((excerpt, "dim"),))
+
+
+def totals(requests: Sequence[LoggedRequest]) -> str:
+    """A session in one line: `In all: 2 requests · 9 batches, 1 failed · 3 files touched · 1 commit · 4m 2s`.
+
+    It is "" for a search's results, and for a session with no batch.
+    """
+    lines = [line for request in requests for line in request.batches]
+    if not lines or requests[0].is_found:
+        return ""
+    batches = count(len(lines), "batch", "batches")
+    failed = sum(line.status == "failed" and not line.is_quiet for line in lines)
+    if failed:
+        batches += f", {failed:,} failed"
+    parts = [count(sum(not request.is_undo for request in requests), "request"), batches]
+    paths = {path for line in lines for path in line.paths}
+    if paths:
+        parts.append(f"{count(len(paths), 'file')} touched")
+    commits = sum(bool(line.commit) for line in lines)
+    if commits:
+        parts.append(count(commits, "commit"))
+    seconds = sum(request.seconds for request in requests)
+    if seconds >= 1:
+        parts.append(duration(seconds))
+    return f"In all: {' · '.join(parts)}"

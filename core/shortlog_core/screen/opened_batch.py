@@ -7,10 +7,11 @@ from shortlog_core.changes.net_diff import Load
 from shortlog_core.errors import UserError
 from shortlog_core.screen.blocks import Block, Calls, Divider
 from shortlog_core.screen.log import line_row
+from shortlog_core.screen.peer_diffs import with_diff
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header
 from shortlog_core.session.history import History
-from shortlog_core.session.log_lines import LoggedBatch
+from shortlog_core.session.log_entries import LoggedBatch
 
 
 def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[Block]:
@@ -19,6 +20,7 @@ def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[B
     `numbers` is (7,) for batch 7, (7, 2) for the second batch of its subagent, and empty for the last batch.
     """
     batch = history.batch(numbers[0] if numbers else None)
+    batch = _with_diffs(batch, load)
     subagent_batches = history.inner_batches(batch)
     if len(numbers) == 2:
         inner = _subagent_batch(subagent_batches, batch.number, numbers[1])
@@ -29,6 +31,13 @@ def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[B
         rows = [line_row(LoggedBatch.of(inner), f"#{batch.number}.{inner.number}") for inner in subagent_batches]
         return [*blocks, *rows]
     return [*blocks, *previews.of_changes(batch.changes, load)]
+
+
+def _with_diffs(batch: Batch, load: Load) -> Batch:
+    for step in batch.steps:
+        if step.result and step.spec.kind == "edit":
+            batch = batch.with_result(with_diff(step.result, load))
+    return batch
 
 
 def _subagent_batch(batches: Sequence[Batch], outer: int, inner: int) -> Batch:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shortlog_core.events import AssistantMessage, FileChange, Status, ToolCall, ToolResult, Undone
+from shortlog_core.tools.builtin import job
 from shortlog_core.tools.builtin.undo import Undo
 from shortlog_core.tools.calls.registry import spec_for, use_of
-from shortlog_core.tools.spec import Spec, Use
+from shortlog_core.tools.spec import Commit, Spec, Use
 from shortlog_core.tools.wording import Verb
 
 _WORST_FIRST: tuple[Status | None, ...] = (None, "failed", "interrupted", "refused", "ok")  # None: still running
@@ -49,6 +50,36 @@ class Step(NamedTuple):
     @property
     def output(self) -> str:
         return self.result.output if self.result else ""
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether the call has returned, but its command had not ended."""
+        return self.result is not None and job.goes_on(self.result)
+
+    @property
+    def mark(self) -> Status | None:
+        """The status to show. A command that has not ended has neither passed nor failed, so it has None."""
+        return None if self.goes_on else self.status
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Whether the call is of no interest to a reader, as when it updates the checklist. A failure always is."""
+        return self.spec.bookkeeping and self.status in ("ok", None)
+
+    @property
+    def commit(self) -> Commit | None:
+        if not self.output:
+            return None
+        return self.spec.commit(self.use, self.output, ok=self.ok)
+
+    @property
+    def definitions(self) -> list[str]:
+        """The functions and classes that the call touched, if it edited one file."""
+        if self.result is None or len(self.result.changes) != 1:
+            return []
+        from shortlog_core.tools.definitions import definitions_in  # imported late, to keep start-up fast
+
+        return definitions_in(self.result.diff)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +130,13 @@ class Batch:
         """The worst status among its calls, or None while it runs."""
         statuses = {step.status for step in self.steps}
         return next(status for status in _WORST_FIRST if status in statuses)
+
+    @property
+    def mark(self) -> Status | None:
+        """The status to show. It is None if all went well so far, but a command has not ended."""
+        if self.status == "ok" and any(step.goes_on for step in self.steps):
+            return None
+        return self.status
 
     @property
     def merges(self) -> bool:

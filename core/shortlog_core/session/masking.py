@@ -11,8 +11,10 @@ from dataclasses import replace
 from shortlog_core import events as ev
 from shortlog_core.secrets import MASK, is_secret_file, is_secret_name, mask_secrets
 from shortlog_core.text import printable
+from shortlog_core.tools.builtin.commits import may_name_commit
 from shortlog_core.tools.calls.registry import use_of
 
+_FIRST_LINES = 3
 _DEEPEST = 20  # in a call's JSON arguments, anything nested deeper than this is replaced with MASK
 
 
@@ -32,11 +34,7 @@ class Masking:
             case ev.UserMessage():
                 return replace(event, text=self._masked_line(event.text), typed=self._masked_line(event.typed))
             case ev.AssistantMessage():
-                for call in filter(_names_secret_file, event.calls):
-                    self._secret_file_calls.add(call.id)
-                    self._secret_file_batches.add(event.batch)
-                calls = (replace(call, arguments=self._masked_arguments(call.arguments)) for call in event.calls)
-                return replace(event, parts=tuple(calls))  # the log shows no text or reasoning
+                return self._masked_reply(event)
             case ev.ToolResult():
                 return self._masked_result(event)
             case ev.Label():
@@ -44,19 +42,45 @@ class Masking:
             case ev.JobStarted() if event.call_id in self._secret_file_calls:
                 self._secret_file_jobs.add(event.job)
             case ev.JobEnded():
-                verdict = "" if event.job in self._secret_file_jobs else self._masked_truncated_line(event.verdict)
-                return replace(event, verdict=verdict)
+                return self._masked_job_ending(event)
             case ev.Receipt():
                 return replace(event, checks=tuple(map(self._masked_check, event.checks)))
         return event
 
+    def _masked_reply(self, reply: ev.AssistantMessage) -> ev.AssistantMessage:
+        if not reply.calls:
+            # Once the model has read a file of secrets, any answer may quote it.
+            answer = "" if self._secret_file_calls else self._masked_text(reply.text)
+            return replace(reply, parts=(ev.Text(text=answer),))
+        for call in filter(_names_secret_file, reply.calls):
+            self._secret_file_calls.add(call.id)
+            self._secret_file_batches.add(reply.batch)
+        calls = (replace(call, arguments=self._masked_arguments(call.arguments)) for call in reply.calls)
+        return replace(reply, parts=tuple(calls))  # the log shows none of the text that comes with calls
+
+    def _masked_job_ending(self, ending: ev.JobEnded) -> ev.JobEnded:
+        if ending.job in self._secret_file_jobs:
+            return replace(ending, verdict="", tail="")
+        verdict = self._masked_truncated_line(ending.verdict)
+        return replace(ending, verdict=verdict, tail=self._masked_output(ending.tail))
+
     def _masked_result(self, result: ev.ToolResult) -> ev.ToolResult:
         arguments = self._masked_arguments(result.arguments) if result.arguments else result.arguments
         if result.call_id in self._secret_file_calls and result.status != "refused":  # a refused call read nothing
-            return replace(result, arguments=arguments, verdict="", output="")
-        first_line = result.output.strip().partition("\n")[0]  # the log shows only an output's first line
-        verdict = self._masked_truncated_line(result.verdict)
-        return replace(result, arguments=arguments, verdict=verdict, output=self._masked_text(first_line))
+            return replace(result, arguments=arguments, verdict="", output="", diff="")
+        return replace(
+            result,
+            arguments=arguments,
+            verdict=self._masked_truncated_line(result.verdict),
+            output=self._masked_output(result.output),
+            diff=self._masked_text("\n".join(line for line in result.diff.split("\n") if line.startswith("@@"))),
+        )
+
+    def _masked_output(self, output: str) -> str:
+        """Only the lines that the log may show: the first, which may give an error's cause, and those of commits."""
+        lines = output.strip().split("\n")
+        commits = filter(may_name_commit, lines[_FIRST_LINES:])
+        return self._masked_text("\n".join([*lines[:_FIRST_LINES], *commits]))
 
     def _masked_check(self, check: ev.LastRun) -> ev.LastRun:
         # A failed check's outcome may be a line of its output.

@@ -14,6 +14,8 @@ from shortlog_core.session.records import line_starts
 # The prefixes by which lines of each record type are recognised.
 _SEARCHABLE = line_starts("assistant", "tool_result", "nested", "user", "undone")
 _OUTSIDE_BATCHES = line_starts("user", "undone")
+# These tell where a turn ends, how a background command ended, and which batches were taken back.
+_ALWAYS_NEEDED = line_starts("turn_ended", "job_ended", "undone")
 (_REPLY, _REQUEST, _LABEL, _BATCH_END, _NEW_FORMAT) = line_starts("assistant", "user", "label", "batch_ended", "format")
 # Each of these two captures a call's id, with its quotes.
 _FIRST_CALL_ID_IN_LABEL = re.compile(rb'[^\[]*\[("[^"]*")')
@@ -67,6 +69,8 @@ def lines_around(data: bytes, places: Iterable[int]) -> Iterator[bytes]:
     """
     # The first line and any change of format are always needed, to decode the other lines.
     wanted = {0, _next_line(data, _NEW_FORMAT, start=0)}
+    for beginning in _ALWAYS_NEEDED:
+        wanted.update(_every_line(data, beginning))
     covered_up_to = 0  # the end of the last batch that was added
     for place in places:
         line_start = _line_at(data, place)
@@ -92,6 +96,13 @@ def _lines_of_batch(data: bytes, reply: int, batch_end: int) -> Iterator[int]:
     yield batch_end
     if first_id := _FIRST_CALL_ID_IN_REPLY.search(data, reply, batch_end):
         yield _next_line(data, _LABEL + b',"call_ids":[' + first_id[1], start=batch_end)
+
+
+def _every_line(data: bytes, beginning: bytes) -> Iterator[int]:
+    line = _next_line(data, beginning, start=0)
+    while line:
+        yield line
+        line = _next_line(data, beginning, start=line)
 
 
 def _labelled_reply(data: bytes, label: int) -> int:

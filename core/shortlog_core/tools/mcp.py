@@ -5,14 +5,28 @@ from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from shortlog_core.errors import ToolError
+from shortlog_core.secrets import is_secret_name
 from shortlog_core.text import count, one_line
 from shortlog_core.tools.spec import Spec, SteeringSpec, Use, parameters
-from shortlog_core.tools.wording import Verb
+from shortlog_core.tools.wording import Verb, file_name, quoted
 from shortlog_core.values import Json
 
 PREFIX = "mcp__"
 _MOST_NAMED = 10  # how many left-out tools a warning names
 _LONGEST_NAME = 64
+_ARGUMENT_CHARS = 60
+# The most telling first: words that were written for a person, then what the call is aimed at, then its content.
+_TELLING_ARGUMENTS = (
+    *("description", "title", "subject", "summary", "reason", "question", "query"),
+    *("url", "element", "command", "pattern", "file_path", "filePath", "path", "name"),
+    *("message", "prompt", "text"),
+)
+# With these, Claude Code and Codex keep a checklist, load a tool's schema, or wait for and dismiss a subagent.
+_OTHER_AGENTS_BOOKKEEPING = {
+    *("TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "TodoRead"),
+    *("ToolSearch", "tool_search"),
+    *("wait_agent", "close_agent"),
+}
 
 
 class Foreign(Spec):
@@ -27,9 +41,13 @@ class Foreign(Spec):
         self.description = description
         self.parameters = schema or {}
         self.known = name.startswith(PREFIX)  # false for an unknown tool
+        self.bookkeeping = name in _OTHER_AGENTS_BOOKKEEPING
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        return self.verb, self.title
+        argument = _main_argument(use.args)
+        if not argument:
+            return self.verb, self.title
+        return self.verb, f"{self.title} {quoted(argument, _ARGUMENT_CHARS)}"
 
     def subject(self, use: Use, root: str) -> str:
         return one_line(f"{self.title} {super().subject(use, root)}")
@@ -43,6 +61,19 @@ class Foreign(Spec):
         values = [value for value in use.args.values() if isinstance(value, str) and "\n" not in value]
         words_of_command = use.text("command").split()  # in case the tool runs a shell command
         return [*values, *words_of_command]
+
+
+def _main_argument(args: Json) -> str:
+    """The argument that best says what a call of an unknown tool is about: one with a telling name, else the first."""
+    names = [name for name in _TELLING_ARGUMENTS if name in args] + list(args)
+    for name in names:
+        value = args[name]
+        if isinstance(value, list) and value:
+            value = value[0]
+        if not isinstance(value, str) or not value.strip() or is_secret_name(name):
+            continue
+        return file_name(value) if "path" in name.lower() else value
+    return ""
 
 
 class CallByName(Spec):
@@ -64,7 +95,8 @@ class SchemaByName(SteeringSpec):
     title = "Schema"
     description = "Get the description and arguments of an MCP tool that is not in this list."
     parameters = parameters(name="string")
-    verb = Verb("look up", "looking up", "looked up", many="{} tools")
+    verb = Verb("look up", "looking up", "looked up")
+    bookkeeping = True
     parallel = True
 
     def subject(self, use: Use, root: str) -> str:

@@ -35,6 +35,14 @@ class Access(NamedTuple):
     unknown: bool = False  # the call may do anything, as an MCP tool may
 
 
+class Commit(NamedTuple):
+    """A git commit that a call made."""
+
+    hash: str  # as short as git printed it
+    subject: str
+    besides: str = ""  # what else the call ran, such as "git push"
+
+
 class Quote(Protocol):
     """Makes a call's text safe for `Spec.evidence`: it masks secrets first, and then shortens the text."""
 
@@ -166,6 +174,7 @@ class Spec:
     # How it is shown.
     verb: Verb = CALL
     merges = False  # consecutive batches of such calls may be merged into one line on screen
+    bookkeeping = False  # it only serves the model's own way of working, so the log gives it no line
     header_is_label = False  # if this call is alone in its batch and succeeds, the header serves as the label
     excerpt: Literal["none", "head", "tail"] = "head"  # which part of a successful call's output to show
 
@@ -204,6 +213,18 @@ class Spec:
     def purpose(self, use: Use) -> str:
         """What the model says that the call is for."""
         return ""
+
+    def means(self, use: Use) -> str:
+        """How the call goes about its `purpose`, such as a command's programs."""
+        return self.title
+
+    def commit(self, use: Use, output: str, *, ok: bool) -> Commit | None:
+        """The git commit that the call made, if any."""
+        return None
+
+    def polled_job(self, use: Use) -> int | None:
+        """The number of the background job that the call asks about, waits for or stops, if any."""
+        return None
 
     def prose(self, use: Use) -> str:
         """Markdown in the call that is meant for the user."""

@@ -1,9 +1,15 @@
 """The words that describe a tool call on screen: verbs, and short forms of paths and texts."""
 
 import posixpath
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from shortlog_core.text import clip, one_line, revealed, short_path
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:\\")  # as in a session that another agent saved on Windows
+_PLACE_CHARS = 40
+COMMIT_SUBJECT_CHARS = 60
 
 
 class Verb(NamedTuple):
@@ -12,25 +18,24 @@ class Verb(NamedTuple):
     base: str
     running: str  # the -ing form
     past: str
-    many: str = "{} files"  # the object for several calls at once, as in "read 3 files"
 
 
 READ = Verb("read", "reading", "read")
-SEARCH = Verb("search for", "searching for", "searched for", many="{} patterns")
-LIST = Verb("list", "listing", "listed", many="{} folders")
-FIND = Verb("look for", "looking for", "looked for", many="{} file patterns")
+SEARCH = Verb("search for", "searching for", "searched for")
+LIST = Verb("list", "listing", "listed")
+FIND = Verb("look for", "looking for", "looked for")
 WRITE = Verb("write", "writing", "wrote")
 EDIT = Verb("edit", "editing", "edited")
-RUN = Verb("run", "running", "ran", many="{} commands")
-START = Verb("start", "starting", "started", many="{} commands")
-COMMIT = Verb("commit", "committing", "committed", many="{} times")
-DELETE = Verb("delete", "deleting", "deleted", many="{} paths")
-DELEGATE = Verb("delegate", "delegating", "delegated", many="{} tasks")
-CALL = Verb("call", "calling", "called", many="{} tools")
-FETCH = Verb("fetch", "fetching", "fetched", many="{} pages")
+RUN = Verb("run", "running", "ran")
+START = Verb("start", "starting", "started")
+COMMIT = Verb("commit", "committing", "committed")
+DELETE = Verb("delete", "deleting", "deleted")
+DELEGATE = Verb("delegate", "delegating", "delegated")
+CALL = Verb("call", "calling", "called")
+FETCH = Verb("fetch", "fetching", "fetched")
 UPDATE = Verb("update", "updating", "updated")
-ASK = Verb("ask", "asking", "asked", many="{} questions")
-PROPOSE = Verb("propose", "proposing", "proposed", many="{} plans")
+ASK = Verb("ask", "asking", "asked")
+PROPOSE = Verb("propose", "proposing", "proposed")
 UNDO = Verb("restore", "restoring", "restored")
 
 
@@ -41,7 +46,17 @@ def shown(text: str) -> str:
 
 
 def file_name(path: str) -> str:
+    if _WINDOWS_PATH.match(path):
+        path = path.replace("\\", "/")
     return shown(posixpath.basename(path.rstrip("/")))
+
+
+def short_place(path: str, root: str) -> str:
+    """A file or folder, relative to the project. Of a long path, only the last two parts are kept."""
+    path = short_path(path, root)
+    if len(path) > _PLACE_CHARS and path.count("/") > 2:
+        path = "/".join(["…", *path.rstrip("/").split("/")[-2:]])
+    return shown(path)
 
 
 def folder_name(path: str, root: str) -> str:
@@ -55,5 +70,15 @@ def in_path(path: str, root: str) -> str:
     return f" in {shown(short_path(path, root))}"
 
 
-def quoted(text: str, limit: int = 40) -> str:
+def quoted(text: str, limit: int = 50) -> str:
     return f'"{one_line(text, limit)}"'
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """The names as `a, b and c` or, if there are more than `most`, as `a, b and 3 more`."""
+    items = list(names[:most])
+    if len(names) > most:
+        items.append(f"{len(names) - most:,} more")
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}"

@@ -11,7 +11,8 @@ from shortlog.session.saved import SavedSession
 from shortlog.verbs.log import ListedEvents
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.screen.log import log_rows, settled_rows
+from shortlog_core.screen.log import log_rows
+from shortlog_core.screen.peer_diffs import with_diff
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.text import count
 
@@ -43,7 +44,7 @@ class Log:
     def _read(self, *, ended: bool) -> None:
         """Adds the session's new events to the log. `ended` is False if the file may still grow."""
         for event in self._events.new(ended=ended):
-            self._add_to_log(event)
+            self._add_to_log(event if self._session.ours else with_diff(event, self._session.load))
             if self._relabelling:
                 self._relabelling.apply(event)
         if self._relabelling:
@@ -79,23 +80,26 @@ class Log:
             warn(_labelling_summary(self._relabelling))
 
     def follow(self) -> None:
-        """Prints each row once it is final, like `tail -f`, until the program is interrupted."""
-        printed = 0
+        """Prints the rows as they come, like `tail -f`, until the program is interrupted."""
+        from shortlog_core.screen.following import Following
+
+        following = Following(when)
         last_stamp = None
         changed_at = 0.0
         while True:
             status = self._session.path.stat()
             stamp = (status.st_size, status.st_mtime_ns)
-            if stamp != last_stamp:
+            has_changed = stamp != last_stamp
+            if has_changed:
                 last_stamp = stamp
                 self._read(ended=False)
                 changed_at = time.monotonic()
-            # A missing label is waited for only while the file has changed recently.
-            label_may_come = time.monotonic() - changed_at < limits.LABEL_WAIT_SECONDS
-            rows = list(settled_rows(self._lines.requests(), when, printed, waits_for_labels=label_may_come))
-            printed += len(rows)
-            sys.stdout.writelines(f"{line}\n" for line in lines_of(rows))
-            sys.stdout.flush()
+            if has_changed or following.is_waiting:
+                # A missing label is waited for only while the file has changed recently.
+                label_may_come = time.monotonic() - changed_at < limits.LABEL_WAIT_SECONDS
+                rows = following.new_rows(self._lines.requests(), waits_for_labels=label_may_come)
+                sys.stdout.writelines(f"{line}\n" for line in lines_of(rows))
+                sys.stdout.flush()
             time.sleep(_POLL_SECONDS)
 
 

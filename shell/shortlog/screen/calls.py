@@ -9,8 +9,9 @@ from shortlog.screen.batches import cut_to_two_rows, mark, progress_rows, styled
 from shortlog.screen.layout import INDENT, hang, more_lines, plain, with_facts
 from shortlog_core.events import ToolResult
 from shortlog_core.screen.blocks import Calls
-from shortlog_core.session import headers
 from shortlog_core.session.batch import Step
+from shortlog_core.session.targets import facts
+from shortlog_core.tools.error_wording import in_plain_words
 
 _WIDEST_BOX = 120
 _OUTPUT_LINES = 4
@@ -34,13 +35,12 @@ def draw(block: Calls, width: int) -> Iterator[Text]:
 def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
     """A call's heading with its outcome, and then its output: all of it if `block.whole`, or else a few lines."""
     result = step.result  # None while the call runs
-    status = result.status if result else None
     subject = _subject(step, block)
     heading = Text.assemble(plain(step.spec.title, "bold"), " ", plain(subject))
     if not block.whole:
         heading = cut_to_two_rows(heading, width)
-    facts = styled_facts(headers.facts(step, block.batch.root), status)
-    yield from with_facts(mark(status), heading, facts, width)
+    outcome = styled_facts(facts(step, block.batch.root), step.mark)
+    yield from with_facts(mark(step.mark), heading, outcome, width)
     yield from progress_rows(block.progress, step.call.id, width)
     if result is None:
         return
@@ -63,12 +63,22 @@ def _subject(step: Step, block: Calls) -> str:
     return subject
 
 
+def _output_for_user(result: ToolResult) -> str:
+    """The output without what only the model needs to hear. What a command printed is never changed."""
+    if result.status == "refused" and not result.verdict:  # such an output only tells the model how to go on
+        return ""
+    if result.status == "failed" and result.exit_code is None and not result.verdict:
+        return in_plain_words(result.output)
+    return result.output
+
+
 def _whole_output(result: ToolResult, width: int) -> Iterator[Text]:
     if result.diff:  # /show prints the whole diff separately, below the box
         return
-    if not result.output:
+    output = _output_for_user(result)
+    if not output:
         return
-    for line in result.output.rstrip().split("\n"):
+    for line in output.rstrip().split("\n"):
         yield from hang(INDENT, plain(line, "dim"), width)
 
 
@@ -81,7 +91,7 @@ def _diff_excerpt(diff: str, path: str) -> Iterator[Text]:
 
 def _output_excerpt(step: Step, result: ToolResult) -> Iterator[Text]:
     """The first or last few lines of the output, as the tool's spec prefers."""
-    lines = [line for line in result.output.split("\n") if line]
+    lines = [line for line in _output_for_user(result).split("\n") if line]
     part_to_show = step.spec.excerpt  # "head", "tail" or "none"
     is_one_line_error = not step.ok and len(lines) <= 1  # the call's heading already shows such an error
     if part_to_show == "tail" and result.status != "refused":

@@ -13,7 +13,7 @@ from shortlog.screen.batches import cut_to_two_rows, mark, progress_rows, styled
 from shortlog.screen.layout import INDENT, hang, plain, with_facts
 from shortlog_core.screen.blocks import Group
 from shortlog_core.session import headers
-from shortlog_core.session.headers import Target
+from shortlog_core.session.targets import Target, targets
 
 _TITLE_ROWS = 3
 _FACT_ROWS = 3
@@ -25,19 +25,20 @@ _LEAST_NAME_ROWS = 3  # but never before this many rows, even on a very wide ter
 def draw(block: Group, width: int) -> Iterator[Text]:
     title = block.label or headers.header(block.batches)
     yield from _title_rows(block, title, width)
-    targets = headers.targets(block.batches)
-    if len(targets) == 1 and _ends_with_subject(title, targets[0]):
-        yield from _without_subject(block, targets[0], width)
-    else:
-        files_read = [target.subject for target in targets if target.plain]
-        other_targets = [target for target in targets if not target.plain]
+    every_target = targets(block.batches)
+    if len(every_target) == 1 and _ends_with_subject(title, every_target[0]):
+        yield from _without_subject(block, every_target[0], width)
+        return
+    files_read = [target.subject for target in every_target if target.plain]
+    header_names_them = not block.label and all(f" {name}" in title for name in files_read)
+    if not header_names_them:
         yield from _name_rows(files_read, width)
-        yield from _own_rows(block, other_targets, width)
+    yield from _own_rows(block, [target for target in every_target if not target.plain], width)
 
 
 def _title_rows(block: Group, title: str, width: int) -> list[Text]:
     """The mark and the title, followed by a dim tail such as ` · 4 tools  #3-5`."""
-    rows = hang(mark(block.batches[-1].status), plain(title, "bold"), width, most_rows=_TITLE_ROWS)
+    rows = hang(mark(block.batches[-1].mark), plain(title, "bold"), width, most_rows=_TITLE_ROWS)
     tail = f"  {headers.numbers(block.batches)}"
     calls = sum(len(batch.steps) for batch in block.batches)
     if block.label and calls > 1:
@@ -50,7 +51,7 @@ def _title_rows(block: Group, title: str, width: int) -> list[Text]:
 
 
 def _ends_with_subject(title: str, target: Target) -> bool:
-    return title.endswith((f" {target.subject}", f' "{target.subject}"'))
+    return title.endswith((f" {target.subject}", f' "{target.subject}"', f" ({target.subject})"))
 
 
 def _without_subject(block: Group, target: Target, width: int) -> Iterator[Text]:
@@ -83,15 +84,15 @@ def _packed(names: Sequence[str], room: int) -> list[list[str]]:
     return rows
 
 
-def _own_rows(block: Group, targets: Sequence[Target], width: int) -> Iterator[Text]:
+def _own_rows(block: Group, listed: Sequence[Target], width: int) -> Iterator[Text]:
     """Draws each target on its own rows: its subject, its facts and, while it runs, its latest output."""
-    shown = list(targets[:_TARGETS_ON_OWN_ROWS])
-    shown += [target for target in targets[_TARGETS_ON_OWN_ROWS:] if went_wrong(target.status)]
+    shown = list(listed[:_TARGETS_ON_OWN_ROWS])
+    shown += [target for target in listed[_TARGETS_ON_OWN_ROWS:] if went_wrong(target.status)]
     for target in shown:
         subject = cut_to_two_rows(plain(target.subject, "dim"), width)
         yield from with_facts(INDENT, subject, styled_facts(target.facts, target.status), width)
         yield from progress_rows(block.progress, target.call_id, width)
-    yield from _and_more(len(targets) - len(shown))
+    yield from _and_more(len(listed) - len(shown))
 
 
 def _and_more(left_out: int) -> Iterator[Text]:

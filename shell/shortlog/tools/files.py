@@ -25,6 +25,7 @@ from shortlog_core.permissions.policy import may_print
 from shortlog_core.permissions.questions import Preview
 from shortlog_core.session.seen import version_of
 from shortlog_core.text import short_path
+from shortlog_core.tools.definitions import with_definitions
 from shortlog_core.tools.file_edits import in_place
 
 T = TypeVar("T")
@@ -164,7 +165,13 @@ async def _run(work: Callable[[], T], *, is_quick: bool) -> T:
 
 def _apply_and_diff(draft: Draft, work: Callable[[Draft], None]) -> dict[Change, Diff]:
     work(draft)
-    return {file: diff(file.before or b"", file.after or b"") for file in draft.files.values()}
+    return {file: _diff_of(file) for file in draft.files.values()}
+
+
+def _diff_of(file: Change) -> Diff:
+    after = file.after or b""
+    difference = diff(file.before or b"", after)
+    return difference._replace(text=with_definitions(difference.text, file.name, after.decode(errors="replace")))
 
 
 def _as_text(diffs: dict[Change, Diff]) -> str:

@@ -7,6 +7,7 @@ from shortlog.session import saved
 from shortlog.session.saved import Needs, SavedSession
 from shortlog_core.errors import UserError
 from shortlog_core.screen.log import When, log_rows
+from shortlog_core.screen.peer_diffs import with_diff
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.searching import lines_around, pieces_of, places_of
@@ -44,7 +45,7 @@ def _mentions_in(session: SavedSession, text: str, root: str, when: When) -> Ite
         match_offsets = places_of(text, content)
         events = session.events_of(lines_around(content, match_offsets))
     else:
-        events = session.events()
+        events = (with_diff(event, session.load) for event in session.events())
     lines = LogLines(root, text)  # keeps only the requests and batches that mention the text
     for event in events:
         lines.apply(event)

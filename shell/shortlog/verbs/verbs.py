@@ -14,7 +14,8 @@ from shortlog.session.store import SessionFile
 from shortlog_core import events as ev
 from shortlog_core.screen.log import When
 from shortlog_core.screen.rows import Row
-from shortlog_core.session.log_lines import LoggedRequest, LogLines
+from shortlog_core.session.log_entries import LoggedRequest
+from shortlog_core.session.log_lines import LogLines
 
 if TYPE_CHECKING:
     from shortlog_core.changes.net_diff import NetDiff

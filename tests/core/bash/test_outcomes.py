@@ -3,9 +3,6 @@ import pytest
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.output import OutputWindow
 from shortlog_core.bash.syntax import parse
-from shortlog_core.session.headers import facts, header, targets
-from support.build import batch, ran, step
-from support.world import edit, grep, read, shell
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "x.py", line 1\nKeyError: 3'
 
@@ -93,39 +90,6 @@ def test_the_output_decides_where_a_pipe_hides_the_status(command, output, faile
 )
 def test_exit_statuses(command, exit_code, output, failed, verdict):
     assert judge_command(parse(command), exit_code, output) == (failed, verdict)
-
-
-@pytest.mark.parametrize(
-    ("steps", "expected"),
-    [
-        ([step(read("/project/src/a.txt"))], "Read a.txt"),
-        ([step(read(name)) for name in "abcd"], "Read 4 files"),
-        ([step(edit("a/session.py", "x", "y")), ran("pytest -q")], "Edited session.py, ran pytest -q"),
-        ([step(grep("todo"))], 'Searched for "todo"'),
-        ([step(read("a"), status="failed")], "Failed to read a"),
-        ([step(shell("rm -rf x"), status="refused")], "Did not delete x"),
-        ([step(shell("sleep 9"), status="interrupted")], "Stopped running sleep 9"),
-        ([step(("Mystery", {})), step(("Other", {}))], "Tool × 2"),
-        ([step(("mcp__git__status", {}))], "Called git status"),
-        ([ran("cd app && CI=1 uv run python -m pytest -q 2>&1 | tail -5")], "Ran pytest -q"),
-        ([ran("git add -A && git commit -m 'Fix it'")], 'Committed "Fix it"'),
-        ([ran("git commit -m \"$(cat <<'EOF'\nFix it\n\nWhy.\nEOF\n)\"")], 'Committed "Fix it"'),
-        ([ran("cat > notes.md <<'EOF'\nx\nEOF")], "Wrote notes.md"),
-        ([ran("sed -n 1,20p src/a.py")], "Read a.py"),
-        ([ran("grep -A 3 -rn todo src")], 'Searched for "todo"'),
-        ([ran("python3 -c 'print(1)'")], "Ran a python3 snippet"),
-        ([ran("npm ci && npm run build")], "Ran npm ci, npm run build"),
-    ],
-)
-def test_headers(steps, expected):
-    assert header([batch(*steps)]) == expected
-
-
-def test_targets_and_facts():
-    failed = ran("pytest -q", "1 failed, 11 passed in 1s", 1)
-    assert facts(failed, "") == ("exit 1", "1 failed, 11 passed")
-    found = targets([batch(step(read("/project/a")), step(read("a")), step(grep("x", path="src/")), failed)])
-    assert [target.subject for target in found] == ["a", '"x" in src/', "pytest -q"]
 
 
 def test_output_is_what_a_terminal_would_have_left():

@@ -27,6 +27,10 @@ def failed_job(text, verdict):
     return [*command(text, during=[started]), ev.JobEnded(job=1, command=text, failed=True, verdict=verdict)]
 
 
+def answer(text):
+    return [ev.AssistantMessage.of(text), ev.TurnEnded(outcome="done")]
+
+
 def receipt(text, outcome):
     return [GO, ev.Receipt(checks=(ev.LastRun(text, False, outcome, 1),))]
 
@@ -50,6 +54,15 @@ LEAKS = {
     "a command, continued": command("deploy --token \\\n  Zq7hunter"),
     "a command that a hook rewrote": batch(arguments=json.dumps({"command": f"deploy {TOKEN}"})),
     "a commit message": command(f"git commit -m 'Use {TOKEN}'"),
+    "a commit's subject": command("git commit -F message", output=f"a\nb\nc\nd\n[main 1a2b3c4] Use {TOKEN}"),
+    "a commit's subject, from a job": [
+        *command("git commit", during=[ev.JobStarted(job=1, call_id="c", command="git commit")]),
+        ev.JobEnded(job=1, exit_code=0, tail=f"[main 1a2b3c4] Use {TOKEN}"),
+    ],
+    "a description": batch(args={"command": "deploy", "description": f"Deploy with {TOKEN}"}),
+    "an unknown tool's argument": batch("Skill", {"skill": TOKEN}),
+    "an answer": [GO, *answer(f"The key is {TOKEN}")],
+    "an answer, after a file of secrets was read": [*command("cat .env"), *answer("It is Zq7")],
     "a search": batch("grep_search", {"pattern": f"the longest of all the keys {TOKEN}"}),
     "a file's name": batch("read_file", {"file_path": f"{TOKEN}.txt"}),
     "a subagent's task": batch("agent", {"description": f"Try {TOKEN}", "prompt": "p"}),

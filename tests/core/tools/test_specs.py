@@ -9,7 +9,8 @@ from shortlog_core.labels import batch_of, contradiction, fast_path_label, label
 from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy
-from shortlog_core.session.headers import header, targets
+from shortlog_core.session.headers import header
+from shortlog_core.session.targets import targets
 from shortlog_core.tools.calls.arguments import checked_arguments
 from shortlog_core.tools.calls.schedule import stages
 from shortlog_core.tools.mcp import mcp_tool_name

@@ -15,7 +15,7 @@ from shortlog_core.screen.log import line_row
 from shortlog_core.screen.pieces import pieces
 from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.transcript import Transcript
-from shortlog_core.session.log_lines import LoggedBatch
+from shortlog_core.session.log_entries import LoggedBatch
 from support.build import batch, change, events_of, ran, step
 from support.world import edit, grep, read, shell
 

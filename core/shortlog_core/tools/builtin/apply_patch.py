@@ -2,7 +2,7 @@
 
 import re
 
-from shortlog_core.text import count, short_path
+from shortlog_core.text import short_path
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
@@ -10,6 +10,7 @@ from shortlog_core.tools.wording import Verb
 _PATCHING_MODEL = r"(?i)(?:^|[/.])(?:gpt-|codex|o[34]\b)"  # as in gpt-5 or openai/o3
 _FILE_ACTION = r"(?m)^\*\*\* (\w+) File:"  # Add, Update or Delete
 _MOST_PATHS_IN_EVIDENCE = 4
+_MOST_NAMED_FILES = 3
 
 
 def knows_patches(model: str) -> bool:
@@ -54,12 +55,8 @@ class ApplyPatch(Spec):
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         verb = _verb_for(use.text("patch"))
-        paths = use.access.writes
-        if len(paths) > 1:
-            return verb, count(len(paths), "file")
-        if not paths:
-            return verb, "a file"
-        return verb, wording.file_name(paths[0]) or "a file"
+        names = [wording.file_name(path) or "a file" for path in use.access.writes]
+        return verb, wording.listed(names or ["a file"], _MOST_NAMED_FILES)
 
     def subject(self, use: Use, root: str) -> str:
         return wording.shown(", ".join(short_path(path, root) for path in use.access.writes))

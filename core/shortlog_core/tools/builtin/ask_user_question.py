@@ -1,6 +1,6 @@
 """`ask_user_question`, which puts questions with options to the user."""
 
-from shortlog_core.text import count, one_line
+from shortlog_core.text import one_line
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.values import Json
@@ -23,8 +23,8 @@ class AskUserQuestion(SteeringSpec):
         match use.args.get("questions"):
             case [{"question": str(question)}]:  # exactly one question
                 return wording.quoted(question, 60)
-            case list(questions):
-                return count(len(questions), "question")
+            case [{"question": str(question)}, *others]:
+                return f"{wording.quoted(question, 60)} and {len(others)} more"
         return "a question"
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:

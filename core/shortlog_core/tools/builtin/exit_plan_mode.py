@@ -2,6 +2,7 @@
 
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
+from shortlog_core.tools.wording import Verb
 
 
 class ExitPlanMode(SteeringSpec):
@@ -13,6 +14,12 @@ class ExitPlanMode(SteeringSpec):
     verb = wording.PROPOSE
     excerpt = "none"  # the screen shows none of a successful call's output
     for_subagents = False
+
+    def action(self, use: Use, root: str) -> tuple[Verb, str]:
+        first_line = use.text("plan").strip().partition("\n")[0]
+        if not first_line.startswith("#"):
+            return self.verb, "a plan"
+        return self.verb, f"the plan {wording.quoted(first_line.lstrip('# '), 60)}"
 
     def subject(self, use: Use, root: str) -> str:
         return "a plan"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shortlog_core import limits
-from shortlog_core.text import clip, count
+from shortlog_core.text import clip, count, short_path
 from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Quote, SearchReport, SearchSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
@@ -48,7 +48,11 @@ class GrepSearch(SearchSpec):
     verb = wording.SEARCH
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        return self.verb, wording.quoted(use.text("pattern"))
+        pattern = wording.quoted(use.text("pattern"))
+        path = short_path(use.text("path"), root)
+        if path == ".":
+            return self.verb, pattern
+        return self.verb, f"{pattern} in {wording.file_name(path)}"
 
     def subject(self, use: Use, root: str) -> str:
         return wording.quoted(use.text("pattern"), 80) + wording.in_path(use.text("path"), root)

@@ -1,6 +1,8 @@
 """The tool `job`, and the messages about jobs, which are commands that run in the background."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from shortlog_core import events as ev
 from shortlog_core.text import duration, one_line
@@ -9,9 +11,11 @@ from shortlog_core.tools.spec import Quote, SteeringSpec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
 _COMMAND_CHARS = 100  # how much of the command is shown when a job ends
+STOPPED = "stopped before its end"  # the verdict on a call whose job was stopped
+_IN_THE_BACKGROUND = "in the background"
 _VERBS = {
-    "wait": Verb("wait for", "waiting for", "waited for", "{} jobs"),
-    "stop": Verb("stop", "stopping", "stopped", "{} jobs"),
+    "wait": Verb("wait for", "waiting for", "waited for"),
+    "stop": Verb("stop", "stopping", "stopped"),
 }
 
 
@@ -26,7 +30,7 @@ class JobTool(SteeringSpec):
     aliases = ("write_stdin", "BashOutput")
     argument_aliases = {"job": "id", "job_id": "id", "session_id": "id", "bash_id": "id"}
     value_aliases = {"kill": "stop", "read": "output"}
-    verb = Verb("check", "checking", "checked", "{} jobs")
+    verb = Verb("check", "checking", "checked")
     excerpt = "tail"  # the screen shows the last lines of the output
     cuts_own_output = True
 
@@ -35,6 +39,10 @@ class JobTool(SteeringSpec):
 
     def subject(self, use: Use, root: str) -> str:
         return f"job {wording.shown(use.text('id'))}"
+
+    def polled_job(self, use: Use) -> int | None:
+        number = use.text("id")
+        return int(number) if re.fullmatch(r"[0-9]{1,9}", number) else None
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """A short account of the call, for the model that writes the label."""
@@ -67,7 +75,30 @@ def started(call_id: str, job: int, output: str = "", *, by_user: bool = False) 
     text = f"{how} as job {job}. You will hear of its end."
     if output:
         text = f"{output}\n[{text}]"
-    return ev.ToolResult(call_id=call_id, status="ok", output=text, verdict=f"in the background as job {job}")
+    return ev.ToolResult(call_id=call_id, status="ok", output=text, verdict=f"{_IN_THE_BACKGROUND} as job {job}")
+
+
+def goes_on(result: ev.ToolResult) -> bool:
+    """Whether this is the result of a call whose command had not ended."""
+    return result.status == "ok" and result.exit_code is None and result.verdict.startswith(_IN_THE_BACKGROUND)
+
+
+def going_on(result: ev.ToolResult) -> ev.ToolResult:
+    """The result of a call that started a job, as the log shows it until the job ends."""
+    return replace(result, exit_code=None, verdict=_IN_THE_BACKGROUND)
+
+
+def concluded(result: ev.ToolResult, ending: ev.JobEnded) -> ev.ToolResult:
+    """The result that the call which started a job would have had, if it had waited for the job's end."""
+    if ending.exit_code is None and not ending.failed:
+        return replace(result, status="interrupted", verdict=STOPPED)
+    return replace(
+        result,
+        status="failed" if ending.failed else "ok",
+        output=f"{result.output}\n{ending.tail}",
+        exit_code=ending.exit_code,
+        verdict=ending.verdict,
+    )
 
 
 def report(call_id: str, job: int, output: str, ending: ev.JobEnded | None, seconds: float) -> ev.ToolResult:

@@ -11,10 +11,16 @@ from shortlog_core.errors import ToolError
 from shortlog_core.text import short_path
 from shortlog_core.tools import wording
 from shortlog_core.tools.builtin.apply_patch import ApplyPatch
-from shortlog_core.tools.builtin.command_wording import command_action
+from shortlog_core.tools.builtin.command_wording import (
+    command_action,
+    programs_besides_commit,
+    programs_in,
+    without_noise,
+)
+from shortlog_core.tools.builtin.commits import commit_made
 from shortlog_core.tools.builtin.edit import Edit
 from shortlog_core.tools.builtin.write_file import WriteFile
-from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
+from shortlog_core.tools.spec import Access, Commit, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 from shortlog_core.values import Json
 
@@ -64,19 +70,20 @@ class RunShellCommand(Spec):
 
     def check(self, args: Json) -> None:
         check_length(args["command"])
+        seconds_allowed(args)  # raises for a negative timeout, before the user is asked
 
     def only_looks(self, use: Use) -> bool:
         return programs.script_only_looks(script_of(use))
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
         verb, target = command_action(script_of(use), root)
-        if _in_background(use):
+        if _in_background(use) and verb is wording.RUN:
             verb = wording.START
         return verb, target
 
     def subject(self, use: Use, root: str) -> str:
-        needless_cd = rf"^cd {re.escape(root)}/? && "
-        command = re.sub(f"{needless_cd}| 2>&1", "", use.text("command").strip())
+        command = without_noise(use.text("command")[: limits.COMMAND_CHARS].strip())
+        command = command.removeprefix(f"cd {root} && ").removeprefix(f"cd {root}/ && ")
         folder = short_path(use.text("directory"), root)
         if folder == ".":  # the project's folder, which is the default
             return wording.shown(command)
@@ -98,6 +105,18 @@ class RunShellCommand(Spec):
 
     def purpose(self, use: Use) -> str:
         return use.text("description")
+
+    def means(self, use: Use) -> str:
+        return programs_in(script_of(use))
+
+    def commit(self, use: Use, output: str, *, ok: bool) -> Commit | None:
+        if "git" not in use.text("command"):  # saves parsing the command
+            return None
+        script = script_of(use)
+        commit = commit_made(script, output, ok=ok)
+        if commit is None:
+            return None
+        return commit._replace(besides=programs_besides_commit(script))
 
     def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
         """A short account of the call, for the model that writes the label."""
@@ -162,4 +181,6 @@ def _in_background(use: Use) -> bool:
 
 def seconds_allowed(args: Json) -> float:
     milliseconds: int = args.get("timeout") or limits.COMMAND_SECONDS * 1000
+    if milliseconds < 0:
+        raise ToolError(f"timeout must be a number of milliseconds above 0, not {milliseconds}.")
     return min(milliseconds / 1000, limits.COMMAND_MAX_SECONDS)

@@ -16,6 +16,7 @@ class TodoWrite(SteeringSpec):
     parameters = parameters(todos=_TODO)  # `todos` is an array of _TODO objects
     aliases = ("TodoWrite", "write_todos", "update_plan")
     verb = wording.UPDATE
+    bookkeeping = True
     excerpt = "none"  # the screen shows none of a successful call's output
     for_subagents = False
 

@@ -9,4 +9,4 @@ from shortlog_core.tools.builtin.todo_write import progress
 async def plan(task: Task) -> ev.ToolResult:
     todos = tuple(ev.Todo(**todo) for todo in task.args["todos"])
     task.emit(ev.TodosSet(todos=todos))
-    return task.done(f"Noted: {progress(todos)}.", verdict=progress(todos))
+    return task.done(f"Noted: {progress(todos)}.")

@@ -1,0 +1,122 @@
+"""The entries of the log: requests, the lines of their batches, and the messages that were sent in mid-turn."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from shortlog_core import events as ev
+from shortlog_core.session.batch import Batch
+from shortlog_core.session.headers import header, line_counts
+from shortlog_core.session.targets import outcome
+from shortlog_core.text import one_line
+
+_ANSWER_CHARS = 160
+_NOT_A_SENTENCE = re.compile(r"#+ |```|[\W_]*$")  # a Markdown heading, a fence, a rule or an empty line
+
+
+@dataclass(slots=True, kw_only=True)
+class LoggedBatch:
+    number: int
+    status: ev.Status | None  # its mark; None while a command of it has not ended
+    ok: bool = True  # no call failed, was refused or was interrupted
+    time: float = 0.0
+    label: str = ""
+    header: str = ""
+    outcome: str = ""
+    counts: str = ""  # added and removed lines, such as "+2 -1"
+    commit: str = ""  # the hash of the git commit that it made
+    paths: tuple[str, ...] = ()  # the files that it changed
+    back_to: int = 0  # set only for an undo: the earliest batch that it took back
+    undone: Literal["", "undone", "partly undone"] = ""
+    is_quiet: bool = False  # it has only bookkeeping and polls, so the log leaves it out
+    calls: list[ev.Json] | None = None  # only in a detailed log
+    matches: bool = True  # the batch contains the text that is searched for
+    excerpt: str = ""  # the words around that text, unless only the label has it
+    awaits_label: bool = False
+
+    @staticmethod
+    def of(batch: Batch) -> "LoggedBatch":
+        line = LoggedBatch(number=batch.number, status=batch.mark)
+        line.describe(batch, with_header=True)
+        return line
+
+    def describe(self, batch: Batch, *, with_header: bool) -> None:
+        """Sets the fields that are worked out from the batch's calls and results."""
+        if with_header:
+            self.header = header([batch])
+        self.outcome = outcome(batch)
+        self.counts = line_counts(batch.changes)
+        for step in batch.steps:
+            commit = step.commit
+            if commit:
+                self.commit = commit.hash
+
+    @property
+    def title(self) -> str:
+        """The label or else the header. A commit's hash is added where that lacks it."""
+        title = self.label or self.header
+        if self.commit not in title:
+            return f"{title} ({self.commit})"
+        return title
+
+
+class MidTurnMessage(NamedTuple):
+    """A message that the user sent while a turn was running. It is part of that turn."""
+
+    text: str
+    excerpt: str = ""  # the words around the text that is searched for
+
+    @property
+    def matches(self) -> bool:
+        return bool(self.excerpt)
+
+
+@dataclass(slots=True)
+class LoggedRequest:
+    """A turn, or an undo."""
+
+    text: str
+    time: float
+    entries: list[LoggedBatch | MidTurnMessage] = field(default_factory=list)
+    answer: str = ""  # the first line of the closing message
+    receipt: ev.Receipt | None = None
+    seconds: float = 0.0
+    is_undo: bool = False
+    is_found: bool = False  # it is a search's result, and so has only the entries that match
+    excerpt: str = ""  # the words around the text that is searched for, if `text` has it
+
+    @property
+    def batches(self) -> list[LoggedBatch]:
+        return [entry for entry in self.entries if isinstance(entry, LoggedBatch)]
+
+    @property
+    def shown_entries(self) -> list[LoggedBatch | MidTurnMessage]:
+        """The entries that get a line. A search shows whatever matches."""
+        if self.is_found:
+            return self.entries
+        return [entry for entry in self.entries if not (isinstance(entry, LoggedBatch) and entry.is_quiet)]
+
+
+def first_line_of(answer: str) -> str:
+    """The first line of a Markdown answer that says something, without the marks for bold."""
+    lines = [line.strip() for line in answer.strip().split("\n")]
+    sentences = (line for line in lines if not _NOT_A_SENTENCE.match(line))
+    first = next(sentences, lines[0].lstrip("# "))
+    return re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", one_line(first, _ANSWER_CHARS))
+
+
+def mark_undone(lines: Sequence[LoggedBatch]) -> None:
+    """Sets `undone` on each of a session's lines. An undo may take back only some files, and may itself be undone."""
+    undone_from: dict[str, int] = {}  # for each path, the earliest batch whose change to it is no longer there
+    for line in reversed(lines):
+        undone_paths = {path for path in line.paths if path in undone_from and line.number >= undone_from[path]}
+        standing_paths = set(line.paths) - undone_paths
+        if line.back_to:
+            undone_from.update(dict.fromkeys(standing_paths, line.back_to))
+        if not undone_paths:
+            line.undone = ""
+        elif standing_paths:
+            line.undone = "partly undone"
+        else:
+            line.undone = "undone"

@@ -1,0 +1,148 @@
+"""What a batch's header and outcome say."""
+
+import pytest
+
+from shortlog_core.session.headers import header
+from shortlog_core.session.targets import facts, outcome, targets
+from shortlog_core.tools.builtin import job
+from support.build import batch, change, ran, step
+from support.world import edit, grep, read, shell
+
+HEREDOC = "python3 - <<'EOF'\nprint('text')\nEOF"
+QUIET_COMMIT = "git commit -q -F - <<'EOF'\nFix it\n\nWhy.\nEOF\ngit log --oneline -2"
+CHECKLIST = ("todo_write", {"todos": []})
+
+
+def described(command, description, **result):
+    return step(shell(command, description=description), **result)
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([step(read("/project/src/a.txt"))], "Read a.txt"),
+        ([step(read("D:\\project\\a.txt"))], "Read a.txt"),
+        ([step(read(name)) for name in "abca"], "Read a, b and c"),
+        ([step(read(name)) for name in "abcdefgh"], "Read a, b, c, d, e, f and 2 more"),
+        ([step(edit("a/session.py", "x", "y")), ran("pytest -q")], "Edited session.py, ran pytest -q"),
+        ([step(edit("a.py", "x", "y"), changes=(change("a.py"),), diff="@@ -1 +1 @@ f g\n")], "Edited a.py (f and g)"),
+        ([step(grep("todo"))], 'Searched for "todo"'),
+        ([step(grep("todo", path="/project/src"))], 'Searched for "todo" in src'),
+        ([step(read("a"), status="failed")], "Failed to read a"),
+        ([step(shell("rm -rf x"), status="refused")], "Did not delete x"),
+        ([step(shell("sleep 9"), status="interrupted")], "Stopped running sleep 9"),
+        ([step(("Mystery", {})), step(("Skill", {"skill": "review"}))], 'Called Mystery and Skill "review"'),
+        ([step(("mcp__git__status", {}))], "Called git status"),
+        ([step(("mcp__web__click", {"ref": "e1", "element": "Send"}))], 'Called web click "Send"'),
+        ([step(("mcp__web__login", {"password": "p", "user": "me"}))], 'Called web login "me"'),
+        ([step(CHECKLIST)], "Updated the checklist"),
+        ([step(CHECKLIST), step(("TaskUpdate", {})), step(read("a"))], "Read a"),
+        ([described("go vet ./... | tail", "Check the API.")], "Check the API (go vet)"),
+        ([described("cat ci/a.yml", "See the workflow")], "See the workflow (cat a.yml)"),
+        ([described("ls; git push -f; git log", "Publish")], "Publish (git push)"),
+        ([step(read("a")), described("make", "Build")], "Read a; Build (make)"),
+        ([described("git push", "Publish", status="refused")], "Did not run git push"),
+    ],
+)
+def test_headers(steps, expected):
+    assert header([batch(*steps)]) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cd app && CI=1 uv run python -m pytest -q 2>&1 | tail -5", "Ran pytest -q"),
+        ("go test ./...", "Ran go test ./..."),
+        ("wc -l /project/src/a.py", "Ran wc -l src/a.py"),
+        ("npm ci && npm run build", "Ran npm ci, npm run build"),
+        ('rm "$PWD/x"', "Deleted x"),
+        ("rm -rf build/* a.o", "Deleted build/* and a.o"),
+        ("sed -n 1,20p src/a.py; cat -A b.py", "Read a.py, b.py"),
+        ("grep -A 3 -rn todo src", 'Searched for "todo" in src'),
+        ("rg --max-count 3 todo", 'Searched for "todo"'),
+        ("ls -t src/a.py", "Listed src/a.py"),
+        ("cd src && ls", "Ran ls"),
+        ("python3 -c 'print(1)'", "Ran a python3 snippet"),
+        (HEREDOC, "Ran a python3 snippet"),
+        ("cat > notes.md <<'EOF'\nx\nEOF", "Wrote notes.md"),
+        ("cat > a_test.go <<'EOF'\nx\nEOF\ngo test", "Ran go test, writing a_test.go"),
+        ("git add -A && git commit -m 'Fix it'", 'Committed "Fix it"'),
+        ("git commit -m \"$(cat <<'EOF'\nFix it\n\nWhy.\nEOF\n)\"", 'Committed "Fix it"'),
+    ],
+)
+def test_a_command_in_words(command, expected):
+    assert header([batch(ran(command))]) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code", "expected"),
+    [
+        ("git commit -am 'Fix it'", "[main 1a2b3c4] Fix it\n 1 file changed", 0, 'Committed 1a2b3c4 "Fix it"'),
+        ("git commit -m x", "[main (root-commit) 1a2b3c4] x", 0, 'Committed 1a2b3c4 "x"'),
+        ("git commit -m x && git push", "[main 1a2b3c4] x\nrejected", 1, 'Committed 1a2b3c4 "x", ran git push'),
+        (QUIET_COMMIT, "1a2b3c4 Fix it\n5d6e7f8 Begin", 0, 'Committed 1a2b3c4 "Fix it"'),
+        ("git commit -m x", "nothing to commit", 1, 'Failed to commit "x"'),
+        ("cat git.log", "[main 1a2b3c4] x", 0, "Read git.log"),
+    ],
+)
+def test_a_commit_has_the_hash_that_its_command_printed(command, output, exit_code, expected):
+    assert header([batch(ran(command, output, exit_code))]) == expected
+
+
+def test_of_too_many_commands_the_one_that_failed_is_named():
+    passing = [ran(f"./check-the-package-number-{number} --quietly") for number in range(8)]
+    assert header([batch(*passing, ran("make", "boom", 2))]).startswith("Ran make, ")
+
+
+def test_a_command_that_has_not_ended_has_no_mark():
+    started = step(shell("git commit -m x"))
+    unfinished = batch(started._replace(result=job.started(started.call.id, job=1)))
+    assert unfinished.mark is None
+    assert header([unfinished]) == 'Started committing "x"'
+
+
+def failed(call, error):
+    return step(call, error, status="failed")
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([ran("pytest -q", "1 failed, 11 passed in 1s", 1)], "1 failed, 11 passed"),
+        ([ran("pytest --cov", "3 passed in 1s", 1)], "exit 1 · 3 passed"),
+        ([ran("make", "", 2)], "exit 2"),
+        ([step(CHECKLIST, verdict="0 of 4 done")], ""),
+        ([step(("agent", {"description": "Look"}), verdict="2 calls")], ""),
+        ([step(shell(HEREDOC), changes=(change("src/a.py"), change("b.py")))], "changed a.py and b.py"),
+        ([failed(edit("a", "x", "y"), "old_string is not in a. Read it again.")], "the text to replace is not in a"),
+        ([failed(read("a"), "<tool_use_error>File does not exist.</tool_use_error>")], "File does not exist"),
+        ([failed(("mcp__a__b", {}), "### Error\nTimed out. Try again.")], "Timed out"),
+        ([step(read("a"), "<tool_use_error>Sibling tool call errored</tool_use_error>", "refused")], "cancelled"),
+    ],
+)
+def test_outcomes(steps, expected):
+    assert outcome(batch(*steps)) == expected
+
+
+def test_facts_count_an_edits_lines():
+    edited = step(edit("a", "x", "y"), changes=(change("a", "x", "y", added=2, removed=1),))
+    assert facts(edited, "") == ("+2 -1",)
+
+
+def test_a_file_read_twice_is_one_target():
+    found = targets([batch(step(read("/project/a")), step(read("a")), step(grep("x", path="src/")), ran("pytest -q"))])
+    assert [target.subject for target in found] == ["a", '"x" in src/', "pytest -q"]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cd /project && make 2>&1 | tail", "make | tail"),
+        ("echo 'a 2>&1' \"b 2>&1\" 2>&1", "echo 'a 2>&1' \"b 2>&1\""),
+        (HEREDOC, "python3 - <<'EOF' …"),
+        (f"{HEREDOC}\nmake", "python3 - <<'EOF' … ⏎ make"),
+        ("cat <<<word\nmake", "cat <<<word ⏎ make"),
+    ],
+)
+def test_a_commands_subject_has_no_noise(command, expected):
+    assert ran(command).subject("/project") == expected
