@@ -7,13 +7,14 @@ from typing import NamedTuple
 from shortlog_core.events import FileChange, NetFile
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import clip, one_line
-from shortlog_core.tools.spec import Commit
-from shortlog_core.tools.wording import COMMIT, COMMIT_SUBJECT_CHARS, EDIT, RUN, START, Verb, listed, quoted
+from shortlog_core.tools.spec import Commit, FileSpec
+from shortlog_core.tools.wording import COMMIT, COMMIT_SUBJECT_CHARS, EDIT, NO_RESULT, RUN, START, Verb, listed, quoted
 
 _HEADER_CHARS = 100  # a header is shortened until it fits in this
 _LONGEST_HEADER = 160  # and if even its shortest form is longer than this, it is cut
 _DESCRIPTION_CHARS = 80
 _MOST_DEFINITIONS = 2
+_LONGEST_DROPPED_WORD = 12
 
 
 class _Detail(NamedTuple):
@@ -40,6 +41,7 @@ class _Named:
     """A file, pattern or command that a header names."""
 
     name: str
+    subject: str
     went_wrong: bool = False
     definitions: list[str] = field(default_factory=list)
 
@@ -56,6 +58,12 @@ class _Clause:
 
     phrase: str  # such as "read" or "failed to edit"; "" for described calls
     named: dict[str, _Named] = field(default_factory=dict)  # by name, so that a file read twice is named once
+
+    def add(self, name: str, subject: str, *, is_file: bool) -> _Named:
+        """The entry for this name. Of two files with the same name, the second goes by its path, which is `subject`."""
+        if is_file and name in self.named and self.named[name].subject != subject:
+            name = subject
+        return self.named.setdefault(name, _Named(name, subject))
 
     def text(self, detail: _Detail) -> str:
         named = list(self.named.values())
@@ -87,11 +95,11 @@ def _clauses(steps: Sequence[Step], root: str) -> list[_Clause]:
     for step in steps:
         phrase, name = _phrase_and_name(step, root, running=running)
         clause = clauses.setdefault(phrase, _Clause(phrase))
-        named = clause.named.setdefault(name, _Named(name))
+        named = clause.add(name, step.subject(root), is_file=isinstance(step.spec, FileSpec))
         if step.result and not step.ok:
             named.went_wrong = True
         if phrase == EDIT.past:
-            named.definitions += [name for name in step.definitions if name not in named.definitions]
+            named.definitions = list(dict.fromkeys(named.definitions + step.definitions))
     return list(clauses.values())
 
 
@@ -121,37 +129,40 @@ def _commit_in_words(commit: Commit) -> str:
 def _past_phrase(verb: Verb, step: Step) -> str:
     """The verb as it fits the call's result: `edited`, `did not edit`, `stopped editing` or `failed to edit`."""
     result = step.result
-    is_plain_command = verb is RUN or verb is START
     if step.goes_on:
-        return START.past if is_plain_command else f"{START.past} {verb.running}"
+        return START.past if verb in (RUN, START) else f"{START.past} {verb.running}"
+    if verb is START and result and result.status != "refused":  # it was sent to the background, and has ended since
+        verb = RUN
     if result is None or step.ok:
         return verb.past
-    if result.status == "refused" and not _proposes_plan(step):  # a rejected plan was still proposed
-        return f"did not {verb.base}"
     if result.status == "refused":
-        return verb.past
+        return verb.past if _was_put_to_the_user(step) else f"did not {verb.base}"
     if result.status == "interrupted":
-        return f"stopped {RUN.running if is_plain_command else verb.running}"
+        return f"tried to {verb.base}" if result.verdict == NO_RESULT else f"stopped {verb.running}"
     # A failed edit edited nothing, but a failed command still "ran". The same goes for "steer" tools, which affect only
     # the session: a wait for a job that fails still "waited".
-    can_run_and_fail = is_plain_command or step.spec.kind == "steer"
     did_run = result.exit_code or result.verdict
-    if can_run_and_fail and did_run:
+    if did_run and (verb is RUN or step.spec.kind == "steer"):
         return verb.past
+    if did_run and step.spec.kind == "execute" and verb is not COMMIT:  # `rm a b` may fail and yet delete a
+        return f"tried to {verb.base}"
     return f"failed to {verb.base}"
 
 
-def _proposes_plan(step: Step) -> bool:
-    """Whether the call shows the user a plan to approve. No other call has `prose`, which is Markdown for the user."""
-    return bool(step.spec.prose(step.use))
+def _was_put_to_the_user(step: Step) -> bool:
+    """Whether the call is a question or a plan. One that the user turns down was still asked or proposed."""
+    return step.spec.needs_person or bool(step.spec.prose(step.use))
 
 
 def _shortened(name: str, limit: int) -> str:
-    """The name, cut to about `limit` characters. A quotation that is cut is closed again."""
-    short = clip(name, limit)
-    if short != name and short.count('"') % 2 == 1:
-        return f'{short}"'
-    return short
+    """The name, cut to about `limit` characters: between words if that loses little, and with its quotes closed."""
+    if len(name) <= limit:
+        return name
+    start = name[:limit]
+    whole_words = start.rpartition(" ")[0]
+    if len(whole_words) >= limit - _LONGEST_DROPPED_WORD:
+        start = whole_words.removesuffix(" in").rstrip(",")
+    return f'{start}…"' if start.count('"') % 2 == 1 else f"{start}…"
 
 
 def line_counts(changes: Sequence[FileChange | NetFile]) -> str:

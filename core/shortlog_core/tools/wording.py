@@ -10,6 +10,7 @@ from shortlog_core.text import clip, one_line, revealed, short_path
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\")  # as in a session that another agent saved on Windows
 _PLACE_CHARS = 40
 COMMIT_SUBJECT_CHARS = 60
+NO_RESULT = "no result"  # the verdict on a call whose result another agent's file lacks; it may have taken effect
 
 
 class Verb(NamedTuple):

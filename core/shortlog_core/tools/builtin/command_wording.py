@@ -14,7 +14,8 @@ from shortlog_core.tools.wording import Verb, file_name, listed, quoted
 
 _SOURCE_CHARS = 60
 _GLOBS_CHARS = 40
-_SHORT_COMMAND_CHARS = 50
+_SHORT_COMMAND_CHARS = 44
+_SCRIPT_CHARS = 90  # for a longer script, the arguments are left out so that every command is named
 _MOST_NAMED = 3
 _COPIERS = ("cat", "echo", "printf")  # with a redirection, these only put text into a file
 _OPTIONS_WITH_VALUE = {"tree": ("-L", "-I", "-P"), "ls": ("-I",), "bat": ("-r", "-l")}
@@ -54,8 +55,10 @@ def command_action(script: Script, root: str) -> tuple[Verb, str]:
             return action
     if len(commands) == 1:
         return wording.RUN, _in_full(commands[0], root) + _writing(script)
-    distinct_commands = list(dict.fromkeys(_in_short(command, root) for command in commands))
-    return wording.RUN, ", ".join(distinct_commands) + _writing(script)
+    text = ", ".join(dict.fromkeys(_in_short(command, root) for command in commands))
+    if len(text) > _SCRIPT_CHARS:
+        text = ", ".join(dict.fromkeys(map(_with_its_file, commands)))
+    return wording.RUN, text + _writing(script)
 
 
 def programs_in(script: Script) -> str:
