@@ -11,8 +11,8 @@ _Event = TypeVar("_Event", bound=ev.Stored)
 
 
 def with_diff(event: _Event, load: Callable[[Version], bytes]) -> _Event:
-    """The event, with its `diff` filled in if it is the result of an edit to one file that has none."""
-    if not isinstance(event, ev.ToolResult) or event.diff or event.exit_code is not None or len(event.changes) != 1:
+    """The event, with its `diff` filled in if it is a result that changed one file and has no diff."""
+    if not isinstance(event, ev.ToolResult) or event.diff or len(event.changes) != 1:
         return event
     (change,) = event.changes
     if not change.is_modification:

@@ -146,3 +146,9 @@ class Batch:
     @property
     def changes(self) -> list[FileChange]:
         return [change for step in self.steps if step.result for change in step.result.changes]
+
+    @property
+    def commit_hash(self) -> str:
+        """The hash of the last git commit that the batch made, or ""."""
+        commits = (step.commit for step in reversed(self.steps))
+        return next((commit.hash for commit in commits if commit), "")

@@ -165,6 +165,11 @@ def _shortened(name: str, limit: int) -> str:
     return f'{start}…"' if start.count('"') % 2 == 1 else f"{start}…"
 
 
+def with_commit(title: str, commit_hash: str) -> str:
+    """A batch's label or header, followed by the hash of the batch's commit if it lacks that."""
+    return title if commit_hash in title else f"{title} ({commit_hash})"
+
+
 def line_counts(changes: Sequence[FileChange | NetFile]) -> str:
     """The total of added and removed lines, such as `+2 -1`. A count of 0 is left out."""
     added = sum(change.added for change in changes)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.session.batch import Batch
-from shortlog_core.session.headers import header, line_counts
+from shortlog_core.session.headers import header, line_counts, with_commit
 from shortlog_core.session.targets import outcome
 from shortlog_core.text import one_line
 
@@ -47,18 +47,11 @@ class LoggedBatch:
             self.header = header([batch])
         self.outcome = outcome(batch)
         self.counts = line_counts(batch.changes)
-        for step in batch.steps:
-            commit = step.commit
-            if commit:
-                self.commit = commit.hash
+        self.commit = batch.commit_hash
 
     @property
     def title(self) -> str:
-        """The label or else the header. A commit's hash is added where that lacks it."""
-        title = self.label or self.header
-        if self.commit not in title:
-            return f"{title} ({self.commit})"
-        return title
+        return with_commit(self.label or self.header, self.commit)
 
 
 class MidTurnMessage(NamedTuple):

@@ -23,7 +23,7 @@ _LEAST_NAME_ROWS = 3  # but never before this many rows, even on a very wide ter
 
 
 def draw(block: Group, width: int) -> Iterator[Text]:
-    title = block.label or headers.header(block.batches)
+    title = headers.with_commit(block.label or headers.header(block.batches), block.batches[-1].commit_hash)
     yield from _title_rows(block, title, width)
     every_target = targets(block.batches)
     if len(every_target) == 1 and _ends_with_subject(title, every_target[0]):

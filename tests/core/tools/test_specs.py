@@ -11,6 +11,7 @@ from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.session.headers import header
 from shortlog_core.session.targets import targets
+from shortlog_core.tools.builtin.run_shell_command import seconds_allowed
 from shortlog_core.tools.calls.arguments import checked_arguments
 from shortlog_core.tools.calls.schedule import stages
 from shortlog_core.tools.mcp import mcp_tool_name
@@ -91,3 +92,8 @@ def test_a_command_is_parsed_once(monkeypatch):
     label_messages(done)
     contradiction("Ran make", done)
     assert len(parses) == 1
+
+
+def test_a_negative_timeout_is_an_error():
+    with pytest.raises(ToolError, match="0 or more, not -5"):
+        seconds_allowed({"timeout": -5})

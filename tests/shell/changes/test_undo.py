@@ -266,7 +266,7 @@ def test_a_session_of_format_1_that_went_on_with_a_late_job_is_listed(world):
     world.query("next", resume=path.stem, approval_mode="yolo")
     done = world.run("--log", path.stem)
     assert done.stderr == ""
-    assert done.stdout.splitlines()[-1].startswith("── 1 file +1")
+    assert done.stdout.rpartition("\n< ")[2].splitlines()[1].startswith("── 1 file +1")
 
 
 @pytest.mark.parametrize("command", ["mv app service", "rm -r app"])

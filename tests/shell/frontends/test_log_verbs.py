@@ -101,8 +101,23 @@ def test_the_log_as_text_markdown_and_json_and_searched(world):
     for text, numbers in (("y = 0", "234"), ("THE CONSTANT", "23"), ("assert 1 == 33", "1"), ("修复", "")):
         found = world.run("--grep", text).stdout
         assert found.startswith(f"session {name}\n> fix") and "another" not in found
-        assert "".join(line[1] for line in found.splitlines() if line[0] == "#") == numbers
+        assert "".join(line[1] for line in found.splitlines() if line.startswith("#")) == numbers
     assert world.run("--grep", "nowhere").returncode == 1
+
+
+def test_an_edits_line_names_the_function_that_it_touched(world):
+    world.file("a.py", "def first():\n" + "    pass\n" * 9 + "    return 1\n")
+    world.use(edit("a.py", "return 1", "return 2"))
+    assert "#1 ✓ Edited a.py (first)  +1 -1\n" in world.run("--log").stdout
+
+
+def test_a_search_shows_the_matching_text_and_how_a_background_command_ended(world):
+    world.script(calls(shell("exit 3", is_background=True)), calls(("job", {"id": 1, "action": "wait"})), "Done.")
+    world.query("start", approval_mode="yolo")
+    world.script(calls(shell("echo needle$((1+1)) here")), "Done.")
+    world.query("go on", resume=world.sessions()[0].stem, approval_mode="yolo")
+    assert "#1 ✗ Ran exit 3 · exit 3\n" in world.run("--grep", "exit 3").stdout
+    assert world.run("--grep", "needle2").stdout.endswith("\n   │ needle2 here\n")
 
 
 def test_markdown_masks_a_token_in_the_request_the_lines_and_the_receipt(world):
@@ -122,14 +137,14 @@ def test_markdown_masks_the_users_own_keys_whatever_their_shape(world, secret):
     world.env |= {"DEPLOY_TOKEN": "named-value", "WORK": "endpoint-value"}
     endpoint = {"id": "main", "baseUrl": world.provider.url, "envKey": "WORK"}
     world.set(env={"DB_PASSWORD": "settings-value"}, modelProviders={"openai": [endpoint]})
-    assert world.run("--log", "-o", "markdown").stdout == "### try \\[secret\\]\n"
+    assert world.run("--log", "-o", "markdown").stdout == "### try \\[secret\\]\n\nAll done.\n"
 
 
 def test_markdown_says_what_it_cannot_mask_when_the_settings_are_broken(world):
     world.query(f"try {KEY}")
     (world.config / "settings.json").write_text("{")
     done = world.run("--log", "-o", "markdown")
-    assert done.stdout == "### try \\[secret\\]\n"
+    assert done.stdout == "### try \\[secret\\]\n\nAll done.\n"
     assert "by their shape alone" in done.stderr
 
 
@@ -221,7 +236,7 @@ def test_some_files_are_undone_and_a_rewind_loses_nothing(world):
     assert os.listdir(world.project) == ["a"]
     said = [message["content"] for message in world.requests()[-1].messages if message["role"] == "user"]
     assert said == ["make a", "make more, differently"]
-    assert "#2 ✓ Wrote 2 files" in world.run("--log", world.sessions()[0].stem).stdout
+    assert "#2 ✓ Wrote b and c  +2 · undone" in world.run("--log", world.sessions()[0].stem).stdout
 
 
 def test_escape_cuts_a_long_diff_short(world):

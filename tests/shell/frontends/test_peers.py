@@ -37,7 +37,8 @@ def test_another_agents_session_is_listed_diffed_blamed_and_searched(world, agen
 
     log = printed("--log")
     assert log.startswith("> Fix it\n")
-    assert [line[3] for line in log.splitlines() if line[0] == "#"] == list("✓✗✗✓✓")
+    assert [line[3] for line in log.splitlines() if line.startswith("#")] == list("✓✗✗✓✓")
+    assert "#4 ✓ Edited calc.py (add)" in log
     assert "\x1b" not in log
     assert "── 1 file +1 -1 · " in log
     assert "✓ pytest: 1 passed (#5)" in log

@@ -20,7 +20,7 @@ def test_resuming_replays_merged_groups_with_no_request(world):
     assert world.sessions()[0].stat().st_mode & 0o777 == 0o600
     log = world.run("--log", session[:6]).stdout
     assert log.startswith("> the first message  2")
-    assert "\n#1 ✓ Looked around\n#2 ✓ Read a.txt\n#3 ✓ Looked around  +2 -1\n── " in log
+    assert "\n#1 ✓ Looked around\n#2 ✓ Read a.txt\n#3 ✓ Looked around  +2 -1\n< " in log
     with world.repl("--resume") as screen:
         screen.see(re.compile(r"2\. +\d+s ago  the first message  → Looked around"))
         screen.send("\x1b[B\r")

@@ -48,7 +48,7 @@ def test_a_failure_is_shown_told_once_and_marked_in_the_log(world):
             screen.say("and?")
             screen.idle(answer)
         screen.say("/log")
-        screen.see("#1 ✗ Started")
+        screen.see("#1 ✗ Tried to list nowhere")
     assert str(world.requests()[-1].messages).count("[Job 1,") == 1
 
 

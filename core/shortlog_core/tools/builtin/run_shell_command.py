@@ -70,7 +70,6 @@ class RunShellCommand(Spec):
 
     def check(self, args: Json) -> None:
         check_length(args["command"])
-        seconds_allowed(args)  # raises for a negative timeout, before the user is asked
 
     def only_looks(self, use: Use) -> bool:
         return programs.script_only_looks(script_of(use))
@@ -182,5 +181,5 @@ def _in_background(use: Use) -> bool:
 def seconds_allowed(args: Json) -> float:
     milliseconds: int = args.get("timeout") or limits.COMMAND_SECONDS * 1000
     if milliseconds < 0:
-        raise ToolError(f"timeout must be a number of milliseconds above 0, not {milliseconds}.")
+        raise ToolError(f"timeout must be a number of milliseconds, 0 or more, not {milliseconds}.")
     return min(milliseconds / 1000, limits.COMMAND_MAX_SECONDS)
