@@ -31,6 +31,8 @@ Purpose = Literal[
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
 TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "max_tokens", "stuck"]
 Maker = Literal["edit", "command", "hook", "undo"]
+CheckKind = Literal["test", "types", "lint", "build", "check"]  # "check" where the kind cannot be told
+CheckState = Literal["passed", "failed", "partial", "stale", "unknown"]
 Level = Literal["info", "warning", "error"]
 
 
@@ -138,6 +140,8 @@ class Check(NamedTuple):
     command: str
     ok: bool
     outcome: str = ""
+    kind: CheckKind = "check"
+    certain: bool = True  # False if neither an exit status nor the output shows how it ended
 
 
 @frozen
@@ -461,13 +465,37 @@ class LastRun(NamedTuple):
     batch: int
 
 
+class Standing(NamedTuple):
+    """Where one kind of check stands, over the whole session, and the run that decides it."""
+
+    kind: CheckKind
+    state: CheckState
+    command: str
+    outcome: str
+    batch: int
+    # Another batch that bears on the state, or 0. After a pass: the first that changed code, or may have. After a
+    # failure: the last in which some other run passed on the present code.
+    since: int = 0
+    changed: tuple[str, ...] = ()  # if the state is "stale": some of the files that have changed since the run
+
+
+class Claim(NamedTuple):
+    """A sentence of the closing message which says that a kind of check passes."""
+
+    text: str
+    kind: CheckKind
+    backed: bool
+
+
 @frozen
 class Receipt(Stored):
-    """The files that changed and the checks that ran in the turn that has just ended."""
+    """What the latest turn changed, checked and claimed. A second Receipt for the same turn replaces the first."""
 
     files: tuple[NetFile, ...] = ()
     checks: tuple[LastRun, ...] = ()
     unchecked_since: int = 0  # the first batch that changed a file after the last check; 0 if none did
+    standing: tuple[Standing, ...] = ()  # release 0.2.0 wrote neither this nor `claims`
+    claims: tuple[Claim, ...] = ()
     seconds: float = field(default=0.0, compare=False)
 
 

@@ -8,7 +8,7 @@ from shortlog_core.errors import UserError
 if TYPE_CHECKING:
     from shortlog.settings.config import Options
 
-HISTORY_FLAGS = ("log", "show", "diff", "blame", "grep")  # each reads saved sessions, and starts no agent
+HISTORY_FLAGS = ("log", "receipt", "show", "diff", "blame", "grep")  # each reads saved sessions, and starts no agent
 HISTORY_FLAGS_LISTED = ", ".join(f"--{flag}" for flag in HISTORY_FLAGS)
 
 
@@ -50,7 +50,7 @@ def _add_prompt(flags: argparse.ArgumentParser) -> None:
         "-o",
         "--output-format",
         choices=["text", "json", "stream-json", "markdown"],
-        help="with -p or --log; default: text",
+        help="with -p, --log or --receipt; default: text",
     )
 
 
@@ -111,6 +111,12 @@ def _add_history(flags: argparse.ArgumentParser) -> None:
     )
     add("--follow", action="store_true", help="with --log: go on printing as the session grows")
     add("--label", action="store_true", help="with --log: ask the fast model for missing labels, and keep them")
+    add(
+        "--receipt",
+        action="store_const",
+        const="",
+        help="print where a session's checks stand; exit 1 if one failed or a claim is unbacked",
+    )
     add("--show", nargs="?", const="", metavar="N[.M]", help="print a batch's calls, output and diff")
     add("--diff", nargs="?", const="", metavar="ID|FILE", help="print a session's net change, as a patch")
     add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")

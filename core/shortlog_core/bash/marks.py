@@ -4,24 +4,24 @@ The output normally supplies only the wording, such as "3 failed". It decides on
 """
 
 import re
-import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from shortlog_core.bash import programs, stages
+from shortlog_core.bash.check_commands import is_check, may_run_a_check, name_of
+from shortlog_core.bash.inferred_checks import inferred_checks, kinds_shown
 from shortlog_core.bash.outcomes import judge_command
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.bash.stages import EndedStage
 from shortlog_core.bash.trace import Run
-from shortlog_core.bash.verdicts import Outcome, fatal_error, last_line
+from shortlog_core.bash.verdicts import Outcome, fatal_error, last_line, summaries
 from shortlog_core.events import Check
 from shortlog_core.text import one_line
 
 CUT_SHORT = "cut short"  # the outcome of a check whose pipe was closed early, as in `pytest | head`
 _STAGE_CHARS = 80  # how much of a failed stage's text is quoted to the model
 _SHELL = r"(?:ba|da|z)?sh"
-_TEST_COUNT = r"\d+ (?:passed|failed)"
 
 
 class Mark(NamedTuple):
@@ -43,7 +43,7 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
         runs = [Run(script.pipelines[0], statuses=(exit_code,), output=output)]
         complete = True
     ended = list(stages.ended_stages(_without_retries(script, runs)))
-    checks = tuple(_as_check(stage) for stage in ended if stages.is_check(stage))
+    checks = tuple(check for stage in ended for check in _checks_of(stage))
 
     failures = [stage for stage in ended if stages.is_failure(stage, exit_code)]
     if failures:
@@ -59,9 +59,9 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
     if not complete or _ran_code_untraced(script, ended):
         outcome = _judge_by_output(script, error_code, output)
         if outcome.failed:
-            return Mark(failed=True, verdict=outcome.verdict, checks=checks or checks_by_text(script, outcome))
+            return Mark(failed=True, verdict=outcome.verdict, checks=checks or inferred_checks(script, outcome, output))
         if not ended:  # nothing was traced, so the output is the only evidence
-            return Mark(failed=False, verdict=outcome.verdict)
+            return Mark(failed=False, verdict=outcome.verdict, checks=inferred_checks(script, outcome, output))
 
     if error_code and not _has_harmless_status(last_nonzero):
         return Mark(failed=True, verdict=fatal_error(output) or last_line(output), checks=checks)
@@ -71,7 +71,10 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
 def untraced_mark(script: Script, exit_code: int | None, output: str) -> Mark:
     """The mark of a command that has ended and has no traced statuses, such as another agent's."""
     outcome = judge_command(script, exit_code, output)
-    return Mark(failed=outcome.failed, verdict=outcome.verdict, checks=checks_by_text(script, outcome))
+    only_reports = exit_code == 0 and not script.hides_status and not any(map(is_check, script.commands))
+    if outcome.failed and only_reports:  # a task that lists findings and is content with them
+        return Mark(failed=True, verdict=outcome.verdict)
+    return Mark(failed=outcome.failed, verdict=outcome.verdict, checks=inferred_checks(script, outcome, output))
 
 
 def _judge_by_output(script: Script, exit_code: int, output: str) -> Outcome:
@@ -81,27 +84,6 @@ def _judge_by_output(script: Script, exit_code: int, output: str) -> Outcome:
 
 def _has_harmless_status(stage: EndedStage | None) -> bool:
     return stage is not None and (stages.was_only_cut_short(stage) or stages.is_find_with_no_match(stage))
-
-
-def checks_by_text(script: Script, outcome: Outcome) -> tuple[Check, ...]:
-    """The checks of a command that has no traced statuses, inferred from its source and its overall outcome."""
-    names = list(dict.fromkeys(name_of(command) for command in script.commands if programs.is_check(command)))
-    # No command is a known check, yet tests were counted. The last script or interpreter must have run them.
-    if not names and re.match(_TEST_COUNT, outcome.verdict):
-        code_runners = [command for command in script.commands if programs.runs_code(command)]
-        names = [name_of(command) for command in code_runners[-1:]]
-    if not names:
-        return ()
-    if outcome.failed:  # there is no telling which check failed, so they are reported as one
-        return (Check(one_line(" && ".join(names)), ok=False, outcome=outcome.verdict),)
-    verdict = outcome.verdict if len(names) == 1 else ""
-    return tuple(Check(name, ok=True, outcome=verdict) for name in names)
-
-
-def name_of(command: Command) -> str:
-    """The command as it could be typed, on one line. This is the name that identifies a check."""
-    words = [word if word in command.expanded else shlex.quote(word) for word in command.words]
-    return one_line(" ".join(words))
 
 
 def _is_one_command(script: Script) -> bool:
@@ -132,13 +114,27 @@ def _without_retries(script: Script, runs: Sequence[Run]) -> Sequence[Run]:
     return [run for run in runs if not is_superseded(run)]
 
 
-def _as_check(ended: EndedStage) -> Check:
+def _checks_of(ended: EndedStage) -> list[Check]:
+    """The stage as a check, after the other kinds that it shows to have run, as `make check` and a git hook may."""
+    own = _as_check(ended)
+    checks = [own] if own else []
+    if ended.status == 0 and may_run_a_check(ended.command):
+        shown = kinds_shown(summaries(ended.run.output), ended.run.output)
+        others = [kind for kind in shown if own is None or kind != own.kind]
+        return [*(Check(name_of(ended.command), ok=True, kind=kind) for kind in others), *checks]
+    return checks
+
+
+def _as_check(ended: EndedStage) -> Check | None:
+    kind = stages.kind_of_check(ended)
+    if kind is None:
+        return None
     name = name_of(ended.command)
     if ended.status == 0:
-        return Check(name, ok=True, outcome=stages.verdict_of(ended))
+        return Check(name, ok=True, outcome=stages.verdict_of(ended), kind=kind)
     if stages.was_only_cut_short(ended):
-        return Check(name, ok=True, outcome=CUT_SHORT)
-    return Check(name, ok=False, outcome=stages.verdict_of(ended) or f"exit {ended.status}")
+        return Check(name, ok=True, outcome=CUT_SHORT, kind=kind, certain=False)
+    return Check(name, ok=False, outcome=stages.verdict_of(ended) or f"exit {ended.status}", kind=kind)
 
 
 def _mark_of_failures(failures: Sequence[EndedStage], exit_code: int, checks: tuple[Check, ...]) -> Mark:
@@ -169,7 +165,7 @@ def _ran_code_untraced(script: Script, ended: Sequence[EndedStage]) -> bool:
     for pipeline in script.pipelines:
         if pipeline.background:
             untraced.extend(stage.command for stage in pipeline.stages)
-    return any(programs.is_check(command) or programs.runs_code(command) for command in untraced)
+    return any(is_check(command) or programs.runs_code(command) for command in untraced)
 
 
 def _is_shell_with_several_commands(command: Command) -> bool:

@@ -8,7 +8,7 @@ import re
 
 from shortlog_core.bash import programs
 from shortlog_core.bash.script import Script
-from shortlog_core.bash.verdicts import Outcome, as_verdict, fatal_error, last_line, summaries
+from shortlog_core.bash.verdicts import Outcome, as_verdict, failed_task, fatal_error, last_line, summaries
 
 # An error line such as `cat: x: No such file`. `{programs}` is filled in with the names of the script's programs.
 _COMPLAINT = r"^(?:(?:{programs}|\S*sh): .*(?:No such file|Permission denied|not found).*|fatal: .*)"
@@ -20,10 +20,13 @@ def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome
     if programs.script_only_looks(script):
         return _judge_viewing_script(script, exit_code, output)
 
-    reported = summaries(output)  # what test runners, linters and compilers say of their own runs
+    reported = [summary.outcome for summary in summaries(output)]
     for outcome in reported:
         if outcome.failed:
             return outcome
+    runner_says = failed_task(output) if exit_code != 0 or script.hides_status else ""
+    if runner_says:
+        return Outcome(failed=True, verdict=fatal_error(output) or runner_says)
     passing_verdict = reported[0].verdict if reported else ""
 
     # Exit code 1 may be a negative result, such as grep's "no match", and not an error.

@@ -25,22 +25,7 @@ _VIEWING_SUBCOMMANDS = {
 }
 _GIT_LISTING_OPTIONS = ("-v", "-vv", "-a", "-r", "-l", "--list", "--show-current")
 
-_CHECKERS = {
-    *("pytest", "py.test", "unittest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "bats"),
-    *("mypy", "pyright", "tsc", "tsgo"),
-    *("flake8", "pylint", "eslint", "biome", "rubocop", "shellcheck", "golangci-lint"),
-    *("make", "cmake", "ninja", "gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "mvn", "gradle", "gradlew"),
-    *("py_compile", "compileall", "pre-commit", "doctest"),
-}
-# Programs whose subcommand or task name says whether they run a check: `cargo test`, `npm run lint`.
-_RUNNERS = {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "mix", "dotnet", "swift", "just", "rake", "ruff", "uv"}
-_OPTIONS_THAT_RUN_NOTHING = {"--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests"}
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh"
-_NAME_OF_A_CHECK = r"""(?ix)
-    (?:^|[\W_])
-    (?:tests?|spec|lint|(?:type)?checks?|build|compile|vet|clippy|nextest|credo|ci)
-    (?:$|[\W_])
-"""
 
 # Programs for which exit status 1 is a negative result and not an error, grouped by what it means.
 _NEGATIVE_RESULTS = {
@@ -90,7 +75,7 @@ def script_only_looks(script: Script) -> bool:
     return not script.writes and not script.broken and all(map(only_looks, script.commands))
 
 
-def _is_interpreter(command: Command) -> bool:
+def is_interpreter(command: Command) -> bool:
     return bool(re.fullmatch(_INTERPRETER, command.program))
 
 
@@ -98,44 +83,14 @@ def runs_code(command: Command) -> bool:
     """Whether the command is an interpreter such as python, or a program that is given by its path, as `./build` is."""
     if not command.words:
         return False
-    return "/" in command.core[0] or _is_interpreter(command)
+    return "/" in command.core[0] or is_interpreter(command)
 
 
 def runs_its_input(command: Command) -> bool:
     """Whether the command is an interpreter that reads its code from standard input, as `python -` does."""
-    if not _is_interpreter(command):
+    if not is_interpreter(command):
         return False
     return not command.operands or command.arguments[0] in ("-", "-s")  # no script file, `python -`, or `sh -s`
-
-
-def is_check(command: Command) -> bool:
-    """Whether the command is a test, a linter, a type check or a build."""
-    arguments = command.arguments
-    is_housekeeping = arguments in (("clean",), ("ci",))  # `make clean`, `npm ci`
-    if is_housekeeping or _OPTIONS_THAT_RUN_NOTHING.intersection(arguments) or only_looks(command):
-        return False
-    if command.program in _CHECKERS or "--check" in arguments or "--test" in arguments:
-        return True
-    return any(re.search(_NAME_OF_A_CHECK, name) for name in _names_of_what_runs(command))
-
-
-def _names_of_what_runs(command: Command) -> Sequence[str]:
-    """The words that name the task or script being run.
-
-    `npm run lint` gives ["lint"], and `python manage.py test` gives ["manage.py", "test"].
-    """
-    operands = command.operands
-    if command.program in _RUNNERS:
-        if operands[:1] == ["run"]:
-            return operands[1:2]
-        return operands[:1]
-    if _is_interpreter(command):
-        if "-c" in command.arguments or "-e" in command.arguments:  # the operand is code
-            return []
-        return operands[:2]
-    if runs_code(command):
-        return command.core[:1]
-    return []
 
 
 def negative_result(command: Command, status: int) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 
 from shortlog_core.bash import programs
-from shortlog_core.bash.marks import name_of
+from shortlog_core.bash.check_commands import name_of
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.events import Check
 from shortlog_core.text import short_path
@@ -29,6 +29,12 @@ def may_write_after(script: Script, checks: Container[str]) -> bool:
         return False
     # `script.writes` does not say where each redirection is, so the source after the check is searched.
     return bool(re.search(_REDIRECT_TO_A_FILE, _statements_after(script.commands[last], script)))
+
+
+def after(script: Script, checks: Container[str]) -> Sequence[Command]:
+    """The commands after the script's last check; none if it has no check."""
+    last = _index_of_last_check(script, checks)
+    return () if last is None else script.commands[last + 1 :]
 
 
 def checks_another_state(script: Script, checks: Container[str]) -> bool:

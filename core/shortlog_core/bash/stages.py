@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shortlog_core.bash import programs
+from shortlog_core.bash.check_commands import may_run_a_check, named_check
 from shortlog_core.bash.script import Command, Stage
 from shortlog_core.bash.trace import Run
 from shortlog_core.bash.verdicts import as_verdict, fatal_error, last_line, summaries
+from shortlog_core.events import CheckKind
 
 # Exit statuses
 _XARGS_COMMAND_KILLED = 125
@@ -75,25 +77,29 @@ def is_failure(ended: EndedStage, exit_code: int) -> bool:
 
 
 def is_check(ended: EndedStage) -> bool:
-    """Whether the stage was a test, a lint or a build.
+    return kind_of_check(ended) is not None
 
-    A known checker such as pytest counts. So does any script that printed a summary such as "3 passed", provided that
-    the summary agrees with the stage's exit status.
+
+def kind_of_check(ended: EndedStage) -> CheckKind | None:
+    """The kind of check that the stage was, or None if it was no check.
+
+    A command that is named like a check counts. So does any script or task that printed a summary such as "3 passed",
+    provided that the summary agrees with the stage's exit status.
     """
     pipeline = ended.run.pipeline
     is_meant_to_fail = pipeline.negated and not pipeline.handled  # `! pytest`, but not `if ! pytest`
     gave_way_to_a_fallback = ended.status == _NOT_FOUND and pipeline.handled  # `pytest || python -m pytest`
     if is_meant_to_fail or gave_way_to_a_fallback:
-        return False
-    if programs.is_check(ended.command):
-        return True
-    if not programs.runs_code(ended.command):
-        return False
-    outcomes = summaries(ended.run.output)
-    if not outcomes:
-        return False
+        return None
+    if named := named_check(ended.command):
+        return named.kind
+    if not may_run_a_check(ended.command):
+        return None
     stage_failed = ended.status != 0
-    return outcomes[0].failed == stage_failed
+    for summary in summaries(ended.run.output):
+        if (summary.is_total or summary.kind == "test") and summary.outcome.failed == stage_failed:
+            return summary.kind or "check"
+    return None
 
 
 def was_only_cut_short(ended: EndedStage) -> bool:
@@ -120,7 +126,7 @@ def _later_commands(ended: EndedStage) -> list[Command]:
 
 def _looks_cut_short(output: str, readers: Sequence[Command]) -> bool:
     """Whether the output suggests a closed pipe and no real failure. `readers` are the later stages."""
-    if any(outcome.failed for outcome in summaries(output)):
+    if any(summary.outcome.failed for summary in summaries(output)):
         return False
     if re.search(_BROKEN_PIPE, output):
         return True
@@ -153,9 +159,9 @@ def verdict_of(ended: EndedStage) -> str:
     """A short text from the output that says how the stage went, such as "3 failed", or "" if there is none."""
     failed = ended.status != 0
     if is_check(ended):
-        for outcome in summaries(ended.output):
-            if outcome.failed == failed:
-                return outcome.verdict
+        for summary in summaries(ended.output):
+            if summary.outcome.failed == failed:
+                return summary.outcome.verdict
     if not failed:
         return ""
     known_error = fatal_error(ended.output)  # such as the last line of a traceback

@@ -184,11 +184,6 @@ class ChangeLog:
     def step_count(self) -> int:
         return len(self._steps)
 
-    @property
-    def steps_in_turn(self) -> int:
-        """How many steps the latest turn has so far."""
-        return len(self._steps) - self._turn_start
-
     def last_turn(self) -> list[LoggedStep]:
         return [self._with_hashes(step) for step in self._steps[self._turn_start :]]
 

@@ -1,84 +1,180 @@
-"""The fold of the latest turn's checks: which tests, lints and builds ran, and after which file changes."""
+"""The fold of a session's commands and turns, from which each receipt is worked out.
 
-from collections.abc import Sequence
+Nothing is parsed here, so a session in which nothing is checked or changed pays almost nothing for it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.changes.log import ChangeLog, LoggedStep
 
+OwnChecks = Mapping[str, ev.CheckKind]  # the setting `receipt.checks`: a command's first words, and its kind
+# Every claim that claims.py finds has one of these. Looking for them first spares most turns its import.
+_WORDS_OF_A_CLAIM = ("pass", "green", "clean", "succe", "compiles", "issues", "errors", "✅", "✓")
 
-class CommandRun(NamedTuple):
-    """A command that may have run checks."""
+
+@dataclass(frozen=True, eq=False)
+class CommandRun:
+    """A command that ran, in a call, in the background or by the user's `!`. It is compared by identity."""
 
     batch: int
-    steps_so_far: int  # how many of the turn's file-changing steps came before its checks; its own step is counted
+    steps_so_far: int  # how many of the session's file-changing steps came before its checks; its own step is counted
+    call: ev.ToolCall | None = None  # None for the user's command, and for a job that came from another session
+    command: str = ""  # set where there is no call
     checks: tuple[ev.Check, ...] = ()
-    call: ev.ToolCall | None = None  # `call` and `result` are both None for a background job
-    result: ev.ToolResult | None = None
+    status: ev.Status | None = None  # None while it runs in the background
+    verdict: str = ""
+    output: str = ""  # kept only for the user's command, whose checks were not worked out when it ran
+    lists_checks: bool = True  # False if `checks` has to be inferred
+    changed_files: bool = False
+    unwatched: bool = False  # it may have changed files that no step records
+    in_background: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether `checks` and the session's steps say all about it, so that its text need not be read."""
+        return self.lists_checks and not self.in_background and not self.unwatched
 
 
-class FinishedTurn(NamedTuple):
+class LatestTurn(NamedTuple):
+    """The latest turn."""
+
+    number: int = 0  # counted from 1
+    request: str = ""  # the message that began it
+    began: float = 0.0  # Unix time; 0 if it is not known
+    ended: float = 0.0
+    first_step: int = 0  # an index into the session's steps
+    first_run: int = 0  # an index into the session's runs
+    answer: str = ""  # its closing message
+    ended_earlier_job: bool = False  # a background check of an earlier turn ended in it
+
+
+class SessionSoFar(NamedTuple):
     """All that a receipt is made of."""
 
+    root: str
     steps: Sequence[LoggedStep]
     runs: Sequence[CommandRun]
-    root: str
-    began: float  # Unix time; 0 if it is not known
-    ended: float
+    turn: LatestTurn
 
 
 class CheckLog:
     def __init__(self, changes: ChangeLog) -> None:
         """The caller must apply each event to `changes` before it applies the event here."""
+        self.turn = LatestTurn()
+        self.in_turn = False
         self._runs: list[CommandRun] = []
-        self.turn_began = 0.0
         self._root = ""
         self._changes = changes
-        self._in_turn = False
         self._calls: dict[str, ev.ToolCall] = {}  # by id, the calls that have no result yet
         self._jobs: dict[int, int] = {}  # for each running background job's number, its index in `_runs`
+        self._job_calls: dict[str, int] = {}  # the same, by the id of the call that started it, until that call ends
 
     def apply(self, event: ev.Stored) -> None:
         match event:
             case ev.SessionStarted():
                 self._root = event.cwd
-            case ev.UserMessage() if not self._in_turn:
-                self._in_turn = True
-                self.turn_began = event.time
-                self._runs = []
-                self._jobs = {}
-            case ev.TurnEnded():
-                self._in_turn = False
-            case ev.Nested(event=ev.AssistantMessage() | ev.ToolResult()):  # a subagent's checks count too
-                self.apply(event.event)
+            case ev.UserMessage() if not self.in_turn:  # a message in mid-turn begins no turn
+                self._begin_turn(event)
+            case ev.TurnEnded() if self.in_turn:
+                self.in_turn = False
+                self.turn = self.turn._replace(ended=event.time)
+            case ev.AssistantMessage():
+                self.turn = self.turn._replace(answer="" if event.calls else event.text)
+                self._take_call_event(event)
+            case ev.Nested():  # a subagent's checks count too
+                self._take_call_event(event.event)
+            case ev.UserCommand():
+                self._take_user_command(event)
+            case _:
+                self._take_call_event(event)
+
+    def _begin_turn(self, message: ev.UserMessage) -> None:
+        self.in_turn = True
+        self.turn = LatestTurn(
+            number=self.turn.number + 1,
+            request=message.typed or message.text,
+            began=message.time,
+            first_step=self._changes.step_count,
+            first_run=len(self._runs),
+        )
+
+    def _take_call_event(self, event: ev.Stored) -> None:
+        match event:
             case ev.AssistantMessage():
                 self._calls |= {call.id: call for call in event.calls}
-            case ev.ToolResult():
-                call = self._calls.pop(event.call_id, None)
-                # Results in old sessions list no checks. They are kept, so that the receipt can infer the checks.
-                if call and (event.checks or predates_checks(event)):
-                    self._runs.append(self._new_run()._replace(checks=event.checks, call=call, result=event))
+            case ev.ToolResult() if event.call_id in self._calls:
+                self._take_result(self._calls.pop(event.call_id), event)
             case ev.JobStarted():
-                # A job's checks cover only the changes made before the job started. So its run is added now, and its
-                # checks are filled in when it ends.
-                self._jobs[event.job] = len(self._runs)
-                self._runs.append(self._new_run())
+                self._start_job(event)
             case ev.JobEnded() if event.job in self._jobs:
-                index = self._jobs.pop(event.job)
-                self._runs[index] = self._runs[index]._replace(checks=event.checks)
+                self._end_job(self._jobs.pop(event.job), event)
 
-    def finished_turn(self, ended: float) -> FinishedTurn | None:
-        """The latest turn, or None if it neither changed nor checked anything."""
-        steps = self._changes.last_turn()
-        if not steps and not self._runs:
-            return None
-        return FinishedTurn(steps, tuple(self._runs), self._root, self.turn_began, ended)
+    def _take_result(self, call: ev.ToolCall, result: ev.ToolResult) -> None:
+        if call.id in self._job_calls:  # the result says only that the job has started
+            index = self._job_calls.pop(call.id)
+            self._runs[index] = replace(self._runs[index], unwatched=result.unwatched)
+            return
+        is_command = result.exit_code is not None or result.checks or result.unwatched
+        if not is_command or result.status == "refused":
+            return
+        is_of_format_1 = not result.time and not result.checks  # it recorded neither times nor checks
+        run = replace(
+            self._new_run(),
+            call=call,
+            checks=result.checks,
+            status=result.status,
+            verdict=result.verdict,
+            lists_checks=not is_of_format_1,
+            changed_files=bool(result.changes),
+            unwatched=result.unwatched,
+        )
+        self._runs.append(run)
+
+    def _take_user_command(self, event: ev.UserCommand) -> None:
+        if event.exit_code is None:  # it was interrupted
+            return
+        status: ev.Status = "failed" if event.exit_code else "ok"
+        run = replace(self._new_run(), command=event.command, status=status, output=event.output, lists_checks=False)
+        self._runs.append(run)
+
+    def _start_job(self, started: ev.JobStarted) -> None:
+        """A job's checks cover only the changes made before it started, so its run takes its place now."""
+        self._jobs[started.job] = len(self._runs)
+        self._job_calls[started.call_id] = len(self._runs)
+        call = self._calls.get(started.call_id)
+        self._runs.append(replace(self._new_run(), call=call, command=started.command, in_background=True))
+
+    def _end_job(self, index: int, ended: ev.JobEnded) -> None:
+        status: ev.Status = "failed" if ended.failed else "ok"
+        if ended.exit_code is None and not ended.checks:
+            status = "interrupted"
+        self._runs[index] = replace(self._runs[index], checks=ended.checks, status=status, verdict=ended.verdict)
+        if ended.checks and index < self.turn.first_run:
+            self.turn = self.turn._replace(ended_earlier_job=True)
 
     def _new_run(self) -> CommandRun:
-        return CommandRun(self._changes.batch, self._changes.steps_in_turn)
+        return CommandRun(self._changes.batch, self._changes.step_count)
 
+    def may_need_receipt(self, *, any_command: bool) -> bool:
+        """Whether the latest turn may have changed, checked or claimed something. This is quick, and errs towards yes.
 
-def predates_checks(result: ev.ToolResult) -> bool:
-    """Whether this is a command's result from session format 1, which recorded neither times nor checks."""
-    may_be_from_command = result.exit_code is not None or bool(result.changes)
-    return may_be_from_command and not result.time and not result.checks
+        With `any_command`, a command counts even if it lists no checks.
+        """
+        if self._changes.step_count > self.turn.first_step or self.turn.ended_earlier_job:
+            return True
+        return self.may_have_checked(any_command=any_command, first_run=self.turn.first_run) or self.may_have_claimed
+
+    def may_have_checked(self, *, any_command: bool, first_run: int = 0) -> bool:
+        return any(any_command or run.checks or not run.is_settled for run in self._runs[first_run:])
+
+    @property
+    def may_have_claimed(self) -> bool:
+        answer = self.turn.answer.lower()
+        return any(word in answer for word in _WORDS_OF_A_CLAIM)
+
+    def so_far(self) -> SessionSoFar:
+        """A copy that another thread may read while the session goes on."""
+        return SessionSoFar(self._root, self._changes.steps(), tuple(self._runs), self.turn)

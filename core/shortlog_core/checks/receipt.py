@@ -1,41 +1,69 @@
-"""A turn's receipt: the files that changed and the checks that ran, from the log and not from the model's words."""
+"""A turn's receipt: what changed and where the checks stand, from the log and not from the model's words."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.bash import sequence
-from shortlog_core.bash.marks import CUT_SHORT, checks_by_text
-from shortlog_core.bash.verdicts import Outcome
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import IsIgnored, Load, NetDiff
-from shortlog_core.checks.log import CommandRun, FinishedTurn, predates_checks
-from shortlog_core.tools.calls.registry import use_of
+from shortlog_core.checks.claims import claims_in
+from shortlog_core.checks.code import code_changes, source_changes
+from shortlog_core.checks.doubts import sending_back
+from shortlog_core.checks.log import OwnChecks, SessionSoFar
+from shortlog_core.checks.runs import Meaning, Meanings
+from shortlog_core.checks.standing import standing_of
+from shortlog_core.checks.verdict import is_backed, still_unbacked
 
 
-class _CheckedRun(NamedTuple):
-    """A command's checks, as they count for the receipt."""
+class Receipts:
+    """Makes the receipts of one session."""
 
-    run: CommandRun
-    checks: tuple[ev.Check, ...]
-    folders: tuple[str, ...]  # for each check, the folder in which it ran
-    wrote_after_checks: bool = False  # the command may have changed files after its checks
+    def __init__(self, own_checks: OwnChecks) -> None:
+        self._meanings = Meanings(own_checks)
 
+    def of_turn(self, session: SessionSoFar, load: Load, is_ignored: IsIgnored) -> ev.Receipt | None:
+        """The latest turn's receipt, or None if it changed, checked and claimed nothing."""
+        turn = session.turn
+        meanings = self._meanings.of(session.runs, session.root)
+        in_turn = meanings[turn.first_run :]
+        checked = [meaning for meaning in in_turn if meaning.checks]
+        standing = standing_of(session.steps, meanings)
+        files = _net_files(NetDiff(session.steps[turn.first_step :], load, is_ignored))
+        claims = _claims(session, meanings, standing)
+        may_have_changed = bool(standing) and any(meaning.unrecorded.written for meaning in in_turn)
+        if not (files or checked or claims or may_have_changed or turn.ended_earlier_job):
+            return None
+        finished = [meaning for meaning in checked if meaning.run.checks or not meaning.run.in_background]
+        return ev.Receipt(
+            files=files,
+            checks=_last_runs(finished),
+            unchecked_since=_unchecked_since(session.steps, turn.first_step, finished),
+            standing=standing,
+            claims=claims,
+            seconds=max(0.0, turn.ended - turn.began) if turn.began else 0.0,
+        )
 
-def receipt_of(turn: FinishedTurn, load: Load, is_ignored: IsIgnored) -> ev.Receipt | None:
-    """The turn's receipt, or None if it neither changed nor checked anything."""
-    files = _net_files(NetDiff(turn.steps, load, is_ignored))
-    checked_runs = [_checked_run(run, turn.root) for run in turn.runs]
-    checked_runs = [checked for checked in checked_runs if checked.checks]
-    if not files and not checked_runs:
-        return None
-    return ev.Receipt(
-        files=files,
-        checks=_last_runs(checked_runs),
-        unchecked_since=_unchecked_since(turn.steps, checked_runs),
-        seconds=max(0.0, turn.ended - turn.began) if turn.began else 0.0,
-    )
+    def of_session(
+        self, session: SessionSoFar, turns: Sequence[ev.Receipt], load: Load, is_ignored: IsIgnored
+    ) -> ev.Receipt:
+        """Where the whole session stands now. `turns` are its turns' receipts."""
+        standing = self.standing(session)
+        first_change = next((step.batch for step in session.steps if code_changes(step)), 0)
+        return ev.Receipt(
+            files=_net_files(NetDiff(session.steps, load, is_ignored)),
+            unchecked_since=0 if standing else first_change,
+            standing=standing,
+            claims=still_unbacked([receipt.claims for receipt in turns], standing),
+        )
+
+    def standing(self, session: SessionSoFar) -> tuple[ev.Standing, ...]:
+        return standing_of(session.steps, self._meanings.of(session.runs, session.root))
+
+    def sent_back(self, session: SessionSoFar) -> list[ev.Stored]:
+        """The events that send the latest answer's unbacked claims back to the model; none if all are backed."""
+        meanings = self._meanings.of(session.runs, session.root)
+        standing = standing_of(session.steps, meanings)
+        return sending_back(_claims(session, meanings, standing), standing)
 
 
 def _net_files(net: NetDiff) -> tuple[ev.NetFile, ...]:
@@ -47,29 +75,32 @@ def _net_files(net: NetDiff) -> tuple[ev.NetFile, ...]:
     return tuple(files.values())
 
 
-def _checked_run(run: CommandRun, root: str) -> _CheckedRun:
-    use = use_of(run.call) if run.call else None
-    script = use.access.script if use and use.spec.kind == "execute" else None
-    if use is None or script is None or run.result is None:  # a background job, or no shell script to analyse
-        return _CheckedRun(run, run.checks, folders=(".",) * len(run.checks))
-    checks = run.checks
-    if predates_checks(run.result):  # an old session, so the checks are inferred from the script
-        checks = checks_by_text(script, Outcome(failed=run.result.status != "ok", verdict=run.result.verdict))
-    names = {check.command for check in checks}
-    # In `git stash && pytest; git stash pop`, the checks did not run on the present files, so they do not count.
-    if sequence.checks_another_state(script, names):
-        return _CheckedRun(run, checks=(), folders=())
-    folders = sequence.places(script, checks, root, use.access.folder)
-    wrote_after_checks = bool(run.result.changes) and sequence.may_write_after(script, names)
-    return _CheckedRun(run, checks, folders, wrote_after_checks)
+def _claims(
+    session: SessionSoFar, meanings: Sequence[Meaning], standing: Sequence[ev.Standing]
+) -> tuple[ev.Claim, ...]:
+    benefit_of_doubt = _may_have_checked_unseen(session.steps, meanings)
+    return tuple(
+        ev.Claim(said.text, said.kind, backed=benefit_of_doubt or is_backed(said, standing))
+        for said in claims_in(session.turn.answer)
+    )
 
 
-def _last_runs(checked_runs: Sequence[_CheckedRun]) -> tuple[ev.LastRun, ...]:
+def _may_have_checked_unseen(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> bool:
+    """Whether a subagent whose work is not in the file has run since the last change or failed check."""
+    for meaning in reversed(meanings):
+        if meaning.is_unseen_subagent:
+            return not any(map(code_changes, steps[meaning.run.steps_so_far :]))
+        if any(not placed.check.ok for placed in meaning.checks):
+            return False
+    return False
+
+
+def _last_runs(checked: Sequence[Meaning]) -> tuple[ev.LastRun, ...]:
     """The last run of each check in each folder. The folder is named only if the check ran in several."""
     latest: dict[tuple[str, str], ev.LastRun] = {}  # by command and folder
-    for checked in checked_runs:
-        batch = checked.run.batch
-        for check, folder in zip(checked.checks, checked.folders, strict=True):
+    for meaning in checked:
+        batch = meaning.run.batch
+        for check, folder, _ in meaning.checks:
             earlier = latest.get((check.command, folder))
             # With a variable, as in `pytest $dir` in a loop, the same command checks something else each time. So a
             # later pass in the same batch does not cancel a failure.
@@ -77,9 +108,7 @@ def _last_runs(checked_runs: Sequence[_CheckedRun]) -> tuple[ev.LastRun, ...]:
             failed_in_this_batch = earlier is not None and not earlier.ok and earlier.batch == batch
             if has_variable and failed_in_this_batch:
                 continue
-            # A check that was cut short, as by `| head`, has `ok` set although it never finished.
-            passed = check.ok and check.outcome != CUT_SHORT
-            latest[check.command, folder] = ev.LastRun(check.command, passed, check.outcome, batch)
+            latest[check.command, folder] = ev.LastRun(check.command, check.ok and check.certain, check.outcome, batch)
     folder_count = Counter(command for command, _ in latest)
     named = []
     for (command, folder), run in latest.items():
@@ -88,21 +117,11 @@ def _last_runs(checked_runs: Sequence[_CheckedRun]) -> tuple[ev.LastRun, ...]:
     return tuple(sorted(named, key=lambda run: run.batch))
 
 
-def _unchecked_since(steps: Sequence[LoggedStep], checked_runs: Sequence[_CheckedRun]) -> int:
-    """The first batch that changed a file after the last check; 0 if none did."""
-    if checked_runs:
-        last = checked_runs[-1]
+def _unchecked_since(steps: Sequence[LoggedStep], first_step: int, checked: Sequence[Meaning]) -> int:
+    """The turn's first batch that changed a file after its last check; 0 if none did."""
+    if checked:
+        last = checked[-1]
         if last.wrote_after_checks:
             return last.run.batch
-        steps = steps[last.run.steps_so_far :]  # the steps after the last check
-    return next((step.batch for step in steps if _changes_source(step)), 0)
-
-
-def _changes_source(step: LoggedStep) -> bool:
-    """Whether the step changed a file that needs checking.
-
-    Only files with stored contents (`is_plain`) count, so folders and very large files do not. A git-ignored file
-    counts only if an edit changed it, since commands write to ignored files all the time.
-    """
-    by_edit = step.record.by == "edit"
-    return any(change.is_plain and (by_edit or not change.ignored) for change in step.changes)
+        first_step = last.run.steps_so_far
+    return next((step.batch for step in steps[first_step:] if source_changes(step)), 0)

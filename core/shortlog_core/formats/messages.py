@@ -2,6 +2,7 @@
 
 from shortlog_core import events as ev
 from shortlog_core.events import Json
+from shortlog_core.formats.receipt import receipt_json
 from shortlog_core.session.usage import Stats, total
 
 # From a turn's outcome to the `subtype` of its `result` message.
@@ -18,7 +19,8 @@ class TurnReport:
     def __init__(self) -> None:
         self.ending = ev.TurnEnded(outcome="interrupted")  # the default, if no TurnEnded event arrives
         self.answer = ""
-        self.receipt = ev.Receipt()
+        self.receipt: ev.Receipt | None = None
+        self.earlier_standing: tuple[ev.Standing, ...] = ()  # reported if the turn has no receipt
         self._replies = 0
         self._stats = Stats()
         self._running: dict[tuple[str | None, str], ev.ToolCall] = {}  # keyed by (parent call's id, call's id)
@@ -78,7 +80,7 @@ class TurnReport:
             "total_cost_usd": usage.cost,
             "usage": {**_tokens(usage), "by_purpose": by_purpose},
             "permission_denials": self._denials,
-            "receipt": _receipt_json(self.receipt),
+            "receipt": receipt_json(self.receipt or ev.Receipt(standing=self.earlier_standing)),
         }
         if usage.cost is None:  # the price is unknown
             del result["total_cost_usd"]
@@ -117,11 +119,3 @@ def _label_message(label: ev.Label) -> Json:
 
 def _tokens(usage: ev.Usage) -> Json:
     return {"input_tokens": usage.input, "output_tokens": usage.output, "cache_read_input_tokens": usage.cached}
-
-
-def _receipt_json(receipt: ev.Receipt) -> Json:
-    return {
-        "files": [file._asdict() for file in receipt.files],
-        "checks": [check._asdict() for check in receipt.checks],
-        "unchecked": bool(receipt.unchecked_since),  # whether a file changed after the last check
-    }

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from shortlog_core.bash import programs
+from shortlog_core.bash.check_commands import is_check
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.bash.sweeps import sweeps
 from shortlog_core.permissions import git
@@ -48,10 +48,10 @@ def _ask_for_check_prefix(needing_consent: Sequence[Command]) -> Decision | None
 
     None unless exactly one command needs consent, and that command is a check with a safe prefix such as `cargo test`.
     """
-    if len(needing_consent) != 1 or not programs.is_check(needing_consent[0]):
+    if len(needing_consent) != 1:
         return None
     prefix = prefix_of(needing_consent[0])
-    if not prefix:
+    if not is_check(Command(tuple(prefix.split()))):  # `docker compose run app pytest` is one, but its prefix is not
         return None
     return Decision("ask", grant=Grant("prefix", prefix), grant_text=f"{prefix} with any arguments")
 

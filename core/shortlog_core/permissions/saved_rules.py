@@ -5,7 +5,7 @@ At its widest, a rule for a command allows one subcommand or test tool with any 
 
 import re
 
-from shortlog_core.bash import programs
+from shortlog_core.bash.check_commands import is_check
 from shortlog_core.bash.script import Command, Script
 
 _WITH_SUBCOMMANDS = {
@@ -50,7 +50,7 @@ def _prefix_length(command: Command) -> int | None:
         if not arguments or arguments[0] == "exec":  # `npm *` or `npm exec *` would allow anything
             return None
         return 3 if arguments[0] in _NEED_ANOTHER_WORD else 2
-    if programs.is_check(Command(words=(program,))):  # the program is a check whatever its arguments, like pytest
+    if is_check(Command(words=(program,))):  # the program is a check whatever its arguments, like pytest
         return 1
     return None
 

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.rules import Rule, cannot_match, meant_tool
 from shortlog_core.settings import hooks, servers
-from shortlog_core.settings.layers import combine, effort_named, given_variables
+from shortlog_core.settings.layers import combine, effort_named, given_variables, own_checks
 from shortlog_core.settings.shapes import Droppable, ShapeChecker
 from shortlog_core.settings.variables import expanded
 from shortlog_core.tools.calls.registry import spec_of
@@ -18,6 +18,10 @@ _NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 def _validate_effort(name: str, variables: Mapping[str, str]) -> None:
     """Raises ValueError if `name` is not a reasoning effort."""
     effort_named(expanded(name, variables))
+
+
+def _validate_checks(checks: Json, _variables: Mapping[str, str]) -> None:
+    own_checks(checks)  # raises ValueError for an unknown kind
 
 
 def _hooks_shape(event: str) -> Droppable:
@@ -47,6 +51,7 @@ _SHAPE: Json = {
     "mcp": Droppable({"allowed": [str], "excluded": [str]}),
     "hooks": Droppable({event: _hooks_shape(event) for event in hooks.EVENTS}),
     "disableAllHooks": Droppable(bool),
+    "receipt": Droppable({"sendBack": Droppable(bool), "checks": Droppable({"*": str}, _validate_checks)}),
     "env": Droppable(dict),
 }
 

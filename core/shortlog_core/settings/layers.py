@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NamedTuple, cast, get_args
 
-from shortlog_core.events import Effort, Mode
+from shortlog_core.events import CheckKind, Effort, Mode
 from shortlog_core.models.model import Model
 from shortlog_core.permissions.modes import MODES
 from shortlog_core.permissions.rules import Rule, parse_rule
@@ -36,6 +36,8 @@ class Settings(NamedTuple):
     mcp_servers: tuple[servers.McpServer, ...]
     hooks: tuple[Hook, ...]
     speculation: bool  # let the fast model start on the suggested message before the user accepts it
+    send_back: bool  # an unbacked claim goes back to the model
+    own_checks: dict[str, CheckKind]  # commands that the rules cannot tell to be checks, and their kinds
 
 
 def combine(layers: Sequence[Json]) -> Settings:
@@ -45,6 +47,7 @@ def combine(layers: Sequence[Json]) -> Settings:
     permissions = merged.get("permissions", {})
     tools = merged.get("tools", {})
     ui = merged.get("ui", {})
+    receipt = merged.get("receipt", {})
     fast_model = merged.get("fastModel", "").strip()
     hook_settings = {} if merged.get("disableAllHooks") else merged.get("hooks", {})
     return Settings(
@@ -64,7 +67,18 @@ def combine(layers: Sequence[Json]) -> Settings:
         disabled=tuple(tools.get("disabled", ())),
         mcp_servers=tuple(servers.servers(layers, merged.get("mcp", {}))),
         hooks=hooks.hooks(hook_settings),
+        send_back=receipt.get("sendBack", False),
+        own_checks=own_checks(receipt.get("checks", {})),
     )
+
+
+def own_checks(given: Json) -> dict[str, CheckKind]:
+    """The value of `receipt.checks`. Raises ValueError for an unknown kind."""
+    kinds = get_args(CheckKind)
+    for command, kind in given.items():
+        if kind not in kinds:
+            raise ValueError(f"receipt.checks: the kind of {command!r} must be one of {', '.join(kinds)}, not {kind!r}")
+    return given
 
 
 def _merged(lower: Any, upper: Any) -> Any:

@@ -146,7 +146,7 @@ class Agent:
         from shortlog.verbs.verbs import Verbs
 
         config = self._parts.config
-        return Verbs(config.root, config.data, self._parts.session.file)
+        return Verbs(config.root, config.data, self._parts.session.file, own_checks=config.settings.own_checks)
 
     def contents(self, version: Version) -> bytes:
         """The stored contents of a file version. Raises OSError if they are no longer kept."""

@@ -8,6 +8,7 @@ from shortlog import debug
 from shortlog.agent.hook_points import HookPoints
 from shortlog.agent.labeller import Labeller, LabelSubject
 from shortlog.agent.pipeline import CallPipeline
+from shortlog.agent.receipts import TurnReceipts
 from shortlog.agent.requests import Requests
 from shortlog.agent.spending import Spending
 from shortlog.models.client import Models
@@ -32,6 +33,7 @@ class Loop:
     prompt: Mapping[str, str]  # the current system prompt, as a paragraph for each subject
     effort: Callable[[], ev.Effort | None]
     requests_left: int | None  # None: no limit
+    receipts: TurnReceipts | None  # None for a subagent, whose claims are not sent back
     queued: list[ev.UserMessage] = field(default_factory=list)  # sent mid-turn; added after the current batch
 
     async def turn(self, message: ev.UserMessage, prepare: Callable[[], Awaitable[None]] | None = None) -> ev.TurnEnded:
@@ -163,6 +165,9 @@ class Loop:
         if not has_new_message:  # otherwise the turn continues, so that the model can answer the new message
             ending = turns.ending_after(reply, self.session.history, first_batch, finish)
         is_done = ending is not None and ending.outcome == "done"
+        may_ask_again = self.requests_left != 0 and not self.spending.exhausted
+        if is_done and may_ask_again and self.receipts and await self.receipts.sends_back():
+            return None
         if is_done and await self.hooks.continues_turn(reply.text):
             return None
         if self.hooks.stop_reason:  # "stuck" is also the outcome of a turn that a hook ends

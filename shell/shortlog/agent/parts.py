@@ -11,6 +11,7 @@ from shortlog.agent.labeller import Labeller
 from shortlog.agent.loop import Loop
 from shortlog.agent.model_choice import ModelChoice
 from shortlog.agent.pipeline import CallPipeline
+from shortlog.agent.receipts import TurnReceipts
 from shortlog.agent.requests import Requests
 from shortlog.agent.sessions import Sessions
 from shortlog.agent.spending import Spending
@@ -60,6 +61,7 @@ class Parts:
             self.session.close()
             raise
         self.apply_settings()
+        self.session.listeners.append(self._on_event)
 
     @property
     def window(self) -> int | None:
@@ -69,6 +71,10 @@ class Parts:
 
     def emit(self, event: ev.Event) -> None:
         self.session.emit(event)
+
+    def _on_event(self, event: ev.Event) -> None:
+        if isinstance(event, ev.JobEnded):
+            self.receipts.after_job(event)
 
     def record_choices(self) -> None:
         """Logs the permission mode and the models, if they differ from the ones that were last logged."""
@@ -120,6 +126,7 @@ class Parts:
 
     def _begin_session(self) -> None:
         self.spending = Spending(self.config.options.max_budget, self.session.stats, self.approvals)
+        self.receipts = TurnReceipts(self.session, self.workspace, self.config.settings)
         self._hook_runner = self._new_hook_runner()
         self.loop = self._new_loop(self.session, subagent=None)
 
@@ -143,6 +150,7 @@ class Parts:
         if speculation:
             await speculation.stop()
         await self.labeller.finish(seconds=0)  # cancels the pending labels
+        await self.receipts.finish()
         await self.loop.hooks.session_end(reason)
 
     async def aclose(self) -> None:
@@ -207,6 +215,7 @@ class Parts:
             prompt=prompt,
             effort=lambda: self.choice.effort,
             requests_left=most_requests,
+            receipts=self.receipts if subagent is None else None,
         )
 
     async def _delegate(self, call_id: str, name: str, prompt: str) -> ev.ToolResult:

@@ -1,7 +1,6 @@
 """What a front end does with turns: it makes a message, runs it, queues more, and interrupts."""
 
 import asyncio
-import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,9 +16,6 @@ from shortlog_core.errors import UserError
 
 if TYPE_CHECKING:
     from shortlog.agent.speculation import Speculation
-
-# After an interrupt, the receipt is skipped if it takes longer than this to compute.
-_HURRIED_RECEIPT_SECONDS = 0.5
 
 
 class TurnControls:
@@ -76,7 +72,7 @@ class TurnControls:
         self._running = asyncio.current_task()
         parts.record_choices()
         speculation = parts.take_speculation()  # work already done on a suggested message, if any
-        previous_start_time = parts.session.checks.turn_began
+        previous_turn = parts.session.checks.turn.number
         try:
             return await parts.loop.turn(message, partial(self._prepare, message, speculation))
         except asyncio.CancelledError:
@@ -87,25 +83,8 @@ class TurnControls:
             if speculation:
                 speculation.drop()
             # If a hook blocked the message, no new turn began, and there is no receipt to log.
-            new_turn_began = parts.session.checks.turn_began != previous_start_time
-            if new_turn_began:
-                await self._log_receipt()
-
-    async def _log_receipt(self) -> None:
-        parts = self._parts
-        turn = parts.session.checks.finished_turn(ended=time.time())
-        if turn is None:  # it changed no files and ran no checks
-            return
-        from shortlog.verbs.receipt import compute_receipt
-
-        task = asyncio.current_task()
-        was_interrupted = task is not None and task.cancelling()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_HURRIED_RECEIPT_SECONDS if was_interrupted else None):
-                load = parts.workspace.checkpoints.versions.load
-                receipt = await asyncio.to_thread(compute_receipt, turn, parts.config.root, load)
-            if receipt:
-                parts.emit(receipt)
+            if parts.session.checks.turn.number != previous_turn:
+                await parts.receipts.log()
 
     async def _prepare(self, message: ev.UserMessage, speculation: "Speculation | None") -> None:
         """Does the work that comes after the message is logged and before the turn's first request."""
@@ -158,6 +137,10 @@ class TurnControls:
         if self._running:
             _cancel_once(self._running)
         return was_busy
+
+    async def standing(self) -> tuple[ev.Standing, ...]:
+        """Where each kind of check stands, over the whole session."""
+        return await self._parts.receipts.standing()
 
     # The turn that may come next
 

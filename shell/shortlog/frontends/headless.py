@@ -64,6 +64,8 @@ class HeadlessTurn:
                     fields = self.report.message(event)
                     if fields:  # some events have no message in the output format
                         yield _with_ids(fields, session)
+            if self.report.receipt is None:  # this turn had none, but earlier turns may have run checks
+                self.report.earlier_standing = await agent.turns.standing()
             yield _with_ids(self.report.result(time.monotonic() - started), session)
 
     async def _start(self, agent: Agent) -> None:
@@ -146,7 +148,7 @@ async def run(turn: HeadlessTurn, output_format: str) -> int:
     return 1 if result["is_error"] else 0
 
 
-def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:
+def _print_as_text(result: ev.Json, receipt: ev.Receipt | None) -> None:
     """Prints the answer on stdout. Warnings, errors and the receipt go to stderr."""
     refused_tools = dict.fromkeys(denial["tool_name"] for denial in result["permission_denials"])
     if refused_tools:
@@ -156,5 +158,5 @@ def _print_as_text(result: ev.Json, receipt: ev.Receipt) -> None:
     else:
         answer = printable(well_formed(result["result"]))
         print(answer.rstrip("\n"), flush=True)
-    if receipt != ev.Receipt():  # an empty receipt is not printed
+    if receipt:
         print(printable(receipt_text(receipt)), file=sys.stderr, flush=True)

@@ -1,18 +1,33 @@
-"""`--show`, `--diff`, `--blame` and `--grep`, which only read saved sessions. They call no model and lock no file."""
+"""`--show`, `--receipt`, `--diff`, `--blame` and `--grep`. They only read saved sessions, and lock no file."""
 
+import json
 import os
 import shutil
 import sys
 
 from shortlog import disk
 from shortlog.screen.printing import in_colour, lines_of, page, warn, when
-from shortlog.verbs.verbs import ONLY_EDITS, Verbs
+from shortlog.verbs.verbs import Verbs
 
 
 def print_batch(verbs: Verbs, number: str) -> None:
     from shortlog.screen.render import Painter
 
     page(Painter(in_colour()).paint(verbs.show(number), shutil.get_terminal_size().columns))
+
+
+def print_receipt(verbs: Verbs, output_format: str) -> bool:
+    """Prints where the session stands. Returns False if a kind of check has failed, or a claim is unbacked."""
+    from shortlog_core.checks.verdict import is_in_trouble
+    from shortlog_core.formats.receipt import receipt_json
+    from shortlog_core.screen.receipt import receipt_rows
+
+    receipts = verbs.receipt(warn)
+    if output_format == "json":
+        print(json.dumps([{"request": request, **receipt_json(receipt)} for request, receipt in receipts.by_request]))
+    else:
+        page(lines_of(receipt_rows(receipts.whole, gap=False, in_full=True)))
+    return not is_in_trouble(receipts.whole)
 
 
 def print_diff(verbs: Verbs, root: str) -> None:
@@ -46,7 +61,7 @@ def print_blame(verbs: Verbs, given: str, agent: str | None) -> None:
     """`given` is `PATH[:LINE]`. `agent` names the other coding agent whose session is being read, if any."""
     page(lines_of(verbs.blame(given, when)))
     if agent:
-        warn(ONLY_EDITS)  # other agents record their edits, but not what their commands changed
+        warn("Another agent's files may not record all that its commands changed.")
 
 
 def print_matches(verbs: Verbs, text: str) -> bool:

@@ -21,6 +21,8 @@ def run(flag: str, args: argparse.Namespace) -> int:
         return 0
     from shortlog.frontends import history
 
+    if flag == "receipt":
+        return 0 if history.print_receipt(verbs, output_format) else 1
     if flag == "grep":
         return 0 if history.print_matches(verbs, args.grep) else 1  # like grep, 1 means no match
     if flag == "blame":
@@ -36,6 +38,10 @@ def _output_format(flag: str, args: argparse.Namespace) -> str:
     output_format: str = args.output_format or "text"
     if flag == "log" and output_format == "stream-json":  # --log has no streaming format
         return "text"
+    if flag == "receipt":
+        if output_format not in ("text", "json"):
+            raise UserError(f"--receipt prints text or json, not {output_format}.")
+        return output_format
     has_other_formats = flag == "log" and not args.follow
     if output_format != "text" and not has_other_formats:
         raise UserError(f"-o {output_format} goes with --log, without --follow.")

@@ -1,11 +1,12 @@
 """The events that /log and `--log` show: the session file's own, plus the receipts and labels that the file lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from shortlog.session.saved import SavedSession
+from shortlog.verbs.receipt import ReceiptFold, own_checks_in_settings
 from shortlog_core import events as ev
-from shortlog_core.changes.log import ChangeLog
-from shortlog_core.checks.log import CheckLog
+from shortlog_core.checks.log import OwnChecks
 
 
 class ListedEvents:
@@ -15,14 +16,12 @@ class ListedEvents:
     files that have none: other agents' files, and shortlog's files in format 1.
     """
 
-    def __init__(self, session: SavedSession, root: str) -> None:
+    def __init__(self, session: SavedSession, root: str, own_checks: Callable[[], OwnChecks] | None = None) -> None:
         self._session = session
-        self._root = root
         self._kept_labels = {label.call_ids[0]: label for label in session.kept_labels()}  # by first call id
         self._first_call = ""  # the id of the latest batch's first call
         self._lacks_receipts = not session.has_receipts
-        self._changes = ChangeLog()
-        self._checks = CheckLog(self._changes)
+        self._receipts = ReceiptFold(session, root, own_checks or partial(own_checks_in_settings, root))
 
     def new(self, *, ended: bool = True) -> Iterator[ev.Stored]:
         """The events that this method has not yielded yet. Pass `ended=False` if the file is still being written."""
@@ -43,15 +42,5 @@ class ListedEvents:
         # From this event on, the file was written by a later release, which logs its own receipts.
         if isinstance(event, ev.FormatChanged):
             self._lacks_receipts = False
-        self._changes.apply(event)
-        self._checks.apply(event)
-        if not isinstance(event, ev.TurnEnded):
-            return
-        turn = self._checks.finished_turn(event.time)
-        if turn is None:  # the turn neither changed nor checked anything
-            return
-        from shortlog.verbs.receipt import compute_receipt
-
-        receipt = compute_receipt(turn, self._root, self._session.load)
-        if receipt:
+        elif receipt := self._receipts.apply(event):
             yield receipt

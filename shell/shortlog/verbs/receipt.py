@@ -1,12 +1,83 @@
-"""A turn's receipt, from the stored versions and the project's ignore rules."""
+"""Working out the receipts of a saved session: for `--receipt` and /receipt, and for logs that stored none."""
 
-from shortlog.changes.ignored import Ignored
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from shortlog.session.saved import SavedSession
 from shortlog_core import events as ev
-from shortlog_core.changes.net_diff import Load
-from shortlog_core.checks.log import FinishedTurn
-from shortlog_core.checks.receipt import receipt_of
+from shortlog_core.changes.log import ChangeLog
+from shortlog_core.checks.log import CheckLog, OwnChecks
+from shortlog_core.errors import UserError
+
+if TYPE_CHECKING:
+    from shortlog.changes.ignored import Ignored
+    from shortlog_core.checks.receipt import Receipts
 
 
-def compute_receipt(turn: FinishedTurn, root: str, load: Load) -> ev.Receipt | None:
-    """The turn's receipt, or None if it neither changed nor checked anything. This blocks, as it may diff files."""
-    return receipt_of(turn, load, Ignored(root))
+class SessionReceipts(NamedTuple):
+    whole: ev.Receipt  # where the session stands now
+    by_request: list[tuple[str, ev.Receipt]]  # for each request that changed, checked or claimed something
+
+
+def own_checks_in_settings(root: str) -> OwnChecks:
+    """The setting `receipt.checks`. Broken settings cause only a warning, since the log must be readable without."""
+    from shortlog.screen.printing import warn
+    from shortlog.settings.config import Config, Options
+
+    try:
+        return Config(root, Options()).settings.own_checks
+    except (UserError, OSError) as error:
+        warn(f"{error} The receipt does without the settings.")
+        return {}
+
+
+class ReceiptFold:
+    """Takes a saved session's events, and gives a receipt wherever a running session would have logged one."""
+
+    def __init__(self, session: SavedSession, root: str, own_checks: Callable[[], OwnChecks]) -> None:
+        self._session = session
+        self._root = root
+        self._read_own_checks = own_checks
+        self._changes = ChangeLog()
+        self.checks = CheckLog(self._changes)
+
+    @cached_property
+    def _receipts(self) -> "Receipts":
+        from shortlog_core.checks.receipt import Receipts
+
+        return Receipts(self._read_own_checks())
+
+    @cached_property
+    def _is_ignored(self) -> "Ignored":
+        from shortlog.changes.ignored import Ignored
+
+        return Ignored(self._root)
+
+    def apply(self, event: ev.Stored) -> ev.Receipt | None:
+        was_in_turn = self.checks.in_turn
+        self._changes.apply(event)
+        self.checks.apply(event)
+        ends_turn = was_in_turn and not self.checks.in_turn
+        ends_check_at_rest = not was_in_turn and isinstance(event, ev.JobEnded) and bool(event.checks)
+        if (ends_turn or ends_check_at_rest) and self.checks.may_need_receipt(any_command=True):
+            return self.of_turn()
+        return None
+
+    def of_turn(self) -> ev.Receipt | None:
+        return self._receipts.of_turn(self.checks.so_far(), self._session.load, self._is_ignored)
+
+    def of_session(self, turns: list[ev.Receipt]) -> ev.Receipt:
+        return self._receipts.of_session(self.checks.so_far(), turns, self._session.load, self._is_ignored)
+
+
+def session_receipts(session: SavedSession, root: str, own_checks: Callable[[], OwnChecks]) -> SessionReceipts:
+    fold = ReceiptFold(session, root, own_checks)
+    by_turn: dict[int, tuple[str, ev.Receipt]] = {}
+    for event in session.events():
+        if receipt := fold.apply(event):
+            by_turn[fold.checks.turn.number] = (fold.checks.turn.request, receipt)
+    if fold.checks.in_turn and (receipt := fold.of_turn()):  # the session is still running, or was killed
+        by_turn[fold.checks.turn.number] = (fold.checks.turn.request, receipt)
+    by_request = list(by_turn.values())
+    return SessionReceipts(fold.of_session([receipt for _, receipt in by_request]), by_request)

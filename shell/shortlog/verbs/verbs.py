@@ -1,4 +1,4 @@
-"""The read-only commands ("verbs") on a session: log, show, diff, blame and search.
+"""The read-only commands ("verbs") on a session: log, show, receipt, diff, blame and search.
 
 The REPL's slash commands and the command-line flags both use this code, so they cannot disagree. Every method blocks
 while it reads session files, so async code must call it in a thread.
@@ -18,10 +18,12 @@ from shortlog_core.session.log_entries import LoggedRequest
 from shortlog_core.session.log_lines import LogLines
 
 if TYPE_CHECKING:
+    from shortlog.verbs.receipt import SessionReceipts
     from shortlog_core.changes.net_diff import NetDiff
+    from shortlog_core.checks.log import OwnChecks
     from shortlog_core.screen.blocks import Block
 
-ONLY_EDITS = "Another agent's file holds only its edits, not what its commands or subagents changed."
+_MOST_NAMED_BATCHES = 5
 _NOT_RECORDED = "The last command or edit is not recorded yet. If shortlog was killed, resuming the session records it."
 
 
@@ -37,15 +39,24 @@ class _SessionFiles(NamedTuple):
 
 
 class Verbs:
-    def __init__(self, root: str, data: Path, session: str | SessionFile = "", agent: str | None = None) -> None:
+    def __init__(
+        self,
+        root: str,
+        data: Path,
+        session: str | SessionFile = "",
+        agent: str | None = None,
+        own_checks: "OwnChecks | None" = None,
+    ) -> None:
         """`session` is an open session's file, a path, an id or id prefix, or "" for the folder's latest session.
 
-        With `agent`, such as "codex", that other agent's sessions are read instead of shortlog's.
+        With `agent`, such as "codex", that other agent's sessions are read instead of shortlog's. `own_checks` is the
+        setting `receipt.checks`; if it is not given, the settings are read once a receipt needs it.
         """
         self._root = root
         self._data = data
         self._session = session
         self._agent = agent
+        self._given_own_checks = own_checks
 
     @property
     def names_session(self) -> bool:
@@ -65,7 +76,7 @@ class Verbs:
 
         lines = LogLines(self._root, wanted)
         session = self.open(Needs(outputs=bool(wanted)))  # tool outputs are decoded only to be searched
-        for event in ListedEvents(session, self._root).new():
+        for event in ListedEvents(session, self._root, self._own_checks).new():
             lines.apply(event)
         return lines.requests()
 
@@ -86,6 +97,23 @@ class Verbs:
             history.apply(label)
         return opened_batch(history, numbers, session.load)
 
+    def receipt(self, warn: Callable[[str], None]) -> "SessionReceipts":
+        """Where the session stands, and each request's receipt. They are worked out anew, whatever the file stored."""
+        from shortlog.verbs.receipt import session_receipts
+
+        session = self.open(Needs(changes=True))
+        receipts = session_receipts(session, self._root, self._own_checks)
+        if session.damage:
+            warn(session.damage)
+        return receipts
+
+    def _own_checks(self) -> "OwnChecks":
+        from shortlog.verbs.receipt import own_checks_in_settings
+
+        if self._given_own_checks is None:
+            return own_checks_in_settings(self._root)
+        return self._given_own_checks
+
     def diff(self, first: int = 0, last: int | None = None) -> SessionDiff:
         """The net change of the batches from `first` to `last`."""
         from shortlog.changes.ignored import Ignored
@@ -104,8 +132,8 @@ class Verbs:
         has_unlogged_changes = log.watching is not None or log.writing is not None
         if has_unlogged_changes and last is None:
             warnings.append(_NOT_RECORDED)
-        if not session.ours:
-            warnings.append(ONLY_EDITS)
+        if unwatched := log.unwatched_batches(first, last):
+            warnings.append(_about_unwatched(unwatched))
         net = NetDiff(steps, session.load, Ignored(self._root))
         return SessionDiff(net, any(step.changes for step in steps), warnings)
 
@@ -129,3 +157,10 @@ class Verbs:
             session = self.open(Needs())
             return _SessionFiles([session.path], session.ours)
         return _SessionFiles(saved.of_folder(self._agent, self._root, self._data), ours=self._agent is None)
+
+
+def _about_unwatched(batches: list[int]) -> str:
+    named = ", ".join(f"#{batch}" for batch in batches[:_MOST_NAMED_BATCHES])
+    if len(batches) > _MOST_NAMED_BATCHES:
+        named += f" and {len(batches) - _MOST_NAMED_BATCHES} more"
+    return f"The session's file does not record all that {named} may have changed."

@@ -2,7 +2,8 @@
 
 import pytest
 
-from shortlog_core.bash.marks import CUT_SHORT, checks_by_text, mark
+from shortlog_core.bash.inferred_checks import inferred_checks
+from shortlog_core.bash.marks import CUT_SHORT, mark
 from shortlog_core.bash.syntax import parse
 from shortlog_core.bash.trace import Run
 from shortlog_core.bash.verdicts import Outcome
@@ -125,7 +126,7 @@ def test_the_output_decides_for_code_whose_status_bash_does_not_give(command, st
 def test_the_output_decides_where_the_trace_is_not_complete():
     result = marked("pytest | tail -1", "-", FAILING, complete=False)
     assert result.failed
-    assert result.checks == (Check("pytest", ok=False, outcome="2 failed, 5 passed"),)
+    assert result.checks == (Check("pytest", ok=False, outcome="2 failed, 5 passed", kind="test"),)
 
 
 @pytest.mark.parametrize(
@@ -144,11 +145,26 @@ def test_the_model_is_told_of_a_failure_that_the_exit_code_hides(command, status
     ("command", "statuses", "output", "checks"),
     [
         ("ls | wc -l", "0|0", "", []),
-        ("pytest -k 'a b' | tail", "0|0", PASSING, [Check("pytest -k 'a b'", ok=True, outcome="4 passed")]),
-        ("./all | tail", "0|0", PASSING, [Check("./all", ok=True, outcome="4 passed")]),
+        (
+            "pytest -k 'a b' | tail",
+            "0|0",
+            PASSING,
+            [Check("pytest -k 'a b'", ok=True, outcome="4 passed", kind="test")],
+        ),
+        ("./all | tail", "0|0", PASSING, [Check("./all", ok=True, outcome="4 passed", kind="test")]),
         ("./show_log | tail", "0|0", FAILING, []),
-        ("pytest -v | head -1", "141|0", "", [Check("pytest -v", ok=True, outcome=CUT_SHORT)]),
-        ("make; mypy", "2; 0", "", [Check("make", ok=False, outcome="exit 2"), Check("mypy", ok=True)]),
+        (
+            "pytest -v | head -1",
+            "141|0",
+            "",
+            [Check("pytest -v", ok=True, outcome=CUT_SHORT, kind="test", certain=False)],
+        ),
+        (
+            "make; mypy",
+            "2; 0",
+            "",
+            [Check("make", ok=False, outcome="exit 2", kind="build"), Check("mypy", ok=True, kind="types")],
+        ),
     ],
 )
 def test_each_check_has_its_own_outcome(command, statuses, output, checks):
@@ -188,11 +204,16 @@ def test_only_the_last_attempt_counts_in_a_loop_that_breaks_once_it_works(runs, 
     ("command", "failed", "verdict", "checks"),
     [
         ("ls", True, "", []),
-        ("pytest", False, "4 passed", [Check("pytest", ok=True, outcome="4 passed")]),
-        ("./all", False, "4 passed", [Check("./all", ok=True, outcome="4 passed")]),
-        ("mypy; pytest", False, "4 passed", [Check("mypy", ok=True), Check("pytest", ok=True)]),
-        ("mypy; pytest", True, "1 error", [Check("mypy && pytest", ok=False, outcome="1 error")]),
+        ("pytest", False, "4 passed", [Check("pytest", ok=True, outcome="4 passed", kind="test")]),
+        ("./all", False, "4 passed", [Check("./all", ok=True, outcome="4 passed", kind="test")]),
+        (
+            "mypy; pytest",
+            False,
+            "4 passed",
+            [Check("mypy", ok=True, kind="types"), Check("pytest", ok=True, outcome="4 passed", kind="test")],
+        ),
+        ("mypy; pytest", True, "1 failed", [Check("pytest", ok=False, outcome="1 failed", kind="test")]),
     ],
 )
 def test_the_checks_of_a_command_with_no_statuses(command, failed, verdict, checks):
-    assert list(checks_by_text(parse(command), Outcome(failed, verdict))) == checks
+    assert list(inferred_checks(parse(command), Outcome(failed, verdict))) == checks

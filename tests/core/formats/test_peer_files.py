@@ -35,7 +35,7 @@ def test_the_same_work_reads_the_same_from_every_agent(agent):
     assert [result.call_id for result in results if result.status != "ok"] == ["t1", "x1"]
     changes = [change for result in results for change in result.changes]
     assert [(change.path, change.added, change.removed) for change in changes] == [("calc.py", 1, 1)]
-    assert session.result.checks == (ev.Check("pytest", ok=True, outcome="1 passed"),)
+    assert session.result.checks == (ev.Check("pytest", ok=True, outcome="1 passed", kind="test"),)
 
 
 @every_agent

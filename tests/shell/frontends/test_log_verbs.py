@@ -20,16 +20,6 @@ def fixing(world, *more):
     world.script(calls(TEST), calls(edit("a.py", "X = 1", "X = 2\nY = 0")), calls(edit("a.py", "= 2", "= 33")), *more)
 
 
-def test_the_receipt_shows_a_claim_that_was_never_tested(world):
-    fixing(world, "All tests pass.")
-    done = world.run("-p", "fix it", "-y")
-    assert done.stdout == "All tests pass.\n"
-    assert done.stderr.startswith(
-        "── 1 file +2 -1 · ✗ pytest -qp no:cacheprovider test_a.py: 1 failed (#1) · not checked since #2"
-    )
-    assert world.query()[-1]["receipt"] == {"files": [], "checks": [], "unchecked": False}
-
-
 @pytest.mark.parametrize(("last", "unchecked"), [("", False), ("; echo more >> a.py", True), ("; touch b", True)])
 def test_a_subagents_changes_and_checks_count(world, last, unchecked):
     world.script(calls(("agent", {"description": "Fix it", "prompt": "p"})))

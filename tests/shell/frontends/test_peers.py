@@ -40,8 +40,8 @@ def test_another_agents_session_is_listed_diffed_blamed_and_searched(world, agen
     assert [line[3] for line in log.splitlines() if line.startswith("#")] == list("✓✗✗✓✓")
     assert "#4 ✓ Edited calc.py (add)" in log
     assert "\x1b" not in log
-    assert "── 1 file +1 -1 · " in log
-    assert "✓ pytest: 1 passed (#5)" in log
+    assert "── 1 file +1 -1" in log
+    assert "✓ tests   1 passed · pytest  #5" in log
     assert printed("--diff").endswith(f"+++ b/calc.py\n{peers.HUNK}")
     assert printed("--blame", "calc.py").endswith("#4 Edited calc.py\n> Fix it\n  3 │     return a + b\n")
     assert "#3 ✗" in printed("--grep", "no way")

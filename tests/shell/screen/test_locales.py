@@ -23,9 +23,9 @@ def test_the_repl_has_marks_that_differ(plain, term):
     assert "?" not in shown
 
 
-def test_the_receipt_has_marks_that_differ(plain):
+def test_the_receipt_has_plain_marks(plain):
     receipt = plain.run("-y", "-p", "go").stderr
-    assert receipt.startswith("-- + sh check.sh 0 (#1) - x sh check.sh 1")
+    assert receipt.startswith("-- x checks  exit 1 - sh check.sh 1  #2")
 
 
 def test_the_log_has_marks_that_differ(plain):

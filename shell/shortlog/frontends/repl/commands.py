@@ -246,6 +246,7 @@ def leave(agent: Agent, user: ReplUser, _: str) -> None:
 _COMMANDS = {
     "log": SlashCommand("every batch, one line each", log_commands.log, "[TEXT]"),
     "show": SlashCommand("a batch's calls, output and diff", log_commands.show, "[N[.M]]"),
+    "receipt": SlashCommand("where the checks stand", log_commands.receipt),
     "diff": SlashCommand("the net change", log_commands.diff, "[N[-M]]"),
     "blame": SlashCommand("the batch and request behind each line", log_commands.blame, "PATH[:LINE]"),
     "undo": SlashCommand("put files back as before a batch", log_commands.undo, "[N] [PATH…]", timing="at_rest"),

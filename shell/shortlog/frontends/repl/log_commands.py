@@ -7,6 +7,7 @@ from shortlog.frontends.repl.user import ReplUser
 from shortlog.screen.printing import when
 from shortlog_core.screen.blocks import Divider, Note
 from shortlog_core.screen.log import log_rows
+from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.session.numbering import ONE_NUMBER, RANGE, batch_numbers
 from shortlog_core.text import one_line
 
@@ -24,6 +25,12 @@ async def log(agent: Agent, user: ReplUser, text: str) -> None:
 async def show(agent: Agent, user: ReplUser, argument: str) -> None:
     blocks = await asyncio.to_thread(agent.verbs.show, argument)
     await user.show(*blocks)
+
+
+async def receipt(agent: Agent, user: ReplUser, argument: str) -> None:
+    warnings: list[str] = []
+    receipts = await asyncio.to_thread(agent.verbs.receipt, warnings.append)
+    await user.show(*receipt_rows(receipts.whole, in_full=True), *(Note(warning, "warning") for warning in warnings))
 
 
 async def diff(agent: Agent, user: ReplUser, argument: str) -> None:

@@ -1,0 +1,72 @@
+"""What a command did to the code, judged by its text, where nothing recorded its changes."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from shortlog_core.bash import files, programs
+from shortlog_core.bash.check_commands import is_check
+from shortlog_core.bash.script import Command, Script
+from shortlog_core.checks.code import is_code
+from shortlog_core.text import short_path
+
+_CHANGE_NO_CODE = {"mkdir", "rmdir", "chmod", "touch", "kill", "pkill", "wait", "curl", "gh", "mktemp", "read", "seq"}
+_GIT_CHANGES_FILES = {
+    *("checkout", "switch", "restore", "reset", "stash", "clean", "rm", "mv"),
+    *("merge", "rebase", "pull", "cherry-pick", "revert", "apply", "am"),
+}
+_NEW_BRANCH_OR_LISTING = {"-b", "-c", "--soft", "list", "show", "drop"}
+_WRITE_THEIR_OPERANDS = {"sed", "perl", "tee", "cp", "mv", "rm"}
+_SOURCE_FILE = r"[\w./@-]*\w\.(?!bak$|orig$|tmp$|out$|exe$)[a-z]{1,5}"  # a plain name with an extension
+_WRITES_A_FILE = r"""write_text\(|write_bytes\(|writeFile(?:Sync)?\(|open\([^)]*, *['"][wa]"""  # Python and node
+
+
+class Unrecorded(NamedTuple):
+    written: tuple[str, ...] = ()  # the files of code that its text shows it to write
+    may_write: bool = False
+
+
+def unrecorded(script: Script, commands: Sequence[Command], root: str, folder: str) -> Unrecorded:
+    """What these commands of the script may have written. The script starts in `folder`."""
+    folder = _last_folder(script, posixpath.join(root, folder))
+    named = [path for command in commands for path in _written_by(command, script)]
+    is_whole_script = len(commands) == len(script.commands)
+    if is_whole_script:  # `writes` does not say which command each redirection belongs to
+        named += script.writes
+    paths = [short_path(posixpath.normpath(posixpath.join(folder, path)), root) for path in named]
+    code = [path for path in paths if is_code(path)]
+    written = tuple(dict.fromkeys(path for path in code if re.fullmatch(_SOURCE_FILE, path)))
+    return Unrecorded(written, may_write=bool(code) or script.broken or any(map(_may_write_unseen, commands)))
+
+
+def _last_folder(script: Script, start: str) -> str:
+    folder = start
+    for command in script.commands:
+        if command.program == "cd":
+            folder = posixpath.join(folder, *command.operands[:1])
+    return folder
+
+
+def _written_by(command: Command, script: Script) -> Iterator[str]:
+    if programs.is_interpreter(command) and re.search(_WRITES_A_FILE, script.source):
+        # Code in a heredoc or after -c. The first path in it is most often the file that it rewrites.
+        yield from re.findall(rf"""['"]({_SOURCE_FILE})['"]""", script.source)[:1]
+    elif command.program in ("sed", "perl"):
+        yield from files.written(command)[-1:]  # the earlier operands may be its script
+    elif command.program in files.WRITE_LAST:
+        yield from files.written(command)[:1]
+    elif command.program in _WRITE_THEIR_OPERANDS:
+        yield from files.written(command)
+
+
+def _may_write_unseen(command: Command) -> bool:
+    """Whether the command may write code without naming the files."""
+    if not command.words or programs.only_looks(command):
+        return False
+    if command.program == "git":
+        changes_files = programs.subcommand(command) in _GIT_CHANGES_FILES
+        return changes_files and _NEW_BRANCH_OR_LISTING.isdisjoint(command.arguments)
+    if is_check(command):
+        return any("fix" in word or word == "--write" for word in command.arguments)
+    return command.program not in _CHANGE_NO_CODE and command.program not in _WRITE_THEIR_OPERANDS
