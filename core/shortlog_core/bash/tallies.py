@@ -98,7 +98,7 @@ class _Tally:
 
 def counts_tests(verdict: str) -> bool:
     """Whether a verdict is a count of tests, such as "1 failed, 11 passed"."""
-    return re.match(r"\d+ (?:packages? |test files? )?(?:passed|failed)\b", verdict) is not None
+    return re.fullmatch(r"\d+ (?:packages? |test files? )?(?:passed|failed)(?:, \d+ \w+)*", verdict) is not None
 
 
 def tallies(output: str) -> list[Outcome]:

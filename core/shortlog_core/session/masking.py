@@ -7,13 +7,16 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from shortlog_core import events as ev
+from shortlog_core.bash.tallies import counts_tests
 from shortlog_core.secrets import MASK, is_secret_file, is_secret_name, mask_secrets
 from shortlog_core.text import printable
 from shortlog_core.tools.builtin.commits import may_name_commit
 from shortlog_core.tools.calls.registry import use_of
 
+_CheckRun = TypeVar("_CheckRun", ev.LastRun, ev.Standing)
 _FIRST_LINES = 3
 _DEEPEST = 20  # in a call's JSON arguments, anything nested deeper than this is replaced with MASK
 
@@ -44,7 +47,7 @@ class Masking:
             case ev.JobEnded():
                 return self._masked_job_ending(event)
             case ev.Receipt():
-                return replace(event, checks=tuple(map(self._masked_check, event.checks)))
+                return self._masked_receipt(event)
         return event
 
     def _masked_reply(self, reply: ev.AssistantMessage) -> ev.AssistantMessage:
@@ -82,11 +85,24 @@ class Masking:
         commits = filter(may_name_commit, lines[_FIRST_LINES:])
         return self._masked_text("\n".join([*lines[:_FIRST_LINES], *commits]))
 
-    def _masked_check(self, check: ev.LastRun) -> ev.LastRun:
+    def _masked_receipt(self, receipt: ev.Receipt) -> ev.Receipt:
+        return replace(
+            receipt,
+            checks=tuple(map(self._masked_run, receipt.checks)),
+            standing=tuple(map(self._masked_run, receipt.standing)),
+            claims=tuple(map(self._masked_claim, receipt.claims)),
+        )
+
+    def _masked_run(self, run: _CheckRun) -> _CheckRun:
         # A failed check's outcome may be a line of its output.
-        may_quote_secret_file = not check.ok and check.batch in self._secret_file_batches
-        outcome = "" if may_quote_secret_file else self._masked_truncated_line(check.outcome)
-        return check._replace(command=self._masked_truncated_line(check.command), outcome=outcome)
+        may_quote_secret_file = run.batch in self._secret_file_batches and not counts_tests(run.outcome)
+        outcome = "" if may_quote_secret_file else self._masked_truncated_line(run.outcome)
+        return run._replace(command=self._masked_truncated_line(run.command), outcome=outcome)
+
+    def _masked_claim(self, claim: ev.Claim) -> ev.Claim:
+        if self._secret_file_calls:  # the answer may quote the file
+            return claim._replace(text=MASK)
+        return claim._replace(text=self._masked_truncated_line(claim.text))
 
     def _masked_arguments(self, arguments: str) -> str:
         try:
