@@ -1,6 +1,5 @@
 """What a batch worked on, and how that went: its targets, and the facts that stand beside a header or label."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,12 +9,11 @@ from shortlog_core.session.batch import Batch, Step
 from shortlog_core.session.headers import line_counts
 from shortlog_core.text import clip, count, one_line
 from shortlog_core.tools import error_wording
-from shortlog_core.tools.wording import file_name, listed, shown
+from shortlog_core.tools.wording import file_name, listed, shown, tells_of_failure
 
 _VERDICT_CHARS = 100
 _OUTCOME_CHARS = 120
 _MOST_NAMED_FILES = 2
-_TELLS_OF_FAILURE = re.compile(r"(?i)fail|error|fatal|\d (?:issue|problem)")
 
 
 class Target(NamedTuple):
@@ -48,7 +46,7 @@ def _ending(step: Step, root: str) -> list[str]:
         return [one_line(result.verdict) or result.status]
     verdict = one_line(result.verdict or _error_of(step, result, root), _VERDICT_CHARS)
     phrases = [verdict] if verdict else []
-    if result.exit_code and not step.ok and not _TELLS_OF_FAILURE.search(verdict):
+    if result.exit_code and not step.ok and not tells_of_failure(verdict):
         phrases.insert(0, f"exit {result.exit_code}")
     return phrases
 

@@ -83,3 +83,8 @@ def listed(names: Sequence[str], most: int) -> str:
     if len(items) == 1:
         return items[0]
     return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def tells_of_failure(verdict: str) -> bool:
+    """Whether a verdict says by itself that something went wrong, so that an exit code beside it would add nothing."""
+    return bool(re.search(r"(?i)fail|error|fatal|\d (?:issue|problem)", verdict))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shortlog_core.events import JobEnded
 from shortlog_core.session.headers import header
 from shortlog_core.session.targets import facts, outcome, targets
 from shortlog_core.tools.builtin import job
@@ -44,6 +45,7 @@ def described(command, description, **result):
         ([described("go vet ./... | tail", "Check the API.")], "Check the API (go vet)"),
         ([described("cat ci/a.yml", "See the workflow")], "See the workflow (cat a.yml)"),
         ([described("ls; git push -f; git log", "Publish")], "Publish (git push)"),
+        ([described('echo "$(git log -1)"', "See the last commit")], "See the last commit (git log)"),
         ([step(read("a")), described("make", "Build")], "Read a; Build (make)"),
         ([described("git push", "Publish", status="refused")], "Did not run git push"),
     ],
@@ -103,6 +105,12 @@ def test_a_command_that_has_not_ended_has_no_mark():
     unfinished = batch(started._replace(result=job.started(started.call.id, job=1)))
     assert unfinished.mark is None
     assert header([unfinished]) == 'Started committing "x"'
+
+
+def test_a_jobs_end_has_no_exit_code_beside_its_failures():
+    ending = JobEnded(job=1, command="pytest", exit_code=1, failed=True, verdict="1 failed")
+    assert job.notice(ending).text == "Job 1 failed: pytest · 1 failed"
+    assert job.report("c", job=1, output="", ending=ending, seconds=0).verdict == "failed: 1 failed"
 
 
 def failed(call, error):

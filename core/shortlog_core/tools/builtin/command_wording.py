@@ -26,7 +26,7 @@ _PATH = r"[\w.~@-]*/[\w.~@/-]*"
 _WHOLE_HASH = r"\b(?P<start>[0-9a-f]{8})[0-9a-f]{32}\b"
 _HEREDOC = re.compile(
     r"""(?xms)
-    (?P<opening> (?<!<)<<-?[ ]*['"\\]?(?P<delimiter>[A-Za-z_]\w*)[^\n]* )\n
+    (?P<opening> (?<!<)<<-?[ ]*['"\\]?(?P<delimiter>[A-Za-z_]\w{0,40})\b[^\n]{0,300} )\n
     .*? (?: ^\t*(?P=delimiter)$ | \Z )
     """
 )
@@ -66,6 +66,8 @@ def programs_in(script: Script) -> str:
     commands = _working_commands(script) or programs.main_commands(script)
     if not commands:
         return one_line(script.source, _SOURCE_CHARS).partition(" ")[0]
+    if commands[0].program in programs.SCAFFOLDING:  # as in `echo "$(git log)"`, where the work is done inside
+        commands = [command for command in script.commands if command.nested and command.words] or commands
     if len(commands) == 1:
         return _with_its_file(commands[0]) + _writing(script)
     # What changes something matters more than what only looks.

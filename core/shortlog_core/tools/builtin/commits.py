@@ -9,7 +9,7 @@ from shortlog_core.tools.spec import Commit
 _COMMITTING = {"commit", "cherry-pick", "revert"}
 _MESSAGE_OPTION = r"-[a-z]*m|--message"  # also as the last of several letters, as in `-am`
 _HEREDOC_OPENING = r"""\A"?\$\(cat <<.*\n"""  # as in `git commit -m "$(cat <<'EOF'`
-_MESSAGE_ON_STDIN = re.compile(r" commit [^\n]*-F ?- [^\n]*<<[^\n]*\n(?P<subject>[^\n]+)")
+_MESSAGE_ON_STDIN = re.compile(r" commit .{0,200}?-F ?- *<<.{0,200}\n(?P<subject>.+)")
 # What `git commit` prints, such as `[main 1a2b3c4] Fix it`.
 _ANNOUNCED = re.compile(r"(?m)^\[[^\]\n]+ (?P<hash>[0-9a-f]{7,40})\] (?P<subject>.*)")
 # A line of `git log --oneline`, perhaps with the names of branches.

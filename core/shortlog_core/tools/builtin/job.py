@@ -103,13 +103,16 @@ def concluded(result: ev.ToolResult, ending: ev.JobEnded) -> ev.ToolResult:
 
 def report(call_id: str, job: int, output: str, ending: ev.JobEnded | None, seconds: float) -> ev.ToolResult:
     """The result of a call of `job`: the job's new output and its status."""
-    verdict = state(ending, seconds)
+    job_state = state(ending, seconds)
+    verdict = job_state
+    if ending and ending.verdict:  # the user needs no exit code beside "1 failed"
+        verdict = f"{'failed' if ending.failed else 'ended'}: {ending.verdict}"
     output = output or "(no new output)"
     failed = ending is not None and ending.failed
     return ev.ToolResult(
         call_id=call_id,
         status="failed" if failed else "ok",
-        output=f"{output}\n[Job {job}: {verdict}]",
+        output=f"{output}\n[Job {job}: {job_state}]",
         verdict=verdict,
         ended_jobs=(job,) if ending else (),
     )
@@ -135,7 +138,7 @@ def notice(ending: ev.JobEnded) -> ev.Notice:
     else:
         how = "ended"
     facts = [one_line(ending.command, _COMMAND_CHARS)]
-    if ending.exit_code:
+    if ending.exit_code and not wording.tells_of_failure(ending.verdict):
         facts.append(f"exit {ending.exit_code}")
     facts.append(ending.verdict)
     summary = " · ".join(fact for fact in facts if fact)
