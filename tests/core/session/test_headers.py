@@ -44,6 +44,7 @@ def described(command, description, **result):
         ([step(CHECKLIST), step(("TaskUpdate", {})), step(read("a"))], "Read a"),
         ([described("go vet ./... | tail", "Check the API.")], "Check the API (go vet)"),
         ([described("cat ci/a.yml", "See the workflow")], "See the workflow (cat a.yml)"),
+        ([described("grep -rn Conn src/net", "Find the type")], "Find the type (grep in net)"),
         ([described("ls; git push -f; git log", "Publish")], "Publish (git push)"),
         ([described('echo "$(git log -1)"', "See the last commit")], "See the last commit (git log)"),
         ([step(read("a")), described("make", "Build")], "Read a; Build (make)"),

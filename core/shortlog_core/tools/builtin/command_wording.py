@@ -201,13 +201,15 @@ def _with_subcommands(command: Command) -> str:
 
 def _with_its_file(command: Command) -> str:
     """The program and its subcommands, and the file or folder if the command reads, searches or deletes just one."""
-    paths: list[str] = []
-    if command.program in programs.SEARCHERS:
+    program = command.program
+    if program in programs.SEARCHERS:
         paths = [path for path in search_arguments(command).searched if path != "."]
-    elif command.program in programs.READERS or command.program == "rm":
-        paths = _paths_of_reader(command.program, _positional_arguments(command))
-    if len(paths) == 1:
-        return f"{command.program} {_name_in(paths[0])}"
+        if len(paths) == 1:
+            return f"{program} in {_name_in(paths[0])}"  # without "in", the name would read as the pattern
+    if program in programs.READERS or program == "rm":
+        paths = _paths_of_reader(program, _positional_arguments(command))
+        if len(paths) == 1:
+            return f"{program} {_name_in(paths[0])}"
     return _with_subcommands(command)
 
 
