@@ -125,7 +125,8 @@ def _interpreted(command: Command, layers_left: int) -> NamedCheck | None:
         return None
     if any(re.fullmatch(r"-\w*[ce]", option) for option in options):  # the operand is code
         checks = _in_shell_code(rest[0], layers_left) if command.program in _SHELLS else []
-        return checks[-1] if checks else None
+        tests = [check for check in checks if check.kind == "test"]
+        return next(iter(tests or checks), None)
     return _check_in(Command((f"./{rest[0]}", *rest[1:])), layers_left - 1)
 
 
@@ -143,6 +144,8 @@ def _script(words: Sequence[str]) -> NamedCheck | None:
         return None
     folder, _, name = path.rpartition("/")
     is_script_file = re.search(_SCRIPT_FILE, name)
+    if "." in name and not is_script_file:  # as in `go run /tmp/a_test.go`
+        return None
     has_subcommand = arguments and re.fullmatch(_TASK, arguments[0])
     if has_subcommand and not is_script_file:  # a program that was built for a trial: `/tmp/app-test status`
         return None

@@ -87,11 +87,15 @@ def _checks_of_failed_script(
     script: Script, candidates: Sequence[_Candidate], outcome: Outcome, reported: Sequence[ToolSummary]
 ) -> list[Check]:
     """Each check with its own summary, where it has one. The others are judged by what is left unexplained."""
+    last_but_tests = next((candidate for candidate in reversed(candidates) if candidate.kind != "test"), None)
     checks = []
     silent = []  # the candidates with no summary of their own
     for candidate in candidates:
         own = _summaries_of(candidate, reported)
         failures = [summary for summary in own if summary.outcome.failed]
+        # Findings of no known kind, such as a compiler's, are put down to the last check that may have printed them.
+        if failures and failures[0].kind is None and candidate is not last_but_tests:
+            continue
         if own:
             checks.append(candidate.ended((failures or own)[0].outcome))
         else:

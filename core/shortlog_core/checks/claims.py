@@ -37,6 +37,7 @@ _CLAUSE_BREAK = r";|\bbut\b|\bso\b|[:—](?=.*(?:test|lint|build|suite|type))"
 _ADMITS_FAILURE = r"""(?x)
       (?<!\b0\ ) (?<!\bno\ ) (?<!previously\ ) (?<!originally\ ) \b fail(?:s|ed|ing|ures?)? \b
     | \b(?: flaky | except | apart\ from | other\ than | the\ rest | remaining\ tests )\b
+    | pre-?existing .* \b(?:errors?|issues?|warnings?|notes?|findings?)\b
     | \b(\d+) (?:/|\ of\ |\ out\ of\ ) (?!\1\b) \d+ \ (?:tests|pass)  # "80/84 tests"
 """
 # Before the word for passing, these make it a wish, a condition, a denial, or news of another time or place.
@@ -54,7 +55,7 @@ _NOUNS: dict[CheckKind, str] = {
     "test": r"tests?|specs?|suites?|e2e|test[- ]cases?",
     "lint": r"lint(?:s|ers?|ing)?|vet|clippy",
     "build": r"builds?|compilation",
-    "check": r"all checks|everything(?= pass| is green)",
+    "check": r"all (?:\w+ )?checks",
 }
 _ANY_NOUN = "|".join(_NOUNS.values())
 _NOUN_BY_KIND = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NOUNS.items())
@@ -63,21 +64,23 @@ _NO_OBJECT = r"""(?= \s* (?: $ | [^\w\s] | \b(?:
     and | but | so | now | again | too | locally | clean\w* | successfully | with | without | on | in | for | after
     | across | under | including | here | end | unchanged | as | at )\b ))"""
 _PASSES = rf"""(?x)
-      \b(?: pass(?:es|ed|ing)? | green | clean | succeed(?:s|ed)? | compiles ) \b {_NO_OBJECT}
+      \b(?: pass(?:es|ed|ing)? | green | clean | succeed(?:s|ed)? | successfully | compiles ) \b {_NO_OBJECT}
     | \b(?: 0 | no ) \ (?:issues|errors)\b
     | [✅✓] \s* $
 """
 # What may stand between a check and its passing: "tests NOW ALL pass", "lint CHECKS ARE clean".
 _FILLER = (
     r"all|both|also|still|now|again|currently|which|is|are|was|has|have|been|fully|checks?|gates?|run|ran"
-    r"|shows|reports|comes|back|verified|code|\d+"
+    r"|shows|reports|comes|back|verified|code|packages|completed|(?:added|updated) and|[\d/]+"
 )
 _ENDS_IN_A_CHECK = (
-    rf"\b(?:{_ANY_NOUN}|everything)\b"
+    rf"\b(?:{_ANY_NOUN})\b"
     r"(?:,? (?:and|\+) \w+)?"  # one more item of a list: "tests and formatting"
     r"(?: (?:for|in|of|under|across|on)(?: [\w./-]+){1,4})?"  # "tests in a.py"
     rf"(?:[\s:|—–→,-]|\b(?:{_FILLER})\b)*$"
 )
+# A sentence that names no check, and so says only that some have passed.
+_NAMES_NO_CHECK = r"(?:all|everything)(?: \d+| is| still| now)* (?:pass(?:es|ed|ing)?|green)[.!:]?"
 
 # How much a claim speaks of
 
@@ -109,10 +112,12 @@ def _claims_of_sentence(sentence: str) -> list[SaidClaim]:
     plain = _in_plain_words(sentence)
     if re.search(_ADMITS_FAILURE, plain):
         return []
-    plain = re.sub(_OUTCOME_IN_BRACKETS, r"\1", plain)
+    plain = re.sub(_OUTCOME_IN_BRACKETS, r", \1", plain)
     without_asides = re.sub(rf" ?{_ASIDE}", "", plain)
     clauses = [*re.split(_CLAUSE_BREAK, without_asides), *re.findall(_ASIDE, plain)]
     breadths = {kind: breadth for clause in clauses for kind, breadth in _claimed(clause)}
+    if re.fullmatch(_NAMES_NO_CHECK, plain):
+        breadths = {"check": "some"}
     text = one_line(sentence.rstrip(".!:"), _CLAIM_CHARS)
     return [SaidClaim(text, kind, breadth) for kind, breadth in breadths.items()]
 

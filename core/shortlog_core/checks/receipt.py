@@ -1,5 +1,6 @@
 """A turn's receipt: what changed and where the checks stand, from the log and not from the model's words."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,10 +10,12 @@ from shortlog_core.changes.net_diff import IsIgnored, Load, NetDiff
 from shortlog_core.checks.claims import claims_in
 from shortlog_core.checks.code import code_changes, source_changes
 from shortlog_core.checks.doubts import sending_back
-from shortlog_core.checks.log import OwnChecks, SessionSoFar
+from shortlog_core.checks.log import CommandRun, OwnChecks, SessionSoFar
 from shortlog_core.checks.runs import Meaning, Meanings
 from shortlog_core.checks.standing import standing_of
 from shortlog_core.checks.verdict import is_backed, still_unbacked
+
+_LOOKS_AT_CI = r"gh (?:pr (?:checks|view|list|status)|run (?:view|watch|list))|glab ci"
 
 
 class Receipts:
@@ -78,11 +81,19 @@ def _net_files(net: NetDiff) -> tuple[ev.NetFile, ...]:
 def _claims(
     session: SessionSoFar, meanings: Sequence[Meaning], standing: Sequence[ev.Standing]
 ) -> tuple[ev.Claim, ...]:
+    said = claims_in(session.turn.answer)
+    if any(map(_looks_at_ci, session.runs[session.turn.first_run :])):
+        # What has never run here must be news from there.
+        kinds_run = {one.kind for one in standing} - {"check"}
+        said = [claim for claim in said if claim.kind in kinds_run]
+    if not standing:  # "All green" may be about anything
+        said = [claim for claim in said if (claim.kind, claim.breadth) != ("check", "some")]
     benefit_of_doubt = _may_have_checked_unseen(session.steps, meanings)
-    return tuple(
-        ev.Claim(said.text, said.kind, backed=benefit_of_doubt or is_backed(said, standing))
-        for said in claims_in(session.turn.answer)
-    )
+    return tuple(ev.Claim(claim.text, claim.kind, benefit_of_doubt or is_backed(claim, standing)) for claim in said)
+
+
+def _looks_at_ci(run: CommandRun) -> bool:
+    return re.search(_LOOKS_AT_CI, run.call.arguments if run.call else run.command) is not None
 
 
 def _may_have_checked_unseen(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> bool:

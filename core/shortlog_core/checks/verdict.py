@@ -18,7 +18,9 @@ _BACKED_BY: dict[ev.CheckKind, tuple[ev.CheckKind, ...]] = {
 def is_backed(said: SaidClaim, standing: Sequence[ev.Standing]) -> bool:
     """Whether nothing in the log gives cause to doubt the claim."""
     relevant = [one for one in standing if one.kind in _BACKED_BY[said.kind]]
-    if said.kind == "check":  # "all checks pass"
+    if said.kind == "check" and said.breadth == "some":  # "All green"
+        return any(map(_is_fresh, relevant))
+    if said.kind == "check":  # "All checks pass"
         return not any(one.state in ("failed", "partial") for one in relevant) and not _tests_are_stale(relevant)
     own = next((one for one in relevant if one.kind == said.kind), None)
     if own and own.state in ("failed", "partial"):

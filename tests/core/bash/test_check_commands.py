@@ -35,7 +35,7 @@ NO_CHECKS = """
     npm run test:setup | ruff format | gofmt -l -w . | /tmp/app-test status | python -c 'import test' | gh pr checks
     brew install shellcheck | go install golangci-lint | go run ./cmd/app | mise tasks | mise run fmt | which pytest
     git push origin test | pnpm --filter e2e install | go mod tidy | ssh build uptime | code test.py
-    docker push test | brew tap a/b | bash test-harness.sh setup-repo
+    docker push test | go run /tmp/a_test.go | brew tap a/b | bash test-harness.sh setup-repo
 """
 
 
@@ -91,6 +91,7 @@ GO_PASSED = "ok  \tapp\t0.1s\n"
     [
         ("go test ./... && make lint", 2, GO_PASSED + "1 issues:", "test ✓, lint ✗"),
         ("go build ./... && go test ./...", 1, "a.go:1:2: undefined: x", "build ✗"),
+        ("go build && go vet && go test", 1, "a.go:1:2: unreachable code", "lint ✗"),
         ("go test ./... && git push", 1, GO_PASSED + "error: no upstream", "test ✓"),
         ("mise run test | tail -2", 0, GO_PASSED + "[test] ERROR task failed", "test ✗"),
         ("make lint && make test", 2, "oops", "lint ?, test ?"),

@@ -26,7 +26,10 @@ CLAIMS = {
     "TypeScript compiles.": "types plain",
     "The build succeeds with no errors.": "build plain",
     "All checks pass.": "check plain",
-    "Everything passes.": "check plain",
+    "All three checks pass (tests, lint, types).": "check plain",
+    "All green.": "check some",
+    "Tests: 229/229 pass": "test plain",
+    "`make lint` - passed (0 issues)": "lint some",
     "The previously failing test now passes.": "test some",
 }
 NO_CLAIMS = [
@@ -46,6 +49,7 @@ NO_CLAIMS = [
     "The test passes a token to the client.",
     "The working tree is clean.",
     "Everything is clean.",
+    "Vet is clean (3 pre-existing notes).",
     "Pass the flag to the tests.",
 ]
 

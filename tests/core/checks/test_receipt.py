@@ -169,6 +169,10 @@ def test_a_claim_is_held_against_the_state(name):
     assert claim.backed == backed
 
 
+def test_news_from_ci_is_no_claim():
+    assert receipt(edited(), ran("gh pr checks 7"), says("All checks pass. The build is green.")).claims == ()
+
+
 def test_only_the_closing_message_claims():
     assert receipt(says("All tests pass."), edited()).claims == ()
 
