@@ -9,8 +9,8 @@ _KIND_BY_WORD: dict[str, CheckKind] = {
     **dict.fromkeys(("test", "tests", "spec", "specs", "e2e", "coverage", "nextest", "runtest"), "test"),
     **dict.fromkeys(("typecheck", "typechecks", "typing", "dialyzer"), "types"),
     **dict.fromkeys(("lint", "lints", "vet", "clippy", "credo", "analyze", "analyse"), "lint"),
-    **dict.fromkeys(("build", "compile", "assemble"), "build"),
-    **dict.fromkeys(("check", "checks", "verify", "validate", "ci"), "check"),
+    **dict.fromkeys(("build", "compile", "assemble", "jar"), "build"),
+    **dict.fromkeys(("check", "checks", "verify", "validate", "ci", "qa", "quality"), "check"),
 }
 # Programs that check whatever their arguments are, and whose names have none of the words above.
 _KIND_BY_PROGRAM: dict[str, CheckKind] = {
@@ -19,11 +19,12 @@ _KIND_BY_PROGRAM: dict[str, CheckKind] = {
     **dict.fromkeys(("phpunit", "pest", "gotestsum", "ginkgo", "cypress"), "test"),
     **dict.fromkeys(("mypy", "pyright", "basedpyright", "tsc", "vue-tsc", "tsgo", "phpstan", "psalm"), "types"),
     **dict.fromkeys(("flake8", "rubocop", "shellcheck", "staticcheck", "phpcs", "vale", "clang-tidy"), "lint"),
-    **dict.fromkeys(("gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "swiftc", "msbuild"), "build"),
+    **dict.fromkeys(("bandit", "brakeman", "cppcheck", "checkstyle", "detekt", "standardrb", "pycodestyle"), "lint"),
+    **dict.fromkeys(("gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "swiftc", "ghc", "msbuild"), "build"),
     **dict.fromkeys(("py_compile", "compileall"), "build"),
     "pre-commit": "check",
 }
-_LINTER = r".lint(?:-cli\d?)?$"  # eslint, golangci-lint, markdownlint-cli2
+_LINTER = r".[lh]int(?:-cli\d?)?$"  # eslint, solhint, golangci-lint, markdownlint-cli2
 _TYPE_CHECK = r"(?i)type[\W_]?check|(?:check|lint|test)[\W_]?types|^types$"
 _WORD = r"[A-Z]?[a-z][a-z\d]*"  # so `testDebugUnitTest` has four words
 # A task with one of these words tends a check, and does not run it: `test:setup`, `clean-build`, `install-lint`.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shortlog_core.bash.check_commands import NamedCheck
 from shortlog_core.bash.check_words import parts_named
+from shortlog_core.bash.tasks import NamedCheck
 
 _EVERYTHING = "."
 # Options that pick tests by name, and options that pick a package.

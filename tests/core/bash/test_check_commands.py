@@ -18,11 +18,13 @@ CHECKS = {
         ./gradlew :app:testDebugUnitTest | mvn clean test | cargo +nightly test build | cargo nextest run
         bash scripts/run-tests.sh | ./test.sh unit | xvfb-run -a npm test | bundle exec rspec | bin/rails test
         meson test -C build | stack test | dune runtest | nix develop -c cargo test | deno task test | uvx tox
+        pnpm playwright test | pnpm turbo run test | deno run -A api-test.ts | sbt 'core/testOnly a.B'
     """,
     "types": "mypy . | npx tsc --noEmit | npm run type-check | pnpm check:types | cargo check | ty check",
     "lint": """
         ruff check | uvx ruff format --check | go vet ./... | golangci-lint run | npx eslint@9 . | mise run lint:go
         cargo clippy | cargo fmt --check | gofmt -l . | bunx biome check | flutter analyze | bash -n run.sh
+        pnpm biome check . | stack exec hlint -- src | ormolu --mode=check a.hs | php-cs-fixer fix --dry-run
     """,
     "build": "make | make -j4 | make all | go build ./... | npm run build | cmake --build out | mvn install | gcc a.c",
     "check": "make check | make lint test | npm run ci | pre-commit run -a | ./gradlew check | terraform validate",
@@ -35,7 +37,8 @@ NO_CHECKS = """
     npm run test:setup | ruff format | gofmt -l -w . | /tmp/app-test status | python -c 'import test' | gh pr checks
     brew install shellcheck | go install golangci-lint | go run ./cmd/app | mise tasks | mise run fmt | which pytest
     git push origin test | pnpm --filter e2e install | go mod tidy | ssh build uptime | code test.py
-    docker push test | go run /tmp/a_test.go | brew tap a/b | bash test-harness.sh setup-repo
+    docker push test | go run /tmp/a_test.go | cmake -S . -B build | pnpm add test
+    brew tap a/b | bash test-harness.sh setup-repo
 """
 
 

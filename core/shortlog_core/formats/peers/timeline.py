@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from shortlog_core import events as ev
 from shortlog_core.tools.calls.registry import spec_for
+from shortlog_core.tools.wording import NO_RESULT
 
 _MOST_QUEUED = 6  # with more messages than this in the queue, stop waiting for the first reply's missing results
-_NO_RESULT = "[The file has no result for this call.]"
+_MISSING_OUTPUT = "[The file has no result for this call.]"
 
 
 @dataclass
@@ -136,5 +137,9 @@ class Timeline:
 def _missing_result(call: ev.ToolCall) -> ev.ToolResult:
     may_have_changed_files = spec_for(call).kind in ("execute", "delegate", "edit")
     return ev.ToolResult(
-        call_id=call.id, status="interrupted", output=_NO_RESULT, verdict="no result", unwatched=may_have_changed_files
+        call_id=call.id,
+        status="interrupted",
+        output=_MISSING_OUTPUT,
+        verdict=NO_RESULT,
+        unwatched=may_have_changed_files,
     )
