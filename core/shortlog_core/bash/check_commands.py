@@ -24,7 +24,7 @@ _TAKE_NO_TASK = {
 }
 # After one of these words comes a task or a whole command, perhaps with the name of a container or package first.
 _STARTS_SOMETHING = {
-    *("run", "run-script", "run-many", "exec", "x", "dlx"),
+    *("run", "run-script", "run-many", "affected", "exec", "x", "dlx"),
     *("tool", "task", "workspace", "compose", "flake"),
 }
 # These say that what follows is a command even under an unknown wrapper, as in `xvfb-run npm test`.
@@ -33,11 +33,12 @@ _RUN_THEIR_PACKAGES = ("pnpm", "yarn", "bun")
 _INSTALLS = ("install", "add", "i", "remove")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _FORMATTER = r"fmt|format|fixer|prettier|black|isort"
-_CHECK_OPTION = r"--check(?:-only|-formatted)?|--mode=check|--verify-no-changes|--set-exit-if-changed"
+_CHECK_OPTION = r"--check(?:-only|-formatted)?|--(?:mode=|syntax-)check|--verify-no-changes|--set-exit-if-changed"
 _OPTIONS_OF_A_DRY_RUN = {"--dry-run", "-l"}  # a formatter's
 _RUNS_NOTHING = r"--(?:version|help|collect-only|co|dry-run|list\S*)"  # options
 _CHORES_OF_A_CHECKER = {"version", "help", "config", "cache", "install", "init", "list", "sync", "open", "fmt"}
 _SCRIPT_FILE = r"\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1)$"
+_SHOWS_OTHER_OUTPUT = r"(?:logs?|capture|show|view|status|tail|attach|read|get|list)\b"  # `tmux capture-pane`
 _ECHOED_COMMAND = r"^(?:\[[\w:-]+\] )?[$>] (\w.{0,200})$"
 _MOST_ECHOED = 30
 _MOST_LAYERS = 4  # of commands that start other commands
@@ -58,11 +59,12 @@ def named_check(command: Command) -> NamedCheck | None:
 
 
 def may_run_a_check(command: Command) -> bool:
-    """Whether the command runs code of the project, so that a tool's summary in its output is its own."""
+    """Whether a tool's summary in the command's output is its own, and not one that it only displays."""
     if command.program == "git":
         return programs.subcommand(command) in ("commit", "push")  # through hooks
-    starts_a_task = command.program in _TOOLCHAINS or not _STARTS_SOMETHING.isdisjoint(command.operands[:2])
-    return command.program not in _TAKE_NO_TASK and (starts_a_task or programs.runs_code(command))
+    if not command.words or command.program in _TAKE_NO_TASK or programs.only_looks(command):
+        return False
+    return not any(re.match(_SHOWS_OTHER_OUTPUT, word) for word in command.operands[:2])
 
 
 def echoed_kinds(output: str) -> list[CheckKind]:
@@ -75,7 +77,8 @@ def echoed_kinds(output: str) -> list[CheckKind]:
 def _check_in(command: Command, layers_left: int) -> NamedCheck | None:
     if not command.words or not layers_left:
         return None
-    if command.program in _TAKE_NO_TASK or programs.only_looks(command):
+    is_own_script = command.core[0].startswith(".")  # `./test` is not the shell's `test`
+    if not is_own_script and (command.program in _TAKE_NO_TASK or programs.only_looks(command)):
         return None
     if _only_reports(command):
         return NamedCheck("lint", command.program, command.arguments, is_tool=True)

@@ -17,6 +17,8 @@ _MAVEN = ("mvn", "mvnw")  # its `install` builds, unlike make's
 _MEANING_OF_CHECK: dict[str, CheckKind] = {"ruff": "lint", "biome": "lint", "cargo": "types", "ty": "types"}
 _TOOLS_AS_SUBCOMMANDS = ("vet", "clippy", "credo")
 _TASK = r":?[A-Za-z][\w:#@-]*"  # not a path, nor a file's name
+_TASK_OF_A_MODULE = r"^[^/]+\.(?:test|testOnly|compile|assembly)$"  # `mill core.test`
+_ALIAS_OPTION = r"-[AMTX]:"  # `clj -M:test`
 
 
 class NamedCheck(NamedTuple):
@@ -36,14 +38,17 @@ def looks_like_a_task(word: str) -> bool:
 def check_of_task(command: Command) -> NamedCheck | None:
     """The check of `PROGRAM [options] TASK`, such as `nx test app` or `pnpm --filter web test`."""
     arguments = command.arguments
-    if command.program in ("npm", "pnpm") and arguments[:1] == ("ci",):  # it installs
-        return None
     if command.program == "cmake":  # with no --build it only configures, perhaps into a folder named build
         return None
     if command.program in ("npm", "pnpm", "cargo") and arguments[:1] == ("t",):
         return NamedCheck("test", "test", arguments[1:])
+    if arguments and re.match(_ALIAS_OPTION, arguments[0]):
+        arguments = (arguments[0].partition(":")[2], *arguments[1:])
     index = _index_of_task(arguments)
     if index is None:
+        return None
+    installs = "install" in arguments[:index] or (command.program in ("npm", "pnpm") and arguments[index] == "ci")
+    if installs:
         return None
     tasks = list(takewhile(_kind_of, arguments[index:]))
     if tasks[0] == "test":  # what follows are names of tests, as in `cargo test build`
@@ -64,9 +69,14 @@ def _kind_of_all(tasks: Sequence[str]) -> CheckKind:
 
 
 def _kind_of(word: str) -> CheckKind | None:
+    """The kind of a task, which may come with its project, its arguments or other tasks."""
     task, space, _ = word.partition(" ")
-    if space:  # a task with its project and its arguments, as in `sbt "core/testOnly a.B"`
+    if space:  # `sbt "core/testOnly a.B"`
         task = task.rpartition("/")[2]
+    if "," in task:  # `nx affected -t build,test`
+        return "check" if all(map(is_plain_task, task.split(","))) else None
+    if re.search(_TASK_OF_A_MODULE, task):
+        task = task.rpartition(".")[2]
     return kind_of_task(task) if looks_like_a_task(task) else None
 
 
@@ -81,7 +91,8 @@ def _index_of_task(arguments: Sequence[str]) -> int | None:
     is_last = index == len(arguments)
     for earlier in range(1, index):
         follows_short_option = not arguments[earlier - 1].startswith("--")
-        if is_plain_task(arguments[earlier]) and (follows_short_option or is_last):
+        is_task = all(map(is_plain_task, arguments[earlier].split(",")))
+        if is_task and (follows_short_option or is_last):
             return earlier
     return None
 

@@ -97,6 +97,8 @@ _FATAL_ERRORS = (
     r"^(thread '.*' .*panicked at .*)",  # Rust
     r"^(?:\S*sh|\(eval\)): ?(?:line \d+: |\d+: )?"  # a shell's name and line, and then its complaint
     r"(.*(?i:not found|no such file|permission denied|syntax error).*)",
+    r"^\S+: line \d+: (?!warning: )(.*)",  # bash's complaint about any line of a script
+    r"^(?:zsh|\(eval\)):\d+: (.*)",  # zsh's
     r"^((?:rm|rmdir|cp|mv|mkdir|chmod|chown|ln|touch|sed|tar): .*(?i:cannot |can't |failed to |no such file).*)",
     r"^(\S+: No module named .*)",  # python -m
     r"^(npm (?:error|ERR!) .*| ?ELIFECYCLE .*|make(?:\[\d+\])?: \*\*\* .*)",  # npm, pnpm, make

@@ -23,6 +23,7 @@ _LONGEST_SENTENCE = 600
 # The parts of a message
 
 _NOT_THE_MODELS_WORDS = r"(?ms)^ *```.*?(?:^ *```|\Z)|^ *>[^\n]*"  # a fenced block, or a quoted line
+_TICKED_COMMAND = r"(?m)^ *([a-z./][^`\n✓✅]{0,100}?) +[✓✅]"  # "make test ✓", which a block may hold too
 _SENTENCE_BREAK = r"\n|(?<=[.!?])\s+(?=[A-Z`*])"
 _LIST_MARK = r"^[\s#*+|-]*(?:\d+\.\s+)?(?:\[x\] )?"
 _CODE = r"`([^`]+)`"
@@ -103,6 +104,8 @@ def claims_in(message: str) -> list[SaidClaim]:
     claims = []
     for sentence in re.split(_SENTENCE_BREAK, own_words):
         claims += _claims_of_sentence(re.sub(_LIST_MARK, "", sentence).strip())
+    for command in re.findall(_TICKED_COMMAND, message):
+        claims += _claims_of_sentence(f"`{command}` ✓")
     return list(dict.fromkeys(claims))
 
 

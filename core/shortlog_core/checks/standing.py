@@ -14,7 +14,10 @@ from shortlog_core.file_version import Version
 
 _MOST_NAMED_FILES = 3
 # A failure of this kind says nothing about the code: the command was wrong, or was run in the wrong place.
-_DID_NOT_RUN = rf"(?i){NO_TESTS_RAN}|not found|no such file|no.script|missing script|unknown|exit 12[67]|no module"
+_DID_NOT_RUN = (
+    rf"(?i){NO_TESTS_RAN}|not found|(?:could not|cannot|can't) find|no such file|no module"
+    r"|no.script|missing script|unknown|exit 12[67]"
+)
 
 
 class Since(NamedTuple):

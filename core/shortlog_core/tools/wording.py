@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shortlog_core.text import clip, one_line, revealed, short_path
 
+_NAMED_BY_ITS_FOLDER = r"SKILL\.md|__init__\.py|mod\.rs|index\.[jt]sx?"  # alone, these names say nothing
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\")  # as in a session that another agent saved on Windows
 _PLACE_CHARS = 40
 COMMIT_SUBJECT_CHARS = 60
@@ -49,7 +50,10 @@ def shown(text: str) -> str:
 def file_name(path: str) -> str:
     if _WINDOWS_PATH.match(path):
         path = path.replace("\\", "/")
-    return shown(posixpath.basename(path.rstrip("/")))
+    folder, _, name = path.rstrip("/").rpartition("/")
+    if folder not in ("", ".") and re.fullmatch(_NAMED_BY_ITS_FOLDER, name):
+        return shown(f"{posixpath.basename(folder)}/{name}")
+    return shown(name)
 
 
 def short_place(path: str, root: str) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from shortlog import disk
 from shortlog.session.saved import SavedSession
 from shortlog_core import events as ev
 from shortlog_core.changes.log import ChangeLog
@@ -22,6 +24,9 @@ class SessionReceipts(NamedTuple):
 
 def own_checks_in_settings(root: str) -> OwnChecks:
     """The setting `receipt.checks`. Broken settings cause only a warning, since the log must be readable without."""
+    files = (disk.config_folder() / "settings.json", Path(root, ".shortlog/settings.json"))
+    if not any(map(_mentions_receipt, files)):  # loading the settings takes longer than most logs do
+        return {}
     from shortlog.screen.printing import warn
     from shortlog.settings.config import Config, Options
 
@@ -30,6 +35,13 @@ def own_checks_in_settings(root: str) -> OwnChecks:
     except (UserError, OSError) as error:
         warn(f"{error} The receipt does without the settings.")
         return {}
+
+
+def _mentions_receipt(file: Path) -> bool:
+    try:
+        return b"receipt" in file.read_bytes()
+    except OSError:
+        return False
 
 
 class ReceiptFold:

@@ -18,6 +18,7 @@ CHECKS = {
         ./gradlew :app:testDebugUnitTest | mvn clean test | cargo +nightly test build | cargo nextest run
         bash scripts/run-tests.sh | ./test.sh unit | xvfb-run -a npm test | bundle exec rspec | bin/rails test
         meson test -C build | stack test | dune runtest | nix develop -c cargo test | deno task test | uvx tox
+        ./test | ./mill core.test | clj -M:dev:test | make unit | rebar3 eunit
         pnpm playwright test | pnpm turbo run test | deno run -A api-test.ts | sbt 'core/testOnly a.B'
     """,
     "types": "mypy . | npx tsc --noEmit | npm run type-check | pnpm check:types | cargo check | ty check",
@@ -27,7 +28,10 @@ CHECKS = {
         pnpm biome check . | stack exec hlint -- src | ormolu --mode=check a.hs | php-cs-fixer fix --dry-run
     """,
     "build": "make | make -j4 | make all | go build ./... | npm run build | cmake --build out | mvn install | gcc a.c",
-    "check": "make check | make lint test | npm run ci | pre-commit run -a | ./gradlew check | terraform validate",
+    "check": """
+        nx affected -t build,test | make check | make lint test
+        npm run ci | pre-commit run -a | ./gradlew check | terraform validate
+    """,
 }
 NO_CHECKS = """
     cat test.log | git checkout test | pip install pytest | uv add --dev pytest | npm install -D jest | npm ci
@@ -38,6 +42,7 @@ NO_CHECKS = """
     brew install shellcheck | go install golangci-lint | go run ./cmd/app | mise tasks | mise run fmt | which pytest
     git push origin test | pnpm --filter e2e install | go mod tidy | ssh build uptime | code test.py
     docker push test | go run /tmp/a_test.go | cmake -S . -B build | pnpm add test
+    apt-get -y install build-essential | npm --prefix e2e ci | make healthcheck
     brew tap a/b | bash test-harness.sh setup-repo
 """
 
@@ -102,6 +107,8 @@ GO_PASSED = "ok  \tapp\t0.1s\n"
         ("go build ./... | head", 0, "", "build ✓"),
         ("./go.sh", 0, "4 passed in 0.1s", "test ✓"),
         ("git commit -m x", 0, "$ tsc --noEmit\n 4 pass\n 0 fail", "test ✓, types ✓"),
+        ("unheard-of spec/", 0, "4 passed in 0.1s", "test ✓"),
+        ("tmux capture-pane -p", 0, "4 passed in 0.1s", ""),
         ("tail ci.log", 0, "4 passed in 0.1s", ""),
         ("gh run view --log", 0, "4 passed in 0.1s", ""),
         ("mise run duplicates", 0, "8 issues:", ""),
@@ -115,3 +122,8 @@ def test_each_check_of_an_untraced_command_gets_its_own_outcome(command, exit_co
 
     found = untraced_mark(parse(command), exit_code, output).checks
     assert ", ".join(f"{check.kind} {mark_of(check)}" for check in found) == checks
+
+
+@pytest.mark.parametrize("output", ["ci/go.sh: line 16: DIR: unbound variable", "(eval):1: no matches found: *.x"])
+def test_a_shells_complaint_behind_a_pipe_is_a_failure(output):
+    assert untraced_mark(parse("bash ci/go.sh *.x | head"), 0, output).failed

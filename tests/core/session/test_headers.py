@@ -27,6 +27,7 @@ def described(command, description, **result):
         ([step(read(name)) for name in "abcdefgh"], "Read a, b, c, d, e, f and 2 more"),
         ([step(edit("a/session.py", "x", "y")), ran("pytest -q")], "Edited session.py, ran pytest -q"),
         ([step(edit("a.py", "x", "y"), changes=(change("a.py"),), diff="@@ -1 +1 @@ f g\n")], "Edited a.py (f and g)"),
+        ([step(shell("cat skills/review/SKILL.md"))], "Read review/SKILL.md"),
         ([step(read("a/x.py")), step(read("b/x.py"))], "Read x.py and b/x.py"),
         ([ran("rm a b", "rm: cannot remove b", 1)], "Tried to delete a and b"),
         ([step(edit("a", "x", "y"), status="interrupted", verdict="no result")], "Tried to edit a"),
