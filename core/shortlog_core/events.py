@@ -56,6 +56,16 @@ class ToolCall:
     name: str
     arguments: str  # as the model wrote them, which may not be valid JSON
     opaque: Json | None = None
+    # Set only if another agent's call was put in the terms of one of our tools: what that agent's model wrote.
+    peer_name: str = ""
+    peer_arguments: str = ""
+
+    @property
+    def as_written(self) -> "ToolCall":
+        """The call with the name and the arguments that the model gave it."""
+        if not self.peer_name:
+            return self
+        return ToolCall(id=self.id, name=self.peer_name, arguments=self.peer_arguments)
 
     @property
     def args(self) -> Json:

@@ -233,4 +233,5 @@ def _as_json(step: Step, root: str) -> ev.Json:
     outcome = " · ".join(facts(step, root))
     # A job that was stopped did not fail, so the call that started it stays "ok".
     ok = step.ok or (step.result is not None and step.result.verdict == job.STOPPED)
-    return {"id": step.call.id, "name": step.call.name, "input": step.call.args, "ok": ok, "outcome": outcome}
+    call = step.call.as_written
+    return {"id": call.id, "name": call.name, "input": call.args, "ok": ok, "outcome": outcome}

@@ -58,8 +58,13 @@ class Masking:
         for call in filter(_names_secret_file, reply.calls):
             self._secret_file_calls.add(call.id)
             self._secret_file_batches.add(reply.batch)
-        calls = (replace(call, arguments=self._masked_arguments(call.arguments)) for call in reply.calls)
+        calls = map(self._masked_call, reply.calls)
         return replace(reply, parts=tuple(calls))  # the log shows none of the text that comes with calls
+
+    def _masked_call(self, call: ev.ToolCall) -> ev.ToolCall:
+        if call.peer_name:
+            call = replace(call, peer_arguments=self._masked_arguments(call.peer_arguments))
+        return replace(call, arguments=self._masked_arguments(call.arguments))
 
     def _masked_job_ending(self, ending: ev.JobEnded) -> ev.JobEnded:
         if ending.job in self._secret_file_jobs:

@@ -1,6 +1,10 @@
 import pytest
 
 from shortlog_core import events as ev
+from shortlog_core.formats.log import as_json
+from shortlog_core.secrets import MASK
+from shortlog_core.session.log_lines import LogLines
+from shortlog_core.session.masking import Masking
 from support.peers import ReadSession
 
 
@@ -235,6 +239,27 @@ def test_how_a_background_command_ended(records, endings):
 def test_a_poll_is_a_call_of_our_job_tool():
     polling = ReadSession(*IN_BACKGROUND, *poll("TaskStop", {})).calls[-1]
     assert (polling.name, polling.args) == ("job", {"id": 1, "action": "stop"})
+
+
+def logged_calls(session):
+    """The name and the input of each call, as a masked `--log -o json` has them."""
+    masking = Masking(known=["hunter2hunter2"])
+    lines = LogLines("/p", detailed=True)
+    for event in session.events:
+        lines.apply(masking.masked(event))
+    return [(call["name"], call["input"]) for batch in as_json(lines.requests()) for call in batch["calls"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "args", "logged"),
+    [
+        ("TaskOutput", {"task_id": "t1", "block": True}, {"task_id": "t1", "block": True}),
+        ("PowerShell", {"command": "echo hunter2hunter2"}, {"command": f"echo {MASK}"}),
+    ],
+)
+def test_the_json_log_has_a_call_as_the_model_wrote_it(name, args, logged):
+    session = ReadSession(*IN_BACKGROUND, call("b", name, message_id="m2", **args), result("b"))
+    assert logged_calls(session)[-1] == (name, logged)
 
 
 # Turns

@@ -149,6 +149,8 @@ def test_a_command_that_outlives_its_call_is_a_job_that_is_judged_on_all_that_it
     ]
     assert session.of(ev.JobStarted) == [ev.JobStarted(job=1, command="pytest", call_id="a")]
     assert (session.calls[1].name, session.calls[1].args) == ("job", {"id": 1})
+    written = session.calls[1].as_written
+    assert (written.name, written.args) == ("write_stdin", {"session_id": 7, "chars": ""})
     (ended,) = session.of(ev.JobEnded)
     assert (ended.exit_code, ended.failed, ended.verdict) == (1, True, "1 failed")
     assert [(check.command, check.ok) for check in ended.checks] == [("pytest", False)]

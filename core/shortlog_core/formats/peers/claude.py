@@ -127,13 +127,13 @@ class Claude(Reader):
 
     def _read_call(self, reply: PeerReply, block: ev.Json) -> None:
         name = block["name"]
-        if name == "PowerShell":  # near enough to bash for telling which programs ran
-            name = "run_shell_command"
+        their_id = block["id"]
         args = block.get("input", {})
-        if name in _POLLS and _task_in(args) in self._jobs:
-            self._jobs.add_poll(reply, block["id"], _task_in(args), {"action": _POLLS[name]})
-        else:
-            self.add_call(reply, block["id"], name, args)
+        self.add_call(reply, their_id, name, args)
+        if name == "PowerShell":  # near enough to bash for telling which programs ran
+            self.restate_call(reply, their_id, "run_shell_command", args)
+        elif name in _POLLS and _task_in(args) in self._jobs:
+            self._jobs.make_poll(reply, their_id, _task_in(args), {"action": _POLLS[name]})
 
     def _read_user_record(self, record: ev.Json) -> None:
         content = record["message"]["content"]

@@ -173,12 +173,15 @@ class Codex(Reader):
         their_id = _id_of(item)
         call = call_in_item(item)
         reply = self.reply_for(reply_key)
+        self.add_call(reply, their_id, call.name, call.args)
         if call.name == "write_stdin" and isinstance(call.args, dict) and _process_in(call.args) in self._jobs:
             typed = {"input": call.args["chars"]} if call.args.get("chars") else {}
-            self._jobs.add_poll(reply, their_id, _process_in(call.args), typed)
-            return
-        self.add_call(reply, their_id, call.name, call.args)
-        if call.name == "exec":
+            self._jobs.make_poll(reply, their_id, _process_in(call.args), typed)
+        elif call.name == "spawn_agent" and isinstance(call.args, dict):
+            prompt = call.args.get("message", "")
+            task = {"description": call.args.get("task_name") or prompt, "prompt": prompt}
+            self.restate_call(reply, their_id, "agent", task)
+        elif call.name == "exec":
             self._script = ScriptCall(self, self._jobs, reply, their_id)
             self._script.begin(source=str(item.get("input")))
         if not item.get("call_id"):  # a server-side tool, such as web search: no output record follows

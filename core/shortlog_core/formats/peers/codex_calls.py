@@ -39,13 +39,10 @@ class CodexOutput(NamedTuple):
 def call_in_item(item: ev.Json) -> CodexCall:
     """The call in an "item", which is Codex's record of one thing that the model sent.
 
-    A shell command that runs `apply_patch` becomes a call of the `apply_patch` tool, and `spawn_agent` one of `agent`.
+    A shell command that runs `apply_patch` becomes a call of the `apply_patch` tool.
     """
     name = _tool_name(item)
     args = _arguments(item)
-    if name == "spawn_agent" and isinstance(args, dict):
-        prompt = args.get("message", "")
-        return CodexCall("agent", {"description": args.get("task_name") or prompt, "prompt": prompt})
     if not isinstance(args, dict) or not isinstance(args.get("command"), list | str):
         return CodexCall(name, args)  # there is no `command` to normalise
     words = args["command"]  # an argv list, or a string

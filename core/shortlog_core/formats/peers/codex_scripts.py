@@ -36,7 +36,13 @@ class ScriptCall:
         for process in _POLLED_PROCESS.findall(source):
             if process in self._jobs and process not in self._polled:
                 self._polled.append(process)
-                self._jobs.add_poll(self._reply_for_a_call(), self._call_id_for(process), process, args={})
+                self._add_poll(process)
+
+    def _add_poll(self, process: str) -> None:
+        reply = self._reply_for_a_call()
+        call_id = self._call_id_for(process)
+        self._reader.add_call(reply, call_id, "write_stdin", {"session_id": int(process)})
+        self._jobs.make_poll(reply, call_id, process, args={})
 
     def add_ended_call(self, their_id: str, call: CodexCall) -> None:
         if isinstance(call.args, dict) and call.args.get("cmd") in self._unfinished:

@@ -74,12 +74,12 @@ class PeerJobs:
             job.printed = ""
             self._reader.add_during(job.latest_poll, job.ending)
 
-    def add_poll(self, reply: PeerReply, their_id: str, job_id: str, args: ev.Json) -> None:
-        """Adds a call that asks about a job, as a call of our own `job` tool."""
+    def make_poll(self, reply: PeerReply, their_id: str, job_id: str, args: ev.Json) -> None:
+        """Restates a call that asks about a job as a call of our own `job` tool."""
         job = self._jobs[job_id]
         job.latest_poll = their_id
         self._polls[their_id] = job_id
-        self._reader.add_call(reply, their_id, job_tool.JobTool.name, {"id": job.number, **args})
+        self._reader.restate_call(reply, their_id, job_tool.JobTool.name, {"id": job.number, **args})
 
     def polled_by(self, their_id: str) -> str:
         """The id of the job that this call asks about, or "" if the call is not a poll."""

@@ -122,6 +122,17 @@ class Reader:
         self.shared.call_ids.add(our_id)
         reply.calls[their_id] = ev.ToolCall(id=our_id, name=str(name), arguments=json.dumps(args, ensure_ascii=False))
 
+    def restate_call(self, reply: PeerReply, their_id: str, name: str, args: object) -> None:
+        """Puts a call that has been added in the terms of one of our tools, and keeps what the model wrote."""
+        written = reply.calls[their_id].as_written
+        reply.calls[their_id] = ev.ToolCall(
+            id=written.id,
+            name=name,
+            arguments=json.dumps(args, ensure_ascii=False),
+            peer_name=written.name,
+            peer_arguments=written.arguments,
+        )
+
     def pending_call(self, their_id: str) -> ev.ToolCall | None:
         """The call with this id, if it has no result yet."""
         reply = self._reply_awaiting(their_id)
