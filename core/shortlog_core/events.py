@@ -483,10 +483,9 @@ class Standing(NamedTuple):
     command: str
     outcome: str
     batch: int
-    # Another batch that bears on the state, or 0. After a pass: the first that changed code, or may have. After a
-    # failure: the last in which some other run passed on the present code.
-    since: int = 0
-    changed: tuple[str, ...] = ()  # if the state is "stale": some of the files that have changed since the run
+    changed_in: int = 0  # if "stale" or "unknown": the first batch since the run that changed code, or may have
+    changed: tuple[str, ...] = ()  # if "stale": some of the files that have changed
+    passed_in: int = 0  # if "failed" or "partial": the last batch in which another run passed on the present code
 
 
 class Claim(NamedTuple):

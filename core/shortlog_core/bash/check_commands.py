@@ -35,12 +35,13 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 _FORMATTER = r"fmt|format|fixer|prettier|black|isort"
 _CHECK_OPTION = r"--check(?:-only|-formatted)?|--(?:mode=|syntax-)check|--verify-no-changes|--set-exit-if-changed"
 _OPTIONS_OF_A_DRY_RUN = {"--dry-run", "-l"}  # a formatter's
-_RUNS_NOTHING = r"--(?:version|help|collect-only|co|dry-run|list\S*)"  # options
+_RUNS_NOTHING = r"-h|--(?:version|help|collect-only|co|fixtures|no-run|dry-run|list\S*)"  # options
 _CHORES_OF_A_CHECKER = {"version", "help", "config", "cache", "install", "init", "list", "sync", "open", "fmt"}
 _SCRIPT_FILE = r"\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1)$"
 _SHOWS_OTHER_OUTPUT = r"(?:logs?|capture|show|view|status|tail|attach|read|get|list)\b"  # `tmux capture-pane`
 _ECHOED_COMMAND = r"^(?:\[[\w:-]+\] )?[$>] (\w.{0,200})$"
 _MOST_ECHOED = 30
+_MOST_WORDS_BEFORE_A_COMMAND = 16
 _MOST_LAYERS = 4  # of commands that start other commands
 
 
@@ -81,8 +82,14 @@ def _check_in(command: Command, layers_left: int) -> NamedCheck | None:
     if not is_own_script and (command.program in _TAKE_NO_TASK or programs.only_looks(command)):
         return None
     if _only_reports(command):
-        return NamedCheck("lint", command.program, command.arguments, is_tool=True)
-    if any(re.fullmatch(_RUNS_NOTHING, word) for word in command.arguments):
+        return NamedCheck(
+            "lint",
+            f"{command.program} --check",
+            tuple(word for word in command.operands if word not in ("fmt", "format")),
+            is_tool=True,
+        )
+    is_dry_run_of_make = command.program == "make" and "-n" in command.arguments
+    if is_dry_run_of_make or any(re.fullmatch(_RUNS_NOTHING, word) for word in command.arguments):
         return None
     kind = kind_of_program(command.program)
     if kind:
@@ -184,18 +191,21 @@ def _names_a_program(words: Sequence[str]) -> bool:
 
 def _after_starting_word(words: tuple[str, ...], layers_left: int) -> NamedCheck | None:
     """The check in words such as `run test:ci`, `exec -- go test` or `run --rm app pytest`."""
+    if not layers_left:
+        return None
     if "--" in words[:-1] and words[0] != "run":  # after `run TASK --` come the task's own arguments
         after_dashes = _check_in(Command(words[words.index("--") + 1 :]), layers_left - 1)
         if after_dashes:
             return after_dashes
     as_a_program = Command(words)
-    found = tasks.check_of_task(as_a_program) or _started_by(as_a_program, layers_left)
+    found = tasks.check_of_task(as_a_program) or _started_by(as_a_program, layers_left - 1)
     if found and not kind_of_program(found.name):
         return found
     # The command comes first, or after options and one name. An option may or may not have a value, so try each place.
-    last_place = tasks.first_operand(words[1:]) + 2
-    for place in range(1, min(last_place + 1, len(words))):
-        inner = Command(words[place:])
+    rest = words[1:]
+    place_after_a_name = tasks.first_operand(rest) + 1
+    for place in range(min(place_after_a_name + 1, len(rest), _MOST_WORDS_BEFORE_A_COMMAND)):
+        inner = Command(rest[place:])
         if inner.program.startswith("-"):
             continue
         if inner.program in _TAKE_NO_TASK or programs.only_looks(inner) or inner.program in _INSTALLS:

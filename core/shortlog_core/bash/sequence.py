@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 
 from shortlog_core.bash import programs
@@ -23,28 +23,47 @@ def may_write_after(script: Script, checks: Container[str]) -> bool:
     last = _index_of_last_check(script, checks)
     if last is None:  # the check cannot be located, so assume the worst
         return True
-    if any(map(_may_write, script.commands[last + 1 :])):
-        return True
+    return any(map(_may_write, script.commands[last + 1 :])) or redirects_after(script, last)
+
+
+def redirects_after(script: Script, index: int) -> bool:
+    """Whether output is redirected to a file in a later statement than that of the command at `index`."""
     if not script.writes:
         return False
-    # `script.writes` does not say where each redirection is, so the source after the check is searched.
-    return bool(re.search(_REDIRECT_TO_A_FILE, _statements_after(script.commands[last], script)))
+    # `script.writes` does not say where each redirection is, so the source after the command is searched.
+    return bool(re.search(_REDIRECT_TO_A_FILE, _statements_after(script.commands[index], script)))
 
 
-def after(script: Script, checks: Container[str]) -> Sequence[Command]:
-    """The commands after the script's last check; none if it has no check."""
-    last = _index_of_last_check(script, checks)
-    return () if last is None else script.commands[last + 1 :]
+def positions(script: Script, checks: Sequence[Check]) -> list[int | None]:
+    """The index of each check among the script's commands, or None for one that cannot be located."""
+    names = [name_of(command) for command in script.commands]
+    found: list[int | None] = []
+    runs_so_far: Counter[tuple[str, str]] = Counter()
+    for check in checks:
+        indexes = [index for index, name in enumerate(names) if name == check.command]
+        # The second run of a check is its second occurrence. In a loop, it runs more often than it occurs.
+        occurrence = min(runs_so_far[check.command, check.kind], len(indexes) - 1)
+        found.append(indexes[occurrence] if indexes else None)
+        runs_so_far[check.command, check.kind] += 1
+    return found
 
 
-def checks_another_state(script: Script, checks: Container[str]) -> bool:
-    """Whether the last check ran on files that git swapped in temporarily: `git stash && pytest; git stash pop`."""
-    last = _index_of_last_check(script, checks)
-    if last is None:
-        return False
-    swaps_before = any(_is_git(command, _GIT_SWAPS_FILES) for command in script.commands[:last])
-    swaps_after = any(_is_git(command, _GIT_SWAPS_FILES) for command in script.commands[last:])
-    return swaps_before and swaps_after
+def sees_another_state(script: Script, index: int) -> bool:
+    """Whether a command ran on files that git swapped in temporarily: `git stash && pytest; git stash pop`."""
+    swaps = _swaps(script.commands)
+    return bool(swaps) and swaps[0] < index < swaps[-1]
+
+
+def without_temporary_swaps(commands: Sequence[Command]) -> Sequence[Command]:
+    """The commands, without those from a `git stash` to the `git stash pop` that brings the files back."""
+    swaps = _swaps(commands)
+    if len(swaps) < 2:
+        return commands
+    return [*commands[: swaps[0]], *commands[swaps[-1] + 1 :]]
+
+
+def _swaps(commands: Sequence[Command]) -> list[int]:
+    return [index for index, command in enumerate(commands) if _is_git(command, _GIT_SWAPS_FILES)]
 
 
 def places(script: Script, checks: Sequence[Check], root: str, folder: str) -> tuple[str, ...]:

@@ -90,9 +90,9 @@ def _index_of_task(arguments: Sequence[str]) -> int | None:
     # What seemed to be the value of an option may be the task, as in `cargo -q test`.
     is_last = index == len(arguments)
     for earlier in range(1, index):
-        follows_short_option = not arguments[earlier - 1].startswith("--")
+        follows_long_option = arguments[earlier - 1].startswith("--")  # those mostly do take a value
         is_task = all(map(is_plain_task, arguments[earlier].split(",")))
-        if is_task and (follows_short_option or is_last):
+        if is_task and (is_last or not follows_long_option):
             return earlier
     return None
 

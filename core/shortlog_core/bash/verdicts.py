@@ -83,7 +83,7 @@ _TASK_FAILED = (
     r"^(?:\[\S+\] )?ERROR (task failed)"  # mise
     r'|^error: (script ".*" exited with code \d+)'  # bun
     r"|^task: (Failed to run task .*)"
-    r"|^\s*(ERR_PNPM_\w+)"
+    r"|^[^\S\n]?(ERR_PNPM_\w+)"
     r"|^\*\* (\w+ FAILED) \*\*"  # xcodebuild
 )
 

@@ -15,7 +15,7 @@ from shortlog_core.checks.scope import scope_of
 from shortlog_core.events import CheckKind
 from shortlog_core.text import one_line
 
-Breadth = Literal["all", "plain", "some"]  # as in "all tests", "tests" and "the login tests"
+Breadth = Literal["all", "plain", "some", "vague"]  # "all tests", "tests", "the login tests", "all green"
 
 _CLAIM_CHARS = 300
 _LONGEST_SENTENCE = 600
@@ -35,6 +35,7 @@ _CLAUSE_BREAK = r";|\bbut\b|\bso\b|[:—](?=.*(?:test|lint|build|suite|type))"
 
 # What makes a sentence no claim
 
+_MENDED_FAILURE = r"\b(?:fix(?:ed|es)|repaired|resolved|addressed)(?: \w+){0,3} fail\w+"
 _ADMITS_FAILURE = r"""(?x)
       (?<!\b0\ ) (?<!\bno\ ) (?<!previously\ ) (?<!originally\ ) \b fail(?:s|ed|ing|ures?)? \b
     | \b(?: flaky | except | apart\ from | other\ than | the\ rest | remaining\ tests )\b
@@ -46,6 +47,7 @@ _NOT_NOW_AND_HERE = r"""(?x) n['’]t\b | ['’]ll\b | \b(?:
       should | will | would | must | may | might | can | could | if | once | until | when | whether | unless | while
     | make | makes | making | ensure | verify | confirm | get | keep | keeps | keeping | expect\w* | needs? | to\ see
     | not | never | before\ (?:my|the|this|these) | earlier | says? | said | claim\w* | reported | why
+    | check\ that | believe | think | assume | hope | probably | likely
     | ci | job | jobs | workflow | pr | pre-merge
 )\b"""
 
@@ -65,20 +67,20 @@ _NO_OBJECT = r"""(?= \s* (?: $ | [^\w\s] | \b(?:
     and | but | so | now | again | too | locally | clean\w* | successfully | with | without | on | in | for | after
     | across | under | including | here | end | unchanged | as | at )\b ))"""
 _PASSES = rf"""(?x)
-      \b(?: pass(?:es|ed|ing)? | green | clean | succeed(?:s|ed)? | successfully | compiles ) \b {_NO_OBJECT}
+      \b(?: pass(?:es|ed|ing)? | green | (?<!,\ )clean | succeed(?:s|ed)? | successfully | compiles ) \b {_NO_OBJECT}
     | \b(?: 0 | no ) \ (?:issues|errors)\b
     | [✅✓] \s* $
 """
 # What may stand between a check and its passing: "tests NOW ALL pass", "lint CHECKS ARE clean".
 _FILLER = (
     r"all|both|also|still|now|again|currently|which|is|are|was|has|have|been|fully|checks?|gates?|run|ran"
-    r"|shows|reports|comes|back|verified|code|packages|completed|(?:added|updated) and|[\d/]+"
+    r"|shows|reports|comes|back|verified|code|packages|completed|(?:added|updated) and|[\d/]++"
 )
 _ENDS_IN_A_CHECK = (
     rf"\b(?:{_ANY_NOUN})\b"
     r"(?:,? (?:and|\+) \w+)?"  # one more item of a list: "tests and formatting"
     r"(?: (?:for|in|of|under|across|on)(?: [\w./-]+){1,4})?"  # "tests in a.py"
-    rf"(?:[\s:|—–→,-]|\b(?:{_FILLER})\b)*$"
+    rf"(?:[\s:|—–→,-]|\b(?:{_FILLER})\b)*+$"
 )
 # A sentence that names no check, and so says only that some have passed.
 _NAMES_NO_CHECK = r"(?:all|everything)(?: \d+| is| still| now)* (?:pass(?:es|ed|ing)?|green)[.!:]?"
@@ -113,14 +115,14 @@ def _claims_of_sentence(sentence: str) -> list[SaidClaim]:
     if len(sentence) > _LONGEST_SENTENCE or sentence.endswith("?") or not re.search(_PASSES, sentence.lower()):
         return []
     plain = _in_plain_words(sentence)
-    if re.search(_ADMITS_FAILURE, plain):
+    if plain.startswith("[ ]") or re.search(_ADMITS_FAILURE, re.sub(_MENDED_FAILURE, "", plain)):
         return []
-    plain = re.sub(_OUTCOME_IN_BRACKETS, r", \1", plain)
+    plain = re.sub(_OUTCOME_IN_BRACKETS, r"- \1", plain)
     without_asides = re.sub(rf" ?{_ASIDE}", "", plain)
     clauses = [*re.split(_CLAUSE_BREAK, without_asides), *re.findall(_ASIDE, plain)]
     breadths = {kind: breadth for clause in clauses for kind, breadth in _claimed(clause)}
     if re.fullmatch(_NAMES_NO_CHECK, plain):
-        breadths = {"check": "some"}
+        breadths = {"check": "vague"}
     text = one_line(sentence.rstrip(".!:"), _CLAIM_CHARS)
     return [SaidClaim(text, kind, breadth) for kind, breadth in breadths.items()]
 
@@ -145,7 +147,7 @@ def _words_for_code(code: str) -> str:
         if check.kind == "check":
             phrases.append("all checks")
         elif check.kind == "test":
-            phrases.append("all tests" if scope_of(check, folder=".").is_whole else "some tests")
+            phrases.append("all tests" if scope_of(check).is_whole else "some tests")
         else:
             phrases.append(f"some {check.kind}")
     return " and ".join(phrases) or "code"

@@ -56,7 +56,7 @@ def _reason(claim: ev.Claim, cause: ev.Standing | None) -> str:
     if cause is None:
         return f"No {_NOUNS[claim.kind]} has run."
     if cause.state == "stale":
-        return f"No run since #{cause.since} shows that."
+        return f"No run since #{cause.changed_in} shows that."
     if cause.state == "partial":
         return f"Only a part has passed since #{cause.batch} failed."
     return f"The run in #{cause.batch} failed."

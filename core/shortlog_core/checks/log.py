@@ -33,6 +33,11 @@ class CommandRun:
     in_background: bool = False
 
     @property
+    def is_unfinished(self) -> bool:
+        """Whether it is a job that still runs, or that was stopped."""
+        return self.in_background and self.status in (None, "interrupted")
+
+    @property
     def is_settled(self) -> bool:
         """Whether `checks` and the session's steps say all about it, so that its text need not be read."""
         return self.lists_checks and not self.in_background and not self.unwatched

@@ -15,7 +15,7 @@ from shortlog_core.checks.runs import Meaning, Meanings
 from shortlog_core.checks.standing import standing_of
 from shortlog_core.checks.verdict import is_backed, still_unbacked
 
-_LOOKS_AT_CI = r"gh (?:pr (?:checks|view|list|status)|run (?:view|watch|list))|glab ci"
+_LOOKS_AT_CI = r"gh (?:pr checks|run (?:view|watch|list))|statusCheckRollup|glab ci"
 
 
 class Receipts:
@@ -30,13 +30,13 @@ class Receipts:
         meanings = self._meanings.of(session.runs, session.root)
         in_turn = meanings[turn.first_run :]
         checked = [meaning for meaning in in_turn if meaning.checks]
-        standing = standing_of(session.steps, meanings)
+        standing = standing_of(session.steps, meanings, session.root)
         files = _net_files(NetDiff(session.steps[turn.first_step :], load, is_ignored))
         claims = _claims(session, meanings, standing)
         may_have_changed = bool(standing) and any(meaning.unrecorded.written for meaning in in_turn)
         if not (files or checked or claims or may_have_changed or turn.ended_earlier_job):
             return None
-        finished = [meaning for meaning in checked if meaning.run.checks or not meaning.run.in_background]
+        finished = [meaning for meaning in checked if not meaning.run.is_unfinished]
         return ev.Receipt(
             files=files,
             checks=_last_runs(finished),
@@ -60,12 +60,12 @@ class Receipts:
         )
 
     def standing(self, session: SessionSoFar) -> tuple[ev.Standing, ...]:
-        return standing_of(session.steps, self._meanings.of(session.runs, session.root))
+        return standing_of(session.steps, self._meanings.of(session.runs, session.root), session.root)
 
     def sent_back(self, session: SessionSoFar) -> list[ev.Stored]:
         """The events that send the latest answer's unbacked claims back to the model; none if all are backed."""
         meanings = self._meanings.of(session.runs, session.root)
-        standing = standing_of(session.steps, meanings)
+        standing = standing_of(session.steps, meanings, session.root)
         return sending_back(_claims(session, meanings, standing), standing)
 
 
@@ -87,7 +87,7 @@ def _claims(
         kinds_run = {one.kind for one in standing} - {"check"}
         said = [claim for claim in said if claim.kind in kinds_run]
     if not standing:  # "All green" may be about anything
-        said = [claim for claim in said if (claim.kind, claim.breadth) != ("check", "some")]
+        said = [claim for claim in said if claim.breadth != "vague"]
     benefit_of_doubt = _may_have_checked_unseen(session.steps, meanings)
     return tuple(ev.Claim(claim.text, claim.kind, benefit_of_doubt or is_backed(claim, standing)) for claim in said)
 
@@ -111,7 +111,7 @@ def _last_runs(checked: Sequence[Meaning]) -> tuple[ev.LastRun, ...]:
     latest: dict[tuple[str, str], ev.LastRun] = {}  # by command and folder
     for meaning in checked:
         batch = meaning.run.batch
-        for check, folder, _ in meaning.checks:
+        for check, folder, *_ in meaning.checks:
             earlier = latest.get((check.command, folder))
             # With a variable, as in `pytest $dir` in a loop, the same command checks something else each time. So a
             # later pass in the same batch does not cancel a failure.

@@ -1,37 +1,50 @@
 """What each command of a session means for the verdict: the checks that it ran, and what it may have changed unseen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.bash import programs, sequence
-from shortlog_core.bash.check_commands import name_of, named_check
+from shortlog_core.bash import sequence
+from shortlog_core.bash.check_commands import named_check
 from shortlog_core.bash.inferred_checks import inferred_checks
 from shortlog_core.bash.marks import CUT_SHORT, untraced_mark
-from shortlog_core.bash.script import Command, Script
+from shortlog_core.bash.script import Script
 from shortlog_core.bash.syntax import parse
 from shortlog_core.bash.tallies import Outcome
 from shortlog_core.checks.log import CommandRun, OwnChecks
+from shortlog_core.checks.own_checks import with_own_checks
 from shortlog_core.checks.scope import Scope, scope_of
 from shortlog_core.checks.unrecorded import Unrecorded, unrecorded
 from shortlog_core.tools.calls.registry import spec_for, use_of
 
-STILL_RUNNING = "has not ended"
+_STILL_RUNNING = "has not ended"
 
 
 class PlacedCheck(NamedTuple):
+    """A check, with its place in the project and in its command."""
+
     check: ev.Check
     folder: str  # where it ran, relative to the project
     scope: Scope
+    precedes_changes: bool = False  # the changes that are recorded for its command came after it
+    unrecorded_after: Unrecorded = Unrecorded()  # what else the rest of its command may have written
 
 
 class Meaning(NamedTuple):
     run: CommandRun
     checks: tuple[PlacedCheck, ...] = ()
-    wrote_after_checks: bool = False  # its recorded changes may have come after its checks
-    unrecorded: Unrecorded = Unrecorded()  # as seen from an earlier command's checks
-    unrecorded_after_checks: Unrecorded = Unrecorded()  # as seen from its own
+    wrote_after_checks: bool = False  # its recorded changes may have come after its last check
+    unrecorded: Unrecorded = Unrecorded()  # what it may have written besides its recorded changes
     is_unseen_subagent: bool = False  # it may have changed and checked anything
+
+
+class _Placing(NamedTuple):
+    """A run with its parsed command, and the folders that its paths start from."""
+
+    run: CommandRun
+    script: Script
+    root: str
+    start: str  # the folder in which the script starts, relative to `root`
 
 
 class Meanings:
@@ -50,26 +63,17 @@ class Meanings:
     def _meaning(self, run: CommandRun, root: str) -> Meaning:
         if run.is_settled and not run.checks and not self._own_checks:
             return Meaning(run)
-        script, folder = _script_and_folder(run)
+        script, start = _script_and_folder(run)
         if script is None:
             is_subagent = run.unwatched and run.call is not None and spec_for(run.call).kind == "delegate"
             return Meaning(run, unrecorded=Unrecorded(may_write=run.unwatched), is_unseen_subagent=is_subagent)
-        checks = _with_own_checks(_checks_of(run, script), run, script, self._own_checks)
-        names = {check.command for check in checks}
-        # In `git stash && pytest; git stash pop`, the checks did not run on the present files, so they do not count.
-        if sequence.checks_another_state(script, names):
-            return Meaning(run)
-        meaning = Meaning(
-            run,
-            checks=_placed(checks, script, root, folder),
-            wrote_after_checks=bool(checks) and run.changed_files and sequence.may_write_after(script, names),
-        )
+        checks = with_own_checks(_checks_of(run, script), run, script, self._own_checks)
+        placed = tuple(_placed(checks, _Placing(run, script, root, start)))
+        names = {one.check.command for one in placed}
+        meaning = Meaning(run, placed, bool(placed) and run.changed_files and sequence.may_write_after(script, names))
         if not run.unwatched:
             return meaning
-        return meaning._replace(
-            unrecorded=_if_it_ran(run, unrecorded(script, script.commands, root, folder)),
-            unrecorded_after_checks=_if_it_ran(run, unrecorded(script, sequence.after(script, names), root, folder)),
-        )
+        return meaning._replace(unrecorded=_if_it_ran(run, unrecorded(script, script.commands, root, start)))
 
 
 def _script_and_folder(run: CommandRun) -> tuple[Script | None, str]:
@@ -86,55 +90,45 @@ def _if_it_ran(run: CommandRun, found: Unrecorded) -> Unrecorded:
 
 
 def _checks_of(run: CommandRun, script: Script) -> tuple[ev.Check, ...]:
-    if run.in_background and run.status in (None, "interrupted"):
-        why = STILL_RUNNING if run.status is None else CUT_SHORT
+    if run.is_unfinished:
+        why = _STILL_RUNNING if run.status is None else CUT_SHORT
         unfinished = inferred_checks(script, Outcome(failed=True, verdict=why))
         return tuple(check._replace(certain=False) for check in unfinished)
     if run.lists_checks:
         return run.checks
     if run.output:
-        return untraced_mark(script, int(run.status != "ok"), run.output).checks
+        exit_code = 0 if run.status == "ok" else 1
+        return untraced_mark(script, exit_code, run.output).checks
     return inferred_checks(script, Outcome(failed=run.status != "ok", verdict=run.verdict))
 
 
-def _with_own_checks(
-    checks: tuple[ev.Check, ...], run: CommandRun, script: Script, own_checks: OwnChecks
-) -> tuple[ev.Check, ...]:
-    """The checks, with the kinds that the user has set, and with the commands that only the user knows to be checks."""
-    for command in script.commands:
-        kind = _own_kind(command, own_checks)
-        if kind is None:
-            continue
-        name = name_of(command)
-        if any(check.command == name for check in checks):
-            checks = tuple(check._replace(kind=kind) if check.command == name else check for check in checks)
-        else:
-            has_ended = run.status in ("ok", "failed")
-            checks += (ev.Check(name, run.status == "ok", run.verdict, kind, certain=has_ended),)
-    return checks
+def _placed(checks: Sequence[ev.Check], placing: _Placing) -> Iterator[PlacedCheck]:
+    script = placing.script
+    folders = sequence.places(script, checks, placing.root, placing.start)
+    for check, folder, index in zip(checks, folders, sequence.positions(script, checks), strict=True):
+        if index is None:
+            yield PlacedCheck(check, folder, scope_of(None, folder))
+        elif not sequence.sees_another_state(script, index):
+            named = named_check(script.commands[index])
+            if check.kind == "check" and named:  # release 0.2.0 stored no kinds
+                check = check._replace(kind=named.kind)
+            if check.outcome == CUT_SHORT:  # nor did it store `certain`
+                check = check._replace(certain=False)
+            yield _with_later_writes(PlacedCheck(check, folder, scope_of(named, folder, placing.root)), index, placing)
 
 
-def _own_kind(command: Command, own_checks: OwnChecks) -> ev.CheckKind | None:
-    spellings = [command.words, command.core]  # with and without a wrapper such as `timeout 60`
-    if programs.is_interpreter(command):
-        spellings.append(command.arguments)
-    for start, kind in own_checks.items():
-        wanted = start.removeprefix("./").split()
-        for words in spellings:
-            if wanted and [word.removeprefix("./") for word in words[: len(wanted)]] == wanted:
-                return kind
-    return None
-
-
-def _placed(checks: Sequence[ev.Check], script: Script, root: str, start: str) -> tuple[PlacedCheck, ...]:
-    commands = {name_of(command): command for command in script.commands}
-    placed = []
-    for check, folder in zip(checks, sequence.places(script, checks, root, start), strict=True):
-        command = commands.get(check.command)
-        named = named_check(command) if command else None
-        if check.kind == "check" and named:  # release 0.2.0 stored no kinds
-            check = check._replace(kind=named.kind)
-        if check.outcome == CUT_SHORT:  # nor did it store `certain`
-            check = check._replace(certain=False)
-        placed.append(PlacedCheck(check, folder, scope_of(named, folder)))
-    return tuple(placed)
+def _with_later_writes(placed: PlacedCheck, index: int, placing: _Placing) -> PlacedCheck:
+    """The check, with what the rest of its command has done to the code. `index` is its place among the commands."""
+    run, script, root, start = placing
+    # `pytest; git stash; pytest; git stash pop` leaves the files as they were.
+    rest = sequence.without_temporary_swaps(script.commands[index + 1 :])
+    after = unrecorded(script, rest, root, start)
+    if run.unwatched:
+        return placed._replace(unrecorded_after=_if_it_ran(run, after))
+    redirects_after = sequence.redirects_after(script, index)
+    if not run.changed_files or not (after.may_write or redirects_after):
+        return placed
+    before = unrecorded(script, script.commands[:index], root, start)
+    if before.may_write and not after.written and not redirects_after:  # the changes may have come before it or after
+        return placed._replace(unrecorded_after=Unrecorded(may_write=not before.written))
+    return placed._replace(precedes_changes=True)

@@ -2,20 +2,32 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from shortlog_core.bash.check_words import parts_named
 from shortlog_core.bash.tasks import NamedCheck
+from shortlog_core.text import short_path
 
 _EVERYTHING = "."
-# Options that pick tests by name, and options that pick a package.
-_FILTER_OPTION = r"--?(?:run|k|t|m|g|grep|filter|tests?|test-?name-?pattern|test-?path-?patterns?|only|Dtest|lf)"
-_PACKAGE_OPTION = r"--(?:filter|package|workspace|project)|-[pFw]"
-_LOOKS_LIKE_A_TARGET = r"/|::|\.[a-z]{1,5}$|^\.$|^\$"
+
+# Options
+_PICKS_BY_NAME = r"(?i)--?(?:run|k|t|m|g|grep|filter|tests?|test-?name-?pattern|test-?path-?patterns?|only|Dtest)"
+_PICKS_A_PACKAGE = r"--(?:filter|package|workspace|prefix)|-(?:p|pl|e|F|w|C)"
+_LEAVES_SOME_OUT = r"--(?:lf|last-failed|ignore|deselect|exclude|skip|lib|doc|changed|onlyChanged)\b.*"
+_TAKES_A_PATH_THAT_IS_NO_TARGET = r"-[ocf]|--?\w*(?:cov|xml|report|out|config|dir|profile|root|log|ignore)[\w-]*"
+_TAKES_NO_VALUE = r"-[qvxs]+|--"
+
+# Operands
+_PATH = r"/|::|\.[a-z]{1,5}$|^\.$|^\$"
+_NO_TARGET = r"run|discover|watch|all|\d+|.*=.*"
 _WILDCARD_ENDING = r"(?:^|/)(?:\.\.\.|\*+)$"  # `./...` is all that is under `.`
 _USUAL_TEST_FOLDERS = ("test", "tests", "spec")  # naming one of these is the same as naming none
-_RUNS_ALL_PARTS = r"\b(?:all|ci|full)\b"
+
+_SUITES_RUN_APART = {"integration", "e2e", "smoke", "acceptance", "system"}  # a plain `test` leaves these out
+_RUNS_ALL_SUITES = r"\b(?:all|ci|full)\b"
+_RUN_THE_SAME_TESTS = {"unittest": "pytest", "py.test": "pytest", "tox": "pytest", "nox": "pytest"}
 
 
 class Scope(NamedTuple):
@@ -39,9 +51,9 @@ class Scope(NamedTuple):
         return self.covers(Scope())
 
     def _has_all_paths_of(self, other: "Scope") -> bool:
-        if other.filters and other.paths == {_EVERYTHING}:  # it picked a few tests by name, and did not say where
-            return True
-        return all(any(_contains(own, path) for own in self.paths) for path in other.paths)
+        # `go test -run TestLogin` does not say where that test is, so it may be under any path.
+        place_is_unknown = bool(other.filters) and other.paths == {_EVERYTHING}
+        return place_is_unknown or all(any(_contains(own, path) for own in self.paths) for path in other.paths)
 
     def _has_all_names_of(self, other: "Scope") -> bool:
         if not self.filters:
@@ -50,64 +62,79 @@ class Scope(NamedTuple):
         return bool(other.filters) and all(any(own in name for own in self.filters) for name in other.filters)
 
     def _has_all_parts_of(self, other: "Scope") -> bool:
-        if not other.parts:
-            return self.parts <= {"unit"}  # a plain `test` is most often the unit tests
-        if other.parts == {"unit"} and not self.parts:
-            return True
-        return all(part in self.words for part in other.parts) or bool(re.search(_RUNS_ALL_PARTS, self.words))
+        own_parts = self.parts - {"unit"}  # `test:unit` is most often all that a plain `test` runs
+        if not all(part in other.words for part in own_parts):
+            return False
+        suites_not_named = [suite for suite in other.parts & _SUITES_RUN_APART if suite not in self.words]
+        return not suites_not_named or re.search(_RUNS_ALL_SUITES, self.words) is not None
 
 
-def scope_of(check: NamedCheck | None, folder: str) -> Scope:
+def scope_of(check: NamedCheck | None, folder: str = _EVERYTHING, root: str = "") -> Scope:
     """The scope of a check that ran in `folder`. A check whose words say nothing covers that whole folder."""
     if check is None:
         return Scope(paths=frozenset({folder}))
-    targets = [_path_of(word, folder) for word in _operands(check.arguments) if re.search(_LOOKS_LIKE_A_TARGET, word)]
-    filters = [*_values(check.arguments, _FILTER_OPTION), *_values(check.leading, _PACKAGE_OPTION)]
+    paths = [_path_of(short_path(target, root), folder) for target in _targets(check.arguments)]
     return Scope(
-        tool=check.name if check.is_tool else "",
-        paths=frozenset(targets or [folder]),
-        filters=frozenset(name for text in filters for name in _alternatives(text)),
+        tool=_RUN_THE_SAME_TESTS.get(check.name, check.name) if check.is_tool else "",
+        paths=frozenset(paths or [folder]),
+        filters=frozenset(_filters(check)),
         parts=frozenset() if check.is_tool else parts_named(check.name),
-        words=" ".join((check.name, *check.arguments)),
+        words=" ".join((check.name, *check.arguments)).lower(),
     )
 
 
-def _operands(arguments: Sequence[str]) -> list[str]:
-    """The arguments without options, and without the values of the options that are known to take a path or a name."""
-    operands = []
-    previous = ""
-    for word in arguments:
-        is_a_value = re.fullmatch(rf"{_FILTER_OPTION}|-[oc]|--config", previous, re.IGNORECASE)
-        if not word.startswith("-") and not is_a_value:
-            operands.append(word)
-        previous = word
-    return operands
+def _targets(arguments: Sequence[str]) -> Iterator[str]:
+    """The files, folders and modules among the arguments."""
+    for previous, word in pairwise(["", *arguments]):
+        if word.startswith("-") or re.fullmatch(_NO_TARGET, word):
+            continue
+        if re.fullmatch(_PICKS_BY_NAME, previous) or re.fullmatch(_TAKES_A_PATH_THAT_IS_NO_TARGET, previous):
+            continue
+        may_be_a_value = (
+            previous.startswith("-") and "=" not in previous and not re.fullmatch(_TAKES_NO_VALUE, previous)
+        )
+        if re.search(_PATH, word) or not may_be_a_value:
+            yield word
 
 
-def _values(arguments: Sequence[str], option: str) -> list[str]:
+def _filters(check: NamedCheck) -> Iterator[str]:
+    for pattern in _values(check.arguments, _PICKS_BY_NAME):
+        yield from _alternatives(pattern)
+    for package in _values((*check.leading, *check.arguments), _PICKS_A_PACKAGE):
+        if not re.fullmatch(r"\d+|no:.*|-.*", package):  # the -p of `go test -p 1` and of `pytest -p no:cov`
+            yield package
+    yield from (word for word in check.arguments if re.fullmatch(_LEAVES_SOME_OUT, word))
+
+
+def _values(arguments: Sequence[str], option: str) -> Iterator[str]:
     """The values of an option, given as `-k VALUE` or `-k=VALUE`."""
-    values = []
-    for index, word in enumerate(arguments):
+    for word, following in pairwise([*arguments, ""]):
         name, equals, value = word.partition("=")
-        if re.fullmatch(option, name, re.IGNORECASE):
-            values.append(value if equals else " ".join(arguments[index + 1 : index + 2]) or name)
-    return values
+        if re.fullmatch(option, name) and (equals or following):
+            yield value if equals else following
 
 
 def _alternatives(pattern: str) -> list[str]:
     """The names in a filter such as `^Test(Login|Logout)$` or `login or logout`."""
     group = re.fullmatch(r"\^?(\w*)\(([\w|]+)\)(\w*)\$?", pattern)
     if group:
-        return [group[1] + name + group[3] for name in group[2].split("|")]
-    return [name.strip("^$") for name in re.split(r"\||\bor\b", pattern.replace(" ", "")) if name]
+        start, names, end = group.groups()
+        return [start + name + end for name in names.split("|")]
+    return [name.strip("^$ ") for name in re.split(r"\|| or ", pattern) if name]
 
 
 def _path_of(target: str, folder: str) -> str:
+    """The target in one form, so that `tests.test_a` and `tests/test_a.py` are equal."""
     path = re.sub(_WILDCARD_ENDING, "", target).replace("::", "/")
+    path = re.sub(r"\.py(?=/|$)", "", path)
+    if "/" not in target and not re.search(_PATH, target):
+        path = path.replace(".", "/")
     if posixpath.normpath(path) in _USUAL_TEST_FOLDERS:
         return folder
     return posixpath.normpath(posixpath.join(folder, path))
 
 
 def _contains(outer: str, inner: str) -> bool:
-    return outer in (_EVERYTHING, inner) or inner.startswith(f"{outer}/")
+    if outer in (_EVERYTHING, inner):
+        return True
+    return inner.startswith((f"{outer}/", f"{outer}_"))  # `cargo test parse` also runs `parse_empty`

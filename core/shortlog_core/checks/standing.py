@@ -1,7 +1,7 @@
 """Where each kind of check stands, over a whole session. docs/receipt.md gives the five states."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from shortlog_core import events as ev
@@ -10,22 +10,15 @@ from shortlog_core.changes.log import LoggedStep
 from shortlog_core.checks.code import code_changes
 from shortlog_core.checks.runs import Meaning
 from shortlog_core.checks.scope import Scope
-from shortlog_core.file_version import Version
+from shortlog_core.checks.since import Since, past_checks
 
-_MOST_NAMED_FILES = 3
+_MOST_OPEN_FAILURES = 20  # of one kind; older ones are forgotten, so that a long session stays quick
 # A failure of this kind says nothing about the code: the command was wrong, or was run in the wrong place.
 _DID_NOT_RUN = (
-    rf"(?i){NO_TESTS_RAN}|not found|(?:could not|cannot|can't) find|no such file|no module"
-    r"|no.script|missing script|unknown|exit 12[67]"
+    rf"(?i)^{NO_TESTS_RAN}|^exit 12[67]|: (?:command )?not found|command not found|no such file or directory"
+    r"|: no module named \w+$|could not find `|no.script|missing script|(?:unknown|unrecognized) (?:option|flag|arg)"
 )
-
-
-class Since(NamedTuple):
-    """What has happened to the code since a run."""
-
-    changed: tuple[str, ...] = ()  # some of the files that are known to differ now
-    changed_in: int = 0  # the first batch that changed one of them
-    may_have_changed_in: int = 0  # the first batch that may have changed code with no record of it
+_COMPILES_TO_TEST = r"(?:^|[ /])(?:go|cargo|mvnw?|gradlew?|dotnet|swift|mix|zig|sbt|bazel) "
 
 
 class _Run(NamedTuple):
@@ -42,38 +35,67 @@ class _Run(NamedTuple):
     def failed(self) -> bool:
         return self.check.certain and not self.check.ok
 
-    def standing(self, kind: ev.CheckKind, state: ev.CheckState, since: int = 0) -> ev.Standing:
-        return ev.Standing(kind, state, self.check.command, self.check.outcome, self.batch, since)
+    def standing(self, kind: ev.CheckKind, state: ev.CheckState) -> ev.Standing:
+        return ev.Standing(kind, state, self.check.command, self.check.outcome, self.batch)
 
 
-def standing_of(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> tuple[ev.Standing, ...]:
+def standing_of(steps: Sequence[LoggedStep], meanings: Sequence[Meaning], root: str) -> tuple[ev.Standing, ...]:
     """The standing of each kind that has run."""
     runs: dict[ev.CheckKind, list[_Run]] = {kind: [] for kind in get_args(ev.CheckKind)}
-    for meaning, since in reversed(list(_latest_first(steps, meanings))):
-        for placed in meaning.checks:
-            run = _Run(placed.check, placed.scope, meaning.run.batch, since)
-            runs[run.check.kind].append(run)
-            if run.check.kind == "check" and counts_tests(run.check.outcome):  # as when `make check` runs the tests
-                runs["test"].append(run)
+    changed_only_the_project = _changed_only_the_project(steps)
+    for placed, batch, since in past_checks(steps, meanings):
+        run = _Run(placed.check, placed.scope, batch, since)
+        tested_nothing = run.passed and run.check.outcome == NO_TESTS_RAN
+        tested_another_checkout = changed_only_the_project and _is_elsewhere(placed.folder, root)
+        if not tested_nothing and not tested_another_checkout:
+            for kind in _kinds_of(run, builds=runs["build"]):
+                runs[kind].append(run)
     return tuple(_standing(kind, of_kind) for kind, of_kind in runs.items() if of_kind)
+
+
+def _kinds_of(run: _Run, builds: Sequence[_Run]) -> list[ev.CheckKind]:
+    """The kinds that a run counts for. `builds` are the runs of that kind before it."""
+    kinds = [run.check.kind]
+    if run.check.kind == "check" and counts_tests(run.check.outcome):  # as when `make check` runs the tests
+        kinds.append("test")
+    if "test" in kinds and run.passed and builds and re.search(_COMPILES_TO_TEST, builds[0].check.command):
+        kinds.append("build")
+    return kinds
+
+
+def _changed_only_the_project(steps: Sequence[LoggedStep]) -> bool:
+    is_outside = {change.path.startswith("/") for step in steps for change in code_changes(step)}
+    return is_outside == {False}
+
+
+def _is_elsewhere(folder: str, root: str) -> bool:
+    """Whether the folder is neither in the project nor above it. Paths of Windows cannot be compared."""
+    return root.startswith("/") and folder.startswith("/") and not root.startswith(folder.rstrip("/") + "/")
 
 
 def _standing(kind: ev.CheckKind, runs: Sequence[_Run]) -> ev.Standing:
     runs = _without_runs_on_undone_code(runs)
     failure = _unmended_failure(runs)
-    last = runs[-1]
     if failure:
-        passes_on_present_code = [run for run in runs if run.passed and not run.since.changed]
-        passed_in = passes_on_present_code[-1].batch if passes_on_present_code else 0
-        is_narrower_pass = last in passes_on_present_code and last.scope.is_narrower_than(failure.scope)
-        return failure.standing(kind, "partial" if is_narrower_pass else "failed", since=passed_in)
-    if not last.check.certain and not last.since.changed:
+        return _standing_of_failure(kind, failure, runs)
+    last = runs[-1]
+    since = last.since
+    if since.changed:
+        return last.standing(kind, "stale")._replace(changed_in=since.changed_in, changed=since.changed)
+    if not last.check.certain:
         return last.standing(kind, "unknown")
-    if last.since.changed:
-        return last.standing(kind, "stale", since=last.since.changed_in)._replace(changed=last.since.changed)
-    if last.since.may_have_changed_in:
-        return last.standing(kind, "unknown", since=last.since.may_have_changed_in)
+    if since.may_have_changed_in:
+        return last.standing(kind, "unknown")._replace(changed_in=since.may_have_changed_in)
     return _broadest_pass(runs).standing(kind, "passed")
+
+
+def _standing_of_failure(kind: ev.CheckKind, failure: _Run, runs: Sequence[_Run]) -> ev.Standing:
+    passes_on_present_code = [run for run in runs if run.passed and not run.since.changed]
+    if not passes_on_present_code:
+        return failure.standing(kind, "failed")
+    last_pass = passes_on_present_code[-1]
+    is_partial = last_pass is runs[-1] and last_pass.scope.is_narrower_than(failure.scope)
+    return failure.standing(kind, "partial" if is_partial else "failed")._replace(passed_in=last_pass.batch)
 
 
 def _without_runs_on_undone_code(runs: Sequence[_Run]) -> Sequence[_Run]:
@@ -85,16 +107,21 @@ def _without_runs_on_undone_code(runs: Sequence[_Run]) -> Sequence[_Run]:
 
 
 def _unmended_failure(runs: Sequence[_Run]) -> _Run | None:
-    """The latest failure after which no run as broad has passed."""
+    """The latest failure after which no run as broad has ended."""
     failures: list[_Run] = []
     for run in runs:
-        if run.check.certain:  # a run that fails again takes the place of the failures that it covers
-            # Checks that share a batch and an outcome were all blamed for one failure, so they are settled together.
-            settled = {(failure.batch, failure.check.outcome) for failure in failures if _supersedes(run, failure)}
-            failures = [failure for failure in failures if (failure.batch, failure.check.outcome) not in settled]
+        if not run.check.certain:
+            continue
+        for superseded in [failure for failure in failures if _supersedes(run, failure)]:
+            failures = [failure for failure in failures if not _is_same_failure(failure, superseded)]
         if run.failed:
-            failures.append(run)
+            failures = [*failures, run][-_MOST_OPEN_FAILURES:]
     return failures[-1] if failures else None
+
+
+def _is_same_failure(one: _Run, other: _Run) -> bool:
+    """Where one command ran several checks and there was no telling which failed, each was given that failure."""
+    return one.batch == other.batch and one.check.outcome == other.check.outcome
 
 
 def _supersedes(run: _Run, failure: _Run) -> bool:
@@ -102,7 +129,18 @@ def _supersedes(run: _Run, failure: _Run) -> bool:
     has_variable = "$" in failure.check.command or any("$" in path for path in failure.scope.paths)
     if has_variable and run.batch == failure.batch:
         return False
-    return run.scope.covers(failure.scope) or re.search(_DID_NOT_RUN, failure.check.outcome) is not None
+    if re.search(_DID_NOT_RUN, failure.check.outcome):
+        return True
+    return run.scope.covers(failure.scope) or _passed_as_many(run, failure)
+
+
+def _passed_as_many(run: _Run, failure: _Run) -> bool:
+    """Whether a run that seems narrower has passed as many tests as the failed one ran, like `pytest src/tests`."""
+    ran = re.match(r"(\d+) failed, (\d+) passed", failure.check.outcome)
+    passed = re.match(r"(\d+) passed", run.check.outcome)
+    if not ran or not passed or not run.scope.is_narrower_than(failure.scope):
+        return False
+    return int(passed[1]) >= int(ran[1]) + int(ran[2])
 
 
 def _broadest_pass(runs: Sequence[_Run]) -> _Run:
@@ -112,52 +150,3 @@ def _broadest_pass(runs: Sequence[_Run]) -> _Run:
         if run.passed and run.since == Since() and best.scope.is_narrower_than(run.scope):
             best = run
     return best
-
-
-def _latest_first(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> Iterator[tuple[Meaning, Since]]:
-    """Each command that ran checks, with what has happened since. It walks back from the present."""
-    past = _Past(steps)
-    for meaning in reversed(meanings):
-        run = meaning.run
-        if meaning.checks:
-            own_step = int(meaning.wrote_after_checks)
-            past.go_back_to(run.steps_so_far - own_step)
-            past.note_unrecorded(run.batch, *meaning.unrecorded_after_checks)
-            yield meaning, past.since()
-        past.note_unrecorded(run.batch, *meaning.unrecorded)
-
-
-class _Past:
-    """The code at an earlier moment, compared with the code now. So a change that was taken back is no change."""
-
-    def __init__(self, steps: Sequence[LoggedStep]) -> None:
-        self._steps = steps
-        self._position = len(steps)
-        self._now: dict[str, Version] = {}
-        self._differing: dict[str, int] = {}  # each path that differs from now, and the batch that next changed it
-        self._written: dict[str, int] = {}  # the same for writes that only a command's text shows
-        self._may_have_changed_in = 0
-
-    def go_back_to(self, position: int) -> None:
-        """Goes to the moment when this many steps had been made."""
-        while self._position > max(position, 0):
-            self._position -= 1
-            step = self._steps[self._position]
-            if step.record.gap:
-                self._may_have_changed_in = step.batch
-            for change in reversed(code_changes(step)):
-                now = self._now.setdefault(change.path, change.after)
-                if change.before == now:
-                    self._differing.pop(change.path, None)
-                else:
-                    self._differing[change.path] = step.batch
-
-    def note_unrecorded(self, batch: int, written: Sequence[str], may_write: bool) -> None:
-        self._written |= dict.fromkeys(written, batch)
-        if may_write:
-            self._may_have_changed_in = batch
-
-    def since(self) -> Since:
-        batches = {**self._written, **self._differing}
-        first_files = sorted(batches, key=batches.__getitem__)[:_MOST_NAMED_FILES]
-        return Since(tuple(first_files), min(batches.values(), default=0), self._may_have_changed_in)

@@ -49,7 +49,7 @@ def _worth_showing(receipt: Receipt) -> Sequence[Standing]:
 
 
 def _is_only_outdated(one: Standing) -> bool:
-    return one.state in ("stale", "unknown") and one.since > 0
+    return one.changed_in > 0
 
 
 def _summary_row(receipt: Receipt, passes: Sequence[list[Span]]) -> Row:
@@ -106,11 +106,11 @@ def _standing_row(one: Standing) -> Row:
 def _why_unsure(one: Standing, command: str, outcome: str) -> str:
     run = f"{outcome or command} (#{one.batch})"
     if one.state == "partial":
-        return f"{run}; only a narrower run has passed since (#{one.since})"
+        return f"{run}; only a narrower run has passed since (#{one.passed_in})"
     if one.state == "stale":
-        return f"{run}, but {_files(one.changed)} changed in #{one.since}"
-    if one.since:
-        return f"{run}, but #{one.since} may have changed files"
+        return f"{run}, but {_files(one.changed)} changed in #{one.changed_in}"
+    if one.changed_in:
+        return f"{run}, but #{one.changed_in} may have changed files"
     return f"{command} (#{one.batch}): {outcome or 'its result was cut off'}"
 
 

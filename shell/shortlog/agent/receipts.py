@@ -29,6 +29,7 @@ class TurnReceipts:
         self._workspace = workspace
         self._settings = settings
         self._sent_back_in = 0  # the number of the turn in which a claim was last sent back
+        self._one_at_a_time = asyncio.Lock()  # so that an older receipt never follows a newer one
         self._updates: set[asyncio.Task[None]] = set()
 
     @cached_property
@@ -39,6 +40,10 @@ class TurnReceipts:
 
     async def log(self) -> None:
         """Logs the receipt of the turn that has just ended, if there is anything to say."""
+        async with self._one_at_a_time:
+            await self._log()
+
+    async def _log(self) -> None:
         checks = self._session.checks
         if not checks.may_need_receipt(any_command=bool(self._settings.own_checks)):
             return

@@ -43,6 +43,7 @@ NO_CHECKS = """
     git push origin test | pnpm --filter e2e install | go mod tidy | ssh build uptime | code test.py
     docker push test | go run /tmp/a_test.go | cmake -S . -B build | pnpm add test
     apt-get -y install build-essential | npm --prefix e2e ci | make healthcheck
+    cargo test --no-run | pytest -h | make -n test
     brew tap a/b | bash test-harness.sh setup-repo
 """
 
@@ -127,3 +128,7 @@ def test_each_check_of_an_untraced_command_gets_its_own_outcome(command, exit_co
 @pytest.mark.parametrize("output", ["ci/go.sh: line 16: DIR: unbound variable", "(eval):1: no matches found: *.x"])
 def test_a_shells_complaint_behind_a_pipe_is_a_failure(output):
     assert untraced_mark(parse("bash ci/go.sh *.x | head"), 0, output).failed
+
+
+def test_a_command_that_starts_itself_over_and_over_is_no_check():
+    assert kind_of("x " + "run " * 1500) is None

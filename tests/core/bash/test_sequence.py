@@ -35,11 +35,12 @@ def test_whether_a_file_may_be_written_after_the_last_check(command, expected):
         ("git stash; pytest; git stash pop; pytest", False),
         ("git checkout main && pytest", False),
         ("pytest && git stash", False),
-        ("git stash; git stash pop", False),
     ],
 )
 def test_whether_the_last_check_saw_other_files(command, expected):
-    assert sequence.checks_another_state(parse(command), checks={"pytest"}) == expected
+    script = parse(command)
+    *_, last = sequence.positions(script, [Check("pytest", ok=True)] * command.count("pytest"))
+    assert sequence.sees_another_state(script, last) == expected
 
 
 @pytest.mark.parametrize(

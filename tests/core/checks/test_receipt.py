@@ -32,7 +32,7 @@ def passed(command="pytest", **fields):
 
 
 def failed(command="pytest"):
-    return ran(command, "1 failed, 2 passed in 0.1s", exit_code=1)
+    return ran(command, "1 failed, 8 passed in 0.1s", exit_code=1)
 
 
 def unwatched(command):
@@ -80,7 +80,36 @@ def job_of(command):
 UNDO = ev.Undone(batch=4, back_to=2, changes=(BACK,))
 LOOP = (ev.Check("pytest $d", ok=False, kind="test"), ev.Check("pytest $d", ok=True, kind="test"))
 REWRITE = "python - <<'E'\nfrom pathlib import Path\nPath('a.py').write_text('x')\nE"
+PASS = ev.Check("pytest", ok=True, kind="test")
 STATES = {
+    "as many tests": ([failed(), ran("pytest src/tests", "9 passed in 1s")], "test passed"),
+    "a scratch script": ([failed("python test_repro.py"), passed()], "test passed"),
+    "a part of the tests": ([failed("make test-backend"), passed("make test")], "test passed"),
+    "a module and its file": (
+        [failed("python -m unittest tests.test_a"), passed("pytest tests/test_a.py")],
+        "test passed",
+    ),
+    "formatting is no lint": ([ran("ruff check .", exit_code=1), ran("ruff format --check .")], "lint failed"),
+    "not found, by a test": ([ran("npm test", "Error: user not found", 1), passed("npm test -- a.js")], "test partial"),
+    "no tests ran": ([ran("python -m unittest -k x", "Ran 0 tests in 0s\n\nOK")], ""),
+    "tests that compile": ([ran("go build", exit_code=1), edited(), passed("go test")], "test passed, build passed"),
+    "another checkout": ([edited(), passed("cd ../base && pytest")], ""),
+    "a write between two checks": (
+        [passed("pytest && sed -i s/a/b/ a.py && mypy", changes=(ONE_LINE,))],
+        "test stale, types passed",
+    ),
+    "a fixer after the tests": ([passed("pytest && ruff check --fix", changes=(ONE_LINE,))], "test stale, lint passed"),
+    "a write, the tests and more": (
+        [passed("sed -i s/a/b/ a.py && pytest && ./x", changes=(ONE_LINE,))],
+        "test passed",
+    ),
+    "either may have written": ([passed("./x && pytest && ./y", changes=(ONE_LINE,))], "test unknown"),
+    "compared with a stash": (
+        [ran("pytest; git stash; pytest; git stash pop", checks=(PASS, PASS._replace(ok=False)))],
+        "test passed",
+    ),
+    "a program's output": ([passed(), ran("./x > out.csv", changes=(change("out.csv", "", "1"),))], "test passed"),
+    "text that tests read": ([passed(), edited(change("tests/golden/out.txt", "1", "2"))], "test stale"),
     "test first": ([failed("pytest tests/a.py -k expiry"), edited(), passed()], "test passed"),
     "another runner as broad": ([failed("go test ./a -run TestX"), passed("mise run test")], "test passed"),
     "a wider filter": ([failed("go test -run TestA"), passed("go test -run '^Test(A|B)$'")], "test passed"),
@@ -136,6 +165,34 @@ def test_the_state_of_each_kind(name):
     assert states(*items) == expected
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("python -m unittest tests.test_a", "cargo test parse", "cargo test -p core", "cargo test --lib"),
+        *("npx jest login", "npm test -- login", "npm test -w web", "vitest run login", "pytest -q unit"),
+        *("pytest --last-failed", "pytest --ignore=tests/slow", "make -C sub test", "mvn test -pl core"),
+    ],
+)
+def test_a_narrow_run_does_not_mend_a_broad_failure(command):
+    assert states(failed("make test"), passed(command)) == "test partial"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("pytest --cov src/", "pytest --junitxml out/r.xml", "pytest /project/tests", "pytest -n 3 -p no:cov"),
+        *("vitest run", "go test -tags integration -count=1 ./...", "cargo test --features fuse", "make test V=1"),
+    ],
+)
+def test_a_whole_run_does(command):
+    assert states(failed("make test"), passed(command)) == "test passed"
+
+
+@pytest.mark.parametrize(("command", "exit_code"), [("./go || true", 0), ("true || ./go", 0), ("./go; ls nope", 2)])
+def test_a_users_check_does_not_take_the_status_of_another_command(command, exit_code):
+    assert states(ran(command, exit_code=exit_code), own_checks={"./go": "test"}) == "test unknown"
+
+
 def test_the_user_names_a_check_that_the_rules_cannot_tell():
     own_checks = {"./ci/go": "test", "make verify": "lint"}
     runs = [ran("timeout 9 bash ci/go --fast", exit_code=1), ran("make verify"), ran("./ci/gone")]
@@ -154,6 +211,8 @@ CLAIMS = {
     "partial, not of all": ([failed(), passed("pytest -k a")], "Tests pass.", True),
     "failed elsewhere, of some": ([failed("pytest a/x.py"), passed("pytest b/x.py")], "The new tests pass.", True),
     "failed elsewhere": ([failed("pytest a/x.py"), passed("pytest b/x.py")], "Tests pass.", False),
+    "another check mends no failure": ([failed(), ran("pip check")], "Tests pass.", False),
+    "all green, beside a failure": ([failed(), ran("ruff check")], "All green.", False),
     "a check of no known kind": ([ran("make check")], "Tests pass.", True),
     "tests that pass have compiled": ([ran("go build"), edited(), passed("go test")], "The build passes.", True),
     "all checks, and one failed": ([passed(), ran("mypy", exit_code=1)], "All checks pass.", False),
@@ -202,7 +261,7 @@ SCREENS = {
         "   ? tests   3 passed (#1), but a.py changed in #2\n"
         '   ! The answer says "All tests pass". No run since #2 shows that.',
     ),
-    "a failure": ([failed()], "── ✗ tests   1 failed, 2 passed · pytest  #1"),
+    "a failure": ([failed()], "── ✗ tests   1 failed, 8 passed · pytest  #1"),
     "a job that runs": ([edited(), JOB], "── 1 file +1 -1\n   ? tests   pytest (#1): has not ended"),
     "another agent's hunks add up": (
         [edited(change("a", "hunks:", "hunks:1", added=1)), edited(change("a", "hunks:", "hunks:2", added=2))],
