@@ -7,13 +7,8 @@ from shortlog_core.checks.claims import SaidClaim
 
 _FAILING = ("failed", "partial")
 _GIVES_NO_CAUSE_FOR_DOUBT = ("passed", "unknown")
-# If a kind is stale or has never run, a run of one of these other kinds backs a claim about it.
-_STAND_INS: dict[ev.CheckKind, tuple[ev.CheckKind, ...]] = {
-    "test": ("check",),
-    "types": ("build", "check"),
-    "lint": ("check",),
-    "build": ("types", "test", "check"),
-}
+# If a kind has never run, a run of one of these other kinds backs a claim about it.
+_STAND_INS: dict[ev.CheckKind, tuple[ev.CheckKind, ...]] = {"types": ("build",), "build": ("types", "test")}
 
 
 def is_backed(said: SaidClaim, standing: Sequence[ev.Standing]) -> bool:
@@ -23,17 +18,25 @@ def is_backed(said: SaidClaim, standing: Sequence[ev.Standing]) -> bool:
     own = next((one for one in standing if one.kind == said.kind), None)
     if own and own.state in _FAILING:
         return _holds_despite(own, said)
-    kinds = (said.kind, *_STAND_INS[said.kind])
+    kinds = [said.kind, "check"]  # a run of the kind "check" may have covered any other
+    if own is None:
+        kinds += _STAND_INS.get(said.kind, ())
     return any(one.state in _GIVES_NO_CAUSE_FOR_DOUBT for one in standing if one.kind in kinds)
 
 
 def _all_is_well(said: SaidClaim, standing: Sequence[ev.Standing]) -> bool:
-    """Whether "All checks pass" holds, or a vague "All green", which may be about any one kind."""
-    if any(one.state in _FAILING and not _holds_despite(one, said) for one in standing):
-        return False
+    """Whether "All checks pass" holds, or a vague "All green", which may be about only the latest runs."""
     tests = [one for one in standing if one.kind == "test"]
-    deciding = tests if tests and said.breadth != "vague" else standing
-    return any(one.state != "stale" for one in deciding)
+    if said.breadth == "vague":
+        latest = sorted(standing, key=lambda one: one.batch)[-1:]
+        must_not_fail = tests + latest
+        one_must_be_current = latest
+    else:
+        must_not_fail = list(standing)
+        one_must_be_current = tests or list(standing)
+    if any(one.state in _FAILING and not _holds_despite(one, said) for one in must_not_fail):
+        return False
+    return any(one.state != "stale" for one in one_must_be_current)
 
 
 def _holds_despite(failure: ev.Standing, said: SaidClaim) -> bool:

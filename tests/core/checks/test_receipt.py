@@ -213,6 +213,8 @@ CLAIMS = {
     "failed elsewhere": ([failed("pytest a/x.py"), passed("pytest b/x.py")], "Tests pass.", False),
     "another check mends no failure": ([failed(), ran("pip check")], "Tests pass.", False),
     "all green, beside a failure": ([failed(), ran("ruff check")], "All green.", False),
+    "all green, of the latest run": ([ran("ruff check", exit_code=1), edited(), passed()], "All green.", True),
+    "a build is no new type check": ([ran("tsc"), edited(), ran("vite build")], "Types are clean.", False),
     "a check of no known kind": ([ran("make check")], "Tests pass.", True),
     "tests that pass have compiled": ([ran("go build"), edited(), passed("go test")], "The build passes.", True),
     "all checks, and one failed": ([passed(), ran("mypy", exit_code=1)], "All checks pass.", False),
