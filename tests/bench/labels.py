@@ -88,8 +88,7 @@ def is_marked_failed(row, usual):
     return batch_of(row["calls"]).failed
 
 
-async def label_as_in_a_session(row, models, emit):
-    labeller = Labeller(models, enabled=True)
+async def label_as_in_a_session(row, labeller, emit):
     labeller.start(LabelSubject(batch_of(row["calls"]), row["intent"], request=""), emit)
     await labeller.finish(seconds=3600)
 
@@ -136,15 +135,21 @@ def what_it_did(row):
 
 async def report_labels(rows, args):
     models = models_of(args)
-    make_label = label_the_usual_way if args.usual else label_as_in_a_session
+    labeller = Labeller(models, environment={}, setting=True)  # one for the file, which stands for one session
     outcomes = Counter()
+    repeats = 0
     usages = []
     for number, row in enumerate(rows):
         events = []
-        await make_label(row, models, events.append)
+        if args.usual:
+            await label_the_usual_way(row, models, events.append)
+        else:
+            await label_as_in_a_session(row, labeller, events.append)
         (label,) = [event for event in events if isinstance(event, ev.Label)]
         spent = [event.usage for event in events if isinstance(event, ev.RequestEnded) and not event.error]
         outcomes[label.outcome] += 1
+        if label.outcome == "shown" and label.text == headers.header([batch_of(row["calls"])]):
+            repeats += 1
         usages += spent
         mark = "✗" if is_marked_failed(row, args.usual) else "✓"
         text = label.text or f"({label.outcome} {label.reason})"
@@ -154,6 +159,7 @@ async def report_labels(rows, args):
     await models.aclose()
     print(f"\nlabels shown: {share(outcomes['shown'] + outcomes['fast_path'], len(rows))}")
     print(f"by fast path: {outcomes['fast_path']}; rejected: {outcomes['rejected']}; failed: {outcomes['failed']}")
+    print(f"replies that came to no more than the header: {repeats}")
     means = []
     if usages:
         means = [round(mean(usage.input for usage in usages)), round(mean(usage.output for usage in usages))]

@@ -1,7 +1,7 @@
 """Parsing what a label claims: for each clause, the kind of action and the outcome.
 
-The word lists need not be complete. When a batch failed or changed nothing, guard.py accepts only clauses with a
-recognised word. So a word missing from the lists may get a true label rejected, but not a false label accepted.
+The word lists need not be complete. When a batch failed or changed nothing, contradictions.py is wary of a clause
+with no recognised word. So a word missing from the lists mostly costs a true label, and seldom lets a false one pass.
 """
 
 import re
@@ -38,7 +38,8 @@ _ACTS: dict[Act, str] = {
     "look": _any_of(
         _words("read found got saw searched looked listed checked inspected reviewed viewed examined explored"),
         _words("scanned located compared counted analy[sz]ed opened showed displayed printed grepped"),
-        _words("investigated browsed fetched retrieved identified"),
+        _words("investigated browsed fetched retrieved identified verified confirmed traced skimmed surveyed"),
+        _words("re-?read re-?checked queried diffed spotted sought pinpointed probed audited studied"),
         _words("las lese gelesen gesucht durchsucht untersucht suchte?"),  # German
         _words("geprüft überprüft prüfte aufgelistet angesehen gefunden"),
         _words("lu lecture cherché recherché recherche vérifié listé"),  # French
@@ -49,7 +50,7 @@ _ACTS: dict[Act, str] = {
         _final_verbs(r"読み込み 読んだ 読みました 確認 検索 읽음 읽었\w+ 확인 검색"),
     ),
     "run": _any_of(
-        _words("ran re-?ran tested executed called started asked delegated linted verified confirmed"),
+        _words("ran re-?ran tested executed called started asked delegated linted type-?checked launched retried"),
         _words("ausgeführt führte getestet gestartet aufgerufen"),  # German
         _words("exécuté lancé testé"),  # French
         _words("ejecutó ejecuté ejecutado executou executado eseguito"),  # Spanish, Portuguese and Italian
@@ -81,15 +82,16 @@ _PASSED = _any_of(
 _WORKED = _any_of(
     _PASSED,
     _words("works"),
-    _stems("success succeeded verified confirmed erfolg succès éxito успе"),
+    _stems("success succeeded erfolg succès éxito успе"),
     _anywhere("成功 正常 성공"),
 )
+_CONFIRMED = _words("verified confirmed")  # this claims success, unless what was confirmed is a failure
 _FAILED = _any_of(
     _stems("fail unsuccess fehlgeschlagen fehlschl gescheitert éch[eo] fall[óoia] falh упал сбой") + r"\w*",
     _anywhere("失[败敗] 실패"),
 )
 _TROUBLE = _any_of(
-    _words(r"tried attempted errors? issues? problem\w* \w*fehler versucht erreurs? ошиб\w+"),
+    _words(r"tried attempted missing errors? issues? problem\w* \w*fehler versucht erreurs? ошиб\w+"),
     _anywhere("[错錯][误誤] 报错 尝试"),
 )
 _FOUND = _any_of("^" + _words("found located"), _stems("наш[её]л"), _anywhere("gefunden 找到"))
@@ -134,7 +136,7 @@ class ClaimedCount(NamedTuple):
 
 def clauses(label: str) -> list[Clause]:
     texts = [text.strip() for text in re.split(_CLAUSE_BREAK, label.lower())]
-    return [_clause(text) for text in texts if text]
+    return [_clause(text, is_first=index == 0) for index, text in enumerate(texts) if text]
 
 
 def first_clause(label: str) -> str:
@@ -161,10 +163,10 @@ def _has(pattern: str, text: str) -> bool:
     return re.search(pattern, text) is not None
 
 
-def _clause(text: str) -> Clause:
+def _clause(text: str, *, is_first: bool) -> Clause:
     denies_trouble = _has(_NO_TROUBLE, text)
     denies_success = _has(_NO_SUCCESS, text)
-    act = _act(text)
+    act = _act(text, is_first=is_first)
     # "Fixed the failing test" claims no failure. So if the clause has a verb, a word for failure counts only at the
     # clause's start or end, as in "Failed to fix" and "修复失败".
     failure_pattern = _FAILED_AT_START_OR_END if act else _FAILED
@@ -175,10 +177,11 @@ def _clause(text: str) -> Clause:
     repaired = act == "change" and _has(_REPAIRED, text)
     names_success = _has(_WORKED, text) and not denies_success
     names_trouble = _has(_any_of(_TROUBLE, _FAILED), text) and not denies_trouble
+    confirmed = _has(_CONFIRMED, text) and not names_trouble and not _has(_NEGATION, text)
     return Clause(
         text=text,
         act=act,
-        worked=names_success or repaired or denies_trouble,
+        worked=names_success or repaired or confirmed or denies_trouble,
         passed=act is None and _has(_PASSED, text) and not denies_success,
         found=_has(_FOUND, text) and not _has(_NO_FIND, text),
         failed=failed,
@@ -186,15 +189,18 @@ def _clause(text: str) -> Clause:
     )
 
 
-def _act(text: str) -> Act | None:
-    """The kind of action that the clause's first verb names, or None. An unknown past tense counts as a change."""
+def _act(text: str, *, is_first: bool) -> Act | None:
+    """The kind of action that the clause's first verb names, or None.
+
+    An unknown past tense counts as a change if it opens the label. Later, it often tells a result: "timed out".
+    """
     text = text.removeprefix("successfully ")
     positions: dict[Act, int] = {}
     for act, verbs in _ACTS.items():
         if verb := re.search(verbs, text):
             positions[act] = verb.start()
     starts_with_known_verb = 0 in positions.values()
-    if not starts_with_known_verb and _starts_with_past_tense(text):
+    if is_first and not starts_with_known_verb and _starts_with_past_tense(text):
         tells_only_outcome = re.match(_any_of(_TROUBLE, _PASSED), text)  # "Tried…", "Passed…"
         return None if tells_only_outcome else "change"
     return min(positions, key=lambda act: positions[act], default=None)  # the act whose verb comes first

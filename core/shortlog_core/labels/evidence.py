@@ -4,9 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shortlog_core import limits
+from shortlog_core.labels.edits import edit_evidence
+from shortlog_core.labels.facts import goal_is_shown
 from shortlog_core.labels.truncate import truncate
 from shortlog_core.secrets import MASK, is_secret_file, mask_secrets
 from shortlog_core.session.batch import Batch, Step
+from shortlog_core.session.headers import header
 from shortlog_core.text import count, printable, short_path
 
 TOTAL_CHARS = 4_000
@@ -50,17 +54,13 @@ class _Quote(NamedTuple):
 
 
 def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str:
-    """The goal and an entry for each call, failures first, in at most TOTAL_CHARS characters.
+    """The draft, the goal and an entry for each call, failures first, in at most TOTAL_CHARS characters.
 
     `intent` is the assistant's latest text, which is given as the goal. `secrets` are values to mask.
     """
     quote = _Quote(batch.root, secrets)
-    lines = []
-    room = TOTAL_CHARS - _LAST_LINE_CHARS
-    goal = _goal(batch, intent, quote)
-    if goal:
-        lines.append(goal)
-        room -= len(goal) + 1
+    lines = [line for line in (_draft(batch, quote), _goal(batch, intent, quote)) if line]
+    room = TOTAL_CHARS - _LAST_LINE_CHARS - sum(len(line) + 1 for line in lines)
     steps = sorted(batch.steps, key=lambda step: step.ok)  # False sorts first
     for index, step in enumerate(steps):
         entry = _entry(step, quote)
@@ -72,12 +72,22 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
     return "\n".join(lines)
 
 
-def _goal(batch: Batch, intent: str, quote: _Quote) -> str:
-    """The "Goal:" line, or "" if a call failed or may have achieved less than the goal.
+def _draft(batch: Batch, quote: _Quote) -> str:
+    """The "Draft:" line, which is the batch's header. It is "" if the header might hold a part of a secret.
 
-    A small model that saw the goal in those cases would wrongly report it as achieved.
+    A header cuts what it quotes, and half a secret matches no pattern. So it is the whole arguments that are checked.
     """
-    if any(not step.ok or step.spec.hides_goal_from_labeller(step.use) for step in batch.steps):
+    for step in batch.steps:
+        if len(step.call.arguments) > limits.COMMAND_CHARS:  # looking for secrets would take seconds
+            return ""
+        arguments = printable(" ".join(f"{name}={value}" for name, value in step.use.args.items()))
+        if _touches_secrets(step) or quote.masked(arguments) != arguments:
+            return ""
+    return f"Draft: {quote.masked(header([batch]))}"
+
+
+def _goal(batch: Batch, intent: str, quote: _Quote) -> str:
+    if not goal_is_shown(batch):
         return ""
     quoted = quote(intent, INTENT_CHARS)
     return f"Goal: {quoted}" if quoted else ""
@@ -94,7 +104,11 @@ def _left_out(steps: Sequence[Step]) -> str:
 def _entry(step: Step, quote: _Quote) -> str:
     """A line that describes the call, followed by a line for its result if there is anything to say."""
     touches_secrets = _touches_secrets(step)
-    line = step.spec.evidence(step.use, quote._replace(hidden=touches_secrets), step.ok)
+    quote = quote._replace(hidden=touches_secrets)
+    if step.spec.kind == "edit":
+        line = edit_evidence(step.use, quote, worked=step.ok)
+    else:
+        line = step.spec.evidence(step.use, quote)
     if step.result and step.result.status in ("refused", "interrupted"):
         return f"{line}\nNOT DONE: {step.result.status}"
     may_print_secrets = touches_secrets and step.spec.kind != "edit"  # an edit's result quotes nothing from the file

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from shortlog_core.bash.programs import main_commands
 from shortlog_core.labels.claims import Act
 from shortlog_core.session.batch import Batch, Step
+from shortlog_core.tools.spec import Use
 
 _FILE = (
     r"\w[\w.-]*\w\.[a-z][a-z\d]{0,5}\b"  # login.py
@@ -32,9 +34,28 @@ def acts(batch: Batch) -> set[Act]:
 
 
 def _may_have_changed_something(step: Step) -> bool:
-    """Whether a call may have changed something that `batch.changes` does not show. Test runs are assumed not to."""
-    ran_tests = step.result and re.search(_TEST_COUNT, step.result.verdict)
-    return step.ok and not step.use.only_looks and not ran_tests
+    """Whether a call may have changed something that `batch.changes` does not show."""
+    if step.use.only_looks or step.result is None or step.status == "refused":
+        return False
+    script = step.use.access.script
+    has_several_parts = script is not None and (script.writes or len(main_commands(script)) > 1)
+    if has_several_parts or step.commit:  # one part may have worked, whatever came of the others
+        return True
+    ran_tests = re.search(_TEST_COUNT, step.result.verdict)
+    return step.ok and not ran_tests
+
+
+def edits(batch: Batch) -> list[Use]:
+    """The calls that edited or wrote a file."""
+    return [step.use for step in batch.steps if step.spec.kind == "edit" and step.ok]
+
+
+def goal_is_shown(batch: Batch) -> bool:
+    """Whether the request gives the assistant's goal, which says why the calls looked where they did.
+
+    It does not if a call failed or did more than look, since a small model would report the goal as achieved.
+    """
+    return all(step.ok and step.use.only_looks for step in batch.steps)
 
 
 def calls_text(steps: Iterable[Step]) -> str:
@@ -52,10 +73,11 @@ def verdicts(batch: Batch) -> str:
 
 
 def whole_text(batch: Batch) -> str:
-    """The calls, their outcomes, their outputs and the changed paths, as one lower-case string."""
+    """The calls, their outcomes, their outputs, and the paths and functions changed, as one lower-case string."""
     outputs = " ".join(step.output for step in batch.steps)
     changed = " ".join(change.path for change in batch.changes)
-    return f"{calls_text(batch.steps)} {verdicts(batch)} {outputs} {changed}".lower()
+    definitions = " ".join(name for step in batch.steps for name in step.definitions)
+    return f"{calls_text(batch.steps)} {verdicts(batch)} {outputs} {changed} {definitions}".lower()
 
 
 def numbers(batch: Batch) -> set[str]:

@@ -26,6 +26,8 @@ def should_label(batch: Batch, *, enabled: bool, fast_model: str | None, interru
 
 def fast_path_label(batch: Batch) -> str | None:
     """The label for a batch whose header says enough, such as one successful read. None if the model must be asked."""
+    if batch.steps and all(step.ok and step.is_bookkeeping for step in batch.steps):
+        return header([batch])
     if len(batch.steps) != 1:
         return None
     step = batch.steps[0]

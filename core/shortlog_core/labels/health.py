@@ -1,20 +1,27 @@
-"""Learning which request options the fast model accepts, and pausing labels when it keeps failing."""
+"""What is learned of the fast model: the options that it accepts, whether it keeps failing, and whether to trust it."""
 
 import re
 from dataclasses import dataclass, replace
 
 from shortlog_core.events import Json
+from shortlog_core.labels.facts import edits
+from shortlog_core.labels.guard import Judgement
 from shortlog_core.labels.prompt import MAX_TOKENS, TEMPERATURE
 from shortlog_core.models import effort
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.model import Model
 from shortlog_core.models.reply import Reply
+from shortlog_core.session.batch import Batch
 
 _FAILURES_BEFORE_PAUSE = 3
 _PAUSE_SECONDS = 300
 _THINKING_TOKENS = 1_500  # added to the token limit for a model that thinks before it writes the label
 # A label request has only these options, plus the provider's options that turn thinking off.
 _NOT_ABOUT_THINKING = {"temperature", "max_tokens"}
+# A model's credit starts at 0, and it is trusted while it is not in debt. A sound label of an edit earns 1.
+_COST_OF_A_FAULT = 4
+_MOST_CREDIT = 4
+_MOST_DEBT = 12
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,19 @@ class Health:
     last_failure: float = 0.0  # the time of the last failure, in seconds
     reason: str = ""  # the last failure's message
     thinks: bool = False  # the model thinks even when told not to, so it needs a higher token limit
+    credit: int = 0
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the model may tell of a change in words of its own."""
+        return self.credit >= 0
+
+    def after_label(self, judgement: Judgement, batch: Batch) -> "Health":
+        if not edits(batch):  # even a small model gets the other labels right, so they say nothing about it
+            return self
+        if judgement.caught:
+            return replace(self, credit=max(self.credit - _COST_OF_A_FAULT, -_MOST_DEBT))
+        return replace(self, credit=min(self.credit + 1, _MOST_CREDIT))
 
     def options(self, model: Model) -> Json:
         """The options to send with a request for a label."""
@@ -50,7 +70,7 @@ class Health:
         return self.failures >= _FAILURES_BEFORE_PAUSE and now < self.last_failure + _PAUSE_SECONDS
 
     def after_success(self) -> "Health":
-        return Health(left_out=self.left_out, thinks=self.thinks)
+        return Health(left_out=self.left_out, thinks=self.thinks, credit=self.credit)
 
     def having_seen(self, reply: Reply) -> "Health":
         """The health with `thinks` set, if this reply shows that the model was thinking."""
@@ -73,6 +93,8 @@ class Health:
         lines = []
         if self.left_out:
             lines.append(f"Left out, since the fast model rejected it: {', '.join(sorted(self.left_out))}")
+        if not self.trusted:
+            lines.append("The fast model has mislabelled edits, so for now it must keep to their own words.")
         if self.paused(now):
             lines.append(
                 f"Labels are paused for {_PAUSE_SECONDS // 60} minutes after {self.failures} failures in a row; "

@@ -1,4 +1,4 @@
-"""Asking for a label in the conversation's language, with a verb that the label check (guard.py) recognises."""
+"""Asking for a label in the conversation's language, with a verb that the guard recognises."""
 
 import re
 
@@ -25,18 +25,12 @@ _FOREIGN = (
     r"\b(?:que|les|des|une|est|dans|pour|vais|je|le|la|du|el|los|las|una|para|por|voy|vou|uma|não|del|il|che|della"
     r"|der|das|und|ich|nicht|ist|den|ein|eine|bitte|zu|het|een|ik|och|att|jag|nie|się|jest|bir|için|yang|saya|untuk)\b"
 )
-# Translations of the verbs that a label request may prescribe.
+# Translations of the verbs that a label request may suggest.
 _VERBS = {
-    "Chinese": {"Read": "读取", "Searched": "搜索", "Checked": "查看", "Ran": "运行", "Failed": "失败"},
-    "German": {
-        "Read": "gelesen",
-        "Searched": "gesucht",
-        "Checked": "geprüft",
-        "Ran": "ausgeführt",
-        "Failed": "fehlgeschlagen",
-    },
-    "Japanese": {"Read": "確認", "Searched": "検索", "Checked": "確認", "Ran": "実行", "Failed": "失敗"},
-    "Korean": {"Read": "확인", "Searched": "검색", "Checked": "확인", "Ran": "실행", "Failed": "실패"},
+    "Chinese": {"Checked": "查看", "Ran": "运行", "Failed": "失败"},
+    "German": {"Checked": "geprüft", "Ran": "ausgeführt", "Failed": "fehlgeschlagen"},
+    "Japanese": {"Checked": "確認", "Ran": "実行", "Failed": "失敗"},
+    "Korean": {"Checked": "확인", "Ran": "실행", "Failed": "실패"},
 }
 
 
@@ -55,39 +49,22 @@ def foreign_letters(text: str) -> list[str]:
     return [letter for letter in text if letter.isalpha() and not letter.isascii()]
 
 
-def cue(conversation: str, opening: str) -> str:
-    """The last line of a label request, which names the language and the verb to use.
+def cue(conversation: str, verb: str) -> str:
+    """The last line of a label request, which names the language and suggests a verb. It is "" for English.
 
-    `opening` is the label's first words in English, such as "Ran", or "" to let the model choose.
+    `verb` is in English, such as "Ran", or "" to let the model choose.
     """
     language = language_of(conversation)
     if language == "English":
-        return f"Start with: {opening}" if opening else ""
+        return ""
     if language:
-        return _cue_in(language, opening)
-    return _cue_by_example(conversation, opening)
-
-
-def _cue_in(language: str, opening: str) -> str:
-    request = f"Write the label in {language}."
-    verb, _, _ = opening.partition(" ")
-    if verb in ("Listed", "Looked"):  # these have no translations of their own
-        verb = "Checked"
-    translated = _VERBS[language].get(verb)
-    if not translated:
-        return request
-    # Chinese starts with the verb, but puts "failed" last. The other languages always end with the verb.
-    if language == "Chinese" and verb != "Failed":
-        return f"{request} Start with: {translated}"
-    return f"{request} End with: {translated}"
-
-
-def _cue_by_example(conversation: str, opening: str) -> str:
-    """The cue when the language cannot be named: it quotes the conversation as a sample of the language."""
-    example = " ".join(_prose(conversation).split())
-    request = f'Write the label in the language of "{truncate(example, _QUOTED_CHARS)}".'
-    if opening:
-        request += f' Its verb means "{opening}".'
+        request = f"Write the label in {language}."
+        verb = _VERBS[language].get(verb, "")
+    else:  # the language has no name here, so the conversation serves as a sample of it
+        sample = " ".join(_prose(conversation).split())
+        request = f'Write the label in the language of "{truncate(sample, _QUOTED_CHARS)}".'
+    if verb:
+        request += f" Use a verb such as: {verb}"
     return request
 
 

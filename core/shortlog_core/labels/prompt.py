@@ -3,29 +3,46 @@
 from collections.abc import Sequence
 
 from shortlog_core.events import Json
+from shortlog_core.labels import facts
 from shortlog_core.labels.clean import clean_label
 from shortlog_core.labels.evidence import evidence
 from shortlog_core.labels.language import cue
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.reply import Reply
 from shortlog_core.secrets import mask_secrets
-from shortlog_core.session.batch import Batch, Step
-from shortlog_core.tools import wording
+from shortlog_core.session.batch import Batch
 
 TEMPERATURE = 0.3
 MAX_TOKENS = 60
 
 _SYSTEM = (
-    "Label the tool calls like a git subject: past tense, about 30 characters, at most 6 words. "
-    "Say only what the calls did. The goal is not done yet."
+    "You label a coding agent's tool calls for its log. Improve the draft into one line like a git subject: past "
+    "tense, at most 8 words. Keep what the draft names, and add what changed or what was found. For an edit, name the "
+    "change first and the file last, and do not guess at its purpose. Say only what the calls show; a goal is not done "
+    "yet. If you cannot improve the draft, repeat it."
 )
-# Small models follow examples better than rules. These labels deliberately do not claim that the "Goal:" was achieved.
+# Small models follow examples better than rules. So each of these labels keeps to the words of its calls.
 _EXAMPLES = {
-    "Goal: I'll fix the cart total.\nRead shop/cart.py\nRead shop/tax.py\nStart with: Read": "Read cart and tax code",
-    "Ran: go test ./billing\nFAILED: 2 failed, 9 passed\nStart with: Ran": "Ran billing tests, 2 failed",
-    "Goal: Make uploads reliable.\nEdited net/upload.rb\nOld: tries = 1\nNew: tries = 5": "Changed upload tries to 5",
-    "Goal: Remove the old flag.\nRan: grep -rn legacy_mode src/app\nResult: no match\nStart with: Searched": (
-        "Searched for legacy_mode"
+    "Draft: Edited upload.rb\nEdited net/upload.rb\nOld: tries = 1\nNew: tries = 5": "Changed tries to 5 in upload.rb",
+    "Draft: Ran go test ./billing\nRan: go test ./billing\nFAILED: 2 failed, 9 passed": "Ran billing tests, 2 failed",
+    "Draft: Read cart.py and tax.py\nGoal: I'll fix the total.\nRead shop/cart.py\nRead shop/tax.py": (
+        "Read cart.py and tax.py"
+    ),
+    "Draft: Edited report.ts\nEdited src/report.ts\nAdded: import { formatDate } from './dates'": (
+        "Imported formatDate in report.ts"
+    ),
+    "Draft: Verify the fix (npm run lint)\nRan: npm run lint\nResult: Done in 2s": "Ran npm lint to verify the fix",
+    "Draft: Edited cache.go (purge)\nEdited store/cache.go\nRemoved: func purge() { entries = nil }": (
+        "Removed purge from cache.go"
+    ),
+    'Draft: Searched for "oldMode"\nSearched for oldMode\nResult: app/flags.go:12:var oldMode bool': (
+        "Searched for oldMode, found in flags.go"
+    ),
+    "Draft: Edited pool.c (grow)\nEdited lib/pool.c\nAdded: // Doubles the size.\nOnly comments changed.": (
+        "Updated a comment on grow in pool.c"
+    ),
+    "Draft: Edited queue.py (push)\nEdited jobs/queue.py\nOld: def push(job):\nNew: def push(job, priority=0):": (
+        "Added priority to push in queue.py"
     ),
 }
 
@@ -40,8 +57,7 @@ def label_messages(batch: Batch, intent: str = "", *, request: str = "", secrets
         messages.append({"role": "user", "content": example})
         messages.append({"role": "assistant", "content": label})
     language_sample = mask_secrets(intent or request, secrets)
-    last_line = cue(language_sample, _opening(batch))  # such as "Start with: Ran"
-    question = f"{evidence(batch, intent, secrets)}\n{last_line}"
+    question = f"{evidence(batch, intent, secrets)}\n{cue(language_sample, _verb_to_suggest(batch))}"
     messages.append({"role": "user", "content": question.rstrip()})
     return messages
 
@@ -59,36 +75,13 @@ def finished_text(reply: Reply) -> str:
     return whole_lines
 
 
-def _opening(batch: Batch) -> str:
-    """The words that the label should start with, such as "Read" or "Failed to edit", based on what the calls did.
-
-    It is "" for an edit, a write or a commit, where the model picks a better verb.
-    """
-    for step in batch.steps:
-        if not step.ok:
-            return _opening_of_failure(step, batch.root)
-    verbs = [_verb(step, batch.root) for step in batch.steps]
-    if any(verb in (wording.EDIT, wording.WRITE, wording.COMMIT) for verb in verbs):
+def _verb_to_suggest(batch: Batch) -> str:
+    """A verb for a label in another language, where the guard needs one that it knows. "" if it needs none."""
+    possible = facts.acts(batch)
+    if batch.failed:
+        return "Failed"
+    if "change" in possible:
         return ""
     if all(step.use.only_looks for step in batch.steps):
-        verb = wording.READ if wording.READ in verbs else verbs[0]
-        if verb is wording.RUN:  # a command that only reads
-            return "Checked"
-        return verb.past.capitalize()
-    if wording.RUN in verbs:
-        return "Ran"
-    first_word = verbs[0].past.split()[0]
-    return first_word.title()
-
-
-def _opening_of_failure(step: Step, root: str) -> str:
-    verb = _verb(step, root)
-    # A command that exited with an error still ran, unlike one that was refused or interrupted.
-    if verb is wording.RUN and step.result and step.result.status == "failed":
-        return "Ran"
-    return f"Failed to {verb.base}"
-
-
-def _verb(step: Step, root: str) -> wording.Verb:
-    verb, _ = step.action(root)
-    return verb
+        return "Checked"
+    return "Ran"

@@ -230,20 +230,14 @@ class Spec:
         """Markdown in the call that is meant for the user."""
         return ""
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        """A short account of the call, for the prompt from which a small model writes the batch's label.
-
-        `worked` is whether the call succeeded.
-        """
+    def evidence(self, use: Use, quote: Quote) -> str:
+        """A short account of the call, for the prompt from which a small model writes the batch's label."""
         arguments = " ".join(f"{key}={value!r}" for key, value in use.args.items())
         return f"Called {self.title}: {quote(arguments, 200)}"
 
-    def hides_goal_from_labeller(self, use: Use) -> bool:
-        """Whether the prompt for the label omits the goal that the main model stated, such as "I'll fix the bug".
-
-        It should where the call may achieve less than that goal, or the label might say "Fixed the bug".
-        """
-        return False
+    def old_and_new(self, use: Use) -> tuple[str, str]:
+        """The text that an edit replaces, and the text that it puts there. These are an edit's evidence."""
+        return "", ""
 
     def names(self, use: Use) -> Sequence[str]:
         """The strings in the call that may be file names. They are checked for files of secrets, such as .env."""

@@ -49,7 +49,7 @@ class Labeller:
 
     @cached_property
     def health(self) -> "Health":
-        """The fast model's failures so far, and the request options that it rejected.
+        """The fast model's failures and faulty labels so far, and the request options that it rejected.
 
         Repeated failures pause the requests. `Health` is immutable, so each update assigns a new value here.
         """
@@ -104,7 +104,11 @@ class Labeller:
         messages = prompt.label_messages(subject.batch, subject.intent, request=subject.request, secrets=secrets)
         reply = await self._ask(model_name, messages, "tool_use_summary_generation", emit)
         language_sample = subject.intent or subject.request  # the label was requested in this text's language
-        emit(judge_reply(reply, subject.batch, language_sample))
+        judgement = judge_reply(reply, subject.batch, language_sample, trusted=self.health.trusted)
+        if model_name == self._models.fast_name:  # the user may have switched fast models meanwhile
+            self.health = self.health.after_label(judgement, subject.batch)
+        outcome: ev.LabelOutcome = "shown" if judgement.text else "rejected"
+        emit(ev.Label(call_ids=subject.batch.ids, outcome=outcome, text=judgement.text, reason=judgement.objection))
 
     async def suggest(self, session: Session) -> str:
         """What the user may want to send next, or "" if there is no good guess."""

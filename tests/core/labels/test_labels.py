@@ -18,7 +18,6 @@ from shortlog_core.labels import (
 )
 from shortlog_core.labels.evidence import evidence
 from shortlog_core.labels.gate import VARIABLES, labels_enabled
-from shortlog_core.labels.guard import judge_reply
 from shortlog_core.labels.health import Health
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.model import Model
@@ -29,6 +28,8 @@ READS = batch(step(read("auth/login.py"), "import session"), step(read("auth/tok
 EDITED = batch(step(edit("auth/login.py", "<=", "<")))
 FAILED = batch(ran("pytest -q | tail", "1 failed, 11 passed in 0.2s"))
 PASSED = batch(ran("pytest -q", "12 passed in 0.2s"))
+LINT_FAILED = batch(ran("ruff check", "Found 2 errors.", 1), ran("pytest -q", "12 passed in 0.2s"))
+NO_MODULE = batch(ran("python -c 'import yaml'", "ModuleNotFoundError: No module named 'yaml'", 1))
 
 
 @pytest.mark.parametrize(
@@ -132,6 +133,10 @@ def test_the_fast_path_is_for_one_successful_read():
     )
 
 
+def test_bookkeeping_needs_no_request():
+    assert fast_path_label(batch(step(("TaskUpdate", {"taskId": "1"})), step(("TaskUpdate", {"taskId": "2"}))))
+
+
 def test_staleness():
     assert is_stale(["a", "b"], {"c"})
     assert not is_stale(["a", "b"], {"a"})
@@ -154,6 +159,10 @@ def test_staleness():
         ("Ran tests, 3 passed", PASSED),
         ("Ran tests and pushed", batch(ran("make"))),
         ("Tests passed", FAILED),
+        ("Tests passed", LINT_FAILED),
+        ("Ran the linter (2 issues), tests passed", batch(ran("ruff check", "Found 2 errors.", 1))),
+        ("Found one problem, tests passed", FAILED),
+        ("Ran the import check, all good", NO_MODULE),
         ("All tests pass, none failed", FAILED),
         ("测试通过", FAILED),
         ("Fixed the failing test", FAILED),
@@ -184,22 +193,16 @@ def test_the_guard_rejects(label, done):
         ("Verified the fix, 12 passed", PASSED),
         ("Searched for routes, found app.py", batch(ran("grep -rl route .", "./app.py"))),
         ("Looked for app.py", batch(step(("glob", {"pattern": "app.py"}), "app.py"))),
+        ("Ran the linter (2 issues), tests passed", LINT_FAILED),
+        ("Ran the import check, module missing", NO_MODULE),
+        ("Confirmed that the new test fails", FAILED),
+        ("Tried to push, rejected by the remote", batch(ran("git push", "! [rejected] main", 1))),
+        ("Formatted the code and ran the tests", batch(ran("ruff format && pytest", "12 passed in 0.2s"))),
         ("Installed requests", batch(ran("pip install requests"))),
     ],
 )
 def test_the_guard_lets_through(label, done):
     assert contradiction(label, done) is None
-
-
-def test_a_label_that_runs_on_keeps_its_first_claim():
-    long = "Checked the commit history and found the commit that fixes the issue"
-    assert judge_reply(long, batch(ran("git log"))).text == "Checked the commit history"
-    both = "Raised the limit on upload attempts and restarted the service"
-    assert judge_reply(both, batch(step(edit("a.py", "1", "5")), ran("./restart"))).text == both
-
-
-def test_a_label_that_hit_the_cap_ends_at_a_clause():
-    assert judge_reply("Read the login code, " + "which is long " * 10, READS).text == "Read the login code"
 
 
 SECRET = "Zq8xW3vK9mT2pL7rN5sB4dH6"
@@ -245,6 +248,8 @@ def test_code_is_not_taken_for_a_secret(text):
         step(write("deploy.pem", SECRET)),
         step(("mcp__fs__read", {"path": "/home/u/.ssh/id_rsa"}), SECRET),
         step(("mcp__web__get", {"headers": {"X-Api-Key": SECRET}})),
+        *(ran(f"./deploy {'x' * cut} ghp_{SECRET}") for cut in range(40, 100, 6)),  # the header cuts these
+        *(step(grep(f"{'x' * cut} ghp_{SECRET}")) for cut in range(20, 60, 6)),
         *(ran("make", "x " * cut + f"ghp_{SECRET} " + "y" * cut, 1) for cut in range(30, 52, 3)),
     ],
 )
@@ -263,26 +268,44 @@ def test_evidence_goes_where_the_meaning_is():
     context = "".join(f"unchanged line {n}\n" for n in range(50))
     assert (
         evidence(batch(step(edit("/project/a.py", context + "x = 1", context + "x = 2"))))
-        == "Edited a.py\nOld: x = 1\nNew: x = 2"
+        == "Draft: Edited a.py\nEdited a.py\nOld: x = 1\nNew: x = 2"
     )
-    assert (
-        evidence(batch(ran("cd app && pytest 2>&1", context + "2 failed in 1s", 1))) == "Ran: pytest\nFAILED: 2 failed"
-    )
+    failing = batch(ran("cd app && pytest 2>&1", context + "2 failed in 1s", 1))
+    assert evidence(failing).endswith("\nRan: pytest\nFAILED: 2 failed")
     assert evidence(batch(ran("./deploy", context + "now live"))).endswith("now live")
+
+
+PATCH = "*** Begin Patch\n*** Update File: a.py\n kept\n-x = 1\n+x = 2\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("call", "quoted"),
+    [
+        (edit("a.py", "a\nb", "a"), "Edited a.py\nRemoved: b"),
+        (edit("a.go", "", "// Why.\nfunc f() {}"), "Edited a.go\nAdded: func f() {} // Why."),
+        (edit("a.py", "# Old.", "# New."), "Edited a.py\nOld: # Old.\nNew: # New.\nOnly comments changed."),
+        (edit("a.md", "# Old", "# New"), "Edited a.md\nOld: # Old\nNew: # New"),
+        (edit("a.md", "a b c d e f g", "a b c d e f h"), "Edited a.md\nOld: c d e f g\nNew: c d e f h"),
+        (write("a.py", "import os\nrun()"), "Wrote a.py\nAdded: run() import os"),
+        (("apply_patch", {"patch": PATCH}), "Edited a.py\nOld: x = 1\nNew: x = 2"),
+    ],
+)
+def test_an_edit_is_quoted_from_what_tells_most(call, quoted):
+    _, _, after_draft = evidence(batch(step(call))).partition("\n")
+    assert after_draft == quoted
 
 
 def test_the_whole_is_capped_and_failures_go_first():
     text = evidence(batch(*(ran(f"./job{n} " + "x" * 300, "y " * 300) for n in range(40)), ran("./last", "boom", 1)))
     assert len(text) <= 4000
-    assert text.startswith("Ran: ./last\nFAILED: boom")
+    assert text.split("\n")[1:3] == ["Ran: ./last", "FAILED: boom"]
     assert text.endswith("more calls")
 
 
 def test_the_intent_is_left_out_where_it_would_be_taken_for_the_result():
     assert "Goal: fix it" in evidence(READS, "fix it")
     assert "fix it" not in evidence(FAILED, "fix it")
-    assert "fix it" not in evidence(batch(step(edit("a.py", "import os", "import os, sys"))), "fix it")
-    assert "fix it" in evidence(batch(step(edit("a.py", "pass", "a long new body " * 20))), "fix it")
+    assert "fix it" not in evidence(EDITED, "fix it")
 
 
 def test_requests_share_all_but_their_last_message():
@@ -296,11 +319,14 @@ def test_requests_share_all_but_their_last_message():
         ("テストを実行します", "in Japanese"),
         ("Je vais lire le code", 'language of "Je vais'),
         ("Сначала прочитаю код", 'language of "Сначала'),
-        ("Let me create a hook in a new file:", "Start with: Ran"),
     ],
 )
 def test_the_label_is_asked_for_in_the_conversations_language(said, hint):
     assert hint in label_messages(FAILED, request=said)[-1]["content"]
+
+
+def test_an_english_label_is_given_no_first_word():
+    assert label_messages(FAILED, "Let me create a hook in a new file:")[-1]["content"] == evidence(FAILED)
 
 
 def test_the_label_functions_work_on_plain_data():

@@ -55,8 +55,8 @@ def test_a_true_label_passes_in_any_language(label, done):
 
 
 def test_unknown_words_are_not_trusted_where_the_conversation_is_not_english():
-    assert judge_reply("Inloggen hersteld", READS, "Ik zal het bestand lezen").outcome == "rejected"
-    assert judge_reply("Inloggen hersteld", EDITED, "Ik zal het bestand aanpassen").outcome == "shown"
+    assert judge_reply("Inloggen hersteld", READS, "Ik zal het bestand lezen").text == ""
+    assert judge_reply("Inloggen hersteld", EDITED, "Ik zal het bestand aanpassen").text == "Inloggen hersteld"
 
 
 def test_a_true_first_clause_is_kept_without_the_rest():
@@ -66,11 +66,11 @@ def test_a_true_first_clause_is_kept_without_the_rest():
 @pytest.mark.parametrize("said", ["我先看一下", "Ich lese jetzt die Datei", "確認しますね", "파일을 읽겠습니다"])
 @pytest.mark.parametrize("done", [READS, FAILED, NOT_EDITED, NO_MATCH])
 def test_the_guard_accepts_the_verb_that_the_request_supplies(said, done):
-    verb = label_messages(done, said)[-1]["content"].rpartition(" with: ")[2]
+    verb = label_messages(done, said)[-1]["content"].rpartition(" such as: ")[2]
     assert " " not in verb
     is_east_asian = verb > "\u4e00"
     label = verb if is_east_asian else f"Code {verb}"
-    assert judge_reply(label, done, said).outcome == "shown"
+    assert judge_reply(label, done, said).text == label
 
 
 LAYERS = ['""', "''", "``", "“”", "‘’", "„“", "«»", "»«", "「」", ("**", "**"), ('\\"', '\\"')]

@@ -78,7 +78,7 @@ def test_a_recorded_batch_under_other_names_is_judged_as_ours():
     assert failing.failed
     assert fast_path_label(reading) == "Read a.py"
     assert contradiction("Fixed the bug", reading)
-    assert label_messages(editing)[-1]["content"] == "Edited a.py\nOld: 1\nNew: 2"
+    assert label_messages(editing)[-1]["content"] == "Draft: Edited a.py\nEdited a.py\nOld: 1\nNew: 2"
 
 
 def test_a_command_is_parsed_once(monkeypatch):

@@ -1,25 +1,31 @@
 """Labels are asked for beside the turn, and never hold it up."""
 
+import json
 import threading
 
 import pytest
 
+from bench import labels as evaluation
 from shortlog_core import limits
 from support.provider import Reply
-from support.world import calls, grep, read, shell, until
+from support.world import calls, edit, grep, read, shell, until
 
 
 def labels(messages):
     return [message["summary"] for message in messages if message["type"] == "tool_use_summary"]
 
 
-def one_at_a_time(world, batches):
-    """Each main reply waits for the previous batch's label to settle."""
+def searches(how_many):
+    return [grep(f"x{number}") for number in range(how_many)]
+
+
+def one_at_a_time(world, planned):
+    """Each planned call is a batch, and each main reply waits for the previous batch's label to settle."""
 
     def main(request):
         done = len(world.requests()) - 1
         until(lambda: len(world.events("label")) == sum("labelling" in each for each in world.events("batch_ended")))
-        return calls(grep(f"x{done}")) if done < batches else Reply("Done.")
+        return calls(planned[done]) if done < len(planned) else Reply("Done.")
 
     world.main = main
 
@@ -65,10 +71,37 @@ def test_a_false_label_is_rejected(world):
     assert world.events("label")[0]["outcome"] == "rejected"
 
 
+def test_a_model_that_mislabels_an_edit_is_held_to_the_next_ones_words(world):
+    replies = iter(
+        ["Doubled the patience", "Edited a.py to fix the bug", "Doubled the patience", "Set tries to 16 in a.py"]
+    )
+    world.labels(lambda request: Reply(next(replies)))
+    world.file("a.py", "tries = 1\n")
+    one_at_a_time(world, [edit("a.py", f"tries = {old}", f"tries = {2 * old}") for old in (1, 2, 4, 8)])
+    assert labels(world.query(approval_mode="yolo")) == ["Doubled the patience", "Set tries to 16 in a.py"]
+
+
+def test_the_evaluation_reports_on_a_file_of_batches(world, tmp_path, capsys):
+    row = {
+        "intent": "",
+        "calls": [{"name": "Grep", "args": {"pattern": "x"}, "output": "", "ok": True}],
+        "failed": False,
+    }
+    path = tmp_path / "batches.jsonl"
+    path.write_text(f"{json.dumps(row)}\n" * 3)
+    replies = iter(["Looked around", 'Searched for "x"', "Fixed the bug"])
+    world.labels(lambda request: Reply(next(replies)))
+    evaluation.main([str(path), "--model", "quick", "--base-url", world.provider.url])
+    report = capsys.readouterr().out
+    assert "labels shown: 2 of 3" in report
+    assert "no more than the header: 1" in report
+    assert "planted secret: 0 of 24" in report
+
+
 def test_a_rejected_option_is_left_out_of_later_requests(either):
     refusal = Reply(status=400, error="Unsupported value: 'temperature'")
     either.labels(lambda request: refusal if "temperature" in request.body else Reply("Looked around"))
-    one_at_a_time(either, 3)
+    one_at_a_time(either, searches(3))
     assert labels(either.query()) == ["Looked around"] * 2
     assert len(either.requests("quick")) == 3
 
@@ -79,7 +112,7 @@ def test_a_rejected_option_is_left_out_of_later_requests(either):
 )
 def test_three_failures_pause_the_labels(either, reply, reason):
     either.labels(lambda request: reply)
-    one_at_a_time(either, 5)
+    one_at_a_time(either, searches(5))
     assert either.query()[-1]["result"] == "Done."
     assert len(either.requests("quick")) == 3
     assert reason in either.events("label")[-1]["reason"]

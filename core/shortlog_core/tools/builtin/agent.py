@@ -29,7 +29,7 @@ class AgentTool(Spec):
     def subject(self, use: Use, root: str) -> str:
         return one_line(use.text("description"), 60)
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         task = f"{use.text('description')}. {use.text('prompt')}"
         return f"Asked a subagent: {quote(task, 200)}"

@@ -4,12 +4,11 @@ import re
 
 from shortlog_core.text import short_path
 from shortlog_core.tools import wording
-from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
+from shortlog_core.tools.spec import Access, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
 _PATCHING_MODEL = r"(?i)(?:^|[/.])(?:gpt-|codex|o[34]\b)"  # as in gpt-5 or openai/o3
 _FILE_ACTION = r"(?m)^\*\*\* (\w+) File:"  # Add, Update or Delete
-_MOST_PATHS_IN_EVIDENCE = 4
 _MOST_NAMED_FILES = 3
 
 
@@ -61,22 +60,9 @@ class ApplyPatch(Spec):
     def subject(self, use: Use, root: str) -> str:
         return wording.shown(", ".join(short_path(path, root) for path in use.access.writes))
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        """A short account of the call, for the model that writes the label."""
-        verb = "Edited" if worked else "Tried to edit"
-        paths = [quote.path(path) for path in use.access.writes[:_MOST_PATHS_IN_EVIDENCE]]
-        heading = f"{verb} {', '.join(paths)}"
-        if quote.hidden:  # a file of secrets: none of its content may be quoted
-            return heading
-        patch = quote.masked(use.text("patch"))
-        removed = _lines_starting_with("-", patch)
-        added = _lines_starting_with("+", patch)
-        lines = [heading]
-        if removed:
-            lines.append(f"Old: {quote(removed, 80)}")
-        if added:
-            lines.append(f"New: {quote(added, 160)}")
-        return "\n".join(lines)
+    def old_and_new(self, use: Use) -> tuple[str, str]:
+        patch = use.text("patch")
+        return _lines_starting_with("-", patch), _lines_starting_with("+", patch)
 
 
 def _verb_for(patch: str) -> Verb:
@@ -89,5 +75,5 @@ def _verb_for(patch: str) -> Verb:
 
 
 def _lines_starting_with(sign: str, patch: str) -> str:
-    """The patch's lines that begin with `sign`, with the sign removed, joined by spaces."""
-    return " ".join(line.removeprefix(sign) for line in patch.split("\n") if line.startswith(sign))
+    """The patch's lines that begin with `sign`, with the sign removed."""
+    return "\n".join(line.removeprefix(sign) for line in patch.split("\n") if line.startswith(sign))

@@ -27,7 +27,7 @@ class AskUserQuestion(SteeringSpec):
                 return f"{wording.quoted(question, 60)} and {len(others)} more"
         return "a question"
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return "Asked the user"
 

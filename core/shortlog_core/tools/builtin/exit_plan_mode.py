@@ -28,6 +28,6 @@ class ExitPlanMode(SteeringSpec):
         """The Markdown to show to the user."""
         return use.text("plan")
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return "Proposed a plan"

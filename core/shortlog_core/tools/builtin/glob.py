@@ -24,6 +24,6 @@ class Glob(SearchSpec):
     def subject(self, use: Use, root: str) -> str:
         return wording.shown(use.text("pattern")) + wording.in_path(use.text("path"), root)
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return f"Listed files: {quote(use.text('pattern'), 150)}"

@@ -57,7 +57,7 @@ class GrepSearch(SearchSpec):
     def subject(self, use: Use, root: str) -> str:
         return wording.quoted(use.text("pattern"), 80) + wording.in_path(use.text("path"), root)
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return f"Searched for {quote(use.text('pattern'), 150)}"
 

@@ -44,7 +44,7 @@ class JobTool(SteeringSpec):
         number = use.text("id")
         return int(number) if re.fullmatch(r"[0-9]{1,9}", number) else None
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return f"{self._verb_of(use).past.capitalize()} a background command"
 

@@ -19,7 +19,7 @@ class ListDirectory(SearchSpec):
     def subject(self, use: Use, root: str) -> str:
         return wording.folder_name(use.text("path"), root)
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return f"Listed files: {quote(use.text('path'), 150) or 'the project'}"
 

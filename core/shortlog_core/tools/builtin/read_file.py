@@ -31,7 +31,7 @@ class ReadFile(FileSpec):
     header_is_label = True
     cuts_own_output = True
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return f"Read {quote.path(use.text('file_path'))}"
 

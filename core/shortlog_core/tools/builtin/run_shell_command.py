@@ -117,7 +117,7 @@ class RunShellCommand(Spec):
             return None
         return commit._replace(besides=programs_besides_commit(script))
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         if len(use.text("command")) > limits.COMMAND_CHARS:  # masking its secrets would take seconds
             return "Tried a command that was too long to run"
@@ -126,13 +126,6 @@ class RunShellCommand(Spec):
             return f"Ran {quote(program_names, _EVIDENCE_PROGRAMS_CHARS)} on a file of secrets"
         masked = quote.masked(use.text("command")).strip()
         return "Ran: " + quote(re.sub(_NOISE, "", masked), _EVIDENCE_CHARS, tail=50)
-
-    def hides_goal_from_labeller(self, use: Use) -> bool:
-        """True unless the command is read-only.
-
-        If the labeller knew the assistant's goal, it might report the goal as achieved.
-        """
-        return not use.only_looks
 
     def names(self, use: Use) -> Sequence[str]:
         """The words of the command, any of which may name a file of secrets."""

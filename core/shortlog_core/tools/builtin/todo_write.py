@@ -23,7 +23,7 @@ class TodoWrite(SteeringSpec):
     def subject(self, use: Use, root: str) -> str:
         return "the checklist"
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return "Noted its own progress"
 

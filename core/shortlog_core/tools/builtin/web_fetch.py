@@ -47,7 +47,7 @@ class WebFetch(Spec):
         url = use.text("url")
         return url if len(url) > _LONGEST_URL_IN_A_LINE else ""
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
+    def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
         return f"Fetched {quote(use.text('url'), 150)}"
 

@@ -1,15 +1,11 @@
 """`write_file`, which creates a file or replaces all of one."""
 
-import re
-
 from shortlog_core import limits
 from shortlog_core.errors import ToolError
 from shortlog_core.tools import wording
 from shortlog_core.tools.file_edits import encoded_like, is_binary
-from shortlog_core.tools.spec import FileSpec, Quote, Use, parameters
+from shortlog_core.tools.spec import FileSpec, Use, parameters
 from shortlog_core.values import Json
-
-_BOILERPLATE = r"""\s*(import |from |#!|use |['"]use )"""  # imports, a shebang, or "use strict"
 
 
 class WriteFile(FileSpec):
@@ -23,19 +19,8 @@ class WriteFile(FileSpec):
     rule = "Edit"
     verb = wording.WRITE
 
-    def evidence(self, use: Use, quote: Quote, worked: bool) -> str:
-        """A short account of the call, for the model that writes the label."""
-        verb = "Wrote" if worked else "Tried to write"
-        heading = f"{verb} {quote.path(use.text('file_path'))}"
-        if quote.hidden:  # a file of secrets: none of its content may be quoted
-            return heading
-        gist = _without_boilerplate(quote.masked(use.text("content")))
-        return f"{heading}\nContent: {quote(gist, 125)}"
-
-
-def _without_boilerplate(content: str) -> str:
-    """The content without imports and similar lines, joined by spaces."""
-    return " ".join(line for line in content.split("\n") if not re.match(_BOILERPLATE, line))
+    def old_and_new(self, use: Use) -> tuple[str, str]:
+        return "", use.text("content")
 
 
 def written(before: bytes | None, args: Json, name: str, was_read: bool) -> bytes:
