@@ -149,6 +149,8 @@ def _unrecognised_wording(claims: list[Clause], batch: Batch, batch_text: str) -
     """
     if not batch.failed and "change" in facts.acts(batch):  # a claim of success or of a change could be true
         return None
+    if batch.failed and any(clause.failed for clause in claims):  # the rest gives the cause
+        return None
     not_understood = [clause for clause in claims if not _is_understood(clause, batch)]
     some_are_understood = len(not_understood) < len(claims)
     if some_are_understood and all(_shares_a_word(clause, batch_text) for clause in not_understood):

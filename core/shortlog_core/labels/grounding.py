@@ -69,8 +69,9 @@ def misread_edit(label: str, batch: Batch) -> str | None:
     if new:  # a rename may only drop words
         must_name[_TURNS_INTO] = new
     for pattern, differing in must_name.items():
-        claimed = _claimed(pattern, label) - edits.names
-        quotes_the_edits = claimed and claimed <= edits.before | edits.after
+        claimed = _claimed(pattern, label)
+        details = claimed - edits.names
+        quotes_the_edits = details and details <= edits.before | edits.after
         if quotes_the_edits and not claimed & differing:
             return "misreads the changed lines"
     return None
@@ -81,8 +82,8 @@ def doubtful_edit(label: str, batch: Batch) -> str | None:
     if all(changes_only_comments(use) for use in facts.edits(batch)):
         return None if "comment" in label.lower() else "may take a comment for code"
     edits = _stems_of_edits(batch)
-    claimed = _claimed(_ALTERS, label) - edits.names
-    if claimed and not claimed & (edits.before ^ edits.after):
+    claimed = _claimed(_ALTERS, label)
+    if claimed - edits.names and not claimed & (edits.before ^ edits.after):
         return "names only words that the edit kept"
     return None
 

@@ -195,6 +195,8 @@ def test_the_guard_rejects(label, done):
         ("Looked for app.py", batch(step(("glob", {"pattern": "app.py"}), "app.py"))),
         ("Ran the linter (2 issues), tests passed", LINT_FAILED),
         ("Ran the import check, module missing", NO_MODULE),
+        ("Failed to import yaml: absent dependency", NO_MODULE),
+        ("Renamed initRepo to initHookRepo", batch(step(edit("hook.go", "initRepo", "initHookRepo")))),
         ("Confirmed that the new test fails", FAILED),
         ("Tried to push, rejected by the remote", batch(ran("git push", "! [rejected] main", 1))),
         ("Formatted the code and ran the tests", batch(ran("ruff format && pytest", "12 passed in 0.2s"))),
