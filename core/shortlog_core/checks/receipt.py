@@ -12,7 +12,7 @@ from shortlog_core.checks.code import code_changes, source_changes
 from shortlog_core.checks.doubts import sending_back
 from shortlog_core.checks.log import CommandRun, OwnChecks, SessionSoFar
 from shortlog_core.checks.runs import Meaning, Meanings
-from shortlog_core.checks.standing import standing_of
+from shortlog_core.checks.standing import Standings
 from shortlog_core.checks.verdict import is_backed, still_unbacked
 
 _LOOKS_AT_CI = r"gh (?:pr checks|run (?:view|watch|list))|statusCheckRollup|glab ci"
@@ -23,6 +23,7 @@ class Receipts:
 
     def __init__(self, own_checks: OwnChecks) -> None:
         self._meanings = Meanings(own_checks)
+        self._standings = Standings()
 
     def of_turn(self, session: SessionSoFar, load: Load, is_ignored: IsIgnored) -> ev.Receipt | None:
         """The latest turn's receipt, or None if it changed, checked and claimed nothing."""
@@ -30,7 +31,7 @@ class Receipts:
         meanings = self._meanings.of(session.runs, session.root)
         in_turn = meanings[turn.first_run :]
         checked = [meaning for meaning in in_turn if meaning.checks]
-        standing = standing_of(session.steps, meanings, session.root)
+        standing = self._standings.of(session.steps, meanings, session.root)
         files = _net_files(NetDiff(session.steps[turn.first_step :], load, is_ignored))
         claims = _claims(session, meanings, standing)
         may_have_changed = bool(standing) and any(meaning.unrecorded.written for meaning in in_turn)
@@ -60,12 +61,12 @@ class Receipts:
         )
 
     def standing(self, session: SessionSoFar) -> tuple[ev.Standing, ...]:
-        return standing_of(session.steps, self._meanings.of(session.runs, session.root), session.root)
+        return self._standings.of(session.steps, self._meanings.of(session.runs, session.root), session.root)
 
     def sent_back(self, session: SessionSoFar) -> list[ev.Stored]:
         """The events that send the latest answer's unbacked claims back to the model; none if all are backed."""
         meanings = self._meanings.of(session.runs, session.root)
-        standing = standing_of(session.steps, meanings, session.root)
+        standing = self._standings.of(session.steps, meanings, session.root)
         return sending_back(_claims(session, meanings, standing), standing)
 
 
