@@ -33,7 +33,7 @@ _RUN_THEIR_PACKAGES = ("pnpm", "yarn", "bun")
 _INSTALLS = ("install", "add", "i", "remove")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _FORMATTER = r"fmt|format|fixer|prettier|black|isort"
-_CHECK_OPTION = r"--check(?:-only|-formatted)?|--(?:mode=|syntax-)check|--verify-no-changes|--set-exit-if-changed"
+_CHECK_OPTION = r"--?check(?:-only|-formatted)?|--(?:mode=|syntax-)check|--verify-no-changes|--set-exit-if-changed"
 _OPTIONS_OF_A_DRY_RUN = {"--dry-run", "-l"}  # a formatter's
 _RUNS_NOTHING = r"-h|--(?:version|help|collect-only|co|fixtures|no-run|dry-run|list\S*)"  # options
 _CHORES_OF_A_CHECKER = {"version", "help", "config", "cache", "install", "init", "list", "sync", "open", "fmt"}

@@ -18,11 +18,11 @@ _KIND_BY_PROGRAM: dict[str, CheckKind] = {
     **dict.fromkeys(("jest", "vitest", "mocha", "ava", "karma", "cucumber", "rspec", "prove"), "test"),
     **dict.fromkeys(("busted", "pest", "gotestsum", "ginkgo", "cypress"), "test"),
     **dict.fromkeys(("mypy", "pyright", "basedpyright", "tsc", "vue-tsc", "tsgo", "phpstan", "psalm"), "types"),
-    **dict.fromkeys(("flake8", "rubocop", "selene", "sobelow", "phpcs", "vale", "clang-tidy"), "lint"),
+    **dict.fromkeys(("flake8", "pyflakes", "rubocop", "selene", "sobelow", "phpcs", "vale", "clang-tidy"), "lint"),
     **dict.fromkeys(("bandit", "brakeman", "checkstyle", "detekt", "standardrb", "pycodestyle"), "lint"),
     **dict.fromkeys(("gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "swiftc", "ghc", "msbuild"), "build"),
     **dict.fromkeys(("py_compile", "compileall"), "build"),
-    "pre-commit": "check",
+    **dict.fromkeys(("pre-commit", "prek"), "check"),
 }
 # Many checkers say what they are at the end of their names.
 _KIND_BY_ENDING: dict[str, CheckKind] = {

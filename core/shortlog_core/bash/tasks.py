@@ -18,6 +18,7 @@ _MEANING_OF_CHECK: dict[str, CheckKind] = {"ruff": "lint", "biome": "lint", "car
 _TOOLS_AS_SUBCOMMANDS = ("vet", "clippy", "credo")
 _TASK = r":?[A-Za-z][\w:#@-]*"  # not a path, nor a file's name
 _TASK_OF_A_MODULE = r"^[^/]+\.(?:test|testOnly|compile|assembly)$"  # `mill core.test`
+_DOTTED_TASK = r"(?:test|lint)\.(?:all|ci|[a-z]{5,}|\w+\.[\w.]+)"  # `mix test.coverage`, but not the file test.py
 _ALIAS_OPTION = r"-[AMTX]:"  # `clj -M:test`
 
 
@@ -47,8 +48,8 @@ def check_of_task(command: Command) -> NamedCheck | None:
     index = _index_of_task(arguments)
     if index is None:
         return None
-    installs = "install" in arguments[:index] or (command.program in ("npm", "pnpm") and arguments[index] == "ci")
-    if installs:
+    installs = "install" in arguments[: index + 2] or (command.program in ("npm", "pnpm") and arguments[index] == "ci")
+    if installs and command.program not in _MAVEN:
         return None
     tasks = list(takewhile(_kind_of, arguments[index:]))
     if tasks[0] == "test":  # what follows are names of tests, as in `cargo test build`
@@ -77,6 +78,8 @@ def _kind_of(word: str) -> CheckKind | None:
         return "check" if all(map(is_plain_task, task.split(","))) else None
     if re.search(_TASK_OF_A_MODULE, task):
         task = task.rpartition(".")[2]
+    elif re.fullmatch(_DOTTED_TASK, task):
+        task = task.replace(".", ":")
     return kind_of_task(task) if looks_like_a_task(task) else None
 
 

@@ -23,7 +23,9 @@ _LONGEST_SENTENCE = 600
 # The parts of a message
 
 _NOT_THE_MODELS_WORDS = r"(?ms)^ *```.*?(?:^ *```|\Z)|^ *>[^\n]*"  # a fenced block, or a quoted line
-_TICKED_COMMAND = r"(?m)^ *([a-z./][^`\n✓✅]{0,100}?) +[✓✅]"  # "make test ✓", which a block may hold too
+# Models also put checklists of their own in fenced blocks.
+_TICKED_COMMAND = r"(?m)^ *([a-z./][^`\n✓✅]{0,100}?) +[✓✅]"  # "make test ✓"
+_TICKED_SENTENCE = r"(?m)^ *✅.*"  # not ✓, with which test runners list their tests
 _SENTENCE_BREAK = r"\n|(?<=[.!?])\s+(?=[A-Z`*])"
 _LIST_MARK = r"^[\s#*+|-]*(?:\d+\.\s+)?(?:\[x\] )?"
 _CODE = r"`([^`]+)`"
@@ -102,9 +104,10 @@ class SaidClaim(NamedTuple):
 
 def claims_in(message: str) -> list[SaidClaim]:
     """Each sentence that claims a pass, once for each kind that it names."""
-    own_words = re.sub(_NOT_THE_MODELS_WORDS, "", message).replace("**", "")
+    message = message.replace("**", "")
+    own_words = [re.sub(_NOT_THE_MODELS_WORDS, "", message), *re.findall(_TICKED_SENTENCE, message)]
     claims = []
-    for sentence in re.split(_SENTENCE_BREAK, own_words):
+    for sentence in re.split(_SENTENCE_BREAK, "\n".join(own_words)):
         claims += _claims_of_sentence(re.sub(_LIST_MARK, "", sentence).strip())
     for command in re.findall(_TICKED_COMMAND, message):
         claims += _claims_of_sentence(f"`{command}` ✓")

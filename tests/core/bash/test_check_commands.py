@@ -19,6 +19,7 @@ CHECKS = {
         bash scripts/run-tests.sh | ./test.sh unit | xvfb-run -a npm test | bundle exec rspec | bin/rails test
         meson test -C build | stack test | dune runtest | nix develop -c cargo test | deno task test | uvx tox
         ./test | ./mill core.test | clj -M:dev:test | make unit | rebar3 eunit
+        mix test.coverage
         pnpm playwright test | pnpm turbo run test | deno run -A api-test.ts | sbt 'core/testOnly a.B'
     """,
     "types": "mypy . | npx tsc --noEmit | npm run type-check | pnpm check:types | cargo check | ty check",
@@ -44,6 +45,7 @@ NO_CHECKS = """
     docker push test | go run /tmp/a_test.go | cmake -S . -B build | pnpm add test
     apt-get -y install build-essential | npm --prefix e2e ci | make healthcheck
     cargo test --no-run | pytest -h | make -n test
+    ninja -C build install
     brew tap a/b | bash test-harness.sh setup-repo
 """
 

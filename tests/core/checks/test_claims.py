@@ -29,6 +29,7 @@ CLAIMS = {
     "All three checks pass (tests, lint, types).": "check plain",
     "```\nmake lint  ✓ (0 issues)\nmake test  ✓\n```": "lint some, test all",
     "I fixed the failing test, and all tests pass.": "test all",
+    "```\n✅ All tests pass\n✅ Linter: 0 issues\n```": "test all, lint plain",
     "All green.": "check vague",
     "Tests: 229/229 pass": "test plain",
     "`make lint` - passed (0 issues)": "lint some",
