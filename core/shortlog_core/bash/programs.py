@@ -24,6 +24,7 @@ _VIEWING_SUBCOMMANDS = {
     "kubectl": {"logs", "get", "describe"},
 }
 _GIT_LISTING_OPTIONS = ("-v", "-vv", "-a", "-r", "-l", "--list", "--show-current")
+_SED_IN_PLACE = r"-[Enrsuz]*i|--in-place"
 
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|php|(?:ba|da|z)?sh"
 
@@ -59,7 +60,11 @@ def only_looks(command: Command) -> bool:
     program = command.program
     arguments = command.arguments
     if program == "sed":
-        return not any(word.startswith(("-i", "--in-place", "-Ei")) for word in arguments)
+        return not any(re.match(_SED_IN_PLACE, word) for word in arguments)
+    if program == "sort":
+        return not any(word.startswith(("-o", "--output")) for word in arguments)
+    if program == "awk":
+        return "inplace" not in values_of(arguments, "-i")
     if program == "find":
         executed = values_of(arguments, *finding.EXEC_ACTIONS)  # the programs after -exec; sed may edit in place
         return "-delete" not in arguments and all(name in _VIEWERS and name != "sed" for name in executed)
@@ -124,4 +129,7 @@ def main_commands(script: Script) -> list[Command]:
 
 
 def _is_filter(command: Command) -> bool:
-    return command.piped and (command.program in _VIEWERS or command.program == "tee")
+    """Whether the command only trims or saves the output of another. `xargs sed -i` does more than that."""
+    if not command.piped:
+        return False
+    return command.program == "tee" or (command.program in _VIEWERS and only_looks(command))

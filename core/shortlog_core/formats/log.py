@@ -86,8 +86,8 @@ def _entries_as_markdown(entries: Sequence[LoggedBatch | MidTurnMessage]) -> Ite
         if previous_number and entry.number != previous_number + 1:
             delimiter = _OTHER_DELIMITER[delimiter]  # only a change of delimiter parts two lists
             yield ""
-        symbol, _ = MARKS[entry.status]
-        parts = (entry.title, entry.outcome, entry.counts, entry.undone)
+        symbol, _ = MARKS[entry.mark]
+        parts = (entry.title, entry.facts, entry.counts, entry.undone)
         text = " · ".join(part for part in parts if part)
         yield f"{entry.number}{delimiter} {symbol} {_escaped(text)}"
         previous_number = entry.number

@@ -39,7 +39,7 @@ def _may_have_changed_something(step: Step) -> bool:
         return False
     script = step.use.access.script
     has_several_parts = script is not None and (script.writes or len(main_commands(script)) > 1)
-    if has_several_parts or step.commit:  # one part may have worked, whatever came of the others
+    if has_several_parts or step.commits:  # one part may have worked, whatever came of the others
         return True
     ran_tests = re.search(_TEST_COUNT, step.result.verdict)
     return step.ok and not ran_tests

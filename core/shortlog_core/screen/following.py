@@ -46,4 +46,4 @@ def _awaits_label(entry: LoggedBatch | MidTurnMessage) -> bool:
 
 def _news_of(entry: LoggedBatch | MidTurnMessage) -> object:
     """A batch is printed again only for a new mark, which it gets when its background command ends."""
-    return entry.status if isinstance(entry, LoggedBatch) else entry.text
+    return entry.mark if isinstance(entry, LoggedBatch) else entry.text

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.rows import MARKS, Row, Span, coloured_counts
-from shortlog_core.session.log_entries import LoggedBatch, LoggedRequest, MidTurnMessage
+from shortlog_core.session.log_entries import REQUEST_CHARS, LoggedBatch, LoggedRequest, MidTurnMessage
 from shortlog_core.text import count, duration, one_line
 
 When = Callable[[float], str]  # formats a timestamp; passed in, since only the shell knows the time zone
 _DOT = (" · ", "dim")
-_REQUEST_CHARS = 300
 
 
 def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
@@ -34,7 +33,7 @@ def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
 
 
 def request_row(request: LoggedRequest, when: When) -> Row:
-    spans = [(one_line(request.text, _REQUEST_CHARS), "bold")]
+    spans = [(one_line(request.text, REQUEST_CHARS), "bold")]
     if request.time:
         spans.append((f"  {when(request.time)}", "dim"))
     return Row(lead=(("> ", "bold cyan"),), spans=tuple(spans), gap=True)
@@ -44,15 +43,15 @@ def entry_row(entry: LoggedBatch | MidTurnMessage, number_width: int = 0) -> Row
     if isinstance(entry, LoggedBatch):
         return line_row(entry, f"#{entry.number}".rjust(number_width))
     marker = " " * number_width + " > "  # in the column of the marks
-    return Row(lead=((marker, "bold cyan"),), spans=((one_line(entry.text, _REQUEST_CHARS), "bold"),))
+    return Row(lead=((marker, "bold cyan"),), spans=((one_line(entry.text, REQUEST_CHARS), "bold"),))
 
 
 def line_row(line: LoggedBatch, number: str) -> Row:
     """A batch's row in the log, such as `#3 ✓ Fixed the parser · 12 passed +2 -1`."""
-    symbol, colour = MARKS[line.status]
+    symbol, colour = MARKS[line.mark]
     spans: list[Span] = [(line.title, "dim" if line.undone == "undone" else "")]
-    if line.outcome:
-        spans += [_DOT, (line.outcome, "dim" if line.status == "ok" else colour)]
+    if line.facts:
+        spans += [_DOT, (line.facts, "dim" if line.mark == "ok" else colour)]
     if line.counts:
         spans += [(" ", ""), *coloured_counts(line.counts)]
     if line.undone:
@@ -79,14 +78,14 @@ def totals(requests: Sequence[LoggedRequest]) -> str:
     if not lines or requests[0].is_found:
         return ""
     batches = count(len(lines), "batch", "batches")
-    failed = sum(line.status == "failed" and not line.is_quiet for line in lines)
+    failed = sum(line.mark == "failed" and not line.is_quiet for line in lines)
     if failed:
         batches += f", {failed:,} failed"
     parts = [count(sum(not request.is_undo for request in requests), "request"), batches]
     paths = {path for line in lines for path in line.paths}
     if paths:
         parts.append(f"{count(len(paths), 'file')} touched")
-    commits = sum(bool(line.commit) for line in lines)
+    commits = sum(line.commits for line in lines)
     if commits:
         parts.append(count(commits, "commit"))
     seconds = sum(request.seconds for request in requests)

@@ -1,17 +1,19 @@
 """One batch in full, as `/show` and `--show` print it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from shortlog_core import events as ev
 from shortlog_core.changes import previews
 from shortlog_core.changes.net_diff import Load
 from shortlog_core.errors import UserError
 from shortlog_core.screen.blocks import Block, Calls, Divider
 from shortlog_core.screen.log import line_row
-from shortlog_core.screen.peer_diffs import with_diff
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header
 from shortlog_core.session.history import History
 from shortlog_core.session.log_entries import LoggedBatch
+from shortlog_core.tools.builtin import job
 
 
 def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[Block]:
@@ -20,8 +22,9 @@ def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[B
     `numbers` is (7,) for batch 7, (7, 2) for the second batch of its subagent, and empty for the last batch.
     """
     batch = history.batch(numbers[0] if numbers else None)
-    batch = _with_diffs(batch, load)
-    subagent_batches = history.inner_batches(batch)
+    endings = _job_endings(history)
+    batch = _with_endings(_with_subagents_changes(batch, history), endings)
+    subagent_batches = [_with_endings(inner, endings) for inner in history.inner_batches(batch)]
     if len(numbers) == 2:
         inner = _subagent_batch(subagent_batches, batch.number, numbers[1])
         blocks = _heading_and_calls(inner, label="", within=f"{batch.number}.")
@@ -33,10 +36,33 @@ def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[B
     return [*blocks, *previews.of_changes(batch.changes, load)]
 
 
-def _with_diffs(batch: Batch, load: Load) -> Batch:
+def _job_endings(history: History) -> dict[str, ev.JobEnded]:
+    """How each background command ended, by the id of the call that started it."""
+    endings = {}
+    running: dict[int, str] = {}
+    for event in history.past():
+        if isinstance(event, ev.JobStarted):
+            running[event.job] = event.call_id
+        elif isinstance(event, ev.JobEnded) and event.job in running:
+            endings[running.pop(event.job)] = event
+    for subagent in history.subagents.values():
+        endings |= _job_endings(subagent)
+    return endings
+
+
+def _with_endings(batch: Batch, endings: dict[str, ev.JobEnded]) -> Batch:
     for step in batch.steps:
-        if step.result and step.spec.kind == "edit":
-            batch = batch.with_result(with_diff(step.result, load))
+        if step.result and step.call.id in endings:
+            batch = batch.with_result(job.concluded(step.result, endings[step.call.id]))
+    return batch
+
+
+def _with_subagents_changes(batch: Batch, history: History) -> Batch:
+    """A subagent may outlive its call, whose result then lacks the later changes."""
+    for step in batch.steps:
+        subagent = history.subagents.get(step.call.id)
+        if step.result and subagent:
+            batch = batch.with_result(replace(step.result, changes=subagent.shown_changes()))
     return batch
 
 

@@ -67,10 +67,10 @@ class Step(NamedTuple):
         return self.spec.bookkeeping and self.status in ("ok", None)
 
     @property
-    def commit(self) -> Commit | None:
-        if not self.output:
-            return None
-        return self.spec.commit(self.use, self.output, ok=self.ok)
+    def commits(self) -> list[Commit]:
+        if self.result is None or self.spec.kind != "execute":
+            return []
+        return self.spec.commits(self.use, self.output, ok=self.mark == "ok")
 
     @property
     def definitions(self) -> list[str]:
@@ -148,7 +148,10 @@ class Batch:
         return [change for step in self.steps if step.result for change in step.result.changes]
 
     @property
+    def commits(self) -> list[Commit]:
+        return [commit for step in self.steps for commit in step.commits]
+
+    @property
     def commit_hash(self) -> str:
-        """The hash of the last git commit that the batch made, or ""."""
-        commits = (step.commit for step in reversed(self.steps))
-        return next((commit.hash for commit in commits if commit), "")
+        """The last hash that is known of the batch's commits, or ""."""
+        return next((commit.hash for commit in reversed(self.commits) if commit.hash), "")

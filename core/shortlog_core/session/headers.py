@@ -1,20 +1,30 @@
 """A batch's header: what was done to what, told from its calls alone, without a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shortlog_core.events import FileChange, NetFile
+from shortlog_core.events import FileChange, NetFile, ToolResult
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.text import clip, one_line
-from shortlog_core.tools.spec import Commit, FileSpec
-from shortlog_core.tools.wording import COMMIT, COMMIT_SUBJECT_CHARS, EDIT, NO_RESULT, RUN, START, Verb, listed, quoted
+from shortlog_core.tools.builtin import job
+from shortlog_core.tools.spec import FileSpec
+from shortlog_core.tools.wording import (
+    COMMIT,
+    EDIT,
+    NO_RESULT,
+    RUN,
+    START,
+    Verb,
+    listed,
+    quoted_subject,
+    shortened_apart,
+)
 
 _HEADER_CHARS = 100  # a header is shortened until it fits in this
 _LONGEST_HEADER = 160  # and if even its shortest form is longer than this, it is cut
 _DESCRIPTION_CHARS = 80
 _MOST_DEFINITIONS = 2
-_LONGEST_DROPPED_WORD = 12
 
 
 class _Detail(NamedTuple):
@@ -45,11 +55,10 @@ class _Named:
     went_wrong: bool = False
     definitions: list[str] = field(default_factory=list)
 
-    def text(self, detail: _Detail) -> str:
-        name = _shortened(self.name, detail.name_chars)
+    def text(self, short_name: str, detail: _Detail) -> str:
         if self.definitions and detail.definitions:
-            return f"{name} ({listed(self.definitions, _MOST_DEFINITIONS)})"
-        return name
+            return f"{short_name} ({listed(self.definitions, _MOST_DEFINITIONS)})"
+        return short_name
 
 
 @dataclass
@@ -70,7 +79,9 @@ class _Clause:
         if len(named) > detail.names:  # the line's mark and outcome are of what went wrong, so that must be named
             named.sort(key=lambda each: not each.went_wrong)
         if self.phrase:
-            return f"{self.phrase} {listed([each.text(detail) for each in named], detail.names)}"
+            short_names = shortened_apart([each.name for each in named], detail.name_chars)
+            texts = [each.text(name, detail) for each, name in zip(named, short_names, strict=True)]
+            return f"{self.phrase} {listed(texts, detail.names)}"
         descriptions = [each.name for each in named[: detail.names]]
         if len(named) > detail.names:
             descriptions.append(f"{len(named) - detail.names} more")
@@ -93,52 +104,66 @@ def _clauses(steps: Sequence[Step], root: str) -> list[_Clause]:
     running = any(step.result is None for step in steps)
     clauses: dict[str, _Clause] = {}
     for step in steps:
-        phrase, name = _phrase_and_name(step, root, running=running)
-        clause = clauses.setdefault(phrase, _Clause(phrase))
-        named = clause.add(name, step.subject(root), is_file=isinstance(step.spec, FileSpec))
-        if step.result and not step.ok:
-            named.went_wrong = True
-        if phrase == EDIT.past:
-            named.definitions = list(dict.fromkeys(named.definitions + step.definitions))
+        for phrase, name in _phrases_and_names(step, root, running=running):
+            clause = clauses.setdefault(phrase, _Clause(phrase))
+            named = clause.add(name, step.subject(root), is_file=isinstance(step.spec, FileSpec))
+            if step.result and not step.ok:
+                named.went_wrong = True
+            if phrase == EDIT.past:
+                named.definitions = list(dict.fromkeys(named.definitions + step.definitions))
     return list(clauses.values())
 
 
+def _phrases_and_names(step: Step, root: str, *, running: bool) -> Iterator[tuple[str, str]]:
+    """The words for one call. Only here does a header say "committed", since that needs a commit that is known."""
+    commits = step.commits
+    if running or not commits:
+        yield _phrase_and_name(step, root, running=running)
+        return
+    for commit in commits:
+        yield COMMIT.past, f"{commit.hash} {quoted_subject(commit.subject)}".lstrip()
+        if commit.besides:
+            yield RUN.past, commit.besides
+
+
 def _phrase_and_name(step: Step, root: str, *, running: bool) -> tuple[str, str]:
-    """The words for one call: the verb in its right form, and the verb's object. A description has no verb."""
-    commit = step.commit
-    if commit and not running:
-        return COMMIT.past, _commit_in_words(commit)
+    """The verb in its right form, and the verb's object. A description has no verb."""
     verb, name = step.action(root)
     description = one_line(step.spec.purpose(step.use), _DESCRIPTION_CHARS).rstrip(".")
     # A description says what the model meant to do, so it would mislead for a call that was never carried out.
     was_cut_short = step.status in ("refused", "interrupted")
     if description and verb is not COMMIT and not was_cut_short:
         return "", f"{description} ({step.spec.means(step.use)})"
-    if running:
+    if running or step.result is None:
         return verb.running, name
-    return _past_phrase(verb, step), name
+    if verb is COMMIT and step.mark == "ok":  # nothing shows whether a commit was made
+        return RUN.past, f"git commit {name}"
+    return _past_phrase(verb, step, step.result), name
 
 
-def _commit_in_words(commit: Commit) -> str:
-    words = f"{commit.hash} {quoted(commit.subject, COMMIT_SUBJECT_CHARS)}"
-    if commit.besides:
-        return f"{words}, {RUN.past} {commit.besides}"
-    return words
-
-
-def _past_phrase(verb: Verb, step: Step) -> str:
+def _past_phrase(verb: Verb, step: Step, result: ToolResult) -> str:
     """The verb as it fits the call's result: `edited`, `did not edit`, `stopped editing` or `failed to edit`."""
-    result = step.result
     if step.goes_on:
         return START.past if verb in (RUN, START) else f"{START.past} {verb.running}"
-    if verb is START and result and result.status != "refused":  # it was sent to the background, and has ended since
-        verb = RUN
-    if result is None or step.ok:
-        return verb.past
     if result.status == "refused":
         return verb.past if _was_put_to_the_user(step) else f"did not {verb.base}"
+    ended_verb = RUN if verb is START else verb  # a command that was sent to the background has ended since
     if result.status == "interrupted":
-        return f"tried to {verb.base}" if result.verdict == NO_RESULT else f"stopped {verb.running}"
+        return _interrupted_phrase(ended_verb, result)
+    if result.status == "failed":
+        return _failed_phrase(ended_verb, step, result)
+    return ended_verb.past
+
+
+def _interrupted_phrase(verb: Verb, result: ToolResult) -> str:
+    if result.verdict == job.STOPPED and verb is RUN:  # the outcome says that it was stopped
+        return verb.past
+    if result.verdict in (job.STOPPED, NO_RESULT):
+        return f"tried to {verb.base}"
+    return f"stopped {verb.running}"
+
+
+def _failed_phrase(verb: Verb, step: Step, result: ToolResult) -> str:
     # A failed edit edited nothing, but a failed command still "ran". The same goes for "steer" tools, which affect only
     # the session: a wait for a job that fails still "waited".
     did_run = result.exit_code or result.verdict
@@ -154,20 +179,11 @@ def _was_put_to_the_user(step: Step) -> bool:
     return step.spec.needs_person or bool(step.spec.prose(step.use))
 
 
-def _shortened(name: str, limit: int) -> str:
-    """The name, cut to about `limit` characters: between words if that loses little, and with its quotes closed."""
-    if len(name) <= limit:
-        return name
-    start = name[:limit]
-    whole_words = start.rpartition(" ")[0]
-    if len(whole_words) >= limit - _LONGEST_DROPPED_WORD:
-        start = whole_words.removesuffix(" in").rstrip(",")
-    return f'{start}…"' if start.count('"') % 2 == 1 else f"{start}…"
-
-
 def with_commit(title: str, commit_hash: str) -> str:
     """A batch's label or header, followed by the hash of the batch's commit if it lacks that."""
-    return title if commit_hash in title else f"{title} ({commit_hash})"
+    if commit_hash and commit_hash not in title:
+        return f"{title} ({commit_hash})"
+    return title
 
 
 def line_counts(changes: Sequence[FileChange | NetFile]) -> str:

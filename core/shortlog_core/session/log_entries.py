@@ -8,24 +8,31 @@ from typing import Literal, NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header, line_counts, with_commit
-from shortlog_core.session.targets import outcome
+from shortlog_core.session.targets import changed_besides_edits, changed_in_words, outcome
 from shortlog_core.text import one_line
 
+REQUEST_CHARS = 300  # how much of a user's message the log shows
 _ANSWER_CHARS = 160
-_NOT_A_SENTENCE = re.compile(r"#+ |```|[\W_]*$")  # a Markdown heading, a fence, a rule or an empty line
+_FENCED_CODE = re.compile(r"(?ms)^ *(?P<fence>`{3,}|~{3,})[^`\n]*$.*?(?:^ *(?P=fence)|\Z)")
+_TABLE = re.compile(r"(?m)^[^|\n]*\|.*\n[ |:-]+$(?:\n[^|\n]*\|.*)*")  # a header, the rule below it, and the rows
+_HEADING = re.compile(r"#+ ")
+# The files that a title says were written or deleted, as in `Wrote a.py, b.py and c.py`.
+_SAID_TO_BE_CHANGED = re.compile(r"(?i)\b(?:wrote|writing|deleted) ((?:\S+(?:,| and) )*\S+)")
 
 
 @dataclass(slots=True, kw_only=True)
 class LoggedBatch:
     number: int
-    status: ev.Status | None  # its mark; None while a command of it has not ended
-    ok: bool = True  # no call failed, was refused or was interrupted
+    mark: ev.Status | None  # None while a command of it has not ended
+    ok: bool = True  # no call failed, was refused or was interrupted, including those that the line leaves out
     time: float = 0.0
     label: str = ""
     header: str = ""
     outcome: str = ""
+    changed: Sequence[str] = ()  # the names of the files that its commands and subagents changed
     counts: str = ""  # added and removed lines, such as "+2 -1"
-    commit: str = ""  # the hash of the git commit that it made
+    commits: int = 0  # how many git commits it made
+    commit: str = ""  # the hash of the last of them
     paths: tuple[str, ...] = ()  # the files that it changed
     back_to: int = 0  # set only for an undo: the earliest batch that it took back
     undone: Literal["", "undone", "partly undone"] = ""
@@ -37,7 +44,7 @@ class LoggedBatch:
 
     @staticmethod
     def of(batch: Batch) -> "LoggedBatch":
-        line = LoggedBatch(number=batch.number, status=batch.mark)
+        line = LoggedBatch(number=batch.number, mark=batch.mark)
         line.describe(batch, with_header=True)
         return line
 
@@ -46,12 +53,23 @@ class LoggedBatch:
         if with_header:
             self.header = header([batch])
         self.outcome = outcome(batch)
+        self.changed = changed_besides_edits(batch)
         self.counts = line_counts(batch.changes)
+        self.commits = len(batch.commits)
         self.commit = batch.commit_hash
 
     @property
     def title(self) -> str:
         return with_commit(self.label or self.header, self.commit)
+
+    @property
+    def facts(self) -> str:
+        """The outcome, and then the changed files that the title leaves out: `3 passed · changed a.py`."""
+        if not self.changed:
+            return self.outcome
+        named = {word.rstrip(",;)") for files in _SAID_TO_BE_CHANGED.findall(self.title) for word in files.split()}
+        unnamed = [name for name in self.changed if name not in named]
+        return " · ".join(part for part in (self.outcome, changed_in_words(unnamed)) if part)
 
 
 class MidTurnMessage(NamedTuple):
@@ -73,6 +91,7 @@ class LoggedRequest:
     time: float
     entries: list[LoggedBatch | MidTurnMessage] = field(default_factory=list)
     answer: str = ""  # the first line of the closing message
+    answer_excerpt: str = ""  # the words around the text that is searched for, if an answer has it
     receipt: ev.Receipt | None = None
     seconds: float = 0.0
     is_undo: bool = False
@@ -92,9 +111,12 @@ class LoggedRequest:
 
 
 def first_line_of(answer: str) -> str:
-    """The first line of a Markdown answer that says something, without the marks for bold."""
-    lines = [line.strip() for line in answer.strip().split("\n")]
-    sentences = (line for line in lines if not _NOT_A_SENTENCE.match(line))
+    """The first line of a Markdown answer's prose or else its first heading, without the marks for bold."""
+    prose = _TABLE.sub("", _FENCED_CODE.sub("", answer))
+    lines = [line.strip() for line in prose.split("\n") if any(map(str.isalnum, line))]
+    if not lines:
+        return ""
+    sentences = (line for line in lines if not _HEADING.match(line))
     first = next(sentences, lines[0].lstrip("# "))
     return re.sub(r"\*\*(\w[^*]*)\*\*", r"\1", one_line(first, _ANSWER_CHARS))
 

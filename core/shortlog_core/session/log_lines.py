@@ -1,31 +1,38 @@
 """Folding a session's events into the entries of the log: the user's requests, each with one line per batch.
 
-Only the latest few batches are kept whole, and those whose command has not ended. Of the others only the line is kept,
-without the calls' output, so even a huge session needs little memory.
+Only the latest few batches are kept whole, and those whose command or subagent may still be at work. Of the others only
+the line is kept, without the calls' output, so even a huge session needs little memory.
 """
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import replace
 
 from shortlog_core import events as ev
 from shortlog_core.session.batch import Batch, Step
-from shortlog_core.session.log_entries import LoggedBatch, LoggedRequest, MidTurnMessage, first_line_of, mark_undone
+from shortlog_core.session.log_entries import (
+    REQUEST_CHARS,
+    LoggedBatch,
+    LoggedRequest,
+    MidTurnMessage,
+    first_line_of,
+    mark_undone,
+)
+from shortlog_core.session.mentions import Mentions
 from shortlog_core.session.targets import facts
-from shortlog_core.text import excerpt, one_line
+from shortlog_core.text import one_line
 from shortlog_core.tools.builtin import job
 
 # How many of the latest batches are kept whole. Waiting gives a batch's label time to arrive, and a batch with a label
 # usually needs no header computed.
 _MOST_KEPT_WHOLE = 8
-_REQUEST_CHARS = 300
 
 
 class LogLines:
     def __init__(self, root: str, wanted: str = "", *, detailed: bool = False) -> None:
         """`wanted` is text to search for, or "" for all. A `detailed` log has every call and the full requests."""
         self._root = root
-        self._wanted = wanted
+        self._is_search = bool(wanted)
+        self._mentions = Mentions(wanted)
         self._detailed = detailed
         self._requests: list[LoggedRequest] = []
         self._turn: LoggedRequest | None = None  # the request that began the latest turn
@@ -38,7 +45,7 @@ class LogLines:
         self._results: dict[str, ev.ToolResult] = {}
         self._job_calls: dict[int, str] = {}  # the id of the call that started each job
         self._started_now: set[str] = set()  # those of these ids that belong to the running batch
-        self._unfinished: dict[str, Batch] = {}  # by the id of each call whose command has not ended
+        self._unfinished: dict[str, Batch] = {}  # by the id of each call whose command or subagent may still be at work
         self._ended_early: list[ev.JobEnded] = []  # jobs that ended while a batch was running
 
     def apply(self, event: ev.Stored) -> None:
@@ -53,7 +60,7 @@ class LogLines:
                 line = self._by_first_call[event.call_ids[0]]
                 line.label = event.text or line.label
                 line.awaits_label = False
-                line.matches = line.matches or bool(self._excerpt(event.text))
+                line.matches = line.matches or bool(self._mentions.in_text(event.text))
             case ev.UserMessage():
                 self._add_message(event)
             case ev.TurnEnded():
@@ -69,19 +76,17 @@ class LogLines:
                 self._ended_early.append(event)
             case ev.JobEnded():
                 self._end_job(event)
+            case ev.Nested():
+                self._add_subagents_event(event)
             case ev.SessionStarted():
                 self._root = event.cwd
-
-    def _excerpt(self, text: str) -> str:
-        """The words around the wanted text. "" if it does not occur, or if this is not a search."""
-        return excerpt(text, self._wanted) if self._wanted else ""
 
     # Turns
 
     def _add_message(self, message: ev.UserMessage) -> None:
         text = message.typed or message.text
-        shown = text if self._detailed else one_line(text, _REQUEST_CHARS)
-        found = self._excerpt(text)
+        shown = text if self._detailed else one_line(text, REQUEST_CHARS)
+        found = self._mentions.in_text(text)
         if self._turn and self._in_turn:
             self._turn.entries.append(MidTurnMessage(shown, excerpt=found))
             return
@@ -115,14 +120,17 @@ class LogLines:
         else:
             self._reply = None
             self._latest_text = reply.text
+            if self._turn and not self._turn.answer_excerpt:
+                self._turn.answer_excerpt = self._mentions.in_text(reply.text)
 
     def _end_batch(self, reply: ev.AssistantMessage, *, awaits_label: bool) -> None:
         self._reply = None
         steps = tuple(Step(call, self._result_of(call)) for call in reply.calls)
         batch = Batch(steps, reply.batch, self._root, reply.time)
         self._add(batch, awaits_label=awaits_label)
-        for call_id in self._started_now:
-            self._unfinished[call_id] = batch
+        for step in steps:
+            if step.call.id in self._started_now or step.spec.kind == "delegate":
+                self._unfinished[step.call.id] = batch
         while self._ended_early:
             self._end_job(self._ended_early.pop(0))
 
@@ -135,17 +143,14 @@ class LogLines:
     def _add(self, batch: Batch, *, awaits_label: bool) -> LoggedBatch:
         line = LoggedBatch(
             number=batch.number,
-            status=self._mark_of(batch),
+            mark=None,
             ok=batch.status == "ok",
             time=batch.time,
-            paths=tuple(change.path for change in batch.changes),
             is_quiet=all(self._needs_no_line(step) for step in batch.steps),
+            matches=not self._is_search,
             awaits_label=awaits_label,
         )
-        if self._wanted:
-            excerpts = (self._excerpt(text) for step in batch.steps for text in _texts_of(step))
-            line.excerpt = next(filter(None, excerpts), "")
-            line.matches = bool(line.excerpt)
+        self._update(line, batch)
         if not self._requests:  # no user message came before this batch
             self._turn = LoggedRequest(text="", time=batch.time)
             self._requests.append(self._turn)
@@ -155,6 +160,14 @@ class LogLines:
         if len(self._kept_whole) > _MOST_KEPT_WHOLE:
             self._describe(*self._kept_whole.popleft())
         return line
+
+    def _update(self, line: LoggedBatch, batch: Batch) -> None:
+        """Sets the fields that every line needs at once, and that later news of the batch may change."""
+        line.mark = self._mark_of(batch)
+        line.paths = tuple(change.path for change in batch.changes)
+        line.excerpt = self._mentions.in_batch(batch)
+        if line.excerpt:
+            line.matches = True
 
     def _needs_no_line(self, step: Step) -> bool:
         """Whether the call is bookkeeping, or a poll whose news is on the line of the command that it asks about."""
@@ -189,44 +202,58 @@ class LogLines:
         while self._kept_whole:
             self._describe(*self._kept_whole.popleft())
 
+    # News of a batch that has ended
+
     def _end_job(self, ending: ev.JobEnded) -> None:
         """Shows how a background job ended on the line of the batch that started it."""
         call_id = self._job_calls.get(ending.job, "")
-        batch = self._unfinished.pop(call_id, None)
-        if batch is None:
+        result = self._unfinished_result(call_id)
+        if result is None:
             return
-        for step in batch.steps:
-            if step.result and step.call.id == call_id:
-                batch = batch.with_result(job.concluded(step.result, ending))
-        for other_id in self._unfinished.keys() & batch.ids:  # one batch may start several jobs
-            self._unfinished[other_id] = batch
-        line = self._by_first_call[batch.ids[0]]
-        line.status = self._mark_of(batch)
+        line = self._revise(job.concluded(result, ending))
         line.ok = line.ok and not ending.failed
+        del self._unfinished[call_id]
+
+    def _add_subagents_event(self, nested: ev.Nested) -> None:
+        """Adds the work of a subagent that has outlived its call. Until the call ends, its result will tell of it."""
+        matching_result = self._unfinished_result(self._mentions.search_subagent(nested))
+        if matching_result:
+            self._revise(matching_result)
+        result = self._unfinished_result(nested.parent_id)
+        if result and isinstance(nested.event, ev.ToolResult) and nested.event.changes:
+            self._revise(replace(result, changes=result.changes + nested.event.changes))
+
+    def _unfinished_result(self, call_id: str) -> ev.ToolResult | None:
+        batch = self._unfinished.get(call_id)
+        if batch is None:
+            return None
+        return batch.steps[batch.ids.index(call_id)].result
+
+    def _revise(self, result: ev.ToolResult) -> LoggedBatch:
+        """Replaces the result of an unfinished call, and brings its batch's line up to date."""
+        batch = self._unfinished[result.call_id].with_result(result)
+        for call_id in self._unfinished.keys() & batch.ids:  # one batch may have several unfinished calls
+            self._unfinished[call_id] = batch
+        line = self._by_first_call[batch.ids[0]]
         self._describe_kept_batches()  # if this ran later, it would overwrite the line with the older batch
+        self._update(line, batch)
         self._describe(line, batch)
+        return line
 
     def requests(self) -> list[LoggedRequest]:
         """The requests with their batches. A search keeps only the matches, each batch under its request."""
         self._describe_kept_batches()
         if self._has_undo:
             mark_undone([line for request in self._requests for line in request.batches])
-        if not self._wanted:
+        if not self._is_search:
             return self._requests
         matching_requests = []
         for request in self._requests:
             entries = [entry for entry in request.entries if entry.matches]
-            if request.excerpt or entries:
-                matching_requests.append(replace(request, entries=entries, answer="", receipt=None, is_found=True))
+            if request.excerpt or entries or request.answer_excerpt:
+                found = replace(request, entries=entries, answer=request.answer_excerpt, receipt=None, is_found=True)
+                matching_requests.append(found)
         return matching_requests
-
-
-def _texts_of(step: Step) -> Iterator[str]:
-    """A call's searchable texts: its arguments, its output and the paths that it changed."""
-    yield from map(str, step.call.args.values())
-    if step.result:
-        yield step.result.output
-        yield from (change.path for change in step.result.changes)
 
 
 def _as_json(step: Step, root: str) -> ev.Json:

@@ -17,6 +17,8 @@ _OUTSIDE_BATCHES = line_starts("user", "undone")
 # These tell where a turn ends, how a background command ended, and which batches were taken back.
 _ALWAYS_NEEDED = line_starts("turn_ended", "job_ended", "undone")
 (_REPLY, _REQUEST, _LABEL, _BATCH_END, _NEW_FORMAT) = line_starts("assistant", "user", "label", "batch_ended", "format")
+(_JOB_START, _JOB_END) = line_starts("job_started", "job_ended")
+_JOB_NUMBER = re.compile(rb',"job":\d+,')
 # Each of these two captures a call's id, with its quotes.
 _FIRST_CALL_ID_IN_LABEL = re.compile(rb'[^\[]*\[("[^"]*")')
 _FIRST_CALL_ID_IN_REPLY = re.compile(rb'\{(?:"type":"call",)?"id":("[^"]*")')
@@ -76,6 +78,8 @@ def lines_around(data: bytes, places: Iterable[int]) -> Iterator[bytes]:
         line_start = _line_at(data, place)
         if data.startswith(_LABEL, line_start):  # a match in a label counts as a match in the labelled reply
             line_start = _labelled_reply(data, line_start)
+        elif data.startswith(_JOB_END, line_start):  # and one in a job's last output, as a match in the job's start
+            line_start = _start_of_job(data, line_start)
         elif place < covered_up_to or not data.startswith(_SEARCHABLE, line_start):
             continue
         wanted |= {line_start, _previous_line(data, _REQUEST, up_to=line_start)}
@@ -110,6 +114,12 @@ def _labelled_reply(data: bytes, label: int) -> int:
     first_id = _FIRST_CALL_ID_IN_LABEL.match(data, label)
     call = data.rfind(b'"id":' + first_id[1], 0, label) if first_id else 0
     return _line_at(data, max(0, call))  # `rfind` gives -1 if the call is not found
+
+
+def _start_of_job(data: bytes, job_end: int) -> int:
+    """The offset of the line that tells of the start of the job whose end is at offset `job_end`."""
+    number = _JOB_NUMBER.match(data, job_end + len(_JOB_END))
+    return _previous_line(data, _JOB_START + number[0], up_to=job_end) if number else 0
 
 
 # The functions below return a line's offset, or 0 if there is no such line (`find` gives -1, and 1 is added). A 0 is

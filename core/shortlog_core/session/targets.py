@@ -7,7 +7,7 @@ from shortlog_core.events import FileChange, Status, ToolResult
 from shortlog_core.file_version import ABSENT
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.session.headers import line_counts
-from shortlog_core.text import clip, count, one_line
+from shortlog_core.text import clip, one_line
 from shortlog_core.tools import error_wording
 from shortlog_core.tools.wording import file_name, listed, shown, tells_of_failure
 
@@ -31,7 +31,10 @@ def facts(step: Step, root: str) -> tuple[str, ...]:
     if step.result is None:
         return ()
     changes = step.result.changes
-    changed = line_counts(changes) if step.spec.kind == "edit" else _changed_files(changes)
+    changed = line_counts(changes)
+    if step.spec.kind != "edit":
+        paths = dict.fromkeys(shown(change.path) for change in changes)
+        changed = f"{changed_in_words(list(paths))} {changed}".strip()
     return tuple(fact for fact in (*_ending(step, root), changed) if fact)
 
 
@@ -62,32 +65,27 @@ def _error_of(step: Step, result: ToolResult, root: str) -> str:
 
 
 def outcome(batch: Batch) -> str:
-    """The outcome on a batch's line in the log, such as `1 failed, 11 passed · changed a.py`.
+    """The outcome on a batch's line in the log, such as `1 failed, 11 passed`.
 
-    It describes the calls that went wrong or, if none did, the commands and the like. The files that commands and
-    subagents changed come last. The log's line has its own place for the counts of changed lines.
+    It describes the calls that went wrong or, if none did, the commands and the like.
     """
     went_wrong = [step for step in batch.steps if not step.ok]
     worth_reporting = went_wrong or [step for step in batch.steps if step.spec.kind not in ("read", "edit", "delegate")]
     endings = dict.fromkeys(" · ".join(_ending(step, batch.root)) for step in worth_reporting)
-    parts = [clip("; ".join(ending for ending in endings if ending), _OUTCOME_CHARS), _changed_besides_edits(batch)]
-    return " · ".join(part for part in parts if part)
+    return clip("; ".join(ending for ending in endings if ending), _OUTCOME_CHARS)
 
 
-def _changed_besides_edits(batch: Batch) -> str:
+def changed_besides_edits(batch: Batch) -> list[str]:
+    """The names of the files that the batch's commands and subagents changed."""
     results = [step.result for step in batch.steps if step.result and step.spec.kind != "edit"]
     paths = dict.fromkeys(change.path for result in results for change in result.changes)
-    if not paths:
-        return ""
-    return f"changed {listed([file_name(path) for path in paths], _MOST_NAMED_FILES)}"
+    return [file_name(path) for path in paths]
 
 
-def _changed_files(changes: Sequence[FileChange]) -> str:
-    paths = list(dict.fromkeys(change.path for change in changes))
-    if not paths:
+def changed_in_words(files: Sequence[str]) -> str:
+    if not files:
         return ""
-    what = ", ".join(map(shown, paths)) if len(paths) <= _MOST_NAMED_FILES else count(len(paths), "file")
-    return f"changed {what} {line_counts(changes)}".rstrip()
+    return f"changed {listed(files, _MOST_NAMED_FILES)}"
 
 
 def targets(batches: Sequence[Batch]) -> list[Target]:

@@ -18,8 +18,12 @@ def is_tagged(error: str) -> bool:
     return bool(_ERROR_TAG.match(error))
 
 
+def without_tags(error: str) -> str:
+    return _ERROR_TAG.sub("", error)
+
+
 def in_plain_words(error: str) -> str:
-    error = _ERROR_TAG.sub("", error)
+    error = without_tags(error)
     for for_model, for_user in _PLAIN_WORDS.items():
         error = error.replace(for_model, for_user)
     return error

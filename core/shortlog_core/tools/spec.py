@@ -38,7 +38,7 @@ class Access(NamedTuple):
 class Commit(NamedTuple):
     """A git commit that a call made."""
 
-    hash: str  # as short as git printed it
+    hash: str  # as short as git printed it; "" if it was not printed
     subject: str
     besides: str = ""  # what else the call ran, such as "git push"
 
@@ -218,9 +218,9 @@ class Spec:
         """How the call goes about its `purpose`, such as a command's programs."""
         return self.title
 
-    def commit(self, use: Use, output: str, *, ok: bool) -> Commit | None:
-        """The git commit that the call made, if any."""
-        return None
+    def commits(self, use: Use, output: str, *, ok: bool) -> list[Commit]:
+        """The git commits that the call is known to have made."""
+        return []
 
     def polled_job(self, use: Use) -> int | None:
         """The number of the background job that the call asks about, waits for or stops, if any."""

@@ -5,12 +5,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shortlog_core.text import clip, one_line, revealed, short_path
+from shortlog_core.text import clip, common_start, one_line, revealed, short_path
 
 _NAMED_BY_ITS_FOLDER = r"SKILL\.md|__init__\.py|mod\.rs|index\.[jt]sx?"  # alone, these names say nothing
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\")  # as in a session that another agent saved on Windows
 _PLACE_CHARS = 40
-COMMIT_SUBJECT_CHARS = 60
+_COMMIT_SUBJECT_CHARS = 60
+_LONGEST_DROPPED_WORD = 12
+_SHARED_START_CHARS = 16
 NO_RESULT = "no result"  # the verdict on a call whose result another agent's file lacks; it may have taken effect
 
 
@@ -77,6 +79,45 @@ def in_path(path: str, root: str) -> str:
 
 def quoted(text: str, limit: int = 50) -> str:
     return f'"{one_line(text, limit)}"'
+
+
+def quoted_subject(subject: str) -> str:
+    """A commit's subject in quotes. Those inside it, as in `Revert "Fix it"`, become single ones."""
+    return quoted(subject.replace('"', "'"), _COMMIT_SUBJECT_CHARS)
+
+
+def shortened_apart(names: Sequence[str], limit: int) -> list[str]:
+    """Each name cut to about `limit` characters. Names that differ only after the cut lose their middle instead."""
+    starts = {name: _shortened(name, limit) for name in names}
+    short_names = []
+    for name in names:
+        twins = [other for other, start in starts.items() if start == starts[name] and other != name]
+        if twins:
+            shared = min(common_start(name, twin) for twin in twins)
+            short_names.append(_without_middle(name, shared, limit))
+        else:
+            short_names.append(starts[name])
+    return short_names
+
+
+def _without_middle(name: str, shared: int, limit: int) -> str:
+    """The name's start, and then its rest from the word or folder in which its first `shared` characters end."""
+    rest_begins = max(name.rfind(" ", 0, shared), name.rfind("/", 0, shared)) + 1
+    if rest_begins <= _SHARED_START_CHARS:  # the shared part is mostly one long word
+        rest_begins = shared
+    start = _shortened(name, _SHARED_START_CHARS) + " "
+    return start + _shortened(name[rest_begins:], limit - len(start))
+
+
+def _shortened(name: str, limit: int) -> str:
+    """The name, cut to about `limit` characters: between words if that loses little, and with its quotes closed."""
+    if len(name) <= limit:
+        return name
+    start = name[:limit]
+    whole_words = start.rpartition(" ")[0]
+    if len(whole_words) >= limit - _LONGEST_DROPPED_WORD:
+        start = whole_words.removesuffix(" in").rstrip(",")
+    return f'{start}…"' if start.count('"') % 2 == 1 else f"{start}…"
 
 
 def listed(names: Sequence[str], most: int) -> str:

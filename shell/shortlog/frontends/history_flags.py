@@ -59,7 +59,9 @@ def _named_session(flag: str, args: argparse.Namespace) -> str:
 def _print_log(args: argparse.Namespace, verbs: Verbs, root: str, output_format: str) -> None:
     from shortlog.frontends.log import Log
 
-    session = verbs.open(Needs(outputs=args.label))  # tool outputs are loaded only if labels are to be written
+    is_shared = output_format == "markdown"  # only this format has its secrets masked
+    # Tool outputs are loaded only to write labels, or to learn the secrets that must be masked.
+    session = verbs.open_to_show(Needs(outputs=args.label or is_shared))
     relabelling = None
     if args.label:
         from shortlog.agent import Relabelling
@@ -67,7 +69,7 @@ def _print_log(args: argparse.Namespace, verbs: Verbs, root: str, output_format:
 
         relabelling = Relabelling(Config(".", options_of(args)), session.kept_labels())
     masking = None
-    if output_format == "markdown":  # only this format has its secrets masked
+    if is_shared:
         from shortlog.settings.known_secrets import known_secrets
         from shortlog_core.session.masking import Masking
 

@@ -12,7 +12,6 @@ from shortlog.verbs.log import ListedEvents
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.screen.log import log_rows
-from shortlog_core.screen.peer_diffs import with_diff
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.text import count
 
@@ -44,7 +43,7 @@ class Log:
     def _read(self, *, ended: bool) -> None:
         """Adds the session's new events to the log. `ended` is False if the file may still grow."""
         for event in self._events.new(ended=ended):
-            self._add_to_log(event if self._session.ours else with_diff(event, self._session.load))
+            self._add_to_log(event)
             if self._relabelling:
                 self._relabelling.apply(event)
         if self._relabelling:

@@ -11,6 +11,7 @@ from shortlog_core.events import ToolResult
 from shortlog_core.screen.blocks import Calls
 from shortlog_core.session.batch import Step
 from shortlog_core.session.targets import facts
+from shortlog_core.tools.builtin import job
 from shortlog_core.tools.error_wording import in_plain_words
 
 _WIDEST_BOX = 120
@@ -45,7 +46,7 @@ def _call_rows(step: Step, block: Calls, width: int) -> Iterator[Text]:
     if result is None:
         return
     if block.whole:
-        yield from _whole_output(result, width)
+        yield from _whole_output(step, result, width)
     elif result.diff:
         yield from _diff_excerpt(result.diff, subject)
     else:
@@ -69,11 +70,13 @@ def _output_for_user(result: ToolResult) -> str:
         return ""
     if result.status == "failed" and result.exit_code is None and not result.verdict:
         return in_plain_words(result.output)
+    if job.goes_on(result):
+        return job.printed_at_start(result)
     return result.output
 
 
-def _whole_output(result: ToolResult, width: int) -> Iterator[Text]:
-    if result.diff:  # /show prints the whole diff separately, below the box
+def _whole_output(step: Step, result: ToolResult, width: int) -> Iterator[Text]:
+    if result.diff and step.spec.kind == "edit":  # /show prints the whole diff separately, below the box
         return
     output = _output_for_user(result)
     if not output:
@@ -98,7 +101,7 @@ def _output_excerpt(step: Step, result: ToolResult) -> Iterator[Text]:
         # A failed command's output may end with a note in brackets for the model, such as the exit code. The call's
         # heading already gives that outcome.
         ends_with_note = result.exit_code != 0 and lines and lines[-1].startswith("[")
-        if ends_with_note:
+        if ends_with_note and not step.goes_on:
             lines.pop()
         yield from more_lines(len(lines) - _OUTPUT_LINES)
         yield from map(_output_row, lines[-_OUTPUT_LINES:])

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from shortlog.session import saved
-from shortlog.session.saved import Needs, SavedSession
+from shortlog.session.saved import Needs
+from shortlog.verbs.shown_session import ShownSession
 from shortlog_core.errors import UserError
 from shortlog_core.screen.log import When, log_rows
-from shortlog_core.screen.peer_diffs import with_diff
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.searching import lines_around, pieces_of, places_of
@@ -31,13 +31,13 @@ def mentions(
     rows: list[Row] = []
     for path in paths:
         try:
-            rows += _mentions_in(SavedSession(path, root, data, Needs(outputs=True)), text, root, when)
+            rows += _mentions_in(ShownSession(path, root, data, Needs(outputs=True)), text, root, when)
         except UserError as error:
             warn(str(error))
     return rows
 
 
-def _mentions_in(session: SavedSession, text: str, root: str, when: When) -> Iterator[Row]:
+def _mentions_in(session: ShownSession, text: str, root: str, when: When) -> Iterator[Row]:
     labels = session.kept_labels()  # from `--label`
     # The fast path decodes only the lines around a match. It would miss a batch that matches only by a separate label.
     if session.ours and not labels:
@@ -45,7 +45,7 @@ def _mentions_in(session: SavedSession, text: str, root: str, when: When) -> Ite
         match_offsets = places_of(text, content)
         events = session.events_of(lines_around(content, match_offsets))
     else:
-        events = (with_diff(event, session.load) for event in session.events())
+        events = session.events()
     lines = LogLines(root, text)  # keeps only the requests and batches that mention the text
     for event in events:
         lines.apply(event)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from shortlog.session import saved
 from shortlog.session.saved import Needs, SavedSession
 from shortlog.session.store import SessionFile
+from shortlog.verbs.shown_session import ShownSession
 from shortlog_core import events as ev
 from shortlog_core.screen.log import When
 from shortlog_core.screen.rows import Row
@@ -65,17 +66,26 @@ class Verbs:
 
     def open(self, needs: Needs) -> SavedSession:
         """Opens the session for reading. `needs` says which optional parts to decode."""
+        return SavedSession(self._path(), self._root, self._data, needs, self._unwritten())
+
+    def open_to_show(self, needs: Needs) -> ShownSession:
+        """Like `open`, for a caller that shows the batches' headers."""
+        return ShownSession(self._path(), self._root, self._data, needs, self._unwritten())
+
+    def _path(self) -> Path:
         if isinstance(self._session, SessionFile):
-            return SavedSession(self._session.path, self._root, self._data, needs, self._session.unwritten)
-        path = saved.find(self._session, self._agent, self._root, self._data)
-        return SavedSession(path, self._root, self._data, needs)
+            return self._session.path
+        return saved.find(self._session, self._agent, self._root, self._data)
+
+    def _unwritten(self) -> bytes:
+        return self._session.unwritten if isinstance(self._session, SessionFile) else b""
 
     def log(self, wanted: str = "") -> list[LoggedRequest]:
         """The user's requests, with their batches. If `wanted` is given, only those that mention that text."""
         from shortlog.verbs.log import ListedEvents
 
         lines = LogLines(self._root, wanted)
-        session = self.open(Needs(outputs=bool(wanted)))  # tool outputs are decoded only to be searched
+        session = self.open_to_show(Needs(outputs=bool(wanted)))  # tool outputs are decoded only to be searched
         for event in ListedEvents(session, self._root, self._own_checks).new():
             lines.apply(event)
         return lines.requests()
@@ -87,7 +97,7 @@ class Verbs:
         from shortlog_core.session.numbering import DOTTED_NUMBER, batch_numbers
 
         numbers = batch_numbers(number, DOTTED_NUMBER)
-        session = self.open(Needs(outputs=True))
+        session = self.open_to_show(Needs(outputs=True))
         history = History(self._root)
         for event in session.events():
             if isinstance(event, ev.SessionStarted):

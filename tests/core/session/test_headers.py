@@ -11,6 +11,7 @@ from support.world import edit, grep, read, shell
 
 HEREDOC = "python3 - <<'EOF'\nprint('text')\nEOF"
 QUIET_COMMIT = "git commit -q -F - <<'EOF'\nFix it\n\nWhy.\nEOF\ngit log --oneline -2"
+LONG_DIFF = "git diff --unified=80 --find-renames origin/main...HEAD --"
 CHECKLIST = ("todo_write", {"todos": []})
 
 
@@ -41,6 +42,7 @@ def described(command, description, **result):
         ([step(("mcp__git__status", {}))], "Called git status"),
         ([step(("mcp__web__click", {"ref": "e1", "element": "Send"}))], 'Called web click "Send"'),
         ([step(("mcp__web__login", {"password": "p", "user": "me"}))], 'Called web login "me"'),
+        ([ran(f"{LONG_DIFF} {name}.py") for name in "abc"], "Ran git diff… a.py, git diff… b.py and git diff… c.py"),
         ([step(CHECKLIST)], "Updated the checklist"),
         ([step(CHECKLIST), step(("TaskUpdate", {})), step(read("a"))], "Read a"),
         ([described("go vet ./... | tail", "Check the API.")], "Check the API (go vet)"),
@@ -74,6 +76,16 @@ def test_headers(steps, expected):
         (HEREDOC, "Ran a python3 snippet"),
         ("cat > notes.md <<'EOF'\nx\nEOF", "Wrote notes.md"),
         ("cat > a_test.go <<'EOF'\nx\nEOF\ngo test", "Ran go test, writing a_test.go"),
+        ("grep -rl old . | xargs sed -i s/old/new/", "Ran grep -rl old ., sed -i s/old/new/"),
+        ("ls src | xargs sed -ri s/a/b/", "Ran ls src, sed -ri s/a/b/"),
+        ("cat a | sort -o b", "Ran cat a, sort -o b"),
+        ("cat a.py | sed s/a/b/ | sort", "Read a.py"),
+        ("cat a.py | tee b.py", "Wrote b.py"),
+        ("echo x | sudo tee -a b.conf; make", "Ran make, writing b.conf"),
+        ("grep x a | tee found", "Ran grep x a, writing found"),
+        ("cat a.py | tee /dev/stderr", "Read a.py"),
+        ("pytest | tee log", "Ran pytest"),
+        (f"{LONG_DIFF} a.py; {LONG_DIFF} b.py", "Ran git diff… a.py, git diff… b.py"),
         ("git add -A && git commit -m 'Fix it'", 'Committed "Fix it"'),
         ("git commit -m \"$(cat <<'EOF'\nFix it\n\nWhy.\nEOF\n)\"", 'Committed "Fix it"'),
     ],
@@ -90,10 +102,25 @@ def test_a_command_in_words(command, expected):
         ("git commit -m x && git push", "[main 1a2b3c4] x\nrejected", 1, 'Committed 1a2b3c4 "x", ran git push'),
         (QUIET_COMMIT, "1a2b3c4 Fix it\n5d6e7f8 Begin", 0, 'Committed 1a2b3c4 "Fix it"'),
         ("git commit -m x", "nothing to commit", 1, 'Failed to commit "x"'),
+        ("git commit -m x || true", "nothing to commit", 0, 'Ran git commit "x"'),
+        ("git commit -m x 2>&1 | tail -3", "husky - pre-commit script failed", 0, 'Ran git commit "x"'),
+        ("git diff --quiet || git commit -qm x", "", 0, 'Ran git commit "x"'),
+        ("git commit -qm x &", "", 0, 'Ran git commit "x"'),
+        ("git commit -m x; git log", "1a2b3c4 x", 0, "Ran git commit -m x, git log"),
+        ("git commit -qm x; git log", "nothing to commit\n1a2b3c4 x", 0, "Ran git commit -qm x, git log"),
+        ("git commit -qm x >/dev/null; git log", "1a2b3c4 x", 0, "Ran git commit -qm x, git log"),
+        ("git commit -qm x; git log", "5d6e7f8 y\n1a2b3c4 x", 0, "Ran git commit -qm x, git log"),
+        ("git commit -qm x && git log", "hook ran\n1a2b3c4 x", 0, 'Committed 1a2b3c4 "x"'),
+        ("git add .; git commit -qm x", "", 0, 'Committed "x"'),
+        ("rm -r out && npm publish && git commit -qm x", "", 0, 'Committed "x", ran rm, npm publish'),
+        ("npm publish && git commit -qm x", "", 1, 'Failed to commit "x" (with npm publish)'),
+        ("git revert HEAD", '[main 1a2b3c4] Revert "x"', 0, "Committed 1a2b3c4 \"Revert 'x'\""),
+        ("git revert -n HEAD && git commit -m x", "[main 1a2b3c4] x", 0, 'Committed 1a2b3c4 "x", ran git revert'),
+        ("git commit a; git commit b", "[m 1111111] a\n[m 2222222] b", 0, 'Committed 1111111 "a" and 2222222 "b"'),
         ("cat git.log", "[main 1a2b3c4] x", 0, "Read git.log"),
     ],
 )
-def test_a_commit_has_the_hash_that_its_command_printed(command, output, exit_code, expected):
+def test_a_commit_is_stated_only_on_evidence(command, output, exit_code, expected):
     assert header([batch(ran(command, output, exit_code))]) == expected
 
 
@@ -127,7 +154,6 @@ def failed(call, error):
         ([ran("make", "", 2)], "exit 2"),
         ([step(CHECKLIST, verdict="0 of 4 done")], ""),
         ([step(("agent", {"description": "Look"}), verdict="2 calls")], ""),
-        ([step(shell(HEREDOC), changes=(change("src/a.py"), change("b.py")))], "changed a.py and b.py"),
         ([failed(edit("a", "x", "y"), "old_string is not in a. Read it again.")], "the text to replace is not in a"),
         ([failed(read("a"), "<tool_use_error>File does not exist.</tool_use_error>")], "File does not exist"),
         ([failed(("mcp__a__b", {}), "### Error\nTimed out. Try again.")], "Timed out"),

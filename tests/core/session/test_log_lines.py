@@ -4,14 +4,18 @@ import pytest
 
 from shortlog_core import events as ev
 from shortlog_core.formats.log import as_json, as_markdown
+from shortlog_core.screen.blocks import Divider
 from shortlog_core.screen.following import Following
 from shortlog_core.screen.log import log_rows
+from shortlog_core.screen.opened_batch import opened_batch
 from shortlog_core.screen.receipt import receipt_text
+from shortlog_core.session.history import History
 from shortlog_core.session.log_entries import first_line_of
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.text import excerpt
+from shortlog_core.tools.builtin import job
 from support.build import batch, change, events_of, ran, step
-from support.world import edit, read, shell
+from support.world import edit, grep, read, shell
 
 GO = ev.UserMessage(text="go")
 DONE = [ev.AssistantMessage.of("It works.\n\nMore."), ev.TurnEnded(outcome="done")]
@@ -34,6 +38,14 @@ def editing(number, *paths):
 
 def undoing(number, back_to, *paths):
     return [ev.Undone(batch=number, back_to=back_to, changes=tuple(change(path, "y", "x") for path in paths))]
+
+
+def delegating(*steps, outlives_call):
+    reply, result, ended = numbered(1, step(("agent", {"description": "Look"})))
+    work = [ev.Nested(parent_id=result.call_id, event=event) for event in numbered(1, *steps)]
+    if outlives_call:
+        return [GO, reply, result, ended, *work]
+    return [GO, reply, *work, result, ended]
 
 
 def receipt(added):
@@ -72,7 +84,17 @@ def test_an_interrupted_turn_has_no_answer():
 
 @pytest.mark.parametrize(
     ("answer", "line"),
-    [("## Summary\n\n**All** done.\nMore", "All done."), ("# Done", "Done"), ("", ""), ("#3 is it", "#3 is it")],
+    [
+        ("## Summary\n\n**All** done.\nMore", "All done."),
+        ("# Done", "Done"),
+        ("", ""),
+        ("#3 is it", "#3 is it"),
+        ("```python\nprint(1)\n```\nThat is the fix.", "That is the fix."),
+        ("# Code\n~~~\nnever closed", "Code"),
+        ("| a | b |\n|---|---|\n| 1 | 2 |\n\nBoth pass.", "Both pass."),
+        ("| a | b |\n|---|---|", ""),
+        ("Use `a | b`.\nMore", "Use `a | b`."),
+    ],
 )
 def test_an_answers_first_line(answer, line):
     assert first_line_of(answer) == line
@@ -84,7 +106,7 @@ def test_an_answers_first_line(answer, line):
         ([], "#1 ○ Started pytest · in the background", True),
         ([PASSED], "#1 ✓ Ran pytest · 3 passed", True),
         ([FAILED], "#1 ✗ Ran pytest · 1 failed", False),
-        ([ev.JobEnded(job=1)], "#1 ■ Stopped running pytest · stopped before its end", True),
+        ([ev.JobEnded(job=1)], "#1 ■ Ran pytest · stopped before its end", True),
     ],
 )
 def test_a_background_command_takes_the_mark_of_its_end(later, line, ok):
@@ -98,6 +120,69 @@ def test_a_commit_in_the_background_gets_its_hash():
     events = [*starting("git commit -m x"), ev.JobEnded(job=1, exit_code=0, tail="[main 1a2b3c4] x")]
     assert rows(events)[1] == '#1 ✓ Committed 1a2b3c4 "x"'
     assert as_json(requests_of(events))[0]["commit"] == "1a2b3c4"
+
+
+def test_the_totals_count_every_commit_of_a_batch():
+    two = ran("git commit a && git commit b", "[main 1111111] a\n[main 2222222] b")
+    assert rows([GO, *numbered(1, two, ran("git commit -qm c"))])[-1].endswith("3 commits")
+
+
+@pytest.mark.parametrize(
+    ("command", "paths", "line"),
+    [
+        ("black src", ["src/a.py", "b.py"], "Ran black src · changed a.py and b.py"),
+        ("black a.py", ["a.py"], "Ran black a.py · changed a.py"),
+        ("echo x > a.py", ["a.py"], "Wrote a.py"),
+        ("rm a b c", ["a", "b", "c"], "Deleted a, b and c"),
+        ("echo x > a.py; make", ["a.py", "a.o"], "Ran make, writing a.py · changed a.o"),
+    ],
+)
+def test_a_line_says_once_that_a_file_changed(command, paths, line):
+    changing = step(shell(command), changes=tuple(map(change, paths)))
+    assert rows([GO, *numbered(1, changing)])[1] == f"#1 ✓ {line}"
+
+
+def test_a_subagent_that_outlives_its_call_has_its_changes_on_that_line():
+    edited = step(edit("a", "x", "y"), changes=(change("a", "x", "y", added=2),))
+    assert rows(delegating(edited, outlives_call=True))[1:] == [
+        '#1 ✓ Delegated "Look" · changed a  +2',
+        "In all: 1 request · 1 batch · 1 file touched",
+    ]
+
+
+@pytest.mark.parametrize("outlives_call", [False, True])
+@pytest.mark.parametrize("inner", [ran("grep x", "a zebra"), step(grep("a zebra"))])
+def test_a_search_finds_a_subagents_work(inner, outlives_call):
+    events = delegating(inner, outlives_call=outlives_call)
+    assert rows(events, "zebra") == ["> go", '#1 ✓ Delegated "Look"', "   │ a zebra"]
+
+
+@pytest.mark.parametrize(
+    ("events", "found"),
+    [
+        ([GO, ev.AssistantMessage.of("Done.\nIt was a zebra."), ev.TurnEnded(outcome="done")], "< It was a zebra."),
+        ([*starting(), ev.JobEnded(job=1, exit_code=0, tail="a zebra")], "   │ a zebra"),
+        (
+            [GO, *numbered(1, step(read("a"), "<tool_use_error>No. A zebra</tool_use_error>", "failed"))],
+            "   │ No. A zebra",
+        ),
+    ],
+)
+def test_a_search_finds_answers_and_outputs(events, found):
+    assert rows(events, "zebra")[-1] == found
+
+
+@pytest.mark.parametrize("printed", ["", "collecting"])
+def test_an_opened_batch_shows_how_its_background_command_ended(printed):
+    go, reply, started, result, ended = starting()
+    ending = ev.JobEnded(job=1, exit_code=1, failed=True, verdict="1 failed", tail="boom")
+    history = History("/project")
+    for event in (go, reply, started, job.started(result.call_id, 1, printed), ended, ending):
+        history.apply(event)
+    heading, calls = opened_batch(history, numbers=(1,), load=None)
+    assert heading == Divider("#1 Ran pytest")
+    assert calls.batch.mark == "failed"
+    assert calls.batch.steps[0].output.split() == [*printed.split(), "boom"]
 
 
 def test_a_label_keeps_the_commits_hash():

@@ -110,6 +110,24 @@ def test_a_search_shows_the_matching_text_and_how_a_background_command_ended(wor
     assert world.run("--grep", "needle2").stdout.endswith("\n   │ needle2 here\n")
 
 
+@pytest.mark.parametrize(("wanted", "found"), [("late2", "   │ late2"), ("zebra", "< A zebra did it.")])
+def test_a_search_finds_a_background_commands_output_and_an_answer(world, wanted, found):
+    world.script(calls(shell("echo late$((1+1))", is_background=True)), calls(("job", {"id": 1, "action": "wait"})))
+    world.script("Done.\nA zebra did it.")
+    world.query("start", approval_mode="yolo")
+    assert found in world.run("--grep", wanted).stdout.split("\n")[2:4]
+
+
+def test_markdown_masks_a_value_that_a_subagent_read_in_a_file_of_secrets(world):
+    world.file(".env", "DB=Zq9xLm2Pv\n")
+    world.script(calls(("agent", {"description": "Look", "prompt": "p"})), calls(shell("cat .env")), "Zq9xLm2Pv")
+    world.script(calls(shell("echo Zq9xLm2Pv")), "It is Zq9xLm2Pv.")
+    world.query(approval_mode="yolo")
+    shared = world.run("--log", "-o", "markdown").stdout
+    assert "Ran echo \\[secret\\]" in shared
+    assert "Zq9" not in shared
+
+
 def test_markdown_masks_a_token_in_the_request_the_lines_and_the_receipt(world):
     token = "ghp_" + "a1B2" * 9
     world.file("check.sh", 'echo "error: $1 has expired"; exit 1\n')

@@ -130,7 +130,7 @@ def test_no_text_from_a_tool_or_a_model_reaches_the_terminal_as_a_control_sequen
     others = [
         blocks.Preview(text, compact, text),
         blocks.Calls(done, True),
-        line_row(LoggedBatch(number=1, status="ok", label=text, header=text, outcome=text), "#1"),
+        line_row(LoggedBatch(number=1, mark="ok", label=text, header=text, outcome=text), "#1"),
         *receipt_rows(ev.Receipt(checks=(ev.LastRun(text, False, text, 1),))),
         blocks.Divider(text),
     ]

@@ -24,7 +24,10 @@ class AgentTool(Spec):
         return Access()  # nothing to permit here: each of the subagent's own calls is judged separately
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        return self.verb, wording.quoted(use.text("description"), 60)
+        description = use.text("description")
+        if not description:
+            return self.verb, "a task"
+        return self.verb, wording.quoted(description, 60)
 
     def subject(self, use: Use, root: str) -> str:
         return one_line(use.text("description"), 60)

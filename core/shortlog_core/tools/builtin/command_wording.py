@@ -9,14 +9,15 @@ from shortlog_core.bash.arguments import search_arguments
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.text import one_line
 from shortlog_core.tools import wording
-from shortlog_core.tools.builtin.commits import commit_subject, git_subcommand
+from shortlog_core.tools.builtin.commits import commit_subject, git_subcommand, may_commit
 from shortlog_core.tools.wording import Verb, file_name, listed, quoted
 
 _SOURCE_CHARS = 60
 _GLOBS_CHARS = 40
-_SHORT_COMMAND_CHARS = 44
+_SHORT_COMMAND_CHARS = 43
 _SCRIPT_CHARS = 90  # for a longer script, the arguments are left out so that every command is named
 _MOST_NAMED = 3
+_MOST_COMPARED = _SCRIPT_CHARS  # more commands than this cannot fit, however short they are
 _COPIERS = ("cat", "echo", "printf")  # with a redirection, these only put text into a file
 _OPTIONS_WITH_VALUE = {"tree": ("-L", "-I", "-P"), "ls": ("-I",), "bat": ("-r", "-l")}
 _INTERPRETER = r"python[\d.]*|node|ruby|perl|(ba|z)?sh"
@@ -44,18 +45,20 @@ def command_action(script: Script, root: str) -> tuple[Verb, str]:
     if script.broken or not programs.main_commands(script):  # `broken` means a syntax error
         return wording.RUN, one_line(without_noise(script.source), _SOURCE_CHARS) or "a command"
     commands = _working_commands(script)
+    written = _written_files(script)
     if not commands:  # `echo x > a.txt` is described as writing a.txt, not as running echo
-        return wording.WRITE, _file_names(script.writes)
+        return wording.WRITE, _file_names(written)
     subject = commit_subject(commands[-1], script)
     if subject is not None:
-        return wording.COMMIT, quoted(subject, wording.COMMIT_SUBJECT_CHARS)
-    if not script.writes:  # `grep x a.py > out` also writes a file, so it is not described as a mere search
+        return wording.COMMIT, _commit_in_words(subject, script)
+    if not written:  # `grep x a.py > out` also writes a file, so it is not described as a mere search
         action = _shared_file_action(commands, root)
         if action:
             return action
     if len(commands) == 1:
         return wording.RUN, _in_full(commands[0], root) + _writing(script)
-    text = ", ".join(dict.fromkeys(_in_short(command, root) for command in commands))
+    names = list(dict.fromkeys(_in_short(command, root) for command in commands))
+    text = ", ".join(wording.shortened_apart(names[:_MOST_COMPARED], _SHORT_COMMAND_CHARS))
     if len(text) > _SCRIPT_CHARS:
         text = ", ".join(dict.fromkeys(map(_with_its_file, commands)))
     return wording.RUN, text + _writing(script)
@@ -77,7 +80,15 @@ def programs_in(script: Script) -> str:
 def programs_besides_commit(script: Script) -> str:
     """What a script that commits does besides, such as `git push`."""
     commands = _acting(_working_commands(script))
-    return _program_names([command for command in commands if git_subcommand(command) not in ("add", "commit")])
+    others = [command for command in commands if git_subcommand(command) != "add" and not may_commit(command)]
+    return _program_names(others)
+
+
+def _commit_in_words(subject: str, script: Script) -> str:
+    besides = programs_besides_commit(script)
+    if besides:
+        return f"{wording.quoted_subject(subject)} (with {besides})"
+    return wording.quoted_subject(subject)
 
 
 def _acting(commands: Sequence[Command]) -> list[Command]:
@@ -94,16 +105,29 @@ def _program_names(commands: Sequence[Command]) -> str:
 def _working_commands(script: Script) -> list[Command]:
     """The main commands: without a `cd x &&` before them, a `| tail` after, or a `cat` that only writes a file."""
     commands = programs.main_commands(script)
-    if script.writes:
+    if _written_files(script):
         return [command for command in commands if command.program not in _COPIERS]
     return commands
 
 
+def _written_files(script: Script) -> list[str]:
+    """The files that output is redirected to, and those that `tee` copies text into. `pytest | tee log` has none."""
+    files = list(script.writes)
+    for pipeline in script.pipelines:
+        for stage in pipeline.stages:
+            if stage.command.program == "tee" and stage.command.piped:
+                files += [path for path in stage.command.operands if not path.startswith("/dev/")]
+            elif not programs.only_looks(stage.command):
+                break  # a later `tee` only keeps a log of this command
+    return files
+
+
 def _writing(script: Script) -> str:
-    """The words that name the files to which output is redirected, or "" if there are none."""
-    if not script.writes:
+    """The words that name the files which the script writes, or "" if there are none."""
+    written = _written_files(script)
+    if not written:
         return ""
-    return f", writing {_file_names(script.writes)}"
+    return f", writing {_file_names(written)}"
 
 
 def _file_names(words: Iterable[str]) -> str:
@@ -214,11 +238,11 @@ def _with_its_file(command: Command) -> str:
 
 
 def _in_short(command: Command, root: str) -> str:
-    """The start of a command that is one of several."""
+    """A command that is one of several, without the folder of its program."""
     if _is_snippet(command):
         return f"a {command.program} snippet"
     arguments = [_short_argument(word, root) for word in command.arguments]
-    return one_line(" ".join([command.program, *arguments]), _SHORT_COMMAND_CHARS)
+    return one_line(" ".join([command.program, *arguments]))
 
 
 def _in_full(command: Command, root: str) -> str:

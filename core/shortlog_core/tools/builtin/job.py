@@ -13,6 +13,8 @@ from shortlog_core.tools.wording import Verb
 _COMMAND_CHARS = 100  # how much of the command is shown when a job ends
 STOPPED = "stopped before its end"  # the verdict on a call whose job was stopped
 _IN_THE_BACKGROUND = "in the background"
+# The last line of the output that `started` gives.
+_NOTE_FOR_THE_MODEL = re.compile(r"(?m)\n?^.* as job \d+\. You will hear of its end\.\]?\Z")
 _VERBS = {
     "wait": Verb("wait for", "waiting for", "waited for"),
     "stop": Verb("stop", "stopping", "stopped"),
@@ -78,6 +80,11 @@ def started(call_id: str, job: int, output: str = "", *, by_user: bool = False) 
     return ev.ToolResult(call_id=call_id, status="ok", output=text, verdict=f"{_IN_THE_BACKGROUND} as job {job}")
 
 
+def printed_at_start(result: ev.ToolResult) -> str:
+    """What a command had printed when it went into the background: its result's output, without our note."""
+    return _NOTE_FOR_THE_MODEL.sub("", result.output)
+
+
 def goes_on(result: ev.ToolResult) -> bool:
     """Whether this is the result of a call whose command had not ended."""
     return result.status == "ok" and result.exit_code is None and result.verdict.startswith(_IN_THE_BACKGROUND)
@@ -85,17 +92,18 @@ def goes_on(result: ev.ToolResult) -> bool:
 
 def going_on(result: ev.ToolResult) -> ev.ToolResult:
     """The result of a call that started a job, as the log shows it until the job ends."""
-    return replace(result, exit_code=None, verdict=_IN_THE_BACKGROUND)
+    return replace(result, output=printed_at_start(result), exit_code=None, verdict=_IN_THE_BACKGROUND)
 
 
 def concluded(result: ev.ToolResult, ending: ev.JobEnded) -> ev.ToolResult:
     """The result that the call which started a job would have had, if it had waited for the job's end."""
+    output = f"{printed_at_start(result)}\n{ending.tail}".strip("\n")
     if ending.exit_code is None and not ending.failed:
-        return replace(result, status="interrupted", verdict=STOPPED)
+        return replace(result, status="interrupted", output=output, verdict=STOPPED)
     return replace(
         result,
         status="failed" if ending.failed else "ok",
-        output=f"{result.output}\n{ending.tail}",
+        output=output,
         exit_code=ending.exit_code,
         verdict=ending.verdict,
     )

@@ -17,7 +17,7 @@ from shortlog_core.tools.builtin.command_wording import (
     programs_in,
     without_noise,
 )
-from shortlog_core.tools.builtin.commits import commit_made
+from shortlog_core.tools.builtin.commits import commits_made
 from shortlog_core.tools.builtin.edit import Edit
 from shortlog_core.tools.builtin.write_file import WriteFile
 from shortlog_core.tools.spec import Access, Commit, Quote, Spec, Use, parameters
@@ -108,14 +108,12 @@ class RunShellCommand(Spec):
     def means(self, use: Use) -> str:
         return programs_in(script_of(use))
 
-    def commit(self, use: Use, output: str, *, ok: bool) -> Commit | None:
+    def commits(self, use: Use, output: str, *, ok: bool) -> list[Commit]:
         if "git" not in use.text("command"):  # saves parsing the command
-            return None
+            return []
         script = script_of(use)
-        commit = commit_made(script, output, ok=ok)
-        if commit is None:
-            return None
-        return commit._replace(besides=programs_besides_commit(script))
+        commits = commits_made(script, output, ok=ok)
+        return [commit._replace(besides=programs_besides_commit(script)) for commit in commits]
 
     def evidence(self, use: Use, quote: Quote) -> str:
         """A short account of the call, for the model that writes the label."""
