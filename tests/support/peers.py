@@ -186,7 +186,7 @@ class ReadSession:
         if file_id not in self._related:
             return None
         lines = iter(as_lines(self._related[file_id]))
-        return lambda: lines
+        return lambda ended: lines
 
     @property
     def change_log(self):

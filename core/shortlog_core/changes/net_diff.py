@@ -11,6 +11,8 @@ from shortlog_core.file_version import ABSENT, Version
 
 Load = Callable[[Version], bytes]  # gives a stored version's contents; raises OSError if they are gone
 IsIgnored = Callable[[str], bool]
+# The `before` of another agent's edit that is known only as hunks, if those do not tell all tabs from spaces.
+GUESSED_INDENTATION = Version.hunks("guessed-indentation")
 
 
 class NetChange(NamedTuple):
@@ -129,6 +131,8 @@ class NetDiff:
                 self.remark("Left out, as ignored or too large", path)
         elif net.has_diff_only_part:
             self.changes += net.parts
+            if any(part.before == GUESSED_INDENTATION for part in net.parts):
+                self.remark("Some indentation is guessed, as the session's file shows tabs as spaces", path)
         elif len(net.parts) == 1:  # the only part's line counts are also the net counts
             self.changes.append(change._replace(added=net.parts[0].added, removed=net.parts[0].removed))
         else:

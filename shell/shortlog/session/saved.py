@@ -46,6 +46,7 @@ class SavedSession:
         self._needs = needs
         self._unwritten = unwritten
         self._position = 0  # how many bytes have been read, after decompression
+        self._related_paths: set[Path] = set()
         with self._open() as file:
             start = file.readline(200)  # enough of the first line to recognise the format
         self.ours = reading.is_ours(start)  # written by shortlog, and not by another agent
@@ -70,15 +71,16 @@ class SavedSession:
         return reading.OwnFile(str(self.path), records.line_starts(*skipped), outputs=self._needs.outputs)
 
     def _related_lines(self, file_id: str) -> "NewLines | None":
-        """Reads another file of a peer's session, such as a subagent's. None if there is no such file."""
+        """Reads another file of a peer's session, such as a subagent's. None if it is missing or already open."""
         path = peers.related_file(self.path, file_id)
-        if path is None:
+        if path is None or path in self._related_paths:  # one file may be found by a call's id and by an agent's
             return None
+        self._related_paths.add(path)
         try:
             related = SavedSession(path, self._root, self._data, self._needs)
         except OSError as error:
             raise UserError(f"{path} cannot be read: {error}") from error
-        return lambda: related._new_lines(ended=False)
+        return related._new_lines
 
     @property
     def id(self) -> str:

@@ -2,6 +2,7 @@ import pytest
 
 from shortlog_core import events as ev
 from shortlog_core.formats.log import as_json
+from shortlog_core.formats.peers.claude_text import tagged
 from shortlog_core.secrets import MASK
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.masking import Masking
@@ -236,6 +237,33 @@ def test_how_a_background_command_ended(records, endings):
     assert session.typed == ["Test it"]
 
 
+PIPED = (user("Test it"), call("a", command="pytest | tail -5"), IN_BACKGROUND[-1], user(notification("completed")))
+PASS_READ = (OUTPUT_READ[0], result("b", "1\t2 passed in 0.1s"))
+
+
+@pytest.mark.parametrize(
+    ("records", "verdict", "certain"),
+    [
+        ((), "output not read", False),
+        (poll("TaskStop", {}), "output not read", False),
+        ((OUTPUT_READ[0], result("b", "File does not exist.", is_error=True)), "output not read", False),
+        (OUTPUT_READ, "1 failed", True),
+        (poll("TaskOutput", {"task": {"status": "completed", "output": ""}}), "", True),
+        ((user("Well?"), *OUTPUT_READ), "1 failed", True),
+        ((user("Well?"), *PASS_READ), "2 passed", True),
+    ],
+)
+def test_a_background_check_whose_status_is_hidden_is_uncertain_until_its_output_is_read(records, verdict, certain):
+    (ending,) = ReadSession(*PIPED, *records).of(ev.JobEnded)
+    assert ending.verdict == verdict
+    assert [check.certain for check in ending.checks] == [certain]
+
+
+def test_a_background_check_whose_exit_code_is_its_own_needs_no_output():
+    (ending,) = ReadSession(*IN_BACKGROUND, user(notification("completed"))).of(ev.JobEnded)
+    assert [(check.ok, check.certain) for check in ending.checks] == [(True, True)]
+
+
 def test_a_poll_is_a_call_of_our_job_tool():
     polling = ReadSession(*IN_BACKGROUND, *poll("TaskStop", {})).calls[-1]
     assert (polling.name, polling.args) == ("job", {"id": 1, "action": "stop"})
@@ -287,11 +315,84 @@ def test_how_a_turn_ended(record, outcome):
     assert [ending.outcome for ending in ReadSession(user("Fix it"), record).of(ev.TurnEnded)] == [outcome]
 
 
-def test_the_tabs_that_an_edits_patch_shows_as_spaces_are_restored():
-    patch = [hunk_of("   if a {", "-    b()", "+    c()")]
-    details = {"filePath": "/p/a.go", "oldString": "\t\tb()", "newString": "\t\tc()", "structuredPatch": patch}
-    change = ReadSession(call("a", "Edit"), result("a", details=details)).change
-    assert change["hunks"].endswith(" \tif a {\n-\t\tb()\n+\t\tc()\n")
+def enqueued(text):
+    return {"type": "queue-operation", "operation": "enqueue", "content": text}
+
+
+def operation(name, **fields):
+    return {"type": "queue-operation", "operation": name, **fields}
+
+
+TYPED = enqueued("In a.py")
+REMOVED = operation("remove")
+
+
+@pytest.mark.parametrize(
+    ("records", "typed"),
+    [
+        ((TYPED, REMOVED), ["In a.py"]),
+        ((TYPED, enqueued("And b.py"), REMOVED, REMOVED), ["In a.py", "And b.py"]),
+        ((enqueued('{"task_id":"t1"}'), enqueued(FAILURE), TYPED, REMOVED), ["In a.py"]),
+        ((enqueued('{"task_id":"t1"}'), enqueued("/clear"), REMOVED), []),
+        ((TYPED,), []),
+        ((TYPED, operation("popAll"), REMOVED), []),
+        ((TYPED, operation("dequeue"), user("In a.py"), REMOVED), ["In a.py"]),
+        ((TYPED, REMOVED, queued("In a.py")), ["In a.py"]),
+        ((TYPED, REMOVED, *ran("c"), queued("In a.py")), ["In a.py"]),
+        ((TYPED, queued("In a.py"), operation("remove", content="In a.py")), ["In a.py"]),
+    ],
+)
+def test_a_queued_message_is_shown_once_if_it_reached_the_model(records, typed):
+    assert ReadSession(user("Fix it"), *ran("a"), *records, *ran("b")).typed == ["Fix it", *typed]
+
+
+def test_a_queued_message_comes_after_the_replies_that_began_before_its_delivery():
+    session = ReadSession(user("Fix it"), *at(2, [TYPED, REMOVED]), *at(1, ran("a")), *at(3, ran("b")))
+    assert session.kinds(ev.UserMessage, ev.BatchEnded) == ["UserMessage", "BatchEnded", "UserMessage", "BatchEnded"]
+
+
+# Patches
+
+
+def edited(old, new, *shown, **details):
+    """The records of an edit of a.go. `shown` has the lines of its patch, in which a leading tab is two spaces."""
+    details |= {"filePath": "/p/a.go", "oldString": old, "newString": new, "structuredPatch": [hunk_of(*shown)]}
+    return call(new, "Edit", message_id=new), result(new, details=details)
+
+
+def looked_at(*lines):
+    numbered = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, start=40))
+    return call("r", "Read", message_id="r", file_path="/p/a.go", offset=40), result("r", numbered)
+
+
+IN_MID_LINE = edited("b()", "c()", "   if a {", "-    b()", "+    c()")
+WITH_TABS = " \tif a {\n-\t\tb()\n+\t\tc()\n"
+WITH_SPACES = "   if a {\n-    b()\n+    c()\n"
+GUESSED = "Some indentation is guessed, as the session's file shows tabs as spaces: a.go"
+
+
+@pytest.mark.parametrize(
+    ("records", "lines", "remarks"),
+    [
+        ((*looked_at("\tif a {", "\t\tb()"), *IN_MID_LINE), WITH_TABS, []),
+        ((*looked_at("  if a {", "    b()"), *IN_MID_LINE), WITH_SPACES, []),
+        ((*looked_at("\tif a {", "\t  b()"), *IN_MID_LINE), " \tif a {\n-\t  b()\n+\t  c()\n", []),
+        ((*edited("z", "b", originalFile="\tif a {\n\t\tz()\n"), *IN_MID_LINE), WITH_TABS, []),
+        (
+            (*looked_at("\tif a {", "\t\tz()"), *edited("z", "b", "-    z()", "+    b()"), *IN_MID_LINE),
+            WITH_TABS,
+            [],
+        ),
+        (edited("/*\n\t   x", "/*\n\t   y", " /*", "-     x", "+     y"), " /*\n-\t   x\n+\t   y\n", []),
+        (edited("\t\tb()", "\t\tc()", "   if a {", "-    b()", "+    c()"), WITH_TABS, [GUESSED]),
+        (edited("  a\nb", "\ta\nc", "   a", "-b", "+c"), " \ta\n-b\n+c\n", [GUESSED]),
+        (IN_MID_LINE, WITH_SPACES, [GUESSED]),
+    ],
+)
+def test_the_tabs_that_a_patch_shows_as_spaces_are_looked_up_or_else_said_to_be_guessed(records, lines, remarks):
+    patch, found_remarks = ReadSession(*records).patch
+    assert patch.endswith(f"@@\n{lines}")
+    assert found_remarks == remarks
 
 
 def test_a_patch_leaves_out_all_of_a_file_if_it_lacks_one_of_its_changes():
@@ -405,3 +506,26 @@ def test_damage_in_a_subagents_file_is_reported():
 )
 def test_a_subagent_whose_work_is_not_found_is_unwatched_unless_it_only_read(records, unwatched):
     assert ReadSession(*records).result.unwatched is unwatched
+
+
+@pytest.mark.parametrize("records", [[], ["not a record"], [*WROTE, "not a record"]])
+def test_a_subagent_whose_file_is_empty_or_damaged_is_unwatched(records):
+    assert ReadSession(*delegated(), related={"sub": records}).result.unwatched
+
+
+@pytest.mark.parametrize("later", [[], at(3, [user("Stop"), *ran("b")])])
+def test_the_work_of_a_subagent_whose_call_has_no_result_is_found_by_the_call(later):
+    session = ReadSession(*at(1, [user("Go"), call("task", "Agent")]), *later, related={"task": at(2, WROTE)})
+    cut_off = session.of(ev.ToolResult)[0]
+    assert session.changed == [(1, "new.py")]
+    assert [change.path for change in cut_off.changes] == ["new.py"]
+    assert (cut_off.status, cut_off.unwatched) == ("interrupted", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "inside"),
+    [("<a>x</a><a>y</a>", "x"), ("</a><a>x\ny</a>", "x\ny"), ("<a>" * 200_000, ""), ("x</a>", "")],
+    ids=["first", "lines", "never closed", "never opened"],
+)
+def test_the_text_in_a_tag(text, inside):
+    assert tagged("a", text) == inside

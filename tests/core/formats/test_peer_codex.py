@@ -162,6 +162,14 @@ def test_a_job_that_nobody_polls_ends_by_its_event():
     assert (ending.exit_code, ending.verdict) == (0, "3 passed")
 
 
+def test_a_command_that_ends_before_it_is_reported_as_running_is_a_job_all_the_same():
+    ended = event("exec_command_end", call_id="a", process_id="7", exit_code=1, aggregated_output="1 failed in 0.1s")
+    polled = call("b", "write_stdin", session_id=7), output("b", "Process exited with code 1\nOutput:\n")
+    session = read(call("a", cmd="pytest"), ended, running("a"), *polled)
+    assert [(ending.job, ending.verdict) for ending in session.of(ev.JobEnded)] == [(1, "1 failed")]
+    assert (session.calls[1].name, session.calls[1].args) == ("job", {"id": 1})
+
+
 def test_a_job_whose_end_is_not_recorded_has_no_end_and_no_checks():
     session = read(call("a", cmd="pytest"), running("a"), call("b", "write_stdin", session_id=7), running("b"))
     assert session.of(ev.JobEnded) == []

@@ -48,6 +48,20 @@ def test_a_file_that_is_followed_gives_each_batch_once_as_it_ends(agent):
     assert [type(event) for event in rest] == [ev.AssistantMessage, ev.ToolResult, ev.BatchEnded]
 
 
+def test_a_followed_reply_keeps_its_number_if_a_result_comes_before_its_next_call():
+    def ran(call_id, message_id):
+        use = {"type": "tool_use", "id": call_id, "name": "Read"}
+        yield {"type": "assistant", "message": {"id": message_id, "content": [use]}}
+        yield {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": call_id}]}}
+
+    file = new_file()
+    numbers = []
+    for records in (ran("a", "m1"), ran("b", "m1"), ran("c", "m1"), ran("d", "m2")):
+        events = file.take(as_lines(records), ended=False)
+        numbers += [event.batch for event in events if isinstance(event, ev.AssistantMessage)]
+    assert numbers == [1, 1, 1, 2]
+
+
 @pytest.mark.parametrize("lines", [[], [b"\xff\x00\x01"], [b'{"a": 1}\n'], [b"{\n", b"}\n"]])
 def test_a_file_of_no_agent_is_refused(lines):
     with pytest.raises(UserError, match="is no session"):
@@ -76,8 +90,9 @@ def test_an_id_that_is_used_again_or_missing_is_made_unique():
     assert ReadSession(reply("a"), reply("a"), reply("")).batches == [["a"], ["a-1"], ["-2"]]
 
 
-def test_a_record_with_no_time_has_that_of_the_one_before():
-    session = ReadSession(user("one", timestamp="1970-01-01T00:01:00Z"), user("two"))
+@pytest.mark.parametrize("time", [None, "soon", "9999-12-31T23:59:59-23:00", "0001-01-01T00:00:00+23:00", "0001-01-01"])
+def test_a_record_with_no_possible_time_has_that_of_the_one_before(time):
+    session = ReadSession(user("one", timestamp="1970-01-01T00:01:00Z"), user("two", timestamp=time))
     assert [message.time for message in session.of(ev.UserMessage)] == [60, 60]
 
 

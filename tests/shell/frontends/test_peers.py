@@ -160,6 +160,24 @@ def test_a_subagents_edit_is_in_its_parents_diff(world):
     assert world.run("--diff", str(delegating_session(world))).stdout.endswith(peers.HUNK)
 
 
+def test_the_last_record_of_a_subagents_file_needs_no_newline(world):
+    path = delegating_session(world)
+    subagents_file = world.home / "s/subagents/agent-a1.jsonl"
+    subagents_file.write_bytes(subagents_file.read_bytes().rstrip())
+    events = SavedSession(path, str(world.project), world.home, Needs()).events()
+    nested = [event.event for event in events if isinstance(event, ev.Nested)]
+    assert [event.verdict for event in nested if isinstance(event, ev.ToolResult)][-1] == "1 passed"
+
+
+def test_a_subagents_file_that_is_found_by_both_its_ids_is_read_once(world):
+    path = delegating_session(world)
+    write_records(world.home / "s/subagents/agent-a1.meta.json", [{"toolUseId": "cut"}])
+    cut_off = {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "cut", "name": "Agent"}]}}
+    path.write_bytes(b"".join(peers.as_lines([cut_off])) + path.read_bytes())
+    events = SavedSession(path, str(world.project), world.home, Needs()).events()
+    assert {event.parent_id for event in events if isinstance(event, ev.Nested)} == {"cut"}
+
+
 def test_a_line_is_blamed_on_a_subagent_though_its_parents_file_never_names_the_file(world):
     world.file("calc.py", peers.NEW)
     blamed = world.run("--blame", "calc.py", "--session", str(delegating_session(world))).stdout

@@ -7,6 +7,9 @@ import re
 
 from shortlog_core import events as ev
 from shortlog_core.formats.peers import claude_changes
+from shortlog_core.formats.peers.background import BackgroundReader
+from shortlog_core.formats.peers.claude_queue import MessageQueue
+from shortlog_core.formats.peers.claude_tabs import SeenTexts
 from shortlog_core.formats.peers.claude_text import (
     INTERRUPTION,
     background_task_in,
@@ -17,10 +20,9 @@ from shortlog_core.formats.peers.claude_text import (
 )
 from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import text_of
-from shortlog_core.formats.peers.jobs import PeerJobs
-from shortlog_core.formats.peers.reader import Reader, SharedParts
-from shortlog_core.formats.peers.subagents import Subagents
+from shortlog_core.formats.peers.reader import SharedParts
 from shortlog_core.formats.peers.timeline import PeerReply
+from shortlog_core.tools import error_wording
 from shortlog_core.tools.calls.registry import spec_for
 
 # If a call was not allowed to run, its output begins with one of these.
@@ -32,11 +34,10 @@ _REFUSALS = (
     "This command requires approval",
     "Sibling tool call errored",
     "Cancelled: parallel",
-    "<tool_use_error>Sibling tool call errored",
-    "<tool_use_error>Cancelled: parallel",
 )
 _INTERRUPTION_WITHIN = 80  # later in an output than this, the words of an interruption are only a quotation
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
+_JOB_FILE = re.compile(r"(?<![\w-])([\w-]+)\.output")  # the name of the file to which a job writes: its id
 _READ_ONLY_SUBAGENTS = ("Explore", "Plan")
 # The tools that ask about a background command, and for each the action of our own `job` tool.
 _POLLS = {
@@ -48,19 +49,16 @@ _POLLS = {
 }
 
 
-class Claude(Reader):
+class Claude(BackgroundReader):
     def __init__(self, folder: str, shared: SharedParts) -> None:
         super().__init__(folder, shared)
-        self._jobs = PeerJobs(self)
-        self._subagents = Subagents(self)
         self._changes_from_calls = claude_changes.ChangesFromCalls(self)
+        self._seen_texts = SeenTexts()
+        self._queue = MessageQueue()
         # Whether the whole file is a subagent's. The first message decides; until then this is None.
         self._is_subagents_file: bool | None = None
         self._permission_mode = ""
         self._diffs_commands = False  # a command has had a `bashEditDiff` in the present permission mode
-        # A notification gives a job's exit code but not its output, which a later call may still fetch. So the job's
-        # end is put off until the turn ends. These are the exit codes meanwhile, by task id.
-        self._notified_exits: dict[str, int | None] = {}
 
     @staticmethod
     def knows(record: ev.Json) -> bool:
@@ -78,23 +76,20 @@ class Claude(Reader):
                 self._read_queued(record["attachment"])
             case "progress" if record["data"].get("type") == "agent_progress":
                 progress = record["data"]
-                self._subagents.read_inline(record["parentToolUseID"], progress.get("agentId", ""), progress["message"])
-            case "queue-operation":  # in older files, the only trace of a notification that came in mid-turn
+                self.subagents.read_inline(record["parentToolUseID"], progress.get("agentId", ""), progress["message"])
+            case "queue-operation":  # in older files, the only trace of what reached the model in mid-turn
                 self._read_notifications(record.get("content"))
+                self._queue.read(record, self.time)
             case "system" if record.get("subtype") == "turn_duration":
                 self.end_turn()
 
     def before_reply(self) -> None:
-        self._subagents.catch_up()
-
-    def finish(self) -> None:
-        self._subagents.finish()
-        super().finish()
+        super().before_reply()
+        for text in self._queue.take_delivered(until=self.time):
+            self.add_user_message(text, mid_turn=True)
 
     def end_turn(self, outcome: ev.TurnOutcome = "done", error: str = "") -> None:
-        for task, exit_code in self._notified_exits.items():
-            self._jobs.end(task, exit_code)
-        self._notified_exits.clear()
+        self._queue.end_turn()
         super().end_turn(outcome, error)
 
     def _note_permission_mode(self, mode: str | None) -> None:
@@ -132,8 +127,10 @@ class Claude(Reader):
         self.add_call(reply, their_id, name, args)
         if name == "PowerShell":  # near enough to bash for telling which programs ran
             self.restate_call(reply, their_id, "run_shell_command", args)
-        elif name in _POLLS and _task_in(args) in self._jobs:
-            self._jobs.make_poll(reply, their_id, _task_in(args), {"action": _POLLS[name]})
+        elif name in _POLLS and _task_in(args) in self.jobs:
+            self.jobs.make_poll(reply, their_id, _task_in(args), {"action": _POLLS[name]})
+        elif spec_for(reply.calls[their_id]).kind == "delegate":
+            self.subagents.expect(their_id)
 
     def _read_user_record(self, record: ev.Json) -> None:
         content = record["message"]["content"]
@@ -153,13 +150,15 @@ class Claude(Reader):
     def _read_queued(self, attachment: ev.Json) -> None:
         """Reads a message that reached the model in mid-turn."""
         self._read_notifications(attachment.get("prompt"))
-        if attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta"):
-            self.add_user_message(typed_text(attachment.get("prompt")), mid_turn=True)
+        text = typed_text(attachment.get("prompt"))
+        is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+        was_shown = self._queue.withdraw(text)
+        if is_typed and not was_shown:
+            self.add_user_message(text, mid_turn=True)
 
     def _read_notifications(self, content: object) -> None:
         for end in task_ends(text_of(content)):
-            if end.task in self._jobs:
-                self._notified_exits[end.task] = end.exit_code
+            self.jobs.announce_end(end.task, end.exit_code)
 
     # Results
 
@@ -170,25 +169,23 @@ class Claude(Reader):
             return
         output = text_of(block.get("content"))
         status = _status(output, details, is_error=bool(block.get("is_error")))
-        # A subagent's results have no details, so there the output must say what they would.
-        new_task = details.get("backgroundTaskId") if details else background_task_in(output)
-        if status == "ok" and self._jobs.polled_by(their_id):
-            self._read_poll_result(their_id, call, details or task_state_in(output))
-        elif status == "ok" and new_task:
-            self._jobs.start(their_id, new_task, output=details.get("stdout", ""))
+        if status == "ok" and self.jobs.polled_by(their_id):
+            self._read_poll_result(their_id, call, output, details)
         elif script_in(call):
             self._read_command_result(their_id, output, status, details)
         elif spec_for(call).kind == "delegate" or "agentId" in details:
             watched = self._read_subagent(their_id, call, details)
             self.add_result(their_id, output=output, status=status, watched=watched)
+        elif status == "ok":
+            self.add_result(their_id, output=output, status=status, changes=self._edits_of(call, output, details))
         else:
-            changes = self._edits_of(call, output, details) if status == "ok" else []
-            self.add_result(their_id, output=output, status=status, changes=changes)
-        self._note_job_output(call, output)
+            self.add_result(their_id, output=output, status=status)
+        if status == "ok":
+            self._note_what_was_read(call, output)
 
     def _edits_of(self, call: ev.ToolCall, output: str, details: ev.Json) -> list[ev.FileChange]:
         if "structuredPatch" in details and "filePath" in details:
-            return [claude_changes.edit_change(self, details)]
+            return [claude_changes.edit_change(self, details, self._seen_texts)]
         if call.name == "NotebookEdit":
             return [self.partial_change(call.args["notebook_path"], patch="")]
         if details:
@@ -197,10 +194,10 @@ class Claude(Reader):
 
     def _read_subagent(self, their_id: str, call: ev.ToolCall, details: ev.Json) -> bool:
         """Reads the work of the subagent that this call started. Returns whether all that it changed is known."""
-        self._subagents.follow(their_id, file_id=details.get("agentId") or their_id)
+        self.subagents.follow(their_id, file_id=details.get("agentId") or their_id)
         if not details.get("isAsync"):
-            self._subagents.end(their_id)
-        if their_id in self._subagents or call.args.get("subagent_type") in _READ_ONLY_SUBAGENTS:
+            self.subagents.end(their_id)
+        if self.subagents.is_recorded(their_id) or call.args.get("subagent_type") in _READ_ONLY_SUBAGENTS:
             return True
         counts = details.get("toolStats")
         if not counts:
@@ -208,6 +205,11 @@ class Claude(Reader):
         return not any(counts.get(name) for name in ("editFileCount", "bashCount", "otherToolCount"))
 
     def _read_command_result(self, their_id: str, output: str, status: ev.Status, details: ev.Json) -> None:
+        # A subagent's results have no details, so there the output must say what they would.
+        new_task = details.get("backgroundTaskId") if details else background_task_in(output)
+        if status == "ok" and new_task:
+            self.jobs.start(their_id, new_task, output=details.get("stdout", ""))
+            return
         exit_code = None
         if status == "ok" and "stdout" in details:  # a command that succeeded; its exit code is not recorded
             exit_code = 0
@@ -224,24 +226,34 @@ class Claude(Reader):
         changes = claude_changes.command_changes(self, diff)
         self.add_result(their_id, output=output, status=status, exit_code=exit_code, changes=changes, watched=watched)
 
-    def _read_poll_result(self, their_id: str, call: ev.ToolCall, details: ev.Json) -> None:
-        task = self._jobs.polled_by(their_id)
+    def _read_poll_result(self, their_id: str, call: ev.ToolCall, sent: str, details: ev.Json) -> None:
+        """`sent` is the result as the model got it. It stands in for the details that a subagent's results lack."""
+        task = self.jobs.polled_by(their_id)
+        details = details or task_state_in(sent)
         state = details.get("task") or details  # TaskOutput nests what BashOutput has at the top
         output = state.get("output") or _printed(state)
-        self._jobs.add_output(task, output)
         if call.args["action"] == "stop":
-            self._jobs.end(task, self._notified_exits.get(task))
-        elif state.get("exitCode") is not None:
-            self._jobs.end(task, state["exitCode"])
-        elif state.get("status") in ("completed", "failed", "killed"):
-            self._jobs.end(task, exit_code_for(state["status"]))
-        self._jobs.add_poll_result(their_id, output)
+            self.jobs.stop(task)
+        else:
+            self.jobs.add_output(task, output)
+            self._end_if_over(task, state)
+        self.jobs.add_poll_result(their_id, output)
 
-    def _note_job_output(self, call: ev.ToolCall, output: str) -> None:
-        """If the call read the file to which a job writes, takes its output as the job's."""
-        for task in self._jobs.running():
-            if f"{task}.output" in call.arguments:
-                self._jobs.add_output(task, claude_changes.without_line_numbers(output))
+    def _end_if_over(self, task: str, state: ev.Json) -> None:
+        if state.get("exitCode") is not None:
+            self.jobs.end(task, state["exitCode"])
+        elif state.get("status") in ("completed", "failed", "killed"):
+            self.jobs.end(task, exit_code_for(state["status"]))
+
+    def _note_what_was_read(self, call: ev.ToolCall, output: str) -> None:
+        """Keeps a file's text for its later edits. If a job writes to that file, the text is the job's output."""
+        if call.name == "Read":
+            self._seen_texts.add_part(str(call.args.get("file_path")), claude_changes.without_line_numbers(output))
+        if ".output" not in call.arguments:
+            return
+        for task in set(_JOB_FILE.findall(call.arguments)):
+            if self.jobs.is_running(task):
+                self.jobs.add_output(task, claude_changes.without_line_numbers(output))
 
 
 def _task_in(args: ev.Json) -> str:
@@ -260,7 +272,7 @@ def _blocks(content: object, kind: str) -> list[ev.Json]:
 
 
 def _status(output: str, details: ev.Json, is_error: bool) -> ev.Status:
-    if is_error and output.startswith(_REFUSALS):
+    if is_error and error_wording.in_plain_words(output).startswith(_REFUSALS):
         return "refused"
     if details.get("interrupted"):
         return "interrupted"

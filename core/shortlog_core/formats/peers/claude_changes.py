@@ -5,11 +5,12 @@ import zlib
 
 from shortlog_core import events as ev
 from shortlog_core.changes import line_diff
+from shortlog_core.changes.net_diff import GUESSED_INDENTATION
+from shortlog_core.formats.peers.claude_tabs import RestoredPatch, SeenTexts, restored
 from shortlog_core.formats.peers.reader import Reader
 
 # A line as the Read tool shows it, after its number.
 _NUMBERED_LINE = re.compile(r"^ *\d+[\t→](.*)", re.MULTILINE)
-_SHOWN_INDENT = re.compile(r"(?<=^[ +-])(?:  )+", re.MULTILINE)  # in a line of a patch, after its sign
 _MOST_LINES_READ = 2_000  # the Read tool stops there
 
 
@@ -17,29 +18,43 @@ def without_line_numbers(output: str) -> str:
     return _NUMBERED_LINE.sub(r"\1", output)
 
 
-def edit_change(reader: Reader, details: ev.Json) -> ev.FileChange:
+def edit_change(reader: Reader, details: ev.Json, seen: SeenTexts) -> ev.FileChange:
     """The change that an edit made: with full contents if the record allows, or else only as hunks."""
     path = details["filePath"]
     if details.get("type") == "create":
+        seen.set_whole(path, details["content"])
         return reader.whole_change(path, before=None, after=details["content"])
     before = details.get("originalFile", details.get("originalFileContents"))
-    if before is not None and "content" in details:
-        return reader.whole_change(path, before=before, after=details["content"])
+    after = details.get("content")
     # Replay the edits to get the new contents. That is not possible if the user modified the proposed edits.
-    if before is not None and not details.get("userModified"):
+    if after is None and before is not None and not details.get("userModified"):
         after = _edited(before, _edits(details))
-        if after is not None:
-            return reader.whole_change(path, before=before, after=after)
+    if before is not None and after is not None:
+        seen.set_whole(path, after)
+        return reader.whole_change(path, before=before, after=after)
+    if before is not None:
+        seen.set_whole(path, before)
+    patch = _patch_with_tabs(details, seen)
+    change = reader.partial_change(path, patch.text)
+    return change._replace(before=GUESSED_INDENTATION) if patch.is_guessed else change
+
+
+def _patch_with_tabs(details: ev.Json, seen: SeenTexts) -> RestoredPatch:
+    """An edit's patch with the file's real indentation. What the edit wrote is added to `seen`."""
+    path = details["filePath"]
     patch = _unified(details["structuredPatch"])
-    return reader.partial_change(path, _with_tabs_restored(patch, _edits(details)))
-
-
-def _with_tabs_restored(patch: str, edits: list[ev.Json]) -> str:
-    """An edit's patch shows each leading tab as two spaces. This undoes that, if the edit is indented by tabs."""
-    texts = [text for edit in edits for text in (edit["old_string"], edit["new_string"]) if text]
-    if not any(text.startswith("\t") or "\n\t" in text for text in texts):
-        return patch
-    return _SHOWN_INDENT.sub(lambda indent: indent[0].replace("  ", "\t"), patch)
+    edits = _edits(details)
+    replaced = "\n".join(edit["old_string"] or "" for edit in edits)
+    written = details.get("content") or "\n".join(edit["new_string"] or "" for edit in edits)
+    earlier = seen.with_tabs(path)
+    seen.add_part(path, replaced)
+    seen.add_part(path, written)
+    if seen.has_only_spaces(path):
+        return RestoredPatch(patch, is_guessed=False)
+    # An edit's own strings may begin or end in mid-line. Replayed on a longer text, they give those lines whole.
+    replayed = next(filter(None, (_edited(text, edits) for text in earlier)), "")
+    seen.add_part(path, replayed)
+    return restored(patch, before=[replaced, *earlier], after=[written, replayed, *earlier])
 
 
 def command_changes(reader: Reader, diff: ev.Json) -> list[ev.FileChange]:

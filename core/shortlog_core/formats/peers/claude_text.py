@@ -9,6 +9,7 @@ from shortlog_core.values import Json
 INTERRUPTION = "[Request interrupted by user"
 _NOTIFICATION = "<task-notification>"
 _COMMAND_WITHIN = 500  # a <command-name> that comes later in a text than this is only a quotation
+_ANNOUNCEMENT_CHARS = 500  # the sentence which says that a command is in the background is shorter than this
 _EXIT_CODE = re.compile(r"exit code (-?\d+)\)?$")  # at the end of a notification's summary
 _IN_BACKGROUND = re.compile(r"Command [^\n]*background[^\n]*?ID: (\w+)")
 
@@ -22,8 +23,9 @@ class TaskEnd(NamedTuple):
 
 def tagged(name: str, text: str) -> str:
     """The text inside the first <name> tag, or ""."""
-    found = re.search(f"<{name}>(.*?)</{name}>", text, re.DOTALL)
-    return found[1] if found else ""
+    _, _, rest = text.partition(f"<{name}>")
+    inside, closing_tag, _ = rest.partition(f"</{name}>")
+    return inside if closing_tag else ""
 
 
 def task_ends(text: str) -> list[TaskEnd]:
@@ -43,7 +45,7 @@ def task_ends(text: str) -> list[TaskEnd]:
 
 def background_task_in(output: str) -> str:
     """The id of the task that a command has become, or "" if the command's output does not announce one."""
-    announced = _IN_BACKGROUND.match(output)
+    announced = _IN_BACKGROUND.match(output[:_ANNOUNCEMENT_CHARS])
     return announced[1] if announced else ""
 
 

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 
 from shortlog_core import events as ev
 from shortlog_core.formats.peers import codex_history
+from shortlog_core.formats.peers.background import BackgroundReader
 from shortlog_core.formats.peers.codex_calls import call_in_details, call_in_item, output_of, status_of
 from shortlog_core.formats.peers.codex_changes import changes_by
 from shortlog_core.formats.peers.codex_scripts import ScriptCall
 from shortlog_core.formats.peers.commands import script_in
 from shortlog_core.formats.peers.content import is_injected, text_of
-from shortlog_core.formats.peers.jobs import PeerJobs
-from shortlog_core.formats.peers.reader import Reader, SharedParts
-from shortlog_core.formats.peers.subagents import Subagents
+from shortlog_core.formats.peers.reader import SharedParts
 from shortlog_core.tools.calls.registry import spec_of
 
 # The types of event that give a call's details. Newer files use the first three names, and older files the rest.
@@ -32,11 +31,9 @@ _FOLDER_IN_CONTEXT = re.compile(r"(?:<cwd>|working directory: )([^<\n]+)")
 _AGENT_ID = re.compile(r'"agent_id":\s*"([^"]+)"')  # in older files, the output of `spawn_agent` has this
 
 
-class Codex(Reader):
+class Codex(BackgroundReader):
     def __init__(self, folder: str, shared: SharedParts) -> None:
         super().__init__(folder, shared)
-        self._jobs = PeerJobs(self)
-        self._subagents = Subagents(self)
         self._header: ev.Json = {}  # the payload of the file's first record
         self._in_copy = False  # the records are still the copy of its parent's history that a subagent starts with
         # Older files do not say which items belong to one reply. This counter rises at each call output and each user
@@ -76,13 +73,6 @@ class Codex(Reader):
         if not codex_history.is_subagents(self._header):
             yield from codex_history.inherited_records(self._header, self.shared.files)
 
-    def before_reply(self) -> None:
-        self._subagents.catch_up()
-
-    def finish(self) -> None:
-        self._subagents.finish()
-        super().finish()
-
     def _reply_key(self, record: ev.Json) -> object:
         """A key that is equal for all the records of one reply."""
         metadata = record.get("metadata") or {}
@@ -109,7 +99,7 @@ class Codex(Reader):
             self.end_turn("done" if kind == "task_complete" else "interrupted")
             self._in_task = False
         elif kind == "SubAgentActivity" and item.get("kind") == "started":
-            self._subagents.follow(_id_of(item), file_id=item["agent_thread_id"])
+            self.subagents.follow(_id_of(item), file_id=item["agent_thread_id"])
         elif kind in _DETAIL_EVENTS:
             self._read_details(item, may_be_scripted="item" in event)
 
@@ -118,9 +108,9 @@ class Codex(Reader):
         process = str(details.get("process_id"))
         if self.pending_call(their_id):
             self._details[their_id] = details
-        elif process in self._jobs.running():
+        elif self.jobs.is_running(process):
             if details.get("aggregated_output"):
-                self._jobs.set_output(process, details["aggregated_output"])
+                self.jobs.set_output(process, details["aggregated_output"])
             self._end_process(process, details.get("exit_code"))
         elif self._script and may_be_scripted and their_id not in self.shared.call_ids:
             # No call of the model's has this id, so the latest `exec` script must have made the call.
@@ -128,7 +118,7 @@ class Codex(Reader):
 
     def _end_process(self, process: str, exit_code: int | None) -> None:
         was_killed = exit_code is not None and exit_code < 0
-        self._jobs.end(process, None if was_killed else exit_code)
+        self.jobs.end(process, None if was_killed else exit_code)
 
     def _read_scripted_call(self, script: ScriptCall, details: ev.Json) -> None:
         their_id = _id_of(details)
@@ -174,15 +164,15 @@ class Codex(Reader):
         call = call_in_item(item)
         reply = self.reply_for(reply_key)
         self.add_call(reply, their_id, call.name, call.args)
-        if call.name == "write_stdin" and isinstance(call.args, dict) and _process_in(call.args) in self._jobs:
+        if call.name == "write_stdin" and isinstance(call.args, dict) and _process_in(call.args) in self.jobs:
             typed = {"input": call.args["chars"]} if call.args.get("chars") else {}
-            self._jobs.make_poll(reply, their_id, _process_in(call.args), typed)
+            self.jobs.make_poll(reply, their_id, _process_in(call.args), typed)
         elif call.name == "spawn_agent" and isinstance(call.args, dict):
             prompt = call.args.get("message", "")
             task = {"description": call.args.get("task_name") or prompt, "prompt": prompt}
             self.restate_call(reply, their_id, "agent", task)
         elif call.name == "exec":
-            self._script = ScriptCall(self, self._jobs, reply, their_id)
+            self._script = ScriptCall(self, self.jobs, reply, their_id)
             self._script.begin(source=str(item.get("input")))
         if not item.get("call_id"):  # a server-side tool, such as web search: no output record follows
             failed = item.get("status") == "failed"
@@ -195,20 +185,23 @@ class Codex(Reader):
             return
         output = output_of(content, details)
         status = status_of(output, details)
-        polled_process = self._jobs.polled_by(their_id)
+        polled_process = self.jobs.polled_by(their_id)
         is_running = bool(output.process) and output.exit_code is None
         if polled_process and (is_running or output.exit_code is not None):
-            self._jobs.add_output(polled_process, output.text)
+            self.jobs.add_output(polled_process, output.text)
             if not is_running:
                 self._end_process(polled_process, output.exit_code)
-            self._jobs.add_poll_result(their_id, output.text)
-        elif is_running and script_in(call):
-            self._jobs.start(their_id, output.process, output.text)
+            self.jobs.add_poll_result(their_id, output.text)
+        elif output.process and script_in(call):
+            self.jobs.start(their_id, output.process, output.text)
+            if not is_running:  # it ended just after the model was told that it was running, so polls may follow
+                self._end_process(output.process, output.exit_code)
         elif spec_of(call.name).kind == "delegate":
             agent_id = _AGENT_ID.search(output.text)
             if agent_id:
-                self._subagents.follow(their_id, file_id=agent_id[1])
-            self.add_result(their_id, output=output.text, status=status, watched=their_id in self._subagents)
+                self.subagents.follow(their_id, file_id=agent_id[1])
+            watched = self.subagents.is_recorded(their_id)
+            self.add_result(their_id, output=output.text, status=status, watched=watched)
         else:
             changes = changes_by(self, call, details)
             self.add_result(their_id, output=output.text, status=status, exit_code=output.exit_code, changes=changes)

@@ -9,7 +9,10 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.formats.peers.content import text_of
 
-_PATCH_COMMAND = re.compile(r"apply_?patch\b.*?(?P<patch>\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL)
+# The atomic group tries only the first "Begin Patch", so that a patch with no end is given up at once.
+_PATCH_COMMAND = re.compile(
+    r"apply_?patch\b(?>.*?(?=\*\*\* Begin Patch))(?P<patch>\*\*\* Begin Patch.*\*\*\* End Patch)", re.DOTALL
+)
 
 # These occur in an output's heading: the lines that Codex puts before "Output:".
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)$", re.MULTILINE)

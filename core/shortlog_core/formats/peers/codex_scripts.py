@@ -56,7 +56,7 @@ class ScriptCall:
             text = printed.pop(process, "")
             self._jobs.add_output(process, text)
             self._jobs.add_poll_result(self._call_id_for(process), text)
-        new_processes = [process for process in printed if process not in self._jobs.running()]
+        new_processes = [process for process in printed if not self._jobs.is_running(process)]
         if len(new_processes) != len(self._unfinished):  # then there is no telling which command is which
             return
         for process, command in zip(new_processes, self._unfinished, strict=True):

@@ -6,9 +6,9 @@ from shortlog_core import events as ev
 from shortlog_core.bash.marks import untraced_mark
 from shortlog_core.bash.script import Script
 from shortlog_core.text import printable
+from shortlog_core.tools import error_wording
+from shortlog_core.tools.builtin import job
 from shortlog_core.tools.calls.registry import use_of
-
-_ERROR_TAG_WITHIN = 20  # <tool_use_error> counts only within this many characters of the start of an output
 
 
 def script_in(call: ev.ToolCall) -> Script | None:
@@ -25,10 +25,10 @@ def judged(result: ev.ToolResult, call: ev.ToolCall) -> ev.ToolResult:
     script = script_in(call)
     if script is None or result.status not in ("ok", "failed"):
         return result
-    if "<tool_use_error>" in result.output[:_ERROR_TAG_WITHIN]:  # Claude Code could not run it
+    if error_wording.is_tagged(result.output):  # Claude Code could not run it
         return replace(result, status="failed", unwatched=False)
     if result.status == "ok" and use_of(call).text("is_background").lower() == "true":
-        return replace(result, exit_code=None, verdict="in the background")  # the file does not record its end
+        return job.going_on(result)  # the file does not record its end
     exit_code = result.exit_code
     if exit_code is None and result.status == "failed":  # the file does not say with which code
         exit_code = 1

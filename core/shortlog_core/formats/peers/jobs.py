@@ -1,6 +1,5 @@
 """Another agent's "jobs": commands that outlive their call. Throughout, `job_id` is that agent's id for one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from shortlog_core import events as ev
@@ -15,6 +14,7 @@ from shortlog_core.tools.builtin import job as job_tool
 
 _MOST_PRINTED_CHARS = 30_000  # how much is kept of the end of a job's output
 _TAIL_CHARS = 1_000  # how much of that goes into the JobEnded
+_NOT_READ = "output not read"
 
 
 @dataclass
@@ -24,6 +24,7 @@ class _PeerJob:
     began: float
     printed: str = ""  # the end of its output so far
     latest_poll: str = ""  # the other agent's id for the latest call that asked about the job
+    lacks_output: bool = False  # its end was announced without its output, and no call has fetched that since
     ending: ev.JobEnded | None = None
 
 
@@ -34,13 +35,13 @@ class PeerJobs:
         self._reader = reader
         self._jobs: dict[str, _PeerJob] = {}
         self._polls: dict[str, str] = {}  # for each call that asks about a job, the job's id
+        self._announced_exits: dict[str, int | None] = {}  # by job id, the exit codes of ends that are put off
 
     def __contains__(self, job_id: str) -> bool:
         return job_id in self._jobs
 
-    def running(self) -> Iterator[str]:
-        """The ids of the jobs that have not ended."""
-        return (job_id for job_id, job in self._jobs.items() if job.ending is None)
+    def is_running(self, job_id: str) -> bool:
+        return job_id in self._jobs and self._jobs[job_id].ending is None
 
     def start(self, their_id: str, job_id: str, output: str) -> None:
         """Records the result of a call whose command keeps running."""
@@ -65,14 +66,36 @@ class PeerJobs:
         job = self._jobs[job_id]
         if job.ending is None:
             job.printed = text[-_MOST_PRINTED_CHARS:]
+            job.lacks_output = False
 
     def end(self, job_id: str, exit_code: int | None) -> None:
         """Records a job's end, unless that is done already. `exit_code` is None if the job was stopped."""
         job = self._jobs[job_id]
+        self._announced_exits.pop(job_id, None)
         if job.ending is None:
             job.ending = replace(_ending_of(job, exit_code), time=self._reader.time)
             job.printed = ""
             self._reader.add_during(job.latest_poll, job.ending)
+
+    def stop(self, job_id: str) -> None:
+        """Records that the model stopped a job, which may have ended by itself before that."""
+        self.end(job_id, self._announced_exits.get(job_id))
+
+    def announce_end(self, job_id: str, exit_code: int | None) -> None:
+        """Takes news that gives a job's exit code but not its output. The end is put off, as a call may fetch that."""
+        if self.is_running(job_id) and job_id not in self._announced_exits:
+            self._announced_exits[job_id] = exit_code
+            self._jobs[job_id].lacks_output = True
+
+    def end_announced(self) -> None:
+        """Records the announced ends, but for those of checks whose outcome only their unread output can tell."""
+        for job_id, exit_code in list(self._announced_exits.items()):
+            if not _needs_output(self._jobs[job_id], exit_code):
+                self.end(job_id, exit_code)
+
+    def finish(self) -> None:
+        for job_id, exit_code in list(self._announced_exits.items()):
+            self.end(job_id, exit_code)
 
     def make_poll(self, reply: PeerReply, their_id: str, job_id: str, args: ev.Json) -> None:
         """Restates a call that asks about a job as a call of our own `job` tool."""
@@ -95,10 +118,21 @@ class PeerJobs:
         self._reader.set_result(their_id, result)
 
 
+def _needs_output(job: _PeerJob, exit_code: int | None) -> bool:
+    """Whether the job ran checks, and neither its exit code nor its known output says how they went."""
+    if exit_code is None or not job.lacks_output or not job.script.hides_status:
+        return False
+    mark = untraced_mark(job.script, exit_code, printable(job.printed))
+    return bool(mark.checks) and not mark.verdict
+
+
 def _ending_of(job: _PeerJob, exit_code: int | None) -> ev.JobEnded:
     if exit_code is None:
         return ev.JobEnded(job=job.number, command=job.script.source)
     mark = untraced_mark(job.script, exit_code, printable(job.printed))
+    if _needs_output(job, exit_code):
+        doubtful = tuple(check._replace(outcome=_NOT_READ, certain=False) for check in mark.checks)
+        mark = mark._replace(verdict=_NOT_READ, checks=doubtful)
     return ev.JobEnded(
         job=job.number,
         exit_code=exit_code,

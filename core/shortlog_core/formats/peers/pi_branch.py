@@ -36,15 +36,14 @@ def _current_lines(lines: list[bytes]) -> Iterator[bytes]:
     entries = {index: record for index, record in records if "parentId" in record}
     branch = _current_branch(entries)
     summaries = [index for index, entry in branch.items() if entry.get("type") == "compaction"]
-    summary_place = _first_kept(branch, summaries[-1]) if summaries else None
-    for index, line in enumerate(lines):
-        if index == summary_place:
-            yield lines[summaries[-1]]
-        is_abandoned = index in entries and index not in branch
-        if not is_abandoned and index not in summaries:
-            yield line
-        elif index not in summaries[-1:]:
-            yield b"\n"  # keeps the numbers of later lines, for a warning about damage
+    left_out = (entries.keys() - branch.keys()) | set(summaries)
+    # A blank line keeps the numbers of later lines, for a warning about damage.
+    current = [b"\n" if index in left_out else line for index, line in enumerate(lines)]
+    if summaries:  # only the latest counts, and it moves to before the entries that it keeps
+        latest = summaries[-1]
+        del current[latest]
+        current.insert(min(_first_kept(branch, latest), latest), lines[latest])
+    return iter(current)
 
 
 def _current_branch(entries: Entries) -> Entries:

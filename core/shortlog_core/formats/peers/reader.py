@@ -99,9 +99,9 @@ class Reader:
 
     def reply_for(self, key: object) -> PeerReply:
         """The reply to which the records with this key belong. It is created the first time that the key is seen."""
-        for reply in self.timeline.open_replies():
-            if reply.key == key:
-                return reply
+        reply = self.timeline.unfinished_reply(key, self.time)
+        if reply:
+            return reply
         self.before_reply()
         reply = PeerReply(key, self.time)
         self.timeline.add(reply)

@@ -2,12 +2,20 @@
 
 import json
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Protocol
 
 from shortlog_core import events as ev
 from shortlog_core.session.records import MALFORMED
 
-NewLines = Callable[[], Iterator[bytes]]  # each call gives the lines of a file that no earlier call gave
+_LATEST_TIME = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
+
+
+class NewLines(Protocol):
+    def __call__(self, *, ended: bool) -> Iterator[bytes]:
+        """The lines of a file that no earlier call gave. Unless it has `ended`, a line needs its newline."""
+
+
 FindFile = Callable[[str], NewLines | None]  # looks for a file by the other agent's id for it
 
 
@@ -20,11 +28,12 @@ def parse_record(line: bytes) -> ev.Json:
 
 
 def time_of(record: ev.Json) -> float:
-    """The record's Unix time, or 0 if it has no valid timestamp."""
+    """The record's Unix time, or 0 if it has no timestamp that can be true."""
     try:
-        return datetime.fromisoformat(str(record.get("timestamp"))).timestamp()
-    except ValueError:
+        time = datetime.fromisoformat(str(record.get("timestamp"))).timestamp()
+    except (ValueError, OverflowError):
         return 0.0
+    return time if 0 < time < _LATEST_TIME else 0.0
 
 
 class RelatedFiles:
@@ -56,8 +65,17 @@ class RelatedFile:
         self._id = file_id
         self._new_lines = new_lines
         self._files = files
-        self._lines = new_lines()
-        self._next: ev.Json | None = None  # a record that has been read, but was too late for the caller
+        self._lines = new_lines(ended=not files.may_grow)
+        self._next: ev.Json | None = None  # a record that has been read, but not yet given to the caller
+        self._has_records = False
+        self._is_damaged = False
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether the file has any record, and no line so far is damaged."""
+        if not self._has_records:
+            self._next = self._read_record()
+        return self._has_records and not self._is_damaged
 
     def records(self, until: float = float("inf")) -> Iterator[ev.Json]:
         """The next records that were written up to the time `until`."""
@@ -72,14 +90,18 @@ class RelatedFile:
             yield record
 
     def note_damage(self) -> None:
+        self._is_damaged = True
         self._files.warn(f"The file of {self._id}, which is part of this session, has damaged lines.")
 
     def _read_record(self) -> ev.Json | None:
         for line in filter(bytes.strip, self._lines):
             try:
-                return parse_record(line)
+                record = parse_record(line)
             except MALFORMED:
                 self.note_damage()
+            else:
+                self._has_records = True
+                return record
         if self._files.may_grow:
-            self._lines = self._new_lines()
+            self._lines = self._new_lines(ended=False)
         return None

@@ -21,14 +21,22 @@ class Subagents:
     def __init__(self, parent: Reader) -> None:
         self._parent = parent
         self._by_call: dict[str, _Subagent] = {}  # by the other agent's id for the call
+        self._expected: list[str] = []  # the other agent's ids for this turn's calls that start a subagent
 
-    def __contains__(self, their_id: str) -> bool:
-        """Whether the work of the subagent that this call started has been found."""
-        return their_id in self._by_call
+    def is_recorded(self, their_id: str) -> bool:
+        """Whether the work of the subagent that this call started has been found, with no sign of a loss."""
+        subagent = self._by_call.get(their_id)
+        if subagent is None:
+            return False
+        return subagent.file is None or subagent.file.is_intact
+
+    def expect(self, their_id: str) -> None:
+        """Notes a call that starts a subagent. If it gets no result to name the file, that is sought by the call."""
+        self._expected.append(their_id)
 
     def follow(self, their_id: str, file_id: str) -> None:
         """Starts to read the file of the subagent that this pending call started, if there is such a file."""
-        if their_id in self:
+        if their_id in self._by_call:
             return
         file = self._parent.shared.files.open(file_id)
         if file:
@@ -36,7 +44,7 @@ class Subagents:
 
     def read_inline(self, their_id: str, file_id: str, record: ev.Json) -> None:
         """Reads a subagent's record that is in the parent's file. The subagent's own file is preferred."""
-        if their_id not in self and self._parent.pending_call(their_id):
+        if their_id not in self._by_call and self._parent.pending_call(their_id):
             self._add(their_id, self._parent.shared.files.open(file_id))
         subagent = self._by_call.get(their_id)
         if subagent and subagent.file is None:
@@ -55,10 +63,23 @@ class Subagents:
             self._read(subagent, until=self._parent.time)
             self._close(subagent)
 
+    def end_unanswered(self) -> None:
+        """Reads the work of the subagents whose calls were cut off by the end of the turn."""
+        for their_id in self._follow_unanswered():
+            self.end(their_id)
+
     def finish(self) -> None:
+        self._follow_unanswered()
         for subagent in self._by_call.values():
             self._read(subagent, until=float("inf"))
             self._close(subagent)
+
+    def _follow_unanswered(self) -> list[str]:
+        unanswered = [their_id for their_id in self._expected if self._parent.pending_call(their_id)]
+        self._expected.clear()
+        for their_id in unanswered:
+            self.follow(their_id, file_id=their_id)
+        return unanswered
 
     def _add(self, their_id: str, file: RelatedFile | None) -> None:
         call = self._parent.pending_call(their_id)

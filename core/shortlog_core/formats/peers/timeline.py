@@ -19,6 +19,7 @@ class PeerReply:
     key: object  # equal for all the records that belong to this reply
     time: float
     text: str = ""
+    batch: int = 0  # 0 until its calls, or those of an earlier part of the same reply, have been yielded
     # These are keyed by the id that the other agent gave the call.
     calls: dict[str, ev.ToolCall] = field(default_factory=dict)
     results: dict[str, ev.ToolResult] = field(default_factory=dict)
@@ -43,19 +44,43 @@ class Timeline:
 
     def __init__(self) -> None:
         self._queue: deque[PeerReply | ev.Stored] = deque()
+        self._replies: deque[PeerReply] = deque()  # those in the queue
+        self._user_messages = 0  # how many are in the queue
+        self._last_added: PeerReply | ev.Stored | None = None
         # The time of the current turn's latest event, or None if no turn is open.
         self._last_time_in_turn: float | None = None
         self._batch_count = 0
 
     def add(self, item: PeerReply | ev.Stored) -> None:
         self._queue.append(item)
+        self._last_added = item
+        if isinstance(item, PeerReply):
+            self._replies.append(item)
+        elif isinstance(item, ev.UserMessage):
+            self._user_messages += 1
 
-    def add_first(self, event: ev.Stored) -> None:
+    def add_first(self, event: ev.SessionStarted) -> None:
         self._queue.appendleft(event)
 
     def open_replies(self) -> list[PeerReply]:
         """The replies that have not yet been yielded, and so can still be added to."""
-        return [item for item in self._queue if isinstance(item, PeerReply)]
+        return list(self._replies)
+
+    def unfinished_reply(self, key: object, time: float) -> PeerReply | None:
+        """The reply to which a record with this key adds, or None if the record begins a new one.
+
+        While a file is being followed, a batch may be yielded before its reply turns out to have more calls. Those
+        then make a second part with the same number, so that later batches are numbered as in the whole file.
+        """
+        for reply in self._replies:
+            if reply.key == key:
+                return reply
+        yielded = self._last_added
+        if not isinstance(yielded, PeerReply) or yielded.key != key:
+            return None
+        rest = PeerReply(key, time, batch=yielded.batch)
+        self.add(rest)
+        return rest
 
     def events(self, *, idle: bool = False, ended: bool = False) -> Iterator[ev.Stored]:
         """Removes and yields the events that are complete.
@@ -65,7 +90,15 @@ class Timeline:
         while self._queue:
             if not ended and self._first_may_grow(idle):
                 return
-            yield from self._events_of(self._queue.popleft())
+            yield from self._events_of(self._take_first())
+
+    def _take_first(self) -> PeerReply | ev.Stored:
+        first = self._queue.popleft()
+        if isinstance(first, PeerReply):
+            self._replies.popleft()
+        elif isinstance(first, ev.UserMessage):
+            self._user_messages -= 1
+        return first
 
     def _first_may_grow(self, idle: bool) -> bool:
         """Whether the first item in the queue is a reply to which later records may still add something."""
@@ -73,8 +106,7 @@ class Timeline:
         if not isinstance(first, PeerReply):
             return False
         if len(first.results) < len(first.calls):
-            messages = sum(isinstance(item, PeerReply | ev.UserMessage) for item in self._queue)
-            return messages <= _MOST_QUEUED
+            return len(self._replies) + self._user_messages <= _MOST_QUEUED
         # No call is waiting for a result, but more text or calls could still come.
         if len(self._queue) > 1:  # a later item has begun, so this reply is over
             return False
@@ -111,15 +143,17 @@ class Timeline:
             yield replace(ev.AssistantMessage.of(reply.text), time=reply.time)
 
     def _events_of_batch(self, reply: PeerReply) -> Iterator[ev.Stored]:
-        self._batch_count += 1
-        message = ev.AssistantMessage.of(reply.text, list(reply.calls.values()), batch=self._batch_count)
+        if not reply.batch:
+            self._batch_count += 1
+            reply.batch = self._batch_count
+        message = ev.AssistantMessage.of(reply.text, list(reply.calls.values()), batch=reply.batch)
         yield replace(message, time=reply.time)
         for their_id, call in reply.calls.items():
             yield from reply.during.get(their_id, ())
             if their_id in reply.results:
                 yield reply.results[their_id]
             else:
-                yield _missing_result(call)
+                yield replace(_missing_result(call), changes=tuple(reply.subagents_changes(their_id)))
         yield ev.BatchEnded()
 
     def _continue_turn(self, time: float) -> Iterator[ev.Stored]:
