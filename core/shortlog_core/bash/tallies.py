@@ -42,7 +42,7 @@ _FLUTTER_SUMMARY = r"^\d+:\d+ \+(\d+)(?: ~\d+)?(?: -(\d+))?: (?:All|Some) tests"
 _FAILED_TEST_FILES = r"^ *Test (?:Suites:|Files) +(\d+) failed"  # jest, vitest
 _UNITTEST_SUMMARY = r"^Ran (\d+) tests? in .*\n+((?:OK|FAILED|NO TESTS).*)"
 _UNITTEST_COUNT = r"[(,] ?(\w+)=(\d+)"  # as in `FAILED (failures=1, errors=2)`
-_NO_TESTS = r"^=* ?no tests ran in \d|^No tests? (?:files )?found"
+_NO_TESTS = r"^=* ?no tests ran in \d|^No tests? (?:files )?found|^FAIL\t\./\S+ \[setup failed\]"
 _GO_TEST = r"^--- (PASS|FAIL|SKIP): "
 _GO_PACKAGE = r"^(ok|FAIL) *\t\S+"
 _GO_FAILED = r"^FAIL$"  # the last line of a run, which may be all that `| tail` has left of the failure

@@ -17,7 +17,7 @@ _GIT_CHANGES_FILES = {
     *("merge", "rebase", "pull", "cherry-pick", "revert", "apply", "am"),
 }
 _NEW_BRANCH_OR_LISTING = {"-b", "-c", "--soft", "list", "show", "drop"}
-_WRITE_THEIR_OPERANDS = {"sed", "perl", "tee", "cp", "mv", "rm"}
+_NAME_WHAT_THEY_CHANGE = {"sed", "perl", "tee", "cp", "mv", "rm"}
 _SOURCE_FILE = r"[\w./@-]*\w\.(?!bak$|orig$|tmp$|out$|exe$)[a-z]{1,5}"  # a plain name with an extension
 _WRITES_A_FILE = r"""write_text\(|write_bytes\(|writeFile(?:Sync)?\(|open\([^)]*, *['"][wa]"""  # Python and node
 
@@ -34,10 +34,17 @@ def unrecorded(script: Script, commands: Sequence[Command], root: str, folder: s
     is_whole_script = len(commands) == len(script.commands)
     if is_whole_script:  # `writes` does not say which command each redirection belongs to
         named += script.writes
-    paths = [short_path(posixpath.normpath(posixpath.join(folder, path)), root) for path in named]
-    code = [path for path in paths if is_code(path)]
+    code = _code_among(named, folder, root)
     written = tuple(dict.fromkeys(path for path in code if re.fullmatch(_SOURCE_FILE, path)))
-    return Unrecorded(written, may_write=bool(code) or script.broken or any(map(_may_write_unseen, commands)))
+    # What is removed is most often a build's output or a scratch file, so that counts only as a possible change.
+    removed = [path for command in commands if command.program == "rm" for path in command.operands]
+    touches_code = bool(code or _code_among(removed, folder, root))
+    return Unrecorded(written, may_write=touches_code or script.broken or any(map(_may_write_unseen, commands)))
+
+
+def _code_among(names: Sequence[str], folder: str, root: str) -> list[str]:
+    paths = (short_path(posixpath.normpath(posixpath.join(folder, name)), root) for name in names)
+    return [path for path in paths if is_code(path)]
 
 
 def _last_folder(script: Script, start: str) -> str:
@@ -56,7 +63,7 @@ def _written_by(command: Command, script: Script) -> Iterator[str]:
         yield from files.written(command)[-1:]  # the earlier operands may be its script
     elif command.program in files.WRITE_LAST:
         yield from files.written(command)[:1]
-    elif command.program in _WRITE_THEIR_OPERANDS:
+    elif command.program in ("tee", "mv"):
         yield from files.written(command)
 
 
@@ -69,4 +76,4 @@ def _may_write_unseen(command: Command) -> bool:
         return changes_files and _NEW_BRANCH_OR_LISTING.isdisjoint(command.arguments)
     if is_check(command):
         return any("fix" in word or word == "--write" for word in command.arguments)
-    return command.program not in _CHANGE_NO_CODE and command.program not in _WRITE_THEIR_OPERANDS
+    return command.program not in _CHANGE_NO_CODE and command.program not in _NAME_WHAT_THEY_CHANGE
