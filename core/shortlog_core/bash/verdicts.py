@@ -104,6 +104,7 @@ _FATAL_ERRORS = (
     r"^(npm (?:error|ERR!) .*| ?ELIFECYCLE .*|make(?:\[\d+\])?: \*\*\* .*)",  # npm, pnpm, make
     r"^(?:\[\w+\] |> )?(BUILD FAIL\w+|Build FAILED|Build error occurred|Failed to compile|Segmentation fault)",
     r"^(\S.*?)\.{5,}Failed$",  # pre-commit
+    r"^(husky - .* (?:failed|exited).*)",
 )
 
 

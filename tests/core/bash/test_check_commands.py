@@ -132,5 +132,9 @@ def test_a_shells_complaint_behind_a_pipe_is_a_failure(output):
     assert untraced_mark(parse("bash ci/go.sh *.x | head"), 0, output).failed
 
 
+def test_a_hook_that_refuses_a_commit_behind_a_pipe_is_a_failure():
+    assert untraced_mark(parse("git commit -m x | tail"), 0, "husky - pre-commit script failed (code 1)").failed
+
+
 def test_a_command_that_starts_itself_over_and_over_is_no_check():
     assert kind_of("x " + "run " * 1500) is None
