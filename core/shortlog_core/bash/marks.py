@@ -65,7 +65,8 @@ def mark(script: Script, runs: Sequence[Run], exit_code: int, output: str, *, co
 
     if error_code and not _has_harmless_status(last_nonzero):
         return Mark(failed=True, verdict=fatal_error(output) or last_line(output), checks=checks)
-    return Mark(failed=False, verdict=_most_telling_outcome(checks) or negative_result, checks=checks)
+    verdict = _most_telling_outcome(checks) or programs.negative_verdict(negative_result, script, output)
+    return Mark(failed=False, verdict=verdict, checks=checks)
 
 
 def untraced_mark(script: Script, exit_code: int | None, output: str) -> Mark:

@@ -39,7 +39,7 @@ def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome
         error = fatal_error(output)
         if error:
             return Outcome(failed=True, verdict=error)
-    return Outcome(failed=False, verdict=negative_result)
+    return Outcome(failed=False, verdict=programs.negative_verdict(negative_result, script, output))
 
 
 def _judge_viewing_script(script: Script, exit_code: int | None, output: str) -> Outcome:
@@ -47,7 +47,7 @@ def _judge_viewing_script(script: Script, exit_code: int | None, output: str) ->
     complaint = _complaint(script, output)
     negative_result = _meaning_of_status_1(script)
     if negative_result and not complaint and exit_code in (programs.NEGATIVE_STATUS, programs.XARGS_NEGATIVE_STATUS):
-        return Outcome(failed=False, verdict=negative_result)
+        return Outcome(failed=False, verdict=programs.negative_verdict(negative_result, script, output))
     if exit_code:
         return Outcome(failed=True, verdict=as_verdict(complaint) or last_line(output))
     # `cat missing | head` exits 0. Its error message counts only if it is the whole output, since amid other lines

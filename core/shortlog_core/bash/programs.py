@@ -107,12 +107,20 @@ def negative_result(command: Command, status: int) -> str:
     name = command.program
     if name == "jq" and ("-e" in command.words or "--exit-status" in command.words):
         return "false"
+    if name in ("which", "type", "command", "hash") and len(command.operands) > 1:
+        return "not all found"
     if name == "git":
         name = f"git {subcommand(command)}"
     for meaning, names in _NEGATIVE_RESULTS.items():
         if name in names:
             return meaning
     return ""
+
+
+def negative_verdict(meaning: str, script: Script, output: str) -> str:
+    """The words for a script that ended in a negative result. They are "" if they would seem to deny other findings."""
+    has_other_findings = len(main_commands(script)) > 1 and bool(output.strip())
+    return "" if has_other_findings else meaning
 
 
 def main_commands(script: Script) -> list[Command]:

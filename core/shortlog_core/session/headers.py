@@ -14,6 +14,7 @@ from shortlog_core.tools.wording import (
     EDIT,
     NO_RESULT,
     RUN,
+    SEARCH,
     START,
     Verb,
     listed,
@@ -81,7 +82,10 @@ class _Clause:
         if self.phrase:
             short_names = shortened_apart([each.name for each in named], detail.name_chars)
             texts = [each.text(name, detail) for each, name in zip(named, short_names, strict=True)]
-            return f"{self.phrase} {listed(texts, detail.names)}"
+            text = f"{self.phrase} {listed(texts, detail.names)}"
+            if self.phrase == SEARCH.past and len(texts) > detail.names:  # `"x" in a.py and 2 more` would mean files
+                text += " search" if len(texts) == detail.names + 1 else " searches"
+            return text
         descriptions = [each.name for each in named[: detail.names]]
         if len(named) > detail.names:
             descriptions.append(f"{len(named) - detail.names} more")

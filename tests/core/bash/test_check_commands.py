@@ -138,3 +138,16 @@ def test_a_hook_that_refuses_a_commit_behind_a_pipe_is_a_failure():
 
 def test_a_command_that_starts_itself_over_and_over_is_no_check():
     assert kind_of("x " + "run " * 1500) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "verdict"),
+    [
+        ("which zsh", "", "not found"),
+        ("which bash zsh", "/bin/bash", "not all found"),
+        ("grep a x; grep b x", "", "no match"),
+        ("grep a x; grep b x", "a", ""),
+    ],
+)
+def test_a_negative_result_is_not_said_of_what_was_found(command, output, verdict):
+    assert untraced_mark(parse(command), 1, output)[:2] == (False, verdict)

@@ -19,7 +19,7 @@ class Glob(SearchSpec):
     header_is_label = True
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
-        return self.verb, one_line(use.text("pattern"), 40)
+        return self.verb, one_line(wording.short_place(use.text("pattern"), root), 60)
 
     def subject(self, use: Use, root: str) -> str:
         return wording.shown(use.text("pattern")) + wording.in_path(use.text("path"), root)
