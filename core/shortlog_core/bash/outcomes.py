@@ -12,11 +12,18 @@ from shortlog_core.bash.verdicts import Outcome, as_verdict, failed_task, fatal_
 
 # An error line such as `cat: x: No such file`. `{programs}` is filled in with the names of the script's programs.
 _COMPLAINT = r"^(?:(?:{programs}|\S*sh): .*(?:No such file|Permission denied|not found).*|fatal: .*)"
+# What a program prints when it is called wrongly: a complaint about an option, and then how to call it.
+_WRONG_USE = r"(?i)\s*(\w+: .*(?:option|argument|flag).*)\n(?:.*\n){0,4}\s*(?:usage:|try )"
+_GIVES_UP = r"(?i)^(?!warning).*\b(?:not|cannot|error|illegal|invalid|unknown|no such)\b"
+_MOST_LINES_OF_A_COMPLAINT = 3
 _SEARCHED_CHARS = 30_000  # only this much of the output's end is searched for a complaint
 
 
 def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome:
     """Whether the command failed, with a short verdict such as "3 failed". `exit_code` is None if it is not known."""
+    hidden = _hidden_complaint(script, output) if not exit_code else ""
+    if hidden:
+        return Outcome(failed=True, verdict=as_verdict(hidden))
     if programs.script_only_looks(script):
         return _judge_viewing_script(script, exit_code, output)
 
@@ -40,6 +47,23 @@ def judge_command(script: Script, exit_code: int | None, output: str) -> Outcome
         if error:
             return Outcome(failed=True, verdict=error)
     return Outcome(failed=False, verdict=programs.negative_verdict(negative_result, script, output))
+
+
+def _hidden_complaint(script: Script, output: str) -> str:
+    """The message with which one of the script's programs gave up before anything else was printed, or ""."""
+    expects_failures = any(pipeline.handled for pipeline in script.pipelines)
+    if not script.hides_status or expects_failures:
+        return ""
+    wrong_use = re.match(_WRONG_USE, output[:_SEARCHED_CHARS])
+    if wrong_use:
+        return wrong_use[1]
+    lines = output.strip().split("\n", _MOST_LINES_OF_A_COMPLAINT)
+    speaker, _, message = lines[0].partition(": ")
+    # By custom a program begins its complaint with its name. That of `which` is only a negative result.
+    is_own_program = speaker != "which" and any(command.program == speaker for command in script.commands)
+    if is_own_program and len(lines) <= _MOST_LINES_OF_A_COMPLAINT and re.search(_GIVES_UP, message):
+        return lines[0]
+    return ""
 
 
 def _judge_viewing_script(script: Script, exit_code: int | None, output: str) -> Outcome:

@@ -71,8 +71,13 @@ def outcome(batch: Batch) -> str:
     """
     went_wrong = [step for step in batch.steps if not step.ok]
     worth_reporting = went_wrong or [step for step in batch.steps if step.spec.kind not in ("read", "edit", "delegate")]
-    endings = dict.fromkeys(" · ".join(_ending(step, batch.root)) for step in worth_reporting)
-    return clip("; ".join(ending for ending in endings if ending), _OUTCOME_CHARS)
+    endings: list[str] = []
+    for step in worth_reporting:
+        ending = " · ".join(_ending(step, batch.root))
+        is_a_count = ending[:1].isdigit()  # two runs with "1 failed" each must not read as one failure
+        if ending and (is_a_count or ending not in endings):
+            endings.append(ending)
+    return clip("; ".join(endings), _OUTCOME_CHARS)
 
 
 def changed_besides_edits(batch: Batch) -> list[str]:

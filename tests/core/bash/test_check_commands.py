@@ -151,3 +151,16 @@ def test_a_command_that_starts_itself_over_and_over_is_no_check():
 )
 def test_a_negative_result_is_not_said_of_what_was_found(command, output, verdict):
     assert untraced_mark(parse(command), 1, output)[:2] == (False, verdict)
+
+
+@pytest.mark.parametrize(
+    ("output", "failed"),
+    [
+        ("cat: illegal option -- A\nusage: cat [-belnstuv] [file ...]", True),
+        ("error: unexpected argument '-A' found\n\n  tip: use --\n\nUsage: cat [OPTIONS]", True),
+        ("cat: a.py: not a regular file", True),
+        ("# The tool\n\nerror: unknown option\nusage: tool", False),
+    ],
+)
+def test_a_viewer_that_is_called_wrongly_has_failed_behind_a_pipe_too(output, failed):
+    assert untraced_mark(parse("cat -A a.py | head"), 0, output).failed == failed
