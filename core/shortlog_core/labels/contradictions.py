@@ -12,7 +12,7 @@ from shortlog_core.session.batch import Batch, Step
 from shortlog_core.tools.wording import FIND, LIST
 
 _REMARK = (
-    r"^(?:let me|let['’]s|i['’]ll|i will|now |here is|here['’]s|goal:|draft:|the (?:goal|user)|please )"
+    r"^(?:let me|let['’]s|i['’]ll|i will|now |here is|here['’]s|goal:|draft:|start with|the (?:goal|user)|please )"
     r"|\byour?\b"
 )
 _CHANGED_TO_ITSELF = r"(?i:changed|renamed|replaced) (\S+) (?:to|with) \1(?: in |$)"

@@ -75,13 +75,16 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
 def _draft(batch: Batch, quote: _Quote) -> str:
     """The "Draft:" line, which is the batch's header. It is "" if the header might hold a part of a secret.
 
-    A header cuts what it quotes, and half a secret matches no pattern. So it is the whole arguments that are checked.
+    A header cuts what it quotes, and half a secret matches no pattern. So its sources are checked whole.
     """
     for step in batch.steps:
         if len(step.call.arguments) > limits.COMMAND_CHARS:  # looking for secrets would take seconds
             return ""
-        arguments = printable(" ".join(f"{name}={value}" for name, value in step.use.args.items()))
-        if _touches_secrets(step) or quote.masked(arguments) != arguments:
+        sources = [f"{name}={value}" for name, value in step.use.args.items()]
+        if step.commit:  # its subject may come from git's output
+            sources.append(step.commit.subject)
+        whole = printable(" ".join(sources))
+        if _touches_secrets(step) or quote.masked(whole) != whole:
             return ""
     return f"Draft: {quote.masked(header([batch]))}"
 

@@ -11,7 +11,7 @@ from shortlog_core.labels import facts, grounding
 from shortlog_core.labels.claims import clauses
 from shortlog_core.labels.clean import clean_label
 from shortlog_core.labels.contradictions import first_objection
-from shortlog_core.labels.language import foreign_letters, language_of
+from shortlog_core.labels.language import foreign_letters, is_one_word, language_of
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header
 
@@ -95,8 +95,7 @@ def _sound_beginning(label: str, subject: _Subject) -> str:
     """The longest beginning of the label that passes every test and improves on the header, or ""."""
     for pause in reversed(list(re.finditer(_PAUSE, label))):
         beginning = label[: pause.start()]
-        is_one_word = " " not in beginning and beginning.isascii()  # a whole Chinese clause has no spaces either
-        if is_one_word or _fault(beginning, subject) or _paraphrase(beginning, subject):
+        if is_one_word(beginning) or _fault(beginning, subject) or _paraphrase(beginning, subject):
             continue
         if not subject.is_english or grounding.improves_on_header(beginning, subject.batch):
             return beginning

@@ -41,7 +41,7 @@ class Health:
         return self.credit >= 0
 
     def after_label(self, judgement: Judgement, batch: Batch) -> "Health":
-        if not edits(batch):  # even a small model gets the other labels right, so they say nothing about it
+        if not edits(batch):  # even a small model gets most other labels right, so they say little about it
             return self
         if judgement.caught:
             return replace(self, credit=max(self.credit - _COST_OF_A_FAULT, -_MOST_DEBT))

@@ -44,6 +44,11 @@ def language_of(text: str) -> str:
     return "" if len(signs_of_another) >= _ENOUGH_SIGNS else "English"
 
 
+def is_one_word(text: str) -> bool:
+    """Whether the text is a single word. A whole Chinese clause has no spaces, and is not one."""
+    return " " not in text and not re.search(_SIGNS["Chinese"], text)
+
+
 def foreign_letters(text: str) -> list[str]:
     """The letters in the text that English does not have."""
     return [letter for letter in text if letter.isalpha() and not letter.isascii()]
@@ -58,13 +63,28 @@ def cue(conversation: str, verb: str) -> str:
     if language == "English":
         return ""
     if language:
-        request = f"Write the label in {language}."
-        verb = _VERBS[language].get(verb, "")
-    else:  # the language has no name here, so the conversation serves as a sample of it
-        sample = " ".join(_prose(conversation).split())
-        request = f'Write the label in the language of "{truncate(sample, _QUOTED_CHARS)}".'
+        return _cue_in(language, verb)
+    return _cue_by_example(conversation, verb)
+
+
+def _cue_in(language: str, verb: str) -> str:
+    """Told only the language, a small model answers in English. A word to start or end with keeps it from that."""
+    request = f"Write the label in {language}."
+    if not verb:
+        return request
+    translated = _VERBS[language][verb]
+    # Chinese starts with the verb, but puts "failed" last. The other languages always end with the verb.
+    if language == "Chinese" and verb != "Failed":
+        return f"{request} Start with: {translated}"
+    return f"{request} End with: {translated}"
+
+
+def _cue_by_example(conversation: str, verb: str) -> str:
+    """The cue when the language cannot be named: it quotes the conversation as a sample of the language."""
+    example = " ".join(_prose(conversation).split())
+    request = f'Write the label in the language of "{truncate(example, _QUOTED_CHARS)}".'
     if verb:
-        request += f" Use a verb such as: {verb}"
+        request += f' Its verb means "{verb}".'
     return request
 
 

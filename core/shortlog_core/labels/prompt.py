@@ -76,11 +76,10 @@ def finished_text(reply: Reply) -> str:
 
 
 def _verb_to_suggest(batch: Batch) -> str:
-    """A verb for a label in another language, where the guard needs one that it knows. "" if it needs none."""
-    possible = facts.acts(batch)
+    """A verb that the guard knows, for a label in another language. For a change it is "": the model picks better."""
     if batch.failed:
         return "Failed"
-    if "change" in possible:
+    if facts.edits(batch) or batch.changes or batch.commit_hash:
         return ""
     if all(step.use.only_looks for step in batch.steps):
         return "Checked"

@@ -251,6 +251,7 @@ def test_code_is_not_taken_for_a_secret(text):
         step(("mcp__fs__read", {"path": "/home/u/.ssh/id_rsa"}), SECRET),
         step(("mcp__web__get", {"headers": {"X-Api-Key": SECRET}})),
         *(ran(f"./deploy {'x' * cut} ghp_{SECRET}") for cut in range(40, 100, 6)),  # the header cuts these
+        ran("git commit -F message", f"[main 1a2b3c4] {'x' * 44} ghp_{SECRET}\n 1 file changed"),
         *(step(grep(f"{'x' * cut} ghp_{SECRET}")) for cut in range(20, 60, 6)),
         *(ran("make", "x " * cut + f"ghp_{SECRET} " + "y" * cut, 1) for cut in range(30, 52, 3)),
     ],

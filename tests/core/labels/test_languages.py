@@ -63,10 +63,14 @@ def test_a_true_first_clause_is_kept_without_the_rest():
     assert judge_reply("运行测试，全部通过", FAILED).text == "运行测试"
 
 
+def test_one_word_is_not_kept():
+    assert judge_reply("Geprüft, Fehler behoben", READS).text == ""
+
+
 @pytest.mark.parametrize("said", ["我先看一下", "Ich lese jetzt die Datei", "確認しますね", "파일을 읽겠습니다"])
 @pytest.mark.parametrize("done", [READS, FAILED, NOT_EDITED, NO_MATCH])
 def test_the_guard_accepts_the_verb_that_the_request_supplies(said, done):
-    verb = label_messages(done, said)[-1]["content"].rpartition(" such as: ")[2]
+    verb = label_messages(done, said)[-1]["content"].rpartition(" with: ")[2]
     assert " " not in verb
     is_east_asian = verb > "\u4e00"
     label = verb if is_east_asian else f"Code {verb}"
