@@ -157,6 +157,7 @@ def failed(call, error):
         ([ran("pytest -q", "1 failed, 11 passed in 1s", 1)], "1 failed, 11 passed"),
         ([ran("pytest --cov", "3 passed in 1s", 1)], "exit 1 · 3 passed"),
         ([ran("make", "", 2)], "exit 2"),
+        ([ran("pytest a", "1 failed in 1s", 1), ran("pytest b", "1 failed in 1s", 1)], "1 failed; 1 failed"),
         ([step(CHECKLIST, verdict="0 of 4 done")], ""),
         ([step(("agent", {"description": "Look"}), verdict="2 calls")], ""),
         ([failed(edit("a", "x", "y"), "old_string is not in a. Read it again.")], "the text to replace is not in a"),
