@@ -81,8 +81,7 @@ def _draft(batch: Batch, quote: _Quote) -> str:
         if len(step.call.arguments) > limits.COMMAND_CHARS:  # looking for secrets would take seconds
             return ""
         sources = [f"{name}={value}" for name, value in step.use.args.items()]
-        if step.commit:  # its subject may come from git's output
-            sources.append(step.commit.subject)
+        sources += [commit.subject for commit in step.commits]  # these may come from git's output
         whole = printable(" ".join(sources))
         if _touches_secrets(step) or quote.masked(whole) != whole:
             return ""

@@ -79,7 +79,7 @@ def _verb_to_suggest(batch: Batch) -> str:
     """A verb that the guard knows, for a label in another language. For a change it is "": the model picks better."""
     if batch.failed:
         return "Failed"
-    if facts.edits(batch) or batch.changes or batch.commit_hash:
+    if facts.edits(batch) or batch.changes or batch.commits:
         return ""
     if all(step.use.only_looks for step in batch.steps):
         return "Checked"
