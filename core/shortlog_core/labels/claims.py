@@ -91,7 +91,9 @@ _FAILED = _any_of(
     _anywhere("失[败敗] 실패"),
 )
 _TROUBLE = _any_of(
-    _words(r"tried attempted missing errors? issues? problem\w* \w*fehler versucht erreurs? ошиб\w+"),
+    _words(
+        r"tried attempted blocked denied refused missing errors? issues? problem\w* \w*fehler versucht erreurs? ошиб\w+"
+    ),
     _anywhere("[错錯][误誤] 报错 尝试"),
 )
 _FOUND = _any_of("^" + _words("found located"), _stems("наш[её]л"), _anywhere("gefunden 找到"))
@@ -106,6 +108,7 @@ _NO_SUCCESS = _NEGATION + ".{0,8}" + _any_of(_WORKED, _REPAIRED)
 _NO_FIND = _any_of(_NEGATION, _words("nothing nichts"))
 _FAILED_AT_START_OR_END = _any_of(f"^{_FAILED}", f"{_FAILED}$")
 
+_PASSED_AN_ARGUMENT = r"^passed (?=_|\w+\.|\D.* (?:to|into|through) )"  # "Passed the context to save" tells of an edit
 _CLAUSE_BREAK = _any_of(
     "[,;:] ",
     "[，；：。(（]",
@@ -166,6 +169,7 @@ def _has(pattern: str, text: str) -> bool:
 def _clause(text: str, *, is_first: bool) -> Clause:
     denies_trouble = _has(_NO_TROUBLE, text)
     denies_success = _has(_NO_SUCCESS, text)
+    text = re.sub(_PASSED_AN_ARGUMENT, "changed ", text)
     act = _act(text, is_first=is_first)
     # "Fixed the failing test" claims no failure. So if the clause has a verb, a word for failure counts only at the
     # clause's start or end, as in "Failed to fix" and "修复失败".

@@ -17,7 +17,7 @@ _REMARK = (
 )
 _CHANGED_TO_ITSELF = r"(?i:changed|renamed|replaced) (\S+) (?:to|with) \1(?: in |$)"
 _CLAIMS_READ_OR_SEARCH = r"(?i)(?:read|searched|looked)\b"
-_SOME_FAILED = r"(?<!\b0 )fail"  # but not "0 failed"
+_SOME_FAILED = r"(?<!\b0 )fail|no such file|not found|denied"  # but not "0 failed"
 _FAILED_TESTS = r"[1-9]\d* failed"
 _SOME_PASSED = r"pass|\bok\b|success"
 # For each git subcommand, the words with which a label claims to have run it.
@@ -124,10 +124,17 @@ def _wrong_act(claims: list[Clause], batch: Batch) -> str | None:
             return "claims a change, but nothing was changed"
         if (clause.act == "run" or clause.passed) and "run" not in possible:
             return "claims that something ran, but no command did"
+        if _claims_tests_ran(clause) and all(step.use.only_looks for step in batch.steps):
+            return "claims that tests ran, but the calls only looked"
         for command, words in _GIT_CLAIMS.items():
             if re.search(words, clause.text) and command not in facts.calls_text(batch.steps):
                 return f"claims a {command}, but there was none"
     return None
+
+
+def _claims_tests_ran(clause: Clause) -> bool:
+    """As in "all tests pass" and "ran the tests", but not "read the tests"."""
+    return clause.act != "look" and re.search(r"\btests(?: pass\w*)?$", clause.text) is not None
 
 
 def _wrong_number(label: str, batch: Batch, goal: str) -> str | None:

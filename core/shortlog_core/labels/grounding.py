@@ -14,6 +14,7 @@ _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+"  # parseURL and pars
 _ENDING = r"(?<=\w{3})(?:ing|ies|ied|ed|es|e|y|(?<!s)s)$"
 
 _ADDS = r"(?:added|inserted|imported|created) (.+?)(?: (?:to|in|into|for|from|with) |$)"
+_IMPORTS = r"imported (.+?)(?: (?:to|in|into|for|from) |$)"
 _REMOVES = r"(?:removed|deleted|dropped) (.+?)(?: (?:from|in|for|of) |$)"
 _TURNS_INTO = r"(?:changed|replaced|renamed|updated|set) .+? (?:to|with) (.+?)(?: in |$)"
 _ALTERS = r"(?:changed|updated|modified|edited) (.+?) in "
@@ -74,7 +75,22 @@ def misread_edit(label: str, batch: Batch) -> str | None:
         quotes_the_edits = details and details <= edits.before | edits.after
         if quotes_the_edits and not claimed & differing:
             return "misreads the changed lines"
+    if _reverses(label, gone, new) or _imports_what_was_there(label, edits):
+        return "misreads the changed lines"
     return None
+
+
+def _reverses(label: str, gone: set[str], new: set[str]) -> bool:
+    """Whether the label says that something became what the edits have in fact removed."""
+    claim = re.search(_TURNS_INTO, label, re.IGNORECASE)
+    result = stems(claim[1]) if claim else set()
+    return bool(result & gone) and not result & new
+
+
+def _imports_what_was_there(label: str, edits: "_EditStems") -> bool:
+    claim = re.match(_IMPORTS, label, re.IGNORECASE)
+    names = facts.names_in(claim[1]) if claim else []
+    return any(re.search(rf"\b{re.escape(name)}\b", edits.removed_text) for name in names)
 
 
 def doubtful_edit(label: str, batch: Batch) -> str | None:
@@ -92,16 +108,19 @@ class _EditStems(NamedTuple):
     before: set[str]  # of the removed lines
     after: set[str]  # of the added lines
     names: set[str]  # of the files, functions and classes that were touched
+    removed_text: str  # in lower case
 
 
 def _stems_of_edits(batch: Batch) -> _EditStems:
     before: set[str] = set()
     after: set[str] = set()
+    removed_lines: list[str] = []
     for use in facts.edits(batch):
         removed, added = changed_lines(use)
+        removed_lines += removed
         before |= stems(" ".join(removed))
         after |= stems(" ".join(added))
-    return _EditStems(before, after, names=stems(header([batch])))
+    return _EditStems(before, after, names=stems(header([batch])), removed_text=" ".join(removed_lines).lower())
 
 
 def _claimed(pattern: str, label: str) -> set[str]:

@@ -20,13 +20,19 @@ _EDITED_IN_ORDER_TO = r"(?:Edited|Updated|Changed|Modified) \S+\.\w+ (?:\(.*\) )
 # The request asks for 8 words. A longer label is the mark of a model that follows requests badly.
 _MOST_TRUSTED_WORDS = 9
 _MOST_WORDS = 11
-_PAUSE = r"[,;:] |[，；：。（]| \(| [-–—] | (?:and|but|to|with|by|for|und) "  # where a label may be cut
+_SECOND_SENTENCE = r"\w\. [A-Z]"
+_PAST_TENSE = (
+    r"(?i)(?:re-?|un|over)?(?:[a-z-]+ed|ran|read|wrote|found|set|got|made|built|split|put|cut|sent|left|kept|took|gave"
+    r"|hid|did|began|saw|threw|brought|caught|chose|drew|held|let|lost|met|shut|spun|stood|swept|told|went|wound|bound)\b"
+)
+_PAUSE = r"[,;:.] |[，；：。（]| \(| [-–—] | (?:and|but|to|with|by|for|und) "  # where a label may be cut
 
 
 class Judgement(NamedTuple):
     text: str = ""  # what may be shown: the label, its beginning, the header, or nothing
     objection: str = ""  # why that is not the whole label
-    caught: bool = False  # the reply had a fault, or was too long to trust
+    has_fault: bool = False  # it goes against the batch's facts
+    ignores_request: bool = False  # it is not one short line in the past tense
 
 
 class _Subject(NamedTuple):
@@ -45,7 +51,7 @@ def judge_reply(reply: str, batch: Batch, conversation: str = "", *, trusted: bo
     """
     label = clean_label(reply)
     if not label:
-        return Judgement(objection="is empty, cut off, an error or a refusal", caught=True)
+        return Judgement(objection="is empty, cut off, an error or a refusal", ignores_request=True)
     draft = header([batch])
     if label == clean_label(draft):
         return Judgement(draft)
@@ -55,24 +61,33 @@ def judge_reply(reply: str, batch: Batch, conversation: str = "", *, trusted: bo
         goal=conversation if facts.goal_is_shown(batch) else "",
         is_english=language_of(conversation) == "English" and not foreign_letters(label),
     )
-    fault = _fault(label, subject)
-    caught = fault is not None or _has_more_words(label, draft, _MOST_TRUSTED_WORDS)
-    if trusted and not caught:
-        return Judgement(label)
-    objection = fault or _paraphrase(label, subject)
+    ignores_request = bool(_wrong_form(label, subject)) or _has_more_words(label, draft, _MOST_TRUSTED_WORDS)
+    judgement = Judgement(label, has_fault=bool(_against_facts(label, subject)), ignores_request=ignores_request)
+    if trusted and not judgement.has_fault and not ignores_request:
+        return judgement
+    objection = _any_objection(label, subject)
     if objection:
-        return Judgement(_sound_beginning(label, subject), objection, caught=caught)
+        return judgement._replace(text=_sound_beginning(label, subject), objection=objection)
     if subject.is_english and not grounding.improves_on_header(label, batch):
-        return Judgement(draft, "says no more than the header", caught=caught)
-    return Judgement(label, caught=caught)
+        return judgement._replace(text=draft, objection="says no more than the header")
+    return judgement
 
 
-def _fault(label: str, subject: _Subject) -> str | None:
-    """An objection that holds however good the model is."""
-    if label.endswith("…") or _has_more_words(label, subject.header, _MOST_WORDS):
+def _any_objection(label: str, subject: _Subject) -> str | None:
+    return _wrong_form(label, subject) or _against_facts(label, subject) or _paraphrase(label, subject)
+
+
+def _wrong_form(label: str, subject: _Subject) -> str | None:
+    if label.endswith("…") or re.search(_SECOND_SENTENCE, label) or _has_more_words(label, subject.header, _MOST_WORDS):
         return "runs on"
     if facts.edits(subject.batch) and re.match(_EDITED_IN_ORDER_TO, label):
         return "guesses at an edit's purpose"
+    if subject.is_english and not re.match(_PAST_TENSE, label):
+        return "does not say what was done"
+    return None
+
+
+def _against_facts(label: str, subject: _Subject) -> str | None:
     return first_objection(label, subject.batch, subject.goal, is_english=subject.is_english)
 
 
@@ -95,7 +110,7 @@ def _sound_beginning(label: str, subject: _Subject) -> str:
     """The longest beginning of the label that passes every test and improves on the header, or ""."""
     for pause in reversed(list(re.finditer(_PAUSE, label))):
         beginning = label[: pause.start()]
-        if is_one_word(beginning) or _fault(beginning, subject) or _paraphrase(beginning, subject):
+        if is_one_word(beginning) or _any_objection(beginning, subject):
             continue
         if not subject.is_english or grounding.improves_on_header(beginning, subject.batch):
             return beginning

@@ -18,9 +18,12 @@ _PAUSE_SECONDS = 300
 _THINKING_TOKENS = 1_500  # added to the token limit for a model that thinks before it writes the label
 # A label request has only these options, plus the provider's options that turn thinking off.
 _NOT_ABOUT_THINKING = {"temperature", "max_tokens"}
-# A model's credit starts at 0, and it is trusted while it is not in debt. A sound label of an edit earns 1.
-_COST_OF_A_FAULT = 4
-_MOST_CREDIT = 4
+# A model is trusted while it has credit. The guard sometimes errs, so one fault does not use up a new model's credit. A
+# reply that ignores the request does, since a capable model never writes one.
+_FIRST_CREDIT = 3
+_COST_OF_A_FAULT = 2
+_COST_OF_IGNORING_THE_REQUEST = 6
+_MOST_CREDIT = 7
 _MOST_DEBT = 12
 
 
@@ -33,19 +36,22 @@ class Health:
     last_failure: float = 0.0  # the time of the last failure, in seconds
     reason: str = ""  # the last failure's message
     thinks: bool = False  # the model thinks even when told not to, so it needs a higher token limit
-    credit: int = 0
+    credit: int = _FIRST_CREDIT
 
     @property
     def trusted(self) -> bool:
         """Whether the model may tell of a change in words of its own."""
-        return self.credit >= 0
+        return self.credit > 0
 
     def after_label(self, judgement: Judgement, batch: Batch) -> "Health":
-        if not edits(batch):  # even a small model gets most other labels right, so they say little about it
-            return self
-        if judgement.caught:
-            return replace(self, credit=max(self.credit - _COST_OF_A_FAULT, -_MOST_DEBT))
-        return replace(self, credit=min(self.credit + 1, _MOST_CREDIT))
+        credit = self.credit
+        if judgement.ignores_request:
+            credit -= _COST_OF_IGNORING_THE_REQUEST
+        elif judgement.has_fault:
+            credit -= _COST_OF_A_FAULT
+        elif edits(batch):  # even a small model gets most other labels right, so those earn nothing
+            credit += 1
+        return replace(self, credit=min(max(credit, -_MOST_DEBT), _MOST_CREDIT))
 
     def options(self, model: Model) -> Json:
         """The options to send with a request for a label."""
@@ -94,7 +100,7 @@ class Health:
         if self.left_out:
             lines.append(f"Left out, since the fast model rejected it: {', '.join(sorted(self.left_out))}")
         if not self.trusted:
-            lines.append("The fast model has mislabelled edits, so for now it must keep to their own words.")
+            lines.append("The fast model has written faulty labels, so for now it must keep to the calls' own words.")
         if self.paused(now):
             lines.append(
                 f"Labels are paused for {_PAUSE_SECONDS // 60} minutes after {self.failures} failures in a row; "

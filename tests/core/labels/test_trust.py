@@ -29,7 +29,7 @@ def test_only_a_trusted_model_may_tell_of_a_change_in_its_own_words(label, done)
     assert judge_reply(label, done, trusted=True) == Judgement(label)
     doubted = judge_reply(label, done, trusted=False)
     assert doubted.text == ""
-    assert not doubted.caught
+    assert not doubted.has_fault
 
 
 @pytest.mark.parametrize(
@@ -54,12 +54,13 @@ def test_any_model_may_use_the_words_of_a_change_or_tell_what_was_read(label, do
         "Edited net.py to fix errors",
         "Changed the upload in cart.py",
         "I cannot say",
+        "No verbose in net.py",
     ],
 )
 def test_a_fault_is_allowed_to_no_model(label):
     judgement = judge_reply(label, RETRY, trusted=True)
     assert judgement.text == ""
-    assert judgement.caught
+    assert judgement.has_fault or judgement.ignores_request
 
 
 @pytest.mark.parametrize(
@@ -72,14 +73,14 @@ def test_a_sound_beginning_is_kept(ending):
 
 def test_a_wordy_label_gets_no_trust_but_may_be_shown():
     grounded = "Added the new retries parameter to the send call in net.py"
-    assert judge_reply(grounded, RETRY, trusted=True) == Judgement(grounded, caught=True)
+    assert judge_reply(grounded, RETRY, trusted=True) == Judgement(grounded, ignores_request=True)
     assert not judge_reply("Made all of the uploads a good deal more reliable", RETRY, trusted=True).text
 
 
 def test_a_command_that_has_not_ended_has_not_passed():
     started = step(("Bash", {"command": "pytest", "is_background": True}))
     running = batch(started._replace(result=going_on(started.result)))
-    assert judge_reply("Ran pytest, all passed", running).caught
+    assert judge_reply("Ran pytest, all passed", running).has_fault
 
 
 def test_the_goal_may_be_quoted_only_where_the_model_was_given_it():
@@ -92,11 +93,31 @@ def test_a_doubted_label_that_adds_nothing_gives_way_to_the_header(label):
     assert judge_reply(label, READS, trusted=False).text == "Read login.py and token.py"
 
 
+CAST = batch(step(edit("a.ts", "send(request as any)", "send(request)")))
+IMPORT = batch(step(edit("a.ts", "import { useState }", "import { useState, useRef }")))
+LOOKED = batch(ran("git diff --stat"))
+
+
+@pytest.mark.parametrize(
+    ("label", "done", "shown"),
+    [
+        ("Changed request to request as any in a.ts", CAST, ""),
+        ("Imported useRef and useState in a.ts", IMPORT, ""),
+        ("Ran the tests", LOOKED, ""),
+        ("Passed retries to send in net.py", RETRY, "Passed retries to send in net.py"),
+        ("Added retries in net.py. Updated the docs", RETRY, "Added retries in net.py"),
+    ],
+)
+def test_what_is_shown_of_a_trusted_models_label(label, done, shown):
+    assert judge_reply(label, done).text == shown
+
+
 def trusted_after(record, done=RETRY):
-    """`record` has an x for each faulty label, and a dot for each sound one."""
+    """`record` has a dot for each sound label, an x for a fault, and a ! for a reply that ignores the request."""
     health = Health()
     for mark in record:
-        health = health.after_success().after_label(Judgement(caught=mark == "x"), done)
+        judgement = Judgement(has_fault=mark == "x", ignores_request=mark == "!")
+        health = health.after_success().after_label(judgement, done)
     return health.trusted
 
 
@@ -104,17 +125,19 @@ def trusted_after(record, done=RETRY):
     ("record", "trusted"),
     [
         ("", True),
-        ("x", False),
-        ("x...", False),
-        ("x....", True),
-        ("....x", True),
-        ("." * 50 + "xx", False),
-        ("x" * 50 + "." * 12, True),
+        ("x", True),
+        ("xx", False),
+        ("!", False),
+        ("!...", False),
+        ("!....", True),
+        ("." * 50 + "!", True),
+        ("." * 50 + "!!", False),
+        ("!" * 50 + "." * 13, True),
     ],
 )
 def test_trust_is_lost_by_faults_and_won_back(record, trusted):
     assert trusted_after(record) is trusted
 
 
-def test_only_the_labels_of_edits_count():
-    assert trusted_after("xxx", batch(ran("make")))
+def test_only_the_labels_of_edits_win_trust_back():
+    assert not trusted_after("!" + "." * 50, batch(ran("make")))
