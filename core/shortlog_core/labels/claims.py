@@ -108,7 +108,8 @@ _NO_SUCCESS = _NEGATION + ".{0,8}" + _any_of(_WORKED, _REPAIRED)
 _NO_FIND = _any_of(_NEGATION, _words("nothing nichts"))
 _FAILED_AT_START_OR_END = _any_of(f"^{_FAILED}", f"{_FAILED}$")
 
-_PASSED_AN_ARGUMENT = r"^passed (?=_|\w+\.|\D.* (?:to|into|through) )"  # "Passed the context to save" tells of an edit
+_PASSED_AN_ARGUMENT = r"^passed (?!.*\b(?:tests?|checks?|lint\w*|suite|build|all)\b)"  # "Passed the context to save"
+_COUNTS_A_STATE = r"\d+ (?:\w+ )?\w+ed$"  # as in "Checked the diff, 3 files changed"
 _CLAUSE_BREAK = _any_of(
     "[,;:] ",
     "[，；：。(（]",
@@ -171,6 +172,8 @@ def _clause(text: str, *, is_first: bool) -> Clause:
     denies_success = _has(_NO_SUCCESS, text)
     text = re.sub(_PASSED_AN_ARGUMENT, "changed ", text)
     act = _act(text, is_first=is_first)
+    if act == "change" and not is_first and re.match(_COUNTS_A_STATE, text):
+        act = "look"
     # "Fixed the failing test" claims no failure. So if the clause has a verb, a word for failure counts only at the
     # clause's start or end, as in "Failed to fix" and "修复失败".
     failure_pattern = _FAILED_AT_START_OR_END if act else _FAILED

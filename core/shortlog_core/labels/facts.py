@@ -64,7 +64,7 @@ def calls_text(steps: Iterable[Step]) -> str:
     for step in steps:
         arguments = " ".join(f"{name} {value}" for name, value in step.use.args.items())
         calls.append(f"{step.call.name} {arguments}")
-    return " ".join(calls).lower()
+    return " ".join(calls).lower().replace("\\.", ".")  # a pattern may escape the dot of a name
 
 
 def verdicts(batch: Batch) -> str:

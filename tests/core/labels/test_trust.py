@@ -95,7 +95,8 @@ def test_a_doubted_label_that_adds_nothing_gives_way_to_the_header(label):
 
 CAST = batch(step(edit("a.ts", "send(request as any)", "send(request)")))
 IMPORT = batch(step(edit("a.ts", "import { useState }", "import { useState, useRef }")))
-LOOKED = batch(ran("git diff --stat"))
+LOOKED = batch(ran("git diff --stat", "3 files changed"))
+SEARCHED = batch(step(("grep_search", {"pattern": r"example\.io"})))
 
 
 @pytest.mark.parametrize(
@@ -104,6 +105,9 @@ LOOKED = batch(ran("git diff --stat"))
         ("Changed request to request as any in a.ts", CAST, ""),
         ("Imported useRef and useState in a.ts", IMPORT, ""),
         ("Ran the tests", LOOKED, ""),
+        ("Checked the diff, 3 files changed", LOOKED, "Checked the diff, 3 files changed"),
+        ("Searched for example.io", SEARCHED, "Searched for example.io"),
+        ("Passed all tests", RETRY, ""),
         ("Passed retries to send in net.py", RETRY, "Passed retries to send in net.py"),
         ("Added retries in net.py. Updated the docs", RETRY, "Added retries in net.py"),
     ],
