@@ -77,8 +77,7 @@ def _summaries_of(candidate: _Candidate, reported: Sequence[ToolSummary]) -> lis
     """The summaries that this kind of check may have printed."""
     if candidate.kind == "check":
         return list(reported)
-    is_test = candidate.kind == "test"
-    if is_test:
+    if candidate.kind == "test":
         return [summary for summary in reported if summary.kind == "test"]
     return [summary for summary in reported if summary.kind in (candidate.kind, None)]
 

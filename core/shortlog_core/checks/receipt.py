@@ -34,8 +34,8 @@ class Receipts:
         standing = self._standings.of(session.steps, meanings, session.root)
         files = _net_files(NetDiff(session.steps[turn.first_step :], load, is_ignored))
         claims = _claims(session, meanings, standing)
-        may_have_changed = bool(standing) and any(meaning.unrecorded.written for meaning in in_turn)
-        if not (files or checked or claims or may_have_changed or turn.ended_earlier_job):
+        changed_unrecorded = bool(standing) and any(meaning.unrecorded.written for meaning in in_turn)
+        if not (files or checked or claims or changed_unrecorded or turn.ended_earlier_job):
             return None
         finished = [meaning for meaning in checked if not meaning.run.is_unfinished]
         return ev.Receipt(
@@ -84,7 +84,7 @@ def _claims(
 ) -> tuple[ev.Claim, ...]:
     said = claims_in(session.turn.answer)
     if any(map(_looks_at_ci, session.runs[session.turn.first_run :])):
-        # What has never run here must be news from there.
+        # A claim about a kind that has never run on this machine must be news from CI.
         kinds_run = {one.kind for one in standing} - {"check"}
         said = [claim for claim in said if claim.kind in kinds_run]
     if not standing:  # "All green" may be about anything
@@ -102,7 +102,7 @@ def _may_have_checked_unseen(steps: Sequence[LoggedStep], meanings: Sequence[Mea
     for meaning in reversed(meanings):
         if meaning.is_unseen_subagent:
             return not any(map(code_changes, steps[meaning.run.steps_so_far :]))
-        if any(not placed.check.ok for placed in meaning.checks):
+        if meaning.unrecorded.written or any(not placed.check.ok for placed in meaning.checks):
             return False
     return False
 

@@ -73,7 +73,9 @@ class Meanings:
         meaning = Meaning(run, placed, bool(placed) and run.changed_files and sequence.may_write_after(script, names))
         if not run.unwatched:
             return meaning
-        return meaning._replace(unrecorded=_if_it_ran(run, unrecorded(script, script.commands, root, start)))
+        return meaning._replace(
+            unrecorded=_if_it_ran(run, unrecorded(script, script.commands, root, start, redirects=True))
+        )
 
 
 def _script_and_folder(run: CommandRun) -> tuple[Script | None, str]:
@@ -122,13 +124,15 @@ def _with_later_writes(placed: PlacedCheck, index: int, placing: _Placing) -> Pl
     run, script, root, start = placing
     # `pytest; git stash; pytest; git stash pop` leaves the files as they were.
     rest = sequence.without_temporary_swaps(script.commands[index + 1 :])
-    after = unrecorded(script, rest, root, start)
+    redirects_after = sequence.redirects_after(script, index)
+    after = unrecorded(script, rest, root, start, redirects=redirects_after)
     if run.unwatched:
         return placed._replace(unrecorded_after=_if_it_ran(run, after))
-    redirects_after = sequence.redirects_after(script, index)
-    if not run.changed_files or not (after.may_write or redirects_after):
+    if not run.changed_files or not after.may_write:
         return placed
-    before = unrecorded(script, script.commands[:index], root, start)
-    if before.may_write and not after.written and not redirects_after:  # the changes may have come before it or after
-        return placed._replace(unrecorded_after=Unrecorded(may_write=not before.written))
-    return placed._replace(precedes_changes=True)
+    before = unrecorded(script, script.commands[:index], root, start, redirects=not redirects_after)
+    if after.written or not before.may_write:
+        return placed._replace(precedes_changes=True)
+    if before.written:  # that explains the changes
+        return placed
+    return placed._replace(unrecorded_after=Unrecorded(may_write=True))  # they may have come before it or after

@@ -27,12 +27,14 @@ class Unrecorded(NamedTuple):
     may_write: bool = False
 
 
-def unrecorded(script: Script, commands: Sequence[Command], root: str, folder: str) -> Unrecorded:
-    """What these commands of the script may have written. The script starts in `folder`."""
+def unrecorded(script: Script, commands: Sequence[Command], root: str, folder: str, *, redirects: bool) -> Unrecorded:
+    """What these commands of the script may have written. The script starts in `folder`.
+
+    A script does not say which command each redirection belongs to. `redirects` is whether they are these commands'.
+    """
     folder = _last_folder(script, posixpath.join(root, folder))
     named = [path for command in commands for path in _written_by(command, script)]
-    is_whole_script = len(commands) == len(script.commands)
-    if is_whole_script:  # `writes` does not say which command each redirection belongs to
+    if redirects:
         named += script.writes
     code = _code_among(named, folder, root)
     written = tuple(dict.fromkeys(path for path in code if re.fullmatch(_SOURCE_FILE, path)))

@@ -45,11 +45,7 @@ def _worth_showing(receipt: Receipt) -> Sequence[Standing]:
     if not tests_passed:
         return receipt.standing
     doubted = {claim.kind for claim in receipt.claims if not claim.backed}
-    return [one for one in receipt.standing if not _is_only_outdated(one) or one.kind in doubted]
-
-
-def _is_only_outdated(one: Standing) -> bool:
-    return one.changed_in > 0
+    return [one for one in receipt.standing if not one.changed_in or one.kind in doubted]
 
 
 def _summary_row(receipt: Receipt, passes: Sequence[list[Span]]) -> Row:

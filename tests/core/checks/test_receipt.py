@@ -154,6 +154,15 @@ STATES = {
     "unrecorded: sed, and then the tests": ([passed("sed -i s/a/b/ a.py && pytest", unwatched=True)], "test passed"),
     "unrecorded: any program": ([passed(), unwatched("./generate")], "test unknown"),
     "unrecorded: a removal": ([passed(), unwatched("rm out/app.msi")], "test unknown"),
+    "unrecorded: the tests, and then a heredoc": (
+        [passed("pytest; cat > a.py <<E\nx\nE", unwatched=True)],
+        "test stale",
+    ),
+    "a redirection, the tests and more": (
+        [passed("echo x >> a.py && pytest && ./x", changes=(ONE_LINE,))],
+        "test passed",
+    ),
+    "the tests, and then a redirection": ([passed("pytest; echo x >> a.py", changes=(ONE_LINE,))], "test stale"),
     "unrecorded: a merge": ([passed(), unwatched("git merge main")], "test unknown"),
     "unrecorded: a commit": ([passed(), unwatched("git add -A && git commit -m x && git push")], "test passed"),
     "unrecorded: sed, and then the tests, in a job": (job_of("sed -i s/a/b/ a.py && pytest"), "test passed"),
@@ -221,6 +230,7 @@ CLAIMS = {
     "tests that pass have compiled": ([ran("go build"), edited(), passed("go test")], "The build passes.", True),
     "all checks, and one failed": ([passed(), ran("mypy", exit_code=1)], "All checks pass.", False),
     "a subagent that left no record": ([edited(), UNSEEN_SUBAGENT], "Tests pass.", True),
+    "a heredoc after that subagent": ([UNSEEN_SUBAGENT, unwatched(REWRITE)], "Tests pass.", False),
     "a change after that subagent": ([UNSEEN_SUBAGENT, edited()], "Tests pass.", False),
 }
 
