@@ -184,8 +184,11 @@ class ChangeLog:
     def step_count(self) -> int:
         return len(self._steps)
 
+    def steps_from(self, index: int) -> list[LoggedStep]:
+        return [self._with_hashes(step) for step in self._steps[index:]]
+
     def last_turn(self) -> list[LoggedStep]:
-        return [self._with_hashes(step) for step in self._steps[self._turn_start :]]
+        return self.steps_from(self._turn_start)
 
     def unwatched_batches(self, first: int = 0, last: int | None = None) -> list[int]:
         """The batches from `first` to `last` in which another agent may have changed files that no step lists."""

@@ -8,7 +8,6 @@ from shortlog_core import events as ev
 from shortlog_core.bash.tallies import NO_TESTS_RAN
 from shortlog_core.checks.scope import Scope
 
-_MOST_OPEN = 20  # older failures are forgotten, so that a long session stays quick
 # A failure of this kind says nothing about the code: the command was wrong, or was run in the wrong place.
 _DID_NOT_RUN = re.compile(
     rf"(?i)^{NO_TESTS_RAN}|^exit 12[67]|: (?:command )?not found|command not found|no such file or directory"
@@ -26,40 +25,16 @@ class ScopedRun(NamedTuple):
         return self.check.certain and self.check.ok
 
 
-class _Remembered(NamedTuple):
-    run: ScopedRun
-    open_after: list[ScopedRun]
-
-
-class OpenFailures:
-    """Each receipt asks about much the same runs as the one before, so the answer after each run is remembered."""
-
-    def __init__(self) -> None:
-        self._remembered: list[_Remembered] = []  # replaced and never changed, since two threads may read it
-
-    def latest(self, runs: Sequence[ScopedRun]) -> ScopedRun | None:
-        """The latest failure that is open after these runs."""
-        known = []
-        for remembered, run in zip(self._remembered, runs, strict=False):
-            if remembered.run != run:
-                break
-            known.append(remembered)
-        failures = known[-1].open_after if known else []
-        for run in runs[len(known) :]:
-            failures = _open_after(run, failures)
-            known.append(_Remembered(run, failures))
-        self._remembered = known
-        return failures[-1] if failures else None
-
-
-def _open_after(run: ScopedRun, failures: list[ScopedRun]) -> list[ScopedRun]:
-    if not run.check.certain:
-        return failures
-    for superseded in [failure for failure in failures if _supersedes(run, failure)]:
-        failures = [failure for failure in failures if not _is_same_failure(failure, superseded)]
-    if run.check.ok:
-        return failures
-    return [*failures, run][-_MOST_OPEN:]
+def latest_open_failure(runs: Sequence[ScopedRun]) -> ScopedRun | None:
+    failures: list[ScopedRun] = []
+    for run in runs:
+        if not run.check.certain:
+            continue
+        for superseded in [failure for failure in failures if _supersedes(run, failure)]:
+            failures = [failure for failure in failures if not _is_same_failure(failure, superseded)]
+        if not run.check.ok:
+            failures.append(run)
+    return failures[-1] if failures else None
 
 
 def _is_same_failure(one: ScopedRun, other: ScopedRun) -> bool:

@@ -3,6 +3,7 @@
 Nothing is parsed here, so a session in which nothing is checked or changed pays almost nothing for it.
 """
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from shortlog_core.changes.log import ChangeLog, LoggedStep
 OwnChecks = Mapping[str, ev.CheckKind]  # the setting `receipt.checks`: a command's first words, and its kind
 # Every claim that claims.py finds has one of these. Looking for them first spares most turns its import.
 _WORDS_OF_A_CLAIM = ("pass", "green", "clean", "succe", "compiles", "issues", "errors", "✅", "✓")
+# A receipt looks back only so far, so that its cost does not grow with the session. It always has its own turn, and
+# the last run of each kind.
+_RECENT_CHECKS = 60
+_RECENT_COMMANDS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +61,36 @@ class LatestTurn(NamedTuple):
     ended_earlier_job: bool = False  # a background check of an earlier turn ended in it
 
 
+class RecentSteps(NamedTuple):
+    """The latest of a session's file-changing steps."""
+
+    steps: Sequence[LoggedStep]
+    left_out: int  # how many came before them
+
+    @property
+    def total(self) -> int:
+        return self.left_out + len(self.steps)
+
+    def at(self, index: int) -> LoggedStep:
+        """`index` counts from the session's first step, as it does in `since`."""
+        return self.steps[index - self.left_out]
+
+    def since(self, index: int) -> Sequence[LoggedStep]:
+        return self.steps[index - self.left_out :]
+
+
 class SessionSoFar(NamedTuple):
     """All that a receipt is made of."""
 
     root: str
-    steps: Sequence[LoggedStep]
-    runs: Sequence[CommandRun]
+    recent: RecentSteps
+    earlier_runs: Sequence[CommandRun]
+    turn_runs: Sequence[CommandRun]
     turn: LatestTurn
+
+    @property
+    def runs(self) -> list[CommandRun]:
+        return [*self.earlier_runs, *self.turn_runs]
 
 
 class CheckLog:
@@ -71,6 +99,8 @@ class CheckLog:
         self.turn = LatestTurn()
         self.in_turn = False
         self._runs: list[CommandRun] = []
+        self._recent_checks: deque[int] = deque(maxlen=_RECENT_CHECKS)  # the indexes of the last runs with checks
+        self._last_of_kind: dict[ev.CheckKind, int] = {}  # the index of each kind's last run
         self._root = ""
         self._changes = changes
         self._calls: dict[str, ev.ToolCall] = {}  # by id, the calls that have no result yet
@@ -137,6 +167,14 @@ class CheckLog:
             unwatched=result.unwatched,
         )
         self._runs.append(run)
+        self._note_checks(len(self._runs) - 1)
+
+    def _note_checks(self, index: int) -> None:
+        checks = self._runs[index].checks
+        if checks:
+            self._recent_checks.append(index)
+        for check in checks:
+            self._last_of_kind[check.kind] = max(index, self._last_of_kind.get(check.kind, 0))
 
     def _take_user_command(self, event: ev.UserCommand) -> None:
         if event.exit_code is None:  # it was interrupted
@@ -157,6 +195,7 @@ class CheckLog:
         if ended.exit_code is None and not ended.checks:
             status = "interrupted"
         self._runs[index] = replace(self._runs[index], checks=ended.checks, status=status, verdict=ended.verdict)
+        self._note_checks(index)
         if ended.checks and index < self.turn.first_run:
             self.turn = self.turn._replace(ended_earlier_job=True)
 
@@ -182,4 +221,13 @@ class CheckLog:
 
     def so_far(self) -> SessionSoFar:
         """A copy that another thread may read while the session goes on."""
-        return SessionSoFar(self._root, self._changes.steps(), tuple(self._runs), self.turn)
+        turn = self.turn
+        start = max(0, len(self._runs) - _RECENT_COMMANDS)
+        if len(self._recent_checks) == _RECENT_CHECKS:
+            start = max(start, self._recent_checks[0])
+        old_but_last = sorted({index for index in self._last_of_kind.values() if index < min(start, turn.first_run)})
+        earlier = [*(self._runs[index] for index in old_but_last), *self._runs[start : turn.first_run]]
+        # A run's own step may have come after its checks, so that step is needed too.
+        left_out = max(0, earlier[0].steps_so_far - 1) if earlier else turn.first_step
+        recent = RecentSteps(self._changes.steps_from(left_out), left_out)
+        return SessionSoFar(self._root, recent, earlier, self._runs[turn.first_run :], turn)

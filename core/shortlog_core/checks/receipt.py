@@ -10,9 +10,9 @@ from shortlog_core.changes.net_diff import IsIgnored, Load, NetDiff
 from shortlog_core.checks.claims import claims_in
 from shortlog_core.checks.code import code_changes, source_changes
 from shortlog_core.checks.doubts import sending_back
-from shortlog_core.checks.log import CommandRun, OwnChecks, SessionSoFar
+from shortlog_core.checks.log import CommandRun, OwnChecks, RecentSteps, SessionSoFar
 from shortlog_core.checks.runs import Meaning, Meanings
-from shortlog_core.checks.standing import Standings
+from shortlog_core.checks.standing import standing_of
 from shortlog_core.checks.verdict import is_backed, still_unbacked
 
 _LOOKS_AT_CI = r"gh (?:pr checks|run (?:view|watch|list))|statusCheckRollup|glab ci"
@@ -23,16 +23,15 @@ class Receipts:
 
     def __init__(self, own_checks: OwnChecks) -> None:
         self._meanings = Meanings(own_checks)
-        self._standings = Standings()
 
     def of_turn(self, session: SessionSoFar, load: Load, is_ignored: IsIgnored) -> ev.Receipt | None:
         """The latest turn's receipt, or None if it changed, checked and claimed nothing."""
         turn = session.turn
         meanings = self._meanings.of(session.runs, session.root)
-        in_turn = meanings[turn.first_run :]
+        in_turn = meanings[len(session.earlier_runs) :]
         checked = [meaning for meaning in in_turn if meaning.checks]
-        standing = self._standings.of(session.steps, meanings, session.root)
-        files = _net_files(NetDiff(session.steps[turn.first_step :], load, is_ignored))
+        standing = standing_of(session.recent, meanings, session.root)
+        files = _net_files(NetDiff(session.recent.since(turn.first_step), load, is_ignored))
         claims = _claims(session, meanings, standing)
         changed_unrecorded = bool(standing) and any(meaning.unrecorded.written for meaning in in_turn)
         if not (files or checked or claims or changed_unrecorded or turn.ended_earlier_job):
@@ -41,32 +40,32 @@ class Receipts:
         return ev.Receipt(
             files=files,
             checks=_last_runs(finished),
-            unchecked_since=_unchecked_since(session.steps, turn.first_step, finished),
+            unchecked_since=_unchecked_since(session.recent, turn.first_step, finished),
             standing=standing,
             claims=claims,
             seconds=max(0.0, turn.ended - turn.began) if turn.began else 0.0,
         )
 
     def of_session(
-        self, session: SessionSoFar, turns: Sequence[ev.Receipt], load: Load, is_ignored: IsIgnored
+        self, session: SessionSoFar, turns: Sequence[ev.Receipt], steps: Sequence[LoggedStep], net: NetDiff
     ) -> ev.Receipt:
-        """Where the whole session stands now. `turns` are its turns' receipts."""
+        """Where the whole session stands now. `turns` are its turns' receipts, and `net` is that of all its `steps`."""
         standing = self.standing(session)
-        first_change = next((step.batch for step in session.steps if code_changes(step)), 0)
+        first_change = next((step.batch for step in steps if code_changes(step)), 0)
         return ev.Receipt(
-            files=_net_files(NetDiff(session.steps, load, is_ignored)),
+            files=_net_files(net),
             unchecked_since=0 if standing else first_change,
             standing=standing,
             claims=still_unbacked([receipt.claims for receipt in turns], standing),
         )
 
     def standing(self, session: SessionSoFar) -> tuple[ev.Standing, ...]:
-        return self._standings.of(session.steps, self._meanings.of(session.runs, session.root), session.root)
+        return standing_of(session.recent, self._meanings.of(session.runs, session.root), session.root)
 
     def sent_back(self, session: SessionSoFar) -> list[ev.Stored]:
         """The events that send the latest answer's unbacked claims back to the model; none if all are backed."""
         meanings = self._meanings.of(session.runs, session.root)
-        standing = self._standings.of(session.steps, meanings, session.root)
+        standing = standing_of(session.recent, meanings, session.root)
         return sending_back(_claims(session, meanings, standing), standing)
 
 
@@ -83,13 +82,13 @@ def _claims(
     session: SessionSoFar, meanings: Sequence[Meaning], standing: Sequence[ev.Standing]
 ) -> tuple[ev.Claim, ...]:
     said = claims_in(session.turn.answer)
-    if any(map(_looks_at_ci, session.runs[session.turn.first_run :])):
+    if any(map(_looks_at_ci, session.turn_runs)):
         # A claim about a kind that has never run on this machine must be news from CI.
         kinds_run = {one.kind for one in standing} - {"check"}
         said = [claim for claim in said if claim.kind in kinds_run]
     if not standing:  # "All green" may be about anything
         said = [claim for claim in said if claim.breadth != "vague"]
-    benefit_of_doubt = _may_have_checked_unseen(session.steps, meanings)
+    benefit_of_doubt = _may_have_checked_unseen(session.recent, meanings)
     return tuple(ev.Claim(claim.text, claim.kind, benefit_of_doubt or is_backed(claim, standing)) for claim in said)
 
 
@@ -97,11 +96,11 @@ def _looks_at_ci(run: CommandRun) -> bool:
     return re.search(_LOOKS_AT_CI, run.call.arguments if run.call else run.command) is not None
 
 
-def _may_have_checked_unseen(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> bool:
+def _may_have_checked_unseen(recent: RecentSteps, meanings: Sequence[Meaning]) -> bool:
     """Whether a subagent whose work is not in the file has run since the last change or failed check."""
     for meaning in reversed(meanings):
         if meaning.is_unseen_subagent:
-            return not any(map(code_changes, steps[meaning.run.steps_so_far :]))
+            return not any(map(code_changes, recent.since(meaning.run.steps_so_far)))
         if meaning.unrecorded.written or any(not placed.check.ok for placed in meaning.checks):
             return False
     return False
@@ -129,11 +128,11 @@ def _last_runs(checked: Sequence[Meaning]) -> tuple[ev.LastRun, ...]:
     return tuple(sorted(named, key=lambda run: run.batch))
 
 
-def _unchecked_since(steps: Sequence[LoggedStep], first_step: int, checked: Sequence[Meaning]) -> int:
+def _unchecked_since(recent: RecentSteps, first_step: int, checked: Sequence[Meaning]) -> int:
     """The turn's first batch that changed a file after its last check; 0 if none did."""
     if checked:
         last = checked[-1]
         if last.wrote_after_checks:
             return last.run.batch
         first_step = last.run.steps_so_far
-    return next((step.batch for step in steps[first_step:] if source_changes(step)), 0)
+    return next((step.batch for step in recent.since(first_step) if source_changes(step)), 0)

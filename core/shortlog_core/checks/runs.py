@@ -55,10 +55,9 @@ class Meanings:
         self._known: dict[CommandRun, Meaning] = {}
 
     def of(self, runs: Sequence[CommandRun], root: str) -> list[Meaning]:
-        for run in runs:
-            if run not in self._known:
-                self._known[run] = self._meaning(run, root)
-        return [self._known[run] for run in runs]
+        known = {run: self._known.get(run) or self._meaning(run, root) for run in runs}
+        self._known = known  # those of older runs are let go
+        return list(known.values())
 
     def _meaning(self, run: CommandRun, root: str) -> Meaning:
         if run.is_settled and not run.checks and not self._own_checks:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.checks.code import code_changes
+from shortlog_core.checks.log import RecentSteps
 from shortlog_core.checks.runs import Meaning, PlacedCheck
 from shortlog_core.checks.unrecorded import Unrecorded
 from shortlog_core.file_version import Version
@@ -25,7 +25,7 @@ class PastCheck(NamedTuple):
     since: Since
 
 
-def past_checks(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> list[PastCheck]:
+def past_checks(steps: RecentSteps, meanings: Sequence[Meaning]) -> list[PastCheck]:
     """Every check of the session, in the order of time. They are found by walking back from the present."""
     past = _Past(steps)
     found = []
@@ -46,9 +46,9 @@ def past_checks(steps: Sequence[LoggedStep], meanings: Sequence[Meaning]) -> lis
 class _Past:
     """The code at an earlier moment, compared with the code now. So a change that was taken back is no change."""
 
-    def __init__(self, steps: Sequence[LoggedStep]) -> None:
+    def __init__(self, steps: RecentSteps) -> None:
         self._steps = steps
-        self._position = len(steps)
+        self._position = steps.total
         self._now: dict[str, Version] = {}
         # Each path that differs from now, with the batch that next changed it. The earliest batch comes last.
         self._differing: dict[str, int] = {}
@@ -57,9 +57,9 @@ class _Past:
 
     def go_back_to(self, position: int) -> None:
         """Goes to the moment when this many steps had been made."""
-        while self._position > max(position, 0):
+        while self._position > max(position, self._steps.left_out):
             self._position -= 1
-            step = self._steps[self._position]
+            step = self._steps.at(self._position)
             if step.record.gap:
                 self._may_have_changed_in = step.batch
             for change in reversed(code_changes(step)):

@@ -8,7 +8,8 @@ from shortlog_core import events as ev
 from shortlog_core.bash.tallies import NO_TESTS_RAN, counts_tests
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.checks.code import code_changes
-from shortlog_core.checks.failures import OpenFailures, ScopedRun
+from shortlog_core.checks.failures import ScopedRun, latest_open_failure
+from shortlog_core.checks.log import RecentSteps
 from shortlog_core.checks.runs import Meaning
 from shortlog_core.checks.since import Since, past_checks
 
@@ -27,42 +28,35 @@ class _RunThen(NamedTuple):
         return self.run.passed and not self.since.changed
 
 
-class Standings:
-    """Works out the standings of one session, as often as it is asked."""
+def standing_of(recent: RecentSteps, meanings: Sequence[Meaning], root: str) -> tuple[ev.Standing, ...]:
+    """The standing of each kind that has run."""
+    by_kind = _runs_by_kind(recent, meanings, root)
+    return tuple(_standing(kind, pasts) for kind, pasts in by_kind.items() if pasts)
 
-    def __init__(self) -> None:
-        self._failures = {kind: OpenFailures() for kind in _KINDS}
 
-    def of(self, steps: Sequence[LoggedStep], meanings: Sequence[Meaning], root: str) -> tuple[ev.Standing, ...]:
-        """The standing of each kind that has run."""
-        by_kind = _runs_by_kind(steps, meanings, root)
-        return tuple(self._standing(kind, pasts) for kind, pasts in by_kind.items() if pasts)
-
-    def _standing(self, kind: ev.CheckKind, pasts: Sequence[_RunThen]) -> ev.Standing:
-        pasts = _without_runs_on_undone_code(pasts)
-        failure = self._failures[kind].latest([past.run for past in pasts])
-        if failure:
-            return _standing_of_failure(kind, failure, pasts)
-        run, since = pasts[-1]
-        if since.changed:
-            return _decided_by(run, kind, "stale")._replace(changed_in=since.changed_in, changed=since.changed)
-        if not run.check.certain:
-            return _decided_by(run, kind, "unknown")
-        if since.may_have_changed_in:
-            return _decided_by(run, kind, "unknown")._replace(changed_in=since.may_have_changed_in)
-        return _decided_by(_broadest_pass(pasts), kind, "passed")
+def _standing(kind: ev.CheckKind, pasts: Sequence[_RunThen]) -> ev.Standing:
+    pasts = _without_runs_on_undone_code(pasts)
+    failure = latest_open_failure([past.run for past in pasts])
+    if failure:
+        return _standing_of_failure(kind, failure, pasts)
+    run, since = pasts[-1]
+    if since.changed:
+        return _decided_by(run, kind, "stale")._replace(changed_in=since.changed_in, changed=since.changed)
+    if not run.check.certain:
+        return _decided_by(run, kind, "unknown")
+    if since.may_have_changed_in:
+        return _decided_by(run, kind, "unknown")._replace(changed_in=since.may_have_changed_in)
+    return _decided_by(_broadest_pass(pasts), kind, "passed")
 
 
 def _decided_by(run: ScopedRun, kind: ev.CheckKind, state: ev.CheckState) -> ev.Standing:
     return ev.Standing(kind, state, run.check.command, run.check.outcome, run.batch)
 
 
-def _runs_by_kind(
-    steps: Sequence[LoggedStep], meanings: Sequence[Meaning], root: str
-) -> dict[ev.CheckKind, list[_RunThen]]:
+def _runs_by_kind(recent: RecentSteps, meanings: Sequence[Meaning], root: str) -> dict[ev.CheckKind, list[_RunThen]]:
     by_kind: dict[ev.CheckKind, list[_RunThen]] = {kind: [] for kind in _KINDS}
-    changed_only_the_project = _changed_only_the_project(steps)
-    for placed, batch, since in past_checks(steps, meanings):
+    changed_only_the_project = _changed_only_the_project(recent.steps)
+    for placed, batch, since in past_checks(recent, meanings):
         run = ScopedRun(placed.check, placed.scope, batch)
         tested_nothing = run.passed and run.check.outcome == NO_TESTS_RAN
         tested_another_checkout = changed_only_the_project and _is_elsewhere(placed.folder, root)

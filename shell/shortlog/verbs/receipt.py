@@ -80,7 +80,11 @@ class ReceiptFold:
         return self._receipts.of_turn(self.checks.so_far(), self._session.load, self._is_ignored)
 
     def of_session(self, turns: list[ev.Receipt]) -> ev.Receipt:
-        return self._receipts.of_session(self.checks.so_far(), turns, self._session.load, self._is_ignored)
+        from shortlog_core.changes.net_diff import NetDiff
+
+        steps = self._changes.steps()
+        net = NetDiff(steps, self._session.load, self._is_ignored)
+        return self._receipts.of_session(self.checks.so_far(), turns, steps, net)
 
 
 def session_receipts(session: SavedSession, root: str, own_checks: Callable[[], OwnChecks]) -> SessionReceipts:

@@ -4,6 +4,7 @@ from shortlog_core import events as ev
 from shortlog_core.bash.marks import untraced_mark
 from shortlog_core.bash.syntax import parse
 from shortlog_core.changes.log import ChangeLog
+from shortlog_core.changes.net_diff import NetDiff
 from shortlog_core.checks.log import CheckLog
 from shortlog_core.checks.receipt import Receipts
 from shortlog_core.screen.receipt import receipt_rows, receipt_text
@@ -13,6 +14,7 @@ from support.world import edit, shell
 
 ONE_LINE = change("a.py", "1", "2")
 BACK = change("a.py", "2", "1")
+NO_CHANGE = NetDiff([], load, lambda path: False)
 NEXT_TURN = (ev.TurnEnded(outcome="done"), ev.UserMessage(text="more"))
 
 
@@ -62,8 +64,7 @@ def receipt(*items, own_checks=None):
 
 
 def states(*items, own_checks=None):
-    whole = Receipts(own_checks or {}).of_session(so_far(items), [], load, is_ignored=lambda path: False)
-    return ", ".join(f"{one.kind} {one.state}" for one in whole.standing)
+    return ", ".join(f"{one.kind} {one.state}" for one in Receipts(own_checks or {}).standing(so_far(items)))
 
 
 JOB = ev.JobStarted(job=1, command="pytest")
@@ -246,6 +247,13 @@ def test_news_from_ci_is_no_claim():
     assert receipt(edited(), ran("gh pr checks 7"), says("All checks pass. The build is green.")).claims == ()
 
 
+def test_a_receipt_looks_back_only_so_far_but_keeps_each_kind():
+    many_turns = [passed(), *NEXT_TURN] * 200
+    items = [ran("mypy"), edited(), ran("ruff check", exit_code=1), *many_turns]
+    assert states(*items) == "test passed, types stale, lint failed"
+    assert len(so_far(items).runs) < 70
+
+
 def test_only_the_closing_message_claims():
     assert receipt(says("All tests pass."), edited()).claims == ()
 
@@ -321,7 +329,7 @@ def test_checks_and_unchecked_are_of_the_turn_alone(items, last_runs, unchecked_
 def test_a_claim_stays_in_doubt_until_a_run_backs_it():
     def doubted(*later):
         first_turn = [edited(), says("All tests pass.")]
-        whole = Receipts({}).of_session(so_far([*first_turn, *later]), [receipt(*first_turn)], load, lambda path: False)
+        whole = Receipts({}).of_session(so_far([*first_turn, *later]), [receipt(*first_turn)], [], NO_CHANGE)
         return [claim.text for claim in whole.claims]
 
     assert doubted(*NEXT_TURN, ran("ls")) == ["All tests pass"]
