@@ -5,7 +5,6 @@ At its widest, a rule for a command allows one subcommand or test tool with any 
 
 import re
 
-from shortlog_core.bash.check_commands import is_check
 from shortlog_core.bash.script import Command, Script
 
 _WITH_SUBCOMMANDS = {
@@ -45,6 +44,8 @@ def prefix_of(command: Command) -> str:
 
 def _prefix_length(command: Command) -> int | None:
     """How many words of `command.core` make up the prefix, or None if no prefix is safe to allow."""
+    from shortlog_core.bash.check_commands import is_check
+
     program, *arguments = command.core
     if command.program in _WITH_SUBCOMMANDS:
         if not arguments or arguments[0] == "exec":  # `npm *` or `npm exec *` would allow anything

@@ -20,7 +20,6 @@ from itertools import islice
 from shortlog_core import events as ev
 from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Note, Output, ProgressLine, UserText
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
-from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.streaming import StreamingReply
 from shortlog_core.session.batch import Batch
 from shortlog_core.text import duration
@@ -98,6 +97,8 @@ class Transcript:
             case ev.JobEnded() if event.exit_code is not None:  # a job that was stopped has no exit code
                 self.apply(job.notice(event), now)
             case ev.Receipt():
+                from shortlog_core.screen.receipt import receipt_rows
+
                 for row in receipt_rows(event):
                     self.show(row, now)
             case ev.TurnEnded():

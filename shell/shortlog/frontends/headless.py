@@ -17,7 +17,6 @@ from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.formats.messages import TurnReport
 from shortlog_core.permissions.questions import Answer, Question
-from shortlog_core.screen.receipt import receipt_text
 from shortlog_core.text import printable, well_formed
 from shortlog_core.tools.builtin import job
 
@@ -159,4 +158,6 @@ def _print_as_text(result: ev.Json, receipt: ev.Receipt | None) -> None:
         answer = printable(well_formed(result["result"]))
         print(answer.rstrip("\n"), flush=True)
     if receipt:
+        from shortlog_core.screen.receipt import receipt_text
+
         print(printable(receipt_text(receipt)), file=sys.stderr, flush=True)

@@ -85,7 +85,7 @@ def test_a_command_is_parsed_once(monkeypatch):
     real = syntax._parser
     parses = []
     monkeypatch.setattr(syntax, "_parser", lambda: parses.append(None) or real())
-    done = batch(step(shell("make test")))
+    done = batch(step(shell("make test-parsed-once")))  # no other test has put this in the cache
     decide(done.steps[0].use, Policy("/project", "/home", "plan"), Disk(str))
     header([done])
     targets([done])

@@ -1,4 +1,4 @@
-"""The tool `run_shell_command`. The bash parser is imported lazily, to keep start-up fast."""
+"""The tool `run_shell_command`. The bash parser and the wording of commands are imported lazily, for start-up."""
 
 import re
 from collections.abc import Sequence
@@ -11,13 +11,6 @@ from shortlog_core.errors import ToolError
 from shortlog_core.text import short_path
 from shortlog_core.tools import wording
 from shortlog_core.tools.builtin.apply_patch import ApplyPatch
-from shortlog_core.tools.builtin.command_wording import (
-    command_action,
-    programs_besides_commit,
-    programs_in,
-    without_noise,
-)
-from shortlog_core.tools.builtin.commits import commits_made
 from shortlog_core.tools.builtin.edit import Edit
 from shortlog_core.tools.builtin.write_file import WriteFile
 from shortlog_core.tools.spec import Access, Commit, Quote, Spec, Use, parameters
@@ -75,12 +68,16 @@ class RunShellCommand(Spec):
         return programs.script_only_looks(script_of(use))
 
     def action(self, use: Use, root: str) -> tuple[Verb, str]:
+        from shortlog_core.tools.builtin.command_wording import command_action
+
         verb, target = command_action(script_of(use), root)
         if _in_background(use) and verb is wording.RUN:
             verb = wording.START
         return verb, target
 
     def subject(self, use: Use, root: str) -> str:
+        from shortlog_core.tools.builtin.command_wording import without_noise
+
         command = without_noise(use.text("command")[: limits.COMMAND_CHARS].strip())
         command = command.removeprefix(f"cd {root} && ").removeprefix(f"cd {root}/ && ")
         folder = short_path(use.text("directory"), root)
@@ -106,9 +103,14 @@ class RunShellCommand(Spec):
         return use.text("description")
 
     def means(self, use: Use) -> str:
+        from shortlog_core.tools.builtin.command_wording import programs_in
+
         return programs_in(script_of(use))
 
     def commits(self, use: Use, output: str, *, ok: bool) -> list[Commit]:
+        from shortlog_core.tools.builtin.command_wording import programs_besides_commit
+        from shortlog_core.tools.builtin.commits import commits_made
+
         if "git" not in use.text("command"):  # saves parsing the command
             return []
         script = script_of(use)
