@@ -31,7 +31,6 @@ _STARTS_SOMETHING = {
 _TOOLCHAINS = {"npm", "npx", "pnpm", "yarn", "bun", "deno", "node", "go", "cargo", "make", "python", "python3", "uv"}
 _RUN_THEIR_PACKAGES = ("pnpm", "yarn", "bun")
 _INSTALLS = ("install", "add", "i", "remove")
-_SHELLS = ("sh", "bash", "zsh", "dash")
 _FORMATTER = r"fmt|format|fixer|prettier|black|isort"
 _CHECK_OPTION = r"--?check(?:-only|-formatted)?|--(?:mode=|syntax-)check|--verify-no-changes|--set-exit-if-changed"
 _OPTIONS_OF_A_DRY_RUN = {"--dry-run", "-l"}  # a formatter's
@@ -127,12 +126,14 @@ def _interpreted(command: Command, layers_left: int) -> NamedCheck | None:
     rest = command.arguments[len(options) :]
     if "--test" in options:
         return NamedCheck("test", "test", rest)
-    if command.program in _SHELLS and "-n" in options:  # it checks the syntax
+    if command.program in programs.SHELLS and "-n" in options:  # it checks the syntax
         return NamedCheck("lint", command.program, rest, is_tool=True)
     if not rest:
         return None
     if any(re.fullmatch(r"-\w*[ce]", option) for option in options):  # the operand is code
-        checks = _in_shell_code(rest[0], layers_left) if command.program in _SHELLS else []
+        if command.program not in programs.SHELLS:
+            return None
+        checks = _in_shell_code(rest[0], layers_left)
         tests = [check for check in checks if check.kind == "test"]
         return next(iter(tests or checks), None)
     return _check_in(Command((f"./{rest[0]}", *rest[1:])), layers_left - 1)
@@ -172,7 +173,7 @@ def _started_by(command: Command, layers_left: int) -> NamedCheck | None:
         if word in _STARTS_SOMETHING:
             found = _after_starting_word(arguments[position:], layers_left)
             return found and found._replace(leading=(*arguments[:position], *found.leading))
-        if word in _TOOLCHAINS or word in _SHELLS or kind_of_program(word):
+        if word in _TOOLCHAINS or word in programs.SHELLS or kind_of_program(word):
             return _check_in(Command(arguments[position:]), layers_left - 1)
     if command.program in _RUN_THEIR_PACKAGES and _names_a_program(arguments[index:]):
         return _check_in(Command(arguments[index:]), layers_left - 1)

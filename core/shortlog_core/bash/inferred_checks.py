@@ -30,10 +30,18 @@ def inferred_checks(script: Script, outcome: Outcome, output: str = "") -> tuple
     if outcome.failed:
         totals = [summary.kind for summary in reported if summary.is_total and summary.kind]
         candidates = candidates or _shown_candidates(script, totals)
-        return tuple(_checks_of_failed_script(script, candidates, outcome, reported)) if candidates else ()
+        if not candidates:
+            return ()
+        return tuple(_checks_of_failed_script(script, candidates, outcome, reported))
     named_kinds = {candidate.kind for candidate in candidates}
     candidates += _shown_candidates(script, [kind for kind in kinds_shown(reported, output) if kind not in named_kinds])
     return tuple(_passed(candidate, script, reported, output) for candidate in candidates)
+
+
+def unfinished_checks(script: Script, why: str) -> tuple[Check, ...]:
+    """The checks of a script that did not run to its end. How any of them ended is not known."""
+    checks = inferred_checks(script, Outcome(failed=True, verdict=why))
+    return tuple(check._replace(certain=False) for check in checks)
 
 
 def kinds_shown(reported: Sequence[ToolSummary], output: str) -> list[CheckKind]:

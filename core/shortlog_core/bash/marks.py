@@ -21,7 +21,6 @@ from shortlog_core.text import one_line
 
 CUT_SHORT = "cut short"  # the outcome of a check whose pipe was closed early, as in `pytest | head`
 _STAGE_CHARS = 80  # how much of a failed stage's text is quoted to the model
-_SHELL = r"(?:ba|da|z)?sh"
 
 
 class Mark(NamedTuple):
@@ -118,11 +117,13 @@ def _without_retries(script: Script, runs: Sequence[Run]) -> Sequence[Run]:
 def _checks_of(ended: EndedStage) -> list[Check]:
     """The stage as a check, after the other kinds that it shows to have run, as `make check` and a git hook may."""
     own = _as_check(ended)
-    checks = [own] if own else []
+    checks = []
     if ended.status == 0 and may_run_a_check(ended.command):
         shown = kinds_shown(summaries(ended.run.output), ended.run.output)
         others = [kind for kind in shown if own is None or kind != own.kind]
-        return [*(Check(name_of(ended.command), ok=True, kind=kind) for kind in others), *checks]
+        checks = [Check(name_of(ended.command), ok=True, kind=kind) for kind in others]
+    if own:
+        checks.append(own)
     return checks
 
 
@@ -171,7 +172,7 @@ def _ran_code_untraced(script: Script, ended: Sequence[EndedStage]) -> bool:
 
 def _is_shell_with_several_commands(command: Command) -> bool:
     """Whether the command is a `sh -c` of several commands, which reports only the status of the last."""
-    if not re.fullmatch(_SHELL, command.program):
+    if command.program not in programs.SHELLS:
         return False
     has_option_c = any(re.fullmatch(r"-\w*c", word) for word in command.core)
     has_several_commands = any(re.search(r"[|;\n]", word) for word in command.core)

@@ -10,6 +10,7 @@ from shortlog_core.bash.script import Command, Script
 SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
 READERS = {"cat", "head", "tail", "less", "more", "bat", "nl", "sed"}
 LISTERS = {"ls", "tree", "find", "fd"}
+SHELLS = {"sh", "bash", "zsh", "dash"}
 # Commands that only prepare for the real work or report on it.
 SCAFFOLDING = {"cd", "pushd", "popd", "echo", "printf", "true", ":", "set", "export", "source", ".", "sleep", "exit"}
 _OTHER_VIEWERS = {

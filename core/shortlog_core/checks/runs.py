@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.bash import sequence
 from shortlog_core.bash.check_commands import named_check
-from shortlog_core.bash.inferred_checks import inferred_checks
+from shortlog_core.bash.inferred_checks import inferred_checks, unfinished_checks
 from shortlog_core.bash.marks import CUT_SHORT, untraced_mark
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.syntax import parse
@@ -93,8 +93,7 @@ def _if_it_ran(run: CommandRun, found: Unrecorded) -> Unrecorded:
 def _checks_of(run: CommandRun, script: Script) -> tuple[ev.Check, ...]:
     if run.is_unfinished:
         why = _STILL_RUNNING if run.status is None else CUT_SHORT
-        unfinished = inferred_checks(script, Outcome(failed=True, verdict=why))
-        return tuple(check._replace(certain=False) for check in unfinished)
+        return unfinished_checks(script, why)
     if run.lists_checks:
         return run.checks
     if run.output:

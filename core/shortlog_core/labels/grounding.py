@@ -20,6 +20,13 @@ _TURNS_INTO = r"(?:changed|replaced|renamed|updated|set) .+? (?:to|with) (.+?)(?
 _ALTERS = r"(?:changed|updated|modified|edited) (.+?) in "
 
 
+class _EditStems(NamedTuple):
+    before: set[str]  # of the removed lines
+    after: set[str]  # of the added lines
+    names: set[str]  # of the files, functions and classes that were touched
+    removed_text: str  # in lower case
+
+
 def stems(text: str) -> set[str]:
     """The text's words, cut so that "checks", "checked" and "CheckAll" have one in common."""
     words = re.findall(_WORD, text[:_MOST_CHARS])
@@ -87,9 +94,11 @@ def _reverses(label: str, gone: set[str], new: set[str]) -> bool:
     return bool(result & gone) and not result & new
 
 
-def _imports_what_was_there(label: str, edits: "_EditStems") -> bool:
+def _imports_what_was_there(label: str, edits: _EditStems) -> bool:
     claim = re.match(_IMPORTS, label, re.IGNORECASE)
-    names = facts.names_in(claim[1]) if claim else []
+    if claim is None:
+        return False
+    names = facts.names_in(claim[1])
     return any(re.search(rf"\b{re.escape(name)}\b", edits.removed_text) for name in names)
 
 
@@ -102,13 +111,6 @@ def doubtful_edit(label: str, batch: Batch) -> str | None:
     if claimed - edits.names and not claimed & (edits.before ^ edits.after):
         return "names only words that the edit kept"
     return None
-
-
-class _EditStems(NamedTuple):
-    before: set[str]  # of the removed lines
-    after: set[str]  # of the added lines
-    names: set[str]  # of the files, functions and classes that were touched
-    removed_text: str  # in lower case
 
 
 def _stems_of_edits(batch: Batch) -> _EditStems:

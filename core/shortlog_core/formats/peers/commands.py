@@ -8,6 +8,7 @@ from shortlog_core.bash.script import Script
 from shortlog_core.text import printable
 from shortlog_core.tools import error_wording
 from shortlog_core.tools.builtin import job
+from shortlog_core.tools.builtin.run_shell_command import in_background
 from shortlog_core.tools.calls.registry import use_of
 
 
@@ -27,7 +28,7 @@ def judged(result: ev.ToolResult, call: ev.ToolCall) -> ev.ToolResult:
         return result
     if error_wording.is_tagged(result.output):  # Claude Code could not run it
         return replace(result, status="failed", unwatched=False)
-    if result.status == "ok" and use_of(call).text("is_background").lower() == "true":
+    if result.status == "ok" and in_background(use_of(call)):
         return job.going_on(result)  # the file does not record its end
     exit_code = result.exit_code
     if exit_code is None and result.status == "failed":  # the file does not say with which code

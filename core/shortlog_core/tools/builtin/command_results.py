@@ -3,11 +3,10 @@
 import re
 from typing import NamedTuple
 
-from shortlog_core.bash.inferred_checks import inferred_checks
+from shortlog_core.bash.inferred_checks import unfinished_checks
 from shortlog_core.bash.marks import Mark, mark
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.trace import Trace
-from shortlog_core.bash.verdicts import Outcome
 from shortlog_core.events import JobEnded, Status, ToolResult
 from shortlog_core.tools.builtin.job import started
 
@@ -95,8 +94,7 @@ def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
 def _result_of_stopped(call_id: str, script: Script, ran: Ran) -> ToolResult:
     """The result of a command that was interrupted or timed out."""
     status: Status = "interrupted" if ran.timed_out_after is None else "failed"
-    unfinished = inferred_checks(script, Outcome(failed=True, verdict=ran.stop_reason))
-    checks = tuple(check._replace(certain=False) for check in unfinished)
+    checks = unfinished_checks(script, ran.stop_reason)
     return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stop_reason, checks=checks)
 
 

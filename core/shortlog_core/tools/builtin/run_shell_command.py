@@ -71,7 +71,7 @@ class RunShellCommand(Spec):
         from shortlog_core.tools.builtin.command_wording import command_action
 
         verb, target = command_action(script_of(use), root)
-        if _in_background(use) and verb is wording.RUN:
+        if in_background(use) and verb is wording.RUN:
             verb = wording.START
         return verb, target
 
@@ -88,7 +88,7 @@ class RunShellCommand(Spec):
     def asking(self, use: Use, root: str) -> str:
         """The words after "Allow" in a permission question."""
         what = "this command"
-        if _in_background(use):
+        if in_background(use):
             what += " in the background"
         folder = use.text("directory")
         if folder:
@@ -108,11 +108,11 @@ class RunShellCommand(Spec):
         return programs_in(script_of(use))
 
     def commits(self, use: Use, output: str, *, ok: bool) -> list[Commit]:
+        if "git" not in use.text("command"):  # saves parsing the command
+            return []
         from shortlog_core.tools.builtin.command_wording import programs_besides_commit
         from shortlog_core.tools.builtin.commits import commits_made
 
-        if "git" not in use.text("command"):  # saves parsing the command
-            return []
         script = script_of(use)
         commits = commits_made(script, output, ok=ok)
         return [commit._replace(besides=programs_besides_commit(script)) for commit in commits]
@@ -166,7 +166,7 @@ def script_of(use: Use) -> Script:
     return use.access.script
 
 
-def _in_background(use: Use) -> bool:
+def in_background(use: Use) -> bool:
     # The arguments are not validated yet, so the value may be either a boolean or a string.
     return use.text("is_background").lower() == "true"
 
