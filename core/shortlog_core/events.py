@@ -27,6 +27,7 @@ Purpose = Literal[
     "key_check",
     "web_fetch",
     "speculation",
+    "commit_subject",
 ]
 LabelOutcome = Literal["shown", "fast_path", "rejected", "failed", "cancelled"]
 TurnOutcome = Literal["done", "failed", "interrupted", "max_turns", "max_budget", "max_tokens", "stuck"]
@@ -102,6 +103,7 @@ class Attachment(NamedTuple):
     name: str
     text: str = ""
     image: str = ""  # a data URL
+    is_note: bool = False  # `text` is shortlog's account of the batches that the message names, and no file's
 
 
 class FileChange(NamedTuple):
@@ -390,6 +392,8 @@ class Writing(Stored):
     call_id: str = ""  # set only for an edit
     back_to: int = 0  # set only for an undo: the earliest batch that it takes back
     aside: str = ""  # set only for an undo: the name of its backup folder
+    up_to: int = 0  # set only for a revert: the last batch that it takes back
+    about: str = ""  # set only for a revert, as in Undone
 
 
 class Hashed(NamedTuple):
@@ -434,13 +438,33 @@ class Watched(Stored):
 
 @frozen
 class Undone(Stored):
-    """Files were put back as they were before batch `back_to`."""
+    """Files were put back as they were before batch `back_to`. A revert keeps the work of batches after `up_to`."""
 
     batch: int  # an undo is numbered like a batch, so that it can be shown and undone like one
     back_to: int
     changes: tuple[FileChange, ...]
     others: tuple[FileChange, ...] = ()  # the changes to folders, which are not shown
     aside: str = ""  # the name of the backup folder for the files that it removed or overwrote
+    up_to: int = 0  # set only for a revert
+    about: str = ""  # set only for a revert: what those batches did, for a model that does not know their numbers
+
+    @property
+    def takes_back(self) -> range:
+        return range(self.back_to, self.up_to + 1 if self.up_to else self.batch)
+
+    @property
+    def request(self) -> str:
+        """The user's command."""
+        return "/revert" if self.up_to else "/undo"
+
+
+@frozen
+class Committed(Stored):
+    """The user has made a git commit of these batches' changes. It is kept in the session's annex."""
+
+    hash: str
+    subject: str
+    batches: tuple[int, ...]
 
 
 @frozen

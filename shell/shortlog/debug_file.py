@@ -15,7 +15,7 @@ from typing import Any
 
 from shortlog import debug, disk
 from shortlog.settings.config import Options
-from shortlog.settings.known_secrets import known_secrets
+from shortlog.settings.known_secrets import config_if_valid, known_secrets
 from shortlog_core.formats.debug import masked, outline, shortened
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.model import Model
@@ -44,7 +44,7 @@ class DebugFile(debug.DebugLog):
             debug.tell(f"Debugging to {self.path}", "info")
             _prune(self.path.parent)
         try:
-            self._secrets.update(known_secrets(root, options))
+            self._secrets.update(known_secrets(config_if_valid(root, options), disk.data_folder()))
         except Exception as error:  # broken settings may be the very fault that the user is debugging
             self.traceback(error, "reading the settings")
 

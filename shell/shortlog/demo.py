@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import os
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncGenerator, Iterator, Sequence
@@ -59,6 +61,12 @@ class LoginTest(unittest.TestCase):
 }
 _PYTHON = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
 _TEST_COMMAND = f"{_PYTHON} -B -m unittest"
+_GIT_SETTINGS = {
+    "user.name": "shortlog demo",
+    "user.email": "demo@example.invalid",
+    "commit.gpgSign": "false",
+    "core.hooksPath": os.devnull,
+}
 _MAIN_MODEL = "scripted"
 _FAST_MODEL = "scripted-fast"
 
@@ -91,14 +99,15 @@ _REPLIES = (
     _ScriptedReply(calls=[_call("run_shell_command", command=_TEST_COMMAND)]),
     _ScriptedReply(
         text="A session was still valid at the very second it expired. `is_valid` now compares with `<`, "
-        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log`, `/diff` or `/undo`."
+        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log` or `/undo`, or keep the fix with `/commit`."
     ),
 )
 _AFTERWARDS = _ScriptedReply(
-    text="I am only a script, and it has ended. Try Ctrl+O, `/log`, `/show 4` or `/undo`; `/quit` leaves."
+    text="I am only a script, and it has ended. Try Ctrl+O, `/log`, `/show 4`, `/undo` or `/commit`; `/quit` leaves."
 )
 # Maps a cue to a scripted label. A request for a label describes the batch, and the first cue found in it wins.
 _LABELS = {
+    "Recent subjects": "Expire a session at its last second",
     "FAILED": "Ran the login tests",
     "3 passed": "Reran the login tests",
     "Edited": "Fixed the session expiry check",
@@ -114,6 +123,7 @@ def project() -> Iterator[Config]:
         root = Path(folder, "project")
         for name, text in _FILES.items():
             _write(root / name, text)
+        _make_repository(root)
         home = Path(folder, "home")
         endpoints = [{"id": name, "baseUrl": "http://scripted.invalid"} for name in (_MAIN_MODEL, _FAST_MODEL)]
         _write(home / "settings.json", json.dumps({"modelProviders": {"openai": endpoints}}))
@@ -124,6 +134,17 @@ def project() -> Iterator[Config]:
             allowed_tools=(f"Bash({_TEST_COMMAND})",),
         )
         yield Config(str(root), options, home)
+
+
+def _make_repository(root: Path) -> None:
+    """With settings of its own, so that /commit needs no identity of the user's, and runs no hook or signing."""
+    commands = [["init", "--template="], *(["config", *setting] for setting in _GIT_SETTINGS.items())]
+    commands += [["add", "."], ["commit", "--message=Add logging in"]]
+    if shutil.which("git"):
+        for words in commands:
+            subprocess.run(
+                ["git", *words], cwd=root, env={"PATH": os.environ.get("PATH", os.defpath)}, capture_output=True
+            )
 
 
 def _write(path: Path, text: str) -> None:

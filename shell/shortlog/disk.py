@@ -14,6 +14,7 @@ import platformdirs
 
 from shortlog_core import limits
 from shortlog_core.errors import UserError
+from shortlog_core.text import short_path
 
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d", "'''\"\"")
 # A regex for the ASCII characters that get typed in place of curly quotes and special spaces: ', " and the space.
@@ -92,6 +93,11 @@ def ignores_case(folder: str) -> bool:
 
 def real_path(path: str) -> str:
     return os.path.realpath(as_stored(path))
+
+
+def project_path(typed: str, root: str) -> str:
+    """A path that the user typed, as the log has it: relative to the project, or absolute if it is outside."""
+    return short_path(as_stored(os.path.normpath(os.path.join(root, os.path.expanduser(typed)))), root)
 
 
 def missing_folders(path: str) -> int:

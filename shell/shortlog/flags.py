@@ -8,7 +8,8 @@ from shortlog_core.errors import UserError
 if TYPE_CHECKING:
     from shortlog.settings.config import Options
 
-HISTORY_FLAGS = ("log", "receipt", "show", "diff", "blame", "grep")  # each reads saved sessions, and starts no agent
+# Each works on saved sessions, and starts no agent.
+HISTORY_FLAGS = ("log", "receipt", "show", "diff", "blame", "grep", "summary", "commit", "revert", "undo")
 HISTORY_FLAGS_LISTED = ", ".join(f"--{flag}" for flag in HISTORY_FLAGS)
 
 
@@ -66,7 +67,14 @@ def _add_models(flags: argparse.ArgumentParser) -> None:
 def _add_permissions_and_context(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
     add("--approval-mode", choices=["plan", "default", "auto-edit", "yolo"], help="what runs without asking")
-    add("-y", "--yolo", dest="approval_mode", action="store_const", const="yolo", help="run all that no rule denies")
+    add(
+        "-y",
+        "--yolo",
+        dest="approval_mode",
+        action="store_const",
+        const="yolo",
+        help="run all that no rule denies; with --commit, --revert or --undo, do not ask",
+    )
     add(
         "--allowed-tools",
         action="append",
@@ -119,9 +127,23 @@ def _add_history(flags: argparse.ArgumentParser) -> None:
     )
     add("--show", nargs="?", const="", metavar="N[.M]", help="print a batch's calls, output and diff")
     add("--diff", nargs="?", const="", metavar="ID|FILE", help="print a session's net change, as a patch")
+    add("--batches", metavar="N[-M]", help="with --diff: only these batches")
+    add(
+        "--path",
+        dest="paths",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="with --diff or --undo: only this; repeatable",
+    )
+    add("--stat", action="store_true", help="with --diff: only the counts of lines")
     add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")
     add("--grep", metavar="TEXT", help="search this folder's sessions")
-    add("--session", metavar="ID|FILE", help=f"the session to read, with {HISTORY_FLAGS_LISTED}")
+    add("--summary", action="store_const", const="", help="print masked Markdown for a pull request")
+    add("--commit", nargs="*", metavar="N[-M]", help="make a git commit for each request, or for each range given")
+    add("--revert", metavar="N[-M]", help="take back those batches alone, and keep the later ones")
+    add("--undo", nargs="?", const="", metavar="N", help="put files back as before a batch (default: the last change)")
+    add("--session", metavar="ID|FILE", help="the session for --log, --diff, --commit and the like")
 
 
 def _add_limits(flags: argparse.ArgumentParser) -> None:
@@ -144,6 +166,10 @@ def history_flag(args: argparse.Namespace) -> str:
     """Which of HISTORY_FLAGS was given, or "". Raises UserError for an invalid combination of flags."""
     if (args.follow or args.label) and args.log is None:
         raise UserError("--follow and --label go with --log.")
+    if (args.batches is not None or args.stat) and args.diff is None:
+        raise UserError("--batches and --stat go with --diff.")
+    if args.paths and args.diff is None and args.undo is None:
+        raise UserError("--path goes with --diff or --undo.")
     given = [flag for flag in HISTORY_FLAGS if getattr(args, flag) is not None]
     if len(given) > 1:
         raise UserError(f"Give --{given[0]} or --{given[1]}, not both.")

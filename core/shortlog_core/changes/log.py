@@ -15,8 +15,6 @@ from shortlog_core.changes.paths import parents
 from shortlog_core.file_version import ABSENT, SOME_FOLDER, Version
 from shortlog_core.tools.calls.registry import spec_for, use_of
 
-UNDO_REQUEST = "/undo"
-
 
 class LoggedStep(NamedTuple):
     """What one call, hook or undo changed, and in which batch."""
@@ -26,6 +24,9 @@ class LoggedStep(NamedTuple):
     request: str = ""  # the user's message that led to the step
     command: ev.ToolCall | None = None  # the call, if a command made the changes
     aside: str = ""  # for an undo: the name of the backup folder for the files that it removed or overwrote
+    turn: int = 0  # the number of the turn that it came in or after, counted from 1
+    takes_back: range = range(0)  # for an undo: the batches that it takes back
+    is_hearsay: bool = False  # only a call's result tells of it. So in another agent's session, it may be inexact
 
     @property
     def changes(self) -> tuple[ev.FileChange, ...]:
@@ -42,6 +43,7 @@ class ChangeLog:
         self._steps: list[LoggedStep] = []
         self._turn_start = 0  # the index in `_steps` at which the latest turn starts
         self._in_turn = False
+        self._turn = 0
         self._request = ""
         # A file without a stored copy is known by its "identity": its inode, mtime and size. For each such file that
         # was stored later, this maps the identity to the content hash.
@@ -59,6 +61,7 @@ class ChangeLog:
             case ev.UserMessage():
                 if not self._in_turn:
                     self._turn_start = len(self._steps)
+                    self._turn += 1
                 self._in_turn = True
                 self._request = event.typed or event.text
             case ev.TurnEnded():
@@ -117,7 +120,8 @@ class ChangeLog:
         self.batch = undone.batch
         folder_changes = undone.others
         record = ev.Changed(by="undo", changes=(*folder_changes, *undone.changes), time=undone.time)
-        self._steps.append(LoggedStep(undone.batch, record, UNDO_REQUEST, aside=undone.aside))
+        step = LoggedStep(undone.batch, record, undone.request, aside=undone.aside, turn=self._turn)
+        self._steps.append(step._replace(takes_back=undone.takes_back))
 
     def _take_result(self, result: ev.ToolResult, batch: int, repeated: set[ev.FileChange]) -> None:
         """Adds a step for the result's changes, except any that a Changed event reported or that are in `repeated`."""
@@ -125,7 +129,8 @@ class ChangeLog:
         unreported = tuple(change for change in result.changes if change not in recorded and change not in repeated)
         if unreported:
             maker = self._maker_of(result.call_id)
-            self._add(ev.Changed(by=maker, changes=unreported, call_id=result.call_id, time=result.time), batch)
+            record = ev.Changed(by=maker, changes=unreported, call_id=result.call_id, time=result.time)
+            self._add(record, batch, is_hearsay=True)
         call = self._calls.get(result.call_id)
         if result.unwatched and not (call and use_of(call).only_looks):
             self._unwatched.add(batch)
@@ -164,16 +169,18 @@ class ChangeLog:
         if self._in_turn:
             self._add(record, self.batch)
         else:  # only an undo wrote Watched outside a turn, and the Undone that follows has the next batch number
-            self._steps.append(LoggedStep(self.batch + 1, replace(record, by="undo"), UNDO_REQUEST))
+            self._steps.append(LoggedStep(self.batch + 1, replace(record, by="undo"), "/undo", turn=self._turn))
 
-    def _add(self, record: ev.Changed, batch: int) -> None:
+    def _add(self, record: ev.Changed, batch: int, *, is_hearsay: bool = False) -> None:
         self._hashes.update(record.hashes)
         may_have_missed_changes = record.gap or record.bulky  # `bulky`: folders too large to check file by file
         has_new_inodes = record.replaced
         # An undo needs to know of missed changes and of new inodes, even if the record lists no changes.
         if record.changes or may_have_missed_changes or has_new_inodes:
             command = self._calls.get(record.call_id) if record.by == "command" else None
-            self._steps.append(LoggedStep(batch, record, self._request, command))
+            self._steps.append(
+                LoggedStep(batch, record, self._request, command, turn=self._turn, is_hearsay=is_hearsay)
+            )
 
     def steps(self, first: int = 0, last: int | None = None) -> list[LoggedStep]:
         """The steps of the batches from `first` to `last`, in the order of time."""
@@ -190,9 +197,9 @@ class ChangeLog:
     def last_turn(self) -> list[LoggedStep]:
         return self.steps_from(self._turn_start)
 
-    def unwatched_batches(self, first: int = 0, last: int | None = None) -> list[int]:
-        """The batches from `first` to `last` in which another agent may have changed files that no step lists."""
-        return sorted(batch for batch in self._unwatched if first <= batch and (last is None or batch <= last))
+    def unwatched_batches(self) -> list[int]:
+        """The batches in which another agent may have changed files that no step lists."""
+        return sorted(self._unwatched)
 
     def _with_hashes(self, step: LoggedStep) -> LoggedStep:
         """The step, with each file identity replaced by the content hash, if the file has been stored since."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shortlog_core.changes import line_diff
 from shortlog_core.changes.log import LoggedStep, changes_of
-from shortlog_core.changes.paths import is_cache, names
+from shortlog_core.changes.paths import is_cache, is_chosen, names
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import ABSENT, Version
 
@@ -111,13 +111,19 @@ class FileDiff(NamedTuple):
 class NetDiff:
     """The net change to the project's source files: what /diff, --diff and the receipt show."""
 
-    def __init__(self, steps: Sequence[LoggedStep], load: Load, is_ignored: IsIgnored) -> None:
-        """A file is left out if `is_ignored` says that git ignores it now, or if it was ignored when it changed."""
+    def __init__(
+        self, steps: Sequence[LoggedStep], load: Load, is_ignored: IsIgnored, chosen: Sequence[str] = ()
+    ) -> None:
+        """A file is left out if `is_ignored` says that git ignores it now, or if it was ignored when it changed.
+
+        If there are `chosen` files or folders, so is every file that is not among or in them.
+        """
         self._load = load
         self._remarks: dict[str, set[str]] = {}  # for each reason, the paths that it applies to
         self.changes: list[FileChange] = []
         for path, net in sorted(net_changes(steps).items()):
-            self._add(path, net, is_ignored)
+            if is_chosen(path, chosen):
+                self._add(path, net, is_ignored)
 
     def _add(self, path: str, net: NetChange, is_ignored: IsIgnored) -> None:
         change = FileChange(path, _as_file(net.before), _as_file(net.after))

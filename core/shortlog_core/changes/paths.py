@@ -31,7 +31,7 @@ def git_folder_of(path: str) -> str:
 def is_chosen(path: str, chosen: Sequence[str]) -> bool:
     """Whether the path is in `chosen`, is inside a chosen folder, or is a parent folder of a chosen path.
 
-    `chosen` are the paths that the user gave to /undo. If it is empty, every path is chosen.
+    `chosen` are the paths that the user gave to /undo or /diff. If it is empty, every path is chosen.
     """
     if not chosen or "." in chosen:
         return True

@@ -10,14 +10,14 @@ from shortlog_core.session.headers import line_counts
 
 
 def of_net_diff(net: NetDiff) -> Iterator[Preview]:
-    return map(_of_file, net.files())
+    return map(of_file, net.files())
 
 
 def of_changes(changes: Iterable[FileChange], load: Load) -> Iterator[Preview]:
     """One preview for each change. Unlike in a net diff, several changes to the same file are not merged."""
     for change in changes:
         try:
-            yield _of_file(_loaded(change, load))
+            yield of_file(_loaded(change, load))
         except OSError:
             was_stored = change.is_plain
             yield _titled("(no longer kept)" if was_stored else "(no copy was kept)", change)
@@ -29,7 +29,7 @@ def _loaded(change: FileChange, load: Load) -> FileDiff:
     return FileDiff(change, load(change.before), load(change.after))
 
 
-def _of_file(file: FileDiff) -> Preview:
+def of_file(file: FileDiff) -> Preview:
     if file.change.after.is_hunks:  # another agent saved only the diff of its edit, not the file's contents
         return _titled(file.hunks.decode(errors="replace").rstrip("\n"), file.change)
     text, added, removed = line_diff.diff(file.old, file.new)
@@ -38,16 +38,16 @@ def _of_file(file: FileDiff) -> Preview:
 
 def _titled(text: str, change: FileChange, moved_from: str = "") -> Preview:
     name = f"{moved_from} → {change.path}" if moved_from else change.path
-    title = f"{name}{_title_note(change)} {line_counts([change])}"
+    title = " ".join(filter(None, (name, note_on(change), line_counts([change]))))
     return Preview(text, diff=True, title=title, path=change.path)
 
 
-def _title_note(change: FileChange) -> str:
-    """A note for the title if the file is new, is deleted or has a new mode, since the diff's lines do not show it."""
+def note_on(change: FileChange) -> str:
+    """A note if the file is new, is deleted or has a new mode, since the diff's lines do not show it."""
     if change.is_creation:
-        return " (new)"
+        return "(new)"
     if change.is_deletion:
-        return " (deleted)"
+        return "(deleted)"
     if change.before.mode != change.after.mode:
-        return f" (mode {change.before.mode} → {change.after.mode})"
+        return f"(mode {change.before.mode} → {change.after.mode})"
     return ""

@@ -49,6 +49,8 @@ def undone(writing: ev.Writing, made: Sequence[ev.FileChange], batch: int) -> ev
         changes=tuple(change for change in made if change.involves_file),
         others=tuple(change for change in made if not change.involves_file),
         aside=writing.aside,
+        up_to=writing.up_to,
+        about=writing.about,
     )
 
 
@@ -78,8 +80,11 @@ def cut_short(what: str, writing: ev.Writing, made: Sequence[ev.FileChange]) -> 
     missed = not_made(writing.changes, made)
     if not missed:
         return f"The program ended during {what}, after all its files were written."
-    is_undo = bool(writing.back_to)
-    advice = f" /undo {writing.back_to} does the rest." if is_undo else ""
+    advice = ""
+    if writing.up_to:
+        advice = f" /revert {writing.back_to}-{writing.up_to} does the rest."
+    elif writing.back_to:
+        advice = f" /undo {writing.back_to} does the rest."
     return f"The program ended during {what}. Not written: {names(missed)}.{advice}"
 
 

@@ -11,12 +11,16 @@ from shortlog_core.errors import UserError
 _BATCH_NUMBER = re.compile(r"#?(\d{1,9})")
 
 
-def number_and_paths(argument: str) -> tuple[int | None, list[str]]:
-    """Parses the argument of /undo, an optional batch number and then paths: "#3 @a.py" gives (3, ["a.py"])."""
+def words_in(argument: str) -> list[str]:
     try:
-        words = shlex.split(argument)
+        return shlex.split(argument)
     except ValueError as error:
         raise UserError(f"The paths cannot be read: {error}.") from error
+
+
+def number_and_paths(argument: str) -> tuple[int | None, list[str]]:
+    """Parses the argument of /undo, an optional batch number and then paths: "#3 @a.py" gives (3, ["a.py"])."""
+    words = words_in(argument)
     paths = [word.removeprefix("@") for word in words]
     number = _BATCH_NUMBER.fullmatch(words[0]) if words else None
     if number:

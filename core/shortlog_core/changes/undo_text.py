@@ -9,6 +9,7 @@ from shortlog_core.changes.reflog import HeadMove, standing_commits
 from shortlog_core.changes.undo_plan import UndoPlan
 from shortlog_core.events import FileChange
 from shortlog_core.session.headers import line_counts
+from shortlog_core.session.numbering import numbers_text, range_text
 from shortlog_core.text import count, one_line
 
 _MOST_COMMITS = 5
@@ -16,10 +17,12 @@ _MOST_PROBLEMS = 5
 _VERB_WIDTH = len("restore")  # a shorter verb is padded, so that the paths after "restore" and "delete" line up
 
 
-def subject(plan: UndoPlan, first: int) -> str:
-    """The words after "Allow" in the question to the user. `first` is the earliest batch to undo."""
+def subject(plan: UndoPlan, first: int, last: int = 0) -> str:
+    """The words after "Allow" in the question. `first` is the earliest batch to undo; only a revert has a `last`."""
     files = sum(change.involves_file for change in plan.restore)
     what = count(files, "file") if files else count(len(plan.restore), "folder")
+    if last:
+        return f"reverting {range_text(range(first, last + 1))} in {what}"
     return f"undoing the changes to {what} from #{first} on"
 
 
@@ -72,6 +75,13 @@ def shortfalls(plan: UndoPlan, steps: Sequence[LoggedStep]) -> Iterator[str]:
     # A `late` record was made only on resuming, after shortlog had been killed.
     if any(record.late and record.by == "command" for record in records):
         yield "The program ended during a command: all that changed until you resumed counts as the command's work."
+
+
+def unrecorded(unwatched: Sequence[int], first: int, last: int) -> Iterator[str]:
+    """A line about another agent's commands among the batches, if its file does not say what they changed."""
+    among = [batch for batch in unwatched if first <= batch and (not last or batch <= last)]
+    if among:
+        yield f"cannot restore what {one_line(numbers_text(among), 60)} may have changed: the session's file omits it"
 
 
 def failure(missed: Sequence[str], problems: Mapping[str, str], *, any_made: bool) -> str:

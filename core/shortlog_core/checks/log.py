@@ -231,3 +231,11 @@ class CheckLog:
         left_out = max(0, earlier[0].steps_so_far - 1) if earlier else turn.first_step
         recent = RecentSteps(self._changes.steps_from(left_out), left_out)
         return SessionSoFar(self._root, recent, earlier, self._runs[turn.first_run :], turn)
+
+    def as_of(self, step_count: int) -> SessionSoFar:
+        """The session as it was just before it made more than this many steps. It has no latest turn."""
+        runs = [run for run in self._runs if run.steps_so_far <= step_count]
+        older_checks = [run for run in runs[:-_RECENT_COMMANDS] if run.checks]
+        earlier = [*older_checks[-_RECENT_CHECKS:], *runs[-_RECENT_COMMANDS:]]
+        steps = RecentSteps(self._changes.steps_from(0)[:step_count], left_out=0)
+        return SessionSoFar(self._root, steps, earlier, turn_runs=(), turn=LatestTurn())

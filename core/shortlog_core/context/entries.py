@@ -126,22 +126,33 @@ def as_text(entry: UserSideEntry) -> str:
         case ev.UserMessage():
             text = entry.text
             for file in entry.attachments:
-                if not file.image:
+                if file.is_note:
+                    text += f"\n\n{file.text}"
+                elif not file.image:
                     text += f'\n\n<file path="{file.name}">\n{file.text}\n</file>'
             return text
         case ev.UserCommand():
             ending = "interrupted" if entry.exit_code is None else f"exit code {entry.exit_code}"
             return f"[I ran this command myself ({ending}):]\n$ {entry.command}\n{entry.output}"
         case ev.Undone():
-            paths = ", ".join(change.path for change in entry.changes[:_MOST_UNDONE_PATHS])
-            return (
-                f"[I undid file changes. These files are as they were before batch {entry.back_to} of your tool "
-                f"calls, so read them again before you edit them: {paths}]"
-            )
+            return undo_as_text(entry)
         case ev.Told():
             return entry.text
         case Summary():
             return f"[Earlier work in this session was replaced by this summary:]\n{entry.text}"
+
+
+def undo_as_text(undone: ev.Undone) -> str:
+    paths = ", ".join(change.path for change in undone.changes[:_MOST_UNDONE_PATHS])
+    if undone.up_to:
+        return (
+            f"[I took back only these changes of yours, and kept your later ones: {undone.about}. "
+            f"Read these files again before you edit them: {paths}]"
+        )
+    return (
+        f"[I undid file changes. These files are as they were before batch {undone.back_to} of your tool "
+        f"calls, so read them again before you edit them: {paths}]"
+    )
 
 
 def as_turn(entry: ContextEntry, takes_images: bool) -> Turn:

@@ -30,6 +30,11 @@ INIT = (
     "layout, and the conventions. Keep it under 40 lines, and state nothing that you have not seen."
 )
 
+REVIEW = "Have a subagent review the net change of this session."  # /review, as the main model later finds it
+
+# Built-in commands that give way to a custom one of the same name, which may be older than they are.
+YIELDING_COMMANDS = ("receipt", "commit", "revert", "summary", "review")
+
 _MOST_CHANGES = 15
 _MOST_CHANGE_CHARS = 120
 _MOST_DESCRIPTION_CHARS = 1024

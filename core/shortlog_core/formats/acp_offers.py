@@ -1,7 +1,7 @@
 """The Agent Client Protocol: the sign-in methods, pickers, slash commands and saved sessions offered to an editor."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -31,8 +31,15 @@ CAPABILITIES = {
 AUTH_METHOD = "auth"
 COMMANDS = {
     "undo": _OfferedCommand("Put files back as before the last batch that changed any", hint="[N] [PATH…]"),
+    "revert": _OfferedCommand("Take back those batches alone, and keep the later ones", hint="N[-M]"),
+    "commit": _OfferedCommand("Make a git commit for each request, or for each range", hint="[N[-M] …]"),
+    "log": _OfferedCommand("List the batches, with their numbers", hint="[TEXT]"),
+    "diff": _OfferedCommand("Show the net change", hint="[N[-M]] [--stat] [PATH…]"),
+    "summary": _OfferedCommand("Write Markdown for a pull request", hint=""),
+    "review": _OfferedCommand("Have a subagent that cannot edit review the net change", hint="[FOCUS]"),
     "compact": _OfferedCommand("Shrink the context", hint="[FOCUS]"),
 }
+_HIDING_CUSTOM_ONES = ("undo", "compact")  # the others give way to a custom command, which may be older than they are
 _AUTH_REQUIRED = -32000  # the protocol's JSON-RPC error code
 _AUTH_FLAG = "--auth"
 _MODES: dict[Mode, str] = {
@@ -102,6 +109,10 @@ def _picker(subject: str, current: str, rows: list[Json]) -> Json:
     }
 
 
+def is_built_in(name: str, custom: Container[str]) -> bool:
+    return name in COMMANDS and (name in _HIDING_CUSTOM_ONES or name not in custom)
+
+
 def commands_update(custom: Mapping[str, Document]) -> Json:
     """The update that lists the slash commands.
 
@@ -109,7 +120,7 @@ def commands_update(custom: Mapping[str, Document]) -> Json:
     before the user can type arguments.
     """
     commands = {name: _OfferedCommand(document.description, hint="[ARGUMENTS]") for name, document in custom.items()}
-    commands.update(COMMANDS)
+    commands |= {name: command for name, command in COMMANDS.items() if is_built_in(name, custom)}
     listed = [
         {"name": name, "description": command.description, "input": {"hint": command.hint}}
         for name, command in commands.items()

@@ -1,29 +1,16 @@
 """A session's log as Markdown or JSON, for `--log -o markdown` and `--log -o json`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from shortlog_core.events import Json
+from shortlog_core.formats.markdown import as_paragraph, escaped
 from shortlog_core.screen.log import totals
 from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.rows import MARKS
 from shortlog_core.session.log_entries import LoggedBatch, LoggedRequest, MidTurnMessage
-from shortlog_core.text import one_line
 
-# The characters that Markdown treats as markup. An underscore between two letters or digits is not markup.
-_LETTER_OR_DIGIT = r"[^\W_]"
-_MARKUP = re.compile(
-    r"[\\`*\[\]<>&~|]"
-    rf"|(?<!{_LETTER_OR_DIGIT})_"  # an underscore at the start of a word
-    rf"|_(?!{_LETTER_OR_DIGIT})"  # an underscore at the end of a word
-)
-# What a pull request would turn into a link or a notification: `#3`, `@name` or `@team/name`. Neighbours, as in `#1#2`,
-# are taken together. A URL is matched only so that it can be left alone.
-_URL_OR_MENTIONS = re.compile(r"(?P<url>\bhttps?://[\w./:%?=&#@+-]+)|(?:#\d+|(?<!\w)@[\w-]+(?:/[\w.-]*\w)?)+")
-_BLOCK_START = re.compile(r"^(?P<number>\d*)(?P<marker>[-+#.)])(?=[\s#])")
 _OTHER_DELIMITER = {".": ")", ")": "."}
-_LINE_CHARS = 300
 _RECEIPT_CHARS = 2_000
 
 
@@ -50,21 +37,21 @@ def _batch_json(batch: LoggedBatch, request: str) -> Json:
         "time": datetime.fromtimestamp(batch.time, UTC).isoformat(timespec="seconds") if batch.time else None,
         "calls": batch.calls,
         "undone": batch.undone == "undone",
-        "commit": batch.commit or None,
+        "commit": batch.commit or batch.committed_in or None,
     }
 
 
 def as_markdown(requests: Sequence[LoggedRequest]) -> Iterator[str]:
     for request in requests:
-        yield f"### {_escaped(request.text)}"
+        yield f"### {escaped(request.text)}"
         yield ""
         yield from _entries_as_markdown(request.shown_entries)
         if request.answer:
-            yield _as_paragraph(_escaped(request.answer))
+            yield as_paragraph(escaped(request.answer))
             yield ""
         if request.receipt:
             rows = [row.text.lstrip("─ ") for row in receipt_rows(request.receipt)]  # without the terminal's rule
-            yield "  \n".join(f"> {_escaped(row, _RECEIPT_CHARS)}" for row in rows)  # two spaces break a line
+            yield "  \n".join(f"> {escaped(row, _RECEIPT_CHARS)}" for row in rows)  # two spaces break a line
             yield ""
     summary = totals(requests)
     if summary:
@@ -79,7 +66,7 @@ def _entries_as_markdown(entries: Sequence[LoggedBatch | MidTurnMessage]) -> Ite
         if isinstance(entry, MidTurnMessage):
             if previous_number:
                 yield ""
-            yield f"#### {_escaped(entry.text)}"
+            yield f"#### {escaped(entry.text)}"
             yield ""
             previous_number = 0
             continue
@@ -87,33 +74,9 @@ def _entries_as_markdown(entries: Sequence[LoggedBatch | MidTurnMessage]) -> Ite
             delimiter = _OTHER_DELIMITER[delimiter]  # only a change of delimiter parts two lists
             yield ""
         symbol, _ = MARKS[entry.mark]
-        parts = (entry.title, entry.facts, entry.counts, entry.undone)
+        parts = (entry.title, entry.facts, entry.counts, entry.undone, entry.committed_in)
         text = " · ".join(part for part in parts if part)
-        yield f"{entry.number}{delimiter} {symbol} {_escaped(text)}"
+        yield f"{entry.number}{delimiter} {symbol} {escaped(text)}"
         previous_number = entry.number
     if previous_number:
         yield ""
-
-
-def _as_paragraph(text: str) -> str:
-    """Escaped text that stays a paragraph, even if it starts as a list or a heading does."""
-    return _BLOCK_START.sub(r"\g<number>\\\g<marker>", text)
-
-
-def _escaped(text: str, limit: int = _LINE_CHARS) -> str:
-    """The text on one line, with Markdown's markup escaped.
-
-    `#3` and `@name` are put in backticks: in a pull request they would link to an issue or notify someone.
-    """
-    text = one_line(text, limit)
-    pieces = []
-    position = 0
-    for match in _URL_OR_MENTIONS.finditer(text):
-        if not match["url"]:
-            pieces += [_without_markup(text[position : match.start()]), f"`{match[0]}`"]
-            position = match.end()
-    return "".join(pieces) + _without_markup(text[position:])
-
-
-def _without_markup(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)  # a backslash before each match

@@ -32,11 +32,13 @@ class Question(NamedTuple):
     rules: tuple[str, ...] = ()  # the rules that the answer `always` would save; if none, it is not offered
     purpose: str = ""  # why the model makes the call, in its own words
     call_id: str = ""
+    editable: str = ""  # text that the user may change in their editor before they answer
+    editable_name: str = ""  # what that text is, such as "the messages"
 
 
 class Answer(NamedTuple):
-    choice: Literal["once", "session", "always", "no", "nobody"]  # "nobody": there is no one to ask
-    words: str = ""  # what the user typed to explain a refusal
+    choice: Literal["once", "session", "always", "no", "nobody", "edited"]  # "nobody": there is no one to ask
+    words: str = ""  # what the user typed to explain a refusal or, for "edited", made of the editable text
 
     @property
     def allows(self) -> bool:

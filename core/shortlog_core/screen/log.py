@@ -56,6 +56,8 @@ def line_row(line: LoggedBatch, number: str) -> Row:
         spans += [(" ", ""), *coloured_counts(line.counts)]
     if line.undone:
         spans += [_DOT, (line.undone, "yellow")]
+    if line.committed_in:
+        spans += [_DOT, (line.committed_in, "yellow")]
     return Row(lead=((f"{number} ", "dim"), (symbol, colour), (" ", "")), spans=tuple(spans))
 
 
@@ -85,7 +87,7 @@ def totals(requests: Sequence[LoggedRequest]) -> str:
     paths = {path for line in lines for path in line.paths}
     if paths:
         parts.append(f"{count(len(paths), 'file')} touched")
-    commits = sum(line.commits for line in lines)
+    commits = sum(line.commits for line in lines) + len({line.committed_in for line in lines if line.committed_in})
     if commits:
         parts.append(count(commits, "commit"))
     seconds = sum(request.seconds for request in requests)

@@ -15,7 +15,13 @@ _INDENT = ("   ", "")
 _UNSURE = ("?", "yellow")
 _TEXT_CHARS = 60
 _NAME_WIDTH = 8
-_NAMES: dict[CheckKind, str] = {"test": "tests", "types": "types", "lint": "lint", "build": "build", "check": "checks"}
+CHECK_NAMES: dict[CheckKind, str] = {
+    "test": "tests",
+    "types": "types",
+    "lint": "lint",
+    "build": "build",
+    "check": "checks",
+}
 
 
 def receipt_text(receipt: Receipt) -> str:
@@ -69,9 +75,9 @@ def _passes(standing: Sequence[Standing]) -> Iterator[list[Span]]:
         return
     first, *others = standing
     outcome = f": {one_line(first.outcome, _TEXT_CHARS)}" if first.outcome else ""
-    yield [MARKS["ok"], (f" {_NAMES[first.kind]}{outcome}", ""), (f" (#{first.batch})", "dim")]
+    yield [MARKS["ok"], (f" {CHECK_NAMES[first.kind]}{outcome}", ""), (f" (#{first.batch})", "dim")]
     if others:
-        yield [MARKS["ok"], (" " + ", ".join(_NAMES[one.kind] for one in others), "")]
+        yield [MARKS["ok"], (" " + ", ".join(CHECK_NAMES[one.kind] for one in others), "")]
 
 
 def _without_standing(receipt: Receipt) -> Iterator[list[Span]]:
@@ -96,7 +102,7 @@ def _standing_row(one: Standing) -> Row:
             spans = [(outcome, "red" if one.state == "failed" else ""), _DOT, *spans]
     else:
         spans = [(_why_unsure(one, command, outcome), "")]
-    return Row(lead=(mark, (f" {_NAMES[one.kind]:<{_NAME_WIDTH}}", "")), spans=tuple(spans))
+    return Row(lead=(mark, (f" {CHECK_NAMES[one.kind]:<{_NAME_WIDTH}}", "")), spans=tuple(spans))
 
 
 def _why_unsure(one: Standing, command: str, outcome: str) -> str:

@@ -6,9 +6,10 @@ import json
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from shortlog_core.events import AssistantMessage, FileChange, Status, ToolCall, ToolResult, Undone
+from shortlog_core.events import AssistantMessage, FileChange, Json, Status, ToolCall, ToolResult, Undone
+from shortlog_core.session.numbering import range_text
 from shortlog_core.tools.builtin import job
-from shortlog_core.tools.builtin.undo import Undo
+from shortlog_core.tools.builtin.undo import Revert, Undo
 from shortlog_core.tools.calls.registry import spec_for, use_of
 from shortlog_core.tools.spec import Commit, Spec, Use
 from shortlog_core.tools.wording import Verb
@@ -96,7 +97,13 @@ class Batch:
     @staticmethod
     def of_undo(undone: Undone, root: str) -> Batch:
         """An undo as a batch with one made-up call, so that it can be listed and shown like any other batch."""
-        call = ToolCall(id=f"undo-{undone.batch}", name=Undo.name, arguments=json.dumps({"back_to": undone.back_to}))
+        if undone.up_to:
+            name = Revert.name
+            arguments: Json = {"batches": range_text(undone.takes_back)}
+        else:
+            name = Undo.name
+            arguments = {"back_to": undone.back_to}
+        call = ToolCall(id=f"undo-{undone.batch}", name=name, arguments=json.dumps(arguments))
         result = ToolResult(call_id=call.id, status="ok", output="", changes=undone.changes)
         return Batch((Step(call, result),), undone.batch, root, undone.time)
 

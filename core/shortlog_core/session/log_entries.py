@@ -12,6 +12,7 @@ from shortlog_core.session.targets import changed_besides_edits, changed_in_word
 from shortlog_core.text import one_line
 
 REQUEST_CHARS = 300  # how much of a user's message the log shows
+SHORT_HASH = 7
 _ANSWER_CHARS = 160
 _FENCED_CODE = re.compile(r"(?ms)^ *(?P<fence>`{3,}|~{3,})[^`\n]*$.*?(?:^ *(?P=fence)|\Z)")
 _TABLE = re.compile(r"(?m)^[^|\n]*\|.*\n[ |:-]+$(?:\n[^|\n]*\|.*)*")  # a header, the rule below it, and the rows
@@ -34,7 +35,8 @@ class LoggedBatch:
     commits: int = 0  # how many git commits it made
     commit: str = ""  # the hash of the last of them
     paths: tuple[str, ...] = ()  # the files that it changed
-    back_to: int = 0  # set only for an undo: the earliest batch that it took back
+    takes_back: range = range(0)  # set only for an undo or a revert
+    committed_in: str = ""  # the hash of the commit that the user made of it
     undone: Literal["", "undone", "partly undone"] = ""
     is_quiet: bool = False  # it has only bookkeeping and polls, so the log leaves it out
     calls: list[ev.Json] | None = None  # only in a detailed log
@@ -123,12 +125,13 @@ def first_line_of(answer: str) -> str:
 
 def mark_undone(lines: Sequence[LoggedBatch]) -> None:
     """Sets `undone` on each of a session's lines. An undo may take back only some files, and may itself be undone."""
-    undone_from: dict[str, int] = {}  # for each path, the earliest batch whose change to it is no longer there
+    taken_back: dict[str, set[int]] = {}  # for each path, the batches whose change to it is no longer there
     for line in reversed(lines):
-        undone_paths = {path for path in line.paths if path in undone_from and line.number >= undone_from[path]}
+        undone_paths = {path for path in line.paths if line.number in taken_back.get(path, ())}
         standing_paths = set(line.paths) - undone_paths
-        if line.back_to:
-            undone_from.update(dict.fromkeys(standing_paths, line.back_to))
+        if line.takes_back:
+            for path in standing_paths:
+                taken_back.setdefault(path, set()).update(line.takes_back)
         if not undone_paths:
             line.undone = ""
         elif standing_paths:

@@ -11,6 +11,7 @@ from shortlog_core import events as ev
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.session.log_entries import (
     REQUEST_CHARS,
+    SHORT_HASH,
     LoggedBatch,
     LoggedRequest,
     MidTurnMessage,
@@ -69,6 +70,8 @@ class LogLines:
                 self._turn.receipt = event
             case ev.Undone():
                 self._add_undo(event)
+            case ev.Committed():
+                self._add_commit(event)
             case ev.JobStarted():
                 self._job_calls[event.job] = event.call_id
                 self._started_now.add(event.call_id)
@@ -105,9 +108,15 @@ class LogLines:
 
     def _add_undo(self, undone: ev.Undone) -> None:
         self._has_undo = True
-        self._requests.append(LoggedRequest("/undo", undone.time, is_undo=True))
+        self._requests.append(LoggedRequest(undone.request, undone.time, is_undo=True))
         line = self._add(Batch.of_undo(undone, self._root), awaits_label=False)
-        line.back_to = undone.back_to
+        line.takes_back = undone.takes_back
+
+    def _add_commit(self, commit: ev.Committed) -> None:
+        batches = set(commit.batches)
+        for line in self._by_first_call.values():
+            if line.number in batches:
+                line.committed_in = commit.hash[:SHORT_HASH]
 
     # Batches
 

@@ -51,7 +51,7 @@ class Masking:
                 for attachment in event.attachments:
                     if is_secret_file(attachment.name):
                         self._note_secrets(attachment.text)
-                return replace(event, text=self._masked_line(event.text), typed=self._masked_line(event.typed))
+                return replace(event, text=self.masked_line(event.text), typed=self.masked_line(event.typed))
             case ev.UserCommand() if _names_secret_file(Use(RunShellCommand(), {"command": event.command})):
                 self._note_secrets(event.output)
             case ev.AssistantMessage():
@@ -65,7 +65,7 @@ class Masking:
             case ev.JobEnded():
                 return self._masked_job_ending(event)
             case ev.Receipt():
-                return self._masked_receipt(event)
+                return self.masked_receipt(event)
         return event
 
     def _note_secrets(self, contents: str) -> None:
@@ -135,7 +135,7 @@ class Masking:
         commits = filter(bears_on_commits, lines[_FIRST_LINES:])
         return self._masked_text("\n".join([*lines[:_FIRST_LINES], *commits]))
 
-    def _masked_receipt(self, receipt: ev.Receipt) -> ev.Receipt:
+    def masked_receipt(self, receipt: ev.Receipt) -> ev.Receipt:
         return replace(
             receipt,
             checks=tuple(map(self._masked_run, receipt.checks)),
@@ -175,7 +175,7 @@ class Masking:
         # Shell line continuations are removed first, since one could separate `--token` from its value.
         return mask_secrets(printable(text).replace("\\\n", ""), self._known)
 
-    def _masked_line(self, text: str) -> str:
+    def masked_line(self, text: str) -> str:
         """The text masked and joined into one line.
 
         It is masked again after joining, which can bring a name such as `password:` next to its value.
@@ -187,7 +187,7 @@ class Masking:
 
         A word that ends in `…` may be half a secret, which no pattern would match, so that word is removed.
         """
-        return self._masked_line(re.sub(r"(?<!\S)\S+…", "…", text))
+        return self.masked_line(re.sub(r"(?<!\S)\S+…", "…", text))
 
 
 def _names_secret_file(use: Use) -> bool:

@@ -44,6 +44,7 @@ _EVENT_TYPES: dict[str, type] = {
     "changed": ev.Changed,
     "watched": ev.Watched,
     "undone": ev.Undone,
+    "committed": ev.Committed,
     "notice": ev.Notice,
     "turn_ended": ev.TurnEnded,
     "receipt": ev.Receipt,

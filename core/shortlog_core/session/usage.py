@@ -15,6 +15,7 @@ _TITLES: dict[ev.Purpose, str] = {
     "model_lookup": "model lookup",
     "key_check": "key check",
     "web_fetch": "web pages",
+    "commit_subject": "commit subjects",
 }
 
 

@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     speculation: bool  # let the fast model start on the suggested message before the user accepts it
     send_back: bool  # an unbacked claim goes back to the model
     own_checks: dict[str, CheckKind]  # commands that the rules cannot tell to be checks, and their kinds
+    commit_trailer: bool  # /commit adds `Assisted-by`
 
 
 def combine(layers: Sequence[Json]) -> Settings:
@@ -69,6 +70,7 @@ def combine(layers: Sequence[Json]) -> Settings:
         hooks=hooks.hooks(hook_settings),
         send_back=receipt.get("sendBack", False),
         own_checks=own_checks(receipt.get("checks", {})),
+        commit_trailer=merged.get("commit", {}).get("trailer", False),
     )
 
 

@@ -41,6 +41,7 @@ UPDATE = Verb("update", "updating", "updated")
 ASK = Verb("ask", "asking", "asked")
 PROPOSE = Verb("propose", "proposing", "proposed")
 UNDO = Verb("restore", "restoring", "restored")
+REVERT = Verb("revert", "reverting", "reverted")
 
 
 def shown(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from shortlog.agent.agent import Agent, AgentStatus
 from shortlog.agent.relabelling import Relabelling
+from shortlog.agent.subjects import ask_for_subjects
 from shortlog.user import User
 
-__all__ = ["Agent", "AgentStatus", "Relabelling", "User"]
+__all__ = ["Agent", "AgentStatus", "Relabelling", "User", "ask_for_subjects"]

@@ -31,7 +31,7 @@ from shortlog_core.session.usage import Stats
 
 if TYPE_CHECKING:
     from shortlog.verbs.undo import Undoing
-    from shortlog.verbs.verbs import Verbs
+    from shortlog.verbs.verbs import SessionSummaryText, Verbs
 
 
 class AgentStatus(NamedTuple):
@@ -138,7 +138,7 @@ class Agent:
             )
         return [*warnings, *self._parts.session.warnings()]
 
-    # Querying the log, and undoing changes
+    # Querying the log, and undoing or committing changes
 
     @property
     def verbs(self) -> "Verbs":
@@ -155,6 +155,17 @@ class Agent:
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
         """Restores files to their state before batch `number` (by default, the last batch that changed any)."""
         await self._undoing().undo(number, paths)
+
+    async def revert(self, batches: range) -> None:
+        await self._undoing().revert(batches)
+
+    async def commit(self, ranges: Sequence[range]) -> None:
+        from shortlog.agent.committing import commit
+
+        await commit(self._parts, self.verbs, ranges)
+
+    async def summary(self) -> "SessionSummaryText":
+        return await asyncio.to_thread(self.verbs.summary, self._parts.config)
 
     async def rewind(self, number: int | None) -> ev.UserMessage | None:
         """Goes back to just before the user's message that led to batch `number` (by default, the last message).

@@ -8,7 +8,7 @@ from shortlog.settings.config import Config
 from shortlog.user import User
 from shortlog_core.errors import UserError
 from shortlog_core.permissions import listing, questions
-from shortlog_core.permissions.policy import Decision, Policy, with_rules
+from shortlog_core.permissions.policy import Decision, Policy, absolute, may_print, with_rules
 from shortlog_core.permissions.questions import Answer, Preview
 from shortlog_core.tools.spec import Use
 
@@ -46,6 +46,14 @@ class Approvals:
         from shortlog.permissions.disk import DISK
 
         return await asyncio.to_thread(decide, use, self.policy, DISK)  # judging a command may walk a folder tree
+
+    def may_quote(self, path: str) -> bool:
+        """Whether a search of the whole project would show this file, so that shortlog may quote it to the model."""
+        return may_print(absolute(path, self.policy), self.policy.root, self.policy, os.path.realpath)
+
+    def for_reading(self) -> "Approvals":
+        """Approvals with the same rules, which refuse all but looking."""
+        return Approvals(self.policy._replace(mode="plan"), self.user, self._config)
 
     async def ask(self, call_id: str, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
         """Asks the user about a call, and updates the policy if the answer also allows later calls."""

@@ -9,7 +9,7 @@ from functools import partial
 
 from shortlog.agent.model_checks import ModelChecks
 from shortlog.agent.model_choice import ModelChoice
-from shortlog.models.via_litellm import user_environment
+from shortlog.environment import user_environment
 from shortlog.settings.keys import Keys
 from shortlog_core.errors import UserError
 from shortlog_core.models import choices

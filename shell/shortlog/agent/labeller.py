@@ -1,4 +1,4 @@
-"""The side requests to the fast model: a label for each batch, and a suggestion after a turn.
+"""The side requests to the fast model: a label for each batch, a suggestion after a turn, a commit's subject.
 
 `shortlog_core.labels` is imported lazily, so that it costs nothing at startup or when no fast model is set.
 """
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # A label waits this long, so that the main model's next request is sent before the label uses any CPU.
 _HEAD_START_SECONDS = 0.02
+_SUBJECTS_AT_ONCE = 4
 
 
 class LabelSubject(NamedTuple):
@@ -122,6 +123,22 @@ class Labeller:
         except ModelError:
             return ""  # the failure is counted in /stats, and needs no message
         return clean_suggestion(reply)
+
+    async def subjects(self, requests: Sequence[Sequence[ev.Json]], emit: Emit) -> list[str]:
+        """The replies to the requests for commits' subjects, with "" for each that failed."""
+        replies: list[str] = []
+        for start in range(0, len(requests), _SUBJECTS_AT_ONCE):
+            group = requests[start : start + _SUBJECTS_AT_ONCE]
+            replies += await asyncio.gather(*(self._subject(messages, emit) for messages in group))
+        return replies
+
+    async def _subject(self, messages: Sequence[ev.Json], emit: Emit) -> str:
+        if self._paused:
+            return ""
+        try:
+            return await self._ask(self._models.fast_name, messages, "commit_subject", emit)
+        except ModelError:
+            return ""  # the failure is counted in /stats, and code writes the subject
 
     async def _ask(self, model_name: str, messages: Sequence[ev.Json], purpose: ev.Purpose, emit: Emit) -> str:
         from shortlog_core.labels import prompt

@@ -1,5 +1,6 @@
 """The agent loop: ask the model, run its tool calls, and repeat. The main agent and every subagent use it."""
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -36,8 +37,13 @@ class Loop:
     receipts: TurnReceipts | None  # None for a subagent, whose claims are not sent back
     queued: list[ev.UserMessage] = field(default_factory=list)  # sent mid-turn; added after the current batch
 
-    async def turn(self, message: ev.UserMessage, prepare: Callable[[], Awaitable[None]] | None = None) -> ev.TurnEnded:
-        """Runs one turn, and awaits `prepare` before its first request.
+    async def turn(
+        self,
+        message: ev.UserMessage,
+        prepare: Callable[[], Awaitable[None]] | None = None,
+        instead: Callable[[], Awaitable[ev.TurnEnded]] | None = None,
+    ) -> ev.TurnEnded:
+        """Runs one turn, and awaits `prepare` before its first request. `instead` replaces asking the model.
 
         However the turn ends, every tool call in the history gets a result.
         """
@@ -51,7 +57,7 @@ class Loop:
         try:
             if prepare:
                 await prepare()
-            ending = await self._run_rounds()
+            ending = await (instead or self._run_rounds)()
         except ModelError as error:
             debug.log.traceback(error, "a turn")
             ending = ev.TurnEnded(outcome="failed", error=str(error), needs_key=error.kind in ("auth", "no_key"))
@@ -80,8 +86,20 @@ class Loop:
             message = await self._with_resources(message)
         except ToolError as error:
             return f"{error} The message was not sent."
-        self.session.emit(message)
+        self.session.emit(await self._with_named_batches(message))
         return ""
+
+    async def _with_named_batches(self, message: ev.UserMessage) -> ev.UserMessage:
+        """The message, with a note on each range of batches that it names."""
+        typed = message.typed or message.text
+        may_name_one = "#" in typed or "batch" in typed.lower()
+        if not (may_name_one and self.session.history.batches):
+            return message
+        from shortlog.agent.named_batches import notes_on_batches
+
+        load = self.pipeline.workspace.checkpoints.versions.load
+        notes = await asyncio.to_thread(notes_on_batches, typed, self.session, load, self.pipeline.approvals.may_quote)
+        return replace(message, attachments=(*message.attachments, *notes))
 
     async def _with_resources(self, message: ev.UserMessage) -> ev.UserMessage:
         """The message, with the MCP resources that it mentions as `@server:uri` attached."""

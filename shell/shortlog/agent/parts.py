@@ -28,6 +28,7 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.context import prompts
 from shortlog_core.permissions.policy import Policy
+from shortlog_core.tools.calls.registry import BUILT_IN
 
 if TYPE_CHECKING:
     from shortlog.agent.hook_runner import HookRunner
@@ -180,7 +181,7 @@ class Parts:
 
     # Loops: the main agent's, and one for each subagent
 
-    def _new_loop(self, session: Session, subagent: str | None) -> Loop:
+    def _new_loop(self, session: Session, subagent: str | None, *, read_only: bool = False) -> Loop:
         purpose: ev.Purpose
         if subagent is None:
             purpose = "main"
@@ -193,15 +194,20 @@ class Parts:
             # A disabled labeller: a subagent's batches get no labels, only the parent's batch that started it.
             labeller = Labeller(self.models, environment={}, setting=False)
             most_requests = limits.SUBAGENT_REQUESTS
+        approvals = self.approvals
+        disabled = self.config.settings.disabled
+        if read_only:
+            approvals = approvals.for_reading()
+            disabled += tuple(spec.name for spec in BUILT_IN if spec.kind == "edit")
         hooks = self._new_hooks(session, subagent)
         pipeline = CallPipeline(
             session=session,
             workspace=self.workspace,
-            approvals=self.approvals,
+            approvals=approvals,
             project=self.project,
             hooks=hooks,
-            delegate=self._delegate,
-            disabled=self.config.settings.disabled,
+            delegate=self.delegate,
+            disabled=disabled,
             subagent=subagent,
         )
         return Loop(
@@ -218,9 +224,9 @@ class Parts:
             receipts=self.receipts if subagent is None else None,
         )
 
-    async def _delegate(self, call_id: str, name: str, prompt: str) -> ev.ToolResult:
+    async def delegate(self, call_id: str, name: str, prompt: str, *, read_only: bool = False) -> ev.ToolResult:
         """Runs a subagent for a tool call, in a session that has no file."""
-        loop = self._new_loop(Session(self.config.root), subagent=name)
+        loop = self._new_loop(Session(self.config.root), subagent=name, read_only=read_only)
         return await run_subagent(loop, self.session, call_id, prompt)
 
     def _new_hook_runner(self) -> "HookRunner | None":

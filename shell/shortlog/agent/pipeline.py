@@ -19,7 +19,7 @@ from shortlog.tools.workspace import Workspace
 from shortlog_core import events as ev
 from shortlog_core.errors import ToolError
 from shortlog_core.permissions import questions
-from shortlog_core.permissions.policy import Decision, absolute, may_print
+from shortlog_core.permissions.policy import Decision, absolute
 from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.tools.calls import schedule
 from shortlog_core.tools.calls.arguments import checked_arguments
@@ -144,15 +144,10 @@ class CallPipeline:
 
     def _new_instructions(self, use: Use) -> tuple[ev.Attachment, ...]:
         """The instruction files (such as AGENTS.md) near the call's paths that the model has not yet been given."""
-        policy = self.approvals.policy
-
-        def is_readable(file: ev.Attachment) -> bool:
-            """Whether the permission rules would let a search of the whole project show this file."""
-            return may_print(absolute(file.name, policy), policy.root, policy, os.path.realpath)
-
-        paths = [os.path.normpath(absolute(path, policy)) for path in use.places]
+        paths = [os.path.normpath(absolute(path, self.approvals.policy)) for path in use.places]
         already_given = self.session.conversation.instructed | self.inherited_instructions
-        return tuple(filter(is_readable, self.project.instructions_near(paths, already_given)))
+        files = self.project.instructions_near(paths, already_given)
+        return tuple(file for file in files if self.approvals.may_quote(file.name))
 
     # Methods that a running tool may call, through `Task.caller`
 

@@ -47,10 +47,12 @@ class Sessions:
             # the original is in our data folder and is no longer running.
             has_ended = in_data_folder and not is_open_elsewhere(path)
             return Session.copy(config.root, self._store, contents.events, path.stem, damage, recover=has_ended)
+        from shortlog.session.whole_files import with_stored_files
         from shortlog_core.formats.peers.resuming import as_ours
 
+        with_files = with_stored_files(original.events_to_resume(), original, config.root, config.data)
         # `kept_labels` are the labels that --label has made for the peer's session.
-        events = list(as_ours([*original.events_to_resume(), *original.kept_labels()]))
+        events = list(as_ours([*with_files, *original.kept_labels()]))
         return Session.copy(config.root, self._store, events, str(path), original.damage)
 
     def copy_before_message(self, session: Session, message_index: int) -> Session:

@@ -1,7 +1,7 @@
 """What a front end does with turns: it makes a message, runs it, queues more, and interrupts."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,8 @@ from shortlog_core.errors import UserError
 
 if TYPE_CHECKING:
     from shortlog.agent.speculation import Speculation
+
+REVIEW = "review"
 
 
 class TurnControls:
@@ -32,6 +34,9 @@ class TurnControls:
         are attached for the `@` mentions in `typed`, but not for those in `text`.
         """
         text = text or typed
+        name, focus = prompts.slash_command(typed)
+        if name == REVIEW and name not in self._parts.project.commands:
+            text = f"{prompts.REVIEW} {focus}".strip()
         if len(text) > limits.MESSAGE_CHARS:
             most = limits.size(limits.MESSAGE_CHARS)
             raise UserError(f"The message is longer than the limit of {most}. Put the text in a file and name that.")
@@ -68,13 +73,28 @@ class TurnControls:
 
     async def run(self, message: ev.UserMessage) -> ev.TurnEnded:
         """Runs one turn. Call it in a task of its own, since `interrupt` cancels that task."""
+        return await self._run(message, instead=await self._review_for(message))
+
+    async def _review_for(self, message: ev.UserMessage) -> Callable[[], Awaitable[ev.TurnEnded]] | None:
+        """If the message is the built-in /review, what its turn does. Raises UserError if nothing has changed."""
+        name, focus = prompts.slash_command(message.typed)
+        if name != REVIEW or name in self._parts.project.commands:
+            return None
+        from shortlog.agent import reviewing
+
+        prompt = await asyncio.to_thread(reviewing.review_prompt, self._parts, focus)
+        return partial(reviewing.run_review, self._parts, prompt)
+
+    async def _run(
+        self, message: ev.UserMessage, instead: Callable[[], Awaitable[ev.TurnEnded]] | None
+    ) -> ev.TurnEnded:
         parts = self._parts
         self._running = asyncio.current_task()
         parts.record_choices()
         speculation = parts.take_speculation()  # work already done on a suggested message, if any
         previous_turn = parts.session.checks.turn.number
         try:
-            return await parts.loop.turn(message, partial(self._prepare, message, speculation))
+            return await parts.loop.turn(message, partial(self._prepare, message, speculation), instead)
         except asyncio.CancelledError:
             parts.labeller.cancel()
             raise

@@ -12,7 +12,6 @@ from shortlog.models import catalogue
 from shortlog.settings.config import Config
 from shortlog.settings.sign_in import read_sign_in
 from shortlog_core import events as ev
-from shortlog_core.changes.undo import number_and_paths
 from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
@@ -179,7 +178,8 @@ class Thread:
         if not agent.status().model:
             return ev.TurnEnded(outcome="failed", error=NO_MODEL, needs_key=True)
         name, argument = slash_command(prompt.text)
-        if name in acp_offers.COMMANDS:
+        is_a_turn = name == "review"
+        if acp_offers.is_built_in(name, agent.custom_commands) and not is_a_turn:
             await self._command(name, argument, prompt.attachments)
             return ev.TurnEnded(outcome="done")
         custom = agent.custom_commands.get(name)
@@ -189,17 +189,16 @@ class Thread:
         return await agent.turns.run(replace(message, attachments=attachments))
 
     async def _command(self, name: str, argument: str, attachments: Sequence[ev.Attachment]) -> None:
-        """Runs /undo or /compact, the only built-in commands that an editor is offered."""
+        from shortlog.frontends import acp_commands
+
+        # The editor may send a file that the user names as an attachment, and not as text.
+        attached = [file.name for file in attachments]
         try:
-            if name == "undo":
-                number, paths = number_and_paths(argument)
-                # The editor may send a file that the user names as an attachment, and not as text.
-                attached = [file.name for file in attachments]
-                await self.agent.undo(number, [*paths, *attached])
-            else:
-                await self.agent.context.compact(argument)
+            texts = await acp_commands.run(self.agent, name, argument, attached)
         except (UserError, ModelError) as error:
-            self.tell(str(error))
+            texts = [str(error)]
+        for text in texts:
+            self.tell(text)
 
     def cancel(self) -> None:
         self.agent.turns.interrupt()

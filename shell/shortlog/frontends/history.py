@@ -1,13 +1,19 @@
-"""`--show`, `--receipt`, `--diff`, `--blame` and `--grep`. They only read saved sessions, and lock no file."""
+"""`--show`, `--receipt`, `--diff`, `--blame`, `--grep` and `--summary`. They only read, and lock no file."""
 
 import json
 import os
 import shutil
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from shortlog import disk
-from shortlog.screen.printing import in_colour, lines_of, page, warn, when
+from shortlog.screen.printing import in_colour, lines_of, page, print_markdown, warn, when
 from shortlog.verbs.verbs import Verbs
+from shortlog_core.session.numbering import range_text
+
+if TYPE_CHECKING:
+    from shortlog.settings.config import Config
 
 
 def print_batch(verbs: Verbs, number: str) -> None:
@@ -30,12 +36,23 @@ def print_receipt(verbs: Verbs, output_format: str) -> bool:
     return not is_in_trouble(receipts.whole)
 
 
-def print_diff(verbs: Verbs, root: str) -> None:
+def print_summary(verbs: Verbs, config: "Config | None") -> None:
+    lines, warnings = verbs.summary(config)
+    print_markdown(lines)
+    for warning in warnings:
+        warn(warning)
+
+
+def print_diff(verbs: Verbs, root: str, batches: range | None, paths: Sequence[str], *, stat: bool) -> None:
     """Prints the session's net change: in colour on a terminal, and otherwise as a patch for `git apply`."""
     from shortlog_core.changes import git_patch, previews
 
-    diff = verbs.diff()
-    if sys.stdout.isatty():
+    diff = verbs.diff(batches, paths)
+    if stat:
+        from shortlog_core.formats.diff import stat_rows
+
+        page(lines_of(stat_rows(diff.net)))
+    elif sys.stdout.isatty():
         from shortlog.screen.render import Painter
 
         file_diffs = previews.of_net_diff(diff.net)
@@ -45,7 +62,9 @@ def print_diff(verbs: Verbs, root: str) -> None:
     for remark in diff.net.remarks:
         warn(remark)
     if not diff.any_change:
-        warn("That session changed no file.")
+        warn(f"{range_text(batches) if batches else 'That session'} changed no file.")
+    elif paths and not diff.net.changes:
+        warn(f"There is no net change in {', '.join(paths)}.")
     for warning in diff.warnings:
         warn(warning)
 

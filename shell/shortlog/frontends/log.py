@@ -3,10 +3,9 @@
 import json
 import sys
 import time
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from shortlog.screen.printing import lines_of, page, warn, when
+from shortlog.screen.printing import lines_of, page, print_markdown, warn, when
 from shortlog.session.saved import SavedSession
 from shortlog.verbs.log import ListedEvents
 from shortlog_core import events as ev
@@ -74,7 +73,7 @@ class Log:
             if form == "json":
                 print(json.dumps(formats.as_json(requests)))
             else:
-                _print_markdown(formats.as_markdown(requests))
+                print_markdown(formats.as_markdown(requests))
         if self._relabelling:
             warn(_labelling_summary(self._relabelling))
 
@@ -109,15 +108,6 @@ def _labelling_summary(relabelling: "Relabelling") -> str:
     if stats.last_error:
         summary += f" Last error {stats.last_error}"
     return summary
-
-
-def _print_markdown(lines: Iterable[str]) -> None:
-    """Prints Markdown. Characters that stdout cannot encode become HTML character references.
-
-    Elsewhere such characters get ASCII replacements, but here `+` in place of ✓ would start a Markdown list.
-    """
-    text = "\n".join(lines).rstrip("\n") + "\n"
-    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "xmlcharrefreplace"))
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -14,6 +14,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from shortlog.environment import set_for_this_process
 from shortlog.models.litellm_errors import model_error
 from shortlog_core.events import Json
 from shortlog_core.models.errors import ModelError
@@ -29,7 +30,6 @@ _VARIABLES = {
     # Without this, litellm copies the history at each request, for a log that nobody reads.
     "MAX_BASE64_LENGTH_FOR_LOGGING": "0",
 }
-_original_values: dict[str, str | None] = {}  # the user's values of _VARIABLES before they were set; None if unset
 # litellm takes these fields as arguments, and any other in `extra_body`.
 _STANDARD_OPTIONS = {
     "prompt_cache_key",
@@ -52,12 +52,6 @@ _LOGINS = {
     "github_copilot": _Login(folder_variable="GITHUB_COPILOT_TOKEN_DIR", file="access-token"),
     "chatgpt": _Login(folder_variable="CHATGPT_TOKEN_DIR", file="auth.json"),
 }
-
-
-def user_environment() -> dict[str, str]:
-    """The process's environment, with the changes that were made for litellm (`_VARIABLES`) undone."""
-    restored = {**os.environ, **_original_values}
-    return {name: value for name, value in restored.items() if value is not None}
 
 
 def _load(loaded: Future[Any]) -> None:
@@ -89,8 +83,7 @@ class ViaLiteLLM:
     def start_loading(self) -> Future[Any]:
         if self._loaded is None:
             for name, value in _VARIABLES.items():
-                _original_values.setdefault(name, os.environ.get(name))
-                os.environ[name] = value
+                set_for_this_process(name, value)
             self._loaded = Future()
             # Mark the Future as running, so that interrupting a request that awaits it cannot cancel it.
             self._loaded.set_running_or_notify_cancel()

@@ -67,3 +67,12 @@ def _run_pager(text: str) -> bool:
     # LESS=FRX: quit if the text fits on one screen, pass colours through, and leave the text on screen afterwards.
     process = subprocess.run(pager, shell=True, input=encoded(text), env={"LESS": "FRX", **os.environ})
     return process.returncode not in _COULD_NOT_RUN
+
+
+def print_markdown(lines: Iterable[str]) -> None:
+    """Prints Markdown. Characters that stdout cannot encode become HTML character references.
+
+    Elsewhere such characters get ASCII replacements, but here `+` in place of ✓ would start a Markdown list.
+    """
+    text = "\n".join(lines).rstrip("\n") + "\n"
+    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "xmlcharrefreplace"))

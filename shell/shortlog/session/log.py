@@ -91,6 +91,22 @@ class Session:
         session._emit_all(session.history.left_open())  # ends any turn, label or job that the last run left unfinished
         return session
 
+    @classmethod
+    def of_peer(cls, root: str, annex: Path, read: Callable[[], Iterable[ev.Stored]], data: Path) -> "Session":
+        """Another agent's session, opened for an undo. `read` gives its events, and new ones go to its annex."""
+        file = SessionFile(annex)
+        session = cls(root, file)
+        try:
+            file.lock()
+            for event in read():
+                session._fold(event)
+        except BaseException:
+            file.close()
+            raise
+        session.begun = True
+        session._recover_changes(data)
+        return session
+
     def _recover_changes(self, data: Path) -> None:
         """If shortlog was killed during an edit, an undo or a command, logs the file changes that it had made."""
         unfinished_write = self.changes.writing

@@ -6,12 +6,12 @@ import re
 import shutil
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from shortlog import disk
-from shortlog.session import peers
+from shortlog.session import annex, peers
 from shortlog.session.store import Store
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
@@ -20,6 +20,7 @@ from shortlog_core.session import reading, records
 
 if TYPE_CHECKING:
     from shortlog.changes.versions import Versions
+    from shortlog_core.formats.peers.annexed import AnnexedUndos
     from shortlog_core.formats.peers.files import PeerFile
     from shortlog_core.formats.peers.related import NewLines
 
@@ -101,13 +102,45 @@ class SavedSession:
 
         Pass `ended=False` if the file is still being written. An incomplete last line is then left for the next call.
         """
-        return self._decoder.take(self._new_lines(ended=ended), ended=ended)
+        return self._with_annex(self._decoder.take(self._new_lines(ended=ended), ended=ended), ended=ended)
+
+    def _with_annex(self, events: Iterator[ev.Stored], *, ended: bool) -> Iterator[ev.Stored]:
+        if any(isinstance(event, ev.Undone) for event in self._annexed):
+            events = self._annexed_undos.among(events, ended=ended)
+        yield from events
+        yield from (event for event in self._annexed if isinstance(event, ev.Committed))
+        yield from annex.unfinished_undo(self._annexed)
+
+    @cached_property
+    def _annexed(self) -> list[ev.Stored]:
+        return annex.read_events(self.annex)
+
+    @cached_property
+    def _annexed_undos(self) -> "AnnexedUndos":
+        from shortlog_core.formats.peers.annexed import AnnexedUndos
+
+        return AnnexedUndos(event for event in self._annexed if isinstance(event, ev.Undone))
+
+    @property
+    def annex(self) -> Path:
+        """The file for what cannot go in the session's own. It goes by the id, since some agents move their files."""
+        has_unique_id = self.ours or _PEER_ID.search(self.path.name)
+        return self._data / "annex" / (f"{self.id}.jsonl" if has_unique_id else self._labels_file.name)
+
+    @property
+    def agent(self) -> str:
+        return "shortlog" if isinstance(self._decoder, reading.OwnFile) else self._decoder.agent
+
+    @property
+    def model(self) -> str:
+        """The model of another agent's session, as far as it has been read. Ours name one in each reply."""
+        return "" if isinstance(self._decoder, reading.OwnFile) else self._decoder.model
 
     def events_to_resume(self) -> Iterator[ev.Stored]:
         """The events of another agent's session, without those that it would no longer send to its model."""
         from shortlog_core.formats.peers.pi_branch import lines_to_resume
 
-        return self.events_of(lines_to_resume(self._new_lines(ended=True)))
+        return self._with_annex(self.events_of(lines_to_resume(self._new_lines(ended=True))), ended=True)
 
     def events_of(self, lines: Iterable[bytes]) -> Iterator[ev.Stored]:
         """Decodes only these lines of the file, such as the lines around a search's matches."""
@@ -134,9 +167,10 @@ class SavedSession:
 
     def load(self, version: Version) -> bytes:
         """A file's contents at that version. Raises OSError if they are not available."""
-        if isinstance(self._decoder, reading.OwnFile):
-            return self._store.load(version)
-        return self._decoder.load(version)
+        if not isinstance(self._decoder, reading.OwnFile):
+            with suppress(FileNotFoundError):  # the versions in its annex are in our store
+                return self._decoder.load(version)
+        return self._store.load(version)
 
     @cached_property
     def _store(self) -> "Versions":
@@ -152,18 +186,11 @@ class SavedSession:
 
     def kept_labels(self) -> list[ev.Label]:
         """The labels that --label has made for this session."""
-        if not self._labels_file.exists():
-            return []
-        # The decoder expects a SessionStarted line first, which the labels file lacks.
-        first_line = records.encode(ev.SessionStarted(format=records.FORMAT, id="", cwd=""))
-        lines = [first_line, *self._labels_file.read_bytes().splitlines(keepends=True)]
-        return [event for event in reading.OwnFile(name="").take(lines) if isinstance(event, ev.Label)]
+        return [event for event in annex.read_events(self._labels_file) if isinstance(event, ev.Label)]
 
     def keep(self, label: ev.Label) -> None:
         """Saves a label that --label has made. It goes in a separate file, so the session's file stays untouched."""
-        disk.private_folder(self._labels_file.parent)
-        with self._labels_file.open("ab") as file:
-            file.write(records.encode(label))
+        annex.append_events(self._labels_file, [label])
 
 
 def labelled_later(data: Path) -> set[str]:

@@ -41,6 +41,9 @@ class SessionFile:
             self._file = file
         return self._file
 
+    def lock(self) -> None:
+        self._open()
+
     def take_over(self) -> reading.Contents:
         """Locks the file in order to resume it, and returns its events.
 

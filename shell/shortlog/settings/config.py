@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shortlog import disk
-from shortlog.models.via_litellm import user_environment
+from shortlog.environment import user_environment
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.permissions import listing, trust

@@ -1,16 +1,16 @@
-"""Undoing batches: plan, ask the user, log the plan, restore the files, and report the result.
-
-Throughout, `first` is the number of the earliest batch to undo, and `chosen` has the paths to restore (empty for all).
-"""
+"""Undoing or reverting batches: plan, ask the user, log the plan, restore the files, and report the result."""
 
 import asyncio
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from shortlog import disk
 from shortlog.changes.aside import Aside, new_name
 from shortlog.changes.git import Reflog
-from shortlog.changes.present import read_disk_state
+from shortlog.changes.present import read_disk_state, versions_at
 from shortlog.changes.restore import Restoring
 from shortlog.changes.threads import Haste, run_to_its_end
 from shortlog.changes.versions import Versions
@@ -20,22 +20,38 @@ from shortlog_core import events as ev
 from shortlog_core.changes import reconcile, undo_text
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import moved_paths, with_line_counts
-from shortlog_core.changes.paths import names
+from shortlog_core.changes.paths import is_cache, names
 from shortlog_core.changes.undo import first_to_undo
 from shortlog_core.changes.undo_plan import UndoPlan, plan_undo
+from shortlog_core.errors import UserError
 from shortlog_core.permissions.questions import Preview, Question
-from shortlog_core.text import short_path
+from shortlog_core.session.numbering import check_exist
+
+SHELL_HINT = "`shortlog --undo` takes this back."
+_HINT = "/undo takes this back; /undo N goes further back."
+_MOST_TOLD_BATCHES = 10
+
+
+class _Task(NamedTuple):
+    """What is to be taken back."""
+
+    steps: Sequence[LoggedStep]
+    first: int  # the earliest batch
+    chosen: Sequence[str] = ()  # the paths to restore; none for all
+    last: int = 0  # set only for a revert
 
 
 class Undoing:
-    """Carries out /undo. Unlike diff and blame it changes files, so it needs an open session and a user to ask."""
+    """Unlike the other verbs, undo changes files, so it needs an open session and a user to ask."""
 
-    def __init__(self, session: Session, data: Path, versions: Versions, user: User) -> None:
+    def __init__(self, session: Session, data: Path, versions: Versions, user: User, hint: str = _HINT) -> None:
+        """`hint` tells the user how to take an undo back."""
         self._session = session
         self._root = session.history.root
         self._data = data
         self._versions = versions
         self._user = user
+        self._hint = hint
 
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
         """Undoes batch `number` and all later ones or, without a number, the last batch that changed files.
@@ -44,61 +60,90 @@ class Undoing:
         """
         if number is not None:
             self._session.history.batch(number)  # called only to raise UserError if there is no such batch
-        chosen = [self._project_path(path) for path in paths]
+        chosen = [disk.project_path(path, self._root) for path in paths]
         first = first_to_undo(self._session.changes.steps(), number, chosen)
-        steps = self._session.changes.steps(first)
-        plan = await self._plan_for_question(steps, chosen)
+        task = _Task(self._session.changes.steps(first), first, chosen)
+        plan = await self._plan_for_question(task)
         if plan.restore:  # the changes to make
-            await self._ask_and_restore(plan, first, chosen, hint="/undo takes this back; /undo N goes further back.")
+            await self._ask_and_restore(plan, task, self._hint)
             return
-        for line in self._caveats(plan, first):
+        for line in self._caveats(plan, task):
             self._user.tell(line, "warning")
         self._user.tell("There is nothing to restore.")
 
+    async def revert(self, batches: range) -> None:
+        """Takes back those batches alone. Raises UserError, and changes nothing, unless all of that can be done."""
+        from shortlog_core.changes.revert import check_is_whole
+
+        check_exist(batches, self._session.history.next_batch - 1)
+        task = _Task(await asyncio.to_thread(self._restated_steps, batches), first=batches[0], last=batches[-1])
+        plan = await asyncio.to_thread(self._plan_with_line_counts, task)
+        check_is_whole(plan, task.steps, batches)
+        self._warn_of_left_alone([path for path in plan.left_alone if not is_cache(path)])
+        await self._ask_and_restore(plan, task, self._hint)
+
+    def _restated_steps(self, batches: range) -> list[LoggedStep]:
+        from shortlog.session.whole_files import store_contents
+        from shortlog_core.changes.pool import VersionPool
+        from shortlog_core.changes.revert import restated_steps
+
+        steps = self._session.changes.steps(batches[0])
+        changes = [change for step in steps if step.batch in batches for change in step.changes]
+        now = versions_at(self._root, {change.path: change.after for change in changes})
+        for path, version in now.items():
+            if version.is_stored and not self._versions.touch(version.content):  # as after an edit of the user's
+                now[path] = self._versions.keep(os.path.join(self._root, path))
+        pool = VersionPool(self._versions.load)
+        restated = restated_steps(steps, batches, now, pool)
+        store_contents((change for step in restated for change in step.changes), pool, self._versions)
+        return restated
+
     async def restore_before_rewind(self, first: int) -> bool:
         """Undoes batch `first` and all later ones, before a rewind. Returns whether the rewind should go ahead."""
-        plan = await self._plan_for_question(self._session.changes.steps(first), chosen=())
+        task = _Task(self._session.changes.steps(first), first)
+        plan = await self._plan_for_question(task)
         if plan.restore:
             hint = f"Session {self._session.id} keeps the conversation; there, /undo brings the files back."
-            return await self._ask_and_restore(plan, first, chosen=(), hint=hint)
+            return await self._ask_and_restore(plan, task, hint)
         # There is no file to restore. The user is asked only if some changes would outlast the rewind.
-        caveats = self._caveats(plan, first)
+        caveats = self._caveats(plan, task)
         if not caveats and not plan.left_alone:
             return True
         question = Question("going back in the conversation, with no file restored", Preview("\n".join(caveats)))
         return (await self._user.approve(question)).allows
 
-    def _project_path(self, path: str) -> str:
-        return short_path(os.path.normpath(os.path.join(self._root, os.path.expanduser(path))), self._root)
-
-    async def _plan_for_question(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
+    async def _plan_for_question(self, task: _Task) -> UndoPlan:
         """The plan to show in the question. Also warns of the files that someone else has changed."""
-        plan = await asyncio.to_thread(self._plan_with_line_counts, steps, chosen)
+        plan = await asyncio.to_thread(self._plan_with_line_counts, task)
         self._warn_of_left_alone(plan.left_alone)
         return plan
 
-    def _caveats(self, plan: UndoPlan, first: int) -> list[str]:
+    def _caveats(self, plan: UndoPlan, task: _Task) -> list[str]:
         """The lines that say what the undo will not take back."""
-        return [*undo_text.shortfalls(plan, self._session.changes.steps(first)), *self._commits_since(first)]
+        lines = list(undo_text.shortfalls(plan, task.steps))
+        lines += undo_text.unrecorded(self._session.changes.unwatched_batches(), task.first, task.last)
+        return [*lines, *self._commits_since(task.first)]
 
-    async def _ask_and_restore(self, shown_plan: UndoPlan, first: int, chosen: Sequence[str], hint: str) -> bool:
+    async def _ask_and_restore(self, shown_plan: UndoPlan, task: _Task, hint: str) -> bool:
         """Asks the user, and carries the plan out. If every listed change was made, shows `hint` and returns True."""
         aside = Aside(self._data, new_name())  # the backup folder for what is removed or overwritten
         lines = list(undo_text.actions(shown_plan))
         if shown_plan.aside:  # some files will be backed up
             lines.append(undo_text.where_kept(str(aside.folder)))
-        lines += self._caveats(shown_plan, first)
-        question = Question(undo_text.subject(shown_plan, first), Preview("\n".join(lines)))
+        lines += self._caveats(shown_plan, task)
+        question = Question(undo_text.subject(shown_plan, task.first, task.last), Preview("\n".join(lines)))
         answer = await self._user.approve(question)
         if not answer.allows:
             self._user.tell("Nothing was undone.")
             return False
 
-        steps = self._session.changes.steps(first)
         # Plan again, since files may have changed while the question was open.
-        plan = await asyncio.to_thread(self._plan, steps, chosen, approved=shown_plan)
-        self._warn_of_left_alone(sorted(set(plan.left_alone) - set(shown_plan.left_alone)))
-        made, problems = await self._restore(plan, first, aside)
+        plan = await asyncio.to_thread(self._plan, task, approved=shown_plan)
+        changed_meanwhile = sorted(set(plan.left_alone) - set(shown_plan.left_alone))
+        if task.last and changed_meanwhile:
+            raise UserError(f"{names(changed_meanwhile)} changed while you were asked. Nothing was reverted.")
+        self._warn_of_left_alone(changed_meanwhile)
+        made, problems = await self._restore(plan, task, aside)
         missed = reconcile.not_made(shown_plan.restore, made)
         if aside.folder.exists():
             self._user.tell(undo_text.where_kept(str(aside.folder)))
@@ -110,11 +155,12 @@ class Undoing:
             self._user.tell(f"Not restored: {names(shown_plan.skipped)}", "warning")
         return True
 
-    def _plan(self, steps: Sequence[LoggedStep], chosen: Sequence[str], approved: UndoPlan | None = None) -> UndoPlan:
-        return plan_undo(steps, read_disk_state(steps, self._root, self._data, self._versions), chosen, approved)
+    def _plan(self, task: _Task, approved: UndoPlan | None = None) -> UndoPlan:
+        present = read_disk_state(task.steps, self._root, self._data, self._versions)
+        return plan_undo(task.steps, present, task.chosen, approved)
 
-    def _plan_with_line_counts(self, steps: Sequence[LoggedStep], chosen: Sequence[str]) -> UndoPlan:
-        plan = self._plan(steps, chosen)
+    def _plan_with_line_counts(self, task: _Task) -> UndoPlan:
+        plan = self._plan(task)
         moved = moved_paths(plan.restore)
         changes = []
         for change in plan.restore:
@@ -125,15 +171,22 @@ class Undoing:
                 changes.append(change)
         return plan._replace(restore=tuple(changes))
 
-    async def _restore(self, plan: UndoPlan, first: int, aside: Aside) -> tuple[list[ev.FileChange], dict[str, str]]:
+    async def _restore(self, plan: UndoPlan, task: _Task, aside: Aside) -> tuple[list[ev.FileChange], dict[str, str]]:
         """Returns the changes that were made, and an error message for each path that failed."""
-        intent = ev.Writing(changes=plan.restore, root=self._root, back_to=first, aside=aside.name)
+        intent = ev.Writing(changes=plan.restore, root=self._root, back_to=task.first, aside=aside.name)
+        if task.last:
+            intent = replace(intent, up_to=task.last, about=self._about(task))
         self._session.emit(intent)  # before any write, so that a resume after a kill knows what was under way
         haste = Haste()  # lets an interrupt stop the thread between two files
         restoring = Restoring(plan, self._root, self._versions, aside, haste)
         made = await run_to_its_end(restoring.run, haste)
         self._session.emit(reconcile.undone(intent, made, self._session.history.next_batch))
         return made, restoring.problems
+
+    def _about(self, task: _Task) -> str:
+        numbers = list(dict.fromkeys(step.batch for step in task.steps))[:_MOST_TOLD_BATCHES]
+        batches = (self._session.history.batches[number] for number in numbers)
+        return "; ".join(map(self._session.conversation.log_line, batches))
 
     def _warn_of_left_alone(self, paths: Sequence[str]) -> None:
         if paths:

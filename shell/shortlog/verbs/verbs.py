@@ -1,13 +1,16 @@
-"""The read-only commands ("verbs") on a session: log, show, receipt, diff, blame and search.
+"""The commands ("verbs") on a saved session, such as log, diff, blame and commit.
 
 The REPL's slash commands and the command-line flags both use this code, so they cannot disagree. Every method blocks
 while it reads session files, so async code must call it in a thread.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from shortlog import disk
 from shortlog.session import saved
 from shortlog.session.saved import Needs, SavedSession
 from shortlog.session.store import SessionFile
@@ -19,19 +22,25 @@ from shortlog_core.session.log_entries import LoggedRequest
 from shortlog_core.session.log_lines import LogLines
 
 if TYPE_CHECKING:
+    from shortlog.settings.config import Config
+    from shortlog.user import User
+    from shortlog.verbs.commit import CommitProposal
     from shortlog.verbs.receipt import SessionReceipts
+    from shortlog.verbs.undo import Undoing
     from shortlog_core.changes.net_diff import NetDiff
     from shortlog_core.checks.log import OwnChecks
     from shortlog_core.screen.blocks import Block
-
-_MOST_NAMED_BATCHES = 5
-_NOT_RECORDED = "The last command or edit is not recorded yet. If shortlog was killed, resuming the session records it."
 
 
 class SessionDiff(NamedTuple):
     net: "NetDiff"
     any_change: bool  # some batch changed something, even if the changes cancel out
     warnings: list[str]  # about the session as a whole; notes about single files are in `net.remarks`
+
+
+class SessionSummaryText(NamedTuple):
+    lines: list[str]
+    warnings: list[str]  # for the user, and not for those who read the summary
 
 
 class _SessionFiles(NamedTuple):
@@ -124,28 +133,65 @@ class Verbs:
             return own_checks_in_settings(self._root)
         return self._given_own_checks
 
-    def diff(self, first: int = 0, last: int | None = None) -> SessionDiff:
-        """The net change of the batches from `first` to `last`."""
+    def diff(self, batches: range | None = None, paths: Sequence[str] = ()) -> SessionDiff:
+        """The net change of those batches, or of all. With `paths`, only that of those files and folders."""
         from shortlog.changes.ignored import Ignored
+        from shortlog.verbs.gaps import gaps_in
         from shortlog_core.changes.log import ChangeLog
         from shortlog_core.changes.net_diff import NetDiff
+        from shortlog_core.session.numbering import check_exist
 
         session = self.open(Needs(changes=True))
         log = ChangeLog()
         for event in session.events():
             log.apply(event)
-        steps = log.steps(first, last)
-        warnings = []
-        if session.damage:
-            warnings.append(session.damage)
-        # Until its changes are logged, a command leaves `watching` set, and an edit or undo leaves `writing` set.
-        has_unlogged_changes = log.watching is not None or log.writing is not None
-        if has_unlogged_changes and last is None:
-            warnings.append(_NOT_RECORDED)
-        if unwatched := log.unwatched_batches(first, last):
-            warnings.append(_about_unwatched(unwatched))
-        net = NetDiff(steps, session.load, Ignored(self._root))
+        steps = log.steps()
+        if batches:
+            check_exist(batches, log.batch)
+            steps = log.steps(batches[0], batches[-1])
+        chosen = [disk.project_path(path, self._root) for path in paths]
+        net = NetDiff(steps, session.load, Ignored(self._root), chosen)
+        warnings = gaps_in(session, log, [batches] if batches else [])
         return SessionDiff(net, any(step.changes for step in steps), warnings)
+
+    def summary(self, config: "Config | None") -> SessionSummaryText:
+        """The session as Markdown for a pull request. `config` is None if the settings cannot be read."""
+        from shortlog.changes.ignored import Ignored
+        from shortlog.verbs.gaps import gaps_in
+        from shortlog.verbs.shared_session import SharingSettings, work_log_of
+        from shortlog_core.changes.net_diff import NetDiff
+        from shortlog_core.formats.summary import summary_lines
+
+        session = self.open_to_show(Needs(outputs=True, changes=True))
+        log = work_log_of(session, self._root, SharingSettings.of(config, self._data))
+        net = NetDiff(log.changes.steps(), session.load, Ignored(self._root))
+        return SessionSummaryText(summary_lines(log, net), [*net.remarks, *gaps_in(session, log.changes, ranges=())])
+
+    def commit(self, ranges: Sequence[range], config: "Config | None", *, has_terminal: bool) -> "CommitProposal":
+        """Plans a commit for each range or, with none, for each request."""
+        from shortlog.verbs.commit import CommitProposal
+        from shortlog.verbs.shared_session import SharingSettings
+
+        session = self.open_to_show(Needs(outputs=True, changes=True))
+        settings = SharingSettings.of(config, self._data)
+        return CommitProposal(session, self._root, ranges, settings, has_terminal=has_terminal)
+
+    @contextmanager
+    def undoing(self, user: "User") -> "Iterator[Undoing]":
+        """Locks a session that no agent has open, for an undo or a revert."""
+        from shortlog.changes.versions import Versions, store_folder
+        from shortlog.session.log import Session
+        from shortlog.session.whole_files import with_stored_files
+        from shortlog.verbs.undo import SHELL_HINT, Undoing
+
+        found = self.open(Needs(changes=True))
+        if found.ours:
+            session = Session.resume(self._root, found.path, self._data)
+        else:
+            read = partial(with_stored_files, found.events(), found, self._root, self._data)
+            session = Session.of_peer(self._root, found.annex, read, self._data)
+        with closing(session):
+            yield Undoing(session, self._data, Versions(store_folder(self._data)), user, hint=SHELL_HINT)
 
     def blame(self, given: str, when: When) -> list[Row]:
         """Which batch wrote each line. `given` is PATH or PATH:LINE."""
@@ -167,10 +213,3 @@ class Verbs:
             session = self.open(Needs())
             return _SessionFiles([session.path], session.ours)
         return _SessionFiles(saved.of_folder(self._agent, self._root, self._data), ours=self._agent is None)
-
-
-def _about_unwatched(batches: list[int]) -> str:
-    named = ", ".join(f"#{batch}" for batch in batches[:_MOST_NAMED_BATCHES])
-    if len(batches) > _MOST_NAMED_BATCHES:
-        named += f" and {len(batches) - _MOST_NAMED_BATCHES} more"
-    return f"The session's file does not record all that {named} may have changed."

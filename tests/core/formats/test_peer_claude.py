@@ -405,7 +405,6 @@ def test_a_patch_leaves_out_all_of_a_file_if_it_lacks_one_of_its_changes():
 def test_the_unwatched_batches_are_those_that_did_more_than_look():
     session = ReadSession(call("a", command="ls"), result("a"), *ran("b"), *ran("c", DIFF))
     assert session.change_log.unwatched_batches() == [2]
-    assert session.change_log.unwatched_batches(first=3) == []
 
 
 # Subagents

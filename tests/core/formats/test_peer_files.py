@@ -97,13 +97,13 @@ def test_a_record_with_no_possible_time_has_that_of_the_one_before(time):
 
 
 @every_agent
-def test_a_resumed_session_has_our_ids_and_nothing_to_undo(agent):
+def test_a_resumed_session_has_our_ids_and_keeps_its_changes(agent):
     events = list(as_ours(ReadSession(*agent("/p")).events))
     call_ids = [call.id for event in events if isinstance(event, ev.AssistantMessage) for call in event.calls]
     results = [event for event in events if isinstance(event, ev.ToolResult)]
     assert call_ids[:3] == ["call_1_0", "call_1_1", "call_2_0"]
     assert [result.call_id for result in results] == call_ids
-    assert not any(result.changes for result in results)
+    assert [change.path for result in results for change in result.changes] == ["calc.py"]
 
 
 @pytest.mark.parametrize(("theirs", "ours"), [("bash", "run_shell_command"), ("a.b é", "a_b__"), ("x" * 70, "x" * 64)])

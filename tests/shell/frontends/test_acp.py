@@ -243,7 +243,9 @@ async def test_every_command_declares_its_input(world):
     async with in_session(world) as (editor, _, _):
         await editor.hears("review")
         commands = editor.of("available_commands_update")[0].available_commands
-        assert [command.name for command in commands if command.input] == ["review", "undo", "compact"]
+        assert [command.name for command in commands if not command.input] == []
+        assert {"undo", "compact", "commit"} < {command.name for command in commands}
+        assert [command.description for command in commands if command.name == "review"] == ["Review $ARGUMENTS"]
 
 
 @synchronous

@@ -41,6 +41,15 @@ class PeerFile:
         """What was missing or damaged in the session's other files."""
         return self._shared.files.warnings
 
+    @property
+    def agent(self) -> str:
+        """The agent's name, as `--from` takes it. Like `model`, it is known once some lines have been read."""
+        return type(self._reader).__name__.lower()
+
+    @property
+    def model(self) -> str:
+        return self._reader.model if self._reader else ""
+
     def take(self, lines: Iterable[bytes], ended: bool) -> Iterator[ev.Stored]:
         """Reads more lines, and yields the events that are now complete. `ended` means that no more lines will come."""
         self._shared.files.may_grow = not ended

@@ -38,6 +38,7 @@ class Reader:
         self.shared = shared
         self.timeline = Timeline()
         self.time = 0.0  # the latest timestamp seen in a record
+        self.model = ""  # the latest that a record names
         self._root_is_certain = False
 
     @staticmethod
@@ -50,6 +51,7 @@ class Reader:
 
     def feed(self, record: ev.Json) -> None:
         self.time = time_of(record) or self.time
+        self.model = _model_in(record) or self.model
         self.read(record)
 
     def earlier_records(self) -> Iterator[ev.Json]:
@@ -202,3 +204,11 @@ class Reader:
         if self.root.startswith("/"):  # `posixpath` cannot resolve against other roots, such as a Windows path
             path = posixpath.normpath(posixpath.join(self.root, path))
         return short_path(path, self.root)
+
+
+def _model_in(record: ev.Json) -> str:
+    for part in (record, record.get("message"), record.get("payload")):
+        model = part.get("model") if isinstance(part, dict) else None
+        if isinstance(model, str) and not model.startswith("<"):  # Claude Code's own fillers are by "<synthetic>"
+            return model
+    return ""

@@ -16,8 +16,8 @@ _LONGEST_NAME = 64
 def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
     """The events with shortlog's tool names, and with call ids that every provider accepts.
 
-    File changes and subagents' calls are dropped, so that /undo does not try to revert the other agent's edits. Their
-    results become unwatched instead, so that no check from before them seems to still hold.
+    Subagents' calls are dropped. The result of the call that started one becomes unwatched instead, so that no check
+    from before it seems to still hold.
     """
     new_ids: dict[str, str] = {}
     delegating: set[str] = set()  # the ids of the calls that started a subagent
@@ -30,9 +30,9 @@ def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
                 calls = [_renamed(call, new_ids[call.id]) for call in event.calls]
                 yield replace(ev.AssistantMessage.of(event.text, calls, event.batch), time=event.time)
             case ev.ToolResult():
-                unwatched = event.unwatched or bool(event.changes) or event.call_id in delegating
-                yield replace(event, call_id=new_ids[event.call_id], changes=(), unwatched=unwatched)
-            case ev.Nested():
+                unwatched = event.unwatched or event.call_id in delegating
+                yield replace(event, call_id=new_ids[event.call_id], unwatched=unwatched)
+            case ev.Nested() | ev.Writing():
                 pass
             case ev.JobStarted():
                 yield replace(event, call_id=new_ids[event.call_id])

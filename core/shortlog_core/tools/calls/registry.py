@@ -17,7 +17,7 @@ from shortlog_core.tools.builtin.list_directory import ListDirectory
 from shortlog_core.tools.builtin.read_file import ReadFile
 from shortlog_core.tools.builtin.run_shell_command import RunShellCommand
 from shortlog_core.tools.builtin.todo_write import TodoWrite
-from shortlog_core.tools.builtin.undo import Undo
+from shortlog_core.tools.builtin.undo import Revert, Undo
 from shortlog_core.tools.builtin.web_fetch import WebFetch
 from shortlog_core.tools.builtin.write_file import WriteFile
 from shortlog_core.tools.mcp import PREFIX, CallByName, Foreign, SchemaByName, is_of_server
@@ -40,7 +40,7 @@ BUILT_IN: tuple[Spec, ...] = (
     ExitPlanMode(),
 )
 MCP_SCHEMA = SchemaByName()
-_KNOWN = (*BUILT_IN, MCP_SCHEMA, Undo())  # every spec that can be looked up by name
+_KNOWN = (*BUILT_IN, MCP_SCHEMA, Undo(), Revert())  # every spec that can be looked up by name
 _BY_NAME = {name.lower(): spec for spec in _KNOWN for name in (spec.name, *spec.aliases)}
 _FORMS_OF_EDIT = {Edit.name, ApplyPatch.name}
 

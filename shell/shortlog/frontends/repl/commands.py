@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 from shortlog.agent import Agent
 from shortlog.frontends.repl import log_commands
 from shortlog.frontends.repl.user import ReplUser
-from shortlog_core.context.prompts import INIT
+from shortlog_core.context.prompts import INIT, YIELDING_COMMANDS
 from shortlog_core.errors import UserError
 from shortlog_core.events import Effort
 from shortlog_core.permissions.listing import ListedRule
@@ -20,6 +20,7 @@ Work = Coroutine[Any, Any, None]
 _SESSIONS_OFFERED = 30
 _KEYS = (
     ("@path", "attach a file, folder or image"),
+    ("#7, #3-4", "tell the model which batches you mean"),
     ("!command", "run a command yourself; the model sees its output"),
     ("Ctrl+O", "compact or full view"),
     ("Esc, Ctrl+C", "interrupt"),
@@ -42,22 +43,26 @@ class SlashCommand(NamedTuple):
     timing: CommandTiming = "at_once"  # "at_once" runs even during a turn; "at_rest" waits until nothing is running
 
 
-def find(name: str) -> SlashCommand | None:
+def find(name: str, agent: Agent) -> SlashCommand | None:
+    if name in YIELDING_COMMANDS and name in agent.custom_commands:
+        return None
     return _COMMANDS.get(_ALIASES.get(name, name))
 
 
 def descriptions(agent: Agent) -> dict[str, str]:
-    """What each command does, by its name. A built-in command hides a custom one of the same name."""
+    """What each command does, by its name. Most built-in commands hide a custom one of the same name."""
     about = {name: command.about for name, command in _COMMANDS.items()}
     for name, custom in agent.custom_commands.items():
-        about.setdefault(name, custom.description)
+        if name not in about or name in YIELDING_COMMANDS:
+            about[name] = custom.description
     return about
 
 
 def show_help(agent: Agent, user: ReplUser, _: str) -> None:
     rows = []
     for name, about in descriptions(agent).items():
-        arguments = _COMMANDS[name].arguments if name in _COMMANDS else ""
+        command = find(name, agent)
+        arguments = command.arguments if command else ""
         rows.append((f"/{name} {arguments}", one_line(about, 80)))
     no_heading = ("", "")
     user.view.show(Table((no_heading, *rows)), Table((no_heading, *_KEYS)))
@@ -225,10 +230,10 @@ def _find_rule(rules: list[ListedRule], number_or_text: str) -> ListedRule | Non
 
 
 def copy(agent: Agent, user: ReplUser, _: str) -> None:
-    if not agent.history.answer:
+    if not (user.copyable or agent.history.answer):
         raise UserError("There is no answer to copy yet.")
-    user.terminal.copy(agent.history.answer)
-    user.tell("Sent the last answer to the clipboard.")
+    user.terminal.copy(user.copyable or agent.history.answer)
+    user.tell(f"Sent the {'summary' if user.copyable else 'last answer'} to the clipboard.")
 
 
 async def init(agent: Agent, user: ReplUser, argument: str) -> None:
@@ -239,6 +244,12 @@ async def init(agent: Agent, user: ReplUser, argument: str) -> None:
         await agent.turns.run(agent.turns.message(typed, prompt))
 
 
+async def review(agent: Agent, user: ReplUser, focus: str) -> None:
+    has_model = await agent.models.ask_if_none()
+    if has_model:
+        await agent.turns.run(agent.turns.message(f"/review {focus}".strip()))
+
+
 def leave(agent: Agent, user: ReplUser, _: str) -> None:
     user.terminal.exit()
 
@@ -247,8 +258,12 @@ _COMMANDS = {
     "log": SlashCommand("every batch, one line each", log_commands.log, "[TEXT]"),
     "show": SlashCommand("a batch's calls, output and diff", log_commands.show, "[N[.M]]"),
     "receipt": SlashCommand("where the checks stand", log_commands.receipt),
-    "diff": SlashCommand("the net change", log_commands.diff, "[N[-M]]"),
+    "diff": SlashCommand("the net change", log_commands.diff, "[N[-M]] [--stat] [PATH…]"),
     "blame": SlashCommand("the batch and request behind each line", log_commands.blame, "PATH[:LINE]"),
+    "summary": SlashCommand("Markdown for a pull request", log_commands.summary),
+    "review": SlashCommand("have the net change reviewed", review, "[FOCUS]", timing="at_rest"),
+    "commit": SlashCommand("a git commit for each request or range", log_commands.commit, "[N[-M]…]", timing="at_rest"),
+    "revert": SlashCommand("take back those batches alone", log_commands.revert, "N[-M]", timing="at_rest"),
     "undo": SlashCommand("put files back as before a batch", log_commands.undo, "[N] [PATH…]", timing="at_rest"),
     "rewind": SlashCommand("go back to before a request, in a copy", log_commands.rewind, "[N]", timing="at_rest"),
     "model": SlashCommand("show the models, or set and save one", model, "[--fast] [NAME [URL]]"),
@@ -259,7 +274,7 @@ _COMMANDS = {
     "permissions": SlashCommand("the rules, and where each comes from", permissions, "[remove N]"),
     "context": SlashCommand("what fills the context window", context),
     "init": SlashCommand("have AGENTS.md written", init, timing="at_rest"),
-    "copy": SlashCommand("copy the last answer", copy),
+    "copy": SlashCommand("copy the last answer or summary", copy),
     "compact": SlashCommand("shrink the context", compact, "[FOCUS]", timing="at_rest"),
     "clear": SlashCommand("start a new session", clear, timing="at_rest"),
     "resume": SlashCommand("go back to an earlier session", resume, "[ID]", timing="at_rest"),

@@ -43,6 +43,8 @@ class Repl:
         self.view.apply(event, self.agent.history)
         if isinstance(event, ev.UserMessage):
             self._show_queue()
+        elif isinstance(event, ev.AssistantMessage):
+            self.user.copyable = ""
         self.user.terminal.refresh()
 
     def _show_queue(self) -> None:
@@ -62,7 +64,7 @@ class Repl:
         """Acts on a line. Returns False if it was refused, and should stay in the input line to be corrected."""
         self.user.terminal.refresh()
         name, argument = slash_command(line.text)
-        command = commands.find(name)
+        command = commands.find(name, self.agent)
         timing = command.timing if command else None
         dialog = self.view.dialog
         try:
@@ -270,6 +272,22 @@ class Repl:
         self.user.terminal.put_back(text)
         self._show_queue()
         self.user.terminal.refresh()
+
+    def edit_question(self) -> bool:
+        """Opens the editor on the open question's text. Returns False if there is none to edit."""
+        dialog = self.view.dialog
+        if not isinstance(dialog, Asking) or not dialog.question.editable:
+            return False
+        self._start_alongside(self._answer_by_editing(dialog))
+        return True
+
+    async def _answer_by_editing(self, dialog: Asking) -> None:
+        try:
+            text = await self.user.terminal.edited(dialog.question.editable)
+        finally:
+            self.user.terminal.refresh()
+        if not dialog.answer.done():
+            dialog.answer.set_result(Answer("edited", text))
 
     def move_choice(self, by: int) -> None:
         if isinstance(self.view.dialog, Choosing):

@@ -49,6 +49,8 @@ class Asking:
             offers["a"] = f"allow {question.for_session} for this session"
         if question.rules:
             offers["always"] = f"save the rule {', '.join(question.rules)}"
+        if question.editable:
+            offers["Ctrl+G"] = f"edit {question.editable_name}"
         if question.takes_words:  # the user may refuse with a message for the model
             offers["n"] = "no · or say what to do instead · then Enter"
         else:

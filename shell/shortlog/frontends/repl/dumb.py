@@ -39,6 +39,9 @@ class DumbTerminal:
     def _read_line(self) -> None:
         data = os.read(STDIN, READ_BYTES)
         self._prompted = False
+        is_ctrl_g = data.strip() == b"\x07"
+        if is_ctrl_g and self._repl.edit_question():
+            return
         if data:
             text = data.decode(sys.stdin.encoding, "replace").strip()
             self._repl.submit(EnteredLine(typed=text, text=text, began_at=time.monotonic()))
@@ -88,6 +91,11 @@ class DumbTerminal:
 
     def put_back(self, text: str) -> None:
         self._repl.user.tell(f"Not sent: {text}")
+
+    async def edited(self, text: str) -> str:
+        from shortlog import editor
+
+        return editor.edited(text)  # this holds up the event loop, so nothing else reads the keys
 
     def hide_typing(self, hidden: bool) -> None:
         if hidden == self._hidden:

@@ -82,6 +82,8 @@ def _close_menu_or_interrupt(repl: Repl, line: InputLine) -> None:
 
 
 def _edit(repl: Repl, line: InputLine) -> None:
+    if repl.edit_question():
+        return
     editing = line.open_in_editor()
     editing.add_done_callback(lambda _: repl.user.terminal.refresh())
 

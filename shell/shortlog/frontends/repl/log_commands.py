@@ -1,4 +1,4 @@
-"""The slash commands that list, show and undo batches. Their slow work runs in a thread."""
+"""The slash commands that list, show, undo and commit batches. Their slow work runs in a thread."""
 
 import asyncio
 
@@ -8,7 +8,8 @@ from shortlog.screen.printing import when
 from shortlog_core.screen.blocks import Divider, Note
 from shortlog_core.screen.log import log_rows
 from shortlog_core.screen.receipt import receipt_rows
-from shortlog_core.session.numbering import ONE_NUMBER, RANGE, batch_numbers
+from shortlog_core.screen.rows import Row
+from shortlog_core.session.numbering import ONE_NUMBER, batch_numbers, batch_range, batch_ranges
 from shortlog_core.text import one_line
 
 
@@ -34,20 +35,31 @@ async def receipt(agent: Agent, user: ReplUser, argument: str) -> None:
 
 
 async def diff(agent: Agent, user: ReplUser, argument: str) -> None:
-    from shortlog_core.changes.previews import of_net_diff
+    from shortlog_core.changes.diff_request import diff_request
+    from shortlog_core.formats.diff import diff_blocks
 
-    numbers = batch_numbers(argument, RANGE)
-    for number in numbers:
-        agent.history.batch(number)  # called only to raise UserError if there is no such batch
-    # Without numbers, the range is the whole session.
-    first = min(numbers, default=0)
-    last = max(numbers, default=None)
-    found = await asyncio.to_thread(agent.verbs.diff, first, last)
-    previews = await asyncio.to_thread(lambda: list(of_net_diff(found.net)))
-    title = f"net change of #{argument.lstrip('#')}" if argument else "net change"
-    heading = Divider(title) if previews else Note("There is no net change.")
+    request = diff_request(argument)
+    found = await asyncio.to_thread(agent.verbs.diff, request.batches, request.paths)
+    blocks = await asyncio.to_thread(diff_blocks, found.net, stat=request.stat)
+    heading = Divider(request.title) if blocks else Note(request.if_empty)
     remarks = (Note(remark, "warning") for remark in (*found.net.remarks, *found.warnings))
-    await user.show(heading, *previews, *remarks)
+    await user.show(heading, *blocks, *remarks)
+
+
+async def summary(agent: Agent, user: ReplUser, _: str) -> None:
+    lines, warnings = await agent.summary()
+    user.copyable = "\n".join(lines) + "\n"
+    rows = (Row(lead=(), spans=((line, ""),)) for line in lines)
+    remarks = (Note(warning, "warning") for warning in warnings)
+    await user.show(Divider("summary"), *rows, *remarks, Note("/copy puts it on the clipboard."))
+
+
+async def commit(agent: Agent, user: ReplUser, argument: str) -> None:
+    await agent.commit(batch_ranges(argument))
+
+
+async def revert(agent: Agent, user: ReplUser, argument: str) -> None:
+    await agent.revert(batch_range(argument))
 
 
 async def blame(agent: Agent, user: ReplUser, argument: str) -> None:

@@ -11,8 +11,10 @@ import sys
 import termios
 import time
 from collections.abc import Callable
+from functools import partial
 
-from prompt_toolkit.application import Application
+from prompt_toolkit.application import Application, run_in_terminal
+from prompt_toolkit.application.current import set_app
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input.typeahead import store_typeahead
@@ -197,6 +199,12 @@ class Terminal:
 
     def put_back(self, text: str) -> None:
         self._line.put_back(text)
+
+    async def edited(self, text: str) -> str:
+        from shortlog import editor
+
+        with set_app(self._app):
+            return await run_in_terminal(partial(editor.edited, text), in_executor=True)
 
     def hide_typing(self, hidden: bool) -> None:
         self._line.hide(hidden)

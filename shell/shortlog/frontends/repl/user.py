@@ -32,6 +32,9 @@ class Device(Protocol):
 
     def copy(self, text: str) -> None: ...
 
+    async def edited(self, text: str) -> str:
+        """Hands the terminal to the user's editor. Raises UserError if that fails."""
+
     def exit(self) -> None: ...
 
 
@@ -42,6 +45,7 @@ class ReplUser:
 
     def __init__(self, view: View) -> None:
         self.view = view
+        self.copyable = ""  # the summary, if it was shown after the model's last answer
 
     def tell(self, text: str, level: Level = "info") -> None:
         self.view.show(Note(text, level))

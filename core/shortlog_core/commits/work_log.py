@@ -1,0 +1,52 @@
+"""The fold behind commits and the summary. Others will read those, so all of its text is masked."""
+
+from collections.abc import Sequence
+
+from shortlog_core import events as ev
+from shortlog_core.changes.log import ChangeLog
+from shortlog_core.checks.log import CheckLog, OwnChecks
+from shortlog_core.checks.receipt import Receipts
+from shortlog_core.session.log_lines import LogLines
+from shortlog_core.session.masking import Masking
+
+
+class WorkLog:
+    def __init__(self, root: str, secrets: Sequence[str], own_checks: OwnChecks) -> None:
+        self.changes = ChangeLog()
+        self.requests: dict[int, str] = {}  # by the turn's number
+        self.answers: dict[int, str] = {}  # each turn's closing message
+        self.models: dict[int, str] = {}  # the model that made each batch, where that is known
+        self.commits: list[ev.Committed] = []
+        self._masking = Masking(secrets)
+        self._checks = CheckLog(self.changes)
+        self._receipts = Receipts(own_checks)
+        self._lines = LogLines(root)
+
+    def apply(self, event: ev.Stored) -> None:
+        self.changes.apply(event)
+        self._checks.apply(event)
+        masked = self._masking.masked(event)
+        self._lines.apply(masked)
+        turn = self._checks.turn.number
+        match masked:
+            case ev.UserMessage():
+                self.requests.setdefault(turn, masked.typed or masked.text)
+            case ev.AssistantMessage():
+                self.answers[turn] = masked.text
+                self.models[masked.batch] = masked.model
+            case ev.Committed():
+                self.commits.append(masked)
+
+    def titles(self) -> dict[int, str]:
+        """Each batch's label or header, by its number."""
+        return {
+            line.number: line.label or line.header for request in self._lines.requests() for line in request.batches
+        }
+
+    def masked(self, text: str) -> str:
+        return self._masking.masked_line(text)
+
+    def standing(self, steps: int) -> tuple[ev.Standing, ...]:
+        """Where the checks stood while only that many of the session's steps had been made."""
+        standing = self._receipts.standing(self._checks.as_of(steps))
+        return self._masking.masked_receipt(ev.Receipt(standing=standing)).standing

@@ -1,0 +1,36 @@
+"""`/review`: what the reviewing subagent is told, and the call under which its work is logged."""
+
+import json
+from collections.abc import Sequence
+
+from shortlog_core import events as ev
+from shortlog_core.text import clip
+from shortlog_core.tools.builtin.agent import AgentTool
+
+DIFF_CHARS = 60_000
+NAME = "review"
+FOLLOWS = "The review follows."
+_TASK = (
+    "Review the change below, which another agent has made in this project. You cannot edit, or run its code. Read "
+    "the code around the change and its callers. Report bugs, missed cases, and whatever the requests did not ask for "
+    "or did not get. Give each finding as path:line with the reason, the worst first. Leave out style and praise. "
+    "If you find nothing, say so in one line."
+)
+_MOST_REQUESTS = 10
+_REQUEST_CHARS = 1_000
+
+
+def review_call(call_id: str, batch: int) -> ev.AssistantMessage:
+    """The call's prompt is short, since it stays in the main model's context."""
+    arguments = {"description": "Review the net change", "prompt": "Review the diff that shortlog gives you."}
+    call = ev.ToolCall(id=call_id, name=AgentTool.name, arguments=json.dumps(arguments))
+    return ev.AssistantMessage.of("", [call], batch)
+
+
+def review_prompt(requests: Sequence[str], diff: str, focus: str) -> str:
+    paragraphs = [_TASK]
+    if focus:
+        paragraphs.append(f"The user asks you to concentrate on: {focus}")
+    listed = "\n".join(f"- {clip(request, _REQUEST_CHARS)}" for request in requests[-_MOST_REQUESTS:])
+    paragraphs += [f"The user's requests:\n{listed}", f"The change:\n{diff}"]
+    return "\n\n".join(paragraphs)
