@@ -99,7 +99,8 @@ _REPLIES = (
     _ScriptedReply(calls=[_call("run_shell_command", command=_TEST_COMMAND)]),
     _ScriptedReply(
         text="A session was still valid at the very second it expired. `is_valid` now compares with `<`, "
-        "and all three tests pass.\n\nThat ends the demo. Try Ctrl+O, `/log` or `/undo`, or keep the fix with `/commit`."
+        "and all three tests pass.\n\n"
+        "That ends the demo. Try Ctrl+O, `/log` or `/undo`, or keep the fix with `/commit`."
     ),
 )
 _AFTERWARDS = _ScriptedReply(
