@@ -1,4 +1,4 @@
-"""What it costs to record, undo and blame changes, beside the budgets and beside an earlier release.
+"""What it costs to record, undo, blame and commit changes, beside the budgets and beside an earlier release.
 
     python -m bench.changes [SCENARIO ...] [--earlier COMMAND] [--size FRACTION] [-n ROUNDS] [--limit SECONDS]
 
@@ -19,6 +19,7 @@ from statistics import median
 
 from bench.comparing import FOREVER, NO_WORSE, Contender, Figure, check, compare, report
 from bench.measuring import commit_everything, ms_between, peak_mib, timed
+from support.repos import give_identity
 from support.world import COMMAND, IDLE, calls, edit, read, shell, write
 
 LINEAR = 12  # ten times the work may take this many times as long
@@ -233,6 +234,41 @@ def blame_sessions(contender, size):
         ]
 
 
+def time_commit(contender, world, requests):
+    """The milliseconds of --diff and of --commit, for a new session in which each request edits one file."""
+    for number in range(requests):
+        world.script(calls(shell(f"echo more >> old/folder{number}/file{number * 100}.txt")))
+        contender.run(world, "-y", "-p", "add one more line", *["-c"] * bool(number))
+    commits_before = int(world.git("rev-list", "--count", "HEAD"))
+    diff = timed(lambda: contender.run(world, "--diff"))
+    commit = timed(lambda: contender.run(world, "--commit", "-y"))
+    check(int(world.git("rev-list", "--count", "HEAD")) == commits_before + requests, "a commit is missing")
+    check(not world.git("status", "--short"), "something was not committed")
+    return diff, commit
+
+
+def commit(contender, size):
+    """--commit in a repository of 10,000 files, with no fast model. Start-up is included.
+
+    The ratio is its time beyond that of --diff, for each commit, to that of `git commit -a`.
+    """
+    world = world_of_files(contender, max(500, round(10_000 * size)))
+    give_identity(world)
+    commit_everything(world)
+    for number in count():
+        world.file("old/folder0/file1.txt", f"round {number}\n")
+        git = timed(lambda: world.git("commit", "-qam", "by git"))
+        figures = [Figure("git commit -a, ms", git)]
+        for requests in (1, 2, 5):
+            diff, ours = time_commit(contender, world, requests)
+            figures += [
+                Figure(f"{requests}: --diff, ms", diff),
+                Figure(f"{requests}: --commit, ms", ours),
+                Figure(f"{requests}: ratio", (ours - diff) / requests / git, budget=3),
+            ]
+        yield figures
+
+
 def everyday_world(contender):
     """A repository of 200 files, in which the command has run once to fill its caches."""
     world = contender.new_world()
@@ -277,7 +313,7 @@ def gaps(contender, size):
 
 
 # Small differences need more rounds.
-ROUNDS = {lock_file: 3, patch: 5, undo: 3, blame_edits: 5, blame_sessions: 5, start: 21, gaps: 11}
+ROUNDS = {lock_file: 3, patch: 5, undo: 3, blame_edits: 5, blame_sessions: 5, commit: 9, start: 21, gaps: 11}
 SCENARIOS = {scenario.__name__: scenario for scenario in ROUNDS}
 
 

@@ -31,10 +31,6 @@ class _Splice(NamedTuple):
     lines: tuple[bytes, ...]
 
     @property
-    def is_insertion(self) -> bool:
-        return self.start == self.stop
-
-    @property
     def size(self) -> int:
         return self.stop - self.start + len(self.lines)
 
@@ -81,7 +77,7 @@ def merge_text(base: bytes, ours: bytes, theirs: bytes, later: Iterable[bytes] =
     taken = []
     conflicts = {}  # for each splice of theirs that cannot be made, our splices at its place
     for splice in their_splices:
-        near = _touching(splice, our_splices)
+        near = _near(splice, our_splices, base_lines)
         if splice in near:
             continue
         if any(_conflict(splice, other, base_lines) for other in near):
@@ -90,7 +86,9 @@ def merge_text(base: bytes, ours: bytes, theirs: bytes, later: Iterable[bytes] =
             taken.append(splice)
     for text in later:
         later_splices = _splices(base_lines, text)
-        conflicts = {splice: near for splice, near in conflicts.items() if near != _touching(splice, later_splices)}
+        conflicts = {
+            splice: near for splice, near in conflicts.items() if near != _near(splice, later_splices, base_lines)
+        }
         if not conflicts:
             break
     return MergedText(_spliced(base_lines, sorted([*our_splices, *taken])), is_clean=not conflicts)
@@ -118,17 +116,24 @@ def _splices(base: Sequence[bytes], changed: bytes) -> list[_Splice]:
     return splices[::-1]
 
 
-def _touching(splice: _Splice, others: Sequence[_Splice]) -> Sequence[_Splice]:
-    """Those of the sorted `others` that overlap the splice, or have no line between them and it."""
-    first = bisect_left(others, splice.start, key=lambda other: other.stop)
-    end = bisect_right(others, splice.stop, key=lambda other: other.start)
+def _near(splice: _Splice, others: Sequence[_Splice], base: Sequence[bytes]) -> Sequence[_Splice]:
+    """Those of the sorted `others` that overlap the splice, or have only blank lines between them and it."""
+    start = splice.start
+    while start > 0 and not base[start - 1].strip():
+        start -= 1
+    stop = splice.stop
+    while stop < len(base) and not base[stop].strip():
+        stop += 1
+    first = bisect_left(others, start, key=lambda other: other.stop)
+    end = bisect_right(others, stop, key=lambda other: other.start)
     return others[first:end]
 
 
 def _conflict(one: _Splice, other: _Splice, base: Sequence[bytes]) -> bool:
-    """Whether two splices that touch cannot both be made."""
+    """Whether two splices that are near each other cannot both be made."""
     upper, lower = sorted((one, other))
-    if upper.stop > lower.start or (upper.is_insertion and lower.is_insertion):
+    insert_at_one_place = upper.start == lower.stop
+    if upper.stop > lower.start or insert_at_one_place:
         return True
     lacks_line_end = bool(upper.lines) and not upper.lines[-1].endswith(b"\n")
     would_double_a_line = any(line.strip() for line in set(upper.lines) & set(lower.lines))

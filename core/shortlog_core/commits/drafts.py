@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.changes.deltas import Delta
+from shortlog_core.changes.paths import names
 from shortlog_core.commits.checks_text import check_command, check_name, check_result
 from shortlog_core.commits.plan import PlannedCommit
-from shortlog_core.commits.subject import SubjectFacts, plain_subject
+from shortlog_core.commits.subject import MOST_CHARS, SubjectFacts, plain_subject
 from shortlog_core.commits.work_log import WorkLog
 from shortlog_core.errors import UserError
 from shortlog_core.session.numbering import numbers_text
-from shortlog_core.text import count, printable
+from shortlog_core.text import clip, count, printable
 
 OTHER_CHANGES = "These ran with other uncommitted changes in place."
 _MOST_TITLES = 12
@@ -54,7 +55,19 @@ def draft_of(
     if authors:
         models = dict.fromkeys(log.models.get(batch) or authors.model for batch in planned.batches)
         paragraphs.append("\n".join(_trailer(authors.agent, model) for model in models))
-    return CommitDraft(planned, facts, standing, plain_subject(facts), "\n\n".join(filter(None, paragraphs)))
+    subject = _subject_of_revert(deltas, log) or plain_subject(facts)
+    return CommitDraft(planned, facts, standing, subject, "\n\n".join(filter(None, paragraphs)))
+
+
+def _subject_of_revert(deltas: Sequence[Delta], log: WorkLog) -> str:
+    """If the commit only takes back committed work, a subject in git's form."""
+    taken_back = deltas[0].step.takes_back
+    if not all(delta.step.takes_back == taken_back for delta in deltas) or not taken_back:
+        return ""
+    for commit in log.commits:
+        if set(commit.batches) == {step.batch for step in log.changes.steps(taken_back[0], taken_back[-1])}:
+            return f'Revert "{commit.subject}"'
+    return clip(f"Revert changes to {log.masked(names({delta.path for delta in deltas}))}", MOST_CHARS)
 
 
 def _facts(

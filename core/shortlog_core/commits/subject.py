@@ -61,7 +61,7 @@ def guarded_subject(reply: str, facts: SubjectFacts) -> str:
     told = " ".join([facts.background, *facts.titles, *facts.paths])
     words = re.sub(f"^{_CONVENTIONAL}", "", subject)
     is_one_subject = len(subject) <= MOST_CHARS and subject not in facts.recent
-    is_about_the_work = bool(telling_stems(words) & telling_stems(told))
+    is_about_the_work = bool(telling_stems(subject) & telling_stems(told))
     invents_a_name = any(name not in told.lower() for name in names_in(words))
     invents_a_number = not set(re.findall(r"#?\d+", subject)) <= {*re.findall(r"#\d+", told), *re.findall(r"\d+", told)}
     if is_one_subject and is_about_the_work and not (invents_a_name or invents_a_number or claims_in(subject)):

@@ -9,6 +9,8 @@ from shortlog_core.checks.receipt import Receipts
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.masking import Masking
 
+_UNDO_TITLE = "Took back earlier changes"  # its header has batches' numbers, which a reader would take for issues
+
 
 class WorkLog:
     def __init__(self, root: str, secrets: Sequence[str], own_checks: OwnChecks) -> None:
@@ -39,9 +41,8 @@ class WorkLog:
 
     def titles(self) -> dict[int, str]:
         """Each batch's label or header, by its number."""
-        return {
-            line.number: line.label or line.header for request in self._lines.requests() for line in request.batches
-        }
+        lines = (line for request in self._lines.requests() for line in request.batches)
+        return {line.number: _UNDO_TITLE if line.takes_back else line.label or line.header for line in lines}
 
     def masked(self, text: str) -> str:
         return self._masking.masked_line(text)

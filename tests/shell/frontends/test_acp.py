@@ -13,6 +13,7 @@ import pytest
 from acp import schema
 
 from support.provider import Reply
+from support.repos import give_identity
 from support.world import COMMAND, KEY, Screen, calls, edit, processes_in, shell, write
 
 SERVER = str(Path(__file__).parents[2] / "support/mcp_server.py")
@@ -394,3 +395,23 @@ def test_a_bad_parameter_is_named(world, method, params, message):
     error = answer_to(world, method, params)["error"]
     assert error["code"] == -32602
     assert error["message"].startswith(message)
+
+
+@synchronous
+async def test_an_editor_can_list_diff_review_revert_sum_up_and_commit(world):
+    give_identity(world)
+    world.git("init", "-q")
+    world.script(calls(write("a", "1\n")), calls(write("b", "2\n")), "Written.", "Nothing is wrong.")
+    async with in_session(world) as (editor, agent, session):
+        for prompt, answer in [
+            ("add the two files", "Written."),
+            ("/log", "#2 ✓ Wrote b"),
+            ("/diff 1", "a (new) +1"),
+            ("/review", "Nothing is wrong."),
+            ("/revert 1", "takes this back"),
+            ("/summary", "- `b` +1 (new)"),
+            ("/commit", "Committed "),
+        ]:
+            await agent.prompt(session_id=session, prompt=[text(prompt)])
+            await editor.hears(answer)
+    assert world.git("show", "--name-only", "--format=%s").split("\n\n") == ["Add the two files", "b\n"]
