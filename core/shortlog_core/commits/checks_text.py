@@ -25,7 +25,7 @@ def check_result(one: Standing) -> str:
         case "passed":
             return outcome if "pass" in outcome else "passed"
         case "failed":
-            return outcome if "fail" in outcome else "failed"
+            return outcome if "fail" in outcome else f"failed, {outcome}".removesuffix(", ")
         case "partial":
             return "failed, and only a narrower run has passed since"
         case "stale":
