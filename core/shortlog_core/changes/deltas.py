@@ -1,6 +1,7 @@
 """The log's changes one file at a time, and which have been taken back. A commit or a revert is made of these."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -8,6 +9,8 @@ from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import moves_in
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import ABSENT, Version
+
+_EMPTY = hashlib.sha256(b"").hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,10 @@ class Delta:
     @property
     def batch(self) -> int:
         return self.step.batch
+
+    @property
+    def time(self) -> float:
+        return self.step.record.time
 
     @property
     def is_only_a_diff(self) -> bool:
@@ -52,7 +59,8 @@ def _delta(place: int, step: LoggedStep, change: FileChange) -> Delta:
 def with_moves(deltas: Sequence[Delta]) -> Iterator[Delta]:
     """The deltas, with each pair marked in which one step deleted a file and made another with the same contents."""
     for of_step in by_step(deltas):
-        moves = moves_in(FileChange(delta.path, delta.before, delta.after) for delta in of_step)
+        changes = (FileChange(delta.path, delta.before, delta.after) for delta in of_step)
+        moves = moves_in(change for change in changes if change.after.content != _EMPTY)  # any two empty files match
         moved_away = {deletion.path for deletion in moves.values()}
         for delta in of_step:
             yield replace(delta, moved_from=moves.get(delta.path), moved_away=delta.path in moved_away)
@@ -80,21 +88,19 @@ def unbroken_runs(chain: Sequence[Delta]) -> list[list[Delta]]:
     return runs
 
 
-def cancelled_by_undos(deltas: Sequence[Delta], fixed: Container[Delta] = (), since: int = 0) -> set[Delta]:
-    """The deltas that an undo or a revert has taken back, and those of the undo itself.
+def undone_by(deltas: Sequence[Delta], since: int = 0) -> dict[Delta, list[Delta]]:
+    """For each delta of an undo or a revert from batch `since` on, the deltas that it has taken back.
 
-    An undo that was itself undone takes nothing back. Nor does one before batch `since`, or one that reaches a `fixed`
-    delta: that undo counts as a change of its own.
+    An undo that was itself undone takes nothing back.
     """
-    cancelled: set[Delta] = set()
+    undone: dict[Delta, list[Delta]] = {}
+    gone: set[Delta] = set()
     for chain in by_path(deltas).values():
         for undo in reversed(chain):
-            if undo in cancelled or not undo.step.takes_back or undo.batch < since:
-                continue
-            targets = [delta for delta in chain if delta.batch in undo.step.takes_back and delta not in cancelled]
-            if targets and not any(delta in fixed for delta in (undo, *targets)):
-                cancelled.update((undo, *targets))
-    return cancelled
+            if undo.step.takes_back and undo.batch >= since and undo not in gone:
+                undone[undo] = [delta for delta in chain if delta.batch in undo.step.takes_back and delta not in gone]
+                gone.update(undone[undo])
+    return undone
 
 
 def without_round_trips(deltas: Sequence[Delta]) -> list[Delta]:
@@ -104,22 +110,38 @@ def without_round_trips(deltas: Sequence[Delta]) -> list[Delta]:
     function that was added to it and then moved on is needed by the commit in between.
     """
     kept: list[list[Delta]] = []
-    state: frozenset[tuple[str, Version]] = frozenset()  # each changed file's first version and its latest
-    steps_until = {state: 0}  # for each state so far, how many of the kept steps lead to it
+    states: list[frozenset[tuple[str, Version]]] = [frozenset()]  # before the first kept step, and after each
     for of_step in by_step(deltas):
-        state ^= {(delta.path, delta.before) for delta in of_step}
+        # A state has the first and the latest version of each changed file. `^` drops a version that occurs twice:
+        # where one change ends and the next begins, or where a file has come back to its first version.
+        state = states[-1] ^ {(delta.path, delta.before) for delta in of_step}
         state ^= {(delta.path, delta.after) for delta in of_step}
-        if state in steps_until:
-            del kept[steps_until[state] :]
-            while len(steps_until) > len(kept) + 1:
-                steps_until.popitem()
+        if state in states:
+            steps_to_keep = states.index(state)
+            del kept[steps_to_keep:]
+            del states[steps_to_keep + 1 :]
         else:
             kept.append(of_step)
-            steps_until[state] = len(kept)
+            states.append(state)
     return [delta for of_step in kept for delta in of_step]
 
 
-def still_standing(deltas: Sequence[Delta], fixed: Container[Delta] = ()) -> list[Delta]:
-    """The deltas that are neither `fixed` nor taken back."""
-    cancelled = cancelled_by_undos(deltas, fixed)
-    return without_round_trips([delta for delta in deltas if delta not in cancelled and delta not in fixed])
+def still_standing(deltas: Sequence[Delta], committed: Set[Delta] = frozenset()) -> list[Delta]:
+    """The deltas that are neither committed nor taken back.
+
+    An undo of committed work stands as a change of its own. The uncommitted work that it also took back becomes part of
+    it, so that the two cancel out there.
+    """
+    left_out = set(committed)
+    adopted: list[Delta] = []
+    for undo, targets in undone_by(deltas).items():
+        left_out.update(targets)
+        uncommitted = [delta for delta in targets if delta not in committed]
+        if targets and uncommitted == targets:
+            left_out.add(undo)
+        elif undo not in committed:
+            adopted += (replace(delta, place=undo.place, step=undo.step) for delta in uncommitted)
+    standing = without_round_trips([delta for delta in deltas if delta not in left_out])
+    undos_left = {delta.place for delta in standing}
+    with_adopted = [*(delta for delta in adopted if delta.place in undos_left), *standing]
+    return sorted(with_adopted, key=lambda delta: delta.place)

@@ -42,7 +42,8 @@ def merge_versions(
 
     `later` are versions that followed `theirs`. It is no conflict if `ours` already has what one of them made of it.
     """
-    if ours in (base, theirs):
+    deletes_the_same_contents = not theirs.exists and ours.content == base.content  # whatever the mode
+    if ours in (base, theirs) or deletes_the_same_contents:
         return MergedVersion(theirs, is_clean=True)
     if base == theirs or ours in later:
         return MergedVersion(ours, is_clean=True)
@@ -62,6 +63,24 @@ def merge_versions(
     return MergedVersion(pool.put(mode, merged.data), merged.is_clean)
 
 
+def has_change(version: Version, base: Version, changed: Version, pool: VersionPool) -> bool:
+    """Whether the version has all of the change from `base` to `changed`."""
+    merged = merge_versions(base, version, changed, pool)
+    return merged.is_clean and merged.version == version
+
+
+def has_nothing_of_change(version: Version, base: Version, changed: Version, pool: VersionPool) -> bool:
+    """Whether the version is as `base` wherever `changed` differs from that."""
+    if version == base:
+        return True
+    if not all(map(_is_regular_file, (version, base, changed))) or base.mode != changed.mode:
+        return False
+    base_lines = split_lines(pool.load(base))
+    own_splices = _splices(base_lines, pool.load(version))
+    splices = _splices(base_lines, pool.load(changed))
+    return not any(_near(splice, own_splices, base_lines) for splice in splices)
+
+
 def _is_regular_file(version: Version) -> bool:
     return version.is_stored and not version.is_link and not version.is_hunks
 
@@ -70,9 +89,10 @@ def merge_text(base: bytes, ours: bytes, theirs: bytes, later: Iterable[bytes] =
     base_lines = split_lines(base)
     our_splices = _splices(base_lines, ours)
     their_splices = _splices(base_lines, theirs)
-    # `ours` has their whole change if no shorter way leads to it than through `theirs`. This holds however a diff
-    # happens to line up repeated lines.
-    if _size(our_splices) == _size(their_splices) + _size(_splices(split_lines(theirs), ours)):
+    # Sizes, unlike places, do not depend on how a diff lines up repeated lines. If going from `base` to `ours` by way
+    # of `theirs` changes no more lines than going there directly, then `ours` already has their whole change.
+    size_by_way_of_theirs = _size(their_splices) + _size(_splices(split_lines(theirs), ours))
+    if size_by_way_of_theirs == _size(our_splices):
         return MergedText(ours, is_clean=True)
     taken = []
     conflicts = {}  # for each splice of theirs that cannot be made, our splices at its place
@@ -84,7 +104,7 @@ def merge_text(base: bytes, ours: bytes, theirs: bytes, later: Iterable[bytes] =
             conflicts[splice] = near
         else:
             taken.append(splice)
-    for text in later:
+    for text in later:  # a conflict is settled if a later version has just what `ours` has at that place
         later_splices = _splices(base_lines, text)
         conflicts = {
             splice: near for splice, near in conflicts.items() if near != _near(splice, later_splices, base_lines)

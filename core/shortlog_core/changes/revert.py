@@ -7,7 +7,7 @@ restated: as a change that led from the merged file, which lacks their work, to 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from shortlog_core.changes.deltas import Delta, by_path, cancelled_by_undos, deltas_of, unbroken_runs
+from shortlog_core.changes.deltas import Delta, by_path, deltas_of, unbroken_runs, undone_by
 from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.merge import merge_versions
 from shortlog_core.changes.paths import is_cache
@@ -29,7 +29,7 @@ def restated_steps(
     Raises UserError if a file that git does not ignore cannot be merged.
     """
     deltas = deltas_of(steps)
-    cancelled = cancelled_by_undos(deltas, since=batches.stop)
+    cancelled = {delta for targets in undone_by(deltas, since=batches.stop).values() for delta in targets}
     restated: dict[str, FileChange] = {}
     for path, chain in by_path(deltas).items():
         wanted = [delta for delta in chain if delta.batch in batches]
@@ -41,8 +41,7 @@ def restated_steps(
         except UserError:
             if not _is_incidental(path, steps):  # the undo will leave an incidental file alone, and say so
                 raise
-    of_batches = [step for step in steps if step.batch in batches]
-    return [_with_changes(step, restated) for step in of_batches]
+    return _with_restated([step for step in steps if step.batch in batches], restated)
 
 
 def _is_last_change(chain: Sequence[Delta], present: Version) -> bool:
@@ -57,16 +56,21 @@ def _is_incidental(path: str, steps: Sequence[LoggedStep]) -> bool:
     return is_cache(path) or all(change.ignored or not change.involves_file for change in changes)
 
 
-def _with_changes(step: LoggedStep, restated: dict[str, FileChange]) -> LoggedStep:
-    """The step with its changes restated. Later steps' changes of the same files then lead from `now` to `now`."""
-    changes = []
-    for change in step.changes:
-        if change.path in restated:
-            whole = restated[change.path]
-            restated[change.path] = whole._replace(before=whole.after)
-            change = whole._replace(ignored=change.ignored)
-        changes.append(change)
-    return step._replace(record=replace(step.record, changes=tuple(changes)))
+def _with_restated(steps: Sequence[LoggedStep], restated: Mapping[str, FileChange]) -> list[LoggedStep]:
+    """The steps, with a restated file's whole change in the first that touches it, and no change in the later ones."""
+    seen = set()
+    new_steps = []
+    for step in steps:
+        changes = []
+        for change in step.changes:
+            if change.path in restated:
+                whole = restated[change.path]
+                before = whole.after if change.path in seen else whole.before
+                change = FileChange(change.path, before, whole.after, ignored=change.ignored)
+                seen.add(change.path)
+            changes.append(change)
+        new_steps.append(step._replace(record=replace(step.record, changes=tuple(changes))))
+    return new_steps
 
 
 def _without(unwanted: Sequence[Delta], chain: Sequence[Delta], present: Version, pool: VersionPool) -> Version:

@@ -25,7 +25,7 @@ def paths_left_out(deltas: Sequence[Delta], obstacle: Callable[[str], str]) -> d
     for path, chain in by_path(deltas).items():
         if path.startswith("/"):
             reasons[path] = OUTSIDE
-        elif git_folder_of(path) or any(delta.ignored for delta in chain):
+        elif git_folder_of(path) or chain[-1].ignored:
             reasons[path] = IGNORED
         elif any(delta.before.is_unstored or delta.after.is_unstored for delta in chain):
             reasons[path] = _TOO_LARGE

@@ -1,23 +1,21 @@
 """Splitting a session's changes into commits. Paths start at the repository's top, and versions are as git has them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.changes.deltas import Delta, by_path, by_step, still_standing
+from shortlog_core.changes.deltas import Delta, by_path, still_standing
 from shortlog_core.changes.merge import merge_versions
-from shortlog_core.changes.paths import parents
+from shortlog_core.changes.paths import names, parents
 from shortlog_core.changes.pool import VersionPool
 from shortlog_core.changes.undo_plan import NO_LONGER_KEPT
-from shortlog_core.checks.code import is_code
-from shortlog_core.commits.pending import settled_deltas
+from shortlog_core.commits.checked_at import CheckedAt, checked_at
+from shortlog_core.commits.pending import FileCommit, discarded, in_history, in_recorded_commits, stashed_and_popped
 from shortlog_core.commits.replay import Replay, refusal
 from shortlog_core.errors import UserError
 from shortlog_core.file_version import ABSENT, Version
-from shortlog_core.session.numbering import range_text
-
-ALL_STEPS = 1 << 62  # more steps than any session has
+from shortlog_core.session.numbering import numbers_text, range_text
 
 
 class NothingToCommit(UserError):
@@ -25,18 +23,12 @@ class NothingToCommit(UserError):
 
 
 class GitFiles(NamedTuple):
-    """The three versions of each path that the session changed. `head` also has their parent folders."""
+    """The versions of each path that the session changed. `head` also has their parent folders."""
 
     head: Mapping[str, Version]
     in_index: Mapping[str, Version]
     work_tree: Mapping[str, Version]
-
-
-class CheckedAt(NamedTuple):
-    """The moment whose checks speak for a commit."""
-
-    steps: int  # how many of the session's steps had been made
-    is_exact: bool  # every file of code that the session touched was then as it is in the commit
+    history: Mapping[str, Sequence[FileCommit]]  # since the session began, for the paths that have any
 
 
 class PlannedCommit(NamedTuple):
@@ -53,7 +45,7 @@ class PlannedCommit(NamedTuple):
 
 class CommitPlan(NamedTuple):
     commits: Sequence[PlannedCommit]
-    taken_back: Sequence[int]  # the batches that are left out for that reason
+    remarks: Sequence[str]
 
 
 def plan_commits(
@@ -63,8 +55,8 @@ def plan_commits(
 
     `made` are the session's earlier commits that HEAD descends from.
     """
-    settled = settled_deltas(deltas, git.head, git.work_tree, made)
-    pending = still_standing(deltas, fixed=settled)
+    committed = in_recorded_commits(deltas, made) | in_history(deltas, git.history, pool)
+    pending = _pending(deltas, committed, git, pool)
     head = Replay(git.head, pending, git.work_tree, pool)
     index = Replay(git.in_index, pending, git.work_tree, pool)
     commits = []
@@ -75,15 +67,57 @@ def plan_commits(
             turns = {delta.step.turn for delta in group}
             is_whole = all(delta.batch in batches for delta in pending if delta.step.turn in turns)
             staged = _make_in_index(group, changes, index, pool)
-            commits.append(PlannedCommit(group, changes, staged, _checked_at(group, deltas, head), is_whole))
+            checked = checked_at(deltas, head.files, group[-1], is_latest=group[-1] is pending[-1])
+            commits.append(PlannedCommit(group, changes, staged, checked, is_whole))
         elif ranges:
             raise _nothing_in(batches, deltas)
     if not commits or (not ranges and head.files == git.head):
         raise _nothing_in(None, deltas)
-    accounted_for = {delta.batch for delta in (*settled, *pending)}
-    taken_back = {delta.batch for delta in deltas if not delta.step.takes_back} - accounted_for
-    asked_for = [batch for batch in sorted(taken_back) if not ranges or any(batch in batches for batches in ranges)]
-    return CommitPlan(commits, asked_for)
+    asked_for = [delta for delta in deltas if not ranges or any(delta.batch in batches for batches in ranges)]
+    remarks = [*_taken_back(asked_for, [*committed, *pending]), *_differences(commits, pending, head.files, git, pool)]
+    return CommitPlan(commits, remarks)
+
+
+def _pending(deltas: Sequence[Delta], committed: set[Delta], git: GitFiles, pool: VersionPool) -> list[Delta]:
+    uncommitted = [delta for delta in deltas if delta not in committed]
+    gone = discarded(uncommitted, git.head, git.work_tree, pool)
+    standing = still_standing([delta for delta in deltas if delta not in gone], committed)
+    excursions = stashed_and_popped(standing, git.head)
+    return [delta for delta in standing if delta not in excursions]
+
+
+def _taken_back(deltas: Sequence[Delta], kept: Sequence[Delta]) -> Iterator[str]:
+    batches = {delta.batch for delta in deltas if not delta.step.takes_back} - {delta.batch for delta in kept}
+    if batches:
+        yield f"Left out, as taken back: {numbers_text(sorted(batches))}"
+
+
+def _differences(
+    commits: Sequence[PlannedCommit],
+    pending: Sequence[Delta],
+    files: Mapping[str, Version],
+    git: GitFiles,
+    pool: VersionPool,
+) -> Iterator[str]:
+    """Remarks on the files in which the last commit, with these `files`, is not what the user sees on disk."""
+    made = {delta for commit in commits for delta in commit.deltas}
+    untracked = []
+    reworked = []
+    for path, chain in by_path(pending).items():
+        if not made.issuperset(chain) or files[path] == git.work_tree[path]:
+            continue
+        if chain[-1].moved_from and not files[path].exists:
+            untracked.append(path)
+        elif _lines_of(files[path], pool) - _lines_of(git.head[path], pool) - _lines_of(git.work_tree[path], pool):
+            reworked.append(path)
+    if untracked:
+        yield f"Left out, as your own untracked files: {names(untracked)}"
+    if reworked:
+        yield f"! This commits lines that have since been changed or removed in {names(reworked)}."
+
+
+def _lines_of(version: Version, pool: VersionPool) -> set[bytes]:
+    return set(pool.load(version).split(b"\n"))
 
 
 def _requests(pending: Sequence[Delta]) -> list[range]:
@@ -117,9 +151,10 @@ def _make_in_head(group: Sequence[Delta], head: Replay, pool: VersionPool) -> li
 def _make_in_index(
     group: Sequence[Delta], committed: Sequence[ev.FileChange], index: Replay, pool: VersionPool
 ) -> list[ev.FileChange]:
-    """The index gains what the commit has. Where the user has staged other contents for the same lines, those stay.
+    """Gives the index the commit's changes. Where the user has staged other contents for the same lines, those stay.
 
-    A file that was moved, or staged halfway through the work, follows the work itself instead.
+    Replaying the work there is right for a file that was moved, or staged halfway through the work. For any other file,
+    the commit's own change is preferred, since the work may have removed lines that are only staged.
     """
     before = {delta.path: index.files[delta.path] for delta in group}
     index.make(group)
@@ -146,22 +181,10 @@ def _check_is_kept(version: Version, delta: Delta, pool: VersionPool) -> None:
         raise refusal(delta, f"{delta.path}: {NO_LONGER_KEPT}") from error
 
 
-def _checked_at(group: Sequence[Delta], deltas: Sequence[Delta], head: Replay) -> CheckedAt:
-    """The end of the last stretch in which the code was as in the commit, or else of that after its last change."""
-    code = [delta for delta in deltas if is_code(delta.path)]
-    differing = {path for path, chain in by_path(code).items() if chain[0].before != head.files[path]}
-    moments = []
-    for of_step in by_step(code):
-        if of_step[0].place > group[-1].place:
-            moments.append(CheckedAt(of_step[0].place, is_exact=not differing))
-        differing |= {delta.path for delta in of_step}
-        differing -= {delta.path for delta in of_step if delta.after == head.files[delta.path]}
-    moments.append(CheckedAt(ALL_STEPS, is_exact=not differing))
-    return next((moment for moment in reversed(moments) if moment.is_exact), moments[0])
-
-
 def _nothing_in(batches: range | None, deltas: Sequence[Delta]) -> NothingToCommit:
     which = "this session" if batches is None else range_text(batches)
     if any(batches is None or delta.batch in batches for delta in deltas):
-        return NothingToCommit(f"There is nothing to commit: what {which} changed is committed already, or taken back.")
+        return NothingToCommit(
+            f"There is nothing to commit: what {which} changed is committed already, taken back or untracked."
+        )
     return NothingToCommit(f"There is nothing to commit: {which} changed no file that git would take.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from shortlog_core import events as ev
 from shortlog_core.changes.net_diff import Load, moves_in, with_line_counts
+from shortlog_core.changes.paths import names
 from shortlog_core.changes.previews import note_on
 from shortlog_core.commits.checks_text import check_mark, check_name, check_result
 from shortlog_core.commits.drafts import OTHER_CHANGES, CommitDraft, has_results
@@ -80,10 +81,18 @@ def refused(draft: CommitDraft, *, interrupted: bool, stays_staged: bool) -> str
     return text
 
 
+def about_hooks(in_commit: Sequence[str], on_disk: Sequence[str]) -> Iterator[str]:
+    """Sentences on the paths that a hook has changed."""
+    if in_commit:
+        yield f"A git hook changed what the last commit has of {names(in_commit)}: check it with git show."
+    if on_disk:
+        yield f"A git hook changed {names(on_disk)} on disk. That counts as your own edit, so it stays out of commits."
+
+
 def tally(made: Sequence[ev.Committed], drafts: Sequence[CommitDraft]) -> str:
     """What has become of the plan, once something has gone wrong."""
     if not made:
         return "Nothing was committed."
     if len(made) == len(drafts):
         return "Every commit was made."
-    return f"Made so far: {', '.join(commit.hash[:SHORT_HASH] for commit in made)}. Commit again for the rest."
+    return f"Made so far: {', '.join(commit.hash[:SHORT_HASH] for commit in made)}. Commit again for what is left."

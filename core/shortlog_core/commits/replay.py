@@ -62,10 +62,10 @@ class Replay:
         """Moves `source`, the file as it is here. What only the `moved` file in the work tree had stays out."""
         if self.files[creation.path].exists:
             return not source.exists  # it has been moved already
-        if source.exists:
+        if source.exists:  # or else it is a file of the user's that git does not track, which stays untracked
             mode = source.mode if creation.after.mode == moved.mode else creation.after.mode
             self.files[creation.path] = Version.stored(mode, source.content)
-        return source.exists
+        return True
 
     def _versions_after(self, last: Delta) -> list[Version]:
         later = [delta for delta in self._chains[last.path] if delta.place > last.place]
@@ -85,19 +85,20 @@ class Replay:
         """False if the run was committed along with other edits to its file."""
         ours = self.files[run[0].path]
         merged = merge_versions(run[0].before, ours, run[-1].after, self._pool, self._versions_after(run[-1]))
-        return merged != (ours, True)
+        return not merged.is_clean or merged.version != ours
 
     def _builds_on(self, run: Sequence[Delta], earlier: Sequence[Delta]) -> bool:
         """Whether making the two in the other order would fail, or give another file."""
-        before = run[0].before
         if run[0].moved_away:
             return True
-        neither = merge_versions(earlier[-1].after, before, earlier[0].before, self._pool)
+        pool = self._pool
+        only_earlier = run[0].before
+        neither = merge_versions(base=earlier[-1].after, ours=only_earlier, theirs=earlier[0].before, pool=pool)
         if not neither.is_clean:  # something in between builds on `earlier`, so only the merge with HEAD can tell
             return False
-        only_run = merge_versions(before, neither.version, run[-1].after, self._pool)
-        both = merge_versions(neither.version, only_run.version, before, self._pool)
-        return not only_run.is_clean or both != (run[-1].after, True)
+        only_run = merge_versions(base=only_earlier, ours=neither.version, theirs=run[-1].after, pool=pool)
+        both = merge_versions(base=neither.version, ours=only_run.version, theirs=only_earlier, pool=pool)
+        return not (only_run.is_clean and both.is_clean and both.version == run[-1].after)
 
     def _dependence(self, run: Sequence[Delta], earlier: Sequence[Delta]) -> UserError:
         tails = (earlier[index:] for index in reversed(range(len(earlier))))

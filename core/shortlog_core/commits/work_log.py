@@ -1,5 +1,6 @@
 """The fold behind commits and the summary. Others will read those, so all of its text is masked."""
 
+import re
 from collections.abc import Sequence
 
 from shortlog_core import events as ev
@@ -32,7 +33,7 @@ class WorkLog:
         turn = self._checks.turn.number
         match masked:
             case ev.UserMessage():
-                self.requests.setdefault(turn, masked.typed or masked.text)
+                self.requests.setdefault(turn, _request_in(masked))
             case ev.AssistantMessage():
                 self.answers[turn] = masked.text
                 self.models[masked.batch] = masked.model
@@ -47,7 +48,17 @@ class WorkLog:
     def masked(self, text: str) -> str:
         return self._masking.masked_line(text)
 
-    def standing(self, steps: int) -> tuple[ev.Standing, ...]:
-        """Where the checks stood while only that many of the session's steps had been made."""
-        standing = self._receipts.standing(self._checks.as_of(steps))
+    def standing(self, steps: int | None = None) -> tuple[ev.Standing, ...]:
+        """Where the checks stood while only that many of the session's steps had been made, or stand now."""
+        standing = self._receipts.standing(self._checks.as_of(self.changes.step_count if steps is None else steps))
         return self._masking.masked_receipt(ev.Receipt(standing=standing)).standing
+
+
+def _request_in(message: ev.UserMessage) -> str:
+    """The message, with `batch 7` for a `#7` that named one. In a commit, `Fix #7` would close an issue."""
+    text = message.typed or message.text
+    for note in message.attachments:
+        if note.is_note:
+            first = note.name.removeprefix("#").partition("-")[0]
+            text = re.sub(rf"(?:batch(?:es)? )?#{first}\b", f"batch {first}", text)
+    return text

@@ -38,7 +38,7 @@ def summary_lines(log: WorkLog, net: NetDiff) -> list[str]:
     sections = {
         "What was asked": list(_requests(log, turns, deltas)),
         "What changed": list(_files(files, log)),
-        "Checks": list(_checks(log.standing(log.changes.step_count))),
+        "Checks": list(_checks(log.standing())),
         "Caveats, in the model's words": list(_caveats(log, turns)),
     }
     lines = []

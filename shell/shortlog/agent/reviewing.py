@@ -7,6 +7,7 @@ from dataclasses import replace
 from shortlog.agent.parts import Parts
 from shortlog.changes.ignored import Ignored
 from shortlog_core import events as ev
+from shortlog_core.changes.deltas import deltas_of, still_standing
 from shortlog_core.changes.net_diff import NetDiff
 from shortlog_core.changes.quoting import quoted_diff
 from shortlog_core.context import review
@@ -19,7 +20,7 @@ def review_prompt(parts: Parts, focus: str) -> str:
     net = NetDiff(steps, parts.workspace.checkpoints.versions.load, Ignored(parts.config.root))
     if not net.changes:
         raise UserError("There is no net change to review.")
-    requests = dict.fromkeys(step.request for step in steps if step.record.by != "undo")
+    requests = dict.fromkeys(delta.step.request for delta in still_standing(deltas_of(steps)))
     diff = quoted_diff(net, parts.approvals.may_quote, review.DIFF_CHARS)
     return review.review_prompt(list(requests), diff, focus)
 

@@ -1,7 +1,7 @@
 """A session's files as git sees them: with git's modes, and after its filters and its conversion of line ends."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -11,6 +11,7 @@ from shortlog.session.whole_files import present_version
 from shortlog_core.changes.deltas import Delta
 from shortlog_core.changes.paths import parents
 from shortlog_core.changes.pool import VersionPool
+from shortlog_core.commits.pending import FileCommit
 from shortlog_core.commits.plan import GitFiles
 from shortlog_core.file_version import ABSENT, LINK, SOME_FOLDER, Version
 
@@ -28,21 +29,33 @@ class FilesInGit:
         repository: Repository,
         commit: str,
         index: Mapping[str, GitEntry],
-        paths: Collection[str],
+        deltas: Sequence[Delta],
         pool: VersionPool,
     ) -> None:
         self._repository = repository
-        self._paths = paths
+        self._paths = {delta.path for delta in deltas}
         self._pool = pool
-        with_folders = {*paths, *(folder for path in paths for folder in parents(path))}
+        with_folders = {*self._paths, *(folder for path in self._paths for folder in parents(path))}
         in_head = repository.tree_entries(commit, with_folders)
-        entries = [*in_head.values(), *index.values()]
+        began = min((delta.time for delta in deltas if delta.time), default=0)
+        commits = repository.commits_since(began, self._paths) if commit and began else []
+        entries = [*in_head.values(), *(entry for path, entry in index.items() if path in self._paths)]
+        entries += (entry for _, differences in commits for pair in differences.values() for entry in pair if entry)
         self._blobs = repository.blobs(entry.object for entry in entries if entry.mode in _OUR_MODES)
         self._head = {path: self._version_of(in_head.get(path)) for path in with_folders}
-        self._index = {path: self._version_of(index.get(path)) for path in paths}
-        self._attributes = repository.attributes(paths)
-        self._setting = cache(repository.core_setting)
+        self._index = {path: self._staged_version(path, index.get(path)) for path in self._paths}
+        self._history: dict[str, list[FileCommit]] = {}
+        for time, differences in commits:
+            for path, (old, new) in differences.items():
+                self._history.setdefault(path, []).append(
+                    FileCommit(time, self._version_of(old), self._version_of(new))
+                )
+        self._attributes = repository.attributes(self._paths)
         self._as_git_has_it = cache(self._converted)
+
+    def _staged_version(self, path: str, entry: GitEntry | None) -> Version:
+        is_only_announced = entry and not self._head[path].exists and self._blobs.get(entry.object) == b""  # `add -N`
+        return ABSENT if is_only_announced else self._version_of(entry)
 
     def _version_of(self, entry: GitEntry | None) -> Version:
         if entry is None or entry.mode == _TREE:
@@ -58,7 +71,7 @@ class FilesInGit:
             is_behind_link = os.path.realpath(os.path.dirname(full_path)) != os.path.dirname(full_path)
             present = ABSENT if is_behind_link else present_version(full_path, self._pool)
             work_tree[path] = self._as_git_has_it(path, present)
-        return GitFiles(self._head, self._index, work_tree)
+        return GitFiles(self._head, self._index, work_tree, self._history)
 
     def converted(self, deltas: Sequence[Delta]) -> list[Delta]:
         """The deltas as git sees them. Those that it would not notice are left out."""
@@ -80,19 +93,18 @@ class FilesInGit:
         return Version.stored(mode, version.content)
 
     def _mode(self, path: str, version: Version) -> str:
-        mode = "755" if version.permissions & _OWNER_EXECUTE_BIT else "644"
-        known_mode = "755" if self._index[path].mode == "755" else "644"
-        if mode != known_mode and self._setting("fileMode") == "false":
-            return known_mode
-        return mode
+        is_executable = version.permissions & _OWNER_EXECUTE_BIT
+        if self._repository.ignores_modes:
+            is_executable = self._index[path].mode == "755"
+        return "755" if is_executable else "644"
 
     def _may_be_changed_by_git(self, path: str, version: Version) -> bool:
         """This spares most files two runs of git for each version."""
         attributes = self._attributes.get(path, set())
         if attributes & _FILTERS:
             return True
-        if not attributes & _LINE_ENDS and self._setting("autocrlf") in ("", "false"):
+        if not attributes & _LINE_ENDS and not self._repository.converts_line_ends:
             return False
-        # `git add` leaves the line ends of a file that was committed with CRLF, but `hash-object` would not know.
-        was_committed_with_crlf = self._head[path].is_stored and b"\r\n" in self._pool.load(self._head[path])
-        return b"\r\n" in self._pool.load(version) and not was_committed_with_crlf
+        # `git add` leaves the line ends of a file that git already has with CRLF, but `hash-object` would not know.
+        in_git = (self._pool.load(known) for known in (self._head[path], self._index[path]) if known.is_stored)
+        return b"\r\n" in self._pool.load(version) and not any(b"\r\n" in data for data in in_git)

@@ -9,17 +9,19 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from shortlog.changes.versions import read_contents
 from shortlog.commits.files import GIT_MODES
 from shortlog.commits.repository import GitEntry, Repository
 from shortlog_core.changes.pool import VersionPool
 from shortlog_core.commits.plan import PlannedCommit
 from shortlog_core.errors import UserError
 from shortlog_core.events import FileChange
+from shortlog_core.file_version import ABSENT, Version
 
 _MOST_OUTPUT_BYTES = 8_000
 _Entries = dict[str, GitEntry | None]
@@ -30,6 +32,7 @@ class Attempt(NamedTuple):
     output: str  # the end of what git and its hooks printed
     altered: Sequence[str] = ()  # the paths at which a hook made the commit differ from the plan
     stays_staged: bool = False  # no commit was made, and the index could not be put back
+    rewritten: Sequence[str] = ()  # no commit was made, and a hook has changed these files of the work tree
 
 
 class CommitMaker:
@@ -63,6 +66,7 @@ class CommitMaker:
                 self._repository.set_entries(staged)
             self._copy_index(scratch / "staged")
             output = ""
+            on_disk = self._on_disk(committed)
             try:
                 self._write_private_index(committed, scratch / "private")
                 output = self._run_git_commit(message, scratch)
@@ -71,12 +75,18 @@ class CommitMaker:
                 is_made = self._is_commit_of(committed, new_head)
                 stays_staged = bool(staged) and not is_made and not self._put_index_back(scratch)
         if not is_made:
-            return Attempt("", output, stays_staged=stays_staged)
+            rewritten = [path for path, version in self._on_disk(committed).items() if version != on_disk[path]]
+            return Attempt("", output, stays_staged=stays_staged, rewritten=rewritten)
         return self._settle(new_head, committed, staged, output)
 
+    def _on_disk(self, paths: Iterable[str]) -> dict[str, Version]:
+        contents = {path: read_contents(os.path.join(self._repository.top, path)) for path in paths}
+        return {path: found.version if found else ABSENT for path, found in contents.items()}
+
     def _check_is_as_planned(self, paths: set[str]) -> None:
+        head = self._repository.start_reading_head()
         now = self._repository.index_entries(paths).entries
-        if self._repository.head() != self._head or any(now.get(path) != self._index.get(path) for path in paths):
+        if head.text != self._head or any(now.get(path) != self._index.get(path) for path in paths):
             raise UserError("HEAD or the index has changed since the commits were planned. Try again.")
 
     def _entries(self, planned: PlannedCommit, scratch: Path) -> tuple[_Entries, _Entries]:

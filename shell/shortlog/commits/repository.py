@@ -1,15 +1,15 @@
 """Reading a git repository, and adding objects to it. Paths start at its top, and every call blocks."""
 
 import os
-import subprocess
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from shortlog import disk
+from shortlog.commits.git_run import GitRun
 from shortlog.environment import user_environment
 from shortlog_core.errors import UserError
-from shortlog_core.text import one_line
 
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
@@ -19,7 +19,9 @@ _UNDER_WAY = {
     "REVERT_HEAD": "`git revert`",
 }
 _MOST_PATHSPECS = 500  # with more, it is quicker to list everything, and the command line might be too long
-_RECENT_SUBJECTS = 12
+_MOST_COMMITS = 200
+_RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_SUBJECTS_ONLY = ("-12", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
 
 
 class GitEntry(NamedTuple):
@@ -27,6 +29,9 @@ class GitEntry(NamedTuple):
 
     mode: str  # such as "100644"
     object: str
+
+
+_Differences = dict[str, tuple[GitEntry | None, GitEntry | None]]  # each differing path's old and new entry
 
 
 class IndexListing(NamedTuple):
@@ -40,36 +45,26 @@ class Repository:
         """Raises UserError if `root` is not in a repository's work tree."""
         self.environment = user_environment()
         self.top = root
-        found = self.run("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "index")
-        if found.returncode:
-            cause = _fatal_line(found.stderr)
-            if not disk.git_folders(root):
-                cause = "this folder is not in a git repository. `git init` makes one"
+        places = self.start("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "index")
+        self._identities = [self.start("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")]
+        self._branch = self.start("symbolic-ref", "--quiet", "--short", "HEAD")
+        self._subjects = self.start("log", *_SUBJECTS_ONLY)
+        self._autocrlf = self.start("config", "--type=bool-or-str", "core.autocrlf")
+        self._file_mode = self.start("config", "--type=bool", "core.fileMode")
+        if places.failure:
+            cause = places.failure if disk.git_folders(root) else "this folder is not in a git repository"
             raise UserError(f"Nothing can be committed: {cause}.")
-        top, git_folder, index = os.fsdecode(found.stdout).removesuffix("\n").split("\n")
+        top, git_folder, index = os.fsdecode(places.output).removesuffix("\n").split("\n")
         self.top = os.path.realpath(top)
         self.index_file = Path(root, index)
         self._git_folder = Path(git_folder)
 
-    def run(self, *words: str, stdin: bytes = b"", index: Path | None = None) -> subprocess.CompletedProcess[bytes]:
+    def start(self, *words: str, stdin: bytes = b"", index: Path | None = None) -> GitRun:
         environment = self.environment | {"GIT_INDEX_FILE": str(index)} if index else self.environment
-        command = ["git", "--literal-pathspecs", *words]
-        try:
-            return subprocess.run(command, cwd=self.top, env=environment, input=stdin, capture_output=True)
-        except FileNotFoundError as error:
-            raise UserError("Nothing can be committed: git is not installed.") from error
+        return GitRun(words, self.top, environment, stdin)
 
     def output(self, *words: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
-        """Raises UserError, with git's words, if the command fails."""
-        done = self.run(*words, stdin=stdin, index=index)
-        if done.returncode:
-            raise UserError(f"git {words[0]} failed: {_fatal_line(done.stderr)}.")
-        return done.stdout
-
-    def _text(self, *words: str) -> str:
-        """The command's output, or "" if it fails."""
-        done = self.run(*words)
-        return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+        return self.start(*words, stdin=stdin, index=index).output
 
     def check_nothing_is_under_way(self) -> None:
         for name, operation in _UNDER_WAY.items():
@@ -77,27 +72,35 @@ class Repository:
                 raise UserError(f"Nothing can be committed: a {operation} is in progress. Finish or abort it first.")
 
     def check_identity(self) -> None:
-        if not (self._text("var", "GIT_AUTHOR_IDENT") and self._text("var", "GIT_COMMITTER_IDENT")):
-            raise UserError(
-                "Nothing can be committed: git has no identity. Set user.name and user.email with git config."
-            )
+        if not all(identity.text for identity in self._identities):
+            raise UserError("Nothing can be committed: git has no identity. Set its user.name and user.email.")
 
     def head(self) -> str:
         """HEAD's hash, or "" if the branch has no commit yet."""
-        return self._text("rev-parse", "--quiet", "--verify", "HEAD")
+        return self.start_reading_head().text
 
+    def start_reading_head(self) -> GitRun:
+        return self.start("rev-parse", "--quiet", "--verify", "HEAD")
+
+    @property
     def branch(self) -> str:
-        return self._text("symbolic-ref", "--quiet", "--short", "HEAD")
+        return self._branch.text
 
+    @property
     def recent_subjects(self) -> list[str]:
-        options = (f"-{_RECENT_SUBJECTS}", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
-        return self._text("log", *options).splitlines()
+        return self._subjects.text.splitlines()
+
+    @property
+    def converts_line_ends(self) -> bool:
+        """Whether it does so even for files that have no attribute."""
+        return self._autocrlf.text not in ("", "false")
+
+    @property
+    def ignores_modes(self) -> bool:
+        return self._file_mode.text == "false"
 
     def descends_from(self, commit: str) -> bool:
-        return self.run("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD").returncode == 0
-
-    def core_setting(self, name: str) -> str:
-        return self._text("config", "--type=bool-or-str", f"core.{name}")
+        return not self.start("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD").failure
 
     def tree_entries(self, commit: str, paths: Collection[str]) -> dict[str, GitEntry]:
         """The entries, of files and folders, that the commit has for these paths."""
@@ -109,6 +112,25 @@ class Repository:
             if path in paths:
                 entries[path] = GitEntry(mode, name)
         return entries
+
+    def commits_since(self, time: float, paths: Collection[str]) -> list[tuple[int, _Differences]]:
+        """The time of each commit in HEAD's history since then, and what it did to these paths."""
+        which = paths if len(paths) <= _MOST_PATHSPECS else ()
+        options = (
+            "--first-parent",
+            "-m",
+            "--root",
+            "--no-show-signature",
+            f"-{_MOST_COMMITS}",
+            f"--since=@{int(time) - 1}",
+        )
+        printed = self.output("-c", "log.follow=false", "log", *options, *_RAW, "--format=%x01%ct", "--", *which)
+        commits = []
+        for record in re.split(r"(?:^|(?<=\0))\x01(?=\d+\0)", os.fsdecode(printed))[1:]:
+            commit_time, _, listing = record.partition("\0")
+            differences = _differences_in(listing.lstrip("\n"))
+            commits.append((int(commit_time), {path: pair for path, pair in differences.items() if path in paths}))
+        return commits
 
     def index_entries(self, paths: Collection[str]) -> IndexListing:
         which = paths if len(paths) <= _MOST_PATHSPECS else ()
@@ -172,16 +194,18 @@ class Repository:
     def empty_tree(self) -> str:
         return self.output("hash-object", "-t", "tree", "--stdin").decode().strip()
 
-    def differences(self, *what: str, index: Path | None = None) -> dict[str, tuple[GitEntry | None, GitEntry | None]]:
-        """Each differing path's old and new entry. `what` is `diff-index` or `diff-tree` with its arguments."""
-        command, *arguments = what
-        options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
-        fields = os.fsdecode(self.output(command, *options, *arguments, "--", index=index)).split("\0")[:-1]
-        found = {}
-        for facts, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old_name, new_name, _ = facts.removeprefix(":").split()
-            found[path] = (_entry(old_mode, old_name), _entry(new_mode, new_name))
-        return found
+    def differences(self, command: str, *arguments: str, index: Path | None = None) -> _Differences:
+        """`command` is `diff-index` or `diff-tree`."""
+        return _differences_in(os.fsdecode(self.output(command, *_RAW, *arguments, "--", index=index)))
+
+
+def _differences_in(listing: str) -> _Differences:
+    fields = listing.split("\0")[:-1]
+    found = {}
+    for facts, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_name, new_name, _ = facts.removeprefix(":").split()
+        found[path] = (_entry(old_mode, old_name), _entry(new_mode, new_name))
+    return found
 
 
 def _entry(mode: str, name: str) -> GitEntry | None:
@@ -193,9 +217,3 @@ def _records(listing: bytes) -> Iterable[tuple[list[str], str]]:
     for record in os.fsdecode(listing).split("\0")[:-1]:
         fields, _, path = record.partition("\t")
         yield fields.split(), path
-
-
-def _fatal_line(stderr: bytes) -> str:
-    lines = stderr.decode(errors="replace").strip().split("\n")
-    fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-    return one_line(fatal.removeprefix("fatal: ").rstrip("."), 300)

@@ -136,6 +136,11 @@ class SavedSession:
         """The model of another agent's session, as far as it has been read. Ours name one in each reply."""
         return "" if isinstance(self._decoder, reading.OwnFile) else self._decoder.model
 
+    def folder(self) -> str:
+        """The folder that the session began in. This uses up the first event."""
+        first = next(self.events(), None)
+        return first.cwd if isinstance(first, ev.SessionStarted) else self._root
+
     def events_to_resume(self) -> Iterator[ev.Stored]:
         """The events of another agent's session, without those that it would no longer send to its model."""
         from shortlog_core.formats.peers.pi_branch import lines_to_resume

@@ -25,7 +25,7 @@ from shortlog_core.commits.plan import NothingToCommit, plan_commits
 from shortlog_core.commits.subject import guarded_subject, subject_request
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.questions import Preview, Question
-from shortlog_core.session.numbering import check_exist, numbers_text
+from shortlog_core.session.numbering import check_exist
 
 
 class CommitReport(NamedTuple):
@@ -67,16 +67,16 @@ class CommitProposal:
         self._maker = CommitMaker(self._repository, head, index.entries, self._pool, has_terminal=has_terminal)
 
         deltas = [delta for delta in deltas if delta.path not in left_out]
-        files = FilesInGit(self._repository, head, index.entries, _merged_paths(deltas, index), self._pool)
+        _check_are_merged(deltas, index)
+        files = FilesInGit(self._repository, head, index.entries, deltas, self._pool)
         made = [commit for commit in log.commits if self._repository.descends_from(commit.hash)]
         try:
             plan = plan_commits(list(with_moves(files.converted(deltas))), ranges, files.versions(), made, self._pool)
         except NothingToCommit as nothing:
             raise UserError(" ".join([str(nothing), *self._remarks])) from nothing
-        if plan.taken_back:
-            self._remarks.insert(0, f"Left out, as taken back: {numbers_text(plan.taken_back)}")
+        self._remarks[:0] = plan.remarks
         authors = Authors(session.agent, session.model) if settings.trailer else None
-        recent = self._repository.recent_subjects()
+        recent = self._repository.recent_subjects
         titles = log.titles()
         self._drafts = [draft_of(commit, log, titles, recent, authors) for commit in plan.commits]
         self._typed = ""  # what the user's editor left, if that could not be read as the messages
@@ -108,7 +108,7 @@ class CommitProposal:
 
     def question(self) -> Question:
         return Question(
-            question.asking(self._drafts, self._repository.branch()),
+            question.asking(self._drafts, self._repository.branch),
             Preview(question.listing(self._drafts, self._remarks, self._pool.load)),
             editable=self._typed or as_editable(self._drafts),
             editable_name="the message" if len(self._drafts) == 1 else "the messages",
@@ -134,23 +134,19 @@ class CommitProposal:
                     annex.append_events(self._session.annex, made[-1:])
             except (UserError, OSError) as error:
                 return CommitReport(made, problem=f"{error} {question.tally(made, self._drafts)}")
+            problems = list(question.about_hooks(attempt.altered, attempt.rewritten))
             if not attempt.hash:
-                cause = question.refused(draft, interrupted=self._maker.interrupted, stays_staged=attempt.stays_staged)
-                return CommitReport(made, attempt.output, f"{cause} {question.tally(made, self._drafts)}")
-            if attempt.altered:
-                cause = f"A git hook changed what the last commit has of {names(attempt.altered)}."
-                return CommitReport(made, attempt.output, f"{cause} {question.tally(made, self._drafts)}")
+                stopped = self._maker.interrupted
+                problems.insert(0, question.refused(draft, interrupted=stopped, stays_staged=attempt.stays_staged))
+            if problems:
+                return CommitReport(made, attempt.output, " ".join([*problems, question.tally(made, self._drafts)]))
         return CommitReport(made)
 
 
-def _merged_paths(deltas: Sequence[Delta], index: IndexListing) -> set[str]:
-    """The deltas' paths. Raises UserError if git has marked a conflict in one."""
-    changed = {delta.path for delta in deltas}
-    if changed & index.unmerged:
-        raise UserError(
-            f"Nothing can be committed: {names(changed & index.unmerged)} has a conflict. Resolve it first."
-        )
-    return changed
+def _check_are_merged(deltas: Sequence[Delta], index: IndexListing) -> None:
+    unmerged = {delta.path for delta in deltas} & index.unmerged
+    if unmerged:
+        raise UserError(f"Nothing can be committed: {names(unmerged)} has a conflict. Resolve it first.")
 
 
 def _record_of(draft: CommitDraft, attempt: Attempt) -> ev.Committed:

@@ -4,6 +4,7 @@ The REPL's slash commands and the command-line flags both use this code, so they
 while it reads session files, so async code must call it in a thread.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -16,6 +17,7 @@ from shortlog.session.saved import Needs, SavedSession
 from shortlog.session.store import SessionFile
 from shortlog.verbs.shown_session import ShownSession
 from shortlog_core import events as ev
+from shortlog_core.errors import UserError
 from shortlog_core.screen.log import When
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.log_entries import LoggedRequest
@@ -157,21 +159,24 @@ class Verbs:
     def summary(self, config: "Config | None") -> SessionSummaryText:
         """The session as Markdown for a pull request. `config` is None if the settings cannot be read."""
         from shortlog.changes.ignored import Ignored
-        from shortlog.verbs.gaps import gaps_in
+        from shortlog.verbs.gaps import changed_since, gaps_in
         from shortlog.verbs.shared_session import SharingSettings, work_log_of
         from shortlog_core.changes.net_diff import NetDiff
         from shortlog_core.formats.summary import summary_lines
 
         session = self.open_to_show(Needs(outputs=True, changes=True))
         log = work_log_of(session, self._root, SharingSettings.of(config, self._data))
-        net = NetDiff(log.changes.steps(), session.load, Ignored(self._root))
-        return SessionSummaryText(summary_lines(log, net), [*net.remarks, *gaps_in(session, log.changes, ranges=())])
+        own_steps = [step for step in log.changes.steps() if not step.record.from_git]  # not what a merge brought
+        net = NetDiff(own_steps, session.load, Ignored(self._root))
+        warnings = [*changed_since(net, self._root), *gaps_in(session, log.changes, ranges=())]
+        return SessionSummaryText(summary_lines(log, net), [*net.remarks, *warnings])
 
     def commit(self, ranges: Sequence[range], config: "Config | None", *, has_terminal: bool) -> "CommitProposal":
         """Plans a commit for each range or, with none, for each request."""
         from shortlog.verbs.commit import CommitProposal
         from shortlog.verbs.shared_session import SharingSettings
 
+        self._check_ran_here()
         session = self.open_to_show(Needs(outputs=True, changes=True))
         settings = SharingSettings.of(config, self._data)
         return CommitProposal(session, self._root, ranges, settings, has_terminal=has_terminal)
@@ -184,6 +189,7 @@ class Verbs:
         from shortlog.session.whole_files import with_stored_files
         from shortlog.verbs.undo import SHELL_HINT, Undoing
 
+        self._check_ran_here()
         found = self.open(Needs(changes=True))
         if found.ours:
             session = Session.resume(self._root, found.path, self._data)
@@ -192,6 +198,14 @@ class Verbs:
             session = Session.of_peer(self._root, found.annex, read, self._data)
         with closing(session):
             yield Undoing(session, self._data, Versions(store_folder(self._data)), user, hint=SHELL_HINT)
+
+    def _check_ran_here(self) -> None:
+        """A session's paths are relative to its folder, so in another folder they would name other files."""
+        if isinstance(self._session, SessionFile):
+            return
+        folder = self.open(Needs()).folder()
+        if os.path.isdir(folder) and not os.path.samefile(folder, self._root):
+            raise UserError(f"That session ran in {folder}. Run this there.")
 
     def blame(self, given: str, when: When) -> list[Row]:
         """Which batch wrote each line. `given` is PATH or PATH:LINE."""

@@ -82,7 +82,10 @@ def test_and_once_the_user_has_committed_that_only_new_work_is_left(repo):
         "git commit -qam Mine",
         f"{put(8, 'mine')}; git commit -qam Mine; {put(1, 'mine')}",
         f"{put(3, 'mine')}; git commit -qam Mine; {put(1, 'mine')}",
+        f"git commit -qam Mine; {put(3, 'reworked')}; git commit -qam Again; {put(3, 'mine')}",
+        f"git commit -qam Mine; {put(3, 3)}; {put(7, 'mine')}; git commit -qam Again; {put(1, 'mine')}",
         "git checkout a",
+        "git checkout a; echo mine >> a",
     ],
 )
 def test_what_the_user_committed_or_discarded_is_left_out(repo, then):
@@ -98,6 +101,56 @@ def test_what_the_model_committed_or_staged_is_not_done_twice(repo):
     repo.ask("go", put(3, "once"), "git commit -qam Own", f"{put(5, 'early')}; git add a", put(5, "late"))
     assert [commit.batches for commit in repo.commit().made] == [(3, 4)]
     assert repo.status() == []
+
+
+@pytest.mark.parametrize("between", ["true", "echo 1 > new"])
+def test_the_users_work_stays_out_though_the_model_stashed_and_popped_it(repo, between):
+    repo.sh(f"{put(1, 'mine')}; echo 1 > untracked")
+    repo.ask("go", "touch first", "git stash -u")
+    repo.ask("go", between, "git stash pop", put(5, "fixed"))
+    repo.commit()
+    assert repo.at("HEAD:a") == numbers({5: "fixed"})
+    assert repo.status() == [" M a", "?? untracked"]
+
+
+def test_an_untracked_file_that_moves_with_its_folder_stays_untracked(repo):
+    repo.sh("mkdir d; git mv a d; git commit -qm Move; echo 1 > d/notes")
+    repo.ask("go", "git mv d e")
+    assert "your own untracked files: e/notes" in repo.propose().question().preview.text
+    repo.commit()
+    assert repo.status() == ["?? e/notes"]
+
+
+def test_a_file_that_was_only_announced_to_git_ends_clean(repo):
+    repo.ask("go", "echo 1 > new")
+    repo.sh("git add -N new")
+    repo.commit()
+    assert repo.status() == []
+
+
+def test_the_user_is_warned_of_lines_that_they_have_since_removed(repo):
+    repo.ask("go", "printf 'good\\nsecret\\n' >> a")
+    repo.sh("sed -i /secret/d a")
+    assert "lines that have since been changed or removed in a" in repo.propose().question().preview.text
+
+
+@pytest.mark.parametrize("second", [put(3, "twice"), put(5, "other")])
+@pytest.mark.parametrize("committer", ["shortlog", "user"])
+def test_an_undo_of_committed_and_uncommitted_work_is_one_commit(repo, second, committer):
+    repo.ask("go", put(3, "once"))
+    repo.commit() if committer == "shortlog" else repo.sh("git commit -qam Mine")
+    repo.ask("go", second)
+    repo.undo(1)
+    assert len(repo.commit().made) == 1
+    assert repo.status() == []
+
+
+def test_a_session_is_not_applied_to_another_folder(repo, world):
+    repo.ask("go", put(3, "fixed"))
+    repo.session.close()
+    world.project = world.file("sub/a", numbers({3: "fixed"})).parent
+    for flags in (["--commit"], ["--revert", "1"]):
+        assert "That session ran in" in world.run("--session", repo.session.id, "-y", *flags).stderr
 
 
 def test_work_is_committed_again_after_a_reset(repo):
@@ -208,10 +261,9 @@ def test_work_that_builds_on_the_users_lines_stops_every_commit(repo):
     assert refusal(repo).startswith("#3 cannot be committed: it builds on uncommitted edits to a")
 
 
-@pytest.mark.parametrize("command", ["echo 2 >> mine", "mv mine moved"])
-def test_the_users_untracked_file_is_never_committed(repo, command):
+def test_the_users_untracked_file_is_never_committed(repo):
     repo.sh("echo 1 > mine")
-    repo.ask("go", command)
+    repo.ask("go", "echo 2 >> mine")
     assert "it changes mine, which is not in HEAD" in refusal(repo)
 
 
@@ -279,13 +331,19 @@ def test_the_commits_before_a_refused_one_are_named_and_the_rest_can_follow(repo
     assert repo.subjects() == ["Start", "Fix the third line", "Add the bad file"]
 
 
+def test_a_hook_that_rewrites_a_file_and_refuses_is_told_of(repo):
+    repo.ask("go", put(3, "fixed"))
+    repo.hook("pre-commit", "sed -i s/fixed/formatted/ a; exit 1")
+    assert "A git hook changed a on disk" in repo.propose().make().problem
+
+
 def test_a_hook_that_changes_the_commit_stops_the_rest(repo):
     repo.ask("go", put(3, "fixed"))
     repo.ask("go", put(5, "later"))
     repo.hook("pre-commit", "git add a")
     report = repo.commit()
     assert len(report.made) == 1
-    assert report.problem.startswith("A git hook changed what the last commit has of a.")
+    assert report.problem.startswith("A git hook changed what the last commit has of a:")
     assert repo.status() == []
 
 

@@ -67,7 +67,9 @@ class Story:
         lines = path.read_text().splitlines(keepends=True)
         start = self.chance.randint(0, len(lines))
         removed = lines[start : start + self.chance.randint(0, 2)]
-        added = self.new_lines(writer, self.chance.randint(0 if removed else 1, 2))
+        # If the user only deleted the agent's lines, that would discard them, and no longer be the agent's change.
+        may_only_delete = removed and (writer == "agent" or "agent" not in "".join(removed))
+        added = self.new_lines(writer, self.chance.randint(0 if may_only_delete else 1, 2))
         lines[start : start + len(removed)] = added
         path.write_text("".join(lines))
         return Change(set(added), set(removed))
