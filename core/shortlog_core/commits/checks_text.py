@@ -25,6 +25,8 @@ def check_result(one: Standing) -> str:
         case "passed":
             return outcome if "pass" in outcome else "passed"
         case "failed":
+            if "command not found" in outcome:
+                return f"could not run, {outcome}"
             return outcome if "fail" in outcome else f"failed, {outcome}".removesuffix(", ")
         case "partial":
             return "failed, and only a narrower run has passed since"

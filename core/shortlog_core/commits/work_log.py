@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from shortlog_core import events as ev
 from shortlog_core.changes.log import ChangeLog
 from shortlog_core.checks.log import CheckLog, OwnChecks
-from shortlog_core.checks.receipt import Receipts
 from shortlog_core.session.log_lines import LogLines
 from shortlog_core.session.masking import Masking
+
+if TYPE_CHECKING:
+    from shortlog_core.checks.receipt import Receipts
 
 _UNDO_TITLE = "Took back earlier changes"  # its header has batches' numbers, which a reader would take for issues
 
@@ -22,7 +26,7 @@ class WorkLog:
         self.commits: list[ev.Committed] = []
         self._masking = Masking(secrets)
         self._checks = CheckLog(self.changes)
-        self._receipts = Receipts(own_checks)
+        self._own_checks = own_checks
         self._lines = LogLines(root)
 
     def apply(self, event: ev.Stored) -> None:
@@ -48,8 +52,16 @@ class WorkLog:
     def masked(self, text: str) -> str:
         return self._masking.masked_line(text)
 
+    @cached_property
+    def _receipts(self) -> "Receipts":
+        from shortlog_core.checks.receipt import Receipts
+
+        return Receipts(self._own_checks)
+
     def standing(self, steps: int | None = None) -> tuple[ev.Standing, ...]:
         """Where the checks stood while only that many of the session's steps had been made, or stand now."""
+        if not self._checks.may_have_checked(any_command=bool(self._own_checks)):
+            return ()
         standing = self._receipts.standing(self._checks.as_of(self.changes.step_count if steps is None else steps))
         return self._masking.masked_receipt(ev.Receipt(standing=standing)).standing
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.models.request import Answered, Result, Said, Turn
 from shortlog_core.session.batch import Batch, Step
+from shortlog_core.session.numbering import range_text
 from shortlog_core.text import well_formed
 from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS
 
@@ -146,8 +147,8 @@ def undo_as_text(undone: ev.Undone) -> str:
     paths = ", ".join(change.path for change in undone.changes[:_MOST_UNDONE_PATHS])
     if undone.up_to:
         return (
-            f"[I took back only these changes of yours, and kept your later ones: {undone.about}. "
-            f"Read these files again before you edit them: {paths}]"
+            f"[I took back only {range_text(undone.takes_back)} of your changes, and kept the later ones. That was: "
+            f"{undone.about}. Before you edit, read again: {paths}]"
         )
     return (
         f"[I undid file changes. These files are as they were before batch {undone.back_to} of your tool "

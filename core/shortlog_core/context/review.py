@@ -12,8 +12,8 @@ NAME = "review"
 FOLLOWS = "The review follows."
 _TASK = (
     "Review the change below, which another agent has made in this project. You cannot edit, or run its code. Read "
-    "the code around the change and its callers. Report bugs, missed cases, and whatever the requests did not ask for "
-    "or did not get. Give each finding as path:line with the reason, the worst first. Leave out style and praise. "
+    "the code around the change and its callers. Report bugs, missed cases, and code that the requests did not ask for "
+    "or that is missing. Give each finding as path:line with the reason, the worst first. Leave out style and praise. "
     "If you find nothing, say so in one line."
 )
 _MOST_REQUESTS = 10

@@ -46,11 +46,10 @@ class Repository:
         self.environment = user_environment()
         self.top = root
         places = self.start("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "index")
-        self._identities = [self.start("var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")]
+        self._identity = self.start("var", "GIT_COMMITTER_IDENT")
         self._branch = self.start("symbolic-ref", "--quiet", "--short", "HEAD")
         self._subjects = self.start("log", *_SUBJECTS_ONLY)
-        self._autocrlf = self.start("config", "--type=bool-or-str", "core.autocrlf")
-        self._file_mode = self.start("config", "--type=bool", "core.fileMode")
+        self._settings = self.start("config", "--type=bool-or-str", "--get-regexp", r"^core\.(autocrlf|filemode)$")
         if places.failure:
             cause = places.failure if disk.git_folders(root) else "this folder is not in a git repository"
             raise UserError(f"Nothing can be committed: {cause}.")
@@ -72,7 +71,7 @@ class Repository:
                 raise UserError(f"Nothing can be committed: a {operation} is in progress. Finish or abort it first.")
 
     def check_identity(self) -> None:
-        if not all(identity.text for identity in self._identities):
+        if self._identity.failure:
             raise UserError("Nothing can be committed: git has no identity. Set its user.name and user.email.")
 
     def head(self) -> str:
@@ -93,11 +92,14 @@ class Repository:
     @property
     def converts_line_ends(self) -> bool:
         """Whether it does so even for files that have no attribute."""
-        return self._autocrlf.text not in ("", "false")
+        return self._setting("core.autocrlf") not in (None, "false")
 
     @property
     def ignores_modes(self) -> bool:
-        return self._file_mode.text == "false"
+        return self._setting("core.filemode") == "false"
+
+    def _setting(self, name: str) -> str | None:
+        return dict(line.partition(" ")[::2] for line in self._settings.text.splitlines()).get(name)  # the last wins
 
     def descends_from(self, commit: str) -> bool:
         return not self.start("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD").failure

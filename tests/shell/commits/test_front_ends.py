@@ -161,7 +161,7 @@ def test_a_revert_from_the_shell_is_told_to_the_model_and_can_be_undone(project)
     assert project.run("--revert", "1", "-y").returncode == 0
     assert project.git("status", "--short") == "?? docs/\n"
     project.run("-c", "-p", "and now?")
-    assert "I took back only these changes of yours" in str(project.requests()[-1].messages)
+    assert "I took back only #1 of your changes" in str(project.requests()[-1].messages)
     assert project.run("--undo", "-y").returncode == 0
     assert (project.project / "calc.py").read_text() == peers.NEW
 
@@ -248,6 +248,14 @@ def test_a_reviewer_gets_the_change_cannot_edit_and_has_the_last_word(project):
     assert project.git("status", "--short") == " M calc.py\n"
     project.run("-c", "-p", "mend that")
     assert "may overflow" in str(project.requests()[-1].messages)
+
+
+def test_a_reviewer_is_not_told_of_a_request_that_was_taken_back(project):
+    fix(project)
+    add_notes(project)
+    project.run("--revert", "1", "-y")
+    project.run("-c", "-p", "/review")
+    assert "requests:\n- add the notes file\n\n" in last_sent(project)
 
 
 def test_there_is_nothing_to_review_at_first(project):
