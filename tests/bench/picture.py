@@ -27,7 +27,7 @@ DIM_CODE = 2  # in an escape sequence
 def demo_screen():
     pyte.graphics.TEXT[DIM_CODE] = "+blink"  # pyte has no "dim", and shortlog never blinks
     with temporary_world() as world, world.repl("--demo", cols=COLUMNS) as screen:
-        screen.idle("/undo.")
+        screen.idle("/commit.")
         time.sleep(1)
         return screen.cells()
 

@@ -186,7 +186,7 @@ def test_a_line_is_blamed_on_a_subagent_though_its_parents_file_never_names_the_
 
 def test_a_session_with_a_subagent_goes_on_here_with_its_changes(world):
     assert world.query("go on", resume=str(delegating_session(world)))[-1]["subtype"] == "success"
-    assert "new file mode" in world.run("--diff").stdout
+    assert world.run("--diff").stdout.endswith(peers.HUNK)
 
 
 def test_a_codex_fork_is_listed_with_the_turns_of_its_archived_base(world):
