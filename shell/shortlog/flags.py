@@ -73,7 +73,7 @@ def _add_permissions_and_context(flags: argparse.ArgumentParser) -> None:
         dest="approval_mode",
         action="store_const",
         const="yolo",
-        help="run all that no rule denies; with --commit, --revert or --undo, do not ask",
+        help="run all that no rule denies; with --commit, --attach and the like, do not ask",
     )
     add(
         "--allowed-tools",
@@ -155,6 +155,9 @@ def _add_limits(flags: argparse.ArgumentParser) -> None:
 def _add_other_uses(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
     add("--acp", action="store_true", help="serve an editor: the Agent Client Protocol on stdio")
+    add("--attach", choices=["claude", "codex"], help="add shortlog's checkpoints and receipt to that agent, as hooks")
+    add("--detach", choices=["claude", "codex"], help="remove those hooks again")
+    add("--hook", nargs=2, help=argparse.SUPPRESS)  # what those hooks fall back on: the agent, and the data folder
     add("--auth", action="store_true", help="choose a provider, give its key, pick models, and quit")
     add("--completion", choices=["bash", "zsh", "fish"], help="print a script that completes these flags")
     add("--demo", action="store_true", help="watch a scripted model fix a bug; needs no key")

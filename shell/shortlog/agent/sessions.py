@@ -27,9 +27,9 @@ class Sessions:
 
     def find(self, name: str) -> Path:
         """The file of the saved session that `name` identifies, or of the latest session if `name` is empty."""
-        from shortlog.session import saved
+        from shortlog.session import finding
 
-        return saved.find(name, self._config.options.peer, self._config.root, self._config.data)
+        return finding.find(name, self._config.options.peer, self._config.root, self._config.data)
 
     def open(self, path: Path) -> Session:
         """Resumes a saved session. It is copied instead with --fork-session, or if it is outside our data folder."""
@@ -65,10 +65,10 @@ class Sessions:
         config = self._config
         if not config.options.peer:
             return list(self._store.summaries(most))
-        from shortlog.session import saved
+        from shortlog.session import finding, saved
 
         summaries = []
-        for path in saved.of_folder(config.options.peer, config.root, config.data)[:most]:
+        for path in finding.of_folder(config.options.peer, config.root, config.data)[:most]:
             events = saved.SavedSession(path, config.root, config.data, saved.Needs()).events()
             first_message = next((event.text for event in events if isinstance(event, UserMessage)), "")
             summaries.append(SessionSummary(str(path), path.stat().st_mtime, first_message, last_label=""))

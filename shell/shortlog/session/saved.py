@@ -3,16 +3,14 @@
 import io
 import os
 import re
-import shutil
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from shortlog.session import annex, peers
-from shortlog.session.store import Store
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.file_version import Version
@@ -196,58 +194,3 @@ class SavedSession:
     def keep(self, label: ev.Label) -> None:
         """Saves a label that --label has made. It goes in a separate file, so the session's file stays untouched."""
         annex.append_events(self._labels_file, [label])
-
-
-def labelled_later(data: Path) -> set[str]:
-    """The stems of the session files that --label has kept labels for."""
-    return {path.stem.rpartition("-")[0] for path in data.glob("labels/*")}
-
-
-def find(name: str, agent: str | None, root: str, data: Path) -> Path:
-    """The file of a session. `name` is a path, an id or id prefix, or "" for this folder's latest session."""
-    path = os.path.join(root, os.path.expanduser(name))
-    if os.path.isfile(path):
-        return Path(path)
-    looks_like_a_path = "/" in name or "." in name
-    if looks_like_a_path:
-        what = "not a file" if os.path.exists(path) else "no file"
-        raise UserError(f"{name} is {what}, and no session's id.")
-    return peers.find(agent, root, name) if agent else Store(data, root).find(name)
-
-
-def of_folder(agent: str | None, root: str, data: Path) -> list[Path]:
-    """The files of this folder's sessions, the newest first. Raises UserError if there is none."""
-    if agent is None:
-        return Store(data, root).newest_first()
-    paths = list(peers.sessions(agent, root))
-    if not paths:
-        return [peers.find(agent, root, prefix="")]  # this raises the UserError that says there is no session
-    return paths
-
-
-def containing_any(paths: Sequence[Path], needles: Collection[bytes]) -> list[Path]:
-    """The files that may contain one of the byte strings, ignoring case. Compressed files are always included."""
-    ripgrep = shutil.which("rg")
-    folders = {path.parent for path in paths}
-    if ripgrep and len(folders) == 1:  # the fast path, which searches one whole folder
-        names = _search_with_ripgrep(ripgrep, folders.pop(), needles)
-        if names is not None:
-            return [path for path in paths if path.name in names or path.suffix == ".zst"]
-    return [path for path in paths if path.suffix == ".zst" or _contains_any(path, needles)]
-
-
-def _search_with_ripgrep(ripgrep: str, folder: Path, needles: Collection[bytes]) -> set[str] | None:
-    """The names of the folder's files that contain one of the needles, or None if ripgrep failed."""
-    import subprocess
-
-    flags = ["--no-config", "--text", "--ignore-case", "--files-with-matches", "--fixed-strings", "-uu"]
-    patterns = [b"--regexp=" + needle for needle in needles]
-    listed = subprocess.run([ripgrep, *flags, *patterns, "."], cwd=folder, capture_output=True)
-    if listed.returncode not in (0, 1):  # 1 means no match
-        return None
-    return {os.path.basename(name) for name in os.fsdecode(listed.stdout).split("\n")}
-
-
-def _contains_any(path: Path, needles: Collection[bytes]) -> bool:
-    with path.open("rb") as lines:
-        return any(needle.lower() in line for line in map(bytes.lower, lines) for needle in needles)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shortlog import disk
-from shortlog.session import peers, saved
+from shortlog.session import finding, peers
 from shortlog.session.saved import Needs, SavedSession
 from shortlog_core import limits
 from shortlog_core.changes.blame import Origin, Revision, blame, history_of
@@ -80,7 +80,7 @@ class _Sessions:
         names = {name}
         history: list[Revision] = []
         while names - searched:
-            for path in saved.containing_any(self._oldest_first, self._search_strings(names - searched)):
+            for path in finding.containing_any(self._oldest_first, self._search_strings(names - searched)):
                 self._read_once(path)
             searched |= names
             history = history_of(name, self._origins_in_order())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from shortlog.session import saved
+from shortlog.session import finding
 from shortlog.session.saved import Needs
 from shortlog.verbs.shown_session import ShownSession
 from shortlog_core.errors import UserError
@@ -24,9 +24,9 @@ def mentions(
         raise UserError("--grep needs some text to look for.")
     if ours:
         # A quick filter on raw bytes. `pieces_of` gives the byte strings to look for, allowing for JSON escapes.
-        may_match = set(saved.containing_any(paths, pieces_of(text)))
+        may_match = set(finding.containing_any(paths, pieces_of(text)))
         # `--label` saves its labels in separate files. A session with such a file may match even if its own does not.
-        labelled = saved.labelled_later(data)
+        labelled = finding.labelled_later(data)
         paths = [path for path in paths if path in may_match or path.stem in labelled]
     rows: list[Row] = []
     for path in paths:

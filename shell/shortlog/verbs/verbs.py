@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog import disk
-from shortlog.session import saved
+from shortlog.session import finding
 from shortlog.session.saved import Needs, SavedSession
 from shortlog.session.store import SessionFile
 from shortlog.verbs.shown_session import ShownSession
@@ -86,7 +86,7 @@ class Verbs:
     def _path(self) -> Path:
         if isinstance(self._session, SessionFile):
             return self._session.path
-        return saved.find(self._session, self._agent, self._root, self._data)
+        return finding.find(self._session, self._agent, self._root, self._data)
 
     def _unwritten(self) -> bytes:
         return self._session.unwritten if isinstance(self._session, SessionFile) else b""
@@ -226,4 +226,4 @@ class Verbs:
         if self.names_session:
             session = self.open(Needs())
             return _SessionFiles([session.path], session.ours)
-        return _SessionFiles(saved.of_folder(self._agent, self._root, self._data), ours=self._agent is None)
+        return _SessionFiles(finding.of_folder(self._agent, self._root, self._data), ours=self._agent is None)
