@@ -77,6 +77,14 @@ def _run(args: argparse.Namespace) -> int:
         print(shtab.complete(parser(), args.completion))
         return 0
     require_posix()
+    if args.hook:
+        from shortlog.attached import hook
+
+        hook.main(*args.hook)
+    if args.attach or args.detach:
+        from shortlog.frontends import attaching
+
+        return attaching.run(args)
     with ExitStack() as cleanup:
         if args.debug or debug.is_set_in_environment():
             _start_debugging(args, cleanup)

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
 
-import platformdirs
-
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.text import short_path
@@ -27,10 +25,14 @@ _ALL_THAT_THE_UMASK_ALLOWS = 0o666
 
 
 def config_folder() -> Path:
+    import platformdirs  # not at the top, since a hook is told its folder and must start quickly
+
     return platformdirs.user_config_path("shortlog")
 
 
 def data_folder() -> Path:
+    import platformdirs
+
     return platformdirs.user_data_path("shortlog")
 
 
@@ -43,6 +45,11 @@ def project_key(root: str) -> str:
 
 def sessions_folder(data: Path, root: str) -> Path:
     return data / "sessions" / project_key(root)
+
+
+def attached_folder(data: Path, root: str) -> Path:
+    """It has a link to the annex of each session of the project that another agent runs with our hooks."""
+    return data / "attached" / project_key(root)
 
 
 def private_folder(path: Path) -> Path:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shortlog_core.changes import line_diff
-from shortlog_core.changes.log import LoggedStep, changes_of
 from shortlog_core.changes.paths import is_cache, is_chosen, names
+from shortlog_core.changes.steps import LoggedStep, changes_of
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import ABSENT, Version
 

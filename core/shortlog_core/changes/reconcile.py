@@ -7,8 +7,8 @@ disk together tell what it did.
 from collections.abc import Iterable, Mapping, Sequence
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import with_new_folders
 from shortlog_core.changes.paths import names
+from shortlog_core.changes.steps import with_new_folders
 from shortlog_core.file_version import Version
 
 

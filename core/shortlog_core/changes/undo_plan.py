@@ -15,9 +15,9 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from shortlog_core import limits
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import NetChange, net_changes
 from shortlog_core.changes.paths import git_folder_of, is_cache, is_chosen, parents
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import SOME_FOLDER, Version
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shortlog.agent.parts import Parts
-from shortlog.changes.threads import Haste, run_to_its_end
+from shortlog.changes.haste import Haste
+from shortlog.changes.threads import run_to_its_end
 from shortlog.verbs.verbs import Verbs
 from shortlog_core import events as ev
 from shortlog_core import limits

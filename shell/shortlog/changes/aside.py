@@ -14,7 +14,7 @@ from pathlib import Path
 from shortlog import disk
 from shortlog.changes.versions import DAY_SECONDS
 from shortlog_core import limits
-from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 
 
 def _backups_folder(data: Path) -> Path:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shortlog.changes import aside
+from shortlog.changes.haste import Haste
 from shortlog.changes.present import changes_on_disk
-from shortlog.changes.threads import Haste, run_to_its_end
+from shortlog.changes.threads import run_to_its_end
 from shortlog.changes.watcher import Watcher
 from shortlog_core import events as ev
 from shortlog_core import limits

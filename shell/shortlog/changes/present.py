@@ -13,9 +13,9 @@ from shortlog.changes.snapshot import FileState
 from shortlog.changes.versions import Versions, read_contents
 from shortlog_core import events as ev
 from shortlog_core.changes import reconcile
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import net_changes
 from shortlog_core.changes.paths import parents
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.changes.undo_plan import Present
 from shortlog_core.file_version import ABSENT, Version
 

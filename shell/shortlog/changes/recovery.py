@@ -11,10 +11,10 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog.changes.aside import Aside
+from shortlog.changes.haste import Haste
 from shortlog.changes.present import changes_on_disk
 from shortlog.changes.restore import HeldFiles
-from shortlog.changes.threads import Haste
-from shortlog.changes.watcher import Watcher
+from shortlog.changes.watcher import SnapshotMark, Watcher
 from shortlog_core import events as ev
 from shortlog_core.changes import reconcile, undo_text
 
@@ -24,7 +24,7 @@ def after_command(watching: ev.Watching, root: str, data: Path) -> ev.Changed:
     if watching.root == root:  # the snapshot is of no use if the session is resumed in another folder
         watcher = Watcher(root, data)
         with suppress(OSError):
-            watcher.go_back_to(watching)
+            watcher.go_back_to(SnapshotMark(watching.picture, watching.since, claims_since=watching.time))
             return replace(watcher.changes("command", Haste()), late=True)
     return ev.Changed(by="command", gap="the program ended during a command, and its checkpoint is gone")
 

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog.changes.aside import Aside, move_file
+from shortlog.changes.haste import Haste
 from shortlog.changes.present import is_symlink_free, version_at, versions_at
 from shortlog.changes.snapshot import FileState
-from shortlog.changes.threads import Haste
 from shortlog.changes.versions import Versions
 from shortlog_core.changes.net_diff import moves_in
 from shortlog_core.changes.paths import parents

@@ -9,9 +9,9 @@ import stat
 import time
 from contextlib import suppress
 
+from shortlog.changes.haste import Haste
 from shortlog.changes.ignored import Ignored
 from shortlog.changes.snapshot import EMPTY, NO_FILE, UNSETTLED, FileState, Folder, stamp_of
-from shortlog.changes.threads import Haste
 from shortlog.changes.versions import Versions, read_contents
 from shortlog_core import limits
 

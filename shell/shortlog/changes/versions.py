@@ -44,11 +44,12 @@ def store_folder(data: Path) -> Path:
 
 
 class Versions:
-    def __init__(self, folder: Path, in_use: Callable[[], set[str]] = set) -> None:
+    def __init__(self, folder: Path, in_use: Callable[[], set[str]] = set, *, prunes: bool = True) -> None:
         """`in_use` gives the hashes that are not to be pruned."""
         self.folder = folder
         self._in_use = in_use
-        self._room = 0  # free bytes under the size limit; starting at 0 makes the first `store` prune and measure
+        # Free bytes under the size limit. Starting at 0 makes the first `store` prune and measure.
+        self._room = 0 if prunes else limits.CHECKPOINT_STORE_BYTES
         # The folder's mtime after our own last write or poll. If the real mtime differs, someone else has written.
         self._known_mtime: int | None = None
 

@@ -12,6 +12,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from shortlog import disk
 from shortlog.changes import snapshot
@@ -19,10 +20,10 @@ from shortlog.changes.birth_time import brought_in
 from shortlog.changes.claims import claims_since
 from shortlog.changes.git import Reflog
 from shortlog.changes.gitignore import GITIGNORE
+from shortlog.changes.haste import Haste
 from shortlog.changes.ignored import Ignored
 from shortlog.changes.scan import Scan, TooLarge
 from shortlog.changes.snapshot import Difference, Folder
-from shortlog.changes.threads import Haste
 from shortlog.changes.versions import Versions, has_expired, store_folder
 from shortlog_core import events as ev
 from shortlog_core.changes.net_diff import moved_paths, with_line_counts
@@ -31,18 +32,29 @@ from shortlog_core.changes.reconcile import commands_own_changes
 from shortlog_core.file_version import ABSENT
 
 
+class SnapshotMark(NamedTuple):
+    """A saved snapshot, with what another process needs to compare with it."""
+
+    digest: str
+    since_ns: int
+    claims_since: float
+    reflog_size: int | None = None  # None if it is not known
+
+
 class Watcher:
-    def __init__(self, root: str, data: Path) -> None:
-        self.versions = Versions(store_folder(data), in_use=self._digests_in_use)
+    def __init__(self, root: str, data: Path, *, tidies: bool = True) -> None:
+        """Unless it `tidies`, it neither prunes the store nor looks for what others have pruned. Both take a while."""
+        self.versions = Versions(store_folder(data), in_use=self._digests_in_use, prunes=tidies)
+        self._tidies = tidies
         self.scan_error = ""  # why the last scan gave no snapshot
         self.store_error = ""  # why some contents could not be stored; it is kept until the next `catch_up`
         self._root = root
         self._real_data = os.path.realpath(data)
-        self._sessions = disk.sessions_folder(data, root)
+        self._log_folders = (disk.sessions_folder(data, root), disk.attached_folder(data, root))
         # This file holds the hash of the project's latest snapshot, from which the next run starts.
         self._latest_file = data / "checkpoints/trees" / disk.project_key(root)
         self._snapshot: Folder | None = None
-        self._too_large = False
+        self.is_too_large = False
         self._since_ns = 0  # when the last scan began, to compare with files' times
         self._claims_since = 0.0  # when the last scan began, in seconds, to compare with the times of logged events
         self._reflog_size = 0  # the size of git's reflog when the last scan began
@@ -52,7 +64,7 @@ class Watcher:
     @property
     def begun(self) -> bool:
         """Whether the slow first scan is over: it gave a snapshot, or found the project too large for one."""
-        return self._snapshot is not None or self._too_large
+        return self._snapshot is not None or self.is_too_large
 
     def _digests_in_use(self) -> set[str]:
         return self._snapshot.digests() if self._snapshot else set()
@@ -63,12 +75,20 @@ class Watcher:
             return None
         return ev.Watching(picture=self._snapshot.digest, root=self._root, since=self._since_ns)
 
-    def go_back_to(self, watching: ev.Watching) -> None:
-        """Reloads the snapshot that the event names. Raises OSError if it is gone."""
-        self._snapshot = snapshot.load(watching.picture, self.versions)
-        self._since_ns = watching.since
-        self._claims_since = watching.time
-        self._reflog_size = self._reflog.size()
+    @property
+    def mark(self) -> SnapshotMark | None:
+        """None if no snapshot is saved."""
+        if self._snapshot is None or not self._snapshot.digest:
+            return None
+        return SnapshotMark(self._snapshot.digest, self._since_ns, self._claims_since, self._reflog_size)
+
+    def go_back_to(self, mark: SnapshotMark) -> None:
+        """Raises OSError if the snapshot is gone."""
+        if self._snapshot is None or self._snapshot.digest != mark.digest:
+            self._snapshot = snapshot.load(mark.digest, self.versions)
+        self._since_ns = mark.since_ns
+        self._claims_since = mark.claims_since
+        self._reflog_size = self._reflog.size() if mark.reflog_size is None else mark.reflog_size
 
     def catch_up(self) -> tuple[ev.Hashed, ...]:
         """Takes a snapshot to compare with later, without reporting the changes since the last one.
@@ -76,11 +96,11 @@ class Watcher:
         Returns the hashes of the files that were known only by their identity, and have now been stored.
         """
         with self._lock:
-            if self._snapshot is None and not self._too_large:
+            if self._snapshot is None and not self.is_too_large:
                 _remove_expired(self._latest_file.parent)
                 self._snapshot = self._load_latest()
             old = self._snapshot
-            missing = self._lost_from_store()
+            missing = self._lost_from_store() if self._tidies else set()
             self.store_error = ""
             scan = self._scan(missing, Haste())
             self._store_snapshot()
@@ -114,7 +134,7 @@ class Watcher:
             changes = _as_changes(changed, scan.ignored, ignored_before)
             changes += _reverted_edits(edited, changed, self._snapshot, scan.ignored)
             if changes:  # drop the changes that edits or other sessions have "claimed", by logging them as their own
-                changes = commands_own_changes(changes, claims_since(self._sessions, since))
+                changes = commands_own_changes(changes, claims_since(self._log_folders, since))
             return ev.Changed(
                 by=by,
                 changes=self._touch_and_count(changes, haste),
@@ -143,7 +163,7 @@ class Watcher:
 
         `missing` has the hashes that the store has lost, whose files must be stored again.
         """
-        if self._too_large:
+        if self.is_too_large:
             return None
         self._claims_since = time.time()
         self._reflog_size = self._reflog.size()
@@ -152,7 +172,7 @@ class Watcher:
             new = scan.folder(self._snapshot or snapshot.EMPTY)
         except (TooLarge, OSError, RecursionError) as error:
             self._snapshot = None
-            self._too_large = isinstance(error, TooLarge)
+            self.is_too_large = isinstance(error, TooLarge)
             self.scan_error = getattr(error, "strerror", None) or str(error)
             return None
         self._snapshot = new

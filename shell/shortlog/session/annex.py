@@ -4,12 +4,27 @@ That is commits, since the session may be open elsewhere, and all that shortlog 
 """
 
 import os
+import re
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from shortlog import disk
 from shortlog_core import events as ev
-from shortlog_core.session import reading, records
+from shortlog_core.session import records
+
+PEER_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)")  # a UUID or its first 8 digits, ending a file's stem
+
+
+def name_by_path(session: Path) -> str:
+    """`STEM-CHECKSUM.jsonl`, with a long stem shortened."""
+    return f"{session.stem[-80:]}-{zlib.crc32(os.fsencode(session.resolve())):08x}.jsonl"
+
+
+def annex_of(session: Path, data: Path) -> Path:
+    """The annex of another agent's session. It goes by the id if there is one, since some agents move their files."""
+    peer_id = PEER_ID.search(session.name)
+    return data / "annex" / (f"{peer_id[0]}.jsonl" if peer_id else name_by_path(session))
 
 
 def read_events(path: Path) -> list[ev.Stored]:
@@ -18,14 +33,25 @@ def read_events(path: Path) -> list[ev.Stored]:
         lines = path.read_bytes().splitlines(keepends=True)
     except (FileNotFoundError, NotADirectoryError):
         return []
+    from shortlog_core.session import reading  # a hook that only adds events must not wait for this
+
     first_line = records.encode(ev.SessionStarted(format=records.FORMAT, id="", cwd=""))
     return list(reading.OwnFile(name=str(path)).take([first_line, *lines]))[1:]
 
 
 def unfinished_undo(annexed: Sequence[ev.Stored]) -> list[ev.Writing]:
     """The plan of an undo that was killed, if there is one."""
-    of_undos = [event for event in annexed if isinstance(event, ev.Writing | ev.Undone | ev.Changed)]
+    of_undos = [event for event in annexed if isinstance(event, ev.Writing | ev.Undone) or _is_empty_undo(event)]
     return [event for event in of_undos[-1:] if isinstance(event, ev.Writing)]
+
+
+def _is_empty_undo(event: ev.Stored) -> bool:
+    return isinstance(event, ev.Changed) and event.by == "undo"
+
+
+def captures_in(annexed: Sequence[ev.Stored]) -> list[ev.Changed]:
+    """What our hooks saw the agent's calls change."""
+    return [event for event in annexed if isinstance(event, ev.Changed) and not _is_empty_undo(event)]
 
 
 def append_events(path: Path, events: Iterable[ev.Stored]) -> None:

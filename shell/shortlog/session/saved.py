@@ -1,9 +1,6 @@
 """A saved session, ours or another agent's, as a stream of events. Reading takes no lock."""
 
 import io
-import os
-import re
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -19,13 +16,13 @@ from shortlog_core.session import reading, records
 if TYPE_CHECKING:
     from shortlog.changes.versions import Versions
     from shortlog_core.formats.peers.annexed import AnnexedUndos
+    from shortlog_core.formats.peers.captures import Captures
     from shortlog_core.formats.peers.files import PeerFile
     from shortlog_core.formats.peers.related import NewLines
 
 # Record types, as session files name them, that can be skipped without decoding.
 _NEVER_NEEDED = ("text", "request", "briefed", "mode", "models", "notice")
 _ONLY_FOR_CHANGES = ("watching", "writing", "changed")
-_PEER_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)")  # a UUID or its first 8 digits, ending a file's stem
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -84,7 +81,7 @@ class SavedSession:
     @property
     def id(self) -> str:
         """The file's stem. For another agent's file, only the UUID at the end of the stem, if there is one."""
-        peer_id = None if self.ours else _PEER_ID.search(self.path.name)
+        peer_id = None if self.ours else annex.PEER_ID.search(self.path.name)
         return peer_id[0] if peer_id else self.path.stem
 
     @property
@@ -105,6 +102,8 @@ class SavedSession:
     def _with_annex(self, events: Iterator[ev.Stored], *, ended: bool) -> Iterator[ev.Stored]:
         if any(isinstance(event, ev.Undone) for event in self._annexed):
             events = self._annexed_undos.among(events, ended=ended)
+        if self._captures:
+            events = self._captures.among(events, ended=ended)
         yield from events
         yield from (event for event in self._annexed if isinstance(event, ev.Committed))
         yield from annex.unfinished_undo(self._annexed)
@@ -114,6 +113,15 @@ class SavedSession:
         return annex.read_events(self.annex)
 
     @cached_property
+    def _captures(self) -> "Captures | None":
+        captures = annex.captures_in(self._annexed)
+        if not captures:
+            return None
+        from shortlog_core.formats.peers.captures import Captures
+
+        return Captures(captures)
+
+    @cached_property
     def _annexed_undos(self) -> "AnnexedUndos":
         from shortlog_core.formats.peers.annexed import AnnexedUndos
 
@@ -121,9 +129,8 @@ class SavedSession:
 
     @property
     def annex(self) -> Path:
-        """The file for what cannot go in the session's own. It goes by the id, since some agents move their files."""
-        has_unique_id = self.ours or _PEER_ID.search(self.path.name)
-        return self._data / "annex" / (f"{self.id}.jsonl" if has_unique_id else self._labels_file.name)
+        """The file for what cannot go in the session's own."""
+        return self._data / "annex" / self.path.name if self.ours else annex.annex_of(self.path, self._data)
 
     @property
     def agent(self) -> str:
@@ -183,9 +190,8 @@ class SavedSession:
 
     @property
     def _labels_file(self) -> Path:
-        """The file for the labels that --label makes: `labels/STEM-CHECKSUM.jsonl`, with a long stem shortened."""
-        path_hash = zlib.crc32(os.fsencode(self.path.resolve()))
-        return self._data / "labels" / f"{self.path.stem[-80:]}-{path_hash:08x}.jsonl"
+        """The file for the labels that --label makes."""
+        return self._data / "labels" / annex.name_by_path(self.path)
 
     def kept_labels(self) -> list[ev.Label]:
         """The labels that --label has made for this session."""

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from shortlog import disk
 from shortlog.changes.aside import Aside, new_name
 from shortlog.changes.git import Reflog
+from shortlog.changes.haste import Haste
 from shortlog.changes.present import read_disk_state, versions_at
 from shortlog.changes.restore import Restoring
-from shortlog.changes.threads import Haste, run_to_its_end
+from shortlog.changes.threads import run_to_its_end
 from shortlog.changes.versions import Versions
 from shortlog.session.log import Session
 from shortlog.user import User

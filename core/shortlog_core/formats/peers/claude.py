@@ -35,6 +35,7 @@ _REFUSALS = (
     "Sibling tool call errored",
     "Cancelled: parallel",
 )
+_STOPPED_WHILE_RUNNING = "this call was stopped while running, not refused"  # follows the words of a refusal
 _INTERRUPTION_WITHIN = 80  # later in an output than this, the words of an interruption are only a quotation
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
 _JOB_FILE = re.compile(r"(?<![\w-])([\w-]+)\.output")  # the name of the file to which a job writes: its id
@@ -272,6 +273,8 @@ def _blocks(content: object, kind: str) -> list[ev.Json]:
 
 
 def _status(output: str, details: ev.Json, is_error: bool) -> ev.Status:
+    if is_error and _STOPPED_WHILE_RUNNING in output:
+        return "interrupted"
     if is_error and error_wording.in_plain_words(output).startswith(_REFUSALS):
         return "refused"
     if details.get("interrupted"):

@@ -32,6 +32,8 @@ def as_ours(events: Iterable[ev.Stored]) -> Iterator[ev.Stored]:
             case ev.ToolResult():
                 unwatched = event.unwatched or event.call_id in delegating
                 yield replace(event, call_id=new_ids[event.call_id], unwatched=unwatched)
+            case ev.Changed():
+                yield replace(event, call_id=new_ids.get(event.call_id, ""))
             case ev.Nested() | ev.Writing():
                 pass
             case ev.JobStarted():

@@ -1,0 +1,1 @@
+"""shortlog as a hook of Claude Code or Codex."""

@@ -1,0 +1,105 @@
+"""What the hook does at each moment of another agent's turn."""
+
+import os
+from pathlib import Path
+
+from shortlog import disk
+from shortlog.attached.state import HookState, locked_state
+from shortlog.session.annex import annex_of
+from shortlog_core.formats.peer_hooks import HookCall
+from shortlog_core.values import Json
+
+
+def activity_file(data: Path, agent: str) -> Path:
+    """It is written whenever the hook has done something, and holds the last run's failure, if it had one."""
+    return data / "attached" / f"{agent}.last"
+
+
+def handle(call: HookCall, agent: str, data_folder: str) -> Json:
+    data = Path(data_folder)
+    transcript = _main_transcript(Path(call.transcript), agent)
+    annex = annex_of(transcript, data)
+    failure = ""
+    answer: Json = {}
+    with locked_state(annex) as state:
+        try:
+            if not state.root:
+                _begin_session(state, call, transcript, data)
+            answer = _act(call, state, transcript, data)
+        except Exception as error:
+            failure = f"{type(error).__name__}: {error}"
+            if call.moment == "stop":  # there is no later receipt to tell of it
+                raise
+            state.problems.append(f"the hook failed with {failure}")
+        finally:
+            disk.write_private(activity_file(data, agent), failure.encode(errors="replace"))
+    return answer
+
+
+def _main_transcript(transcript: Path, agent: str) -> Path:
+    """A subagent of Codex's has a file of its own, but its work belongs to the session that started it."""
+    if agent != "codex" or b'"parent_thread_id"' not in _first_line(transcript):
+        return transcript
+    import json
+
+    from shortlog.session.peers import related_file
+
+    source = json.loads(_first_line(transcript))["payload"]["source"]
+    parent = related_file(transcript, source["subagent"]["thread_spawn"]["parent_thread_id"])
+    return _main_transcript(parent, agent) if parent and parent != transcript else transcript
+
+
+def _first_line(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.readline()
+    except FileNotFoundError:
+        return b""
+
+
+def _begin_session(state: HookState, call: HookCall, transcript: Path, data: Path) -> None:
+    """Paths in the annex must start where those of the session's file do, and the agent may have changed folder."""
+    from shortlog.session.saved import Needs, SavedSession
+    from shortlog_core.errors import UserError
+
+    try:
+        began_in = SavedSession(transcript, call.folder, data, Needs()).folder()
+    except (OSError, UserError):  # nothing has been written yet
+        began_in = call.folder
+    state.root = os.path.realpath(began_in if os.path.isdir(began_in) else call.folder)
+    if Path.home().resolve().is_relative_to(state.root):
+        state.too_large = f"no checkpoints are taken of all of {state.root}"
+
+
+def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json:
+    if call.moment in ("before", "after") or state.running or state.lingering:
+        _capture(call, state, transcript, data)
+    if call.moment == "prompt":
+        from shortlog.attached.telling import news_for_model
+
+        state.editing.clear()  # those were refused or interrupted
+        return news_for_model(state, annex_of(transcript, data))
+    if call.moment == "stop":
+        from shortlog.attached.verdict import verdict_on_turn
+
+        return verdict_on_turn(call, state, transcript, data)
+    return {}
+
+
+def _capture(call: HookCall, state: HookState, transcript: Path, data: Path) -> None:
+    from shortlog.attached.capturing import Capturing
+
+    capturing = Capturing(state, annex_of(transcript, data), data)
+    match call.moment:
+        case "before":
+            capturing.before(call)
+        case "after":
+            capturing.after(call)
+        case "stop" | "cut_short":
+            capturing.end_turn()
+        case "prompt" if state.running:
+            from shortlog.attached.settling import end_interrupted_turn
+
+            end_interrupted_turn(capturing, transcript)
+        case "prompt":
+            capturing.begin_turn()
