@@ -92,8 +92,11 @@ def _run(args: argparse.Namespace) -> int:
         cleanup.callback(debug.tell_through, debug.on_stderr)
         flag = history_flag(args)
         if flag:
+            from shortlog import disk
+            from shortlog.attached.settling import settle_interrupted
             from shortlog.frontends import history_flags
 
+            settle_interrupted(disk.data_folder())
             return history_flags.run(flag, args)
         return _run_to_end(_front_end(args, cleanup))
 

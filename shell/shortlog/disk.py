@@ -233,3 +233,15 @@ def _create(path: str, data: bytes, mode: int) -> None:
 def drafts_in(folder: str) -> list[Path]:
     """The temporary files that `write_whole` left in a folder, if the process was killed during a write."""
     return list(Path(folder).glob(".shortlog-" + "[0-9a-f]" * 12))
+
+
+def lines_from_the_end(path: str | Path) -> Iterator[bytes]:
+    """The file's whole lines, the last first. Raises ValueError for an empty file."""
+    import mmap
+
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as data:
+        end = data.rfind(b"\n")  # a last line without a newline is still being written
+        while end > 0:
+            start = data.rfind(b"\n", 0, end) + 1
+            yield data[start:end]
+            end = start - 1

@@ -25,9 +25,9 @@ _CANNOT_BE_PLAIN = "<>$`\\(){}&#'\"\n"
 
 
 def surely_only_looks(command: str) -> bool:
-    if any(option in command for option in _OPTIONS_THAT_DO_MORE):
-        return False
     bare = re.sub(_QUOTED, lambda quoted: re.sub(r"[^\w,-]", "_", quoted[0][1:-1]), command)
+    if any(option in bare for option in _OPTIONS_THAT_DO_MORE):
+        return False
     parts = re.sub(_DISCARDED_ERRORS, "", bare).replace("&&", ";").replace("||", ";").replace("|", ";").split(";")
     return all(_part_only_looks(part) for part in parts)
 

@@ -23,6 +23,9 @@ class HookCall:
         self._payload = payload
         self.moment = MOMENTS.get(self._text("hook_event_name"), "other")
         self.transcript = self._text("transcript_path")  # "" for a session that is not saved
+        self.session_id = self._text("session_id")
+        self.turn_id = self._text("prompt_id") or self._text("turn_id")
+        self.is_subagents = bool(self._text("agent_id"))
         self.folder = self._text("cwd")
         # Codex turns `apply_patch <<EOF` into a call within the command's, and then sends no "after" for the command.
         self.call_id = self._text("parent_tool_use_id") or self._text("tool_use_id")
@@ -44,7 +47,7 @@ class HookCall:
         if self.moment == "other" or not self.transcript:
             return True
         if self.moment not in ("before", "after"):
-            return False
+            return self.is_subagents  # a subagent's turn is part of its parent's
         if self.is_command:
             return surely_only_looks(str(self._input.get("command")))
         return self._text("tool_name") not in EDIT_TOOLS

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from shortlog import disk
+from shortlog.attached.settling import last_activity, note_running
 from shortlog.attached.state import HookState, locked_state
 from shortlog.session.annex import annex_of
 from shortlog_core.formats.peer_hooks import HookCall
@@ -17,7 +18,7 @@ def activity_file(data: Path, agent: str) -> Path:
 
 def handle(call: HookCall, agent: str, data_folder: str) -> Json:
     data = Path(data_folder)
-    transcript = _main_transcript(Path(call.transcript), agent)
+    transcript = _main_transcript(call)
     annex = annex_of(transcript, data)
     failure = ""
     answer: Json = {}
@@ -36,25 +37,14 @@ def handle(call: HookCall, agent: str, data_folder: str) -> Json:
     return answer
 
 
-def _main_transcript(transcript: Path, agent: str) -> Path:
-    """A subagent of Codex's has a file of its own, but its work belongs to the session that started it."""
-    if agent != "codex" or b'"parent_thread_id"' not in _first_line(transcript):
+def _main_transcript(call: HookCall) -> Path:
+    """A subagent of Codex's names a file of its own, but its work belongs to the session that started it."""
+    transcript = Path(call.transcript)
+    if not call.is_subagents or call.session_id in transcript.name:
         return transcript
-    import json
-
     from shortlog.session.peers import related_file
 
-    source = json.loads(_first_line(transcript))["payload"]["source"]
-    parent = related_file(transcript, source["subagent"]["thread_spawn"]["parent_thread_id"])
-    return _main_transcript(parent, agent) if parent and parent != transcript else transcript
-
-
-def _first_line(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.readline()
-    except FileNotFoundError:
-        return b""
+    return related_file(transcript, call.session_id) or transcript
 
 
 def _begin_session(state: HookState, call: HookCall, transcript: Path, data: Path) -> None:
@@ -72,12 +62,14 @@ def _begin_session(state: HookState, call: HookCall, transcript: Path, data: Pat
 
 
 def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json:
-    if call.moment in ("before", "after") or state.running or state.lingering:
+    is_about_a_call = call.moment in ("before", "after")
+    joins_the_turn = call.moment == "prompt" and call.turn_id and call.turn_id == state.turn_id
+    if is_about_a_call or ((state.running or state.lingering) and not joins_the_turn):
         _capture(call, state, transcript, data)
     if call.moment == "prompt":
         from shortlog.attached.telling import news_for_model
 
-        state.editing.clear()  # those were refused or interrupted
+        state.turn_id = call.turn_id
         return news_for_model(state, annex_of(transcript, data))
     if call.moment == "stop":
         from shortlog.attached.verdict import verdict_on_turn
@@ -98,8 +90,7 @@ def _capture(call: HookCall, state: HookState, transcript: Path, data: Path) -> 
         case "stop" | "cut_short":
             capturing.end_turn()
         case "prompt" if state.running:
-            from shortlog.attached.settling import end_interrupted_turn
-
-            end_interrupted_turn(capturing, transcript)
+            capturing.end_turn(last_activity(transcript))
         case "prompt":
             capturing.begin_turn()
+    note_running(transcript, data, is_running=bool(state.running))

@@ -14,9 +14,12 @@ from shortlog import disk
 class HookState:
     def __init__(self) -> None:
         self.root = ""  # the folder that the session began in
+        self.turn_id = ""  # the agent's id for the latest turn
         self.running: list[str] = []  # the ids of the commands that have had no "after", the oldest first
         self.lingering: list[str] = []  # those that were still running when the last turn ended
-        self.editing: dict[str, Any] = {}  # for each edit that has had no "after", its FilesBefore
+        self.editing: dict[
+            str, Any
+        ] = {}  # for each edit that has had no "after" (a refused one never does), its FilesBefore
         self.mark: list[Any] = []  # the last snapshot, as `Watcher.mark` gave it
         self.tidied_at = 0.0  # when the store was last pruned and checked
         self.too_large = ""  # why the project gets no snapshots

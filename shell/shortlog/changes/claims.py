@@ -5,12 +5,12 @@ by an edit or by another session, and so not by the command.
 """
 
 import json
-import mmap
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.session import records
 
@@ -33,17 +33,8 @@ def _claims_in_folder(folder: Path, since: float) -> Iterator[ev.Stored]:
 def _claims_in(path: str, since: float) -> Iterator[ev.Stored]:
     """The claims in one session file, newest first. The file has one JSON event per line, in chronological order."""
     claim_prefixes = records.line_starts("writing", "changed", "undone")
-    for line in lines_from_the_end(path):
+    for line in disk.lines_from_the_end(path):
         if records.time_of(line) < since:
             return
         if line.startswith(claim_prefixes):
             yield records.event_of(json.loads(line))
-
-
-def lines_from_the_end(path: str) -> Iterator[bytes]:
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as data:
-        end = data.rfind(b"\n")  # a last line without a newline is still being written
-        while end > 0:
-            start = data.rfind(b"\n", 0, end) + 1
-            yield data[start:end]
-            end = start - 1
