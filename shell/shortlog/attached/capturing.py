@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from shortlog import disk
-from shortlog.attached.state import HookState
+from shortlog.attached.state import HookState, too_large_file
 from shortlog.changes.haste import Haste
 from shortlog.changes.watcher import SnapshotMark, Watcher
 from shortlog.session.annex import append_events
@@ -123,6 +123,7 @@ class Capturing:
         self._state.mark = list(watcher.mark or ())
         if watcher.is_too_large:
             self._state.too_large = watcher.scan_error
+            disk.write_private(too_large_file(self._data, self._state.root), watcher.scan_error.encode())
         if watcher.store_error:
             self._state.problems.append(f"copies of files cannot be kept in {self._data}: {watcher.store_error}")
 

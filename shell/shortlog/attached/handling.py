@@ -1,14 +1,18 @@
 """What the hook does at each moment of another agent's turn."""
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from shortlog import disk
 from shortlog.attached.settling import last_activity, note_running
-from shortlog.attached.state import HookState, locked_state
+from shortlog.attached.state import HookState, locked_state, too_large_file
 from shortlog.session.annex import annex_of
 from shortlog_core.formats.peer_hooks import HookCall
 from shortlog_core.values import Json
+
+_TOO_LARGE_SECONDS = 86_400  # then the project is tried again
 
 
 def activity_file(data: Path, agent: str) -> Path:
@@ -59,6 +63,10 @@ def _begin_session(state: HookState, call: HookCall, transcript: Path, data: Pat
     state.root = os.path.realpath(began_in if os.path.isdir(began_in) else call.folder)
     if Path.home().resolve().is_relative_to(state.root):
         state.too_large = f"no checkpoints are taken of all of {state.root}"
+    with suppress(FileNotFoundError):
+        file = too_large_file(data, state.root)
+        if file.stat().st_mtime > time.time() - _TOO_LARGE_SECONDS:
+            state.too_large = file.read_text()
 
 
 def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json:

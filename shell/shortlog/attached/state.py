@@ -31,6 +31,11 @@ def state_file(annex: Path) -> Path:
     return annex.with_suffix(".state")
 
 
+def too_large_file(data: Path, root: str) -> Path:
+    """It says why the project gets no snapshots, so that not every session has to wait to find that out."""
+    return disk.attached_folder(data, root).with_suffix(".too-large")
+
+
 @contextmanager
 def locked_state(annex: Path) -> Iterator[HookState]:
     """The hooks of parallel calls take turns. The state is saved even if the block fails."""

@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 GITIGNORE = ".gitignore"
 EXCLUDE = ".git/info/exclude"
@@ -16,7 +17,7 @@ EXCLUDE = ".git/info/exclude"
 
 class IgnoreFile(NamedTuple):
     folder: str  # the patterns are relative to this folder, which ends in a slash
-    patterns: GitIgnoreSpec
+    patterns: "GitIgnoreSpec"
 
 
 def ignore_files(folder: str, *names: str) -> list[IgnoreFile]:
@@ -47,12 +48,16 @@ def is_ignored(path: str, files: Sequence[IgnoreFile]) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _patterns(content: bytes) -> GitIgnoreSpec:
+def _patterns(content: bytes) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # it is slow to import, and a scan that finds no change needs no rules
+
     lines = os.fsdecode(content.removeprefix(codecs.BOM_UTF8)).splitlines()
     return GitIgnoreSpec.from_lines([line for line in lines if _is_valid(line)])
 
 
 def _is_valid(line: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
     try:
         GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):  # git skips such a line too

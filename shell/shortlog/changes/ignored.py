@@ -1,7 +1,6 @@
 """Which of a project's paths git ignores: those that an ignore rule matches and that git does not track."""
 
 import os
-import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -13,6 +12,8 @@ from shortlog_core import limits
 from shortlog_core.changes.paths import parents
 
 _ALWAYS_IGNORED = (".git", "__pycache__", "node_modules")
+_MOST_SHORTCUTS = 20
+_INDEXES_WITH_WHOLE_PATHS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 _PROJECT = ""  # the path of the project's own folder
 
 
@@ -28,9 +29,34 @@ class Ignored:
         self._read_gitignore = read_gitignore
         self._rules_by_folder: dict[str, list[IgnoreFile]] = {}
         self._matches: dict[str, bool] = {_PROJECT: False}
+        self._shortcuts_left = _MOST_SHORTCUTS
 
     def __call__(self, path: str) -> bool:
+        if self.is_surely_tracked(path):
+            return False
         return self.matches_rule(path) and path.rstrip("/") not in self._tracked
+
+    def is_surely_tracked(self, path: str) -> bool:
+        """A shortcut for the first few paths, which spares loading the rules if only tracked files have changed.
+
+        In git's usual index formats, each path stands between its length, in two bytes, and a NUL.
+        """
+        if self._shortcuts_left == 0 or self._rules_by_folder:
+            return False
+        self._shortcuts_left -= 1
+        prefix, index = self._index
+        name = os.fsencode(prefix + path)
+        return len(name).to_bytes(2) + name + b"\0" in index
+
+    @cached_property
+    def _index(self) -> tuple[str, bytes]:
+        """The project's path in its repository, and the bytes of git's index."""
+        top = str(next(disk.up_to_repository(self._root)))
+        with suppress(OSError, IndexError):
+            index = (disk.git_folders(self._root)[0] / "index").read_bytes()
+            if index.startswith(_INDEXES_WITH_WHOLE_PATHS):
+                return _with_slash(self._root).removeprefix(_with_slash(top)), index
+        return "", b""
 
     def matches_rule(self, path: str) -> bool:
         """Whether a rule matches the path or a parent folder, even if git tracks the path."""
@@ -74,6 +100,8 @@ class Ignored:
 
     @cached_property
     def _tracked(self) -> frozenset[str]:
+        import subprocess
+
         git = next(disk.up_to_repository(self._root)) / ".git"
         try:
             if git.is_file():  # a linked worktree or a submodule, whose git folder is elsewhere
@@ -93,6 +121,8 @@ def _exclude_files(top: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1)
 def _look_up_exclude_files(top: str, config_home: str) -> tuple[str, ...]:
+    import subprocess
+
     git_folders = disk.git_folders(top)
     if not git_folders:
         return ()
@@ -124,6 +154,8 @@ def _with_slash(folder: str) -> str:
 @lru_cache(maxsize=1)
 def _in_index(root: str, _index_changed_at: int) -> frozenset[str]:
     """The files that git tracks, and their parent folders. `_index_changed_at` serves only as part of the cache key."""
+    import subprocess
+
     # A repository's config could make git run any program as `core.fsmonitor`, so that is turned off.
     listed = subprocess.run(
         ["git", "-c", "core.fsmonitor=", "ls-files", "-z"],

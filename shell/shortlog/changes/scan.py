@@ -63,7 +63,7 @@ class Scan:
                 files = old.files
                 subfolder_names = list(old.folders)
             else:
-                bulky = in_bulky or self._is_top_of_bulky(path)
+                bulky = in_bulky or self._is_top_of_bulky(path, old)
                 files, subfolder_names = self._list(path, old, bulky=bulky)
         except PermissionError:
             # An unreadable folder keeps its last known contents, and UNSETTLED makes the next scan try it again.
@@ -95,8 +95,11 @@ class Scan:
                 return True
         return _stamps_unchanged(f"{self._root}/{path}", old)
 
-    def _is_top_of_bulky(self, path: str) -> bool:
+    def _is_top_of_bulky(self, path: str, old: Folder) -> bool:
         """Whether this is a topmost ignored folder, and too large to store."""
+        some_file = next(iter(old.files), None)
+        if not path or (some_file and self.ignored.is_surely_tracked(path + some_file)):  # this needs no rules
+            return False
         parent = os.path.join(os.path.dirname(path.rstrip("/")), "")  # "a/" for "a/b/", and "" for "a/"
         return self.ignored(path) and not self.ignored(parent) and _is_bulky(f"{self._root}/{path}")
 

@@ -3,11 +3,11 @@
 import json
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shortlog.changes.versions import Versions
 from shortlog_core.file_version import ABSENT, Identity, Version
@@ -50,12 +50,29 @@ class FileState(NamedTuple):
 NO_FILE = FileState()
 
 
+class _SavedFiles(Mapping[str, FileState]):
+    """A saved folder's files. A scan mostly compares only their stamps, so each state is made when it is asked for."""
+
+    def __init__(self, rows: dict[str, list[Any]]) -> None:
+        self.rows = rows
+
+    def __getitem__(self, name: str) -> FileState:
+        *stamp, version = self.rows[name]
+        return FileState._make((*stamp, Version(version)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
 @dataclass
 class Folder:
     """A folder and all that is below it. A snapshot is the Folder of the project's root."""
 
     changed_ns: int  # the ctime
-    files: dict[str, FileState]
+    files: Mapping[str, FileState]
     folders: dict[str, "Folder"]
     mode: int
     bulky: bool = False  # git-ignored and too large to store, like node_modules
@@ -67,6 +84,8 @@ class Folder:
 
     @cached_property
     def stamps(self) -> list[tuple[int, ...]]:
+        if isinstance(self.files, _SavedFiles):
+            return [tuple(row[:-1]) for row in self.files.rows.values()]
         return [state.stamp for state in self.files.values()]
 
     def state_of(self, name: str) -> FileState:
@@ -137,7 +156,7 @@ def save(folder: Folder, versions: Versions) -> str:
     """
     if not folder.digest:
         subfolder_digests = {name: save(subfolder, versions) for name, subfolder in folder.folders.items()}
-        listing = [folder.changed_ns, folder.files, subfolder_digests, folder.mode, folder.bulky]
+        listing = [folder.changed_ns, dict(folder.files), subfolder_digests, folder.mode, folder.bulky]
         folder.digest = versions.store(json.dumps(listing).encode())
     return folder.digest
 
@@ -145,8 +164,5 @@ def save(folder: Folder, versions: Versions) -> str:
 def load(digest: str, versions: Versions) -> Folder:
     """Loads a snapshot that `save` stored. Raises FileNotFoundError if the store has pruned any folder's listing."""
     changed_ns, listed_files, subfolder_digests, mode, bulky = json.loads(versions.read(digest))
-    files = {}
-    for name, (*stamp, version) in listed_files.items():
-        files[name] = FileState._make((*stamp, Version(version)))
     folders = {name: load(subfolder_digest, versions) for name, subfolder_digest in subfolder_digests.items()}
-    return Folder(changed_ns, files, folders, mode, bulky, digest)
+    return Folder(changed_ns, _SavedFiles(listed_files), folders, mode, bulky, digest)

@@ -2,10 +2,11 @@
 
 A "stored" file has a copy in the checkpoint store, and its version has the hash of its contents. Any other file, such
 as a very large one, is known only by its "identity": its inode, mtime and size.
+
+What only a change needs is imported once one is found, since a hook of another agent's imports this at each command.
 """
 
 import os
-import shutil
 import threading
 import time
 from collections.abc import Collection, Sequence
@@ -16,8 +17,6 @@ from typing import NamedTuple
 
 from shortlog import disk
 from shortlog.changes import snapshot
-from shortlog.changes.birth_time import brought_in
-from shortlog.changes.claims import claims_since
 from shortlog.changes.git import Reflog
 from shortlog.changes.gitignore import GITIGNORE
 from shortlog.changes.haste import Haste
@@ -26,9 +25,7 @@ from shortlog.changes.scan import Scan, TooLarge
 from shortlog.changes.snapshot import Difference, Folder
 from shortlog.changes.versions import Versions, has_expired, store_folder
 from shortlog_core import events as ev
-from shortlog_core.changes.net_diff import moved_paths, with_line_counts
 from shortlog_core.changes.paths import parents
-from shortlog_core.changes.reconcile import commands_own_changes
 from shortlog_core.file_version import ABSENT
 
 
@@ -133,18 +130,28 @@ class Watcher:
             ignored_before = self._ignored_earlier(old, changed) or scan.ignored
             changes = _as_changes(changed, scan.ignored, ignored_before)
             changes += _reverted_edits(edited, changed, self._snapshot, scan.ignored)
-            if changes:  # drop the changes that edits or other sessions have "claimed", by logging them as their own
-                changes = commands_own_changes(changes, claims_since(self._log_folders, since))
             return ev.Changed(
                 by=by,
-                changes=self._touch_and_count(changes, haste),
-                brought_in=tuple(brought_in(self._root, old, changed, since_ns)),  # from outside the project
+                changes=self._touch_and_count(self._unclaimed(changes, since), haste) if changes else (),
+                brought_in=self._brought_in(old, changed, since_ns) if changed else (),
                 replaced=tuple(file.path for file in found if _was_replaced(file)),
                 hashes=_new_hashes(found),
                 bulky=_not_fully_checked(self._snapshot, scan),
                 gap=f"{', '.join(scan.locked)} could not be read" if scan.locked else "",
                 from_git=any(move.brings_files for move in head_moves),  # such as a checkout or a merge
             )
+
+    def _unclaimed(self, changes: Sequence[ev.FileChange], since: float) -> list[ev.FileChange]:
+        """Drops the changes that edits or other sessions have "claimed", by logging them as their own."""
+        from shortlog.changes.claims import claims_since
+        from shortlog_core.changes.reconcile import commands_own_changes
+
+        return commands_own_changes(changes, claims_since(self._log_folders, since))
+
+    def _brought_in(self, old: Folder, changed: Sequence[Difference], since_ns: int) -> tuple[str, ...]:
+        from shortlog.changes.birth_time import brought_in
+
+        return tuple(brought_in(self._root, old, changed, since_ns))
 
     def _ignored_earlier(self, old: Folder, changed: Sequence[Difference]) -> Ignored | None:
         """The ignore rules as of the old snapshot, or None if no `.gitignore` has changed since."""
@@ -198,6 +205,8 @@ class Watcher:
 
     def _touch_and_count(self, changes: Sequence[ev.FileChange], haste: Haste) -> tuple[ev.FileChange, ...]:
         """Adds line counts to the changes, and marks their old contents as just used, so that they are pruned last."""
+        from shortlog_core.changes.net_diff import moved_paths, with_line_counts
+
         moved = moved_paths(change for change in changes if not change.ignored)
         finished = []
         for change in changes:
@@ -229,6 +238,8 @@ def _remove_expired(folder: Path) -> None:
             if not has_expired(entry.stat().st_mtime):
                 continue
             if entry.is_dir():  # release 0.1.0 kept a git folder for each project
+                import shutil
+
                 shutil.rmtree(entry)
             else:
                 entry.unlink()

@@ -31,3 +31,16 @@ def test_a_search_without_ripgrep_follows_the_rules_of_an_odd_file(world, monkey
     world.file("made.txt")
     world.file("source.txt")
     assert world.use(("glob", {"pattern": "*.txt"})) == ["source.txt"]
+
+
+@pytest.mark.parametrize("index_version", ["2", "4"])
+def test_only_the_very_file_that_git_tracks_escapes_a_rule(world, index_version):
+    world.file(".gitignore", "*.log\n")
+    for name in ("sub/kept.log", "other/sub/more.log"):
+        world.file(name)
+    world.git("init", "-q")
+    world.git("add", "-f", ".")
+    world.git("update-index", "--index-version", index_version)
+    assert not Ignored(str(world.project / "sub"))("kept.log")
+    assert Ignored(str(world.project / "sub"))("more.log")
+    assert Ignored(str(world.project))("kept.log")
