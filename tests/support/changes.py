@@ -1,7 +1,8 @@
 """Short ways to write a log of changes. A version's word is its contents, with `|` for a new line."""
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import ChangeLog, LoggedStep
+from shortlog_core.changes.log import ChangeLog
+from shortlog_core.changes.steps import LoggedStep
 from support.build import step
 from support.world import shell
 

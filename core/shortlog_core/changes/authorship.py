@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.sequence import carries_contents
 from shortlog_core.bash.syntax import parse
-from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.tools.calls.registry import use_of
 
 DISTINCTIVE_CHARS = 4  # a shorter line, such as a brace, is too common to be recognised by itself elsewhere

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import moves_in
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import ABSENT, Version
 
@@ -64,6 +64,11 @@ def with_moves(deltas: Sequence[Delta]) -> Iterator[Delta]:
         moved_away = {deletion.path for deletion in moves.values()}
         for delta in of_step:
             yield replace(delta, moved_from=moves.get(delta.path), moved_away=delta.path in moved_away)
+
+
+def in_ranges(deltas: Iterable[Delta], ranges: Sequence[range]) -> list[Delta]:
+    """With no ranges, all of them."""
+    return [delta for delta in deltas if not ranges or any(delta.batch in batches for batches in ranges)]
 
 
 def by_step(deltas: Iterable[Delta]) -> list[list[Delta]]:

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from shortlog_core.changes.line_diff import split_lines
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import GUESSED_INDENTATION
 from shortlog_core.changes.pool import VersionPool
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import Version
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from shortlog_core.changes.deltas import Delta, by_path, deltas_of, unbroken_runs, undone_by
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.merge import merge_versions
 from shortlog_core.changes.paths import is_cache
 from shortlog_core.changes.pool import VersionPool
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.changes.undo_plan import NEVER_KEPT, NO_LONGER_KEPT, UndoPlan
 from shortlog_core.errors import UserError
 from shortlog_core.events import FileChange

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.paths import is_cache, is_chosen
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.errors import UserError
 
 _BATCH_NUMBER = re.compile(r"#?(\d{1,9})")

@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from shortlog_core import limits
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.paths import names, parents, shown_names
 from shortlog_core.changes.reflog import HeadMove, standing_commits
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.changes.undo_plan import UndoPlan
 from shortlog_core.events import FileChange
 from shortlog_core.session.headers import line_counts

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 
 _PROSE = r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log)$|^(?:readme|licen[cs]e|changelog|notice|authors|copying)$"
 _TEXT_THAT_IS_CODE = r"(?i)^(?:cmakelists|requirements.*|constraints)\.txt$"

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import ChangeLog, LoggedStep
+from shortlog_core.changes.log import ChangeLog
+from shortlog_core.changes.steps import LoggedStep
 
 OwnChecks = Mapping[str, ev.CheckKind]  # the setting `receipt.checks`: a command's first words, and its kind
 # Every claim that claims.py finds has one of these. Looking for them first spares most turns its import.

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import IsIgnored, Load, NetDiff
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.checks.claims import claims_in
 from shortlog_core.checks.code import code_changes, source_changes
 from shortlog_core.checks.doubts import sending_back

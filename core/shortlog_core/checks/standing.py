@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from shortlog_core import events as ev
 from shortlog_core.bash.tallies import NO_TESTS_RAN, counts_tests
-from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.checks.code import code_changes
 from shortlog_core.checks.failures import ScopedRun, latest_open_failure
 from shortlog_core.checks.log import RecentSteps

@@ -1,21 +1,22 @@
 """Splitting a session's changes into commits. Paths start at the repository's top, and versions are as git has them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from shortlog_core import events as ev
-from shortlog_core.changes.deltas import Delta, by_path, still_standing
+from shortlog_core.changes.deltas import Delta, by_path, in_ranges, still_standing
 from shortlog_core.changes.merge import merge_versions
-from shortlog_core.changes.paths import names, parents
+from shortlog_core.changes.paths import parents
 from shortlog_core.changes.pool import VersionPool
 from shortlog_core.changes.undo_plan import NO_LONGER_KEPT
 from shortlog_core.commits.checked_at import CheckedAt, checked_at
 from shortlog_core.commits.pending import FileCommit, discarded, in_history, in_recorded_commits, stashed_and_popped
+from shortlog_core.commits.remarks import taken_back, unlike_work_tree
 from shortlog_core.commits.replay import Replay, refusal
 from shortlog_core.errors import UserError
 from shortlog_core.file_version import ABSENT, Version
-from shortlog_core.session.numbering import numbers_text, range_text
+from shortlog_core.session.numbering import range_text
 
 
 class NothingToCommit(UserError):
@@ -61,7 +62,7 @@ def plan_commits(
     index = Replay(git.in_index, pending, git.work_tree, pool)
     commits = []
     for batches in ranges or _requests(pending):
-        group = [delta for delta in pending if delta.batch in batches]
+        group = in_ranges(pending, [batches])
         changes = _make_in_head(group, head, pool)
         if changes:
             turns = {delta.step.turn for delta in group}
@@ -73,8 +74,10 @@ def plan_commits(
             raise _nothing_in(batches, deltas)
     if not commits or (not ranges and head.files == git.head):
         raise _nothing_in(None, deltas)
-    asked_for = [delta for delta in deltas if not ranges or any(delta.batch in batches for batches in ranges)]
-    remarks = [*_taken_back(asked_for, [*committed, *pending]), *_differences(commits, pending, head.files, git, pool)]
+    remarks = list(taken_back(in_ranges(deltas, ranges), kept=[*committed, *pending]))
+    made_now = {delta for commit in commits for delta in commit.deltas}
+    whole_chains = [chain for chain in by_path(pending).values() if made_now.issuperset(chain)]
+    remarks += unlike_work_tree(whole_chains, git.head, head.files, git.work_tree, pool)
     return CommitPlan(commits, remarks)
 
 
@@ -84,40 +87,6 @@ def _pending(deltas: Sequence[Delta], committed: set[Delta], git: GitFiles, pool
     standing = still_standing([delta for delta in deltas if delta not in gone], committed)
     excursions = stashed_and_popped(standing, git.head)
     return [delta for delta in standing if delta not in excursions]
-
-
-def _taken_back(deltas: Sequence[Delta], kept: Sequence[Delta]) -> Iterator[str]:
-    batches = {delta.batch for delta in deltas if not delta.step.takes_back} - {delta.batch for delta in kept}
-    if batches:
-        yield f"Left out, as taken back: {numbers_text(sorted(batches))}"
-
-
-def _differences(
-    commits: Sequence[PlannedCommit],
-    pending: Sequence[Delta],
-    files: Mapping[str, Version],
-    git: GitFiles,
-    pool: VersionPool,
-) -> Iterator[str]:
-    """Remarks on the files in which the last commit, with these `files`, is not what the user sees on disk."""
-    made = {delta for commit in commits for delta in commit.deltas}
-    untracked = []
-    reworked = []
-    for path, chain in by_path(pending).items():
-        if not made.issuperset(chain) or files[path] == git.work_tree[path]:
-            continue
-        if chain[-1].moved_from and not files[path].exists:
-            untracked.append(path)
-        elif _lines_of(files[path], pool) - _lines_of(git.head[path], pool) - _lines_of(git.work_tree[path], pool):
-            reworked.append(path)
-    if untracked:
-        yield f"Left out, as your own untracked files: {names(untracked)}"
-    if reworked:
-        yield f"! This commits lines that have since been changed or removed in {names(reworked)}."
-
-
-def _lines_of(version: Version, pool: VersionPool) -> set[bytes]:
-    return set(pool.load(version).split(b"\n"))
 
 
 def _requests(pending: Sequence[Delta]) -> list[range]:

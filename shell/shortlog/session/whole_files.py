@@ -9,8 +9,9 @@ from shortlog.changes.versions import Versions, read_contents, store_folder
 from shortlog.session.saved import SavedSession
 from shortlog_core import events as ev
 from shortlog_core import limits
-from shortlog_core.changes.log import ChangeLog, LoggedStep
+from shortlog_core.changes.log import ChangeLog
 from shortlog_core.changes.pool import VersionPool
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.file_version import ABSENT, Version
 
 

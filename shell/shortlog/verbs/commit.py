@@ -16,13 +16,14 @@ from shortlog.session.whole_files import whole_steps
 from shortlog.verbs.gaps import gaps_in
 from shortlog.verbs.shared_session import SharingSettings, work_log_of
 from shortlog_core import events as ev
-from shortlog_core.changes.deltas import Delta, deltas_of, with_moves
+from shortlog_core.changes.deltas import Delta, deltas_of, in_ranges, with_moves
 from shortlog_core.changes.paths import names, parents
 from shortlog_core.changes.pool import VersionPool
 from shortlog_core.commits import paths, question
 from shortlog_core.commits.drafts import Authors, CommitDraft, as_editable, draft_of, with_edits
-from shortlog_core.commits.plan import NothingToCommit, plan_commits
+from shortlog_core.commits.plan import CommitPlan, NothingToCommit, plan_commits
 from shortlog_core.commits.subject import guarded_subject, subject_request
+from shortlog_core.commits.work_log import WorkLog
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.questions import Preview, Question
 from shortlog_core.session.numbering import check_exist
@@ -55,31 +56,38 @@ class CommitProposal:
         log = work_log_of(session, root, settings)
         for batches in ranges:
             check_exist(batches, log.changes.batch)
-        steps = log.changes.steps()
-        if not session.ours:
-            steps = whole_steps(steps, root, self._pool)
-        deltas = paths.from_the_top(deltas_of(steps), root, self._repository.top)
+        deltas = self._deltas_in(log, root)
         head = self._repository.head()
         index = self._repository.index_entries({delta.path for delta in deltas if not os.path.isabs(delta.path)})
-        left_out = paths.paths_left_out(deltas, self._obstacles(index))
-        asked_for = [delta for delta in deltas if not ranges or any(delta.batch in batches for batches in ranges)]
-        self._remarks = [*paths.left_out_remarks(asked_for, left_out), *gaps_in(session, log.changes, ranges)]
         self._maker = CommitMaker(self._repository, head, index.entries, self._pool, has_terminal=has_terminal)
 
-        deltas = [delta for delta in deltas if delta.path not in left_out]
-        _check_are_merged(deltas, index)
-        files = FilesInGit(self._repository, head, index.entries, deltas, self._pool)
-        made = [commit for commit in log.commits if self._repository.descends_from(commit.hash)]
+        left_out = paths.paths_left_out(deltas, self._obstacles(index))
+        remarks = [*paths.left_out_remarks(in_ranges(deltas, ranges), left_out), *gaps_in(session, log.changes, ranges)]
         try:
-            plan = plan_commits(list(with_moves(files.converted(deltas))), ranges, files.versions(), made, self._pool)
+            plan = self._plan([delta for delta in deltas if delta.path not in left_out], ranges, head, index, log)
         except NothingToCommit as nothing:
-            raise UserError(" ".join([str(nothing), *self._remarks])) from nothing
-        self._remarks[:0] = plan.remarks
+            raise UserError(" ".join([str(nothing), *remarks])) from nothing
+        self._remarks = [*plan.remarks, *remarks]
+
         authors = Authors(session.agent, session.model) if settings.trailer else None
         recent = self._repository.recent_subjects
         titles = log.titles()
         self._drafts = [draft_of(commit, log, titles, recent, authors) for commit in plan.commits]
         self._typed = ""  # what the user's editor left, if that could not be read as the messages
+
+    def _deltas_in(self, log: WorkLog, root: str) -> list[Delta]:
+        steps = log.changes.steps()
+        if not self._session.ours:
+            steps = whole_steps(steps, root, self._pool)
+        return paths.from_the_top(deltas_of(steps), root, self._repository.top)
+
+    def _plan(
+        self, deltas: Sequence[Delta], ranges: Sequence[range], head: str, index: IndexListing, log: WorkLog
+    ) -> CommitPlan:
+        _check_are_merged(deltas, index)
+        files = FilesInGit(self._repository, head, index.entries, deltas, self._pool)
+        made = [commit for commit in log.commits if self._repository.descends_from(commit.hash)]
+        return plan_commits(list(with_moves(files.converted(deltas))), ranges, files.versions(), made, self._pool)
 
     def _obstacles(self, index: IndexListing) -> Callable[[str], str]:
         top = self._repository.top

@@ -19,9 +19,9 @@ from shortlog.session.log import Session
 from shortlog.user import User
 from shortlog_core import events as ev
 from shortlog_core.changes import reconcile, undo_text
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import moved_paths, with_line_counts
 from shortlog_core.changes.paths import is_cache, names
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.changes.undo import first_to_undo
 from shortlog_core.changes.undo_plan import UndoPlan, plan_undo
 from shortlog_core.errors import UserError

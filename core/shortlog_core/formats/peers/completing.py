@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 
 
 def with_changes_of(
