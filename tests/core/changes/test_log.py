@@ -3,7 +3,7 @@
 import pytest
 
 from shortlog_core import events as ev
-from shortlog_core.changes.log import changes_of
+from shortlog_core.changes.steps import changes_of
 from support.build import batch, change, events_of, step
 from support.changes import brief, folded, logged
 from support.world import edit, shell

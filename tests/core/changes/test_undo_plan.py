@@ -4,8 +4,8 @@ import pytest
 
 from shortlog_core.changes import undo_plan as rules
 from shortlog_core.changes import undo_text
-from shortlog_core.changes.log import changes_of
 from shortlog_core.changes.reflog import head_moves
+from shortlog_core.changes.steps import changes_of
 from shortlog_core.changes.undo import first_to_undo, number_and_paths
 from shortlog_core.changes.undo_plan import Present, plan_undo
 from shortlog_core.errors import UserError
