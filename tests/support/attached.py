@@ -7,7 +7,8 @@ fields that shortlog does not read are left out. Commands really run, between th
 import json
 import re
 import subprocess
-from collections import deque
+import time
+from collections import defaultdict, deque
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -53,6 +54,7 @@ class RecordedAgent:
         self.answers = []  # what the hook printed, whenever it printed anything
         self.skips = lambda payload: False  # whether a hook fails to run, as after a timeout
         self.after_hook = lambda payload: None
+        self._began = defaultdict(float)
         slug = re.sub(r"[^A-Za-z0-9]", "-", str(world.project))
         text = (RECORDINGS / f"{name}.jsonl").read_text()
         text = text.replace("/PROJECT", str(world.project)).replace("/HOME", str(world.home)).replace("-SLUG", slug)
@@ -67,7 +69,7 @@ class RecordedAgent:
         while self._prompt() != f"do [{name}]":
             entry = self._entries.popleft()
             if entry.get("record", {}).get("type") == "session_meta" and entry["file"] == str(self.transcript):
-                self._write(**entry)
+                self.write(**entry)
         self.answers.clear()
         self._play(self._entries.popleft())
         while self._entries and not re.fullmatch(r"do \[\w+]", self._prompt()):
@@ -79,12 +81,15 @@ class RecordedAgent:
 
     def _play(self, entry):
         if "record" in entry:
-            self._write(**entry)
+            self.write(**entry)
             return
         payload = entry["hook"]
+        if "duration_ms" in payload:
+            payload["duration_ms"] = (time.time() - self._began[payload["tool_use_id"]]) * 1000
         if not self.skips(payload) and (answer := run_hook(self.world, self.name, payload)):
             self.answers.append(answer)
         if payload["hook_event_name"] == "PreToolUse":
+            self._began[payload["tool_use_id"]] = time.time()
             self._carry_out(payload)
         self.after_hook(payload)
 
@@ -99,7 +104,7 @@ class RecordedAgent:
             path = Path(payload["tool_input"]["file_path"])
             path.write_text(path.read_text().replace("a - b", "a + b"))
 
-    def _write(self, file, record):
+    def write(self, file, record):
         Path(file).parent.mkdir(parents=True, exist_ok=True)
         with open(file, "a") as lines:
             print(json.dumps(record | {"timestamp": datetime.now(UTC).isoformat()}), file=lines)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 from shortlog_core.formats.peers.claude_text import INTERRUPTION
 from shortlog_core.formats.peers.related import parse_record, time_of
 from shortlog_core.session.records import MALFORMED
+
+_RECENT_LINES = 200
 
 
 def last_activity(lines_from_the_end: Iterable[bytes]) -> float:
@@ -30,3 +33,14 @@ def was_interrupted(lines_from_the_end: Iterable[bytes]) -> bool:
             if record["type"] == "assistant":
                 return False
     return False
+
+
+def stopped_calls(lines_from_the_end: Iterable[bytes]) -> set[str]:
+    """The ids of Claude Code's latest calls that ended in an error, as a refused or interrupted one does."""
+    stopped: set[str] = set()
+    for line in islice(lines_from_the_end, _RECENT_LINES):
+        with suppress(*MALFORMED):
+            if b'"is_error"' in line:
+                blocks = parse_record(line)["message"]["content"]
+                stopped.update(block["tool_use_id"] for block in blocks if block.get("is_error"))
+    return stopped

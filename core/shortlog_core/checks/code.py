@@ -10,13 +10,14 @@ _PROSE = r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|log)$|^(?:readme|licen[cs]e|chang
 _TEXT_THAT_IS_CODE = r"(?i)^(?:cmakelists|requirements.*|constraints)\.txt$"
 _DATA_OF_TESTS = r"(?:^|/)(?:tests?|testdata|fixtures|golden|__snapshots__)/"  # there, even prose is read by tests
 _OUTPUT = r"\.(?:csv|tsv|xml|json|html|png|svg|pdf|out|prof|zip|gz|db|sqlite)$"  # what a program or a test writes
+_WORKTREE = r"^\.(?:\w+/)?worktrees/[^/]+/"  # a second checkout, such as .claude/worktrees/NAME
 _TEMPORARY = r"(?i)^(?:/private)?/(?:tmp|var/folders|var/tmp|dev)/|[\\/]Temp[\\/]"
 
 
 @lru_cache(maxsize=4096)  # each receipt asks about every change of the session
 def is_code(path: str) -> bool:
     """Whether a check may depend on the file. `path` is relative to the project, or absolute if it is outside."""
-    folder, _, name = path.replace("\\", "/").rpartition("/")
+    folder, _, name = re.sub(_WORKTREE, "", path.replace("\\", "/")).rpartition("/")
     is_prose = re.search(_PROSE, name) and not re.search(_TEXT_THAT_IS_CODE, name)
     if is_prose and not re.search(_DATA_OF_TESTS, path):
         return False

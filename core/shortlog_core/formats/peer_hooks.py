@@ -19,8 +19,9 @@ EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 
 
 class HookCall:
-    def __init__(self, payload: dict[str, Any]) -> None:
+    def __init__(self, payload: dict[str, Any], received: float) -> None:
         self._payload = payload
+        self.received = received  # Unix time
         self.moment = MOMENTS.get(self._text("hook_event_name"), "other")
         self.transcript = self._text("transcript_path")  # "" for a session that is not saved
         self.session_id = self._text("session_id")
@@ -32,6 +33,7 @@ class HookCall:
         self.is_command = self._text("tool_name") in COMMAND_TOOLS
         self.answer = self._text("last_assistant_message")
         self.was_sent_back = bool(payload.get("stop_hook_active"))
+        self.response = self._object("tool_response")
         self._input = self._object("tool_input")
 
     def _text(self, name: str) -> str:
@@ -55,7 +57,7 @@ class HookCall:
     @property
     def goes_on(self) -> bool:
         """For an "after": whether the command was only sent to the background."""
-        return bool(self._object("tool_response").get("backgroundTaskId"))
+        return bool(self.response.get("backgroundTaskId"))
 
     @property
     def seconds(self) -> float | None:

@@ -5,8 +5,9 @@ import os
 from shortlog import disk
 from shortlog.changes.ignored import Ignored
 from shortlog.changes.present import version_at
-from shortlog.changes.versions import Versions
+from shortlog.changes.versions import FileContents, Versions
 from shortlog_core import events as ev
+from shortlog_core.attached.originals import found_by_edit
 from shortlog_core.changes.net_diff import with_line_counts
 from shortlog_core.file_version import Version
 from shortlog_core.formats.peer_hooks import HookCall
@@ -20,16 +21,25 @@ def before_edit(call: HookCall, root: str, store: Versions) -> FilesBefore:
     return {path: (_kept(path, store), disk.missing_folders(path)) for path in paths}
 
 
-def after_edit(before: FilesBefore, root: str, store: Versions) -> ev.Changed:
+def after_edit(call: HookCall, before: FilesBefore, root: str, store: Versions) -> ev.Changed:
     is_ignored = Ignored(root)
     changes = []
     for full_path, (version, new_folders) in before.items():
         path = full_path.removeprefix(f"{root}/")
-        change = ev.FileChange(path, Version(version), _kept(full_path, store), folders=new_folders)
+        edited = _kept(full_path, store)
+        found = _as_the_edit_found_it(call, Version(version), edited, store)
+        change = ev.FileChange(path, found, edited, folders=new_folders)
         if change.before != change.after:
             ignored = not os.path.isabs(path) and is_ignored(path)
             changes.append(with_line_counts(change, store.load)._replace(ignored=ignored))
     return ev.Changed(by="edit", changes=tuple(changes))
+
+
+def _as_the_edit_found_it(call: HookCall, kept: Version, edited: Version, store: Versions) -> Version:
+    if "originalFile" not in call.response or not (kept.is_stored and edited.is_stored):
+        return kept
+    found = found_by_edit(call.response, store.load(kept), store.load(edited))
+    return store.put(FileContents(kept.mode, found))
 
 
 def _kept(path: str, store: Versions) -> Version:

@@ -70,9 +70,7 @@ def _begin_session(state: HookState, call: HookCall, transcript: Path, data: Pat
 
 
 def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json:
-    is_about_a_call = call.moment in ("before", "after")
-    joins_the_turn = call.moment == "prompt" and call.turn_id and call.turn_id == state.turn_id
-    if is_about_a_call or ((state.running or state.lingering) and not joins_the_turn):
+    if _concerns_a_call(call, state):
         _capture(call, state, transcript, data)
     if call.moment == "prompt":
         from shortlog.attached.telling import news_for_model
@@ -86,10 +84,18 @@ def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json
     return {}
 
 
+def _concerns_a_call(call: HookCall, state: HookState) -> bool:
+    if call.moment in ("before", "after"):
+        return True
+    if call.moment == "prompt" and call.turn_id and call.turn_id == state.turn_id:
+        return False  # a message in mid-turn ends nothing
+    return bool(state.running or state.lingering)
+
+
 def _capture(call: HookCall, state: HookState, transcript: Path, data: Path) -> None:
     from shortlog.attached.capturing import Capturing
 
-    capturing = Capturing(state, annex_of(transcript, data), data)
+    capturing = Capturing(state, transcript, data)
     match call.moment:
         case "before":
             capturing.before(call)

@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import sys
+import time
 from typing import NoReturn
 
 from shortlog_core.formats.peer_hooks import HookCall
@@ -25,7 +26,7 @@ def main(agent: str, data: str) -> NoReturn:
 
 
 def _answer(agent: str, data: str) -> dict[str, object]:
-    call = HookCall(json.loads(sys.stdin.buffer.read()))
+    call = HookCall(json.loads(sys.stdin.buffer.read()), received=time.time())
     if call.needs_nothing:
         return {}
     from shortlog.attached.handling import handle

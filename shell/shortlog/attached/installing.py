@@ -111,9 +111,11 @@ class AgentHooks:
         return not obstacles
 
     def _obstacles(self, present: Json) -> Iterator[str]:
-        """Why the agent will not run the hooks."""
+        """Why the hooks will not work."""
         if present.get("disableAllHooks"):
             yield f'"disableAllHooks" in {self._file} keeps every hook from running.'
+        if not os.access(self._data, os.W_OK):
+            yield f"Nothing can be kept in {self._data}, which is not writable."
         if self._agent == "codex" and not self._is_trusted_by_codex():
             yield _TRUST_IN_CODEX
 

@@ -52,9 +52,8 @@ def _settle(transcript: Path, data: Path) -> None:
     from shortlog.attached.state import locked_state
     from shortlog.session.annex import annex_of
 
-    annex = annex_of(transcript, data)
-    with locked_state(annex) as state:
+    with locked_state(annex_of(transcript, data)) as state:
         # A new turn may have begun while this waited for the lock.
         if state.running and transcripts.was_interrupted(disk.lines_from_the_end(transcript)):
-            Capturing(state, annex, data).end_turn(last_activity(transcript))
+            Capturing(state, transcript, data).end_turn(last_activity(transcript))
         note_running(transcript, data, is_running=bool(state.running))

@@ -17,10 +17,9 @@ class HookState:
         self.turn_id = ""  # the agent's id for the latest turn
         self.running: list[str] = []  # the ids of the commands that have had no "after", the oldest first
         self.lingering: list[str] = []  # those that were still running when the last turn ended
-        self.editing: dict[
-            str, Any
-        ] = {}  # for each edit that has had no "after" (a refused one never does), its FilesBefore
+        self.editing: dict[str, Any] = {}  # the FilesBefore of each edit that has had no "after"
         self.mark: list[Any] = []  # the last snapshot, as `Watcher.mark` gave it
+        self.marked_at = 0.0  # when that was taken
         self.tidied_at = 0.0  # when the store was last pruned and checked
         self.too_large = ""  # why the project gets no snapshots
         self.problems: list[str] = []  # for the next receipt

@@ -1,9 +1,11 @@
 """The receipt that ends another agent's turn."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from shortlog import disk
+from shortlog.attached.known_marks import load_marks, save_marks
 from shortlog.attached.state import HookState
 from shortlog.changes.ignored import Ignored
 from shortlog.session.saved import Needs, SavedSession
@@ -13,6 +15,7 @@ from shortlog_core.changes.log import ChangeLog
 from shortlog_core.checks.log import CheckLog, OwnChecks
 from shortlog_core.errors import UserError
 from shortlog_core.formats.peer_hooks import HookCall
+from shortlog_core.tools.calls.registry import spec_for
 from shortlog_core.values import Json
 
 _WAITS_FOR_THE_FILE = (0.1, 0.4)  # seconds
@@ -26,11 +29,22 @@ class _ReadTurn:
         self.changes = ChangeLog()
         self.checks = CheckLog(self.changes)
         self.first_batch = 1  # of the latest turn
+        self._delegating: set[str] = set()  # the ids of the calls that start a subagent
+        self.session.marks.update(load_marks(self.session.annex))
         for event in self.session.events():
             if isinstance(event, ev.UserMessage) and not self.checks.in_turn:
                 self.first_batch = self.changes.batch + 1
-            self.changes.apply(event)
+            self.changes.apply(self._with_subagents_watched(event))
             self.checks.apply(event)
+        save_marks(self.session.annex, self.session.marks)
+
+    def _with_subagents_watched(self, event: ev.Stored) -> ev.Stored:
+        """A subagent that is still at work has not been missed. Its own calls come to the hook."""
+        if isinstance(event, ev.AssistantMessage):
+            self._delegating.update(call.id for call in event.calls if spec_for(call).kind == "delegate")
+        if isinstance(event, ev.ToolResult) and event.call_id in self._delegating:
+            return replace(event, unwatched=False)
+        return event
 
 
 def verdict_on_turn(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json:

@@ -15,6 +15,7 @@ from shortlog_core.session import reading, records
 
 if TYPE_CHECKING:
     from shortlog.changes.versions import Versions
+    from shortlog_core.bash.marks import Mark
     from shortlog_core.formats.peers.annexed import AnnexedUndos
     from shortlog_core.formats.peers.captures import Captures
     from shortlog_core.formats.peers.files import PeerFile
@@ -140,6 +141,11 @@ class SavedSession:
     def model(self) -> str:
         """The model of another agent's session, as far as it has been read. Ours name one in each reply."""
         return "" if isinstance(self._decoder, reading.OwnFile) else self._decoder.model
+
+    @property
+    def marks(self) -> "dict[str, Mark]":
+        """See `PeerFile.marks`. Our own files record how each command went."""
+        return {} if isinstance(self._decoder, reading.OwnFile) else self._decoder.marks
 
     def folder(self) -> str:
         """The folder that the session began in. This uses up the first event."""

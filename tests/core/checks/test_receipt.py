@@ -130,6 +130,7 @@ STATES = {
     "a change since": ([passed(), edited()], "test stale"),
     "a lint says nothing of the tests": ([passed(), edited(), ran("ruff check")], "test stale, lint passed"),
     "over turns": ([passed(), *NEXT_TURN, edited()], "test stale"),
+    "code in a worktree": ([passed(), edited(change(".claude/worktrees/w/a.py", "1", "2"))], "test stale"),
     "prose": ([passed(), edited(change("README.md", "1", "2"))], "test passed"),
     "requirements are no prose": ([passed(), edited(change("requirements.txt", "1", "2"))], "test stale"),
     "an ignored file": ([passed(), ran("./x", changes=(change("o.c", "", "1", ignored=True),))], "test passed"),

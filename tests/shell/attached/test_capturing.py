@@ -73,6 +73,72 @@ def test_an_interrupted_call_is_undone_but_not_what_the_user_did_afterwards(agen
     assert names_in(world) == ["calc.py", "mine.txt"]
 
 
+@only_claude
+def test_an_edit_after_an_interrupt_raises_no_alarm(agent, world):
+    agent.turn("slow")
+    user_writes(world, "mine.txt")
+    assert agent.turn("hello") == ""
+    assert "cannot restore" not in agent.shortlog("--undo", "-y").stdout
+
+
+@only_claude
+def test_what_the_user_wrote_during_a_question_is_left_alone_even_after_a_refusal(agent, world):
+    run_hook(world, "claude", call(agent, "PreToolUse", "refused", session="s"))
+    result = {"type": "tool_result", "tool_use_id": "refused", "is_error": True}
+    agent.write(agent.transcript.with_stem("s"), {"type": "user", "message": {"content": [result]}})
+    run_hook(world, "claude", call(agent, "PreToolUse", "allowed", session="s"))
+    world.file("mine.txt")
+    time.sleep(1.1)
+    began = time.time()
+    world.file("its.txt")
+    time.sleep(0.05)
+    ran = {"duration_ms": (time.time() - began) * 1000}
+    run_hook(world, "claude", call(agent, "PostToolUse", "allowed", session="s", **ran))
+    assert "mine.txt" not in captured(world, "s")
+    (state,) = world.data.glob("annex/s*.state")
+    assert "mine.txt changed before the command began" in state.read_text()
+
+
+@only_claude
+def test_a_line_that_the_user_added_during_an_edits_question_survives_the_undo(agent, world):
+    def add_a_line(payload):
+        if payload.get("tool_name") == "Edit" and payload["hook_event_name"] == "PostToolUse":
+            world.file("calc.py", (world.project / "calc.py").read_text() + "# mine\n")
+            payload["tool_response"]["originalFile"] += "# mine\n"
+
+    agent.skips = add_a_line
+    agent.turn("fix")
+    assert agent.shortlog("--undo", "1", "-y").returncode == 0
+    assert (world.project / "calc.py").read_text() == BROKEN + "# mine\n"
+
+
+@only_claude
+def test_a_change_above_the_sessions_folder_is_named(agent, world):
+    world.file("pkg/inside.py")
+    user_writes(world, "earlier.txt")
+    time.sleep(0.1)
+    in_pkg = {"session": "s", "cwd": str(world.project / "pkg")}
+    run_hook(world, "claude", call(agent, "PreToolUse", "a", **in_pkg))
+    world.file("calc.py", "broken")
+    run_hook(world, "claude", call(agent, "PostToolUse", "a", **in_pkg))
+    (annex,) = world.data.glob("annex/s*.jsonl")
+    gap = json.loads(annex.read_text().splitlines()[-1])["gap"]
+    assert gap == "../calc.py changed, outside the folder that the session began in"
+
+
+@only_claude
+def test_a_later_receipt_is_the_same_with_or_without_the_kept_marks(agent, world):
+    payloads = []
+    agent.after_hook = payloads.append
+    shown = agent.turn("fix")
+    (marks,) = world.data.glob("annex/*.marks")
+    for text in (marks.read_text(), "{"):
+        marks.write_text(text)
+        assert run_hook(world, "claude", payloads[-1])["systemMessage"].splitlines()[1:] == shown.splitlines()[1:]
+    marks.write_text(marks.read_text().replace("1 passed", "77 passed"))
+    assert "77 passed" in run_hook(world, "claude", payloads[-1])["systemMessage"]
+
+
 def test_what_a_command_may_have_written_after_its_turn_is_named_and_left_alone(agent, world):
     agent.after_hook = lambda payload: payload["hook_event_name"] == "Stop" and user_writes(world, "late.txt")
     shown = agent.turn("outlive")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from shortlog_core import events as ev
-from shortlog_core.bash.marks import untraced_mark
+from shortlog_core.bash.marks import Mark, untraced_mark
 from shortlog_core.bash.script import Script
 from shortlog_core.text import printable
 from shortlog_core.tools import error_wording
@@ -18,10 +18,11 @@ def script_in(call: ev.ToolCall) -> Script | None:
     return use.access.script if use.spec.kind == "execute" else None
 
 
-def judged(result: ev.ToolResult, call: ev.ToolCall) -> ev.ToolResult:
+def judged(result: ev.ToolResult, call: ev.ToolCall, known: dict[str, Mark]) -> ev.ToolResult:
     """A command's result with our own status, verdict (like "2 failed") and checks.
 
     The result of any other tool, or of a command that was refused or interrupted, is returned unchanged.
+    Reading an output is the slow part of reading a session, so its mark is taken from `known`, or added to it.
     """
     script = script_in(call)
     if script is None or result.status not in ("ok", "failed"):
@@ -33,5 +34,8 @@ def judged(result: ev.ToolResult, call: ev.ToolCall) -> ev.ToolResult:
     exit_code = result.exit_code
     if exit_code is None and result.status == "failed":  # the file does not say with which code
         exit_code = 1
-    mark = untraced_mark(script, exit_code, printable(result.output))
+    key = f"{call.id} {exit_code} {len(result.output)}"
+    if key not in known:
+        known[key] = untraced_mark(script, exit_code, printable(result.output))
+    mark = known[key]
     return replace(result, status="failed" if mark.failed else "ok", verdict=mark.verdict, checks=mark.checks)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from shortlog_core import events as ev
+from shortlog_core.bash.marks import Mark
 from shortlog_core.errors import UserError
 from shortlog_core.file_version import Version
 from shortlog_core.formats.peers.claude import Claude
@@ -35,6 +36,11 @@ class PeerFile:
         self._reader: Reader | None = None
         self._line_number = 0
         self._unidentified: deque[ev.Json] = deque(maxlen=_MOST_RECORDS_KEPT)
+
+    @property
+    def marks(self) -> dict[str, Mark]:
+        """How the commands read so far went. Filling it from an earlier reading of the file spares that work."""
+        return self._shared.marks
 
     @property
     def warnings(self) -> list[str]:

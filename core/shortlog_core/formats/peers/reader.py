@@ -11,6 +11,7 @@ from itertools import count
 from typing import Self
 
 from shortlog_core import events as ev
+from shortlog_core.bash.marks import Mark
 from shortlog_core.bash.output import head_and_tail
 from shortlog_core.formats.peers.changes import PeerChanges
 from shortlog_core.formats.peers.commands import judged
@@ -28,6 +29,7 @@ class SharedParts:
         self.files = RelatedFiles(find_file)
         self.call_ids: set[str] = set()
         self.job_numbers = count(1)
+        self.marks: dict[str, Mark] = {}
 
 
 class Reader:
@@ -169,7 +171,7 @@ class Reader:
             changes=(*changes, *reply.subagents_changes(their_id)),
             unwatched=may_change_anything and not watched,
         )
-        self.set_result(their_id, judged(result, call))
+        self.set_result(their_id, judged(result, call, self.shared.marks))
 
     def set_result(self, their_id: str, result: ev.ToolResult) -> None:
         """Records a result as it is, without judging it."""
