@@ -16,6 +16,7 @@ from shortlog_core.checks.log import CheckLog, OwnChecks
 from shortlog_core.errors import UserError
 from shortlog_core.formats.peer_hooks import HookCall
 from shortlog_core.tools.calls.registry import spec_for
+from shortlog_core.tools.wording import NO_RESULT
 from shortlog_core.values import Json
 
 _WAITS_FOR_THE_FILE = (0.1, 0.4)  # seconds
@@ -42,6 +43,9 @@ class _ReadTurn:
         """A subagent that is still at work has not been missed. Its own calls come to the hook."""
         if isinstance(event, ev.AssistantMessage):
             self._delegating.update(call.id for call in event.calls if spec_for(call).kind == "delegate")
+        inner = event.event if isinstance(event, ev.Nested) else None
+        if isinstance(event, ev.Nested) and isinstance(inner, ev.ToolResult) and inner.verdict == NO_RESULT:
+            return replace(event, event=replace(inner, unwatched=False))
         if isinstance(event, ev.ToolResult) and event.call_id in self._delegating:
             return replace(event, unwatched=False)
         return event

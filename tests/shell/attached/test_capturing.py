@@ -113,6 +113,19 @@ def test_a_line_that_the_user_added_during_an_edits_question_survives_the_undo(a
 
 
 @only_claude
+def test_a_subagent_that_is_still_at_work_is_not_called_missed(agent, world):
+    early_answers = []
+
+    def stop_early(payload):
+        if payload.get("agent_id") and payload["hook_event_name"] == "PreToolUse":
+            early_answers.append(run_hook(world, "claude", call(agent, "Stop")))
+
+    agent.skips = stop_early
+    agent.turn("delegate")
+    assert early_answers == [{}]
+
+
+@only_claude
 def test_a_change_above_the_sessions_folder_is_named(agent, world):
     world.file("pkg/inside.py")
     user_writes(world, "earlier.txt")
