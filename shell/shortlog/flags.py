@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from shortlog.settings.config import Options
 
 # Each works on saved sessions, and starts no agent.
-HISTORY_FLAGS = ("log", "receipt", "show", "diff", "blame", "grep", "summary", "commit", "revert", "undo")
+HISTORY_FLAGS = ("sessions", "log", "receipt", "show", "diff", "blame", "grep", "summary", "commit", "revert", "undo")
 HISTORY_FLAGS_LISTED = ", ".join(f"--{flag}" for flag in HISTORY_FLAGS)
 
 
@@ -51,7 +51,7 @@ def _add_prompt(flags: argparse.ArgumentParser) -> None:
         "-o",
         "--output-format",
         choices=["text", "json", "stream-json", "markdown"],
-        help="with -p, --log or --receipt; default: text",
+        help="with -p, --log, --receipt or --sessions; default: text",
     )
 
 
@@ -103,13 +103,16 @@ def _add_sessions(flags: argparse.ArgumentParser) -> None:
     add(
         "--from",
         dest="peer",
-        choices=["claude", "codex", "qwen", "gemini", "pi"],
-        help="use that agent's sessions of this folder",
+        choices=["claude", "codex", "qwen", "gemini", "pi", "all"],
+        help="use that agent's sessions of this folder, or every agent's",
     )
 
 
 def _add_history(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
+    add("--sessions", action="store_const", const="", help="list every agent's sessions, with their changes and checks")
+    add("--since", metavar="WHEN", help="with --sessions, --log or --grep: today, yesterday, 3d, 2h or a date")
+    add("--all-projects", action="store_true", help="with --sessions, --log or --grep: the sessions of every folder")
     add(
         "--log",
         nargs="?",
@@ -137,13 +140,13 @@ def _add_history(flags: argparse.ArgumentParser) -> None:
         help="with --diff or --undo: only this; repeatable",
     )
     add("--stat", action="store_true", help="with --diff: only the counts of lines")
-    add("--blame", metavar="PATH[:LINE]", help="print the batch and the request behind each line")
+    add("--blame", metavar="PATH[:LINE]", help="print the batch, request and commit behind each line")
     add("--grep", metavar="TEXT", help="search this folder's sessions")
     add("--summary", action="store_const", const="", help="print masked Markdown for a pull request")
     add("--commit", nargs="*", metavar="N[-M]", help="make a git commit for each request, or for each range given")
     add("--revert", metavar="N[-M]", help="take back those batches alone, and keep the later ones")
     add("--undo", nargs="?", const="", metavar="N", help="put files back as before a batch (default: the last change)")
-    add("--session", metavar="ID|FILE", help="the session for --log, --diff, --commit and the like")
+    add("--session", metavar="ID|FILE", help="the session, of any agent, for --log, --diff, --commit and the like")
 
 
 def _add_limits(flags: argparse.ArgumentParser) -> None:
@@ -176,11 +179,30 @@ def history_flag(args: argparse.Namespace) -> str:
     given = [flag for flag in HISTORY_FLAGS if getattr(args, flag) is not None]
     if len(given) > 1:
         raise UserError(f"Give --{given[0]} or --{given[1]}, not both.")
-    if given:
-        return given[0]
-    if args.session is not None:
-        raise UserError(f"--session goes with one of {HISTORY_FLAGS_LISTED}. To resume a session, use -r.")
-    return ""
+    flag = given[0] if given else ""
+    _check_choice_of_sessions(flag, args)
+    return flag
+
+
+def lists_logs(args: argparse.Namespace) -> bool:
+    """Whether --log is for any number of sessions, and not for one."""
+    is_named = args.log or args.session
+    widens = args.all_projects or (args.peer == "all" and not is_named)
+    return args.log is not None and (widens or args.since is not None)
+
+
+def _check_choice_of_sessions(flag: str, args: argparse.Namespace) -> None:
+    if args.session is not None and flag in ("", "sessions"):
+        listed = HISTORY_FLAGS_LISTED.removeprefix("--sessions, ")
+        raise UserError(f"--session goes with one of {listed}. To resume a session, use -r.")
+    if (args.since is not None or args.all_projects) and flag not in ("sessions", "log", "grep"):
+        raise UserError("--since and --all-projects go with --sessions, --log or --grep.")
+    if args.all_projects and (args.log or args.session):
+        raise UserError("Name a session or give --all-projects, not both.")
+    if (args.follow or args.label) and lists_logs(args):
+        raise UserError("--follow and --label are for one session, so not for --since, --all-projects or --from all.")
+    if args.peer == "all" and not flag and (args.latest or args.resume is not None):
+        raise UserError("-c and -r go on with one agent's session. Name that agent after --from.")
 
 
 def options_of(args: argparse.Namespace) -> "Options":

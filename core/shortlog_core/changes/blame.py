@@ -23,6 +23,7 @@ class Origin(NamedTuple):
     session: str
     label: str
     step: LoggedStep
+    agent: str = ""  # set only for another agent's session
 
 
 class OwnedLines(NamedTuple):

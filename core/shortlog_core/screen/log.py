@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.rows import MARKS, Row, Span, coloured_counts
+from shortlog_core.session.choosing import FoundSession
 from shortlog_core.session.log_entries import REQUEST_CHARS, LoggedBatch, LoggedRequest, MidTurnMessage
 from shortlog_core.text import count, duration, one_line
 
@@ -30,6 +31,16 @@ def log_rows(requests: Sequence[LoggedRequest], when: When) -> Iterator[Row]:
     summary = totals(requests)
     if summary:
         yield Row(lead=(), spans=((summary, "dim"),), gap=True)
+
+
+def session_heading(session: FoundSession, session_id: str, *, with_folder: bool) -> Row:
+    """The row above each session's part, where several are listed."""
+    spans = [(f"session {one_line(session_id)}", "yellow")]
+    if not session.ours:
+        spans += [_DOT, (session.agent, "cyan")]
+    if with_folder and session.folder:
+        spans += [_DOT, (one_line(session.folder), "bold")]
+    return Row(lead=(), spans=tuple(spans), gap=True)
 
 
 def request_row(request: LoggedRequest, when: When) -> Row:

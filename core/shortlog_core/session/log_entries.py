@@ -105,6 +105,10 @@ class LoggedRequest:
         return [entry for entry in self.entries if isinstance(entry, LoggedBatch)]
 
     @property
+    def last_time(self) -> float:
+        return max([self.time + self.seconds, *(line.time for line in self.batches)])
+
+    @property
     def shown_entries(self) -> list[LoggedBatch | MidTurnMessage]:
         """The entries that get a line. A search shows whatever matches."""
         if self.is_found:
@@ -138,3 +142,8 @@ def mark_undone(lines: Sequence[LoggedBatch]) -> None:
             line.undone = "partly undone"
         else:
             line.undone = "undone"
+
+
+def requests_since(requests: Sequence[LoggedRequest], since: float) -> list[LoggedRequest]:
+    """The requests that were still being worked on at `since`, or came later. One with no time is kept."""
+    return [request for request in requests if not request.time or request.last_time >= since]

@@ -18,7 +18,7 @@ from shortlog_core.session.log_entries import (
     first_line_of,
     mark_undone,
 )
-from shortlog_core.session.mentions import Mentions
+from shortlog_core.session.mentions import EveryText, Mentions
 from shortlog_core.session.targets import facts
 from shortlog_core.text import one_line
 from shortlog_core.tools.builtin import job
@@ -29,11 +29,11 @@ _MOST_KEPT_WHOLE = 8
 
 
 class LogLines:
-    def __init__(self, root: str, wanted: str = "", *, detailed: bool = False) -> None:
+    def __init__(self, root: str, wanted: str | EveryText = "", *, detailed: bool = False) -> None:
         """`wanted` is text to search for, or "" for all. A `detailed` log has every call and the full requests."""
         self._root = root
-        self._is_search = bool(wanted)
-        self._mentions = Mentions(wanted)
+        self._mentions = Mentions(wanted) if isinstance(wanted, str) else wanted
+        self._is_search = self._mentions.is_search
         self._detailed = detailed
         self._requests: list[LoggedRequest] = []
         self._turn: LoggedRequest | None = None  # the request that began the latest turn
@@ -129,8 +129,8 @@ class LogLines:
         else:
             self._reply = None
             self._latest_text = reply.text
-            if self._turn and not self._turn.answer_excerpt:
-                self._turn.answer_excerpt = self._mentions.in_text(reply.text)
+            if self._turn:
+                self._turn.answer_excerpt = self._mentions.in_answers(self._turn.answer_excerpt, reply.text)
 
     def _end_batch(self, reply: ev.AssistantMessage, *, awaits_label: bool) -> None:
         self._reply = None

@@ -1,4 +1,4 @@
-"""`--show`, `--receipt`, `--diff`, `--blame`, `--grep` and `--summary`. They only read, and lock no file."""
+"""`--show`, `--receipt`, `--diff` and `--summary`. They only read, and lock no file."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from shortlog import disk
-from shortlog.screen.printing import in_colour, lines_of, page, print_markdown, warn, when
+from shortlog.screen.printing import in_colour, lines_of, page, print_markdown, warn
 from shortlog.verbs.verbs import Verbs
 from shortlog_core.session.numbering import range_text
 
@@ -74,20 +74,3 @@ def _prefix_in_repository(root: str) -> str:
     repository_top = next(disk.up_to_repository(root))
     below_top = os.path.relpath(root, repository_top)
     return "" if below_top == "." else f"{below_top}/"
-
-
-def print_blame(verbs: Verbs, given: str, agent: str | None) -> None:
-    """`given` is `PATH[:LINE]`. `agent` names the other coding agent whose session is being read, if any."""
-    page(lines_of(verbs.blame(given, when)))
-    if agent:
-        warn("Another agent's files may not record all that its commands changed.")
-
-
-def print_matches(verbs: Verbs, text: str) -> bool:
-    """Prints the batches and requests of saved sessions that contain the text. Returns whether there were any."""
-    rows = verbs.search(text, when, warn)
-    page(lines_of(rows))
-    if not rows:
-        nowhere = "Nothing in that session" if verbs.names_session else "No session of this folder"
-        warn(f"{nowhere} mentions {text}.")
-    return bool(rows)

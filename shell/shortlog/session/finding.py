@@ -17,6 +17,14 @@ def labelled_later(data: Path) -> set[str]:
 
 def find(name: str, agent: str | None, root: str, data: Path) -> Path:
     """The file of a session. `name` is a path, an id or id prefix, or "" for this folder's latest session."""
+    path = file_named(name, root)
+    if path:
+        return path
+    return peers.find(agent, root, name) if agent else Store(data, root).find(name)
+
+
+def file_named(name: str, root: str) -> Path | None:
+    """The file at that path, or None if the name may be an id. Raises UserError if it is neither."""
     path = os.path.join(root, os.path.expanduser(name))
     if os.path.isfile(path):
         return Path(path)
@@ -24,7 +32,7 @@ def find(name: str, agent: str | None, root: str, data: Path) -> Path:
     if looks_like_a_path:
         what = "not a file" if os.path.exists(path) else "no file"
         raise UserError(f"{name} is {what}, and no session's id.")
-    return peers.find(agent, root, name) if agent else Store(data, root).find(name)
+    return None
 
 
 def of_folder(agent: str | None, root: str, data: Path) -> list[Path]:

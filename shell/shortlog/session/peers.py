@@ -1,4 +1,4 @@
-"""Where other agents keep a folder's sessions. Their files are only ever read."""
+"""Where other agents keep their sessions. Their files are only ever read."""
 
 import hashlib
 import io
@@ -6,16 +6,17 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from shortlog_core.errors import UserError
+from shortlog_core.session.choosing import FoundSession
 from shortlog_core.session.records import MALFORMED
 
-# A session's file that has one of these may have subagents, whose work a search of that file alone would miss.
-SIGNS_OF_SUBAGENTS = {b'"agentId"', b'"subagent_type"', b'"spawn_agent"'}
+_MOST_LINES_BEFORE_FOLDER = 200
 _LONGEST_CLAUDE_SLUG = 200  # Claude Code cuts a longer folder name to this length, and appends a hash
 _FILE_ID = re.compile(r"[\w-]+")  # an id comes from a session's file, and must not be a path or a pattern
 
@@ -37,11 +38,51 @@ def opened(path: Path) -> BinaryIO:
 
 def sessions(agent: str, root: str) -> Iterator[Path]:
     """The files of that agent's sessions in this project, newest first."""
-    paths = sorted(_FINDERS[agent](root), key=os.path.getmtime, reverse=True)
-    # Codex does not group its files by project, so each must be opened. The filter is lazy, to open as few as possible.
-    if agent == "codex":
-        return (path for path in paths if _codex_project(path) == root)
-    return iter(paths)
+    return (Path(session.path) for session in found(agent, root))
+
+
+def found(agent: str, root: str | None, since: float = 0.0, in_name: str = "") -> Iterator[FoundSession]:
+    """That agent's sessions in the project at `root`, or in every project, newest first.
+
+    Only files count that were written to at or after `since`, and have `in_name` in their name. A file may have to be
+    opened to tell whether it counts. That is done lazily, to open as few as possible.
+    """
+    dated = []
+    for path in _FINDERS[agent](root):
+        with suppress(OSError):  # the file may have just been deleted
+            if in_name in path.name:
+                dated.append((path.stat().st_mtime, str(path)))
+    for modified, name in sorted(dated, reverse=True):
+        if modified < since:
+            return
+        folder = _project_of(agent, Path(name), root)
+        if folder is not None and root in (None, folder):
+            yield FoundSession(name, agent, folder, modified)
+
+
+def _project_of(agent: str, path: Path, listed_for: str | None) -> str | None:
+    """The folder that a session ran in, or "" if that is unknown. None if the file is no session of its own."""
+    if agent == "codex":  # it files its sessions by date
+        return _codex_project(path)
+    if agent == "claude" and not _has_a_message(path):
+        return None
+    if agent == "pi" and os.environ.get("PI_CODING_AGENT_SESSION_DIR"):  # which holds those of every project
+        return _first_folder_in(path)
+    if listed_for:
+        return listed_for
+    if agent == "gemini":
+        return gemini_project(path)
+    return _first_folder_in(path)
+
+
+def _first_folder_in(path: Path) -> str:
+    with suppress(OSError), path.open("rb") as lines:
+        for line in islice(lines, _MOST_LINES_BEFORE_FOLDER):
+            with suppress(*MALFORMED):
+                if b'"cwd"' in line:
+                    folder = json.loads(line)["cwd"]
+                    return str(os.path.realpath(folder) if os.path.isabs(folder) else folder)
+    return ""
 
 
 def find(agent: str, root: str, prefix: str) -> Path:
@@ -67,10 +108,10 @@ def _home(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
-def _folder_in(variable: str, root: str) -> Path | None:
+def _folder_in(variable: str, root: str | None) -> Path | None:
     """The folder that an environment variable names, which may start with ~ or be relative to the project."""
     value = os.environ.get(variable)
-    return Path(root, os.path.expanduser(value)) if value else None
+    return Path(root or os.curdir, os.path.expanduser(value)).absolute() if value else None
 
 
 def _slug(root: str) -> str:
@@ -78,12 +119,12 @@ def _slug(root: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", lambda other: "--" if ord(other[0]) > 0xFFFF else "-", root)
 
 
-def _claude(root: str) -> Iterator[Path]:
+def _claude(root: str | None) -> Iterator[Path]:
     home = _home("CLAUDE_CONFIG_DIR", default=".claude")
-    for folder in _claude_folders(root):
+    for folder in _claude_folders(root) if root else {"*"}:
         for path in home.glob(f"projects/{folder}/*.jsonl"):
             is_of_subagent = path.name.startswith("agent-")
-            if not is_of_subagent and _has_a_message(path):
+            if not is_of_subagent:
                 yield path
 
 
@@ -113,11 +154,12 @@ def _claude_related(session: Path, file_id: str) -> Iterator[Path]:
 
 
 def _has_a_message(path: Path) -> bool:
-    with path.open("rb") as lines:
+    with suppress(OSError), path.open("rb") as lines:
         return any(b'"message"' in line for line in lines)
+    return False
 
 
-def _codex(_root: str) -> Iterator[Path]:
+def _codex(_root: str | None) -> Iterator[Path]:
     """The sessions of every project, since Codex files them by date. `_root` is only for the shared signature."""
     return _codex_files(name="rollout-*.jsonl*")
 
@@ -143,42 +185,60 @@ def _codex_project(path: Path) -> str | None:
     return None
 
 
-def _qwen(root: str) -> Iterator[Path]:
+def _qwen(root: str | None) -> Iterator[Path]:
     home = _folder_in("QWEN_RUNTIME_DIR", root) or _home("QWEN_HOME", default=".qwen")
-    return home.glob(f"projects/{_slug(root)}/chats/*.jsonl")
+    return home.glob(f"projects/{_slug(root) if root else '*'}/chats/*.jsonl")
 
 
-def _gemini(root: str) -> Iterator[Path]:
+def _gemini(root: str | None) -> Iterator[Path]:
     home = _home("GEMINI_CLI_HOME", default=".")  # this variable replaces ~, not ~/.gemini
     yield from _gemini_in(home / ".gemini", root)
     yield from _gemini_in(home / ".cache" / ".gemini", root)  # the sessions that ran in its sandbox
 
 
-def _gemini_in(home: Path, root: str) -> Iterator[Path]:
-    # Older Gemini releases name a project's folder by a hash of its path. Newer ones list the names in projects.json.
-    folders = [hashlib.sha256(os.fsencode(root)).hexdigest()]
+def _gemini_in(home: Path, root: str | None) -> Iterator[Path]:
+    if root is None:
+        yield from home.glob("tmp/*/chats/session-*.json*")
+        return
+    for name in _gemini_names(root, _gemini_projects(home)):
+        yield from (home / "tmp" / name).glob("chats/session-*.json*")
+
+
+def _gemini_names(root: str, projects: dict[str, str]) -> list[str]:
+    """Older releases name a project's folder by a hash of its path. Newer ones list the names in projects.json."""
+    names = [hashlib.sha256(os.fsencode(root)).hexdigest()]
+    if root in projects:
+        names.append(projects[root])
+    return names
+
+
+def _gemini_projects(home: Path) -> dict[str, str]:
     with suppress(*MALFORMED, OSError):
         listing = json.loads((home / "projects.json").read_bytes())
         projects = listing.get("projects", listing)  # the mapping may be under "projects" or at the top level
-        folders.append(projects[root])
-    for folder in folders:
-        yield from (home / "tmp" / folder).glob("chats/session-*.json*")
+        return {root: name for root, name in projects.items() if isinstance(name, str)}
+    return {}
 
 
-def _pi(root: str) -> Iterator[Path]:
-    shared_folder = _folder_in("PI_CODING_AGENT_SESSION_DIR", root)  # it holds the sessions of every project
+def gemini_project(path: Path, candidates: Iterable[str] = ()) -> str:
+    """The folder of a session at `HOME/tmp/NAME/chats/FILE`, if Gemini lists it or it is a candidate; otherwise ""."""
+    if path.parent.name != "chats":
+        return ""
+    named_folder = path.parent.parent
+    projects = _gemini_projects(named_folder.parent.parent)
+    return next((root for root in (*candidates, *projects) if named_folder.name in _gemini_names(root, projects)), "")
+
+
+def _pi(root: str | None) -> Iterator[Path]:
+    shared_folder = _folder_in("PI_CODING_AGENT_SESSION_DIR", root)
     if shared_folder:
-        return (path for path in shared_folder.glob("*.jsonl") if _pi_project(path) == root)
+        return shared_folder.glob("*.jsonl")
     home = _home("PI_CODING_AGENT_DIR", default=".pi/agent")
+    if root is None:
+        return home.glob("sessions/*/*.jsonl")
     slug = re.sub(r"[/:]", "-", root.removeprefix("/"))
     return (home / "sessions" / f"--{slug}--").glob("*.jsonl")
 
 
-def _pi_project(path: Path) -> str | None:
-    with suppress(*MALFORMED, OSError), path.open("rb") as file:
-        return str(os.path.realpath(json.loads(file.readline())["cwd"]))
-    return None
-
-
-# For each agent, the function that lists its session files, given the project's folder.
+# For each agent, the function that lists the files which may be its sessions of a project, or with None of any.
 _FINDERS = {"claude": _claude, "codex": _codex, "qwen": _qwen, "gemini": _gemini, "pi": _pi}

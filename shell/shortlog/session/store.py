@@ -123,11 +123,14 @@ class Store:
             raise UserError("This folder has no saved session yet.")
         return [sessions[stamp] for stamp in sorted(sessions, reverse=True)]
 
+    def with_prefix(self, prefix: str) -> list[Path]:
+        return [path for path in self.data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
+
     def find(self, prefix: str) -> Path:
         """The file of the session whose id starts with `prefix`, in any project. "" gives this project's latest."""
         if not prefix:
             return self.newest_first()[0]
-        paths = [path for path in self.data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
+        paths = self.with_prefix(prefix)
         if not paths:
             raise UserError(f"No session's id starts with {prefix}. `shortlog --resume` lists this folder's.")
         if len(paths) > 1:

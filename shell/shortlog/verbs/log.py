@@ -16,12 +16,18 @@ class ListedEvents:
     files that have none: other agents' files, and shortlog's files in format 1.
     """
 
-    def __init__(self, session: SavedSession, root: str, own_checks: Callable[[], OwnChecks] | None = None) -> None:
+    def __init__(
+        self,
+        session: SavedSession,
+        root: str,
+        own_checks: Callable[[], OwnChecks] | None = None,
+        is_ignored: Callable[[str], bool] | None = None,
+    ) -> None:
         self._session = session
         self._kept_labels = {label.call_ids[0]: label for label in session.kept_labels()}  # by first call id
         self._first_call = ""  # the id of the latest batch's first call
         self._lacks_receipts = not session.has_receipts
-        self._receipts = ReceiptFold(session, root, own_checks or partial(own_checks_in_settings, root))
+        self._receipts = ReceiptFold(session, root, own_checks or partial(own_checks_in_settings, root), is_ignored)
 
     def new(self, *, ended: bool = True) -> Iterator[ev.Stored]:
         """The events that this method has not yielded yet. Pass `ended=False` if the file is still being written."""

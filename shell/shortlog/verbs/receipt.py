@@ -13,7 +13,7 @@ from shortlog_core.checks.log import CheckLog, OwnChecks
 from shortlog_core.errors import UserError
 
 if TYPE_CHECKING:
-    from shortlog.changes.ignored import Ignored
+    from shortlog_core.changes.net_diff import IsIgnored
     from shortlog_core.checks.receipt import Receipts
 
 
@@ -47,8 +47,16 @@ def _mentions_receipt(file: Path) -> bool:
 class ReceiptFold:
     """Takes a saved session's events, and gives a receipt wherever a running session would have logged one."""
 
-    def __init__(self, session: SavedSession, root: str, own_checks: Callable[[], OwnChecks]) -> None:
+    def __init__(
+        self,
+        session: SavedSession,
+        root: str,
+        own_checks: Callable[[], OwnChecks],
+        is_ignored: "IsIgnored | None" = None,
+    ) -> None:
+        """`is_ignored` replaces the project's own ignore rules."""
         self._session = session
+        self._given_is_ignored = is_ignored
         self._root = root
         self._read_own_checks = own_checks
         self._changes = ChangeLog()
@@ -61,10 +69,10 @@ class ReceiptFold:
         return Receipts(self._read_own_checks())
 
     @cached_property
-    def _is_ignored(self) -> "Ignored":
+    def _is_ignored(self) -> "IsIgnored":
         from shortlog.changes.ignored import Ignored
 
-        return Ignored(self._root)
+        return self._given_is_ignored or Ignored(self._root)
 
     def apply(self, event: ev.Stored) -> ev.Receipt | None:
         was_in_turn = self.checks.in_turn
@@ -87,8 +95,10 @@ class ReceiptFold:
         return self._receipts.of_session(self.checks.so_far(), turns, steps, net)
 
 
-def session_receipts(session: SavedSession, root: str, own_checks: Callable[[], OwnChecks]) -> SessionReceipts:
-    fold = ReceiptFold(session, root, own_checks)
+def session_receipts(
+    session: SavedSession, root: str, own_checks: Callable[[], OwnChecks], is_ignored: "IsIgnored | None" = None
+) -> SessionReceipts:
+    fold = ReceiptFold(session, root, own_checks, is_ignored)
     by_turn: dict[int, tuple[str, ev.Receipt]] = {}
     for event in session.events():
         if receipt := fold.apply(event):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog import disk
-from shortlog.session import finding
+from shortlog.session import finding, peers
 from shortlog.session.saved import Needs, SavedSession
 from shortlog.session.store import SessionFile
 from shortlog.verbs.shown_session import ShownSession
@@ -45,11 +45,6 @@ class SessionSummaryText(NamedTuple):
     warnings: list[str]  # for the user, and not for those who read the summary
 
 
-class _SessionFiles(NamedTuple):
-    paths: list[Path]  # the newest first
-    ours: bool  # written by shortlog, and not by another agent
-
-
 class Verbs:
     def __init__(
         self,
@@ -69,11 +64,6 @@ class Verbs:
         self._session = session
         self._agent = agent
         self._given_own_checks = own_checks
-
-    @property
-    def names_session(self) -> bool:
-        """Whether the user chose a session, by its id or its file."""
-        return isinstance(self._session, str) and self._session != ""
 
     def open(self, needs: Needs) -> SavedSession:
         """Opens the session for reading. `needs` says which optional parts to decode."""
@@ -203,27 +193,18 @@ class Verbs:
         """A session's paths are relative to its folder, so in another folder they would name other files."""
         if isinstance(self._session, SessionFile):
             return
-        folder = self.open(Needs()).folder()
+        session = self.open(Needs())
+        folder = peers.gemini_project(session.path) or session.folder()  # Gemini's files do not name their folder
         if os.path.isdir(folder) and not os.path.samefile(folder, self._root):
             raise UserError(f"That session ran in {folder}. Run this there.")
 
     def blame(self, given: str, when: When) -> list[Row]:
-        """Which batch wrote each line. `given` is PATH or PATH:LINE."""
+        """Which batch, in any of the folder's sessions, wrote each line. `given` is PATH or PATH:LINE."""
+        from shortlog.cache.derived import ReadingListener
+        from shortlog.session.picking import SessionPicker
         from shortlog.verbs.blame import blame_file
+        from shortlog.verbs.caching import cache_in
 
-        paths, ours = self._searched_files()
-        return blame_file(given, paths, self._root, self._data, when, ours=ours)
-
-    def search(self, text: str, when: When, warn: Callable[[str], None]) -> list[Row]:
-        """The requests and batches that mention the text. An unreadable session is skipped with a warning."""
-        from shortlog.verbs.search import mentions
-
-        paths, ours = self._searched_files()
-        return mentions(text, paths, self._root, self._data, when, warn, ours=ours)
-
-    def _searched_files(self) -> _SessionFiles:
-        """What blame and search read: the session that was named, or else all of the folder's sessions."""
-        if self.names_session:
-            session = self.open(Needs())
-            return _SessionFiles([session.path], session.ours)
-        return _SessionFiles(finding.of_folder(self._agent, self._root, self._data), ours=self._agent is None)
+        picked = SessionPicker(self._root, self._data, self._agent).several()
+        with cache_in(self._data, ReadingListener()) as cache:
+            return blame_file(given, self._root, picked, cache, when)

@@ -1,0 +1,42 @@
+"""Listing the saved sessions of any agent, for one folder or for all."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from shortlog.session import peers
+from shortlog.session.store import read_opening, saved_sessions
+from shortlog_core.session.choosing import OURS, FoundSession, newest_first
+
+_NANOSECONDS = 1e9
+
+
+def sessions_of(agents: Iterable[str], folder: str | None, data: Path, since: float = 0.0) -> list[FoundSession]:
+    """The sessions that were written to at or after `since`, newest first. A `folder` of None means every folder."""
+    return newest_first(session for agent in agents for session in _of_agent(agent, folder, data, since))
+
+
+def latest_of(agents: Iterable[str], folder: str | None, data: Path, since: float = 0.0) -> FoundSession | None:
+    """The first of `sessions_of`, for which few files need opening."""
+    latest = None
+    for agent in agents:
+        latest = next(_of_agent(agent, folder, data, latest.modified if latest else since), latest)
+    return latest
+
+
+def _of_agent(agent: str, folder: str | None, data: Path, since: float) -> Iterator[FoundSession]:
+    if agent == OURS:
+        return _ours(folder, data, since)
+    return peers.found(agent, folder, since)
+
+
+def _ours(folder: str | None, data: Path, since: float) -> Iterator[FoundSession]:
+    for stamp, path in sorted(saved_sessions(data, folder).items(), reverse=True):
+        modified = stamp.modified_ns / _NANOSECONDS
+        if modified < since:
+            return
+        yield FoundSession(str(path), OURS, folder or _folder_of(path), modified)
+
+
+def _folder_of(path: Path) -> str:
+    opening = read_opening(path)
+    return opening.folder if opening else ""
