@@ -24,6 +24,8 @@ _DAY = 24 * _HOUR
 
 def printable(text: str) -> str:
     """`text` without ANSI escape sequences and control characters."""
+    if text.isprintable():  # far quicker than the patterns, and true of most text
+        return text
     return _UNSAFE.sub("", _ESCAPE.sub("", text))
 
 

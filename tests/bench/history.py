@@ -1,14 +1,16 @@
-"""--log and --grep on large histories, beside what they cannot be quicker than.
+"""--log, --sessions, --grep and --blame on large histories, beside what they cannot be quicker than.
 
-python -m bench.history [TIMES]    # TIMES multiplies every size
+python -m bench.history [TIMES [SCENARIO …]]    # TIMES multiplies every size
 """
 
 import json
 import subprocess
 import sys
 import time
+from functools import partial
 
-from bench.measuring import peak_mib, side_by_side, temporary_world
+from bench.claude_sessions import COMMON_WORD, RARE_WORD, ClaudeHistory
+from bench.measuring import commit_everything, peak_mib, side_by_side, temporary_world, timed
 from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.session import records
@@ -70,12 +72,50 @@ def other_agent(world, times):
     memory = peak_mib(world, COMMAND, "--log", path)
     seconds = time.monotonic() - began
     print(f"--log, {200 * times:,} MB from Claude Code: {seconds:.1f} s, {memory:.0f} MiB")
+    again = timed(partial(run_quietly, world, "--log", path))
+    print(f"  again: {again:.0f} ms, {peak_mib(world, COMMAND, '--log', path):.0f} MiB")
 
 
-def main(times=1):
-    for scenario in (log, grep, other_agent):
+def run_quietly(world, *flags):
+    quiet = subprocess.DEVNULL
+    subprocess.run([COMMAND, *flags], cwd=world.project, env=world.env, stdout=quiet, stderr=quiet, check=True)
+
+
+def many_sessions(world, count, most_times):
+    history = ClaudeHistory(world)
+    history.write_sessions(count)
+    commit_everything(world)
+    megabytes = sum(path.stat().st_size for path in history.paths) / 1e6
+    print(f"{count} sessions of Claude Code, {megabytes:.0f} MB. The aim is {most_times} times --version, in 100 MiB.")
+    for flags in (["--sessions"], ["--grep", RARE_WORD], ["--grep", COMMON_WORD], ["--blame", history.last_edit]):
+        run = partial(run_quietly, world, *flags)
+        first = timed(run)
+        ours, version = side_by_side(run, partial(run_quietly, world, "--version"))
+        memory = peak_mib(world, COMMAND, *flags)
+        lines = world.run(*flags).stdout.count("\n")
+        history.add_turn(history.paths[-1], "Go on")
+        grown = timed(run)
+        print(
+            f"  {' '.join(flags)}: {ours:.0f} ms, {ours / version:.1f} times {version:.0f} ms, {memory:.0f} MiB,"
+            f" {lines:,} lines; first {first / 1000:.1f} s; after one more turn {grown:.0f} ms"
+        )
+    cache_bytes = sum(path.stat().st_size for path in world.home.glob(".cache/shortlog/*"))
+    print(f"  the cache: {cache_bytes / 1e6:.0f} MB")
+
+
+def month(world, times):
+    many_sessions(world, 45 * times, most_times=5)
+
+
+def year(world, times):
+    many_sessions(world, 450 * times, most_times=15)
+
+
+def main(times=1, *names):
+    scenarios = {scenario.__name__: scenario for scenario in (log, grep, other_agent, month, year)}
+    for name in names or scenarios:
         with temporary_world() as world:
-            scenario(world, int(times))
+            scenarios[name](world, int(times))
 
 
 if __name__ == "__main__":

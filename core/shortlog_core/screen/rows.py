@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "".join(text for text, _ in (*self.lead, *self.spans))
+        return "".join([text for text, _ in self.lead + self.spans])
 
 
 def coloured_counts(counts: str) -> list[Span]:

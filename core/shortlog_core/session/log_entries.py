@@ -146,4 +146,6 @@ def mark_undone(lines: Sequence[LoggedBatch]) -> None:
 
 def requests_since(requests: Sequence[LoggedRequest], since: float) -> list[LoggedRequest]:
     """The requests that were still being worked on at `since`, or came later. One with no time is kept."""
+    if not since:
+        return list(requests)
     return [request for request in requests if not request.time or request.last_time >= since]

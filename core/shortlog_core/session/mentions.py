@@ -7,7 +7,7 @@ from shortlog_core.session.batch import Batch
 from shortlog_core.text import excerpt
 from shortlog_core.tools.error_wording import without_tags
 
-BETWEEN_TEXTS = "\n\0\n"  # no search has a NUL, and an excerpt ends at a line's end
+BETWEEN_TEXTS = "\0" * 4  # a command's argument cannot have a NUL, so no match spans two texts
 
 
 class Mentions:

@@ -1,13 +1,12 @@
 """A session in a form that can be searched for any text without decoding it again.
 
-Each request, batch, mid-turn message and turn's answers is an item. The index has four parts:
+Each request, batch, mid-turn message and turn's answers is an item. The index has three parts:
 
-| part      | holds                                                                 |
-|-----------|-----------------------------------------------------------------------|
-| `folded`  | every item's text and label, case-folded. Only this is searched       |
-| `texts`   | every item's text as it was, for the excerpts                         |
-| `lines`   | a line of JSON for each item: what the log shows of it                |
-| `places`  | for each item, its request's item and where it ends in the first two  |
+| part     | holds, for each item                                                        |
+|----------|-----------------------------------------------------------------------------|
+| `texts`  | its text, and then what else it is found by. This is searched in lower case |
+| `lines`  | a line of JSON: what the log shows of it                                    |
+| `places` | its request's item, and where its text and it end in `texts`                |
 
 So a session that does not match costs one search of bytes, and of one that does only the matching items are decoded.
 """
@@ -24,6 +23,7 @@ from shortlog_core.session.stored_log import entry_json, entry_of
 from shortlog_core.text import excerpt
 
 _ANSWER = None  # the line of a turn's answers, of which a search shows only the excerpt
+_SEPARATOR = BETWEEN_TEXTS.encode()
 
 
 class _Item(NamedTuple):
@@ -32,31 +32,38 @@ class _Item(NamedTuple):
     label: str = ""
 
 
+class _Places(NamedTuple):
+    request_items: list[int]
+    text_ends: list[int]
+    item_ends: list[int]
+    with_folded_copy: list[bool]
+
+
 def index_of(requests: Sequence[LoggedRequest]) -> dict[str, bytes]:
     """The index's parts. `requests` come from a LogLines with EveryText, so each excerpt is a whole text."""
-    folded = bytearray()
     texts = bytearray()
     lines: list[str] = []
-    places: dict[str, list[int]] = {"request": [], "folded": [], "texts": []}
+    places = _Places([], [], [], [])
     for request in requests:
         request_item = len(lines)
         for item in _items_of(request):
-            folded += _encoded(BETWEEN_TEXTS.join((item.text, item.label, "")).casefold())
-            texts += _encoded(item.text)
+            text = _encoded(item.text)
+            folded = _encoded(item.text.casefold())
+            needs_copy = folded != text.lower()  # which lowers only ASCII letters
+            texts += text
+            places.text_ends.append(len(texts))
+            texts += _SEPARATOR + _encoded(item.label.casefold()) + _SEPARATOR
+            if needs_copy:
+                texts += folded + _SEPARATOR
+            places.item_ends.append(len(texts))
+            places.request_items.append(request_item)
+            places.with_folded_copy.append(needs_copy)
             lines.append(json.dumps(item.line, separators=(",", ":")))
-            places["request"].append(request_item)
-            places["folded"].append(len(folded))
-            places["texts"].append(len(texts))
-    return {
-        "folded": bytes(folded),
-        "texts": bytes(texts),
-        "lines": "\n".join(lines).encode(),
-        "places": json.dumps(places).encode(),
-    }
+    return {"texts": bytes(texts), "lines": "\n".join(lines).encode(), "places": json.dumps(places).encode()}
 
 
 def _items_of(request: LoggedRequest) -> Iterator[_Item]:
-    yield _Item(request.excerpt, {"text": request.text, "time": request.time, "seconds": request.seconds})
+    yield _Item(request.excerpt, (request.text, request.time, request.seconds))
     for entry in request.entries:
         if isinstance(entry, LoggedBatch):
             yield _Item(entry.excerpt, entry_json(replace(entry, excerpt="", paths=())), entry.label)
@@ -71,45 +78,61 @@ def _encoded(text: str) -> bytes:
 
 def search_index(part: Callable[[str], bytes], wanted: str) -> list[LoggedRequest]:
     """What a LogLines that searches for the text would give. `part` loads a part of the index."""
-    folded = part("folded")
-    needle = _encoded(wanted.casefold())
-    if needle not in folded:
-        return []
-    places = json.loads(part("places"))
-    text_ends = [0, *places["texts"]]
     texts = part("texts")
-    lines = part("lines").decode().split("\n")
-    found: dict[int, LoggedRequest] = {}
-    for item in _matching_items(folded, needle, places["folded"]):
-        request_item = places["request"][item]
-        if request_item not in found:
-            found[request_item] = LoggedRequest(**json.loads(lines[request_item]), is_found=True)
-        request = found[request_item]
-        text = texts[text_ends[item] : text_ends[item + 1]].decode(errors="surrogatepass")
-        words_around = excerpt(text, wanted)
-        if item == request_item:
-            request.excerpt = words_around
+    lowered = texts.lower()
+    needle = _encoded(wanted.casefold())
+    start = lowered.find(needle)
+    if start < 0:
+        return []
+    places = _Places(*json.loads(part("places")))
+    excerpts = {}  # by item
+    while start >= 0:
+        item = bisect_right(places.item_ends, start)
+        around = _text_around(texts, start, start + len(needle), item, places)
+        excerpts[item] = _first_excerpt(around.decode(errors="surrogatepass"), wanted)
+        start = lowered.find(needle, places.item_ends[item])
+    return _requests_with(excerpts, places.request_items, part("lines"))
+
+
+def _text_around(texts: bytes, start: int, end: int, item: int, places: _Places) -> bytes:
+    """As little of the item's text as has its first match: the lines of that match, or none if it is in the label."""
+    text_start = places.item_ends[item - 1] if item else 0
+    text_end = places.text_ends[item]
+    if places.with_folded_copy[item]:  # there may be an earlier match, which only folding shows
+        return texts[text_start:text_end]
+    line_start = max(text_start, texts.rfind(b"\n", text_start, start) + 1)
+    line_end = texts.find(b"\n", end, text_end)
+    return texts[line_start : line_end if line_end >= 0 else text_end]
+
+
+def _first_excerpt(texts: str, wanted: str) -> str:
+    for text in texts.split(BETWEEN_TEXTS):
+        found = excerpt(text, wanted)
+        if found:
+            return found
+    return ""
+
+
+def _requests_with(excerpts: dict[int, str], request_items: Sequence[int], lines: bytes) -> list[LoggedRequest]:
+    needed = sorted({*excerpts, *(request_items[item] for item in excerpts)})
+    encoded_lines = lines.split(b"\n")
+    decoded_lines = json.loads(b"[%s]" % b",".join([encoded_lines[item] for item in needed]))  # at once, for speed
+    requests: list[LoggedRequest] = []
+    for item, line in zip(needed, decoded_lines, strict=True):
+        found = excerpts.get(item, "")
+        if item == request_items[item]:
+            text, time, seconds = line
+            requests.append(LoggedRequest(text, time, seconds=seconds, is_found=True, excerpt=found))
+        elif line is _ANSWER:
+            requests[-1].answer = found
+            requests[-1].answer_excerpt = found
         else:
-            _add_match(request, json.loads(lines[item]), words_around)
-    return list(found.values())
+            requests[-1].entries.append(_with_excerpt(entry_of(line), found))
+    return requests
 
 
-def _matching_items(folded: bytes, needle: bytes, ends: Sequence[int]) -> Iterator[int]:
-    place = folded.find(needle)
-    while place >= 0:
-        item = bisect_right(ends, place)
-        yield item
-        place = folded.find(needle, ends[item])
-
-
-def _add_match(request: LoggedRequest, line: Any, words_around: str) -> None:
-    if line is _ANSWER:
-        request.answer = words_around
-        request.answer_excerpt = words_around
-        return
-    entry = entry_of(line)
-    if isinstance(entry, LoggedBatch):
-        entry.excerpt = words_around
-        request.entries.append(entry)
-    else:
-        request.entries.append(MidTurnMessage(entry.text, words_around))
+def _with_excerpt(entry: LoggedBatch | MidTurnMessage, found: str) -> LoggedBatch | MidTurnMessage:
+    if isinstance(entry, MidTurnMessage):
+        return entry._replace(excerpt=found)
+    entry.excerpt = found
+    return entry

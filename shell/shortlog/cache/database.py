@@ -103,8 +103,9 @@ class CacheDatabase:
         try:
             yield
         except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & _PRIMARY_CODE
-            if code in _SIGNS_OF_DAMAGE:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+            has_damaged_header = code == sqlite3.SQLITE_READONLY and os.access(self._path, os.W_OK)
+            if code & _PRIMARY_CODE in _SIGNS_OF_DAMAGE or has_damaged_header:
                 self._start_afresh()
             elif code == sqlite3.SQLITE_BUSY:  # a process that holds its lock for this long would delay every read
                 self.close()

@@ -22,10 +22,14 @@ class ReadingProgress(ReadingListener):
     def at_session(self, number: int, total: int) -> None:
         if total > 1:
             self._session = f"session {number:,} of {total:,}"
+        self._draw(f"Reading {self._session}")
 
     def at_batch(self, number: int) -> None:
+        self._draw(f"Reading {self._session}, batch {number:,}")
+
+    def _draw(self, text: str) -> None:
         if self._is_wanted and time.monotonic() >= self._next_draw:
-            print(f"{_ERASE_LINE}Reading {self._session}, batch {number:,}", end="", file=sys.stderr, flush=True)
+            print(_ERASE_LINE + text, end="", file=sys.stderr, flush=True)
             self._next_draw = time.monotonic() + _REDRAW_SECONDS
             self._is_drawn = True
 

@@ -48,24 +48,22 @@ def of_folder(agent: str | None, root: str, data: Path) -> list[Path]:
 def containing_any(paths: Sequence[Path], needles: Collection[bytes]) -> list[Path]:
     """The files that may contain one of the byte strings, ignoring case. Compressed files are always included."""
     ripgrep = shutil.which("rg")
-    folders = {path.parent for path in paths}
-    if ripgrep and len(folders) == 1:  # the fast path, which searches one whole folder
-        names = _search_with_ripgrep(ripgrep, folders.pop(), needles)
-        if names is not None:
-            return [path for path in paths if path.name in names or path.suffix == ".zst"]
+    found = _search_with_ripgrep(ripgrep, {path.parent for path in paths}, needles) if ripgrep and paths else None
+    if found is not None:
+        return [path for path in paths if str(path) in found or path.suffix == ".zst"]
     return [path for path in paths if path.suffix == ".zst" or _contains_any(path, needles)]
 
 
-def _search_with_ripgrep(ripgrep: str, folder: Path, needles: Collection[bytes]) -> set[str] | None:
-    """The names of the folder's files that contain one of the needles, or None if ripgrep failed."""
+def _search_with_ripgrep(ripgrep: str, folders: Collection[Path], needles: Collection[bytes]) -> set[str] | None:
+    """The folders' files that contain one of the needles, or None if ripgrep failed."""
     import subprocess
 
-    flags = ["--no-config", "--text", "--ignore-case", "--files-with-matches", "--fixed-strings", "-uu"]
+    flags = ["--no-config", "--text", "--ignore-case", "--files-with-matches", "--fixed-strings", "-uu", "--null"]
     patterns = [b"--regexp=" + needle for needle in needles]
-    listed = subprocess.run([ripgrep, *flags, *patterns, "."], cwd=folder, capture_output=True)
+    listed = subprocess.run([ripgrep, *flags, "--max-depth=1", *patterns, "--", *folders], capture_output=True)
     if listed.returncode not in (0, 1):  # 1 means no match
         return None
-    return {os.path.basename(name) for name in os.fsdecode(listed.stdout).split("\n")}
+    return set(os.fsdecode(listed.stdout).split("\0"))
 
 
 def _contains_any(path: Path, needles: Collection[bytes]) -> bool:

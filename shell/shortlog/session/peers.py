@@ -105,7 +105,7 @@ def related_file(session: Path, file_id: str) -> Path | None:
 
 def _home(variable: str, default: str) -> Path:
     """The folder that an environment variable names, or else `default` in the user's home."""
-    return Path(os.environ.get(variable) or Path.home() / default)
+    return Path(os.environ.get(variable) or Path.home() / default).absolute()
 
 
 def _folder_in(variable: str, root: str | None) -> Path | None:
