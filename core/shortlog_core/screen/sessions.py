@@ -37,14 +37,13 @@ def session_rows(overviews: Sequence[SessionOverview], when: When, width: int, *
     if room >= _NARROWEST_TITLE:
         title_width = min(room, _WIDEST_TITLE, max(_columns(cells.title) for cells in table))
         for left, cells, right in zip(before, table, after, strict=True):
-            title_cell = _padded([(_cut(cells.title, title_width), "")], title_width)
-            yield _row([*left, *title_cell, _GAP, *right])
+            yield _row([*left, *_title_cell(cells.title, title_width), _GAP, *right])
     else:
         for left, cells in zip(before, table, strict=True):
             change, checks = cells.after
             yield _row([*left, *checks])
-            title = _cut(cells.title, width - _width_of([_GAP, _GAP, *change]))
-            yield _row([_GAP, (title, ""), _GAP, *change])
+            title_width = width - _width_of([_GAP, _GAP, *change])
+            yield _row([_GAP, *_title_cell(cells.title, title_width), _GAP, *change])
 
 
 def _cells(overview: SessionOverview, short_id: str, when: When, *, with_project: bool) -> _Cells:
@@ -53,6 +52,10 @@ def _cells(overview: SessionOverview, short_id: str, when: When, *, with_project
         project = one_line(posixpath.basename(overview.folder.replace("\\", "/"))) or "?"
         before.append([(_cut(project, _WIDEST_PROJECT), "bold")])
     return _Cells(before, overview.title or "(empty)", [_change(overview.receipt), _checks(overview.receipt)])
+
+
+def _title_cell(title: str, width: int) -> _Cell:
+    return _padded([(_cut(title, width), "")], width)
 
 
 def _change(receipt: Receipt) -> _Cell:
@@ -73,13 +76,9 @@ def _checks(receipt: Receipt) -> _Cell:
             cell += [MARKS["ok"], (f" {name} ", "")]
         else:
             cell += [("?", "yellow"), (f" {name} ", "")]
-    if _has_unbacked_claim(receipt):
+    if any(not claim.backed for claim in receipt.claims):
         cell.append(("! claim", "yellow"))
     return _stripped(cell)
-
-
-def _has_unbacked_claim(receipt: Receipt) -> bool:
-    return any(not claim.backed for claim in receipt.claims)
 
 
 def _totals(overviews: Sequence[SessionOverview]) -> str:
@@ -88,9 +87,9 @@ def _totals(overviews: Sequence[SessionOverview]) -> str:
     parts = [count(len(overviews), "session")]
     failing = sum("test" in kinds for kinds in failed_kinds)
     parts.append(f"{failing or 'none'} left tests failing")
-    doubted = sum(map(_has_unbacked_claim, receipts))
-    if doubted:
-        parts.append(f"{doubted} with an unbacked claim")
+    unbacked = sum(not claim.backed for receipt in receipts for claim in receipt.claims)
+    if unbacked:
+        parts.append(count(unbacked, "unbacked claim"))
     return " · ".join(parts)
 
 

@@ -22,7 +22,7 @@ def test_each_session_has_a_row_under_the_totals():
     failing = overview("Fix it", ("test", "failed"), claims=(ev.Claim("All pass", "test", backed=False),))
     passing = overview("Add a flag", ("test", "passed"), agent="pi", session_id="77aa")
     assert rows(failing, passing) == [
-        "2 sessions · 1 left tests failing · 1 with an unbacked claim",
+        "2 sessions · 1 left tests failing · 1 unbacked claim",
         "3f2a9c1d  claude  14:10  Fix it      1 file +12 -3  ✗ tests ! claim",
         "77aa      pi      14:10  Add a flag  1 file +12 -3  ✓ tests",
     ]
