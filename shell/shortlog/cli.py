@@ -77,6 +77,14 @@ def _run(args: argparse.Namespace) -> int:
         print(shtab.complete(parser(), args.completion))
         return 0
     require_posix()
+    if args.hook:
+        from shortlog.attached import hook
+
+        hook.main(*args.hook)
+    if args.attach or args.detach:
+        from shortlog.frontends import attaching
+
+        return attaching.run(args)
     with ExitStack() as cleanup:
         if args.debug or debug.is_set_in_environment():
             _start_debugging(args, cleanup)
@@ -84,8 +92,11 @@ def _run(args: argparse.Namespace) -> int:
         cleanup.callback(debug.tell_through, debug.on_stderr)
         flag = history_flag(args)
         if flag:
+            from shortlog import disk
+            from shortlog.attached.settling import settle_interrupted
             from shortlog.frontends import history_flags
 
+            settle_interrupted(disk.data_folder())
             return history_flags.run(flag, args)
         return _run_to_end(_front_end(args, cleanup))
 

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
 
-import platformdirs
-
 from shortlog_core import limits
 from shortlog_core.errors import UserError
 from shortlog_core.text import short_path
@@ -27,10 +25,14 @@ _ALL_THAT_THE_UMASK_ALLOWS = 0o666
 
 
 def config_folder() -> Path:
+    import platformdirs  # not at the top, since a hook is told its folder and must start quickly
+
     return platformdirs.user_config_path("shortlog")
 
 
 def data_folder() -> Path:
+    import platformdirs
+
     return platformdirs.user_data_path("shortlog")
 
 
@@ -43,6 +45,11 @@ def project_key(root: str) -> str:
 
 def sessions_folder(data: Path, root: str) -> Path:
     return data / "sessions" / project_key(root)
+
+
+def attached_folder(data: Path, root: str) -> Path:
+    """It has a link to the annex of each session of the project that another agent runs with our hooks."""
+    return data / "attached" / project_key(root)
 
 
 def private_folder(path: Path) -> Path:
@@ -226,3 +233,15 @@ def _create(path: str, data: bytes, mode: int) -> None:
 def drafts_in(folder: str) -> list[Path]:
     """The temporary files that `write_whole` left in a folder, if the process was killed during a write."""
     return list(Path(folder).glob(".shortlog-" + "[0-9a-f]" * 12))
+
+
+def lines_from_the_end(path: str | Path) -> Iterator[bytes]:
+    """The file's whole lines, the last first. Raises ValueError for an empty file."""
+    import mmap
+
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), length=0, access=mmap.ACCESS_READ) as data:
+        end = data.rfind(b"\n")  # a last line without a newline is still being written
+        while end > 0:
+            start = data.rfind(b"\n", 0, end) + 1
+            yield data[start:end]
+            end = start - 1
