@@ -24,6 +24,7 @@ from shortlog.verbs.whole_logs import whole_log
 from shortlog_core import events as ev
 from shortlog_core.screen.log import log_rows
 from support import peers
+from support.attached import RecordedAgent, make_project
 from support.world import COMMAND
 
 
@@ -154,6 +155,25 @@ def test_a_subagents_file_is_followed_from_before_it_exists(world, reader):
         assert after != before
         assert after == reader.uncached()
         before = after
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_an_attached_agent_is_followed_from_hook_to_hook(world, reader, name):
+    make_project(world)
+    world.run("--attach", name, "-y").check_returncode()
+    agent = RecordedAgent(world, name)
+    differences = []
+
+    def compare(payload):
+        if payload["hook_event_name"] == "PostToolUse":
+            differences.append(reader.results() != reader.uncached())
+
+    agent.after_hook = compare
+    agent.turn("fix")
+    assert set(differences) == {False}
+    reader.results()
+    assert "def broken(" in "".join(row.text for row in reader.results()["blame"])
+    assert not reader.decoded
 
 
 def test_other_code_derives_everything_again(world, reader, monkeypatch):
