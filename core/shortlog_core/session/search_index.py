@@ -8,13 +8,13 @@ Each request, batch, mid-turn message and turn's answers is an item. The index h
 | `lines`  | a line of JSON: what the log shows of it                                    |
 | `places` | its request's item, and where its text and it end in `texts`                |
 
-So a session that does not match costs one search of bytes, and of one that does only the matching items are decoded.
+So a session that does not match costs only a search of bytes, and of one that does only the matching items are decoded.
 """
 
 import json
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from shortlog_core.session.log_entries import LoggedBatch, LoggedRequest, MidTurnMessage
@@ -79,30 +79,26 @@ def _encoded(text: str) -> bytes:
 def search_index(part: Callable[[str], bytes], wanted: str) -> list[LoggedRequest]:
     """What a LogLines that searches for the text would give. `part` loads a part of the index."""
     texts = part("texts")
-    lowered = texts.lower()
-    needle = _encoded(wanted.casefold())
-    start = lowered.find(needle)
-    if start < 0:
-        return []
     places = _Places(*json.loads(part("places")))
+    needle = _encoded(wanted.casefold())
     excerpts = {}  # by item
-    while start >= 0:
-        item = bisect_right(places.item_ends, start)
-        around = _text_around(texts, start, start + len(needle), item, places)
-        excerpts[item] = _first_excerpt(around.decode(errors="surrogatepass"), wanted)
-        start = lowered.find(needle, places.item_ends[item])
+    # One item at a time: a lowered copy of a whole session would have to come from the system anew for each.
+    for item, (item_start, item_end) in enumerate(pairwise([0, *places.item_ends])):
+        start = texts[item_start:item_end].lower().find(needle)
+        if start >= 0:
+            text = texts[item_start : places.text_ends[item]]
+            if not places.with_folded_copy[item]:  # or there may be an earlier match, which only folding shows
+                text = _lines_between(text, start, start + len(needle))
+            excerpts[item] = _first_excerpt(text.decode(errors="surrogatepass"), wanted)
+    if not excerpts:
+        return []
     return _requests_with(excerpts, places.request_items, part("lines"))
 
 
-def _text_around(texts: bytes, start: int, end: int, item: int, places: _Places) -> bytes:
-    """As little of the item's text as has its first match: the lines of that match, or none if it is in the label."""
-    text_start = places.item_ends[item - 1] if item else 0
-    text_end = places.text_ends[item]
-    if places.with_folded_copy[item]:  # there may be an earlier match, which only folding shows
-        return texts[text_start:text_end]
-    line_start = max(text_start, texts.rfind(b"\n", text_start, start) + 1)
-    line_end = texts.find(b"\n", end, text_end)
-    return texts[line_start : line_end if line_end >= 0 else text_end]
+def _lines_between(text: bytes, start: int, end: int) -> bytes:
+    line_start = text.rfind(b"\n", 0, start) + 1
+    line_end = text.find(b"\n", end)
+    return text[line_start:line_end] if line_end >= 0 else text[line_start:]
 
 
 def _first_excerpt(texts: str, wanted: str) -> str:
