@@ -145,10 +145,10 @@ def test_an_undo_of_committed_and_uncommitted_work_is_one_commit(repo, second, c
     assert repo.status() == []
 
 
-def test_a_session_is_not_applied_to_another_folder(repo, world):
+def test_a_session_is_not_applied_to_an_unrelated_folder(repo, world):
     repo.ask("go", put(3, "fixed"))
     repo.session.close()
-    world.project = world.file("sub/a", numbers({3: "fixed"})).parent
+    world.project = world.file("../elsewhere/a", numbers({3: "fixed"})).parent
     for flags in (["--commit"], ["--revert", "1"]):
         assert "That session ran in" in world.run("--session", repo.session.id, "-y", *flags).stderr
 
