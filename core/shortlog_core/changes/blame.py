@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from shortlog_core.changes.authorship import DISTINCTIVE_CHARS, Authorship, authorship_of, is_distinctive
 from shortlog_core.changes.line_diff import replacements
-from shortlog_core.changes.log import LoggedStep
 from shortlog_core.changes.net_diff import Load
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.events import FileChange
 from shortlog_core.file_version import Version
 from shortlog_core.tools.file_edits import as_text

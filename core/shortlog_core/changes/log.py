@@ -9,7 +9,7 @@ of the same batch has reported it.
 from dataclasses import replace
 
 from shortlog_core import events as ev
-from shortlog_core.changes.steps import LoggedStep as LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.file_version import Version
 from shortlog_core.tools.calls.registry import spec_for, use_of
 

@@ -18,6 +18,7 @@ from shortlog_core.session.records import MALFORMED
 
 _MOST_LINES_BEFORE_FOLDER = 200
 _LONGEST_CLAUDE_SLUG = 200  # Claude Code cuts a longer folder name to this length, and appends a hash
+_CLAUDE_WORKTREE = "--claude-worktrees-"  # a session that enters one is moved to that folder's sessions
 _FILE_ID = re.compile(r"[\w-]+")  # an id comes from a session's file, and must not be a path or a pattern
 
 
@@ -66,6 +67,8 @@ def _project_of(agent: str, path: Path, listed_for: str | None) -> str | None:
         return _codex_project(path)
     if agent == "claude" and not _has_a_message(path):
         return None
+    if agent == "claude" and _CLAUDE_WORKTREE in path.parent.name:
+        return _first_folder_in(path)
     if agent == "pi" and os.environ.get("PI_CODING_AGENT_SESSION_DIR"):  # which holds those of every project
         return _first_folder_in(path)
     if listed_for:
@@ -135,7 +138,7 @@ def _claude_folders(root: str) -> set[str]:
         slug = _slug(spelling)
         if len(slug) > _LONGEST_CLAUDE_SLUG:
             slug = slug[:_LONGEST_CLAUDE_SLUG] + "*"
-        folders.add(slug)
+        folders.update((slug, f"{slug.rstrip('*')}{_CLAUDE_WORKTREE}*"))
     chosen_name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
     if _FILE_ID.fullmatch(chosen_name):
         folders.add(chosen_name)

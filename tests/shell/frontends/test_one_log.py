@@ -42,6 +42,12 @@ def go_to(world, name):
     world.project.mkdir(exist_ok=True)
 
 
+def test_a_session_that_claude_moved_to_a_worktree_belongs_to_the_folder_that_it_began_in(world):
+    path = peers.saved(world, "claude")
+    path.parent.rename(f"{path.parent}--claude-worktrees-w1")
+    assert [session["id"] for session in listed(world)] == ["s"]
+
+
 def test_sessions_lists_every_agents_newest_first(world):
     for days, agent in enumerate(peers.AGENTS, start=1):
         aged(peers.saved(world, agent), days)
