@@ -6,7 +6,7 @@ from typing import Any
 
 from shortlog_core import events as ev
 from shortlog_core.changes.blame import Origin
-from shortlog_core.changes.log import LoggedStep
+from shortlog_core.changes.steps import LoggedStep
 from shortlog_core.session.stored_log import event_in, event_text
 
 

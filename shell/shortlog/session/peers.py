@@ -133,7 +133,7 @@ def _claude(root: str | None) -> Iterator[Path]:
 
 def _claude_folders(root: str) -> set[str]:
     """Glob patterns for the names that the project's folder of sessions may have."""
-    folders = set()
+    folders: set[str] = set()
     for spelling in (root, unicodedata.normalize("NFC", root)):  # on macOS, Claude Code composes accents
         slug = _slug(spelling)
         if len(slug) > _LONGEST_CLAUDE_SLUG:

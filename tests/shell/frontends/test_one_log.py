@@ -43,7 +43,7 @@ def go_to(world, name):
 
 
 def test_a_session_that_claude_moved_to_a_worktree_belongs_to_the_folder_that_it_began_in(world):
-    path = peers.saved(world, "claude")
+    path = peers.saved(world, peers.claude)
     path.parent.rename(f"{path.parent}--claude-worktrees-w1")
     assert [session["id"] for session in listed(world)] == ["s"]
 
