@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from shortlog.changes.haste import Haste
 from shortlog.changes.ignored import Ignored
-from shortlog.changes.snapshot import EMPTY, NO_FILE, UNSETTLED, FileState, Folder, stamp_of
+from shortlog.changes.snapshot import EMPTY, NO_FILE, UNSETTLED, FileState, Folder, fingerprint_of, stamp_of
 from shortlog.changes.versions import Versions, read_contents
 from shortlog_core import limits
 
@@ -174,7 +174,8 @@ def _stamps_unchanged(path: str, folder: Folder) -> bool:
     """Whether every file's `lstat` data (its "stamp") is as recorded. Nearly all of a scan's time is spent here."""
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        return [stamp_of(os.lstat(name, dir_fd=descriptor)) for name in folder.files] == folder.stamps
+        stamps = [stamp_of(os.lstat(name, dir_fd=descriptor)) for name in folder.files]
+        return fingerprint_of(stamps) == folder.fingerprint
     except FileNotFoundError:
         return False
     finally:

@@ -3,7 +3,7 @@
 import json
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -50,21 +50,36 @@ class FileState(NamedTuple):
 NO_FILE = FileState()
 
 
-class _SavedFiles(Mapping[str, FileState]):
-    """A saved folder's files. A scan mostly compares only their stamps, so each state is made when it is asked for."""
+def fingerprint_of(stamps: Iterable[tuple[int, ...]]) -> int:
+    """Python hashes integers alike in every process. If a new Python differs, each folder is only listed again."""
+    return hash(tuple(stamps))
 
-    def __init__(self, rows: dict[str, list[Any]]) -> None:
-        self.rows = rows
+
+class _SavedFiles(Mapping[str, FileState]):
+    """A saved folder's files. A scan mostly needs only their names, so their states are decoded on first use."""
+
+    def __init__(self, names: list[str], fingerprint: int, encoded_states: bytes) -> None:
+        self.fingerprint = fingerprint
+        self._names = names
+        self._encoded_states = encoded_states
+
+    @cached_property
+    def _states(self) -> dict[str, FileState]:
+        return dict(zip(self._names, map(_state_from, json.loads(self._encoded_states)), strict=True))
 
     def __getitem__(self, name: str) -> FileState:
-        *stamp, version = self.rows[name]
-        return FileState._make((*stamp, Version(version)))
+        return self._states[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.rows)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self._names)
+
+
+def _state_from(row: list[Any]) -> FileState:
+    *stamp, version = row
+    return FileState._make((*stamp, Version(version)))
 
 
 @dataclass
@@ -83,10 +98,11 @@ class Folder:
         return Folder(UNSETTLED, files={}, folders={}, mode=mode)
 
     @cached_property
-    def stamps(self) -> list[tuple[int, ...]]:
+    def fingerprint(self) -> int:
+        """Of its files' stamps."""
         if isinstance(self.files, _SavedFiles):
-            return [tuple(row[:-1]) for row in self.files.rows.values()]
-        return [state.stamp for state in self.files.values()]
+            return self.files.fingerprint
+        return fingerprint_of(state.stamp for state in self.files.values())
 
     def state_of(self, name: str) -> FileState:
         if name not in self.folders:
@@ -153,16 +169,26 @@ def save(folder: Folder, versions: Versions) -> str:
     """Stores the snapshot and returns its hash.
 
     As with git's trees, each folder's listing is stored under its own hash, so only changed folders are written.
+    A listing's first line has all that a scan needs of an unchanged folder, and its second has the files' states.
     """
     if not folder.digest:
         subfolder_digests = {name: save(subfolder, versions) for name, subfolder in folder.folders.items()}
-        listing = [folder.changed_ns, dict(folder.files), subfolder_digests, folder.mode, folder.bulky]
-        folder.digest = versions.store(json.dumps(listing).encode())
+        files = [list(folder.files), folder.fingerprint]
+        first_line = json.dumps([folder.changed_ns, files, subfolder_digests, folder.mode, folder.bulky])
+        second_line = json.dumps(list(folder.files.values()))
+        folder.digest = versions.store(f"{first_line}\n{second_line}".encode())
     return folder.digest
 
 
 def load(digest: str, versions: Versions) -> Folder:
     """Loads a snapshot that `save` stored. Raises FileNotFoundError if the store has pruned any folder's listing."""
-    changed_ns, listed_files, subfolder_digests, mode, bulky = json.loads(versions.read(digest))
+    first_line, _, second_line = versions.read(digest).partition(b"\n")
+    changed_ns, listed_files, subfolder_digests, mode, bulky = json.loads(first_line)
+    files: Mapping[str, FileState]
+    if second_line:
+        names, fingerprint = listed_files
+        files = _SavedFiles(names, fingerprint, second_line)
+    else:  # release 0.2.0 wrote one line
+        files = {name: _state_from(row) for name, row in listed_files.items()}
     folders = {name: load(subfolder_digest, versions) for name, subfolder_digest in subfolder_digests.items()}
-    return Folder(changed_ns, _SavedFiles(listed_files), folders, mode, bulky, digest)
+    return Folder(changed_ns, files, folders, mode, bulky, digest)
