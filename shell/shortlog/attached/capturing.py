@@ -16,8 +16,10 @@ from shortlog import disk
 from shortlog.attached.beyond import changed_at, changed_beyond
 from shortlog.attached.state import HookState, too_large_file
 from shortlog.changes.haste import Haste
+from shortlog.changes.head_start import HeadStart
 from shortlog.changes.watcher import SnapshotMark, Watcher
-from shortlog.session.annex import annex_of, append_events
+from shortlog.session.annex import append_events
+from shortlog.session.naming import annex_of
 from shortlog_core import events as ev
 from shortlog_core.changes.paths import names
 from shortlog_core.formats.peer_hooks import HookCall
@@ -44,8 +46,9 @@ _NO_TIME = _Span(ended=0.0)
 
 
 class Capturing:
-    def __init__(self, state: HookState, transcript: Path, data: Path) -> None:
+    def __init__(self, state: HookState, transcript: Path, data: Path, head_start: HeadStart | None = None) -> None:
         self._state = state
+        self._head_start = head_start
         self._transcript = transcript
         self._annex = annex_of(transcript, data)
         self._data = data
@@ -56,7 +59,7 @@ class Capturing:
         if tidies:
             self._state.tidied_at = time.time()
             self._join_project()
-        return Watcher(self._state.root, self._data, tidies=tidies)
+        return Watcher(self._state.root, self._data, tidies=tidies, head_start=self._head_start)
 
     def _join_project(self) -> None:
         """Lets the project's other sessions see what this one has claimed as its own changes."""

@@ -4,14 +4,15 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from shortlog import disk
 from shortlog.attached.settling import last_activity, note_running
 from shortlog.attached.state import HookState, locked_state, too_large_file
-from shortlog.session.annex import annex_of
+from shortlog.session.naming import annex_of
 from shortlog_core.formats.peer_hooks import HookCall
-from shortlog_core.values import Json
 
+Json = dict[str, Any]  # the core's would import dataclasses before the head start
 _TOO_LARGE_SECONDS = 86_400  # then the project is tried again
 
 
@@ -93,9 +94,12 @@ def _concerns_a_call(call: HookCall, state: HookState) -> bool:
 
 
 def _capture(call: HookCall, state: HookState, transcript: Path, data: Path) -> None:
-    from shortlog.attached.capturing import Capturing
+    from shortlog.changes.head_start import HeadStart
 
-    capturing = Capturing(state, transcript, data)
+    head_start = HeadStart(state.root, data) if call.is_command and state.mark else None
+    from shortlog.attached.capturing import Capturing  # this takes about as long as the head start
+
+    capturing = Capturing(state, transcript, data, head_start)
     match call.moment:
         case "before":
             capturing.before(call)

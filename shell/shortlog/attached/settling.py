@@ -50,7 +50,7 @@ def _settle(transcript: Path, data: Path) -> None:
         return
     from shortlog.attached.capturing import Capturing
     from shortlog.attached.state import locked_state
-    from shortlog.session.annex import annex_of
+    from shortlog.session.naming import annex_of
 
     with locked_state(annex_of(transcript, data)) as state:
         # A new turn may have begun while this waited for the lock.

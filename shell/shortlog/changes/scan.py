@@ -10,8 +10,9 @@ import time
 from contextlib import suppress
 
 from shortlog.changes.haste import Haste
+from shortlog.changes.head_start import HeadStart
 from shortlog.changes.ignored import Ignored
-from shortlog.changes.snapshot import EMPTY, NO_FILE, UNSETTLED, FileState, Folder, fingerprint_of, stamp_of
+from shortlog.changes.snapshot import EMPTY, NO_FILE, UNSETTLED, FileState, Folder, stamp_of, stamps_unchanged
 from shortlog.changes.versions import Versions, read_contents
 from shortlog_core import limits
 
@@ -25,13 +26,16 @@ class TooLarge(Exception):
 class Scan:
     """Paths here are relative to the project's folder, and a folder's path ends in a slash."""
 
-    def __init__(self, root: str, data: str, versions: Versions, missing: set[str], haste: Haste) -> None:
+    def __init__(
+        self, root: str, data: str, versions: Versions, missing: set[str], haste: Haste, head_start: HeadStart | None
+    ) -> None:
         """`versions` is the store of file contents, and `data` is shortlog's data folder.
 
         `missing` has the hashes that the last snapshot needs but the store has lost. Those files are stored again.
         After an interrupt, `haste.is_due` becomes true, and then no more files are stored.
         """
-        self.began_ns = time.time_ns() - _CLOCK_SLACK_NS
+        self.began = head_start.began if head_start else time.time()
+        self.began_ns = int(self.began * 1e9) - _CLOCK_SLACK_NS
         self.ignored = Ignored(root)
         self.store_error = ""  # why something could not be stored
         self.unchecked: set[str] = set()  # bulky folders whose files were not checked one by one
@@ -41,6 +45,7 @@ class Scan:
         self._versions = versions
         self._missing = missing
         self._haste = haste
+        self._head_start = head_start
         self._deadline = time.monotonic() + limits.CHECKPOINT_SECONDS
         self._bulky_files = 0
         self._read_files = 0
@@ -93,7 +98,9 @@ class Scan:
             if self._bulky_files > limits.CHECKPOINT_UNSTORED_FILES:
                 self.unchecked.add(path)
                 return True
-        return _stamps_unchanged(f"{self._root}/{path}", old)
+        if self._head_start and self._head_start.found_unchanged(path, old):
+            return True
+        return stamps_unchanged(f"{self._root}/{path}", old)
 
     def _is_top_of_bulky(self, path: str, old: Folder) -> bool:
         """Whether this is a topmost ignored folder, and too large to store."""
@@ -168,18 +175,6 @@ class Scan:
 def is_storable(path: str, state: FileState) -> bool:
     """Whether it is a readable regular file that is small enough. The size limit is the same as for edits."""
     return stat.S_ISREG(state.mode) and state.size <= limits.EDIT_BYTES and os.access(path, os.R_OK)
-
-
-def _stamps_unchanged(path: str, folder: Folder) -> bool:
-    """Whether every file's `lstat` data (its "stamp") is as recorded. Nearly all of a scan's time is spent here."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        stamps = [stamp_of(os.lstat(name, dir_fd=descriptor)) for name in folder.files]
-        return fingerprint_of(stamps) == folder.fingerprint
-    except FileNotFoundError:
-        return False
-    finally:
-        os.close(descriptor)
 
 
 def _is_bulky(path: str) -> bool:

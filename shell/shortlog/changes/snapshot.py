@@ -4,11 +4,12 @@ import json
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from shortlog import disk
 from shortlog.changes.versions import Versions
 from shortlog_core.file_version import ABSENT, Identity, Version
 
@@ -82,16 +83,24 @@ def _state_from(row: list[Any]) -> FileState:
     return FileState._make((*stamp, Version(version)))
 
 
-@dataclass
 class Folder:
     """A folder and all that is below it. A snapshot is the Folder of the project's root."""
 
-    changed_ns: int  # the ctime
-    files: Mapping[str, FileState]
-    folders: dict[str, "Folder"]
-    mode: int
-    bulky: bool = False  # git-ignored and too large to store, like node_modules
-    digest: str = ""  # the hash under which `save` stored the folder's listing; "" until then
+    def __init__(
+        self,
+        changed_ns: int,
+        files: Mapping[str, FileState],
+        folders: dict[str, "Folder"],
+        mode: int,
+        bulky: bool = False,
+        digest: str = "",
+    ) -> None:
+        self.changed_ns = changed_ns  # the ctime
+        self.files = files
+        self.folders = folders
+        self.mode = mode
+        self.bulky = bulky  # git-ignored and too large to store, like node_modules
+        self.digest = digest  # the hash under which `save` stored the folder's listing; "" until then
 
     @staticmethod
     def empty(mode: int = 0) -> "Folder":
@@ -146,6 +155,18 @@ class Folder:
 EMPTY = Folder.empty()
 
 
+def stamps_unchanged(path: str, folder: Folder) -> bool:
+    """Whether every file's `lstat` data (its "stamp") is as recorded. Nearly all of a scan's time is spent here."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        stamps = [stamp_of(os.lstat(name, dir_fd=descriptor)) for name in folder.files]
+        return fingerprint_of(stamps) == folder.fingerprint
+    except FileNotFoundError:
+        return False
+    finally:
+        os.close(descriptor)
+
+
 class Difference(NamedTuple):
     path: str
     before: FileState
@@ -192,3 +213,8 @@ def load(digest: str, versions: Versions) -> Folder:
         files = {name: _state_from(row) for name, row in listed_files.items()}
     folders = {name: load(subfolder_digest, versions) for name, subfolder_digest in subfolder_digests.items()}
     return Folder(changed_ns, files, folders, mode, bulky, digest)
+
+
+def latest_file(data: Path, root: str) -> Path:
+    """It holds the hash of the project's latest snapshot, from which the next run starts."""
+    return data / "checkpoints/trees" / disk.project_key(root)

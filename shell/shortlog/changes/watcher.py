@@ -8,7 +8,6 @@ What only a change needs is imported once one is found, since a hook of another 
 
 import os
 import threading
-import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import takewhile
@@ -20,6 +19,7 @@ from shortlog.changes import snapshot
 from shortlog.changes.git import Reflog
 from shortlog.changes.gitignore import GITIGNORE
 from shortlog.changes.haste import Haste
+from shortlog.changes.head_start import HeadStart
 from shortlog.changes.ignored import Ignored
 from shortlog.changes.scan import Scan, TooLarge
 from shortlog.changes.snapshot import Difference, Folder
@@ -39,17 +39,17 @@ class SnapshotMark(NamedTuple):
 
 
 class Watcher:
-    def __init__(self, root: str, data: Path, *, tidies: bool = True) -> None:
+    def __init__(self, root: str, data: Path, *, tidies: bool = True, head_start: HeadStart | None = None) -> None:
         """Unless it `tidies`, it neither prunes the store nor looks for what others have pruned. Both take a while."""
         self.versions = Versions(store_folder(data), in_use=self._digests_in_use, prunes=tidies)
         self._tidies = tidies
+        self._head_start = head_start  # for the first scan only
         self.scan_error = ""  # why the last scan gave no snapshot
         self.store_error = ""  # why some contents could not be stored; it is kept until the next `catch_up`
         self._root = root
         self._real_data = os.path.realpath(data)
         self._log_folders = (disk.sessions_folder(data, root), disk.attached_folder(data, root))
-        # This file holds the hash of the project's latest snapshot, from which the next run starts.
-        self._latest_file = data / "checkpoints/trees" / disk.project_key(root)
+        self._latest_file = snapshot.latest_file(data, root)
         self._snapshot: Folder | None = None
         self.is_too_large = False
         self._since_ns = 0  # when the last scan began, to compare with files' times
@@ -172,9 +172,10 @@ class Watcher:
         """
         if self.is_too_large:
             return None
-        self._claims_since = time.time()
         self._reflog_size = self._reflog.size()
-        scan = Scan(self._root, self._real_data, self.versions, missing, haste)
+        scan = Scan(self._root, self._real_data, self.versions, missing, haste, self._head_start)
+        self._head_start = None
+        self._claims_since = scan.began
         try:
             new = scan.folder(self._snapshot or snapshot.EMPTY)
         except (TooLarge, OSError, RecursionError) as error:

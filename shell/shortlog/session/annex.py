@@ -4,27 +4,12 @@ That is commits, since the session may be open elsewhere, and all that shortlog 
 """
 
 import os
-import re
-import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.session import records
-
-PEER_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]{27})?(?=\.|$)")  # a UUID or its first 8 digits, ending a file's stem
-
-
-def name_by_path(session: Path) -> str:
-    """`STEM-CHECKSUM.jsonl`, with a long stem shortened."""
-    return f"{session.stem[-80:]}-{zlib.crc32(os.fsencode(session.resolve())):08x}.jsonl"
-
-
-def annex_of(session: Path, data: Path) -> Path:
-    """The annex of another agent's session. It goes by the id if there is one, since some agents move their files."""
-    peer_id = PEER_ID.search(session.name)
-    return data / "annex" / (f"{peer_id[0]}.jsonl" if peer_id else name_by_path(session))
 
 
 def read_events(path: Path) -> list[ev.Stored]:

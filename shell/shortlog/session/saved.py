@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from shortlog.session import annex, peers
+from shortlog.session import annex, naming, peers
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.file_version import Version
@@ -82,7 +82,7 @@ class SavedSession:
     @property
     def id(self) -> str:
         """The file's stem. For another agent's file, only the UUID at the end of the stem, if there is one."""
-        peer_id = None if self.ours else annex.PEER_ID.search(self.path.name)
+        peer_id = None if self.ours else naming.PEER_ID.search(self.path.name)
         return peer_id[0] if peer_id else self.path.stem
 
     @property
@@ -131,7 +131,7 @@ class SavedSession:
     @property
     def annex(self) -> Path:
         """The file for what cannot go in the session's own."""
-        return self._data / "annex" / self.path.name if self.ours else annex.annex_of(self.path, self._data)
+        return self._data / "annex" / self.path.name if self.ours else naming.annex_of(self.path, self._data)
 
     @property
     def agent(self) -> str:
@@ -197,7 +197,7 @@ class SavedSession:
     @property
     def _labels_file(self) -> Path:
         """The file for the labels that --label makes."""
-        return self._data / "labels" / annex.name_by_path(self.path)
+        return self._data / "labels" / naming.name_by_path(self.path)
 
     def kept_labels(self) -> list[ev.Label]:
         """The labels that --label has made for this session."""
