@@ -52,6 +52,27 @@ class Scan:
         self._read_bytes = 0
         self._ignored_bytes = 0
 
+    def project(self, old: Folder) -> Folder:
+        if self._head_start:
+            self._load_rules_if_needed(old)
+        return self.folder(old)
+
+    def _load_rules_if_needed(self, old: Folder, path: str = "") -> None:
+        """A new file needs the ignore rules. They are slow to load, so that is done while the head start still runs."""
+        if old.bulky or path == ".git/":
+            return
+        with suppress(OSError):
+            if new_names := self._new_names(path, old):
+                self.ignored.matches_rule(path + min(new_names))
+        for name, folder in old.folders.items():
+            self._load_rules_if_needed(folder, f"{path}{name}/")
+
+    def _new_names(self, path: str, old: Folder) -> set[str]:
+        full_path = f"{self._root}/{path}"
+        if os.lstat(full_path).st_ctime_ns == old.changed_ns:
+            return set()
+        return set(os.listdir(full_path)).difference(old.files, old.folders)
+
     def folder(self, old: Folder = EMPTY, path: str = "", *, in_bulky: bool = False) -> Folder:
         """The folder as it is now, given its snapshot `old`. If nothing in it has changed, `old` itself is returned."""
         if time.monotonic() > self._deadline:

@@ -177,7 +177,7 @@ class Watcher:
         self._head_start = None
         self._claims_since = scan.began
         try:
-            new = scan.folder(self._snapshot or snapshot.EMPTY)
+            new = scan.project(self._snapshot or snapshot.EMPTY)
         except (TooLarge, OSError, RecursionError) as error:
             self._snapshot = None
             self.is_too_large = isinstance(error, TooLarge)
