@@ -21,8 +21,10 @@ class ShellUser:
         self.present = os.isatty(0) and os.isatty(1)
         self.all_went_well = True  # every question was answered with yes, and no error was told
         self._says_yes = says_yes
+        self._last_preview: list[str] = []  # its lines, which stay on the screen
 
     def answer(self, question: Question) -> Answer:
+        self._last_preview = question.preview.text.splitlines()
         if question.preview.text:
             print(revealed(question.preview.text), end="\n\n", flush=True)
         if self._says_yes:
@@ -43,6 +45,8 @@ class ShellUser:
         return None
 
     def tell(self, text: str, level: Level = "info") -> None:
+        if level == "info" and text in self._last_preview:
+            return
         if level == "error":
             self.all_went_well = False
         if level == "info":

@@ -42,7 +42,7 @@ def test_a_failed_command_is_doubted_blamed_and_undone_and_the_model_is_told(age
     assert "#4 " in agent.shortlog("--blame", "calc.py:3").stdout
     assert "+def broken(" in agent.shortlog("--diff").stdout
     assert "`junk.txt` +1 (new)" in agent.shortlog("--summary").stdout
-    assert agent.shortlog("--undo", "1", "-y").returncode == 0
+    assert agent.shortlog("--undo", "1", "-y").stdout.count("is moved aside") == 1
     assert tree_of(world.project) == before
     agent.turn("notes")
     assert "calc.py, junk.txt" in agent.answers[0]["hookSpecificOutput"]["additionalContext"]
