@@ -1,7 +1,6 @@
 """Working out the file that an edit of Claude Code's found. The user may have changed it while asked about the edit."""
 
-import codecs
-
+from shortlog_core.tools.file_edits import BOM
 from shortlog_core.values import Json
 
 
@@ -17,7 +16,7 @@ def found_by_edit(response: Json, kept: bytes, edited: bytes) -> bytes:
         return kept
     if b"\r\n" in edited:
         original = original.replace("\n", "\r\n")
-    bom = codecs.BOM_UTF8 if edited.startswith(codecs.BOM_UTF8) else b""
+    bom = BOM if edited.startswith(BOM) else b""
     return bom + original.encode()
 
 

@@ -12,7 +12,7 @@ from shortlog.attached.state import HookState, locked_state, too_large_file
 from shortlog.session.naming import annex_of
 from shortlog_core.formats.peer_hooks import HookCall
 
-Json = dict[str, Any]  # the core's would import dataclasses before the head start
+_HookOutput = dict[str, Any]  # importing the core's `Json` would delay the head start
 _TOO_LARGE_SECONDS = 86_400  # then the project is tried again
 
 
@@ -21,12 +21,12 @@ def activity_file(data: Path, agent: str) -> Path:
     return data / "attached" / f"{agent}.last"
 
 
-def handle(call: HookCall, agent: str, data_folder: str) -> Json:
+def handle(call: HookCall, agent: str, data_folder: str) -> _HookOutput:
     data = Path(data_folder)
     transcript = _main_transcript(call)
     annex = annex_of(transcript, data)
     failure = ""
-    answer: Json = {}
+    answer: _HookOutput = {}
     with locked_state(annex) as state:
         try:
             if not state.root:
@@ -70,7 +70,7 @@ def _begin_session(state: HookState, call: HookCall, transcript: Path, data: Pat
             state.too_large = file.read_text()
 
 
-def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> Json:
+def _act(call: HookCall, state: HookState, transcript: Path, data: Path) -> _HookOutput:
     if _concerns_a_call(call, state):
         _capture(call, state, transcript, data)
     if call.moment == "prompt":
