@@ -39,7 +39,7 @@ class SessionOutline:
         match event:
             case ev.SessionStarted():
                 self.folder = event.cwd
-            case ev.UserMessage() if not self.title:
+            case ev.UserMessage() if self.title in ("", "/clear"):  # Claude Code puts that first in the next session
                 self.title = one_line(event.typed or event.text, REQUEST_CHARS)
             case ev.UserCommand() if not self.title:
                 self.title = one_line(f"!{event.command}", REQUEST_CHARS)

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 
 from shortlog_core import events as ev
 from shortlog_core.screen.sessions import session_rows
-from shortlog_core.session.overview import SessionOverview
+from shortlog_core.session.overview import SessionOutline, SessionOverview
 
 
 def overview(title, *states, claims=(), agent="claude", session_id="3f2a9c1d-0000"):
@@ -47,3 +47,10 @@ def test_a_long_title_gives_way_to_the_checks(width, title):
     table = rows(overview(title, ("test", "failed")), width=width, with_projects=True)
     assert max(map(cell_len, table)) <= width
     assert table[1].endswith("✗ tests")
+
+
+def test_a_session_that_began_with_clear_is_titled_by_its_first_request():
+    outline = SessionOutline("/app")
+    for text in ("/clear", "Fix it", "Thanks"):
+        outline.apply(ev.UserMessage(text=text))
+    assert outline.title == "Fix it"
