@@ -7,6 +7,9 @@ import subprocess
 from contextlib import contextmanager
 from unittest import mock
 
+import pytest
+
+from shortlog import UserError
 from shortlog.changes.checkpoints import Checkpoints
 from shortlog.session.log import Session
 from shortlog.session.store import Store
@@ -75,6 +78,14 @@ class Repo:
 
     def undo(self, number=None):
         asyncio.run(self._undoing.undo(number))
+
+    def refusal(self, verb, *arguments):
+        """The error with which the verb refuses. It must have changed nothing."""
+        before = self.state()
+        with pytest.raises(UserError) as caught:
+            verb(*arguments)
+        assert self.state() == before
+        return str(caught.value)
 
     def subjects(self):
         return self.sh("git log --reverse --format=%s").splitlines()

@@ -15,16 +15,15 @@ _MOST_PATHS = 100
 
 def verdict(receipt: ev.Receipt | None, uncaptured: Sequence[int], reasons: Sequence[str]) -> Json:
     """The answer to Stop. `uncaptured` are the batches whose changes are not known, and `reasons` may say why."""
-    lines = receipt_text(receipt).split("\n") if receipt else []
+    lines = []
     if uncaptured:
         lines.append(f"   ! Not captured, so not undoable: what {numbers_text(uncaptured)} may have changed.")
     distinct = list(dict.fromkeys(one_line(reason, _REASON_CHARS) for reason in reasons))
     lines += (f"   ! Not captured: {reason}." for reason in distinct[:_MOST_REASONS])
-    if not lines:
+    if receipt is None and not lines:
         return {}
-    if receipt is None:
-        lines.insert(0, "")
-    return {"systemMessage": printable("shortlog " + "\n".join(lines))}
+    heading = receipt_text(receipt) if receipt else ""
+    return {"systemMessage": printable("\n".join([f"shortlog {heading}", *lines]))}
 
 
 def sending_back(events: Sequence[ev.Stored]) -> Json:

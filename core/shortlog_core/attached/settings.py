@@ -55,9 +55,10 @@ def our_commands(settings: Json) -> dict[str, str]:
 
 def missing_groups(settings: Json, agent: str, command: str) -> dict[str, Json]:
     """What to add under each event that lacks our hook."""
+    present = our_commands(settings)
     groups = {}
     for event in _EVENTS[agent]:
-        if event in our_commands(settings):
+        if event in present:
             continue
         group: Json = {"matcher": "|".join((*COMMAND_TOOLS, *EDIT_TOOLS))} if "Tool" in event else {}
         seconds = _INTERRUPT_SECONDS if event == "Interrupt" else _SECONDS

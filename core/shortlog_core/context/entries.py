@@ -136,14 +136,14 @@ def as_text(entry: UserSideEntry) -> str:
             ending = "interrupted" if entry.exit_code is None else f"exit code {entry.exit_code}"
             return f"[I ran this command myself ({ending}):]\n$ {entry.command}\n{entry.output}"
         case ev.Undone():
-            return undo_as_text(entry)
+            return _undo_as_text(entry)
         case ev.Told():
             return entry.text
         case Summary():
             return f"[Earlier work in this session was replaced by this summary:]\n{entry.text}"
 
 
-def undo_as_text(undone: ev.Undone) -> str:
+def _undo_as_text(undone: ev.Undone) -> str:
     paths = ", ".join(change.path for change in undone.changes[:_MOST_UNDONE_PATHS])
     if undone.up_to:
         return (

@@ -32,7 +32,7 @@ async def commit(parts: Parts, verbs: Verbs, ranges: Sequence[range]) -> None:
         parts.emit(news_for_model(report.made))
         parts.user.tell("\n".join(map(commit_line, report.made)))
     if report.problem:
-        parts.user.tell("\n".join(filter(None, (report.problem, report.output))), "error")
+        parts.user.tell(report.problem_with_output, "error")
 
 
 async def _is_approved(proposal: "CommitProposal", parts: Parts) -> bool:

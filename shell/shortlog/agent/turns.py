@@ -34,8 +34,8 @@ class TurnControls:
         are attached for the `@` mentions in `typed`, but not for those in `text`.
         """
         text = text or typed
-        name, focus = prompts.slash_command(typed)
-        if name == REVIEW and name not in self._parts.project.commands:
+        focus = self._focus_of_review(typed)
+        if focus is not None:
             text = f"{prompts.REVIEW} {focus}".strip()
         if len(text) > limits.MESSAGE_CHARS:
             most = limits.size(limits.MESSAGE_CHARS)
@@ -44,6 +44,13 @@ class TurnControls:
         if "@" in typed:
             return self._with_files(message, typed)
         return message
+
+    def _focus_of_review(self, typed: str) -> str | None:
+        """The argument of the built-in /review, or None if something else was typed."""
+        name, focus = prompts.slash_command(typed)
+        if name != REVIEW or name in self._parts.project.commands:
+            return None
+        return focus
 
     def _with_files(self, message: ev.UserMessage, typed: str) -> ev.UserMessage:
         from shortlog.agent.attachments import attached
@@ -77,8 +84,8 @@ class TurnControls:
 
     async def _review_for(self, message: ev.UserMessage) -> Callable[[], Awaitable[ev.TurnEnded]] | None:
         """If the message is the built-in /review, what its turn does. Raises UserError if nothing has changed."""
-        name, focus = prompts.slash_command(message.typed)
-        if name != REVIEW or name in self._parts.project.commands:
+        focus = self._focus_of_review(message.typed)
+        if focus is None:
             return None
         from shortlog.agent import reviewing
 

@@ -186,8 +186,10 @@ class Capturing:
 
     def _changed_beyond_root(self) -> list[str]:
         state = self._state
+        if not state.mark:
+            return []
         try:
-            return changed_beyond(state.root, state.marked_at) if state.mark else []
+            return changed_beyond(state.root, state.marked_at)
         except OSError as error:
             state.problems.append(f"any change outside {state.root}, since {error}")
             return []

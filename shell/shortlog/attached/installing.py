@@ -12,6 +12,7 @@ from pathlib import Path
 
 from shortlog import disk
 from shortlog.attached.handling import activity_file
+from shortlog.session import peers
 from shortlog_core import limits
 from shortlog_core.attached import settings
 from shortlog_core.attached.settings import AGENT_NAMES, SCRIPT_NAME
@@ -160,5 +161,5 @@ class AgentHooks:
 
 def _settings_file(agent: str) -> Path:
     if agent == "claude":
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
+        return peers.claude_home() / "settings.json"
+    return peers.codex_home() / "hooks.json"

@@ -1,12 +1,12 @@
 """Telling another agent's model of the undos that the user has made from the shell."""
 
 from pathlib import Path
+from typing import Any
 
 from shortlog.attached.state import HookState
-from shortlog_core.values import Json
 
 
-def news_for_model(state: HookState, annex: Path) -> Json:
+def news_for_model(state: HookState, annex: Path) -> dict[str, Any]:
     if not annex.exists() or b'{"type":"undone"' not in annex.read_bytes():  # this spares most prompts the imports
         return {}
     from shortlog.session.annex import read_events

@@ -4,11 +4,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from shortlog import disk
 from shortlog.attached.known_marks import load_marks, save_marks
 from shortlog.attached.state import HookState
 from shortlog.changes.ignored import Ignored
 from shortlog.session.saved import Needs, SavedSession
+from shortlog.verbs.receipt import settings_mention_receipt
 from shortlog_core import events as ev
 from shortlog_core.attached import answers
 from shortlog_core.changes.log import ChangeLog
@@ -41,13 +41,13 @@ class _ReadTurn:
 
     def _with_subagents_watched(self, event: ev.Stored) -> ev.Stored:
         """A subagent that is still at work has not been missed. Its own calls come to the hook."""
-        if isinstance(event, ev.AssistantMessage):
-            self._delegating.update(call.id for call in event.calls if spec_for(call).kind == "delegate")
-        inner = event.event if isinstance(event, ev.Nested) else None
-        if isinstance(event, ev.Nested) and isinstance(inner, ev.ToolResult) and inner.verdict == NO_RESULT:
-            return replace(event, event=replace(inner, unwatched=False))
-        if isinstance(event, ev.ToolResult) and event.call_id in self._delegating:
-            return replace(event, unwatched=False)
+        match event:
+            case ev.AssistantMessage():
+                self._delegating.update(call.id for call in event.calls if spec_for(call).kind == "delegate")
+            case ev.Nested(event=ev.ToolResult() as result) if result.verdict == NO_RESULT:
+                return replace(event, event=replace(result, unwatched=False))
+            case ev.ToolResult() if event.call_id in self._delegating:
+                return replace(event, unwatched=False)
         return event
 
 
@@ -60,9 +60,10 @@ def verdict_on_turn(call: HookCall, state: HookState, transcript: Path, data: Pa
         own_checks, sends_back = _receipt_settings(state)
         receipts = Receipts(own_checks)
         so_far = turn.checks.so_far()
-        doubts = receipts.sent_back(so_far) if sends_back and not call.was_sent_back else []
-        if doubts:
-            return answers.sending_back(doubts)
+        if sends_back and not call.was_sent_back:
+            doubts = receipts.sent_back(so_far)
+            if doubts:
+                return answers.sending_back(doubts)
         receipt = receipts.of_turn(so_far, turn.session.load, Ignored(state.root))
     uncaptured = [batch for batch in turn.changes.unwatched_batches() if batch >= turn.first_batch]
     problems = state.problems
@@ -88,8 +89,7 @@ def _read_to_the_answer(answer: str, transcript: Path, root: str, data: Path) ->
 
 def _receipt_settings(state: HookState) -> tuple[OwnChecks, bool]:
     """`receipt.checks` and `receipt.sendBack`. The hook must work with no settings, and with broken ones."""
-    files = (disk.config_folder() / "settings.json", Path(state.root, ".shortlog/settings.json"))
-    if not any(file.exists() for file in files):
+    if not settings_mention_receipt(state.root):
         return {}, False
     from shortlog.settings.config import Config, Options
 

@@ -130,10 +130,13 @@ class Watcher:
             ignored_before = self._ignored_earlier(old, changed) or scan.ignored
             changes = _as_changes(changed, scan.ignored, ignored_before)
             changes += _reverted_edits(edited, changed, self._snapshot, scan.ignored)
+            own_changes: tuple[ev.FileChange, ...] = ()
+            if changes:
+                own_changes = self._touch_and_count(self._unclaimed(changes, since), haste)
             return ev.Changed(
                 by=by,
-                changes=self._touch_and_count(self._unclaimed(changes, since), haste) if changes else (),
-                brought_in=self._brought_in(old, changed, since_ns) if changed else (),
+                changes=own_changes,
+                brought_in=self._brought_in(old, changed, since_ns),
                 replaced=tuple(file.path for file in found if _was_replaced(file)),
                 hashes=_new_hashes(found),
                 bulky=_not_fully_checked(self._snapshot, scan),
@@ -149,6 +152,8 @@ class Watcher:
         return commands_own_changes(changes, claims_since(self._log_folders, since))
 
     def _brought_in(self, old: Folder, changed: Sequence[Difference], since_ns: int) -> tuple[str, ...]:
+        if not changed:
+            return ()
         from shortlog.changes.birth_time import brought_in
 
         return tuple(brought_in(self._root, old, changed, since_ns))

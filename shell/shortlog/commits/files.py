@@ -38,7 +38,9 @@ class FilesInGit:
         with_folders = {*self._paths, *(folder for path in self._paths for folder in parents(path))}
         in_head = repository.tree_entries(commit, with_folders)
         began = min((delta.time for delta in deltas if delta.time), default=0)
-        commits = repository.commits_since(began, self._paths) if commit and began else []
+        commits = []
+        if commit and began:
+            commits = repository.commits_since(began, self._paths)
         entries = [*in_head.values(), *(entry for path, entry in index.items() if path in self._paths)]
         entries += (entry for _, differences in commits for pair in differences.values() for entry in pair if entry)
         self._blobs = repository.blobs(entry.object for entry in entries if entry.mode in _OUR_MODES)

@@ -117,7 +117,7 @@ class Repository:
 
     def commits_since(self, time: float, paths: Collection[str]) -> list[tuple[int, _Differences]]:
         """The time of each commit in HEAD's history since then, and what it did to these paths."""
-        which = paths if len(paths) <= _MOST_PATHSPECS else ()
+        which = _pathspecs(paths)
         options = (
             "--first-parent",
             "-m",
@@ -135,7 +135,7 @@ class Repository:
         return commits
 
     def index_entries(self, paths: Collection[str]) -> IndexListing:
-        which = paths if len(paths) <= _MOST_PATHSPECS else ()
+        which = _pathspecs(paths)
         listing = IndexListing({}, set(), set())
         for (tag, mode, name, stage), path in _records(self.output("ls-files", "-z", "-v", "--stage", "--", *which)):
             if path in paths:
@@ -199,6 +199,13 @@ class Repository:
     def differences(self, command: str, *arguments: str, index: Path | None = None) -> _Differences:
         """`command` is `diff-index` or `diff-tree`."""
         return _differences_in(os.fsdecode(self.output(command, *_RAW, *arguments, "--", index=index)))
+
+
+def _pathspecs(paths: Collection[str]) -> Collection[str]:
+    """None at all, so that git lists everything, if there are too many."""
+    if len(paths) > _MOST_PATHSPECS:
+        return ()
+    return paths
 
 
 def _differences_in(listing: str) -> _Differences:

@@ -25,7 +25,7 @@ def commit(verbs: Verbs, argument: str, config: "Config | None", user: ShellUser
     for made in report.made:
         user.tell(commit_line(made))
     if report.problem:
-        user.tell("\n".join(filter(None, (report.problem, report.output))), "error")
+        user.tell(report.problem_with_output, "error")
     return not report.problem
 
 

@@ -111,6 +111,14 @@ def _home(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).absolute()
 
 
+def claude_home() -> Path:
+    return _home("CLAUDE_CONFIG_DIR", default=".claude")
+
+
+def codex_home() -> Path:
+    return _home("CODEX_HOME", default=".codex")
+
+
 def _folder_in(variable: str, root: str | None) -> Path | None:
     """The folder that an environment variable names, which may start with ~ or be relative to the project."""
     value = os.environ.get(variable)
@@ -123,7 +131,7 @@ def _slug(root: str) -> str:
 
 
 def _claude(root: str | None) -> Iterator[Path]:
-    home = _home("CLAUDE_CONFIG_DIR", default=".claude")
+    home = claude_home()
     for folder in _claude_folders(root) if root else {"*"}:
         for path in home.glob(f"projects/{folder}/*.jsonl"):
             is_of_subagent = path.name.startswith("agent-")
@@ -168,7 +176,7 @@ def _codex(_root: str | None) -> Iterator[Path]:
 
 
 def _codex_files(name: str) -> Iterator[Path]:
-    home = _home("CODEX_HOME", default=".codex")
+    home = codex_home()
     for folder in ("sessions", "archived_sessions"):
         yield from (home / folder).rglob(name)
 

@@ -34,6 +34,10 @@ class CommitReport(NamedTuple):
     output: str = ""  # what git and its hooks printed when they refused a commit
     problem: str = ""  # why not all went as planned
 
+    @property
+    def problem_with_output(self) -> str:
+        return "\n".join(filter(None, (self.problem, self.output)))
+
 
 class CommitProposal:
     """The commits that would be made. Nothing changes until `make` is called."""

@@ -24,8 +24,7 @@ class SessionReceipts(NamedTuple):
 
 def own_checks_in_settings(root: str) -> OwnChecks:
     """The setting `receipt.checks`. Broken settings cause only a warning, since the log must be readable without."""
-    files = (disk.config_folder() / "settings.json", Path(root, ".shortlog/settings.json"))
-    if not any(map(_mentions_receipt, files)):  # loading the settings takes longer than most logs do
+    if not settings_mention_receipt(root):
         return {}
     from shortlog.screen.printing import warn
     from shortlog.settings.config import Config, Options
@@ -35,6 +34,12 @@ def own_checks_in_settings(root: str) -> OwnChecks:
     except (UserError, OSError) as error:
         warn(f"{error} The receipt does without the settings.")
         return {}
+
+
+def settings_mention_receipt(root: str) -> bool:
+    """This is asked first, since loading the settings takes longer than most logs do."""
+    files = (disk.config_folder() / "settings.json", Path(root, ".shortlog/settings.json"))
+    return any(map(_mentions_receipt, files))
 
 
 def _mentions_receipt(file: Path) -> bool:

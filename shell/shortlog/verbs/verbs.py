@@ -51,18 +51,15 @@ class Verbs:
         root: str,
         data: Path,
         session: str | SessionFile = "",
-        agent: str | None = None,
         own_checks: "OwnChecks | None" = None,
     ) -> None:
         """`session` is an open session's file, a path, an id or id prefix, or "" for the folder's latest session.
 
-        With `agent`, such as "codex", that other agent's sessions are read instead of shortlog's. `own_checks` is the
-        setting `receipt.checks`; if it is not given, the settings are read once a receipt needs it.
+        `own_checks` is the setting `receipt.checks`; if it is not given, the settings are read once a receipt needs it.
         """
         self._root = root
         self._data = data
         self._session = session
-        self._agent = agent
         self._given_own_checks = own_checks
 
     def open(self, needs: Needs) -> SavedSession:
@@ -76,7 +73,7 @@ class Verbs:
     def _path(self) -> Path:
         if isinstance(self._session, SessionFile):
             return self._session.path
-        return finding.find(self._session, self._agent, self._root, self._data)
+        return finding.find(self._session, agent=None, root=self._root, data=self._data)
 
     def _unwritten(self) -> bytes:
         return self._session.unwritten if isinstance(self._session, SessionFile) else b""
@@ -205,6 +202,6 @@ class Verbs:
         from shortlog.verbs.blame import blame_file
         from shortlog.verbs.caching import cache_in
 
-        picked = SessionPicker(self._root, self._data, self._agent).several()
+        picked = SessionPicker(self._root, self._data).several()
         with cache_in(self._data, ReadingListener()) as cache:
             return blame_file(given, self._root, picked, cache, when)

@@ -17,14 +17,6 @@ def put(number, text):
     return f"sed -i '{number}s/.*/{text}/' a"
 
 
-def refusal(repo, ranges=""):
-    before = repo.state()
-    with pytest.raises(UserError) as caught:
-        repo.commit(ranges)
-    assert repo.state() == before
-    return str(caught.value)
-
-
 def test_each_request_is_a_commit_and_the_users_edits_stay_as_they_were(repo):
     repo.sh(f"{put(1, 'staged')}; git add a; {put(9, 'unstaged')}; echo x > other; git add other")
     repo.ask("fix the third line", put(3, "fixed"))
@@ -92,7 +84,7 @@ def test_what_the_user_committed_or_discarded_is_left_out(repo, then):
     repo.ask("go", put(3, "once"))
     repo.ask("go", put(3, "twice"))
     repo.sh(then)
-    assert "nothing to commit" in refusal(repo)
+    assert "nothing to commit" in repo.refusal(repo.commit)
     repo.ask("fix the fifth line", put(5, "fixed"))
     assert [commit.batches for commit in repo.commit().made] == [(3,)]
 
@@ -206,7 +198,7 @@ def test_a_clean_filter_runs(repo):
 def test_a_mode_that_git_is_told_to_ignore_is_no_change(repo):
     repo.sh("git config core.fileMode false")
     repo.ask("go", "chmod +x a")
-    assert "nothing to commit" in refusal(repo)
+    assert "nothing to commit" in repo.refusal(repo.commit)
 
 
 @pytest.mark.parametrize("hashes", ["sha1", "sha256"])
@@ -251,20 +243,20 @@ def test_a_new_file_of_secrets_is_pointed_out(repo):
 @pytest.mark.parametrize("second", [put(3, "twice"), "sed -i 3d a", "mv a b"])
 def test_a_range_that_builds_on_another_batch_names_it(repo, second):
     repo.ask("go", put(3, "once"), put(7, "elsewhere") if second != "mv a b" else "touch c", second)
-    assert refusal(repo, "3").startswith("#3 cannot be committed: it builds on what #1 did to a.")
+    assert repo.refusal(repo.commit, "3").startswith("#3 cannot be committed: it builds on what #1 did to a.")
 
 
 def test_work_that_builds_on_the_users_lines_stops_every_commit(repo):
     repo.sh(put(3, "mine"))
     repo.ask("go", "touch b")
     repo.ask("go", put(7, "fine"), put(3, "theirs"))
-    assert refusal(repo).startswith("#3 cannot be committed: it builds on uncommitted edits to a")
+    assert repo.refusal(repo.commit).startswith("#3 cannot be committed: it builds on uncommitted edits to a")
 
 
 def test_the_users_untracked_file_is_never_committed(repo):
     repo.sh("echo 1 > mine")
     repo.ask("go", "echo 2 >> mine")
-    assert "it changes mine, which is not in HEAD" in refusal(repo)
+    assert "it changes mine, which is not in HEAD" in repo.refusal(repo.commit)
 
 
 @pytest.mark.parametrize(
@@ -287,7 +279,7 @@ def test_the_users_untracked_file_is_never_committed(repo):
 def test_bad_input_names_its_cause(repo, setup, ranges, cause):
     repo.ask("go", put(3, "fixed"), "true")
     repo.sh(setup)
-    assert cause in refusal(repo, ranges)
+    assert cause in repo.refusal(repo.commit, ranges)
 
 
 def test_no_repository(repo):

@@ -11,14 +11,6 @@ def lines(repo):
     return (repo.root / "a").read_text().split()
 
 
-def refusal(repo, batches):
-    before = repo.state()
-    with pytest.raises(UserError) as caught:
-        repo.revert(batches)
-    assert repo.state() == before
-    return str(caught.value)
-
-
 def test_later_work_and_the_users_edits_stay_and_an_undo_takes_it_back(repo):
     repo.ask("go", "sed -i s/3/wrong/ a; mkdir new; touch new/file; chmod +x a", "sed -i s/4/later/ a")
     repo.sh("sed -i s/1/mine/ a")
@@ -44,7 +36,7 @@ def test_the_model_is_told_what_was_taken_back(repo):
 def test_a_range_may_hold_a_batch_that_is_reverted_already(repo):
     repo.ask("go", "sed -i s/3/x/ a", "sed -i s/5/y/ a", "sed -i s/7/z/ a")
     repo.revert("2")
-    assert "no longer there" in refusal(repo, "2")
+    assert "no longer there" in repo.refusal(repo.revert, "2")
     repo.revert("1-3")
     assert repo.status() == []
 
@@ -59,13 +51,13 @@ def test_a_rewritten_cache_or_ignored_file_is_no_obstacle(repo):
 @pytest.mark.parametrize("later", ["sed -i s/x/y/ a", "rm a"])
 def test_a_later_batch_that_builds_on_it_is_named(repo, later):
     repo.ask("go", "sed -i s/3/x/ a; touch b", "sed -i s/7/z/ a", later)
-    assert refusal(repo, "1").startswith("#1 cannot be reverted: #3 builds on its change to a.")
+    assert repo.refusal(repo.revert, "1").startswith("#1 cannot be reverted: #3 builds on its change to a.")
 
 
 def test_the_users_edit_of_the_same_line_is_a_conflict(repo):
     repo.ask("go", "sed -i s/3/x/ a")
     repo.sh("sed -i s/x/mine/ a")
-    assert "you or another program changed the same part of a" in refusal(repo, "1")
+    assert "you or another program changed the same part of a" in repo.refusal(repo.revert, "1")
 
 
 @pytest.mark.parametrize("then", ["true", "echo mine >> a"])
@@ -73,7 +65,7 @@ def test_a_version_that_is_no_longer_kept(repo, world, then):
     repo.ask("go", "sed -i s/3/x/ a; touch b")
     repo.sh(then)
     shutil.rmtree(world.data / "checkpoints/versions")
-    assert "#1 cannot be reverted: a: its old contents are no longer kept" in refusal(repo, "1")
+    assert "#1 cannot be reverted: a: its old contents are no longer kept" in repo.refusal(repo.revert, "1")
 
 
 def test_an_edit_while_the_user_is_asked_stops_all_of_it(repo):
