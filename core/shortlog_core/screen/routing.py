@@ -29,7 +29,7 @@ class ReplState(NamedTuple):
 
     busy: bool = False  # a turn, a command or the agent's start-up is running
     in_turn: bool = False
-    choosing: bool = False  # a list of options is open
+    choosing: Literal["users_list", "models_list"] | None = None  # the open list of options, by who opened it
     question: Question | None = None  # the permission question that awaits an answer
     shown_at: float | None = None  # when that list or question was first drawn
 
@@ -60,7 +60,7 @@ def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
     """Whether the line answers the open list of options."""
     if not state.choosing:
         return False
-    if not state.in_turn:  # outside a turn, the user opened the list, as with /resume
+    if state.choosing == "users_list":  # as with /resume
         return True
     # The model opened the list, perhaps while the user was typing a message. So the line is a choice only if typing
     # began after the user could have read the list.

@@ -20,7 +20,7 @@ from shortlog_core.models.providers import vendor_at
 from shortlog_core.models.shortlist import Shortlist
 from shortlog_core.text import one_line
 
-_PROVIDER_QUESTION = "Which model? Choose a provider with ↑ ↓ and Enter, or type provider/model or a server's URL."
+_PROVIDER_QUESTION = "Which model? Choose a provider, or type provider/model or a server's URL."
 _OWN_SERVER = "a server of your own, by URL"
 _NO_LABELS = "off: no labels"
 _MAIN_QUESTION = "Which main model? It does the work. Choose one, or type its name."

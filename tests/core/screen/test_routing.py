@@ -18,8 +18,8 @@ COMPACTING = ReplState(busy=True)
 IN_TURN = ReplState(busy=True, in_turn=True)
 ASKING = IN_TURN._replace(question=ABOUT_A_CALL, shown_at=SHOWN)
 CONFIRMING = COMPACTING._replace(question=YES_OR_NO, shown_at=SHOWN)
-USERS_LIST = COMPACTING._replace(choosing=True, shown_at=SHOWN)
-MODELS_LIST = IN_TURN._replace(choosing=True, shown_at=SHOWN)
+USERS_LIST = COMPACTING._replace(choosing="users_list", shown_at=SHOWN)
+MODELS_LIST = IN_TURN._replace(choosing="models_list", shown_at=SHOWN)
 
 
 def where(text, state, began_at=IN_TIME, command=None, now=NOW):

@@ -27,13 +27,13 @@ def new(by_name):
 
 def answer(screen, question, text=""):
     """Answers a question once it is the one on the screen, and returns the screen as it was."""
-    shown = screen.see(re.compile(rf"{re.escape(question)}[^\n]*\n(?:[❯ ] \d+\. [^\n]*\n)*[─\s]*>"))
+    shown = screen.see(re.compile(rf"{re.escape(question)}[^\n]*\n(?:[› ] [^\n]*\n)*[─\s]*>"))
     screen.say(text)
     return shown
 
 
 def rows(shown):
-    return re.findall(r"(?m)^[❯ ] \d+\. (\S+)", shown)
+    return re.findall(r"(?m)^[› ] +\d+\. (\S+)", shown)
 
 
 def sign_in(screen, provider):
@@ -192,3 +192,15 @@ def test_a_blank_variable_gives_way_to_the_env_setting(world):
     world.set(env={"MY_KEY": KEY})
     world.env["MY_KEY"] = ""
     assert world.query()[-1]["result"] == "All done."
+
+
+def test_typing_narrows_a_list_and_the_arrows_move_within_it(new):
+    new.provider.models = ["alpha", "beta-one", "beta-two"]
+    with new.repl() as screen:
+        answer(screen, "Which model?", new.provider.url)
+        screen.see("3. beta-two")
+        screen.send("BETA")
+        assert rows(screen.see('"BETA", as typed')) == ["beta-one", "beta-two"]
+        screen.send("\x1b[B\r")
+        screen.see("Which fast model?")
+    assert saved(new)["model"]["name"] == "beta-two"

@@ -38,6 +38,10 @@ class Repl:
         self._side_tasks: set[asyncio.Task[None]] = set()  # slash commands that run alongside the main task
         self._suggestion_task: asyncio.Task[None] | None = None
         agent.subscribe(self._on_event)
+        user.is_models_work = self._is_models_work
+
+    def _is_models_work(self) -> bool:
+        return self.agent.history.in_turn and asyncio.current_task() not in self._side_tasks
 
     def _on_event(self, event: ev.Event) -> None:
         self.view.apply(event, self.agent.history)
@@ -96,7 +100,7 @@ class Repl:
         state = ReplState(busy=self.busy, in_turn=self.agent.history.in_turn)
         dialog = self.view.dialog
         if isinstance(dialog, Choosing):
-            return state._replace(choosing=True, shown_at=dialog.shown_at)
+            return state._replace(choosing="models_list" if dialog.by_model else "users_list", shown_at=dialog.shown_at)
         if isinstance(dialog, Asking) and not dialog.answer.done():
             return state._replace(question=dialog.question, shown_at=dialog.shown_at)
         return state
@@ -134,7 +138,7 @@ class Repl:
         Entering another command dismisses a list that the user opened.
         """
         dialog = self.view.dialog
-        if isinstance(dialog, Choosing) and not self.agent.history.in_turn:
+        if isinstance(dialog, Choosing) and not dialog.by_model:
             return dialog
         return None
 
@@ -250,6 +254,14 @@ class Repl:
                 task.cancel()
         self.user.terminal.refresh()
         return interrupted
+
+    def escape(self) -> None:
+        """Closes a list that the user opened during a turn, and lets the turn go on. Otherwise it interrupts."""
+        open_list = self._list_opened_by_user()
+        if open_list and self.agent.history.in_turn:
+            open_list.dismiss()
+        else:
+            self.interrupt()
 
     def quit_if_repeated(self) -> None:
         """Handles Ctrl+C on an empty line: quits if it is the second within _QUIT_SECONDS."""

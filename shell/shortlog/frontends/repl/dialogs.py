@@ -8,6 +8,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from shortlog_core.permissions.questions import Answer, Question
+from shortlog_core.screen.filtering import filtered, unfiltered
+from shortlog_core.screen.routing import EnteredLine
+from shortlog_core.screen.rows import Row
+from shortlog_core.text import one_line
 
 if TYPE_CHECKING:
     from shortlog.screen.render import Painter
@@ -15,11 +19,12 @@ if TYPE_CHECKING:
 
 _SEPARATOR = " · "
 _MOST_OPTIONS_SHOWN = 10
-_SELECTED_OPTION_ROWS = 3
-_HOW_TO_CHOOSE = "Choose by number or ↑ ↓, or type your own answer · then Enter"
+_MARKED_OPTION_ROWS = 3
+_MARK = "›"
+_MARKED = "bold cyan"
 
 
-@dataclass
+@dataclass(eq=False)
 class Asking:
     """An open permission question, such as whether to allow a command."""
 
@@ -75,56 +80,89 @@ def _length(spans: list[Span]) -> int:
     return sum(len(text) for text, _ in spans)
 
 
-@dataclass
 class Choosing:
     """A list to choose from. The answer is an option's index, other text that was typed, or None if it is dismissed."""
 
-    title: str
-    options: Sequence[str]
-    answer: asyncio.Future[int | str | None] = field(default_factory=asyncio.Future)
-    selected: int = 0
-    shown_at: float | None = None  # when it was first drawn
+    def __init__(self, title: str, options: Sequence[str], *, by_model: bool, secret: bool) -> None:
+        """`by_model` is true if the model opened the list, and false if a slash command such as /resume did."""
+        self.by_model = by_model
+        self.answer: asyncio.Future[int | str | None] = asyncio.Future()
+        self.shown_at: float | None = None  # when it was first drawn
+        self._title = title
+        self._options = options
+        self._secret = secret
+        self._typed = ""
+        self._shown = unfiltered(options, typed="")
+
+    def follow(self, draft: EnteredLine) -> None:
+        """Narrows the list to what is being typed. A secret, or an answer to the model, is no search."""
+        self._typed = draft.text
+        if self.by_model or self._secret:
+            self._shown = unfiltered(self._options, draft.text)
+        else:
+            self._shown = filtered(self._options, draft.text)
 
     def move(self, by: int) -> None:
-        if self.options:
-            self.selected = (self.selected + by) % len(self.options)
+        self._shown = self._shown.moved(by)
 
     def dismiss(self) -> None:
         if not self.answer.done():
             self.answer.set_result(None)
 
     def submit(self, text: str) -> None:
-        """Answers with the line that the user entered: an option's number, free text, or "" for the selected option."""
-        if self.answer.done():
-            return
-        if text.isdecimal() and 1 <= int(text) <= len(self.options):
-            self.answer.set_result(int(text) - 1)
-        elif text:
-            self.answer.set_result(text)
-        elif self.options:
-            self.answer.set_result(self.selected)
+        """Answers with the marked row."""
+        if text != self._typed:  # a dumb terminal gives whole lines, so the user has seen no matches to choose among
+            self._shown = unfiltered(self._options, text)
+        if self._shown.rows and not self.answer.done():
+            self.answer.set_result(self._shown.rows[self._shown.marked])
 
-    def rows(self, painter: Painter, width: int, room: int, by_model: bool) -> list[str]:
-        """The list's rows, scrolled to fit in `room` rows.
-
-        `by_model` is true if the model opened the list, and false if a slash command such as /resume did.
-        """
-        title_style = "bold yellow" if by_model else ""
-        rows = ["", *painter.wrapped(width, (self.title, title_style))]
-        for index in self._visible_indexes(room - len(rows)):
-            option = f"{index + 1}. {self.options[index]}"
-            if index != self.selected:
-                rows.append(painter.line(width, (f"  {option}", "")))
-            elif by_model:  # the model's options may be long, so the selected one is wrapped
-                rows += painter.wrapped(width, (f"❯ {option}", "cyan"))[:_SELECTED_OPTION_ROWS]
+    def rows(self, painter: Painter, width: int, room: int) -> list[str]:
+        """The list's rows, scrolled to fit in `room` rows."""
+        title_style = "bold yellow" if self.by_model else "bold"
+        rows = ["", *painter.wrapped(width, (self._title, title_style))]
+        if not self._options:
+            return rows
+        marked_rows = self._marked_rows(painter, width)
+        room_for_others = room - len(rows) - len(marked_rows) - 1  # the hint takes a row
+        places = self._visible_places(most=min(_MOST_OPTIONS_SHOWN, 1 + max(0, room_for_others)))
+        for place in places:
+            if place == self._shown.marked:
+                rows += marked_rows
             else:
-                rows.append(painter.line(width, (f"❯ {option}", "cyan")))
-        if by_model:
-            rows.append(painter.line(width, (_HOW_TO_CHOOSE, "dim")))
+                number, text = self._columns(place)
+                rows.append(painter.line(width, (f"  {number}", "dim"), (text, "")))
+        rows.append(painter.line(width, (f"  {self._hint(len(places))}", "dim")))
         return rows
 
-    def _visible_indexes(self, room: int) -> range:
-        """The indexes of the options to show, scrolled so that the selected one is among them."""
-        most = max(1, min(_MOST_OPTIONS_SHOWN, room))
-        first = max(0, self.selected - most + 1)
-        return range(first, min(first + most, len(self.options)))
+    def _marked_rows(self, painter: Painter, width: int) -> list[str]:
+        number, text = self._columns(self._shown.marked)
+        lead = (f"{_MARK} {number}", _MARKED)
+        if self.by_model:  # the model's options may be long, so the marked one is wrapped
+            return painter.paint([Row((lead,), ((text, _MARKED),))], width)[:_MARKED_OPTION_ROWS]
+        return [painter.line(width, lead, (text, _MARKED))]
+
+    def _columns(self, place: int) -> tuple[str, str]:
+        """A row's number and its text."""
+        row = self._shown.rows[place]
+        digits = len(str(len(self._options)))
+        if isinstance(row, int):
+            return f"{row + 1:>{digits}}. ", self._options[row]
+        blank = " " * (digits + len(". "))
+        if self._secret or self.by_model:
+            return blank, "what you have typed"
+        return blank, f'"{one_line(row, limit=40)}", as typed'
+
+    def _visible_places(self, most: int) -> range:
+        """The rows to show, scrolled so that the marked one is among them."""
+        first = max(0, self._shown.marked - most + 1)
+        return range(first, min(first + most, len(self._shown.rows)))
+
+    def _hint(self, visible: int) -> str:
+        if self.by_model:
+            hint = "↑ ↓ and Enter, or type a number or your own answer"
+        elif self._secret:
+            hint = "Enter chooses · Esc cancels"
+        else:
+            hint = "type to filter · ↑ ↓ and Enter · Esc cancels"
+        hidden = len(self._shown.rows) - visible
+        return f"{hidden} more · {hint}" if hidden else hint

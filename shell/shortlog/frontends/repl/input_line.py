@@ -54,10 +54,22 @@ class InputLine:
             self._began_at = None
         elif self._began_at is None:
             self._began_at = time.monotonic()
+        self._tell_the_dialog()
+
+    def _tell_the_dialog(self) -> None:
+        view = self._repl.view
+        view.follow(self._as_entered())
+        if view.dialog:
+            self._repl.user.terminal.refresh()
+
+    def _as_entered(self) -> EnteredLine:
+        typed = self.buffer.text
+        return EnteredLine(typed.strip(), self._pastes.unfold(typed).strip(), self._began_at)
 
     def clear(self) -> None:
         self.buffer.reset()
         self._began_at = None
+        self._tell_the_dialog()
 
     def hide(self, hidden: bool) -> None:
         if self.hidden and not hidden:  # a half-typed API key must not become visible
@@ -136,8 +148,7 @@ class InputLine:
         return only if only.text.startswith("/") else None
 
     def _submit(self) -> None:
-        typed = self.buffer.text
-        line = EnteredLine(typed.strip(), self._pastes.unfold(typed).strip(), self._began_at)
+        line = self._as_entered()
         # An answer to a dialog may be an API key, so it is kept out of the history.
         answers_dialog = isinstance(self._repl.view.dialog, Choosing)
         accepted = self._repl.submit(line)

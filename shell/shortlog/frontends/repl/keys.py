@@ -40,7 +40,7 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
 
     line_is_empty = Condition(lambda: not line.buffer.text)
     has_queued = Condition(lambda: bool(repl.view.queued))
-    choosing = Condition(lambda: isinstance(repl.view.dialog, Choosing))
+    choosing = Condition(lambda: isinstance(repl.view.dialog, Choosing)) & ~has_completions
     # Alt+Enter arrives as Esc and then Enter, so Esc counts as a key of its own only if no other key is queued.
     no_key_follows = Condition(lambda: not get_app().key_processor.input_queue)
 
@@ -78,7 +78,7 @@ def _close_menu_or_interrupt(repl: Repl, line: InputLine) -> None:
     if has_completions():
         line.buffer.cancel_completion()
     else:
-        repl.interrupt()
+        repl.escape()
 
 
 def _edit(repl: Repl, line: InputLine) -> None:

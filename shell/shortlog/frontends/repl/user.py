@@ -1,7 +1,8 @@
 """The REPL's implementation of the agent's `User` protocol: it shows the agent's remarks and asks its questions."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from shortlog.frontends.repl.dialogs import Asking, Choosing
@@ -41,11 +42,13 @@ class Device(Protocol):
 class ReplUser:
     # Assigned after construction, because of a cycle: the terminal needs the REPL, and the REPL needs this object.
     terminal: Device
+    is_models_work: Callable[[], bool]  # whether the running task belongs to a turn, and not to a slash command
     present = True  # someone is there to answer questions
 
     def __init__(self, view: View) -> None:
         self.view = view
         self.copyable = ""  # the summary, if it was shown after the model's last answer
+        self._dialogs: list[Asking | Choosing] = []  # all that are open, with the one on the screen first
 
     def tell(self, text: str, level: Level = "info") -> None:
         self.view.show(Note(text, level))
@@ -65,23 +68,33 @@ class ReplUser:
     async def approve(self, question: Question) -> Answer:
         self.terminal.bell()
         dialog = Asking(question)
-        self._set_dialog(dialog)
-        try:
+        with self._opened(dialog):
             return await dialog.answer
-        finally:
-            self._set_dialog(None)
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
         """Returns the index of the chosen option, other text that the user typed, or None if the list is dismissed."""
-        dialog = Choosing(title, options)
-        self._set_dialog(dialog)
+        dialog = Choosing(title, options, by_model=self.is_models_work(), secret=secret)
         self.terminal.hide_typing(secret)
         try:
-            return await dialog.answer
+            with self._opened(dialog):
+                return await dialog.answer
         finally:
             self.terminal.hide_typing(hidden=False)
-            self._set_dialog(None)
 
-    def _set_dialog(self, dialog: Asking | Choosing | None) -> None:
-        self.view.dialog = dialog
+    @contextmanager
+    def _opened(self, dialog: Asking | Choosing) -> Iterator[None]:
+        """A list that the user opens during a turn goes in front. The turn's question waits until it is closed."""
+        if isinstance(dialog, Choosing) and not dialog.by_model:
+            self._dialogs.insert(0, dialog)
+        else:
+            self._dialogs.append(dialog)
+        self._show_first_dialog()
+        try:
+            yield
+        finally:
+            self._dialogs.remove(dialog)
+            self._show_first_dialog()
+
+    def _show_first_dialog(self) -> None:
+        self.view.show_dialog(self._dialogs[0] if self._dialogs else None)
         self.terminal.refresh()

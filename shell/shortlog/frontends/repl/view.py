@@ -12,6 +12,7 @@ from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog_core import events as ev
 from shortlog_core.screen import checklist
 from shortlog_core.screen.blocks import Block, Divider
+from shortlog_core.screen.routing import EnteredLine
 from shortlog_core.screen.transcript import Transcript
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header
@@ -35,6 +36,7 @@ class View:
     def __init__(self, root: str, compact: bool) -> None:
         self.transcript = Transcript(root, compact)
         self.dialog: Asking | Choosing | None = None
+        self._draft = EnteredLine(typed="", text="")  # what is in the input line
         self.queued: list[str] = []  # messages and commands that wait to be sent
         self.doing = ""  # the current activity, for the status line
         self.doing_since = 0.0
@@ -80,6 +82,20 @@ class View:
     def show(self, *blocks: Block) -> None:
         for block in blocks:
             self.transcript.show(block, time.monotonic())
+
+    def show_dialog(self, dialog: Asking | Choosing | None) -> None:
+        if dialog is self.dialog:
+            return
+        self.dialog = dialog
+        if dialog:
+            dialog.shown_at = None  # it may be back from behind another, and has to be read again
+            self.follow(self._draft)
+
+    def follow(self, draft: EnteredLine) -> None:
+        """Keeps the open dialog's mark on what Enter would do with the text in the input line."""
+        self._draft = draft
+        if isinstance(self.dialog, Choosing):
+            self.dialog.follow(draft)
 
     def seal(self) -> None:
         """Seals every batch that has ended, without waiting for its label. The next frame prints them."""
@@ -167,7 +183,7 @@ class View:
             rows += self._checklist_rows(history.todos, width)
         rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
         if isinstance(self.dialog, Choosing):
-            rows += self.dialog.rows(painter, width, room, by_model=history.in_turn)
+            rows += self.dialog.rows(painter, width, room - len(rows))
         elif isinstance(self.dialog, Asking):
             rows += self._question_rows(self.dialog, width, room)
         return rows
