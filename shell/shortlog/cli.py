@@ -227,9 +227,12 @@ def _acp(args: argparse.Namespace) -> _FrontEnd:
 
 
 def _headless(args: argparse.Namespace, cleanup: ExitStack) -> _FrontEnd:
-    from shortlog.frontends import headless
+    from shortlog.models import certificates
 
     inputs = _inputs(args, cleanup)
+    certificates.start_loading_for(inputs.config)  # before the slow import, so that the two overlap
+    from shortlog.frontends import headless
+
     piped = ""
     if not args.demo:
         piped = _piped_input(optional=bool(inputs.prompt.strip()))

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import ssl
 import subprocess
 import threading
 import time
@@ -14,7 +15,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import trustme
+
 from bench.peers import NPM, Agent, write
+from support.certificates import server_context
 from support.provider import Provider, Reply, Request
 from support.term import Term
 from support.world import until
@@ -55,7 +59,7 @@ def latest_messages(request: Request) -> str:
 
 
 class Rig:
-    def __init__(self, agent: Agent, root: Path) -> None:
+    def __init__(self, agent: Agent, root: Path, *, https: bool = False) -> None:
         self.agent = agent
         self.project = root / "project"
         self.provider = Provider(self.answer)
@@ -71,7 +75,17 @@ class Rig:
         self.env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
         self.env |= {"DO_NOT_TRACK": "1", "AWS_EC2_METADATA_DISABLED": "true"}
         subprocess.run(["git", "init", "-q"], cwd=self.project, env=self.env, check=True)
+        if https:
+            self.env["SSL_CERT_FILE"] = str(self.serve_https(root))
         self.env |= agent.setup(home, self.project, self.provider.url)
+
+    def serve_https(self, root: Path) -> Path:
+        """Returns a file with the system's certificates and the server's authority, as slow to load as a user's."""
+        authority = trustme.CA()
+        self.provider.use_tls(server_context(authority))
+        bundle = root / "certificates.pem"
+        bundle.write_bytes(Path(ssl.get_default_verify_paths().cafile).read_bytes() + authority.cert_pem.bytes())
+        return bundle
 
     def answer(self, request: Request) -> Reply:
         turn = self.turn

@@ -51,6 +51,15 @@ def headless(rig):
         yield "a bare `import litellm`, ms", (time.monotonic() - began) * 1000
 
 
+def https(rig):
+    with tempfile.TemporaryDirectory(prefix="rig-", ignore_cleanup_errors=True) as folder:
+        secure = Rig(rig.agent, Path(folder), https=True)
+        with secure.provider:
+            secure.headless()  # unmeasured: it fills first-run caches
+            seconds, _ = secure.headless()
+    yield "`-p` over HTTPS: launch to first request, ms", seconds * 1000
+
+
 def typing(rig):
     with rig.session() as (term, _):
         yield "key echo in the first 5 s, 95th percentile, ms", p95(type_keys(term)) * 1000
@@ -86,7 +95,7 @@ def batches(rig):
         yield "memory after 200 batches, MiB", term.memory()["rss"]
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (start, headless, typing, idle, batches)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (start, headless, https, typing, idle, batches)}
 
 
 def isolate():

@@ -69,6 +69,10 @@ class Model(NamedTuple):
         return self.vendor == "mistral" or re.search(_MISTRAL_FAMILY, self.name) is not None
 
     @property
+    def is_over_tls(self) -> bool:
+        return self.base_url.lower().startswith("https:")
+
+    @property
     def host(self) -> str:
         return host_of(self.base_url)
 

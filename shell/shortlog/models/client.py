@@ -113,10 +113,10 @@ class Models:
             self._litellm.start_loading()
 
     def load_ahead(self) -> None:
-        """Imports the HTTP libraries now, so that the first request need not wait for them."""
+        """Loads the HTTP client and the trusted certificates now, so that the first request need not wait for them."""
         from shortlog.models.via_http import load_ahead
 
-        load_ahead()
+        load_ahead(self._in_use())
 
     def open_main_route(self) -> None:
         """Imports and creates the main model's route now, to save time in its first request."""

@@ -172,11 +172,11 @@ def test_hooks_and_debugging_are_imported_only_when_in_use(world):
 
 def test_heavy_modules_stay_off_the_start_up_path(world):
     headless = imports(world, COMMAND, "-p", "go")
-    assert "httpx2" in headless
-    assert not headless & {*HEAVY, "prompt_toolkit"}
+    assert "h11" in headless
+    assert not headless & {*HEAVY, "prompt_toolkit", "httpx2", "anyio", "urllib.request"}
     repl = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.app")
     assert "prompt_toolkit" in repl
-    assert not repl & {*HEAVY, "httpx2"}
+    assert not repl & {*HEAVY, "h11"}
     opening = imports(world, "-c", "import shortlog.cli, shortlog.frontends.repl.opening")
     assert "termios" in opening
     assert not opening & {*HEAVY, "asyncio", "json5", "prompt_toolkit"}

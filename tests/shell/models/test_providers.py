@@ -117,7 +117,7 @@ def test_litellm_is_not_imported(by_name, name):
     done = by_name.run("-p", "go", "-m", name, "--fast-model", "anthropic/claude-haiku-5-5")
     imported = done.stderr.split()
     assert done.stdout == "All done.\n"
-    assert "httpx2" in imported
+    assert "h11" in imported
     assert "litellm" not in imported
 
 

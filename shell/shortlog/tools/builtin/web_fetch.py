@@ -6,7 +6,7 @@ from functools import partial
 
 import httpx2
 
-from shortlog.http import client_for
+from shortlog.http.full_client import client_for
 from shortlog.tools.task import Plan, Task
 from shortlog_core import events as ev
 from shortlog_core import limits

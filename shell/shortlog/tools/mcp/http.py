@@ -12,7 +12,7 @@ from mcp.client.oauth import UserAuth
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 
-from shortlog.http import client_for
+from shortlog.http.full_client import client_for
 from shortlog.tools.mcp.headers import AUTH_FAILURE_STATUSES
 from shortlog_core import limits
 from shortlog_core.tools.mcp_wire import ServerFault, refusal, too_long
