@@ -99,6 +99,7 @@ def _add_sessions(flags: argparse.ArgumentParser) -> None:
     add = flags.add_argument
     add("-c", "--continue", dest="latest", action="store_true", help="resume this folder's latest session")
     add("-r", "--resume", nargs="?", const="", metavar="ID|FILE", help="resume a session, or pick one")
+    add("--name", metavar="NAME", help="name the session, so that -r NAME resumes it")
     add("--fork-session", action="store_true", help="with -c or -r: go on in a copy")
     add(
         "--from",
@@ -181,6 +182,7 @@ def history_flag(args: argparse.Namespace) -> str:
         raise UserError(f"Give --{given[0]} or --{given[1]}, not both.")
     flag = given[0] if given else ""
     _check_choice_of_sessions(flag, args)
+    _check_name(flag, args)
     return flag
 
 
@@ -203,6 +205,15 @@ def _check_choice_of_sessions(flag: str, args: argparse.Namespace) -> None:
         raise UserError("--follow and --label are for one session, so not for --since, --all-projects or --from all.")
     if args.peer == "all" and not flag and (args.latest or args.resume is not None):
         raise UserError("-c and -r go on with one agent's session. Name that agent after --from.")
+
+
+def _check_name(flag: str, args: argparse.Namespace) -> None:
+    if args.name is None:
+        return
+    if flag:
+        raise UserError(f"--name names a session, so it does not go with --{flag}. To choose one, use --session NAME.")
+    if args.acp or args.resume == "":
+        raise UserError("--name is for one known session, so it does not go with --acp, or with -r alone.")
 
 
 def options_of(args: argparse.Namespace) -> "Options":

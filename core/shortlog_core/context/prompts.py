@@ -33,7 +33,7 @@ INIT = (
 REVIEW = "Have a subagent review the net change of this session."  # /review, as the main model later finds it
 
 # Built-in commands that give way to a custom one of the same name, which may be older than they are.
-YIELDING_COMMANDS = ("receipt", "commit", "revert", "summary", "review")
+YIELDING_COMMANDS = ("receipt", "commit", "revert", "summary", "review", "rename")
 
 _MOST_CHANGES = 15
 _MOST_CHANGE_CHARS = 120

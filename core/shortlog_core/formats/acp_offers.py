@@ -151,12 +151,12 @@ def _parse_cursor(cursor: str) -> SessionStamp:
     return SessionStamp(int(parts["modified_ns"]), parts["id"])
 
 
-def session_info(stamp: SessionStamp, opening: Opening) -> Json:
+def session_info(stamp: SessionStamp, opening: Opening, name: str) -> Json:
     """One session's entry in the response to `session/list`."""
     updated = datetime.fromtimestamp(stamp.modified_ns / 1e9, UTC)
     return {
         "sessionId": stamp.id,
         "cwd": opening.folder,
-        "title": one_line(opening.first_message, _TITLE_CHARS),
+        "title": name or one_line(opening.first_message, _TITLE_CHARS),
         "updatedAt": updated.isoformat(timespec="seconds"),
     }

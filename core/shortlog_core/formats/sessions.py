@@ -17,7 +17,8 @@ def overview_json(overview: SessionOverview) -> Json:
         "agent": overview.agent,
         "cwd": overview.folder or None,
         "time": datetime.fromtimestamp(overview.time, UTC).isoformat(timespec="seconds"),
-        "title": overview.title,
+        "title": overview.name or overview.title,
+        "name": overview.name or None,
         "files": receipt["files"],
         "standing": receipt["standing"],
     }

@@ -51,7 +51,10 @@ def _cells(overview: SessionOverview, short_id: str, when: When, *, with_project
     if with_project:
         project = one_line(posixpath.basename(overview.folder.replace("\\", "/"))) or "?"
         before.append([(_cut(project, _WIDEST_PROJECT), "bold")])
-    return _Cells(before, overview.title or "(empty)", [_change(overview.receipt), _checks(overview.receipt)])
+    title = overview.title or "(empty)"
+    if overview.name:
+        title = f"[{overview.name}] {title}"
+    return _Cells(before, title, [_change(overview.receipt), _checks(overview.receipt)])
 
 
 def _title_cell(title: str, width: int) -> _Cell:

@@ -17,14 +17,15 @@ class SessionOverview(NamedTuple):
     time: float  # of its last event
     title: str
     receipt: ev.Receipt  # of the whole session
+    name: str = ""  # not encoded, since it can change while the session's file does not
 
     def encoded(self) -> bytes:
-        return json.dumps([*self[:-1], event_text(self.receipt)]).encode()
+        return json.dumps([self.id, self.agent, self.folder, self.time, self.title, event_text(self.receipt)]).encode()
 
     @staticmethod
     def decoded(data: bytes) -> "SessionOverview":
-        *plain, receipt = json.loads(data)
-        return SessionOverview._make([*plain, event_in(receipt)])
+        session_id, agent, folder, time, title, receipt = json.loads(data)
+        return SessionOverview(session_id, agent, folder, time, title, event_in(receipt))
 
 
 class SessionOutline:

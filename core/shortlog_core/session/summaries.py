@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from shortlog_core import events as ev
@@ -15,7 +16,9 @@ class SessionSummary(NamedTuple):
     id: str
     modified: float
     first_message: str
-    last_label: str
+    last_label: str = ""
+    name: str = ""
+    origin: str = ""  # as in SessionStarted
 
 
 class SessionStamp(NamedTuple):
@@ -30,6 +33,7 @@ class Opening(NamedTuple):
 
     folder: str
     first_message: str
+    origin: str = ""  # as in SessionStarted
 
 
 def opening(lines: Iterable[bytes]) -> Opening | None:
@@ -45,27 +49,16 @@ def opening(lines: Iterable[bytes]) -> Opening | None:
     if not isinstance(started, ev.SessionStarted):
         return None
     message = next((line for line in rest if line.startswith(_MESSAGE_STARTS)), b"")
-    return Opening(started.cwd, _first_message(message))
+    return Opening(started.cwd, _first_message(message), started.origin)
 
 
-def glance(lines: Iterable[bytes]) -> tuple[str, str]:
-    """A session's first message and last label. Only those two lines are decoded, so other damage goes unnoticed."""
-    message = b""
-    label = b""
-    for line in lines:
-        if not message and line.startswith(_MESSAGE_STARTS):
-            message = line
-        elif _is_usable_label(line):
-            label = line
-    try:
-        return _first_message(message), json.loads(label or "{}").get("text", "")
-    except ValueError:
-        return "(damaged)", ""
-
-
-def _is_usable_label(line: bytes) -> bool:
-    # A failed label has no text, and a line without a newline was only partly written.
-    return line.startswith(_LABEL_START) and b'"text":' in line and line.endswith(b"\n")
+def last_label(lines_from_the_end: Iterable[bytes]) -> str:
+    """The text of the session's last label that has any, or ""."""
+    for line in lines_from_the_end:
+        if line.startswith(_LABEL_START):
+            with suppress(*MALFORMED):  # a failed label has no text
+                return str(json.loads(line)["text"])
+    return ""
 
 
 def _first_message(line: bytes) -> str:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 class AgentStatus(NamedTuple):
     session: str  # the session's id
+    name: str  # what the user has named the session, or ""
     begun: bool  # the user has done something, so the session is saved
     model: str
     mode: ev.Mode
@@ -119,6 +120,7 @@ class Agent:
         parts = self._parts
         return AgentStatus(
             session=parts.session.id,
+            name=parts.session.name,
             begun=parts.session.begun,
             model=parts.models.main_name,
             mode=parts.approvals.policy.mode,
@@ -178,7 +180,10 @@ class Agent:
         may_go_on = await self._undoing().restore_before_rewind(request.first_batch)  # asks, then restores the files
         if not may_go_on:
             return None
-        await parts.switch_to(lambda: parts.sessions.copy_before_message(parts.session, message_index=request.place))
+        original = parts.session
+        await parts.switch_to(lambda: parts.sessions.copy_before_message(original, message_index=request.place))
+        if original.name:
+            parts.sessions.hand_name_over(original, copy=parts.session)
         return request.message
 
     def _undoing(self) -> "Undoing":

@@ -176,10 +176,17 @@ class SessionControls(_Controls):
     async def new(self) -> None:
         await self._parts.switch_to(self._parts.sessions.new)
 
-    async def resume(self, prefix: str) -> list[str]:
-        """Switches to the saved session whose id starts with `prefix`. Returns warnings about that session."""
+    def rename(self, name: str) -> None:
+        self._parts.session.rename(name)
+
+    def handle(self) -> str:
+        """The name or id by which `--resume` finds this session."""
+        return self._parts.sessions.handle_of(self._parts.session)
+
+    async def resume(self, wanted: str) -> list[str]:
+        """Switches to the saved session of that name, id or id prefix. Returns warnings about that session."""
         parts = self._parts
-        path = parts.sessions.find(prefix)
+        path = parts.sessions.find(wanted)
         if path.stem == parts.session.id:
             raise UserError("That is this session.")
         await parts.switch_to(lambda: parts.sessions.open(path))

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from shortlog import disk
 from shortlog.frontends.acp_thread import Thread
 from shortlog.frontends.rpc import Method, Rpc
+from shortlog.session.given_names import name_of
 from shortlog.session.store import read_opening, saved_sessions
 from shortlog.settings.config import Config, Options
 from shortlog.settings.sign_in import read_sign_in
@@ -172,7 +173,8 @@ def _listing(cwd: str, cursor: str) -> Json:
         opening = read_opening(paths[stamp])  # details from the start of the session's file, such as its folder
         if opening:
             # Report the folder as the editor spelled it, which may be a symlink to the stored path.
-            sessions.append(acp_offers.session_info(stamp, opening._replace(folder=cwd or opening.folder)))
+            opening = opening._replace(folder=cwd or opening.folder)
+            sessions.append(acp_offers.session_info(stamp, opening, name_of(paths[stamp])))
     listing: Json = {"sessions": sessions}
     if page.next_cursor:
         listing["nextCursor"] = page.next_cursor

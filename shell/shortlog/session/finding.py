@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from shortlog.session import peers
+from shortlog.session import given_names, peers
 from shortlog.session.store import Store
 from shortlog_core.errors import UserError
 
@@ -16,11 +16,16 @@ def labelled_later(data: Path) -> set[str]:
 
 
 def find(name: str, agent: str | None, root: str, data: Path) -> Path:
-    """The file of a session. `name` is a path, an id or id prefix, or "" for this folder's latest session."""
-    path = file_named(name, root)
-    if path:
-        return path
-    return peers.find(agent, root, name) if agent else Store(data, root).find(name)
+    """The file of a session. `name` is its name, path, id or id prefix, or "" for this folder's latest session."""
+    if agent:
+        return file_named(name, root) or peers.find(agent, root, name)
+    store = Store(data, root)
+    if not name:
+        return store.newest_first()[0]
+    path = given_names.find(name, root, data) or file_named(name, root) or store.with_id(name)
+    if path is None:
+        raise given_names.not_found(name, data)
+    return path
 
 
 def file_named(name: str, root: str) -> Path | None:
@@ -31,7 +36,7 @@ def file_named(name: str, root: str) -> Path | None:
     looks_like_a_path = "/" in name or "." in name
     if looks_like_a_path:
         what = "not a file" if os.path.exists(path) else "no file"
-        raise UserError(f"{name} is {what}, and no session's id.")
+        raise UserError(f"{name} is {what}, and no session's id or name here.")
     return None
 
 

@@ -23,6 +23,7 @@ class Session:
 
     def __init__(self, root: str, file: SessionFile | None = None) -> None:
         self.id = file.path.stem if file else ""
+        self.name = ""  # what the user has named it
         self.history = History(root)
         self.conversation = Conversation(root, self.history.labels)
         self.seen = SeenFiles()
@@ -166,6 +167,14 @@ class Session:
         assert self._file, "a subagent's session has no file"
         return self._file
 
+    def rename(self, typed: str) -> None:
+        """Raises UserError if the name is not valid, or is taken."""
+        from shortlog.session import given_names
+
+        name = given_names.free_name(typed, self.file.path)
+        given_names.keep(name, self.file.path)
+        self.name = name
+
     def warnings(self) -> list[str]:
         warnings = []
         if self._damage:
@@ -177,3 +186,7 @@ class Session:
     def close(self) -> None:
         if self._file:
             self._file.close()
+        if self.name and not self.begun:  # the session was never saved, so its name would be left behind
+            from shortlog.session import given_names
+
+            given_names.forget(self.file.path)

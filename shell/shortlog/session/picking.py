@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shortlog import disk
-from shortlog.session import finding, listing, peers
+from shortlog.session import finding, given_names, listing, peers
 from shortlog.session.saved import Needs, SavedSession
 from shortlog.session.store import Store
 from shortlog_core.errors import UserError
@@ -49,8 +49,8 @@ class SessionPicker(NamedTuple):
         return PickedSessions(listing.sessions_of(agents, folder, self.data, self.since), folder or self.here, newer)
 
     def named(self, name: str) -> PickedSessions:
-        """The session of that file, id or id prefix."""
-        path = finding.file_named(name, self.here) or self._with_id(name)
+        """The session of that name, file, id or id prefix."""
+        path = self._with_name(name) or finding.file_named(name, self.here) or self._with_id(name)
         session = SavedSession(path, self._likely_folder(path), self.data, Needs())
         ran_in = session.folder()
         # Such as a session from another machine, whose paths can only be taken as relative to the user's folder.
@@ -86,13 +86,18 @@ class SessionPicker(NamedTuple):
             return self._allowed_agents, None
         return (OURS,), listing.latest_of(PEERS, folder, self.data, since=own.modified)
 
-    # Ids
+    # Names and ids
+
+    def _with_name(self, name: str) -> Path | None:
+        if OURS not in self._allowed_agents:
+            return None
+        return given_names.find(name, self.here, self.data)
 
     def _with_id(self, prefix: str) -> Path:
-        agents = self._allowed_agents
-        store = Store(self.data, self.here)
-        if OURS in agents and store.with_prefix(prefix):
-            return store.find(prefix)
+        if OURS in self._allowed_agents:
+            own = Store(self.data, self.here).with_id(prefix)
+            if own:
+                return own
         for folder in (*self._folders_upward(), None):
             by_id = dict(self._peers_with_id(prefix, folder))
             if len(by_id) > 1:
@@ -101,7 +106,7 @@ class SessionPicker(NamedTuple):
                 return by_id.popitem()[1]
         if self.agent in PEERS:
             return peers.find(str(self.agent), self.here, prefix)  # which also takes other parts of a file's name
-        raise UserError(f"No session's id starts with {prefix}. `shortlog --sessions` lists this folder's.")
+        raise given_names.not_found(prefix, self.data)
 
     def _peers_with_id(self, prefix: str, folder: str | None) -> Iterator[tuple[str, Path]]:
         """Ids with their files, the oldest first. An agent that moves a session may leave two files with one id."""

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -11,7 +10,7 @@ from shortlog import disk
 from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.session import reading, records, summaries
-from shortlog_core.session.summaries import SessionStamp, SessionSummary
+from shortlog_core.session.summaries import SessionStamp
 
 
 class SessionFile:
@@ -123,23 +122,10 @@ class Store:
             raise UserError("This folder has no saved session yet.")
         return [sessions[stamp] for stamp in sorted(sessions, reverse=True)]
 
-    def with_prefix(self, prefix: str) -> list[Path]:
-        return [path for path in self.data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
-
-    def find(self, prefix: str) -> Path:
-        """The file of the session whose id starts with `prefix`, in any project. "" gives this project's latest."""
-        if not prefix:
-            return self.newest_first()[0]
-        paths = self.with_prefix(prefix)
-        if not paths:
-            raise UserError(f"No session's id starts with {prefix}. `shortlog --resume` lists this folder's.")
+    def with_id(self, prefix: str) -> Path | None:
+        """The file of the session whose id starts with `prefix`, in any project. Raises UserError for several."""
+        paths = [path for path in self.data.glob("sessions/**/*.jsonl") if path.stem.startswith(prefix)]
         if len(paths) > 1:
             ids = sorted(path.stem for path in paths)
             raise UserError(f"Several sessions start with {prefix}: {', '.join(ids[:10])}")
-        return paths[0]
-
-    def summaries(self, most: int) -> Iterator[SessionSummary]:
-        for path in self.newest_first()[:most]:
-            with path.open("rb") as lines:
-                first_message, last_label = summaries.glance(lines)
-            yield SessionSummary(path.stem, path.stat().st_mtime, first_message, last_label)
+        return paths[0] if paths else None

@@ -40,6 +40,7 @@ class Options(NamedTuple):
     add_dirs: tuple[str, ...] = ()
     peer: str | None = None  # the name of another coding agent, to resume one of its sessions
     fork_session: bool = False
+    name: str | None = None  # a name to give the session
     mcp_servers: Json | None = None  # not a flag: the MCP servers that an editor passes over ACP
 
     def as_settings(self) -> Json:

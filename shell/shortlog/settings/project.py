@@ -44,7 +44,7 @@ class Project:
             folder=root,
             platform=f"{system.sysname} {system.machine}",
             date=time.strftime("%Y-%m-%d"),
-            branch=_branch(self._top),
+            branch=current_branch(self._top),
             instructions=list(self._instructions([user_folder, *folders])),
             skills=[skill for skill in self._skills.values() if not skill.user_only],
         )
@@ -137,7 +137,7 @@ def _may_run_a_program(git_folder: Path) -> bool:
     return any(config.exists() and re.search(_MAY_RUN_A_PROGRAM, config.read_bytes()) for config in configs)
 
 
-def _branch(top: Path) -> str:
+def current_branch(top: Path, *, may_start_git: bool = True) -> str:
     """The current branch, or "". It is read from the HEAD file where possible, which avoids starting git."""
     git_folders = disk.git_folders(str(top))
     if not git_folders:
@@ -147,7 +147,7 @@ def _branch(top: Path) -> str:
     except UserError:
         return ""
     if head == _HEAD_OF_A_REFTABLE:
-        head = _head_by_git(top)
+        head = _head_by_git(top) if may_start_git else ""
     if not head:
         return ""
     if head.startswith("ref: "):

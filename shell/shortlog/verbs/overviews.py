@@ -1,9 +1,11 @@
 """`--sessions`: an overview of each session."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from shortlog.cache.derived import Derivation, DerivedCache
 from shortlog.cache.source import SourceSession
+from shortlog.session.given_names import name_of
 from shortlog.session.saved import Needs
 from shortlog_core.session.choosing import FoundSession
 from shortlog_core.session.overview import SessionOutline, SessionOverview, latest_first
@@ -12,7 +14,8 @@ from shortlog_core.session.overview import SessionOutline, SessionOverview, late
 def overviews_of(sessions: Sequence[FoundSession], cache: DerivedCache, since: float) -> list[SessionOverview]:
     def overview_of(session: FoundSession) -> SessionOverview:
         overview = cache.read(session, _OVERVIEW, lambda part: SessionOverview.decoded(part("overview")))
-        return overview._replace(time=overview.time or session.modified)
+        name = name_of(Path(session.path)) if session.ours else ""
+        return overview._replace(time=overview.time or session.modified, name=name)
 
     return latest_first(cache.each(sessions, overview_of), since)
 

@@ -316,6 +316,14 @@ async def test_the_picker_of_models_changes_who_is_asked(world):
     assert [request.model for request in world.provider.requests] == ["quick"]
 
 
+@synchronous
+async def test_a_named_session_is_listed_by_its_name(world):
+    world.run("--name", "auth", "-p", "go")
+    async with connected(world) as (_, agent):
+        listed = await agent.list_sessions()
+    assert [session.title for session in listed.sessions] == ["auth"]
+
+
 def test_a_providers_key_brings_its_models_into_the_picker(world):
     world.env["ANTHROPIC_API_KEY"] = KEY
     _, picker = answer_to(world, "session/new", {"cwd": str(world.project)})["result"]["configOptions"]

@@ -61,6 +61,7 @@ def test_sessions_lists_every_agents_newest_first(world):
         "cwd": str(world.project),
         "time": "",
         "title": "Fix it",
+        "name": None,
         "files": [{"path": "calc.py", "added": 1, "removed": 1}],
         "standing": json.loads(world.run("--from", "claude", "--receipt", "-o", "json").stdout)[0]["standing"],
     }

@@ -1,5 +1,6 @@
 """Puts the REPL together, runs it, and finally prints the command that resumes the session."""
 
+import shlex
 import shutil
 from collections.abc import Callable
 from contextlib import aclosing, suppress
@@ -30,7 +31,7 @@ async def run(config: Config, prompt: str, script: Route | None, early: EarlyKey
     status = await _interact(repl, early, partial(repl.begin, prompt))
     session = repl.agent.status()
     if session.begun and not script:  # `begun`: the user did something, so the session was saved
-        repl.view.show(Note(f"To go on: shortlog --resume {session.session}"))
+        repl.view.show(Note(f"To go on: shortlog --resume {shlex.quote(repl.agent.sessions.handle())}"))
     _print_the_rest(repl)
     return status
 

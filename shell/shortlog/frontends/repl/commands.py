@@ -112,9 +112,23 @@ async def clear(agent: Agent, user: ReplUser, _: str) -> None:
     user.view.show(Divider("new session"))
 
 
+def rename(agent: Agent, user: ReplUser, argument: str) -> None:
+    from shortlog_core.session.names import without_quotes
+
+    if argument:
+        agent.sessions.rename(without_quotes(argument))
+    name = agent.status().name
+    if name:
+        user.tell(f'This session is named "{name}".')
+    else:
+        user.tell("This session has no name. /rename NAME gives it one.")
+
+
 async def resume(agent: Agent, user: ReplUser, prefix: str) -> None:
-    """Resumes the session whose id starts with `prefix`. Without a prefix, the user picks from a list."""
-    wanted = prefix or await _pick_session(agent, user)
+    """Resumes the session of that name, or whose id starts with `prefix`. Given "", the user picks from a list."""
+    from shortlog_core.session.names import without_quotes
+
+    wanted = without_quotes(prefix) or await _pick_session(agent, user)
     if not wanted:
         return
     warnings = await agent.sessions.resume(wanted)
@@ -277,7 +291,8 @@ _COMMANDS = {
     "copy": SlashCommand("copy the last answer or summary", copy),
     "compact": SlashCommand("shrink the context", compact, "[FOCUS]", timing="at_rest"),
     "clear": SlashCommand("start a new session", clear, timing="at_rest"),
-    "resume": SlashCommand("go back to an earlier session", resume, "[ID]", timing="at_rest"),
+    "resume": SlashCommand("go back to an earlier session", resume, "[NAME|ID]", timing="at_rest"),
+    "rename": SlashCommand("name this session", rename, "NAME"),
     "mcp": SlashCommand("MCP servers and their tools; sign in to one", mcp, "[login NAME]"),
     "help": SlashCommand("commands and keys", show_help),
     "quit": SlashCommand("leave (also Ctrl+D)", leave),
