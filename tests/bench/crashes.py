@@ -14,11 +14,11 @@ from support.provider import Reply
 from support.world import calls, grep, shell, until, write
 
 # A numbered word of a reply or a label, once it is whole on the screen.
-WORD = r"(?:said|label)-\d+-\d+\b(?=[ .])"
+WORD = r"said-\d+-\d+\b(?=[ .])|Searched in round \d+(?= )"
 
 
 def kill_and_resume(world, seed):
-    """Makes one run, and returns a list of what is wrong after it."""
+    """Makes one run. Returns a list of what is wrong after it, and how many labels had been shown."""
     chance = random.Random(seed)
     numbers = itertools.count(1)
     labels = itertools.count(1)
@@ -32,7 +32,7 @@ def kill_and_resume(world, seed):
         return calls(call, grep("y"), text=text, chunk_size=9, chunk_delay=0.004)
 
     world.main = main
-    world.labels(lambda request: Reply(f"label-{next(labels)}-0 here", delay=0.05))
+    world.labels(lambda request: Reply(f"Searched in round {next(labels)} of y", delay=0.05))
     with world.repl("-y", "go") as screen:
         until(world.requests)
         time.sleep(chance.uniform(0, 1.5))
@@ -45,19 +45,22 @@ def kill_and_resume(world, seed):
     sent = str(world.requests()[-1].messages)
     problems = [f"{word} was not replayed" for word in shown - replayed]
     problems += [f"{word} was not sent" for word in shown if word.startswith("said") and word not in sent]
-    return problems + world.provider.violations
+    return problems + world.provider.violations, sum(word.startswith("Searched") for word in shown)
 
 
 def main(runs=100, wire="chat"):
     bad = 0
+    labels = 0
     for seed in range(int(runs)):
         with temporary_world(wire) as world:
-            problems = kill_and_resume(world, seed)
+            problems, labels_shown = kill_and_resume(world, seed)
+        labels += labels_shown
         if problems:
             bad += 1
             print(f"seed {seed}: {problems}")
     print(f"{int(runs) - bad} of {runs} killed sessions resumed with all that was shown and a valid next request")
-    return bool(bad)
+    print(f"{labels} labels had been shown")
+    return bool(bad) or not labels
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ python -m bench.soak [BATCHES [chat|messages|responses]]
 
 import json
 import random
+import re
 import sys
 import threading
 import time
@@ -45,6 +46,16 @@ def batch(number, chance):
     )
 
 
+def draft_in(request):
+    """The header that a label's request proposes. As a reply, it always passes the guard."""
+    return re.search(r"Draft: (.*?)\\n", json.dumps(request.messages[-1]))[1]
+
+
+def is_invalid(calls):
+    """No call of such a batch runs, so it gets no label."""
+    return any(name.startswith("no_tool") for name, _ in calls)
+
+
 class FailingModels:
     """The main and the fast model, each of which fails one request in ten, and a record of what they served."""
 
@@ -58,9 +69,12 @@ class FailingModels:
         self._counting = threading.Lock()
         self._main_chance = random.Random(0)
         self._fast_chance = random.Random(1)
+        self._fast_requests = 0
+        self._stalled_until = 0.0
 
     def main(self, request):
-        fault = self._fault(self._main_chance)
+        is_to_fail = self._main_chance.random() < 0.1
+        fault = self._fault(self._main_chance.choice(list(FAULTS)) if is_to_fail else None)
         if fault:
             return fault
         if not request.body.get("tools"):
@@ -73,16 +87,22 @@ class FailingModels:
         return calls(*self.served[-1], text=text)
 
     def fast(self, request):
-        return self._fault(self._fast_chance) or Reply("Worked on the notes")
+        """Three failures in a row would pause the labels. So its faults are evenly spaced, and stalls never overlap."""
+        self._fast_requests += 1
+        kind = self._fast_chance.choice(list(FAULTS)) if self._fast_requests % 10 == 0 else None
+        if kind == "stall" and time.monotonic() < self._stalled_until:
+            kind = "500"
+        elif kind == "stall":
+            self._stalled_until = time.monotonic() + STALL_SECONDS
+        return self._fault(kind) or Reply(draft_in(request))
 
-    def _fault(self, chance):
+    def _fault(self, kind):
         """Counts a request, and returns the reply with which it fails, if it is to."""
         self._world.provider.requests.clear()  # together they would take gigabytes
         with self._counting:
             self.requests += 1
-            if chance.random() >= 0.1:
+            if kind is None:
                 return None
-            kind = chance.choice(list(FAULTS))
             self.faults[kind] += 1
         if kind == "error in the stream" and self._wire in ("messages", "responses"):
             return STREAM_ERROR
@@ -127,6 +147,9 @@ def soak(world, models, batches):
     expect("batches saved", len(ended), wanted=batches)
     expect("results saved", len(world.events("tool_result")), wanted=sum(map(len, models.served)))
     expect("labels saved", len(world.events("label")), wanted=sum("labelling" in event for event in ended))
+    unlabelled = [calls for calls, event in zip(models.served, ended, strict=False) if "labelling" not in event]
+    expect("batches that ran with labels off", [calls for calls in unlabelled if not is_invalid(calls)], wanted=[])
+    print("labels:", dict(Counter(event["outcome"] for event in world.events("label"))))
     expect("requests saved", len(world.events("request")), wanted=models.requests)
     expect("--log", f"#{batches}" in world.run("--log").stdout, wanted=True)
     return problems

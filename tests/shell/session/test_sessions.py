@@ -44,7 +44,8 @@ def test_half_a_last_line_is_dropped_and_streamed_text_is_kept(world):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_killed_session_resumes_with_all_that_was_shown(world, seed):
-    assert kill_and_resume(world, seed) == []
+    problems, _ = kill_and_resume(world, seed)
+    assert problems == []
 
 
 def test_a_newer_format_is_refused_and_left_alone(world):
