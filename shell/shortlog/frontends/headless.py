@@ -43,11 +43,19 @@ class HeadlessTurn:
         self._prompt = prompt
         self._piped = piped
         self._script = script
+        self._session = ""  # its id, once it is open
         self.stop = asyncio.Event()  # set it to interrupt the turn
         self.report = TurnReport()
 
     async def messages(self) -> AsyncGenerator[ev.Json, None]:
         """Runs the turn, and yields its messages in the stream-json output format. The last message is the result."""
+        from uuid import uuid4
+
+        async with aclosing(self.messages_without_ids()) as messages:
+            async for fields in messages:
+                yield {**fields, "uuid": str(uuid4()), "session_id": self._session}
+
+    async def messages_without_ids(self) -> AsyncGenerator[ev.Json, None]:
         started = time.monotonic()
         if not (self._prompt + self._piped).strip():
             raise UserError("The prompt is empty.")
@@ -56,16 +64,16 @@ class HeadlessTurn:
         async with aclosing(Agent(self._config, Nobody(), self._script)) as agent:
             await self._start(agent)
             message = agent.turns.message(self._prompt, self._text_to_send(agent))
-            session = agent.status().session
-            yield _with_ids(self._init_message(agent), session)
+            self._session = agent.status().session
+            yield self._init_message(agent)
             async with aclosing(agent.turns.stream(message, self.stop)) as events:
                 async for event in events:
                     fields = self.report.message(event)
                     if fields:  # some events have no message in the output format
-                        yield _with_ids(fields, session)
+                        yield fields
             if self.report.receipt is None:  # this turn had none, but earlier turns may have run checks
                 self.report.earlier_standing = await agent.turns.standing()
-            yield _with_ids(self.report.result(time.monotonic() - started), session)
+            yield self.report.result(time.monotonic() - started)
 
     async def _start(self, agent: Agent) -> None:
         agent.subscribe(_warn_of)
@@ -98,12 +106,6 @@ class HeadlessTurn:
         }
 
 
-def _with_ids(fields: ev.Json, session: str) -> ev.Json:
-    from uuid import uuid4
-
-    return {**fields, "uuid": str(uuid4()), "session_id": session}
-
-
 def _warn_of(event: ev.Event) -> None:
     if isinstance(event, ev.Notice):
         warn(event.text)
@@ -127,8 +129,9 @@ async def run(turn: HeadlessTurn, output_format: str) -> int:
             turn.stop.set()
 
     signals = Signals(on_signal)
+    messages = turn.messages_without_ids() if output_format == "text" else turn.messages()  # uuid is slow to import
     try:
-        async with aclosing(turn.messages()) as messages:
+        async with aclosing(messages):
             async for message in messages:
                 if output_format != "json":
                     kept.clear()

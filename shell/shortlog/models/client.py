@@ -7,12 +7,11 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from shortlog import debug
 from shortlog.models import catalogue as catalogue_file
 from shortlog.models.listings import Listings
-from shortlog.models.via_litellm import ViaLiteLLM
 from shortlog.session.log import Emit
 from shortlog_core import events as ev
 from shortlog_core.models import catalogue
@@ -28,6 +27,9 @@ from shortlog_core.models.wires.registry import wire_of
 from shortlog_core.secrets import mask_secrets
 from shortlog_core.settings.endpoints import configured
 from shortlog_core.settings.layers import Settings
+
+if TYPE_CHECKING:
+    from shortlog.models.via_litellm import ViaLiteLLM
 
 OnChunk = Callable[[Reply, str], None]  # called with the reply so far and its new text
 
@@ -68,7 +70,7 @@ class Models:
         self.endpoints: Sequence[Model] = settings.endpoints
         self._generation = settings.generation
         self._environment = environment
-        self._litellm = ViaLiteLLM(environment)
+        self._litellm_route: ViaLiteLLM | None = None
         self._direct_route = script
         self._listings = listings
         # The model that was found for each name without a provider prefix. The key is (name, main model's name),
@@ -78,6 +80,14 @@ class Models:
         # Models as adjusted after a rejected request, such as to omit a field. The key is `Model.identity`.
         self._adjusted: dict[tuple[str, str], Model] = {}
         debug.mask_keys_of(self)  # keeps the API keys out of the debug log
+
+    @property
+    def _litellm(self) -> "ViaLiteLLM":
+        if self._litellm_route is None:
+            from shortlog.models.via_litellm import ViaLiteLLM
+
+            self._litellm_route = ViaLiteLLM(self._environment)
+        return self._litellm_route
 
     def _find(self, name: str) -> Model | None:
         model = find_model(name, self.endpoints, self._environment)
@@ -273,6 +283,7 @@ class Models:
             raise ModelError("transient", "the reply was cut off")
 
     async def aclose(self) -> None:
-        await self._litellm.aclose()
+        if self._litellm_route:
+            await self._litellm_route.aclose()
         if self._direct_route:
             await self._direct_route.aclose()
