@@ -304,6 +304,7 @@ class ToolResult(Stored):
     instructions: tuple[Attachment, ...] = ()
     ended_jobs: tuple[int, ...] = ()  # the numbers of the background jobs whose end it reports
     unwatched: bool = False  # another agent's command, which may have changed files that `changes` does not list
+    note: str = ""  # what only the model is told, after the output
 
 
 @frozen

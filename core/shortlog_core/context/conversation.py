@@ -118,7 +118,7 @@ class Conversation:
         if exchange is None or exchange.batch is None:
             return
         self._running_exchange = exchange._replace(batch=exchange.batch.with_result(result))
-        chars = len(result.output)
+        chars = len(result.output) + len(result.note)
         if result.image:
             chars += IMAGE_CHARS
             self.has_images = True

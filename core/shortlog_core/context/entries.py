@@ -113,6 +113,8 @@ def _outputs(exchange: Exchange) -> Iterator[str]:
     replacement = f"[Output removed to save space. This batch: {exchange.stand_in}]"
     for step in exchange.steps:
         output = step.output or "(no output)"
+        if step.result and step.result.note:
+            output += f"\n[{step.result.note}]"
         if exchange.is_trimmed and len(output) > WORTH_TRIMMING:
             output = replacement
             replacement = OUTPUT_REMOVED  # describe the batch only once

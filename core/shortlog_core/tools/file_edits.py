@@ -1,7 +1,6 @@
 """Replacing text in a file's bytes, while leaving its BOM, line endings and invalid UTF-8 as they are."""
 
 import re
-from collections import Counter
 
 from shortlog_core.errors import ToolError
 from shortlog_core.text import clip, common_start
@@ -14,11 +13,9 @@ _PATTERN_FOR_CHAR = {
     "\n": r"(?<!\r)\r*\n",  # LF, with all the CRs before it
     REPLACEMENT_CHAR: f"(?:{REPLACEMENT_CHAR}|{_INVALID_BYTE}{{1,3}}?)",  # a real U+FFFD, or 1 to 3 invalid bytes
 }
-_LINE_NUMBER = re.compile(r" *\d+(?:[\t→]|$)")  # the prefix that read_file gives each line
 _HUNK_START = re.compile(r"@@ -\d+ \+(?P<line>\d+)")
 _SNIFFED_BYTES = 8_000  # git also checks the first 8,000 bytes to tell whether a file is binary
 _MOST_SHOWN_LINES = 40
-_QUOTED_CHARS = 200
 
 
 def is_binary(data: bytes) -> bool:
@@ -57,6 +54,8 @@ def apply_edit(data: bytes, old: str, new: str, replace_all: bool, name: str) ->
     pattern = re.compile(f"{_pattern(prefix)}(?P<removed>{_pattern(removed)}){_pattern(suffix)}")
     matches = list(pattern.finditer(text))
     if not matches:
+        from shortlog_core.tools.near_misses import hint
+
         raise ToolError(f"old_string is not in {name}. {hint(as_text(data), old)}")
     if not replace_all:
         _check_is_unique(matches, name)
@@ -123,58 +122,6 @@ def _replacement(added: str, match: re.Match[str], name: str) -> str:
     if line_end > 0 and text[line_end - 1] == "\r":
         return added.replace("\n", "\r\n")
     return added
-
-
-def hint(text: str, old: str) -> str:
-    """A sentence for the model on why `old` was not found in `text`."""
-    if _has_line_numbers(old):
-        return "It has the line numbers that read_file shows. They are not in the file: leave them out, with their tab."
-    if _single_spaced(old) in _single_spaced(text):
-        return "It matches but for white space; copy the indentation exactly."
-    lines = [line.strip() for line in text.split("\n")]
-    wanted = [line.strip() for line in old.strip().split("\n")]
-    return _first_difference(lines, wanted) or _closest_line(lines, wanted[0])
-
-
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _has_line_numbers(text: str) -> bool:
-    lines = [line for line in text.split("\n") if line]
-    if len(lines) > 1:
-        del lines[0]  # the model may have copied from just after the first line's number
-    return bool(lines) and all(_LINE_NUMBER.match(line) for line in lines)
-
-
-def _first_difference(lines: list[str], wanted: list[str]) -> str:
-    """Aligns `wanted` with the file where the most lines agree, and describes the first mismatch. May return ""."""
-    offsets = {line: offset for offset, line in enumerate(wanted) if line}
-    # Each line of the file that is also in `wanted` votes for the position at which `wanted` would then start.
-    votes: Counter[int] = Counter()
-    for index, line in enumerate(lines):
-        if line in offsets and index >= offsets[line]:
-            votes[index - offsets[line]] += 1
-    if not votes:
-        return ""
-    [(start, _)] = votes.most_common(1)
-    for offset, (have, want) in enumerate(zip(lines[start:], wanted, strict=False)):
-        starts_mid_line = offset == 0 and have.endswith(want)
-        if have != want and not starts_mid_line:
-            return (
-                f"Its line {offset + 1} is `{want[:_QUOTED_CHARS]}`, "
-                f"where line {start + offset + 1} of the file is `{have[:_QUOTED_CHARS]}`."
-            )
-    return ""
-
-
-def _closest_line(lines: list[str], first_wanted: str) -> str:
-    from difflib import get_close_matches
-
-    advice = "Read the file again and copy the text exactly."
-    candidates = [line[:_QUOTED_CHARS] for line in lines[:5_000]]
-    close = get_close_matches(first_wanted[:_QUOTED_CHARS], candidates, n=1, cutoff=0.7)
-    return f"{advice} The closest to its first line is `{close[0]}`." if close else advice
 
 
 def encoded_like(sample: bytes | None, content: str) -> bytes:

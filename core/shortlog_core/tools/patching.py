@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import islice
 
 from shortlog_core.errors import ToolError
-from shortlog_core.tools.file_edits import BOM, REPLACEMENT_CHAR, as_text, encoded_like, hint, is_binary
+from shortlog_core.tools.file_edits import BOM, REPLACEMENT_CHAR, as_text, encoded_like, is_binary
+from shortlog_core.tools.near_misses import hint
 from shortlog_core.tools.patches import Hunk
 
 _MOST_PROBLEMS = 10
@@ -179,7 +180,7 @@ class _HunkLocator:
         if occurs_above_start:
             why = "They come earlier than the hunk or @@ line before them."
         else:
-            why = hint("\n".join(self._lines), "\n".join(wanted))
+            why = hint("\n".join(self._lines), "\n".join(wanted), whole_lines=True)
         raise ToolError(f"The old lines of a hunk, from `{wanted[0][:80]}`, were not found in {self._name}. {why}")
 
     def _require_unique_match(self, wanted: Sequence[str], start: int) -> int:

@@ -40,7 +40,6 @@ def test_new_lines_follow_the_file(data, old, new, result):
         (b"x\ny\nx\n", "x", r"occurs 2 times in f \(lines 1, 3\)"),
         (b"aaa", "aa", "occurs 2 times"),
         (b"\tcall(a)", "    call(a)", "white space"),
-        (b"total = price * 2", "total = price * 3", "closest to its first line is `total = price"),
         (b"x", "", "is empty"),
         ("x".encode("utf-16"), "x", "UTF-16"),
     ],

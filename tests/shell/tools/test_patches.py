@@ -48,7 +48,7 @@ def test_a_patch_keeps_bytes_and_modes_and_is_undone(world):
         (("*** Update File: b.txt", " x", "-z"), "were not found in b.txt"),
         (("*** Update File: b.txt", "-x", "+y"), "fits b.txt at lines 2, 4"),
         (("*** Update File: b.txt", "@@ nowhere", "-y"), "given after @@"),
-        (("*** Update File: a.py", "-return 2", "+return 3"), "copy the indentation"),
+        (("*** Update File: a.py", "-return 2", "+return 3"), 'of the file is "    return 2"'),
         (("*** Update File: b.txt", "@@ y", "+z", "@@ w", "-x"), "in the order of b.txt"),
         (("*** Update File: c.txt", "-x"), "c.txt does not exist"),
         (("*** Add File: b.txt", "+x"), "you have not read it"),

@@ -31,6 +31,19 @@ def test_an_edit_keeps_every_other_byte_the_mode_and_the_links(world):
     assert (world.project / "twin").read_text() == "y"
 
 
+def test_the_model_is_told_what_its_command_changed_and_may_still_edit_it(world):
+    world.git("init")
+    world.file(".gitignore", "ignored\n")
+    paths = [world.file(name, "one two\n") for name in ("a", "ignored")]
+    results = world.use(
+        *(read(path.name) for path in paths),
+        shell("sed -i s/one/1/ a ignored"),
+        *(edit(path.name, "two", "2") for path in paths),
+    )
+    assert results[2] == "(no output)\n[Files changed: a.]"
+    assert [path.read_text() for path in paths] == ["1 2\n", "1 2\n"]
+
+
 def test_a_file_that_changed_since_it_was_read_is_not_edited(world):
     path = world.file("a", "one\n")
     results = world.use(read("a"), shell("touch a"), edit("a", "one", "1"), shell("echo two >> a"), write("a", "lost"))
@@ -170,7 +183,7 @@ def test_a_timeout_ends_the_group_and_keeps_the_output(world):
     result, left = world.use(
         shell("echo so far; sleep 99 & echo $! > pid; wait", timeout=1000), shell("readlink /proc/$(cat pid)/cwd")
     )
-    assert result == "so far\n[timed out after 1 s; the command was ended]"
+    assert result.startswith("so far\n[timed out after 1 s; the command was ended]\n[Files changed: pid (new). If it")
     assert "project" not in left
 
 

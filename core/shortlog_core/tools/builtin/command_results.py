@@ -1,17 +1,23 @@
 """Turning a finished shell command into the result that the model is given."""
 
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from shortlog_core import limits
 from shortlog_core.bash.inferred_checks import unfinished_checks
 from shortlog_core.bash.marks import Mark, mark
 from shortlog_core.bash.script import Script
 from shortlog_core.bash.trace import Trace
-from shortlog_core.events import JobEnded, Status, ToolResult
+from shortlog_core.events import FileChange, JobEnded, ToolResult
+from shortlog_core.text import clip, revealed
 from shortlog_core.tools.builtin.job import started
 
 _JOB_TAIL_CHARS = 1500
 _JOB_TAIL_LINES = 15
+_MOST_NAMED_FILES = 10
+_NAME_CHARS = 200
 _STILL_RUNNING_NOTE = "A process that it started is still running, unwatched; is_background makes a job"
 _SANDBOX_SYMPTOMS = r"(?i)read-only file system|EROFS|network is unreachable|resol(?:ve|ution)|dns error|EAI_AGAIN"
 _SANDBOX_NOTE = (
@@ -93,9 +99,50 @@ def job_ending(job: int, script: Script, ran: Ran) -> JobEnded:
 
 def _result_of_stopped(call_id: str, script: Script, ran: Ran) -> ToolResult:
     """The result of a command that was interrupted or timed out."""
-    status: Status = "interrupted" if ran.timed_out_after is None else "failed"
     checks = unfinished_checks(script, ran.stop_reason)
-    return ToolResult(call_id=call_id, status=status, output=ran.text, verdict=ran.stop_reason, checks=checks)
+    result = ToolResult(call_id=call_id, status="interrupted", output=ran.text, verdict=ran.stop_reason, checks=checks)
+    if ran.timed_out_after is None:
+        return result
+    return replace(result, status="failed", note=_advice_after_timeout(ran.timed_out_after))
+
+
+def _advice_after_timeout(seconds: float) -> str:
+    if seconds >= limits.COMMAND_MAX_SECONDS:
+        return "timeout cannot be raised any further. To run it with no limit, set is_background."
+    return (
+        f"If it needs longer, raise timeout (milliseconds, up to {limits.COMMAND_MAX_SECONDS * 1000}). "
+        "For a server or a very long run, set is_background."
+    )
+
+
+def with_changes(result: ToolResult, changes: Sequence[FileChange], may_name: Callable[[str], bool]) -> ToolResult:
+    """The result with the files that the command changed, and a note that names them to the model."""
+    named = _changed_files([change for change in changes if may_name(change.path)])
+    note = " ".join(sentence for sentence in (named, result.note) if sentence)
+    return replace(result, changes=tuple(changes), note=note)
+
+
+def _changed_files(changes: Sequence[FileChange]) -> str:
+    """A sentence such as `Files changed: a.py, b.py (new).`, or "" if there are none."""
+    net: dict[str, FileChange] = {}  # a file comes twice if it was recorded while the command still ran
+    for change in changes:
+        net[change.path] = net.get(change.path, change)._replace(after=change.after)
+    changed = [change for change in net.values() if change.before != change.after]
+    if not changed:
+        return ""
+    names = ", ".join(map(_name_and_fate, changed[:_MOST_NAMED_FILES]))
+    if len(changed) > _MOST_NAMED_FILES:
+        names += f" and {len(changed) - _MOST_NAMED_FILES:,} more"
+    return f"Files changed: {names}."
+
+
+def _name_and_fate(change: FileChange) -> str:
+    name = clip(revealed(change.path).replace("\n", "\\n"), _NAME_CHARS)
+    if change.is_creation:
+        return f"{name} (new)"
+    if change.is_deletion:
+        return f"{name} (deleted)"
+    return name
 
 
 def _mark_of(script: Script, ran: Ran, exit_code: int) -> Mark:

@@ -37,7 +37,7 @@ class RunShellCommand(Spec):
         command="string",
         optional={
             "timeout": "integer: Milliseconds; default 120000",
-            "is_background": "boolean: For servers and watchers: returns at once with a job id",
+            "is_background": "boolean: For servers and long runs: returns at once with a job id",
             "directory": "string",
             "description": "string: What it is for, in a few words",
         },

@@ -31,6 +31,8 @@ def _apply(task: Task, draft: Draft, patch: FilePatch) -> None:
     """Applies one file's patch to the draft. `file.after` is the content so far, or None if the file does not exist."""
     path = task.place(patch.path)  # made absolute
     file = draft.open(path, link_itself=patch.action == "Delete")  # deleting a symlink must not delete its target
+    if file.after and patch.action in ("Add", "Delete"):
+        task.seen.check_may_discard(file.name)
     if patch.action == "Add":
         was_read = task.seen.was_read(file.name)
         # As with write_file, this raises ToolError rather than overwrite a file that the model has not read.

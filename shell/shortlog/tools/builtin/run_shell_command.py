@@ -1,7 +1,6 @@
 """The effect of `run_shell_command`: running a command, and recording its changes to files for /undo."""
 
 import shutil
-from dataclasses import replace
 from functools import partial
 
 from shortlog.tools.task import Plan, Task
@@ -9,7 +8,8 @@ from shortlog_core import events as ev
 from shortlog_core.bash.safe import cannot_change_files
 from shortlog_core.bash.script import Script
 from shortlog_core.permissions.git import hidden_from_git
-from shortlog_core.tools.builtin.command_results import result_of
+from shortlog_core.permissions.policy import absolute, may_name
+from shortlog_core.tools.builtin.command_results import result_of, with_changes
 from shortlog_core.tools.builtin.job import started
 from shortlog_core.tools.builtin.run_shell_command import (
     not_a_program_error,
@@ -41,7 +41,7 @@ async def _run(task: Task) -> ev.ToolResult:
     changes: list[ev.FileChange] = []
     async with checkpoints.watching("command", task.id, changes):  # fills `changes` on exit
         result = await _in_foreground(task, script)
-    return replace(result, changes=tuple(changes))
+    return with_changes(result, changes, may_name=lambda path: may_name(absolute(path, task.policy), task.policy))
 
 
 async def _in_foreground(task: Task, script: Script) -> ev.ToolResult:
