@@ -25,6 +25,7 @@ class Arguments(NamedTuple):
     # How many of `operands` may really be the value of an option. Abbreviated long options are not recognised, so in
     # `grep --max-c 3 x` (short for `--max-count`), the 3 is listed as an operand.
     doubtful_operands: int = 0
+    folder: str = ""  # the DIR of `git -C DIR`
 
     def has(self, *names: str) -> bool:
         return any(option.name in names for option in self.options)
@@ -52,18 +53,28 @@ class Arguments(NamedTuple):
 
 def arguments_of(words: Sequence[str]) -> Arguments | None:
     """The command's arguments, or None if USAGES, the table of read-only commands, lacks its program or an option."""
-    # USAGES lists `git log`, which `git --no-pager log` must find too.
-    if tuple(words[:2]) == ("git", "--no-pager"):
-        words = ["git", *words[2:]]
+    folder, words = split_git_folder(words)
     for length in range(1, _MOST_WORDS_IN_A_NAME + 1):
         if any(" " in word for word in words[:length]):  # `"git log"`, as one word, is some other program
             return None
         name = " ".join(words[:length])
         if name in USAGES:
             reader = _OptionReader(name, USAGES[name], words[length:])
-            arguments = reader.read()
+            arguments = reader.read()._replace(folder=folder)
             return arguments if reader.all_options_known else None
     return None
+
+
+def split_git_folder(words: Sequence[str]) -> tuple[str, Sequence[str]]:
+    """The DIR of `git -C DIR` or else "", and the words without it and `--no-pager`, as USAGES lists them."""
+    match words:
+        case ["git", "-C", folder, "--no-pager", *rest] | ["git", "--no-pager", "-C", folder, *rest]:
+            return folder, ("git", *rest)
+        case ["git", "-C", folder, *rest]:
+            return folder, ("git", *rest)
+        case ["git", "--no-pager", *rest]:
+            return "", ("git", *rest)
+    return "", words
 
 
 def search_arguments(command: Command) -> Arguments:

@@ -53,7 +53,7 @@ def literal_value(word: Node) -> str | None:
 
 def is_understood(node: Node) -> bool:
     """Whether the node is simple enough for permission checks, which see only commands' words and redirected files."""
-    if _sets_a_shell_variable(node) or _has_a_comment_inside_a_word(node):
+    if _sets_a_shell_variable(node) or has_a_comment_inside_a_word(node):
         return False
     match node.type:
         case "`" | "$`" | "``":  # bash unescapes what is between backticks, and parses it a second time
@@ -79,7 +79,7 @@ def _sets_a_shell_variable(node: Node) -> bool:
     return node.type != "command" and any(child.type == "variable_assignment" for child in node.children)
 
 
-def _has_a_comment_inside_a_word(node: Node) -> bool:
+def has_a_comment_inside_a_word(node: Node) -> bool:
     """Whether tree-sitter sees a comment with no space before it. To bash, that `#` is part of a word."""
     neighbours = pairwise(node.children)
     return any(right.type == "comment" and left.end_byte >= right.start_byte for left, right in neighbours)

@@ -1,5 +1,6 @@
 """The commands that run without asking, since they are known to do nothing but read."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -49,7 +50,7 @@ def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | No
     for a git command such as `git diff`, which prints files without naming them.
     """
     command = script.commands[index]
-    if command.assignments or not all(map(_is_plain_glob, command.expanded)):
+    if command.assignments or not all(map(is_plain_glob, command.expanded)):
         return None
     words = command.words
     if words[:1] == ("xargs",):
@@ -99,7 +100,7 @@ def paths_for_git(operand: str) -> list[str]:
     return paths
 
 
-def _is_plain_glob(word: str) -> bool:
+def is_plain_glob(word: str) -> bool:
     """Whether the word is a simple glob, which every version of bash expands as Python's glob module does.
 
     Two kinds are not: before bash 5.2, `.*` also matches `..`, and before 5.0, `[A-Z]` may match lower-case letters.
@@ -189,13 +190,19 @@ def _paths_by_usage(words: Sequence[str], hidden_files: bool) -> list[str] | Non
         return None
     if any("%G" in word for word in words):  # `%G` in a git format string runs gpg
         return None
-    return [path for operand in paths for path in paths_for_git(operand)]
+    paths = [path for operand in paths for path in paths_for_git(operand)]
+    if arguments.folder:  # a path starts there, unless it is in `HEAD:path`
+        paths += [posixpath.join(arguments.folder, path) for path in (".", *paths)]
+    return paths
 
 
 def _path_operands(arguments: Arguments) -> list[str] | None:
     """The operands that are paths, or None if the operands make the command do more than read."""
     operands = arguments.operands
     if arguments.name == "cd" and operands in ([], ["-"]):  # these go to a folder that is not named
+        return None
+    # To `test`, `--` is only a string. So a `-v 'a[$(command)]'` after it is still an option, and runs the command.
+    if arguments.name == "test" and arguments.after_double_dash:
         return None
     if arguments.name == "rg" and arguments.has("--files"):  # with --files, rg takes no pattern
         return operands

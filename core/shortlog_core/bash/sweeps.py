@@ -166,7 +166,7 @@ def _xargs_sweep(lister: Command, xargs: Command) -> Sweep:
     arguments = arguments_of(lister.words)
     if lister.program == "find":
         sweep = _find_sweep(lister)
-    elif arguments and arguments.name == "git ls-files":
+    elif arguments and arguments.name == "git ls-files" and not arguments.folder:
         sweep = sweep._replace(git=_git_listing(arguments))
     if _is_recursive(xargs):  # a listed name may be a folder, all of which is then read
         sweep = sweep._replace(only=(), git=())

@@ -11,6 +11,7 @@ from shortlog_core.bash.chains import COMPOUND, Link, chains_of, outside_chains
 from shortlog_core.bash.nodes import (
     descendants,
     file_redirect,
+    has_a_comment_inside_a_word,
     is_understood,
     literal_value,
     redirects_input,
@@ -77,6 +78,16 @@ def parse(source: str) -> Script:
         subshells=reader.subshells,
         redirects_input=any(map(redirects_input, nodes)),
     )
+
+
+def reliable_tree(source: str) -> Node | None:
+    """The source's syntax tree, or None if it has an error, or text that bash may parse differently."""
+    if len(source) > limits.COMMAND_CHARS or re.search(_PARSED_DIFFERENTLY, source):
+        return None
+    root = _parser().parse(source.encode(errors="replace")).root_node
+    if root.has_error or any(map(has_a_comment_inside_a_word, descendants(root))):
+        return None
+    return root
 
 
 def _unparsed(source: str) -> Script:

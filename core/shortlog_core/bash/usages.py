@@ -55,7 +55,7 @@ USAGES = {
     "dirname": ProgramUsage(short="a", operands="text"),
     "realpath": ProgramUsage(short="efm"),
     "readlink": ProgramUsage(short="efm"),
-    "test": ProgramUsage(short="defrswxLzn"),
+    "test": ProgramUsage(short="defhrswxLznao"),
     "ls": ProgramUsage(short="1AaFdhlpRrStiGgno", long="color? all group-directories-first"),
     "tree": ProgramUsage(short="adfiFhsCL:I:P:", long="dirsfirst noreport gitignore prune"),
     "stat": ProgramUsage(short="Ltc:", long="format= printf="),

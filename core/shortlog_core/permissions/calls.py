@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.commands import decide_command
+from shortlog_core.permissions.commands import decide_command, in_simple_commands
 from shortlog_core.permissions.parts import parts_that_ask
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import (
@@ -85,5 +85,7 @@ def _only_reads(access: Access, policy: Policy, disk: Disk) -> bool:
         return True
     # With allow rules and earlier answers removed, only the commands known to be read-only run without asking.
     nothing_allowed = policy._replace(allow=(), granted=frozenset())
-    asking = parts_that_ask(access.script, _folder(access, policy, disk), nothing_allowed, disk)
+    folder = _folder(access, policy, disk)
+    script = in_simple_commands(access.script, folder, policy, disk)
+    asking = parts_that_ask(script, folder, nothing_allowed, disk)
     return asking == []  # None would mean that the script cannot be judged

@@ -19,8 +19,36 @@ from shortlog_core.permissions.saved_rules import prefix_of, rule_for
 from shortlog_core.secrets import is_secret_file
 from shortlog_core.text import short_path
 
+_MAY_UNFOLD = r"(?:\[|!|\bif|\bfor)\s"
+
 
 def decide_command(script: Script, folder: str, policy: Policy, disk: Disk) -> Decision:
+    as_written = _decide(script, folder, policy, disk)
+    if as_written.verdict == "deny":
+        return as_written
+    plain = in_simple_commands(script, folder, policy, disk)
+    if plain is script:
+        return as_written
+    as_plain = _decide(plain, folder, policy, disk)
+    if as_plain.verdict == "deny" or as_plain.even_in_yolo:
+        return as_plain
+    if not as_written.asks_by_default:  # a rule says to ask
+        return as_written
+    if as_plain.asks_by_default:  # what the user may allow is the command that they are shown
+        return as_written._replace(reason=as_plain.reason)
+    return as_plain
+
+
+def in_simple_commands(script: Script, folder: str, policy: Policy, disk: Disk) -> Script:
+    """The script with `[ … ]`, `if` and `for` unfolded. It is the script itself if that is needless or impossible."""
+    if script.understood or script.writes or not re.search(_MAY_UNFOLD, script.source):
+        return script
+    from shortlog_core.permissions.plain_form import plain_form
+
+    return plain_form(script, folder, policy, disk) or script
+
+
+def _decide(script: Script, folder: str, policy: Policy, disk: Disk) -> Decision:
     places = Places(script, folder, policy.home, disk)
     restricted = command_restriction(script, places, policy, disk)
     if restricted:

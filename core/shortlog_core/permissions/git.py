@@ -92,9 +92,9 @@ class _Repository:
         return ""
 
 
-def _repositories(places: Places, attributes: str, disk: Disk) -> list[_Repository]:
-    """A _Repository for each existing folder in which the script's commands might run."""
-    return [_Repository(folder, attributes, disk) for folder in places.folders if disk.exists(folder)]
+def _repositories(folders: Iterable[str], attributes: str, disk: Disk) -> list[_Repository]:
+    """A _Repository for each of the folders that exists."""
+    return [_Repository(folder, attributes, disk) for folder in folders if disk.exists(folder)]
 
 
 def hidden_from_git(script: Script, policy: Policy) -> str:
@@ -192,7 +192,7 @@ def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk
     magic = ":(top,glob,icase)" if policy.ignores_case else ":(top,glob)"
     pathspecs = [magic + glob for glob in globs]
     try:
-        for repository in _repositories(places, attributes, disk):
+        for repository in _repositories(places.folders, attributes, disk):
             shown = repository.not_hidden(repository.tracked(pathspecs))
             if shown:
                 return shown[0]
@@ -211,10 +211,10 @@ def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) ->
     if not printing:
         return
     named = _named_secrets(script)
-    repositories = _repositories(places, hidden_from_git(script, policy), disk)
+    attributes = hidden_from_git(script, policy)
     try:
         for arguments in printing:
-            for repository in repositories:
+            for repository in _repositories(places.folders_of_git(arguments.folder), attributes, disk):
                 yield from (name for name in _shown_by(arguments, repository) if posixpath.basename(name) not in named)
     except _NoAnswerError:
         yield "files that git could not be asked about"

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Container, Iterator, Sequence
 
 from shortlog_core.bash import programs
+from shortlog_core.bash.arguments import split_git_folder
 from shortlog_core.bash.safe import paths_read
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
@@ -54,9 +55,15 @@ class _PossibleFolders:
 
     def may_look(self, command: Command, paths: Sequence[str]) -> bool:
         """Whether a command that only reads `paths` may run unasked."""
-        if _first_word(command) == "git" and any(map(self._in_other_repository, self.folders)):
+        if _first_word(command) == "git" and any(map(self._in_other_repository, self._folders_of_git(command))):
             return False
         return self.may_read(paths, globs=command.expanded)
+
+    def _folders_of_git(self, command: Command) -> set[str]:
+        target, _ = split_git_folder(command.words)
+        if not target:
+            return self.folders
+        return {self._disk.real(posixpath.join(folder, target)) for folder in self.folders}
 
     def may_read(self, words: Sequence[str], globs: Container[str] = ()) -> bool:
         """Whether every path in `words` may be read without asking. The shell expands the words that are in `globs`."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from shortlog_core.bash import files
+from shortlog_core.bash.arguments import split_git_folder
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.bash.sweeps import Sweep, sweeps
 
@@ -73,28 +74,37 @@ class Places:
         self._script = script
         self._home = home
         self._disk = disk
-        self.folders = {folder}  # every folder that the shell could be in, since a `cd` may or may not take effect
+        # Every folder that the shell could be in, since a `cd` may or may not take effect.
+        self.shell_folders = {folder}
+        self.folders = {folder}  # those, and the folders of `git -C`
         for command in script.commands:
-            if len(self.folders) < _MOST_FOLDERS:
-                self.folders |= self._entered_by(command)
+            if command.program in CHANGE_FOLDER and len(self.shell_folders) < _MOST_FOLDERS:
+                target = command.operands[:1] or ["~"]
+                self.shell_folders |= after_cd(disk, self._paths_from(self.shell_folders, target))
+                self.folders |= self.shell_folders
+            elif command.program == "git":
+                git_folder, _ = split_git_folder(("git", *command.arguments))
+                self.folders |= self.folders_of_git(git_folder)
 
-    def _entered_by(self, command: Command) -> set[str]:
-        """The folders that a `cd`, a `pushd` or a `git -C` may enter. Any other command gives none."""
-        if command.program in CHANGE_FOLDER:
-            target = command.operands[:1] or ["~"]
-            return after_cd(self._disk, self.paths(target))
-        if command.program == "git" and command.core[1:2] == ("-C",):
-            return {self._disk.real(path) for path in self.paths(command.core[2:3])}
-        return set()
+    def folders_of_git(self, folder: str) -> set[str]:
+        """The folders in which `git -C FOLDER` may run. `folder` is "" for a git command with no `-C`."""
+        if not folder:
+            return self.shell_folders
+        if folder.startswith("-"):  # it would be taken for an option, and skipped
+            folder = f"./{folder}"
+        return {self._disk.real(path) for path in self._paths_from(self.shell_folders, [folder])}
 
     def paths(self, words: Iterable[str]) -> Iterator[str]:
         """Each word joined to each possible working folder and, if the word is a glob, all its matches there."""
+        return self._paths_from(self.folders, words)
+
+    def _paths_from(self, folders: set[str], words: Iterable[str]) -> Iterator[str]:
         for as_written in dict.fromkeys(words):
             # The lambda keeps re.sub from reading backslashes in the home path as escapes.
             word = re.sub(_HOME, lambda _: self._home, as_written)
             if not word or word.startswith("-"):
                 continue
-            for folder in self.folders:
+            for folder in folders:
                 yield posixpath.join(folder, word)
                 if re.search(_WILDCARD, word):
                     unquoted = re.sub(r"""["']""", "", word)
