@@ -104,6 +104,14 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun}"
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """The names on one line: "a, b, and 3 more"."""
+    shown = [one_line(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"and {len(names) - most} more")
+    return ", ".join(shown)
+
+
 def short_path(path: str, root: str) -> str:
     """`path` relative to the project, if it is inside."""
     if root:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from shortlog_core.errors import UserError
 from shortlog_core.formats.peer_hooks import COMMAND_TOOLS, EDIT_TOOLS
 from shortlog_core.settings import jsonc
+from shortlog_core.settings.hooks import SCRIPT_NAME
 from shortlog_core.values import Json
 
 AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex"}
-SCRIPT_NAME = "shortlog-hook"
 _EVENTS = {
     "claude": ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure"),
     "codex": ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Interrupt"),

@@ -15,7 +15,8 @@ from shortlog_core.tools.spec import Access
 
 RealPath = Callable[[str], str]  # follows symbolic links; the shell passes os.path.realpath
 
-_PROTECTED_FOLDERS = {".git", ".shortlog"}
+_PROTECTED_FOLDERS = {".git", ".shortlog", ".claude"}
+_WORKTREES = "/.claude/worktrees/"  # Claude Code keeps ordinary checkouts there
 _REASON_SECRETS = "it may hold secrets"
 _REASON_OUTSIDE = "it is outside the project"
 
@@ -257,9 +258,10 @@ def _decide_unrestricted_edit(path: str, target: str, policy: Policy, *, holds_s
 
 
 def _is_protected(path: str, target: str, policy: Policy) -> bool:
-    """Whether the file is git's or shortlog's own. Case is ignored, since the file system may ignore it too."""
+    """Whether the file is git's or an agent's own. Case is ignored, since the file system may ignore it too."""
     for form in (target, posixpath.normpath(path)):
-        parts = short_path(form, policy.root).lower().split("/")
+        name = f"/{short_path(form, policy.root)}".lower()
+        parts = name.replace(_WORKTREES, "/").split("/")
         if _PROTECTED_FOLDERS.intersection(parts):
             return True
     return any(inside(target.lower(), folder.lower()) for folder in policy.protected)

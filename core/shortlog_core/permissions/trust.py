@@ -5,9 +5,9 @@ The free settings are an allow-list, so any new setting is guarded by default.
 
 import json
 
-from shortlog_core.permissions.questions import Preview, Question
 from shortlog_core.values import Json
 
+OWN_FILE = ".shortlog/settings.json"  # it is trusted together with .mcp.json
 _FREE = {("ui", "compactMode"), ("permissions", "deny"), ("permissions", "ask")}
 # A project may freely turn these off. Turning one on needs trust, since it sends text to the fast model.
 _FREE_IF_OFF = {
@@ -39,15 +39,6 @@ def _is_free(group: str, key: str, value: object) -> bool:
     if (group, key) in _FREE_IF_OFF:
         return not value
     return (group, key) in _FREE
-
-
-def question(guarded: Json) -> Question:
-    files = ".shortlog/settings.json"
-    if "mcpServers" in guarded:
-        files += " and .mcp.json"
-    settings = Preview(json.dumps(guarded, indent=2, ensure_ascii=False), title=files)
-    reason = "trust it only if you know the project: they can run programs and send your code elsewhere"
-    return Question("this project's settings", settings, reason)
 
 
 def record(root: str, guarded: Json, trusted: bool) -> bytes:

@@ -15,7 +15,9 @@ EVENTS = (
 )
 # The expected JSON types, for validation: of one hook, and of the list under each event's name.
 _HOOK = {"type": str, "command": str, "args": [str], "timeout": float, "async": bool, "if": str, "onFailure": str}
-EVENT_SHAPE = [{"matcher": str, "hooks": [_HOOK]}]
+GROUP_SHAPE = {"matcher": str, "hooks": [_HOOK]}
+EVENT_SHAPE = [GROUP_SHAPE]
+SCRIPT_NAME = "shortlog-hook"  # the script that `--attach` gives another agent as a hook
 _JOINED_RULES = r"\) *(?:[|,&]+| or ) *\w+\("  # matches `) || Bash(` in `Bash(a) || Bash(b)`
 
 
@@ -47,6 +49,8 @@ def hooks(setting: Json) -> tuple[Hook, ...]:
     runnable = []
     for event, group, entry in _entries(setting):
         matcher = _validated_matcher(event, group)  # validated even if the hook will not run
+        if f"attached/{SCRIPT_NAME}" in entry.get("command", ""):  # shortlog's own sessions do that work themselves
+            continue
         if entry.get("type", "command") == "command" and entry.get("command"):
             runnable.append(_hook(event, matcher, entry))
     return tuple(runnable)
@@ -86,14 +90,14 @@ def warnings(setting: Json) -> Iterator[str]:
         elif not entry.get("command"):
             yield f"a hook for {event} has no command, so it does not run."
         condition = entry.get("if")
-        if condition and _never_holds(condition):
+        if condition and never_holds(condition):
             yield f"a hook for {event} does not run, since its `if`, {condition}, is not one rule that can match."
         on_failure = entry.get("onFailure", "continue")
         if on_failure not in ("block", "continue"):
             yield f'a hook for {event} has onFailure "{on_failure}", which is ignored; it can be "block".'
 
 
-def _never_holds(condition: str) -> bool:
+def never_holds(condition: str) -> bool:
     """Whether a hook's `if` can never match. It must be a single valid permission rule, such as `Bash(git *)`."""
     try:
         rule = parse_rule(condition)

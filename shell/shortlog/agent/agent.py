@@ -24,7 +24,6 @@ from shortlog_core.context import prompts
 from shortlog_core.errors import UserError
 from shortlog_core.file_version import Version
 from shortlog_core.models.errors import ModelError
-from shortlog_core.permissions import trust
 from shortlog_core.permissions.listing import granted_in_brief
 from shortlog_core.session.history import History
 from shortlog_core.session.usage import Stats
@@ -70,7 +69,7 @@ class Agent:
     async def start(self) -> None:
         """Asks whether to trust the project, if the user has not yet decided, and starts the background work."""
         parts = self._parts
-        if parts.config.trusted is None:  # neither trusted nor distrusted yet
+        if parts.config.undecided:
             with suppress(asyncio.CancelledError):  # Esc leaves it undecided
                 await self._ask_for_trust()
         parts.models.warm_up()
@@ -78,9 +77,10 @@ class Agent:
         await parts.loop.hooks.session_start("resume" if parts.session.begun else "startup")
 
     async def _ask_for_trust(self) -> None:
+        from shortlog_core.settings import trust_question
+
         parts = self._parts
-        # `guarded` holds the project's settings that apply only if the project is trusted.
-        answer = await parts.user.approve(trust.question(parts.config.guarded))
+        answer = await parts.user.approve(trust_question.question(parts.config.undecided))
         if answer.choice == "nobody":  # no user is present to answer
             return
         mode = parts.approvals.policy.mode
@@ -133,11 +133,10 @@ class Agent:
     def warnings(self) -> list[str]:
         config = self._parts.config
         warnings = [*config.warnings, *self._parts.project.warnings]
-        if not config.trusted:  # a project with no settings that need trust (`guarded`) counts as trusted
-            ignored = ", ".join(config.guarded)
-            warnings.append(
-                f"This project is not trusted, so its settings for {ignored} are ignored. --trust applies them."
-            )
+        if config.untrusted:
+            from shortlog_core.settings import trust_question
+
+            warnings.append(trust_question.warning(config.untrusted))
         return [*warnings, *self._parts.session.warnings()]
 
     # Querying the log, and undoing or committing changes

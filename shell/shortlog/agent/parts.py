@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shortlog.agent.approvals import Approvals
@@ -28,6 +29,7 @@ from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.context import prompts
 from shortlog_core.permissions.policy import Policy
+from shortlog_core.permissions.trust import OWN_FILE
 from shortlog_core.tools.calls.registry import BUILT_IN
 
 if TYPE_CHECKING:
@@ -90,7 +92,8 @@ class Parts:
     def _child_environment(self) -> dict[str, str]:
         """The environment for commands, hooks and MCP servers: every variable except the models' API keys."""
         keys = self.models.key_variables()
-        return {name: value for name, value in self._environment.items() if name not in keys}
+        inherited = {name: value for name, value in self._environment.items() if name not in keys}
+        return inherited | self.config.command_variables
 
     # What depends on the settings
 
@@ -113,7 +116,9 @@ class Parts:
 
     def _new_policy(self) -> Policy:
         config = self.config
-        shortlog_paths = (config.folder, config.user_file, config.data)
+        # The project's files are protected by their folders' names too, but they may be links to other places.
+        project_files = (Path(config.root, OWN_FILE), *config.claude_files)
+        shortlog_paths = (config.folder, config.user_file, config.data, *project_files)
         return Policy(
             root=config.root,
             home=os.path.realpath(os.path.expanduser("~")),

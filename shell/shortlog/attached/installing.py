@@ -15,9 +15,10 @@ from shortlog.attached.handling import activity_file
 from shortlog.session import peers
 from shortlog_core import limits
 from shortlog_core.attached import settings
-from shortlog_core.attached.settings import AGENT_NAMES, SCRIPT_NAME
+from shortlog_core.attached.settings import AGENT_NAMES
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.questions import Answer, Preview, Question
+from shortlog_core.settings.hooks import SCRIPT_NAME
 from shortlog_core.text import duration
 from shortlog_core.values import Json
 

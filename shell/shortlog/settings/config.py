@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,7 +85,7 @@ class Config:
         self.data = home or disk.data_folder()
         self.user_file = self.folder / "settings.json"
         self.rules_file = self.data / "rules" / f"{disk.project_key(self.root)}.json"
-        self._trust_file = self.data / "trust" / f"{disk.project_key(self.root)}.json"
+        self.claude_files = _claude_files(self.root)
         self.warnings: list[str] = []
 
         self.environment = user_environment()
@@ -93,13 +93,15 @@ class Config:
         # The user's `env` setting adds variables, but does not override the real environment.
         from_settings = given_variables(expanded(self._user, self.environment))
         self.environment = from_settings | self.environment
-        # The project's settings are split in two. The `_unguarded` ones are harmless, and always apply. The `guarded`
-        # ones, such as hooks, apply only once the user trusts the project.
-        self._unguarded, self.guarded = trust.split_by_trust(self._load_project())
+        # The project's settings are split in two. The `_free` ones are harmless, and always apply. The `_guarded` ones,
+        # such as hooks, apply only once the user trusts their file. Both are kept by file, and a later file wins.
+        self._free: dict[str, Json] = {}
+        self._guarded: dict[str, Json] = {}
+        self._load_project()
         self._flags = self._checked(options.as_settings(), source="The command line")
         self._editor = self._checked({"mcpServers": options.mcp_servers}, source="The editor")
         self._saved_rules = self._load(self.rules_file)  # the allow rules saved by the answer `always`
-        self.trusted = self._is_trusted()  # None until the user has been asked
+        self._answers = {name: self._is_trusted(name) for name in self._guarded}  # None until the user has been asked
         self.settings = self._combined()  # each method that changes a layer sets this again
         self._warn_about_servers()
 
@@ -113,17 +115,34 @@ class Config:
         if not os.path.exists(path):
             return {}
         layer, warnings = check(_read_document(path), str(path), self.environment, may_drop=True)
-        self.warnings += warnings
+        self._warn(warnings)
         return layer
+
+    def _warn(self, warnings: Iterable[str]) -> None:
+        """Adds the warnings that are new. A file is loaded again whenever it is saved."""
+        self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
 
     def _checked(self, document: Json, source: str) -> Json:
         layer, warnings = check(document, source)
         self.warnings += warnings
         return layer
 
-    def _load_project(self) -> Json:
-        """The project's settings, with the servers of its .mcp.json."""
-        path = Path(self.root, ".shortlog/settings.json")
+    def _load_project(self) -> None:
+        own_free, own_guarded = trust.split_by_trust(self._load_own_project_files())
+        present = [path for path in self.claude_files if os.path.exists(path)]
+        if present:
+            from shortlog.settings import claude_files
+
+            for name, layers in claude_files.load(present, self.root, own_guarded).items():
+                self._free[name] = layers.free
+                self._guarded[name] = layers.guarded
+                self._warn(layers.warnings)
+        self._free[trust.OWN_FILE] = own_free
+        self._guarded[trust.OWN_FILE] = own_guarded
+
+    def _load_own_project_files(self) -> Json:
+        """The project's .shortlog/settings.json, with the servers of its .mcp.json."""
+        path = Path(self.root, trust.OWN_FILE)
         layer = self._load(path)
         if layer.pop("env", None):
             self.warnings.append(f"{path}: env is ignored; only your own settings.json may set variables.")
@@ -145,13 +164,46 @@ class Config:
         self.warnings += warnings
         return entries
 
-    def _is_trusted(self) -> bool | None:
-        """Whether the project's guarded settings apply, or None if the user has yet to be asked about them."""
-        if self.options.trust or not self.guarded:
+    def _trust_file(self, name: str) -> Path:
+        """Where the answer about one file is kept. A change to one file thus leaves the others trusted."""
+        key = disk.project_key(self.root)
+        if name != trust.OWN_FILE:
+            key += f".{disk.project_key(name)}"
+        return self.data / "trust" / f"{key}.json"
+
+    def _is_trusted(self, name: str) -> bool | None:
+        """Whether a file's guarded settings apply, or None if the user has yet to be asked about them."""
+        guarded = self._guarded[name]
+        if self.options.trust or not guarded:
             return True
-        if not self._trust_file.is_file():
+        if not self._trust_file(name).is_file():
             return None
-        return trust.recorded_answer(self._trust_file.read_bytes(), self.root, self.guarded)
+        return trust.recorded_answer(self._trust_file(name).read_bytes(), self.root, guarded)
+
+    @property
+    def guarded(self) -> Json:
+        """The settings in .shortlog/settings.json and .mcp.json that need trust. Only these can choose a model."""
+        return self._guarded[trust.OWN_FILE]
+
+    @property
+    def trusted(self) -> bool | None:
+        """Whether `guarded` applies, or None if the user has yet to be asked."""
+        return self._answers[trust.OWN_FILE]
+
+    @property
+    def undecided(self) -> dict[str, Json]:
+        """The guarded settings that the user has yet to be asked about, by file."""
+        return {name: guarded for name, guarded in self._guarded.items() if self._answers[name] is None}
+
+    @property
+    def untrusted(self) -> dict[str, Json]:
+        """The guarded settings that do not apply, by file."""
+        return {name: guarded for name, guarded in self._guarded.items() if not self._answers[name]}
+
+    @property
+    def command_variables(self) -> dict[str, str]:
+        """The `env` of Claude Code's trusted files. It is for commands, hooks and MCP servers, not for the models."""
+        return {name: value for layer in self._project_layers() for name, value in layer.get("env", {}).items()}
 
     @property
     def layers(self) -> dict[str, list[Json]]:
@@ -164,15 +216,14 @@ class Config:
         }
 
     def _project_layers(self) -> list[Json]:
-        if self.trusted:
-            return [self._unguarded, self.guarded]
-        return [self._unguarded]
+        trusted = [guarded for name, guarded in self._guarded.items() if self._answers[name]]
+        return [*self._free.values(), *trusted]
 
     def _file_layers(self) -> list[Json]:
         return [self._user, *self._project_layers(), self._saved_rules]
 
     def _variables(self) -> dict[str, str]:
-        return self.environment | project_variables(self.root)
+        return self.command_variables | self.environment | project_variables(self.root)
 
     def _combined(self) -> Settings:
         variables = self._variables()
@@ -184,14 +235,15 @@ class Config:
 
     def _warn_about_servers(self) -> None:
         """Adds a warning for each ignored setting and unset variable of the MCP servers that will start."""
-        warnings = servers.warnings(self.settings.mcp_servers, self._file_layers(), self._variables())
-        # This runs again once the user has answered about trust, so skip the warnings that were added the first time.
-        self.warnings += [warning for warning in warnings if warning not in self.warnings]
+        self._warn(servers.warnings(self.settings.mcp_servers, self._file_layers(), self._variables()))
 
     def remember_trust(self, trusted: bool) -> None:
-        self.trusted = trusted
+        """Applies and stores the user's answer about all that was `undecided`."""
+        asked_about = self.undecided
+        self._answers |= dict.fromkeys(asked_about, trusted)
         self.settings = self._combined()
-        disk.write_private(self._trust_file, trust.record(self.root, self.guarded, trusted))
+        for name, guarded in asked_about.items():
+            disk.write_private(self._trust_file(name), trust.record(self.root, guarded, trusted))
         self._warn_about_servers()
 
     def save_rules(self, added: Sequence[str] = (), removed: str = "") -> None:
@@ -207,9 +259,8 @@ class Config:
 
     def remove_rule(self, entry: listing.ListedRule) -> None:
         if entry.source == listing.PROJECT:
-            raise UserError(
-                "That rule is in the project's .shortlog/settings.json, which others may share. Edit it there."
-            )
+            files = " and ".join(self._project_files_with(entry))
+            raise UserError(f"That rule is in the project's {files}, which others may share. Edit it there.")
         if entry.source == listing.SAVED:
             self.save_rules(removed=entry.text)
         elif entry.source == listing.USER:
@@ -217,6 +268,11 @@ class Config:
         elif entry.source == listing.FLAGS:
             self._flags["permissions"][entry.kind].remove(entry.text)
             self.settings = self._combined()
+
+    def _project_files_with(self, entry: listing.ListedRule) -> list[str]:
+        layers = self._guarded if entry.kind == "allow" else self._free
+        rules = {name: layer.get("permissions", {}).get(entry.kind, ()) for name, layer in layers.items()}
+        return [name for name in rules if entry.text in rules[name]]
 
     def save(self, path: Sequence[str], value: object) -> None:
         """Sets one value in the user's settings, leaving the rest of the file as it was."""
@@ -239,6 +295,13 @@ class Config:
             raise UserError(f"{self.user_file} cannot be written: {error.strerror}.") from error
         self._user = self._load(self.user_file)
         self.settings = self._combined()
+
+
+def _claude_files(root: str) -> list[Path]:
+    """The project files that Claude Code reads when it starts in `root`, whether or not they exist. The last wins."""
+    top = next(disk.up_to_repository(root))
+    local_files = [Path(folder, ".claude/settings.local.json") for folder in dict.fromkeys([root, str(top)])]
+    return [Path(root, ".claude/settings.json"), *local_files]
 
 
 def _read_document(path: Path) -> object:

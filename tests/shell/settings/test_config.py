@@ -36,3 +36,10 @@ def test_a_projects_rule_is_in_force_once_it_is_trusted(world):
     assert allowed(config) == []
     config.remember_trust(trusted=True)
     assert allowed(config) == ["Bash"]
+
+
+def test_saving_a_file_does_not_repeat_its_warnings(world):
+    world.set(fastmodel="quick")
+    config = config_of(world)
+    config.save(("model", "name"), "other")
+    assert len(config.warnings) == 1

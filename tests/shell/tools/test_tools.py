@@ -222,10 +222,11 @@ def test_the_sandbox(world):
             "touch .git/hooks/x",
             "echo >> .git/config",
             "mkdir -p .shortlog; touch .shortlog/x",
+            "mkdir -p .claude; touch .claude/settings.json",
             "mv .git g",
         ]
         world.use(*map(shell, [*allowed, *barred, *reaching]), sandbox=True)
-        assert [event["exit_code"] != 0 for event in world.events("tool_result")] == [False] * 3 + [True] * 7
+        assert [event["exit_code"] != 0 for event in world.events("tool_result")] == [False] * 3 + [True] * 8
         assert sorted(os.listdir(world.project)) == [".git", "file"]
         world.use(*map(shell, reaching))
         assert [event["exit_code"] for event in world.events("tool_result")] == [0, 0]

@@ -84,6 +84,9 @@ class Sandbox:
     def _read_only_mounts(self, git_folders: list[Path]) -> list[str]:
         """The bwrap arguments that make settings and hooks read-only, since changes to them act outside the sandbox."""
         folders = [self._root / ".shortlog", *self._shortlog_folders]
+        claude = self._root / ".claude"
+        if claude.exists() or not claude.is_symlink():  # a link to nowhere can be neither made nor mounted
+            folders.append(claude)
         files = []
         for git in git_folders:
             folders.append(git / "hooks")
