@@ -143,22 +143,25 @@ class History:
         inner = (inner_batch for subagent in subagents for inner_batch in subagent.batches.values())
         return [replace(inner_batch, number=number) for number, inner_batch in enumerate(inner, start=1)]
 
-    def request_before(self, number: int | None) -> EarlierRequest:
-        """The user's message that led to the batch with this number, or the user's last message for None."""
-        if number is not None:
-            self.batch(number)  # called only to raise UserError for an unknown number
+    def requests(self) -> list[EarlierRequest]:
+        """The user's messages, in order."""
         requests: list[EarlierRequest] = []
         next_batch = 1  # the number of the first batch after the events so far
         for event in self._events:
-            is_before_batch = number is None or next_batch <= number
-            if isinstance(event, ev.UserMessage) and is_before_batch:
+            if isinstance(event, ev.UserMessage):
                 requests.append(EarlierRequest(len(requests), event, next_batch))
             elif isinstance(event, ev.AssistantMessage | ev.Undone) and event.batch in self.batches:
                 # Only a finished batch counts. A reply without calls has no batch.
                 next_batch = event.batch + 1
-        if not requests:
+        return requests
+
+    def request_before(self, number: int) -> EarlierRequest:
+        """The user's message that led to the batch with this number."""
+        self.batch(number)  # called only to raise UserError for an unknown number
+        earlier = [request for request in self.requests() if request.first_batch <= number]
+        if not earlier:
             raise UserError("There is no request to go back to.")
-        return requests[-1]
+        return earlier[-1]
 
     # Ending an unfinished turn
 

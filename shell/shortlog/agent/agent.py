@@ -25,7 +25,7 @@ from shortlog_core.errors import UserError
 from shortlog_core.file_version import Version
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions.listing import granted_in_brief
-from shortlog_core.session.history import History
+from shortlog_core.session.history import EarlierRequest, History
 from shortlog_core.session.usage import Stats
 
 if TYPE_CHECKING:
@@ -85,8 +85,12 @@ class Agent:
             return
         mode = parts.approvals.policy.mode
         user_chose_mode = mode != parts.config.settings.mode
+        model = parts.models.main_name
+        user_chose_model = model != parts.config.settings.model  # as in an editor's picker, before the first prompt
         parts.config.remember_trust(answer.allows)
         parts.apply_settings()
+        if user_chose_model:
+            parts.models.main_name = model
         if user_chose_mode:  # apply_settings() has replaced the user's choice with the mode in the settings
             self.permissions.set_mode(mode)
 
@@ -168,14 +172,13 @@ class Agent:
     async def summary(self) -> "SessionSummaryText":
         return await asyncio.to_thread(self.verbs.summary, self._parts.config)
 
-    async def rewind(self, number: int | None) -> ev.UserMessage | None:
-        """Goes back to just before the user's message that led to batch `number` (by default, the last message).
+    async def rewind(self, request: EarlierRequest) -> ev.UserMessage | None:
+        """Goes back to just before one of the user's messages.
 
         The files are restored, and the agent switches to a copy of the session that ends before that message. Returns
         the message, or None if the rewind was abandoned, as when the user declines to restore the files.
         """
         parts = self._parts
-        request = self.history.request_before(number)
         may_go_on = await self._undoing().restore_before_rewind(request.first_batch)  # asks, then restores the files
         if not may_go_on:
             return None

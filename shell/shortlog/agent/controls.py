@@ -16,6 +16,7 @@ from shortlog_core.tools.builtin import job
 from shortlog_core.tools.mcp import ServerState
 
 if TYPE_CHECKING:
+    from shortlog_core.models.to_pick import ModelsToPick
     from shortlog_core.screen.blocks import Block
 
 _JOB_TAIL_LINES = 20
@@ -34,8 +35,18 @@ class ModelControls(_Controls):
         """Lines for the user about failures of the fast model's label requests."""
         return self._parts.labeller.health.describe(time.monotonic())
 
-    async def choose(self, name_and_url: str, fast: bool = False) -> None:
-        await self._parts.choice.set(name_and_url, fast)
+    def to_pick(self, *, fast: bool) -> "ModelsToPick":
+        """The main or fast models to offer. No provider is asked. Call it in a thread."""
+        from shortlog.models.to_pick import models_to_pick
+
+        parts = self._parts
+        return models_to_pick(parts.models, parts.config.settings, parts.variables, fast=fast)
+
+    async def choose(self, name_and_url: str, *, fast: bool = False, save: bool) -> None:
+        if save:
+            await self._parts.choice.set(name_and_url, fast)
+        else:
+            await self._parts.choice.set_unsaved(name_and_url, fast)
         self._parts.record_choices()
 
     def set_effort(self, level: str) -> None:

@@ -30,6 +30,9 @@ class ModelChoice:
     emit: Emit
     effort: Effort | None
 
+    def __post_init__(self) -> None:
+        self._unsaved_endpoints: list[Model] = []
+
     def describe(self) -> str:
         fast = self.models.fast_name
         if not fast:
@@ -48,11 +51,9 @@ class ModelChoice:
 
         With `hint`, a user who has no fast model is told how to set one.
         """
-        name, *urls = typed.split()
-        if len(urls) > 1 or name.startswith("-") or "://" in name:
-            raise UserError(f'"{one_line(typed, 40)}" is no model. Give {_FORMS}')
-        if urls:
-            self.add_endpoint(name, urls[0])
+        name, url = _name_and_url(typed)
+        if url:
+            self.add_endpoint(name, url)
         if fast:
             await self._set_fast(name)
             return
@@ -60,13 +61,38 @@ class ModelChoice:
         if hint and not self.models.fast_name:
             self.user.tell("For labelled batches, also set a small, quick model: /model --fast NAME")
 
+    async def set_unsaved(self, typed: str, fast: bool) -> None:
+        """Like `set`, but the settings stay as they are."""
+        name, url = _name_and_url(typed)
+        if url:
+            raise UserError("A URL is always saved. To use one for a single run, start with -m NAME --base-url URL.")
+        if fast and name == "off":
+            self._use_fast("")
+        else:
+            model = await self.models.resolve(name, self.emit)
+            if self._has_unsaved_url(model):
+                self._unsaved_endpoints.append(model)
+                self._update_endpoints()
+            if fast:
+                self._use_fast(model.name)
+            else:
+                self.models.main_name = model.name
+            name = model.name
+            self._warn_if_retired(model)
+        self.user.tell(f"{'Fast model' if fast else 'Model'}: {name}, for this session only.")
+        self._warn_of_second_provider()
+
+    def _has_unsaved_url(self, model: Model) -> bool:
+        """Whether the URL came from --base-url or from the main model's server, so that the name alone may not do."""
+        options = self.config.options
+        if options.base_url and options.model == model.name:
+            return True
+        is_in_settings = any(endpoint.name == model.name for endpoint in self.config.settings.endpoints)
+        return not model.by_name and not is_in_settings
+
     async def _set_main(self, name: str) -> None:
         model = await self.models.resolve(name, self.emit)
-        is_provider_slash_model = model.by_name
-        is_saved_endpoint = any(endpoint.name == name for endpoint in self.models.endpoints)
-        # Any other name was found by asking the old main model's server. Save that server's URL with the name, since
-        # the old main model is about to be replaced.
-        if not is_provider_slash_model and not is_saved_endpoint:
+        if self._has_unsaved_url(model):
             self.add_endpoint(name, model.base_url, model.env_key)
         self.config.save(("model", "name"), model.name)
         self.models.main_name = model.name
@@ -81,17 +107,23 @@ class ModelChoice:
             model = await self.models.resolve(name, self.emit)
         full_name = model.name if model else ""
         self.config.save(("fastModel",), full_name)
-        self.models.fast_name = full_name
-        self.labeller.reset_health()
+        self._use_fast(full_name)
         self.user.tell(f"Fast model: {full_name or 'off'}. Saved in {self.config.user_file}.")
         if model:
             self._warn_if_retired(model)
         self._warn_if_overridden("fastModel")
         self._warn_of_second_provider()
 
+    def _use_fast(self, name: str) -> None:
+        self.models.fast_name = name
+        self.labeller.reset_health()
+
     def add_endpoint(self, name: str, url: str, env_key: str = "") -> None:
         self.config.add_endpoint(name, url, env_key)
-        self.models.endpoints = self.config.settings.endpoints
+        self._update_endpoints()
+
+    def _update_endpoints(self) -> None:
+        self.models.endpoints = [*self._unsaved_endpoints, *self.config.settings.endpoints]
 
     def _warn_if_retired(self, model: Model) -> None:
         catalogue_entry = model.entry or {}
@@ -122,3 +154,11 @@ class ModelChoice:
         self.config.save(("model", "reasoningEffort"), level)
         self.effort = cast(Effort, level)
         self.user.tell(f"Effort: {level}, or the nearest that the model has. Saved in {self.config.user_file}.")
+
+
+def _name_and_url(typed: str) -> tuple[str, str]:
+    """The URL is "" if none was typed."""
+    name, *urls = typed.split()
+    if len(urls) > 1 or name.startswith("-") or "://" in name:
+        raise UserError(f'"{one_line(typed, 40)}" is no model. Give {_FORMS}')
+    return name, "".join(urls)

@@ -16,10 +16,10 @@ from shortlog_core.context.prompts import expand_command, slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.events import Json
 from shortlog_core.formats import acp, acp_offers, acp_questions
-from shortlog_core.formats.acp_models import CatalogueAccess, names_to_pick
 from shortlog_core.formats.acp_requests import Prompt
 from shortlog_core.models.errors import ModelError
 from shortlog_core.models.sign_in import NO_MODEL
+from shortlog_core.models.to_pick import CatalogueAccess, names_to_pick
 from shortlog_core.permissions.questions import Answer, Question
 
 _CATALOGUE = CatalogueAccess(entry=catalogue.entry, everything=catalogue.everything)
@@ -124,7 +124,7 @@ class Thread:
         if name == self.agent.status().model:
             return
         try:
-            await self.agent.models.choose(name)
+            await self.agent.models.choose(name, save=False)
         except ModelError as error:
             raise UserError(str(error)) from error
 

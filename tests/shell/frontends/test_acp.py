@@ -314,6 +314,16 @@ async def test_the_picker_of_models_changes_who_is_asked(world):
         assert changed.config_options[1].current_value == "quick"
         await agent.prompt(session_id=opened.session_id, prompt=[text("go")])
     assert [request.model for request in world.provider.requests] == ["quick"]
+    assert json.loads((world.config / "settings.json").read_text()) == world.settings
+
+
+@synchronous
+async def test_a_picked_model_outlasts_the_question_about_trust(world):
+    world.file(".shortlog/settings.json", '{"model": {"name": "main"}}')
+    async with in_session(world) as (_, agent, session):
+        await agent.set_config_option(session_id=session, config_id="model", value="quick")
+        await agent.prompt(session_id=session, prompt=[text("go")])
+    assert [request.model for request in world.provider.requests] == ["quick"]
 
 
 @synchronous

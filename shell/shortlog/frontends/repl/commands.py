@@ -1,6 +1,5 @@
 """The slash commands."""
 
-import time
 from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple, get_args
 
@@ -13,11 +12,9 @@ from shortlog_core.events import Effort
 from shortlog_core.permissions.listing import ListedRule
 from shortlog_core.screen.blocks import Divider, Note, Preview, Table
 from shortlog_core.screen.routing import CommandTiming
-from shortlog_core.session.summaries import SessionSummary
-from shortlog_core.text import duration, one_line
+from shortlog_core.text import one_line
 
 Work = Coroutine[Any, Any, None]
-_SESSIONS_OFFERED = 30
 _KEYS = (
     ("@path", "attach a file, folder or image"),
     ("#7, #3-4", "tell the model which batches you mean"),
@@ -80,13 +77,18 @@ def context(agent: Agent, user: ReplUser, _: str) -> None:
     user.view.show(*agent.context.breakdown())
 
 
-def model(agent: Agent, user: ReplUser, argument: str) -> Work | None:
+async def model(agent: Agent, user: ReplUser, argument: str) -> None:
     words = argument.split()
-    name_and_url = " ".join(word for word in words if word != "--fast")
+    fast = "--fast" in words
+    for_session = "--session" in words
+    name_and_url = " ".join(word for word in words if word not in ("--fast", "--session"))
     if name_and_url:
-        return agent.models.choose(name_and_url, fast="--fast" in words)
+        await agent.models.choose(name_and_url, fast=fast, save=not for_session)
+        return
+    from shortlog.frontends.repl.lists import pick_model
+
     user.tell(agent.models.describe())
-    return None
+    await pick_model(agent, user, fast=fast, for_session=for_session)
 
 
 async def auth(agent: Agent, user: ReplUser, _: str) -> None:
@@ -126,36 +128,16 @@ def rename(agent: Agent, user: ReplUser, argument: str) -> None:
 
 async def resume(agent: Agent, user: ReplUser, prefix: str) -> None:
     """Resumes the session of that name, or whose id starts with `prefix`. Given "", the user picks from a list."""
+    from shortlog.frontends.repl.lists import pick_session
     from shortlog_core.session.names import without_quotes
 
-    wanted = without_quotes(prefix) or await _pick_session(agent, user)
+    wanted = without_quotes(prefix) or await pick_session(agent, user)
     if not wanted:
         return
     warnings = await agent.sessions.resume(wanted)
     user.view.resume(agent.status().session, agent.history)
     for warning in warnings:
         user.tell(warning, "warning")
-
-
-async def _pick_session(agent: Agent, user: ReplUser) -> str | None:
-    """The id that the user picks or types, or None for Esc."""
-    sessions = agent.sessions.others(_SESSIONS_OFFERED)
-    if not sessions:
-        raise UserError("This folder has no other session.")
-    rows = [_session_row(session) for session in sessions]
-    answer = await user.ask("Resume which session? ↑ ↓ and Enter, or Esc.", rows)
-    if isinstance(answer, int):  # the index of the chosen row
-        return sessions[answer].id
-    return answer
-
-
-def _session_row(session: SessionSummary) -> str:
-    age = duration(time.time() - session.modified)
-    largest_unit = age.split()[0]  # "3m" of "3m 5s"
-    row = f"{largest_unit:>3} ago  {one_line(session.first_message, 44)}"
-    if session.last_label:
-        row += f"  → {one_line(session.last_label)}"
-    return row
 
 
 def mcp(agent: Agent, user: ReplUser, argument: str) -> Work | None:
@@ -280,7 +262,7 @@ _COMMANDS = {
     "revert": SlashCommand("take back those batches alone", log_commands.revert, "N[-M]", timing="at_rest"),
     "undo": SlashCommand("put files back as before a batch", log_commands.undo, "[N] [PATH…]", timing="at_rest"),
     "rewind": SlashCommand("go back to before a request, in a copy", log_commands.rewind, "[N]", timing="at_rest"),
-    "model": SlashCommand("show the models, or set and save one", model, "[--fast] [NAME [URL]]"),
+    "model": SlashCommand("choose a model; --session does not save it", model, "[--fast] [NAME [URL]]"),
     "auth": SlashCommand("choose a provider, give its key, pick models", auth, timing="at_rest"),
     "effort": SlashCommand("how hard the model thinks", effort, "[LEVEL]"),
     "stats": SlashCommand("requests, tokens, cost and labels", stats),

@@ -76,8 +76,13 @@ async def undo(agent: Agent, user: ReplUser, argument: str) -> None:
 
 
 async def rewind(agent: Agent, user: ReplUser, argument: str) -> None:
+    from shortlog.frontends.repl.lists import pick_request
+
     numbers = batch_numbers(argument, ONE_NUMBER)
-    request = await agent.rewind(numbers[0] if numbers else None)
+    earlier = agent.history.request_before(numbers[0]) if numbers else await pick_request(agent.history, user)
+    if earlier is None:
+        return
+    request = await agent.rewind(earlier)
     if request:  # the session is now as it was before this message, which goes back into the input line
         user.view.resume(agent.status().session, agent.history)
         user.terminal.put_back(request.typed or request.text)

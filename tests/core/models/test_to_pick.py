@@ -1,10 +1,10 @@
 import pytest
 
-from shortlog_core.formats.acp_models import CatalogueAccess, names_to_pick
 from shortlog_core.models.choices import offer_for
 from shortlog_core.models.model import Model
 from shortlog_core.models.shortlist import shortlist
 from shortlog_core.models.sign_in import SignIn
+from shortlog_core.models.to_pick import CatalogueAccess, names_to_pick
 
 TODAY = "2026-06-01"
 OFFER = offer_for("anthropic")
@@ -48,3 +48,8 @@ def test_the_set_model_and_the_endpoints_come_first_and_once_even_if_retired():
     for entries in ({}, {SECOND: RETIRED}):
         names = names_to_pick(sign_in, catalogue_of(entries), TODAY)
         assert names == [f"anthropic/{SECOND}", "local", f"anthropic/{FIRST}"]
+
+
+def test_the_fast_model_is_picked_from_the_small_ones():
+    names = names_to_pick(WITH_A_KEY, catalogue_of({}), TODAY, fast=True)
+    assert names == [f"anthropic/{name}" for name in OFFER.fast]
