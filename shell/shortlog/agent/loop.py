@@ -35,6 +35,7 @@ class Loop:
     effort: Callable[[], ev.Effort | None]
     requests_left: int | None  # None: no limit
     receipts: TurnReceipts | None  # None for a subagent, whose claims are not sent back
+    own_model: str = ""  # a custom subagent's, in place of the main model
     queued: list[ev.UserMessage] = field(default_factory=list)  # sent mid-turn; added after the current batch
 
     async def turn(
@@ -114,7 +115,7 @@ class Loop:
         """Repeats rounds until the turn ends. A round is one request to the model, and the calls in its reply."""
         first_batch = self.session.history.next_batch  # where the search for repeated calls begins
         while self._use_up_request():
-            model = await self.models.resolve(self.models.main_name, self.session.emit)
+            model = await self.models.resolve(self.own_model or self.models.main_name, self.session.emit)
             ending = await self.spending.check_budget(model)
             if ending is None:
                 ending = await self._run_round(model, first_batch)
