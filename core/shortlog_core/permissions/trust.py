@@ -7,7 +7,8 @@ import json
 
 from shortlog_core.values import Json
 
-OWN_FILE = ".shortlog/settings.json"  # it is trusted together with .mcp.json
+OWN_FILE = ".shortlog/settings.json"
+MCP_FILE = ".mcp.json"  # these two are trusted together
 _FREE = {("ui", "compactMode"), ("permissions", "deny"), ("permissions", "ask")}
 # A project may freely turn these off. Turning one on needs trust, since it sends text to the fast model.
 _FREE_IF_OFF = {

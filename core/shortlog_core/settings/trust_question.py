@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 
 from shortlog_core.permissions.questions import Preview, Question
-from shortlog_core.permissions.trust import OWN_FILE
+from shortlog_core.permissions.trust import MCP_FILE, OWN_FILE
 from shortlog_core.settings import hooks
 from shortlog_core.values import Json
 
+_OWN_FILES = (OWN_FILE, MCP_FILE)
 _REASON = "trust it only if you know the project: they can run programs and send your code elsewhere"
 _PLAIN_NAMES = {"permissions": "allow rules", "tools": "approval mode", "env": "variables"}
 
@@ -24,13 +25,13 @@ def question(files: Mapping[str, Json]) -> Question:
 
 
 def _title(name: str, guarded: Json) -> str:
-    if "mcpServers" in guarded:
-        return f"{name} and .mcp.json"
+    if name == OWN_FILE and "mcpServers" in guarded:
+        return f"{name} and {MCP_FILE}"
     return name
 
 
 def _text(name: str, guarded: Json) -> str:
-    if name == OWN_FILE:
+    if name in _OWN_FILES:
         return json.dumps(guarded, indent=2, ensure_ascii=False)
     # Claude Code's files often have dozens of rules and hooks, which as JSON would fill several screens.
     return "\n".join(line.replace("\n", r"\n") for line in _summary(guarded))
@@ -52,13 +53,13 @@ def _summary(guarded: Json) -> Iterator[str]:
 
 def warning(files: Mapping[str, Json]) -> str:
     """Says which guarded settings are ignored, since these files are not trusted."""
-    if list(files) == [OWN_FILE]:
-        ignored = ", ".join(files[OWN_FILE])
+    if all(name in _OWN_FILES for name in files):
+        ignored = ", ".join(key for guarded in files.values() for key in guarded)
         return f"This project is not trusted, so its settings for {ignored} are ignored. --trust applies them."
     ignored = "; ".join(_ignored(name, guarded) for name, guarded in files.items())
     return f"These are not trusted, so they are ignored: {ignored}. --trust applies them."
 
 
 def _ignored(name: str, guarded: Json) -> str:
-    names = {} if name == OWN_FILE else _PLAIN_NAMES
+    names = {} if name in _OWN_FILES else _PLAIN_NAMES
     return f"{', '.join(names.get(key, key) for key in guarded)} in {_title(name, guarded)}"

@@ -182,6 +182,10 @@ class Spec:
         """Whether the tool is offered to this model. A call is accepted even from a model that was not offered it."""
         return True
 
+    def without_custom_subagents(self) -> "Spec":
+        """The tool as it is offered where there are no custom subagents."""
+        return self
+
     def check(self, args: Json) -> None:
         """Raises ToolError if the arguments have the right types but are invalid in some other way."""
 

@@ -53,7 +53,9 @@ class Approvals:
 
     def for_reading(self) -> "Approvals":
         """Approvals with the same rules, which refuse all but looking."""
-        return Approvals(self.policy._replace(mode="plan"), self.user, self._config)
+        reading = Approvals(self.policy._replace(mode="plan"), self.user, self._config)
+        reading.one_at_a_time = self.one_at_a_time  # other subagents may be asking too
+        return reading
 
     async def ask(self, call_id: str, use: Use, decision: Decision, preview: Preview | None, subagent: str) -> Answer:
         """Asks the user about a call, and updates the policy if the answer also allows later calls."""

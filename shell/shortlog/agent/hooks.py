@@ -39,11 +39,14 @@ class _HookEvent(NamedTuple):
 class Hooks(HookPoints):
     """The hooks of one loop: the main agent's, or a subagent's."""
 
-    def __init__(self, runner: HookRunner, session: Session, workspace: Workspace, subagent: str | None) -> None:
+    def __init__(
+        self, runner: HookRunner, session: Session, workspace: Workspace, subagent: str | None, agent_type: str
+    ) -> None:
         self.runner = runner
         self.session = session
         self.workspace = workspace
         self.subagent = subagent
+        self._agent_type = agent_type or "general-purpose"  # a custom subagent's name, or Claude Code's for a plain one
         self._stop_reason = ""
         self._blocked_stops = 0  # how often Stop hooks have kept this turn from ending
         # The running batch's results by call id, before any hook has changed them.
@@ -55,7 +58,7 @@ class Hooks(HookPoints):
 
     async def _run(self, event: str, fields: ev.Json, names: Sequence[str] = (), use: Use | None = None) -> HookAnswer:
         if self.subagent is not None:
-            fields = fields | {"agent_id": self.subagent, "agent_type": "general-purpose"}
+            fields = fields | {"agent_id": self.subagent, "agent_type": self._agent_type}
         answer = await self.runner.run(event, fields, names, use)
         if answer.stop and not self._stop_reason:  # a hook ends the turn; the first reason given is kept
             self._stop_reason = answer.objection
@@ -123,12 +126,13 @@ class Hooks(HookPoints):
     async def _run_at_stop(self, last_message: str) -> HookAnswer:
         event = "Stop" if self.subagent is None else "SubagentStop"
         fields = {"last_assistant_message": last_message, "stop_hook_active": self._blocked_stops > 0}
+        names = () if self.subagent is None else (self._agent_type,)
         turn_changed_files = any(step.changes for step in self.session.changes.last_turn())
-        if turn_changed_files and self.runner.matching(event):
+        if turn_changed_files and self.runner.matching(event, names):
             # The hook may be a formatter, so log the file changes that it makes.
             async with self.workspace.checkpoints.watching("hook", call_id="", changes=[]):
-                return await self._run(event, fields)
-        return await self._run(event, fields)
+                return await self._run(event, fields, names)
+        return await self._run(event, fields, names)
 
     # Before a call
 

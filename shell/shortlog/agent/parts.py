@@ -30,11 +30,12 @@ from shortlog_core import limits
 from shortlog_core.context import prompts
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.permissions.trust import OWN_FILE
-from shortlog_core.tools.calls.registry import BUILT_IN
+from shortlog_core.tools.calls.registry import BUILT_IN, available
 
 if TYPE_CHECKING:
     from shortlog.agent.hook_runner import HookRunner
     from shortlog.agent.speculation import Speculation
+    from shortlog_core.context.subagents import CustomSubagent
 
 
 class Parts:
@@ -50,7 +51,7 @@ class Parts:
         self._script = script
         self.variables = provider_variables(config)  # where the models find their keys and URLs
         self.sessions = Sessions(config)
-        self.project = Project(config.root, config.folder)
+        self.project = Project(config)
         surroundings = self.project.surroundings._replace(
             added_folders=config.added_folders, appended=config.options.append_system_prompt
         )
@@ -186,11 +187,21 @@ class Parts:
 
     # Loops: the main agent's, and one for each subagent
 
-    def _new_loop(self, session: Session, subagent: str | None, *, read_only: bool = False) -> Loop:
+    def _main_prompt(self) -> dict[str, str]:
+        if not self.project.subagents:
+            return self._prompt
+        from shortlog_core.context.subagents import with_listing
+
+        tools = available(BUILT_IN, self.config.settings.disabled, subagent=False)
+        return with_listing(self._prompt, self.project.subagents, tools)
+
+    def _new_loop(
+        self, session: Session, subagent: str | None, *, read_only: bool = False, custom: "CustomSubagent | None" = None
+    ) -> Loop:
         purpose: ev.Purpose
         if subagent is None:
             purpose = "main"
-            prompt = self._prompt
+            prompt = self._main_prompt()
             labeller = self.labeller
             most_requests = self.config.options.max_turns
         else:
@@ -199,12 +210,18 @@ class Parts:
             # A disabled labeller: a subagent's batches get no labels, only the parent's batch that started it.
             labeller = Labeller(self.models, environment={}, setting=False)
             most_requests = limits.SUBAGENT_REQUESTS
+        own_model = ""
+        if custom:
+            prompt = {**prompt, "role": custom.role}
+            most_requests = custom.most_requests
+            read_only = read_only or custom.read_only
+            own_model = self._model_of(custom)
         approvals = self.approvals
         disabled = self.config.settings.disabled
         if read_only:
             approvals = approvals.for_reading()
             disabled += tuple(spec.name for spec in BUILT_IN if spec.kind == "edit")
-        hooks = self._new_hooks(session, subagent)
+        hooks = self._new_hooks(session, subagent, agent_type=custom.name if custom else "")
         pipeline = CallPipeline(
             session=session,
             workspace=self.workspace,
@@ -214,6 +231,7 @@ class Parts:
             delegate=self.delegate,
             disabled=disabled,
             subagent=subagent,
+            has_tool=custom.has_tool if custom else None,
         )
         return Loop(
             session=session,
@@ -224,14 +242,31 @@ class Parts:
             labeller=labeller,
             spending=self.spending,
             prompt=prompt,
-            effort=lambda: self.choice.effort,
+            effort=lambda: None if own_model else self.choice.effort,  # the effort was chosen for the main model
+            own_model=own_model,
             requests_left=most_requests,
             receipts=self.receipts if subagent is None else None,
         )
 
-    async def delegate(self, call_id: str, name: str, prompt: str, *, read_only: bool = False) -> ev.ToolResult:
-        """Runs a subagent for a tool call, in a session that has no file."""
-        loop = self._new_loop(Session(self.config.root), subagent=name, read_only=read_only)
+    def _model_of(self, custom: "CustomSubagent") -> str:
+        """The name of a custom subagent's model, or "" for the main one."""
+        from shortlog_core.context.subagent_models import chosen_model
+
+        models = self.models
+        choice = chosen_model(custom.model, models.main_name, models.fast_name, models.endpoints, self.variables)
+        if choice.is_refused:
+            text = f"The subagent {custom.name} runs on {models.main_name}, since you have not set up {custom.model}."
+            self.emit(ev.Notice(text=text, level="warning"))
+        return choice.name
+
+    async def delegate(
+        self, call_id: str, name: str, prompt: str, custom_name: str = "", *, read_only: bool = False
+    ) -> ev.ToolResult:
+        """Runs a subagent for a tool call, in a session that has no file. Raises ToolError for an unknown subagent."""
+        custom = self.project.subagent_named(custom_name)
+        if custom:
+            name = f"{custom.name}: {name}"
+        loop = self._new_loop(Session(self.config.root), subagent=name, read_only=read_only, custom=custom)
         return await run_subagent(loop, self.session, call_id, prompt)
 
     def _new_hook_runner(self) -> "HookRunner | None":
@@ -242,12 +277,12 @@ class Parts:
 
         return HookRunner(hooks, self.session, self.approvals, self._child_environment, self.workspace.scratch)
 
-    def _new_hooks(self, session: Session, subagent: str | None) -> HookPoints:
+    def _new_hooks(self, session: Session, subagent: str | None, agent_type: str) -> HookPoints:
         if self._hook_runner is None:
             return NO_HOOKS
         from shortlog.agent.hooks import Hooks
 
-        return Hooks(self._hook_runner, session, self.workspace, subagent)
+        return Hooks(self._hook_runner, session, self.workspace, subagent, agent_type)
 
 
 async def _open_in_thread(open_session: Callable[[], Session]) -> Session:

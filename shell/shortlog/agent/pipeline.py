@@ -5,7 +5,7 @@ Each call gets exactly one result.
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from shortlog.agent.approvals import Approvals
@@ -37,6 +37,7 @@ class CallPipeline:
     delegate: Delegate  # runs a subagent
     disabled: Sequence[str]  # the tools that the settings turn off
     subagent: str | None  # the subagent's name, shown in questions; None for the main agent
+    has_tool: Callable[[Spec], bool] | None = None  # narrows a custom subagent's tools
     # Set only by `for_fork`: the instruction files (such as AGENTS.md) that the real session has already been given.
     inherited_instructions: frozenset[str] = frozenset()
 
@@ -55,6 +56,8 @@ class CallPipeline:
         # MCP_SCHEMA is the tool that looks up an MCP tool's schema. It is left out here, because `Briefing.news`
         # decides when to add it to the model's tool list.
         specs = [spec for spec in self._callable_tools() if spec.suits(model) and spec is not MCP_SCHEMA]
+        if not self.project.subagents:
+            specs = [spec.without_custom_subagents() for spec in specs]
         if self.approvals.user.present:
             return specs
         return [spec for spec in specs if not spec.needs_person]
@@ -63,6 +66,8 @@ class CallPipeline:
         """The tools that may be called. This includes some that the model was not offered."""
         mcp = self.workspace.mcp
         specs = [*BUILT_IN, *mcp.specs()]
+        if self.has_tool:
+            specs = [spec for spec in specs if self.has_tool(spec)]
         if mcp.servers:
             specs.append(MCP_SCHEMA)
         is_subagent = self.subagent is not None

@@ -97,6 +97,8 @@ class Config:
         # such as hooks, apply only once the user trusts their file. Both are kept by file, and a later file wins.
         self._free: dict[str, Json] = {}
         self._guarded: dict[str, Json] = {}
+        has_own_settings = os.path.exists(f"{self.root}/{trust.OWN_FILE}")
+        self._own_file = trust.OWN_FILE if has_own_settings else trust.MCP_FILE  # the name under which both are kept
         self._load_project()
         self._flags = self._checked(options.as_settings(), source="The command line")
         self._editor = self._checked({"mcpServers": options.mcp_servers}, source="The editor")
@@ -137,8 +139,8 @@ class Config:
                 self._free[name] = layers.free
                 self._guarded[name] = layers.guarded
                 self._warn(layers.warnings)
-        self._free[trust.OWN_FILE] = own_free
-        self._guarded[trust.OWN_FILE] = own_guarded
+        self._free[self._own_file] = own_free
+        self._guarded[self._own_file] = own_guarded
 
     def _load_own_project_files(self) -> Json:
         """The project's .shortlog/settings.json, with the servers of its .mcp.json."""
@@ -152,7 +154,7 @@ class Config:
         return layer
 
     def _load_mcp_json(self) -> Json:
-        path = Path(self.root, ".mcp.json")
+        path = Path(self.root, trust.MCP_FILE)
         if not os.path.exists(path):
             return {}
         try:
@@ -167,7 +169,7 @@ class Config:
     def _trust_file(self, name: str) -> Path:
         """Where the answer about one file is kept. A change to one file thus leaves the others trusted."""
         key = disk.project_key(self.root)
-        if name != trust.OWN_FILE:
+        if name != self._own_file:
             key += f".{disk.project_key(name)}"
         return self.data / "trust" / f"{key}.json"
 
@@ -183,12 +185,12 @@ class Config:
     @property
     def guarded(self) -> Json:
         """The settings in .shortlog/settings.json and .mcp.json that need trust. Only these can choose a model."""
-        return self._guarded[trust.OWN_FILE]
+        return self._guarded[self._own_file]
 
     @property
     def trusted(self) -> bool | None:
         """Whether `guarded` applies, or None if the user has yet to be asked."""
-        return self._answers[trust.OWN_FILE]
+        return self._answers[self._own_file]
 
     @property
     def undecided(self) -> dict[str, Json]:

@@ -1,43 +1,51 @@
-"""What the user and the project have written for the agent: instructions, custom commands and skills."""
+"""What the user and the project have written for the agent: instructions, commands, skills and subagents."""
 
 import os
 import re
 import subprocess
 import time
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shortlog import disk
+from shortlog.settings.config import Config
 from shortlog_core import limits
-from shortlog_core.context.prompts import Document, Surroundings, check_link, parse_document, subfolders
-from shortlog_core.errors import UserError
+from shortlog_core.context.prompts import Document, Surroundings, check_link, subfolders
+from shortlog_core.errors import ToolError, UserError
 from shortlog_core.events import Attachment
-from shortlog_core.text import short_path
+from shortlog_core.permissions import rules
+from shortlog_core.permissions.policy import Policy, path_restriction, with_rules
+from shortlog_core.text import one_line, short_path
 
-_INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")
+if TYPE_CHECKING:
+    from shortlog_core.context.subagents import CustomSubagent
+
+_INSTRUCTION_FILES = ("AGENTS.md", "QWEN.md", "CLAUDE.md")  # a folder's first one counts
+_FURTHER_INSTRUCTION_FILES = (".claude/CLAUDE.md", "CLAUDE.local.md")
+_DOCUMENT_FOLDERS = ("commands", "skills", "agents")
 # Git config sections that can name a program or include more config.
 _MAY_RUN_A_PROGRAM = rb"(?i)\[\s*(?:filter|include)"
 _HEAD_OF_A_REFTABLE = "ref: refs/heads/.invalid"  # the placeholder in HEAD when git stores refs in a reftable
 
 
 class Project:
-    """The instructions, custom commands and skills that apply in the folder `root`, read once at the start."""
+    """The instructions, custom commands, skills and subagents that apply in a project, read once at the start."""
 
-    def __init__(self, root: str, user_folder: Path) -> None:
+    def __init__(self, config: Config) -> None:
+        self._config = config
         self.warnings: list[str] = []
+        root = config.root
         folders = list(disk.up_to_repository(root))  # from the repository's top down to `root`
         self._top = folders[0]
-        user_agents_folder = Path.home() / ".agents"
-        self._user_folders = (user_folder, user_agents_folder)
-        # A "home" is a folder that may hold skills/ or commands/. The `.agents` homes are shared with other agents.
-        own_homes = [user_folder, *(folder / ".shortlog" for folder in folders)]
-        shared_homes = [user_agents_folder, *(folder / ".agents" for folder in folders)]
-
-        self._skills = self._documents(_skill_files([*shared_homes, *own_homes]))
-        self.commands = self._documents(_command_files(own_homes))
-        for name, skill in self._skills.items():
-            if skill.user_only:  # only the user may invoke this skill, so it becomes a slash command
-                self.commands.setdefault(name, skill._replace(body=f"{skill.body}\n\n(From {skill.path})"))
+        self._user_folders = (config.folder, Path.home() / ".agents")
+        self.commands: dict[str, Document] = {}
+        self.subagents: dict[str, CustomSubagent] = {}
+        self._skills: dict[str, Document] = {}
+        self._load_documents(folders)
+        self._in_prompt: set[str] = set()  # the real paths of the instruction files in the system prompt
+        instruction_files = _instruction_files([config.folder, *folders])
+        instructions = list(self._instructions(instruction_files, self._in_prompt, self._warn_of_left_out))
 
         system = os.uname()
         self.surroundings = Surroundings(
@@ -45,31 +53,94 @@ class Project:
             platform=f"{system.sysname} {system.machine}",
             date=time.strftime("%Y-%m-%d"),
             branch=current_branch(self._top),
-            instructions=list(self._instructions([user_folder, *folders])),
+            instructions=instructions,
             skills=[skill for skill in self._skills.values() if not skill.user_only],
         )
+
+    def _load_documents(self, folders: list[Path]) -> None:
+        # A "home" is a folder that may hold commands/, skills/ or agents/. On a clash of names, a later one wins.
+        user_folder, user_agents_folder = self._user_folders
+        claude = _in_use(folder / ".claude" for folder in folders)
+        shared = _in_use([user_agents_folder, *(folder / ".agents" for folder in folders)])
+        own = _in_use([user_folder, *(folder / ".shortlog" for folder in folders)])
+        if not (claude or shared or own):
+            return
+        from shortlog.settings.library import Library
+
+        library = Library(self._config.root, self._read, claude=claude, shared=shared, own=own)
+        self.commands = library.commands
+        self.subagents = library.subagents
+        self._skills = library.skills
+        self.warnings += library.warnings()
 
     def skill_folders(self) -> Iterator[str]:
         return (os.path.realpath(os.path.dirname(skill.path)) for skill in self._skills.values())
 
+    def subagent_named(self, name: str) -> "CustomSubagent | None":
+        """The custom subagent, or None for the plain one. Raises ToolError for an unknown name."""
+        if name in self.subagents:
+            return self.subagents[name]
+        if name in ("", "general-purpose"):  # Claude Code's name for the plain one
+            return None
+        choices = f", or use one of: {', '.join(self.subagents)}" if self.subagents else ""
+        raise ToolError(f"No subagent is named {one_line(name)}. Leave subagent_type out{choices}.")
+
+    # Reading files
+
+    def _is_users(self, path: Path) -> bool:
+        return any(path.is_relative_to(folder) for folder in self._user_folders)
+
     def _read(self, path: Path) -> str:
         """The file's text, with newlines normalised to LF.
 
-        Raises UserError if a project's file is a symlink to a file of secrets, or to a file outside the repository.
-        The user's own files may link anywhere.
+        Raises UserError if a project's file is a symlink to a file that is outside the repository, holds secrets, or is
+        restricted by a rule. The user's own files may link anywhere.
         """
-        belongs_to_user = any(path.is_relative_to(folder) for folder in self._user_folders)
-        if not belongs_to_user:
-            check_link(str(path), os.path.realpath(path), os.path.realpath(path.parent), str(self._top))
-        return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
+        if not self._is_users(path):
+            real = os.path.realpath(path)
+            check_link(str(path), real, os.path.realpath(path.parent), str(self._top))
+            if real != str(path) and self._is_restricted(real) and not self._is_restricted(str(path)):
+                raise UserError(f"{path} is a link to a file that a deny or ask rule covers.")
+        return _text_of(path)
 
-    def _instructions(self, folders: Iterable[Path]) -> Iterator[tuple[str, str]]:
-        """The path and the text of each folder's instruction file."""
-        for path in _instruction_files(folders):
+    def _is_restricted(self, path: str) -> bool:
+        """Whether a deny or ask rule covers reading this very path, in any case of its letters."""
+        settings = self._config.settings
+        policy = Policy(self._config.root, home=os.path.realpath(Path.home()), ignores_case=True)
+        policy = with_rules(policy, allow=(), ask=settings.ask, deny=settings.deny, real=os.path.realpath)
+        return path_restriction(rules.READ, path, policy, real=os.path.normpath) is not None
+
+    # Instructions
+
+    def _warn_of_left_out(self, _path: Path, error: UserError) -> None:
+        self.warnings.append(f"{error} It is left out.")
+
+    def _instructions(
+        self, paths: Iterable[Path], taken: set[str], on_error: Callable[[Path, UserError], None]
+    ) -> Iterator[tuple[str, str]]:
+        """The path and the text of each file, and then of all that they import.
+
+        A file whose real path is in `taken` is skipped, and the others are added to it.
+        """
+        importing = []
+        for path in paths:
+            real = os.path.realpath(path)
+            if real in taken:
+                continue
             try:
-                yield str(path), self._read(path)
+                text = self._read(path)
             except UserError as error:
-                self.warnings.append(f"{error} It is left out.")
+                on_error(path, error)
+                continue
+            taken.add(real)
+            yield str(path), text
+            if "@" in text and not self._is_users(path):
+                importing.append((real, text))
+        if importing:
+            from shortlog.settings.imports import Importer
+
+            importer = Importer(str(self._top), _text_of, self._is_restricted, on_error)
+            yield from importer.imported_by(importing, taken)
 
     def instructions_near(self, paths: Iterable[str], known: Container[str]) -> Iterator[Attachment]:
         """The instruction files in the subfolders that lead from the project's root down to each of `paths`.
@@ -78,45 +149,38 @@ class Project:
         """
         root = self.surroundings.folder
         folders = [folder for path in paths for folder in subfolders(path, root)]
-        for path in _instruction_files(dict.fromkeys(folders)):
-            name = short_path(str(path), root)
-            if name in known:
-                continue
-            try:
-                yield Attachment(name, self._read(path).strip())
-            except UserError as error:
-                yield Attachment(name, f"[Left out: {error}]")
+        files = [
+            path for path in _instruction_files(dict.fromkeys(folders)) if short_path(str(path), root) not in known
+        ]
+        left_out = []
 
-    def _documents(self, named: Iterable[tuple[str, Path]]) -> dict[str, Document]:
-        """The parsed commands or skills by name. If two have the same name, the later one wins."""
-        documents = {}
-        for name, path in named:
-            try:
-                documents[name] = parse_document(name, self._read(path), str(path))
-            except UserError as error:
-                self.warnings.append(f"{error} It is left out.")
-        return documents
+        def note_left_out(path: Path, error: UserError) -> None:
+            left_out.append((str(path), f"[Left out: {error}]"))
+
+        found = list(self._instructions(files, set(self._in_prompt), note_left_out))
+        for path, text in (*found, *left_out):
+            name = short_path(path, root)
+            if name not in known:
+                yield Attachment(name, text.strip())
 
 
-def _skill_files(homes: Iterable[Path]) -> Iterator[tuple[str, Path]]:
-    for home in homes:
-        for path in sorted(home.glob("skills/*/SKILL.md")):
-            yield path.parent.name, path
+def _text_of(path: Path) -> str:
+    return re.sub(r"\r\n?", "\n", disk.read_text(path, limits.INSTRUCTIONS_BYTES))
 
 
-def _command_files(homes: Iterable[Path]) -> Iterator[tuple[str, Path]]:
-    for home in homes:
-        for path in sorted(home.glob("commands/*.md")):
-            yield path.stem, path
+def _in_use(homes: Iterable[Path]) -> list[Path]:
+    return [home for home in homes if any(os.path.isdir(f"{home}/{name}") for name in _DOCUMENT_FOLDERS)]
 
 
 def _instruction_files(folders: Iterable[str | Path]) -> Iterator[Path]:
-    """The first instruction file of each folder that has one."""
     for folder in folders:
         for name in _INSTRUCTION_FILES:
             if os.access(f"{folder}/{name}", os.F_OK):
                 yield Path(folder, name)
                 break
+        for name in _FURTHER_INSTRUCTION_FILES:
+            if os.access(f"{folder}/{name}", os.F_OK):
+                yield Path(folder, name)
 
 
 def git_status(root: str) -> str:

@@ -13,8 +13,9 @@ from shortlog_core.permissions.questions import Answer, Preview, Question
 from shortlog_core.session.seen import SeenFiles
 from shortlog_core.tools.spec import Use
 
-# Runs a subagent. The arguments are the call's id, a short description of the work, and the prompt.
-Delegate = Callable[[str, str, str], Awaitable[ev.ToolResult]]
+# Runs a subagent. The arguments are the call's id, a short description of the work, the prompt, and a custom subagent's
+# name or "".
+Delegate = Callable[[str, str, str, str], Awaitable[ev.ToolResult]]
 
 
 class Caller(Protocol):

@@ -1,7 +1,8 @@
 import pytest
 
+from shortlog_core.context.documents import parse_document
 from shortlog_core.context.mentions import best_matches, mentions
-from shortlog_core.context.prompts import expand_command, parse_document
+from shortlog_core.context.prompts import expand_command
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.trust import split_by_trust
 from shortlog_core.screen.pastes import Pastes

@@ -5,6 +5,8 @@ from shortlog_core.tools import wording
 from shortlog_core.tools.spec import Access, Quote, Spec, Use, parameters
 from shortlog_core.tools.wording import Verb
 
+_REQUIRED = {"description": "string: 3 to 5 words", "prompt": "string"}
+
 
 class AgentTool(Spec):
     name = "agent"
@@ -13,12 +15,17 @@ class AgentTool(Spec):
         "Give a self-contained task, such as a wide search, to a subagent that has your tools but not this "
         "conversation. Returns its final answer. Several in one reply run at once."
     )
-    parameters = parameters(description="string: 3 to 5 words", prompt="string")
+    parameters = parameters(**_REQUIRED, optional={"subagent_type": "string: a custom subagent's name"})
     aliases = ("Task",)
     kind = "delegate"
     verb = wording.DELEGATE
     parallel = True
     for_subagents = False
+
+    def without_custom_subagents(self) -> Spec:
+        plain = AgentTool()
+        plain.parameters = parameters(**_REQUIRED, optional=None)
+        return plain
 
     def access(self, use: Use) -> Access:
         return Access()  # nothing to permit here: each of the subagent's own calls is judged separately

@@ -6,4 +6,5 @@ from shortlog_core import events as ev
 
 @directly  # wraps this function in a Plan, which is run after the call has been permitted
 async def plan(task: Task) -> ev.ToolResult:
-    return await task.caller.delegate(task.id, task.args["description"], task.args["prompt"])
+    args = task.args
+    return await task.caller.delegate(task.id, args["description"], args["prompt"], args.get("subagent_type", ""))
