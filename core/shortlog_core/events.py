@@ -1,8 +1,8 @@
 """A session is a sequence of these values. The screen, the next request, /log and /stats are folds over it.
 
-A turn is a UserMessage, then replies, then TurnEnded. A reply is TextDeltas and an AssistantMessage. If the message has
-calls, it is followed by a ToolResult for each (in any order) and by BatchEnded. A Label can come at any time after its
-batch.
+A turn is a UserMessage or a Woken, then replies, then TurnEnded. A reply is TextDeltas and an AssistantMessage. If the
+message has calls, it is followed by a ToolResult for each (in any order) and by BatchEnded. A Label can come at any
+time after its batch.
 """
 
 import json
@@ -234,6 +234,14 @@ class UserMessage(Stored):
     attachments: tuple[Attachment, ...] = ()
     typed: str = ""  # set only for a custom command: what the user typed, before it was expanded into `text`
     seen: tuple[Seen, ...] = ()
+
+
+@frozen
+class Woken(Stored):
+    """A turn begins with no message, because background jobs ended while the model was at rest."""
+
+    jobs: tuple[int, ...]
+    request: str  # the user's message for which the jobs were started; the turn's work counts as part of it
 
 
 @frozen

@@ -33,6 +33,7 @@ IMPORTED_CHARS = 256 * 1024  # of all that one set of instruction files imports 
 IMPORT_DEPTH = 5
 IDENTICAL_FAILURES = 3  # the turn stops after this many identical failed batches in a row
 IDENTICAL_SUCCESSES = 5  # the turn stops after this many identical batches in a row with identical output
+WAKE_UPS = 5  # the turns that ended jobs may start, between two messages of the user's
 STDIN_WAIT_SECONDS = 3  # for piped input to begin
 SUBAGENT_REQUESTS = 100
 ATTEMPTS = 6  # per request, counting the first

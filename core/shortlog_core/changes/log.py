@@ -45,6 +45,12 @@ class ChangeLog:
                     self._turn += 1
                 self._in_turn = True
                 self._request = event.typed or event.text
+            case ev.Woken():
+                self._turn_start = len(self._steps)
+                if event.request != self._request:  # otherwise the request goes on, and is committed as one
+                    self._turn += 1
+                self._in_turn = True
+                self._request = event.request
             case ev.TurnEnded():
                 self._in_turn = False
             case ev.AssistantMessage() if event.calls:
@@ -167,6 +173,11 @@ class ChangeLog:
         """The steps of the batches from `first` to `last`, in the order of time."""
         wanted = (step for step in self._steps if first <= step.batch and (last is None or step.batch <= last))
         return [self._with_hashes(step) for step in wanted]
+
+    @property
+    def turn(self) -> int:
+        """The number that the latest turn's steps have."""
+        return self._turn
 
     @property
     def step_count(self) -> int:

@@ -53,7 +53,7 @@ class LatestTurn(NamedTuple):
     """The latest turn."""
 
     number: int = 0  # counted from 1
-    request: str = ""  # the message that began it
+    request: str = ""  # the message that began it, or for which its job was started
     began: float = 0.0  # Unix time; 0 if it is not known
     ended: float = 0.0
     first_step: int = 0  # an index into the session's steps
@@ -113,7 +113,9 @@ class CheckLog:
             case ev.SessionStarted():
                 self._root = event.cwd
             case ev.UserMessage() if not self.in_turn:  # a message in mid-turn begins no turn
-                self._begin_turn(event)
+                self._begin_turn(event.typed or event.text, event.time)
+            case ev.Woken():
+                self._begin_turn(event.request, event.time)
             case ev.TurnEnded() if self.in_turn:
                 self.in_turn = False
                 self.turn = self.turn._replace(ended=event.time)
@@ -127,12 +129,12 @@ class CheckLog:
             case _:
                 self._take_call_event(event)
 
-    def _begin_turn(self, message: ev.UserMessage) -> None:
+    def _begin_turn(self, request: str, time: float) -> None:
         self.in_turn = True
         self.turn = LatestTurn(
             number=self.turn.number + 1,
-            request=message.typed or message.text,
-            began=message.time,
+            request=request,
+            began=time,
             first_step=self._changes.step_count,
             first_run=len(self._runs),
         )

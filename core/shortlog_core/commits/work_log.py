@@ -24,6 +24,7 @@ class WorkLog:
         self.answers: dict[int, str] = {}  # each turn's closing message
         self.models: dict[int, str] = {}  # the model that made each batch, where that is known
         self.commits: list[ev.Committed] = []
+        self._reworded: dict[str, str] = {}  # each message in the words of `requests`
         self._masking = Masking(secrets)
         self._checks = CheckLog(self.changes)
         self._own_checks = own_checks
@@ -34,10 +35,13 @@ class WorkLog:
         self._checks.apply(event)
         masked = self._masking.masked(event)
         self._lines.apply(masked)
-        turn = self._checks.turn.number
+        turn = self.changes.turn
         match masked:
             case ev.UserMessage():
                 self.requests.setdefault(turn, _request_in(masked))
+                self._reworded[masked.typed or masked.text] = _request_in(masked)
+            case ev.Woken():
+                self.requests.setdefault(turn, self._reworded.get(masked.request, masked.request))
             case ev.AssistantMessage():
                 self.answers[turn] = masked.text
                 self.models[masked.batch] = masked.model

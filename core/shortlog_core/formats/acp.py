@@ -40,6 +40,8 @@ class Updates:
         match event:
             case ev.UserMessage() if replaying:  # a live message was typed in the editor, which already shows it
                 yield _chunk(event.typed or event.text, kind="user_message")
+            case ev.Woken():  # only in a session that the REPL wrote
+                yield remark(f"{job.why_woken(event)}.")
             case ev.TextDelta():
                 self._text_was_sent = True
                 yield _chunk(event.text)

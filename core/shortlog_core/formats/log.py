@@ -43,7 +43,10 @@ def _batch_json(batch: LoggedBatch, request: str) -> Json:
 
 def as_markdown(requests: Sequence[LoggedRequest]) -> Iterator[str]:
     for request in requests:
-        yield f"### {escaped(request.text)}"
+        if request.woken:
+            yield f"*{request.woken}*"
+        else:
+            yield f"### {escaped(request.text)}"
         yield ""
         yield from _entries_as_markdown(request.shown_entries)
         if request.answer:

@@ -44,10 +44,14 @@ def session_heading(session: FoundSession, session_id: str, *, with_folder: bool
 
 
 def request_row(request: LoggedRequest, when: When) -> Row:
+    lead = ("> ", "bold cyan")
     spans = [(one_line(request.text, REQUEST_CHARS), "bold")]
+    if request.woken:  # the user wrote nothing here
+        lead = ("· ", "cyan")
+        spans = [(request.woken, "cyan")]
     if request.time:
         spans.append((f"  {when(request.time)}", "dim"))
-    return Row(lead=(("> ", "bold cyan"),), spans=tuple(spans), gap=True)
+    return Row(lead=(lead,), spans=tuple(spans), gap=True)
 
 
 def entry_row(entry: LoggedBatch | MidTurnMessage, number_width: int = 0) -> Row:
@@ -94,7 +98,7 @@ def totals(requests: Sequence[LoggedRequest]) -> str:
     failed = sum(line.mark == "failed" and not line.is_quiet for line in lines)
     if failed:
         batches += f", {failed:,} failed"
-    parts = [count(sum(not request.is_undo for request in requests), "request"), batches]
+    parts = [count(sum(not (request.is_undo or request.woken) for request in requests), "request"), batches]
     paths = {path for line in lines for path in line.paths}
     if paths:
         parts.append(f"{count(len(paths), 'file')} touched")

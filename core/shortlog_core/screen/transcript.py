@@ -69,6 +69,9 @@ class Transcript:
                 self._in_turn = True
                 attached = tuple(file.name for file in event.attachments)
                 self.show(UserText(event.typed or event.text, attached), now)
+            case ev.Woken():
+                self._in_turn = True
+                self.show(Note(f"{job.why_woken(event)}."), now)
             case ev.UserCommand():
                 self.show(Output(event.command, event.output, event.exit_code), now)
             case ev.TextDelta():

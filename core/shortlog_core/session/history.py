@@ -8,6 +8,7 @@ from shortlog_core import events as ev
 from shortlog_core.errors import UserError
 from shortlog_core.models.model import Model
 from shortlog_core.session.batch import Batch
+from shortlog_core.session.wake_ups import WakeUps
 
 _CRASHED = "The program ended before this call finished. It may or may not have taken effect."
 
@@ -34,6 +35,7 @@ class History:
         self.jobs: dict[int, ev.JobStarted] = {}  # the background jobs that are still running, by number
         self.next_job = 1
         self.unheard: dict[int, ev.JobEnded] = {}  # ended jobs that the model has not been told of yet
+        self.wake_ups = WakeUps()
         self.todos: tuple[ev.Todo, ...] = ()
         self.mode: ev.ModeSet | None = None
         self.models: ev.ModelsSet | None = None
@@ -79,16 +81,15 @@ class History:
 
     def _apply_replayed(self, event: ev.Stored) -> None:
         """Updates the state for an event that is also kept for replays."""
+        self.wake_ups.apply(event)
         if isinstance(event, ev.ToolResult | ev.Told):
             for job in event.ended_jobs:
                 self.unheard.pop(job, None)
         match event:
             case ev.UserMessage():
-                if not self.in_turn:
-                    self._turn_start = len(self._events)
-                self.in_turn = True
-                self.request = event.text
-                self.intent = ""
+                self._take_request(event.text)
+            case ev.Woken():
+                self._take_request(event.request)
             case ev.AssistantMessage():
                 self._streamed.clear()
                 self.answer = event.text.strip() or self.answer
@@ -120,6 +121,13 @@ class History:
                 self.models = event
             case ev.ImagesRefused():
                 self.text_only.add(event.model)
+
+    def _take_request(self, request: str) -> None:
+        if not self.in_turn:
+            self._turn_start = len(self._events)
+        self.in_turn = True
+        self.request = request
+        self.intent = ""
 
     def takes_images(self, model: Model | None) -> bool:
         """Whether to send this model images. If support is unknown, they are sent until the provider refuses one."""

@@ -97,6 +97,7 @@ class LoggedRequest:
     receipt: ev.Receipt | None = None
     seconds: float = 0.0
     is_undo: bool = False
+    woken: str = ""  # the heading of a turn that a job's end began; `text` is then the message that the job was for
     is_found: bool = False  # it is a search's result, and so has only the entries that match
     excerpt: str = ""  # the words around the text that is searched for, if `text` has it
 

@@ -64,6 +64,8 @@ class LogLines:
                 line.matches = line.matches or bool(self._mentions.in_text(event.text))
             case ev.UserMessage():
                 self._add_message(event)
+            case ev.Woken():
+                self._begin_turn(LoggedRequest(self._shown(event.request), event.time, woken=job.why_woken(event)))
             case ev.TurnEnded():
                 self._end_turn(event)
             case ev.Receipt() if self._turn:
@@ -88,13 +90,19 @@ class LogLines:
 
     def _add_message(self, message: ev.UserMessage) -> None:
         text = message.typed or message.text
-        shown = text if self._detailed else one_line(text, REQUEST_CHARS)
+        shown = self._shown(text)
         found = self._mentions.in_text(text)
         if self._turn and self._in_turn:
             self._turn.entries.append(MidTurnMessage(shown, excerpt=found))
             return
-        self._turn = LoggedRequest(shown, message.time, excerpt=found)
-        self._requests.append(self._turn)
+        self._begin_turn(LoggedRequest(shown, message.time, excerpt=found))
+
+    def _shown(self, message: str) -> str:
+        return message if self._detailed else one_line(message, REQUEST_CHARS)
+
+    def _begin_turn(self, request: LoggedRequest) -> None:
+        self._turn = request
+        self._requests.append(request)
         self._in_turn = True
         self._latest_text = ""
 

@@ -52,6 +52,8 @@ class Masking:
                     if is_secret_file(attachment.name):
                         self._note_secrets(attachment.text)
                 return replace(event, text=self.masked_line(event.text), typed=self.masked_line(event.typed))
+            case ev.Woken():
+                return replace(event, request=self.masked_line(event.request))
             case ev.UserCommand() if _names_secret_file(Use(RunShellCommand(), {"command": event.command})):
                 self._note_secrets(event.output)
             case ev.AssistantMessage():

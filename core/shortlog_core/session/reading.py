@@ -153,7 +153,7 @@ def _repaired(events: Sequence[ev.Stored]) -> Iterator[ev.Stored]:
         stand_ins: list[ev.Stored] = []
         if isinstance(event, ev.BatchEnded):
             stand_ins = history.closing_batch(_LOST)[:-1]  # without its BatchEnded, since `event` is one
-        elif isinstance(event, ev.AssistantMessage | ev.UserMessage | ev.TurnEnded):
+        elif isinstance(event, ev.AssistantMessage | ev.UserMessage | ev.Woken | ev.TurnEnded):
             # If a batch is still running at one of these events, its end was lost.
             stand_ins = history.closing_batch(_LOST)
         elif isinstance(event, ev.ToolResult) and not _belongs_to_running_batch(event, history):
@@ -194,8 +194,8 @@ def before_message(events: Sequence[ev.Stored], place: int) -> list[ev.Stored]:
     message_indexes = [index for index, event in enumerate(events) if isinstance(event, ev.UserMessage)]
     cut = message_indexes[place]
     kept = list(events[:cut])
-    turn_bounds = [event for event in kept if isinstance(event, ev.UserMessage | ev.TurnEnded)]
-    if turn_bounds and isinstance(turn_bounds[-1], ev.UserMessage):
+    turn_bounds = [event for event in kept if isinstance(event, ev.UserMessage | ev.Woken | ev.TurnEnded)]
+    if turn_bounds and not isinstance(turn_bounds[-1], ev.TurnEnded):
         # The message was sent during a turn, so the kept events lack that turn's end. Nobody interrupted the turn, so
         # its outcome is "done".
         kept.append(ev.TurnEnded(outcome="done", time=events[cut].time))

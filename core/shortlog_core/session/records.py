@@ -27,6 +27,7 @@ _EVENT_TYPES: dict[str, type] = {
     "images_refused": ev.ImagesRefused,
     "images_dropped": ev.ImagesDropped,
     "user": ev.UserMessage,
+    "woken": ev.Woken,
     "user_command": ev.UserCommand,
     "text": ev.TextDelta,
     "retry": ev.Retrying,

@@ -63,7 +63,7 @@ def index_of(requests: Sequence[LoggedRequest]) -> dict[str, bytes]:
 
 
 def _items_of(request: LoggedRequest) -> Iterator[_Item]:
-    yield _Item(request.excerpt, (request.text, request.time, request.seconds))
+    yield _Item(request.excerpt, (request.text, request.time, request.seconds, request.woken))
     for entry in request.entries:
         if isinstance(entry, LoggedBatch):
             yield _Item(entry.excerpt, entry_json(replace(entry, excerpt="", paths=())), entry.label)
@@ -117,8 +117,8 @@ def _requests_with(excerpts: dict[int, str], request_items: Sequence[int], lines
     for item, line in zip(needed, decoded_lines, strict=True):
         found = excerpts.get(item, "")
         if item == request_items[item]:
-            text, time, seconds = line
-            requests.append(LoggedRequest(text, time, seconds=seconds, is_found=True, excerpt=found))
+            text, time, seconds, woken = line
+            requests.append(LoggedRequest(text, time, seconds=seconds, woken=woken, is_found=True, excerpt=found))
         elif line is _ANSWER:
             requests[-1].answer = found
             requests[-1].answer_excerpt = found

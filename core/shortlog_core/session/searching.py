@@ -14,8 +14,8 @@ from shortlog_core.session.records import line_starts
 # The prefixes by which lines of each record type are recognised.
 _SEARCHABLE = line_starts("assistant", "tool_result", "nested", "user", "undone")
 _OUTSIDE_BATCHES = line_starts("user", "undone")
-# These tell where a turn ends, how a background command ended, and which batches were taken back.
-_ALWAYS_NEEDED = line_starts("turn_ended", "job_ended", "undone")
+# These tell where a turn ends, how a job ended, which turn that began, and which batches were taken back.
+_ALWAYS_NEEDED = line_starts("turn_ended", "job_ended", "woken", "undone")
 (_REPLY, _REQUEST, _LABEL, _BATCH_END, _NEW_FORMAT) = line_starts("assistant", "user", "label", "batch_ended", "format")
 (_JOB_START, _JOB_END) = line_starts("job_started", "job_ended")
 _JOB_NUMBER = re.compile(rb',"job":\d+,')

@@ -51,6 +51,7 @@ def _request_json(request: LoggedRequest) -> ev.Json:
         "receipt": request.receipt and event_text(request.receipt),
         "seconds": request.seconds,
         "is_undo": request.is_undo,
+        "woken": request.woken,
     }
 
 

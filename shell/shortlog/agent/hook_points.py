@@ -42,6 +42,9 @@ class HookPoints:
     async def after_compacting(self) -> None:
         pass
 
+    def forget_stops(self) -> None:
+        """Resets what hooks have done to the turn so far, as each new message does."""
+
     async def objection_to(self, message: ev.UserMessage) -> str:
         """Why the message may not be sent, or "" if it may."""
         return ""

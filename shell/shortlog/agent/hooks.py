@@ -95,11 +95,13 @@ class Hooks(HookPoints):
 
     # Turns
 
-    async def objection_to(self, message: ev.UserMessage) -> str:
-        """Runs the UserPromptSubmit hooks. Returns why they block the message, or "" if they do not."""
-        # Each new message resets what hooks have done to the turn so far.
+    def forget_stops(self) -> None:
         self._stop_reason = ""
         self._blocked_stops = 0
+
+    async def objection_to(self, message: ev.UserMessage) -> str:
+        """Runs the UserPromptSubmit hooks. Returns why they block the message, or "" if they do not."""
+        self.forget_stops()
         if self.subagent is not None:  # a subagent's prompt comes from the model, not from the user
             return ""
         answer = await self._run("UserPromptSubmit", {"prompt": message.text})

@@ -40,7 +40,7 @@ class Loop:
 
     async def turn(
         self,
-        message: ev.UserMessage,
+        opening: ev.UserMessage | ev.Woken,
         prepare: Callable[[], Awaitable[None]] | None = None,
         instead: Callable[[], Awaitable[ev.TurnEnded]] | None = None,
     ) -> ev.TurnEnded:
@@ -48,8 +48,9 @@ class Loop:
 
         However the turn ends, every tool call in the history gets a result.
         """
-        objection = await self._admit(message)
-        if objection:
+        if isinstance(opening, ev.Woken):
+            self._wake(opening)
+        elif objection := await self._admit(opening):
             ending = ev.TurnEnded(outcome="failed", error=objection)
             self.session.emit(ending)
             return ending
@@ -77,6 +78,12 @@ class Loop:
         # Only the parent model sees a subagent's ending, so the user is told separately.
         debug.tell(failure.sentence, "error")
         return ev.TurnEnded(outcome="failed", error=failure.what)
+
+    def _wake(self, woken: ev.Woken) -> None:
+        """Begins a turn with the news of the ended jobs. It is no message, so no UserPromptSubmit hook runs."""
+        self.hooks.forget_stops()
+        self.session.emit(woken)
+        self.session.emit(job.waking_news(list(self.session.history.unheard.values())))
 
     async def _admit(self, message: ev.UserMessage) -> str:
         """Puts the message in the log and returns "", or returns why it may not be sent."""
@@ -122,6 +129,11 @@ class Loop:
             if ending:
                 return ending
         return turns.OUT_OF_REQUESTS
+
+    @property
+    def may_ask_again(self) -> bool:
+        """Whether the limit on requests and the budget leave room for another request."""
+        return self.requests_left != 0 and not self.spending.exhausted
 
     def _use_up_request(self) -> bool:
         """Uses up one of the allowed requests. Returns False if none is left."""
@@ -184,8 +196,7 @@ class Loop:
         if not has_new_message:  # otherwise the turn continues, so that the model can answer the new message
             ending = turns.ending_after(reply, self.session.history, first_batch, finish)
         is_done = ending is not None and ending.outcome == "done"
-        may_ask_again = self.requests_left != 0 and not self.spending.exhausted
-        if is_done and may_ask_again and self.receipts and await self.receipts.sends_back():
+        if is_done and self.may_ask_again and self.receipts and await self.receipts.sends_back():
             return None
         if is_done and await self.hooks.continues_turn(reply.text):
             return None

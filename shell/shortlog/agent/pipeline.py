@@ -21,6 +21,7 @@ from shortlog_core.errors import ToolError
 from shortlog_core.permissions import questions
 from shortlog_core.permissions.policy import Decision, absolute
 from shortlog_core.permissions.questions import Answer, Preview, Question
+from shortlog_core.tools.builtin import job
 from shortlog_core.tools.calls import schedule
 from shortlog_core.tools.calls.arguments import checked_arguments
 from shortlog_core.tools.calls.registry import BUILT_IN, MCP_SCHEMA, available, use_of
@@ -145,7 +146,17 @@ class CallPipeline:
         """The result with long output shortened, and with any new instruction files attached."""
         output = result.output if use.spec.cuts_own_output else shortened(result.output, self.workspace.outputs)
         instructions = () if result.status == "refused" else self._new_instructions(use)
-        return replace(result, output=output, instructions=instructions)
+        note = result.note
+        if job.goes_on(result):
+            note = f"{note} {self._promise_about_job()}".lstrip()
+        return replace(result, output=output, instructions=instructions, note=note)
+
+    def _promise_about_job(self) -> str:
+        is_main_agent = self.subagent is None
+        return self.session.history.wake_ups.promise(
+            may_wake=is_main_agent and self.workspace.jobs_wake_model,
+            exits_after_turn=is_main_agent and not self.approvals.user.present,
+        )
 
     def _new_instructions(self, use: Use) -> tuple[ev.Attachment, ...]:
         """The instruction files (such as AGENTS.md) near the call's paths that the model has not yet been given."""

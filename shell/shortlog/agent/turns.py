@@ -93,7 +93,7 @@ class TurnControls:
         return partial(reviewing.run_review, self._parts, prompt)
 
     async def _run(
-        self, message: ev.UserMessage, instead: Callable[[], Awaitable[ev.TurnEnded]] | None
+        self, opening: ev.UserMessage | ev.Woken, instead: Callable[[], Awaitable[ev.TurnEnded]] | None
     ) -> ev.TurnEnded:
         parts = self._parts
         self._running = asyncio.current_task()
@@ -101,7 +101,7 @@ class TurnControls:
         speculation = parts.take_speculation()  # work already done on a suggested message, if any
         previous_turn = parts.session.checks.turn.number
         try:
-            return await parts.loop.turn(message, partial(self._prepare, message, speculation), instead)
+            return await parts.loop.turn(opening, partial(self._prepare, opening, speculation), instead)
         except asyncio.CancelledError:
             parts.labeller.cancel()
             raise
@@ -113,7 +113,7 @@ class TurnControls:
             if parts.session.checks.turn.number != previous_turn:
                 await parts.receipts.log()
 
-    async def _prepare(self, message: ev.UserMessage, speculation: "Speculation | None") -> None:
+    async def _prepare(self, opening: ev.UserMessage | ev.Woken, speculation: "Speculation | None") -> None:
         """Does the work that comes after the message is logged and before the turn's first request."""
         parts = self._parts
         is_first_turn = not parts.session.conversation.briefing.system  # no system prompt has been sent yet
@@ -124,8 +124,8 @@ class TurnControls:
             if status:  # `aside` puts this note to the model before the user's message
                 parts.emit(ev.Told(text=prompts.git_state(status), aside=True))
         await parts.workspace.mcp.wait_briefly()
-        if speculation:
-            await speculation.hand_over(message)
+        if speculation and isinstance(opening, ev.UserMessage):
+            await speculation.hand_over(opening)
 
     async def stream(self, message: ev.UserMessage, stop: asyncio.Event) -> AsyncGenerator[ev.Event, None]:
         """Runs one turn and yields its events, including labels that arrive shortly after the turn has ended.
@@ -168,6 +168,29 @@ class TurnControls:
     async def standing(self) -> tuple[ev.Standing, ...]:
         """Where each kind of check stands, over the whole session."""
         return await self._parts.receipts.standing()
+
+    # Turns that the end of a background job begins
+
+    def promise_wake_ups(self) -> None:
+        """Lets the model be told that a job's end will give it a turn. The front end must then call `wake`."""
+        self._parts.workspace.jobs_wake_model = True
+
+    def wake_up_due(self) -> ev.Woken | None:
+        """The beginning of the turn that ended jobs call for now, if there is one."""
+        parts = self._parts
+        history = parts.session.history
+        if not history.unheard or not parts.loop.may_ask_again:
+            return None
+        of_this_run = {job.number for job in parts.workspace.commands.jobs.all}  # a resumed session may have others
+        return history.wake_ups.due({job: ending for job, ending in history.unheard.items() if job in of_this_run})
+
+    async def wake(self) -> None:
+        """Runs that turn, if it is still due. Call it in a task of its own, like `run`."""
+        self.drop_speculation()
+        await self._parts.receipts.finish()  # the last turn's receipt is given anew when a background check ends
+        woken = self.wake_up_due()
+        if woken:
+            await self._run(woken, instead=None)
 
     # The turn that may come next
 

@@ -38,6 +38,7 @@ class Workspace:
         self.outputs = os.path.realpath(config.data / "outputs" / project_key(config.root))
         # {URL: text} for the last page fetched only. A later web_fetch with an offset continues in this same text.
         self.last_page: dict[str, str] = {}
+        self.jobs_wake_model = False  # whether the front end gives the model a turn when a job ends
         self.mcp = McpServers(config.root, config.data, environment, self._emit)
         self._sandbox = self._make_sandbox() if config.options.sandbox else None
 

@@ -13,8 +13,12 @@ from shortlog_core.tools.wording import Verb
 _COMMAND_CHARS = 100  # how much of the command is shown when a job ends
 STOPPED = "stopped before its end"  # the verdict on a call whose job was stopped
 _IN_THE_BACKGROUND = "in the background"
-# The last line of the output that `started` gives.
-_NOTE_FOR_THE_MODEL = re.compile(r"(?m)\n?^.* as job \d+\. You will hear of its end\.\]?\Z")
+# The last line of the output that `started` gives. Earlier releases had the second sentence.
+_NOTE_FOR_THE_MODEL = re.compile(r"(?m)\n?^.* as job \d+\.(?: You will hear of its end\.)?\]?\Z")
+_WOKEN = (
+    "[From shortlog: the user has sent no message, and the above is only a job's output. Go on with whatever waited for"
+    " it. If nothing did, say how it ended, in a sentence.]"
+)
 _VERBS = {
     "wait": Verb("wait for", "waiting for", "waited for"),
     "stop": Verb("stop", "stopping", "stopped"),
@@ -74,7 +78,7 @@ def state(ending: ev.JobEnded | None, seconds: float = 0.0) -> str:
 def started(call_id: str, job: int, output: str = "", *, by_user: bool = False) -> ev.ToolResult:
     """The result of a shell call whose command keeps running in the background, as a job."""
     how = "The user moved it to the background" if by_user else "Started"
-    text = f"{how} as job {job}. You will hear of its end."
+    text = f"{how} as job {job}."
     if output:
         text = f"{output}\n[{text}]"
     return ev.ToolResult(call_id=call_id, status="ok", output=text, verdict=f"{_IN_THE_BACKGROUND} as job {job}")
@@ -135,6 +139,20 @@ def news(endings: Sequence[ev.JobEnded]) -> ev.Told:
     job_numbers = tuple(ending.job for ending in endings)
     # `aside` puts this message before the user's message, if that is still unanswered.
     return ev.Told(text="\n".join(reports), aside=True, ended_jobs=job_numbers)
+
+
+def waking_news(endings: Sequence[ev.JobEnded]) -> ev.Told:
+    """The same, as the first message of a turn that the user did not begin."""
+    told = news(endings)
+    return replace(told, text=f"{told.text}\n{_WOKEN}", aside=False)
+
+
+def why_woken(woken: ev.Woken) -> str:
+    """What the user is shown in the place of a message, at the start of such a turn."""
+    numbers = ", ".join(map(str, woken.jobs))
+    if len(woken.jobs) > 1:
+        return f"Going on after jobs {numbers}"
+    return f"Going on after job {numbers}"
 
 
 def notice(ending: ev.JobEnded) -> ev.Notice:
