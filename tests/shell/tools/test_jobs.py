@@ -1,11 +1,14 @@
 import re
 import shutil
 import socket
+from pathlib import Path
 
 import pytest
 
 from support.provider import Reply
-from support.world import calls, grep, processes_in, read, shell
+from support.world import calls, grep, processes_in, read, shell, until, write
+
+UNTIL_GO = "until [ -e go ]; do sleep 0.05; done"
 
 
 def job(number, action="output", **more):
@@ -36,20 +39,71 @@ def test_a_job_is_read_waited_for_and_stopped(world):
     assert processes_in(world.project) == []
 
 
-def test_a_failure_is_shown_told_once_and_marked_in_the_log(world):
-    world.script(calls(background("until [ -e go ]; do sleep 0.05; done; ls nowhere | cat")))
+def test_a_jobs_end_gives_the_model_one_turn_which_is_not_the_users(world):
+    hook = {"type": "command", "command": "echo >> $TMPDIR/prompts"}
+    world.set(hooks={"UserPromptSubmit": [{"hooks": [hook]}]})
+    world.script(calls(background(f"{UNTIL_GO}; ls nowhere | cat")))
     with world.repl("-y") as screen:
         screen.say("start")
         screen.idle("All done.")
+        assert "even if you have ended your turn" in world.results()[0]
+        world.script(calls(write("nowhere", "x")), "Heard.", "Again.")
         world.file("go")
         screen.see("✗ Job 1 failed")
-        world.script("Heard.", "Again.")
-        for answer in ("Heard.", "Again."):
-            screen.say("and?")
-            screen.idle(answer)
+        screen.idle("Heard.")
+        assert "Going on after job 1." in screen.text()
+        screen.say("and?")
+        screen.idle("Again.")
         screen.say("/log")
         screen.see("#1 ✗ Tried to list nowhere")
+        screen.see("In all: 2 requests")
     assert str(world.requests()[-1].messages).count("[Job 1,") == 1
+    assert [event["text"] for event in world.events("user")] == ["start", "and?"]
+    assert Path(world.env["TMPDIR"], "prompts").read_text() == "\n\n"
+    assert "· Going on after job 1" in world.run("--grep", "Heard").stdout
+
+
+def test_the_turn_waits_while_the_user_types(world):
+    world.script(calls(background(UNTIL_GO), background("until [ -e more ]; do sleep 0.05; done")))
+    with world.repl("-y") as screen:
+        screen.say("start")
+        screen.idle("All done.")
+        world.script("Answered.", "Woken.")
+        screen.send("what")
+        screen.see("> what")
+        world.file("go")
+        screen.see("Job 1 ended")
+        until(lambda: screen.still_for(1.5))  # long enough for the turn to have begun
+        screen.say(" now?")
+        screen.idle("Answered.")
+        assert "[Job 1," in str(world.requests()[-1].messages)
+        screen.send("never mind")
+        screen.see("> never mind")
+        world.file("more")
+        screen.see("Job 2 ended")
+        screen.send("\x03")
+        screen.idle("Woken.")
+    assert [event["jobs"] for event in world.events("woken")] == [[2]]
+
+
+def test_no_turn_begins_past_the_limit_on_requests(world):
+    world.script(calls(background(UNTIL_GO)))
+    with world.repl("-y", "--max-session-turns", "2") as screen:
+        screen.say("start")
+        screen.idle("All done.")
+        world.file("go")
+        screen.see("Job 1 ended")
+        until(lambda: screen.still_for(1.5))
+    assert world.events("woken") == []
+
+
+def test_without_the_repl_the_model_is_told_to_wait(world):
+    delegate = ("agent", {"description": "d", "prompt": "p"})
+    world.script(calls(background("sleep 99"), delegate), calls(background("sleep 99")))
+    world.query(approval_mode="yolo")
+    *_, of_subagent, of_main = world.requests()
+    assert of_subagent.results[0].startswith("Started as job 2.\n[Its end will not give you another turn.")
+    assert of_main.results[0].startswith("Started as job 1.\n[It is stopped when you give your final answer.")
 
 
 def test_a_running_command_moves_to_the_background_and_a_queued_message_comes_back(world):

@@ -13,6 +13,7 @@ from shortlog.frontends.repl.commands import SlashCommand, Work
 from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.frontends.repl.view import ScreenFrame
+from shortlog.frontends.repl.waking import Waker
 from shortlog.settings.config import Config
 from shortlog_core import events as ev
 from shortlog_core.context.prompts import expand_command, slash_command
@@ -37,6 +38,7 @@ class Repl:
         self._deferred: list[EnteredLine] = []  # lines that wait for the main task to end
         self._side_tasks: set[asyncio.Task[None]] = set()  # slash commands that run alongside the main task
         self._suggestion_task: asyncio.Task[None] | None = None
+        self._waker = Waker(agent, user, is_busy=lambda: bool(self._all_tasks()), start=self._start)
         agent.subscribe(self._on_event)
         user.is_models_work = self._is_models_work
 
@@ -312,6 +314,7 @@ class Repl:
         """Starts the agent, and then sends the message from the command line. Call it once the prompt is on screen."""
         if first_message:
             self._deferred.append(EnteredLine(typed=first_message, text=first_message))
+        self._waker.begin()
         self._start(self._start_agent())
 
     def run_only(self, work: Work) -> None:
@@ -338,6 +341,7 @@ class Repl:
         self.agent.models.load_ahead()
 
     async def aclose(self) -> None:
+        self._waker.close()
         self._deferred.clear()
         while self.agent.turns.queued:
             self.agent.turns.unqueue()

@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.2
 
 class DumbTerminal:
     draft = ""  # the text typed so far; always "", since in canonical mode the terminal sends nothing until Enter
+    sees_typing = False
+    is_typing = False
 
     def __init__(self, repl: Repl) -> None:
         self._repl = repl

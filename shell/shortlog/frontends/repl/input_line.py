@@ -38,6 +38,7 @@ class InputLine:
         self._repl = repl
         self._pastes = Pastes()
         self._began_at: float | None = None  # when the first key of the present text was pressed
+        self._editing: asyncio.Task[None] | None = None
         self.hidden = False  # a secret is being typed
         config = repl.config
         self.buffer = Buffer(
@@ -97,7 +98,12 @@ class InputLine:
 
     def open_in_editor(self) -> asyncio.Task[None]:
         self.buffer.text = self._pastes.unfold(self.buffer.text)
-        return self.buffer.open_in_editor()
+        self._editing = self.buffer.open_in_editor()
+        return self._editing
+
+    @property
+    def is_in_editor(self) -> bool:
+        return self._editing is not None and not self._editing.done()
 
     def complete(self) -> None:
         """Handles Tab: accepts the suggested message or a completion, or else opens the list of completions."""

@@ -95,6 +95,8 @@ def _is_in_raw_mode() -> bool:
 
 
 class Terminal:
+    sees_typing = True
+
     def __init__(self, repl: Repl, early_keys: EarlyKeys) -> None:
         self._repl = repl
         self._early_keys = early_keys
@@ -192,6 +194,10 @@ class Terminal:
     def copy(self, text: str) -> None:
         self._app.output.write_raw(clipboard.copy(text))
         self._app.output.flush()
+
+    @property
+    def is_typing(self) -> bool:
+        return bool(self.draft) or self._app.layout.is_searching or self._line.is_in_editor
 
     @property
     def draft(self) -> str:

@@ -17,6 +17,12 @@ _POLL_SECONDS = 0.005
 class Device(Protocol):
     """What the REPL needs from a terminal. Both `Terminal` and `DumbTerminal` (for TERM=dumb) implement it."""
 
+    sees_typing: bool  # False if it learns of a line only when Enter is pressed
+
+    @property
+    def is_typing(self) -> bool:
+        """Whether the user is writing a message: in the input line, in its history search or in their editor."""
+
     @property
     def draft(self) -> str:
         """The text that is in the input line now."""
