@@ -140,8 +140,8 @@ def time_undo(contender, world):
         screen.wait_for(IDLE, FOREVER)
         check((world.project / "new").exists(), "the files were not moved")
         typed = screen.send("/undo\r")
-        asked = screen.wait_for("Allow", FOREVER)
-        screen.read_question()
+        asked = screen.wait_for("the changes to", FOREVER)  # as every release words it
+        screen.read_question("the changes to")
         answered = screen.send("y\r")
         done = screen.wait_for(UNDO_LINE, FOREVER)
     check(os.listdir(world.project) == ["old"], "the move was not undone")

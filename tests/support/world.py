@@ -31,6 +31,7 @@ PREFIXES = {
 }
 # An input line, and below it a status line that starts with the model, as it does when nothing is running.
 IDLE = re.compile(r"(?m)^>.*\n  \S+ · (?:plan|default|auto-edit|yolo)[^\n]*\s*\Z")
+QUESTION = re.compile(r"(?m)^[›> ] n +no|\? \(y")  # any question, in the REPL or at the shell
 
 
 def read(path, **more):
@@ -100,7 +101,7 @@ class Screen(Term):
         """Whether the program has written nothing for that long."""
         return time.monotonic() - self.last_output >= seconds
 
-    def read_question(self, question="Allow"):
+    def read_question(self, question=QUESTION):
         """Waits until what is typed counts as an answer: the question is up, and has been for QUIET_SECONDS.
 
         The program notes the time before it draws a question, and draws nothing more while it waits.
@@ -108,7 +109,7 @@ class Screen(Term):
         self.see(question)
         until(lambda: self.still_for(QUIET_SECONDS))
 
-    def answer(self, text, question="Allow"):
+    def answer(self, text, question=QUESTION):
         self.read_question(question)
         sent_at = self.send(text + "\r")
         until(lambda: self.last_output > sent_at)  # or this question could pass for the next

@@ -18,12 +18,12 @@ _VERB_WIDTH = len("restore")  # a shorter verb is padded, so that the paths afte
 
 
 def subject(plan: UndoPlan, first: int, last: int = 0) -> str:
-    """The words after "Allow" in the question. `first` is the earliest batch to undo; only a revert has a `last`."""
+    """The question. `first` is the earliest batch to undo; only a revert has a `last`."""
     files = sum(change.involves_file for change in plan.restore)
     what = count(files, "file") if files else count(len(plan.restore), "folder")
     if last:
-        return f"reverting {range_text(range(first, last + 1))} in {what}"
-    return f"undoing the changes to {what} from #{first} on"
+        return f"Revert {range_text(range(first, last + 1))} in {what}"
+    return f"Undo the changes to {what} from #{first} on"
 
 
 def actions(plan: UndoPlan) -> Iterator[str]:

@@ -18,8 +18,7 @@ _MOST_FILES = 12
 
 
 def asking(drafts: Sequence[CommitDraft], branch: str) -> str:
-    """The words after "Allow"."""
-    return f"{count(len(drafts), 'commit')} on {branch or 'a detached HEAD'}"
+    return f"Make {count(len(drafts), 'commit')} on {branch or 'a detached HEAD'}"
 
 
 def listing(drafts: Sequence[CommitDraft], remarks: Sequence[str], load: Load) -> str:

@@ -15,7 +15,7 @@ from shortlog_core.text import printable
 
 def permission(question: Question, root: str, own_id: str) -> Json:
     """The request that asks a permission question. Each option's id is a value of `Answer.choice`."""
-    title = f"Allow {question.text}?"
+    title = f"{question.text}?"
     if question.reason:
         title += f" ({question.reason})"
     call: Json = {"toolCallId": question.call_id or own_id, "title": printable(title)}

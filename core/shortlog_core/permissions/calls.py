@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shortlog_core.bash.script import Script
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.commands import decide_command, in_simple_commands
 from shortlog_core.permissions.parts import parts_that_ask
@@ -18,6 +19,7 @@ from shortlog_core.permissions.policy import (
     decide_listing,
     decide_read,
 )
+from shortlog_core.permissions.sensitive import reason_for_care
 from shortlog_core.tools.spec import Access, Use
 
 
@@ -44,12 +46,20 @@ def _decide_each_access(use: Use, policy: Policy, disk: Disk) -> Iterator[Decisi
         place = absolute(path, policy)
         yield decide_edit(place, policy, disk.real, exists=disk.exists(disk.real(place)))
     if access.script:
-        yield decide_command(access.script, _folder(access, policy, disk), policy, disk)
+        yield _decide_script(access.script, _folder(access, policy, disk), policy, disk)
     if access.unknown:  # the tool may do anything, as an MCP tool may
         name = use.spec.name
         yield Decision("ask", grant=Grant("tool", name), grant_text=f"any call of {name}", rules=(name,))
     if access.url:
         yield decide_fetch(access, policy)
+
+
+def _decide_script(script: Script, folder: str, policy: Policy, disk: Disk) -> Decision:
+    decision = decide_command(script, folder, policy, disk)
+    will_ask = decision.verdict == "ask" and policy.mode != "yolo"
+    if will_ask and not decision.reason:
+        return decision._replace(reason=reason_for_care(script, folder, policy, disk))
+    return decision
 
 
 def _adjusted(decision: Decision, tool_decision: Decision | None, access: Access, policy: Policy) -> Decision:

@@ -251,7 +251,7 @@ def _decide_unrestricted_edit(path: str, target: str, policy: Policy, *, holds_s
         return ask_for_this_file._replace(reason=_REASON_OUTSIDE)
     if policy.mode == "auto-edit":
         return ALLOW
-    ask_for_all_edits = ask_for_this_file._replace(grant=EDITS, grant_text="edits inside the project")
+    ask_for_all_edits = ask_for_this_file._replace(grant=EDITS, grant_text="all edits in this project")
     if inside(target, policy.root):
         return ask_for_all_edits._replace(rules=(f"{rules.EDIT}(./**)",))
     return ask_for_all_edits  # `./**` would not cover an added folder, so `always` saves a rule for this file only

@@ -1,5 +1,6 @@
 """What the user is asked, what their answer means, and what the model is told of it."""
 
+import re
 from typing import Literal, NamedTuple
 
 from shortlog_core.events import ToolResult
@@ -10,6 +11,11 @@ from shortlog_core.tools.spec import Use
 
 QUIET_SECONDS = 0.4  # how long a question must have been shown before typing can answer it
 
+# A line allows only if it has nothing but these words. One that merely starts with a yes is asked about again, so a
+# phrase that is missing here costs one more key, and a condition such as "yes but…" is never taken for consent.
+_YES = r"(?:y|yes|yeah|yep|ok|okay|sure|go ahead|do it|please do|proceed|looks good|sounds good|lgtm)"
+_COURTESY = r"(?:please|thanks|thank you)"
+
 
 class Preview(NamedTuple):
     """What a question is about: a diff, a command or a list."""
@@ -17,14 +23,13 @@ class Preview(NamedTuple):
     text: str
     diff: bool = False  # `text` is a diff
     title: str = ""
-    brief: bool = False  # if the diff creates a file, only the file's first lines are shown
     files: tuple[tuple[str, bytes | None, bytes | None], ...] = ()  # (path, old bytes, new bytes), for an editor
     path: str = ""  # the changed file, whose name selects the diff's syntax highlighting
-    continues: bool = False  # a long diff is shown in pieces, and this is not the first
+    continues: bool = False  # no blank line goes above it, as for the later pieces of a long diff
 
 
 class Question(NamedTuple):
-    text: str  # what follows the word "Allow" in the prompt
+    text: str  # without its question mark, and starting with a verb: "Allow editing a.py", "Undo #3"
     preview: Preview
     reason: str = ""
     for_session: str = ""  # what the answer `a` would allow for the session; if empty, `a` is not offered
@@ -34,6 +39,9 @@ class Question(NamedTuple):
     call_id: str = ""
     editable: str = ""  # text that the user may change in their editor before they answer
     editable_name: str = ""  # what that text is, such as "the messages"
+    starts_on_no: bool = False  # a bare Enter refuses, since a careless yes could do harm
+    yes: str = "yes"  # what the answer `y` means
+    no: str = "no"
 
 
 class Answer(NamedTuple):
@@ -46,7 +54,7 @@ class Answer(NamedTuple):
 
 
 def about_call(use: Use, decision: Decision, root: str, preview: Preview | None, subagent: str) -> Question:
-    text = use.spec.asking(use, root)
+    text = f"Allow {use.spec.asking(use, root)}"
     if subagent:
         text += f" (subagent: {one_line(subagent, limit=40)})"
     return Question(
@@ -57,6 +65,7 @@ def about_call(use: Use, decision: Decision, root: str, preview: Preview | None,
         takes_words=True,
         rules=decision.rules,
         purpose=one_line(use.spec.purpose(use)),
+        starts_on_no=bool(decision.reason),  # only an unusual call has a reason, such as a secret or a path outside
     )
 
 
@@ -71,20 +80,35 @@ def is_reply(draft_began: float, shown_at: float | None) -> bool:
 def read_answer(text: str, question: Question) -> Answer | None:
     """The answer that the user typed, or None if the text does not answer this question."""
     text = text.strip()
-    word = text.rstrip(".!").lower()
-    if word in ("y", "yes"):
+    word = _bare_words(text)
+    if re.fullmatch(rf"{_YES}(?: {_YES})*", word):
         return Answer("once")
-    if word in ("n", "no"):
+    if word in ("n", "no", "nope"):
         return Answer("no")
     if word == "a" and question.for_session:
         return Answer("session")
     if word == "always" and question.rules:
         return Answer("always")
-    if word in ("a", "always"):  # this question does not offer that choice, and it must not be taken for a refusal
+    if names_a_lasting_yes(text):  # this question does not offer it, and it must not be taken for a refusal
         return None
-    if text and question.takes_words:
+    if text and question.takes_words and not starts_with_yes(text):
         return Answer("no", words=text)
     return None
+
+
+def names_a_lasting_yes(text: str) -> bool:
+    """Whether the text is `a` or `always`, which only some questions offer."""
+    return _bare_words(text) in ("a", "always")
+
+
+def starts_with_yes(text: str) -> bool:
+    return re.match(rf"{_YES}\b", _bare_words(text)) is not None
+
+
+def _bare_words(text: str) -> str:
+    """The text in lower case, without courtesies and most punctuation. A question mark stays: "ok?" is no consent."""
+    words = " ".join(re.sub(r"[,.!]", " ", text.lower()).split())
+    return re.sub(rf" {_COURTESY}\b", "", words)
 
 
 def after(answer: Answer, decision: Decision, policy: Policy) -> Policy:

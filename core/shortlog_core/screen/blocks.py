@@ -124,6 +124,6 @@ def gap_between(above: type[Block] | None, block: Block) -> bool:
         return block.gap
     if isinstance(block, Row):
         return block.gap
-    if isinstance(block, Preview) and block.continues:  # a later piece of one long diff
+    if isinstance(block, Preview) and block.continues:
         return False
     return (above, type(block)) not in _TIGHT_PAIRS

@@ -21,7 +21,7 @@ def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[B
 
     `numbers` is (7,) for batch 7, (7, 2) for the second batch of its subagent, and empty for the last batch.
     """
-    batch = history.batch(numbers[0] if numbers else None)
+    batch = _numbered(history, numbers[0] if numbers else None)
     endings = _job_endings(history)
     batch = _with_endings(_with_subagents_changes(batch, history), endings)
     subagent_batches = [_with_endings(inner, endings) for inner in history.inner_batches(batch)]
@@ -34,6 +34,13 @@ def opened_batch(history: History, numbers: Sequence[int], load: Load) -> list[B
         rows = [line_row(LoggedBatch.of(inner), f"#{batch.number}.{inner.number}") for inner in subagent_batches]
         return [*blocks, *rows]
     return [*blocks, *previews.of_changes(batch.changes, load)]
+
+
+def _numbered(history: History, number: int | None) -> Batch:
+    """The batch with this number, or the last one. It may still be running, or waiting for an answer."""
+    if history.running and number in (None, history.running.number):
+        return history.running
+    return history.batch(number)
 
 
 def _job_endings(history: History) -> dict[str, ev.JobEnded]:

@@ -2,13 +2,23 @@
 
 from typing import Literal, NamedTuple
 
-from shortlog_core.permissions.questions import Answer, Question, is_reply, read_answer
+from shortlog_core.permissions.questions import (
+    QUIET_SECONDS,
+    Answer,
+    Question,
+    is_reply,
+    names_a_lasting_yes,
+    read_answer,
+    starts_with_yes,
+)
 
 # When a built-in slash command may run: "at_once" even during a turn, "at_rest" only when nothing else is running.
 CommandTiming = Literal["at_once", "at_rest"]
 Destination = Literal[
     "choice",  # the line answers the open list of options
-    "not_on_offer",  # the line is `a` or `always`, and the open permission question does not offer that answer
+    "marked",  # Enter on an empty line, which takes the marked answer of the open question
+    "unclear",  # a yes with more words, which may be a condition; the user is asked which they mean
+    "not_on_offer",  # the line is meant as an answer, such as `always`, that the open question does not offer
     "nowhere",  # the line is empty
     "command",  # a built-in command, which starts now
     "own_command",  # the user's own shell command, typed as `!command`, which starts now
@@ -32,6 +42,7 @@ class ReplState(NamedTuple):
     choosing: Literal["users_list", "models_list"] | None = None  # the open list of options, by who opened it
     question: Question | None = None  # the permission question that awaits an answer
     shown_at: float | None = None  # when that list or question was first drawn
+    last_enter_at: float | None = None  # when Enter was last pressed before this line
 
 
 def destination(line: EnteredLine, command: CommandTiming | None, state: ReplState, now: float) -> Destination | Answer:
@@ -46,7 +57,7 @@ def destination(line: EnteredLine, command: CommandTiming | None, state: ReplSta
     if _is_choice(line, state, now):
         return "choice"
     if not line.text:
-        return "nowhere"
+        return "marked" if state.question and _is_deliberate_enter(line, state, now) else "nowhere"
     if answer := _as_answer(line, state):
         return answer
     if line.typed.startswith("!"):  # `typed`, not `text`: a large paste that starts with `!` must not run as a command
@@ -64,11 +75,21 @@ def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
         return True
     # The model opened the list, perhaps while the user was typing a message. So the line is a choice only if typing
     # began after the user could have read the list.
-    typing_began_at = line.began_at or now  # a bare Enter has no first key
-    return is_reply(typing_began_at, state.shown_at)
+    if not line.text:
+        return _is_deliberate_enter(line, state, now)
+    return line.began_at is not None and is_reply(line.began_at, state.shown_at)
 
 
-def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Literal["not_on_offer"] | None:
+def _is_deliberate_enter(line: EnteredLine, state: ReplState, now: float) -> bool:
+    """Whether an Enter with no text was pressed for the open question, not held down or meant for something else."""
+    if line.began_at is not None:  # the line holds white space, so it is not empty
+        return False
+    if state.last_enter_at is not None and now - state.last_enter_at < QUIET_SECONDS:
+        return False
+    return is_reply(now, state.shown_at)
+
+
+def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Destination | None:
     """The line's answer to the open question. None if the line is an ordinary message; the question then stays open."""
     if state.question is None or line.began_at is None:
         return None
@@ -77,6 +98,8 @@ def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Literal["not_on_
         return None
     if answer := read_answer(line.text, state.question):
         return answer
-    if line.text.lower() in ("a", "always"):  # `read_answer` would have accepted these if the question offered them
+    if starts_with_yes(line.text):
+        return "unclear" if state.question.takes_words else "not_on_offer"
+    if names_a_lasting_yes(line.text):
         return "not_on_offer"
     return None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from shortlog_core.events import Status
 
 Span = tuple[str, str]  # (text, style); a style is any of bold, dim, red, green, yellow and cyan, joined by spaces
+CHOSEN = "bold cyan"  # the style of the marked row of a question or a list
 MARKS: dict[Status | None, Span] = {
     None: ("○", "dim"),  # still running
     "ok": ("✓", "green"),

@@ -28,17 +28,16 @@ class Budget(NamedTuple):
         """The question to ask before the next request to `model`, or None if the request may go ahead."""
         if not priced and model not in self.unpriced:
             why = f"The price of {model} is not known, so --max-budget-usd cannot be kept."
-            return _stop("going on without a budget", why, self._replace(unpriced=self.unpriced | {model}))
+            return _stop("Go on without a budget", why, self._replace(unpriced=self.unpriced | {model}))
         if self.spent(cost):
             why = f"The session has cost {dollars(cost or 0)}, and the budget is {dollars(self.limit)}."
-            return _stop(f"another {dollars(self.step)}", why, self._replace(limit=(cost or 0) + self.step))
+            return _stop(f"Spend another {dollars(self.step)}", why, self._replace(limit=(cost or 0) + self.step))
         return None
 
 
-def _stop(to_allow: str, why: str, new_budget: Budget) -> Stop:
-    """`to_allow` is the words after "Allow" in the question."""
+def _stop(asking: str, why: str, new_budget: Budget) -> Stop:
     return Stop(
-        question=Question(to_allow, Preview(why)),
+        question=Question(asking, Preview(why)),
         ending=TurnEnded(outcome="max_budget", error=f"Stopped. {why}"),
         then=new_budget,
     )

@@ -9,7 +9,7 @@ from shortlog_core.settings import hooks
 from shortlog_core.values import Json
 
 _OWN_FILES = (OWN_FILE, MCP_FILE)
-_REASON = "trust it only if you know the project: they can run programs and send your code elsewhere"
+_REASON = "only if you know the project: they can run programs and send your code elsewhere"
 _PLAIN_NAMES = {"permissions": "allow rules", "tools": "approval mode", "env": "variables"}
 
 
@@ -21,7 +21,7 @@ def question(files: Mapping[str, Json]) -> Question:
     else:
         title = "The project's settings"
         text = "\n\n".join(f"{file}\n{settings}" for file, settings in shown.items())
-    return Question("this project's settings", Preview(text, title=title), _REASON)
+    return Question("Trust this project's settings", Preview(text, title=title), _REASON, starts_on_no=True)
 
 
 def _title(name: str, guarded: Json) -> str:

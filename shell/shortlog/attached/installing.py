@@ -73,7 +73,7 @@ class AgentHooks:
             return self._report(present)
         listing = [f'"{event}": {json.dumps(group)}' for event, group in groups.items()]
         preview = Preview("\n".join([f'To add under "hooks" in {self._file}:', *listing]))
-        if not self._is_allowed(Question(f"attaching shortlog to {self._name}", preview), text):
+        if not self._is_allowed(Question(f"Attach shortlog to {self._name}", preview), text):
             return False
         self._write_script()
         attached = settings.with_groups(text or "", groups)
@@ -138,7 +138,7 @@ class AgentHooks:
             self._tell(f"shortlog is not attached to {self._name}.")
             return True
         preview = Preview(f"To remove from {self._file}: shortlog's hook for {', '.join(commands)}.")
-        if not self._is_allowed(Question(f"detaching shortlog from {self._name}", preview), text):
+        if not self._is_allowed(Question(f"Detach shortlog from {self._name}", preview), text):
             return False
         detached = self._without_hooks(text)
         if detached is None:

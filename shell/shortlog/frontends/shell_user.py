@@ -32,7 +32,8 @@ class ShellUser:
         if self.present:
             answer = _ask(question)
         else:
-            warn(f"There is no terminal to ask on. Add -y to allow {question.text}.")
+            action = question.text[0].lower() + question.text[1:]
+            warn(f"There is no terminal to ask on. Add -y to {action}.")
             answer = Answer("nobody")
         if answer.choice in ("no", "nobody"):
             self.all_went_well = False
@@ -58,7 +59,7 @@ class ShellUser:
 def _ask(question: Question) -> Answer:
     offers = f"y, n, or Ctrl+G to edit {question.editable_name}" if question.editable else "y or n"
     while True:
-        typed = _read_line(printable(f"Allow {question.text}? ({offers}) "))
+        typed = _read_line(printable(f"{question.text}? ({offers}) "))
         if not typed:  # Ctrl+D
             return Answer("no")
         if typed.endswith(_CTRL_G) and question.editable:

@@ -19,7 +19,6 @@ _LEAST_WIDTH = 12
 _DIVIDER_WIDTH = 60
 _MESSAGE_ROWS = 12  # the most that is shown of a user's message
 _COMMAND_LINES = 200  # the most that is shown of a `!command`'s output
-_NEW_FILE_LINES = 15  # the most that a brief preview shows of a new file
 _CACHED_BLOCKS = 64
 _TOO_TALL_TO_CACHE = 200  # rows
 
@@ -135,8 +134,7 @@ def _preview(block: blocks.Preview, width: int) -> Iterator[Text]:
         yield from hang(Text(), plain(block.title, "bold"), width)
     bar = Text(BAR, "dim")
     if block.diff:
-        new_file_limit = _NEW_FILE_LINES if block.brief else None
-        for gutter, line in diffs.drawn(block.text, block.path, new_file_limit):
+        for gutter, line in diffs.drawn(block.text, block.path, new_file_limit=None):
             for row in hang(gutter, line, width - len(BAR)):
                 yield Text.assemble(bar, row)
     elif block.text:  # `revealed` shows control characters as escapes, where `plain` would remove them

@@ -154,7 +154,7 @@ async def plan_changes(task: Task, work: Callable[[Draft], None], *, shows_lines
         raise
     contents = tuple((file.path, file.before, file.after) for file in diffs)
     first_file = next(iter(diffs))
-    preview = Preview(_as_text(diffs), diff=True, brief=True, path=first_file.name, files=contents)
+    preview = Preview(_as_text(diffs), diff=True, path=first_file.name, files=contents)
     return Plan(partial(_carry_out, task, diffs, shows_lines=shows_lines), preview)
 
 

@@ -110,7 +110,7 @@ class Undoing:
         caveats = self._caveats(plan, task)
         if not caveats and not plan.left_alone:
             return True
-        question = Question("going back in the conversation, with no file restored", Preview("\n".join(caveats)))
+        question = Question("Go back in the conversation, with no file restored", Preview("\n".join(caveats)))
         return (await self._user.approve(question)).allows
 
     async def _plan_for_question(self, task: _Task) -> UndoPlan:

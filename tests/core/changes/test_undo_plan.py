@@ -130,7 +130,7 @@ def test_the_question_lists_files_and_not_the_folders_that_go_with_them():
         logged(change("new/a", "", "1", folders=1), change("b", "1", "2"), *many),
         command(change("dump", "", BIG), change("empty", FOLDER, "")),
     )
-    assert undo_text.subject(plan, first=3) == "undoing the changes to 54 files from #3 on"
+    assert undo_text.subject(plan, first=3) == "Undo the changes to 54 files from #3 on"
     assert list(undo_text.actions(plan)) == [
         "restore b",
         "restore empty/",

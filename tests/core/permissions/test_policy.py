@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from shortlog_core.permissions.calls import decide
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy
+from shortlog_core.permissions.questions import about_call
 from shortlog_core.permissions.rules import parse_rule
 from support.build import use
 from support.world import edit, grep, read, shell
@@ -210,7 +211,7 @@ def test_tool_names():
         (shell("pytest -q"), "pytest with any arguments", shell("pytest a.py | tail"), shell("pytest; rm x")),
         (shell("rm a*"), "this exact command", shell("rm a*"), shell("rm ab")),
         (shell("make"), "this exact command", shell("make"), shell("make", directory="/etc")),
-        (change("a"), "edits inside the project", change("b"), change(".git/config")),
+        (change("a"), "all edits in this project", change("b"), change(".git/config")),
         (change("../x"), "editing /x", change("/x"), change("/y")),
         (read("/etc/a"), "reading /etc/a", read("out/a"), read("/etc/b")),
         (("mcp__a__b", {}), "any call of mcp__a__b", ("mcp__a__b", {"x": 1}), ("mcp__a__c", {})),
@@ -221,3 +222,25 @@ def test_always_allows_no_more_than_the_question_said(asked, said, covered, not_
     granted = policy()._replace(granted=frozenset([decision.grant]))
     assert decision.grant_text == said
     assert [decide(use(call), granted, Disk(real)).verdict for call in (covered, not_covered)] == ["allow", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("call", "starts_on_no"),
+    [
+        (change("a.py"), False),
+        (shell("make > /dev/null"), False),
+        (shell("sed -i /old/d a.py"), False),
+        (shell("rm -r build"), False),
+        (read(".env"), True),
+        (change("../x"), True),
+        (change(".git/config"), True),
+        (shell("cat .env"), True),
+        (shell("rm -r ~/notes"), True),
+        (shell("cp run.sh hook/pre-commit"), True),
+        (shell("make > ../log"), True),
+    ],
+)
+def test_the_mark_starts_on_no_for_what_is_secret_protected_or_outside(call, starts_on_no):
+    disk = Disk(real, exists=lambda path: not path.startswith("/old"))
+    decision = decide(use(call), policy(), disk)
+    assert about_call(use(call), decision, "/p", preview=None, subagent="").starts_on_no == starts_on_no

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from shortlog_core.permissions import trust
+from shortlog_core.permissions import plans, trust
 from shortlog_core.permissions.modes import next_mode
 from shortlog_core.permissions.questions import Answer, Preview, Question, read_answer
 
@@ -18,12 +18,36 @@ ABOUT_A_CALL = Question("this", Preview(""), for_session="such calls", takes_wor
         ("a", Answer("session"), None),
         ("always", None, None),
         ("", None, None),
-        ("yes, but only in src", Answer("no", "yes, but only in src"), None),
+        ("yes please", Answer("once"), Answer("once")),
+        ("OK, go ahead. Thanks!", Answer("once"), Answer("once")),
+        ("no thanks", Answer("no"), Answer("no")),
+        ("a please", Answer("session"), None),
+        ("yes, but only in src", None, None),
+        ("yes no", None, None),
+        ("ok?", None, None),
+        ("do it in src", None, None),
+        ("thanks", Answer("no", "thanks"), None),
+        ("not ok", Answer("no", "not ok"), None),
+        ("yesterday's file", Answer("no", "yesterday's file"), None),
+        ("always use tabs", Answer("no", "always use tabs"), None),
     ],
 )
 def test_answers(text, about_a_call, otherwise):
     assert read_answer(text, ABOUT_A_CALL) == about_a_call
     assert read_answer(text, Question("this", Preview(""))) == otherwise
+
+
+@pytest.mark.parametrize(
+    ("saved", "version"), [("1. a\r\n2. b\r\n", ""), ("\n", ""), ("1. a\r\n2. c\r\n", "1. a\n2. c")]
+)
+def test_a_plan_counts_as_edited_only_if_its_text_changed(saved, version):
+    assert plans.users_version("1. a\n2. b\n", saved) == version
+
+
+@pytest.mark.parametrize("answer", [Answer("once"), Answer("no"), Answer("no", "shorter")])
+def test_the_model_gets_an_edited_plan_whatever_the_answer(answer):
+    _, result = plans.outcome("call", answer, edited="1. Mine")
+    assert result.output.endswith("replaces yours:\n\n1. Mine")
 
 
 def test_yolo_is_in_the_cycle_only_for_a_session_that_started_in_it():

@@ -10,8 +10,8 @@ TOO_SOON = SHOWN + QUIET_SECONDS - 0.01
 IN_TIME = SHOWN + QUIET_SECONDS + 0.01
 NOW = SHOWN + 10
 
-YES_OR_NO = Question("undoing #1", Preview("a.txt"))
-ABOUT_A_CALL = Question("running make", Preview("make"), for_session="make", takes_words=True)
+YES_OR_NO = Question("Undo #1", Preview("a.txt"))
+ABOUT_A_CALL = Question("Allow running make", Preview("make"), for_session="make", takes_words=True)
 
 AT_REST = ReplState()
 COMPACTING = ReplState(busy=True)
@@ -45,6 +45,9 @@ def where(text, state, began_at=IN_TIME, command=None, now=NOW):
         ("a", ASKING, Answer("session")),
         ("always", ASKING, "not_on_offer"),
         ("you must not", ASKING, Answer("no", "you must not")),
+        ("yes please", ASKING, Answer("once")),
+        ("yes but use ninja", ASKING, "unclear"),
+        ("yes but only a.txt", CONFIRMING, "not_on_offer"),
         ("y", CONFIRMING, Answer("once")),
         ("A", CONFIRMING, "not_on_offer"),
         ("hello", CONFIRMING, "later"),
@@ -86,9 +89,20 @@ def test_a_line_begun_before_an_unexpected_question_could_be_read_is_a_message(s
     assert where("y", state, began_at) == expected
 
 
-@pytest.mark.parametrize(("now", "expected"), [(TOO_SOON, "nowhere"), (IN_TIME, "choice")])
-def test_a_bare_enter_picks_from_the_models_list_only_once_that_could_be_read(now, expected):
-    assert where("", MODELS_LIST, began_at=None, now=now) == expected
+@pytest.mark.parametrize(("state", "taken"), [(ASKING, "marked"), (CONFIRMING, "marked"), (MODELS_LIST, "choice")])
+@pytest.mark.parametrize(
+    ("shown_at", "last_enter_at", "counts"),
+    [
+        (SHOWN, None, True),
+        (SHOWN, NOW - 0.41, True),
+        (SHOWN, NOW - 0.39, False),
+        (NOW - 0.39, None, False),
+        (None, None, False),
+    ],
+)
+def test_a_bare_enter_counts_only_after_a_pause(state, taken, shown_at, last_enter_at, counts):
+    state = state._replace(shown_at=shown_at, last_enter_at=last_enter_at)
+    assert where("", state, began_at=None) == (taken if counts else "nowhere")
 
 
 def test_a_folded_paste_is_never_run_as_a_command():

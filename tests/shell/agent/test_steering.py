@@ -16,7 +16,7 @@ def test_a_plan_is_sent_back_and_then_carried_out(world):
     world.script(*plans, calls(write("a", "x")))
     with world.repl("--approval-mode", "plan") as screen:
         screen.say("go")
-        assert "1. Write a" in screen.see("Allow going on")
+        assert "1. Write a" in screen.see("Go ahead with this plan?")
         screen.answer("add tests")
         screen.see("Plan B")
         screen.answer("a")
@@ -70,7 +70,7 @@ def test_always_saves_a_rule_outside_the_project_and_rules_can_be_removed(world)
     world.script(calls(shell("git init -q", description="Make a repository")))
     with world.repl() as screen:
         screen.say("go")
-        assert "Make a repository" in screen.see("always save the rule Bash(git init *)")
+        assert "Make a repository" in screen.see("always  yes, and from now on: Bash(git init *)")
         screen.answer("always")
         screen.idle("All done.")
     assert "Reinitialized" in world.use(shell("git init"), mode="default")[0]

@@ -62,7 +62,7 @@ def test_the_question_shows_subjects_files_and_checks_and_without_y_nothing_chan
         "  docs/notes.py +1 (new)",
         "  ? tests: not run since the last change (#2)",
     ]
-    assert "Add -y to allow 2 commits on main" in done.stderr
+    assert "Add -y to make 2 commits on main" in done.stderr
     assert message(project) == "Start"
 
 

@@ -13,7 +13,7 @@ def test_always_is_not_offered_for_a_heredoc(world):
     world.script(calls(script("print(1)")))
     with world.repl() as screen:
         screen.say("go")
-        assert "always" not in screen.see("n no").partition("Allow this command")[2]
+        assert "always" not in screen.see("n  no").partition("Allow this command")[2]
 
 
 def test_a_saved_rule_covers_no_input_in_a_later_run(world):

@@ -159,7 +159,7 @@ def test_a_projects_settings_wait_for_trust_and_again_when_they_change(world):
     assert world.run("-p", "go").stderr == ""
     world.file(".shortlog/settings.json", json.dumps(ours))
     with world.repl() as screen:
-        screen.answer("n", "Allow this project's settings?")
+        screen.answer("n", "Trust this project's settings?")
         assert "main · default" in screen.idle("not trusted")
 
 

@@ -37,7 +37,7 @@ def test_a_patch_keeps_bytes_and_modes_and_is_undone(world):
         }
         assert os.access(world.project / "bin/run", os.X_OK) and "4\t    return 2" in world.results()[0]
         screen.say("/undo")
-        screen.answer("y", "Allow undoing")
+        screen.answer("y", "Undo the changes")
         screen.idle("takes this back")
     assert tree(world) == before
 

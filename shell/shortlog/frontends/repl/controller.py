@@ -9,8 +9,9 @@ import time
 from shortlog import debug
 from shortlog.agent import Agent
 from shortlog.frontends.repl import commands
+from shortlog.frontends.repl.asking import Asking
+from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.commands import SlashCommand, Work
-from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.frontends.repl.view import ScreenFrame
 from shortlog.frontends.repl.waking import Waker
@@ -35,6 +36,7 @@ class Repl:
         self.suggestion = ""  # a proposed next message, shown in the empty input line
         self.quit_until = 0.0  # until this time, a second Ctrl+C quits
         self._main_task: asyncio.Task[None] | None = None  # a turn, a command or the agent's start-up
+        self._last_enter_at: float | None = None
         self._deferred: list[EnteredLine] = []  # lines that wait for the main task to end
         self._side_tasks: set[asyncio.Task[None]] = set()  # slash commands that run alongside the main task
         self._suggestion_task: asyncio.Task[None] | None = None
@@ -73,14 +75,21 @@ class Repl:
         command = commands.find(name, self.agent)
         timing = command.timing if command else None
         dialog = self.view.dialog
+        now = time.monotonic()
+        goes_to = destination(line, timing, self._state(), now)
+        self._last_enter_at = now
         try:
-            match destination(line, timing, self._state(), time.monotonic()):
+            match goes_to:
                 case Answer() as answer if isinstance(dialog, Asking):
-                    dialog.answer.set_result(answer)
+                    self._answer(dialog, answer)
+                case "marked" if isinstance(dialog, Asking):
+                    self._answer(dialog, dialog.marked_answer)
+                case "unclear" if isinstance(dialog, Asking):
+                    dialog.ask_back(line)
                 case "choice" if isinstance(dialog, Choosing):
                     dialog.submit(line.text)
-                case "not_on_offer":
-                    self.user.tell(f'"{line.text}" is not on offer for this question.', "warning")
+                case "not_on_offer" if isinstance(dialog, Asking):
+                    dialog.decline(line)
                 case "command" if command:
                     self._run_command(command, argument)
                 case "own_command":  # `!command`
@@ -98,8 +107,14 @@ class Repl:
                 return False
         return True
 
+    def _answer(self, asking: Asking, answer: Answer) -> None:
+        if answer.allows and asking.unclear_line:  # the words that came with the yes follow as a message
+            self.agent.turns.queue(self._message(asking.unclear_line))
+            self._show_queue()
+        asking.settle(answer)
+
     def _state(self) -> ReplState:
-        state = ReplState(busy=self.busy, in_turn=self.agent.history.in_turn)
+        state = ReplState(busy=self.busy, in_turn=self.agent.history.in_turn, last_enter_at=self._last_enter_at)
         dialog = self.view.dialog
         if isinstance(dialog, Choosing):
             return state._replace(choosing="models_list" if dialog.by_model else "users_list", shown_at=dialog.shown_at)
@@ -303,8 +318,8 @@ class Repl:
         if not dialog.answer.done():
             dialog.answer.set_result(Answer("edited", text))
 
-    def move_choice(self, by: int) -> None:
-        if isinstance(self.view.dialog, Choosing):
+    def move_mark(self, by: int) -> None:
+        if self.view.dialog:
             self.view.dialog.move(by)
             self.user.terminal.refresh()
 

@@ -12,8 +12,9 @@ import time
 from collections.abc import Callable
 
 from shortlog.frontends.repl import clipboard
+from shortlog.frontends.repl.asking import Asking
+from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.controller import Repl
-from shortlog.frontends.repl.dialogs import Asking, Choosing
 from shortlog.frontends.repl.tty import LOCAL_MODES, READ_BYTES, STDIN
 from shortlog_core.screen.routing import EnteredLine
 
@@ -46,7 +47,9 @@ class DumbTerminal:
             return
         if data:
             text = data.decode(sys.stdin.encoding, "replace").strip()
-            self._repl.submit(EnteredLine(typed=text, text=text, began_at=time.monotonic()))
+            began_at = time.monotonic() if text else None
+            self._repl.submit(EnteredLine(typed=text, text=text, began_at=began_at))
+            self._printed_dialog = None  # if the line did not settle it, it is asked again
         else:  # end of input, as from Ctrl+D
             self.exit()
         self.refresh()

@@ -14,9 +14,9 @@ from prompt_toolkit.history import FileHistory
 
 from shortlog import disk
 from shortlog.frontends.repl import commands
+from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.completion import Completions
 from shortlog.frontends.repl.controller import Repl
-from shortlog.frontends.repl.dialogs import Choosing
 from shortlog_core import limits
 from shortlog_core.screen.pastes import Pastes
 from shortlog_core.screen.routing import EnteredLine

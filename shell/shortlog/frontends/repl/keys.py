@@ -9,8 +9,9 @@ from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.keys import Keys
 
+from shortlog.frontends.repl.asking import Asking
+from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.controller import Repl
-from shortlog.frontends.repl.dialogs import Choosing
 from shortlog.frontends.repl.input_line import InputLine
 
 _MODIFIER_CODES = range(2, 9)  # an escape sequence's modifier is 1 + a bit mask of Shift (1), Alt (2) and Ctrl (4)
@@ -41,6 +42,8 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
     line_is_empty = Condition(lambda: not line.buffer.text)
     has_queued = Condition(lambda: bool(repl.view.queued))
     choosing = Condition(lambda: isinstance(repl.view.dialog, Choosing)) & ~has_completions
+    asking = Condition(lambda: isinstance(repl.view.dialog, Asking))
+    has_mark = choosing | (asking & line_is_empty)
     # Alt+Enter arrives as Esc and then Enter, so Esc counts as a key of its own only if no other key is queued.
     no_key_follows = Condition(lambda: not get_app().key_processor.input_queue)
 
@@ -59,8 +62,8 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
     bind("c-l", to=lambda: repl.user.terminal.refresh())  # prompt-toolkit's default binding would clear the screen
     bind("c-b", to=partial(_background_or_left, repl, line))
     bind("up", to=repl.take_back, when=has_queued & line_is_empty)
-    bind("up", to=partial(repl.move_choice, by=-1), when=choosing)
-    bind("down", to=partial(repl.move_choice, by=1), when=choosing)
+    bind("up", to=partial(repl.move_mark, by=-1), when=has_mark)
+    bind("down", to=partial(repl.move_mark, by=1), when=has_mark)
     bindings.add(Keys.BracketedPaste)(lambda event: line.paste(event.data, into=event.current_buffer))
     return bindings
 

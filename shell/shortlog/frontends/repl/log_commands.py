@@ -3,6 +3,7 @@
 import asyncio
 
 from shortlog.agent import Agent
+from shortlog.frontends.repl.asking import Asking
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.screen.printing import when
 from shortlog_core.screen.blocks import Divider, Note
@@ -25,6 +26,12 @@ async def log(agent: Agent, user: ReplUser, text: str) -> None:
 
 async def show(agent: Agent, user: ReplUser, argument: str) -> None:
     blocks = await asyncio.to_thread(agent.verbs.show, argument)
+    dialog = user.view.dialog
+    waiting = agent.history.running
+    if waiting and isinstance(dialog, Asking) and argument.removeprefix("#") in ("", str(waiting.number)):
+        preview = dialog.question.preview
+        if preview.diff and dialog.preview_printed:  # the log has no diff yet, and this one has scrolled away
+            blocks.append(preview)
     await user.show(*blocks)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog.frontends.repl.asking import Asking
+from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.view import View
 from shortlog_core.events import Level
 from shortlog_core.permissions.questions import Answer, Question

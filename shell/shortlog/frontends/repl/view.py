@@ -8,11 +8,14 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from shortlog.frontends.repl.dialogs import Asking, Choosing
+from shortlog.frontends.repl.asking import Asking
+from shortlog.frontends.repl.choosing import Choosing
 from shortlog_core import events as ev
+from shortlog_core.permissions.questions import Question
 from shortlog_core.screen import checklist
-from shortlog_core.screen.blocks import Block, Divider
+from shortlog_core.screen.blocks import Block, Divider, Preview
 from shortlog_core.screen.routing import EnteredLine
+from shortlog_core.screen.rows import Row
 from shortlog_core.screen.transcript import Transcript
 from shortlog_core.session.batch import Batch
 from shortlog_core.session.headers import header
@@ -41,6 +44,7 @@ class View:
         self.doing = ""  # the current activity, for the status line
         self.doing_since = 0.0
         self._root = root
+        self._is_dumb = os.environ.get("TERM") == "dumb"
         self._begun_calls: set[str] = set()  # the ids of the running batch's calls that have started
         self._shell_output: tuple[str, ...] = ()  # the last lines of a running `!command`
         self._unprinted: list[Block] = []  # sealed, and waiting for a frame
@@ -50,7 +54,7 @@ class View:
     def _painter(self) -> "Painter":
         from shortlog.screen.render import Painter
 
-        return Painter(colour=os.environ.get("TERM") != "dumb")
+        return Painter(colour=not self._is_dumb)
 
     # What comes in
 
@@ -94,7 +98,7 @@ class View:
     def follow(self, draft: EnteredLine) -> None:
         """Keeps the open dialog's mark on what Enter would do with the text in the input line."""
         self._draft = draft
-        if isinstance(self.dialog, Choosing):
+        if self.dialog:
             self.dialog.follow(draft)
 
     def seal(self) -> None:
@@ -135,11 +139,18 @@ class View:
         sealed = self._take_sealed_rows(width)
         if self.has_unprinted:  # more sealed rows must be printed first, and the live rows belong below them
             return ScreenFrame(sealed, live=[])
-        fitted = self._fit_transcript(width, room - len(footer))
+        if self._follows_its_subject():
+            fitted = ScreenFrame(sealed=[], live=[])
+        else:
+            fitted = self._fit_transcript(width, room - len(footer))
         # Record when the dialog first appears, since only typing that begins later can answer it.
         if self.dialog and self.dialog.shown_at is None and not self.has_unprinted:
             self.dialog.shown_at = time.monotonic()
         return ScreenFrame(sealed + fitted.sealed, fitted.live + footer)
+
+    def _follows_its_subject(self) -> bool:
+        """Whether the open question is about what was just printed, so that no live row may come between them."""
+        return isinstance(self.dialog, Asking) and self.dialog.preview_printed
 
     def _is_empty(self, history: History) -> bool:
         has_footer = self.dialog or self.queued or history.todos or self._shell_output
@@ -181,11 +192,15 @@ class View:
         rows = [painter.line(width, (f"  │ {line}", "dim")) for line in self._shell_output if line]
         if not self.dialog:
             rows += self._checklist_rows(history.todos, width)
-        rows += [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
-        if isinstance(self.dialog, Choosing):
-            rows += self.dialog.rows(painter, width, room - len(rows))
-        elif isinstance(self.dialog, Asking):
-            rows += self._question_rows(self.dialog, width, room)
+        queued = [painter.line(width, (f"queued: {one_line(text)}", "dim italic")) for text in self.queued]
+        room -= len(rows) + len(queued)
+        if isinstance(self.dialog, Asking):
+            return rows + self._question_rows(self.dialog, width, room) + queued
+        rows += queued
+        if self.dialog and self._is_dumb:
+            rows += self.dialog.plain_rows(painter, width)
+        elif self.dialog:
+            rows += self.dialog.rows(painter, width, room)
         return rows
 
     def _checklist_rows(self, todos: tuple[ev.Todo, ...], width: int) -> list[str]:
@@ -202,15 +217,30 @@ class View:
 
         A preview that is too tall for the live rows is printed permanently instead, so the user can scroll through it.
         """
-        question = asking.rows(self._painter, width)
+        question = asking.rows(self._painter, width, room - 1)  # a blank row may go above it
         if not asking.preview_printed:
-            preview = self._painter.paint([asking.question.preview], width)
-            if len(preview) + len(question) <= room:
+            subject = _subject_blocks(asking.question)
+            preview = self._painter.paint(subject, width, above=Divider)
+            if subject and len(preview) + len(question) <= room:
                 return preview + question
             asking.preview_printed = True
-            self.show(asking.question.preview)
-            self.seal()
+            self.show(*subject)
+        self.seal()  # with no live rows above the question, nothing can wait there for a label
+        last_block = type(self._unprinted[-1]) if self._unprinted else self._last_printed
+        if last_block is Preview:
+            return question
         return ["", *question]
+
+
+def _subject_blocks(question: Question) -> list[Block]:
+    """What is shown above a question. It is nothing if the question is about printed text, such as a plan."""
+    preview = question.preview
+    if not preview.text:
+        return []
+    if not question.purpose:
+        return [preview]
+    purpose = Row(lead=(), spans=((f'The model says: "{question.purpose}"', "dim italic"),), gap=True)
+    return [purpose, preview._replace(continues=True)]
 
 
 def _without_size(doing: str) -> str:

@@ -10,7 +10,13 @@ from shortlog_core.permissions import plans
 async def plan(task: Task) -> ev.ToolResult:
     if task.policy.mode != "plan":
         raise ToolError("Plan mode is off, so there is nothing to leave. Go on with the work.")
-    answer = await task.caller.approve(plans.QUESTION._replace(call_id=task.id))
-    mode, result = plans.outcome(task.id, answer)
+    proposed = task.args["plan"]
+    edited = ""
+    while True:
+        answer = await task.caller.approve(plans.question(task.id, proposed, edited))
+        if answer.choice != "edited":
+            break
+        edited = plans.users_version(proposed, answer.words)
+    mode, result = plans.outcome(task.id, answer, edited)
     task.caller.set_mode(mode)
     return result

@@ -1,83 +1,21 @@
-"""The two ways the REPL asks the user something: a question, and a list to choose from."""
+"""An open list of options, such as the sessions that /resume offers."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from shortlog_core.permissions.questions import Answer, Question
 from shortlog_core.screen.filtering import filtered, unfiltered
 from shortlog_core.screen.routing import EnteredLine
-from shortlog_core.screen.rows import Row
+from shortlog_core.screen.rows import CHOSEN, Row
 from shortlog_core.text import one_line
 
 if TYPE_CHECKING:
     from shortlog.screen.render import Painter
-    from shortlog_core.screen.rows import Span
 
-_SEPARATOR = " · "
 _MOST_OPTIONS_SHOWN = 10
 _MARKED_OPTION_ROWS = 3
-_MARK = "›"
-_MARKED = "bold cyan"
-
-
-@dataclass(eq=False)
-class Asking:
-    """An open permission question, such as whether to allow a command."""
-
-    question: Question
-    answer: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
-    shown_at: float | None = None  # when it was first drawn
-    preview_printed: bool = False  # the question's preview was too tall to redraw, so it went to the scrollback
-
-    def rows(self, painter: Painter, width: int) -> list[str]:
-        question = self.question
-        rows = []
-        if question.purpose:
-            rows += painter.wrapped(width, (f'The model says: "{question.purpose}"', "dim italic"))
-        spans = [(f"Allow {question.text}?", "bold yellow")]
-        if question.reason:
-            spans.append((f" ({question.reason})", ""))
-        rows += painter.wrapped(width, *spans)
-        for line in _packed(self._offers(), width):
-            rows += painter.wrapped(width, *line)
-        return rows
-
-    def _offers(self) -> dict[str, str]:
-        """The answers that the user may type, each with its description."""
-        question = self.question
-        offers = {"y": "yes"}
-        if question.for_session:  # what the answer `a` would allow; "" if that answer is not offered
-            offers["a"] = f"allow {question.for_session} for this session"
-        if question.rules:
-            offers["always"] = f"save the rule {', '.join(question.rules)}"
-        if question.editable:
-            offers["Ctrl+G"] = f"edit {question.editable_name}"
-        if question.takes_words:  # the user may refuse with a message for the model
-            offers["n"] = "no · or say what to do instead · then Enter"
-        else:
-            offers["n"] = "no · then Enter"
-        return offers
-
-
-def _packed(offers: dict[str, str], width: int) -> list[list[Span]]:
-    """The offered answers, packed into lines of at most `width`. Lines break only between answers."""
-    lines: list[list[Span]] = []
-    for key, meaning in offers.items():
-        offer = [(key, "bold"), (f" {meaning}", "dim")]
-        appended = [(_SEPARATOR, "dim"), *offer]
-        if lines and _length(lines[-1] + appended) <= width:
-            lines[-1] += appended
-        else:
-            lines.append(offer)
-    return lines
-
-
-def _length(spans: list[Span]) -> int:
-    return sum(len(text) for text, _ in spans)
 
 
 class Choosing:
@@ -134,12 +72,20 @@ class Choosing:
         rows.append(painter.line(width, (f"  {self._hint(len(places))}", "dim")))
         return rows
 
+    def plain_rows(self, painter: Painter, width: int) -> list[str]:
+        """The whole list, for a dumb terminal, which can neither scroll nor filter it."""
+        rows = ["", *painter.wrapped(width, (self._title, ""))]
+        for index, option in enumerate(self._options):
+            mark = "›" if index == 0 else " "
+            rows += painter.wrapped(width, (f"{mark} {index + 1}. {option}", ""))
+        return rows
+
     def _marked_rows(self, painter: Painter, width: int) -> list[str]:
         number, text = self._columns(self._shown.marked)
-        lead = (f"{_MARK} {number}", _MARKED)
+        lead = (f"› {number}", CHOSEN)
         if self.by_model:  # the model's options may be long, so the marked one is wrapped
-            return painter.paint([Row((lead,), ((text, _MARKED),))], width)[:_MARKED_OPTION_ROWS]
-        return [painter.line(width, lead, (text, _MARKED))]
+            return painter.paint([Row((lead,), ((text, CHOSEN),))], width)[:_MARKED_OPTION_ROWS]
+        return [painter.line(width, lead, (text, CHOSEN))]
 
     def _columns(self, place: int) -> tuple[str, str]:
         """A row's number and its text."""
