@@ -57,9 +57,10 @@ def warning(files: Mapping[str, Json]) -> str:
         ignored = ", ".join(key for guarded in files.values() for key in guarded)
         return f"This project is not trusted, so its settings for {ignored} are ignored. --trust applies them."
     ignored = "; ".join(_ignored(name, guarded) for name, guarded in files.items())
-    return f"These are not trusted, so they are ignored: {ignored}. --trust applies them."
+    return f"Some settings are not trusted, so they are ignored: {ignored}. --trust applies them."
 
 
 def _ignored(name: str, guarded: Json) -> str:
     names = {} if name in _OWN_FILES else _PLAIN_NAMES
-    return f"{', '.join(names.get(key, key) for key in guarded)} in {_title(name, guarded)}"
+    keys = ", ".join(names.get(key, key) for key in guarded)
+    return f"{_title(name, guarded)} ({keys})"

@@ -265,7 +265,7 @@ class Parts:
         """Runs a subagent for a tool call, in a session that has no file. Raises ToolError for an unknown subagent."""
         custom = self.project.subagent_named(custom_name)
         if custom:
-            name = f"{custom.name}: {name}"
+            name = f"{custom.name}, {name}"
         loop = self._new_loop(Session(self.config.root), subagent=name, read_only=read_only, custom=custom)
         return await run_subagent(loop, self.session, call_id, prompt)
 

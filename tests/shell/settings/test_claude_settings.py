@@ -38,7 +38,7 @@ def test_a_deny_rule_holds_at_once_and_the_rest_after_trust(world, capsys):
     denied, unasked = world.use(read("sub/private.txt"), shell("touch made"), mode="default")
     assert "forbids it" in denied
     assert "needs the user's approval" in unasked
-    assert "hooks, allow rules, variables in .claude/settings.json" in capsys.readouterr().err
+    assert ".claude/settings.json (hooks, allow rules, variables)" in capsys.readouterr().err
     assert not (world.project / "ran").exists()
 
     world.script(calls(shell("touch made")))

@@ -31,6 +31,7 @@ class Sandbox:
         self._scratch = scratch
         self._added_folders = [Path(folder) for folder in config.added_folders]
         settings_and_data = (config.folder.resolve(), config.data.resolve())
+        self._claude_files = [Path(os.path.realpath(file)) for file in config.claude_files]  # they may be links
         self._shortlog_folders = [folder for folder in settings_and_data if folder.is_relative_to(self._root)]
         # The git folders other than ROOT/.git, such as those of a linked worktree. They are looked up only once:
         # otherwise a command could point the .git file at any folder, and the next command could write that folder.
@@ -87,7 +88,7 @@ class Sandbox:
         claude = self._root / ".claude"
         if claude.exists() or not claude.is_symlink():  # a link to nowhere can be neither made nor mounted
             folders.append(claude)
-        files = []
+        files = list(self._claude_files)
         for git in git_folders:
             folders.append(git / "hooks")
             files += [git / name for name in _GIT_SETTINGS]
