@@ -193,6 +193,10 @@ class ChangeLog:
         """The batches in which another agent may have changed files that no step lists."""
         return sorted(self._unwatched)
 
+    def unrecorded_batches(self) -> list[int]:
+        """The unwatched batches, and those in which a command's changes could not all be recorded."""
+        return sorted({*self._unwatched, *(step.batch for step in self.steps() if step.record.gap)})
+
     def _with_hashes(self, step: LoggedStep) -> LoggedStep:
         """The step, with each file identity replaced by the content hash, if the file has been stored since."""
         if not any(change.before.is_unstored or change.after.is_unstored for change in step.changes):

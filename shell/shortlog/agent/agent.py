@@ -1,7 +1,7 @@
 """The agent's interface for front ends: groups of controls, a feed of events, and the session's state for display."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,6 +29,7 @@ from shortlog_core.session.history import EarlierRequest, History
 from shortlog_core.session.usage import Stats
 
 if TYPE_CHECKING:
+    from shortlog.verbs.receipt import SessionReceipts
     from shortlog.verbs.undo import Undoing
     from shortlog.verbs.verbs import SessionSummaryText, Verbs
 
@@ -168,6 +169,9 @@ class Agent:
         from shortlog.agent.committing import commit
 
         await commit(self._parts, self.verbs, ranges)
+
+    async def receipt(self, warn: Callable[[str], None]) -> "SessionReceipts":
+        return await asyncio.to_thread(self.verbs.receipt, warn, self._parts.config)
 
     async def summary(self) -> "SessionSummaryText":
         return await asyncio.to_thread(self.verbs.summary, self._parts.config)

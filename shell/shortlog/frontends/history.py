@@ -22,13 +22,13 @@ def print_batch(verbs: Verbs, number: str) -> None:
     page(Painter(in_colour()).paint(verbs.show(number), shutil.get_terminal_size().columns))
 
 
-def print_receipt(verbs: Verbs, output_format: str) -> bool:
+def print_receipt(verbs: Verbs, config: "Config | None", output_format: str) -> bool:
     """Prints where the session stands. Returns False if a kind of check has failed, or a claim is unbacked."""
     from shortlog_core.checks.verdict import is_in_trouble
     from shortlog_core.formats.receipt import receipt_json
     from shortlog_core.screen.receipt import receipt_rows
 
-    receipts = verbs.receipt(warn)
+    receipts = verbs.receipt(warn, config)
     if output_format == "json":
         print(json.dumps([{"request": request, **receipt_json(receipt)} for request, receipt in receipts.by_request]))
     else:

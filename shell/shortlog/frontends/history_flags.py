@@ -60,7 +60,7 @@ def _read_one(flag: str, args: argparse.Namespace, picker: SessionPicker, name: 
 
     verbs = _verbs(picked)
     if flag == "receipt":
-        return history.print_receipt(verbs, output_format)
+        return history.print_receipt(verbs, _config_if_valid(args, picked.folder), output_format)
     if flag == "show":
         history.print_batch(verbs, args.show)
     elif flag == "summary":

@@ -79,9 +79,9 @@ def print_blame(given: str, picked: PickedSessions, here: str) -> None:
     from shortlog.verbs.blame import blame_file
 
     with _cache() as cache:
-        rows = blame_file(given, here, picked, cache, when)
-    page(lines_of(rows))
-    if not all(session.ours for session in picked.sessions):
+        blame = blame_file(given, here, picked, cache, when)
+    page(lines_of(blame.rows))
+    if blame.may_lack_changes:
         warn("Another agent's files may not record all that its commands changed.")
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from shortlog import disk
 from shortlog.cache.derived import DerivedCache
@@ -21,7 +22,12 @@ from shortlog_core.tools.file_edits import is_binary
 _PATH_AND_LINE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9})", re.DOTALL)
 
 
-def blame_file(given: str, here: str, picked: PickedSessions, cache: DerivedCache, when: When) -> list[Row]:
+class FileBlame(NamedTuple):
+    rows: list[Row]
+    may_lack_changes: bool  # some other agent's call may have changed files, and nothing records it
+
+
+def blame_file(given: str, here: str, picked: PickedSessions, cache: DerivedCache, when: When) -> FileBlame:
     """The rows to show for `given`, which is PATH or PATH:LINE, relative to `here`. `when` formats a timestamp."""
     path, line = _path_and_line(given, here)
     shown_name = short_path(str(path), here)
@@ -30,7 +36,8 @@ def blame_file(given: str, here: str, picked: PickedSessions, cache: DerivedCach
     with GitBlame(path, line) as git:
         histories = FileHistories(picked.sessions, cache)
         blamed_lines = blame(name, contents, histories.history_of(name), histories.load)
-        return list(blame_rows(shown_name, blamed_lines, line, git.commits(), when))
+        rows = list(blame_rows(shown_name, blamed_lines, line, git.commits(), when))
+    return FileBlame(rows, histories.may_lack_changes)
 
 
 def _path_and_line(given: str, root: str) -> tuple[Path, int | None]:

@@ -23,8 +23,8 @@ def gaps_in(session: SavedSession, log: ChangeLog, ranges: Sequence[range]) -> l
     has_unlogged_changes = log.watching is not None or log.writing is not None
     if has_unlogged_changes and not ranges:
         warnings.append(_NOT_RECORDED)
-    unsure = {*log.unwatched_batches(), *(step.batch for step in log.steps() if step.record.gap)}
-    asked_for = sorted(batch for batch in unsure if not ranges or any(batch in batches for batches in ranges))
+    unsure = log.unrecorded_batches()
+    asked_for = [batch for batch in unsure if not ranges or any(batch in batches for batches in ranges)]
     if asked_for:
         warnings.append(_about_unwatched(asked_for))
     return warnings

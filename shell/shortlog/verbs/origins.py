@@ -34,6 +34,7 @@ class FileHistories:
         self._origins: dict[FoundSession, list[Origin]] = {}
         self._holders: dict[str, tuple[FoundSession, str]] = {}  # by hash: a peer's session and path with the contents
         self._last_loaded: dict[str, bytes] = {}
+        self.may_lack_changes = False  # some other agent's call may have changed files, and nothing records it
 
     def history_of(self, name: str) -> list[Revision]:
         """The file's history. If it shows that the file was renamed, the sessions are searched for the old name too."""
@@ -56,10 +57,11 @@ class FileHistories:
         for path in finding.containing_any(list(unread), needles):
             found = unread[path]
             session = SavedSession(path, found.folder, self._cache.data, Needs(changes=True))
-            self._origins[found] = list(_origins_in(session, found.folder))
+            self._origins[found] = list(_origins_in(session, found.folder, ChangeLog()))
 
     def _read_peers(self, names: set[str]) -> None:
         def with_names(part: LoadPart) -> list[Origin]:
+            self.may_lack_changes |= json.loads(part("has_gaps"))
             if names.isdisjoint(json.loads(part("paths"))):
                 return []
             return decode_origins(part("steps"), names)
@@ -107,9 +109,11 @@ class FileHistories:
         return Versions(store_folder(self._cache.data))
 
 
-def _origins_in(session: SavedSession, root: str) -> Iterator[Origin]:
-    """An Origin for each step that changed files: the step, the session's id, and the batch's label or header."""
-    changes = ChangeLog()
+def _origins_in(session: SavedSession, root: str, changes: ChangeLog) -> Iterator[Origin]:
+    """An Origin for each step that changed files: the step, the session's id, and the batch's label or header.
+
+    The session's events are folded into `changes`.
+    """
     lines = LogLines(root)
     for event in session.events():
         changes.apply(event)
@@ -133,9 +137,11 @@ def _versions_in_peers_file(origins: Sequence[Origin]) -> Iterator[tuple[str, Ve
 
 
 def _derive(session: SourceSession) -> dict[str, bytes]:
-    origins = list(_origins_in(session, session.root))
+    changes = ChangeLog()
+    origins = list(_origins_in(session, session.root, changes))
     paths = {change.path for origin in origins for change in origin.step.changes}
     parts = {"paths": json.dumps(sorted(paths)).encode(), "steps": encode_origins(origins)}
+    parts["has_gaps"] = json.dumps(bool(changes.unrecorded_batches())).encode()
     versions: dict[str, set[Version]] = {}
     for path, version in _versions_in_peers_file(origins):
         versions.setdefault(path, set()).add(version)

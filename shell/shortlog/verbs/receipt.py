@@ -15,6 +15,7 @@ from shortlog_core.errors import UserError
 if TYPE_CHECKING:
     from shortlog_core.changes.net_diff import IsIgnored
     from shortlog_core.checks.receipt import Receipts
+    from shortlog_core.session.masking import Masking
 
 
 class SessionReceipts(NamedTuple):
@@ -101,14 +102,24 @@ class ReceiptFold:
 
 
 def session_receipts(
-    session: SavedSession, root: str, own_checks: Callable[[], OwnChecks], is_ignored: "IsIgnored | None" = None
+    session: SavedSession,
+    root: str,
+    own_checks: Callable[[], OwnChecks],
+    is_ignored: "IsIgnored | None" = None,
+    masking: "Masking | None" = None,
 ) -> SessionReceipts:
     fold = ReceiptFold(session, root, own_checks, is_ignored)
     by_turn: dict[int, tuple[str, ev.Receipt]] = {}
     for event in session.events():
+        if masking:
+            masking.masked(event)  # from which it learns the session's secrets
         if receipt := fold.apply(event):
             by_turn[fold.checks.turn.number] = (fold.checks.turn.request, receipt)
     if fold.checks.in_turn and (receipt := fold.of_turn()):  # the session is still running, or was killed
         by_turn[fold.checks.turn.number] = (fold.checks.turn.request, receipt)
     by_request = list(by_turn.values())
-    return SessionReceipts(fold.of_session([receipt for _, receipt in by_request]), by_request)
+    whole = fold.of_session([receipt for _, receipt in by_request])
+    if masking:
+        whole = masking.masked_receipt(whole)
+        by_request = [(masking.masked_line(request), masking.masked_receipt(one)) for request, one in by_request]
+    return SessionReceipts(whole, by_request)

@@ -105,12 +105,18 @@ class Verbs:
             history.apply(label)
         return opened_batch(history, numbers, session.load)
 
-    def receipt(self, warn: Callable[[str], None]) -> "SessionReceipts":
-        """Where the session stands, and each request's receipt. They are worked out anew, whatever the file stored."""
-        from shortlog.verbs.receipt import session_receipts
+    def receipt(self, warn: Callable[[str], None], config: "Config | None") -> "SessionReceipts":
+        """Where the session stands, and each request's receipt. They are worked out anew, whatever the file stored.
 
-        session = self.open(Needs(changes=True))
-        receipts = session_receipts(session, self._root, self._own_checks)
+        They are masked as the summary is, since they end up in CI logs. `config` is None if it cannot be read.
+        """
+        from shortlog.verbs.receipt import session_receipts
+        from shortlog.verbs.shared_session import SharingSettings
+        from shortlog_core.session.masking import Masking
+
+        settings = SharingSettings.of(config, self._data)
+        session = self.open(Needs(outputs=True, changes=True))  # the outputs tell which values are secret
+        receipts = session_receipts(session, self._root, lambda: settings.own_checks, masking=Masking(settings.secrets))
         if session.damage:
             warn(session.damage)
         return receipts
@@ -204,4 +210,4 @@ class Verbs:
 
         picked = SessionPicker(self._root, self._data).several()
         with cache_in(self._data, ReadingListener()) as cache:
-            return blame_file(given, self._root, picked, cache, when)
+            return blame_file(given, self._root, picked, cache, when).rows

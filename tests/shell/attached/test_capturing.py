@@ -31,6 +31,14 @@ def user_writes(world, name):
     world.file(name, "mine\n")
 
 
+@pytest.mark.parametrize("hooks_ran", [True, False])
+def test_blame_warns_of_unrecorded_changes_only_if_the_hooks_missed_some(agent, hooks_ran):
+    agent.skips = lambda payload: not hooks_ran
+    agent.turn("fix")
+    for _ in ("from the file", "from the cache"):
+        assert ("may not record" in agent.shortlog("--blame", "calc.py").stderr) != hooks_ran
+
+
 def test_a_failed_command_is_doubted_blamed_and_undone_and_the_model_is_told(agent, world):
     before = tree_of(world.project)
     shown = agent.turn("fix")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.world import calls, edit, shell
+from support.world import KEY, calls, edit, shell
 
 TEST = shell("sh test.sh")
 BREAK = edit("a.py", "1", "2")
@@ -28,6 +28,17 @@ def test_a_stale_claim_is_doubted_after_the_turn_and_from_the_shell(project):
     assert done.stderr.splitlines()[1:] == doubt
     later = project.run("--receipt")
     assert (later.returncode, later.stdout.splitlines()) == (1, ["── 1 file +1 -1", *doubt])
+
+
+@pytest.mark.parametrize("output_format", ["text", "json"])
+def test_the_receipt_of_a_session_is_masked(project, output_format):
+    project.file(".env", "DB_LOGIN=Quokka4417\n")
+    project.script(calls(shell("cat .env")), calls(shell(f"sh test.sh Quokka4417 {KEY}; exit 1")))
+    project.query(f"test it with {KEY}", approval_mode="yolo")
+    shown = project.run("--receipt", "-o", output_format).stdout
+    assert "sh test.sh" in shown
+    assert KEY not in shown
+    assert "Quokka4417" not in shown
 
 
 def test_the_json_has_an_object_for_each_request_that_did_or_claimed_something(project):

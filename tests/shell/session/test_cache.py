@@ -48,7 +48,7 @@ class Reader(ReadingListener):
             return {
                 "sessions": overviews_of(picked.sessions, cache, since=0),
                 "grep": [list(log_rows(found.requests, when)) for found in mentions("calc", picked.sessions, cache)],
-                "blame": blame_file("calc.py", here, picked, cache, when),
+                "blame": blame_file("calc.py", here, picked, cache, when).rows,
                 "log": [
                     list(log_rows(whole_log(one, cache, detailed=False).requests, when)) for one in picked.sessions
                 ],

@@ -37,7 +37,7 @@ async def show(agent: Agent, user: ReplUser, argument: str) -> None:
 
 async def receipt(agent: Agent, user: ReplUser, argument: str) -> None:
     warnings: list[str] = []
-    receipts = await asyncio.to_thread(agent.verbs.receipt, warnings.append)
+    receipts = await agent.receipt(warnings.append)
     await user.show(*receipt_rows(receipts.whole, in_full=True), *(Note(warning, "warning") for warning in warnings))
 
 
