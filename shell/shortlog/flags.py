@@ -13,17 +13,20 @@ if TYPE_CHECKING:
 HISTORY_FLAGS = ("sessions", "log", "receipt", "show", "diff", "blame", "grep", "summary", "commit", "revert", "undo")
 HISTORY_FLAGS_LISTED = ", ".join(f"--{flag}" for flag in HISTORY_FLAGS)
 
+# argparse does not wrap this, so its lines are short enough for a narrow terminal.
 _DESCRIPTION = """\
-A terminal coding agent whose transcript reads like git log --oneline.
+A terminal coding agent whose transcript reads like
+git log --oneline.
 
-  shortlog                       start a conversation in this folder
-  shortlog -p "fix the tests"    do one task and exit
-  shortlog -c                    go on with the latest session
-  shortlog --log                 see what that session did
+  shortlog               start a conversation here
+  shortlog -p "fix it"   do one task and exit
+  shortlog -c            go on with the latest session
+  shortlog --log         see what that session did
 
-A session is a saved conversation. SESSION is its name, its id or its file.
-A batch is all the tool calls of one model reply. N is its number in the log.
-Inside a conversation, /help lists the commands and keys."""
+A session is a saved conversation, and SESSION is its name,
+id or file. A batch is all the tool calls of one model
+reply, and N is its number in the log. In a conversation,
+/help lists the commands and keys."""
 
 _AddFlag = Callable[..., object]
 

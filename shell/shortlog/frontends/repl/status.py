@@ -80,7 +80,7 @@ def _parts(repl: Repl, width: int) -> list[_Part]:
     parts = [*_session_parts(repl), *_place_parts(repl.config.root)]
     if repl.busy and view.doing and not view.dialog:
         activity = _Part(rank=0, style="ansicyan", text=_activity(view.doing, view.doing_since, width))
-        hint = _Part(rank=7, style="dim", text="Esc interrupts")
+        hint = _Part(rank=6, style="dim", text="Esc interrupts")
         return [activity, *parts, hint]
     if time.monotonic() < repl.quit_until:
         return [_Part(rank=0, style="ansiyellow", text="Ctrl+C again quits"), *parts]
@@ -113,7 +113,7 @@ def _session_parts(repl: Repl) -> list[_Part]:
         parts.append(_Part(rank=2, style="ansiyellow", text=status.unasked))
     parts.append(_Part(rank=4, style="dim", text=_context_used(status.tokens, status.window)))
     if cost is not None:
-        parts.append(_Part(rank=6, style="dim", text=dollars(cost)))
+        parts.append(_Part(rank=5, style="dim", text=dollars(cost)))
     if status.effort:
         parts.append(_Part(rank=9, style="dim", text=f"effort {status.effort}"))
     if jobs:
@@ -135,7 +135,7 @@ def _place_parts(root: str) -> list[_Part]:
         branch = one_line(current_branch(Path(root), may_start_git=False), _LONGEST_PART)
         if branch:
             text = branch if branch.startswith("(detached ") else f"on {branch}"
-            parts.append(_Part(rank=5, style="dim", text=text, may_be_cut=True))
+            parts.append(_Part(rank=7, style="dim", text=text, may_be_cut=True))
     return parts
 
 
