@@ -52,6 +52,7 @@ _SHAPE: Json = {
     "hooks": Droppable({event: _hooks_shape(event) for event in hooks.EVENTS}),
     "disableAllHooks": Droppable(bool),
     "receipt": Droppable({"sendBack": Droppable(bool), "checks": Droppable({"*": str}, _validate_checks)}),
+    "general": Droppable({"vimMode": Droppable(bool)}),
     "commit": Droppable({"trailer": Droppable(bool)}),
     "env": Droppable(dict),
 }

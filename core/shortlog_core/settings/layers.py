@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     endpoints: tuple[Model, ...]
     labels: bool | None  # whether batches get labels; None if no layer says
     compact: bool  # start in the compact view
+    vi_keys: bool
     suggestions: bool  # suggest the user's next message
     mode: Mode
     disabled: tuple[str, ...]  # the names of tools that are turned off
@@ -63,6 +64,7 @@ def combine(layers: Sequence[Json]) -> Settings:
         endpoints=tuple(endpoint for layer in layers for endpoint in endpoints_in(layer)),
         labels=merged.get("experimental", {}).get("emitToolUseSummaries"),
         compact=ui.get("compactMode", True),
+        vi_keys=merged.get("general", {}).get("vimMode", False),
         suggestions=ui.get("enableFollowupSuggestions", False),
         speculation=ui.get("enableSpeculation", False),
         disabled=tuple(tools.get("disabled", ())),

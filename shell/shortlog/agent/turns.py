@@ -56,14 +56,18 @@ class TurnControls:
         from shortlog.agent.attachments import attached
 
         parts = self._parts
-        takes_images = parts.session.history.takes_images(parts.models.known(parts.models.main_name))
         servers = [server.name for server in parts.workspace.mcp.states()]
-        files = list(attached(typed, parts.approvals.policy, takes_images, parts.user.tell, servers))
+        files = list(attached(typed, parts.approvals.policy, self.takes_images, parts.user.tell, servers))
         return replace(
             message,
             attachments=tuple(file.attachment for file in files),
             seen=tuple(seen for file in files for seen in file.seen),
         )
+
+    @property
+    def takes_images(self) -> bool:
+        parts = self._parts
+        return parts.session.history.takes_images(parts.models.known(parts.models.main_name))
 
     def queue(self, message: ev.UserMessage) -> None:
         """Queues a message, which joins the running turn after the current batch."""

@@ -25,7 +25,8 @@ _KEYS = (
     ("↑", "take a queued message back"),
     ("Shift+Tab", "next approval mode"),
     ("Ctrl+J, Alt+Enter", "new line"),
-    ("Ctrl+G", "edit the message in $EDITOR"),
+    ("Ctrl+G", "edit the message or a plan in $EDITOR"),
+    ("Ctrl+V", "attach the clipboard's image"),
     ("Ctrl+R", "search your earlier messages"),
     ("Tab", "complete, or take the suggestion"),
 )

@@ -47,9 +47,9 @@ def seconds_to_next_change(repl: Repl) -> float | None:
     return min(waits, default=None)
 
 
-def status_line(repl: Repl, width: int) -> StyleAndTextTuples:
+def status_line(repl: Repl, width: int, interrupt_keys: str = "Esc") -> StyleAndTextTuples:
     line: StyleAndTextTuples = []
-    for part in _fitted(_parts(repl, width), width):
+    for part in _fitted(_parts(repl, width, interrupt_keys), width):
         is_first = not line
         line.append(("dim", "  " if is_first else _SEPARATOR))
         line.append((part.style, part.text))
@@ -75,12 +75,12 @@ def _cells(parts: list[_Part]) -> int:
     return sum(get_cwidth(part.text) + len(_SEPARATOR) for part in parts)
 
 
-def _parts(repl: Repl, width: int) -> list[_Part]:
+def _parts(repl: Repl, width: int, interrupt_keys: str) -> list[_Part]:
     view = repl.view
     parts = [*_session_parts(repl), *_place_parts(repl.config.root)]
     if repl.busy and view.doing and not view.dialog:
         activity = _Part(rank=0, style="ansicyan", text=_activity(view.doing, view.doing_since, width))
-        hint = _Part(rank=6, style="dim", text="Esc interrupts")
+        hint = _Part(rank=6, style="dim", text=f"{interrupt_keys} interrupts")
         return [activity, *parts, hint]
     if time.monotonic() < repl.quit_until:
         return [_Part(rank=0, style="ansiyellow", text="Ctrl+C again quits"), *parts]
