@@ -1,10 +1,12 @@
-"""Shortening large pastes in the input line.
+"""Shortening large pastes in the input line, and standing in for pasted images.
 
-A large paste is shown as a placeholder such as `[Pasted #1: 40 lines]`, and restored when the message is sent.
+A large paste is shown as a placeholder such as `[Pasted #1: 40 lines]`, and restored when the message is sent. An
+image is shown as `[Image 1]`, and is attached if that is still in the message.
 """
 
 import re
 
+from shortlog_core.events import Attachment
 from shortlog_core.text import count
 
 _MOST_LINES = 8
@@ -15,6 +17,17 @@ _PLACEHOLDER = re.compile(r"\[Pasted #\d+: [\d,]+ \w+\]")
 class Pastes:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}  # the pasted text, by its placeholder
+        self._images: list[Attachment] = []  # each is named by its placeholder
+
+    def add_image(self, data_url: str) -> str:
+        """Keeps an image, and returns its placeholder."""
+        placeholder = f"[Image {len(self._images) + 1}]"  # not `#1`, which would name a batch
+        self._images.append(Attachment(placeholder, image=data_url))
+        return placeholder
+
+    def images_in(self, typed: str) -> tuple[Attachment, ...]:
+        named = (image for image in self._images if image.name in typed)
+        return tuple(sorted(named, key=lambda image: typed.index(image.name)))
 
     def fold(self, text: str) -> str:
         """The text to put in the input line: a short paste unchanged, or a placeholder for a long one."""

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from shortlog_core.events import Attachment
 from shortlog_core.permissions.questions import (
     QUIET_SECONDS,
     Answer,
@@ -32,6 +33,7 @@ class EnteredLine(NamedTuple):
     typed: str  # as the input line showed it, with a placeholder for each large paste
     text: str  # with the placeholders replaced by the pasted text
     began_at: float | None = None  # when its first key was pressed; None for a deferred line or a command-line prompt
+    images: tuple[Attachment, ...] = ()  # pasted from the clipboard
 
 
 class ReplState(NamedTuple):

@@ -63,3 +63,16 @@ def test_a_dumb_terminal_prints_the_list_and_asks_again(world):
         screen.answer("", "Which do you mean?")
         screen.see("All done.")
     assert world.results()[0].endswith("yes if it is safe")
+
+
+def test_a_list_opened_over_a_question_closes_alone_and_takes_its_filter_along(world):
+    world.script(calls(shell("touch a")))
+    with world.repl("go") as screen:
+        screen.answer("/model")
+        screen.see("Which model?")
+        screen.send("qui")
+        screen.see('"qui", as typed')
+        screen.send("\x1b")
+        screen.answer("y")
+        screen.see("All done.")
+    assert (world.project / "a").exists()

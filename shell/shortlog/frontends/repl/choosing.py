@@ -81,11 +81,10 @@ class Choosing:
         return rows
 
     def _marked_rows(self, painter: Painter, width: int) -> list[str]:
+        """The marked row is wrapped, so that a long option can be read before it is taken."""
         number, text = self._columns(self._shown.marked)
-        lead = (f"› {number}", CHOSEN)
-        if self.by_model:  # the model's options may be long, so the marked one is wrapped
-            return painter.paint([Row((lead,), ((text, CHOSEN),))], width)[:_MARKED_OPTION_ROWS]
-        return [painter.line(width, lead, (text, CHOSEN))]
+        row = Row(lead=((f"› {number}", CHOSEN),), spans=((text, CHOSEN),))
+        return painter.paint([row], width)[:_MARKED_OPTION_ROWS]
 
     def _columns(self, place: int) -> tuple[str, str]:
         """A row's number and its text."""

@@ -5,6 +5,7 @@ import importlib
 import os
 import threading
 import time
+from dataclasses import replace
 
 from shortlog import debug
 from shortlog.agent import Agent
@@ -146,10 +147,10 @@ class Repl:
         # its first key press) never counts as an answer.
         self._deferred.append(line._replace(began_at=None))
         self._show_queue()
-        if open_list := self._list_opened_by_user():
+        if open_list := self.list_opened_by_user():
             open_list.dismiss()
 
-    def _list_opened_by_user(self) -> Choosing | None:
+    def list_opened_by_user(self) -> Choosing | None:
         """The open list of options, if the user opened it with a command such as /resume. None if the model opened it.
 
         Entering another command dismisses a list that the user opened.
@@ -161,7 +162,10 @@ class Repl:
 
     def _message(self, line: EnteredLine) -> ev.UserMessage:
         self.view.seal()
-        return self.agent.turns.message(line.typed, self._expanded(line.text))
+        if line.images and not self.agent.turns.takes_images:
+            raise UserError(f"The current model takes no images. Remove {line.images[0].name}, or use another model.")
+        message = self.agent.turns.message(line.typed, self._expanded(line.text))
+        return replace(message, attachments=message.attachments + line.images)
 
     def _expanded(self, text: str) -> str:
         """The prompt of the custom command that the text names, or else the text itself."""
@@ -221,7 +225,7 @@ class Repl:
         self._side_tasks.add(task)
         task.add_done_callback(self._side_tasks.remove)
         task.add_done_callback(self._report_failure)
-        if open_list := self._list_opened_by_user():
+        if open_list := self.list_opened_by_user():
             task.add_done_callback(lambda _: open_list.dismiss())
 
     def _all_tasks(self) -> list[asyncio.Task[None]]:
@@ -274,7 +278,7 @@ class Repl:
 
     def escape(self) -> None:
         """Closes a list that the user opened during a turn, and lets the turn go on. Otherwise it interrupts."""
-        open_list = self._list_opened_by_user()
+        open_list = self.list_opened_by_user()
         if open_list and self.agent.history.in_turn:
             open_list.dismiss()
         else:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completion
 from prompt_toolkit.filters import Condition
@@ -18,6 +19,7 @@ from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.completion import Completions
 from shortlog.frontends.repl.controller import Repl
 from shortlog_core import limits
+from shortlog_core.errors import UserError
 from shortlog_core.screen.pastes import Pastes
 from shortlog_core.screen.routing import EnteredLine
 from shortlog_core.text import printable
@@ -65,10 +67,12 @@ class InputLine:
 
     def _as_entered(self) -> EnteredLine:
         typed = self.buffer.text
-        return EnteredLine(typed.strip(), self._pastes.unfold(typed).strip(), self._began_at)
+        text = self._pastes.unfold(typed)
+        return EnteredLine(typed.strip(), text.strip(), self._began_at, self._pastes.images_in(typed))
 
     def clear(self) -> None:
         self.buffer.reset()
+        get_app().vi_state.reset()  # with vi keys, each line starts in insert mode
         self._began_at = None
         self._tell_the_dialog()
 
@@ -95,6 +99,18 @@ class InputLine:
             return
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         into.insert_text(self._pastes.fold(printable(text)))  # a long paste becomes a placeholder
+
+    def paste_image(self) -> None:
+        """Handles Ctrl+V. It holds up the keys that follow, so that a quick Enter cannot overtake the image."""
+        from shortlog.frontends.repl.clipboard_image import read_image
+
+        if self._repl.view.dialog:
+            self._repl.user.tell("An image can go with a message, but not with an answer.", "warning")
+            return
+        try:
+            self.buffer.insert_text(self._pastes.add_image(read_image()))
+        except UserError as error:
+            self._repl.user.tell(str(error), "warning")
 
     def open_in_editor(self) -> asyncio.Task[None]:
         self.buffer.text = self._pastes.unfold(self.buffer.text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.filters import Condition, FilterOrBool, has_completions, has_focus, to_filter
@@ -13,6 +14,9 @@ from shortlog.frontends.repl.asking import Asking
 from shortlog.frontends.repl.choosing import Choosing
 from shortlog.frontends.repl.controller import Repl
 from shortlog.frontends.repl.input_line import InputLine
+
+if TYPE_CHECKING:
+    from shortlog.frontends.repl.vi_keys import ViKeys
 
 _MODIFIER_CODES = range(2, 9)  # an escape sequence's modifier is 1 + a bit mask of Shift (1), Alt (2) and Ctrl (4)
 
@@ -30,7 +34,7 @@ def learn_modified_enter() -> None:
     ANSI_SEQUENCES["\x1b[13u"] = Keys.ControlM  # plain Enter, in kitty's protocol
 
 
-def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
+def key_bindings(repl: Repl, line: InputLine, vi: "ViKeys | None") -> KeyBindings:
     bindings = KeyBindings()
 
     def bind(*keys: str, to: Callable[[], object], when: FilterOrBool = True, eager: bool = False) -> None:
@@ -54,10 +58,11 @@ def key_bindings(repl: Repl, line: InputLine) -> KeyBindings:
     bind("s-tab", to=repl.agent.permissions.next_mode)
     bind("c-o", to=repl.switch_view)
     bind("c-c", to=partial(_interrupt_clear_or_quit, repl, line))
-    bind("escape", to=partial(_close_menu_or_interrupt, repl, line), when=no_key_follows, eager=True)
+    bind("escape", to=partial(_escape, repl, line, vi), when=no_key_follows, eager=True)
     bind("c-d", to=lambda: repl.user.terminal.exit(), when=line_is_empty)
     bind("c-g", to=partial(_edit, repl, line))
     bind("c-x", "c-e", to=partial(_edit, repl, line))
+    bind("c-v", to=line.paste_image, eager=True)
     bind("c-z", to=lambda: get_app().suspend_to_background())
     bind("c-l", to=lambda: repl.user.terminal.refresh())  # prompt-toolkit's default binding would clear the screen
     bind("c-b", to=partial(_background_or_left, repl, line))
@@ -73,14 +78,18 @@ def _interrupt_clear_or_quit(repl: Repl, line: InputLine) -> None:
     interrupted = repl.interrupt()
     if not line.buffer.text:
         repl.quit_if_repeated()
-    elif not interrupted:
+    elif not interrupted or repl.list_opened_by_user():
         line.clear()
 
 
-def _close_menu_or_interrupt(repl: Repl, line: InputLine) -> None:
-    if has_completions():
+def _escape(repl: Repl, line: InputLine, vi: "ViKeys | None") -> None:
+    if vi and vi.takes_escape:
+        vi.enter_normal_mode()
+    elif has_completions():
         line.buffer.cancel_completion()
     else:
+        if repl.list_opened_by_user():  # what was typed to narrow the list goes with it
+            line.clear()
         repl.escape()
 
 

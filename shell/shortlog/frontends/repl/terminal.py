@@ -12,6 +12,7 @@ import termios
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from prompt_toolkit.application import Application, run_in_terminal
 from prompt_toolkit.application.current import set_app
@@ -42,6 +43,9 @@ from shortlog.frontends.repl.screen import FramedOutput, Screen
 from shortlog.frontends.repl.status import seconds_to_next_change, status_line
 from shortlog.frontends.repl.tty import LOCAL_MODES, STDIN
 from shortlog.frontends.repl.view import ScreenFrame
+
+if TYPE_CHECKING:
+    from shortlog.frontends.repl.vi_keys import ViKeys
 
 _STYLE = {
     "prompt": "bold ansicyan",
@@ -115,16 +119,24 @@ class Terminal:
         self._app: Application[None] = Application(
             self._layout(),
             Style.from_dict(_STYLE),
-            key_bindings=key_bindings(repl, self._line),
             erase_when_done=True,
             output=output,
             color_depth=ColorDepth.from_env(),
         )
+        self._vi = self._vi_keys()
+        self._app.key_bindings = key_bindings(repl, self._line, self._vi)
         self._app.ttimeoutlen = 0.03  # seconds to wait before taking Esc as a key, not an escape sequence
         self._app.max_render_postpone_time = None  # redraw at once; `refresh` limits the frame rate
         self._app.terminal_size_polling_interval = None  # no polling while idle; SIGWINCH reports a resize
         self._screen = Screen(self._app, output, self._frame)
         self._app.renderer = self._screen
+
+    def _vi_keys(self) -> "ViKeys | None":
+        if not self._repl.config.settings.vi_keys:
+            return None
+        from shortlog.frontends.repl.vi_keys import ViKeys
+
+        return ViKeys(self._app, self._line.buffer, self._repl.view)
 
     def _layout(self) -> Layout:
         search = SearchToolbar(backward_search_prompt="search: ", ignore_case=True)
@@ -152,7 +164,13 @@ class Terminal:
         return Dimension(max=max(1, half - 2))  # the gap and the status line take a row each
 
     def _status_line(self) -> StyleAndTextTuples:
-        return status_line(self._repl, self._app.output.get_size().columns)
+        width = self._app.output.get_size().columns
+        if self._vi is None:
+            return status_line(self._repl, width)
+        mode = f"  {self._vi.mode}"
+        style = "dim" if self._vi.mode == "INSERT" else "bold"
+        interrupt_keys = "Esc Esc" if self._vi.takes_escape else "Esc"
+        return [(style, mode), *status_line(self._repl, width - len(mode), interrupt_keys)]
 
     # Frames
 
