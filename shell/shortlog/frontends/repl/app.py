@@ -16,7 +16,6 @@ from shortlog.frontends.repl.user import ReplUser
 from shortlog.frontends.repl.view import View
 from shortlog.models.client import Route
 from shortlog.settings.config import Config
-from shortlog.settings.sign_in import read_sign_in
 from shortlog.signals import Signals
 from shortlog_core.screen.blocks import Note
 
@@ -38,6 +37,8 @@ async def run(config: Config, prompt: str, script: Route | None, early: EarlyKey
 
 async def sign_in(config: Config, early: EarlyKeys | None) -> int:
     """Runs only the dialog of /auth, for `--auth`. Editors rely on exit status 0 to mean that the user signed in."""
+    from shortlog.settings.sign_in import read_sign_in
+
     repl = _assemble(config, script=None)
     answered = False
 

@@ -25,6 +25,7 @@ from shortlog_core.permissions.questions import Answer
 from shortlog_core.screen.routing import EnteredLine, ReplState, destination
 
 _LONG_TURN_SECONDS = 10  # a turn that takes longer than this rings the bell when it ends
+_USUAL_START_SECONDS = 0.1  # only a start that takes longer, as with a slow hook, gets a spinner
 _QUIT_SECONDS = 2.0  # a second Ctrl+C within this time quits
 
 
@@ -335,6 +336,7 @@ class Repl:
             self._deferred.append(EnteredLine(typed=first_message, text=first_message))
         self._waker.begin()
         self._start(self._start_agent())
+        self.view.start_doing("Starting", quiet_for=_USUAL_START_SECONDS)
 
     def run_only(self, work: Work) -> None:
         """An alternative to `begin`: runs only `work`, and then quits. Nothing that was typed meanwhile is sent."""

@@ -7,14 +7,14 @@ from shortlog.frontends.repl.asking import Asking
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.screen.printing import when
 from shortlog_core.screen.blocks import Divider, Note
-from shortlog_core.screen.log import log_rows
-from shortlog_core.screen.receipt import receipt_rows
 from shortlog_core.screen.rows import Row
 from shortlog_core.session.numbering import ONE_NUMBER, batch_numbers, batch_range, batch_ranges
 from shortlog_core.text import one_line
 
 
 async def log(agent: Agent, user: ReplUser, text: str) -> None:
+    from shortlog_core.screen.log import log_rows
+
     requests = await asyncio.to_thread(agent.verbs.log, text)
     if requests:
         await user.show(Divider("log"), *log_rows(requests, when))
@@ -36,6 +36,8 @@ async def show(agent: Agent, user: ReplUser, argument: str) -> None:
 
 
 async def receipt(agent: Agent, user: ReplUser, argument: str) -> None:
+    from shortlog_core.screen.receipt import receipt_rows
+
     warnings: list[str] = []
     receipts = await agent.receipt(warnings.append)
     await user.show(*receipt_rows(receipts.whole, in_full=True), *(Note(warning, "warning") for warning in warnings))

@@ -78,7 +78,8 @@ def _cells(parts: list[_Part]) -> int:
 def _parts(repl: Repl, width: int, interrupt_keys: str) -> list[_Part]:
     view = repl.view
     parts = [*_session_parts(repl), *_place_parts(repl.config.root)]
-    if repl.busy and view.doing and not view.dialog:
+    is_doing = view.doing and time.monotonic() >= view.doing_since
+    if repl.busy and is_doing and not view.dialog:
         activity = _Part(rank=0, style="ansicyan", text=_activity(view.doing, view.doing_since, width))
         hint = _Part(rank=6, style="dim", text=f"{interrupt_keys} interrupts")
         return [activity, *parts, hint]

@@ -79,9 +79,10 @@ class View:
             # A temporary batch of only the calls that are under way, so that its header describes just those calls.
             self.start_doing(header([Batch(under_way, root=self._root)]))
 
-    def start_doing(self, what: str) -> None:
+    def start_doing(self, what: str, quiet_for: float = 0.0) -> None:
+        """The status line shows it after `quiet_for` seconds."""
         self.doing = what
-        self.doing_since = time.monotonic()
+        self.doing_since = time.monotonic() + quiet_for
 
     def show(self, *blocks: Block) -> None:
         for block in blocks:
