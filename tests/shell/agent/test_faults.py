@@ -108,7 +108,7 @@ def test_names_that_look_like_patterns_links_and_accents(world):
 
 def test_the_hint_quotes_the_line_that_differs(world):
     world.file("a", "x\ndef f():\n    return 1\ny\n")
-    assert "line 3 of the file is `return 1`" in world.use(edit("a", "def f():\n    return 2", "z"))[0]
+    assert "line 3 of the file is `    return 1`" in world.use(edit("a", "def f():\n    return 2", "z"))[0]
 
 
 def test_a_very_long_chain_runs(world):
@@ -124,7 +124,7 @@ def test_git_and_caches_work_in_the_sandbox_below_or_beside_the_top(world, place
     world.project = world.project / "sub" if place == "sub" else world.project.parent / "linked"
     commands = ("touch b && git add b && mkdir -p $UV_CACHE_DIR && echo added", "git config a.b c", "touch ~/x")
     added, configured, outside = world.use(*map(shell, commands), sandbox=True)
-    assert added == "added"
+    assert added == "added\n[Files changed: b (new).]"
     assert "exit code" in configured
     assert "without --sandbox" in outside
 
