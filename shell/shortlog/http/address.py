@@ -1,6 +1,7 @@
 """A URL, taken apart for connecting to it."""
 
 import base64
+import posixpath
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
@@ -19,6 +20,8 @@ class Address:
         self.user = unquote_to_bytes(parts.username or "")
         self.password = unquote_to_bytes(parts.password or "")
         self.path = parts.path or "/"
+        if "/./" in self.path or "/../" in self.path:
+            self.path = posixpath.normpath(self.path)
         self._query = parts.query
 
     @property

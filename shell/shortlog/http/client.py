@@ -1,18 +1,21 @@
 """Requests to one server, over connections that are kept for reuse. No redirect is followed, and no cookie kept."""
 
 import time
+import zlib
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
 
 import h11
 
 from shortlog.http.address import Address
-from shortlog.http.connection import HttpConnection
+from shortlog.http.connection import BrokenConnection, HttpConnection
 from shortlog.http.dialling import dial, is_forwarded
 from shortlog.http.proxies import proxy_for
 
 _KEEP_ALIVE_SECONDS = 60
 _USUAL_HEADERS = {"User-Agent": "shortlog", "Accept": "*/*", "Accept-Encoding": "identity"}
+_COMPRESSIONS = ("gzip", "deflate")  # some gateways compress although they were asked not to
+_GZIP_OR_DEFLATE = zlib.MAX_WBITS | 32  # zlib tells which from the first bytes
 
 
 class Response:
@@ -24,10 +27,24 @@ class Response:
         self.headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}  # in lower case
         self._connection = connection
         self._silence = silence
+        is_compressed = self.headers.get("content-encoding", "").lower() in _COMPRESSIONS
+        self._unpacker = zlib.decompressobj(_GZIP_OR_DEFLATE) if is_compressed else None
 
     async def read(self) -> bytes:
         """The body's next piece, or b"" at its end."""
-        return await self._connection.read_body(self._silence)
+        while piece := await self._connection.read_body(self._silence):
+            unpacked = self._unpacked(piece)
+            if unpacked:
+                return unpacked
+        return b""
+
+    def _unpacked(self, piece: bytes) -> bytes:
+        if self._unpacker is None:
+            return piece
+        try:
+            return self._unpacker.decompress(piece)
+        except zlib.error as error:
+            raise BrokenConnection from error
 
     async def read_all(self) -> bytes:
         body = bytearray()

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import ssl
 
 from shortlog.http import tls
@@ -50,11 +51,20 @@ async def _connect(server: Address, proxy: Address | None, context: ssl.SSLConte
         if proxy and not is_forwarded(server, proxy):
             await _open_tunnel(reader, writer, server, proxy)
         if proxy and context and server.scheme == "https":
-            await writer.start_tls(context, server_hostname=server.host)
+            await _start_tls(writer, context, server.host)
     except BaseException:
         writer.transport.abort()
         raise
     return HttpConnection(reader, writer)
+
+
+async def _start_tls(writer: asyncio.StreamWriter, context: ssl.SSLContext, host: str) -> None:
+    try:
+        await writer.start_tls(context, server_hostname=host)
+    except TypeError as error:  # before Python 3.11.8, asyncio trips over a failed handshake inside a proxy's TLS
+        if isinstance(error.__context__, OSError):
+            raise error.__context__ from None
+        raise
 
 
 async def _open_tunnel(
@@ -78,4 +88,8 @@ def _reason(error: OSError) -> str:
         return f"its certificate is not trusted: {error.verify_message or error}"
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno).lower()  # asyncio's own words are only "Connect call failed"
+    # If a host has several addresses, as localhost has, asyncio joins their errors into one text.
+    numbers = re.findall(r"\[Errno (\d+)\] Connect call failed", str(error))
+    if numbers:
+        return " or ".join(sorted({os.strerror(int(number)).lower() for number in numbers}))
     return error.strerror or str(error) or "it closed the connection"

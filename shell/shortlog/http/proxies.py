@@ -10,7 +10,7 @@ _SCHEMES = ("http", "https", "socks5", "socks5h")
 def proxy_for(url: str) -> str:
     """The URL in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY, or "" if there is none or NO_PROXY excludes the host.
 
-    Raises ValueError if that proxy is of a kind that cannot be used.
+    Raises ValueError if that proxy cannot be used.
     """
     if not _may_have_proxy():
         return ""
@@ -25,9 +25,21 @@ def proxy_for(url: str) -> str:
         return ""
     if "://" not in proxy:
         proxy = f"http://{proxy}"
-    if urlsplit(proxy).scheme not in _SCHEMES:
-        raise ValueError(f"{variable.upper()}_PROXY must be an http, https or socks5 URL")
+    problem = _problem_with(proxy)
+    if problem:
+        raise ValueError(f"{variable.upper()}_PROXY {problem}")
     return proxy
+
+
+def _problem_with(proxy: str) -> str:
+    try:
+        parts = urlsplit(proxy)
+        _ = parts.port
+    except ValueError:  # its message would quote a part of the password
+        return "has a wrong host or port, or a password with a character such as # or / that is not percent-encoded"
+    if parts.scheme not in _SCHEMES:
+        return "must be an http, https or socks5 URL"
+    return ""
 
 
 def _may_have_proxy() -> bool:

@@ -2,8 +2,10 @@
 
 import asyncio
 import base64
+import gzip
 import os
-import sys
+import socket
+import zlib
 from contextlib import AsyncExitStack, suppress
 
 import pytest
@@ -231,10 +233,7 @@ def test_a_certificate_is_checked(monkeypatch, authority, host, reason, proxy):
         if proxy:
             monkeypatch.setenv("HTTPS_PROXY", signed_in(await loopback.proxy(proxy)))
         url = await loopback.server(scheme="https", context=server_context(authority, host))
-        refusal = pytest.raises(Unreachable, match=f"certificate is not trusted: .*{reason}")
-        if proxy == "https" and sys.version_info < (3, 11, 8):  # asyncio trips over a failed handshake inside TLS
-            refusal = pytest.raises(TypeError, match="_abort")
-        with refusal:
+        with pytest.raises(Unreachable, match=f"certificate is not trusted: .*{reason}"):
             await get(loopback.client(url))
         assert not loopback.heads
 
@@ -286,3 +285,59 @@ def test_a_header_stays_one_header_and_is_not_quoted(value):
         assert not loopback.heads
 
     run(scenario)
+
+
+def encoded(encoding, body):
+    """An answer whose body comes one byte at a time."""
+    chunks = b"".join(b"1\r\n%c\r\n" % byte for byte in body)
+    head = f"HTTP/1.1 200 OK\r\nContent-Encoding: {encoding}\r\nTransfer-Encoding: chunked\r\n\r\n"
+    return head.encode() + chunks + b"0\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body"),
+    [("GZip", gzip.compress(b"ok", mtime=0)), ("deflate", zlib.compress(b"ok")), ("identity", b"ok"), ("utf-8", b"ok")],
+    ids=["gzip", "deflate", "identity", "no compression"],
+)
+def test_a_body_that_comes_compressed_unasked_is_unpacked(encoding, body):
+    async def scenario(loopback):
+        client = loopback.client(await loopback.server(encoded(encoding, body)))
+        assert [await get(client), await get(client)] == [b"ok", b"ok"]
+        assert loopback.connections == 1
+
+    run(scenario)
+
+
+def test_a_damaged_compressed_body_is_a_lost_connection():
+    async def scenario(loopback):
+        with pytest.raises(BrokenConnection):
+            await get(loopback.client(await loopback.server(encoded("gzip", b"plain text"))))
+
+    run(scenario)
+
+
+@pytest.mark.parametrize(("base", "path"), [("/v1/../v2", "/v2/x"), ("/./v1", "/v1/x"), ("/a//b", "/a//b/x")])
+def test_dots_in_a_path_are_resolved(base, path):
+    async def scenario(loopback):
+        await get(loopback.client(await loopback.server() + base))
+        assert loopback.heads[0].startswith(f"GET {path} ")
+
+    run(scenario)
+
+
+@pytest.mark.parametrize("password", ["hunter2#x", "hunter2/x", "[hunter2]"])
+def test_a_wrong_proxy_is_named_without_its_password(monkeypatch, password):
+    monkeypatch.setenv("HTTP_PROXY", signed_in("http://127.0.0.1:9", password))
+    with pytest.raises(ValueError, match=r"^HTTP_PROXY ") as raised:
+        Client("http://127.0.0.1:9")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_refusal_at_each_of_a_hosts_addresses_is_said_once(monkeypatch):
+    with socket.socket() as first, socket.socket() as second:  # bound, but not listening
+        first.bind(("127.0.0.1", 0))
+        second.bind(("127.0.0.1", 0))
+        found = [(socket.AF_INET, socket.SOCK_STREAM, 0, "", each.getsockname()) for each in (first, second)]
+        monkeypatch.setattr(socket, "getaddrinfo", lambda *_: found)
+        with pytest.raises(Unreachable, match=r"^connection refused$"):
+            asyncio.run(get(Client("http://localhost")))
