@@ -232,6 +232,15 @@ def test_the_sandbox(world):
         assert [event["exit_code"] for event in world.events("tool_result")] == [0, 0]
 
 
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+@pytest.mark.parametrize("link", [".claude", ".shortlog", ".claude/settings.json"])
+def test_a_link_out_of_the_project_does_not_change_the_sandboxs_mounts(world, link):
+    (world.project / link).parent.mkdir(exist_ok=True)
+    (world.project / link).symlink_to(world.project.parent)
+    world.use(shell("touch made $TMPDIR/made"), sandbox=True)
+    assert [event["exit_code"] for event in world.events("tool_result")] == [0]
+
+
 def test_a_sandbox_that_cannot_be_set_up_is_an_error(world):
     world.env["PATH"] = str(world.project)
     with pytest.raises(UserError, match="Install bubblewrap"):

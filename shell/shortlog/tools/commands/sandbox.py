@@ -70,9 +70,13 @@ class Sandbox:
             words += ["--setenv", variable, os.path.join(temporary, variable.lower())]
         # Each git folder gets its own mount, so that a command cannot rename it and replace it.
         # The order is reversed so that a main repository's .git is mounted before .git/worktrees/NAME inside it.
-        for writable in (temporary, *self._added_folders, self._root, *reversed(git_folders)):
-            words += ["--bind", str(writable), str(writable)]
-        words += self._read_only_mounts(git_folders)
+        writable = [Path(temporary), *self._added_folders, self._root, *reversed(git_folders)]
+        for folder in writable:
+            words += ["--bind", str(folder), str(folder)]
+        for path in self._read_only_paths(git_folders):
+            # The rest is read-only already. And a project's link must not mount the host's /proc or /dev over ours.
+            if any(path.is_relative_to(os.path.realpath(folder)) for folder in writable):
+                words += ["--ro-bind-try", str(path), str(path)]
         # A read-only mount does not stop connections to a socket file, such as Docker's, so cover each with /dev/null.
         for socket in _socket_files():
             words += ["--ro-bind", "/dev/null", socket]
@@ -82,8 +86,8 @@ class Sandbox:
         inner = [folder / ".git" for folder in (self._root, *self._added_folders)]
         return self._outer_git_folders + [git for git in inner if git.is_dir()]
 
-    def _read_only_mounts(self, git_folders: list[Path]) -> list[str]:
-        """The bwrap arguments that make settings and hooks read-only, since changes to them act outside the sandbox."""
+    def _read_only_paths(self, git_folders: list[Path]) -> list[Path]:
+        """The real paths of settings and hooks, since changes to them would act outside the sandbox."""
         folders = [self._root / ".shortlog", *self._shortlog_folders]
         claude = self._root / ".claude"
         if claude.exists() or not claude.is_symlink():  # a link to nowhere can be neither made nor mounted
@@ -95,16 +99,11 @@ class Sandbox:
         if (self._root / ".git").is_file():  # in a linked worktree, .git is a file that names the git folder
             files.append(self._root / ".git")
 
-        words = []
         for folder in folders:
             if not folder.exists():  # only what exists can be made read-only
                 folder.mkdir(parents=True)
                 self._made_folders.add(folder)
-            real_path = str(folder.resolve())
-            words += ["--ro-bind", real_path, real_path]
-        for file in files:
-            words += ["--ro-bind-try", str(file), str(file)]
-        return words
+        return [Path(os.path.realpath(path)) for path in (*folders, *files)]
 
     def close(self) -> None:
         self._loopback.close()
