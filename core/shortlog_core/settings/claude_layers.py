@@ -3,6 +3,7 @@
 Most of Claude Code's keys mean nothing here, and are passed over in silence. A restriction that does not hold is named.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,9 +16,8 @@ from shortlog_core.settings.shapes import Droppable, ShapeChecker
 from shortlog_core.text import first_few
 from shortlog_core.values import Json
 
-_RULES = Droppable([str])
 _SHAPE = {
-    "permissions": Droppable({"allow": _RULES, "ask": _RULES, "deny": _RULES, "defaultMode": Droppable(str)}),
+    "permissions": Droppable({"allow": Droppable([str]), "ask": object, "deny": object, "defaultMode": Droppable(str)}),
     "hooks": Droppable({"*": object}),
     "disableAllHooks": Droppable(bool),
     "disabledMcpjsonServers": Droppable([str]),
@@ -67,9 +67,10 @@ def layers_in(document: object, source: str, own: Json) -> ClaudeLayers:
 
     free: Json = {"permissions": {}}
     for kind in ("deny", "ask"):
-        rules = translated(permissions.get(kind, ()), restrictive=True)
+        texts, others = _texts_and_others(permissions.get(kind, []))
+        rules = translated(texts, restrictive=True)
         free["permissions"][kind] = rules.holding
-        not_holding += (f"{kind} {text}" for text in rules.not_holding)
+        not_holding += (f"{kind} {text}" for text in (*rules.not_holding, *others))
     free["mcp"] = {"excluded": known.get("disabledMcpjsonServers", [])}
 
     runnable, unrunnable = _sorted_hooks(known.get("hooks", {}), copied=hooks.hooks(own.get("hooks", {})))
@@ -89,6 +90,20 @@ def layers_in(document: object, source: str, own: Json) -> ClaudeLayers:
         disables_hooks=known.get("disableAllHooks"),
         warnings=[f"{source}: {warning}" for warning in warnings],
     )
+
+
+def seems_to_restrict(broken: bytes) -> bool:
+    """Whether a file that cannot be parsed has a list of deny or ask rules that is not empty."""
+    as_ascii = broken.replace(b"\0", b"")  # it may be UTF-16
+    return re.search(rb"""\b(?:deny|ask)["']?\s*:\s*\[\s*[^\s\]]""", as_ascii) is not None
+
+
+def _texts_and_others(rules: object) -> tuple[list[str], list[str]]:
+    """The strings in a list of rules, and its other items as JSON. One wrong item must not lose the other rules."""
+    items = rules if isinstance(rules, list) else [rules]
+    texts = [item for item in items if isinstance(item, str)]
+    others = [json.dumps(item) for item in items if not isinstance(item, str)]
+    return texts, others
 
 
 def _known_keys(document: Json) -> Json:

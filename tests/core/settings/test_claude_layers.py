@@ -88,7 +88,7 @@ def test_what_means_nothing_here_brings_no_warning_and_no_question():
         ({"permissions": {"disableBypassPermissionsMode": "disable"}}, "permissions.disableBypassPermissionsMode"),
         ({"permissions": {"deny": ["Agent(Explore)"]}}, "deny Agent(Explore)"),
         ({"permissions": {"ask": ["Bash(rm"]}}, "ask Bash(rm"),
-        ({"permissions": {"deny": "Bash"}}, "permissions.deny must be a list"),
+        ({"permissions": {"deny": [{"tool": "Bash"}]}}, 'deny {"tool": "Bash"}'),
         ({"hooks": {"PermissionRequest": running("x")}}, "the hooks for PermissionRequest"),
         ({"hooks": {"PreToolUse": [{"hooks": [{"type": "prompt"}]}]}}, "the prompt hooks for PreToolUse"),
         ({"hooks": {"Stop": "make"}}, "hooks.Stop must be an object"),
@@ -97,6 +97,11 @@ def test_what_means_nothing_here_brings_no_warning_and_no_question():
 def test_a_restriction_that_does_not_hold_is_named_once(document, named):
     (warning,) = layers(**document).warnings
     assert named in warning
+
+
+@pytest.mark.parametrize("rules", [["Bash", None], [5, "Bash"], "Bash"])
+def test_a_slip_in_a_list_of_deny_rules_does_not_lose_the_others(rules):
+    assert layers(permissions={"deny": rules}).free["permissions"]["deny"] == ["Bash"]
 
 
 def test_a_broken_hook_does_not_lose_the_others():

@@ -90,13 +90,32 @@ def test_a_hook_that_is_in_several_files_runs_once(world):
     assert (world.project / "ran").read_text() == "once\n"
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{\n"a": 1\n"b": 2}', "line 3"), ("[]", "must be an object")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{\n"a": 1\n"b": 2}', "line 3"), ("[]", "must be an object"), ('{"permissions": {"deny": [ ]}', "line 1")],
+)
 def test_a_broken_file_is_named_and_the_start_goes_on(world, text, cause):
     world.file(".claude/settings.json", text)
     (warning,) = config_of(world).warnings
     assert warning.startswith(".claude/settings.json")
     assert cause in warning
-    assert "not even its deny rules" in warning
+    assert "Nothing in that file applies" in warning
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"permissions": {"deny": ["Bash(touch *)"] "allow": []}}',
+        "{permissions: {ask: ['Bash(touch *)']}",
+        '{"permissions": {"deny": ["Bash(touch *)"]}}'.encode("utf-16"),
+    ],
+    ids=["a lost comma", "a lost brace", "UTF-16"],
+)
+def test_a_broken_file_with_restricting_rules_stops_the_start(world, content):
+    world.file(".claude/settings.json", content)
+    with pytest.raises(UserError, match=r"\.claude/settings\.json.*deny and ask rules"):
+        world.use(shell("touch made"))
+    assert world.provider.requests == []
 
 
 def test_the_model_cannot_edit_these_files_unasked(world):
