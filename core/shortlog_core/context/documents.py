@@ -13,8 +13,13 @@ _FRONT_MATTER = r"""(?sx)
     (?P<fields> .*? \n )??
     --- [ \t]* (?: \n | \Z )
 """
-# A field, with any indented lines or list items below it.
-_FIELD = r"(?m)^(?P<name>[\w-]+):[ \t]*(?P<value>.*(?:\n+(?:[ \t]+|- ).*)*)"
+_FIELD = r"""(?mx)
+    ^ ["']? (?P<name> [\w-]+ ) ["']? [ \t]* : [ \t]*
+    (?P<value>
+        .*
+        (?: (?: \n+ \# .* )* \n+ (?: [ \t]+ | -[ ] ) .* )*  # indented lines or list items, with any comments between
+    )
+"""
 _YAML_COMMENT = r"(?m)(?:^|[ \t])#.*"
 _LIST_ITEM = r"""[^\s,\[\]"'()]+(?:\([^()]*\))?"""  # such as `Read` or `Bash(git log *)`
 # Fields with which Claude Code restricts the model while a command or a skill is in use.
@@ -73,7 +78,7 @@ class FrontMatter:
 
         try:
             return str(yaml.safe_load(field.group())[field["name"]])
-        except (yaml.YAMLError, TypeError) as error:
+        except (yaml.YAMLError, TypeError, ValueError, OverflowError) as error:
             line = self._text[: field.start()].count("\n") + 2  # line 1 is the opening "---"
             problem = "the description is not valid YAML; check its quotes."
             raise UserError(f"{self._path}, line {line}: {problem}") from error

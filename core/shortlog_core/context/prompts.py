@@ -131,6 +131,13 @@ def check_link(path: str, real: str, real_folder: str, top: str) -> None:
         raise UserError(f"{path} is a link to a file outside the project, or to a file of secrets.")
 
 
+def says_more(text: str, given: Sequence[str]) -> bool:
+    """Whether a CLAUDE.md has a line that the `given` instructions lack, apart from headings and boilerplate."""
+    known = {line.strip() for instructions in given for line in instructions.split("\n")}
+    new_lines = {line.strip() for line in text.split("\n")} - known
+    return any(line and not re.search(r"^#|AGENTS\.md|QWEN\.md|Claude Code", line) for line in new_lines)
+
+
 def slash_command(text: str) -> tuple[str, str]:
     """The name and the argument in `/NAME argument`; both empty for any other text."""
     command = re.fullmatch(_SLASH_COMMAND, text)

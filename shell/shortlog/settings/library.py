@@ -1,5 +1,6 @@
 """Finding and reading the custom commands, skills and subagents. It is imported only if there is a folder of them."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ class Library:
         self,
         root: str,
         read: Callable[[Path], str],
+        check_link: Callable[[Path], None],
         *,
         claude: Sequence[Path],
         shared: Sequence[Path],
@@ -28,6 +30,7 @@ class Library:
         """Reads Claude Code's folders, then those that all agents share, then our own. The last of a name wins."""
         self._root = root
         self._read = read
+        self._check_link = check_link
         self._claude_homes = claude
         self._errors: list[UserError] = []
         self.skills = self._skills_in([*claude, *shared, *own])
@@ -55,6 +58,16 @@ class Library:
             self._errors.append(error)
             return None
 
+    def _files_under(self, folder: Path) -> list[Path]:
+        if not os.path.isdir(folder):
+            return []
+        try:
+            self._check_link(folder)  # or a project could have the whole disk searched at each start
+        except UserError as error:
+            self._errors.append(error)
+            return []
+        return sorted(folder.rglob("*.md"))
+
     def _skills_in(self, homes: Sequence[Path]) -> dict[str, Document]:
         skills = {}
         for home in homes:
@@ -68,7 +81,7 @@ class Library:
         """The commands by name. That of commands/git/push.md is `git:push`."""
         commands = {}
         for folder in (home / "commands" for home in homes):
-            for path in sorted(folder.rglob("*.md")):
+            for path in self._files_under(folder):
                 name = ":".join(path.relative_to(folder).with_suffix("").parts)
                 command = self._document(name, path)
                 if command:
@@ -99,7 +112,7 @@ class Library:
         return any(Path(document.path).is_relative_to(home) for home in self._claude_homes)
 
     def _subagents_in(self, homes: Sequence[Path]) -> "dict[str, CustomSubagent]":
-        paths = [path for home in homes for path in sorted((home / "agents").rglob("*.md"))]
+        paths = [path for home in homes for path in self._files_under(home / "agents")]
         if not paths:
             return {}
         from shortlog_core.context.subagents import parse_subagent

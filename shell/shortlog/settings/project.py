@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from shortlog import disk
 from shortlog.settings.config import Config
 from shortlog_core import limits
-from shortlog_core.context.prompts import Document, Surroundings, check_link, subfolders
+from shortlog_core.context.prompts import Document, Surroundings, check_link, says_more, subfolders
 from shortlog_core.errors import ToolError, UserError
 from shortlog_core.events import Attachment
 from shortlog_core.permissions import rules
@@ -46,6 +46,8 @@ class Project:
         self._in_prompt: set[str] = set()  # the real paths of the instruction files in the system prompt
         instruction_files = _instruction_files([config.folder, *folders])
         instructions = list(self._instructions(instruction_files, self._in_prompt, self._warn_of_left_out))
+        for folder in folders:
+            self._warn_of_hidden(folder / "CLAUDE.md", instructions)
 
         system = os.uname()
         self.surroundings = Surroundings(
@@ -67,7 +69,7 @@ class Project:
             return
         from shortlog.settings.library import Library
 
-        library = Library(self._config.root, self._read, claude=claude, shared=shared, own=own)
+        library = Library(self._config.root, self._read, self._check_link, claude=claude, shared=shared, own=own)
         self.commands = library.commands
         self.subagents = library.subagents
         self._skills = library.skills
@@ -91,17 +93,18 @@ class Project:
         return any(path.is_relative_to(folder) for folder in self._user_folders)
 
     def _read(self, path: Path) -> str:
-        """The file's text, with newlines normalised to LF.
-
-        Raises UserError if a project's file is a symlink to a file that is outside the repository, holds secrets, or is
-        restricted by a rule. The user's own files may link anywhere.
-        """
-        if not self._is_users(path):
-            real = os.path.realpath(path)
-            check_link(str(path), real, os.path.realpath(path.parent), str(self._top))
-            if real != str(path) and self._is_restricted(real) and not self._is_restricted(str(path)):
-                raise UserError(f"{path} is a link to a file that a deny or ask rule covers.")
+        """The file's text, with newlines normalised to LF. Raises UserError if it cannot or may not be read."""
+        self._check_link(path)
         return _text_of(path)
+
+    def _check_link(self, path: Path) -> None:
+        """Raises UserError if a project's link leads out of the repository, to secrets, or to what a rule restricts."""
+        if self._is_users(path):  # the user's own files may link anywhere
+            return
+        real = os.path.realpath(path)
+        check_link(str(path), real, os.path.realpath(path.parent), str(self._top))
+        if real != str(path) and self._is_restricted(real) and not self._is_restricted(str(path)):
+            raise UserError(f"{path} is a link to a file that a deny or ask rule covers.")
 
     def _is_restricted(self, path: str) -> bool:
         """Whether a deny or ask rule covers reading this very path, in any case of its letters."""
@@ -114,6 +117,20 @@ class Project:
 
     def _warn_of_left_out(self, _path: Path, error: UserError) -> None:
         self.warnings.append(f"{error} It is left out.")
+
+    def _warn_of_hidden(self, path: Path, instructions: list[tuple[str, str]]) -> None:
+        """Warns if an earlier file of its folder hides this one, and instructions are lost by that."""
+        if not os.path.exists(path) or os.path.realpath(path) in self._in_prompt:
+            return
+        try:
+            text = self._read(path)
+        except UserError:
+            return
+        first = next(_instruction_files([path.parent]))
+        if says_more(text, [given for _, given in instructions]):
+            hidden = short_path(str(path), self._config.root)
+            advice = f"To have both, add the line @{path.name} to {first.name}."
+            self.warnings.append(f"{hidden} is not read, since {first.name} comes first. {advice}")
 
     def _instructions(
         self, paths: Iterable[Path], taken: set[str], on_error: Callable[[Path, UserError], None]

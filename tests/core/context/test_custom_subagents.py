@@ -7,6 +7,7 @@ from shortlog_core.context.documents import as_claude_code_reads, parse_document
 from shortlog_core.context.prompts import expand_command
 from shortlog_core.context.subagent_models import SubagentModel, chosen_model
 from shortlog_core.context.subagents import parse_subagent
+from shortlog_core.errors import UserError
 from shortlog_core.models.model import Model
 from shortlog_core.tools.calls.registry import spec_of
 
@@ -29,6 +30,9 @@ def subagent(fields):
         ("tools: Read, Bash  # but no Edit", ("read_file", "run_shell_command", "job")),
         ('tools: ["Read", "mcp__db__*"]', ("read_file", "mcp__db__query")),
         ("tools:\n- Edit\n- mcp__db\nmodel: Read", ("edit", "apply_patch", "mcp__db__query")),
+        ("tools:\n# only these\n- Read\n#- Edit\n- mcp__db", ("read_file", "mcp__db__query")),
+        ("tools : Read", ("read_file",)),
+        ('"tools": Read', ("read_file",)),
         ("disallowedTools: Edit, Bash(rm *), mcp__db", ("read_file",)),
     ],
 )
@@ -39,6 +43,16 @@ def test_its_tools(fields, tools):
 def test_its_name_is_the_files_unless_it_gives_one():
     assert subagent("").name == "reviewer"
     assert subagent("name: 'critic'").name == "critic"
+
+
+@pytest.mark.parametrize("below", ["\n# a comment", "\n# a comment\nmodel: x"])
+def test_a_comment_is_no_part_of_a_description(below):
+    assert parse_document("a", f"---\ndescription: Fixes #1{below}\n---\n", "a.md").description == "Fixes #1"
+
+
+def test_a_description_with_an_impossible_character_is_named():
+    with pytest.raises(UserError, match=r"a\.md, line 2"):
+        parse_document("a", '---\ndescription: "\\U99999999"\n---\n', "a.md")
 
 
 def test_a_readme_is_no_subagent():

@@ -168,3 +168,29 @@ def test_a_hooks_matcher_picks_a_subagent(world):
     world.query()
     assert '"agent_type": "critic"' in (world.project / "critic").read_text()
     assert not (world.project / "other").exists()
+
+
+@pytest.mark.parametrize(
+    ("agents", "claude", "is_named"),
+    [
+        ("Use tabs.", "Use tabs.\nNever push.", True),
+        ("Use tabs.", "@AGENTS.md\nNever push.", True),
+        ("Use tabs.\n@CLAUDE.md", "Never push.", False),
+        ("Use tabs.", "See AGENTS.md.", False),
+        ("# AGENTS.md\nUse tabs.", "# CLAUDE.md\r\nThis guides Claude Code.\r\n\r\nUse tabs.\r\n", False),
+    ],
+)
+def test_a_hidden_claude_md_is_named_if_it_says_more(world, agents, claude, is_named):
+    world.file("AGENTS.md", agents)
+    world.file("CLAUDE.md", claude)
+    warning = "CLAUDE.md is not read, since AGENTS.md comes first. To have both, add the line @CLAUDE.md to AGENTS.md."
+    assert project_of(world).warnings == ([warning] if is_named else [])
+
+
+@pytest.mark.parametrize("folder", ["commands", "agents"])
+def test_a_folder_that_links_out_of_the_project_is_not_searched(world, folder):
+    (world.home / "private-notes.md").write_text("---\nname: a\n---\n")
+    world.file(".claude/settings.json", "{}")
+    (world.project / ".claude" / folder).symlink_to(world.home)
+    (warning,) = project_of(world).warnings
+    assert warning.startswith(f"{world.project}/.claude/{folder} is a link")
