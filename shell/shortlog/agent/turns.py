@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from shortlog.agent.parts import Parts
-from shortlog.settings.project import git_status
+from shortlog.settings.git_state import git_status
 from shortlog_core import events as ev
 from shortlog_core import limits
 from shortlog_core.context import prompts

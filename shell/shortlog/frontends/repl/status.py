@@ -10,7 +10,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.utils import get_cwidth
 
 from shortlog.frontends.repl.controller import Repl
-from shortlog.settings.project import current_branch
+from shortlog.settings.git_state import current_branch
 from shortlog_core.session.usage import dollars
 from shortlog_core.text import clip, duration, one_line
 
