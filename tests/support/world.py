@@ -16,6 +16,7 @@ from unittest import mock
 
 import shortlog
 from shortlog_core.permissions.questions import QUIET_SECONDS
+from shortlog_core.screen.routing import KEY_REPEAT_SECONDS
 from support.provider import Provider, Reply
 from support.term import Term
 
@@ -82,7 +83,12 @@ class Screen(Term):
 
     def say(self, text):
         until(lambda: b">" in self.raw)  # before that, the terminal's own line editor has the keys
-        self.send(text + "\r")
+        self._enter(text)
+
+    def _enter(self, text):
+        if not text:  # or the Enter could be taken for a held key's
+            until(lambda: self.still_for(KEY_REPEAT_SECONDS))
+        return self.send(text + "\r")
 
     def see(self, what, seconds=40):
         """Waits until the text is on the screen or in the scrollback, and returns all of both."""
@@ -111,7 +117,7 @@ class Screen(Term):
 
     def answer(self, text, question=QUESTION):
         self.read_question(question)
-        sent_at = self.send(text + "\r")
+        sent_at = self._enter(text)
         until(lambda: self.last_output > sent_at)  # or this question could pass for the next
 
     def quit(self):

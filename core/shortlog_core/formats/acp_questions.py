@@ -21,13 +21,25 @@ def permission(question: Question, root: str, own_id: str) -> Json:
     call: Json = {"toolCallId": question.call_id or own_id, "title": printable(title)}
     if question.preview.text:
         call["content"] = _content_of(question.preview, root)
-    options = [_option("once", "Allow", kind="allow_once")]
-    if question.for_session:  # words for what could be allowed for the whole session, such as "edits"
-        options.append(_option("session", f"Allow {question.for_session} for this session", kind="allow_always"))
+    return {"toolCall": call, "options": _options_of(question)}
+
+
+def _options_of(question: Question) -> list[Json]:
+    if question.text.startswith("Allow "):
+        yes = "Allow"
+        for_session = f"Allow {question.for_session} for this session"
+        no = "Refuse"
+    else:  # such as a plan or an undo
+        yes = question.yes.capitalize()
+        for_session = f"Yes, and {question.for_session} for this session"
+        no = question.no.capitalize()
+    options = [_option("once", yes, kind="allow_once")]
+    if question.for_session:
+        options.append(_option("session", for_session, kind="allow_always"))
     if question.rules:  # the allow rules that "always" would save
         options.append(_option("always", f"Always allow {', '.join(question.rules)}", kind="allow_always"))
-    options.append(_option("no", "Refuse", kind="reject_once"))
-    return {"toolCall": call, "options": options}
+    options.append(_option("no", no, kind="reject_once"))
+    return options
 
 
 def choice(title: str, names: Sequence[str], own_id: str) -> Json:

@@ -15,6 +15,11 @@ class Filtered(NamedTuple):
             return self
         return self._replace(marked=(self.marked + by) % len(self.rows))
 
+    def options_only(self) -> "Filtered":
+        """Without the typed text, for a list to which that is no answer."""
+        rows = [row for row in self.rows if isinstance(row, int)]
+        return Filtered(rows, marked=self.marked if self.marked < len(rows) else 0)
+
 
 def numbered(options: Sequence[str], typed: str) -> int | None:
     """The index of the option whose number was typed, if one was."""

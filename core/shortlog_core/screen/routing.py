@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 from shortlog_core.events import Attachment
 from shortlog_core.permissions.questions import (
-    QUIET_SECONDS,
     Answer,
     Question,
     is_reply,
@@ -12,6 +11,9 @@ from shortlog_core.permissions.questions import (
     read_answer,
     starts_with_yes,
 )
+
+# A held key first repeats after up to 0.66 s (X11's default), by which time the next question may be on the screen.
+KEY_REPEAT_SECONDS = 0.7
 
 # When a built-in slash command may run: "at_once" even during a turn, "at_rest" only when nothing else is running.
 CommandTiming = Literal["at_once", "at_rest"]
@@ -44,7 +46,8 @@ class ReplState(NamedTuple):
     choosing: Literal["users_list", "models_list"] | None = None  # the open list of options, by who opened it
     question: Question | None = None  # the permission question that awaits an answer
     shown_at: float | None = None  # when that list or question was first drawn
-    last_enter_at: float | None = None  # when Enter was last pressed before this line
+    asked_at: float = 0.0  # when the command began that opened the user's list
+    last_enter_at: float | None = None  # when Enter was last pressed before this line; None if the mark has moved since
 
 
 def destination(line: EnteredLine, command: CommandTiming | None, state: ReplState, now: float) -> Destination | Answer:
@@ -73,22 +76,29 @@ def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
     """Whether the line answers the open list of options."""
     if not state.choosing:
         return False
-    if state.choosing == "users_list":  # as with /resume
-        return True
-    # The model opened the list, perhaps while the user was typing a message. So the line is a choice only if typing
-    # began after the user could have read the list.
+    is_users_list = state.choosing == "users_list"  # as with /resume
+    if not line.text and is_users_list:
+        return not _may_be_held(state, now)
     if not line.text:
         return _is_deliberate_enter(line, state, now)
-    return line.began_at is not None and is_reply(line.began_at, state.shown_at)
+    if line.began_at is None:  # it was entered earlier, and has waited
+        return False
+    # The list may have opened while the user was typing a message. Their own list can be typed ahead for, once its
+    # command has begun. The model's has to be read first.
+    if is_users_list:
+        return line.began_at >= state.asked_at
+    return is_reply(line.began_at, state.shown_at)
 
 
 def _is_deliberate_enter(line: EnteredLine, state: ReplState, now: float) -> bool:
     """Whether an Enter with no text was pressed for the open question, not held down or meant for something else."""
     if line.began_at is not None:  # the line holds white space, so it is not empty
         return False
-    if state.last_enter_at is not None and now - state.last_enter_at < QUIET_SECONDS:
-        return False
-    return is_reply(now, state.shown_at)
+    return not _may_be_held(state, now) and is_reply(now, state.shown_at)
+
+
+def _may_be_held(state: ReplState, now: float) -> bool:
+    return state.last_enter_at is not None and now - state.last_enter_at < KEY_REPEAT_SECONDS
 
 
 def _as_answer(line: EnteredLine, state: ReplState) -> Answer | Destination | None:

@@ -7,6 +7,7 @@ from shortlog_core import limits
 
 # What a shell reports of a command that got SIGHUP, SIGINT or SIGTERM. SIGKILL may be the kernel's, short of memory.
 _TOLD_TO_STOP = (129, 130, 143)
+AT_THE_LIMIT = f"Jobs have begun {limits.WAKE_UPS} turns in a row, so the model now waits for your message."
 _WAIT_FOR_IT = "If you need its result, wait for it with the job tool before you answer."
 
 
@@ -41,10 +42,20 @@ class WakeUps:
 
     def due(self, unheard: Mapping[int, ev.JobEnded]) -> ev.Woken | None:
         """The event that begins a turn for these ended jobs, or None if their news waits for the user's message."""
-        jobs = tuple(job for job, ending in unheard.items() if job in self._requests and not _was_stopped(ending))
-        if not jobs or not self._is_resting or self._left <= 0:
+        jobs = self._awaited(unheard)
+        if not jobs or self._left <= 0:
             return None
         return ev.Woken(jobs=jobs, request=self._requests[max(jobs)])
+
+    def is_held_back(self, unheard: Mapping[int, ev.JobEnded]) -> bool:
+        """Whether these jobs would begin a turn, but for the limit on such turns in a row."""
+        return bool(self._awaited(unheard)) and self._left <= 0
+
+    def _awaited(self, unheard: Mapping[int, ev.JobEnded]) -> tuple[int, ...]:
+        """The ended jobs that the resting model has been waiting for."""
+        if not self._is_resting:
+            return ()
+        return tuple(job for job, ending in unheard.items() if job in self._requests and not _was_stopped(ending))
 
     def promise(self, *, may_wake: bool, exits_after_turn: bool) -> str:
         """What the model is told when a job starts. `may_wake` says that the front end starts turns for jobs."""

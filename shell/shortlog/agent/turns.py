@@ -181,12 +181,20 @@ class TurnControls:
 
     def wake_up_due(self) -> ev.Woken | None:
         """The beginning of the turn that ended jobs call for now, if there is one."""
-        parts = self._parts
-        history = parts.session.history
-        if not history.unheard or not parts.loop.may_ask_again:
+        if not self._parts.loop.may_ask_again:
             return None
-        of_this_run = {job.number for job in parts.workspace.commands.jobs.all}  # a resumed session may have others
-        return history.wake_ups.due({job: ending for job, ending in history.unheard.items() if job in of_this_run})
+        return self._parts.session.history.wake_ups.due(self._unheard_jobs())
+
+    def wake_up_is_held_back(self) -> bool:
+        """Whether a turn would be due, if jobs had not begun too many in a row."""
+        return self._parts.session.history.wake_ups.is_held_back(self._unheard_jobs())
+
+    def _unheard_jobs(self) -> dict[int, ev.JobEnded]:
+        unheard = self._parts.session.history.unheard
+        if not unheard:
+            return {}
+        of_this_run = {job.number for job in self._parts.workspace.commands.jobs.all}  # a resumed session has others
+        return {job: ending for job, ending in unheard.items() if job in of_this_run}
 
     async def wake(self) -> None:
         """Runs that turn, if it is still due. Call it in a task of its own, like `run`."""

@@ -135,7 +135,7 @@ class Undoing:
         question = Question(undo_text.subject(shown_plan, task.first, task.last), Preview("\n".join(lines)))
         answer = await self._user.approve(question)
         if not answer.allows:
-            self._user.tell("Nothing was undone.")
+            self._user.tell("Nothing was reverted." if task.last else "Nothing was undone.")
             return False
 
         # Plan again, since files may have changed while the question was open.

@@ -5,6 +5,8 @@ from shortlog_core.events import Attachment
 from shortlog_core.formats import acp_offers, acp_questions, acp_requests, jsonrpc
 from shortlog_core.models.model import Model
 from shortlog_core.models.sign_in import SignIn
+from shortlog_core.permissions import plans
+from shortlog_core.permissions.questions import Preview, Question
 from shortlog_core.session.summaries import Opening, SessionStamp, opening
 
 
@@ -114,3 +116,23 @@ def test_how_a_session_began(lines, found):
 )
 def test_what_a_sign_in_lacks(model, variables, lack):
     assert SignIn(model, [Model("local", "http://127.0.0.1:1/v1")], variables).lack() == lack
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        (Question("Allow editing a.py", Preview("")), ["Allow", "Refuse"]),
+        (Question("Undo #3", Preview("")), ["Yes", "No"]),
+        (
+            plans.question("call", plan="1. Write it", edited=""),
+            [
+                "Yes, and ask before each edit",
+                "Yes, and all edits in this project for this session",
+                "No, keep planning",
+            ],
+        ),
+    ],
+)
+def test_the_buttons_answer_the_question(question, names):
+    options = acp_questions.permission(question, "/project", own_id="id")["options"]
+    assert [option["name"] for option in options] == names

@@ -94,8 +94,9 @@ def test_a_line_begun_before_an_unexpected_question_could_be_read_is_a_message(s
     ("shown_at", "last_enter_at", "counts"),
     [
         (SHOWN, None, True),
-        (SHOWN, NOW - 0.41, True),
-        (SHOWN, NOW - 0.39, False),
+        (SHOWN, NOW - 0.71, True),
+        (SHOWN, NOW - 0.66, False),  # a held key's first repeat under X11
+        (SHOWN, NOW - 0.03, False),
         (NOW - 0.39, None, False),
         (None, None, False),
     ],
@@ -103,6 +104,19 @@ def test_a_line_begun_before_an_unexpected_question_could_be_read_is_a_message(s
 def test_a_bare_enter_counts_only_after_a_pause(state, taken, shown_at, last_enter_at, counts):
     state = state._replace(shown_at=shown_at, last_enter_at=last_enter_at)
     assert where("", state, began_at=None) == (taken if counts else "nowhere")
+
+
+def test_a_held_enter_takes_nothing_from_the_users_list():
+    state = USERS_LIST._replace(last_enter_at=NOW - 0.5)
+    assert where("", state, began_at=None) == "nowhere"
+
+
+def test_a_message_begun_before_a_command_that_had_waited_is_no_choice():
+    assert where("test", USERS_LIST._replace(asked_at=SHOWN), began_at=SHOWN - 1) == "later"
+
+
+def test_a_line_that_has_waited_is_no_choice_from_the_users_list():
+    assert where("!ls", USERS_LIST._replace(busy=False), began_at=None) == "own_command"
 
 
 def test_a_folded_paste_is_never_run_as_a_command():

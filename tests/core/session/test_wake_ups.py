@@ -85,7 +85,9 @@ def test_a_chain_of_wake_ups_ends_and_the_promise_says_so():
         assert woken.jobs == (job - 1,)
         events += [woken, ev.Told(text="", ended_jobs=woken.jobs), *starting(job), DONE, ended(job)]
     assert due(events) is None
-    promise = folded(History("/project"), events).wake_ups.promise(may_wake=True, exits_after_turn=False)
+    history = folded(History("/project"), events)
+    assert history.wake_ups.is_held_back(history.unheard)
+    promise = history.wake_ups.promise(may_wake=True, exits_after_turn=False)
     assert promise.startswith("Its end will not give you another turn.")
     assert due([*events, *OTHER_TURN]) is not None
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from shortlog import UserError
+from shortlog_core.permissions.questions import Answer
 
 
 def lines(repo):
@@ -66,6 +67,15 @@ def test_a_version_that_is_no_longer_kept(repo, world, then):
     repo.sh(then)
     shutil.rmtree(world.data / "checkpoints/versions")
     assert "#1 cannot be reverted: a: its old contents are no longer kept" in repo.refusal(repo.revert, "1")
+
+
+def test_a_declined_revert_is_called_a_revert(repo):
+    async def decline(question):
+        return Answer("no")
+
+    repo.ask("go", "touch b")
+    repo.user.approve = decline
+    assert "Nothing was reverted." in repo.revert("1")
 
 
 def test_an_edit_while_the_user_is_asked_stops_all_of_it(repo):

@@ -3,7 +3,7 @@
 import json
 import re
 
-from support.world import calls, write
+from support.world import calls, shell, write
 
 
 def settings(world):
@@ -11,8 +11,7 @@ def settings(world):
 
 
 def choose(screen, title, typed=""):
-    screen.read_question(title)
-    screen.send(f"{typed}\r")
+    screen.answer(typed, title)
 
 
 def test_a_model_from_the_list_is_saved_only_if_the_user_says_so(world):
@@ -65,6 +64,30 @@ def test_rewind_goes_back_to_the_message_that_is_picked(world):
         screen.idle("is a copy of")
         screen.see(re.compile(r"> why\?\n  main · "))
     assert not (world.project / "a").exists()
+
+
+def test_a_list_of_fixed_choices_keeps_text_that_matches_none(world):
+    with world.repl("go") as screen:
+        screen.idle("All done.")
+        screen.say("/rewind")
+        choose(screen, "before which message?", "gox")
+        assert "as typed" not in screen.see("Nothing matches")
+        screen.send("\x7f\r")
+        screen.idle("is a copy of")
+
+
+def test_a_list_that_opens_late_leaves_the_message_being_typed_alone(world):
+    world.script(calls(shell("until [ -e go ]; do sleep 0.05; done")), "First.", "Second.")
+    with world.repl("-y", "test it") as screen:
+        screen.see("until")
+        screen.say("/rewind")
+        screen.send("test")
+        screen.see(re.compile(r"(?m)^> test$"))
+        world.file("go")
+        screen.see("your draft is a message", seconds=10)
+        screen.send("\r")
+        screen.idle("Second.")
+    assert [event["text"] for event in world.events("user")] == ["test it", "test"]
 
 
 def test_the_status_line_follows_the_branch_of_a_linked_worktree(world):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from shortlog_core import limits
 from support.provider import Reply
 from support.world import calls, grep, processes_in, read, shell, until, write
 
@@ -95,6 +96,47 @@ def test_no_turn_begins_past_the_limit_on_requests(world):
         screen.see("Job 1 ended")
         until(lambda: screen.still_for(1.5))
     assert world.events("woken") == []
+
+
+def test_no_turn_begins_once_the_budget_is_spent(world):
+    world.by_name()
+    world.script(calls(background(UNTIL_GO)), "word " * 4000)
+    with world.repl("-y", "-m", "anthropic/claude-sonnet-4-5", "--max-budget-usd", "0.05", "start") as screen:
+        screen.idle("word")
+        world.file("go")
+        screen.see("Job 1 ended")
+        until(lambda: screen.still_for(1.5))
+    assert world.events("woken") == []
+
+
+def test_the_turn_waits_while_a_list_is_open(world):
+    world.script(calls(background(UNTIL_GO)), "Started.", "Woken.")
+    with world.repl("-y", "start") as screen:
+        screen.idle("Started.")
+        screen.say("/model")
+        screen.see("Which model?")
+        world.file("go")
+        screen.see("Job 1 ended")
+        until(lambda: screen.still_for(1.5))
+        assert world.events("woken") == []
+        screen.send("\x1b")
+        screen.idle("Woken.")
+
+
+def test_a_job_that_ends_during_the_last_reply_wakes_the_model_until_the_cap(world):
+    def reply(request):
+        turn, is_last_reply = divmod(len(world.requests()) - 1, 2)
+        if not is_last_reply:
+            return calls(background(f"until [ -e go{turn} ]; do sleep 0.05; done"))
+        world.file(f"go{turn}")
+        until(lambda: len(world.events("job_ended")) > turn)
+        return Reply(f"Turn {turn}.")
+
+    world.main = reply
+    with world.repl("-y", "start") as screen:
+        screen.see(f"Turn {limits.WAKE_UPS}.")
+        screen.see("now waits for your message", seconds=10)
+    assert len(world.events("woken")) == limits.WAKE_UPS
 
 
 def test_without_the_repl_the_model_is_told_to_wait(world):

@@ -89,7 +89,7 @@ class Repl:
                 case "unclear" if isinstance(dialog, Asking):
                     dialog.ask_back(line)
                 case "choice" if isinstance(dialog, Choosing):
-                    dialog.submit(line.text)
+                    return dialog.submit(line.text)
                 case "not_on_offer" if isinstance(dialog, Asking):
                     dialog.decline(line)
                 case "command" if command:
@@ -119,13 +119,16 @@ class Repl:
         state = ReplState(busy=self.busy, in_turn=self.agent.history.in_turn, last_enter_at=self._last_enter_at)
         dialog = self.view.dialog
         if isinstance(dialog, Choosing):
-            return state._replace(choosing="models_list" if dialog.by_model else "users_list", shown_at=dialog.shown_at)
+            if dialog.asked_at is None:
+                return state._replace(choosing="models_list", shown_at=dialog.shown_at)
+            return state._replace(choosing="users_list", asked_at=dialog.asked_at)
         if isinstance(dialog, Asking) and not dialog.answer.done():
             return state._replace(question=dialog.question, shown_at=dialog.shown_at)
         return state
 
     def _run_command(self, command: SlashCommand, argument: str) -> None:
         self.view.seal()  # print the finished batches now, without waiting for their labels
+        self.user.command_began_at = time.monotonic()
         work = command.run(self.agent, self.user, argument)
         if work is None:
             return
@@ -325,6 +328,7 @@ class Repl:
 
     def move_mark(self, by: int) -> None:
         if self.view.dialog:
+            self._last_enter_at = None  # another key ends a held key's repeats
             self.view.dialog.move(by)
             self.user.terminal.refresh()
 

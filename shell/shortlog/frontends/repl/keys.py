@@ -78,7 +78,7 @@ def _interrupt_clear_or_quit(repl: Repl, line: InputLine) -> None:
     interrupted = repl.interrupt()
     if not line.buffer.text:
         repl.quit_if_repeated()
-    elif not interrupted or repl.list_opened_by_user():
+    elif not interrupted or _narrows_a_list(repl):
         line.clear()
 
 
@@ -88,9 +88,15 @@ def _escape(repl: Repl, line: InputLine, vi: "ViKeys | None") -> None:
     elif has_completions():
         line.buffer.cancel_completion()
     else:
-        if repl.list_opened_by_user():  # what was typed to narrow the list goes with it
+        if _narrows_a_list(repl):  # what was typed to narrow the list goes with it
             line.clear()
         repl.escape()
+
+
+def _narrows_a_list(repl: Repl) -> bool:
+    """Whether the text in the input line was typed for a list that the user opened."""
+    open_list = repl.list_opened_by_user()
+    return open_list is not None and not open_list.draft_is_a_message
 
 
 def _edit(repl: Repl, line: InputLine) -> None:

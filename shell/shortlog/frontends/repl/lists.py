@@ -2,10 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 
 from shortlog.agent import Agent
-from shortlog.user import User
+from shortlog.frontends.repl.user import ReplUser
 from shortlog_core.errors import UserError
 from shortlog_core.screen.lists import model_rows, resume_row, rewind_rows
 from shortlog_core.session.history import EarlierRequest, History
@@ -17,7 +16,7 @@ _OTHER_PROVIDER = "another provider or server, as /auth asks"
 _SAVES = {"for this session only": False, "from now on: save it as the default": True}
 
 
-async def pick_session(agent: Agent, user: User) -> str | None:
+async def pick_session(agent: Agent, user: ReplUser) -> str | None:
     """The id that the user picks, a name or id that they type, or None for Esc."""
     sessions = await asyncio.to_thread(agent.sessions.others, _SESSIONS_OFFERED)
     if not sessions:
@@ -29,16 +28,16 @@ async def pick_session(agent: Agent, user: User) -> str | None:
     return answer
 
 
-async def pick_request(history: History, user: User) -> EarlierRequest | None:
+async def pick_request(history: History, user: ReplUser) -> EarlierRequest | None:
     """The latest message is on top, so that Enter alone goes back by one."""
     requests = history.requests()[::-1]
     if not requests:
         raise UserError("There is no request to go back to.")
-    index = await _pick_row(user, "Go back to before which message?", rewind_rows(history)[::-1])
+    index = await user.pick("Go back to before which message?", rewind_rows(history)[::-1])
     return None if index is None else requests[index]
 
 
-async def pick_model(agent: Agent, user: User, *, fast: bool, for_session: bool) -> None:
+async def pick_model(agent: Agent, user: ReplUser, *, fast: bool, for_session: bool) -> None:
     """Asks for a model and then, unless it is `for_session`, whether to save it."""
     name = await _model_name(agent, user, fast=fast)
     if name is None:
@@ -48,12 +47,12 @@ async def pick_model(agent: Agent, user: User, *, fast: bool, for_session: bool)
     elif for_session:
         await agent.models.choose(name, fast=fast, save=False)
     else:
-        index = await _pick_row(user, f"Use {one_line(name, 80)} for how long?", list(_SAVES))
+        index = await user.pick(f"Use {one_line(name, 80)} for how long?", list(_SAVES))
         if index is not None:
             await agent.models.choose(name, fast=fast, save=list(_SAVES.values())[index])
 
 
-async def _model_name(agent: Agent, user: User, *, fast: bool) -> str | None:
+async def _model_name(agent: Agent, user: ReplUser, *, fast: bool) -> str | None:
     to_pick = await asyncio.to_thread(agent.models.to_pick, fast=fast)
     names_by_row = {row: model.name for row, model in zip(model_rows(to_pick), to_pick.models, strict=True)}
     if fast:
@@ -66,12 +65,4 @@ async def _model_name(agent: Agent, user: User, *, fast: bool) -> str | None:
     answer = await user.ask(title, list(names_by_row))
     if isinstance(answer, int):
         return list(names_by_row.values())[answer]
-    return answer
-
-
-async def _pick_row(user: User, title: str, rows: Sequence[str]) -> int | None:
-    """Asks a question to which other text is no answer."""
-    answer = await user.ask(title, rows)
-    if isinstance(answer, str):
-        raise UserError(f'"{one_line(answer, 40)}" is not in the list, so nothing has changed.')
     return answer

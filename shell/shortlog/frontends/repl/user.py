@@ -55,6 +55,7 @@ class ReplUser:
     def __init__(self, view: View) -> None:
         self.view = view
         self.copyable = ""  # the summary, if it was shown after the model's last answer
+        self.command_began_at = 0.0  # when the latest slash command began to run
         self._dialogs: list[Asking | Choosing] = []  # all that are open, with the one on the screen first
 
     def tell(self, text: str, level: Level = "info") -> None:
@@ -80,7 +81,17 @@ class ReplUser:
 
     async def ask(self, title: str, options: Sequence[str], secret: bool = False) -> int | str | None:
         """Returns the index of the chosen option, other text that the user typed, or None if the list is dismissed."""
-        dialog = Choosing(title, options, by_model=self.is_models_work(), secret=secret)
+        return await self._choose(title, options, secret=secret, takes_text=True)
+
+    async def pick(self, title: str, options: Sequence[str]) -> int | None:
+        """Like `ask`, for a question to which other text is no answer."""
+        answer = await self._choose(title, options, secret=False, takes_text=False)
+        assert not isinstance(answer, str)
+        return answer
+
+    async def _choose(self, title: str, options: Sequence[str], *, secret: bool, takes_text: bool) -> int | str | None:
+        asked_at = None if self.is_models_work() else self.command_began_at
+        dialog = Choosing(title, options, asked_at=asked_at, secret=secret, takes_text=takes_text)
         self.terminal.hide_typing(secret)
         try:
             with self._opened(dialog):

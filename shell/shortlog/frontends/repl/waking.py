@@ -7,6 +7,7 @@ from shortlog.agent import Agent
 from shortlog.frontends.repl.commands import Work
 from shortlog.frontends.repl.user import ReplUser
 from shortlog_core import events as ev
+from shortlog_core.session.wake_ups import AT_THE_LIMIT
 
 # The REPL must be at rest at two looks in a row, this far apart. So jobs that end together share a turn, and a user
 # who clears the line to type something else is not cut off.
@@ -39,10 +40,13 @@ class Waker:
 
     def _on_event(self, event: ev.Event) -> None:
         # A job may also end during a turn's last request, too late for the model to hear of it.
-        if not isinstance(event, ev.JobEnded | ev.TurnEnded):
+        if not self._is_on or not isinstance(event, ev.JobEnded | ev.TurnEnded):
             return
         is_waiting = self._waiting is not None and not self._waiting.done()
-        if self._is_on and not is_waiting and self._agent.turns.wake_up_due():
+        if self._agent.turns.wake_up_is_held_back():
+            # Soon, not now, so that it comes below the notice of the job's end.
+            asyncio.get_running_loop().call_soon(self._user.tell, AT_THE_LIMIT, "warning")
+        elif not is_waiting and self._agent.turns.wake_up_due():
             self._waiting = asyncio.create_task(self._wake_at_rest())
 
     async def _wake_at_rest(self) -> None:
