@@ -100,9 +100,9 @@ def test_no_turn_begins_past_the_limit_on_requests(world):
 
 def test_no_turn_begins_once_the_budget_is_spent(world):
     world.by_name()
-    world.script(calls(background(UNTIL_GO)), "word " * 4000)
-    with world.repl("-y", "-m", "anthropic/claude-sonnet-4-5", "--max-budget-usd", "0.05", "start") as screen:
-        screen.idle("word")
+    world.script(calls(background(UNTIL_GO)), Reply("Started.", cached=100_000))  # about $0.03
+    with world.repl("-y", "-m", "anthropic/claude-sonnet-4-5", "--max-budget-usd", "0.02", "start") as screen:
+        screen.idle("Started.")
         world.file("go")
         screen.see("Job 1 ended")
         until(lambda: screen.still_for(1.5))
