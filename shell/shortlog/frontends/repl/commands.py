@@ -1,10 +1,11 @@
 """The slash commands."""
 
-from collections.abc import Callable, Coroutine
-from typing import Any, NamedTuple, get_args
+from collections.abc import Callable
+from typing import NamedTuple, get_args
 
 from shortlog.agent import Agent
 from shortlog.frontends.repl import log_commands
+from shortlog.frontends.repl.tasks import Work
 from shortlog.frontends.repl.user import ReplUser
 from shortlog_core.context.prompts import INIT, YIELDING_COMMANDS
 from shortlog_core.errors import UserError
@@ -14,7 +15,6 @@ from shortlog_core.screen.blocks import Divider, Note, Preview, Table
 from shortlog_core.screen.routing import CommandTiming
 from shortlog_core.text import one_line
 
-Work = Coroutine[Any, Any, None]
 _KEYS = (
     ("@path", "attach a file, folder or image"),
     ("#7, #3-4", "tell the model which batches you mean"),

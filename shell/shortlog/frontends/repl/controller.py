@@ -2,23 +2,24 @@
 
 import asyncio
 import importlib
-import os
 import threading
 import time
-from dataclasses import replace
 
 from shortlog import debug
 from shortlog.agent import Agent
 from shortlog.frontends.repl import commands
 from shortlog.frontends.repl.asking import Asking
 from shortlog.frontends.repl.choosing import Choosing
-from shortlog.frontends.repl.commands import SlashCommand, Work
+from shortlog.frontends.repl.commands import SlashCommand
+from shortlog.frontends.repl.messages import message_of
+from shortlog.frontends.repl.suggestion import Suggestion
+from shortlog.frontends.repl.tasks import Tasks, Work
 from shortlog.frontends.repl.user import ReplUser
 from shortlog.frontends.repl.view import ScreenFrame
 from shortlog.frontends.repl.waking import Waker
 from shortlog.settings.config import Config
 from shortlog_core import events as ev
-from shortlog_core.context.prompts import expand_command, slash_command
+from shortlog_core.context.prompts import slash_command
 from shortlog_core.errors import UserError
 from shortlog_core.models.errors import ModelError
 from shortlog_core.permissions.questions import Answer
@@ -35,19 +36,17 @@ class Repl:
         self.agent = agent
         self.user = user
         self.view = user.view
-        self.suggestion = ""  # a proposed next message, shown in the empty input line
         self.quit_until = 0.0  # until this time, a second Ctrl+C quits
-        self._main_task: asyncio.Task[None] | None = None  # a turn, a command or the agent's start-up
         self._last_enter_at: float | None = None
         self._deferred: list[EnteredLine] = []  # lines that wait for the main task to end
-        self._side_tasks: set[asyncio.Task[None]] = set()  # slash commands that run alongside the main task
-        self._suggestion_task: asyncio.Task[None] | None = None
-        self._waker = Waker(agent, user, is_busy=lambda: bool(self._all_tasks()), start=self._start)
+        self._tasks = Tasks(on_failure=self._show_error)
+        self.suggestion = Suggestion(agent, user, self._tasks)
+        self._waker = Waker(agent, user, self._tasks, start=self._start)
         agent.subscribe(self._on_event)
         user.is_models_work = self._is_models_work
 
     def _is_models_work(self) -> bool:
-        return self.agent.history.in_turn and asyncio.current_task() not in self._side_tasks
+        return self.agent.history.in_turn and not self._tasks.is_called_from_alongside
 
     def _on_event(self, event: ev.Event) -> None:
         self.view.apply(event, self.agent.history)
@@ -63,7 +62,7 @@ class Repl:
 
     @property
     def busy(self) -> bool:
-        return self._main_task is not None
+        return self._tasks.has_main
 
     def frame(self, width: int, room: int) -> ScreenFrame:
         return self.view.frame(self.agent.history, width, room)
@@ -166,21 +165,7 @@ class Repl:
 
     def _message(self, line: EnteredLine) -> ev.UserMessage:
         self.view.seal()
-        if line.images and not self.agent.turns.takes_images:
-            raise UserError(f"The current model takes no images. Remove {line.images[0].name}, or use another model.")
-        message = self.agent.turns.message(line.typed, self._expanded(line.text))
-        return replace(message, attachments=message.attachments + line.images)
-
-    def _expanded(self, text: str) -> str:
-        """The prompt of the custom command that the text names, or else the text itself."""
-        name, argument = slash_command(text)
-        if not name:
-            return text
-        if name in self.agent.custom_commands:
-            return expand_command(self.agent.custom_commands[name], argument) or text
-        if not os.path.exists(f"/{name}"):  # a message may start with a path, such as /tmp
-            raise UserError(f"There is no command /{name}. /help lists them.")
-        return text
+        return message_of(line, self.agent)
 
     # Turns and other work
 
@@ -196,54 +181,18 @@ class Repl:
         if took_long or ending.outcome == "stuck":
             terminal.bell()
         if ending.outcome == "done" and not terminal.draft:
-            self._suggestion_task = asyncio.create_task(self._suggest())
-            self._suggestion_task.add_done_callback(self._report_failure)
-
-    async def _suggest(self) -> None:
-        self.suggestion = await self.agent.turns.suggest()
-        self.agent.turns.speculate(self.suggestion)  # may start work on the suggestion before the user accepts it
-        self.user.terminal.refresh()
-
-    def _drop_suggestion(self) -> None:
-        self.suggestion = ""
-        if self._suggestion_task:
-            self._suggestion_task.cancel()
-
-    def draft_changed(self, draft: str) -> None:
-        """Hides the suggested message when the user types. `draft` is the text in the input line.
-
-        The agent may have started work on the suggestion. That work is kept only if the draft equals the suggestion.
-        """
-        self.agent.turns.drop_speculation(unless=draft)
-        self._drop_suggestion()
+            self.suggestion.ask()
 
     def _start(self, work: Work) -> None:
         """Runs `work` as the main task."""
-        self._drop_suggestion()  # any speculative work on the suggestion is kept, since the new turn may reuse it
+        self.suggestion.hide()
         self.view.start_doing("Working")
-        self._main_task = asyncio.create_task(work)
-        self._main_task.add_done_callback(self._on_main_task_done)
+        self._tasks.start_main(work, then=self._take_up_what_waits)
 
     def _start_alongside(self, work: Work) -> None:
-        task = asyncio.create_task(work)
-        self._side_tasks.add(task)
-        task.add_done_callback(self._side_tasks.remove)
-        task.add_done_callback(self._report_failure)
+        task = self._tasks.start_alongside(work)
         if open_list := self.list_opened_by_user():
             task.add_done_callback(lambda _: open_list.dismiss())
-
-    def _all_tasks(self) -> list[asyncio.Task[None]]:
-        tasks = list(self._side_tasks)
-        if self._main_task:
-            tasks.append(self._main_task)
-        return tasks
-
-    def _report_failure(self, work: asyncio.Task[None]) -> None:
-        if work.cancelled():
-            return
-        error = work.exception()
-        if error:
-            self._show_error(error)
 
     def _show_error(self, error: BaseException) -> None:
         if isinstance(error, UserError | ModelError | OSError):
@@ -252,9 +201,7 @@ class Repl:
         else:
             self.user.tell(debug.unexpected(error, "the REPL").sentence, "error")
 
-    def _on_main_task_done(self, work: asyncio.Task[None]) -> None:
-        self._main_task = None
-        self._report_failure(work)
+    def _take_up_what_waits(self) -> None:
         # Messages are still queued if the turn was interrupted or failed. The first one starts the next turn.
         if self.agent.turns.queued:
             self._start(self._turn(self.agent.turns.unqueue()))
@@ -270,13 +217,9 @@ class Repl:
 
     def interrupt(self) -> bool:
         """Stops whatever is running. Returns whether anything was."""
-        tasks = self._all_tasks()
-        interrupted = self.agent.turns.interrupt() or bool(tasks)
-        self.agent.turns.drop_speculation()
-        self._drop_suggestion()
-        for task in tasks:
-            if not task.cancelling():
-                task.cancel()
+        interrupted = self.agent.turns.interrupt() or bool(self._tasks.running())
+        self.suggestion.drop()
+        self._tasks.cancel()
         self.user.terminal.refresh()
         return interrupted
 
@@ -344,9 +287,7 @@ class Repl:
 
     def run_only(self, work: Work) -> None:
         """An alternative to `begin`: runs only `work`, and then quits. Nothing that was typed meanwhile is sent."""
-        self._main_task = asyncio.create_task(work)
-        self._main_task.add_done_callback(self._report_failure)
-        self._main_task.add_done_callback(lambda _: self.user.terminal.exit())
+        self._tasks.start_main(work, then=self.user.terminal.exit)
 
     async def _start_agent(self) -> None:
         agent = self.agent
@@ -370,9 +311,8 @@ class Repl:
         self._deferred.clear()
         while self.agent.turns.queued:
             self.agent.turns.unqueue()
-        if tasks := self._all_tasks():
+        if tasks := self._tasks.running():
             self.interrupt()
             await asyncio.wait(tasks)
-        self.agent.turns.drop_speculation()
-        self._drop_suggestion()
+        self.suggestion.drop()
         await self.agent.aclose()

@@ -52,7 +52,7 @@ class InputLine:
         )
 
     def _text_changed(self, buffer: Buffer) -> None:
-        self._repl.draft_changed(buffer.text)
+        self._repl.suggestion.drop(draft=buffer.text)
         if not buffer.text:
             self._began_at = None
         elif self._began_at is None:
@@ -125,8 +125,8 @@ class InputLine:
         """Handles Tab: accepts the suggested message or a completion, or else opens the list of completions."""
         buffer = self.buffer
         menu = buffer.complete_state
-        if not buffer.text and self._repl.suggestion:
-            buffer.insert_text(self._repl.suggestion)
+        if not buffer.text and self._repl.suggestion.text:
+            buffer.insert_text(self._repl.suggestion.text)
         elif menu and menu.completions:
             completion = menu.current_completion or menu.completions[0]
             buffer.apply_completion(completion)

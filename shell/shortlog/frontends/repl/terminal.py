@@ -142,7 +142,7 @@ class Terminal:
         search = SearchToolbar(backward_search_prompt="search: ", ignore_case=True)
         masking = ConditionalProcessor(PasswordProcessor("•"), Condition(lambda: self._line.hidden))
         decorations = _Decorations(
-            suggestion=lambda: self._repl.suggestion, cursor_is_parked=lambda: bool(self._screen.live)
+            suggestion=lambda: self._repl.suggestion.text, cursor_is_parked=lambda: bool(self._screen.live)
         )
         control = BufferControl(
             self._line.buffer,

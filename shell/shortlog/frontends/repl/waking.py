@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from shortlog.agent import Agent
-from shortlog.frontends.repl.commands import Work
+from shortlog.frontends.repl.tasks import Tasks, Work
 from shortlog.frontends.repl.user import ReplUser
 from shortlog_core import events as ev
 from shortlog_core.session.wake_ups import AT_THE_LIMIT
@@ -15,13 +15,11 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Waker:
-    def __init__(
-        self, agent: Agent, user: ReplUser, is_busy: Callable[[], bool], start: Callable[[Work], None]
-    ) -> None:
-        """`start` runs work as the REPL's main task, and `is_busy` says whether it has any task running."""
+    def __init__(self, agent: Agent, user: ReplUser, tasks: Tasks, start: Callable[[Work], None]) -> None:
+        """`start` runs work as the REPL's main task."""
         self._agent = agent
         self._user = user
-        self._is_busy = is_busy
+        self._tasks = tasks
         self._start = start
         self._is_on = False
         self._waiting: asyncio.Task[None] | None = None
@@ -60,7 +58,7 @@ class Waker:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def _is_at_rest(self) -> bool:
-        return not (self._is_busy() or self._user.view.dialog or self._user.terminal.is_typing)
+        return not (self._tasks.running() or self._user.view.dialog or self._user.terminal.is_typing)
 
     async def _turn(self) -> None:
         await self._agent.turns.wake()
