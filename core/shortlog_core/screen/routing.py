@@ -92,7 +92,7 @@ def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
 
 def _is_deliberate_enter(line: EnteredLine, state: ReplState, now: float) -> bool:
     """Whether an Enter with no text was pressed for the open question, not held down or meant for something else."""
-    if line.began_at is not None:  # the line holds white space, so it is not empty
+    if line.began_at is not None:  # the line holds white space, or is the start of a paste
         return False
     return not _may_be_held(state, now) and is_reply(now, state.shown_at)
 

@@ -19,6 +19,14 @@ def test_enter_takes_the_mark_which_starts_on_no_for_a_secret(world):
     assert [event["status"] for event in world.events("tool_result")] == ["ok", "refused", "refused"]
 
 
+def test_an_unbracketed_paste_that_starts_with_a_line_break_allows_nothing(world):
+    world.script(calls(shell("touch a")))
+    with world.repl("go") as screen:
+        screen.answer("\ruse make")
+        screen.idle("All done.")
+    assert world.results()[0].endswith("use make")
+
+
 def test_a_yes_with_more_words_is_asked_about_and_the_words_are_kept(world):
     world.script(calls(shell("touch a")), calls(shell("touch b")))
     with world.repl("go") as screen:

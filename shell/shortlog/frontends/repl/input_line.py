@@ -171,6 +171,9 @@ class InputLine:
 
     def _submit(self) -> None:
         line = self._as_entered()
+        if not line.text and get_app().key_processor.input_queue:
+            # More keys came with this Enter, so it is a line break in a paste that the terminal has not marked as one.
+            line = line._replace(began_at=time.monotonic())
         # An answer to a dialog may be an API key, so it is kept out of the history.
         answers_dialog = isinstance(self._repl.view.dialog, Choosing)
         accepted = self._repl.submit(line)
