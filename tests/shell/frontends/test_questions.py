@@ -2,7 +2,8 @@
 
 import re
 
-from support.world import calls, read, shell, write
+from shortlog_core.screen.routing import KEY_REPEAT_SECONDS
+from support.world import calls, read, shell, until, write
 
 UP = "\x1b[A"
 DOWN = "\x1b[B"
@@ -22,7 +23,9 @@ def test_enter_takes_the_mark_which_starts_on_no_for_a_secret(world):
 def test_an_unbracketed_paste_that_starts_with_a_line_break_allows_nothing(world):
     world.script(calls(shell("touch a")))
     with world.repl("go") as screen:
-        screen.answer("\ruse make")
+        screen.read_question()
+        until(lambda: screen.still_for(KEY_REPEAT_SECONDS))  # by now, an Enter alone would allow it
+        screen.send("\ruse make\r")
         screen.idle("All done.")
     assert world.results()[0].endswith("use make")
 
