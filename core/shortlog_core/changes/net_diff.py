@@ -121,6 +121,7 @@ class NetDiff:
         self._load = load
         self._remarks: dict[str, set[str]] = {}  # for each reason, the paths that it applies to
         self.changes: list[FileChange] = []
+        self.has_others_edits = False
         for path, net in sorted(net_changes(steps).items()):
             if is_chosen(path, chosen):
                 self._add(path, net, is_ignored)
@@ -144,6 +145,7 @@ class NetDiff:
         else:
             self.changes.append(change)
             if not net.is_contiguous:
+                self.has_others_edits = True
                 self.remark("Also changed by something else in between, which is included", path)
 
     def remark(self, reason: str, path: str) -> None:

@@ -32,6 +32,12 @@ class CommitDraft(NamedTuple):
     def message(self) -> str:
         return f"{self.subject}\n\n{self.body}".strip() + "\n"
 
+    @property
+    def prose(self) -> list[str]:
+        """The body's lines, without those that code wrote about the checks."""
+        about_checks = _checks(self.standing, is_exact=self.planned.checked_at.is_exact).splitlines()
+        return [line for line in self.body.splitlines() if line and line not in about_checks]
+
 
 class Authors(NamedTuple):
     """What the `Assisted-by` trailer names."""
@@ -86,6 +92,7 @@ def _facts(
         paths=paths,
         recent=[log.masked(subject) for subject in recent],
         background=" ".join(requests),
+        session=" ".join([*log.requests.values(), *titles.values()]),
     )
 
 

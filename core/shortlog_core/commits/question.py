@@ -30,6 +30,7 @@ def listing(drafts: Sequence[CommitDraft], remarks: Sequence[str], load: Load) -
 
 def _lines_of(draft: CommitDraft, load: Load) -> Iterator[str]:
     yield f"{draft.subject}  {numbers_text(draft.planned.batches)}"
+    yield from (f"  {line}" for line in draft.prose if line != f"- {draft.subject}")
     yield from (f"  {line}" for line in _files(draft.planned.changes, load))
     for one in draft.standing:
         yield f"  {check_mark(one)} {check_name(one).lower()}: {check_result(one)} (#{one.batch})"

@@ -37,6 +37,7 @@ class SubjectFacts(NamedTuple):
     paths: Sequence[str]
     recent: Sequence[str]  # the repository's latest subjects
     background: str  # the requests that led to it
+    session: str = ""  # all of the session's requests and titles, whose names a subject may use too
 
 
 def subject_request(facts: SubjectFacts) -> list[Json]:
@@ -62,7 +63,7 @@ def guarded_subject(reply: str, facts: SubjectFacts) -> str:
     words = re.sub(f"^{_CONVENTIONAL}", "", subject)
     is_one_subject = len(subject) <= MOST_CHARS and subject not in facts.recent
     is_about_the_work = bool(telling_stems(subject) & telling_stems(told))
-    invents_a_name = any(name not in told.lower() for name in names_in(words))
+    invents_a_name = any(name not in f"{told} {facts.session}".lower() for name in names_in(words))
     invents_a_number = not set(re.findall(r"#?\d+", subject)) <= {*re.findall(r"#\d+", told), *re.findall(r"\d+", told)}
     if is_one_subject and is_about_the_work and not (invents_a_name or invents_a_number or claims_in(subject)):
         return subject

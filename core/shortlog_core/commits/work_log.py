@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from shortlog_core import events as ev
 from shortlog_core.changes.log import ChangeLog
@@ -15,13 +15,22 @@ if TYPE_CHECKING:
     from shortlog_core.checks.receipt import Receipts
 
 _UNDO_TITLE = "Took back earlier changes"  # its header has batches' numbers, which a reader would take for issues
+# As in "Added the test; checks refused". How a check went is told by code, and as of the commit.
+_OUTCOME_CLAUSE = (
+    r"(?:[,;] | and )(?:(?! and )[^,;])*\b(?:pass|fail|passed|failed|passing|failing|refused)(?:[,;] .*)?$"
+)
+
+
+class ClosingMessage(NamedTuple):
+    text: str
+    batches: range  # those since the closing message before it
 
 
 class WorkLog:
     def __init__(self, root: str, secrets: Sequence[str], own_checks: OwnChecks) -> None:
         self.changes = ChangeLog()
         self.requests: dict[int, str] = {}  # by the turn's number
-        self.answers: dict[int, str] = {}  # each turn's closing message
+        self.answers: list[ClosingMessage] = []  # a turn has several if the user wrote during it
         self.models: dict[int, str] = {}  # the model that made each batch, where that is known
         self.commits: list[ev.Committed] = []
         self._reworded: dict[str, str] = {}  # each message in the words of `requests`
@@ -42,8 +51,10 @@ class WorkLog:
                 self._reworded[masked.typed or masked.text] = _request_in(masked)
             case ev.Woken():
                 self.requests.setdefault(turn, self._reworded.get(masked.request, masked.request))
+            case ev.AssistantMessage() if not masked.calls:
+                first = self.answers[-1].batches.stop if self.answers else 1
+                self.answers.append(ClosingMessage(masked.text, range(first, max(self.models, default=0) + 1)))
             case ev.AssistantMessage():
-                self.answers[turn] = masked.text
                 self.models[masked.batch] = masked.model
             case ev.Committed():
                 self.commits.append(masked)
@@ -51,7 +62,10 @@ class WorkLog:
     def titles(self) -> dict[int, str]:
         """Each batch's label or header, by its number."""
         lines = (line for request in self._lines.requests() for line in request.batches)
-        return {line.number: _UNDO_TITLE if line.takes_back else line.label or line.header for line in lines}
+        return {
+            line.number: _UNDO_TITLE if line.takes_back else without_outcome(line.label) or line.header
+            for line in lines
+        }
 
     def masked(self, text: str) -> str:
         return self._masking.masked_line(text)
@@ -68,6 +82,10 @@ class WorkLog:
             return ()
         standing = self._receipts.standing(self._checks.as_of(self.changes.step_count if steps is None else steps))
         return self._masking.masked_receipt(ev.Receipt(standing=standing)).standing
+
+
+def without_outcome(label: str) -> str:
+    return re.sub(_OUTCOME_CLAUSE, "", label)
 
 
 def _request_in(message: ev.UserMessage) -> str:

@@ -28,6 +28,7 @@ _CAVEAT = r"""(?ix)
     | \b(?: still\ (?:fails?|failing|needs?) | you(?:['’]ll|\ will|\ may|\ might)\ (?:need|want) )\b
     | ^(?: note | warning | however | one\ thing )\b
 """
+_ABOUT_CHECKS = r"(?i)\b(?:run|ran|(?:un)?test|check|(?:un)?verif)"
 
 
 def summary_lines(log: WorkLog, net: NetDiff) -> list[str]:
@@ -35,11 +36,12 @@ def summary_lines(log: WorkLog, net: NetDiff) -> list[str]:
     in_net = {path for file in files for path in (file.path, file.moved_from)}
     deltas = [delta for delta in still_standing(deltas_of(log.changes.steps())) if delta.path in in_net]
     turns = sorted({delta.step.turn for delta in deltas}) or list(log.requests)
+    standing = log.standing()
     sections = {
         "What was asked": list(_requests(log, turns, deltas)),
         "What changed": list(_files(files, log)),
-        "Checks": list(_checks(log.standing())),
-        "Caveats, in the model's words": list(_caveats(log, turns)),
+        "Checks": list(_checks(standing)),
+        "Caveats, in the model's words": list(_caveats(log, deltas, standing)),
     }
     lines = []
     for heading, section in sections.items():
@@ -49,15 +51,21 @@ def summary_lines(log: WorkLog, net: NetDiff) -> list[str]:
 
 
 def _requests(log: WorkLog, turns: Sequence[int], deltas: Sequence[Delta]) -> Iterator[str]:
-    """Each request whose work is still there, and under it the batches that did that work."""
+    """Each request whose work is still there, with the subjects of its commits or else the batches that did it."""
     titles = log.titles()
+    subjects = {batch: commit.subject for commit in log.commits for batch in commit.batches}
     most_titles = max(1, _MOST_TITLES // max(1, len(turns)))
     for turn in turns[:_MOST_REQUESTS]:
-        yield f"- {as_paragraph(with_code_kept(log.requests.get(turn) or '(not recorded)'))}"
-        done = dict.fromkeys(titles.get(delta.batch, "") for delta in deltas if delta.step.turn == turn)
+        request = as_paragraph(with_code_kept(log.requests.get(turn) or "(not recorded)"))
+        batches = [delta.batch for delta in deltas if delta.step.turn == turn]
+        done = dict.fromkeys(log.masked(subjects.get(batch, "")) or titles.get(batch, "") for batch in batches)
         shown = [as_paragraph(with_code_kept(title)) for title in done if title]
+        if len(shown) == 1 and batches[0] in subjects:  # the user has approved those words, so they lead
+            yield from (f"- {shown[0]}", f"  - Asked: {request}")
+            continue
         if len(shown) > most_titles:
             shown[most_titles - 1] += f", and {count(len(shown) - most_titles, 'more step')}"
+        yield f"- {request}"
         yield from (f"  - {title}" for title in shown[:most_titles])
     if len(turns) > _MOST_REQUESTS:
         yield f"- and {count(len(turns) - _MOST_REQUESTS, 'later request')}"
@@ -83,12 +91,19 @@ def _checks(standing: Sequence[ev.Standing]) -> Iterator[str]:
         yield f"- {check_mark(one)} {check_name(one)}: {escaped(check_result(one))} ({as_code(check_command(one))})"
 
 
-def _caveats(log: WorkLog, turns: Sequence[int]) -> Iterator[str]:
-    """The latest caveats in the answers to those requests, and in the session's last answer."""
-    answers = (log.answers.get(turn, "") for turn in sorted({*turns, *list(log.answers)[-1:]}))
-    caveats = list(dict.fromkeys(caveat for answer in answers for caveat in caveats_in(answer)))
-    for caveat in caveats[-_MOST_CAVEATS:]:
-        yield f"> - {as_paragraph(with_code_kept(caveat))}"
+def _caveats(log: WorkLog, deltas: Sequence[Delta], standing: Sequence[ev.Standing]) -> Iterator[str]:
+    """The latest caveats in the answers about the changes that stand, or about the checks' last runs."""
+    checked_in = {one.batch for one in standing}
+    of_interest = checked_in | {delta.batch for delta in deltas}
+    answers = [answer for answer in log.answers if not of_interest.isdisjoint(answer.batches)]
+    lines = {}
+    for answer in answers or log.answers[-1:]:
+        has_checked_since = max(checked_in, default=0) >= answer.batches.stop
+        for caveat in caveats_in(answer.text):
+            may_be_outdated = has_checked_since and re.search(_ABOUT_CHECKS, caveat)
+            remark = " *(said before the last checks)*" if may_be_outdated else ""
+            lines[caveat] = f"> - {as_paragraph(with_code_kept(caveat))}{remark}"
+    yield from list(lines.values())[-_MOST_CAVEATS:]
 
 
 def caveats_in(answer: str) -> Iterator[str]:

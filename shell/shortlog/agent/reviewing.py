@@ -22,7 +22,8 @@ def review_prompt(parts: Parts, focus: str) -> str:
         raise UserError("There is no net change to review.")
     requests = dict.fromkeys(delta.step.request for delta in still_standing(deltas_of(steps)))
     diff = quoted_diff(net, parts.approvals.may_quote, review.DIFF_CHARS)
-    return review.review_prompt(list(requests), diff, focus)
+    plan = review.last_approved_plan(parts.session.history.batches.values())
+    return review.review_prompt(list(requests), plan, diff, focus, has_others_edits=net.has_others_edits)
 
 
 async def run_review(parts: Parts, prompt: str) -> ev.TurnEnded:

@@ -3,6 +3,7 @@
 import pytest
 
 from shortlog_core.commits.subject import SubjectFacts, guarded_subject, plain_subject
+from shortlog_core.commits.work_log import without_outcome
 from shortlog_core.context.named_batches import ranges_named_in
 from shortlog_core.formats.markdown import with_code_kept
 from shortlog_core.formats.summary import caveats_in
@@ -79,3 +80,24 @@ I did not say this.
 )
 def test_only_well_formed_code_stays_markup(text, markdown):
     assert with_code_kept(text) == markdown
+
+
+def test_a_subject_may_use_a_name_from_an_earlier_request():
+    subject = "Fix the expiry check of token_store"
+    assert guarded_subject(subject, facts()) == ""
+    assert guarded_subject(subject, facts()._replace(session="look at token_store")) == subject
+
+
+@pytest.mark.parametrize(
+    ("label", "title"),
+    [
+        ("Added negative-step slicing and test; checks refused", "Added negative-step slicing and test"),
+        ("Extracted _get_by_slice in more.py, 19 tests passed", "Extracted _get_by_slice in more.py"),
+        ("Fixed a and b and tests pass", "Fixed a and b"),
+        ("Fixed the parser, 2 failed, 3 passed", "Fixed the parser"),
+        ("Logged retries and failed logins", "Logged retries and failed logins"),
+        ("Made the expiry test pass", "Made the expiry test pass"),
+    ],
+)
+def test_a_title_leaves_the_checks_to_code(label, title):
+    assert without_outcome(label) == title

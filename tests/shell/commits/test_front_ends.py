@@ -53,12 +53,14 @@ def test_the_question_shows_subjects_files_and_checks_and_without_y_nothing_chan
     add_notes(project)
     done = project.run("--commit")
     assert done.returncode == 1
-    assert done.stdout.splitlines()[:7] == [
+    assert done.stdout.splitlines()[:9] == [
         "Fix the sum in add  #1",
+        "  - Edited calc.py (add)",
         "  calc.py +1 -1",
         "  ✓ tests: 1 passed (#2)",
         "",
         "Add the notes file  #3",
+        "  - Wrote notes.py",
         "  docs/notes.py +1 (new)",
         "  ? tests: not run since the last change (#2)",
     ]
@@ -219,6 +221,18 @@ def test_the_summary(project):
     assert len(project.provider.requests) == requests
 
 
+def test_the_summary_leads_with_commits_and_has_only_caveats_about_the_work(project):
+    project.script(calls(edit("calc.py", "-", "+")), "Fixed. I did not run the tests. Note that floats round.")
+    project.run("-y", "-p", "hm, fix the sum")
+    project.script(calls(shell(TEST)), "They pass.", calls(read("nothing")), "I couldn't read that.")
+    project.run("-y", "-c", "-p", "test it")
+    project.run("-y", "-c", "-p", "read something else")
+    project.run("--commit", "-y")
+    sections = project.run("--summary").stdout.split("\n\n")
+    assert sections[1] == "- Edited calc.py (add)\n  - Asked: hm, fix the sum"
+    assert sections[-1] == "> - I did not run the tests. *(said before the last checks)*\n> - Note that floats round.\n"
+
+
 def test_the_model_is_told_which_batches_a_message_names(project):
     fix(project)
     project.run("-c", "-p", "explain batches 1-2, and issue #1")
@@ -256,6 +270,21 @@ def test_a_reviewer_is_not_told_of_a_request_that_was_taken_back(project):
     project.run("--revert", "1", "-y")
     project.run("-c", "-p", "/review")
     assert "requests:\n- add the notes file\n\n" in last_sent(project)
+
+
+def test_a_reviewer_is_told_of_the_plan_and_of_the_users_own_edits(project):
+    project.script(calls(("exit_plan_mode", {"plan": "Flip the sign"})), calls(edit("calc.py", "-", "+")), "Fixed.")
+    with project.repl("--approval-mode", "plan", "go") as screen:
+        screen.answer("a")
+        screen.idle("Fixed.")
+    project.run("-c", "-p", "/review")
+    assert "approved:\nFlip the sign" in last_sent(project)
+    assert "edits by the user" not in last_sent(project)
+    project.file("calc.py", "# mine\n" + (project.project / "calc.py").read_text())
+    project.script(calls(shell("echo >> calc.py")))
+    project.run("-y", "-c", "-p", "end it with a blank line")
+    project.run("-c", "-p", "/review")
+    assert "edits by the user" in last_sent(project)
 
 
 def test_there_is_nothing_to_review_at_first(project):
