@@ -43,12 +43,8 @@ _PRINTF_ASSIGNS = r"^-v|%[^a-zA-Z%]*[hjlLtz]*n"  # `-v NAME` and a `%n` in the f
 _REVISION_RANGE = r"\.\.\.?(?=[^/]*:)|\.\.\.?(?!/)"  # the `..` or `...` of a git range, but not the `..` of `../a`
 
 
-def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | None:
-    """The paths and globs that the script's command at `index` may read, or None if it may do more than read.
-
-    `hidden_files` is true if a Read rule denies or asks about some files. In that case the result is also None
-    for a git command such as `git diff`, which prints files without naming them.
-    """
+def paths_read(script: Script, index: int) -> list[str] | None:
+    """The paths and globs that the script's command at `index` names to read, or None if it may do more than read."""
     command = script.commands[index]
     if command.assignments or not all(map(is_plain_glob, command.expanded)):
         return None
@@ -62,7 +58,7 @@ def paths_read(script: Script, index: int, hidden_files: bool) -> list[str] | No
         if command.expanded or _printf_may_assign(words):
             return None
         return []
-    paths = _folders_of_find(words) if words[0] == "find" else _paths_by_usage(words, hidden_files)
+    paths = _folders_of_find(words) if words[0] == "find" else _paths_by_usage(words)
     if paths is None or not _globs_are_harmless(command, words, paths):
         return None
     return paths
@@ -73,7 +69,7 @@ def cannot_change_files(script: Script) -> bool:
     if not script.understood or script.writes:
         return False
     for index, command in enumerate(script.commands):
-        if paths_read(script, index, hidden_files=False) is None:
+        if paths_read(script, index) is None:
             return False
         # A glob with a leading wildcard may expand to an option: in `sed p *`, a file named `-i` makes sed write.
         if any(word.startswith(("*", "?", "[")) for word in command.expanded):
@@ -174,7 +170,7 @@ def _folders_of_find(words: Sequence[str]) -> list[str] | None:
     return folders if finding.only_lists(expression) else None
 
 
-def _paths_by_usage(words: Sequence[str], hidden_files: bool) -> list[str] | None:
+def _paths_by_usage(words: Sequence[str]) -> list[str] | None:
     """The paths that a program in USAGES reads, or None if the command goes beyond what USAGES allows."""
     arguments = arguments_of(words)
     if arguments is None:
@@ -186,8 +182,6 @@ def _paths_by_usage(words: Sequence[str], hidden_files: bool) -> list[str] | Non
         return None
     if not arguments.name.startswith("git "):
         return paths
-    if hidden_files and prints_tracked_files(arguments):
-        return None
     if any("%G" in word for word in words):  # `%G` in a git format string runs gpg
         return None
     paths = [path for operand in paths for path in paths_for_git(operand)]

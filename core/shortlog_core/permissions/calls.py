@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from shortlog_core.bash.programs import script_only_looks
+from shortlog_core.bash.safe import cannot_change_files
 from shortlog_core.bash.script import Script
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.commands import decide_command, in_simple_commands
-from shortlog_core.permissions.parts import parts_that_ask
+from shortlog_core.permissions.parts import obstacles
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import (
     ALLOW,
@@ -22,6 +24,8 @@ from shortlog_core.permissions.policy import (
 from shortlog_core.permissions.sensitive import reason_for_care
 from shortlog_core.tools.spec import Access, Use
 
+_ONLY_READING = "plan mode allows only reading; describe the change instead"
+
 
 def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     """The strictest of the decisions on each thing that the call would touch."""
@@ -31,8 +35,10 @@ def decide(use: Use, policy: Policy, disk: Disk) -> Decision:
     for decision in (*decisions, tool_decision):
         if decision and decision.verdict == "deny":
             return decision
-    if policy.mode == "plan" and not _only_reads(use.access, policy, disk):
-        return Decision("deny", "plan mode allows only reading; describe the change instead")
+    if policy.mode == "plan":
+        reason = _why_plan_mode_refuses(use.access, policy, disk)
+        if reason:
+            return Decision("deny", reason)
     adjusted = (_adjusted(decision, tool_decision, use.access, policy) for decision in decisions)
     return max(adjusted, key=_strictness)
 
@@ -88,14 +94,19 @@ def _folder(access: Access, policy: Policy, disk: Disk) -> str:
     return disk.real(absolute(access.folder or ".", policy))
 
 
-def _only_reads(access: Access, policy: Policy, disk: Disk) -> bool:
+def _why_plan_mode_refuses(access: Access, policy: Policy, disk: Disk) -> str:
+    """The reason, or "" if the call is known to do nothing but read."""
     if access.writes or access.unknown:
-        return False
+        return _ONLY_READING
     if not access.script:
-        return True
+        return ""
     # With allow rules and earlier answers removed, only the commands known to be read-only run without asking.
     nothing_allowed = policy._replace(allow=(), granted=frozenset())
     folder = _folder(access, policy, disk)
     script = in_simple_commands(access.script, folder, policy, disk)
-    asking = parts_that_ask(script, folder, nothing_allowed, disk)
-    return asking == []  # None would mean that the script cannot be judged
+    obstacle = next(obstacles(script, folder, nothing_allowed, disk), None)
+    if obstacle is None:
+        return ""
+    if cannot_change_files(script) or script_only_looks(script):
+        return f"plan mode runs no command that needs approval: {obstacle.reason}"
+    return _ONLY_READING

@@ -6,7 +6,6 @@ asked which files it would really hide.
 """
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from shortlog_core.bash import programs
@@ -14,87 +13,13 @@ from shortlog_core.bash.arguments import Arguments, arguments_of
 from shortlog_core.bash.safe import paths_for_git, prints_tracked_files
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.places import Disk, Places, split_at_nuls
+from shortlog_core.permissions.git_queries import NoAnswerError, Repository, operands_of, paths_looked_at, repositories
+from shortlog_core.permissions.places import Disk, Places
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.secrets import SECRET_NAMES, git_attributes, is_secret_file
 from shortlog_core.text import common_start
 
 _SUBCOMMANDS_THAT_PRINT_FILES = {"diff", "show", "log", "grep", "blame"}
-_LIST_FILES_EVER_ADDED = (
-    "log",
-    "--all",
-    "--full-history",
-    "--no-renames",
-    "--diff-filter=A",
-    "--format=",
-    "--name-only",
-    "-z",
-)
-_WHOLE_REPOSITORY = ":/"  # git's pathspec for the top of the working tree
-_BETWEEN_REVISIONS = r"\.\.\.?|\n"
-_REVISION_SYNTAX = r"[\^@:]"
-
-
-class _NoAnswerError(Exception):
-    """Git could not be run, or took too long."""
-
-
-class _Repository:
-    """Runs git queries in `folder`, with the same attributes that the model's command would get."""
-
-    def __init__(self, folder: str, attributes: str, disk: Disk) -> None:
-        self._folder = folder
-        self._attributes = attributes
-        self._disk = disk
-
-    def _query(self, *words: str, stdin: str = "") -> str:
-        output = self._disk.git(self._folder, words, stdin=stdin, attributes=self._attributes)
-        if output is None:
-            raise _NoAnswerError
-        return output
-
-    def tracked(self, paths: Sequence[str]) -> list[str]:
-        return split_at_nuls(self._query("ls-files", "-z", "--", *paths))
-
-    def ever_tracked(self, paths: Sequence[str]) -> list[str]:
-        """The files at `paths` that any commit has added, relative to the folder. This walks all of the history."""
-        way_to_the_top = self._query("rev-parse", "--show-cdup").strip()  # such as "../../"
-        names = split_at_nuls(self._query(*_LIST_FILES_EVER_ADDED, "--no-show-signature", "--", *paths))
-        return [way_to_the_top + name.lstrip("\n") for name in names]
-
-    def not_hidden(self, names: Sequence[str]) -> list[str]:
-        """The files among `names` whose contents a diff would show."""
-        if not names:
-            return []
-        stdin = "".join(f"{name}\0" for name in names)
-        fields = self._query("check-attr", "-z", "--stdin", "diff", stdin=stdin).split("\0")
-        # Each file has three fields: its name, the attribute, and the attribute's state.
-        states = zip(fields[::3], fields[2::3], strict=False)
-        return [name for name, state in states if state != "unset"]  # "unset" is `-diff`, which hides the contents
-
-    def kind(self, operand: str) -> str:
-        """The type of git object that an operand names: "blob", "tree" or "commit", or "" if it is only a path.
-
-        A range such as `a..b` names two objects. If their types differ, "blob" wins over "tree", and "tree" over
-        "commit".
-        """
-        queries = ""
-        for end in re.split(_BETWEEN_REVISIONS, operand.lstrip("^")):
-            # The suffix `^{}` dereferences a tag. It is left off `HEAD:path`, where it would become part of the path.
-            if ":" in end:
-                queries += end + "\n"
-            elif end:
-                queries += end + "^{}\n"
-        kinds = self._query("cat-file", "--batch-check=%(objecttype)", stdin=queries).split("\n")
-        for kind in ("blob", "tree", "commit"):
-            if kind in kinds:
-                return kind
-        return ""
-
-
-def _repositories(folders: Iterable[str], attributes: str, disk: Disk) -> list[_Repository]:
-    """A _Repository for each of the folders that exists."""
-    return [_Repository(folder, attributes, disk) for folder in folders if disk.exists(folder)]
 
 
 def hidden_from_git(script: Script, policy: Policy) -> str:
@@ -127,7 +52,7 @@ def _named_secrets(script: Script) -> list[str]:
     paths: list[str] = []
     for command in filter(_may_print_files, script.commands):
         arguments = arguments_of(command.words)
-        words = command.words if arguments is None else _operands(arguments)
+        words = command.words if arguments is None else operands_of(arguments)
         for word in words:
             paths += paths_for_git(word)
     return [posixpath.basename(path) for path in _secret_files(paths)]
@@ -135,11 +60,6 @@ def _named_secrets(script: Script) -> list[str]:
 
 def _secret_files(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if is_secret_file(path)]
-
-
-def _operands(arguments: Arguments) -> list[str]:
-    """The operands that are paths or revisions, which leaves out the pattern of `git grep`."""
-    return arguments.searched if arguments.name == "git grep" else arguments.operands
 
 
 def _denied_globs(policy: Policy) -> list[str]:
@@ -171,9 +91,10 @@ def _relative_to_project(pattern: str, policy: Policy) -> str:
     shared = common_start(parts, policy.root.split("/"))
     shared_folder = "/".join(parts[:shared])
     is_home_or_above = rules.inside(policy.home, shared_folder)
-    if shared_folder != policy.root and is_home_or_above:
-        return ""
     rest = "/".join(parts[shared:]).strip("/")
+    at_any_depth = rest.startswith("**/")  # as in `~/**/keys.txt`, which reaches into the project
+    if shared_folder != policy.root and is_home_or_above and not at_any_depth:
+        return ""
     return rest or "*"  # with nothing left, the pattern is the project or a folder above it, and covers every file
 
 
@@ -192,11 +113,11 @@ def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk
     magic = ":(top,glob,icase)" if policy.ignores_case else ":(top,glob)"
     pathspecs = [magic + glob for glob in globs]
     try:
-        for repository in _repositories(places.folders, attributes, disk):
+        for repository in repositories(places.folders, attributes, disk):
             shown = repository.not_hidden(repository.tracked(pathspecs))
             if shown:
                 return shown[0]
-    except _NoAnswerError:
+    except NoAnswerError:
         return "any file, as far as can be told"
     return ""
 
@@ -214,19 +135,19 @@ def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) ->
     attributes = hidden_from_git(script, policy)
     try:
         for arguments in printing:
-            for repository in _repositories(places.folders_of_git(arguments.folder), attributes, disk):
+            for repository in repositories(places.folders_of_git(arguments.folder), attributes, disk):
                 yield from (name for name in _shown_by(arguments, repository) if posixpath.basename(name) not in named)
-    except _NoAnswerError:
+    except NoAnswerError:
         yield "files that git could not be asked about"
 
 
-def _shown_by(arguments: Arguments, repository: _Repository) -> Iterator[str]:
+def _shown_by(arguments: Arguments, repository: Repository) -> Iterator[str]:
     """The secret files, present or past, whose contents one git command would reveal."""
-    kinds = {word: repository.kind(word) for word in _operands(arguments)}
+    kinds = {word: repository.kind(word) for word in operands_of(arguments)}
     # A blob that is given by its hash, and not as `HEAD:path`, has no file name to check.
     if any(kind == "blob" and ":" not in word for word, kind in kinds.items()):
         yield "a file by its id"
-    paths = _paths_looked_at(arguments, kinds)
+    paths = paths_looked_at(arguments, kinds)
     searches = arguments.name == "git grep" or arguments.has("-S")
 
     def shown(names: Sequence[str]) -> Sequence[str]:
@@ -241,25 +162,3 @@ def _shown_by(arguments: Arguments, repository: _Repository) -> Iterator[str]:
     # kind of secret file.
     if reads_history and shown(SECRET_NAMES):
         yield from shown(_secret_files(repository.ever_tracked(paths)))
-
-
-def _paths_looked_at(arguments: Arguments, kinds: dict[str, str]) -> list[str]:
-    """The pathspecs that a git command is limited to. `kinds` has each operand's object type, or "" for a path.
-
-    Only the operands after `--` are certain to be paths. An earlier one may be the value of an option.
-    """
-    is_grep = arguments.name == "git grep"
-    # In `git grep -- PATTERN`, the pattern comes after `--` too. It is not a key of `kinds`.
-    paths = [word for word in arguments.after_double_dash if word in kinds]
-    # Earlier operands are reliable if there is no option, or for `git grep`, whose options are fully parsed.
-    if not paths and (is_grep or not arguments.options):
-        paths = [word for word, kind in kinds.items() if not kind]
-    # With a tree such as `HEAD:src`, paths are relative to that tree, so they do not work as pathspecs here.
-    if "tree" in kinds.values():
-        return [_WHOLE_REPOSITORY]
-    # A revision such as `HEAD^!` names no single object, so it may have been mistaken for a path.
-    if any(re.search(_REVISION_SYNTAX, path) for path in paths):
-        return [_WHOLE_REPOSITORY]
-    if paths:
-        return paths
-    return ["."] if is_grep else [_WHOLE_REPOSITORY]  # with no path, `git grep` searches only the current folder

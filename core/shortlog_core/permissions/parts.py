@@ -2,43 +2,67 @@
 
 import posixpath
 from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from shortlog_core.bash import programs
-from shortlog_core.bash.arguments import split_git_folder
-from shortlog_core.bash.safe import paths_read
+from shortlog_core.bash.arguments import arguments_of, split_git_folder
+from shortlog_core.bash.safe import paths_read, prints_tracked_files
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
 from shortlog_core.permissions.places import CHANGE_FOLDER, Disk, after_cd, matching
 from shortlog_core.permissions.policy import Policy, decide_read
 from shortlog_core.permissions.rules import Rule, inside
 from shortlog_core.permissions.saved_rules import is_determined_by_its_words
+from shortlog_core.text import one_line, short_path
 
+_COMMAND_CHARS = 60
 _MOST_FOLDERS = 16  # each `cd` can double the number of folders that the shell might be in
+
+
+class Obstacle(NamedTuple):
+    """What keeps a script from running unasked."""
+
+    reason: str
+    command: Command | None = None  # None if the script can only be approved as a whole
 
 
 def parts_that_ask(script: Script, folder: str, policy: Policy, disk: Disk) -> list[Command] | None:
     """The script's commands that need consent, or None if the script can only be approved as a whole."""
-    # Rules match only a command's words, so they cannot vouch for complex syntax or for a `> file`.
-    if not script.understood or script.writes or not policy.owns(folder):
-        return None
-    rules_hide_files = any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask))
-    possible = _PossibleFolders(folder, policy, disk)
     asking = []
+    for obstacle in obstacles(script, folder, policy, disk):
+        if obstacle.command is None:
+            return None
+        asking.append(obstacle.command)
+    return asking
+
+
+def obstacles(script: Script, folder: str, policy: Policy, disk: Disk) -> Iterator[Obstacle]:
+    if not policy.owns(folder):
+        yield Obstacle("it runs outside the project")
+        return
+    # Rules match only a command's words, so they cannot vouch for complex syntax or for a `> file`.
+    if not script.understood or script.writes:
+        yield Obstacle("its shell syntax hides what it would read or write")
+        return
+    possible = _PossibleFolders(folder, policy, disk)
     for index, command in enumerate(script.commands):
-        paths = paths_read(script, index, rules_hide_files)  # None if the command may do more than read
-        only_looks = paths is not None and possible.may_look(command, paths)
-        if not only_looks and not allowed_by_rule(command, script, policy):
-            asking.append(command)
+        paths = paths_read(script, index)  # None if the command may do more than read
+        if not allowed_by_rule(command, script, policy):
+            reason = possible.why_it_asks(command, paths, script)
+            if reason:
+                yield Obstacle(reason, command)
         if _first_word(command) in CHANGE_FOLDER:
             # Later relative paths cannot be judged if the new folder is unknown or outside the project.
             if paths is None or len(possible.folders) > _MOST_FOLDERS:
-                return None
+                yield Obstacle("the folder that it changes to is not known")
+                return
             possible.enter(paths[0])  # the only path of a `cd` is its target
             if not all(map(policy.owns, possible.folders)):
-                return None
-    if not possible.may_read(script.reads):  # the files of `< file` redirections
-        return None
-    return asking
+                yield Obstacle("it changes to a folder outside the project")
+                return
+    reason = possible.why_reading_asks(script.reads)  # the files of `< file` redirections
+    if reason:
+        yield Obstacle(reason)
 
 
 class _PossibleFolders:
@@ -53,11 +77,26 @@ class _PossibleFolders:
         targets = [posixpath.join(folder, word) for folder in self.folders]
         self.folders |= after_cd(self._disk, targets)
 
-    def may_look(self, command: Command, paths: Sequence[str]) -> bool:
-        """Whether a command that only reads `paths` may run unasked."""
-        if _first_word(command) == "git" and any(map(self._in_other_repository, self._folders_of_git(command))):
-            return False
-        return self.may_read(paths, globs=command.expanded)
+    def why_it_asks(self, command: Command, paths: Sequence[str] | None, script: Script) -> str:
+        """Why a command needs consent, or "" if it does not. `paths` are what it reads; None if it may do more."""
+        if paths is None:
+            return f"{one_line(' '.join(command.words), _COMMAND_CHARS)} is not known to be read-only as it is written"
+        if _first_word(command) != "git":
+            return self.why_reading_asks(paths, globs=command.expanded)
+        if any(map(self._in_other_repository, self._folders_of_git(command))):
+            return "it runs git in another repository, whose settings could run a program"
+        return self.why_reading_asks(paths) or self._why_unnamed_files_ask(command, script)
+
+    def _why_unnamed_files_ask(self, command: Command, script: Script) -> str:
+        policy = self._policy
+        if policy.mode == "yolo" or not any(rule.kind == rules.READ for rule in (*policy.deny, *policy.ask)):
+            return ""
+        arguments = arguments_of(command.words)
+        if arguments is None or not prints_tracked_files(arguments):
+            return ""
+        from shortlog_core.permissions.git_reading import why_git_asks
+
+        return why_git_asks(arguments, script, self._folders_of_git(command), policy, self._disk)
 
     def _folders_of_git(self, command: Command) -> set[str]:
         target, _ = split_git_folder(command.words)
@@ -65,8 +104,8 @@ class _PossibleFolders:
             return self.folders
         return {self._disk.real(posixpath.join(folder, target)) for folder in self.folders}
 
-    def may_read(self, words: Sequence[str], globs: Container[str] = ()) -> bool:
-        """Whether every path in `words` may be read without asking. The shell expands the words that are in `globs`."""
+    def why_reading_asks(self, words: Sequence[str], globs: Container[str] = ()) -> str:
+        """Why reading a path in `words` needs consent, or "". The shell expands the words that are in `globs`."""
         named: list[str] = []
         matched: list[str] = []
         for folder in self.folders:
@@ -75,9 +114,12 @@ class _PossibleFolders:
                 if word in globs:
                     matched += matching(self._disk, folder, word)
         if any(map(self._looks_like_an_option, matched)):
-            return False
-        decisions = (decide_read(path, self._policy, self._disk.real) for path in (*named, *matched))
-        return all(decision.verdict == "allow" for decision in decisions)
+            return "a wildcard matches a file whose name could be taken for an option"
+        for path in (*named, *matched):
+            decision = decide_read(path, self._policy, self._disk.real)
+            if decision.verdict != "allow":
+                return f"it reads {short_path(posixpath.normpath(path), self._policy.root)}, and {decision.reason}"
+        return ""
 
     def _looks_like_an_option(self, path: str) -> bool:
         """Whether a part of the path starts with a dash. A glob that matches it could pass an option to the program."""

@@ -39,9 +39,7 @@ def _expansions(folders: set[str], disk: Disk, glob: str) -> list[str]:
 
 def _loops_are_foreseeable(script: Script, plain: Script) -> bool:
     """Whether the loops get the values that were put in: nothing changes a file, or the folder from round to round."""
-    if plain.writes or any(
-        paths_read(plain, index, hidden_files=False) is None for index in range(len(plain.commands))
-    ):
+    if plain.writes or any(paths_read(plain, index) is None for index in range(len(plain.commands))):
         return False
     return _changes_of_folder(script) == _changes_of_folder(plain)
 

@@ -195,7 +195,26 @@ def test_path_rules():
         "ask",
         "ask",
     ]
-    assert verdict(shell("git show"), deny=deny) == "ask"
+    assert verdict(shell("git show"), ask=deny) == "ask"
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("cat .env", "it reads .env, and it may hold secrets"),
+        ("cat /etc/hosts", "it reads /etc/hosts, and it is outside the project"),
+        ("sort < notes.txt", "it reads notes.txt, and the rule Read(notes.txt) says to ask"),
+        ("git diff", "git diff may show a file that the rule Read(notes.txt) says to ask about"),
+        ("git log --left-right", "git log --left-right is not known to be read-only"),
+        ("cat < $(ls)", "its shell syntax hides what it would read"),
+        ("cat .env; rm a", "describe the change instead"),
+        ("ls > a", "describe the change instead"),
+    ],
+)
+def test_plan_mode_says_why_it_refuses_a_command(command, reason):
+    decision = decide(use(shell(command)), policy("plan", ask=["Read(notes.txt)"], allow=["Bash"]), Disk(real))
+    assert decision.verdict == "deny"
+    assert reason in decision.reason
 
 
 def test_tool_names():

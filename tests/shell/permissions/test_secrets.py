@@ -250,6 +250,59 @@ def test_git_hides_a_denied_file_in_a_subfolder_of_its_repository(world, pattern
     assert "Binary files a/project/vault/a.txt" in world.use(shell("git diff"))[0]
 
 
+def with_a_denied_file(world, pattern="conf/vault/**"):
+    world.file("src/a.py", "KEY = 1\n")
+    world.file("conf/vault/a.txt", CONTENT)
+    world.git("init", "-q")
+    world.git("add", ".")
+    world.git("commit", "-qm", "Start")
+    world.file("src/a.py", "KEY = 2\n")
+    world.file("conf/vault/a.txt", CONTENT + "MORE=1\n")
+    world.set(permissions={"deny": [f"Read({pattern})", "Read(./.env)"]})
+
+
+@pytest.mark.parametrize("mode", ["plan", "default"])
+@pytest.mark.parametrize("pattern", ["conf/vault/**", "//**/vault/*.txt"])
+def test_a_diff_that_hides_the_denied_files_runs_unasked(world, mode, pattern):
+    with_a_denied_file(world, pattern)
+    commands = ("git diff", "git diff --stat", "git diff HEAD", "git show", "git log -p", "git grep KEY -- src")
+    told = world.use(*map(shell, commands), mode=mode)
+    assert [each for each in told if "src/a.py" not in each] == []
+    assert SECRET not in sent(world)
+
+
+def test_plan_mode_says_how_git_would_reach_a_denied_file(world):
+    with_a_denied_file(world)
+    blob = world.git("rev-parse", "HEAD:conf/vault/a.txt").strip()
+    world.git("commit", "-qam", "More")
+    reasons = [
+        (shell("git grep -c KEY"), "would search conf/vault/a.txt"),
+        (shell("git log -S KEY"), "would search conf/vault/a.txt"),
+        (shell(f"git show {blob}"), "holds a denied file"),
+        (shell("git diff HEAD~1:conf HEAD:conf"), "holds a denied file"),
+        (shell("git show HEAD:conf/vault/a.txt", directory="src"), "would not hide conf/vault/a.txt"),
+    ]
+    told = world.use(*(call for call, _ in reasons), mode="plan")
+    for (_, reason), refusal in zip(reasons, told, strict=True):
+        assert reason in refusal
+
+
+@pytest.mark.parametrize("command", ["git diff --cached", "git diff HEAD", "git show", "git diff HEAD^!"])
+def test_a_denied_file_that_is_no_longer_tracked_is_not_shown(world, command):
+    with_a_denied_file(world)
+    world.git("commit", "-qam", "More")
+    world.git("rm", "-qr", "conf")
+    world.file(".gitattributes", "*.txt diff\n")
+    assert "git would not hide conf/vault/a.txt" in world.use(shell(command), mode="plan")[0]
+
+
+def test_git_does_not_compare_folders_with_denied_files_outside_a_repository(world):
+    world.file("conf/old/a.txt", CONTENT)
+    world.file("conf/new/a.txt", "plain\n")
+    world.set(permissions={"deny": ["Read(conf/old/a.txt)"]})
+    assert "outside a repository" in world.use(shell("git diff old new", directory="conf"), mode="plan")[0]
+
+
 def test_git_hides_a_secret_outside_any_repository(world):
     world.file("old/.env", "A=1\n")
     world.file("new/.env", CONTENT)
