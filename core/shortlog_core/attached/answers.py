@@ -10,7 +10,6 @@ from shortlog_core.values import Json
 
 _REASON_CHARS = 300
 _MOST_REASONS = 3
-_MOST_PATHS = 100
 
 
 def verdict(receipt: ev.Receipt | None, uncaptured: Sequence[int], reasons: Sequence[str]) -> Json:
@@ -35,15 +34,7 @@ def news_of_undos(undos: Sequence[ev.Undone]) -> Json:
     """The answer to UserPromptSubmit."""
     if not undos:
         return {}
-    told = "\n".join(["From the user, through shortlog:", *map(_undo_as_news, undos)])
+    from shortlog_core.context.entries import undo_as_text
+
+    told = "\n".join(["From the user, through shortlog:", *map(undo_as_text, undos)])
     return {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": told}}
-
-
-def _undo_as_news(undone: ev.Undone) -> str:
-    """Another agent's model has never seen our batch numbers."""
-    paths = ", ".join(change.path for change in undone.changes[:_MOST_PATHS])
-    if undone.up_to:
-        what = f"I took back one part of your changes ({undone.about}), and kept the later ones."
-    else:
-        what = "I undid file changes, so these files are as they were earlier."
-    return f"[{what} Before you edit, read again: {paths}]"

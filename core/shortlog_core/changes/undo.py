@@ -53,3 +53,12 @@ def first_to_undo(steps: Sequence[LoggedStep], number: int | None, chosen: Seque
     if changing:
         return max(changing)
     return max(with_gaps)
+
+
+def batches_that_changed(steps: Sequence[LoggedStep], paths: Sequence[str]) -> range:
+    """From the first to the last batch that changed one of the paths. Caches do not count."""
+    wanted = {path for path in paths if not is_cache(path)}
+    numbers = [step.batch for step in steps if any(change.path in wanted for change in step.changes)]
+    if not numbers:
+        return range(0)
+    return range(min(numbers), max(numbers) + 1)

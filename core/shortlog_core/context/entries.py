@@ -7,7 +7,6 @@ from typing import NamedTuple
 from shortlog_core import events as ev
 from shortlog_core.models.request import Answered, Result, Said, Turn
 from shortlog_core.session.batch import Batch, Step
-from shortlog_core.session.numbering import range_text
 from shortlog_core.text import well_formed
 from shortlog_core.tools.builtin.read_file import IMAGE_FOLLOWS
 
@@ -138,24 +137,21 @@ def as_text(entry: UserSideEntry) -> str:
             ending = "interrupted" if entry.exit_code is None else f"exit code {entry.exit_code}"
             return f"[I ran this command myself ({ending}):]\n$ {entry.command}\n{entry.output}"
         case ev.Undone():
-            return _undo_as_text(entry)
+            return undo_as_text(entry)
         case ev.Told():
             return entry.text
         case Summary():
             return f"[Earlier work in this session was replaced by this summary:]\n{entry.text}"
 
 
-def _undo_as_text(undone: ev.Undone) -> str:
+def undo_as_text(undone: ev.Undone) -> str:
+    """It has no batch number, since the model never sees those."""
     paths = ", ".join(change.path for change in undone.changes[:_MOST_UNDONE_PATHS])
     if undone.up_to:
-        return (
-            f"[I took back only {range_text(undone.takes_back)} of your changes, and kept the later ones. That was: "
-            f"{undone.about}. Before you edit, read again: {paths}]"
-        )
-    return (
-        f"[I undid file changes. These files are as they were before batch {undone.back_to} of your tool "
-        f"calls, so read them again before you edit them: {paths}]"
-    )
+        what = f"I took back one part of your changes ({undone.about}), and kept the later ones."
+    else:
+        what = "I undid file changes, so these files are as they were earlier."
+    return f"[{what} Before you edit, read again: {paths}]"
 
 
 def as_turn(entry: ContextEntry, takes_images: bool) -> Turn:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from shortlog_core import limits
@@ -12,6 +13,7 @@ from shortlog_core.secrets import MASK, is_secret_file, mask_secrets
 from shortlog_core.session.batch import Batch, Step
 from shortlog_core.session.headers import header
 from shortlog_core.text import count, printable, short_path
+from shortlog_core.tools.spec import FileSpec
 
 TOTAL_CHARS = 4_000
 INTENT_CHARS = 200
@@ -73,19 +75,31 @@ def evidence(batch: Batch, intent: str = "", secrets: Sequence[str] = ()) -> str
 
 
 def _draft(batch: Batch, quote: _Quote) -> str:
-    """The "Draft:" line, which is the batch's header. It is "" if the header might hold a part of a secret.
+    """The "Draft:" line, which is the batch's header.
 
-    A header cuts what it quotes, and half a secret matches no pattern. So its sources are checked whole.
+    A call for which the header might hold a part of a secret is told by the first line of its entry instead.
     """
+    plain: list[Step] = []
+    parts = []
     for step in batch.steps:
-        if len(step.call.arguments) > limits.COMMAND_CHARS:  # looking for secrets would take seconds
-            return ""
-        sources = [f"{name}={value}" for name, value in step.use.args.items()]
-        sources += [commit.subject for commit in step.commits]  # these may come from git's output
-        whole = printable(" ".join(sources))
-        if _touches_secrets(step) or quote.masked(whole) != whole:
-            return ""
-    return f"Draft: {quote.masked(header([batch]))}"
+        if _may_leak_in_header(step, quote):
+            parts.append(_entry(step, quote).partition("\n")[0])
+        else:
+            plain.append(step)
+    if plain:
+        parts.insert(0, quote.masked(header([replace(batch, steps=tuple(plain))])))
+    return f"Draft: {truncate('; '.join(parts), FIELD_CHARS)}"
+
+
+def _may_leak_in_header(step: Step, quote: _Quote) -> bool:
+    """A header cuts what it quotes, and half a secret matches no pattern. So its sources are checked whole."""
+    if len(step.call.arguments) > limits.COMMAND_CHARS:  # looking for secrets would take seconds
+        return True
+    sources = [f"{name}={value}" for name, value in step.use.args.items()]
+    sources += [commit.subject for commit in step.commits]  # these may come from git's output
+    whole = printable(" ".join(sources))
+    only_names_a_file = isinstance(step.spec, FileSpec) and step.spec.kind == "read"
+    return (_touches_secrets(step) and not only_names_a_file) or quote.masked(whole) != whole
 
 
 def _goal(batch: Batch, intent: str, quote: _Quote) -> str:

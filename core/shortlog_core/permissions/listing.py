@@ -1,10 +1,12 @@
 """The rules in force, as /permissions lists them."""
 
+import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from shortlog_core.permissions.policy import EDITS, Grant, Policy
-from shortlog_core.text import count
+from shortlog_core.text import one_line
+from shortlog_core.tools import wording
 from shortlog_core.values import Json
 
 # Where a rule comes from, as shown to the user.
@@ -25,6 +27,9 @@ _GRANT_FORMATS = {
     "tool": "{}",
 }
 _GRANTS_THAT_ONLY_READ = ("read", "list", "host")
+_VERBS = {"read": "reading", "list": "listing", "edit": "editing"}  # for the grants that are about a path
+_MOST_NAMED = 2
+_NAME_CHARS = 20
 
 
 class ListedRule(NamedTuple):
@@ -60,12 +65,15 @@ def granted_in_brief(policy: Policy) -> str:
     grants = set(policy.granted)
     if policy.mode == "plan":  # plan mode refuses all but reading, whatever was allowed earlier
         grants = {grant for grant in grants if grant.kind in _GRANTS_THAT_ONLY_READ}
-    mention_edits = EDITS in grants and policy.mode == "default"  # auto-edit mode allows edits anyway
-    others = len(grants - {EDITS})
-    if mention_edits and others:
-        return f"edits and {others} more allowed"
-    if mention_edits:
-        return "edits allowed"
-    if others:
-        return f"{count(others, 'kind of call', 'kinds of call')} allowed"
-    return ""
+    names = [_brief_name(grant) for grant in sorted(grants - {EDITS})]
+    if EDITS in grants and policy.mode == "default":  # auto-edit mode allows edits anyway
+        names.insert(0, "edits")
+    if not names:
+        return ""
+    return f"{wording.listed(names, _MOST_NAMED)} allowed"
+
+
+def _brief_name(grant: Grant) -> str:
+    if grant.kind in _VERBS:
+        return f"{_VERBS[grant.kind]} {one_line(posixpath.basename(grant.subject) or '/', _NAME_CHARS)}"
+    return one_line(grant.subject, _NAME_CHARS)

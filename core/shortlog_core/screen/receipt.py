@@ -45,6 +45,12 @@ def receipt_rows(receipt: Receipt, *, gap: bool = True, in_full: bool = False) -
     return [first._replace(lead=(_RULE, *first.lead), gap=gap), *indented]
 
 
+def adds_nothing(receipt: Receipt, earlier: Receipt) -> bool:
+    """Whether the receipt tells of no change, no other standing and no new doubt."""
+    new_doubts = set(doubts(receipt.claims, receipt.standing)) - set(doubts(earlier.claims, earlier.standing))
+    return not receipt.files and receipt.standing == earlier.standing and not new_doubts
+
+
 def _worth_showing(receipt: Receipt) -> Sequence[Standing]:
     """The standings, without an old lint or build that nobody relies on, where the tests have passed since."""
     tests_passed = any(one.kind == "test" and one.state == "passed" for one in receipt.standing)

@@ -22,6 +22,7 @@ from shortlog_core.screen.blocks import Block, Calls, Group, LabelLine, Note, Ou
 from shortlog_core.screen.merge import MOST_MERGED, has_room, label_of, merge_batches
 from shortlog_core.screen.streaming import StreamingReply
 from shortlog_core.session.batch import Batch
+from shortlog_core.session.headers import header
 from shortlog_core.text import duration
 from shortlog_core.tools.builtin import job
 
@@ -47,6 +48,8 @@ class Transcript:
         self._running: Batch | None = None
         self._progress: dict[str, tuple[str, ...]] = {}  # each running call's latest output lines, by call id
         self._in_turn = False
+        self._last_receipt: ev.Receipt | None = None  # since the user's last message
+        self._is_woken_turn = False  # a job's end began the turn, which has no receipt yet
         self._reply = StreamingReply(prints_thoughts=not compact)
 
     @classmethod
@@ -67,10 +70,12 @@ class Transcript:
         match event:
             case ev.UserMessage():
                 self._in_turn = True
+                self._last_receipt = None
                 attached = tuple(file.name for file in event.attachments)
                 self.show(UserText(event.typed or event.text, attached), now)
             case ev.Woken():
                 self._in_turn = True
+                self._is_woken_turn = True
                 self.show(Note(f"{job.why_woken(event)}."), now)
             case ev.UserCommand():
                 self.show(Output(event.command, event.output, event.exit_code), now)
@@ -100,16 +105,24 @@ class Transcript:
             case ev.JobEnded() if event.exit_code is not None:  # a job that was stopped has no exit code
                 self.apply(job.notice(event), now)
             case ev.Receipt():
-                from shortlog_core.screen.receipt import receipt_rows
-
-                for row in receipt_rows(event):
-                    self.show(row, now)
+                self._show_receipt(event, now)
             case ev.TurnEnded():
                 self._end_turn(event, now)
 
     def show(self, block: Block, now: float) -> None:
         self._start_hold_timer(now)
         self._queue.append(block)
+
+    def _show_receipt(self, receipt: ev.Receipt, now: float) -> None:
+        from shortlog_core.screen.receipt import adds_nothing, receipt_rows
+
+        # The end of a background check gave a receipt just before it woke the model.
+        is_repeat = self._is_woken_turn and self._last_receipt and adds_nothing(receipt, self._last_receipt)
+        self._is_woken_turn = False
+        self._last_receipt = receipt
+        if not is_repeat:
+            for row in receipt_rows(receipt):
+                self.show(row, now)
 
     def _add_text(self, text: str, now: float) -> None:
         for block in self._reply.add_text(text):
@@ -230,6 +243,13 @@ class Transcript:
     def waiting(self) -> bool:
         """Whether anything is still to be sealed."""
         return bool(self._queue)
+
+    @property
+    def running_title(self) -> str:
+        """The compact view's title of the running batch, or ""."""
+        if self._running and self.compact:
+            return header([self._running])
+        return ""
 
     def live(self, collapsed: bool = False) -> list[Block]:
         """The blocks that may still change. With `collapsed`, the full view's boxes become title lines to save rows."""

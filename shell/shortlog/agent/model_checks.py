@@ -16,6 +16,7 @@ from shortlog_core.models.listing import ModelListing, listing_endpoint
 from shortlog_core.models.model import Model
 from shortlog_core.models.request import Request, Said
 from shortlog_core.models.shortlist import Shortlist, shortlist
+from shortlog_core.text import duration
 
 _MOST_MODELS_FOR_A_KEY = 3  # a key is tried on at most this many models, if the earlier ones do not exist
 
@@ -73,6 +74,7 @@ class ModelChecks:
     async def check_model(self, model: Model) -> None:
         """Tests the model with one short request. Raises ModelError if that fails."""
         request = Request("Reply with OK.", [Said(text="OK?")], timeout=limits.KEY_CHECK_SECONDS, effort="off")
+        began = time.monotonic()
         try:
             await self.models.complete(model, request, "key_check", self.emit)
         except ModelError as error:
@@ -83,3 +85,13 @@ class ModelChecks:
                 raise
             await self.models.complete(model, request, "key_check", self.emit)
         self.answered.add(model.name)
+        seconds = time.monotonic() - began
+        if seconds > limits.LABEL_SECONDS:
+            self.user.tell(_too_slow_for_labels(model.name, seconds), "warning")
+
+
+def _too_slow_for_labels(name: str, seconds: float) -> str:
+    return (
+        f"{name} took {duration(seconds)} to answer, and a label may take only {duration(limits.LABEL_SECONDS)}. "
+        "If it stays that slow, choose another fast model. The setting is fastModel, and /model --fast NAME changes it."
+    )

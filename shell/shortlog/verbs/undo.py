@@ -22,15 +22,24 @@ from shortlog_core.changes import reconcile, undo_text
 from shortlog_core.changes.net_diff import moved_paths, with_line_counts
 from shortlog_core.changes.paths import is_cache, names
 from shortlog_core.changes.steps import LoggedStep
-from shortlog_core.changes.undo import first_to_undo
+from shortlog_core.changes.undo import batches_that_changed, first_to_undo
 from shortlog_core.changes.undo_plan import UndoPlan, plan_undo
 from shortlog_core.errors import UserError
 from shortlog_core.permissions.questions import Preview, Question
-from shortlog_core.session.numbering import check_exist
+from shortlog_core.session.numbering import check_exist, range_text
 
-SHELL_HINT = "`shortlog --undo` takes this back."
-_HINT = "/undo takes this back; /undo N goes further back."
 _MOST_TOLD_BATCHES = 10
+
+
+class Hints(NamedTuple):
+    """The commands that the user is pointed to."""
+
+    take_back: str  # how to take an undo back
+    revert: str  # the command that reverts the batches `{}`
+
+
+SHELL_HINTS = Hints("`shortlog --undo` takes this back.", "`--revert {}` in place of `--undo`")
+_HINTS = Hints("/undo takes this back; /undo N goes further back.", "/revert {}")
 
 
 class _Task(NamedTuple):
@@ -45,14 +54,13 @@ class _Task(NamedTuple):
 class Undoing:
     """Unlike the other verbs, undo changes files, so it needs an open session and a user to ask."""
 
-    def __init__(self, session: Session, data: Path, versions: Versions, user: User, hint: str = _HINT) -> None:
-        """`hint` tells the user how to take an undo back."""
+    def __init__(self, session: Session, data: Path, versions: Versions, user: User, hints: Hints = _HINTS) -> None:
         self._session = session
         self._root = session.history.root
         self._data = data
         self._versions = versions
         self._user = user
-        self._hint = hint
+        self._hints = hints
 
     async def undo(self, number: int | None, paths: Sequence[str] = ()) -> None:
         """Undoes batch `number` and all later ones or, without a number, the last batch that changed files.
@@ -66,22 +74,27 @@ class Undoing:
         task = _Task(self._session.changes.steps(first), first, chosen)
         plan = await self._plan_for_question(task)
         if plan.restore:  # the changes to make
-            await self._ask_and_restore(plan, task, self._hint)
+            await self._ask_and_restore(plan, task, self._hints.take_back)
             return
         for line in self._caveats(plan, task):
             self._user.tell(line, "warning")
-        self._user.tell("There is nothing to restore.")
+        self._user.tell("Nothing was undone." if plan.left_alone else "There is nothing to restore.")
 
     async def revert(self, batches: range) -> None:
         """Takes back those batches alone. Raises UserError, and changes nothing, unless all of that can be done."""
+        check_exist(batches, self._session.history.next_batch - 1)
+        plan, task = await asyncio.to_thread(self._plan_revert, batches)
+        self._warn_of_left_alone([path for path in plan.left_alone if not is_cache(path)])
+        await self._ask_and_restore(plan, task, self._hints.take_back)
+
+    def _plan_revert(self, batches: range) -> tuple[UndoPlan, _Task]:
+        """Raises UserError unless all of the batches' work can be taken back."""
         from shortlog_core.changes.revert import check_is_whole
 
-        check_exist(batches, self._session.history.next_batch - 1)
-        task = _Task(await asyncio.to_thread(self._restated_steps, batches), first=batches[0], last=batches[-1])
-        plan = await asyncio.to_thread(self._plan_with_line_counts, task)
+        task = _Task(self._restated_steps(batches), first=batches[0], last=batches[-1])
+        plan = self._plan_with_line_counts(task)
         check_is_whole(plan, task.steps, batches)
-        self._warn_of_left_alone([path for path in plan.left_alone if not is_cache(path)])
-        await self._ask_and_restore(plan, task, self._hint)
+        return plan, task
 
     def _restated_steps(self, batches: range) -> list[LoggedStep]:
         from shortlog.session.whole_files import store_contents
@@ -110,14 +123,28 @@ class Undoing:
         caveats = self._caveats(plan, task)
         if not caveats and not plan.left_alone:
             return True
-        question = Question("Go back in the conversation, with no file restored", Preview("\n".join(caveats)))
+        question = Question(
+            "Go back in the conversation, with no file restored", Preview("\n".join(caveats)), starts_on_no=True
+        )
         return (await self._user.approve(question)).allows
 
     async def _plan_for_question(self, task: _Task) -> UndoPlan:
         """The plan to show in the question. Also warns of the files that someone else has changed."""
         plan = await asyncio.to_thread(self._plan_with_line_counts, task)
         self._warn_of_left_alone(plan.left_alone)
+        await self._suggest_revert(batches_that_changed(task.steps, plan.left_alone))
         return plan
+
+    async def _suggest_revert(self, batches: range) -> None:
+        """Names the revert of these batches if it would work. Unlike an undo, it can merge with later edits."""
+        if not batches:
+            return
+        try:
+            await asyncio.to_thread(self._plan_revert, batches)
+        except UserError:
+            return
+        command = self._hints.revert.format(range_text(batches).removeprefix("#"))
+        self._user.tell(f"{command} takes back the agent's changes there, and keeps the other edits.")
 
     def _caveats(self, plan: UndoPlan, task: _Task) -> list[str]:
         """The lines that say what the undo will not take back."""

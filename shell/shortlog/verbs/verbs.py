@@ -180,7 +180,7 @@ class Verbs:
         from shortlog.changes.versions import Versions, store_folder
         from shortlog.session.log import Session
         from shortlog.session.whole_files import with_stored_files
-        from shortlog.verbs.undo import SHELL_HINT, Undoing
+        from shortlog.verbs.undo import SHELL_HINTS, Undoing
 
         self._check_ran_here()
         found = self.open(Needs(changes=True))
@@ -190,7 +190,7 @@ class Verbs:
             read = partial(with_stored_files, found.events(), found, self._root, self._data)
             session = Session.of_peer(self._root, found.annex, read, self._data)
         with closing(session):
-            yield Undoing(session, self._data, Versions(store_folder(self._data)), user, hint=SHELL_HINT)
+            yield Undoing(session, self._data, Versions(store_folder(self._data)), user, hints=SHELL_HINTS)
 
     def _check_ran_here(self) -> None:
         """A session's paths are relative to its folder, so in another folder they would name other files."""

@@ -260,6 +260,17 @@ def test_no_part_of_a_secret_is_in_a_request(done):
     assert SECRET[:4] not in json.dumps(label_messages(batch(done)))
 
 
+@pytest.mark.parametrize(
+    ("done", "draft"),
+    [
+        (step(read(".env"), "A=1"), "Draft: Read a.py and .env"),
+        (step(write(".env", "A=1")), "Draft: Read a.py; Wrote .env"),
+    ],
+)
+def test_a_batch_that_touches_secrets_has_a_draft_too(done, draft):
+    assert evidence(batch(step(read("a.py"), "x"), done)).startswith(draft)
+
+
 def test_the_keys_in_use_are_masked_everywhere():
     messages = label_messages(
         batch(step(grep("plain-looking"), "plain-looking")), "plain-looking", secrets=["plain-looking"]

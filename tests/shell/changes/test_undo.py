@@ -345,3 +345,21 @@ def test_a_fork_of_a_killed_session_records_what_that_did_not(world):
     world.run("-c", "--fork-session", "-p", "next")
     undone(world)
     assert path.read_text() == "one"
+
+
+def test_enter_does_not_rewind_past_changes_that_would_stay(world):
+    file = world.file("a", "one\n2\n3\n4\n5\nsix\n")
+    world.script(calls(edit("a", "one", "ONE")))
+    with world.repl("-y") as screen:
+        screen.say("go")
+        screen.idle("All done.")
+        world.file("a", file.read_text().replace("six", "mine"))
+        screen.say("/rewind 1")
+        shown = screen.see("with no file restored?")
+        assert "/revert 1 takes back" in shown
+        screen.answer("")
+        screen.idle()
+        screen.say("/revert 1")
+        screen.answer("y")
+        screen.idle("/undo takes this back")
+    assert file.read_text() == "one\n2\n3\n4\n5\nmine\n"

@@ -375,3 +375,13 @@ def test_expired_versions_are_pruned(tmp_path):
     os.utime(tmp_path / f"{old}.gz", (0, 0))
     new = Versions(tmp_path).store(b"new")
     assert Versions(tmp_path).digests() == {used, new}
+
+
+@pytest.mark.parametrize(("edited_line", "can_revert"), [("9", True), ("two", False)])
+def test_an_undo_of_a_file_that_the_user_edited_names_the_revert_if_that_would_work(project, edited_line, can_revert):
+    file = project.root / "lines"
+    project.run("seq 9 > lines")
+    project.run("sed s/1/one/ lines > new; mv new lines")
+    project.run("sed s/2/two/ lines > new; mv new lines")
+    file.write_text(file.read_text().replace(edited_line, "mine"))
+    assert ("/revert 2-3 takes back" in project.undo(2)) == can_revert

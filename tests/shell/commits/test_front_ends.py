@@ -163,7 +163,7 @@ def test_a_revert_from_the_shell_is_told_to_the_model_and_can_be_undone(project)
     assert project.run("--revert", "1", "-y").returncode == 0
     assert project.git("status", "--short") == "?? docs/\n"
     project.run("-c", "-p", "and now?")
-    assert "I took back only #1 of your changes" in str(project.requests()[-1].messages)
+    assert "I took back one part of your changes (Edited calc.py" in str(project.requests()[-1].messages)
     assert project.run("--undo", "-y").returncode == 0
     assert (project.project / "calc.py").read_text() == peers.NEW
 

@@ -11,7 +11,9 @@ import pytest
 from shortlog.agent.model_checks import ModelChecks
 from shortlog.models.client import Models
 from shortlog_core.models.choices import offer_for
+from shortlog_core.models.model import Model
 from shortlog_core.settings.layers import combine
+from support.projects import Listener
 from support.provider import Reply
 from support.world import IDLE, KEY, calls, read
 
@@ -204,3 +206,13 @@ def test_typing_narrows_a_list_and_the_arrows_move_within_it(new):
         screen.send("\x1b[B\r")
         screen.see("Which fast model?")
     assert saved(new)["model"]["name"] == "beta-two"
+
+
+@pytest.mark.parametrize(("seconds", "warns"), [(9, False), (14, True)])
+def test_a_model_that_is_too_slow_for_labels_is_named(seconds, warns):
+    user = Listener()
+    checks = ModelChecks(mock.AsyncMock(), user, emit=lambda event: None, environment={})
+    with mock.patch("shortlog.agent.model_checks.time") as clock:
+        clock.monotonic.side_effect = [0, seconds]
+        asyncio.run(checks.check_model(Model("big")))
+    assert ("The setting is fastModel" in user.take()) == warns

@@ -1,6 +1,7 @@
 """Rules and answers, from the settings and the terminal to the disk."""
 
 import os
+import re
 
 from support.world import calls, edit, read, shell, write
 
@@ -55,3 +56,16 @@ def test_a_deny_rule_holds_in_any_case_on_a_disk_that_ignores_it(world, monkeypa
     exists = os.path.lexists
     monkeypatch.setattr(os.path, "lexists", in_any_case)
     assert world.use(read("Secrets/x"))[0].startswith("Refused")
+
+
+def test_a_description_is_shown_once_and_the_way_to_interrupt_stays_in_sight(world):
+    description = "Wait for the file that tells this long and slow command to come to its end"
+    command = "until [ -e go ]; do sleep 0.05; done"
+    world.script(calls(shell(command, description=description)))
+    with world.repl() as screen:
+        screen.say("go")
+        assert screen.see("Allow this command?").count(description) == 1
+        screen.answer("a")
+        screen.see(re.compile("Wait for the file.*default.*Esc interrupts"))
+        world.file("go")
+        screen.idle("All done.")

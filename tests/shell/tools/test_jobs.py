@@ -199,3 +199,18 @@ def test_output_that_was_cut_can_be_read_and_searched_unasked(world):
     assert len(cut) <= 30_000
     assert line.startswith("150000\t150000\n[Lines 150000-150000 of 300000")
     assert found.endswith(":200000:200000")
+
+
+@pytest.mark.parametrize(("answer", "receipts"), [("The tests pass.", 1), ("The tests pass, and lint is clean.", 2)])
+def test_a_woken_turn_repeats_the_receipt_only_with_news(world, answer, receipts):
+    world.file("pytest", f"#!/bin/sh\n{UNTIL_GO}\necho 3 passed in 1s\n").chmod(0o755)
+    world.script(calls(background("./pytest")))
+    with world.repl("-y") as screen:
+        screen.say("start")
+        screen.idle("All done.")
+        world.script(answer)
+        world.file("go")
+        screen.idle(answer)
+        screen.say("/jobs")
+        shown = screen.idle("/jobs N shows")
+    assert shown.count("✓ tests") == receipts

@@ -75,6 +75,7 @@ class Query(NamedTuple):
     multiline: bool = False
     mode: str = "content"  # or "files", or "count"
     most: int = limits.SEARCH_RESULTS  # the limit on matches in "content" mode, and on files in the other modes
+    context_was_cut: bool = False
 
     @staticmethod
     def of(args: Json) -> "Query":
@@ -88,6 +89,7 @@ class Query(NamedTuple):
             multiline=args.get("multiline", False),
             mode=mode,
             most=min(most, limits.MOST_SEARCH_RESULTS),
+            context_was_cut=context > _MOST_CONTEXT,
         )
 
 
@@ -143,6 +145,8 @@ class SearchResults:
         if not lines:
             lines = [f"No matches. {_SKIPPED}"]
             verdict = "no match"
+        elif self._query.context_was_cut:
+            lines.append(f"[context is at most {_MOST_CONTEXT} lines; use read_file for more.]")
         if self.is_over_limit:
             counted = "matches" if self._shows_lines else "files"
             lines.append(f"[Stopped at {most} {counted}; narrow the search.]")

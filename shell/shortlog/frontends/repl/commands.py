@@ -263,7 +263,7 @@ _COMMANDS = {
     "revert": SlashCommand("take back those batches alone", log_commands.revert, "N[-M]", timing="at_rest"),
     "undo": SlashCommand("put files back as before a batch", log_commands.undo, "[N] [PATH…]", timing="at_rest"),
     "rewind": SlashCommand("go back to before a request, in a copy", log_commands.rewind, "[N]", timing="at_rest"),
-    "model": SlashCommand("choose a model; --session does not save it", model, "[--fast] [NAME [URL]]"),
+    "model": SlashCommand("choose a model; --session does not save it", model, "[--fast] [--session] [NAME [URL]]"),
     "auth": SlashCommand("choose a provider, give its key, pick models", auth, timing="at_rest"),
     "effort": SlashCommand("how hard the model thinks", effort, "[LEVEL]"),
     "stats": SlashCommand("requests, tokens, cost and labels", stats),

@@ -20,6 +20,7 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _SEPARATOR = " · "
 _LONGEST_PART = 60
 _SHORTEST_CUT = 12
+_CELLS_FOR_MODE_AND_HINT = 34
 _MODE_STYLES = {"plan": "ansicyan", "default": "dim", "auto-edit": "ansiyellow", "yolo": "ansired"}
 
 
@@ -81,7 +82,7 @@ def _parts(repl: Repl, width: int, interrupt_keys: str) -> list[_Part]:
     is_doing = view.doing and time.monotonic() >= view.doing_since
     if repl.busy and is_doing and not view.dialog:
         activity = _Part(rank=0, style="ansicyan", text=_activity(view.doing, view.doing_since, width))
-        hint = _Part(rank=6, style="dim", text=f"{interrupt_keys} interrupts")
+        hint = _Part(rank=2, style="dim", text=f"{interrupt_keys} interrupts")
         return [activity, *parts, hint]
     if time.monotonic() < repl.quit_until:
         return [_Part(rank=0, style="ansiyellow", text="Ctrl+C again quits"), *parts]
@@ -91,8 +92,9 @@ def _parts(repl: Repl, width: int, interrupt_keys: str) -> list[_Part]:
 def _activity(doing: str, since: float, width: int) -> str:
     now = time.monotonic()
     spinner = _SPINNER[int(now / _TICK_SECONDS) % len(_SPINNER)]
-    # The activity gets 2/3 of the width, of which about 8 cells go to the spinner and the elapsed time.
-    room = max(12, width * 2 // 3 - 8)
+    # The activity gets up to 2/3 of the width, of which about 8 cells go to the spinner and the elapsed time.
+    cells = min(width * 2 // 3, width - _CELLS_FOR_MODE_AND_HINT)
+    room = max(12, cells - 8)
     return f"{spinner} {clip(doing, room)} {duration(now - since)}"
 
 
@@ -107,18 +109,18 @@ def _session_parts(repl: Repl) -> list[_Part]:
     model = one_line(status.model, _LONGEST_PART) or "no model"
     without_provider = model.rpartition("/")[2]
     parts = [
-        _Part(rank=3, style="dim", text=model, brief=without_provider, may_be_cut=True),
+        _Part(rank=4, style="dim", text=model, brief=without_provider, may_be_cut=True),
         _Part(rank=1, style=_MODE_STYLES[status.mode], text=mode),
     ]
     if status.unasked:  # what may run without asking for the rest of this session, such as "edits allowed"
-        parts.append(_Part(rank=2, style="ansiyellow", text=status.unasked))
-    parts.append(_Part(rank=4, style="dim", text=_context_used(status.tokens, status.window)))
+        parts.append(_Part(rank=3, style="ansiyellow", text=status.unasked))
+    parts.append(_Part(rank=5, style="dim", text=_context_used(status.tokens, status.window)))
     if cost is not None:
-        parts.append(_Part(rank=5, style="dim", text=dollars(cost)))
+        parts.append(_Part(rank=6, style="dim", text=dollars(cost)))
     if status.effort:
         parts.append(_Part(rank=9, style="dim", text=f"effort {status.effort}"))
     if jobs:
-        parts.append(_Part(rank=2, style="dim", text=f"{len(jobs)} in background"))
+        parts.append(_Part(rank=3, style="dim", text=f"{len(jobs)} in background"))
     if status.name:
         parts.append(_Part(rank=10, style="dim", text=f"[{status.name}]"))
     return parts

@@ -221,6 +221,11 @@ class View:
         question = asking.rows(self._painter, width, room - 1)  # a blank row may go above it
         if not asking.preview_printed:
             subject = _subject_blocks(asking.question)
+            if self._running_line_tells(asking.question.purpose, width):
+                bare = self._painter.paint([asking.question.preview], width, above=Divider)
+                above = self._live_rows(width, collapsed=True)
+                if len(above) + len(bare) + len(question) <= room:  # so that line stays in sight
+                    return bare + question
             preview = self._painter.paint(subject, width, above=Divider)
             if subject and len(preview) + len(question) <= room:
                 return preview + question
@@ -231,6 +236,12 @@ class View:
         if last_block is Preview:
             return question
         return ["", *question]
+
+    def _running_line_tells(self, purpose: str, width: int) -> bool:
+        """Whether the running batch's line shows the whole of this description."""
+        title = self.transcript.running_title
+        may_be_cut = len(title) > width
+        return bool(purpose) and purpose.rstrip(".").lower() in title.lower() and not may_be_cut
 
 
 def _subject_blocks(question: Question) -> list[Block]:
