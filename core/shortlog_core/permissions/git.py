@@ -13,7 +13,7 @@ from shortlog_core.bash.arguments import Arguments, arguments_of
 from shortlog_core.bash.safe import paths_for_git, prints_tracked_files
 from shortlog_core.bash.script import Command, Script
 from shortlog_core.permissions import rules
-from shortlog_core.permissions.git_queries import NoAnswerError, Repository, operands_of, paths_looked_at, repositories
+from shortlog_core.permissions.git_queries import GitQueries, NoAnswerError, operands_of, paths_looked_at, queries_in
 from shortlog_core.permissions.places import Disk, Places
 from shortlog_core.permissions.policy import Policy
 from shortlog_core.secrets import SECRET_NAMES, git_attributes, is_secret_file
@@ -113,7 +113,7 @@ def denied_file_shown(script: Script, places: Places, policy: Policy, disk: Disk
     magic = ":(top,glob,icase)" if policy.ignores_case else ":(top,glob)"
     pathspecs = [magic + glob for glob in globs]
     try:
-        for repository in repositories(places.folders, attributes, disk):
+        for repository in queries_in(places.folders, attributes, disk):
             shown = repository.not_hidden(repository.tracked(pathspecs))
             if shown:
                 return shown[0]
@@ -135,13 +135,13 @@ def secrets_shown(script: Script, places: Places, policy: Policy, disk: Disk) ->
     attributes = hidden_from_git(script, policy)
     try:
         for arguments in printing:
-            for repository in repositories(places.folders_of_git(arguments.folder), attributes, disk):
+            for repository in queries_in(places.folders_of_git(arguments.folder), attributes, disk):
                 yield from (name for name in _shown_by(arguments, repository) if posixpath.basename(name) not in named)
     except NoAnswerError:
         yield "files that git could not be asked about"
 
 
-def _shown_by(arguments: Arguments, repository: Repository) -> Iterator[str]:
+def _shown_by(arguments: Arguments, repository: GitQueries) -> Iterator[str]:
     """The secret files, present or past, whose contents one git command would reveal."""
     kinds = {word: repository.kind(word) for word in operands_of(arguments)}
     # A blob that is given by its hash, and not as `HEAD:path`, has no file name to check.

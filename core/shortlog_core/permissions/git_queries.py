@@ -27,7 +27,7 @@ class NoAnswerError(Exception):
     """Git could not be run, or took too long."""
 
 
-class Repository:
+class GitQueries:
     """Runs git queries in `folder`, with the same attributes that the model's command would get."""
 
     def __init__(self, folder: str, attributes: str, disk: Disk) -> None:
@@ -87,9 +87,9 @@ class Repository:
         return ""
 
 
-def repositories(folders: Iterable[str], attributes: str, disk: Disk) -> list[Repository]:
-    """A Repository for each of the folders that exists."""
-    return [Repository(folder, attributes, disk) for folder in folders if disk.exists(folder)]
+def queries_in(folders: Iterable[str], attributes: str, disk: Disk) -> list[GitQueries]:
+    """A GitQueries for each of the folders that exists."""
+    return [GitQueries(folder, attributes, disk) for folder in folders if disk.exists(folder)]
 
 
 def operands_of(arguments: Arguments) -> list[str]:

@@ -15,11 +15,11 @@ from shortlog_core.permissions import rules
 from shortlog_core.permissions.git import hidden_from_git
 from shortlog_core.permissions.git_queries import (
     REVISION_SYNTAX,
+    GitQueries,
     NoAnswerError,
-    Repository,
     operands_of,
     paths_looked_at,
-    repositories,
+    queries_in,
 )
 from shortlog_core.permissions.places import Disk
 from shortlog_core.permissions.policy import Policy, may_name
@@ -31,7 +31,7 @@ def why_git_asks(arguments: Arguments, script: Script, folders: Iterable[str], p
         if rule.kind == rules.READ:  # git is not told to hide these files, since the user may want them shown
             return f"{arguments.name} may show a file that the rule {rule.text} says to ask about"
     try:
-        for repository in repositories(folders, hidden_from_git(script, policy), disk):
+        for repository in queries_in(folders, hidden_from_git(script, policy), disk):
             reason = _why_it_may_show_denied(arguments, repository, policy)
             if reason:
                 return reason
@@ -40,7 +40,7 @@ def why_git_asks(arguments: Arguments, script: Script, folders: Iterable[str], p
     return ""
 
 
-def _why_it_may_show_denied(arguments: Arguments, repository: Repository, policy: Policy) -> str:
+def _why_it_may_show_denied(arguments: Arguments, repository: GitQueries, policy: Policy) -> str:
     top = repository.top()
     kinds = {word: repository.kind(word) for word in operands_of(arguments)}
     if _compares_plain_folders(arguments, kinds, repository.folder, top):
@@ -71,7 +71,7 @@ def _compares_plain_folders(arguments: Arguments, kinds: dict[str, str], folder:
     return not top or not all(rules.inside(path, top) for path in paths)
 
 
-def _files_in_reach(arguments: Arguments, kinds: dict[str, str], repository: Repository) -> list[str]:
+def _files_in_reach(arguments: Arguments, kinds: dict[str, str], repository: GitQueries) -> list[str]:
     paths = paths_looked_at(arguments, kinds)
     files = repository.tracked(paths)
     revisions = {word for word, kind in kinds.items() if kind or re.search(REVISION_SYNTAX, word)}

@@ -358,7 +358,7 @@ def test_enter_does_not_rewind_past_changes_that_would_stay(world):
         shown = screen.see("with no file restored?")
         assert "/revert 1 takes back" in shown
         screen.answer("")
-        screen.idle()
+        until(lambda: "› n  no" not in screen.text())
         screen.say("/revert 1")
         screen.answer("y")
         screen.idle("/undo takes this back")
