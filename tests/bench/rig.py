@@ -76,7 +76,8 @@ class Rig:
         self.env |= {"DO_NOT_TRACK": "1", "AWS_EC2_METADATA_DISABLED": "true"}
         subprocess.run(["git", "init", "-q"], cwd=self.project, env=self.env, check=True)
         if https:
-            self.env["SSL_CERT_FILE"] = str(self.serve_https(root))
+            bundle = str(self.serve_https(root))
+            self.env |= {"SSL_CERT_FILE": bundle, "NODE_EXTRA_CA_CERTS": bundle}
         self.env |= agent.setup(home, self.project, self.provider.url)
 
     def serve_https(self, root: Path) -> Path:
