@@ -51,11 +51,6 @@ def draft_in(request):
     return re.search(r"Draft: (.*?)\\n", json.dumps(request.messages[-1]))[1]
 
 
-def is_invalid(calls):
-    """No call of such a batch runs, so it gets no label."""
-    return any(name.startswith("no_tool") for name, _ in calls)
-
-
 class FailingModels:
     """The main and the fast model, each of which fails one request in ten, and a record of what they served."""
 
@@ -147,8 +142,7 @@ def soak(world, models, batches):
     expect("batches saved", len(ended), wanted=batches)
     expect("results saved", len(world.events("tool_result")), wanted=sum(map(len, models.served)))
     expect("labels saved", len(world.events("label")), wanted=sum("labelling" in event for event in ended))
-    unlabelled = [calls for calls, event in zip(models.served, ended, strict=False) if "labelling" not in event]
-    expect("batches that ran with labels off", [calls for calls in unlabelled if not is_invalid(calls)], wanted=[])
+    expect("batches that ended with labels off", sum("labelling" not in event for event in ended), wanted=0)
     print("labels:", dict(Counter(event["outcome"] for event in world.events("label"))))
     expect("requests saved", len(world.events("request")), wanted=models.requests)
     expect("--log", f"#{batches}" in world.run("--log").stdout, wanted=True)
