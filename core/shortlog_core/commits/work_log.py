@@ -47,8 +47,9 @@ class WorkLog:
         turn = self.changes.turn
         match masked:
             case ev.UserMessage():
-                self.requests.setdefault(turn, _request_in(masked))
-                self._reworded[masked.typed or masked.text] = _request_in(masked)
+                request = _request_in(masked)
+                self.requests.setdefault(turn, request)
+                self._reworded[masked.typed or masked.text] = request
             case ev.Woken():
                 self.requests.setdefault(turn, self._reworded.get(masked.request, masked.request))
             case ev.AssistantMessage() if not masked.calls:

@@ -53,12 +53,14 @@ def summary_lines(log: WorkLog, net: NetDiff) -> list[str]:
 def _requests(log: WorkLog, turns: Sequence[int], deltas: Sequence[Delta]) -> Iterator[str]:
     """Each request whose work is still there, with the subjects of its commits or else the batches that did it."""
     titles = log.titles()
-    subjects = {batch: commit.subject for commit in log.commits for batch in commit.batches}
+    subjects: dict[int, str] = {}
+    for commit in log.commits:
+        subjects |= dict.fromkeys(commit.batches, log.masked(commit.subject))
     most_titles = max(1, _MOST_TITLES // max(1, len(turns)))
     for turn in turns[:_MOST_REQUESTS]:
         request = as_paragraph(with_code_kept(log.requests.get(turn) or "(not recorded)"))
         batches = [delta.batch for delta in deltas if delta.step.turn == turn]
-        done = dict.fromkeys(log.masked(subjects.get(batch, "")) or titles.get(batch, "") for batch in batches)
+        done = dict.fromkeys(subjects.get(batch) or titles.get(batch, "") for batch in batches)
         shown = [as_paragraph(with_code_kept(title)) for title in done if title]
         if len(shown) == 1 and batches[0] in subjects:  # the user has approved those words, so they lead
             yield from (f"- {shown[0]}", f"  - Asked: {request}")

@@ -83,11 +83,19 @@ def _is_choice(line: EnteredLine, state: ReplState, now: float) -> bool:
         return _is_deliberate_enter(line, state, now)
     if line.began_at is None:  # it was entered earlier, and has waited
         return False
-    # The list may have opened while the user was typing a message. Their own list can be typed ahead for, once its
-    # command has begun. The model's has to be read first.
-    if is_users_list:
-        return line.began_at >= state.asked_at
-    return is_reply(line.began_at, state.shown_at)
+    asked_at = state.asked_at if is_users_list else None
+    return is_typed_for_list(line.began_at, asked_at, state.shown_at)
+
+
+def is_typed_for_list(began_at: float, asked_at: float | None, shown_at: float | None) -> bool:
+    """Whether typing was meant for a list, which may have opened while the user was typing a message.
+
+    Their own list can be typed ahead for, from `asked_at`, when its command began. The model's has no `asked_at`, and
+    has to be read first.
+    """
+    if asked_at is None:
+        return is_reply(began_at, shown_at)
+    return began_at >= asked_at
 
 
 def _is_deliberate_enter(line: EnteredLine, state: ReplState, now: float) -> bool:

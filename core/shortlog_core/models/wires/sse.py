@@ -24,19 +24,22 @@ class ServerEvents:
         for part in piece.splitlines(keepends=True):
             self._line += part
             if part.endswith((b"\n", b"\r")):
-                events += self._end_line()
+                data = self._end_line()
+                if data:
+                    events.append(data)
         if len(self._line) + len(self._data) > _MOST_EVENT_BYTES:
             raise ModelError("transient", "an event of the reply is too large")
         return events
 
-    def _end_line(self) -> list[str]:
+    def _end_line(self) -> str:
+        """The event's data if the line is blank, which ends an event, and otherwise ""."""
         line = self._line.rstrip(b"\r\n").removeprefix(_BYTE_ORDER_MARK)
         self._line.clear()
         if line:
             field, _, value = line.partition(b":")
             if field == b"data":
                 self._data += value.removeprefix(b" ") + b"\n"
-            return []
+            return ""
         data = self._data.removesuffix(b"\n").decode(errors="replace")
         self._data.clear()
-        return [data] if data else []
+        return data

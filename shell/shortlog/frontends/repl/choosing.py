@@ -6,9 +6,8 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from shortlog_core.permissions.questions import is_reply
 from shortlog_core.screen.filtering import Filtered, filtered, unfiltered
-from shortlog_core.screen.routing import EnteredLine
+from shortlog_core.screen.routing import EnteredLine, is_typed_for_list
 from shortlog_core.screen.rows import CHOSEN, Row
 from shortlog_core.text import one_line
 
@@ -50,9 +49,7 @@ class Choosing:
     def _came_first(self, draft: EnteredLine) -> bool:
         if draft.began_at is None:
             return False
-        if self.asked_at is None:
-            return not is_reply(draft.began_at, self.shown_at)
-        return draft.began_at < self.asked_at
+        return not is_typed_for_list(draft.began_at, self.asked_at, self.shown_at)
 
     def _show(self, shown: Filtered) -> None:
         self._shown = shown if self._takes_text else shown.options_only()

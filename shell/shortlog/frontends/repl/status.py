@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,13 +127,18 @@ def _session_parts(repl: Repl) -> list[_Part]:
     return parts
 
 
-def _place_parts(root: str) -> list[_Part]:
+@cache  # it would otherwise look at the disk for each frame
+def _folder_part(root: str) -> _Part:
     home = os.path.realpath(os.path.expanduser("~"))
     folder = root
     if f"{root}/".startswith(f"{home}/"):
         folder = "~" + root.removeprefix(home)
     folder = one_line(folder)
-    parts = [_Part(rank=8, style="dim", text=folder, brief=os.path.basename(folder))]
+    return _Part(rank=8, style="dim", text=folder, brief=os.path.basename(folder))
+
+
+def _place_parts(root: str) -> list[_Part]:
+    parts = [_folder_part(root)]
     # HEAD is read for each frame. That takes no timer and no process, and the branch is right whenever it is drawn.
     with suppress(OSError):
         branch = one_line(current_branch(Path(root), may_start_git=False), _LONGEST_PART)
